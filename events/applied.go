@@ -1,0 +1,20 @@
+package events
+
+// Applied says that devices took all of a wave, but for its exceptions. Any exception ends the plan:
+// the bridge reads what those devices really hold, and the router starts again from that.
+type Applied struct {
+	Plan       Seq         `json:"plan"`
+	Wave       Wave        `json:"wave"`
+	Blocks     int         `json:"blocks,omitzero"` // table blocks acknowledged
+	Exceptions []Exception `json:"exceptions,omitempty"`
+}
+
+// Kind is KindApplied.
+func (*Applied) Kind() Kind { return KindApplied }
+
+// Exception is a port, or with Blocks a switch's table, that did not acknowledge its part of a wave.
+type Exception struct {
+	End
+	Blocks []Block `json:"blocks,omitempty"` // each may now hold the old entries or the new
+	Why    string  `json:"why"`
+}

@@ -1,0 +1,40 @@
+package events
+
+// Config is how the operator wants the fabric run. Each one replaces the last.
+type Config struct {
+	Source  Source `json:"source"`
+	Engine  Engine `json:"engine"`
+	Roots   []GUID `json:"roots,omitempty"`   // switches, or hosts that stand for their switches
+	Compute []GUID `json:"compute,omitempty"` // node or port GUIDs of the hosts that run jobs
+	IO      []GUID `json:"io,omitempty"`      // node or port GUIDs of the hosts that serve them
+}
+
+// Kind is KindConfig.
+func (*Config) Kind() Kind { return KindConfig }
+
+// Source says whether a log is about real devices. It never changes.
+type Source string
+
+// The sources of a log.
+const (
+	FromUmad Source = "umad"
+	FromSim  Source = "sim"
+)
+
+// Engine names a routing engine.
+type Engine string
+
+// The engines.
+const (
+	Auto    Engine = "auto" // chosen by the fabric's shape; a plan names the choice
+	UpDown  Engine = "updn"
+	FatTree Engine = "ftree"
+)
+
+// Rebalance asks for routes computed afresh, even though that moves healthy traffic.
+type Rebalance struct {
+	User string `json:"user"`
+}
+
+// Kind is KindRebalance.
+func (*Rebalance) Kind() Kind { return KindRebalance }

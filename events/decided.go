@@ -1,0 +1,57 @@
+package events
+
+// Plan takes the fabric from what it held at Basis to what the router wants, in verified waves.
+// It is void if the bridge reported news after Basis, and news or a failed wave ends it early.
+type Plan struct {
+	Basis   Seq      `json:"basis"`
+	Reason  string   `json:"reason"`           // for people
+	Notes   []string `json:"notes,omitempty"`  // what an operator should know: a fallback, healthy paths moved
+	Refused bool     `json:"refused,omitzero"` // no safe plan was found, so nothing is sent; Reason says why
+
+	Routing *Routing      `json:"routing,omitempty"` // absent while it stays the same
+	LIDs    []Assignment  `json:"lids,omitempty"`    // new or changed
+	Waves   []Step        `json:"waves,omitempty"`   // wave n is Waves[n-1]
+	Tables  []TableChange `json:"tables,omitempty"`  // by wave, then switch
+}
+
+// Kind is KindPlan.
+func (*Plan) Kind() Kind { return KindPlan }
+
+// TablesOf returns the changes that a wave writes.
+func (p *Plan) TablesOf(wave Wave) []TableChange {
+	var changes []TableChange
+	for _, change := range p.Tables {
+		if change.Wave == wave {
+			changes = append(changes, change)
+		}
+	}
+	return changes
+}
+
+// Wave numbers a plan's waves from 1. Within a wave packets may land in any order.
+type Wave int
+
+// Step is what a wave does.
+type Step string
+
+// The steps of a plan.
+const (
+	Address     Step = "address"  // give every port its LID and the manager's, and arm waiting links
+	WriteTables Step = "tables"   // write the table changes of this wave
+	Activate    Step = "activate" // let every waiting link carry traffic
+)
+
+// Assignment gives a host's port, or port 0 of a switch, its address. LID 0 takes it away.
+type Assignment struct {
+	End
+	LID LID `json:"lid"`
+}
+
+// Routing is what an engine must remember in order to repair its tables.
+type Routing struct {
+	Engine Engine `json:"engine"`
+	Why    string `json:"why,omitzero"` // this engine and not another
+	Lanes  int    `json:"lanes"`
+	Roots  []GUID `json:"roots,omitempty"`
+	Order  []GUID `json:"order,omitempty"` // of the switches: a hop to an earlier one goes up
+}

@@ -1,0 +1,65 @@
+package events
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// Seq is a position in a fabric's log. The first is 1; 0 means none.
+type Seq uint64
+
+// GUID is the factory identity of a node or a port. In JSON it is a string, since jq rounds 64-bit numbers.
+type GUID uint64
+
+// ParseGUID reads hexadecimal digits, with or without 0x.
+func ParseGUID(text string) (GUID, error) {
+	n, err := strconv.ParseUint(strings.TrimPrefix(strings.ToLower(text), "0x"), 16, 64)
+	if err != nil {
+		return 0, fmt.Errorf("%q is not a GUID", text)
+	}
+	return GUID(n), nil
+}
+
+func (g GUID) String() string { return fmt.Sprintf("0x%016x", uint64(g)) }
+
+// MarshalText writes 0x and 16 digits.
+func (g GUID) MarshalText() ([]byte, error) { return []byte(g.String()), nil }
+
+// UnmarshalText is ParseGUID.
+func (g *GUID) UnmarshalText(text []byte) (err error) {
+	*g, err = ParseGUID(string(text))
+	return err
+}
+
+// LID is the address by which switches forward. 0 means none.
+type LID uint16
+
+// MaxLID is the highest unicast address.
+const MaxLID LID = 0xBFFF
+
+// Valid says whether a port may have this address.
+func (l LID) Valid() bool { return l > 0 && l <= MaxLID }
+
+// Port is a port's number on its node. Port 0 of a switch is the switch itself.
+type Port uint8
+
+// NoRoute is the table entry that drops a packet.
+const NoRoute Port = 255
+
+// Level is a service level. Level n travels on virtual lane n.
+type Level uint8
+
+// End is one port of one node, such as the end of a cable. The zero End is nowhere.
+type End struct {
+	Node GUID `json:"node"`
+	Port Port `json:"port"`
+}
+
+func (e End) String() string { return fmt.Sprintf("%v:%d", e.Node, e.Port) }
+
+// Compare orders ends by node, then port.
+func (e End) Compare(other End) int {
+	return cmp.Or(cmp.Compare(e.Node, other.Node), cmp.Compare(e.Port, other.Port))
+}

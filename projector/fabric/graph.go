@@ -1,0 +1,142 @@
+package fabric
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/fabricctl/fabricctl/events"
+)
+
+// Switch is an index into Graph.Switches.
+type Switch int32
+
+// NoSwitch is where a port leads that has a host, or nothing, behind it.
+const NoSwitch Switch = -1
+
+// Graph is a topology in the dense form that routing and verifying need. Switches are in GUID order, so it
+// does not depend on the order of discovery. It may have several parts.
+type Graph struct {
+	Switches []Vertex
+	Homes    []Home // by LID, up to the highest in use
+}
+
+// Vertex is one switch.
+type Vertex struct {
+	GUID  events.GUID
+	LID   events.LID
+	Links []Link   // to other switches, by rising port
+	Hosts []Host   // by rising port
+	Far   []Switch // by port: the switch behind it, which is this one on a looped cable
+}
+
+// Link is a cable between two switches, seen from one of them.
+type Link struct {
+	To     Switch
+	Port   events.Port
+	ToPort events.Port
+	Rate   Rate // 0 if unknown
+}
+
+// Host is a host's port, seen from its switch.
+type Host struct {
+	events.End
+	GUID       events.GUID // of the port
+	LID        events.LID
+	SwitchPort events.Port
+	Rate       Rate
+	// InSwitch marks a SHARP aggregation node. It must be reachable and can deadlock, but carries no load.
+	InSwitch bool
+}
+
+// Home is where a LID's packets leave the switches: at Port, which is 0 for the switch's own LID.
+// Switch is NoSwitch for a LID that is not in use.
+type Home struct {
+	Switch Switch
+	Port   events.Port
+}
+
+// IsHost says whether the LID is a host's.
+func (h Home) IsHost() bool { return h.Switch != NoSwitch && h.Port != 0 }
+
+// Addresses gives each addressed port its LID, or 0.
+type Addresses func(*events.PortStatus) events.LID
+
+// HeldLID is the Addresses that the ports themselves report.
+func HeldLID(port *events.PortStatus) events.LID { return port.LID }
+
+// NewGraph returns the dense form of a topology. Hosts without a valid LID are left out.
+func NewGraph(t *Topology, lidOf Addresses) *Graph {
+	var switches []*Node
+	for _, node := range t.Nodes {
+		if node.IsSwitch() {
+			switches = append(switches, node)
+		}
+	}
+	slices.SortFunc(switches, func(a, b *Node) int { return cmp.Compare(a.GUID, b.GUID) })
+	g := &Graph{Switches: make([]Vertex, len(switches)), Homes: []Home{{Switch: NoSwitch}}}
+	for s, node := range switches {
+		g.Switches[s].GUID = node.GUID
+	}
+	for s, node := range switches {
+		g.describe(Switch(s), node, t, lidOf)
+	}
+	return g
+}
+
+func (g *Graph) describe(s Switch, node *Node, t *Topology, lidOf Addresses) {
+	v := Vertex{GUID: node.GUID, Far: slices.Repeat([]Switch{NoSwitch}, len(node.Ports))}
+	if lid := lidOf(&node.Ports[0]); lid.Valid() {
+		v.LID = lid
+		g.house(lid, Home{s, 0})
+	}
+	for i := range node.Ports {
+		port := &node.Ports[i]
+		far := t.Port(port.Peer)
+		if far == nil {
+			continue
+		}
+		if peer := t.Nodes[far.Node]; peer.IsSwitch() {
+			to := g.Find(peer.GUID)
+			if v.Far[i] = to; to != s {
+				v.Links = append(v.Links, Link{to, port.Port, far.Port, RateOf(port)})
+			}
+		} else if lid := lidOf(far); lid.Valid() {
+			inSwitch := strings.Contains(peer.Description, "Aggregation Node")
+			v.Hosts = append(v.Hosts, Host{far.End, far.GUID, lid, port.Port, RateOf(port), inSwitch})
+			g.house(lid, Home{s, port.Port})
+		}
+	}
+	g.Switches[s] = v
+}
+
+func (g *Graph) house(lid events.LID, home Home) {
+	for len(g.Homes) <= int(lid) {
+		g.Homes = append(g.Homes, Home{Switch: NoSwitch})
+	}
+	g.Homes[lid] = home
+}
+
+// Find returns the switch with this GUID, or NoSwitch.
+func (g *Graph) Find(guid events.GUID) Switch {
+	low, high := 0, len(g.Switches)
+	for low < high {
+		if mid := (low + high) / 2; g.Switches[mid].GUID < guid {
+			low = mid + 1
+		} else {
+			high = mid
+		}
+	}
+	if low == len(g.Switches) || g.Switches[low].GUID != guid {
+		return NoSwitch
+	}
+	return Switch(low)
+}
+
+// Next returns the switch that a port leads to, or NoSwitch. Any table entry may be passed.
+func (g *Graph) Next(s Switch, port events.Port) Switch {
+	if far := g.Switches[s].Far; int(port) < len(far) {
+		return far[port]
+	}
+	return NoSwitch
+}

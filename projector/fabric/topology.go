@@ -1,0 +1,122 @@
+// Package fabric holds the values that the other rooms share: the cabling, its dense form and the tables.
+package fabric
+
+import (
+	"cmp"
+	"iter"
+	"maps"
+	"slices"
+
+	"github.com/fabricctl/fabricctl/events"
+)
+
+// Topology is the nodes of a fabric and the cables between them.
+type Topology struct {
+	Nodes  map[events.GUID]*Node
+	Origin events.End // the port from which it was seen, if known
+}
+
+// Node is a device and its ports.
+type Node struct {
+	events.Node
+	Ports []events.PortStatus // by number, from 0 to PortCount; a host's port 0 is unused
+}
+
+// IsSwitch says whether the node forwards.
+func (n *Node) IsSwitch() bool { return n.Kind == events.Switch }
+
+// NewTopology returns a fabric with no nodes.
+func NewTopology() *Topology { return &Topology{Nodes: map[events.GUID]*Node{}} }
+
+// Put adds a node with all its ports down, or updates one and keeps its ports.
+func (t *Topology) Put(facts events.Node) *Node {
+	node := t.Nodes[facts.GUID]
+	if node == nil {
+		node = new(Node)
+		t.Nodes[facts.GUID] = node
+	}
+	node.Node = facts
+	want := int(facts.PortCount) + 1
+	node.Ports = slices.Grow(node.Ports, max(0, want-len(node.Ports)))
+	for number := len(node.Ports); number < want; number++ {
+		node.Ports = append(node.Ports, events.PortStatus{End: events.End{Node: facts.GUID, Port: events.Port(number)}})
+	}
+	node.Ports = node.Ports[:want]
+	return node
+}
+
+// Port returns the port at an end, or nil if there is none.
+func (t *Topology) Port(end events.End) *events.PortStatus {
+	node := t.Nodes[end.Node]
+	if node == nil || int(end.Port) >= len(node.Ports) {
+		return nil
+	}
+	return &node.Ports[end.Port]
+}
+
+// Connect joins two ports by a cable that is waiting to be activated.
+func (t *Topology) Connect(a, b events.End, width events.Width, speed events.Speed) {
+	for _, ends := range [][2]events.End{{a, b}, {b, a}} {
+		port := t.Port(ends[0])
+		port.Peer, port.State, port.Width, port.Speed = ends[1], events.Waiting, width, speed
+	}
+}
+
+// Sorted returns the nodes by GUID.
+func (t *Topology) Sorted() []*Node {
+	return slices.SortedFunc(maps.Values(t.Nodes), func(a, b *Node) int { return cmp.Compare(a.GUID, b.GUID) })
+}
+
+// Addressed yields the node's ports that need a LID: port 0 of a switch, or a host's cabled ports.
+func (n *Node) Addressed() iter.Seq[*events.PortStatus] {
+	return func(yield func(*events.PortStatus) bool) {
+		if n.IsSwitch() {
+			yield(&n.Ports[0])
+			return
+		}
+		for i := range n.Ports {
+			if n.Ports[i].Cabled() && !yield(&n.Ports[i]) {
+				return
+			}
+		}
+	}
+}
+
+// Clone returns a copy that shares nothing.
+func (t *Topology) Clone() *Topology {
+	clone := &Topology{Nodes: make(map[events.GUID]*Node, len(t.Nodes)), Origin: t.Origin}
+	for guid, node := range t.Nodes {
+		clone.Nodes[guid] = &Node{node.Node, slices.Clone(node.Ports)}
+	}
+	return clone
+}
+
+// Observation returns the whole fabric as a bridge would first report it.
+func (t *Topology) Observation() *events.Observation {
+	seen := &events.Observation{Trigger: events.OnStart, Origin: t.Origin}
+	for _, node := range t.Sorted() {
+		seen.Nodes = append(seen.Nodes, node.Node)
+		for _, port := range node.Ports {
+			if port != (events.PortStatus{End: port.End}) {
+				seen.Ports = append(seen.Ports, port)
+			}
+		}
+	}
+	return seen
+}
+
+// Observe makes the changes to nodes and ports that a bridge reported.
+func (t *Topology) Observe(seen *events.Observation) {
+	t.Origin = cmp.Or(seen.Origin, t.Origin)
+	for _, guid := range seen.Gone {
+		delete(t.Nodes, guid)
+	}
+	for _, facts := range seen.Nodes {
+		t.Put(facts)
+	}
+	for _, status := range seen.Ports {
+		if port := t.Port(status.End); port != nil {
+			*port = status
+		}
+	}
+}

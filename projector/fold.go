@@ -1,0 +1,126 @@
+package projector
+
+import (
+	"slices"
+
+	"github.com/fabricctl/fabricctl/events"
+)
+
+// Apply folds the next event into the state. It keeps pointers into the event's body, and never changes it.
+func (s *State) Apply(event events.Event) {
+	s.Seq, s.Time = event.Seq, event.Time
+	switch body := event.Body.(type) {
+	case *events.Config:
+		s.Config, s.Configured = *body, event.Seq
+	case *events.Rebalance:
+		s.Rebalance = event.Seq
+	case *events.Observation:
+		s.observe(body)
+	case *events.Plan:
+		s.decide(body)
+	case *events.Applied:
+		s.acknowledge(body)
+	}
+}
+
+func (s *State) observe(seen *events.Observation) {
+	s.Observed, s.Master, s.Doubt, s.Plan.Live = s.Seq, seen.Master, false, false
+	s.Topology.Observe(seen)
+	for _, guid := range seen.Gone {
+		delete(s.Tables, guid)
+	}
+	for _, change := range seen.Tables {
+		s.Tables[change.Switch] = s.Tables[change.Switch].Write(change.Runs)
+	}
+}
+
+func (s *State) decide(plan *events.Plan) {
+	if plan.Basis < s.Observed || s.Plan.Live || s.Doubt {
+		return // void: it was proved for a fabric that is no more
+	}
+	s.Plan = Progress{Plan: plan, Seq: s.Seq, Live: !plan.Refused}
+	if plan.Refused {
+		return
+	}
+	if plan.Routing != nil {
+		s.Routing = *plan.Routing
+	}
+	for _, given := range plan.LIDs {
+		if s.LIDs[given.End] = given.LID; given.LID == 0 {
+			delete(s.LIDs, given.End)
+		}
+	}
+	s.settle()
+}
+
+func (s *State) acknowledge(applied *events.Applied) {
+	if !s.Plan.Live || applied.Plan != s.Plan.Seq || applied.Wave != s.Plan.Done+1 {
+		return
+	}
+	failed := map[events.End][]events.Block{}
+	for _, exception := range applied.Exceptions {
+		failed[exception.End] = exception.Blocks
+	}
+	switch s.Plan.Waves[applied.Wave-1] {
+	case events.Address:
+		s.address(failed)
+	case events.WriteTables:
+		s.write(s.Plan.TablesOf(applied.Wave), failed)
+	case events.Activate:
+		s.activate(failed)
+	}
+	if len(failed) > 0 {
+		s.Doubt, s.Plan.Live = true, false
+		return
+	}
+	s.Plan.Done++
+	s.settle()
+}
+
+// settle ends a plan that has no waves left, and lets go of its tables, which are large.
+func (s *State) settle() {
+	if int(s.Plan.Done) == len(s.Plan.Waves) {
+		done := *s.Plan.Plan
+		done.Tables, done.LIDs = nil, nil
+		s.Plan.Plan, s.Plan.Live, s.Settled = &done, false, done.Basis
+	}
+}
+
+func (s *State) address(failed map[events.End][]events.Block) {
+	manager := s.LIDs[s.Topology.Origin]
+	for _, node := range s.Topology.Nodes {
+		for port := range node.Addressed() {
+			if _, refused := failed[port.End]; !refused && s.LIDs[port.End] != 0 {
+				port.LID, port.LMC, port.Manager = s.LIDs[port.End], 0, manager
+			}
+		}
+	}
+}
+
+// write takes a wave's entries as held. Blocks in doubt keep their old entries until the bridge reads them.
+func (s *State) write(changes []events.TableChange, failed map[events.End][]events.Block) {
+	for _, change := range changes {
+		runs := change.Runs
+		if doubtful := failed[events.End{Node: change.Switch}]; len(doubtful) > 0 {
+			runs = nil
+			for lid, port := range change.Runs.All() {
+				if !slices.Contains(doubtful, lid.Block()) {
+					runs = runs.Add(lid, port)
+				}
+			}
+		}
+		s.Tables[change.Switch] = s.Tables[change.Switch].Write(runs)
+	}
+}
+
+func (s *State) activate(failed map[events.End][]events.Block) {
+	for _, node := range s.Topology.Nodes {
+		for i := range node.Ports {
+			if port := &node.Ports[i]; port.State == events.Waiting {
+				if _, refused := failed[port.End]; !refused {
+					port.State = events.Active
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,64 @@
+// Package projector folds a fabric's log into what is true. The fold is pure: the same events give the same
+// State in the bridge, the router, the store and any command.
+package projector
+
+import (
+	"time"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+)
+
+// State is the fabric after the event at Seq.
+type State struct {
+	Seq  events.Seq
+	Time time.Time
+
+	// What was asked.
+	Config     events.Config
+	Configured events.Seq // the latest configuration
+	Rebalance  events.Seq // the latest request for fresh routes
+
+	// What the devices hold, by what was observed and applied.
+	Topology *fabric.Topology
+	Tables   fabric.Tables
+	Master   events.GUID // another manager that rules the fabric
+	Observed events.Seq  // the latest observation
+	Doubt    bool        // a wave failed, and the bridge has not yet read what it left behind
+
+	// What was decided. A port keeps its LID while it is away.
+	LIDs    map[events.End]events.LID
+	Routing events.Routing
+	Plan    Progress
+	Settled events.Seq // the basis of the latest plan that was applied in full
+}
+
+// Progress is the latest plan and how far it came.
+type Progress struct {
+	*events.Plan // nil before the first
+	Seq          events.Seq
+	Done         events.Wave // waves acknowledged
+	Live         bool        // the bridge has more of it to apply
+}
+
+// NewState returns the state before the first event.
+func NewState() *State {
+	return &State{Topology: fabric.NewTopology(), Tables: fabric.Tables{}, LIDs: map[events.End]events.LID{}}
+}
+
+// Need returns the latest event that calls for a plan.
+func (s *State) Need() events.Seq { return max(s.Observed, s.Configured, s.Rebalance) }
+
+// Converged says whether every device that answers has acknowledged all that was decided.
+func (s *State) Converged() bool {
+	return s.Observed > 0 && s.Settled >= s.Need() && !s.Plan.Live && !s.Doubt
+}
+
+// AwaitsPlan says whether it is the router's turn.
+func (s *State) AwaitsPlan() bool {
+	answered := s.Plan.Plan != nil && s.Plan.Basis >= s.Need()
+	return s.Observed > 0 && !answered && !s.Plan.Live && !s.Doubt && s.Master == 0
+}
+
+// DecidedLID is the fabric.Addresses that the router gave out.
+func (s *State) DecidedLID(port *events.PortStatus) events.LID { return s.LIDs[port.End] }
