@@ -1,0 +1,111 @@
+package shapes
+
+import (
+	"math/rand/v2"
+	"slices"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+)
+
+func seeded(seed uint64) *rand.Rand { return rand.New(rand.NewPCG(seed, 0)) }
+
+// Random is a connected fabric of switches swN with, on average, degree cables to other switches.
+func Random(switches, degree, hosts int, seed uint64) *fabric.Topology {
+	random, joined := seeded(seed), map[[2]int]bool{}
+	for s := 1; s < switches; s++ {
+		joined[[2]int{random.IntN(s), s}] = true
+	}
+	for len(joined) < switches*min(degree, switches-1)/2 {
+		if a, b := random.IntN(switches), random.IntN(switches); a < b {
+			joined[[2]int{a, b}] = true
+		}
+	}
+	w, names := newWiring(), numbered("sw", switches)
+	w.populate(names, hosts)
+	for a := range switches {
+		for b := a + 1; b < switches; b++ {
+			if joined[[2]int{a, b}] {
+				w.join(names[a], names[b])
+			}
+		}
+	}
+	return w.Topology
+}
+
+// Shuffle returns the same cabling with GUIDs and port numbers in no order, as in a real installation.
+func Shuffle(t *fabric.Topology, seed uint64) *fabric.Topology {
+	random, nodes := seeded(seed), t.Sorted()
+	shuffled, moved := fabric.NewTopology(), map[events.End]events.End{}
+	for i, serial := range random.Perm(len(nodes)) {
+		facts := nodes[i].Node
+		facts.GUID = nthGUID(facts.Kind, serial)
+		facts.System = facts.GUID
+		ports := shuffled.Put(facts).Ports
+		moved[nodes[i].Ports[0].End] = ports[0].End
+		for from, to := range random.Perm(int(facts.PortCount)) {
+			moved[nodes[i].Ports[from+1].End] = ports[to+1].End
+		}
+	}
+	for _, node := range nodes {
+		for _, port := range node.Ports {
+			port.End, port.Peer = moved[port.End], moved[port.Peer]
+			if port.GUID != 0 {
+				port.GUID = port.Node + events.GUID(port.Port)
+			}
+			*shuffled.Port(port.End) = port
+		}
+	}
+	shuffled.Origin = moved[t.Origin]
+	return shuffled
+}
+
+// Cut returns a copy that lacks n random cables between switches, or as many as can go without parting two.
+func Cut(t *fabric.Topology, n int, seed uint64) *fabric.Topology {
+	t = t.Clone()
+	cables := trunks(t)
+	seeded(seed).Shuffle(len(cables), func(i, j int) { cables[i], cables[j] = cables[j], cables[i] })
+	for _, cable := range cables {
+		if n <= 0 {
+			break
+		}
+		if bypassed(t, cable) {
+			for _, end := range cable {
+				*t.Port(end) = events.PortStatus{End: end}
+			}
+			n--
+		}
+	}
+	return t
+}
+
+// trunks returns the cables between switches.
+func trunks(t *fabric.Topology) (cables []fabric.Cable) {
+	for _, node := range t.Sorted() {
+		for _, port := range node.Ports {
+			if node.IsSwitch() && leadsToSwitch(t, port) && port.End.Compare(port.Peer) < 0 {
+				cables = append(cables, fabric.CableAt(&port))
+			}
+		}
+	}
+	return cables
+}
+
+// bypassed says whether the cable's switches are joined by some other path.
+func bypassed(t *fabric.Topology, cable fabric.Cable) bool {
+	from, to := cable[0].Node, cable[1].Node
+	seen := map[events.GUID]bool{from: true}
+	for queue := []events.GUID{from}; len(queue) > 0 && !seen[to]; queue = queue[1:] {
+		for _, port := range t.Nodes[queue[0]].Ports {
+			if leadsToSwitch(t, port) && !seen[port.Peer.Node] && !slices.Contains(cable[:], port.End) {
+				seen[port.Peer.Node] = true
+				queue = append(queue, port.Peer.Node)
+			}
+		}
+	}
+	return seen[to]
+}
+
+func leadsToSwitch(t *fabric.Topology, port events.PortStatus) bool {
+	return port.Cabled() && t.Nodes[port.Peer.Node].IsSwitch()
+}
