@@ -1,0 +1,23 @@
+package formats
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+)
+
+// WriteOrder prints the LID and description of each host port, as in OpenSM's opensm-ftree-ca-order.dump.
+func WriteOrder(w io.Writer, t *fabric.Topology, hosts []events.End) error {
+	out := bufio.NewWriter(w)
+	for _, end := range hosts {
+		port := t.Port(end)
+		if port == nil || !port.LID.Valid() {
+			return fmt.Errorf("%s is in the host order but has no LID", t.PortName(end))
+		}
+		fmt.Fprintf(out, "0x%04x\t%s\n", port.LID, fabric.Printable(t.Nodes[end.Node].Description))
+	}
+	return out.Flush()
+}

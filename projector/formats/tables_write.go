@@ -1,0 +1,46 @@
+package formats
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+)
+
+const largeBuffer = 256 << 10
+
+// WriteTables prints the table of each of the topology's switches, by GUID, as dump_fts -n does.
+func WriteTables(w io.Writer, t *fabric.Topology, tables fabric.Tables) error {
+	out := bufio.NewWriterSize(w, largeBuffer)
+	var text []byte
+	for _, node := range t.Sorted() {
+		if !node.IsSwitch() {
+			continue
+		}
+		text = appendTable(text[:0], node, tables[node.GUID])
+		if _, err := out.Write(text); err != nil {
+			return err
+		}
+	}
+	return out.Flush()
+}
+
+func appendTable(text []byte, node *fabric.Node, table fabric.Table) []byte {
+	for len(table) > 0 && table[len(table)-1] == events.NoRoute {
+		table = table[:len(table)-1]
+	}
+	text = fmt.Appendf(text, "Unicast lids [0x0-%#x] of switch Lid %d guid %v (%s):\n  Lid  Out   Destination\n       Port     Info \n",
+		max(0, len(table)-1), node.Ports[0].LID, node.GUID, fabric.Printable(node.Description))
+	const hex = "0123456789abcdef"
+	valid := 0
+	for lid, port := range table {
+		if port != events.NoRoute {
+			text = append(text, '0', 'x', hex[lid>>12&15], hex[lid>>8&15], hex[lid>>4&15], hex[lid&15], ' ',
+				'0'+byte(port/100), '0'+byte(port/10%10), '0'+byte(port%10), ' ', '\n')
+			valid++
+		}
+	}
+	return fmt.Appendf(text, "%d valid lids dumped \n", valid)
+}

@@ -1,0 +1,177 @@
+package formats
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+)
+
+const (
+	maxAddresses = int(events.MaxLID)
+	maxPorts     = 1 << 21 // cabled or not; the largest fat tree has a fifth of this
+)
+
+// LoadTopology reads a file of ibnetdiscover's output.
+func LoadTopology(path string) (*fabric.Topology, error) { return load(path, readTopology) }
+
+// ReadTopology reads ibnetdiscover's output: plain, full (-f), grouped (-g), as a list of ports (-p), or as
+// ibdiagnet writes it. The name is for errors. Cables are waiting, and a LID that is not valid reads as 0.
+func ReadTopology(name string, r io.Reader) (*fabric.Topology, error) {
+	return readTopology(&source{name: name, Reader: r})
+}
+
+// survey gathers what the lines of a topology file claim. Cables are joined once both ends have been heard.
+type survey struct {
+	*source
+	topology  *fabric.Topology
+	nodeLines map[events.GUID]int
+	plugs     []plug
+	plugAt    map[events.End]int // index into plugs
+	ports     int
+	addresses int
+
+	record     record
+	originNode events.GUID
+	originPort events.GUID
+}
+
+// plug is one line's claim that a cable leads from a port to a peer.
+type plug struct {
+	line      int
+	end, peer events.End
+	peerName  string
+	link
+}
+
+type link struct {
+	width events.Width
+	speed events.Speed
+}
+
+func readTopology(file *source) (*fabric.Topology, error) {
+	s := &survey{
+		source: file, topology: fabric.NewTopology(),
+		nodeLines: map[events.GUID]int{}, plugAt: map[events.End]int{},
+	}
+	if err := file.eachLine(maxSmallFile, s.parse); err != nil {
+		return nil, err
+	}
+	if len(s.topology.Nodes) == 0 {
+		return nil, file.lacks("a topology as ibnetdiscover prints it")
+	}
+	for _, p := range s.plugs {
+		if err := s.join(p); err != nil {
+			return nil, file.errorAt(p.line, "%w", err)
+		}
+	}
+	s.topology.Origin = s.origin()
+	return s.topology, nil
+}
+
+func (s *survey) parse(line cursor) error {
+	for _, parse := range []func(cursor) error{s.parseCable, s.parseFact, s.parseNode, s.parseListed, s.parseOrigin} {
+		if err := parse(line); err != errForeign {
+			return err
+		}
+	}
+	return errForeign
+}
+
+// put adds a node, or gives a known one more ports.
+func (s *survey) put(facts events.Node) (*fabric.Node, error) {
+	if known := s.topology.Nodes[facts.GUID]; known != nil {
+		s.ports -= int(known.PortCount)
+	} else {
+		s.nodeLines[facts.GUID] = s.line
+	}
+	node := s.topology.Put(facts)
+	if node.IsSwitch() && node.Ports[0].GUID == 0 {
+		node.Ports[0].GUID, node.Ports[0].State = node.GUID, events.Active
+		s.addresses++
+	}
+	s.ports += int(facts.PortCount)
+	return node, s.checkLimits()
+}
+
+func (s *survey) plugIn(p plug) error {
+	if i, twice := s.plugAt[p.end]; twice {
+		return fmt.Errorf("%s already has a cable, on line %d", s.topology.PortName(p.end), s.plugs[i].line)
+	}
+	p.line = s.line
+	s.plugAt[p.end], s.plugs = len(s.plugs), append(s.plugs, p)
+	if !s.topology.Nodes[p.end.Node].IsSwitch() {
+		s.addresses++
+	}
+	return s.checkLimits()
+}
+
+func (s *survey) checkLimits() error {
+	switch {
+	case s.addresses > maxAddresses:
+		return fmt.Errorf("more switches and host ports than a subnet's %d LIDs", maxAddresses)
+	case len(s.topology.Nodes) > maxAddresses:
+		return fmt.Errorf("more nodes than a subnet's %d LIDs", maxAddresses)
+	case s.ports > maxPorts:
+		return fmt.Errorf("more ports than the limit of %d", maxPorts)
+	}
+	return nil
+}
+
+// join connects a cable if its other end tells the same story.
+func (s *survey) join(p plug) error {
+	t := s.topology
+	i, answered := s.plugAt[p.peer]
+	switch {
+	case t.Nodes[p.peer.Node] == nil:
+		return fmt.Errorf("%s is cabled to %q (%v), which the file does not describe (nodes missing: %d); is it only part of a dump?",
+			t.PortName(p.end), p.peerName, p.peer.Node, s.missingNodes())
+	case p.peer == p.end:
+		return fmt.Errorf("%s is cabled to itself", t.PortName(p.end))
+	case !answered:
+		return fmt.Errorf("%s is cabled to %s, but that node (line %d) lists no cable there; is the file cut short?",
+			t.PortName(p.end), t.PortName(p.peer), s.nodeLines[p.peer.Node])
+	case s.plugs[i].peer != p.end:
+		return fmt.Errorf("%s is cabled to %s, but line %d has that port cabled to %s",
+			t.PortName(p.end), t.PortName(p.peer), s.plugs[i].line, t.PortName(s.plugs[i].peer))
+	}
+	if far := s.plugs[i]; p.line < far.line {
+		t.Connect(p.end, p.peer, cmp.Or(p.width, far.width), cmp.Or(p.speed, far.speed))
+	}
+	return nil
+}
+
+func (s *survey) missingNodes() int {
+	missing := map[events.GUID]bool{}
+	for _, p := range s.plugs {
+		if s.topology.Nodes[p.peer.Node] == nil {
+			missing[p.peer.Node] = true
+		}
+	}
+	return len(missing)
+}
+
+// origin is the port that the file says it was made from, or else its first host port, or else its first switch.
+func (s *survey) origin() events.End {
+	if node := s.topology.Nodes[s.originNode]; node != nil {
+		for port := range node.Addressed() {
+			if port.GUID == s.originPort || node.IsSwitch() {
+				return port.End
+			}
+		}
+	}
+	for _, p := range s.plugs {
+		if !s.topology.Nodes[p.end.Node].IsSwitch() {
+			return p.end
+		}
+	}
+	var first events.End
+	for guid, node := range s.topology.Nodes {
+		if node.IsSwitch() && (first.Node == 0 || s.nodeLines[guid] < s.nodeLines[first.Node]) {
+			first.Node = guid
+		}
+	}
+	return first
+}
