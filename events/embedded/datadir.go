@@ -1,0 +1,155 @@
+// Package embedded keeps a fabric's log in a data directory, on a NATS server inside this process.
+package embedded
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/google/renameio/v2"
+
+	"github.com/fabricctl/fabricctl/events"
+)
+
+// Dir is the path of a data directory.
+type Dir string
+
+const (
+	format = 1
+
+	markerFile = "fabric.json"
+	lockFile   = "lock"
+	headFile   = "head.json"
+	urlFile    = "server.url"
+	logFolder  = "log"
+	keyFolder  = "keys"
+
+	// A command that copies the log holds the lock for a moment, and so may a server that is stopping.
+	lockPatience = 3 * time.Second
+)
+
+type marker struct {
+	Format int           `json:"format"`
+	Fabric events.Fabric `json:"fabric"`
+}
+
+// Path returns a file or folder inside the directory.
+func (d Dir) Path(names ...string) string {
+	return filepath.Join(append([]string{string(d)}, names...)...)
+}
+
+// ErrNoFabric means that a directory has never held a log.
+var ErrNoFabric = errors.New("holds no fabric")
+
+// Fabric returns the name of the fabric that the directory holds.
+func (d Dir) Fabric() (events.Fabric, error) {
+	var m marker
+	if err := d.read(markerFile, &m); errors.Is(err, fs.ErrNotExist) {
+		return "", fmt.Errorf("%s %w", d, ErrNoFabric)
+	} else if err != nil {
+		return "", err
+	}
+	if m.Format > format {
+		return "", fmt.Errorf("%s has format %d, and this fabricctl reads up to %d: upgrade", d, m.Format, format)
+	}
+	return m.Fabric, nil
+}
+
+// Claim locks the directory for one fabric's server, and makes it if need be. An empty name accepts the
+// fabric that is there. JetStream has no lock of its own, and two servers would lose each other's events.
+func (d Dir) Claim(name events.Fabric) (held events.Fabric, release func() error, err error) {
+	if _, err := d.Fabric(); errors.Is(err, ErrNoFabric) {
+		if err := d.requireEmpty(); err != nil {
+			return "", nil, err
+		}
+	}
+	if release, err = d.lock(); err != nil {
+		return "", nil, err
+	}
+	held, err = d.Fabric()
+	switch {
+	case errors.Is(err, ErrNoFabric):
+		if held = name; name == "" {
+			held = events.DefaultFabric
+		}
+		err = d.write(markerFile, marker{format, held})
+	case err == nil && name != "" && name != held:
+		err = fmt.Errorf("%s holds fabric %q, not %q: give each fabric its own --data", d, held, name)
+	}
+	if err != nil {
+		return "", nil, errors.Join(err, release())
+	}
+	return held, release, nil
+}
+
+func (d Dir) lock() (release func() error, err error) {
+	if err := os.MkdirAll(string(d), 0o700); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), lockPatience)
+	defer cancel()
+	lock := flock.New(d.Path(lockFile))
+	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); ctx.Err() != nil {
+		return nil, fmt.Errorf("another fabricctl is using %s: stop it, or give this one its own --data", d)
+	} else if err != nil {
+		return nil, err
+	}
+	if err := os.RemoveAll(d.Path(urlFile)); err != nil { // left by a server that was killed
+		return nil, errors.Join(err, lock.Unlock())
+	}
+	return func() error { return errors.Join(os.RemoveAll(d.Path(urlFile)), lock.Unlock()) }, nil
+}
+
+func (d Dir) requireEmpty() error {
+	entries, err := os.ReadDir(string(d))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	for _, entry := range entries {
+		if name := entry.Name(); name != lockFile && name != "lost+found" && name[0] != '.' {
+			return fmt.Errorf("%s is not empty (it has %s): give a new directory with --data", d, name)
+		}
+	}
+	return nil
+}
+
+// Head returns the newest event that is known to have been stored, or the zero Head.
+func (d Dir) Head() (head events.Head, err error) {
+	if err := d.read(headFile, &head); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return head, err
+	}
+	return head, nil
+}
+
+// SaveHead records an event outside the log.
+func (d Dir) SaveHead(head events.Head) error { return d.write(headFile, head) }
+
+// Announce tells commands where the running server listens.
+func (d Dir) Announce(url string) error {
+	return renameio.WriteFile(d.Path(urlFile), []byte(url+"\n"), 0o600)
+}
+
+func (d Dir) read(name string, into any) error {
+	text, err := os.ReadFile(d.Path(name))
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal(text, into); err != nil {
+		return fmt.Errorf("%s: %w", d.Path(name), err)
+	}
+	return nil
+}
+
+func (d Dir) write(name string, value any) error {
+	text, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return renameio.WriteFile(d.Path(name), append(text, '\n'), 0o600)
+}

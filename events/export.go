@@ -1,0 +1,55 @@
+package events
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+)
+
+// An export is JSON, one object a line: an exportHead, each message with its sequence put in front of its
+// checksum, and an exportTail.
+const (
+	exportFormat  = "fabricctl log"
+	exportVersion = 1
+	seqOpens      = `{"seq":`
+)
+
+type exportHead struct {
+	Format  string `json:"format"`
+	Version int    `json:"version"`
+	Fabric  Fabric `json:"fabric"`
+}
+
+// exportTail shows that the file was not cut short, and vouches for its head.
+type exportTail struct {
+	End    Head   `json:"end"`
+	Fabric Fabric `json:"fabric"`
+}
+
+// Export writes the log, checking it on the way, and returns its last sequence.
+func (l *Log) Export(ctx context.Context, w io.Writer) (Seq, error) {
+	last, err := l.Last(ctx)
+	if err != nil {
+		return 0, err
+	}
+	out := bufio.NewWriter(w)
+	lines := json.NewEncoder(out)
+	if err := lines.Encode(exportHead{exportFormat, exportVersion, l.fabric}); err != nil {
+		return 0, err
+	}
+	tail := exportTail{Fabric: l.fabric}
+	err = l.scan(ctx, 0, last, func(m message, _ *Event) error {
+		tail.End = Head{m.seq, m.sum}
+		_, err := fmt.Fprintf(out, "%s%d,%s\n", seqOpens, m.seq, m.raw[1:])
+		return err
+	})
+	if err != nil {
+		return 0, err
+	}
+	if err := lines.Encode(tail); err != nil {
+		return 0, err
+	}
+	return last, out.Flush()
+}

@@ -1,0 +1,85 @@
+package events
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+)
+
+// NATS takes 1 MiB in a message and 1,000 messages in an atomic batch, unless it is told otherwise.
+const (
+	partSize  = 900 << 10
+	mostParts = 1000
+)
+
+// split cuts a JSON object into objects of at most size bytes. The first has all that is not a list, and
+// each later one a stretch of one list, so every part can be read alone.
+func split(data []byte, size int) ([][]byte, error) {
+	if len(data) <= size {
+		return [][]byte{data}, nil
+	}
+	var fields map[string]json.RawMessage
+	if err := json.Unmarshal(data, &fields); err != nil {
+		return nil, err
+	}
+	parts := [][]byte{nil}
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		if fields[name][0] != '[' || len(fields[name]) == len("[]") {
+			continue
+		}
+		var items []json.RawMessage
+		if err := json.Unmarshal(fields[name], &items); err != nil {
+			return nil, err
+		}
+		parts = append(parts, stretches(name, items, size)...)
+		delete(fields, name)
+	}
+	rest, err := json.Marshal(fields)
+	if err != nil {
+		return nil, err
+	}
+	parts[0] = rest
+	if len(parts) > mostParts || slices.ContainsFunc(parts, func(part []byte) bool { return len(part) > size }) {
+		return nil, fmt.Errorf("an event of %d bytes does not fit in %d messages of %d", len(data), mostParts, size)
+	}
+	return parts, nil
+}
+
+func stretches(name string, items []json.RawMessage, size int) (parts [][]byte) {
+	const closes = "]}"
+	for len(items) > 0 {
+		part := append(fmt.Appendf(nil, "{%q:[", name), items[0]...)
+		for items = items[1:]; len(items) > 0 && len(part)+1+len(items[0])+len(closes) <= size; items = items[1:] {
+			part = append(append(part, ','), items[0]...)
+		}
+		parts = append(parts, append(part, closes...))
+	}
+	return parts
+}
+
+// join undoes split: lists of the same name are put end to end.
+func join(parts [][]byte) ([]byte, error) {
+	if len(parts) == 1 {
+		return parts[0], nil
+	}
+	whole := map[string][]byte{}
+	for _, part := range parts {
+		var fields map[string]json.RawMessage
+		if err := json.Unmarshal(part, &fields); err != nil {
+			return nil, err
+		}
+		for name, value := range fields {
+			if list, begun := whole[name]; begun {
+				value = append(append(list[:len(list)-1], ','), value[1:]...)
+			}
+			whole[name] = value
+		}
+	}
+	var members [][]byte
+	for _, name := range slices.Sorted(maps.Keys(whole)) {
+		members = append(members, fmt.Appendf(nil, "%q:%s", name, whole[name]))
+	}
+	return slices.Concat([]byte("{"), bytes.Join(members, []byte(",")), []byte("}")), nil
+}
