@@ -1,0 +1,106 @@
+package formats
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+	"github.com/fabricctl/fabricctl/projector/verify"
+)
+
+const levelsLine = "a source node's GUID, a destination LID and a service level, as in 0x0002c90300000010 42 1"
+
+// LoadLevels reads a file of the kind that ibdmchk -c takes. The result goes with the graph of the LIDs that the
+// topology's ports hold. Paths from other nodes or to other LIDs are passed over.
+func LoadLevels(path string, t *fabric.Topology) (verify.Lanes, error) {
+	return load(path, func(file *source) (verify.Lanes, error) { return readLevels(file, t) })
+}
+
+func readLevels(file *source, t *fabric.Topology) (verify.Lanes, error) {
+	g := fabric.NewGraph(t, fabric.HeldLID)
+	lanes, switchesOf := verify.NewLanes(g), attachments(g)
+	paths, known := 0, 0
+	err := file.eachLine(maxLargeFile, func(line cursor) error {
+		if !line.take("0x") {
+			return errForeign
+		}
+		from, hasGUID := line.guid()
+		to, hasLID := line.lid()
+		level, hasLevel := line.number()
+		if !hasGUID || !hasLID || !hasLevel || !line.finished() {
+			return fmt.Errorf("expected %s", levelsLine)
+		}
+		if level >= verify.LevelCount {
+			return fmt.Errorf("service levels go up to %d, not %d", verify.LevelCount-1, level)
+		}
+		if paths++; int(to) < len(g.Homes) {
+			for _, s := range switchesOf[from] {
+				lanes.Add(s, to, events.Level(level))
+				known++
+			}
+		}
+		return nil
+	})
+	switch {
+	case err != nil:
+		return nil, err
+	case paths == 0:
+		return nil, file.lacks(levelsLine)
+	case known == 0:
+		return nil, file.errorf("none of its %d paths begins at a host of the topology; are the files from one fabric?", paths)
+	}
+	return lanes, nil
+}
+
+// attachments returns the switches that each host is cabled to.
+func attachments(g *fabric.Graph) map[events.GUID][]fabric.Switch {
+	switchesOf := map[events.GUID][]fabric.Switch{}
+	for s, vertex := range g.Switches {
+		for _, host := range vertex.Hosts {
+			switchesOf[host.Node] = append(switchesOf[host.Node], fabric.Switch(s))
+		}
+	}
+	return switchesOf
+}
+
+// WriteLevels prints the service level from each host to each host's LID, as ibdmchk -c reads it. The format
+// names a source by its node, so a host whose ports use different levels has a line for each level.
+func WriteLevels(w io.Writer, t *fabric.Topology, g *fabric.Graph, levels fabric.Levels) error {
+	out, switchesOf := bufio.NewWriterSize(w, largeBuffer), attachments(g)
+	var text []byte
+	for _, node := range t.Sorted() {
+		if switches := switchesOf[node.GUID]; len(switches) > 0 {
+			text = appendLevels(text[:0], node.GUID.String(), switches, g.Homes, levels)
+			if _, err := out.Write(text); err != nil {
+				return err
+			}
+		}
+	}
+	return out.Flush()
+}
+
+func appendLevels(text []byte, source string, switches []fabric.Switch, homes []fabric.Home, levels fabric.Levels) []byte {
+	var written []events.Level
+	for lid, home := range homes {
+		if !home.IsHost() {
+			continue
+		}
+		written = written[:0]
+		for _, s := range switches {
+			var level events.Level
+			if levels != nil {
+				level = levels[s][home.Switch]
+			}
+			if !slices.Contains(written, level) {
+				written = append(written, level)
+				text = strconv.AppendInt(append(append(text, source...), ' '), int64(lid), 10)
+				text = append(strconv.AppendInt(append(text, ' '), int64(level), 10), '\n')
+			}
+		}
+	}
+	return text
+}

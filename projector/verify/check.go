@@ -1,0 +1,102 @@
+// Package verify proves forwarding tables safe and complete. It shares no logic with the engines that compute
+// them, and knows only how a switch forwards a packet.
+//
+// A channel is one direction of a cable. A packet that holds buffers of one channel while it waits for the next
+// makes a turn, and turns that form a cycle on one lane are a credit loop, which can deadlock.
+//
+// Check judges one set of tables. A Gate follows tables through their changes.
+package verify
+
+import (
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+)
+
+const (
+	// maxHops is the most cables between switches that Check lets a path cross, as far as a directed route goes.
+	maxHops     = 63
+	maxExamples = 5
+)
+
+// Report is what Check found. Only ports in one connected part of the fabric are expected to reach each other.
+type Report struct {
+	Unreachable  int // ordered pairs of host ports whose packets do not arrive
+	Unmanageable int // paths from a host to a switch's own LID, or from a switch to a host, that do not arrive
+	CreditLoop   bool
+	Lanes        int // that host traffic uses
+
+	Broken   []Pair       // the first few unreachable pairs
+	Loop     []events.End // the output ports of one credit loop: each waits for the next
+	LoopLane events.Level
+}
+
+// Pair is two host ports.
+type Pair struct{ From, To events.End }
+
+// Check follows the traffic of all hosts through the routes, which must have the graph's dimensions.
+func Check(g *fabric.Graph, routes fabric.Routes, lanes Lanes) Report {
+	w := newWiring(g)
+	report := checkReach(g, w, routes)
+	hosts := traffic{senders: sendersOf(g), lanes: lanes, wanted: make([]bool, len(g.Homes))}
+	for lid, home := range g.Homes {
+		hosts.wanted[lid] = home.IsHost()
+	}
+	turns := newTurns(w)
+	used := turns.carry(hosts, steady(routes))
+	report.Lanes = used.count()
+	if loop := turns.loopOnAny(used); loop != nil {
+		report.CreditLoop, report.Loop, report.LoopLane = true, loop.ports, loop.lane
+	}
+	return report
+}
+
+func checkReach(g *fabric.Graph, w *wiring, routes fabric.Routes) (total Report) {
+	parts, blocks := w.parts(), make([]Report, blockCount(len(g.Homes)))
+	eachColumn(len(g.Homes), func() func(int) {
+		paths := newTracer(w)
+		return func(lid int) {
+			if home := g.Homes[lid]; home.Switch != fabric.NoSwitch {
+				paths.trace(routes, events.LID(lid), home)
+				blocks[lid/blockSize].tally(g, parts, home, paths.hops)
+			}
+		}
+	})
+	for _, block := range blocks {
+		total.Unreachable += block.Unreachable
+		total.Unmanageable += block.Unmanageable
+		total.Broken = append(total.Broken, block.Broken[:min(len(block.Broken), maxExamples-len(total.Broken))]...)
+	}
+	return total
+}
+
+// tally counts the paths to one home that fail.
+func (r *Report) tally(g *fabric.Graph, parts []part, home fabric.Home, hops []int32) {
+	for s, length := range hops {
+		if length <= maxHops || parts[s] != parts[home.Switch] {
+			continue
+		}
+		senders := g.Switches[s].Hosts
+		if !home.IsHost() {
+			r.Unmanageable += len(senders)
+			continue
+		}
+		r.Unmanageable++
+		for _, from := range senders {
+			if (fabric.Home{Switch: fabric.Switch(s), Port: from.SwitchPort}) == home {
+				continue
+			}
+			if r.Unreachable++; len(r.Broken) < maxExamples {
+				r.Broken = append(r.Broken, Pair{from.End, hostAt(g, home).End})
+			}
+		}
+	}
+}
+
+func hostAt(g *fabric.Graph, home fabric.Home) fabric.Host {
+	for _, host := range g.Switches[home.Switch].Hosts {
+		if host.SwitchPort == home.Port {
+			return host
+		}
+	}
+	return fabric.Host{}
+}

@@ -1,0 +1,46 @@
+package verify
+
+import (
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+)
+
+// entry is one switch's entry for one LID.
+type entry struct {
+	at  fabric.Switch
+	lid events.LID
+}
+
+// change is a new value for an entry.
+type change struct {
+	entry
+	before, after events.Port
+}
+
+// doubts are the entries that may have broken some property since it was last proved.
+type doubts struct {
+	all     bool
+	entries []entry
+	limit   int // beyond so many it is quicker to doubt all
+}
+
+func (d *doubts) add(e entry) {
+	if !d.all {
+		d.entries = append(d.entries, e)
+		d.all = len(d.entries) > d.limit
+	}
+}
+
+func (d *doubts) addColumn(lid events.LID, switches int) {
+	for s := 0; s < switches && !d.all; s++ {
+		d.add(entry{fabric.Switch(s), lid})
+	}
+}
+
+func (d *doubts) addRow(s fabric.Switch, lids int) {
+	for lid := 0; lid < lids && !d.all; lid++ {
+		d.add(entry{s, events.LID(lid)})
+	}
+}
+
+func (d *doubts) clear() { d.all, d.entries = false, d.entries[:0] }

@@ -1,0 +1,126 @@
+package verify
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+)
+
+// mayCircle says whether a LID needs a search for forwarding loops. The ledger sees the others' as credit loops.
+func (g *Gate) mayCircle(lid events.LID) bool {
+	return lid.Valid() && (g.levels != nil || !g.hosts.wanted[lid])
+}
+
+// circlesIn returns a forwarding loop in any mix of a slab's entries, or nil.
+func (g *Gate) circlesIn(tables slab) error {
+	return firstFault(tables.columns(), func() func(int) error {
+		search := newCircleSearch(g.wiring, tables.before)
+		return func(column int) error {
+			lid := tables.first + events.LID(column)
+			if !g.mayCircle(lid) {
+				return nil
+			}
+			search.begin(column)
+			for s, row := range tables.after {
+				search.others[s] = row[column]
+			}
+			for s := range fabric.Switch(len(tables.after)) {
+				if at := search.from(s); at != fabric.NoSwitch {
+					return g.circleError(entry{at, lid})
+				}
+			}
+			return nil
+		}
+	})
+}
+
+// circlesAround returns a forwarding loop in any mix of the held entries and these changes, or nil.
+func (g *Gate) circlesAround(changes []change) error {
+	if g.circling.all {
+		if err := g.circlesIn(steady(g.held)); err != nil {
+			return err
+		}
+		g.circling.clear()
+	}
+	starts := slices.DeleteFunc(slices.Clone(changes), func(c change) bool { return !g.mayCircle(c.lid) })
+	for _, e := range g.circling.entries {
+		starts = append(starts, change{entry: e, after: events.NoRoute})
+	}
+	slices.SortFunc(starts, func(a, b change) int { return cmp.Compare(a.lid, b.lid) })
+	search := newCircleSearch(g.wiring, g.held)
+	for len(starts) > 0 {
+		lid, n := starts[0].lid, 1
+		for n < len(starts) && starts[n].lid == lid {
+			n++
+		}
+		if at := search.around(lid, starts[:n]); at != fabric.NoSwitch {
+			return g.circleError(entry{at, lid})
+		}
+		starts = starts[n:]
+	}
+	return nil
+}
+
+func (g *Gate) circleError(e entry) error {
+	return fmt.Errorf("a forwarding loop for LID %d through switch %v", e.lid, g.guids[e.at])
+}
+
+// circleSearch looks for a cycle among the switches, each of which may forward one LID by either of two ports.
+type circleSearch struct {
+	*wiring
+	rows   fabric.Routes
+	column int
+	others fabric.Table // by switch: its second port, or NoRoute
+
+	// A switch is on the path if its stamp is round, and cleared if it is round+1, so a new round costs nothing.
+	stamps []int
+	round  int
+}
+
+func newCircleSearch(w *wiring, rows fabric.Routes) *circleSearch {
+	return &circleSearch{wiring: w, rows: rows, others: fabric.BlankTable(len(rows)), stamps: make([]int, len(rows))}
+}
+
+func (c *circleSearch) begin(column int) { c.column, c.round = column, c.round+2 }
+
+// around returns a switch on a loop that can be reached from the changes to one LID, or NoSwitch.
+func (c *circleSearch) around(lid events.LID, changes []change) fabric.Switch {
+	c.begin(int(lid))
+	for _, change := range changes {
+		if change.after != events.NoRoute {
+			c.others[change.at] = change.after
+		}
+	}
+	for _, change := range changes {
+		if at := c.from(change.at); at != fabric.NoSwitch {
+			return at
+		}
+	}
+	for _, change := range changes {
+		c.others[change.at] = events.NoRoute
+	}
+	return fabric.NoSwitch
+}
+
+// from returns a switch on a loop that can be reached from s, or NoSwitch.
+func (c *circleSearch) from(s fabric.Switch) fabric.Switch {
+	if s == fabric.NoSwitch || c.stamps[s] > c.round {
+		return fabric.NoSwitch
+	}
+	if c.stamps[s] == c.round {
+		return s
+	}
+	c.stamps[s] = c.round
+	for _, port := range [...]events.Port{c.rows[s][c.column], c.others[s]} {
+		if next := c.next(s, port); next != fabric.NoSwitch && c.stamps[next] <= c.round {
+			if at := c.from(next); at != fabric.NoSwitch {
+				return at
+			}
+		}
+	}
+	c.stamps[s]++
+	return fabric.NoSwitch
+}

@@ -1,0 +1,181 @@
+package verify
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+)
+
+// Wave writes a wave into the held tables, unless some mix of old and new entries has a credit loop or a
+// forwarding loop. A wave that only takes routes away always passes, since it can make nothing worse.
+func (g *Gate) Wave(wave fabric.Wave) error {
+	size, err := g.measure(wave)
+	if err != nil {
+		return err
+	}
+	local := size <= g.limit
+	switch {
+	case onlyDrops(wave):
+		g.drop(wave, local)
+		return nil
+	case local:
+		err = g.passSingly(wave)
+	default:
+		err = g.passWhole(wave)
+	}
+	if err != nil {
+		return fmt.Errorf("old and new entries together can make %w", err)
+	}
+	g.circling.clear()
+	g.proved = true
+	return nil
+}
+
+// measure counts the entries of a wave that is well formed.
+func (g *Gate) measure(wave fabric.Wave) (entries int, err error) {
+	previous := fabric.NoSwitch
+	for _, edit := range wave {
+		if edit.Switch <= previous || int(edit.Switch) >= len(g.held) {
+			return 0, fmt.Errorf("the wave's switch %d is out of order or unknown", edit.Switch)
+		}
+		free := 0
+		for _, run := range edit.Runs {
+			end := int(run.First) + len(run.Ports)
+			if int(run.First) < free || end > len(g.homes) {
+				return 0, fmt.Errorf("the wave's LIDs for switch %v are out of order or out of range", g.guids[edit.Switch])
+			}
+			free, entries = end, entries+len(run.Ports)
+		}
+		previous = edit.Switch
+	}
+	return entries, nil
+}
+
+func onlyDrops(wave fabric.Wave) bool {
+	for _, edit := range wave {
+		for _, port := range edit.Runs.All() {
+			if port != events.NoRoute {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func (g *Gate) drop(wave fabric.Wave, local bool) {
+	if local && g.ledger != nil {
+		changes := g.changes(wave)
+		g.ledger.rewrite(g.held, g.ofData(changes))
+		g.ledger.settle()
+		g.write(changes)
+		return
+	}
+	g.ledger = nil
+	g.writeWhole(wave)
+}
+
+// passSingly checks a small wave by looking only around its entries.
+func (g *Gate) passSingly(wave fabric.Wave) error {
+	changes := g.changes(wave)
+	err := g.circlesAround(changes)
+	switch {
+	case err != nil:
+	case g.levels != nil:
+		err = g.proveLanes(g.hosts, wave)
+	default:
+		err = g.proveChanges(g.ofData(changes))
+	}
+	if err == nil {
+		g.write(changes)
+	}
+	return err
+}
+
+// proveChanges enters changes in the ledger, or takes them back if they can make a credit loop.
+func (g *Gate) proveChanges(changes []change) error {
+	ledger := g.counted()
+	ledger.rewrite(g.held, changes)
+	err := ledger.prove()
+	ledger.settle()
+	if err != nil {
+		for _, c := range changes {
+			g.held[c.at][c.lid] = c.before
+		}
+		g.ledger = nil
+	}
+	return err
+}
+
+// passWhole checks a large wave by going through all the tables.
+func (g *Gate) passWhole(wave fabric.Wave) (err error) {
+	var mixed *ledger
+	if g.ledger = nil; g.levels == nil {
+		mixed = newLedger(g.wiring)
+	}
+	for piece := range slabs(g.held, wave) {
+		if err := g.circlesIn(piece); err != nil {
+			return err
+		}
+		if mixed != nil {
+			mixed.count(piece, g.hosts.wanted)
+		}
+	}
+	if mixed != nil {
+		err = mixed.prove()
+	} else {
+		err = g.proveLanes(g.hosts, wave)
+	}
+	if err != nil {
+		return err
+	}
+	if g.onlyAdds(wave) {
+		g.ledger = mixed // the mixes make no turn that the new tables do not
+	}
+	g.writeWhole(wave)
+	return nil
+}
+
+func (g *Gate) onlyAdds(wave fabric.Wave) bool {
+	for _, edit := range wave {
+		for _, run := range edit.Runs {
+			for i, before := range g.held[edit.Switch][run.First:][:len(run.Ports)] {
+				if before != events.NoRoute && before != run.Ports[i] {
+					return false
+				}
+			}
+		}
+	}
+	return true
+}
+
+func (g *Gate) changes(wave fabric.Wave) (changes []change) {
+	for _, edit := range wave {
+		for lid, after := range edit.Runs.All() {
+			if before := g.held[edit.Switch][lid]; before != after {
+				changes = append(changes, change{entry{edit.Switch, lid}, before, after})
+			}
+		}
+	}
+	return changes
+}
+
+// ofData returns the changes that bear on credit loops.
+func (g *Gate) ofData(changes []change) []change {
+	return slices.DeleteFunc(slices.Clone(changes), func(c change) bool { return !g.hosts.wanted[c.lid] })
+}
+
+func (g *Gate) write(changes []change) {
+	for _, c := range changes {
+		g.held[c.at][c.lid] = c.after
+		g.stranded.add(c.entry)
+	}
+}
+
+func (g *Gate) writeWhole(wave fabric.Wave) {
+	for _, edit := range wave {
+		g.held[edit.Switch].Write(edit.Runs)
+	}
+	g.stranded.all = g.stranded.all || len(wave) > 0
+}

@@ -1,0 +1,63 @@
+package verify
+
+import (
+	"math/bits"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+)
+
+// LevelCount is the number of service levels.
+const LevelCount = 16
+
+// laneSet has bit n set for lane n.
+type laneSet uint16
+
+func laneOf(level events.Level) laneSet { return 1 << (level % LevelCount) }
+
+func (set laneSet) count() int { return bits.OnesCount16(uint16(set)) }
+
+// Lanes says on which lanes the hosts of each switch send to each LID. Where it says nothing they use lane 0,
+// so nil means one lane.
+type Lanes [][]laneSet
+
+// NewLanes returns lanes for a graph, for Add to fill in.
+func NewLanes(g *fabric.Graph) Lanes { return blankLanes(len(g.Switches), len(g.Homes)) }
+
+// LanesOf returns the lanes that traffic takes with these levels.
+func LanesOf(g *fabric.Graph, levels fabric.Levels) Lanes { return lanesTo(g.Homes, levels) }
+
+// Add records that some host of a switch sends to a LID on this level.
+func (l Lanes) Add(from fabric.Switch, to events.LID, level events.Level) {
+	l[from][to] |= laneOf(level)
+}
+
+func blankLanes(switches, lids int) Lanes {
+	lanes := make(Lanes, switches)
+	for s := range lanes {
+		lanes[s] = make([]laneSet, lids)
+	}
+	return lanes
+}
+
+func lanesTo(homes []fabric.Home, levels fabric.Levels) Lanes {
+	if levels == nil {
+		return nil
+	}
+	lanes := blankLanes(len(levels), len(homes))
+	for s, row := range levels {
+		for lid, home := range homes {
+			if home.Switch != fabric.NoSwitch && int(home.Switch) < len(row) {
+				lanes[s][lid] = laneOf(row[home.Switch])
+			}
+		}
+	}
+	return lanes
+}
+
+func (l Lanes) between(from fabric.Switch, to events.LID) laneSet {
+	if int(from) >= len(l) {
+		return laneOf(0)
+	}
+	return max(l[from][to], laneOf(0))
+}
