@@ -54,4 +54,10 @@ type Routing struct {
 	Lanes  int    `json:"lanes"`
 	Roots  []GUID `json:"roots,omitempty"`
 	Order  []GUID `json:"order,omitempty"` // of the switches: a hop to an earlier one goes up
+	Lists  string `json:"lists,omitzero"`  // a digest of the root, compute and I/O lists that the routes follow
+
+	// The bases of the latest plans that routed afresh, and that gave new cables their share.
+	// Until that plan or a later one is applied in full, the next plan owes the same.
+	Renewed Seq `json:"renewed,omitzero"`
+	Grown   Seq `json:"grown,omitzero"`
 }

@@ -140,3 +140,131 @@ func (g *Graph) Next(s Switch, port events.Port) Switch {
 	}
 	return NoSwitch
 }
+
+// Unreached is the distance to a switch in another part.
+const Unreached = -1
+
+// Distances returns the hops from the nearest of the given switches to every switch.
+func (g *Graph) Distances(from ...Switch) []int32 {
+	hops := slices.Repeat([]int32{Unreached}, len(g.Switches))
+	queue := append(make([]Switch, 0, len(g.Switches)), from...)
+	for _, s := range from {
+		hops[s] = 0
+	}
+	for ; len(queue) > 0; queue = queue[1:] {
+		for _, link := range g.Switches[queue[0]].Links {
+			if hops[link.To] == Unreached {
+				hops[link.To], queue = hops[queue[0]]+1, append(queue, link.To)
+			}
+		}
+	}
+	return hops
+}
+
+// Parts labels each switch with the lowest one that it can reach.
+func (g *Graph) Parts() []Switch {
+	parts := slices.Repeat([]Switch{NoSwitch}, len(g.Switches))
+	queue := make([]Switch, 0, len(g.Switches))
+	for first := range Switch(len(parts)) {
+		if parts[first] != NoSwitch {
+			continue
+		}
+		parts[first] = first
+		for queue = append(queue, first); len(queue) > 0; queue = queue[1:] {
+			for _, link := range g.Switches[queue[0]].Links {
+				if parts[link.To] == NoSwitch {
+					parts[link.To], queue = first, append(queue, link.To)
+				}
+			}
+		}
+	}
+	return parts
+}
+
+// Servers counts the switch's hosts that carry load.
+func (v *Vertex) Servers() (count int) {
+	for _, host := range v.Hosts {
+		if !host.InSwitch {
+			count++
+		}
+	}
+	return count
+}
+
+// Widen makes room for at least this many LIDs in Homes, and so in Routes.
+func (g *Graph) Widen(entries int) {
+	if entries > len(g.Homes) {
+		g.house(events.LID(entries-1), Home{Switch: NoSwitch})
+	}
+}
+
+// Without returns the graph after these switches lost cables, as the topology now shows. Indexes and the
+// length of Homes stay, so a switch that is gone remains as a vertex with no links and no LID.
+func (g *Graph) Without(touched []Switch, t *Topology, lidOf Addresses) *Graph {
+	after := &Graph{slices.Clone(g.Switches), slices.Clone(g.Homes)}
+	for _, s := range touched {
+		was := g.Switches[s]
+		after.Homes[was.LID] = Home{Switch: NoSwitch}
+		for _, host := range was.Hosts {
+			after.Homes[host.LID] = Home{Switch: NoSwitch}
+		}
+		if node := t.Nodes[was.GUID]; node != nil {
+			after.describe(s, node, t, lidOf)
+		} else {
+			after.Switches[s] = Vertex{GUID: was.GUID, Far: slices.Repeat([]Switch{NoSwitch}, len(was.Far))}
+		}
+	}
+	return after
+}
+
+// PortSet is some ports of a graph's switches. The nil set is empty.
+type PortSet [][4]uint64
+
+// PortsIn returns the switch ports that are in one state.
+func (g *Graph) PortsIn(t *Topology, state events.PortState) PortSet {
+	var set PortSet
+	for s, v := range g.Switches {
+		for i := 1; i < len(v.Far); i++ {
+			if t.Nodes[v.GUID].Ports[i].State != state {
+				continue
+			}
+			if set == nil {
+				set = make(PortSet, len(g.Switches))
+			}
+			set[s][i/64] |= 1 << (i % 64)
+		}
+	}
+	return set
+}
+
+// Has says whether a port is in the set. Any table entry may be passed.
+func (set PortSet) Has(s Switch, port events.Port) bool {
+	return set != nil && set[s][port/64]&(1<<(port%64)) != 0
+}
+
+// Prune takes out the cables that only one of their ends reports, and says whether there were any.
+func (g *Graph) Prune(t *Topology) (pruned bool) {
+	for s := range Switch(len(g.Switches)) {
+		v := &g.Switches[s]
+		oneSided := func(port events.Port, far events.End) bool {
+			if t.Port(far).Peer == (events.End{Node: v.GUID, Port: port}) {
+				return false
+			}
+			pruned, v.Far[port] = true, NoSwitch
+			return true
+		}
+		v.Links = slices.DeleteFunc(v.Links, func(l Link) bool {
+			return oneSided(l.Port, events.End{Node: g.Switches[l.To].GUID, Port: l.ToPort})
+		})
+		v.Hosts = slices.DeleteFunc(v.Hosts, func(h Host) bool {
+			g.Homes[h.LID] = Home{Switch: NoSwitch}
+			return oneSided(h.SwitchPort, h.End)
+		})
+	}
+	for s, v := range g.Switches {
+		for _, host := range v.Hosts {
+			g.Homes[host.LID] = Home{Switch(s), host.SwitchPort}
+		}
+	}
+	return pruned
+}

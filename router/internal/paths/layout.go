@@ -1,0 +1,101 @@
+package paths
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/fabricctl/fabricctl/projector/fabric"
+)
+
+// Lineup returns the servers so that neighbours in the fabric are neighbours in the list: switch by switch,
+// each followed by the nearest that is left, and on one switch by port.
+func Lineup(g *fabric.Graph) []fabric.Host {
+	var lineup []fabric.Host
+	left := make([]bool, len(g.Switches))
+	for s := range left {
+		left[s] = g.Switches[s].Servers() > 0
+	}
+	for first := range fabric.Switch(len(left)) {
+		for s := first; s != fabric.NoSwitch && left[s]; s = nearest(g, s, left) {
+			left[s] = false
+			lineup = append(lineup, g.Switches[s].Hosts...)
+		}
+	}
+	return slices.DeleteFunc(lineup, func(host fabric.Host) bool { return host.InSwitch })
+}
+
+// nearest returns the lowest of the wanted switches that are fewest hops away, or NoSwitch.
+func nearest(g *fabric.Graph, from fabric.Switch, wanted []bool) fabric.Switch {
+	seen := make([]bool, len(wanted))
+	seen[from] = true
+	found := fabric.NoSwitch
+	for ring := []fabric.Switch{from}; len(ring) > 0 && found == fabric.NoSwitch; {
+		var outer []fabric.Switch
+		for _, s := range ring {
+			for _, link := range g.Switches[s].Links {
+				if seen[link.To] {
+					continue
+				}
+				seen[link.To], outer = true, append(outer, link.To)
+				if wanted[link.To] && (found == fabric.NoSwitch || link.To < found) {
+					found = link.To
+				}
+			}
+		}
+		ring = outer
+	}
+	return found
+}
+
+// A hop is a link as the search for paths needs it.
+type hop struct {
+	to      fabric.Switch
+	channel channelID
+	down    bool
+}
+
+// hops returns each switch's links in an order that means the same all over a regular tree, however it is
+// cabled: one cable to each neighbour, then a second to each, and the neighbours as a breadth-first search
+// from one leaf meets them. That search keeps together the switches that lead to the same tops.
+func (n *Net) hops() [][]hop {
+	met := n.meetings()
+	all := make([][]hop, len(n.Graph.Switches))
+	cables := make([]int, len(all))
+	for s := range fabric.Switch(len(all)) {
+		links := n.Graph.Switches[s].Links
+		var place [256]int // by port
+		for _, link := range links {
+			place[link.Port] = cables[link.To]*len(all) + met[link.To]
+			cables[link.To]++
+		}
+		all[s] = make([]hop, len(links))
+		for i, link := range links {
+			cables[link.To] = 0
+			all[s][i] = hop{link.To, n.first[s] + channelID(link.Port), n.Order.Up(link.To, s)}
+		}
+		slices.SortFunc(all[s], func(a, b hop) int {
+			return cmp.Compare(place[a.channel-n.first[s]], place[b.channel-n.first[s]])
+		})
+	}
+	return all
+}
+
+// meetings numbers the switches breadth first, in each part from its first sender.
+func (n *Net) meetings() []int {
+	met := slices.Repeat([]int{-1}, len(n.Graph.Switches))
+	queue := make([]fabric.Switch, 0, len(met))
+	meet := func(s fabric.Switch) {
+		if met[s] < 0 {
+			met[s], queue = len(queue), append(queue, s)
+		}
+	}
+	next := 0
+	for _, start := range slices.Concat(n.senders, n.Order.Switches) {
+		for meet(start); next < len(queue); next++ {
+			for _, link := range n.Graph.Switches[queue[next]].Links {
+				meet(link.To)
+			}
+		}
+	}
+	return met
+}

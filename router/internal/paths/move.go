@@ -1,0 +1,102 @@
+package paths
+
+import (
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+)
+
+// A move sends what one entry carries out of another port, on a path just as long.
+type move struct {
+	from  fabric.Switch
+	lid   events.LID
+	port  events.Port
+	pairs int64
+
+	// The two paths, as far as they differ, each while it bears the pairs.
+	was, is burden
+}
+
+type burden struct{ peak, sum int64 }
+
+func (b burden) with(strain int64) burden { return burden{max(b.peak, strain), b.sum + strain} }
+
+func (b burden) less(other burden) bool {
+	return b.peak < other.peak || b.peak == other.peak && b.sum < other.sum
+}
+
+// bestMove returns the legal move of an entry that leaves the busiest of the channels it touches least busy.
+func (n *Net) bestMove(s fabric.Switch, lid events.LID, pairs int64) (best move, found bool) {
+	held, mustFall := n.Routes[s][lid], n.mustFall(s, lid)
+	for _, link := range n.Graph.Switches[s].Links {
+		up := n.Order.Up(s, link.To)
+		if link.Port == held || up && mustFall || !up && !n.falls(link.To, lid) {
+			continue
+		}
+		m := move{from: s, lid: lid, port: link.Port, pairs: pairs}
+		if n.compare(&m) && m.is.less(m.was) && (!found || m.is.less(best.is)) {
+			best, found = m, true
+		}
+	}
+	return best, found
+}
+
+// compare walks the old path and the new in step until they merge, and says whether they are equally long.
+func (n *Net) compare(m *move) bool {
+	home := n.Graph.Homes[m.lid].Switch
+	for was, is := n.out(m.from, m.lid), n.channel(m.from, m.port); ; was, is = n.out(was.to, m.lid), n.out(is.to, m.lid) {
+		m.was, m.is = m.was.with(was.strain()), m.is.with((is.load+m.pairs)*int64(is.slowness))
+		if was.to == is.to || was.to == home || is.to == home {
+			return was.to == is.to
+		}
+	}
+}
+
+func (n *Net) make(m move) {
+	n.carry(m.from, m.lid, -m.pairs)
+	n.Routes[m.from][m.lid] = m.port
+	n.carry(m.from, m.lid, m.pairs)
+}
+
+// falls says whether the sound path from a switch only goes down.
+func (n *Net) falls(s fabric.Switch, lid events.LID) bool {
+	next := n.next(s, lid)
+	return next == fabric.NoSwitch || n.Order.Up(next, s)
+}
+
+// mustFall says whether some neighbour sends the LID down to this switch.
+func (n *Net) mustFall(s fabric.Switch, lid events.LID) bool {
+	if !n.falls(s, lid) {
+		return false
+	}
+	for _, link := range n.Graph.Switches[s].Links {
+		if n.Order.Up(s, link.To) && n.Routes[link.To][lid] == link.ToPort {
+			return true
+		}
+	}
+	return false
+}
+
+// feeders appends to a list every switch whose path to the LID leads through one that is on it, each after its
+// next hop. No listed switch may be among them.
+func (n *Net) feeders(list []fabric.Switch, lid events.LID) []fabric.Switch {
+	for i := 0; i < len(list); i++ {
+		for _, link := range n.Graph.Switches[list[i]].Links {
+			if n.Routes[link.To][lid] == link.ToPort {
+				list = append(list, link.To)
+			}
+		}
+	}
+	return list
+}
+
+// flows sets the pairs that each listed switch sends on. The list must hold their feeders, each after its next hop.
+func (n *Net) flows(list []fabric.Switch, lid events.LID, pairs []int64) {
+	for _, s := range list {
+		pairs[s] = n.servers[s]
+	}
+	for i := len(list) - 1; i >= 0; i-- {
+		if next := n.next(list[i], lid); next != fabric.NoSwitch {
+			pairs[next] += pairs[list[i]]
+		}
+	}
+}

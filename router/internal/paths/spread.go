@@ -1,0 +1,105 @@
+package paths
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+	"github.com/fabricctl/fabricctl/router/internal/cores"
+)
+
+// A seat is a destination's number. A server's is its place in the lineup.
+type seat struct {
+	lid    events.LID
+	number uint32
+}
+
+// spread fills the tables by arithmetic alone, on all cores.
+//
+// A switch with k ways to destination number d takes way (d / stride) mod k, where its stride is the product
+// of the choices made on the climb to it. On a regular tree all paths to a destination then merge and descend
+// by cables of their own, and no shift of the lineup puts two flows on one cable. Elsewhere the result is sound
+// and roughly even.
+func (n *Net) spread(hops [][]hop, lineup []fabric.Host) {
+	seats, strides := n.seats(lineup), n.strides()
+	cores.Each(len(seats), func(from, to int) {
+		w := newWays(hops)
+		var falling []hop
+		for home := fabric.Switch(from); int(home) < to; home++ {
+			w.find(home)
+			for _, seat := range seats[home] {
+				n.Routes[home][seat.lid] = n.Graph.Homes[seat.lid].Port
+			}
+			for i := 1; i < len(w.near); i++ {
+				s, options := w.near[i], w.from(i)
+				if w.falls[s] && slices.ContainsFunc(options, goesUp) {
+					falling = slices.DeleteFunc(append(falling[:0], options...), goesUp)
+					options = falling
+				}
+				table, first, stride, count := n.Routes[s], n.first[s], strides[s], uint32(len(options))
+				for _, seat := range seats[home] {
+					table[seat.lid] = events.Port(options[seat.number/stride%count].channel - first)
+				}
+			}
+		}
+	})
+}
+
+func goesUp(h hop) bool { return !h.down }
+
+// seats returns the LIDs at each switch. Those that carry no load take their switch's number.
+func (n *Net) seats(lineup []fabric.Host) [][]seat {
+	numbers := make([]uint32, len(n.Graph.Homes))
+	for lid, home := range n.Graph.Homes {
+		numbers[lid] = uint32(home.Switch)
+	}
+	for place, host := range lineup {
+		numbers[host.LID] = uint32(place)
+	}
+	seats := make([][]seat, len(n.Graph.Switches))
+	for lid, home := range n.Graph.Homes {
+		if home.Switch != fabric.NoSwitch {
+			seats[home.Switch] = append(seats[home.Switch], seat{events.LID(lid), numbers[lid]})
+		}
+	}
+	return seats
+}
+
+// strides gives the senders 1, and each switch above them a child's stride times that child's parents.
+func (n *Net) strides() []uint32 {
+	tiers := n.Graph.Distances(n.senders...)
+	upward := slices.Clone(n.Order.Switches)
+	slices.SortFunc(upward, func(a, b fabric.Switch) int { return cmp.Compare(tiers[a], tiers[b]) })
+	strides := slices.Repeat([]uint32{1}, len(tiers))
+	var parents []fabric.Switch
+	for _, s := range upward {
+		parents = parents[:0]
+		for _, link := range n.Graph.Switches[s].Links {
+			if tiers[link.To] > tiers[s] && !slices.Contains(parents, link.To) {
+				parents = append(parents, link.To)
+			}
+		}
+		for _, parent := range parents {
+			strides[parent] = max(strides[parent], min(strides[s]*uint32(len(parents)), uint32(events.MaxLID)))
+		}
+	}
+	return strides
+}
+
+// even says whether all channels between the same two tiers bear the same strain, so that no search can help.
+func (n *Net) even() bool {
+	tiers := n.Graph.Distances(n.senders...)
+	strains := map[[2]int32]int64{}
+	for s, v := range n.Graph.Switches {
+		for _, link := range v.Links {
+			between, strain := [2]int32{tiers[s], tiers[link.To]}, n.channel(fabric.Switch(s), link.Port).strain()
+			if usual, known := strains[between]; !known {
+				strains[between] = strain
+			} else if strain != usual {
+				return false
+			}
+		}
+	}
+	return true
+}

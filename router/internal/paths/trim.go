@@ -1,0 +1,72 @@
+package paths
+
+import (
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+)
+
+// trim lowers the peak by moving single entries off the busiest channels.
+//
+// Balancing keeps each destination's traffic in one piece, which is too coarse where, say, 18 destinations
+// share 17 cables. So trim sets a limit under the peak and relieves each channel above it, then lowers the
+// limit again. When a channel cannot be relieved it takes smaller steps, and at last stops.
+func (n *Net) trim() {
+	const coarsest, finest = 16, 256 // a step is the peak over this
+	t := trimmer{Net: n, pairs: make([]int64, len(n.servers))}
+	floor := n.Floor()
+	for fraction := int64(coarsest); fraction <= finest; {
+		peak := n.Peak()
+		if limit := peak - peak/fraction; limit == peak || limit < floor || !t.enforce(limit) {
+			fraction *= 2
+		}
+	}
+}
+
+type trimmer struct {
+	*Net
+	list  []fabric.Switch
+	pairs []int64
+}
+
+// enforce says whether it brought every channel down to the limit.
+func (t *trimmer) enforce(limit int64) bool {
+	for s := range fabric.Switch(len(t.Graph.Switches)) {
+		for _, link := range t.Graph.Switches[s].Links {
+			if !t.relieve(s, link.Port, limit) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func (t *trimmer) relieve(s fabric.Switch, port events.Port, limit int64) bool {
+	c := t.channel(s, port)
+	for lid := 0; lid < len(t.serves) && c.strain() > limit; lid++ {
+		if t.Routes[s][lid] == port && t.serves[lid] {
+			t.divert(s, c, events.LID(lid), limit)
+		}
+	}
+	return c.strain() <= limit
+}
+
+// divert moves one destination's traffic off a channel of switch s, the largest flows first.
+func (t *trimmer) divert(s fabric.Switch, busy *channel, lid events.LID, limit int64) {
+	t.list = t.feeders(append(t.list[:0], s), lid)
+	t.flows(t.list, lid, t.pairs)
+	for _, from := range t.list {
+		if from != s && t.pairs[t.next(from, lid)] == 0 {
+			t.pairs[from] = 0 // its traffic has left with that of its next hop
+		}
+		if t.pairs[from] == 0 {
+			continue
+		}
+		if m, found := t.bestMove(from, lid, t.pairs[from]); found && m.is.peak <= limit && m.was.peak > limit {
+			t.make(m)
+			t.pairs[from] = 0
+		}
+		if busy.strain() <= limit {
+			return
+		}
+	}
+}

@@ -1,0 +1,90 @@
+package router
+
+import (
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+	"github.com/fabricctl/fabricctl/router/internal/waves"
+)
+
+// A job is the state in the dense form in which engines and the wave planner read it.
+// Its Held rows are the state's own tables, so whoever edits them must put them back.
+type job struct {
+	waves.Start
+	state *projector.State
+
+	lids              []events.Assignment
+	address, activate bool // the plan needs these steps
+	oneSided          bool // some cable is reported by one of its ends only, and is left out
+}
+
+func (r *Router) newJob(lids *addressBook) *job {
+	t := r.state.Topology
+	j := &job{state: r.state, lids: lids.changes}
+	j.Graph = fabric.NewGraph(t, func(port *events.PortStatus) events.LID { return lids.of(port.End) })
+	j.oneSided = j.Graph.Prune(t)
+	j.Held = borrow(j.Graph, r.state.Tables)
+	j.Waiting, j.Silent = j.Graph.PortsIn(t, events.Waiting), j.Graph.PortsIn(t, events.Silent)
+	manager := lids.of(t.Origin)
+	for _, node := range t.Nodes {
+		for port := range node.Addressed() {
+			j.address = j.address || port.LID != lids.of(port.End) || port.LMC != 0 || port.Manager != manager
+		}
+		for i := range node.Ports {
+			j.activate = j.activate || node.Ports[i].State == events.Waiting && node.Ports[i].Cabled()
+		}
+	}
+	j.address = j.address || j.activate
+	return j
+}
+
+// borrow returns tables as routes without a copy, which at the limit of LIDs would take 160 MB. It widens the
+// graph to the longest table, since entries for LIDs that left still carry packets, and pads the shorter ones.
+func borrow(g *fabric.Graph, tables fabric.Tables) fabric.Routes {
+	for _, v := range g.Switches {
+		g.Widen(len(tables[v.GUID]))
+	}
+	routes := make(fabric.Routes, len(g.Switches))
+	for s, v := range g.Switches {
+		if routes[s] = tables[v.GUID]; len(routes[s]) < len(g.Homes) {
+			routes[s] = fabric.BlankTable(len(g.Homes))
+			copy(routes[s], tables[v.GUID])
+			tables[v.GUID] = routes[s]
+		}
+	}
+	return routes
+}
+
+// grew says whether cables between switches have come that do not yet have their share.
+func (j *job) grew() bool {
+	for s, v := range j.Graph.Switches {
+		for _, link := range v.Links {
+			if j.Waiting.Has(fabric.Switch(s), link.Port) {
+				return true
+			}
+		}
+	}
+	return j.state.Routing.Grown > j.state.Settled
+}
+
+// guids returns the GUIDs of those switches that are still in the fabric.
+func (j *job) guids(switches []fabric.Switch) []events.GUID {
+	var guids []events.GUID
+	for _, s := range switches {
+		if v := &j.Graph.Switches[s]; v.LID != 0 {
+			guids = append(guids, v.GUID)
+		}
+	}
+	return guids
+}
+
+// switches is the reverse of guids.
+func (j *job) switches(guids []events.GUID) []fabric.Switch {
+	var switches []fabric.Switch
+	for _, guid := range guids {
+		if s := j.Graph.Find(guid); s != fabric.NoSwitch {
+			switches = append(switches, s)
+		}
+	}
+	return switches
+}

@@ -1,0 +1,75 @@
+package router
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+)
+
+// news is what was observed since the last plan, in words. It is taken down before the fold, which forgets the
+// names of what is gone, so a router that starts between an observation and its plan can only say less.
+type news struct {
+	items []string
+	more  int
+}
+
+const mostItems = 3
+
+func (n *news) add(item func() string) {
+	if len(n.items) < mostItems {
+		n.items = append(n.items, item())
+	} else {
+		n.more++
+	}
+}
+
+// note takes down the nodes that left or came, and the cables between others that changed.
+func (n *news) note(t *fabric.Topology, seen *events.Observation) {
+	gone := setOf(seen.Gone)
+	for _, guid := range seen.Gone {
+		n.add(func() string { return t.Name(guid) + " left" })
+	}
+	for _, facts := range seen.Nodes {
+		if t.Nodes[facts.GUID] == nil {
+			n.add(func() string { return (&fabric.Node{Node: facts}).Name() + " appeared" })
+		}
+	}
+	for _, now := range seen.Ports {
+		switch was := t.Port(now.End); {
+		case was == nil || gone[was.Peer.Node] || was.Peer == now.Peer && was.State == now.State:
+		case now.State == events.Silent:
+			n.add(func() string { return t.PortName(now.End) + " gets no answer" })
+		case now.Cabled() && t.Port(now.Peer) != nil && now.End.Compare(now.Peer) < 0:
+			n.add(func() string { return t.CableName(fabric.CableAt(&now)) + " came up" })
+		case !now.Cabled() && was.Cabled() && now.End.Compare(was.Peer) < 0:
+			n.add(func() string { return t.CableName(fabric.CableAt(was)) + " went down" })
+		}
+	}
+}
+
+// reason says in one line what calls for a plan.
+func (r *Router) reason() string {
+	s := r.state
+	if s.Plan.Plan == nil {
+		return "first routes for this fabric"
+	}
+	reasons := slices.Clone(r.news.items)
+	if r.news.more > 0 {
+		reasons = append(reasons, fmt.Sprintf("and %d more", r.news.more))
+	}
+	if s.Rebalance > s.Settled {
+		reasons = append(reasons, "a rebalance was asked for")
+	}
+	switch {
+	case len(reasons) > 0:
+		return strings.Join(reasons, ", ")
+	case s.Plan.Basis > s.Settled:
+		return "the last plan was not completed"
+	case s.Configured > s.Settled:
+		return "the manager was started or configured"
+	}
+	return "the fabric was read again"
+}

@@ -1,0 +1,94 @@
+package router
+
+import (
+	"fmt"
+	"iter"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+	"github.com/fabricctl/fabricctl/projector/verify"
+	"github.com/fabricctl/fabricctl/router/internal/waves"
+)
+
+// prove orders a draft in the gentlest waves that the gate lets through, and returns the plan.
+// The gate, unless it is nil, has the held tables already.
+func (r *Router) prove(j *job, d *draft, gate *verify.Gate) (*events.Plan, error) {
+	var refusal error
+	for schedule := range r.schedules(j, d) {
+		r.enter(PhaseVerify)
+		if gate == nil {
+			gate = verify.NewGate(j.Graph, j.Graph.Routes(j.state.Tables), d.levels)
+		}
+		if err := pass(gate, schedule); err != nil {
+			gate, refusal = nil, err
+			continue
+		}
+		if err := gate.Complete(); err != nil {
+			return nil, err
+		}
+		if schedule.Stopped > 0 {
+			d.notes = append(d.notes, fmt.Sprintf("%d working entries drop their packets until they are rewritten, since keeping them was unsafe: %v", schedule.Stopped, refusal))
+		}
+		if d.mender != nil && !j.oneSided {
+			r.warm = &warmth{basis: j.state.Seq, graph: j.Graph, held: j.Held, gate: gate, mender: d.mender}
+		}
+		return r.assemble(j, d, schedule), nil
+	}
+	return nil, fmt.Errorf("no order of waves is safe: %w", refusal)
+}
+
+// schedules yields ways to order a draft, the gentlest first.
+func (r *Router) schedules(j *job, d *draft) iter.Seq[waves.Schedule] {
+	return func(yield func(waves.Schedule) bool) {
+		r.enter(PhaseWaves)
+		if d.routes != nil && waves.Blank(j.Held) {
+			yield(waves.Load(d.routes))
+			return
+		}
+		// try says whether to go on to another strategy.
+		try := func(strategy waves.Strategy) bool {
+			r.enter(PhaseWaves)
+			schedule, found := waves.Plan(j.Start, d.changes(j.Held), d.rule, strategy)
+			return !found || yield(schedule)
+		}
+		byRule, found := waves.Plan(j.Start, d.changes(j.Held), d.rule, waves.ByRule)
+		if (!found || byRule.Stopped > 0) && !try(waves.NearestFirst) {
+			return
+		}
+		if !found || yield(byRule) {
+			try(waves.DropFirst)
+		}
+	}
+}
+
+func pass(gate *verify.Gate, schedule waves.Schedule) error {
+	for _, wave := range schedule.Waves {
+		if err := gate.Wave(wave); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// assemble puts a plan together: addresses first, then the tables, and among those the activation of links.
+func (r *Router) assemble(j *job, d *draft, schedule waves.Schedule) *events.Plan {
+	plan := &events.Plan{Basis: j.state.Seq, Reason: r.reason(), Notes: d.notes, Routing: d.routing, LIDs: j.lids}
+	if j.address {
+		plan.Waves = append(plan.Waves, events.Address)
+	}
+	write := func(tables []fabric.Wave) {
+		for _, wave := range tables {
+			plan.Waves = append(plan.Waves, events.WriteTables)
+			for _, edit := range wave {
+				change := events.TableChange{Switch: j.Graph.Switches[edit.Switch].GUID, Wave: events.Wave(len(plan.Waves)), Runs: edit.Runs}
+				plan.Tables = append(plan.Tables, change)
+			}
+		}
+	}
+	write(schedule.Waves[:schedule.Activate])
+	if j.activate {
+		plan.Waves = append(plan.Waves, events.Activate)
+	}
+	write(schedule.Waves[schedule.Activate:])
+	return plan
+}
