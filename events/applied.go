@@ -15,6 +15,6 @@ func (*Applied) Kind() Kind { return KindApplied }
 // Exception is a port, or with Blocks a switch's table, that did not acknowledge its part of a wave.
 type Exception struct {
 	End
-	Blocks []Block `json:"blocks,omitempty"` // each may now hold the old entries or the new
+	Blocks []Block `json:"blocks,omitempty"` // rising; each may now hold the old entries or the new
 	Why    string  `json:"why"`
 }

@@ -1,14 +1,13 @@
 package projector
 
-import (
-	"slices"
-
-	"github.com/fabricctl/fabricctl/events"
-)
+import "github.com/fabricctl/fabricctl/events"
 
 // Apply folds the next event into the state. It keeps pointers into the event's body, and never changes it.
 func (s *State) Apply(event events.Event) {
 	s.Seq, s.Time = event.Seq, event.Time
+	for _, change := range s.TableChanges(event) {
+		s.Tables[change.Switch] = s.Tables[change.Switch].Write(change.Runs)
+	}
 	switch body := event.Body.(type) {
 	case *events.Config:
 		s.Config, s.Configured = *body, event.Seq
@@ -28,9 +27,6 @@ func (s *State) observe(seen *events.Observation) {
 	s.Topology.Observe(seen)
 	for _, guid := range seen.Gone {
 		delete(s.Tables, guid)
-	}
-	for _, change := range seen.Tables {
-		s.Tables[change.Switch] = s.Tables[change.Switch].Write(change.Runs)
 	}
 }
 
@@ -54,18 +50,13 @@ func (s *State) decide(plan *events.Plan) {
 }
 
 func (s *State) acknowledge(applied *events.Applied) {
-	if !s.Plan.Live || applied.Plan != s.Plan.Seq || applied.Wave != s.Plan.Done+1 {
+	if !s.Plan.awaits(applied) {
 		return
 	}
-	failed := map[events.End][]events.Block{}
-	for _, exception := range applied.Exceptions {
-		failed[exception.End] = exception.Blocks
-	}
+	failed := failures(applied)
 	switch s.Plan.Waves[applied.Wave-1] {
 	case events.Address:
 		s.address(failed)
-	case events.WriteTables:
-		s.write(s.Plan.TablesOf(applied.Wave), failed)
 	case events.Activate:
 		s.activate(failed)
 	}
@@ -94,22 +85,6 @@ func (s *State) address(failed map[events.End][]events.Block) {
 				port.LID, port.LMC, port.Manager = s.LIDs[port.End], 0, manager
 			}
 		}
-	}
-}
-
-// write takes a wave's entries as held. Blocks in doubt keep their old entries until the bridge reads them.
-func (s *State) write(changes []events.TableChange, failed map[events.End][]events.Block) {
-	for _, change := range changes {
-		runs := change.Runs
-		if doubtful := failed[events.End{Node: change.Switch}]; len(doubtful) > 0 {
-			runs = nil
-			for lid, port := range change.Runs.All() {
-				if !slices.Contains(doubtful, lid.Block()) {
-					runs = runs.Add(lid, port)
-				}
-			}
-		}
-		s.Tables[change.Switch] = s.Tables[change.Switch].Write(runs)
 	}
 }
 

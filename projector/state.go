@@ -62,3 +62,6 @@ func (s *State) AwaitsPlan() bool {
 
 // DecidedLID is the fabric.Addresses that the router gave out.
 func (s *State) DecidedLID(port *events.PortStatus) events.LID { return s.LIDs[port.End] }
+
+// AtRest says whether nothing is under way: the fabric has converged, or cannot until something changes.
+func (s *State) AtRest() bool { return s.Observed > 0 && !s.AwaitsPlan() && !s.Plan.Live && !s.Doubt }

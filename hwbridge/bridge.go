@@ -1,0 +1,153 @@
+// Package hwbridge talks to a fabric's devices. It publishes what they say and writes what the router
+// decided, and decides nothing itself.
+package hwbridge
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/hwbridge/mad"
+	"github.com/fabricctl/fabricctl/projector"
+)
+
+// Transport carries management packets: a real port, or the built-in fabric.
+type Transport interface {
+	// Send sends a packet. A request with no answer within patience may come back marked as lost.
+	Send(packet *mad.Packet, patience time.Duration) error
+	// Receive fills in the next packet, and says whether one came. It waits no longer than wait.
+	Receive(packet *mad.Packet, wait time.Duration) (bool, error)
+}
+
+// Log is the bridge's side of the event log.
+type Log interface {
+	Append(at time.Time, cause events.Seq, body events.Body) (events.Seq, error)
+	// Next returns the next event, and whether one came within wait.
+	Next(wait time.Duration) (events.Event, bool, error)
+}
+
+// Options is all that a bridge is given.
+type Options struct {
+	Transport Transport
+	Log       Log
+	Now       func() time.Time
+	State     *projector.State // where Log begins; the bridge takes it over
+	Logger    *slog.Logger
+	Window    int           // requests in flight
+	Sweep     time.Duration // between looks at every switch
+	OnUp      func(*projector.State)
+}
+
+const (
+	idleWait     = 20 * time.Millisecond // for a packet, before a look at the log
+	planWait     = 2 * time.Millisecond  // for the router, before a look at the port
+	planPatience = 5 * time.Second       // for the router, before reading on without it
+	pulse        = 500 * time.Millisecond
+)
+
+// Bridge is one manager's link to its fabric. It runs in one goroutine and waits only inside its Transport
+// and its Log, so a test that owns those and the clock owns all that it does.
+//
+// It takes turns with the router: report news, wait for the plan, apply a wave, look for news again.
+type Bridge struct {
+	Options
+	exchange *exchange
+	view     *view
+	traps    trapQueue
+	strikes  strikes
+	role     mad.ManagerState
+	rival    *port // the master to whom we defer
+
+	reported  time.Time // the latest observation
+	nextPulse time.Time
+	nextSweep time.Time
+	sweeps    int
+	announced events.Seq
+}
+
+// New returns a bridge that has not yet read anything.
+func New(options Options) *Bridge {
+	b := &Bridge{Options: options, role: mad.Discovering, strikes: strikes{}}
+	b.exchange = &exchange{transport: b.Transport, now: b.Now, window: b.Window, serve: b.serve}
+	return b
+}
+
+// Run manages the fabric until ctx ends, or the port or the log fails.
+func (b *Bridge) Run(ctx context.Context) error {
+	b.exchange.stopped = ctx.Err
+	for ctx.Err() == nil {
+		if err := b.Step(); err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+// Step does the next thing that is due, or waits a moment for one.
+func (b *Bridge) Step() error {
+	if b.view == nil {
+		return b.discover()
+	}
+	if err := b.wait(); err != nil {
+		return err
+	}
+	if b.State.Plan.Live {
+		if err := b.applyWave(); err != nil {
+			return err
+		}
+	}
+	if !b.routersTurn() {
+		if err := b.look(); err != nil {
+			return err
+		}
+	}
+	if b.State.Converged() && b.announced != b.State.Settled {
+		b.announced = b.State.Settled
+		b.OnUp(b.State)
+		b.sweepSoon() // traps follow the tables, so some may have been lost while those were wrong
+	}
+	return nil
+}
+
+// routersTurn holds back reading while a plan is due, so that a stream of news cannot void every plan.
+func (b *Bridge) routersTurn() bool {
+	return b.State.AwaitsPlan() && b.Now().Sub(b.reported) < planPatience
+}
+
+// wait takes in what the port and the log have, and pauses on whichever is likelier to speak next.
+func (b *Bridge) wait() error {
+	var onPort, onLog time.Duration
+	switch {
+	case b.State.Plan.Live:
+	case b.routersTurn():
+		onLog = planWait
+	case !b.traps.hinted():
+		onPort = idleWait
+	}
+	if err := b.exchange.listen(onPort); err != nil {
+		return err
+	}
+	for ; ; onLog = 0 {
+		if came, err := b.fold(onLog); !came {
+			return err
+		}
+	}
+}
+
+func (b *Bridge) fold(wait time.Duration) (bool, error) {
+	event, came, err := b.Log.Next(wait)
+	if came {
+		b.State.Apply(event)
+	}
+	return came, err
+}
+
+// publish appends an event, and folds the log up to it.
+func (b *Bridge) publish(cause events.Seq, body events.Body) error {
+	seq, err := b.Log.Append(b.Now(), cause, body)
+	for err == nil && b.State.Seq < seq {
+		_, err = b.fold(idleWait)
+	}
+	return err
+}

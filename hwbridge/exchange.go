@@ -1,0 +1,178 @@
+package hwbridge
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/fabricctl/fabricctl/hwbridge/mad"
+)
+
+// Management packets have no flow control and are dropped freely. A request is tried until it has used
+// both its fewest attempts and its deadline, or else its most attempts: losses may be reported at once.
+const (
+	answerPatience  = 200 * time.Millisecond
+	requestDeadline = 800 * time.Millisecond
+	fewestAttempts  = 4
+	mostAttempts    = 16
+)
+
+var errSilent = errors.New("no answer")
+
+// A request is one directed Get or Set. Its reply is called once, with the answer's data if err is nil.
+type request struct {
+	path      mad.Path
+	method    mad.Method
+	attribute mad.Attribute
+	modifier  mad.Modifier
+	data      mad.Data
+	once      bool // an answer is unlikely, so do not wait for retries
+	reply     func(data *mad.Data, err error)
+
+	id          mad.Transaction
+	attempts    int
+	first, last time.Time
+}
+
+// An exchange keeps a window of requests in flight. Replies run inside finish, and may ask for more.
+type exchange struct {
+	transport Transport
+	now       func() time.Time
+	window    int
+	serve     func(*mad.Packet) bool // turns a device's request into our answer, if it gets one
+	stopped   func() error
+
+	waiting []*request
+	flying  []*request
+	sent    uint32
+	packet  mad.Packet
+}
+
+func (x *exchange) ask(r *request) { x.waiting = append(x.waiting, r) }
+
+func (x *exchange) get(path mad.Path, attribute mad.Attribute, modifier mad.Modifier, reply func(*mad.Data, error)) {
+	x.ask(&request{path: path, method: mad.Get, attribute: attribute, modifier: modifier, reply: reply})
+}
+
+func (x *exchange) set(path mad.Path, attribute mad.Attribute, modifier mad.Modifier, data mad.Data, reply func(*mad.Data, error)) {
+	x.ask(&request{path: path, method: mad.Set, attribute: attribute, modifier: modifier, data: data, reply: reply})
+}
+
+// each works through jobs, a window of them at a time. A job asks one thing after another, and calls done
+// from its last reply. So a device has one request at a time, and a long list takes no memory.
+func each[Job any](x *exchange, jobs []Job, start func(job Job, done func())) error {
+	running := 0
+	for len(jobs) > 0 || running > 0 {
+		for ; len(jobs) > 0 && running < x.window; jobs = jobs[1:] {
+			running++
+			start(jobs[0], func() { running-- })
+		}
+		if err := x.advance(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// finish returns when every request has had its reply.
+func (x *exchange) finish() error {
+	for len(x.waiting)+len(x.flying) > 0 {
+		if err := x.advance(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// advance fills the window, and handles one packet or one timeout.
+func (x *exchange) advance() error {
+	if x.stopped != nil && x.stopped() != nil {
+		return x.stopped()
+	}
+	for len(x.waiting) > 0 && len(x.flying) < x.window {
+		r := x.waiting[0]
+		x.waiting[0], x.waiting = nil, x.waiting[1:]
+		if err := x.send(r); err != nil {
+			return err
+		}
+	}
+	if len(x.flying) == 0 {
+		return nil
+	}
+	// The transport should report a loss by then; this is for when it does not.
+	oldest := x.flying[0]
+	overdue := oldest.last.Add(answerPatience * 3 / 2)
+	if _, err := x.receive(overdue.Sub(x.now())); err != nil {
+		return err
+	}
+	if len(x.flying) > 0 && x.flying[0] == oldest && !x.now().Before(overdue) {
+		x.flying = slices.Delete(x.flying, 0, 1)
+		x.retry(oldest, errSilent)
+	}
+	return nil
+}
+
+// listen serves what devices send unasked: the first packet within wait, and those right behind it.
+func (x *exchange) listen(wait time.Duration) error {
+	const most = 256 // so that a storm leaves time for work
+	for range most {
+		if came, err := x.receive(wait); !came {
+			return err
+		}
+		wait = 0
+	}
+	return nil
+}
+
+func (x *exchange) send(r *request) error {
+	x.sent++
+	r.id, r.last = mad.Transaction(x.sent), x.now() // a new one each time: the kernel refuses one that is in flight
+	if r.attempts++; r.attempts == 1 {
+		r.first = r.last
+	}
+	x.packet = mad.Packet{MAD: mad.NewSMP(mad.DirectedRoute, r.method, r.attribute, r.modifier, r.data), Peer: mad.Address{LID: mad.Permissive}}
+	x.packet.Direct(r.path)
+	x.packet.SetTransaction(r.id)
+	x.flying = append(x.flying, r)
+	return x.transport.Send(&x.packet, answerPatience)
+}
+
+func (x *exchange) receive(wait time.Duration) (bool, error) {
+	packet := &x.packet
+	if came, err := x.transport.Receive(packet, wait); !came {
+		return false, err
+	}
+	if !packet.Lost && !packet.IsAnswer() {
+		if x.serve(packet) {
+			// What cannot be answered is asked again; a dead port shows in our own requests.
+			_ = x.transport.Send(packet, 0)
+		}
+		return true, nil
+	}
+	at := slices.IndexFunc(x.flying, func(r *request) bool { return r.id == packet.Transaction() })
+	if at < 0 || packet.Class() != mad.DirectedRoute || packet.Attribute() != x.flying[at].attribute {
+		return true, nil // late, or one of our own answers that did not arrive
+	}
+	r := x.flying[at]
+	x.flying = slices.Delete(x.flying, at, at+1)
+	switch status := packet.Status(); {
+	case packet.Lost:
+		x.retry(r, errSilent)
+	case status&mad.Busy != 0:
+		x.retry(r, status)
+	case status != mad.OK:
+		r.reply(nil, status)
+	default:
+		r.reply(packet.Data(), nil)
+	}
+	return true, nil
+}
+
+func (x *exchange) retry(r *request, why error) {
+	late := r.attempts >= fewestAttempts && x.now().Sub(r.first) >= requestDeadline
+	if r.once || late || r.attempts >= mostAttempts {
+		r.reply(nil, why)
+		return
+	}
+	x.ask(r)
+}

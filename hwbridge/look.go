@@ -1,0 +1,144 @@
+package hwbridge
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/hwbridge/mad"
+)
+
+const (
+	auditRound    = 360 // sweeps in which every switch has one audit: an hour, by default
+	silentInSweep = 8   // ports that one sweep tries again, since each may cost a timeout
+)
+
+// ErrOtherFabric means that the port leads to a fabric of which the log knows nothing.
+var ErrOtherFabric = errors.New("the log is of another fabric: none of its switches is behind this port")
+
+// discover reads the whole fabric. It always reports, so that each start has its plan.
+func (b *Bridge) discover() error {
+	b.view, b.role, b.rival = newView(), mad.Discovering, nil
+	s := b.newSurvey()
+	if err := s.findOrigin(); err != nil {
+		return err
+	}
+	if err := s.walk(); err != nil {
+		return err
+	}
+	if !b.recognises() {
+		return ErrOtherFabric
+	}
+	b.nextSweep = b.Now().Add(b.Sweep)
+	return b.conclude(s, events.OnStart, 0)
+}
+
+func (s *survey) findOrigin() error {
+	var failure error
+	s.exchange.get(nil, mad.AttrNodeInfo, 0, func(data *mad.Data, err error) {
+		if err != nil || !mad.DecodeNodeInfo(data).Valid() {
+			failure = fmt.Errorf("the local port does not say what it is: %w", errors.Join(err, errSilent))
+			return
+		}
+		info := mad.DecodeNodeInfo(data)
+		home := s.view.add(info)
+		s.view.origin = home.identify(info).addressed()
+		s.view.findPaths()
+		s.suspect(home, audit)
+		s.exchange.get(nil, mad.AttrDescription, 0, s.answered(home, home.describe))
+		s.readOrigin()
+	})
+	return errors.Join(s.exchange.finish(), failure)
+}
+
+// recognises says whether the switches just found may be those that the log has given LIDs.
+func (b *Bridge) recognises() bool {
+	for _, d := range b.view.switches {
+		if b.State.LIDs[events.End{Node: d.GUID}] != 0 {
+			return true
+		}
+	}
+	for end := range b.State.LIDs {
+		if end.Port == 0 {
+			return len(b.view.switches) == 0
+		}
+	}
+	return true
+}
+
+// look reads whatever traps and the clock have put in doubt.
+func (b *Bridge) look() error {
+	now := b.Now()
+	pulseDue, sweepDue := !now.Before(b.nextPulse), !now.Before(b.nextSweep)
+	if pulseDue {
+		b.nextPulse = now.Add(pulse)
+	}
+	if b.rival != nil {
+		return b.standBy(pulseDue)
+	}
+	if !pulseDue && !sweepDue && !b.traps.hinted() {
+		return nil
+	}
+	s, trigger := b.newSurvey(), events.OnSweep
+	if pulseDue {
+		s.readOrigin()
+	}
+	if b.traps.hinted() {
+		trigger = events.OnTrap
+		s.followTraps()
+		sweepDue = now.Sub(b.nextSweep) > b.Sweep // healing comes first, but not for ever
+	}
+	if sweepDue {
+		s.sweep()
+	}
+	return b.conclude(s, trigger, 0)
+}
+
+// sweep looks for what no trap told: a glance at every switch, and for a few an audit.
+func (s *survey) sweep() {
+	s.nextSweep, s.view.unpolled = s.Now().Add(s.Sweep), true
+	s.sweeps++
+	var silent []*port
+	for i, d := range s.view.switches {
+		if s.suspect(d, glance); (i+s.sweeps)%auditRound == 0 {
+			s.suspect(d, audit)
+		}
+		for number := range d.ports {
+			if p := &d.ports[number]; p.state() == events.Silent {
+				silent = append(silent, p)
+			}
+		}
+	}
+	if origin := s.view.origin; origin.state() == events.Silent {
+		silent = append(silent, origin)
+	}
+	for i := range min(len(silent), silentInSweep) {
+		s.probe(silent[(s.sweeps*silentInSweep+i)%len(silent)], true)
+	}
+}
+
+// sweepSoon is for when there may be news that no trap will place.
+func (b *Bridge) sweepSoon() {
+	if soon := b.Now().Add(pulse); soon.Before(b.nextSweep) {
+		b.nextSweep = soon
+	}
+}
+
+// conclude finishes a survey and publishes its news, behind the traps that led to it.
+func (b *Bridge) conclude(s *survey, trigger events.Trigger, cause events.Seq) error {
+	if err := s.run(); err != nil {
+		return err
+	}
+	seen := s.news(trigger)
+	report := b.isNews(seen) || trigger == events.OnStart || trigger == events.OnFailure
+	traps, err := b.publishTraps(report)
+	if err != nil || !report {
+		return err
+	}
+	if trigger == events.OnTrap {
+		cause = traps
+	}
+	err = b.publish(cause, seen)
+	b.reported = b.Now()
+	return err
+}

@@ -1,0 +1,48 @@
+package mad
+
+import "github.com/fabricctl/fabricctl/events"
+
+// ManagerState is what a subnet manager says that it is doing.
+type ManagerState uint8
+
+// The states of a manager.
+const (
+	NotActive ManagerState = iota
+	Discovering
+	Standby
+	Master
+)
+
+// SMInfo is how managers learn of each other.
+type SMInfo struct {
+	GUID     events.GUID // of its port
+	Key      uint64
+	Activity uint32 // rises while the manager lives
+	Priority uint8
+	State    ManagerState
+}
+
+func (s *SMInfo) layout(c codec) {
+	bits(c, 0, 64, &s.GUID)
+	bits(c, 64, 64, &s.Key)
+	bits(c, 128, 32, &s.Activity)
+	bits(c, 160, 4, &s.Priority)
+	bits(c, 164, 4, &s.State)
+}
+
+// DecodeSMInfo reads the attribute.
+func DecodeSMInfo(data *Data) (s SMInfo) {
+	s.layout(codec{data: data})
+	return s
+}
+
+// Encode writes the attribute.
+func (s SMInfo) Encode() (data Data) {
+	s.layout(codec{&data, true})
+	return data
+}
+
+// Outranks says whether s should be master rather than other.
+func (s SMInfo) Outranks(other SMInfo) bool {
+	return s.Priority > other.Priority || s.Priority == other.Priority && s.GUID < other.GUID
+}

@@ -1,0 +1,43 @@
+package mad
+
+import "github.com/fabricctl/fabricctl/events"
+
+// Notice is the content of a trap.
+type Notice struct {
+	Generic bool // if not, it is a vendor's and only Issuer has a meaning
+	Number  events.TrapNumber
+	Issuer  events.LID
+	LID     events.LID  // the node that it is about, in the traps that are decoded
+	Port    events.Port // in traps 129 to 131
+}
+
+func (n *Notice) layout(c codec) {
+	const details = 80
+	flag(c, 0, &n.Generic)
+	bits(c, 48, 16, &n.Issuer)
+	if !n.Generic {
+		return
+	}
+	bits(c, 32, 16, &n.Number)
+	switch n.Number {
+	case events.TrapLinkState:
+		bits(c, details, 16, &n.LID)
+	case events.TrapLinkIntegrity, events.TrapBufferOverrun, events.TrapFlowControl:
+		bits(c, details+16, 16, &n.LID)
+		bits(c, details+32, 8, &n.Port)
+	case events.TrapLocalChange, events.TrapSystemImage:
+		bits(c, details+16, 16, &n.LID)
+	}
+}
+
+// DecodeNotice reads the attribute.
+func DecodeNotice(data *Data) (n Notice) {
+	n.layout(codec{data: data})
+	return n
+}
+
+// Encode writes the attribute.
+func (n Notice) Encode() (data Data) {
+	n.layout(codec{&data, true})
+	return data
+}

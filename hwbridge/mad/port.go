@@ -1,0 +1,162 @@
+package mad
+
+import "github.com/fabricctl/fabricctl/events"
+
+// LinkState is a port's logical state.
+type LinkState uint8
+
+// The states, in the order that a link goes through them.
+const (
+	Unchanged LinkState = iota // only in a Set
+	Down
+	Init
+	Armed
+	Active
+)
+
+// Physical states that matter here.
+const (
+	Polling = 2
+	LinkUp  = 5
+)
+
+// Capabilities is PortInfo's mask. A switch gives it for port 0 alone.
+type Capabilities uint32
+
+// The capabilities that matter here.
+const (
+	IsManager      Capabilities = 1 << 1
+	ExtendedSpeeds Capabilities = 1 << 14
+	Reregistration Capabilities = 1 << 25
+)
+
+// KnowsExtendedSpeeds, in PortInfo's modifier, tells a port that we understand FDR and faster.
+const KnowsExtendedSpeeds Modifier = 1 << 31
+
+// MTU is the code for a packet size: 1 is 256 bytes, and each step doubles it.
+type MTU uint8
+
+// Bytes returns the size, or 0 for a code that names none.
+func (m MTU) Bytes() uint16 {
+	if m < 1 || m > 5 {
+		return 0
+	}
+	return 128 << m
+}
+
+// LaneCode is the code for a number of data lanes: 1, 2, 4, 8 or 15.
+type LaneCode uint8
+
+// Count returns the number of lanes, or 0 for a code that names none.
+func (l LaneCode) Count() uint8 {
+	if l < 1 || l > 5 {
+		return 0
+	}
+	return min(uint8(1)<<(l-1), 15)
+}
+
+// PortInfo is a port's state and settings. Fields that are not named here are written back as they were read.
+type PortInfo struct {
+	Prefix       uint64
+	LID          events.LID
+	LMC          uint8
+	Manager      events.LID
+	ManagerLevel events.Level
+	Capabilities Capabilities
+	LocalPort    events.Port
+	Timeout      uint8 // the subnet's
+	Reregister   bool
+
+	State       LinkState
+	Physical    uint8
+	DownDefault uint8
+	MTU, MTUCap MTU
+	Lanes       LaneCode
+	LaneCap     LaneCode
+	StallCount  uint8
+	QueueLife   uint8
+	ErrorLimits uint8 // physical errors, then overruns
+
+	widthEnabled, width       uint8
+	speedEnabled, speed       uint8
+	extendedEnabled, extended uint8
+
+	raw Data
+}
+
+func (p *PortInfo) layout(c codec) {
+	bits(c, 64, 64, &p.Prefix)
+	bits(c, 128, 16, &p.LID)
+	bits(c, 144, 16, &p.Manager)
+	bits(c, 160, 32, &p.Capabilities)
+	bits(c, 224, 8, &p.LocalPort)
+	bits(c, 232, 8, &p.widthEnabled)
+	bits(c, 248, 8, &p.width)
+	bits(c, 260, 4, &p.State)
+	bits(c, 264, 4, &p.Physical)
+	bits(c, 268, 4, &p.DownDefault)
+	bits(c, 277, 3, &p.LMC)
+	bits(c, 280, 4, &p.speed)
+	bits(c, 284, 4, &p.speedEnabled)
+	bits(c, 288, 4, &p.MTU)
+	bits(c, 292, 4, &p.ManagerLevel)
+	bits(c, 296, 4, &p.LaneCap)
+	bits(c, 332, 4, &p.MTUCap)
+	bits(c, 336, 3, &p.StallCount)
+	bits(c, 339, 5, &p.QueueLife)
+	bits(c, 344, 4, &p.Lanes)
+	flag(c, 408, &p.Reregister)
+	bits(c, 411, 5, &p.Timeout)
+	bits(c, 424, 8, &p.ErrorLimits)
+	bits(c, 496, 4, &p.extended)
+	bits(c, 507, 5, &p.extendedEnabled)
+}
+
+// DecodePortInfo reads the attribute.
+func DecodePortInfo(data *Data) PortInfo {
+	p := PortInfo{raw: *data}
+	p.layout(codec{data: data})
+	p.State = min(p.State, Active) // a link that is recovering reports one more
+	return p
+}
+
+// Encode writes the attribute.
+func (p PortInfo) Encode() Data {
+	p.layout(codec{&p.raw, true})
+	return p.raw
+}
+
+// AsIs returns the Set that changes nothing. Written back as it was read, PortInfo would be refused.
+func (p PortInfo) AsIs() PortInfo {
+	p.State, p.Physical, p.Reregister = Unchanged, 0, false
+	p.widthEnabled, p.speedEnabled, p.extendedEnabled = 0, 0, 0
+	return p
+}
+
+var (
+	widths         = map[uint8]events.Width{1: 1, 2: 4, 4: 8, 8: 12, 16: 2}
+	speeds         = map[uint8]events.Speed{1: "SDR", 2: "DDR", 4: "QDR"}
+	extendedSpeeds = map[uint8]events.Speed{1: "FDR", 2: "EDR", 4: "HDR", 8: "NDR"}
+)
+
+// Link returns the width and speed in use, given the capabilities of the port's node. Unknown ones are zero.
+func (p PortInfo) Link(node Capabilities) (events.Width, events.Speed) {
+	if node&ExtendedSpeeds != 0 && p.extended != 0 {
+		return widths[p.width], extendedSpeeds[p.extended]
+	}
+	return widths[p.width], speeds[p.speed]
+}
+
+// SetLink is the device's side of Link. A speed that has no plain code shows as QDR there.
+func (p *PortInfo) SetLink(width events.Width, speed events.Speed) {
+	p.width, p.extended = codeOf(widths, width), codeOf(extendedSpeeds, speed)
+	if p.speed = codeOf(speeds, speed); p.speed == 0 {
+		p.speed = codeOf(speeds, "QDR")
+	}
+}
+
+// WithoutExtendedSpeed returns what a port tells a manager that does not know extended speeds.
+func (p PortInfo) WithoutExtendedSpeed() PortInfo {
+	p.extended = 0
+	return p
+}

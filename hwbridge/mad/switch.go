@@ -1,0 +1,35 @@
+package mad
+
+import "github.com/fabricctl/fabricctl/events"
+
+// SwitchInfo is a switch's own settings. Fields that are not named here are written back as they were read.
+type SwitchInfo struct {
+	Capacity uint16     // entries in the forwarding table
+	Top      events.LID // the switch drops packets for LIDs above this
+	Lifetime uint8
+	Changed  bool // a port went up or down; writing true clears it
+	Enhanced bool // port 0 is a full end port
+
+	raw Data
+}
+
+func (s *SwitchInfo) layout(c codec) {
+	bits(c, 0, 16, &s.Capacity)
+	bits(c, 48, 16, &s.Top)
+	bits(c, 88, 5, &s.Lifetime)
+	flag(c, 93, &s.Changed)
+	flag(c, 132, &s.Enhanced)
+}
+
+// DecodeSwitchInfo reads the attribute.
+func DecodeSwitchInfo(data *Data) SwitchInfo {
+	s := SwitchInfo{raw: *data}
+	s.layout(codec{data: data})
+	return s
+}
+
+// Encode writes the attribute.
+func (s SwitchInfo) Encode() Data {
+	s.layout(codec{&s.raw, true})
+	return s.raw
+}

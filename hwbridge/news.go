@@ -1,0 +1,84 @@
+package hwbridge
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+)
+
+// prune forgets the devices that can no longer be reached.
+func (s *survey) prune() {
+	var gone []*device
+	for _, d := range s.view.switches {
+		if !d.reached {
+			gone = append(gone, d)
+			for i := range d.ports {
+				s.unlink(&d.ports[i])
+			}
+		}
+	}
+	for _, d := range s.touched {
+		cabled := slices.ContainsFunc(d.ports, func(p port) bool { return p.peer != nil })
+		if !d.isSwitch() && !cabled && d != s.view.origin.owner {
+			gone = append(gone, d)
+		}
+	}
+	for _, d := range gone {
+		s.touch(d)
+	}
+	s.view.remove(gone)
+}
+
+// news returns how what the survey read differs from the log.
+func (s *survey) news(trigger events.Trigger) *events.Observation {
+	s.prune()
+	logged := s.State.Topology
+	seen := &events.Observation{Trigger: trigger, Origin: s.view.origin.end()}
+	if s.rival != nil {
+		seen.Master = s.rival.guid
+	}
+	inDoubt := maps.Keys(s.touched)
+	if trigger == events.OnStart {
+		inDoubt = maps.Keys(logged.Nodes)
+	}
+	for _, guid := range slices.Sorted(inDoubt) {
+		if s.view.devices[guid] == nil && logged.Nodes[guid] != nil {
+			seen.Gone = append(seen.Gone, guid)
+		}
+	}
+	for _, d := range sortedDevices(s.touched) {
+		if s.view.devices[d.GUID] == d {
+			s.compare(d, logged, seen)
+		}
+	}
+	return seen
+}
+
+func (s *survey) compare(d *device, logged *fabric.Topology, seen *events.Observation) {
+	if node := logged.Nodes[d.GUID]; node == nil || node.Node != d.Node {
+		seen.Nodes = append(seen.Nodes, d.Node)
+	}
+	for i := range d.ports {
+		status := d.ports[i].status()
+		before := events.PortStatus{End: status.End}
+		if port := logged.Port(status.End); port != nil {
+			before = *port
+		}
+		if status == before {
+			continue
+		}
+		if seen.Ports = append(seen.Ports, status); status.State == events.Silent {
+			s.Logger.Warn("a link is up, but its far end does not answer or obey", "port", d.ports[i].name())
+		}
+	}
+	if runs := s.tables[d.GUID]; len(runs) > 0 {
+		seen.Tables = append(seen.Tables, events.TableChange{Switch: d.GUID, Runs: runs})
+	}
+}
+
+// isNews says whether an observation tells the log anything.
+func (b *Bridge) isNews(seen *events.Observation) bool {
+	return len(seen.Gone)+len(seen.Nodes)+len(seen.Ports)+len(seen.Tables) > 0 || seen.Master != b.State.Master
+}

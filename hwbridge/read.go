@@ -1,0 +1,177 @@
+package hwbridge
+
+import (
+	"slices"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/hwbridge/mad"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+)
+
+func (s *survey) readSwitch(d *device, wanted depth) {
+	s.exchange.get(d.path, mad.AttrSwitchInfo, 0, s.answered(d, func(data *mad.Data) {
+		info, known := mad.DecodeSwitchInfo(data), d.info != mad.SwitchInfo{}
+		if info.Top != d.info.Top {
+			wanted = audit // it restarted, or someone else wrote to it
+			s.mark(d).done = audit
+		}
+		d.info, d.Capacity, d.Enhanced = info, int(info.Capacity), info.Enhanced
+		switch {
+		case !known:
+			s.newcomers = append(s.newcomers, d)
+			s.readPorts(d, audit)
+		case info.Changed && s.role == mad.Master && !slices.Contains(s.newcomers, d):
+			// Cleared first, so that whatever changes while we read sets it again.
+			s.clearChange(d, func() { s.readPorts(d, wanted) })
+		case info.Changed || wanted > glance:
+			s.readPorts(d, wanted)
+		}
+	}))
+}
+
+func (s *survey) clearChange(d *device, then func()) {
+	s.exchange.set(d.path, mad.AttrSwitchInfo, 0, d.info.Encode(), s.answered(d, func(*mad.Data) { then() }))
+}
+
+// clearNewcomers clears the change bits that were left alone while another master might have been there.
+// A change since the first reading would be lost with them, so ports are read again, except those that are
+// about to be written: there a change shows in the answer.
+func (s *survey) clearNewcomers() {
+	for _, d := range s.newcomers {
+		if d.reached && d.info.Changed {
+			s.clearChange(d, func() {
+				for i := range d.ports[1:] {
+					if p := &d.ports[i+1]; p.state() != events.Waiting {
+						s.readSwitchPort(p, glance)
+					}
+				}
+			})
+		}
+	}
+	s.newcomers = nil
+}
+
+func (s *survey) readPorts(d *device, wanted depth) {
+	s.touch(d)
+	if wanted == audit {
+		s.exchange.get(d.path, mad.AttrDescription, 0, s.answered(d, d.describe))
+		s.unreadTables = append(s.unreadTables, d)
+	}
+	own := &d.ports[0] // first, since it says how to ask for the others
+	s.getPortInfo(own, d.path, s.answered(d, func(data *mad.Data) {
+		s.view.record(own, mad.DecodePortInfo(data))
+		for i := range d.ports[1:] {
+			s.readSwitchPort(&d.ports[i+1], wanted)
+		}
+	}))
+}
+
+func (d *device) describe(data *mad.Data) { d.Description = mad.DecodeDescription(data) }
+
+// getPortInfo asks again if the first answer shows that the port has speeds which it tells only when asked.
+func (s *survey) getPortInfo(p *port, path mad.Path, reply func(*mad.Data, error)) {
+	modifier := p.modifier()
+	s.exchange.get(path, mad.AttrPortInfo, modifier, func(data *mad.Data, err error) {
+		unasked := err == nil && p.addressed() == p && modifier&mad.KnowsExtendedSpeeds == 0
+		if unasked && mad.DecodePortInfo(data).Capabilities&mad.ExtendedSpeeds != 0 {
+			s.exchange.get(path, mad.AttrPortInfo, modifier|mad.KnowsExtendedSpeeds, reply)
+			return
+		}
+		reply(data, err)
+	})
+}
+
+func (s *survey) readSwitchPort(p *port, wanted depth) {
+	s.getPortInfo(p, p.owner.path, s.answered(p.owner, func(data *mad.Data) { s.follow(p, mad.DecodePortInfo(data), wanted) }))
+}
+
+// readOrigin reads the manager's own port. When its cable fails, no trap can say so.
+func (s *survey) readOrigin() {
+	if origin := s.view.origin; !origin.owner.isSwitch() {
+		s.getPortInfo(origin, nil, func(data *mad.Data, err error) {
+			if err == nil {
+				s.follow(origin, mad.DecodePortInfo(data), glance)
+			}
+		})
+	}
+}
+
+// follow takes in a port that packets can leave by, and looks behind it unless nothing can have changed there.
+func (s *survey) follow(p *port, info mad.PortInfo, wanted depth) {
+	was := p.state()
+	s.touch(p.owner)
+	s.view.record(p, info)
+	switch now := p.state(); {
+	case now == events.Down:
+		s.unlink(p)
+	case s.met[p]:
+	case was == events.Silent && now == events.Silent: // it would cost a timeout; the sweep tries these
+	case was == events.Active && now == events.Active && wanted < audit: // a new link would start in Init
+	default:
+		s.probe(p, false)
+	}
+}
+
+func (s *survey) readHost(p *port) {
+	path, reachable := s.view.pathTo(p)
+	if !reachable {
+		return
+	}
+	s.touch(p.owner)
+	answered := func(then func(*mad.Data)) func(*mad.Data, error) {
+		return func(data *mad.Data, err error) {
+			if err == nil {
+				then(data)
+			} else if p.peer != nil {
+				s.stall(p.peer)
+			}
+		}
+	}
+	s.exchange.get(path, mad.AttrDescription, 0, answered(p.owner.describe))
+	s.getPortInfo(p, path, answered(func(data *mad.Data) {
+		if p.peer != nil || p == s.view.origin {
+			s.view.record(p, mad.DecodePortInfo(data))
+		}
+	}))
+}
+
+// readTables finds what switches really hold. Entries above a switch's top do not forward, whatever they say.
+func (s *survey) readTables() error {
+	unread := s.unreadTables
+	s.unreadTables = nil
+	return each(s.exchange, unread, func(d *device, done func()) {
+		if !d.reached {
+			done()
+			return
+		}
+		var table fabric.Table
+		var next func()
+		next = func() {
+			if entries := d.entries(); len(table) >= entries {
+				s.tables[d.GUID] = s.State.Tables[d.GUID].Diff(table[:entries])
+				done()
+				return
+			}
+			s.exchange.get(d.path, mad.AttrTableBlock, mad.Modifier(len(table)/events.BlockSize), func(data *mad.Data, err error) {
+				if err != nil {
+					s.miss(d)
+					done()
+					return
+				}
+				for _, entry := range data {
+					table = append(table, events.Port(entry))
+				}
+				next()
+			})
+		}
+		next()
+	})
+}
+
+// entries returns how much of a switch's table is in force.
+func (d *device) entries() int {
+	if d.info.Top == 0 {
+		return 0
+	}
+	return min(int(min(d.info.Top, events.MaxLID))+1, int(d.info.Capacity))
+}

@@ -1,0 +1,145 @@
+// Package sim is the built-in fabric. It answers management packets as strictly as hardware does, so the
+// real bridge runs on it with no library, root or device. It carries no data traffic.
+package sim
+
+import (
+	"cmp"
+	"errors"
+	"sync"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/hwbridge/mad"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+)
+
+// Fabric is simulated devices, and the manager's port on them. It is safe for concurrent use.
+type Fabric struct {
+	mu      sync.Mutex
+	cabling *fabric.Topology // every cable, cut or not, with the LIDs that ports have now
+	nodes   map[events.GUID]*node
+	origin  *port
+	cuts    map[fabric.Cable]bool
+	inbox   []mad.Packet
+	arrived chan struct{}
+	writes  Writes
+}
+
+// Writes counts the Sets that devices have been sent.
+type Writes struct{ Sets, Blocks int }
+
+type node struct {
+	*fabric.Node
+	ports []port
+	fault Fault
+
+	info  mad.SwitchInfo
+	table fabric.Table // the blocks up to the highest that was written
+}
+
+type port struct {
+	node    *node
+	spec    *events.PortStatus
+	info    mad.PortInfo
+	peer    *port // nil while it has no cable, or that is cut
+	manager mad.ManagerState
+}
+
+// New powers on a fabric. Ports have the LIDs that the topology gives them, and switches have no tables.
+// The manager sits at the topology's origin.
+func New(topology *fabric.Topology) (*Fabric, error) {
+	f := &Fabric{cabling: topology.Clone(), nodes: map[events.GUID]*node{}, cuts: map[fabric.Cable]bool{}, arrived: make(chan struct{}, 1)}
+	for guid, spec := range f.cabling.Nodes {
+		n := &node{Node: spec, ports: make([]port, len(spec.Ports))}
+		for i := range n.ports {
+			n.ports[i] = port{node: n, spec: &spec.Ports[i]}
+		}
+		f.nodes[guid] = n
+		n.powerOn()
+	}
+	if f.cabling.Port(topology.Origin) == nil {
+		return nil, errors.New("the topology has no port for the manager")
+	}
+	f.origin = f.port(topology.Origin).addressed()
+	f.origin.info.Capabilities |= mad.IsManager
+	for _, n := range f.nodes {
+		for i := range n.ports {
+			if p := &n.ports[i]; p.spec.Cabled() && p.peer == nil {
+				plug(p, f.port(p.spec.Peer))
+			}
+		}
+	}
+	return f, nil
+}
+
+func (f *Fabric) port(end events.End) *port { return &f.nodes[end.Node].ports[end.Port] }
+
+// addressed returns the port that has the LID and the capabilities for this one.
+func (p *port) addressed() *port {
+	if p.node.IsSwitch() {
+		return &p.node.ports[0]
+	}
+	return p
+}
+
+const (
+	smallestMTU mad.MTU      = 1
+	largestMTU  mad.MTU      = 5
+	eightLanes  mad.LaneCode = 4
+)
+
+func (n *node) powerOn() {
+	n.table = nil
+	n.info = mad.SwitchInfo{Capacity: uint16(cmp.Or(n.Capacity, int(events.MaxLID)+1)), Enhanced: n.Enhanced}
+	for i := range n.ports {
+		p := &n.ports[i]
+		p.info = mad.PortInfo{
+			LID: p.spec.LID, LMC: p.spec.LMC, Capabilities: p.info.Capabilities & mad.IsManager,
+			State: mad.Down, Physical: mad.Polling, MTU: smallestMTU, MTUCap: largestMTU, Lanes: 1, LaneCap: eightLanes,
+		}
+		p.info.SetLink(p.spec.Width, p.spec.Speed)
+		if p.addressed() == p {
+			p.info.Capabilities |= mad.ExtendedSpeeds | mad.Reregistration
+		}
+	}
+	if own := &n.ports[0].info; n.Enhanced {
+		own.State = mad.Init
+	}
+}
+
+func plug(a, b *port) {
+	a.peer, b.peer = b, a
+	for _, p := range []*port{a, b} {
+		p.info.State, p.info.Physical, p.node.info.Changed = mad.Init, mad.LinkUp, true
+	}
+}
+
+func unplug(a *port) {
+	for _, p := range []*port{a, a.peer} {
+		p.peer, p.info.State, p.info.Physical, p.node.info.Changed = nil, mad.Down, mad.Polling, true
+	}
+}
+
+// Resume gives the devices the addresses, links and tables that a log last saw in them, as real ones
+// would have kept while the manager was away.
+func (f *Fabric) Resume(topology *fabric.Topology, tables fabric.Tables) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for guid, logged := range topology.Nodes {
+		n := f.nodes[guid]
+		if n == nil || len(n.ports) != len(logged.Ports) {
+			continue
+		}
+		for i, status := range logged.Ports {
+			p := &n.ports[i]
+			p.spec.LID, p.info.LID, p.info.LMC, p.info.Manager = status.LID, status.LID, status.LMC, status.Manager
+			if status.State == events.Active && p.info.State == mad.Init {
+				p.info.State, p.info.MTU, p.info.Lanes = mad.Active, p.info.MTUCap, p.info.LaneCap
+			}
+		}
+		if held := tables[guid]; len(held) > 0 {
+			n.table = fabric.BlankTable(int(events.LID(len(held)-1).Block().First()) + events.BlockSize)
+			n.info.Top = events.LID(len(n.table) - 1)
+			copy(n.table, held)
+		}
+	}
+}

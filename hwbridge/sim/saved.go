@@ -1,0 +1,136 @@
+package sim
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+	"github.com/fabricctl/fabricctl/projector/shapes"
+)
+
+const (
+	cablingFile = "cabling.json"
+	cutsFile    = "cuts.json"
+)
+
+// ErrOtherCabling means that a folder holds a simulated fabric other than the one given.
+var ErrOtherCabling = errors.New("holds another simulated fabric")
+
+// Saved is a Fabric whose cabling and cuts outlive the process.
+type Saved struct {
+	*Fabric
+	folder string
+	saving sync.Mutex
+}
+
+// Open resumes the fabric in a folder, or begins one there. With no topology given it takes the folder's,
+// or else the log's, or else a small tree.
+func Open(folder string, given *fabric.Topology, logged *projector.State) (*Saved, error) {
+	s := &Saved{folder: folder}
+	cabling, err := s.chooseCabling(given, logged.Topology)
+	if err != nil {
+		return nil, err
+	}
+	if s.Fabric, err = New(cabling); err != nil {
+		return nil, err
+	}
+	var cuts []fabric.Cable
+	if err := s.load(cutsFile, &cuts); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	if !hasAll(cabling, cuts) {
+		return nil, fmt.Errorf("%s names a cable that the fabric does not have", filepath.Join(folder, cutsFile))
+	}
+	s.Fabric.SetCut(cuts, true)
+	s.Resume(logged.Topology, logged.Tables)
+	return s, nil
+}
+
+func (s *Saved) chooseCabling(given, logged *fabric.Topology) (*fabric.Topology, error) {
+	var whole events.Observation
+	if err := s.load(cablingFile, &whole); err == nil {
+		saved := fabric.NewTopology()
+		if saved.Observe(&whole); given != nil && !slices.Equal(cablesOf(given), cablesOf(saved)) {
+			return nil, ErrOtherCabling
+		}
+		return saved, nil
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	const leaves, spines, hosts = 4, 2, 4
+	switch {
+	case given != nil && !hasAll(given, cablesOf(logged)):
+		return nil, ErrOtherCabling
+	case len(logged.Nodes) > 0:
+		given = cmp.Or(given, logged) // a replayed log
+	case given == nil:
+		given = shapes.Tree2(leaves, spines, hosts, 1)
+	}
+	return given, s.save(cablingFile, given.Observation())
+}
+
+func cablesOf(t *fabric.Topology) (cables []fabric.Cable) {
+	for _, node := range t.Sorted() {
+		for i := range node.Ports {
+			if port := &node.Ports[i]; port.Cabled() && fabric.CableAt(port)[0] == port.End {
+				cables = append(cables, fabric.CableAt(port))
+			}
+		}
+	}
+	return cables
+}
+
+func hasAll(t *fabric.Topology, cables []fabric.Cable) bool {
+	return !slices.ContainsFunc(cables, func(c fabric.Cable) bool { return t.Port(c[0]) == nil || t.Port(c[0]).Peer != c[1] })
+}
+
+// SetCut is Fabric.SetCut, once the change is on disk.
+func (s *Saved) SetCut(cables []fabric.Cable, cut bool) (changed []fabric.Cable, err error) {
+	s.saving.Lock()
+	defer s.saving.Unlock()
+	cuts := maps.Clone(s.cuts) // only this method changes them
+	for _, cable := range cables {
+		if cuts[cable] = true; !cut {
+			delete(cuts, cable)
+		}
+	}
+	byFirstEnd := func(a, b fabric.Cable) int { return a[0].Compare(b[0]) }
+	if err := s.save(cutsFile, slices.SortedFunc(maps.Keys(cuts), byFirstEnd)); err != nil {
+		return nil, err
+	}
+	return s.Fabric.SetCut(cables, cut), nil
+}
+
+func (s *Saved) load(name string, into any) error {
+	text, err := os.ReadFile(filepath.Join(s.folder, name))
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal(text, into); err != nil {
+		return fmt.Errorf("%s: %w", filepath.Join(s.folder, name), err)
+	}
+	return nil
+}
+
+func (s *Saved) save(name string, value any) error {
+	text, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(s.folder, 0o700); err != nil {
+		return err
+	}
+	return renameio.WriteFile(filepath.Join(s.folder, name), text, 0o600)
+}

@@ -1,0 +1,190 @@
+package hwbridge
+
+import (
+	"math"
+	"slices"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/hwbridge/mad"
+)
+
+// depth is how closely a switch is read.
+type depth int
+
+const (
+	glance  depth = iota + 1 // its SwitchInfo, and its ports only if that says that one changed
+	inspect                  // all its ports, and who is behind those that are not active
+	audit                    // also its name, who is behind every port, and its table
+)
+
+// A survey is one read pass. It starts from a few suspects and walks on only where something changed.
+//
+// Suspects are read nearest first. A directed path then crosses only cables that were just checked, if they
+// were in doubt at all, so a failure is found without waiting for a timeout.
+type survey struct {
+	*Bridge
+	suspects []*device
+	marks    map[*device]*mark
+	met      map[*port]bool // its far end was identified in this pass
+
+	touched      map[events.GUID]*device
+	tables       map[events.GUID]events.Runs // read, and different from the log's
+	newcomers    []*device                   // switches whose change bit is not cleared yet
+	unreadTables []*device
+	stalls       []stall
+}
+
+// A mark is a switch's progress in one survey.
+type mark struct {
+	wanted, done depth
+	misses       int
+	missed       bool // in the reading that is under way
+}
+
+func (b *Bridge) newSurvey() *survey {
+	return &survey{
+		Bridge: b, marks: map[*device]*mark{}, met: map[*port]bool{},
+		touched: map[events.GUID]*device{}, tables: map[events.GUID]events.Runs{},
+	}
+}
+
+func (s *survey) mark(d *device) *mark {
+	if s.marks[d] == nil {
+		s.marks[d] = new(mark)
+	}
+	return s.marks[d]
+}
+
+func (s *survey) touch(d *device) { s.touched[d.GUID] = d }
+
+func (s *survey) suspect(d *device, wanted depth) {
+	if !d.isSwitch() {
+		return
+	}
+	if m := s.mark(d); wanted > max(m.done, m.wanted) {
+		if m.wanted == 0 {
+			s.suspects = append(s.suspects, d)
+		}
+		m.wanted = wanted
+	}
+}
+
+func (s *survey) suspectNeighbours(d *device) {
+	for i := range d.ports {
+		if far := d.ports[i].peer; far != nil {
+			s.suspect(far.owner, glance)
+		}
+	}
+}
+
+// suspectWayTo has every switch between the manager and this one looked at again.
+func (s *survey) suspectWayTo(d *device) {
+	for entry := d.entry; entry != nil && entry.peer != nil; entry = entry.peer.owner.entry {
+		if before := entry.peer.owner; before.isSwitch() {
+			s.mark(before).done = 0
+			s.suspect(before, glance)
+		}
+	}
+	s.readOrigin()
+}
+
+// run reads until nothing is left in doubt.
+func (s *survey) run() error {
+	for {
+		if err := s.walk(); err != nil {
+			return err
+		}
+		if err := s.findRival(); err != nil {
+			return err
+		}
+		var err error
+		switch {
+		case len(s.newcomers) > 0 && s.rival == nil:
+			s.clearNewcomers()
+		case len(s.unreadTables) > 0:
+			err = s.readTables()
+		default:
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (s *survey) walk() error {
+	for {
+		if err := s.exchange.finish(); err != nil {
+			return err
+		}
+		if s.view.tangled {
+			s.view.findPaths()
+		}
+		nearest := s.takeNearest()
+		if len(nearest) == 0 {
+			if len(s.stalls) == 0 {
+				return nil
+			}
+			s.judgeStalls()
+		}
+		for _, d := range nearest {
+			m := s.mark(d)
+			m.done, m.wanted, m.missed = m.wanted, 0, false
+			s.readSwitch(d, m.done)
+		}
+	}
+}
+
+func (s *survey) takeNearest() (nearest []*device) {
+	hops := math.MaxInt
+	for _, d := range s.suspects {
+		if d.reached {
+			hops = min(hops, len(d.path))
+		}
+	}
+	s.suspects = slices.DeleteFunc(s.suspects, func(d *device) bool {
+		taken := d.reached && len(d.path) == hops
+		if taken {
+			nearest = append(nearest, d)
+		}
+		return taken
+	})
+	return nearest
+}
+
+// miss deals with a switch that did not answer. The fault is sought first on the way there, then in the
+// cable by which we came, and only then in the switch.
+func (s *survey) miss(d *device) {
+	m := s.mark(d)
+	if m.missed {
+		return
+	}
+	m.missed = true
+	switch m.misses++; {
+	case m.misses == 1:
+		s.suspectWayTo(d)
+	case m.misses == 2 && d.entry != nil:
+		s.unlink(d.entry)
+	default:
+		for i := range d.ports {
+			s.unlink(&d.ports[i])
+		}
+		return
+	}
+	again := max(m.done, inspect) // its change bit may be cleared already
+	m.done = 0
+	s.suspect(d, again)
+}
+
+func (s *survey) gaveUpOn(d *device) bool { return s.marks[d] != nil && s.marks[d].misses > 2 }
+
+// answered returns the reply to a request to a switch.
+func (s *survey) answered(d *device, then func(*mad.Data)) func(*mad.Data, error) {
+	return func(data *mad.Data, err error) {
+		if err != nil {
+			s.miss(d)
+			return
+		}
+		then(data)
+	}
+}

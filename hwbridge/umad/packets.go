@@ -1,0 +1,108 @@
+package umad
+
+import (
+	"encoding/binary"
+	"fmt"
+	"syscall"
+	"time"
+	"unsafe"
+
+	"github.com/ebitengine/purego"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/hwbridge/mad"
+)
+
+// envelope is the kernel's ib_user_mad with a P_Key index, and one datagram.
+type envelope struct {
+	_, status, _, _, _ uint32
+	queuePair, key     [4]byte // big-endian, as lid is
+	lid                [2]byte
+	level              events.Level
+	pathBits           uint8
+	global             [24]byte
+	keyIndex           uint16
+	_                  [6]byte
+	mad                mad.MAD
+}
+
+const (
+	headerSize = unsafe.Offsetof(envelope{}.mad)
+	generalKey = 0x80010000 // the Q_Key of queue pair 1
+
+	// A signal fails a wait with EIO, and so does a port that has gone, but that does so for ever.
+	mostInterrupts = 1000
+)
+
+// Send sends a packet. A request that gets no answer within patience comes back as lost.
+func (p *Port) Send(packet *mad.Packet, patience time.Duration) error {
+	peer := packet.Peer
+	*p.out = envelope{level: peer.Level, pathBits: peer.PathBits, global: peer.Global, keyIndex: peer.KeyIndex, mad: packet.MAD}
+	binary.BigEndian.PutUint16(p.out.lid[:], uint16(peer.LID))
+	binary.BigEndian.PutUint32(p.out.queuePair[:], peer.QueuePair)
+	if peer.QueuePair != 0 {
+		binary.BigEndian.PutUint32(p.out.key[:], generalKey)
+	}
+	const retries = 0 // ibsim ignores them, so the bridge retries
+	code, _, _ := purego.SyscallN(p.c.send, uintptr(p.id), uintptr(p.agents[packet.Class()]),
+		uintptr(unsafe.Pointer(p.out)), mad.Size, milliseconds(patience), retries)
+	if int32(code) < 0 {
+		return fmt.Errorf("send on %v: %w", p, syscall.Errno(-int32(code)))
+	}
+	return nil
+}
+
+// Receive fills in the next packet, and says whether one came. It may give up before wait is over.
+func (p *Port) Receive(packet *mad.Packet, wait time.Duration) (bool, error) {
+	code := p.read(wait)
+	switch failure := syscall.Errno(-code); {
+	case code >= 0:
+	case failure == syscall.ETIMEDOUT || failure == syscall.EAGAIN:
+		p.interrupts = 0
+		return false, nil
+	case failure == syscall.ENOSPC:
+		return false, p.discard()
+	case (failure == syscall.EIO || failure == syscall.EINTR) && p.interrupts < mostInterrupts:
+		p.interrupts++
+		return false, nil
+	default:
+		return false, fmt.Errorf("receive on %v: %w", p, failure)
+	}
+	p.interrupts = 0
+	*packet = mad.Packet{MAD: p.in.mad, Lost: p.in.status != 0, Peer: mad.Address{
+		LID:       events.LID(binary.BigEndian.Uint16(p.in.lid[:])),
+		QueuePair: binary.BigEndian.Uint32(p.in.queuePair[:]),
+		Level:     p.in.level,
+		PathBits:  p.in.pathBits,
+		KeyIndex:  p.in.keyIndex,
+		Global:    p.in.global,
+	}}
+	return true, nil
+}
+
+func (p *Port) read(wait time.Duration) int32 {
+	// With no timeout umad_recv reads without asking, and under ibsim that is an error when nothing waits.
+	if wait <= 0 {
+		if code, _, _ := purego.SyscallN(p.c.poll, uintptr(p.id), 0); int32(code) < 0 {
+			return int32(code)
+		}
+	}
+	*p.in, *p.length = envelope{}, mad.Size
+	code, _, _ := purego.SyscallN(p.c.receive, uintptr(p.id), uintptr(unsafe.Pointer(p.in)),
+		uintptr(unsafe.Pointer(p.length)), milliseconds(wait))
+	return int32(code)
+}
+
+// discard drops a request of several segments, which the kernel holds until it is read whole.
+func (p *Port) discard() error {
+	whole := make([]byte, int(headerSize)+int(*p.length))
+	code, _, _ := purego.SyscallN(p.c.receive, uintptr(p.id), uintptr(unsafe.Pointer(&whole[0])), uintptr(unsafe.Pointer(p.length)), 0)
+	if int32(code) < 0 {
+		return fmt.Errorf("receive on %v: %w", p, syscall.Errno(-int32(code)))
+	}
+	return nil
+}
+
+func milliseconds(d time.Duration) uintptr {
+	return uintptr((max(d, 0) + time.Millisecond - 1) / time.Millisecond)
+}

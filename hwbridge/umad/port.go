@@ -1,0 +1,118 @@
+package umad
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"runtime"
+	"strings"
+	"syscall"
+
+	"github.com/fabricctl/fabricctl/hwbridge/mad"
+)
+
+// Port is an open port on which this process is the subnet manager. One goroutine at a time may use it.
+type Port struct {
+	c      *library
+	name   localPort
+	id     int32
+	issm   int32
+	agents map[mad.Class]int32
+
+	out, in    *envelope
+	length     *int32
+	interrupts int
+}
+
+// Open takes a port, named ADAPTER or ADAPTER:PORT. The name may be empty if the machine has one port.
+func Open(name string) (*Port, error) {
+	c, err := load()
+	if err != nil {
+		return nil, err
+	}
+	local, err := choose(c.localPorts(), name)
+	if err != nil {
+		return nil, err
+	}
+	p := &Port{c: c, name: local, agents: map[mad.Class]int32{}, out: new(envelope), in: new(envelope), length: new(int32)}
+	if p.id = c.openPort(local.adapter, int32(local.number)); p.id < 0 {
+		return nil, p.explain(syscall.Errno(-p.id))
+	}
+	if err := p.becomeManager(); err != nil {
+		c.closePort(p.id)
+		return nil, err
+	}
+	return p, nil
+}
+
+func (p *Port) String() string { return p.name.String() }
+
+func (p *Port) becomeManager() error {
+	if size := p.c.size(); size != headerSize {
+		return fmt.Errorf("this kernel's umad header has %d bytes, not %d: it is too old", size, headerSize)
+	}
+	const (
+		management     = 1<<mad.Get | 1<<mad.Set | 1<<mad.Trap
+		administration = 1<<mad.Get | 1<<mad.Set | 1<<0x12 | 1<<0x13 | 1<<0x14 | 1<<0x15 // and tables, paths, delete
+	)
+	// Requests come as soon as issm is open, so every class must have its agent first.
+	for _, agent := range []struct {
+		class   mad.Class
+		version int32
+		rmpp    uint8
+		methods uint64
+	}{
+		{mad.DirectedRoute, 1, 0, management},
+		{mad.LIDRouted, 1, 0, management},
+		{mad.Administration, 2, 1, administration},
+	} {
+		id := p.c.register(p.id, int32(agent.class), agent.version, agent.rmpp, &[2]uint64{agent.methods})
+		if id < 0 {
+			return fmt.Errorf("%v refused management class %#x: stop the subnet manager that runs on this port, or choose another with --port", p, agent.class)
+		}
+		p.agents[agent.class] = id
+	}
+	path := p.devicePath()
+	runtime.LockOSThread() // errno is the thread's
+	defer runtime.UnlockOSThread()
+	errno := p.c.errno()
+	if p.issm = p.c.open(path, syscall.O_RDWR|syscall.O_NONBLOCK|syscall.O_CLOEXEC); p.issm >= 0 {
+		return nil
+	}
+	return p.describe(&fs.PathError{Op: "open", Path: path, Err: syscall.Errno(*errno)})
+}
+
+// devicePath returns the port's issm device, or "" if the kernel offers none.
+func (p *Port) devicePath() string {
+	var path [256]byte
+	p.c.issmPath(p.name.adapter, int32(p.name.number), &path[0], int32(len(path)))
+	return cString(path[:])
+}
+
+// explain finds out why the port did not open, since the library gives one code for every cause.
+func (p *Port) explain(code syscall.Errno) error {
+	device, err := os.OpenFile(strings.Replace(p.devicePath(), "issm", "umad", 1), os.O_RDWR, 0)
+	if err != nil {
+		return p.describe(err)
+	}
+	return errors.Join(p.describe(code), device.Close())
+}
+
+func (p *Port) describe(err error) error {
+	switch {
+	case errors.Is(err, fs.ErrPermission):
+		return fmt.Errorf("no permission to manage %v: run as root, or give this user its umad and issm devices (%w)", p, err)
+	case errors.Is(err, fs.ErrNotExist):
+		return fmt.Errorf("%v has no umad device: load the kernel module with `modprobe ib_umad` (%w)", p, err)
+	case errors.Is(err, syscall.EAGAIN):
+		return fmt.Errorf("another subnet manager runs on %v: stop it, or choose another port with --port", p)
+	}
+	return fmt.Errorf("open %v: %w", p, err)
+}
+
+// Close gives up the port.
+func (p *Port) Close() {
+	p.c.close(p.issm)
+	p.c.closePort(p.id)
+}

@@ -1,0 +1,203 @@
+package hwbridge
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/hwbridge/mad"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+)
+
+// A view is the fabric as the bridge last read it, with what the log does not keep: each attribute whole,
+// for writing it back, and the directed path to each switch.
+type view struct {
+	devices  map[events.GUID]*device
+	switches []*device // in the order of discovery
+	origin   *port
+	atLID    map[events.LID]*port
+	managers map[events.End]*port // other ports that claim to run one
+	unpolled bool                 // the other managers are due to be asked what they are doing
+	tangled  bool                 // a cable changed since the paths were found
+}
+
+type device struct {
+	events.Node
+	ports []port // by number
+
+	// Of a switch.
+	info    mad.SwitchInfo
+	reached bool
+	path    mad.Path
+	entry   *port // by which path arrives; nil on the manager's own switch
+}
+
+type port struct {
+	owner  *device
+	number events.Port
+	guid   events.GUID
+	info   mad.PortInfo
+	peer   *port
+}
+
+func newView() *view {
+	return &view{unpolled: true, devices: map[events.GUID]*device{}, atLID: map[events.LID]*port{}, managers: map[events.End]*port{}}
+}
+
+func (v *view) add(info mad.NodeInfo) *device {
+	d := &device{Node: events.Node{GUID: info.GUID, Kind: info.Type.Kind(), PortCount: info.PortCount}}
+	d.ports = make([]port, int(info.PortCount)+1)
+	for number := range d.ports {
+		d.ports[number] = port{owner: d, number: events.Port(number)}
+	}
+	if v.devices[d.GUID] = d; d.isSwitch() {
+		v.switches = append(v.switches, d)
+	}
+	return d
+}
+
+// identify takes in what NodeInfo says of a device, and returns the port that answered.
+func (d *device) identify(info mad.NodeInfo) *port {
+	d.System, d.Vendor, d.Device = info.System, info.Vendor, info.Device
+	answered := &d.ports[info.LocalPort]
+	answered.addressed().guid = info.PortGUID
+	return answered
+}
+
+func (v *view) remove(gone []*device) {
+	for _, d := range gone {
+		delete(v.devices, d.GUID)
+		for i := range d.ports {
+			v.record(&d.ports[i], mad.PortInfo{})
+		}
+	}
+	v.switches = slices.DeleteFunc(v.switches, func(d *device) bool { return v.devices[d.GUID] != d })
+}
+
+// record keeps a port's latest PortInfo.
+func (v *view) record(p *port, info mad.PortInfo) {
+	if p.addressed() == p {
+		if v.atLID[p.info.LID] == p {
+			delete(v.atLID, p.info.LID)
+		}
+		if info.LID.Valid() {
+			v.atLID[info.LID] = p
+		}
+		if info.Capabilities&mad.IsManager == 0 || p == v.origin {
+			delete(v.managers, p.end())
+		} else if v.managers[p.end()] == nil {
+			v.managers[p.end()], v.unpolled = p, true
+		}
+	}
+	p.info = info
+}
+
+func (v *view) sorted() []*device { return sortedDevices(v.devices) }
+
+func sortedDevices(devices map[events.GUID]*device) []*device {
+	return slices.SortedFunc(maps.Values(devices), func(a, b *device) int { return cmp.Compare(a.GUID, b.GUID) })
+}
+
+// findPaths gives each switch that can be reached a shortest directed path. Hosts do not forward.
+func (v *view) findPaths() {
+	v.tangled = false
+	for _, d := range v.switches {
+		d.reached = false
+	}
+	var queue []*device
+	cross := func(p *port) {
+		if far := p.peer; far != nil && far.owner.isSwitch() && !far.owner.reached && p.canLead() {
+			far.owner.reachBy(far)
+			queue = append(queue, far.owner)
+		}
+	}
+	if home := v.origin.owner; home.isSwitch() {
+		home.reached, queue = true, append(queue, home)
+	} else {
+		cross(v.origin)
+	}
+	for ; len(queue) > 0; queue = queue[1:] {
+		for i := range queue[0].ports {
+			cross(&queue[0].ports[i])
+		}
+	}
+}
+
+func (d *device) reachBy(entry *port) { d.reached, d.entry, d.path = true, entry, entry.peer.onward() }
+
+func (d *device) isSwitch() bool { return d.Kind == events.Switch }
+
+// pathTo returns the way to a port's management agent, if there is one. A host answers for the port
+// by which the request came in.
+func (v *view) pathTo(p *port) (mad.Path, bool) {
+	switch {
+	case p == v.origin:
+		return nil, true
+	case p.owner.isSwitch():
+		return p.owner.path, p.owner.reached
+	case p.peer != nil && (p.peer == v.origin || p.peer.owner.reached) && p.peer.canLead():
+		return p.peer.onward(), true
+	}
+	return nil, false
+}
+
+// onward returns the path that ends by leaving through this port, which is a switch's or the manager's own.
+func (p *port) onward() mad.Path { return p.owner.path.Then(p.number) }
+
+func (p *port) canLead() bool { return len(p.owner.path) < mad.MostHops }
+
+func (p *port) end() events.End { return events.End{Node: p.owner.GUID, Port: p.number} }
+
+func (p *port) isUp() bool { return p.info.State >= mad.Init }
+
+// addressed returns the port that has the LID, the GUID and the capabilities for this one.
+func (p *port) addressed() *port {
+	if p.owner.isSwitch() {
+		return &p.owner.ports[0]
+	}
+	return p
+}
+
+func (p *port) modifier() mad.Modifier {
+	if p.addressed().info.Capabilities&mad.ExtendedSpeeds != 0 {
+		return mad.Modifier(p.number) | mad.KnowsExtendedSpeeds
+	}
+	return mad.Modifier(p.number)
+}
+
+// status returns the port as the log tells it.
+func (p *port) status() events.PortStatus {
+	status := events.PortStatus{End: p.end(), State: p.state()}
+	if status.State == events.Down {
+		return status
+	}
+	if p.peer != nil {
+		status.Peer = p.peer.end()
+		status.Width, status.Speed = p.info.Link(p.addressed().info.Capabilities)
+		status.MTU, status.Lanes = p.info.MTUCap.Bytes(), p.info.LaneCap.Count()
+	}
+	if p.addressed() == p {
+		status.GUID, status.LID, status.LMC, status.Manager = p.guid, p.info.LID, p.info.LMC, p.info.Manager
+	}
+	return status
+}
+
+func (p *port) state() events.PortState {
+	switch own := p.number == 0 && p.owner.isSwitch(); {
+	case own && (!p.owner.Enhanced || !p.isUp()):
+		return events.Active // it has no link to bring up
+	case !p.isUp():
+		return events.Down
+	case !own && p.peer == nil:
+		return events.Silent
+	case p.info.State == mad.Active:
+		return events.Active
+	}
+	return events.Waiting
+}
+
+func (p *port) name() string {
+	return fmt.Sprintf("%s:%d", (&fabric.Node{Node: p.owner.Node}).Name(), p.number)
+}

@@ -1,0 +1,56 @@
+package projector
+
+import (
+	"bytes"
+	"encoding/gob"
+	"errors"
+
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+)
+
+// SnapshotVersion changes whenever State or the fold does, so that older snapshots are thrown away.
+const SnapshotVersion = 1
+
+// A snapshot holds tables packed, one switch at a time, since all together they can be 160 MB.
+type snapshot struct {
+	State  State
+	Packed map[events.GUID]events.Runs
+}
+
+// Snapshot returns the state as bytes. They are for caches and queries, and no format to keep.
+func (s *State) Snapshot() ([]byte, error) {
+	whole := snapshot{*s, map[events.GUID]events.Runs{}}
+	whole.State.Tables = nil
+	for guid, table := range s.Tables {
+		if len(table) > 0 {
+			whole.Packed[guid] = events.Runs{{Ports: table}}
+		}
+	}
+	var out bytes.Buffer
+	packer, err := zstd.NewWriter(&out, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1))
+	if err != nil {
+		return nil, err
+	}
+	err = errors.Join(gob.NewEncoder(packer).Encode(&whole), packer.Close())
+	return out.Bytes(), err
+}
+
+// Restore undoes Snapshot.
+func Restore(packed []byte) (*State, error) {
+	unpacker, err := zstd.NewReader(bytes.NewReader(packed), zstd.WithDecoderConcurrency(1))
+	if err != nil {
+		return nil, err
+	}
+	defer unpacker.Close()
+	whole := snapshot{State: *NewState()}
+	if err := gob.NewDecoder(unpacker).Decode(&whole); err != nil {
+		return nil, err
+	}
+	for guid, runs := range whole.Packed {
+		whole.State.Tables[guid] = fabric.Table(runs[0].Ports)
+	}
+	return &whole.State, nil
+}

@@ -1,0 +1,73 @@
+package projector
+
+import (
+	"slices"
+	"time"
+
+	"github.com/fabricctl/fabricctl/events"
+)
+
+// Status is a State in brief.
+type Status struct {
+	Seq       events.Seq    `json:"seq"`
+	Time      time.Time     `json:"time"`
+	Source    events.Source `json:"source"`
+	Converged bool          `json:"converged"`
+	Waiting   string        `json:"waiting,omitzero"` // for what, if it has not converged
+	Engine    events.Engine `json:"engine"`
+	Why       string        `json:"why,omitzero"`
+	Lanes     int           `json:"lanes"`
+	Hosts     int           `json:"hosts"` // cabled ports of hosts
+	Switches  int           `json:"switches"`
+	Cables    int           `json:"cables"`
+	Silent    []string      `json:"silent,omitempty"` // ports whose far end does not answer or obey
+	Change    string        `json:"change,omitzero"`  // the reason for the latest plan
+	Notes     []string      `json:"notes,omitempty"`  // of that plan
+}
+
+// Status sums the state up.
+func (s *State) Status() Status {
+	status := Status{
+		Seq: s.Seq, Time: s.Time, Source: s.Config.Source, Converged: s.Converged(), Waiting: s.waitingFor(),
+		Engine: s.Routing.Engine, Why: s.Routing.Why, Lanes: s.Routing.Lanes,
+	}
+	if s.Plan.Plan != nil {
+		status.Change, status.Notes = s.Plan.Reason, s.Plan.Notes
+	}
+	ends := 0
+	for _, node := range s.Topology.Nodes {
+		if node.IsSwitch() {
+			status.Switches++
+		}
+		for i := range node.Ports {
+			port := &node.Ports[i]
+			if port.State == events.Silent {
+				status.Silent = append(status.Silent, s.Topology.PortName(port.End))
+			}
+			if port.Cabled() {
+				if ends++; !node.IsSwitch() {
+					status.Hosts++
+				}
+			}
+		}
+	}
+	status.Cables = ends / 2
+	slices.Sort(status.Silent)
+	return status
+}
+
+func (s *State) waitingFor() string {
+	switch {
+	case s.Converged():
+		return ""
+	case s.Observed == 0 || s.Doubt:
+		return "the bridge to read the fabric"
+	case s.Master != 0:
+		return "the master at port " + s.Master.String() + " to stop"
+	case s.Plan.Live:
+		return "the devices to take the plan"
+	case s.AwaitsPlan():
+		return "the router's plan"
+	}
+	return "a change, since the router found no safe plan"
+}

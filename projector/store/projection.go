@@ -1,0 +1,151 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"os"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector"
+)
+
+// Writing is put off, so that a repair has the disk to itself.
+const (
+	writeBehind = 250 * time.Millisecond
+	mostPending = 256 << 10 // bytes of events
+)
+
+// Projection follows a log, and answers for its present and its past. It is safe for concurrent use.
+type Projection struct {
+	log      *events.Log
+	store    *store
+	saveHead func(events.Head) error
+
+	mu      sync.Mutex
+	state   *projector.State
+	pending []events.Event
+	weight  int           // bytes in pending
+	moved   chan struct{} // closed at the next event
+}
+
+// Open returns the projection in a folder, caught up with the log. One that cannot be read, or that does not
+// fit the log, is built again. It tells saveHead how far the log has come, from time to time.
+func Open(ctx context.Context, folder string, log *events.Log, saveHead func(events.Head) error, logger *slog.Logger) (*Projection, error) {
+	p := &Projection{log: log, saveHead: saveHead, moved: make(chan struct{})}
+	if err := p.load(ctx, folder, logger); err != nil {
+		if ctx.Err() != nil {
+			return nil, err
+		}
+		logger.Warn("the cache is built again from the log", "why", err)
+		if err := os.RemoveAll(folder); err != nil {
+			return nil, err
+		}
+		if err := p.load(ctx, folder, logger); err != nil {
+			return nil, err
+		}
+	}
+	if err := p.catchUp(ctx, logger); err != nil {
+		return nil, errors.Join(err, p.store.db.Close())
+	}
+	return p, nil
+}
+
+func (p *Projection) load(ctx context.Context, folder string, logger *slog.Logger) (err error) {
+	if p.store, err = open(folder, logger); err != nil {
+		return err
+	}
+	if err = p.log.Holds(ctx, p.store.Head); err == nil {
+		p.state, err = p.store.at(projector.When{})
+	}
+	if err != nil {
+		return errors.Join(err, p.store.db.Close())
+	}
+	return nil
+}
+
+func (p *Projection) catchUp(ctx context.Context, logger *slog.Logger) error {
+	const every = 2 * time.Second
+	told := time.Now()
+	for event, err := range p.log.History(ctx, p.state.Seq) {
+		if err != nil {
+			return err
+		}
+		if err := p.apply(event); err != nil {
+			return err
+		}
+		if time.Since(told) > every {
+			logger.Info("reading the log", "seq", event.Seq)
+			told = time.Now()
+		}
+	}
+	return nil
+}
+
+// Run keeps up with the log until ctx ends.
+func (p *Projection) Run(ctx context.Context) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error {
+		for event, err := range p.log.Follow(ctx, p.state.Seq) {
+			if err == nil {
+				err = p.apply(event)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	group.Go(func() error {
+		for {
+			if err := p.Await(ctx, func(*projector.State) bool { return len(p.pending) > 0 }); err != nil {
+				return err
+			}
+			time.Sleep(writeBehind)
+			if err := p.flush(); err != nil {
+				return err
+			}
+		}
+	})
+	return group.Wait()
+}
+
+func (p *Projection) apply(event events.Event) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.state.Apply(event)
+	event.Body = nil
+	p.pending, p.weight = append(p.pending, event), p.weight+len(event.Data)
+	close(p.moved)
+	p.moved = make(chan struct{})
+	// While catching up, this is what lets checkpoints fall along the way.
+	if p.weight > mostPending && (p.state.Converged() || p.weight > overdue*mostPending) {
+		return p.commit()
+	}
+	return nil
+}
+
+func (p *Projection) commit() error {
+	if len(p.pending) == 0 {
+		return nil
+	}
+	err := p.store.commit(p.pending, p.state)
+	p.pending, p.weight = nil, 0
+	return err
+}
+
+func (p *Projection) flush() error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if err := p.commit(); err != nil {
+		return err
+	}
+	return p.saveHead(p.store.Head)
+}
+
+// Close writes what is pending. Run and all queries must have ended.
+func (p *Projection) Close() error { return errors.Join(p.flush(), p.store.db.Close()) }

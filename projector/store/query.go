@@ -1,0 +1,55 @@
+package store
+
+import (
+	"context"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector"
+)
+
+// Await shows the present state to done, now and as it changes, until that returns true.
+// The state is only lent.
+func (p *Projection) Await(ctx context.Context, done func(*projector.State) bool) error {
+	for {
+		p.mu.Lock()
+		finished, moved := done(p.state), p.moved
+		p.mu.Unlock()
+		if finished {
+			return nil
+		}
+		select {
+		case <-moved:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+// View lends look a state that has every event that was stored before the call.
+func (p *Projection) View(ctx context.Context, look func(*projector.State)) error {
+	last, err := p.log.Last(ctx)
+	if err != nil {
+		return err
+	}
+	return p.Await(ctx, func(state *projector.State) bool {
+		if state.Seq >= last {
+			look(state)
+		}
+		return state.Seq >= last
+	})
+}
+
+// At returns the state at a moment, for the caller to keep.
+func (p *Projection) At(ctx context.Context, when projector.When) (*projector.State, error) {
+	var last events.Seq
+	if err := p.View(ctx, func(state *projector.State) { last = state.Seq }); err != nil {
+		return nil, err
+	}
+	if err := when.Within(last); err != nil {
+		return nil, err
+	}
+	if err := p.flush(); err != nil {
+		return nil, err
+	}
+	return p.store.at(when)
+}

@@ -1,0 +1,146 @@
+// Package store keeps a fabric's past in Pebble. It is a cache: delete it, and the log rebuilds it.
+package store
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"math"
+	"time"
+
+	"github.com/cockroachdb/pebble/v2"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector"
+)
+
+// A key is a prefix and a big-endian number. Any past state is the checkpoint at or before it, and the
+// events between.
+type prefix byte
+
+const (
+	positionKey   prefix = 'p' // one key
+	checkpointKey prefix = 'c' // by sequence: a snapshot
+	eventKey      prefix = 'e' // by sequence: an event's header as a line of JSON, then its data
+	timeKey       prefix = 't' // by the latest time so far, in nanoseconds: a sequence
+)
+
+func key[N ~uint64](p prefix, n N) []byte {
+	return binary.BigEndian.AppendUint64([]byte{byte(p)}, uint64(n))
+}
+
+// position is how far the store has come. It is committed with what it describes.
+type position struct {
+	Version int
+	Head    events.Head
+	Latest  time.Time
+	Backlog int // bytes of events since the checkpoint
+	Size    int // bytes of that checkpoint
+}
+
+// A checkpoint is due when reading the events since the last costs about as much as reading that one.
+// It waits for the fabric to converge, so as to leave the cores to healing, but not for ever.
+const (
+	leastBacklog   = 64 << 10
+	backlogPerSize = 4 // snapshots are compressed and events are not
+	overdue        = 8
+)
+
+type store struct {
+	db *pebble.DB
+	position
+}
+
+func open(folder string, log *slog.Logger) (*store, error) {
+	db, err := pebble.Open(folder, &pebble.Options{FormatMajorVersion: pebble.FormatNewest, Logger: pebbleLog{log}})
+	if err != nil {
+		return nil, err
+	}
+	s := &store{db: db, position: position{Version: projector.SnapshotVersion}}
+	saved, err := s.floor(positionKey, 0)
+	if err == nil && saved != nil {
+		err = json.Unmarshal(saved, &s.position)
+	}
+	if err == nil && s.Version != projector.SnapshotVersion {
+		err = errors.New("another version of fabricctl wrote it")
+	}
+	if err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return s, nil
+}
+
+// commit stores events, and perhaps the state that they led to.
+func (s *store) commit(news []events.Event, state *projector.State) error {
+	batch, next := s.db.NewBatch(), s.position
+	defer batch.Close()
+	var err error
+	set := func(key, value []byte, failure error) { err = errors.Join(err, failure, batch.Set(key, value, nil)) }
+	for _, event := range news {
+		header, failure := json.Marshal(event.Header)
+		set(key(eventKey, event.Seq), fmt.Appendf(header, "\n%s", event.Data), failure)
+		if event.Time.After(next.Latest) {
+			next.Latest = event.Time
+		}
+		set(key(timeKey, nanoseconds(next.Latest)), binary.BigEndian.AppendUint64(nil, uint64(event.Seq)), nil)
+		next.Head, next.Backlog = events.Head{Seq: event.Seq, Sum: event.Sum}, next.Backlog+len(header)+len(event.Data)
+	}
+	if due := max(leastBacklog, backlogPerSize*next.Size); next.Backlog > due && state.Converged() || next.Backlog > overdue*due && !state.Plan.Live {
+		snapshot, failure := state.Snapshot()
+		set(key(checkpointKey, state.Seq), snapshot, failure)
+		next.Backlog, next.Size = 0, len(snapshot)
+	}
+	saved, failure := json.Marshal(next)
+	if set(key(positionKey, uint64(0)), saved, failure); err != nil {
+		return err
+	}
+	if err := batch.Commit(pebble.NoSync); err != nil {
+		return err
+	}
+	s.position = next
+	return nil
+}
+
+func nanoseconds(t time.Time) uint64 { return uint64(max(0, t.Sub(time.Unix(0, 0)))) }
+
+// at returns the state at a moment. It may run beside commit.
+func (s *store) at(when projector.When) (*projector.State, error) {
+	seq, err := s.resolve(when)
+	if err != nil {
+		return nil, err
+	}
+	snapshot, err := s.floor(checkpointKey, uint64(seq))
+	state := projector.NewState()
+	if err == nil && snapshot != nil {
+		state, err = projector.Restore(snapshot)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return state, state.Fold(s.events(state.Seq, seq), projector.When{})
+}
+
+func (s *store) resolve(when projector.When) (events.Seq, error) {
+	if when.Seq != 0 {
+		return when.Seq, nil
+	}
+	if when.Time.IsZero() {
+		return math.MaxInt64, nil
+	}
+	seq, err := s.floor(timeKey, nanoseconds(when.Time))
+	if seq == nil {
+		return 0, err
+	}
+	return events.Seq(binary.BigEndian.Uint64(seq)), nil
+}
+
+// pebbleLog passes on Pebble's troubles, and keeps it from ending the process in silence.
+type pebbleLog struct{ log *slog.Logger }
+
+func (pebbleLog) Infof(string, ...any) {}
+func (l pebbleLog) Errorf(format string, v ...any) {
+	l.log.Error("pebble: " + fmt.Sprintf(format, v...))
+}
+func (pebbleLog) Fatalf(format string, v ...any) { panic("pebble: " + fmt.Sprintf(format, v...)) }
