@@ -1,0 +1,85 @@
+package lash
+
+import (
+	"slices"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+	"github.com/fabricctl/fabricctl/router/lash/wiring"
+)
+
+// A column is all the switches' entries for one LID. They may be in any state.
+type column struct {
+	net    *wiring.Net
+	routes fabric.Routes
+	lid    events.LID
+}
+
+func (c column) home() fabric.Home { return c.net.Homes[c.lid] }
+
+func (c column) port(s fabric.Switch) events.Port { return c.routes[s][c.lid] }
+
+func (c column) channel(s fabric.Switch) wiring.Channel { return c.net.At(s, c.port(s)) }
+
+// path appends the channels from a switch for as far as they go. The entries must not lead in a circle.
+func (c column) path(p path, from fabric.Switch) path {
+	for next := c.channel(from); next != wiring.None; next = c.channel(c.net.Head[next]) {
+		p = append(p, next)
+	}
+	return p
+}
+
+// lost is the hop count of a switch whose entries do not lead to the LID's switch.
+const lost = -1
+
+// trace returns the switches whose entries lead to the LID's switch, each after its next hop, and the hops by switch.
+func (c column) trace() (order []fabric.Switch, hops []int32) {
+	const unknown = -2
+	hops = slices.Repeat([]int32{unknown}, len(c.routes))
+	order = make([]fabric.Switch, 0, len(hops))
+	if home := c.home().Switch; home != fabric.NoSwitch {
+		order, hops[home] = append(order, home), 0
+	}
+	var trail []fabric.Switch
+	for s := range fabric.Switch(len(hops)) {
+		// Marking the trail as lost ends a walk that comes back on itself.
+		for trail = trail[:0]; hops[s] == unknown; {
+			hops[s], trail = lost, append(trail, s)
+			if next := c.channel(s); next != wiring.None {
+				s = c.net.Head[next]
+			}
+		}
+		if hops[s] == lost {
+			continue
+		}
+		for _, before := range slices.Backward(trail) {
+			order, hops[before], s = append(order, before), hops[s]+1, before
+		}
+	}
+	return order, hops
+}
+
+// portUse counts, by switch and port, the entries that name it.
+type portUse [][]int32
+
+func newPortUse(net *wiring.Net, routes fabric.Routes) portUse {
+	use := make(portUse, len(routes))
+	for s, table := range routes {
+		use[s] = make([]int32, len(net.Switches[s].Far))
+		for _, port := range table {
+			if int(port) < len(use[s]) {
+				use[s][port]++
+			}
+		}
+	}
+	return use
+}
+
+// idle says whether no entry at either end names a cable.
+func (u portUse) idle(s fabric.Switch, link fabric.Link) bool {
+	return u[s][link.Port] == 0 && !u.names(link.To, link.ToPort)
+}
+
+func (u portUse) names(s fabric.Switch, port events.Port) bool {
+	return int(port) < len(u[s]) && u[s][port] > 0
+}

@@ -1,0 +1,126 @@
+// Package grid recognises meshes and tori from their cabling alone.
+//
+// It groups channels into walls that must point the same way, gives each wall a direction, and walks the
+// directions to find coordinates. The result is then checked against every cable, so a wrong guess can only
+// lose a grid, never invent one.
+package grid
+
+import (
+	"math/bits"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/fabricctl/fabricctl/projector/fabric"
+	"github.com/fabricctl/fabricctl/router/lash/wiring"
+)
+
+// Axis is one dimension. A ring of four switches is the same cabling as two axes of side 2, and appears as those.
+type Axis struct {
+	Side int
+	Ring bool
+}
+
+// Grid places the switches of one part in a mesh or torus. The lowest GUID and its neighbours fix the origin
+// and the axes, so a lost cable does not turn the grid round.
+type Grid struct {
+	Axes []Axis // longest first
+
+	net             *wiring.Net
+	members         []fabric.Switch
+	points          [][]int         // by switch
+	cells           []fabric.Switch // by cell
+	missingChannels int             // between switches that are present, counting one direction
+}
+
+// maxGuesses bounds the attempts at a grid whose damage leaves some directions open.
+const maxGuesses = 48
+
+// Find returns the grid that a connected part forms, or nil.
+func Find(net *wiring.Net, part []fabric.Switch) *Grid {
+	if len(part) < 2 || tooDense(net, part) {
+		return nil
+	}
+	walls := findWalls(net, part)
+	if walls == nil {
+		return nil
+	}
+	var best *Grid
+	random := rand.New(rand.NewPCG(1, 1))
+	for range maxGuesses {
+		c := newCompass(net, part, random)
+		if c.orient(walls) {
+			if g := c.grid(); g != nil && (best == nil || g.damage() < best.damage()) {
+				best = g
+			}
+		}
+		if !c.guessed {
+			break
+		}
+	}
+	return best
+}
+
+// Unlike is a quick look, which needs no wiring.Net, for a switch with more neighbours than any grid could give it.
+func Unlike(g *fabric.Graph) bool {
+	for s := range g.Switches {
+		// One of the values stands for hosts and empty ports, and another may be a looped cable.
+		if len(slices.Compact(slices.Sorted(slices.Values(g.Switches[s].Far))))-2 > maxDegree(len(g.Switches)) {
+			return true
+		}
+	}
+	return false
+}
+
+func tooDense(net *wiring.Net, part []fabric.Switch) bool {
+	return slices.ContainsFunc(part, func(s fabric.Switch) bool { return net.Degree(s) > maxDegree(len(part)) })
+}
+
+// maxDegree follows from each axis giving at most two neighbours, and at least doubling the size.
+func maxDegree(switches int) int { return 2 * bits.Len(uint(switches)) }
+
+// Axis returns the axis along which a channel runs.
+func (g *Grid) Axis(c wiring.Channel) int {
+	from, to, axis := g.points[g.net.Tail[c]], g.points[g.net.Head[c]], 0
+	for from[axis] == to[axis] {
+		axis++
+	}
+	return axis
+}
+
+// Point returns a switch's coordinate on each axis.
+func (g *Grid) Point(s fabric.Switch) []int { return g.points[s] }
+
+// Whole says whether every switch is there, with at least one cable to each neighbour.
+func (g *Grid) Whole() bool { return g.damage() == 0 }
+
+func (g *Grid) missingSwitches() int { return len(g.cells) - len(g.members) }
+
+func (g *Grid) damage() int { return g.missingChannels + 2*len(g.Axes)*g.missingSwitches() }
+
+// Step returns the channel from a switch one place along an axis, by +1 or -1, or wiring.None.
+func (g *Grid) Step(s fabric.Switch, axis, by int) wiring.Channel {
+	if far := g.beside(s, axis, by); far != fabric.NoSwitch {
+		return g.net.Between(s, far)
+	}
+	return wiring.None
+}
+
+// beside returns the switch in the next cell, cabled or not.
+func (g *Grid) beside(s fabric.Switch, axis, by int) fabric.Switch {
+	cell := 0
+	for i, a := range g.Axes {
+		x := g.points[s][i]
+		if i == axis {
+			if x += by; a.Ring {
+				x = wrap(x, a.Side)
+			}
+			if x < 0 || x >= a.Side {
+				return fabric.NoSwitch
+			}
+		}
+		cell = cell*a.Side + x
+	}
+	return g.cells[cell]
+}
+
+func wrap(x, side int) int { return (x%side + side) % side }

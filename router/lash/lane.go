@@ -1,0 +1,174 @@
+package lash
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/router/lash/wiring"
+)
+
+// A path is the channels that a packet takes, in order.
+type path []wiring.Channel
+
+// A lane holds paths whose turns form no cycle.
+//
+// The proof is a ranking of the channels in which every turn goes to a higher rank. A new turn that goes down
+// is settled by searching only the ranks between its ends, and reordering what the search finds (the method of
+// Pearce and Kelly).
+type lane struct {
+	net  *wiring.Net
+	uses []int32 // by turn: how many paths make it, or -era if it was found to close a cycle
+	era  int32   // ends when a turn goes out of use, which may let a refused one in
+	rank []int32 // by channel
+
+	visited       []int32 // by channel: the last search that came to it
+	search        int32
+	ahead, behind []wiring.Channel
+	ranks         []int32
+}
+
+func newLane(net *wiring.Net) *lane {
+	l := &lane{net: net, uses: make([]int32, net.Turns()), era: 1, visited: make([]int32, len(net.Head))}
+	for c := range net.Head {
+		l.rank = append(l.rank, int32(c))
+	}
+	return l
+}
+
+// add takes all of the paths, or none if they would close a cycle.
+func (l *lane) add(paths ...path) bool {
+	if l.novelty(paths) == refused {
+		return false
+	}
+	alone := true // no other turn is on trial, so a cycle is this turn's fault
+	for i, p := range paths {
+		for j := 1; j < len(p); j++ {
+			turn := l.net.Turn(p[j-1], p[j])
+			if l.uses[turn] > 0 {
+				l.uses[turn]++
+				continue
+			}
+			if !l.admit(p[j-1], p[j]) {
+				if alone {
+					l.uses[turn] = -l.era
+				}
+				l.release(paths[:i]...)
+				l.release(p[:j])
+				return false
+			}
+			l.uses[turn], alone = 1, false
+		}
+	}
+	return true
+}
+
+// refused is the novelty of paths that are known to close a cycle.
+const refused = 1 << 30
+
+// novelty counts the turns of the paths that the lane does not have yet.
+func (l *lane) novelty(paths []path) (turns int) {
+	for _, p := range paths {
+		for j := 1; j < len(p); j++ {
+			if uses := l.uses[l.net.Turn(p[j-1], p[j])]; uses == -l.era {
+				return refused
+			} else if uses <= 0 {
+				turns++
+			}
+		}
+	}
+	return turns
+}
+
+// remove takes out paths that were added.
+func (l *lane) remove(paths ...path) {
+	l.release(paths...)
+	l.era++
+}
+
+func (l *lane) release(paths ...path) {
+	for _, p := range paths {
+		for j := 1; j < len(p); j++ {
+			l.uses[l.net.Turn(p[j-1], p[j])]--
+		}
+	}
+}
+
+// admit ranks in below out, unless turns already lead from out to in.
+func (l *lane) admit(in, out wiring.Channel) bool {
+	if l.rank[in] < l.rank[out] {
+		return true
+	}
+	l.search++
+	if l.leadsTo(out, in) {
+		return false
+	}
+	l.gatherBehind(in, l.rank[out])
+	byRank := func(a, b wiring.Channel) int { return cmp.Compare(l.rank[a], l.rank[b]) }
+	slices.SortFunc(l.behind, byRank)
+	slices.SortFunc(l.ahead, byRank)
+	l.behind, l.ranks = append(l.behind, l.ahead...), l.ranks[:0]
+	for _, c := range l.behind {
+		l.ranks = append(l.ranks, l.rank[c])
+	}
+	slices.Sort(l.ranks)
+	for i, c := range l.behind {
+		l.rank[c] = l.ranks[i]
+	}
+	return true
+}
+
+// leadsTo gathers in ahead the channels that follow from start and rank below the goal, until it meets the goal.
+func (l *lane) leadsTo(start, goal wiring.Channel) bool {
+	l.ahead = append(l.ahead[:0], start)
+	for i := 0; i < len(l.ahead); i++ {
+		first, end := l.net.Span(l.net.Head[l.ahead[i]])
+		for j, uses := range l.uses[l.net.Turn(l.ahead[i], first):][:end-first] {
+			next := first + wiring.Channel(j)
+			if uses <= 0 || l.rank[next] > l.rank[goal] || l.visited[next] == l.search {
+				continue
+			}
+			if next == goal {
+				return true
+			}
+			l.visited[next], l.ahead = l.search, append(l.ahead, next)
+		}
+	}
+	return false
+}
+
+// gatherBehind gathers in behind the channels that lead to start and rank above the floor.
+func (l *lane) gatherBehind(start wiring.Channel, floor int32) {
+	l.behind = append(l.behind[:0], start)
+	for i := 0; i < len(l.behind); i++ {
+		first, end := l.net.Span(l.net.Tail[l.behind[i]])
+		for _, before := range l.net.Back[first:end] {
+			if l.rank[before] > floor && l.visited[before] != l.search && l.uses[l.net.Turn(before, l.behind[i])] > 0 {
+				l.visited[before], l.behind = l.search, append(l.behind, before)
+			}
+		}
+	}
+}
+
+// laneStack is the lanes by level, each made when it is first wanted.
+type laneStack struct {
+	net   *wiring.Net
+	lanes []*lane
+}
+
+func (s *laneStack) on(level events.Level) *lane {
+	for len(s.lanes) <= int(level) {
+		s.lanes = append(s.lanes, newLane(s.net))
+	}
+	return s.lanes[level]
+}
+
+// seat adds paths to the lowest lane under the limit that takes them, and returns its level, or unassigned.
+func (s *laneStack) seat(limit int, paths ...path) events.Level {
+	for level := range events.Level(limit) {
+		if s.on(level).add(paths...) {
+			return level
+		}
+	}
+	return unassigned
+}

@@ -1,0 +1,73 @@
+// Package lash routes any fabric over shortest paths, and breaks credit loops by putting pairs of switches on
+// different virtual lanes. It is pure: a result depends only on the arguments.
+package lash
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/fabricctl/fabricctl/projector/fabric"
+	"github.com/fabricctl/fabricctl/router/lash/grid"
+	"github.com/fabricctl/fabricctl/router/lash/wiring"
+)
+
+// maxLanes is how many data lanes InfiniBand can have.
+const maxLanes = 15
+
+// Routing is tables and the levels that make them safe.
+type Routing struct {
+	Routes fabric.Routes
+	Levels fabric.Levels // symmetric and never nil
+	Lanes  int           // one more than the highest level between switches with hosts
+	Ledger Ledger        // to be kept for the next Repair
+}
+
+// BudgetError says that the fabric takes more lanes than it was allowed.
+type BudgetError struct{ Needed, Budget int }
+
+func (e *BudgetError) Error() string {
+	return fmt.Sprintf("LASH needs %d lanes, but the budget is %d", e.Needed, e.Budget)
+}
+
+// Route returns shortest paths from every switch to every LID of its part, on at most budget lanes.
+// The only error is a *BudgetError.
+func Route(g *fabric.Graph, budget int) (*Routing, error) {
+	net, budget := wiring.New(g), min(budget, maxLanes)
+	f := newForest(net, budget)
+	levels := f.levels()
+	if needed := levels.lanes(net); needed > budget {
+		return nil, &BudgetError{needed, budget}
+	}
+	return newRouting(net, f.routes(), levels, Ledger{}), nil
+}
+
+func newRouting(net *wiring.Net, routes fabric.Routes, levels pairLevels, earlier Ledger) *Routing {
+	return &Routing{routes, levels.published(), levels.lanes(net), earlier.updated(net.Graph, levels)}
+}
+
+// smallFabric is the size under which a tree may happen to be cabled like a grid.
+const smallFabric = 16
+
+// Recognise says whether the largest part of a fabric is a mesh or a torus, and if so describes it, as in
+// "6x6x6 torus, 2 cables missing".
+func Recognise(g *fabric.Graph) (description string, ok bool) {
+	if len(g.Switches) == 0 || grid.Unlike(g) {
+		return "", false
+	}
+	net := wiring.New(g)
+	part := slices.MaxFunc(net.Parts(), func(a, b []fabric.Switch) int { return len(a) - len(b) })
+	// Two leaves under two spines are a ring of four. What tells them from one is that spines have no hosts.
+	if len(part) < 3 || len(part) < smallFabric && 3*len(withHosts(g, part)) <= 2*len(part) {
+		return "", false
+	}
+	if found := grid.Find(net, part); found != nil {
+		return found.String(), true
+	}
+	return "", false
+}
+
+func hasHosts(g *fabric.Graph, s fabric.Switch) bool { return len(g.Switches[s].Hosts) > 0 }
+
+func withHosts(g *fabric.Graph, switches []fabric.Switch) []fabric.Switch {
+	return slices.DeleteFunc(slices.Clone(switches), func(s fabric.Switch) bool { return !hasHosts(g, s) })
+}

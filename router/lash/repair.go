@@ -1,0 +1,155 @@
+package lash
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+	"github.com/fabricctl/fabricctl/router/lash/wiring"
+)
+
+// Change is a new routing and a safe way to it: first Drop, then the new levels, then each of Waves.
+type Change struct {
+	Routing
+	// Relevelled lists the pairs whose level changes while they may have open connections.
+	Relevelled []Pair
+	// Before is the levels until Drop has landed. It differs from Levels only in the relevelled pairs.
+	Before fabric.Levels
+	Drop   fabric.Wave // only takes routes away; may be empty
+	Waves  []fabric.Wave
+	// Paused counts the working entries that are dropped for a moment, for want of a safe order.
+	Paused int
+	// Afresh says that the old levels left no repair within the budget, so that healthy paths move too.
+	Afresh bool
+}
+
+// Repair mends the routes that the switches hold, which may be in any state but must have the graph's
+// dimensions. It moves the paths that are broken and those that a returning cable should take, and changes a
+// level only where it finds no safe path on the old one. The only error is a *BudgetError.
+func Repair(g *fabric.Graph, held fabric.Routes, ledger Ledger, budget int) (*Change, error) {
+	site := survey(wiring.New(g), held, ledger, min(budget, maxLanes))
+	change := new(Change)
+	if mended := site.mend(); mended != nil {
+		change.Routing = *newRouting(site.net, mended.routes, mended.levels, ledger)
+	} else {
+		fresh, err := Route(g, budget)
+		if err != nil {
+			return nil, err
+		}
+		change.Routing, change.Afresh = *fresh, true
+	}
+	change.Before = fabric.Levels(pairLevels(change.Levels).clone())
+	for pair := range site.hostPairs() {
+		if was := site.levels.of(pair); site.inForce(pair) && was != change.Levels[pair.A][pair.B] {
+			change.Relevelled = append(change.Relevelled, pair)
+			pairLevels(change.Before).set(pair, was)
+		}
+	}
+	site.schedule(change)
+	return change, nil
+}
+
+// A site is what a repair starts from. It does not change.
+type site struct {
+	net    *wiring.Net
+	held   fabric.Routes
+	budget int
+	levels pairLevels
+	active []bool // by switch: whether its levels may be in use
+
+	parts    [][]fabric.Switch
+	partOf   []int          // by switch
+	lids     [][]events.LID // by switch
+	use      portUse        // of held
+	familiar []bool         // by turn: whether held makes it, on any lane
+	// stranger says, by switch, that no neighbour sends it anything. It is new or was away, so that its own
+	// table, however complete, is not to be trusted.
+	stranger []bool
+}
+
+func survey(net *wiring.Net, held fabric.Routes, ledger Ledger, budget int) *site {
+	s := &site{
+		net: net, held: held, budget: budget, levels: ledger.levels(net.Graph), active: ledger.active(net.Graph),
+		parts: net.Parts(), partOf: make([]int, len(held)), use: newPortUse(net, held), familiar: make([]bool, net.Turns()),
+	}
+	for i, members := range s.parts {
+		for _, member := range members {
+			s.partOf[member] = i
+		}
+	}
+	for at := range fabric.Switch(len(held)) {
+		inbound := func(link fabric.Link) bool { return s.use.names(link.To, link.ToPort) }
+		s.stranger = append(s.stranger, !slices.ContainsFunc(net.Switches[at].Links, inbound))
+		s.lids = append(s.lids, lidsOf(net.Graph, at))
+	}
+	s.learnTurns()
+	return s
+}
+
+func (s *site) learnTurns() {
+	for at, table := range s.held {
+		if s.stranger[at] {
+			continue
+		}
+		for lid, port := range table {
+			if in := s.net.At(fabric.Switch(at), port); in != wiring.None {
+				far := s.net.Head[in]
+				if out := s.net.At(far, s.held[far][lid]); out != wiring.None {
+					s.familiar[s.net.Turn(in, out)] = true
+				}
+			}
+		}
+	}
+}
+
+// inForce says whether connections may be open on a pair's level.
+func (s *site) inForce(p Pair) bool {
+	return s.active[p.A] && s.active[p.B] && s.levels.of(p) != unassigned
+}
+
+// hostPairs yields the pairs of switches with hosts that can reach each other.
+func (s *site) hostPairs() iter.Seq[Pair] {
+	return func(yield func(Pair) bool) {
+		for _, members := range s.parts {
+			for pair := range pairsAmong(withHosts(s.net.Graph, members)) {
+				if !yield(pair) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// maxAttempts bounds the drafts that are tried for a repair, and again for giving cables their share.
+const maxAttempts = 6
+
+// mend returns the best draft that it finds, or nil if a fresh route is the better way.
+func (s *site) mend() *draft {
+	if !slices.Contains(s.active, true) {
+		return nil
+	}
+	guide := s.consultGuide()
+	best := s.mendBroken(guide)
+	if guide != nil {
+		return s.reclaim(guide, best)
+	}
+	return best
+}
+
+// mendBroken drafts until no level changes. The LIDs that were cornered in one draft go first in the next.
+func (s *site) mendBroken(guide *guide) (best *draft) {
+	var urgent []events.LID
+	for attempt := range maxAttempts {
+		d := newDraft(s, guide, attempt)
+		d.keep(nil)
+		if d.complete(urgent) && (best == nil || d.relevelled < best.relevelled) {
+			best = d
+		}
+		if best != nil && best.relevelled == 0 {
+			break
+		}
+		urgent = append(d.cornered, urgent...)
+	}
+	return best
+}

@@ -1,0 +1,191 @@
+package rings
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+)
+
+// A search gives up after this many steps without a new lowest count of stuck pairs.
+const (
+	usualPatience = 600
+	lastPatience  = 30_000
+)
+
+// hopeless is how many stuck pairs for each switch make a start not worth improving.
+const hopeless = 4
+
+// A search places the gaps of a fixed number of lanes.
+//
+// It starts with the gaps evenly spaced. Each step takes a stuck pair and makes the cheapest change that frees
+// it, unless that would leave more weight stuck. A pair that is not freed at a profit grows heavier, so that
+// no dead end lasts.
+type search struct {
+	layout
+	random *rand.Rand
+	costs  []int32 // scratch, by coordinate
+}
+
+func newSearch(t *torus, lanes int) *search {
+	s := &search{random: rand.New(rand.NewPCG(1, uint64(lanes))), costs: make([]int32, slices.Max(t.sides))}
+	s.layout = layout{
+		torus: t, all: 1<<lanes - 1, gaps: make([]ringGaps, len(t.rings)),
+		up: make([]bool, len(t.arcs)), blocked: make([]laneSet, len(t.arcs)), stake: make([][maxLanes]int32, len(t.arcs)),
+		open: make([]laneSet, t.pairs()), stuckAt: make([]int32, t.pairs()), weight: slices.Repeat([]int32{1}, t.pairs()),
+	}
+	s.spaceGaps(lanes)
+	for a := noArc + 1; int(a) < len(t.arcs); a++ {
+		s.up[a] = s.balanced(a)
+		s.blocked[a] = s.blocks(a, s.up[a])
+	}
+	for p := range pairID(t.pairs()) {
+		s.enter(p)
+	}
+	return s
+}
+
+// spaceGaps orders the lanes differently on each axis, so that long arcs do not block complementary sets.
+func (s *search) spaceGaps(lanes int) {
+	var orders [][]int
+	for range s.sides {
+		orders = append(orders, s.random.Perm(lanes))
+	}
+	for i, r := range s.rings {
+		for lane, place := range orders[r.axis] {
+			s.gaps[i].up[lane] = place * r.side / lanes
+		}
+		s.gaps[i].down = s.gaps[i].up
+	}
+}
+
+// run says whether it found a lane for every pair.
+func (s *search) run(patience int) bool {
+	if len(s.stuck) > hopeless*int(s.cells) {
+		return false
+	}
+	for fewest, idle := len(s.stuck), 0; len(s.stuck) > 0; idle++ {
+		if len(s.stuck) < fewest {
+			fewest, idle = len(s.stuck), 0
+		}
+		// The nearer the goal, the longer it is worth waiting.
+		if idle > patience*(1+len(s.rings)/fewest) {
+			return false
+		}
+		s.free(s.stuck[s.random.IntN(len(s.stuck))])
+	}
+	s.rebalance()
+	return true
+}
+
+// A remedy flips a tied arc, or moves a lane's gaps out of all of a pair's arcs.
+type remedy struct {
+	cost  int32
+	flip  arcID
+	lane  int
+	moves []gapMove
+}
+
+type gapMove struct {
+	arc arcID
+	to  int
+}
+
+func (s *search) free(p pairID) {
+	best, choice := remedy{}, newCheapest(s.random)
+	for lane := range s.all.lanes() {
+		if r := s.clearLane(p, lane); choice.takes(r.cost) {
+			best = r
+		}
+	}
+	for _, a := range s.arcsOf(p) {
+		if !s.arcs[a].tied {
+			continue
+		}
+		if cost, stuck := s.flipCost(a, p); !stuck && choice.takes(cost) {
+			best = remedy{cost: cost, flip: a}
+		}
+	}
+	if best.cost >= 0 {
+		s.weight[p]++
+		s.wager(p, 1)
+	}
+	if best.cost > 0 {
+		return
+	}
+	if best.flip != noArc {
+		s.flip(best.flip)
+	}
+	for _, move := range best.moves {
+		s.moveGap(move.arc, best.lane, move.to)
+	}
+}
+
+func (s *search) clearLane(p pairID, lane int) remedy {
+	r := remedy{lane: lane}
+	for _, a := range s.arcsOf(p) {
+		if s.blocked[a]&(1<<lane) != 0 {
+			to, cost := s.bestGap(a, lane)
+			r.moves, r.cost = append(r.moves, gapMove{a, to}), r.cost+cost
+		}
+	}
+	if len(r.moves) > 1 {
+		r.cost -= s.weight[p] // no single move frees the pair, so none has counted it
+	}
+	return r
+}
+
+// bestGap returns the cheapest place outside an arc for a lane's gap, and the change in stuck weight.
+func (s *search) bestGap(outside arcID, lane int) (to int, cost int32) {
+	up, ring := s.up[outside], &s.rings[s.arcs[outside].ring]
+	costs := s.costs[:ring.side]
+	clear(costs)
+	for _, a := range ring.arcs {
+		if stake := s.stake[a][lane]; stake != 0 && s.up[a] == up {
+			span := s.span(a, up)
+			for i, x := 1, span.low; i < span.length; i++ {
+				if x++; x == span.side {
+					x = 0
+				}
+				costs[x] += stake
+			}
+		}
+	}
+	span, choice := s.span(outside, up), newCheapest(s.random)
+	for x, cost := range costs {
+		if !span.passes(x) && choice.takes(cost) {
+			to = x
+		}
+	}
+	return to, costs[to] - costs[s.gapsOf(outside, up)[lane]]
+}
+
+// rebalance takes back the flips that turned out not to be needed, since they spoil the even load.
+func (s *search) rebalance() {
+	for a := noArc + 1; int(a) < len(s.arcs); a++ {
+		if s.up[a] != s.balanced(a) {
+			if s.flip(a); len(s.stuck) > 0 {
+				s.flip(a)
+			}
+		}
+	}
+}
+
+// cheapest picks the lowest of a stream of costs, at random among equals.
+type cheapest struct {
+	random *rand.Rand
+	cost   int32
+	equals int
+}
+
+func newCheapest(random *rand.Rand) cheapest { return cheapest{random: random, cost: math.MaxInt32} }
+
+func (c *cheapest) takes(cost int32) bool {
+	if cost > c.cost {
+		return false
+	}
+	if cost < c.cost {
+		c.cost, c.equals = cost, 0
+	}
+	c.equals++
+	return c.equals == 1 || c.random.IntN(c.equals) == 0
+}

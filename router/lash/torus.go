@@ -1,0 +1,65 @@
+package lash
+
+import (
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+	"github.com/fabricctl/fabricctl/router/lash/grid"
+	"github.com/fabricctl/fabricctl/router/lash/rings"
+	"github.com/fabricctl/fabricctl/router/lash/wiring"
+)
+
+// A gridPlan is how a mesh or torus would be routed if it were whole: along one axis after another.
+// Only its long rings can hold a credit loop, so every layer across the other axes shares one plan for those.
+type gridPlan struct {
+	*grid.Grid
+	rings    *rings.Plan
+	ringAxis []int        // by axis: its number among the long rings, or -1
+	cell     []rings.Cell // by switch
+}
+
+// planGrid returns nil for a part that is no grid.
+func planGrid(net *wiring.Net, part []fabric.Switch, budget int) *gridPlan {
+	found := grid.Find(net, part)
+	if found == nil {
+		return nil
+	}
+	p := &gridPlan{Grid: found, cell: make([]rings.Cell, len(net.Switches))}
+	var sides []int
+	for axis, a := range p.Axes {
+		if p.ringAxis = append(p.ringAxis, -1); !a.Ring || a.Side < rings.MinSide {
+			continue
+		}
+		p.ringAxis[axis], sides = len(sides), append(sides, a.Side)
+		for _, s := range part {
+			p.cell[s] = p.cell[s]*rings.Cell(a.Side) + rings.Cell(p.Point(s)[axis])
+		}
+	}
+	p.rings = rings.Solve(sides, budget)
+	return p
+}
+
+// hop returns the first channel from one switch to another, or wiring.None if it is missing.
+func (p *gridPlan) hop(from, to fabric.Switch) wiring.Channel {
+	here, there := p.Point(from), p.Point(to)
+	axis := 0
+	for here[axis] == there[axis] {
+		axis++
+	}
+	up := there[axis] > here[axis]
+	if ring := p.ringAxis[axis]; ring >= 0 {
+		up = p.rings.Up(p.cell[from], ring, there[axis])
+	} else if a := p.Axes[axis]; a.Ring && 2*max(there[axis]-here[axis], here[axis]-there[axis]) > a.Side {
+		up = !up
+	}
+	if up {
+		return p.Step(from, axis, 1)
+	}
+	return p.Step(from, axis, -1)
+}
+
+func (p *gridPlan) level(pair Pair) events.Level {
+	return p.rings.Level(p.cell[pair.A], p.cell[pair.B])
+}
+
+// inOrder says whether a turn keeps to the order of the axes.
+func (p *gridPlan) inOrder(in, out wiring.Channel) bool { return p.Axis(in) <= p.Axis(out) }

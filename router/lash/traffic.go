@@ -1,0 +1,117 @@
+package lash
+
+import (
+	"slices"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+	"github.com/fabricctl/fabricctl/router/lash/wiring"
+)
+
+// A flow is the path from one switch's hosts to one LID, on its lane.
+type flow struct {
+	lane *lane
+	from fabric.Switch
+	path path
+}
+
+// traffic holds on their lanes all the paths that hosts' packets can take while the tables change.
+type traffic struct {
+	*scheduler
+	lanes laneStack
+	flows map[events.LID][]flow // of the LIDs that have pending entries
+}
+
+// newTraffic returns nil if the tables can deadlock as they are.
+func newTraffic(sc *scheduler) *traffic {
+	t := &traffic{sc, laneStack{net: sc.net}, map[events.LID][]flow{}}
+	for _, e := range sc.pending {
+		t.flows[e.lid] = nil
+	}
+	for _, lid := range slices.Concat(sc.lids...) {
+		flows := t.flowsTo(lid)
+		if !addFlows(flows) {
+			return nil
+		}
+		if _, changing := t.flows[lid]; changing {
+			t.flows[lid] = flows
+		}
+	}
+	return t
+}
+
+func (t *traffic) flowsTo(lid events.LID) (flows []flow) {
+	now := column{t.net, t.now, lid}
+	if home := now.home(); home.IsHost() {
+		for _, from := range t.parts[t.partOf[home.Switch]] {
+			if hasHosts(t.net.Graph, from) {
+				flows = append(flows, flow{t.lanes.on(t.change.Levels[from][home.Switch]), from, now.path(nil, from)})
+			}
+		}
+	}
+	return flows
+}
+
+// addFlows adds all the flows, or none.
+func addFlows(flows []flow) bool {
+	for i, f := range flows {
+		if !f.lane.add(f.path) {
+			removeFlows(flows[:i])
+			return false
+		}
+	}
+	return true
+}
+
+func removeFlows(flows []flow) {
+	for _, f := range flows {
+		f.lane.remove(f.path)
+	}
+}
+
+// advance writes and returns the pending entries that can safely change in one wave.
+func (t *traffic) advance() (moved []entry) {
+	var trial []flow
+	var lids []events.LID
+	for _, e := range t.pending {
+		if !t.ready(e) {
+			continue
+		}
+		if diverted := t.diverted(e); addFlows(diverted) {
+			moved, trial, lids = append(moved, e), append(trial, diverted...), append(lids, e.lid)
+		}
+	}
+	t.write(moved)
+	slices.Sort(lids)
+	for _, lid := range slices.Compact(lids) {
+		flows := t.flowsTo(lid)
+		addFlows(flows) // cannot fail: each is part of a path that the lanes hold
+		removeFlows(t.flows[lid])
+		t.flows[lid] = flows
+	}
+	removeFlows(trial)
+	return moved
+}
+
+// ready says whether packets that take an entry's new port will keep to the target from there on. A live
+// entry also waits until that path is complete, so that it loses nothing.
+func (t *traffic) ready(e entry) bool {
+	for _, c := range (column{t.net, t.change.Routes, e.lid}).path(nil, e.at) {
+		if onward := (entry{t.net.Head[c], e.lid}); !t.done(onward) && (t.forwards(onward) || t.forwards(e)) {
+			return false
+		}
+	}
+	return true
+}
+
+// diverted returns the flows that come to an entry, as they would go on by the target.
+func (t *traffic) diverted(e entry) (flows []flow) {
+	target := column{t.net, t.change.Routes, e.lid}
+	for _, f := range t.flows[e.lid] {
+		before := 1 + slices.IndexFunc(f.path, func(c wiring.Channel) bool { return t.net.Head[c] == e.at })
+		if before > 0 || f.from == e.at {
+			flows = append(flows, flow{f.lane, f.from, target.path(slices.Clone(f.path[:before]), e.at)})
+		}
+	}
+	return flows
+}

@@ -1,0 +1,147 @@
+package lash
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+)
+
+// maxLiveWaves bounds the waves that are spent on moving live traffic without a pause.
+const maxLiveWaves = 16
+
+type entry struct {
+	at  fabric.Switch
+	lid events.LID
+}
+
+// A scheduler takes the tables from what is held to a target.
+//
+// Taking routes away is always safe, and so is writing entries that lead nowhere, once no entry leads anywhere
+// but along the target. So broken entries are dropped and then written. Live entries are moved one hop at a
+// time, from the destination outwards, where the old and new paths fit on their lanes together. If none does,
+// the rest are dropped and written too.
+type scheduler struct {
+	*site
+	change  *Change
+	now     fabric.Routes
+	pending []entry // in which now differs from the target
+}
+
+// schedule fills in the waves of a change.
+func (s *site) schedule(change *Change) {
+	sc := &scheduler{site: s, change: change, now: s.net.BlankRoutes()}
+	for at := range s.held {
+		copy(sc.now[at], s.held[at])
+	}
+	dropped := slices.Concat(sc.dropRelevelled(), sc.dropBroken())
+	sc.findPending()
+	var live *traffic
+	if slices.ContainsFunc(sc.pending, sc.forwards) {
+		if live = newTraffic(sc); live == nil {
+			dropped = append(dropped, sc.dropPending()...)
+		}
+	}
+	change.Drop = waveOf(dropped, sc.now)
+	for live != nil && len(change.Waves) < maxLiveWaves && slices.ContainsFunc(sc.pending, sc.forwards) {
+		moved := live.advance()
+		if len(moved) == 0 {
+			break
+		}
+		sc.emit(moved)
+		sc.pending = slices.DeleteFunc(sc.pending, sc.done)
+	}
+	sc.emit(sc.dropPending())
+	sc.write(sc.pending)
+	sc.emit(sc.pending)
+}
+
+// dropRelevelled stops the traffic of pairs that change level at its source.
+func (sc *scheduler) dropRelevelled() (dropped []entry) {
+	for _, pair := range sc.change.Relevelled {
+		for _, ends := range []Pair{pair, {pair.B, pair.A}} {
+			for _, lid := range sc.lids[ends.B] {
+				if e := (entry{ends.A, lid}); sc.net.Homes[lid].IsHost() && sc.forwards(e) {
+					sc.now[e.at][lid], dropped = events.NoRoute, append(dropped, e)
+				}
+			}
+		}
+	}
+	return dropped
+}
+
+// dropBroken drops the entries that must change and that carry nothing to its destination. One that names a
+// dead port drops packets as it is, so it can wait to be overwritten.
+func (sc *scheduler) dropBroken() (dropped []entry) {
+	for lid := range events.LID(len(sc.net.Homes)) {
+		var hops []int32
+		for at := range fabric.Switch(len(sc.now)) {
+			e := entry{at, lid}
+			if sc.done(e) || !sc.forwards(e) && sc.target(e) != events.NoRoute {
+				continue
+			}
+			if hops == nil {
+				_, hops = column{sc.net, sc.now, lid}.trace()
+			}
+			if hops[at] <= 0 || sc.stranger[at] {
+				sc.now[at][lid], dropped = events.NoRoute, append(dropped, e)
+			}
+		}
+	}
+	return dropped
+}
+
+func (sc *scheduler) dropPending() (dropped []entry) {
+	for _, e := range sc.pending {
+		if sc.forwards(e) {
+			sc.now[e.at][e.lid], dropped = events.NoRoute, append(dropped, e)
+		}
+	}
+	sc.change.Paused += len(dropped)
+	return dropped
+}
+
+func (sc *scheduler) findPending() {
+	for at, table := range sc.now {
+		for lid := range table {
+			if e := (entry{fabric.Switch(at), events.LID(lid)}); !sc.done(e) {
+				sc.pending = append(sc.pending, e)
+			}
+		}
+	}
+}
+
+func (sc *scheduler) target(e entry) events.Port { return sc.change.Routes[e.at][e.lid] }
+
+func (sc *scheduler) done(e entry) bool { return sc.now[e.at][e.lid] == sc.target(e) }
+
+// forwards says whether an entry sends packets on to a switch.
+func (sc *scheduler) forwards(e entry) bool {
+	return sc.net.Next(e.at, sc.now[e.at][e.lid]) != fabric.NoSwitch
+}
+
+func (sc *scheduler) write(entries []entry) {
+	for _, e := range entries {
+		sc.now[e.at][e.lid] = sc.target(e)
+	}
+}
+
+func (sc *scheduler) emit(changed []entry) {
+	if len(changed) > 0 {
+		sc.change.Waves = append(sc.change.Waves, waveOf(changed, sc.now))
+	}
+}
+
+// waveOf returns the wave that gives entries their values in routes.
+func waveOf(entries []entry, routes fabric.Routes) (wave fabric.Wave) {
+	slices.SortFunc(entries, func(a, b entry) int { return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(a.lid, b.lid)) })
+	for _, e := range entries {
+		if len(wave) == 0 || wave[len(wave)-1].Switch != e.at {
+			wave = append(wave, fabric.Edit{Switch: e.at})
+		}
+		edit := &wave[len(wave)-1]
+		edit.Runs = edit.Runs.Add(e.lid, routes[e.at][e.lid])
+	}
+	return wave
+}
