@@ -8,7 +8,7 @@ import (
 )
 
 // cursor is what remains of a line. Its methods skip blanks, ignore letter case, and move on only if they match.
-// Regular expressions would be some twenty times slower, and a file can have a hundred million lines.
+// A file can have a hundred million lines, which is too many for regular expressions.
 type cursor []byte
 
 func (c cursor) trimmed() cursor {
@@ -38,7 +38,7 @@ func (c *cursor) take(words ...string) bool {
 
 // seek moves past the first place where the words come.
 func (c *cursor) seek(words ...string) bool {
-	for rest := *c; len(rest) > 0; rest = rest[1:] {
+	for rest := *c; len(rest) > 0; rest = rest[1:].trimmed() {
 		if rest.take(words...) {
 			*c = rest
 			return true
@@ -108,10 +108,11 @@ func (c *cursor) enclosed(opening, closing string) (inside cursor, ok bool) {
 	if !rest.take(opening) {
 		return nil, false
 	}
-	if inside, rest, ok = bytes.Cut(rest, []byte(closing)); ok {
-		*c = rest
+	if inside, rest, ok = bytes.Cut(rest, []byte(closing)); !ok {
+		return nil, false
 	}
-	return inside, ok
+	*c = rest
+	return inside, true
 }
 
 // quoted reads up to the line's last quotation mark, since descriptions are printed with no escapes.

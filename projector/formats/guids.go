@@ -1,7 +1,10 @@
 package formats
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
+	"regexp"
 
 	"github.com/fabricctl/fabricctl/events"
 )
@@ -33,24 +36,22 @@ func readGUIDs(file *source) ([]events.GUID, error) {
 	return guids, nil
 }
 
-// parseListedGUID takes any line that seems to hold a GUID seriously, since a list that silently lacks one would
-// still give routes, only worse ones.
+// looksLikeGUID is generous, since a list that silently lacked a GUID would still give routes, only worse ones.
+var looksLikeGUID = regexp.MustCompile(`(?i)\b0x|[0-9a-f]{10}|(:[0-9a-f]{4}){3}`)
+
 func parseListedGUID(line cursor) (events.GUID, error) {
-	const fullLength = 16
-	rest := line
-	word := rest.word()
-	digits := word
-	prefixed := digits.take("0x")
-	guid, ok := digits.guid()
-	switch {
-	case line.finished(), !ok && !prefixed && !line.seek("0x"):
+	line, _, _ = bytes.Cut(line, []byte("#"))
+	if !looksLikeGUID.Match(line) {
 		return 0, errForeign
-	case !prefixed && ok && len(word)-len(digits) < fullLength/2 && len(digits) > 0:
-		return 0, errForeign // a word or a prompt that happens to begin with a to f
-	case !ok || !digits.finished() || !prefixed && len(word)-len(digits) != fullLength:
+	}
+	word := line.word()
+	guid, err := events.ParseGUID(string(word))
+	// Without 0x, OpenSM would read a decimal number, so only the usual sixteen digits are beyond doubt.
+	if digits := word; err != nil || guid == 0 || !digits.take("0x") && len(word) != 16 {
 		return 0, fmt.Errorf("%.40q is not a GUID such as 0x0002c90200000020", []byte(word))
-	case rest.take("0x"):
-		return 0, fmt.Errorf("more than one GUID; give each a line of its own")
+	}
+	if looksLikeGUID.Match(line) {
+		return 0, errors.New("more than one GUID; give each a line of its own")
 	}
 	return guid, nil
 }

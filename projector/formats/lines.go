@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -46,15 +47,16 @@ func load[T any](path string, read func(*source) (T, error)) (T, error) {
 	return read(&source{name: path, Reader: file})
 }
 
-// eachLine passes each line that is not blank to parse, trimmed and as UTF-8.
+// eachLine passes each line that is not blank to parse, tidied and as UTF-8.
 func (s *source) eachLine(maxSize int64, parse func(line cursor) error) error {
 	lines := bufio.NewScanner(transform.NewReader(s, unicode.BOMOverride(unicode.UTF8.NewDecoder())))
 	lines.Buffer(make([]byte, maxLine), maxLine)
+	lines.Split(splitLines)
 	var size, foreign int64
 	for lines.Scan() {
 		s.line++
 		err, length := errForeign, int64(len(lines.Bytes())+1)
-		if line := bytes.TrimSpace(lines.Bytes()); len(line) > 0 {
+		if line := tidy(lines.Bytes()); len(line) > 0 {
 			err = parse(line)
 		}
 		if err == errForeign {
@@ -73,6 +75,33 @@ func (s *source) eachLine(maxSize int64, parse func(line cursor) error) error {
 		return s.errorAt(s.line+1, "the line is longer than the limit of %d KiB; is this a text file?", maxLine>>10)
 	}
 	return lines.Err()
+}
+
+// splitLines is bufio.ScanLines, except that a CR with more text after it ends a line as well.
+func splitLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	advance, line, err = bufio.ScanLines(data, atEOF)
+	text := line
+	if advance == 0 {
+		text = data
+	}
+	if cr := bytes.IndexByte(text, '\r'); cr >= 0 && len(bytes.TrimRight(text, "\r")) > cr {
+		return cr + 1, text[:cr], nil
+	}
+	return advance, line, err
+}
+
+var terminalCode = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
+
+// tidy removes what a terminal or a web page adds to text that is copied from it.
+func tidy(line []byte) []byte {
+	const escape, hardSpace = '\x1b', "\u00a0"
+	if bytes.IndexByte(line, escape) >= 0 {
+		line = terminalCode.ReplaceAll(line, nil)
+	}
+	if bytes.IndexByte(line, hardSpace[0]) >= 0 {
+		line = bytes.ReplaceAll(line, []byte(hardSpace), []byte(" "))
+	}
+	return bytes.TrimSpace(line)
 }
 
 func (s *source) errorf(format string, args ...any) error {

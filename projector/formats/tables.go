@@ -31,6 +31,9 @@ type tableDump struct {
 }
 
 func readTables(file *source, t *fabric.Topology) (fabric.Tables, error) {
+	if err := checkAddresses(t); err != nil {
+		return nil, file.errorf("%w; use a topology that was read together with these tables", err)
+	}
 	d := &tableDump{source: file, topology: t, tables: fabric.Tables{}, headings: map[events.GUID]int{}}
 	if err := file.eachLine(maxLargeFile, d.parse); err != nil {
 		return nil, err
@@ -46,6 +49,25 @@ func readTables(file *source, t *fabric.Topology) (fabric.Tables, error) {
 		return nil, file.errorf("none of its %d tables is for a switch of the topology; are the files from one fabric?", len(d.headings))
 	}
 	return d.tables, nil
+}
+
+// checkAddresses refuses a topology by which tables cannot be understood, and would seem to have no fault.
+func checkAddresses(t *fabric.Topology) error {
+	holders := map[events.LID]events.End{}
+	for _, node := range t.Sorted() {
+		for port := range node.Addressed() {
+			if other, taken := holders[port.LID]; taken {
+				return fmt.Errorf("the topology gives LID %d to both %s and %s", port.LID, t.PortName(other), t.PortName(port.End))
+			}
+			if port.LID.Valid() {
+				holders[port.LID] = port.End
+			}
+		}
+	}
+	if len(holders) == 0 {
+		return errors.New("no port of the topology has a LID")
+	}
+	return nil
 }
 
 func (d *tableDump) parse(line cursor) error {

@@ -11,7 +11,7 @@ import (
 
 const (
 	maxAddresses = int(events.MaxLID)
-	maxPorts     = 1 << 21 // cabled or not; the largest fat tree has a fifth of this
+	maxPorts     = 1 << 21 // cabled or not; a fat tree that uses all LIDs has a sixth of this
 )
 
 // LoadTopology reads a file of ibnetdiscover's output.

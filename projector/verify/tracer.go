@@ -30,19 +30,22 @@ func newTracer(w *wiring) *tracer {
 }
 
 func (t *tracer) trace(routes fabric.Routes, lid events.LID, home fabric.Home) {
-	for s, row := range routes {
-		port := row[lid]
-		t.ports[s], t.onward[s], t.hops[s] = port, t.next(fabric.Switch(s), port), untraced
+	ports, onward, hops := t.ports[:len(routes)], t.onward[:len(routes)], t.hops[:len(routes)]
+	for s, row := range routes { // alone in its loop, so that the cache misses overlap
+		ports[s] = row[lid]
 	}
-	if t.ports[home.Switch] == home.Port {
-		t.hops[home.Switch] = 0
+	for s, port := range ports {
+		onward[s], hops[s] = t.next(fabric.Switch(s), port), untraced
+	}
+	if ports[home.Switch] == home.Port {
+		hops[home.Switch] = 0
 	}
 	t.order = t.order[:0]
-	for s, next := range t.onward {
+	for s, next := range onward {
 		switch {
-		case t.hops[s] != untraced:
-		case next != fabric.NoSwitch && t.hops[next] != untraced && t.hops[next] != lost: // by far the usual case
-			t.hops[s], t.order = t.hops[next]+1, append(t.order, fabric.Switch(s))
+		case hops[s] != untraced:
+		case next != fabric.NoSwitch && hops[next] != untraced && hops[next] != lost: // by far the usual case
+			hops[s], t.order = hops[next]+1, append(t.order, fabric.Switch(s))
 		default:
 			t.follow(fabric.Switch(s))
 		}

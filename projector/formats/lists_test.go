@@ -1,0 +1,95 @@
+package formats
+
+import (
+	"io"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+	"github.com/fabricctl/fabricctl/projector/verify"
+)
+
+const (
+	someGUIDs  = "# spines, not 0xd00\n0x0000000000000c00\n0XB00 # was 0xe00\n0000000000000a00 n1\n0xc00\n"
+	someLevels = "0x0000000000000a00 3 0\n0x0000000000000a00 3 2\n0x0000000000000a00 4 1\n"
+)
+
+func TestLoadGUIDs(t *testing.T) {
+	for name, text := range saved(someGUIDs) {
+		if got, err := LoadGUIDs(file(t, text)); err != nil || !slices.Equal(got, []events.GUID{0xc00, 0xb00, 0xa00}) {
+			t.Errorf("%s: got %v, %v", name, got, err)
+		}
+	}
+	for text, want := range map[string]string{
+		"# none\n":             "f: no line of it fits",
+		"0xb00\n0xcOO\n":       `f:2: "0xcOO" is not a GUID`,
+		"0x10002c90200000020":  "f:1: \"0x1",
+		"783960380559":         "f:1: \"783",
+		"0002:c902:0000:0020":  "f:1: \"0002:",
+		"spine 0xc00":          `f:1: "spine" is not a GUID`,
+		"0xb00 0xc00 # spines": "f:1: more than one GUID",
+	} {
+		_, err := readGUIDs(from(text))
+		wantError(t, err, want)
+	}
+}
+
+func TestWriteLevels(t *testing.T) {
+	topology := parse(t, plain)
+	g := fabric.NewGraph(topology, fabric.HeldLID)
+	got := printed(t, func(w io.Writer) error { return WriteLevels(w, topology, g, fabric.Levels{{0, 1}, {2, 1}}) })
+	if got != someLevels {
+		t.Errorf("got\n%s", got)
+	}
+}
+
+func TestLoadLevels(t *testing.T) {
+	topology := parse(t, plain)
+	want := verify.NewLanes(fabric.NewGraph(topology, fabric.HeldLID))
+	for s := range fabric.Switch(2) {
+		want.Add(s, 3, 0)
+		want.Add(s, 3, 2)
+		want.Add(s, 4, 1)
+	}
+	for name, text := range saved(someLevels + "0xa00 900 5\n0xf00 3 5 # not ours\n") {
+		if got, err := LoadLevels(file(t, text), topology); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: got %v, %v", name, got, err)
+		}
+	}
+	for text, want := range map[string]string{
+		"":                     "f: the file is empty",
+		someLevels + "0xa00 4": "f:4: expected a source",
+		"0xa00 4 16":           "f:1: service levels go up to 15",
+		"0xf00 4 1":            "f: none of its 1 paths",
+	} {
+		_, err := readLevels(from(text), topology)
+		wantError(t, err, want)
+	}
+}
+
+func TestWriteOrder(t *testing.T) {
+	topology, hosts := parse(t, plain), []events.End{{Node: 0xa00, Port: 2}, {Node: 0xa00, Port: 1}}
+	got := printed(t, func(w io.Writer) error { return WriteOrder(w, topology, hosts) })
+	if want := "0x0004\tn1 mlx5_0\n0x0003\tn1 mlx5_0\n"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	wantError(t, WriteOrder(io.Discard, topology, []events.End{{Node: 0xa00}}), "has no LID")
+}
+
+func FuzzLists(f *testing.F) {
+	f.Add(someGUIDs)
+	f.Add(someLevels)
+	topology := parse(f, plain)
+	f.Fuzz(func(t *testing.T, text string) {
+		_, guidsErr := readGUIDs(from(text))
+		_, levelsErr := readLevels(from(text), topology)
+		for _, err := range []error{guidsErr, levelsErr} {
+			if err != nil && !strings.HasPrefix(err.Error(), "f:") {
+				t.Errorf("%v does not name the file", err)
+			}
+		}
+	})
+}
