@@ -1,7 +1,6 @@
 package lash
 
 import (
-	"math"
 	"slices"
 
 	"github.com/fabricctl/fabricctl/events"
@@ -9,19 +8,12 @@ import (
 	"github.com/fabricctl/fabricctl/router/lash/wiring"
 )
 
-// balanceRounds is how often each tree is planted. After the first round it is chosen knowing all the others.
-const balanceRounds = 3
-
 // A forest is a tree of shortest paths towards each switch. All the LIDs of a switch share its tree, since
 // they share its levels and every further path would be harder to fit on their lane.
 type forest struct {
 	net   *wiring.Net
 	parts []part
 	next  [][]wiring.Channel // by destination, then switch
-
-	survey wiring.Survey
-	load   []int64 // by channel: pairs of hosts
-	cost   []int64 // scratch, by switch
 }
 
 type part struct {
@@ -32,10 +24,7 @@ type part struct {
 func (p part) wholeGrid() bool { return p.grid != nil && p.grid.Whole() }
 
 func newForest(net *wiring.Net, budget int) *forest {
-	f := &forest{
-		net: net, next: make([][]wiring.Channel, len(net.Switches)),
-		load: make([]int64, len(net.Head)), cost: make([]int64, len(net.Switches)),
-	}
+	f := &forest{net: net, next: make([][]wiring.Channel, len(net.Switches))}
 	for s := range f.next {
 		f.next[s] = slices.Repeat([]wiring.Channel{wiring.None}, len(net.Switches))
 	}
@@ -43,7 +32,7 @@ func newForest(net *wiring.Net, budget int) *forest {
 		p := part{members, planGrid(net, members, budget)}
 		if f.parts = append(f.parts, p); p.wholeGrid() {
 			f.followGrid(p)
-		} else {
+		} else if len(members) > 1 {
 			f.balance(p)
 		}
 	}
@@ -57,58 +46,6 @@ func (f *forest) followGrid(p part) {
 				f.next[to][from] = p.grid.hop(from, to)
 			}
 		}
-	}
-}
-
-func (f *forest) balance(p part) {
-	for round := range balanceRounds {
-		for _, to := range p.members {
-			if round > 0 && !hasHosts(f.net.Graph, to) {
-				continue
-			}
-			f.survey.Measure(f.net, to)
-			if round > 0 {
-				f.weigh(to, -1)
-			}
-			f.plant(to, p.grid)
-			f.weigh(to, 1)
-		}
-	}
-}
-
-// plant gives each switch, nearest first, the shortest path with the least summed load. On a damaged grid it
-// keeps the whole grid's hop wherever that is still on a shortest path.
-func (f *forest) plant(to fabric.Switch, grid *gridPlan) {
-	hops := f.survey.Hops
-	f.cost[to] = 0
-	for _, s := range f.survey.Order[1:] {
-		first, end := f.net.Span(s)
-		if grid != nil {
-			if c := grid.hop(s, to); c != wiring.None && hops[f.net.Head[c]] < hops[s] {
-				first, end = c, c+1
-			}
-		}
-		f.cost[s] = math.MaxInt64
-		for c := first; c < end; c++ {
-			if far := f.net.Head[c]; hops[far] < hops[s] {
-				if cost := f.cost[far] + f.load[c]/int64(len(f.net.Ports[c])); cost < f.cost[s] {
-					f.cost[s], f.next[to][s] = cost, c
-				}
-			}
-		}
-	}
-}
-
-// weigh adds the traffic of the surveyed tree to the load, or with sign -1 takes it off.
-func (f *forest) weigh(to fabric.Switch, sign int64) {
-	senders, receivers := f.cost, sign*int64(len(f.net.Switches[to].Hosts))
-	for _, s := range f.survey.Order {
-		senders[s] = int64(len(f.net.Switches[s].Hosts))
-	}
-	for _, s := range slices.Backward(f.survey.Order[1:]) {
-		c := f.next[to][s]
-		f.load[c] += senders[s] * receivers
-		senders[f.net.Head[c]] += senders[s]
 	}
 }
 

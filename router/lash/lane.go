@@ -1,7 +1,6 @@
 package lash
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/fabricctl/fabricctl/events"
@@ -20,7 +19,9 @@ type lane struct {
 	net  *wiring.Net
 	uses []int32 // by turn: how many paths make it, or -era if it was found to close a cycle
 	era  int32   // ends when a turn goes out of use, which may let a refused one in
-	rank []int32 // by channel
+
+	rank   []int32          // by channel
+	ranked []wiring.Channel // by rank
 
 	visited       []int32 // by channel: the last search that came to it
 	search        int32
@@ -31,7 +32,7 @@ type lane struct {
 func newLane(net *wiring.Net) *lane {
 	l := &lane{net: net, uses: make([]int32, net.Turns()), era: 1, visited: make([]int32, len(net.Head))}
 	for c := range net.Head {
-		l.rank = append(l.rank, int32(c))
+		l.rank, l.ranked = append(l.rank, int32(c)), append(l.ranked, wiring.Channel(c))
 	}
 	return l
 }
@@ -104,18 +105,28 @@ func (l *lane) admit(in, out wiring.Channel) bool {
 		return false
 	}
 	l.gatherBehind(in, l.rank[out])
-	byRank := func(a, b wiring.Channel) int { return cmp.Compare(l.rank[a], l.rank[b]) }
-	slices.SortFunc(l.behind, byRank)
-	slices.SortFunc(l.ahead, byRank)
-	l.behind, l.ranks = append(l.behind, l.ahead...), l.ranks[:0]
-	for _, c := range l.behind {
-		l.ranks = append(l.ranks, l.rank[c])
+	l.rerank()
+	return true
+}
+
+// rerank deals the ranks of the gathered channels out again: first to those behind, then to those ahead, each
+// in the order that they had.
+func (l *lane) rerank() {
+	l.ranks = l.ranks[:0]
+	for _, group := range [][]wiring.Channel{l.behind, l.ahead} {
+		from := len(l.ranks)
+		for _, c := range group {
+			l.ranks = append(l.ranks, l.rank[c])
+		}
+		slices.Sort(l.ranks[from:])
+		for i, rank := range l.ranks[from:] {
+			group[i] = l.ranked[rank]
+		}
 	}
 	slices.Sort(l.ranks)
-	for i, c := range l.behind {
-		l.rank[c] = l.ranks[i]
+	for i, c := range append(l.behind, l.ahead...) {
+		l.rank[c], l.ranked[l.ranks[i]] = l.ranks[i], c
 	}
-	return true
 }
 
 // leadsTo gathers in ahead the channels that follow from start and rank below the goal, until it meets the goal.
@@ -163,11 +174,21 @@ func (s *laneStack) on(level events.Level) *lane {
 	return s.lanes[level]
 }
 
-// seat adds paths to the lowest lane under the limit that takes them, and returns its level, or unassigned.
+// seat adds paths to a lane under the limit and returns its level, or unassigned. It first tries the lane on
+// which they make the fewest new turns, since each new turn shuts others out.
 func (s *laneStack) seat(limit int, paths ...path) events.Level {
-	for level := range events.Level(limit) {
-		if s.on(level).add(paths...) {
-			return level
+	best, fewest := 0, refused
+	for level := 0; level < min(limit, len(s.lanes)) && fewest > 0; level++ {
+		if turns := s.lanes[level].novelty(paths); turns < fewest {
+			best, fewest = level, turns
+		}
+	}
+	if fewest != refused && s.lanes[best].add(paths...) {
+		return events.Level(best)
+	}
+	for level := range limit {
+		if (fewest == refused || level != best) && s.on(events.Level(level)).add(paths...) {
+			return events.Level(level)
 		}
 	}
 	return unassigned

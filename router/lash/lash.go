@@ -34,7 +34,7 @@ func (e *BudgetError) Error() string {
 func Route(g *fabric.Graph, budget int) (*Routing, error) {
 	net, budget := wiring.New(g), min(budget, maxLanes)
 	f := newForest(net, budget)
-	levels := f.levels()
+	levels := f.levels(budget)
 	if needed := levels.lanes(net); needed > budget {
 		return nil, &BudgetError{needed, budget}
 	}

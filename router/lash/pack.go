@@ -3,6 +3,7 @@ package lash
 import (
 	"cmp"
 	"iter"
+	"math"
 	"slices"
 
 	"github.com/fabricctl/fabricctl/events"
@@ -10,14 +11,16 @@ import (
 	"github.com/fabricctl/fabricctl/router/lash/wiring"
 )
 
-// Repacking stops after this many rounds, or once this many pairs have been seated.
+// Repacking stops after maxRepacks rounds. A large fabric stops sooner, once it has seated so many trips, and
+// goes on for longer if it is still over its budget.
 const (
-	maxRepacks = 8
-	maxSeated  = 200_000
+	maxRepacks       = 48
+	usualSeats       = 120_000
+	seatsAboveBudget = 600_000
 )
 
 // levels gives a level to every pair of a grid, whose hosts may yet come, and elsewhere to pairs with hosts.
-func (f *forest) levels() pairLevels {
+func (f *forest) levels(budget int) pairLevels {
 	levels := newPairLevels(len(f.next))
 	for _, p := range f.parts {
 		if p.wholeGrid() {
@@ -26,7 +29,7 @@ func (f *forest) levels() pairLevels {
 			}
 			continue
 		}
-		for _, t := range f.pack(p) {
+		for _, t := range f.pack(p, budget) {
 			levels.set(t.Pair, t.level)
 		}
 	}
@@ -52,20 +55,29 @@ type trip struct {
 	level events.Level
 }
 
-// pack seats each trip on the first lane that takes it, longest first. It then packs again and again, taking
-// the lanes' trips in the opposite order of lanes: that never needs more lanes, and often empties one.
-func (f *forest) pack(p part) []trip {
+// pack seats the trips, longest first. It then packs them again and again, starting from the last lane's
+// trips and working back to the first's, which often empties a lane.
+func (f *forest) pack(p part, budget int) []trip {
 	trips := f.trips(p)
-	slices.SortStableFunc(trips, func(a, b trip) int { return cmp.Compare(len(b.paths[0]), len(a.paths[0])) })
-	lanes := f.seatAll(trips)
-	for round := 1; lanes > 1 && round <= maxRepacks && round*len(trips) <= maxSeated; round++ {
-		slices.SortStableFunc(trips, func(a, b trip) int { return cmp.Compare(b.level, a.level) })
-		for i := range trips {
-			trips[i].level = unassigned
+	var best []trip
+	for round, fewest := 0, math.MaxInt; round <= maxRepacks; round++ {
+		slices.SortStableFunc(trips, func(a, b trip) int {
+			return cmp.Or(cmp.Compare(b.level, a.level), cmp.Compare(len(b.paths[0]), len(a.paths[0])))
+		})
+		if round > 0 {
+			for i := range trips {
+				trips[i].level = unassigned
+			}
 		}
-		lanes = f.seatAll(trips)
+		if lanes := f.seatAll(trips); lanes < fewest {
+			best, fewest = slices.Clone(trips), lanes
+		}
+		seated := round * len(trips)
+		if fewest <= 1 || fewest <= budget && (fewest == 2 || seated >= usualSeats) || seated >= seatsAboveBudget {
+			break
+		}
 	}
-	return trips
+	return best
 }
 
 // trips lists a part's trips. Those that a damaged grid routes as if whole start with the whole grid's level.

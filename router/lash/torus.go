@@ -40,11 +40,7 @@ func planGrid(net *wiring.Net, part []fabric.Switch, budget int) *gridPlan {
 
 // hop returns the first channel from one switch to another, or wiring.None if it is missing.
 func (p *gridPlan) hop(from, to fabric.Switch) wiring.Channel {
-	here, there := p.Point(from), p.Point(to)
-	axis := 0
-	for here[axis] == there[axis] {
-		axis++
-	}
+	here, there, axis := p.Point(from), p.Point(to), p.FirstAxis(from, to)
 	up := there[axis] > here[axis]
 	if ring := p.ringAxis[axis]; ring >= 0 {
 		up = p.rings.Up(p.cell[from], ring, there[axis])

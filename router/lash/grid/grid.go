@@ -79,9 +79,11 @@ func tooDense(net *wiring.Net, part []fabric.Switch) bool {
 func maxDegree(switches int) int { return 2 * bits.Len(uint(switches)) }
 
 // Axis returns the axis along which a channel runs.
-func (g *Grid) Axis(c wiring.Channel) int {
-	from, to, axis := g.points[g.net.Tail[c]], g.points[g.net.Head[c]], 0
-	for from[axis] == to[axis] {
+func (g *Grid) Axis(c wiring.Channel) int { return g.FirstAxis(g.net.Tail[c], g.net.Head[c]) }
+
+// FirstAxis returns the first axis on which two different switches differ.
+func (g *Grid) FirstAxis(a, b fabric.Switch) (axis int) {
+	for g.points[a][axis] == g.points[b][axis] {
 		axis++
 	}
 	return axis

@@ -1,0 +1,108 @@
+package lash
+
+import (
+	"math"
+	"slices"
+
+	"github.com/fabricctl/fabricctl/projector/fabric"
+	"github.com/fabricctl/fabricctl/router/lash/wiring"
+)
+
+// balanceRounds is how often each tree is planted. After the first round it is chosen knowing all the others.
+const balanceRounds = 3
+
+// A planter chooses among shortest paths.
+//
+// A path costs the traffic that it meets: all that is on its first channel, and all that joins it later.
+// Traffic that travels along with it counts once, since it can only slow a flow down once. That also draws
+// paths onto turns that are already in use, which makes them easier to fit on a lane.
+type planter struct {
+	*forest
+	grid   *gridPlan // or nil
+	survey wiring.Survey
+	load   []int64 // by channel: pairs of hosts
+	turned []int64 // by turn: pairs of hosts
+
+	cost, senders []int64 // scratch, by switch
+}
+
+func (f *forest) balance(part part) {
+	p := &planter{
+		forest: f, grid: part.grid, load: make([]int64, len(f.net.Head)), turned: make([]int64, f.net.Turns()),
+		cost: make([]int64, len(f.next)), senders: make([]int64, len(f.next)),
+	}
+	for round := range balanceRounds {
+		for _, to := range part.members {
+			if round > 0 && !hasHosts(f.net.Graph, to) {
+				continue
+			}
+			p.survey.Measure(f.net, to)
+			if round > 0 {
+				p.weigh(to, -1)
+			}
+			p.plant(to)
+			p.weigh(to, 1)
+		}
+	}
+}
+
+// plant gives each switch, nearest first, its cheapest hop. On a damaged grid it keeps to the axis that the
+// whole grid would take, wherever that is still on a shortest path.
+func (p *planter) plant(to fabric.Switch) {
+	tree := p.next[to]
+	p.cost[to] = 0
+	for _, s := range p.survey.Order[1:] {
+		tree[s] = wiring.None
+		if p.grid != nil {
+			tree[s] = p.cheapest(s, tree, p.grid.FirstAxis(s, to))
+		}
+		if tree[s] == wiring.None {
+			tree[s] = p.cheapest(s, tree, anyAxis)
+		}
+		// Without this, all the switches behind a choice of equals would pick the same one.
+		if far := p.net.Head[tree[s]]; p.grid == nil && far != to {
+			p.cost[far] += p.hosts(s) * p.hosts(to) / p.width(tree[far])
+		}
+	}
+}
+
+const anyAxis = -1
+
+func (p *planter) cheapest(s fabric.Switch, tree []wiring.Channel, axis int) wiring.Channel {
+	best, hops := wiring.None, p.survey.Hops
+	p.cost[s] = math.MaxInt64
+	for c := range p.net.Out(s) {
+		far := p.net.Head[c]
+		if hops[far] >= hops[s] || axis != anyAxis && p.grid.Axis(c) != axis {
+			continue
+		}
+		cost := p.cost[far] + p.load[c]/p.width(c)
+		if onward := tree[far]; onward != wiring.None {
+			cost -= p.turned[p.net.Turn(c, onward)] / (p.width(c) * p.width(onward))
+		}
+		if cost < p.cost[s] {
+			best, p.cost[s] = c, cost
+		}
+	}
+	return best
+}
+
+// weigh adds the traffic of the surveyed tree to the loads, or with sign -1 takes it off.
+func (p *planter) weigh(to fabric.Switch, sign int64) {
+	tree := p.next[to]
+	for _, s := range p.survey.Order {
+		p.senders[s] = p.hosts(s)
+	}
+	for _, s := range slices.Backward(p.survey.Order[1:]) {
+		far, pairs := p.net.Head[tree[s]], sign*p.senders[s]*p.hosts(to)
+		p.load[tree[s]] += pairs
+		p.senders[far] += p.senders[s]
+		if far != to {
+			p.turned[p.net.Turn(tree[s], tree[far])] += pairs
+		}
+	}
+}
+
+func (p *planter) hosts(s fabric.Switch) int64 { return int64(len(p.net.Switches[s].Hosts)) }
+
+func (p *planter) width(c wiring.Channel) int64 { return int64(len(p.net.Ports[c])) }
