@@ -114,6 +114,7 @@ func BenchmarkTables(b *testing.B) {
 	for guid, node := range tree.Nodes {
 		if node.IsSwitch() {
 			tables[guid] = make(fabric.Table, len(tree.Nodes))
+			node.Ports[0].LID = events.LID(len(tables))
 		}
 	}
 	text := tablesText(b, tree, tables)
