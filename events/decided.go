@@ -28,6 +28,14 @@ func (p *Plan) TablesOf(wave Wave) []TableChange {
 	return changes
 }
 
+// Entries counts the table entries that all waves write together.
+func (p *Plan) Entries() (entries int) {
+	for _, change := range p.Tables {
+		entries += change.Runs.Len()
+	}
+	return entries
+}
+
 // Wave numbers a plan's waves from 1. Within a wave packets may land in any order.
 type Wave int
 

@@ -1,0 +1,109 @@
+// Package cli is the commands of fabricctl: their flags, their output, and the wiring of the other rooms.
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/events/embedded"
+)
+
+type commands struct {
+	globals
+
+	Serve     serveCommand     `cmd:"" group:"Running a fabric" help:"Run the subnet manager, on a real port or on the built-in fabric."`
+	Status    statusCommand    `cmd:"" group:"Running a fabric" help:"Say whether the fabric has converged, and what is in it."`
+	Rebalance rebalanceCommand `cmd:"" group:"Running a fabric" help:"Preview, and with --apply write, routes computed afresh."`
+	Sim       simCommand       `cmd:"" group:"Running a fabric" help:"Change the built-in fabric."`
+
+	Events eventsCommand `cmd:"" group:"The log" help:"Print the log, one JSON object a line."`
+	Watch  watchCommand  `cmd:"" group:"The log" help:"Print route changes as switches take them, one JSON object a line."`
+	Dump   dumpCommand   `cmd:"" group:"The log" help:"Write the topology and the tables that the switches held."`
+	Export exportCommand `cmd:"" group:"The log" help:"Write the log to a file."`
+	Replay replayCommand `cmd:"" group:"The log" help:"Fill an empty data directory from an exported log."`
+	Check  checkCommand  `cmd:"" group:"The log" help:"Check the log for changed and missing events."`
+
+	Route  routeCommand  `cmd:"" group:"Files, with no server" help:"Route a topology, and repair it after failures."`
+	Verify verifyCommand `cmd:"" group:"Files, with no server" help:"Check tables for unreachable pairs and credit loops."`
+}
+
+type globals struct {
+	JSON   bool          `help:"Print results, and the server's log, as JSON."`
+	Data   embedded.Dir  `placeholder:"DIR" env:"FABRICCTL_DATA" default:"${data}" help:"The data directory (default ${data})."`
+	NATS   string        `placeholder:"URL" help:"The NATS server with the log, if not the data directory's own."`
+	Fabric events.Fabric `placeholder:"NAME" help:"The fabric's name in subjects (default: the data directory's, or \"default\")."`
+}
+
+// A call is what a command runs with.
+type call struct {
+	globals
+	ctx      context.Context
+	out, log io.Writer
+}
+
+// Exit statuses.
+const (
+	fine      = 0
+	faulty    = 1 // the fabric or the log
+	wrongCall = 2 // or its input
+)
+
+// A fault is an error of the fabric or the log, not of the call.
+type fault struct{ error }
+
+// Main runs a command, and returns its exit status.
+func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	var root commands
+	helped := false
+	parser := kong.Must(&root,
+		kong.Name("fabricctl"),
+		kong.Description("An event-sourced InfiniBand subnet manager. To try it: fabricctl serve --sim"),
+		kong.Vars{"data": string(defaultData())},
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+		kong.Writers(stdout, stderr),
+		kong.Exit(func(int) { helped = true }),
+	)
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	chosen, err := parser.Parse(args)
+	if helped {
+		return fine
+	}
+	if err != nil {
+		fmt.Fprintf(stderr, "fabricctl: %v (see --help)\n", err)
+		return wrongCall
+	}
+	if err = chosen.Run(&call{root.globals, ctx, stdout, stderr}); err == nil {
+		return fine
+	}
+	if ctx.Err() != nil {
+		err = fault{errors.New("interrupted")}
+	}
+	fmt.Fprintf(stderr, "fabricctl: %v\n", err)
+	if errors.As(err, new(fault)) || errors.As(err, new(*events.Damage)) {
+		return faulty
+	}
+	return wrongCall
+}
+
+func defaultData() embedded.Dir {
+	home, _ := os.UserHomeDir() // with no home, the working directory serves
+	return embedded.Dir(filepath.Join(cmp.Or(os.Getenv("XDG_STATE_HOME"), filepath.Join(home, ".local", "state")), "fabricctl"))
+}
+
+// untilStopped makes a signal the proper end of a command that would go on for ever.
+func (c *call) untilStopped(err error) error {
+	if c.ctx.Err() != nil {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,88 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/fabricctl/fabricctl/events"
+)
+
+type (
+	exportCommand struct {
+		File string `arg:"" help:"The file to write, or - for standard output."`
+	}
+	replayCommand struct {
+		File string `arg:"" help:"A file that export wrote, or - for standard input."`
+	}
+	checkCommand struct{}
+)
+
+// logReport says how much of a log a command went through.
+type logReport struct {
+	Seq  events.Seq `json:"seq"`
+	verb string
+	to   string
+}
+
+func (r logReport) rows() []row {
+	return []row{{r.verb, fmt.Sprintf("the log up to event %d%s", r.Seq, r.to)}}
+}
+
+func (e exportCommand) Run(c *call) error {
+	source, err := c.read()
+	if err != nil {
+		return err
+	}
+	defer source.close()
+	r := logReport{verb: "exported", to: ", to " + e.File}
+	export := func(w io.Writer) (err error) {
+		r.Seq, err = source.Export(c.ctx, w)
+		return err
+	}
+	if e.File == "-" {
+		return export(c.out)
+	}
+	if err := writeFile(e.File, export); err != nil {
+		return err
+	}
+	return c.print(r)
+}
+
+func (p replayCommand) Run(c *call) (err error) {
+	if c.NATS != "" {
+		return fmt.Errorf("replay fills a data directory: give --data, not --nats")
+	}
+	file := os.Stdin
+	if p.File != "-" {
+		if file, err = os.Open(p.File); err != nil {
+			return err
+		}
+		defer file.Close()
+	}
+	r, tell := logReport{verb: "replayed", to: ", into " + string(c.Data)}, c.progress()
+	err = c.Data.Replay(c.ctx, p.File, file, func(event events.Event) {
+		r.Seq = event.Seq
+		tell("replaying event " + count(event.Seq))
+	})
+	if err != nil {
+		return err
+	}
+	return c.print(r)
+}
+
+func (checkCommand) Run(c *call) error {
+	source, err := c.read()
+	if err != nil {
+		return err
+	}
+	defer source.close()
+	r := logReport{verb: "checked", to: ": it is whole"}
+	for event, err := range source.history() {
+		if err != nil {
+			return err
+		}
+		r.Seq = event.Seq
+	}
+	return c.print(r)
+}

@@ -1,0 +1,117 @@
+// Package control carries commands and queries to a running server, over NATS.
+package control
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"sync"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/fabricctl/fabricctl/events"
+)
+
+// An answer is JSON in as many messages as it needs, and then an empty message, which may carry an error.
+const (
+	errorHeader = "Error"
+	pieceSize   = 512 << 10
+)
+
+// A Call is one thing that a server can be asked.
+type Call[Request, Answer any] struct {
+	Subject func(fabric events.Fabric, name string) string
+	Name    string
+}
+
+// Ask makes the call. It returns nats.ErrNoResponders if no server takes it.
+func (c Call[Request, Answer]) Ask(ctx context.Context, conn *nats.Conn, fabric events.Fabric, request Request) (answer Answer, err error) {
+	text, err := json.Marshal(request)
+	if err != nil {
+		return answer, err
+	}
+	inbox, err := conn.SubscribeSync(conn.NewInbox())
+	if err != nil {
+		return answer, err
+	}
+	defer inbox.Unsubscribe()
+	if err := conn.PublishRequest(c.Subject(fabric, c.Name), inbox.Subject, text); err != nil {
+		return answer, err
+	}
+	for text = nil; ; {
+		piece, err := inbox.NextMsgWithContext(ctx)
+		if err != nil {
+			return answer, err
+		}
+		if len(piece.Data) > 0 {
+			text = append(text, piece.Data...)
+		} else if piece.Header.Get(errorHeader) != "" {
+			return answer, errors.New(string(text))
+		} else {
+			return answer, json.Unmarshal(text, &answer)
+		}
+	}
+}
+
+// A Desk answers one fabric's calls, each in its own goroutine, since some wait.
+type Desk struct {
+	ctx    context.Context
+	stop   context.CancelFunc
+	conn   *nats.Conn
+	fabric events.Fabric
+	busy   sync.RWMutex // read-held by each call
+}
+
+// NewDesk returns a desk that takes no calls yet.
+func NewDesk(ctx context.Context, conn *nats.Conn, fabric events.Fabric) *Desk {
+	ctx, stop := context.WithCancel(ctx)
+	return &Desk{ctx: ctx, stop: stop, conn: conn, fabric: fabric}
+}
+
+// Close cancels the calls under way, and waits for them.
+func (d *Desk) Close() {
+	d.stop()
+	d.busy.Lock()
+	defer d.busy.Unlock()
+}
+
+// Serve has a desk take this call.
+func (c Call[Request, Answer]) Serve(d *Desk, handle func(context.Context, Request) (Answer, error)) error {
+	answer := func(text []byte) ([]byte, error) {
+		d.busy.RLock()
+		defer d.busy.RUnlock()
+		var request Request
+		if err := errors.Join(d.ctx.Err(), json.Unmarshal(text, &request)); err != nil {
+			return nil, err
+		}
+		result, err := handle(d.ctx, request)
+		if err != nil {
+			return nil, err
+		}
+		return json.Marshal(result)
+	}
+	_, err := d.conn.Subscribe(c.Subject(d.fabric, c.Name), func(request *nats.Msg) {
+		go func() {
+			text, err := answer(request.Data)
+			respond(request, text, err)
+		}()
+	})
+	return err
+}
+
+// respond ignores failures: the caller then sees its connection close.
+func respond(request *nats.Msg, text []byte, err error) {
+	end := nats.NewMsg(request.Reply)
+	if errors.Is(err, context.Canceled) {
+		err = errors.New("the server is stopping")
+	}
+	if err != nil {
+		text = []byte(err.Error())
+		end.Header.Set(errorHeader, "true")
+	}
+	for piece := range slices.Chunk(text, pieceSize) {
+		_ = request.Respond(piece)
+	}
+	_ = request.RespondMsg(end)
+}

@@ -1,0 +1,145 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"reflect"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/fabricctl/fabricctl/cli/internal/control"
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/hwbridge"
+	"github.com/fabricctl/fabricctl/hwbridge/sim"
+	"github.com/fabricctl/fabricctl/projector"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+	"github.com/fabricctl/fabricctl/projector/store"
+	"github.com/fabricctl/fabricctl/router"
+)
+
+// Folders of the data directory, beside the log's.
+const (
+	cacheFolder = "pebble"
+	simFolder   = "sim"
+)
+
+// A manager is the bridge, the projection and the router in one process. They meet only in the log.
+type manager struct {
+	*call
+	flags     *serveCommand
+	logger    *slog.Logger
+	config    events.Config
+	cabling   *fabric.Topology // given for the built-in fabric
+	transport hwbridge.Transport
+	sim       *sim.Saved
+
+	events     *events.Log
+	writer     *events.Writer
+	projection *store.Projection
+	greeted    bool
+}
+
+func (m *manager) run(conn *nats.Conn, name events.Fabric, url string) (err error) {
+	if err := m.openLog(conn, name); err != nil {
+		return err
+	}
+	if m.projection, err = store.Open(m.ctx, m.Data.Path(cacheFolder), m.events, m.Data.SaveHead, m.logger); err != nil {
+		return fault{err}
+	}
+	defer func() { err = errors.Join(err, m.projection.Close()) }()
+	// The bridge and the router each start from a copy, and then keep up on their own.
+	state, err := m.projection.At(m.ctx, projector.When{})
+	if err != nil {
+		return fault{err}
+	}
+	routerState, err := m.projection.At(m.ctx, projector.When{})
+	if err != nil {
+		return fault{err}
+	}
+	if err := m.adopt(state); err != nil {
+		return err
+	}
+	desk := control.NewDesk(m.ctx, conn, name)
+	defer desk.Close()
+	if err := errors.Join(m.takeCalls(desk), conn.Flush(), m.Data.Announce(url)); err != nil {
+		return err
+	}
+	m.logger.Info("started", "source", m.config.Source, "data", m.Data, "nats", m.shownURL(conn, url), "seq", state.Seq)
+	if err = m.manage(state, routerState); errors.Is(err, hwbridge.ErrOtherFabric) {
+		return fmt.Errorf("%s: %w; give this fabric its own --data", m.Data, err)
+	}
+	return fault{err}
+}
+
+func (m *manager) shownURL(conn *nats.Conn, url string) string {
+	if m.NATS != "" {
+		return conn.ConnectedUrlRedacted()
+	}
+	return url
+}
+
+func (m *manager) openLog(conn *nats.Conn, name events.Fabric) error {
+	head, err := m.Data.Head()
+	if err != nil {
+		return fault{err}
+	}
+	if m.events, err = events.Create(m.ctx, conn, name); err != nil {
+		return fault{err}
+	}
+	if err := m.events.Holds(m.ctx, head); err != nil {
+		return fmt.Errorf("%w; keep %s as it is, and start with a new --data", err, m.Data)
+	}
+	m.writer, err = m.events.Writer(m.ctx, events.ByServer)
+	return err
+}
+
+// adopt checks that the log is of this fabric, and records the configuration if that is new.
+func (m *manager) adopt(state *projector.State) (err error) {
+	if logged := state.Config.Source; logged != "" && logged != m.config.Source {
+		return fmt.Errorf("%s holds the log of a --%s fabric, and real and simulated ones never mix: give another --data", m.Data, logged)
+	}
+	if m.flags.Sim {
+		if m.sim, err = sim.Open(m.Data.Path(simFolder), m.cabling, state); errors.Is(err, sim.ErrOtherCabling) {
+			return fmt.Errorf("%s %w: give this one its own --data", m.Data, err)
+		} else if err != nil {
+			return err
+		}
+		m.transport, m.cabling = m.sim, nil
+	}
+	if !reflect.DeepEqual(state.Config, m.config) {
+		_, err = m.writer.Append(m.ctx, time.Now(), 0, &m.config)
+	}
+	return err
+}
+
+// manage runs the three parts until one fails or the call ends.
+func (m *manager) manage(bridgeState, routerState *projector.State) error {
+	group, ctx := errgroup.WithContext(m.ctx)
+	group.Go(func() error { return m.projection.Run(ctx) })
+	group.Go(func() error { return router.Serve(ctx, m.events, routerState, m.logger) })
+	group.Go(func() error { return m.runBridge(ctx, bridgeState) })
+	return group.Wait()
+}
+
+func (m *manager) runBridge(ctx context.Context, state *projector.State) error {
+	log, err := hwbridge.Attach(ctx, m.events, state.Seq)
+	if err != nil {
+		return err
+	}
+	return hwbridge.New(hwbridge.Options{
+		Transport: m.transport, Log: log, Now: time.Now, State: state, Logger: m.logger,
+		Window: m.flags.Window, Sweep: m.flags.Sweep, OnUp: m.announce,
+	}).Run(ctx)
+}
+
+func (m *manager) announce(state *projector.State) {
+	m.logger.Info(subnetUp, "seq", state.Seq, "engine", state.Routing.Engine)
+	if m.sim != nil && !m.greeted && !m.JSON {
+		m.greeted = true
+		m.suggest(state)
+	}
+}

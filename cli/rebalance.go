@@ -1,0 +1,65 @@
+package cli
+
+import (
+	"fmt"
+	"os/user"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/events/embedded"
+	"github.com/fabricctl/fabricctl/projector"
+	"github.com/fabricctl/fabricctl/router"
+)
+
+type rebalanceCommand struct {
+	Apply bool `help:"Write the new routes. This moves healthy traffic."`
+}
+
+type rebalanceReport struct {
+	router.Preview
+	Applied bool `json:"applied"`
+}
+
+func (r rebalanceCommand) Run(c *call) error {
+	open := c.read
+	if r.Apply {
+		open = func() (*source, error) { return c.connect(embedded.Operator) }
+	}
+	source, err := open()
+	if err != nil {
+		return err
+	}
+	defer source.close()
+	state, err := source.state(projector.When{})
+	if err != nil {
+		return err
+	}
+	var request events.Rebalance
+	if operator, err := user.Current(); err == nil {
+		request.User = operator.Username
+	}
+	preview, err := router.PreviewOf(state, &request)
+	if err != nil {
+		return fault{err}
+	}
+	if r.Apply {
+		status, err := rebalanceRequest.Ask(c.ctx, source.conn, source.Log.Fabric(), request)
+		if err != nil {
+			return err
+		}
+		if err := requireConverged(status); err != nil {
+			return err
+		}
+	}
+	return c.print(rebalanceReport{preview, r.Apply})
+}
+
+func (r rebalanceReport) rows() []row {
+	outcome := "this is a preview; --apply writes it"
+	if r.Applied {
+		outcome = "applied"
+	}
+	return append([]row{
+		{"busiest link", fmt.Sprintf("%s pairs of hosts before, %s after", count(r.LoadBefore), count(r.LoadAfter))},
+		{"change", counted(r.Entries, "entry", "entries") + " in " + counted(r.Waves, "wave", "waves")},
+	}, append(listed("notes", r.Notes), row{"outcome", outcome})...)
+}

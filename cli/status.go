@@ -1,0 +1,67 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector"
+)
+
+type statusCommand struct{}
+
+type statusReport struct {
+	Fabric  events.Fabric `json:"fabric"`
+	Running bool          `json:"running"`
+	projector.Status
+}
+
+func (statusCommand) Run(c *call) error {
+	source, err := c.read()
+	if err != nil {
+		return err
+	}
+	defer source.close()
+	r := statusReport{Fabric: source.Log.Fabric(), Running: true}
+	r.Status, err = statusQuery.Ask(c.ctx, source.conn, r.Fabric, struct{}{})
+	if errors.Is(err, nats.ErrNoResponders) {
+		var state *projector.State
+		if state, err = source.state(projector.When{}); err == nil {
+			r.Running, r.Status = false, state.Status()
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return c.print(r)
+}
+
+func (r statusReport) rows() []row {
+	fabric, state, engine := string(r.Fabric), "converged", string(r.Engine)
+	if r.Source == events.FromSim {
+		fabric += " (simulated)"
+	}
+	if !r.Converged {
+		state = "waiting for " + r.Waiting
+	}
+	if !r.Running {
+		state += ", when the server stopped"
+	}
+	if engine != "" {
+		engine += ", on " + counted(r.Lanes, "lane", "lanes")
+	}
+	return slices.Concat([]row{
+		{"fabric", fabric},
+		{"state", state},
+		{"hosts", count(r.Hosts)},
+		{"switches", count(r.Switches)},
+		{"cables", count(r.Cables)},
+		{"engine", engine},
+		{"", r.Why},
+		{"last event", fmt.Sprintf("%d, at %s", r.Seq, localTime(r.Time))},
+		{"last change", r.Change},
+	}, listed("", r.Notes), listed("silent ports", r.Silent))
+}

@@ -1,0 +1,73 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+)
+
+// suggest prints commands to try on the built-in fabric.
+func (c *call) suggest(state *projector.State) {
+	status, place, program := state.Status(), quoted(someCable(state.Topology)), programName()
+	if c.Data != defaultData() && string(c.Data) != os.Getenv("FABRICCTL_DATA") {
+		program += " --data " + quoted(string(c.Data))
+	}
+	fmt.Fprintf(c.log, "\nThe built-in fabric is running, with %s and %s. In another terminal, try:\n\n",
+		counted(status.Hosts, "host", "hosts"), counted(status.Switches, "switch", "switches"))
+	table := tabwriter.NewWriter(c.log, 0, 0, 3, ' ', 0)
+	for _, line := range []string{
+		"status\t# what is there",
+		"sim cut " + place + " --wait\t# break a cable, and see it healed",
+		"events\t# the trap, the reading, the plan and its waves",
+		"sim restore " + place + " --wait\t# plug it back in",
+		"dump now\t# write now.topo and now.lfts",
+	} {
+		fmt.Fprintf(table, "  %s %s\n", program, line)
+	}
+	fmt.Fprintln(table)
+	table.Flush()
+}
+
+// someCable returns the place of a cable, between two switches if there is one.
+func someCable(t *fabric.Topology) string {
+	end := t.Origin
+	for _, node := range t.Sorted() {
+		for _, port := range node.Ports {
+			if node.IsSwitch() && port.Cabled() && t.Nodes[port.Peer.Node].Kind == events.Switch && end == t.Origin {
+				end = port.End
+			}
+		}
+	}
+	if _, err := t.Cables(t.PortName(end)); err != nil {
+		return end.String() // the name is not unique
+	}
+	return t.PortName(end)
+}
+
+// programName returns what to type to run this program again.
+func programName() string {
+	if strings.Contains(os.Args[0], "go-build") {
+		return "go run ./cli/fabricctl"
+	}
+	if found, err := exec.LookPath(filepath.Base(os.Args[0])); err == nil && found == os.Args[0] {
+		return filepath.Base(found)
+	}
+	return quoted(os.Args[0])
+}
+
+var plainWord = regexp.MustCompile(`^[\w./:-]+$`)
+
+func quoted(word string) string {
+	if plainWord.MatchString(word) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}
