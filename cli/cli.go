@@ -31,8 +31,12 @@ type commands struct {
 	Replay replayCommand `cmd:"" group:"The log" help:"Fill an empty data directory from an exported log."`
 	Check  checkCommand  `cmd:"" group:"The log" help:"Check the log for changed and missing events."`
 
+	forensicCommands
+
 	Route  routeCommand  `cmd:"" group:"Files, with no server" help:"Route a topology, and repair it after failures."`
 	Verify verifyCommand `cmd:"" group:"Files, with no server" help:"Check tables for unreachable pairs and credit loops."`
+
+	roceCommands
 }
 
 type globals struct {

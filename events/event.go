@@ -20,17 +20,29 @@ const (
 	KindObservation Kind = "observed.fabric"
 	KindConfig      Kind = "asked.config"
 	KindRebalance   Kind = "asked.rebalance"
+	KindDrain       Kind = "asked.drain"
 	KindPlan        Kind = "decided.plan"
 	KindApplied     Kind = "applied.wave"
 )
 
-var bodies = map[Kind]func() Body{
-	KindTraps:       func() Body { return new(Traps) },
-	KindObservation: func() Body { return new(Observation) },
-	KindConfig:      func() Body { return new(Config) },
-	KindRebalance:   func() Body { return new(Rebalance) },
-	KindPlan:        func() Body { return new(Plan) },
-	KindApplied:     func() Body { return new(Applied) },
+func emptyBody(kind Kind) Body {
+	switch kind {
+	case KindTraps:
+		return new(Traps)
+	case KindObservation:
+		return new(Observation)
+	case KindConfig:
+		return new(Config)
+	case KindRebalance:
+		return new(Rebalance)
+	case KindDrain:
+		return new(Drain)
+	case KindPlan:
+		return new(Plan)
+	case KindApplied:
+		return new(Applied)
+	}
+	return nil
 }
 
 // Body is what an event says: a pointer to one of this package's event types.
@@ -71,11 +83,10 @@ func (e *Event) Decode() error {
 	if e.Schema > Schema {
 		return fmt.Errorf("event %d has schema %d, and this version reads up to %d: upgrade", e.Seq, e.Schema, Schema)
 	}
-	empty, known := bodies[e.Kind]
-	if !known {
+	body := emptyBody(e.Kind)
+	if body == nil {
 		return nil
 	}
-	body := empty()
 	if err := json.Unmarshal(e.Data, body); err != nil {
 		return &Damage{e.Seq, fmt.Sprintf("is not a valid %s: %v", e.Kind, err)}
 	}

@@ -13,12 +13,23 @@ func (s *State) Apply(event events.Event) {
 		s.Config, s.Configured = *body, event.Seq
 	case *events.Rebalance:
 		s.Rebalance = event.Seq
+	case *events.Drain:
+		s.drain(body)
 	case *events.Observation:
 		s.observe(body)
 	case *events.Plan:
 		s.decide(body)
 	case *events.Applied:
 		s.acknowledge(body)
+	}
+}
+
+func (s *State) drain(asked *events.Drain) {
+	s.Redrained = s.Seq
+	for _, end := range asked.Ends {
+		if s.Drained[end] = s.Seq; asked.Undo {
+			delete(s.Drained, end)
+		}
 	}
 }
 

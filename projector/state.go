@@ -16,8 +16,10 @@ type State struct {
 
 	// What was asked.
 	Config     events.Config
-	Configured events.Seq // the latest configuration
-	Rebalance  events.Seq // the latest request for fresh routes
+	Configured events.Seq                // the latest configuration
+	Rebalance  events.Seq                // the latest request for fresh routes
+	Drained    map[events.End]events.Seq // by which request
+	Redrained  events.Seq                // the latest request to drain or undrain
 
 	// What the devices hold, by what was observed and applied.
 	Topology *fabric.Topology
@@ -43,11 +45,11 @@ type Progress struct {
 
 // NewState returns the state before the first event.
 func NewState() *State {
-	return &State{Topology: fabric.NewTopology(), Tables: fabric.Tables{}, LIDs: map[events.End]events.LID{}}
+	return &State{Topology: fabric.NewTopology(), Tables: fabric.Tables{}, LIDs: map[events.End]events.LID{}, Drained: map[events.End]events.Seq{}}
 }
 
 // Need returns the latest event that calls for a plan.
-func (s *State) Need() events.Seq { return max(s.Observed, s.Configured, s.Rebalance) }
+func (s *State) Need() events.Seq { return max(s.Observed, s.Configured, s.Rebalance, s.Redrained) }
 
 // Converged says whether every device that answers has acknowledged all that was decided.
 func (s *State) Converged() bool {
