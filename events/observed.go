@@ -1,5 +1,7 @@
 package events
 
+import "time"
+
 // Traps are the notices that devices sent since the bridge last looked. They are hints: only the
 // Observation that follows says what changed.
 type Traps struct {
@@ -35,8 +37,10 @@ type Trap struct {
 // Observation is what one read pass found different from the log.
 type Observation struct {
 	Trigger Trigger `json:"trigger"`
-	Origin  End     `json:"origin,omitzero"` // the manager's own port
-	Master  GUID    `json:"master,omitzero"` // another manager's port, while that one rules the fabric
+	// Since is when a sweep last found the fabric as the log had it. News that no trap told may be as old.
+	Since  time.Time `json:"since,omitzero"`
+	Origin End       `json:"origin,omitzero"` // the manager's own port
+	Master GUID      `json:"master,omitzero"` // another manager's port, while that one rules the fabric
 
 	Gone   []GUID        `json:"gone,omitempty"`   // nodes out of reach; their ports and tables go with them
 	Nodes  []Node        `json:"nodes,omitempty"`  // new or changed

@@ -61,6 +61,7 @@ type Bridge struct {
 
 	reported  time.Time // the latest observation
 	nextPulse time.Time
+	lastSweep time.Time
 	nextSweep time.Time
 	sweeps    int
 	announced events.Seq

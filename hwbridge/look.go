@@ -19,7 +19,7 @@ var ErrOtherFabric = errors.New("the log is of another fabric: none of its switc
 // discover reads the whole fabric. It always reports, so that each start has its plan.
 func (b *Bridge) discover() error {
 	b.view, b.role, b.rival = newView(), mad.Discovering, nil
-	s := b.newSurvey()
+	s, began := b.newSurvey(), b.Now()
 	if err := s.findOrigin(); err != nil {
 		return err
 	}
@@ -29,7 +29,7 @@ func (b *Bridge) discover() error {
 	if !b.recognises() {
 		return ErrOtherFabric
 	}
-	b.nextSweep = b.Now().Add(b.Sweep)
+	b.nextSweep, s.swept = b.Now().Add(b.Sweep), began
 	return b.conclude(s, events.OnStart, 0)
 }
 
@@ -97,6 +97,7 @@ func (b *Bridge) look() error {
 // sweep looks for what no trap told: a glance at every switch, and for a few an audit.
 func (s *survey) sweep() {
 	s.nextSweep, s.view.unpolled = s.Now().Add(s.Sweep), true
+	s.swept = s.Now()
 	s.sweeps++
 	var silent []*port
 	for i, d := range s.view.switches {
@@ -130,6 +131,12 @@ func (b *Bridge) conclude(s *survey, trigger events.Trigger, cause events.Seq) e
 		return err
 	}
 	seen := s.news(trigger)
+	if trigger == events.OnSweep || trigger == events.OnFailure {
+		seen.Since = b.lastSweep.UTC()
+	}
+	if !s.swept.IsZero() {
+		b.lastSweep = s.swept
+	}
 	report := b.isNews(seen) || trigger == events.OnStart || trigger == events.OnFailure
 	traps, err := b.publishTraps(report)
 	if err != nil || !report {

@@ -3,6 +3,7 @@ package hwbridge
 import (
 	"math"
 	"slices"
+	"time"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/hwbridge/mad"
@@ -32,6 +33,7 @@ type survey struct {
 	newcomers    []*device                   // switches whose change bit is not cleared yet
 	unreadTables []*device
 	stalls       []stall
+	swept        time.Time // when it began, if it looks at every switch
 }
 
 // A mark is a switch's progress in one survey.
