@@ -1,6 +1,7 @@
 package router
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -8,7 +9,6 @@ import (
 	"github.com/fabricctl/fabricctl/projector/fabric"
 	"github.com/fabricctl/fabricctl/router/internal/order"
 	"github.com/fabricctl/fabricctl/router/internal/paths"
-	"github.com/fabricctl/fabricctl/router/internal/waves"
 )
 
 // slack is by what part, as one in so many, the busiest channel may exceed that of fresh routes after a gain.
@@ -20,17 +20,22 @@ type oneLane struct {
 	orders func(g *fabric.Graph, roots []fabric.Switch) []order.Candidate
 }
 
-func (e oneLane) route(j *job) (*draft, error) { return e.propose(j, e.fresh(j)), nil }
+func (e oneLane) route(j *job) (*draft, error) { return e.propose(j, e.request(j).Route()), nil }
 
-func (e oneLane) fresh(j *job) paths.Fresh {
+func (e oneLane) request(j *job) paths.Request {
 	hosts, compute := lineup(j.Graph, j.state.Config)
-	return paths.Route(j.Graph, e.orders(j.Graph, givenRoots(j.Graph, j.state.Config)), hosts, compute)
+	candidates := e.orders(j.Graph, givenRoots(j.Graph, j.state.Config))
+	return paths.Request{Graph: j.Graph, Candidates: candidates, Lineup: hosts, Compute: compute}
 }
 
 func (e oneLane) propose(j *job, fresh paths.Fresh, notes ...string) *draft {
+	name, why := choose(j)
+	if name != e.name {
+		why = j.state.Routing.Why
+	}
 	d := wholeDraft(j, fresh.Net)
 	d.routing = &events.Routing{
-		Engine: e.name, Why: j.state.Routing.Why, Lanes: 1, Roots: j.guids(fresh.Roots), Order: j.guids(fresh.Order.Switches),
+		Engine: e.name, Why: why, Lanes: 1, Roots: j.guids(fresh.Roots), Order: j.guids(fresh.Order.Switches),
 		Lists: digest(j.state.Config), Renewed: j.state.Seq,
 	}
 	if len(j.state.Config.Roots) > 0 && len(givenRoots(j.Graph, j.state.Config)) == 0 {
@@ -43,15 +48,15 @@ func (e oneLane) propose(j *job, fresh paths.Fresh, notes ...string) *draft {
 func (e oneLane) repair(j *job) (*draft, error) {
 	known := j.switches(j.state.Routing.Order)
 	if len(known) < len(j.Graph.Switches) {
-		return e.propose(j, e.fresh(j), "routed afresh, to make use of new switches"), nil
+		return e.propose(j, e.request(j).Route(), "routed afresh, to make use of new switches"), nil
 	}
 	old := order.New(known)
 	mended, kept := old.Mend(j.Graph, j.Graph.Parts())
 	net := paths.NewNet(j.Graph, mended, j.Held)
 	repair := net.Repair(j.Silent)
 	d := repairDraft(j, net, repair, old)
-	if grew := j.grew(); grew || len(repair.New) > 0 {
-		return e.grow(j, d, net.With(repair), repair.New, grew), nil
+	if j.grew() || len(repair.New) > 0 {
+		return e.grow(j, net, repair, d.routing), nil
 	}
 	if !kept {
 		d.notes = append(d.notes, "the failure left switches with no way up, so they have a new order; working paths that it forbids have moved")
@@ -59,39 +64,28 @@ func (e oneLane) repair(j *job) (*draft, error) {
 	return d, nil
 }
 
-// grow spreads traffic over what the fabric has gained. If the fabric has outgrown the choices made for it, or
-// is back as it was when they were made, it takes fresh routes instead.
-func (e oneLane) grow(j *job, repaired *draft, net *paths.Net, hosts []events.LID, cables bool) *draft {
-	if cables {
-		net.Reclaim()
-	} else {
-		net.Welcome(hosts)
+// grow spreads traffic over the cables or hosts that the fabric has gained. It takes fresh routes instead if they
+// make a perfect tree perfect again, or if the fabric has outgrown the choices that were made for it.
+func (e oneLane) grow(j *job, net *paths.Net, repair paths.Repair, routing *events.Routing) *draft {
+	request := e.request(j)
+	if fresh, regular := request.Regular(); regular {
+		return e.propose(j, fresh)
 	}
-	if peak := net.Peak() - net.Peak()/(slack+1); cables || peak > net.Floor() {
-		fresh := e.fresh(j)
-		switch {
-		case peak > fresh.Peak():
-			note := fmt.Sprintf("routed afresh, which takes %d%% off the busiest cable", 100-100*fresh.Peak()/net.Peak())
-			return e.propose(j, fresh, note)
-		case fresh.Regular || fresh.Peak() <= net.Peak() && differing(j.Held, fresh.Routes) <= 2*differing(j.Held, net.Routes):
-			return e.propose(j, fresh)
+	if net = net.With(repair); j.grew() {
+		net.Reclaim()
+		routing = cmp.Or(routing, new(j.state.Routing))
+		routing.Grown = j.state.Seq
+	} else {
+		net.Welcome(repair.New)
+	}
+	if peak := net.Peak() - net.Peak()/(slack+1); peak > net.Floor() {
+		if fresh := request.Route(); peak > fresh.Peak() {
+			return e.propose(j, fresh, fmt.Sprintf("routed afresh, which takes %d%% off the busiest cable", 100-100*fresh.Peak()/net.Peak()))
 		}
 	}
 	d := wholeDraft(j, net)
-	if d.routing = repaired.routing; cables {
-		if d.routing == nil {
-			d.routing = new(j.state.Routing)
-		}
-		d.routing.Grown = j.state.Seq
-	}
+	d.routing = routing
 	return d
-}
-
-func differing(held, wanted fabric.Routes) (entries int) {
-	for column := range waves.Diff(held, wanted) {
-		entries += len(column.Changes)
-	}
-	return entries
 }
 
 // wholeDraft takes a net's tables for a draft. The net goes on with the held ones, which will be the same.

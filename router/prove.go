@@ -27,7 +27,7 @@ func (r *Router) prove(j *job, d *draft, gate *verify.Gate) (*events.Plan, error
 			return nil, err
 		}
 		if schedule.Stopped > 0 {
-			d.notes = append(d.notes, fmt.Sprintf("%d working entries drop their packets until they are rewritten, since keeping them was unsafe: %v", schedule.Stopped, refusal))
+			d.notes = append(d.notes, fmt.Sprintf("no safe order of writes was found, so %d entries that work now drop their packets until they are rewritten", schedule.Stopped))
 		}
 		if d.mender != nil && !j.oneSided {
 			r.warm = &warmth{basis: j.state.Seq, graph: j.Graph, held: j.Held, gate: gate, mender: d.mender}

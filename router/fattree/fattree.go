@@ -12,30 +12,35 @@ import (
 
 const (
 	sampled = 48 // leaves that are weighed as the start of the order
-	offered = 3  // the best of them
+	offered = 4  // the best of them
 )
 
 // Orders returns the orders worth trying, the likeliest first. The graph must have a switch.
 //
-// The order starts at a leaf, and the choice matters: a top switch that this leaf cannot climb to comes after
-// some of its own children, and loses turns between them. So leaves are ranked by the turns they cost. Last
-// comes plain breadth-first order, for trees so flat that heights say little.
+// Without roots, heights are read in two ways. Distance to all the servers is not fooled by a few hosts on upper
+// switches; distance from the nearest is not fooled by a leaf with very many. Last comes plain breadth-first
+// order, for trees so flat that heights say little.
 func Orders(g *fabric.Graph, roots []fabric.Switch) []order.Candidate {
-	var depths order.Depths
 	if len(roots) > 0 {
-		depths = order.Below(g, roots)
-	} else {
-		depths = order.Central(g)
-		roots = depths.Summits(g)
+		return append(fromLeaves(g, order.Below(g, roots), roots), breadthFirst(g, roots))
 	}
+	central, tiered := order.Central(g), order.Above(g, leaves(g))
+	roots = central.Summits(g)
+	first, second := fromLeaves(g, central, roots), fromLeaves(g, tiered, tiered.Summits(g))
 	var candidates []order.Candidate
-	for _, o := range fromLeaves(g, depths) {
-		candidates = append(candidates, order.Candidate{Order: o, Roots: roots})
+	for i := range first {
+		candidates = append(candidates, first[i], second[i])
 	}
-	return append(candidates, order.Candidate{Order: order.Grow(g, order.Below(g, roots[:1]), roots[0]), Roots: roots})
+	return append(candidates, breadthFirst(g, roots))
 }
 
-func fromLeaves(g *fabric.Graph, depths order.Depths) []*order.Order {
+func breadthFirst(g *fabric.Graph, roots []fabric.Switch) order.Candidate {
+	return order.Candidate{Order: order.Grow(g, order.Below(g, roots[:1]), roots[0]), Roots: roots}
+}
+
+// fromLeaves returns orders that start at a leaf. The choice matters: a top switch that this leaf cannot climb to
+// comes after some of its own children, and loses turns between them. So leaves are ranked by the turns they cost.
+func fromLeaves(g *fabric.Graph, depths order.Depths, roots []fabric.Switch) []order.Candidate {
 	type trial struct {
 		*order.Order
 		lost int
@@ -45,21 +50,18 @@ func fromLeaves(g *fabric.Graph, depths order.Depths) []*order.Order {
 	slices.SortStableFunc(starts, func(a, b fabric.Switch) int {
 		return cmp.Compare(len(g.Switches[b].Links), len(g.Switches[a].Links))
 	})
-	for _, leaf := range starts[:min(sampled, len(starts))] {
-		o := order.Grow(g, depths, leaf)
-		lost := lostTurns(g, depths, o)
-		if trials = append(trials, trial{o, lost}); lost == 0 {
-			if flawless++; flawless == offered {
-				break
-			}
+	for i := 0; i < min(sampled, len(starts)) && flawless < offered; i++ {
+		o := order.Grow(g, depths, starts[i])
+		if trials = append(trials, trial{o, lostTurns(g, depths, o)}); trials[i].lost == 0 {
+			flawless++
 		}
 	}
 	slices.SortStableFunc(trials, func(a, b trial) int { return cmp.Compare(a.lost, b.lost) })
-	var orders []*order.Order
+	var candidates []order.Candidate
 	for _, best := range trials[:min(offered, len(trials))] {
-		orders = append(orders, best.Order)
+		candidates = append(candidates, order.Candidate{Order: best.Order, Roots: roots})
 	}
-	return orders
+	return candidates
 }
 
 // lostTurns counts the pairs of cables between which the order forbids a turn that the tree's own heights allow.

@@ -21,6 +21,15 @@ func Below(g *fabric.Graph, roots []fabric.Switch) Depths {
 	return depths
 }
 
+// Above puts a switch higher the farther it is from the nearest leaf.
+func Above(g *fabric.Graph, leaves []fabric.Switch) Depths {
+	depths := Below(g, leaves)
+	for s := range depths {
+		depths[s] = -depths[s]
+	}
+	return depths
+}
+
 // Central puts a switch higher the smaller its summed distance to the servers is, which a few hosts on upper
 // switches cannot upset. Of two with the same sum, the one farther from its nearest server is higher.
 func Central(g *fabric.Graph) Depths {

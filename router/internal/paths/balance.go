@@ -13,18 +13,21 @@ import (
 // and with their own load lifted they merge, which leaves the other cables to other destinations.
 type balancer struct {
 	*Net
-	ways    *ways
-	cost    []int64 // by switch: the summed strain of the path it chose
-	falling []bool  // by switch: that path only goes down
-	place   []int   // by switch: its index in ways.near
+	ways *ways
+
+	// By switch: the summed strain of the path that it chose, for packets that come up to it and down to it.
+	climbing, falling []int64
 
 	// loyal keeps an entry unless another way is clearly cheaper, for tables that are in use.
 	loyal bool
 }
 
-func (n *Net) newBalancer(hops [][]hop) *balancer {
-	size := len(hops)
-	return &balancer{Net: n, ways: newWays(hops), cost: make([]int64, size), falling: make([]bool, size), place: make([]int, size)}
+// barred is the cost of coming down to a switch that goes up.
+const barred = 1 << 53
+
+func (n *Net) newBalancer() *balancer {
+	size := len(n.Routes)
+	return &balancer{Net: n, ways: newWays(n.exits()), climbing: make([]int64, size), falling: make([]int64, size)}
 }
 
 // pass reroutes these LIDs in turn. It is quickest when those of one switch are together.
@@ -32,52 +35,84 @@ func (b *balancer) pass(lids []events.LID) {
 	for _, lid := range lids {
 		if home := b.Graph.Homes[lid].Switch; len(b.ways.near) == 0 || b.ways.near[0] != home {
 			b.ways.find(home)
-			for i, s := range b.ways.near {
-				b.place[s] = i
-			}
-			b.cost[home], b.falling[home] = 0, true
+			b.climbing[home], b.falling[home] = 0, 0
 		}
-		b.weigh(lid, -1)
+		b.carryAll(lid, -1)
 		for _, s := range b.ways.near[1:] {
-			b.choose(s, lid, false)
+			b.choose(s, lid)
 		}
-		b.weigh(lid, 1)
+		b.carryAll(lid, 1)
 	}
 }
 
-func (b *balancer) weigh(lid events.LID, sign int64) {
-	if b.serves[lid] {
-		b.carryAll(lid, sign)
-	}
+// An offer is a hop and the summed strain of the path that it begins.
+type offer struct {
+	hop
+	price int64
+	down  bool
 }
 
-// choose sets a switch's entry to its cheapest way. A hop down is open only if the next switch goes on down.
-// If none is open, that switch is made to choose again, among its hops down.
-func (b *balancer) choose(s fabric.Switch, lid events.LID, onlyDown bool) {
-	options, held := b.ways.from(b.place[s]), b.first[s]+channelID(b.Routes[s][lid])
-	best, least := -1, int64(math.MaxInt64)
-	for i, h := range options {
-		if h.down && !b.falling[h.to] || onlyDown && !h.down {
-			continue
-		}
-		cost := b.price(h)
-		if b.loyal && h.channel == held {
-			cost -= cost / 8
-		}
-		if cost < least {
-			best, least = i, cost
+// choose sets a switch's entry to its cheapest way.
+func (b *balancer) choose(s fabric.Switch, lid events.LID) {
+	best := b.cheapest(b.ways.from[s].down, true)
+	if up := b.cheapest(b.ways.from[s].up, false); up.price < best.price {
+		best = up
+	}
+	if best.price >= barred {
+		b.descend(s, lid)
+		return
+	}
+	if b.loyal {
+		if held := b.held(s, lid); held.price < barred && (!b.serves[lid] || held.price <= best.price+best.price/8) {
+			best = held
 		}
 	}
-	if best < 0 {
-		best = slices.IndexFunc(options, func(h hop) bool { return h.down })
-		b.choose(options[best].to, lid, true)
-	}
-	h := options[best]
-	b.Routes[s][lid], b.cost[s], b.falling[s] = events.Port(h.channel-b.first[s]), b.price(h), h.down
+	b.take(s, lid, best)
 }
 
-// price counts one pair more than a channel has, so that of two idle ones the faster wins.
-func (b *balancer) price(h hop) int64 {
-	c := &b.channels[h.channel]
-	return (c.load+1)*int64(c.slowness) + b.cost[h.to]
+// cheapest is the innermost loop. It packs each index under its price, so that it need not branch.
+// A price counts one pair more than a channel has, so that of two idle ones the faster wins.
+func (b *balancer) cheapest(hops []hop, down bool) offer {
+	if len(hops) == 0 {
+		return offer{price: math.MaxInt64}
+	}
+	channels, onward, least := b.channels, b.climbing, int64(math.MaxInt64)
+	if down {
+		onward = b.falling
+	}
+	for i, h := range hops {
+		c := &channels[h.channel]
+		least = min(least, ((c.load+1)*int64(c.slowness)+onward[h.to])<<8|int64(i))
+	}
+	return offer{hops[uint8(least)], least >> 8, down}
+}
+
+// held returns the offer of the present entry, which is beyond price if that is not on a way.
+func (b *balancer) held(s fabric.Switch, lid events.LID) offer {
+	hops, down := b.ways.from[s].up, b.falls(s, lid)
+	if down {
+		hops = b.ways.from[s].down
+	}
+	id := b.first[s] + channelID(b.Routes[s][lid])
+	if i := slices.IndexFunc(hops, func(h hop) bool { return h.channel == id }); i >= 0 {
+		return b.cheapest(hops[i:i+1], down)
+	}
+	return offer{price: math.MaxInt64}
+}
+
+// descend makes a switch go down, and those after it, which may have chosen to go up.
+func (b *balancer) descend(s fabric.Switch, lid events.LID) {
+	best := b.cheapest(b.ways.from[s].down, true)
+	if best.price >= barred {
+		b.descend(best.to, lid)
+		best = b.cheapest(b.ways.from[s].down, true)
+	}
+	b.take(s, lid, best)
+}
+
+func (b *balancer) take(s fabric.Switch, lid events.LID, o offer) {
+	if b.climbing[s], b.falling[s] = o.price, barred; o.down {
+		b.falling[s] = o.price
+	}
+	b.Routes[s][lid] = events.Port(o.channel - b.first[s])
 }

@@ -86,7 +86,13 @@ func (n *Net) lose(after *fabric.Graph, parts, touched []fabric.Switch) []wound 
 			wounds = append(wounds, wound{lid, broken})
 		}
 	}
-	n.cable(after, parts)
+	n.parts = parts
+	for _, s := range touched {
+		n.cable(s)
+	}
+	if n.guessed {
+		n.rate()
+	}
 	return wounds
 }
 
@@ -94,6 +100,9 @@ func (n *Net) lose(after *fabric.Graph, parts, touched []fabric.Switch) []wound 
 func (n *Net) cutEntries(after *fabric.Graph, touched []fabric.Switch) map[events.LID][]fabric.Switch {
 	cut := map[events.LID][]fabric.Switch{}
 	for _, s := range touched {
+		if len(after.Switches[s].Links) == 0 && n.servers[s] == 0 {
+			continue // nothing starts here, and nothing leads here any more
+		}
 		var lost [256]bool
 		for _, link := range n.Graph.Switches[s].Links {
 			lost[link.Port] = after.Next(s, link.Port) != link.To

@@ -51,31 +51,34 @@ func nearest(g *fabric.Graph, from fabric.Switch, wanted []bool) fabric.Switch {
 type hop struct {
 	to      fabric.Switch
 	channel channelID
-	down    bool
 }
 
-// hops returns each switch's links in an order that means the same all over a regular tree, however it is
+// exits are some hops from one switch.
+type exits struct{ down, up []hop }
+
+// exits returns each switch's links in an order that means the same all over a regular tree, however it is
 // cabled: one cable to each neighbour, then a second to each, and the neighbours as a breadth-first search
 // from one leaf meets them. That search keeps together the switches that lead to the same tops.
-func (n *Net) hops() [][]hop {
+func (n *Net) exits() []exits {
 	met := n.meetings()
-	all := make([][]hop, len(n.Graph.Switches))
-	cables := make([]int, len(all))
+	all, cables := make([]exits, len(met)), make([]int, len(met))
+	var place [256]int // by port
+	var links []fabric.Link
 	for s := range fabric.Switch(len(all)) {
-		links := n.Graph.Switches[s].Links
-		var place [256]int // by port
+		links = append(links[:0], n.Graph.Switches[s].Links...)
 		for _, link := range links {
 			place[link.Port] = cables[link.To]*len(all) + met[link.To]
 			cables[link.To]++
 		}
-		all[s] = make([]hop, len(links))
-		for i, link := range links {
+		slices.SortFunc(links, func(a, b fabric.Link) int { return cmp.Compare(place[a.Port], place[b.Port]) })
+		for _, link := range links {
 			cables[link.To] = 0
-			all[s][i] = hop{link.To, n.first[s] + channelID(link.Port), n.Order.Up(link.To, s)}
+			if h := (hop{link.To, n.first[s] + channelID(link.Port)}); n.Order.Up(s, link.To) {
+				all[s].up = append(all[s].up, h)
+			} else {
+				all[s].down = append(all[s].down, h)
+			}
 		}
-		slices.SortFunc(all[s], func(a, b hop) int {
-			return cmp.Compare(place[a.channel-n.first[s]], place[b.channel-n.first[s]])
-		})
 	}
 	return all
 }

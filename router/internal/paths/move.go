@@ -1,6 +1,8 @@
 package paths
 
 import (
+	"math"
+
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/fabric"
 )
@@ -27,31 +29,35 @@ func (b burden) less(other burden) bool {
 // bestMove returns the legal move of an entry that leaves the busiest of the channels it touches least busy.
 func (n *Net) bestMove(s fabric.Switch, lid events.LID, pairs int64) (best move, found bool) {
 	held, mustFall := n.Routes[s][lid], n.mustFall(s, lid)
+	best.is.peak = math.MaxInt64
 	for _, link := range n.Graph.Switches[s].Links {
 		up := n.Order.Up(s, link.To)
 		if link.Port == held || up && mustFall || !up && !n.falls(link.To, lid) {
 			continue
 		}
 		m := move{from: s, lid: lid, port: link.Port, pairs: pairs}
-		if n.compare(&m) && m.is.less(m.was) && (!found || m.is.less(best.is)) {
+		if n.compare(&m, best.is.peak) && m.is.less(m.was) && m.is.less(best.is) {
 			best, found = m, true
 		}
 	}
 	return best, found
 }
 
-// compare walks the old path and the new in step until they merge, and says whether they are equally long.
-func (n *Net) compare(m *move) bool {
+// compare walks the old path and the new in step until they merge. It says whether they are equally long, and the
+// new one stays within a limit.
+func (n *Net) compare(m *move, limit int64) bool {
 	home := n.Graph.Homes[m.lid].Switch
-	for was, is := n.out(m.from, m.lid), n.channel(m.from, m.port); ; was, is = n.out(was.to, m.lid), n.out(is.to, m.lid) {
+	was, is := n.out(m.from, m.lid), n.channel(m.from, m.port)
+	for {
 		m.was, m.is = m.was.with(was.strain()), m.is.with((is.load+m.pairs)*int64(is.slowness))
-		if was.to == is.to || was.to == home || is.to == home {
-			return was.to == is.to
+		if was.to == is.to || was.to == home || is.to == home || m.is.peak > limit {
+			return was.to == is.to && m.is.peak <= limit
 		}
+		was, is = n.out(was.to, m.lid), n.out(is.to, m.lid)
 	}
 }
 
-func (n *Net) make(m move) {
+func (n *Net) commit(m move) {
 	n.carry(m.from, m.lid, -m.pairs)
 	n.Routes[m.from][m.lid] = m.port
 	n.carry(m.from, m.lid, m.pairs)

@@ -6,11 +6,10 @@
 package paths
 
 import (
-	"slices"
+	"cmp"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/fabric"
-	"github.com/fabricctl/fabricctl/router/internal/cores"
 	"github.com/fabricctl/fabricctl/router/internal/order"
 )
 
@@ -23,9 +22,13 @@ type Net struct {
 	parts    []fabric.Switch
 	first    []channelID // by switch: the channel of its port 0
 	channels []channel
+	guessed  bool            // some link has no known rate
 	servers  []int64         // by switch
 	senders  []fabric.Switch // the switches with servers
 	serves   []bool          // by LID: it is a server's
+
+	passing []int64 // by switch: pairs on their way in carryAll, and otherwise 0
+	queue   []fabric.Switch
 }
 
 // A channel is one direction of a cable, named by the port that it leaves from.
@@ -44,34 +47,37 @@ func (c *channel) strain() int64 { return c.load * int64(c.slowness) }
 
 // NewNet returns a net that edits the given routes. Its loads are counted by the first Repair.
 func NewNet(g *fabric.Graph, o *order.Order, routes fabric.Routes) *Net {
-	n := &Net{Order: o, Routes: routes, first: make([]channelID, len(g.Switches)+1)}
+	n := &Net{Graph: g, Order: o, Routes: routes, parts: g.Parts()}
+	n.first, n.passing = make([]channelID, len(g.Switches)+1), make([]int64, len(g.Switches))
 	for s, v := range g.Switches {
 		n.first[s+1] = n.first[s] + channelID(len(v.Far))
 	}
 	n.channels = make([]channel, n.first[len(g.Switches)])
-	n.cable(g, g.Parts())
+	for s := range fabric.Switch(len(g.Switches)) {
+		n.cable(s)
+	}
+	n.rate()
 	n.count(everyServer)
 	return n
 }
 
-// cable lays the channels along a graph's links. A link of unknown rate counts as one of the fastest.
-func (n *Net) cable(g *fabric.Graph, parts []fabric.Switch) {
-	n.Graph, n.parts = g, parts
+func (n *Net) cable(s fabric.Switch) {
+	for port, to := range n.Graph.Switches[s].Far {
+		n.channel(s, events.Port(port)).to = to
+	}
+}
+
+// rate sets the channels' slowness. A link of unknown rate counts as one of the fastest.
+func (n *Net) rate() {
 	fastest := fabric.Rate(1)
-	for s, v := range g.Switches {
-		for port, to := range v.Far {
-			n.channel(fabric.Switch(s), events.Port(port)).to = to
-		}
+	for _, v := range n.Graph.Switches {
 		for _, link := range v.Links {
-			fastest = max(fastest, link.Rate)
+			fastest, n.guessed = max(fastest, link.Rate), n.guessed || link.Rate == 0
 		}
 	}
-	for s, v := range g.Switches {
+	for s, v := range n.Graph.Switches {
 		for _, link := range v.Links {
-			if link.Rate == 0 {
-				link.Rate = fastest
-			}
-			n.channel(fabric.Switch(s), link.Port).slowness = int32(pace / link.Rate)
+			n.channel(fabric.Switch(s), link.Port).slowness = int32(pace / cmp.Or(link.Rate, fastest))
 		}
 	}
 }
@@ -107,71 +113,4 @@ func (n *Net) next(s fabric.Switch, lid events.LID) fabric.Switch {
 		return n.channels[id].to
 	}
 	return fabric.NoSwitch
-}
-
-// carry adds pairs to the load of the path from a switch to a server, if the two are in one part.
-func (n *Net) carry(s fabric.Switch, lid events.LID, pairs int64) {
-	home := n.Graph.Homes[lid].Switch
-	if pairs == 0 || n.parts[s] != n.parts[home] {
-		return
-	}
-	for s != home {
-		c := n.out(s, lid)
-		c.load += pairs
-		s = c.to
-	}
-}
-
-// carryAll adds (sign 1) or lifts (sign -1) all the traffic to a server.
-func (n *Net) carryAll(lid events.LID, sign int64) {
-	for _, s := range n.senders {
-		n.carry(s, lid, sign*n.servers[s])
-	}
-}
-
-// tally counts the loads anew. The routes must be sound.
-func (n *Net) tally() {
-	for id := range n.channels {
-		n.channels[id].load = 0
-	}
-	shares := cores.Split(len(n.serves), func(from, to int) []channel {
-		share := *n
-		share.channels = slices.Clone(n.channels)
-		for lid := from; lid < to; lid++ {
-			if n.serves[lid] {
-				share.carryAll(events.LID(lid), 1)
-			}
-		}
-		return share.channels
-	})
-	for _, share := range shares {
-		for id := range share {
-			n.channels[id].load += share[id].load
-		}
-	}
-}
-
-// Peak returns the strain on the busiest channel.
-func (n *Net) Peak() (peak int64) {
-	for id := range n.channels {
-		peak = max(peak, n.channels[id].strain())
-	}
-	return peak
-}
-
-// Floor returns a strain that no routes can stay under: that of some switch's cables, if its own servers'
-// traffic is spread perfectly over them.
-func (n *Net) Floor() (floor int64) {
-	inPart := make([]int64, len(n.servers))
-	for _, s := range n.senders {
-		inPart[n.parts[s]] += n.servers[s]
-	}
-	for _, s := range n.senders {
-		rate := int64(0)
-		for _, link := range n.Graph.Switches[s].Links {
-			rate += pace / int64(n.channel(s, link.Port).slowness)
-		}
-		floor = max(floor, n.servers[s]*(inPart[n.parts[s]]-n.servers[s])*pace/max(rate, 1))
-	}
-	return floor
 }

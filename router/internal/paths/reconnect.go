@@ -7,12 +7,13 @@ import (
 	"github.com/fabricctl/fabricctl/projector/fabric"
 )
 
-// A surgeon closes wounds one at a time, and changes no entry outside them.
-type surgeon struct {
+// A connector closes wounds one at a time, and changes no entry outside them.
+type connector struct {
 	*Net
 	lid    events.LID
 	visit  int32 // counts the wounds, so that marks need no clearing
 	marks  []mark
+	open   []fabric.Switch // room for a list
 	usable []events.Port
 }
 
@@ -32,88 +33,110 @@ const endless = math.MaxInt32
 // In a connected order all others get one. The earliest switch that descends to the home has an earlier
 // neighbour, which can descend to it or climbs to one earlier still; so the first switch of the part
 // descends, and every other can climb towards that.
-func (g *surgeon) reconnect(w wound) []fabric.Switch {
-	g.lid = w.lid
-	g.visit++
-	home := g.Graph.Homes[w.lid]
-	var open []fabric.Switch
+func (c *connector) reconnect(w wound) []fabric.Switch {
+	c.lid = w.lid
+	c.visit++
+	home := c.Graph.Homes[w.lid]
+	open := c.open[:0]
 	closed := make([]fabric.Switch, 0, len(w.switches))
 	for _, s := range w.switches {
-		g.marks[s] = mark{g.visit, true, endless}
+		c.marks[s] = mark{c.visit, true, endless}
 		if s == home.Switch {
-			g.Routes[s][w.lid], g.marks[s] = home.Port, mark{visit: g.visit}
-		} else if g.inPart(s, home) {
+			c.Routes[s][w.lid], c.marks[s] = home.Port, mark{visit: c.visit}
+		} else if c.inPart(s, home) {
 			open = append(open, s)
 		} else {
-			g.Routes[s][w.lid] = events.NoRoute
+			c.Routes[s][w.lid] = events.NoRoute
 		}
 	}
-	for shortest := g.offer(open); shortest != endless; shortest = g.offer(open) {
-		rest := open[:0]
-		for _, s := range open {
-			if g.marks[s].length == shortest {
-				g.close(s, len(closed))
-				closed = append(closed, s)
-			} else {
-				rest = append(rest, s)
-			}
+	for _, s := range open {
+		for _, link := range c.Graph.Switches[s].Links {
+			c.offer(s, link.To)
 		}
-		open = rest
+	}
+	for len(open) > 0 {
+		first := len(closed)
+		if closed, open = c.closeNearest(closed, open); len(open) > 0 {
+			c.offerThrough(closed[first:])
+		}
 	}
 	return closed
 }
 
-// offer finds the shortest path that each open switch could take now, and returns the shortest of all.
-func (g *surgeon) offer(open []fabric.Switch) int32 {
+// closeNearest closes the open switches that have the shortest offer, and moves them from one list to the other.
+func (c *connector) closeNearest(closed, open []fabric.Switch) (_, _ []fabric.Switch) {
 	shortest := int32(endless)
 	for _, s := range open {
-		m := &g.marks[s]
-		for _, link := range g.Graph.Switches[s].Links {
-			m.length = min(m.length, g.lengthVia(s, link.To))
-		}
-		shortest = min(shortest, m.length)
+		shortest = min(shortest, c.marks[s].length)
 	}
-	return shortest
+	rest := open[:0]
+	for _, s := range open {
+		if c.marks[s].length == shortest {
+			c.close(s, len(closed))
+			closed = append(closed, s)
+		} else {
+			rest = append(rest, s)
+		}
+	}
+	return closed, rest
+}
+
+func (c *connector) offer(s, next fabric.Switch) {
+	c.marks[s].length = min(c.marks[s].length, c.lengthVia(s, next))
+}
+
+func (c *connector) offerThrough(closed []fabric.Switch) {
+	for _, s := range closed {
+		for _, link := range c.Graph.Switches[s].Links {
+			if c.isOpen(link.To) {
+				c.offer(link.To, s)
+			}
+		}
+	}
+}
+
+func (c *connector) isOpen(s fabric.Switch) bool {
+	return c.marks[s].visit == c.visit && c.marks[s].open
 }
 
 // close sets an entry. A hop down is preferred, since any neighbour may follow it. Among equals the choice
 // rotates, so that entries which carry nothing now are spread for a later repair.
-func (g *surgeon) close(s fabric.Switch, turn int) {
-	g.usable = g.usable[:0]
-	g.marks[s].open = false
+func (c *connector) close(s fabric.Switch, turn int) {
+	c.usable = c.usable[:0]
+	c.marks[s].open = false
 	falling := false
-	for _, link := range g.Graph.Switches[s].Links {
-		if g.lengthVia(s, link.To) != g.marks[s].length {
+	for _, link := range c.Graph.Switches[s].Links {
+		if c.lengthVia(s, link.To) != c.marks[s].length {
 			continue
 		}
-		if link.Port == g.Routes[s][g.lid] {
+		if link.Port == c.Routes[s][c.lid] {
 			return
 		}
-		down := g.Order.Up(link.To, s)
+		down := c.Order.Up(link.To, s)
 		if down && !falling {
-			g.usable, falling = g.usable[:0], true
+			c.usable, falling = c.usable[:0], true
 		}
 		if down == falling {
-			g.usable = append(g.usable, link.Port)
+			c.usable = append(c.usable, link.Port)
 		}
 	}
-	g.Routes[s][g.lid] = g.usable[(int(g.lid)+turn)%len(g.usable)]
+	c.Routes[s][c.lid] = c.usable[(int(c.lid)+turn)%len(c.usable)]
 }
 
-func (g *surgeon) lengthVia(s, next fabric.Switch) int32 {
-	if m := g.marks[next]; m.visit == g.visit && m.open || !g.Order.Up(s, next) && !g.falls(next, g.lid) {
+func (c *connector) lengthVia(s, next fabric.Switch) int32 {
+	if c.isOpen(next) || !c.Order.Up(s, next) && !c.falls(next, c.lid) {
 		return endless
 	}
-	return g.length(next) + 1
+	return c.length(next) + 1
 }
 
-func (g *surgeon) length(s fabric.Switch) int32 {
-	if g.marks[s].visit != g.visit {
-		m := mark{visit: g.visit}
-		if next := g.next(s, g.lid); next != fabric.NoSwitch {
-			m.length = g.length(next) + 1
+func (c *connector) length(s fabric.Switch) int32 {
+	if c.marks[s].visit != c.visit {
+		m := mark{visit: c.visit}
+		if next := c.next(s, c.lid); next != fabric.NoSwitch {
+			m.length = c.length(next) + 1
 		}
-		g.marks[s] = m
+		c.marks[s] = m
 	}
-	return g.marks[s].length
+	return c.marks[s].length
 }

@@ -40,14 +40,14 @@ func (n *Net) RepairLoss(after *fabric.Graph, parts, touched []fabric.Switch, o 
 // treat first reconnects every wound with no regard for load. Once weigh has brought the loads up to date, it
 // moves the reconnected traffic to where there is most room.
 func (n *Net) treat(wounds []wound, weigh func()) (repair Repair) {
-	surgeon := surgeon{Net: n, marks: make([]mark, len(n.Routes))}
+	connector := connector{Net: n, marks: make([]mark, len(n.Routes)), open: make([]fabric.Switch, len(n.Routes))}
 	held, closed := make([][]events.Port, len(wounds)), make([][]fabric.Switch, len(wounds))
 	for i, w := range wounds {
 		held[i] = make([]events.Port, len(w.switches))
 		for j, s := range w.switches {
 			held[i][j] = n.Routes[s][w.lid]
 		}
-		closed[i] = surgeon.reconnect(w)
+		closed[i] = connector.reconnect(w)
 	}
 	weigh()
 	pairs, was := make([]int64, len(n.Routes)), make([]events.Port, len(n.Routes))
@@ -78,7 +78,7 @@ func (n *Net) settle(lid events.LID, nearestFirst []fabric.Switch, held []events
 		}
 		m, found := n.bestMove(s, lid, pairs[s])
 		if found && (n.Routes[s][lid] != held[s] || m.is.peak < m.was.peak-m.was.peak/32) {
-			n.make(m)
+			n.commit(m)
 		}
 	}
 }

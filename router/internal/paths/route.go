@@ -10,67 +10,97 @@ import (
 
 // The search is bounded by steps, never by time. A pass costs about one step for each server and cable.
 const (
-	stepBudget = 400e6
-	mostPasses = 6
+	stepBudget = 80e6
+	hugePass   = 1e9 // so long that one must do
 )
 
-// Fresh is a net whose tables depend on the cabling alone.
+// Request is what fresh tables are computed from.
+type Request struct {
+	Graph      *fabric.Graph
+	Candidates []order.Candidate // the likeliest first
+	Lineup     []fabric.Host     // every server
+	Compute    int               // so many at the head of the lineup run jobs together
+}
+
+// Fresh is a net whose tables depend on the request alone.
 type Fresh struct {
 	*Net
 	Roots []fabric.Switch
-	// Regular says that the fabric is so even that its compute hosts needed no search.
-	Regular bool
 }
 
-// Route computes tables under whichever candidate balances best.
-// The lineup lists every server, and the first compute of them run jobs together.
-func Route(g *fabric.Graph, candidates []order.Candidate, lineup []fabric.Host, compute int) Fresh {
-	cables := 0
-	for _, v := range g.Switches {
-		cables += len(v.Links)
+// Regular returns tables for a fabric so even that arithmetic alone serves its compute hosts, if it is one.
+func (q Request) Regular() (Fresh, bool) {
+	fresh, regular := q.start(q.Candidates[0])
+	if regular {
+		fresh.balance(q.Lineup[q.Compute:], q.passes())
 	}
-	affordable := stepBudget / max(1, len(lineup)*cables/2)
-	passes := min(max(affordable, 1), mostPasses)
-	var best Fresh
-	for _, candidate := range candidates[:min(max(affordable/passes, 1), len(candidates))] {
-		n := NewNet(g, candidate.Order, g.BlankRoutes())
-		if regular := n.fill(lineup, compute, passes); regular {
-			return Fresh{n, candidate.Roots, true}
-		}
-		if best.Net == nil || n.score() < best.score() {
-			best = Fresh{n, candidate.Roots, false}
+	return fresh, regular
+}
+
+// Route returns the regular tables, or else searches under as many candidates as it can afford and keeps the best.
+func (q Request) Route() Fresh {
+	best, regular := q.Regular()
+	if regular {
+		return best
+	}
+	passes := q.passes()
+	best.balance(q.Lineup, passes)
+	best.trim()
+	for _, candidate := range q.Candidates[1:min(max(stepBudget/(passes*q.steps()), 1), len(q.Candidates))] {
+		other, _ := q.start(candidate)
+		other.balance(q.Lineup, passes)
+		if other.trim(); other.score() < best.score() {
+			best = other
 		}
 	}
 	return best
 }
 
-// fill routes every LID, and says whether arithmetic alone served the compute hosts evenly. If so, their
-// paths stay as they are and only the other servers' are searched for.
-func (n *Net) fill(lineup []fabric.Host, compute, passes int) (regular bool) {
-	runsJobs := make([]bool, len(n.Graph.Homes))
-	for _, host := range lineup[:compute] {
+func (q Request) steps() int {
+	ends := 0
+	for _, v := range q.Graph.Switches {
+		ends += len(v.Links)
+	}
+	return max(1, len(q.Lineup)*ends/2)
+}
+
+func (q Request) passes() int {
+	if q.steps() > hugePass {
+		return 1
+	}
+	return min(max(stepBudget/2/q.steps(), 2), 4)
+}
+
+// start spreads the tables under one order, and says whether that serves the compute hosts evenly.
+func (q Request) start(candidate order.Candidate) (fresh Fresh, regular bool) {
+	n := NewNet(q.Graph, candidate.Order, q.Graph.BlankRoutes())
+	runsJobs := make([]bool, len(q.Graph.Homes))
+	for _, host := range q.Lineup[:q.Compute] {
 		runsJobs[host.LID] = true
 	}
 	n.count(func(host fabric.Host) bool { return runsJobs[host.LID] })
-	hops := n.hops()
-	n.spread(hops, lineup)
+	n.spread(q.Lineup)
 	n.tally()
-	regular = compute > 0 && n.even()
-	if compute < len(lineup) {
+	regular = q.Compute > 0 && n.even()
+	if q.Compute < len(q.Lineup) {
 		n.count(everyServer)
 		n.tally()
 	}
-	if regular {
-		lineup = lineup[compute:]
+	return Fresh{n, candidate.Roots}, regular
+}
+
+func (n *Net) balance(hosts []fabric.Host, passes int) {
+	if len(hosts) == 0 {
+		return
 	}
-	b, lids := n.newBalancer(hops), lidsOf(lineup)
+	lids := make([]events.LID, len(hosts))
+	for i, host := range hosts {
+		lids[i] = host.LID
+	}
+	b := n.newBalancer()
 	for range passes {
 		b.pass(lids)
 	}
-	if !regular {
-		n.trim()
-	}
-	return regular
 }
 
 // score is lower for better tables: the peak times the strain that all pairs meet on their way.
@@ -84,7 +114,7 @@ func (n *Net) score() float64 {
 }
 
 // Welcome reroutes LIDs that are new, so that each takes the least loaded paths.
-func (n *Net) Welcome(lids []events.LID) { n.newBalancer(n.hops()).pass(lids) }
+func (n *Net) Welcome(lids []events.LID) { n.newBalancer().pass(lids) }
 
 // Reclaim gives idle cables their share and straightens detours, while it leaves alone what is nearly as good.
 func (n *Net) Reclaim() {
@@ -95,16 +125,8 @@ func (n *Net) Reclaim() {
 		}
 	}
 	slices.SortStableFunc(lids, func(a, b events.LID) int { return int(n.Graph.Homes[a].Switch - n.Graph.Homes[b].Switch) })
-	b := n.newBalancer(n.hops())
+	b := n.newBalancer()
 	b.loyal = true
 	b.pass(lids)
 	n.trim()
-}
-
-func lidsOf(hosts []fabric.Host) []events.LID {
-	lids := make([]events.LID, len(hosts))
-	for i, host := range hosts {
-		lids[i] = host.LID
-	}
-	return lids
 }

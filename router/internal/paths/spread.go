@@ -21,32 +21,33 @@ type seat struct {
 // of the choices made on the climb to it. On a regular tree all paths to a destination then merge and descend
 // by cables of their own, and no shift of the lineup puts two flows on one cable. Elsewhere the result is sound
 // and roughly even.
-func (n *Net) spread(hops [][]hop, lineup []fabric.Host) {
-	seats, strides := n.seats(lineup), n.strides()
+func (n *Net) spread(lineup []fabric.Host) {
+	exits, seats, strides := n.exits(), n.seats(lineup), n.strides()
 	cores.Each(len(seats), func(from, to int) {
-		w := newWays(hops)
-		var falling []hop
+		w := newWays(exits)
 		for home := fabric.Switch(from); int(home) < to; home++ {
 			w.find(home)
 			for _, seat := range seats[home] {
 				n.Routes[home][seat.lid] = n.Graph.Homes[seat.lid].Port
 			}
-			for i := 1; i < len(w.near); i++ {
-				s, options := w.near[i], w.from(i)
-				if w.falls[s] && slices.ContainsFunc(options, goesUp) {
-					falling = slices.DeleteFunc(append(falling[:0], options...), goesUp)
-					options = falling
-				}
-				table, first, stride, count := n.Routes[s], n.first[s], strides[s], uint32(len(options))
-				for _, seat := range seats[home] {
-					table[seat.lid] = events.Port(options[seat.number/stride%count].channel - first)
-				}
+			for _, s := range w.near[1:] {
+				n.deal(s, w.from[s], seats[home], strides[s])
 			}
 		}
 	})
 }
 
-func goesUp(h hop) bool { return !h.down }
+// deal sets one switch's entries for the LIDs of one home. It goes down if it can, so that others may follow it down.
+func (n *Net) deal(s fabric.Switch, ways exits, seats []seat, stride uint32) {
+	options := ways.down
+	if len(options) == 0 {
+		options = ways.up
+	}
+	table, first := n.Routes[s], n.first[s]
+	for _, seat := range seats {
+		table[seat.lid] = events.Port(options[seat.number/stride%uint32(len(options))].channel - first)
+	}
+}
 
 // seats returns the LIDs at each switch. Those that carry no load take their switch's number.
 func (n *Net) seats(lineup []fabric.Host) [][]seat {

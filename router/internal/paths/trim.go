@@ -43,7 +43,7 @@ func (t *trimmer) enforce(limit int64) bool {
 func (t *trimmer) relieve(s fabric.Switch, port events.Port, limit int64) bool {
 	c := t.channel(s, port)
 	for lid := 0; lid < len(t.serves) && c.strain() > limit; lid++ {
-		if t.Routes[s][lid] == port && t.serves[lid] {
+		if t.Routes[s][lid] == port && t.serves[lid] && t.inPart(s, t.Graph.Homes[lid]) {
 			t.divert(s, c, events.LID(lid), limit)
 		}
 	}
@@ -62,7 +62,7 @@ func (t *trimmer) divert(s fabric.Switch, busy *channel, lid events.LID, limit i
 			continue
 		}
 		if m, found := t.bestMove(from, lid, t.pairs[from]); found && m.is.peak <= limit && m.was.peak > limit {
-			t.make(m)
+			t.commit(m)
 			t.pairs[from] = 0
 		}
 		if busy.strain() <= limit {

@@ -7,47 +7,76 @@ import "github.com/fabricctl/fabricctl/projector/fabric"
 // A table knows a packet's destination but not where it came from. So a switch that is entered going down
 // must send that destination on down, and a hop down is a way only if it leads to a switch that can.
 type ways struct {
-	hops    [][]hop
-	near    []fabric.Switch // the home's part by rising length, the home first
-	length  []int32         // by switch; 0 at the home
-	falls   []bool          // by switch: one of its ways goes down, or it is the home
-	options []hop           // of near[i], from starts[i] to starts[i+1]
-	starts  []int32
+	exits []exits         // by switch: all its hops
+	near  []fabric.Switch // the home's part by rising length, the home first
+	from  []exits         // by switch in near: the first hops of its ways
+
+	grades []grade // by switch
+	store  []hop
 }
 
-func newWays(hops [][]hop) *ways {
-	return &ways{hops: hops, length: make([]int32, len(hops)), falls: make([]bool, len(hops))}
+// A grade is twice the length of a switch's ways, plus one if none of them goes down.
+type grade int32
+
+const ungraded grade = -4
+
+func falling(length int32) grade  { return grade(2 * length) }
+func climbing(length int32) grade { return grade(2*length + 1) }
+func (g grade) length() int32     { return int32(g >> 1) }
+
+func newWays(all []exits) *ways {
+	hops := 0
+	for _, e := range all {
+		hops += len(e.down) + len(e.up)
+	}
+	return &ways{
+		exits: all, near: make([]fabric.Switch, 0, len(all)), from: make([]exits, len(all)),
+		grades: make([]grade, len(all)), store: make([]hop, hops),
+	}
 }
 
 // find searches breadth first, backwards from the home. In a connected order it reaches the whole part.
 func (w *ways) find(home fabric.Switch) {
-	const unknown = -2
-	length, falls := w.length, w.falls
-	for s := range length {
-		length[s], falls[s] = unknown, false
+	for s := range w.grades {
+		w.grades[s] = ungraded
 	}
-	length[home], falls[home] = 0, true
-	near, options, starts := append(w.near[:0], home), w.options[:0], append(w.starts[:0], 0)
-	for i := 0; i < len(near); i++ {
-		here, mayFall := length[near[i]], falls[near[i]]
-		for _, h := range w.hops[near[i]] {
-			switch there := length[h.to]; {
-			case there == here-1:
-				if !h.down || falls[h.to] {
-					options = append(options, h)
-				}
-			case there == here+1:
-				if mayFall && !h.down {
-					falls[h.to] = true
-				}
-			case there == unknown && (h.down || mayFall):
-				length[h.to], falls[h.to], near = here+1, !h.down, append(near, h.to)
-			}
-		}
-		starts = append(starts, int32(len(options)))
+	w.grades[home], w.near = 0, append(w.near[:0], home)
+	free := w.store
+	for i := 0; i < len(w.near); i++ {
+		s := w.near[i]
+		down := w.below(s, free)
+		up := w.above(s, free[down:])
+		w.from[s], free = exits{free[:down], free[down : down+up]}, free[down+up:]
 	}
-	w.near, w.options, w.starts = near, options, starts
 }
 
-// from returns the first hops of the ways from near[i].
-func (w *ways) from(i int) []hop { return w.options[w.starts[i]:w.starts[i+1]] }
+// below stores a switch's ways down and counts them. Later neighbours that have no way yet get one up to it.
+func (w *ways) below(s fabric.Switch, store []hop) (count int) {
+	grades, length := w.grades, w.grades[s].length()
+	for _, h := range w.exits[s].down {
+		if there := grades[h.to]; there == falling(length-1) {
+			store[count] = h
+			count++
+		} else if there == ungraded {
+			grades[h.to], w.near = climbing(length+1), append(w.near, h.to)
+		}
+	}
+	return count
+}
+
+// above stores a switch's ways up and counts them. If it can go down, earlier neighbours may come down to it.
+func (w *ways) above(s fabric.Switch, store []hop) (count int) {
+	grades, length := w.grades, w.grades[s].length()
+	falls := grades[s] == falling(length)
+	for _, h := range w.exits[s].up {
+		if there := grades[h.to]; there.length() == length-1 {
+			store[count] = h
+			count++
+		} else if falls && (there == ungraded || there == climbing(length+1)) {
+			if grades[h.to] = falling(length + 1); there == ungraded {
+				w.near = append(w.near, h.to)
+			}
+		}
+	}
+	return count
+}

@@ -1,0 +1,92 @@
+package paths
+
+import (
+	"slices"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+	"github.com/fabricctl/fabricctl/router/internal/cores"
+)
+
+// carry adds pairs to the load of the path from a switch to a server, if the two are in one part.
+func (n *Net) carry(s fabric.Switch, lid events.LID, pairs int64) {
+	home := n.Graph.Homes[lid].Switch
+	if pairs == 0 || n.parts[s] != n.parts[home] {
+		return
+	}
+	for s != home {
+		c := n.out(s, lid)
+		c.load += pairs
+		s = c.to
+	}
+}
+
+// carryAll adds (sign 1) or lifts (sign -1) all the traffic to a LID. Flows that meet go on as one.
+func (n *Net) carryAll(lid events.LID, sign int64) {
+	if !n.serves[lid] {
+		return
+	}
+	home, passing, queue := n.Graph.Homes[lid].Switch, n.passing, n.queue[:0]
+	for _, s := range n.senders {
+		if s != home && n.parts[s] == n.parts[home] && n.servers[s] > 0 {
+			passing[s], queue = sign*n.servers[s], append(queue, s)
+		}
+	}
+	for i := 0; i < len(queue); i++ {
+		c, pairs := n.out(queue[i], lid), passing[queue[i]]
+		c.load, passing[queue[i]] = c.load+pairs, 0
+		if c.to == home {
+			continue
+		}
+		if passing[c.to] == 0 {
+			queue = append(queue, c.to)
+		}
+		passing[c.to] += pairs
+	}
+	n.queue = queue
+}
+
+// tally counts the loads anew. The routes must be sound.
+func (n *Net) tally() {
+	for id := range n.channels {
+		n.channels[id].load = 0
+	}
+	shares := cores.Split(len(n.serves), func(from, to int) []channel {
+		share := *n
+		share.channels, share.passing, share.queue = slices.Clone(n.channels), slices.Clone(n.passing), nil
+		for lid := from; lid < to; lid++ {
+			share.carryAll(events.LID(lid), 1)
+		}
+		return share.channels
+	})
+	for _, share := range shares {
+		for id := range share {
+			n.channels[id].load += share[id].load
+		}
+	}
+}
+
+// Peak returns the strain on the busiest channel.
+func (n *Net) Peak() (peak int64) {
+	for id := range n.channels {
+		peak = max(peak, n.channels[id].strain())
+	}
+	return peak
+}
+
+// Floor returns a strain that no routes can stay under: that of some switch's cables, if its own servers'
+// traffic is spread perfectly over them.
+func (n *Net) Floor() (floor int64) {
+	inPart := make([]int64, len(n.servers))
+	for _, s := range n.senders {
+		inPart[n.parts[s]] += n.servers[s]
+	}
+	for _, s := range n.senders {
+		rate := int64(0)
+		for _, link := range n.Graph.Switches[s].Links {
+			rate += pace / int64(n.channel(s, link.Port).slowness)
+		}
+		floor = max(floor, n.servers[s]*(inPart[n.parts[s]]-n.servers[s])*pace/max(rate, 1))
+	}
+	return floor
+}

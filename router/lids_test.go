@@ -1,0 +1,94 @@
+package router_test
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+	"github.com/fabricctl/fabricctl/projector/shapes"
+	"github.com/fabricctl/fabricctl/router"
+)
+
+func hostPort(t *fabric.Topology, place string) *events.PortStatus {
+	cables, _ := t.Cables(place)
+	if t.Nodes[cables[0][0].Node].IsSwitch() {
+		return t.Port(cables[0][1])
+	}
+	return t.Port(cables[0][0])
+}
+
+func withCapacity(t *fabric.Topology, entries int) *fabric.Topology {
+	spine, _ := t.Find("spine0")
+	spine.Capacity = entries
+	return t
+}
+
+func TestLIDsOfARunningFabricAreKept(t *testing.T) {
+	tree := withCapacity(shapes.Tree2(2, 1, 3, 1), 1024)
+	kept, twin, otherTwin, high := hostPort(tree, "leaf0:1"), hostPort(tree, "leaf0:2"), hostPort(tree, "leaf1:1"), hostPort(tree, "leaf1:2")
+	kept.LID, kept.LMC, twin.LID, otherTwin.LID, high.LID = 1000, 2, 7, 7, 1024
+	now := upWorld(t, tree, auto).State().Topology
+	if port := now.Port(kept.End); port.LID != 1000 || port.LMC != 0 || port.Manager != now.Port(now.Origin).LID {
+		t.Errorf("a port with a valid LID is now %+v", port)
+	}
+	if a, b := now.Port(twin.End).LID, now.Port(otherTwin.End).LID; a != 7 || b == 7 {
+		t.Errorf("two ports with LID 7 now have %d and %d", a, b)
+	}
+	if lid := now.Port(high.End).LID; lid >= 1024 {
+		t.Errorf("LID %d does not fit the smallest table", lid)
+	}
+}
+
+func TestASwitchAndItsHostsHaveConsecutiveLIDs(t *testing.T) {
+	for _, v := range upWorld(t, shapes.Shuffle(shapes.Tree2(5, 2, 4, 1), 1), auto).graph().Switches {
+		for i, host := range v.Hosts {
+			if host.LID != v.LID+1+events.LID(i) {
+				t.Errorf("host %d of the switch with LID %d has LID %d", i, v.LID, host.LID)
+			}
+		}
+	}
+}
+
+func TestAnAbsentPortLosesItsLIDOnlyWhenNoneIsFree(t *testing.T) {
+	w := newWorld(t, withCapacity(shapes.Tree2(2, 1, 3, 1), 1+8), auto)
+	w.set(true, w.at("leaf1:1", "leaf1:2")...)
+	w.settle()
+	away := hostPort(w.whole, "leaf0:2").End
+	lid := w.State().LIDs[away]
+	w.set(true, w.at("leaf0:2")...)
+	w.set(false, w.at("leaf1:1")...)
+	if w.settle(); w.State().LIDs[away] != lid {
+		t.Fatalf("LID %d was taken while another was free", lid)
+	}
+	w.set(false, w.at("leaf1:2")...)
+	w.settle()
+	if lids := w.State().LIDs; lids[away] != 0 || lids[hostPort(w.whole, "leaf1:2").End] != lid {
+		t.Fatalf("LID %d was not reused: %v", lid, slices.Sorted(maps.Values(lids)))
+	}
+}
+
+func TestMorePortsThanLIDsAreRefused(t *testing.T) {
+	plan, err := router.Rehearse(withCapacity(shapes.Tree2(2, 1, 3, 1), 9), auto).Settle()
+	if err == nil || !strings.Contains(err.Error(), "9 ports need a LID") || len(plan.Waves)+len(plan.LIDs) > 0 {
+		t.Fatalf("got %+v and error %v", plan, err)
+	}
+}
+
+func TestAHostThatMovesKeepsItsLID(t *testing.T) {
+	w := newWorld(t, shapes.Tree2(3, 2, 2, 1), auto)
+	w.set(true, w.at("leaf2:1")...)
+	w.settle()
+	host, socket := *w.State().Topology.Port(hostPort(w.whole, "leaf0:2").End), hostPort(w.whole, "leaf2:1").Peer
+	host.Peer, host.State = socket, events.Waiting
+	// The old leaf has not yet been read again, and still claims the host.
+	w.Feed(&events.Observation{Ports: []events.PortStatus{host, {End: socket, Peer: host.End, State: events.Waiting}}})
+	if _, err := w.Settle(); err != nil {
+		t.Fatal(err)
+	}
+	if s := w.State(); s.LIDs[host.End] != host.LID || s.Tables[socket.Node].Port(host.LID) != socket.Port {
+		t.Fatalf("LID %d is now %d, and its new leaf sends it to port %d", host.LID, s.LIDs[host.End], s.Tables[socket.Node].Port(host.LID))
+	}
+}

@@ -1,0 +1,133 @@
+package router_test
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+	"github.com/fabricctl/fabricctl/projector/shapes"
+	"github.com/fabricctl/fabricctl/router"
+)
+
+var update = flag.Bool("update", false, "rewrite the scenarios with what the router does now")
+
+// TestScenarios plays the files in testdata. A line that starts with > is a command, and the indented lines
+// under it are the plan that it must bring. Every plan is audited as well.
+func TestScenarios(t *testing.T) {
+	paths, _ := filepath.Glob("testdata/*.txt")
+	if len(paths) == 0 {
+		t.Fatal("no scenarios")
+	}
+	for _, path := range paths {
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			want, err := os.ReadFile(path)
+			if err != nil {
+				t.Fatal(err)
+			}
+			got := playScenario(t, string(want))
+			if *update {
+				err = os.WriteFile(path, []byte(got), 0o644)
+			} else if got != string(want) {
+				err = fmt.Errorf("the story is now this; -update accepts it:\n%s", got)
+			}
+			if err != nil {
+				t.Fatal(err)
+			}
+		})
+	}
+}
+
+func playScenario(t *testing.T, script string) string {
+	var story strings.Builder
+	var w *world
+	for line := range strings.Lines(script) {
+		if !strings.HasPrefix(line, "  ") {
+			story.WriteString(line)
+		}
+		if command, ok := strings.CutPrefix(line, "> "); ok {
+			for part := range strings.SplitSeq(command, ";") {
+				words := strings.Fields(part)
+				if whole := shape(words[0], words[1:]); whole != nil {
+					w = newWorld(t, whole, auto)
+					w.look()
+				} else {
+					w.do(words[0], words[1:])
+				}
+			}
+			w.tell(&story)
+		}
+	}
+	return story.String()
+}
+
+func shape(name string, args []string) *fabric.Topology {
+	n := make([]int, len(args))
+	for i, arg := range args {
+		n[i], _ = strconv.Atoi(arg)
+	}
+	switch name {
+	case "tree2":
+		return shapes.Tree2(n[0], n[1], n[2], 1)
+	case "tree3":
+		return shapes.Tree3(n[0], n[1])
+	case "random":
+		return shapes.Random(n[0], n[1], n[2], 1)
+	case "cables":
+		return shapes.FromCables(args...)
+	}
+	return nil
+}
+
+func (w *world) do(verb string, args []string) {
+	switch verb {
+	case "cut", "restore":
+		w.set(verb == "cut", w.at(args...)...)
+	case "reboot":
+		w.set(true, w.at(args...)...)
+		w.set(false, w.at(args...)...)
+	case "silence":
+		cable := w.at(args...)[0]
+		w.cut[cable] = true
+		w.Feed(&events.Observation{Ports: []events.PortStatus{{End: cable[0], State: events.Silent}, {End: cable[1], State: events.Silent}}})
+	case "restart":
+		w.Rehearsal = router.RehearseFrom(w.State())
+		w.Feed(new(w.State().Config))
+		w.look()
+	case "rebalance":
+		w.Feed(&events.Rebalance{})
+	case "engine":
+		config := events.Config{Engine: events.Engine(args[0])}
+		for _, name := range args[1:] {
+			root, _ := w.whole.Find(name)
+			config.Roots = append(config.Roots, root.GUID)
+		}
+		w.Feed(&config)
+	default:
+		w.t.Fatalf("no command is called %q", verb)
+	}
+}
+
+func (w *world) tell(story *strings.Builder) {
+	plan, a := w.settle()
+	fmt.Fprintf(story, "  %s\n", plan.Reason)
+	if routing := plan.Routing; routing != nil && routing.Renewed == plan.Basis {
+		fmt.Fprintf(story, "  fresh routes by %s: %s\n", routing.Engine, routing.Why)
+	}
+	for _, note := range plan.Notes {
+		fmt.Fprintf(story, "  note: %s\n", note)
+	}
+	var steps []string
+	for i, step := range plan.Waves {
+		if steps = append(steps, string(step)); step == events.WriteTables {
+			steps[i] = fmt.Sprintf("%d blocks", blocks(plan.TablesOf(events.Wave(i+1))))
+		}
+	}
+	fmt.Fprintf(story, "  waves [%s], %d new LIDs, %d working paths moved, %d dropped, max load %d\n",
+		strings.Join(steps, ", "), len(plan.LIDs), len(a.moved), len(a.dropped), w.maxLoad())
+}
