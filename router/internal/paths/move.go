@@ -29,7 +29,7 @@ func (b burden) less(other burden) bool {
 // bestMove returns the legal move of an entry that leaves the busiest of the channels it touches least busy.
 func (n *Net) bestMove(s fabric.Switch, lid events.LID, pairs int64) (best move, found bool) {
 	held, mustFall := n.Routes[s][lid], n.mustFall(s, lid)
-	best.is.peak = math.MaxInt64
+	best.is = burden{n.peakFrom(s, lid), math.MaxInt64}
 	for _, link := range n.Graph.Switches[s].Links {
 		up := n.Order.Up(s, link.To)
 		if link.Port == held || up && mustFall || !up && !n.falls(link.To, lid) {
@@ -41,6 +41,14 @@ func (n *Net) bestMove(s fabric.Switch, lid events.LID, pairs int64) (best move,
 		}
 	}
 	return best, found
+}
+
+func (n *Net) peakFrom(s fabric.Switch, lid events.LID) (peak int64) {
+	for home := n.Graph.Homes[lid].Switch; s != home; {
+		c := n.out(s, lid)
+		peak, s = max(peak, c.strain()), c.to
+	}
+	return peak
 }
 
 // compare walks the old path and the new in step until they merge. It says whether they are equally long, and the

@@ -2,6 +2,7 @@ package paths
 
 import (
 	"math"
+	"slices"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/fabric"
@@ -10,21 +11,27 @@ import (
 // A connector closes wounds one at a time, and changes no entry outside them.
 type connector struct {
 	*Net
-	lid    events.LID
-	visit  int32 // counts the wounds, so that marks need no clearing
-	marks  []mark
-	open   []fabric.Switch // room for a list
-	usable []events.Port
+	lid   events.LID
+	visit int32 // counts the wounds, so that marks need no clearing
+	marks []mark
+
+	open, met []fabric.Switch
+	usable    []events.Port
 }
 
 // A mark is what is known of one switch, if it is from this visit.
 type mark struct {
 	visit  int32
+	next   fabric.Switch
+	length int32 // of its path or, while it is open, of the shortest on offer
 	open   bool  // it has no path yet
-	length int32 // of its path or, while open, of the shortest on offer
+	falls  bool  // its path only goes down
 }
 
-const endless = math.MaxInt32
+const (
+	endless    = math.MaxInt32
+	unmeasured = -1
+)
 
 // reconnect gives each switch of a wound the shortest legal path that the sound entries leave it, and returns
 // them nearest first. An entry stays if it is on such a path. One that has no path, because the LID is not in
@@ -34,51 +41,82 @@ const endless = math.MaxInt32
 // neighbour, which can descend to it or climbs to one earlier still; so the first switch of the part
 // descends, and every other can climb towards that.
 func (c *connector) reconnect(w wound) []fabric.Switch {
-	c.lid = w.lid
-	c.visit++
-	home := c.Graph.Homes[w.lid]
-	open := c.open[:0]
-	closed := make([]fabric.Switch, 0, len(w.switches))
-	for _, s := range w.switches {
-		c.marks[s] = mark{c.visit, true, endless}
-		if s == home.Switch {
-			c.Routes[s][w.lid], c.marks[s] = home.Port, mark{visit: c.visit}
-		} else if c.inPart(s, home) {
-			open = append(open, s)
-		} else {
-			c.Routes[s][w.lid] = events.NoRoute
-		}
-	}
-	for _, s := range open {
+	c.begin(w)
+	c.explore()
+	for _, s := range c.open {
 		for _, link := range c.Graph.Switches[s].Links {
 			c.offer(s, link.To)
 		}
 	}
-	for len(open) > 0 {
+	closed := make([]fabric.Switch, 0, len(c.open))
+	for len(c.open) > 0 {
 		first := len(closed)
-		if closed, open = c.closeNearest(closed, open); len(open) > 0 {
+		if closed = c.closeNearest(closed); len(c.open) > 0 {
 			c.offerThrough(closed[first:])
 		}
 	}
 	return closed
 }
 
-// closeNearest closes the open switches that have the shortest offer, and moves them from one list to the other.
-func (c *connector) closeNearest(closed, open []fabric.Switch) (_, _ []fabric.Switch) {
-	shortest := int32(endless)
-	for _, s := range open {
-		shortest = min(shortest, c.marks[s].length)
-	}
-	rest := open[:0]
-	for _, s := range open {
-		if c.marks[s].length == shortest {
-			c.close(s, len(closed))
-			closed = append(closed, s)
-		} else {
-			rest = append(rest, s)
+func (c *connector) begin(w wound) {
+	c.lid, c.visit = w.lid, c.visit+1
+	home := c.Graph.Homes[w.lid]
+	for _, s := range w.switches {
+		switch {
+		case s == home.Switch:
+			c.Routes[s][w.lid] = home.Port
+		case c.inPart(s, home):
+			c.marks[s], c.open = mark{visit: c.visit, length: endless, open: true}, append(c.open, s)
+		default:
+			c.Routes[s][w.lid] = events.NoRoute
 		}
 	}
-	return closed, rest
+}
+
+// explore marks the sound paths that begin next to the wound. It follows them side by side and not one by one,
+// because most of a repair's time goes in waiting for memory, and this way the reads overlap.
+func (c *connector) explore() {
+	c.met = c.met[:0]
+	meet := func(s fabric.Switch) {
+		if s != fabric.NoSwitch && c.marks[s].visit != c.visit {
+			c.marks[s], c.met = mark{visit: c.visit, length: unmeasured}, append(c.met, s)
+		}
+	}
+	for _, s := range c.open {
+		for _, link := range c.Graph.Switches[s].Links {
+			meet(link.To)
+		}
+	}
+	for first := 0; first < len(c.met); {
+		ring := c.met[first:]
+		first = len(c.met)
+		for _, s := range ring {
+			c.marks[s].next = c.next(s, c.lid)
+		}
+		for _, s := range ring {
+			meet(c.marks[s].next)
+		}
+	}
+	for _, s := range slices.Backward(c.met) {
+		c.measure(s)
+	}
+}
+
+func (c *connector) measure(s fabric.Switch) int32 {
+	m := &c.marks[s]
+	if m.length == unmeasured {
+		if m.length, m.falls = 0, true; m.next != fabric.NoSwitch {
+			m.length, m.falls = c.measure(m.next)+1, c.Order.Up(m.next, s)
+		}
+	}
+	return m.length
+}
+
+func (c *connector) lengthVia(s, next fabric.Switch) int32 {
+	if m := &c.marks[next]; !m.open && (m.falls || c.Order.Up(s, next)) {
+		return m.length + 1
+	}
+	return endless
 }
 
 func (c *connector) offer(s, next fabric.Switch) {
@@ -88,55 +126,51 @@ func (c *connector) offer(s, next fabric.Switch) {
 func (c *connector) offerThrough(closed []fabric.Switch) {
 	for _, s := range closed {
 		for _, link := range c.Graph.Switches[s].Links {
-			if c.isOpen(link.To) {
+			if c.marks[link.To].open {
 				c.offer(link.To, s)
 			}
 		}
 	}
 }
 
-func (c *connector) isOpen(s fabric.Switch) bool {
-	return c.marks[s].visit == c.visit && c.marks[s].open
+// closeNearest closes the open switches that have the shortest offer, and appends them.
+func (c *connector) closeNearest(closed []fabric.Switch) []fabric.Switch {
+	shortest := int32(endless)
+	for _, s := range c.open {
+		shortest = min(shortest, c.marks[s].length)
+	}
+	rest := c.open[:0]
+	for _, s := range c.open {
+		if m := &c.marks[s]; m.length == shortest {
+			c.Routes[s][c.lid] = c.pick(s, len(closed))
+			m.open, m.falls, closed = false, c.falls(s, c.lid), append(closed, s)
+		} else {
+			rest = append(rest, s)
+		}
+	}
+	c.open = rest
+	return closed
 }
 
-// close sets an entry. A hop down is preferred, since any neighbour may follow it. Among equals the choice
-// rotates, so that entries which carry nothing now are spread for a later repair.
-func (c *connector) close(s fabric.Switch, turn int) {
-	c.usable = c.usable[:0]
-	c.marks[s].open = false
-	falling := false
+// pick returns a port that takes up a switch's best offer. A hop down is preferred, since any neighbour may follow
+// it. Among equals the choice rotates, so that entries which carry nothing now are spread for a later repair.
+func (c *connector) pick(s fabric.Switch, turn int) events.Port {
+	usable, falling := c.usable[:0], false
 	for _, link := range c.Graph.Switches[s].Links {
 		if c.lengthVia(s, link.To) != c.marks[s].length {
 			continue
 		}
 		if link.Port == c.Routes[s][c.lid] {
-			return
+			return link.Port
 		}
 		down := c.Order.Up(link.To, s)
 		if down && !falling {
-			c.usable, falling = c.usable[:0], true
+			usable, falling = usable[:0], true
 		}
 		if down == falling {
-			c.usable = append(c.usable, link.Port)
+			usable = append(usable, link.Port)
 		}
 	}
-	c.Routes[s][c.lid] = c.usable[(int(c.lid)+turn)%len(c.usable)]
-}
-
-func (c *connector) lengthVia(s, next fabric.Switch) int32 {
-	if c.isOpen(next) || !c.Order.Up(s, next) && !c.falls(next, c.lid) {
-		return endless
-	}
-	return c.length(next) + 1
-}
-
-func (c *connector) length(s fabric.Switch) int32 {
-	if c.marks[s].visit != c.visit {
-		m := mark{visit: c.visit}
-		if next := c.next(s, c.lid); next != fabric.NoSwitch {
-			m.length = c.length(next) + 1
-		}
-		c.marks[s] = m
-	}
-	return c.marks[s].length
+	c.usable = usable
+	return usable[(int(c.lid)+turn)%len(usable)]
 }

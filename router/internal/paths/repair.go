@@ -40,7 +40,7 @@ func (n *Net) RepairLoss(after *fabric.Graph, parts, touched []fabric.Switch, o 
 // treat first reconnects every wound with no regard for load. Once weigh has brought the loads up to date, it
 // moves the reconnected traffic to where there is most room.
 func (n *Net) treat(wounds []wound, weigh func()) (repair Repair) {
-	connector := connector{Net: n, marks: make([]mark, len(n.Routes)), open: make([]fabric.Switch, len(n.Routes))}
+	connector := connector{Net: n, marks: make([]mark, len(n.Routes))}
 	held, closed := make([][]events.Port, len(wounds)), make([][]fabric.Switch, len(wounds))
 	for i, w := range wounds {
 		held[i] = make([]events.Port, len(w.switches))
