@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/fabricctl/fabricctl/projector/fabric"
-	"github.com/fabricctl/fabricctl/router/lash/wiring"
+	"github.com/fabricctl/fabricctl/router/lash/internal/wiring"
 )
 
 // balanceRounds is how often each tree is planted. After the first round it is chosen knowing all the others.

@@ -5,7 +5,7 @@ import (
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/fabric"
-	"github.com/fabricctl/fabricctl/router/lash/wiring"
+	"github.com/fabricctl/fabricctl/router/lash/internal/wiring"
 )
 
 // A column is all the switches' entries for one LID. They may be in any state.
@@ -75,9 +75,16 @@ func newPortUse(net *wiring.Net, routes fabric.Routes) portUse {
 	return use
 }
 
-// idle says whether no entry at either end names a cable.
-func (u portUse) idle(s fabric.Switch, link fabric.Link) bool {
-	return u[s][link.Port] == 0 && !u.names(link.To, link.ToPort)
+// unused returns, rising, the ports between switches that no entry names.
+func (u portUse) unused(g *fabric.Graph) (ends []events.End) {
+	for s, v := range g.Switches {
+		for _, link := range v.Links {
+			if u[s][link.Port] == 0 {
+				ends = append(ends, events.End{Node: v.GUID, Port: link.Port})
+			}
+		}
+	}
+	return ends
 }
 
 func (u portUse) names(s fabric.Switch, port events.Port) bool {

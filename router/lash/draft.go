@@ -17,12 +17,13 @@ type draft struct {
 	guide   *guide // or nil
 	attempt int
 
-	routes  fabric.Routes
-	levels  pairLevels
-	lanes   laneStack
-	unbound map[Pair]bool // pairs in force that had to give up their lane
-	missing []int         // by LID: entries that are still to be found
-	use     portUse
+	routes   fabric.Routes
+	levels   pairLevels
+	lanes    laneStack
+	unbound  map[Pair]bool // pairs in force that had to give up their lane
+	missing  []int         // by LID: entries that are still to be found
+	use      portUse
+	familiar []bool // the site's, and the turns that this draft has added
 
 	cornered   []events.LID // for which a pair had to give up its lane
 	relevelled int
@@ -33,6 +34,7 @@ func newDraft(s *site, guide *guide, attempt int) *draft {
 	return &draft{
 		site: s, guide: guide, attempt: attempt, routes: s.net.BlankRoutes(), levels: s.levels.clone(),
 		lanes: laneStack{net: s.net}, unbound: map[Pair]bool{}, missing: make([]int, len(s.net.Homes)),
+		familiar: slices.Clone(s.familiar),
 	}
 }
 
@@ -76,6 +78,16 @@ func (d *draft) settle(s fabric.Switch, lid events.LID, port events.Port) bool {
 	}
 	d.missing[lid]--
 	return true
+}
+
+// unsettle takes back an entry on which no other depends.
+func (d *draft) unsettle(s fabric.Switch, lid events.LID) {
+	home := d.net.Homes[lid]
+	if pair := pairOf(s, home.Switch); home.IsHost() && d.bound(pair) {
+		d.lanes.on(d.levels.of(pair)).remove(d.column(lid).path(d.scratch[:0], s))
+	}
+	d.routes[s][lid] = events.NoRoute
+	d.missing[lid]++
 }
 
 // unbind frees a pair from its lane.

@@ -5,7 +5,7 @@ import (
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/fabric"
-	"github.com/fabricctl/fabricctl/router/lash/wiring"
+	"github.com/fabricctl/fabricctl/router/lash/internal/wiring"
 )
 
 // A forest is a tree of shortest paths towards each switch. All the LIDs of a switch share its tree, since

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/fabricctl/fabricctl/events"
-	"github.com/fabricctl/fabricctl/router/lash/wiring"
+	"github.com/fabricctl/fabricctl/router/lash/internal/wiring"
 )
 
 // A path is the channels that a packet takes, in order.

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/fabricctl/fabricctl/projector/fabric"
-	"github.com/fabricctl/fabricctl/router/lash/grid"
-	"github.com/fabricctl/fabricctl/router/lash/wiring"
+	"github.com/fabricctl/fabricctl/router/lash/internal/grid"
+	"github.com/fabricctl/fabricctl/router/lash/internal/wiring"
 )
 
 // maxLanes is how many data lanes InfiniBand can have.
@@ -42,7 +42,9 @@ func Route(g *fabric.Graph, budget int) (*Routing, error) {
 }
 
 func newRouting(net *wiring.Net, routes fabric.Routes, levels pairLevels, earlier Ledger) *Routing {
-	return &Routing{routes, levels.published(), levels.lanes(net), earlier.updated(net.Graph, levels)}
+	ledger := earlier.updated(net.Graph, levels)
+	ledger.Spare = newPortUse(net, routes).unused(net.Graph)
+	return &Routing{routes, levels.published(), levels.lanes(net), ledger}
 }
 
 // smallFabric is the size under which a tree may happen to be cabled like a grid.

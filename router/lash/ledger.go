@@ -15,6 +15,8 @@ type Ledger struct {
 	Dormant []events.GUID `json:"dormant,omitempty"`
 	// Packed has four bits for each pair of Switches, low bits first, in the order 1-0, 2-0, 2-1, 3-0 and so on.
 	Packed []byte `json:"levels,omitempty"`
+	// Spare lists, rising, the ports that the routing left unused, to tell them from those of a returning cable.
+	Spare []events.End `json:"spare,omitempty"`
 }
 
 // noNibble is the packed form of unassigned. Level 15 is free for it, since lane 15 carries no data.
@@ -26,7 +28,7 @@ func (l Ledger) Levels(g *fabric.Graph) fabric.Levels { return l.levels(g).publi
 // Equal says whether two ledgers record the same.
 func (l Ledger) Equal(other Ledger) bool {
 	return slices.Equal(l.Switches, other.Switches) && slices.Equal(l.Dormant, other.Dormant) &&
-		slices.Equal(l.Packed, other.Packed)
+		slices.Equal(l.Packed, other.Packed) && slices.Equal(l.Spare, other.Spare)
 }
 
 func (l Ledger) levels(g *fabric.Graph) pairLevels {

@@ -1,11 +1,12 @@
 package lash
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/fabric"
-	"github.com/fabricctl/fabricctl/router/lash/wiring"
+	"github.com/fabricctl/fabricctl/router/lash/internal/wiring"
 )
 
 // unassigned is the level of a pair that has none.
@@ -15,6 +16,18 @@ const unassigned events.Level = 255
 type Pair struct{ A, B fabric.Switch }
 
 func pairOf(a, b fabric.Switch) Pair { return Pair{min(a, b), max(a, b)} }
+
+func pairsAmong(rising []fabric.Switch) iter.Seq[Pair] {
+	return func(yield func(Pair) bool) {
+		for i, b := range rising {
+			for _, a := range rising[:i] {
+				if !yield(Pair{a, b}) {
+					return
+				}
+			}
+		}
+	}
+}
 
 // pairLevels is a symmetric table of levels, some of them unassigned.
 type pairLevels [][]events.Level
@@ -41,15 +54,19 @@ func (l pairLevels) clone() pairLevels {
 
 // lanes counts the lanes up to the highest that hosts use.
 func (l pairLevels) lanes(net *wiring.Net) int {
-	highest := events.Level(0)
-	for a := range fabric.Switch(len(l)) {
-		for b := range a {
-			if level := l[a][b]; level != unassigned && hasHosts(net.Graph, a) && hasHosts(net.Graph, b) {
-				highest = max(highest, level)
-			}
-		}
+	lanes := 1
+	for _, members := range net.Parts() {
+		lanes = max(lanes, l.lanesAmong(withHosts(net.Graph, members)))
 	}
-	return int(highest) + 1
+	return lanes
+}
+
+// lanesAmong must be given switches whose pairs all have levels.
+func (l pairLevels) lanesAmong(switches []fabric.Switch) (lanes int) {
+	for pair := range pairsAmong(switches) {
+		lanes = max(lanes, int(l.of(pair))+1)
+	}
+	return lanes
 }
 
 // published puts the unassigned pairs on level 0.

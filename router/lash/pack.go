@@ -2,13 +2,12 @@ package lash
 
 import (
 	"cmp"
-	"iter"
 	"math"
 	"slices"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/fabric"
-	"github.com/fabricctl/fabricctl/router/lash/wiring"
+	"github.com/fabricctl/fabricctl/router/lash/internal/wiring"
 )
 
 // Repacking stops after maxRepacks rounds. A large fabric stops sooner, once it has seated so many trips, and
@@ -19,32 +18,34 @@ const (
 	seatsAboveBudget = 600_000
 )
 
-// levels gives a level to every pair of a grid, whose hosts may yet come, and elsewhere to pairs with hosts.
+// levels gives a level to each pair of switches with hosts. On a grid the other pairs get one too, if the budget
+// allows, so that hosts that come later find a lane waiting.
 func (f *forest) levels(budget int) pairLevels {
 	levels := newPairLevels(len(f.next))
 	for _, p := range f.parts {
-		if p.wholeGrid() {
-			for pair := range pairsAmong(p.members) {
-				levels.set(pair, p.grid.level(pair))
+		ends := withHosts(f.net.Graph, p.members)
+		if p.grid != nil {
+			if f.assign(levels, p, p.members, budget); len(ends) == len(p.members) || levels.lanesAmong(p.members) <= budget {
+				continue
 			}
-			continue
+			for pair := range pairsAmong(p.members) {
+				levels.set(pair, unassigned)
+			}
 		}
-		for _, t := range f.pack(p, budget) {
-			levels.set(t.Pair, t.level)
-		}
+		f.assign(levels, part{members: p.members}, ends, budget)
 	}
 	return levels
 }
 
-func pairsAmong(members []fabric.Switch) iter.Seq[Pair] {
-	return func(yield func(Pair) bool) {
-		for i, b := range members {
-			for _, a := range members[:i] {
-				if !yield(Pair{a, b}) {
-					return
-				}
-			}
+func (f *forest) assign(levels pairLevels, p part, ends []fabric.Switch, budget int) {
+	if p.wholeGrid() {
+		for pair := range pairsAmong(ends) {
+			levels.set(pair, p.grid.level(pair))
 		}
+		return
+	}
+	for _, t := range f.pack(f.trips(p.grid, ends), budget) {
+		levels.set(t.Pair, t.level)
 	}
 }
 
@@ -57,8 +58,7 @@ type trip struct {
 
 // pack seats the trips, longest first. It then packs them again and again, starting from the last lane's
 // trips and working back to the first's, which often empties a lane.
-func (f *forest) pack(p part, budget int) []trip {
-	trips := f.trips(p)
+func (f *forest) pack(trips []trip, budget int) []trip {
 	var best []trip
 	for round, fewest := 0, math.MaxInt; round <= maxRepacks; round++ {
 		slices.SortStableFunc(trips, func(a, b trip) int {
@@ -72,25 +72,22 @@ func (f *forest) pack(p part, budget int) []trip {
 		if lanes := f.seatAll(trips); lanes < fewest {
 			best, fewest = slices.Clone(trips), lanes
 		}
+		// A second lane is only opened when one cannot hold all the trips, so two is the least.
 		seated := round * len(trips)
-		if fewest <= 1 || fewest <= budget && (fewest == 2 || seated >= usualSeats) || seated >= seatsAboveBudget {
+		if fewest <= 2 || seated >= seatsAboveBudget || seated >= usualSeats && fewest <= budget {
 			break
 		}
 	}
 	return best
 }
 
-// trips lists a part's trips. Those that a damaged grid routes as if whole start with the whole grid's level.
-func (f *forest) trips(p part) []trip {
-	ends := p.members
-	if p.grid == nil {
-		ends = withHosts(f.net.Graph, ends)
-	}
+// trips lists the trips among some switches. Those that a damaged grid routes as if whole start with the whole grid's level.
+func (f *forest) trips(grid *gridPlan, ends []fabric.Switch) []trip {
 	var trips []trip
 	for pair := range pairsAmong(ends) {
 		t := trip{pair, []path{f.path(nil, pair.A, pair.B), f.path(nil, pair.B, pair.A)}, unassigned}
-		if p.grid != nil && f.asPlanned(p.grid, t.paths[0], pair.B) && f.asPlanned(p.grid, t.paths[1], pair.A) {
-			t.level = p.grid.level(pair)
+		if grid != nil && f.asPlanned(grid, t.paths[0], pair.B) && f.asPlanned(grid, t.paths[1], pair.A) {
+			t.level = grid.level(pair)
 		}
 		trips = append(trips, t)
 	}

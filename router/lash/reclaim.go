@@ -6,8 +6,8 @@ import (
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/fabric"
-	"github.com/fabricctl/fabricctl/router/lash/grid"
-	"github.com/fabricctl/fabricctl/router/lash/wiring"
+	"github.com/fabricctl/fabricctl/router/lash/internal/grid"
+	"github.com/fabricctl/fabricctl/router/lash/internal/wiring"
 )
 
 // A guide is the paths that a fresh route would take. They say what a cable's share is.
@@ -15,29 +15,46 @@ type guide struct {
 	site   *site
 	parts  []part
 	routes fabric.Routes
+	idle   map[events.End]bool
+	blank  bool // no table leads anywhere, as after a power cut, so there is nothing to fit in with
 }
 
-// consultGuide returns a guide if some cable lacks its share, or nil. The signs are a cable that no entry names,
-// and a detour on a whole grid, which is what is left when giving back a share was cut short.
+// consultGuide returns a guide if some cable lacks its share, or nil. The signs are a cable that no entry names
+// and that was not spare before, and a detour on a whole grid, which is what is left when giving back a share was cut short.
 func (s *site) consultGuide() *guide {
-	if !s.hasIdleCable() && !slices.ContainsFunc(s.parts, s.detoursNeedlessly) {
+	idle := map[events.End]bool{}
+	for _, end := range s.use.unused(s.net.Graph) {
+		if _, spare := slices.BinarySearchFunc(s.spare, end, events.End.Compare); !spare {
+			idle[end] = true
+		}
+	}
+	if len(idle) == 0 && !slices.ContainsFunc(s.parts, s.detoursNeedlessly) {
 		return nil
 	}
 	f := newForest(s.net, s.budget)
-	return &guide{s, f.parts, f.routes()}
+	if len(idle) == 0 && !slices.ContainsFunc(f.parts, s.pristine) {
+		return nil
+	}
+	return &guide{s, f.parts, f.routes(), idle, !slices.Contains(s.stranger, false)}
 }
 
-func (s *site) hasIdleCable() bool {
-	for at := range fabric.Switch(len(s.held)) {
-		if slices.ContainsFunc(s.net.Switches[at].Links, func(link fabric.Link) bool { return s.use.idle(at, link) }) {
-			return true
+// pristine says whether a part is a whole grid that still has a fresh route's levels, so that all of that
+// route is safe to go back to.
+func (s *site) pristine(p part) bool {
+	if !p.wholeGrid() {
+		return false
+	}
+	for pair := range pairsAmong(p.members) {
+		if s.inForce(pair) && s.levels.of(pair) != p.grid.level(pair) {
+			return false
 		}
 	}
-	return false
+	return true
 }
 
+// detoursNeedlessly leaves small fabrics alone, since a cut can make one a whole grid of another shape.
 func (s *site) detoursNeedlessly(members []fabric.Switch) bool {
-	if found := grid.Find(s.net, members); found == nil || !found.Whole() {
+	if len(members) < smallFabric || !grid.IsWhole(s.net, members) {
 		return false
 	}
 	var shortest wiring.Survey
@@ -58,7 +75,7 @@ func (g *guide) partOf(s fabric.Switch) part { return g.parts[g.site.partOf[s]] 
 // allows says whether a turn is of a kind that a fresh route is free to make.
 func (g *guide) allows(in, out wiring.Channel) bool {
 	plan := g.partOf(g.site.net.Head[in]).grid
-	return plan == nil || plan.inOrder(in, out)
+	return plan == nil || g.blank || plan.inOrder(in, out)
 }
 
 func (g *guide) level(p Pair) events.Level {
@@ -86,31 +103,34 @@ func (s *site) reclaim(guide *guide, plain *draft) *draft {
 	return plain
 }
 
-// claims returns, by LID and switch, the entries whose fresh path crosses an idle cable or is shorter.
-// A damaged grid keeps its detours: they go round the cuts that remain, in the way that costs no lanes.
+// claims returns, by LID and switch, the working entries that should follow the guide.
 func (g *guide) claims() map[events.LID][]bool {
-	s, claims := g.site, map[events.LID][]bool{}
-	idle := make([][]bool, len(s.held))
-	for at := range fabric.Switch(len(idle)) {
-		idle[at] = make([]bool, len(s.net.Switches[at].Far))
-		for _, link := range s.net.Switches[at].Links {
-			idle[at][link.Port] = s.use.idle(at, link)
-		}
-	}
-	for _, lid := range slices.Concat(s.lids...) {
-		fresh := column{s.net, g.routes, lid}
-		p := g.partOf(fresh.home().Switch)
-		shorten := p.grid == nil || p.wholeGrid()
-		order, shortest := fresh.trace()
-		_, hops := column{s.net, s.held, lid}.trace()
-		crosses, claimed := make([]bool, len(idle)), make([]bool, len(idle))
-		for _, at := range order[1:] {
-			crosses[at] = idle[at][fresh.port(at)] || crosses[s.net.Head[fresh.channel(at)]]
-			claimed[at] = hops[at] != lost && (crosses[at] || shorten && hops[at] > shortest[at])
-		}
-		if slices.Contains(claimed, true) {
-			claims[lid] = claimed
+	claims := map[events.LID][]bool{}
+	for _, p := range g.parts {
+		pristine := g.site.pristine(p)
+		for _, home := range p.members {
+			for _, lid := range g.site.lids[home] {
+				if claimed := g.claimsOn(lid, p, pristine); slices.Contains(claimed, true) {
+					claims[lid] = claimed
+				}
+			}
 		}
 	}
 	return claims
+}
+
+// claimsOn claims the entries whose fresh path crosses an idle cable or is shorter, and on a pristine grid all
+// that differ. A damaged grid keeps its detours: they go round the remaining cuts in the way that costs no lanes.
+func (g *guide) claimsOn(lid events.LID, p part, pristine bool) []bool {
+	net := g.site.net
+	fresh, held := column{net, g.routes, lid}, column{net, g.site.held, lid}
+	order, shortest := fresh.trace()
+	_, hops := held.trace()
+	crosses, claimed := make([]bool, len(hops)), make([]bool, len(hops))
+	for _, at := range order[1:] {
+		crosses[at] = g.idle[events.End{Node: net.Switches[at].GUID, Port: fresh.port(at)}] || crosses[net.Head[fresh.channel(at)]]
+		shorter := hops[at] > shortest[at] && (p.grid == nil || p.wholeGrid())
+		claimed[at] = hops[at] != lost && (crosses[at] || shorter || pristine && held.channel(at) != fresh.channel(at))
+	}
+	return claimed
 }

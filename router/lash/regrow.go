@@ -1,35 +1,13 @@
 package lash
 
 import (
-	"cmp"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/fabric"
-	"github.com/fabricctl/fabricctl/router/lash/wiring"
+	"github.com/fabricctl/fabricctl/router/lash/internal/wiring"
 )
-
-// A price ranks the ways of joining a switch to a tree. Earlier fields count first.
-type price struct {
-	strays int32 // hops that differ from those to another LID of the same switch, which are known to fit
-	// novelty counts turns that the routing makes nowhere. Avoiding them keeps a torus in the order of its axes:
-	// a broken path goes the long way round its ring, which the cut has made safe on every lane.
-	novelty int32
-	hops    int32
-	unusual int32 // 0 for the guide's hop, 1 for the held one, otherwise 2
-	load    int32
-}
-
-type offer struct {
-	price
-	channel wiring.Channel
-	port    events.Port
-}
-
-func (a offer) compare(b offer) int {
-	return cmp.Or(cmp.Compare(a.strays, b.strays), cmp.Compare(a.novelty, b.novelty), cmp.Compare(a.hops, b.hops),
-		cmp.Compare(a.unusual, b.unusual), cmp.Compare(a.load, b.load), cmp.Compare(a.channel, b.channel))
-}
 
 // A growth joins the unsettled switches to one LID's tree.
 type growth struct {
@@ -38,33 +16,78 @@ type growth struct {
 	example *column // or nil
 	paid    []price // by settled switch
 	offers  []offer // cheapest last
+	unsafe  []offer
+	joined  []fabric.Switch
+	shaker  *rand.Rand // or nil
 }
 
-// regrow is Dijkstra's search from the settled switches outwards, in which a switch takes the cheapest offer
-// that is safe on its own lane. When only unsafe offers are left, the cheapest one's pair gives up its lane.
+// maxRegrowths bounds the trees that are tried for one LID before a pair has to give up its lane.
+const maxRegrowths = 8
+
+// maxShake bounds the random novelty that is added to each hop of those trees.
+const maxShake = 3
+
+// regrow finds a LID's missing entries. A switch can be cornered by the choices of those nearer the tree, so
+// it tries again with prices shaken.
 func (d *draft) regrow(lid events.LID) {
 	if d.missing[lid] == 0 {
 		return
 	}
-	g := d.newGrowth(lid)
-	var unsafe []offer
-	for d.missing[lid] > 0 {
-		if len(g.offers) > 0 {
-			if o := g.cheapest(); !g.taken(o) && !g.take(o) {
-				unsafe = append(unsafe, o)
-			}
-			continue
+	fewest, best := len(d.routes), 0
+	for shake := range maxRegrowths {
+		g := d.newGrowth(lid, shake)
+		if g.grow(); d.missing[lid] == 0 {
+			g.learn()
+			return
 		}
-		unsafe = slices.DeleteFunc(unsafe, g.taken)
-		o := slices.MinFunc(unsafe, offer.compare)
+		if d.missing[lid] < fewest {
+			fewest, best = d.missing[lid], shake
+		}
+		g.undo()
+	}
+	d.cornered = append(d.cornered, lid)
+	g := d.newGrowth(lid, best)
+	for g.grow(); d.missing[lid] > 0; g.grow() {
+		g.unsafe = slices.DeleteFunc(g.unsafe, g.taken)
+		o := slices.MinFunc(g.unsafe, offer.compare)
 		d.unbind(pairOf(d.net.Tail[o.channel], g.tree.home().Switch))
-		d.cornered = append(d.cornered, lid)
 		g.take(o)
 	}
 }
 
-func (d *draft) newGrowth(lid events.LID) *growth {
+// grow is Dijkstra's search from the settled switches outwards, in which a switch takes the cheapest offer
+// that is safe on its own lane.
+func (g *growth) grow() {
+	for len(g.offers) > 0 {
+		if o := g.cheapest(); !g.taken(o) && !g.take(o) {
+			g.unsafe = append(g.unsafe, o)
+		}
+	}
+}
+
+// learn makes the tree's turns familiar, so that later trees pass the damage on the same side. One way round a
+// hole in a mesh is safe on a single lane, and both ways are not.
+func (g *growth) learn() {
+	for _, s := range g.joined {
+		in := g.tree.channel(s)
+		if out := g.tree.channel(g.net.Head[in]); out != wiring.None {
+			g.familiar[g.net.Turn(in, out)] = true
+		}
+	}
+}
+
+func (g *growth) undo() {
+	for _, s := range slices.Backward(g.joined) {
+		g.use[s][g.tree.port(s)]--
+		g.unsettle(s, g.tree.lid)
+	}
+}
+
+func (d *draft) newGrowth(lid events.LID, shake int) *growth {
 	g := &growth{draft: d, tree: d.column(lid), paid: make([]price, len(d.routes))}
+	if shake > 0 {
+		g.shaker = rand.New(rand.NewPCG(uint64(shake), uint64(d.attempt)))
+	}
 	fewest := d.missing[lid]
 	for _, sibling := range d.lids[g.tree.home().Switch] {
 		if d.missing[sibling] < fewest {
@@ -89,33 +112,6 @@ func (g *growth) invite(settled fabric.Switch) {
 	}
 }
 
-func (g *growth) offer(c wiring.Channel) offer {
-	s, far := g.net.Tail[c], g.net.Head[c]
-	o := offer{price: g.paid[far], channel: c}
-	o.hops++
-	if g.example != nil && g.example.channel(s) != c {
-		o.strays++
-	}
-	if onward := g.tree.channel(far); onward != wiring.None && g.attempt%2 == 0 && !g.knows(c, onward) {
-		o.novelty++
-	}
-	switch held := g.held[s][g.tree.lid]; {
-	case g.guide != nil && g.net.At(s, g.guide.routes[s][g.tree.lid]) == c:
-		o.port, o.unusual = g.guide.routes[s][g.tree.lid], 0
-	case g.net.At(s, held) == c:
-		o.port, o.unusual = held, 1
-	default:
-		lighter := func(a, b events.Port) int { return cmp.Compare(g.use[s][a], g.use[s][b]) }
-		o.port, o.unusual = slices.MinFunc(g.net.Ports[c], lighter), 2
-	}
-	o.load = g.use[s][o.port]
-	return o
-}
-
-func (g *growth) knows(in, out wiring.Channel) bool {
-	return g.familiar[g.net.Turn(in, out)] || g.guide != nil && g.guide.allows(in, out)
-}
-
 func (g *growth) taken(o offer) bool { return g.settled(g.net.Tail[o.channel], g.tree.lid) }
 
 func (g *growth) take(o offer) bool {
@@ -123,7 +119,8 @@ func (g *growth) take(o offer) bool {
 	if !g.settle(s, g.tree.lid, o.port) {
 		return false
 	}
-	g.paid[s] = o.price
+	g.paid[s], g.joined = o.price, append(g.joined, s)
+	g.paid[s].novelty = 0 // the turn is made now, and others may as well share it
 	g.use[s][o.port]++
 	g.invite(s)
 	return true

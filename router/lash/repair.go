@@ -6,10 +6,11 @@ import (
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/fabric"
-	"github.com/fabricctl/fabricctl/router/lash/wiring"
+	"github.com/fabricctl/fabricctl/router/lash/internal/wiring"
 )
 
 // Change is a new routing and a safe way to it: first Drop, then the new levels, then each of Waves.
+// Links that are waiting should be activated after Drop, since the waves may move live traffic on to them.
 type Change struct {
 	Routing
 	// Relevelled lists the pairs whose level changes while they may have open connections.
@@ -20,7 +21,8 @@ type Change struct {
 	Waves  []fabric.Wave
 	// Paused counts the working entries that are dropped for a moment, for want of a safe order.
 	Paused int
-	// Afresh says that the old levels left no repair within the budget, so that healthy paths move too.
+	// Afresh says that this is a fresh route, so that healthy paths move too: no level was in use, or those in
+	// use left no repair within the budget.
 	Afresh bool
 }
 
@@ -57,6 +59,7 @@ type site struct {
 	budget int
 	levels pairLevels
 	active []bool // by switch: whether its levels may be in use
+	spare  []events.End
 
 	parts    [][]fabric.Switch
 	partOf   []int          // by switch
@@ -71,7 +74,8 @@ type site struct {
 func survey(net *wiring.Net, held fabric.Routes, ledger Ledger, budget int) *site {
 	s := &site{
 		net: net, held: held, budget: budget, levels: ledger.levels(net.Graph), active: ledger.active(net.Graph),
-		parts: net.Parts(), partOf: make([]int, len(held)), use: newPortUse(net, held), familiar: make([]bool, net.Turns()),
+		spare: ledger.Spare, parts: net.Parts(), partOf: make([]int, len(held)), use: newPortUse(net, held),
+		familiar: make([]bool, net.Turns()),
 	}
 	for i, members := range s.parts {
 		for _, member := range members {

@@ -3,9 +3,9 @@ package lash
 import (
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/fabric"
-	"github.com/fabricctl/fabricctl/router/lash/grid"
-	"github.com/fabricctl/fabricctl/router/lash/rings"
-	"github.com/fabricctl/fabricctl/router/lash/wiring"
+	"github.com/fabricctl/fabricctl/router/lash/internal/grid"
+	"github.com/fabricctl/fabricctl/router/lash/internal/rings"
+	"github.com/fabricctl/fabricctl/router/lash/internal/wiring"
 )
 
 // A gridPlan is how a mesh or torus would be routed if it were whole: along one axis after another.

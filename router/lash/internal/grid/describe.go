@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/fabricctl/fabricctl/projector/fabric"
-	"github.com/fabricctl/fabricctl/router/lash/wiring"
+	"github.com/fabricctl/fabricctl/router/lash/internal/wiring"
 )
 
 // String describes the grid for people, as in "6x6x6 torus, 2 cables missing".

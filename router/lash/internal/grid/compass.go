@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/fabricctl/fabricctl/projector/fabric"
-	"github.com/fabricctl/fabricctl/router/lash/wiring"
+	"github.com/fabricctl/fabricctl/router/lash/internal/wiring"
 )
 
 const maxAxes = 16
@@ -27,8 +27,15 @@ func (d directions) step() (axis, by int) {
 	return bit / 2, 1 - bit%2*2
 }
 
+// A style is a way of guessing. None suits all damage, so attempts take them in turn.
+type style struct {
+	lengthwise bool // prefer long axes, since one of side 2 always has room to grow and seldom does
+	thorough   bool // guess even where that places no new switch, since the cable may be what closes a ring
+}
+
 // A compass is one attempt to give the channels directions.
 type compass struct {
+	style
 	net     *wiring.Net
 	part    []fabric.Switch
 	random  *rand.Rand
@@ -36,12 +43,14 @@ type compass struct {
 	heading []directions // by channel: one direction, or none
 	taken   []directions // by switch: the headings of the channels that leave it
 	linked  sets         // joins the first channels of switches that have a directed path between them
-	guessed bool
+	through directions   // both directions of each axis that is known to be longer than 2
+
+	doubted bool // there was a choice
 }
 
-func newCompass(net *wiring.Net, part []fabric.Switch, random *rand.Rand) *compass {
+func newCompass(net *wiring.Net, part []fabric.Switch, random *rand.Rand, style style) *compass {
 	return &compass{
-		net: net, part: part, random: random, linked: newSets(len(net.Head)),
+		net: net, part: part, random: random, style: style, linked: newSets(len(net.Head)),
 		heading: make([]directions, len(net.Head)), taken: make([]directions, len(net.Switches)),
 	}
 }
@@ -53,6 +62,7 @@ func (c *compass) orient(walls []wall) bool {
 	for {
 		i, options := c.tightest(walls)
 		if i < 0 {
+			c.doubted = c.doubted || len(walls) > 0
 			return true
 		}
 		if options == 0 {
@@ -67,12 +77,12 @@ func (c *compass) orient(walls []wall) bool {
 	}
 }
 
-// tightest returns the next wall to orient, or -1. It passes over guesses that would place no new switch.
+// tightest returns the next wall to orient, or -1. It may pass over guesses that would place no new switch.
 func (c *compass) tightest(walls []wall) (index int, options directions) {
 	index = -1
 	for i, w := range walls {
 		left := c.options(w)
-		if (index < 0 || left.count() < options.count()) && (left.count() <= 1 || c.bridges(w)) {
+		if (index < 0 || left.count() < options.count()) && (left.count() <= 1 || c.thorough || c.bridges(w)) {
 			index, options = i, left
 		}
 	}
@@ -100,7 +110,10 @@ func (c *compass) island(s fabric.Switch) wiring.Channel {
 
 func (c *compass) pick(options directions) directions {
 	if options.count() > 1 {
-		c.guessed = true
+		c.doubted = true
+		if c.lengthwise && options&c.through != 0 {
+			options &= c.through
+		}
 		for range c.random.IntN(options.count()) {
 			options &= options - 1
 		}
@@ -114,6 +127,9 @@ func (c *compass) point(w wall, d directions) {
 		c.heading[channel], c.heading[c.net.Back[channel]] = d, d.reversed()
 		c.taken[tail] |= d
 		c.taken[head] |= d.reversed()
+		for _, s := range []fabric.Switch{tail, head} {
+			c.through |= c.taken[s] & c.taken[s].reversed()
+		}
 		c.linked.join(c.island(tail), c.island(head))
 	}
 }

@@ -11,7 +11,7 @@ import (
 	"slices"
 
 	"github.com/fabricctl/fabricctl/projector/fabric"
-	"github.com/fabricctl/fabricctl/router/lash/wiring"
+	"github.com/fabricctl/fabricctl/router/lash/internal/wiring"
 )
 
 // Axis is one dimension. A ring of four switches is the same cabling as two axes of side 2, and appears as those.
@@ -33,10 +33,12 @@ type Grid struct {
 }
 
 // maxGuesses bounds the attempts at a grid whose damage leaves some directions open.
-const maxGuesses = 48
+const maxGuesses = 64
 
 // Find returns the grid that a connected part forms, or nil.
-func Find(net *wiring.Net, part []fabric.Switch) *Grid {
+func Find(net *wiring.Net, part []fabric.Switch) *Grid { return find(net, part, maxGuesses) }
+
+func find(net *wiring.Net, part []fabric.Switch, attempts int) *Grid {
 	if len(part) < 2 || tooDense(net, part) {
 		return nil
 	}
@@ -46,18 +48,24 @@ func Find(net *wiring.Net, part []fabric.Switch) *Grid {
 	}
 	var best *Grid
 	random := rand.New(rand.NewPCG(1, 1))
-	for range maxGuesses {
-		c := newCompass(net, part, random)
+	for attempt := range attempts {
+		c := newCompass(net, part, random, style{lengthwise: attempt%2 == 1, thorough: attempt%8 >= 6})
 		if c.orient(walls) {
 			if g := c.grid(); g != nil && (best == nil || g.damage() < best.damage()) {
 				best = g
 			}
 		}
-		if !c.guessed {
+		if !c.doubted || best != nil && best.Whole() {
 			break
 		}
 	}
 	return best
+}
+
+// IsWhole says whether a connected part is a grid with nothing missing. That takes no guesses.
+func IsWhole(net *wiring.Net, part []fabric.Switch) bool {
+	g := find(net, part, 1)
+	return g != nil && g.Whole()
 }
 
 // Unlike is a quick look, which needs no wiring.Net, for a switch with more neighbours than any grid could give it.

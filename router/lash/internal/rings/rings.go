@@ -23,7 +23,7 @@ type Cell int
 // Plan is the paths and levels of a torus.
 type Plan struct {
 	shape
-	found *search // nil if the plan uses datelines
+	found *layout // nil if the plan uses datelines
 }
 
 // Solve returns a plan with few lanes for a torus whose sides are all at least MinSide. It tries hardest at
@@ -39,8 +39,7 @@ func Solve(sides []int, budget int) *Plan {
 		if lanes == budget {
 			patience = lastPatience
 		}
-		if s := newSearch(t, lanes); s.run(patience) {
-			p.found = s
+		if p.found = placeGaps(t, lanes, patience); p.found != nil {
 			break
 		}
 	}

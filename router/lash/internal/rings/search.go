@@ -9,11 +9,13 @@ import (
 // A search gives up after this many steps without a new lowest count of stuck pairs.
 const (
 	usualPatience = 600
-	lastPatience  = 30_000
+	lastPatience  = 12_000
 )
 
 // hopeless is how many stuck pairs for each switch make a start not worth improving.
 const hopeless = 4
+
+const maxStarts = 4
 
 // A search places the gaps of a fixed number of lanes.
 //
@@ -26,8 +28,23 @@ type search struct {
 	costs  []int32 // scratch, by coordinate
 }
 
-func newSearch(t *torus, lanes int) *search {
-	s := &search{random: rand.New(rand.NewPCG(1, uint64(lanes))), costs: make([]int32, slices.Max(t.sides))}
+// placeGaps returns a layout with no stuck pair, or nil. A search that came close is worth a new start.
+func placeGaps(t *torus, lanes, patience int) *layout {
+	random := rand.New(rand.NewPCG(1, uint64(lanes)))
+	for range maxStarts {
+		s := newSearch(t, lanes, random)
+		if fewest := s.run(patience); fewest == 0 {
+			s.rebalance()
+			return &s.layout
+		} else if 2*fewest > len(t.rings) {
+			break
+		}
+	}
+	return nil
+}
+
+func newSearch(t *torus, lanes int, random *rand.Rand) *search {
+	s := &search{random: random, costs: make([]int32, slices.Max(t.sides))}
 	s.layout = layout{
 		torus: t, all: 1<<lanes - 1, gaps: make([]ringGaps, len(t.rings)),
 		up: make([]bool, len(t.arcs)), blocked: make([]laneSet, len(t.arcs)), stake: make([][maxLanes]int32, len(t.arcs)),
@@ -58,23 +75,17 @@ func (s *search) spaceGaps(lanes int) {
 	}
 }
 
-// run says whether it found a lane for every pair.
-func (s *search) run(patience int) bool {
-	if len(s.stuck) > hopeless*int(s.cells) {
-		return false
+// run returns the fewest stuck pairs that it reached. The nearer the goal, the longer it waits for progress.
+func (s *search) run(patience int) (fewest int) {
+	if fewest = len(s.stuck); fewest > hopeless*int(s.cells) {
+		return fewest
 	}
-	for fewest, idle := len(s.stuck), 0; len(s.stuck) > 0; idle++ {
-		if len(s.stuck) < fewest {
+	for idle := 0; fewest > 0 && idle <= patience*(1+len(s.rings)/fewest); idle++ {
+		if s.free(s.stuck[s.random.IntN(len(s.stuck))]); len(s.stuck) < fewest {
 			fewest, idle = len(s.stuck), 0
 		}
-		// The nearer the goal, the longer it is worth waiting.
-		if idle > patience*(1+len(s.rings)/fewest) {
-			return false
-		}
-		s.free(s.stuck[s.random.IntN(len(s.stuck))])
 	}
-	s.rebalance()
-	return true
+	return fewest
 }
 
 // A remedy flips a tied arc, or moves a lane's gaps out of all of a pair's arcs.

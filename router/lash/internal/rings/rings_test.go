@@ -1,0 +1,82 @@
+package rings
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/fabricctl/fabricctl/events"
+)
+
+// TestEveryRingKeepsAGap walks all the paths of a plan, and looks for a ring that a lane passes all the way round.
+func TestEveryRingKeepsAGap(t *testing.T) {
+	for _, c := range []struct {
+		plan  *Plan
+		lanes events.Level
+	}{
+		{Solve([]int{12, 11}, 8), 3},
+		{Solve([]int{7, 7, 7}, 8), 5},
+		{Solve([]int{8, 8, 8}, 8), 5},
+		{Solve([]int{9, 9, 9}, 8), 6},
+		{Solve([]int{10}, 8), 2},
+		{&Plan{shape: newShape([]int{8, 5, 6})}, 8}, // datelines, as on a torus too large to search
+	} {
+		t.Run(fmt.Sprint(c.plan.sides), func(t *testing.T) {
+			passed := newPassages(c.plan)
+			for a := range c.plan.cells {
+				for b := range c.plan.cells {
+					level := c.plan.Level(a, b)
+					if level >= c.lanes || level != c.plan.Level(b, a) {
+						t.Fatalf("cells %d and %d have level %d, and back %d", a, b, level, c.plan.Level(b, a))
+					}
+					passed.walk(a, b, level)
+				}
+			}
+			if closed := passed.closedRings(); closed > 0 {
+				t.Errorf("%d rings have no gap on some lane", closed)
+			}
+		})
+	}
+}
+
+// passages has, by cell, axis and direction, the lanes that pass straight through.
+type passages struct {
+	*Plan
+	lanes [][3][2]laneSet
+}
+
+func newPassages(p *Plan) passages { return passages{p, make([][3][2]laneSet, p.cells)} }
+
+func (p passages) step(c Cell, axis, by int) Cell {
+	x, side := p.coordinate(c, axis), p.sides[axis]
+	return c + Cell(((x+by+side)%side-x)*p.strides[axis])
+}
+
+func (p passages) walk(at, to Cell, level events.Level) {
+	for axis := range p.sides {
+		for goal := p.coordinate(to, axis); p.coordinate(at, axis) != goal; {
+			direction := 0
+			if p.Up(at, axis, goal) {
+				direction = 1
+			}
+			if at = p.step(at, axis, 2*direction-1); p.coordinate(at, axis) != goal {
+				p.lanes[at][axis][direction] |= 1 << level
+			}
+		}
+	}
+}
+
+func (p passages) closedRings() (closed int) {
+	for start := range p.cells {
+		for axis, side := range p.sides {
+			up, down := ^laneSet(0), ^laneSet(0)
+			for i := range side {
+				lanes := p.lanes[p.step(start, axis, i)][axis]
+				down, up = down&lanes[0], up&lanes[1]
+			}
+			if up|down != 0 && p.coordinate(start, axis) == 0 {
+				closed++
+			}
+		}
+	}
+	return closed
+}

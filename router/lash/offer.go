@@ -1,0 +1,79 @@
+package lash
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/router/lash/internal/wiring"
+)
+
+// A price ranks the ways of joining a switch to a tree. Earlier fields count first.
+type price struct {
+	strays int32 // hops that differ from those to another LID of the same switch, which are known to fit
+	// novelty counts turns that the routing makes nowhere. Avoiding them keeps a torus in the order of its axes:
+	// a broken path goes the long way round its ring, which the cut has made safe on every lane.
+	novelty int32
+	hops    int32
+	habit   habit
+	load    int32
+}
+
+// A habit is the reason to prefer one of several equally good hops, best first.
+type habit int8
+
+const (
+	asGuided habit = iota
+	asHeld
+	noHabit
+)
+
+// An offer is a hop to a settled switch.
+type offer struct {
+	price
+	channel wiring.Channel
+	port    events.Port
+}
+
+func (a offer) compare(b offer) int {
+	return cmp.Or(cmp.Compare(a.strays, b.strays), cmp.Compare(a.novelty, b.novelty), cmp.Compare(a.hops, b.hops),
+		cmp.Compare(a.habit, b.habit), cmp.Compare(a.load, b.load), cmp.Compare(a.channel, b.channel))
+}
+
+func (g *growth) offer(c wiring.Channel) offer {
+	s, far := g.net.Tail[c], g.net.Head[c]
+	o := offer{price: g.paid[far], channel: c}
+	o.hops++
+	if g.example != nil && g.example.channel(s) != c {
+		o.strays++
+	}
+	if onward := g.tree.channel(far); onward != wiring.None && g.wary() && !g.knows(c, onward) {
+		o.novelty++
+	}
+	o.port, o.habit = g.portOn(c)
+	o.load = g.use[s][o.port]
+	if g.shaker != nil {
+		o.strays, o.novelty = 0, o.novelty+g.shaker.Int32N(maxShake)
+	}
+	return o
+}
+
+// portOn chooses among a channel's cables.
+func (g *growth) portOn(c wiring.Channel) (events.Port, habit) {
+	s, lid := g.net.Tail[c], g.tree.lid
+	if g.guide != nil && g.net.At(s, g.guide.routes[s][lid]) == c {
+		return g.guide.routes[s][lid], asGuided
+	}
+	if g.net.At(s, g.held[s][lid]) == c {
+		return g.held[s][lid], asHeld
+	}
+	lighter := func(a, b events.Port) int { return cmp.Compare(g.use[s][a], g.use[s][b]) }
+	return slices.MinFunc(g.net.Ports[c], lighter), noHabit
+}
+
+// wary is false in every other draft, since on an irregular fabric a short path may fit where a familiar one does not.
+func (d *draft) wary() bool { return d.attempt%2 == 0 }
+
+func (g *growth) knows(in, out wiring.Channel) bool {
+	return g.familiar[g.net.Turn(in, out)] || g.guide != nil && g.guide.allows(in, out)
+}
