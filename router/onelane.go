@@ -11,9 +11,6 @@ import (
 	"github.com/fabricctl/fabricctl/router/internal/paths"
 )
 
-// slack is by what part, as one in so many, the busiest channel may exceed that of fresh routes after a gain.
-const slack = 25
-
 // oneLane is an engine that needs nothing but an order of the switches. Such engines differ in the orders they offer.
 type oneLane struct {
 	name   events.Engine
@@ -64,29 +61,41 @@ func (e oneLane) repair(j *job) (*draft, error) {
 	return d, nil
 }
 
-// grow spreads traffic over the cables or hosts that the fabric has gained. It takes fresh routes instead if they
-// make a perfect tree perfect again, or if the fabric has outgrown the choices that were made for it.
+// grow spreads traffic over the cables or hosts that the fabric has gained. It takes fresh routes at once if they
+// make a perfect tree perfect again. Otherwise it takes the mildest of these that balances about as well as fresh
+// routes: to move traffic on to the gain alone, to relieve the busiest channels too, or to route everything again
+// under the present order, which drops nothing. If none does, the fabric has outgrown that order.
 func (e oneLane) grow(j *job, net *paths.Net, repair paths.Repair, routing *events.Routing) *draft {
 	request := e.request(j)
 	if fresh, regular := request.Regular(); regular {
 		return e.propose(j, fresh)
 	}
-	if net = net.With(repair); j.grew() {
-		net.Reclaim()
+	net = net.With(repair)
+	if net.Welcome(repair.New); j.grew() {
+		net.Reclaim(j.Waiting)
 		routing = cmp.Or(routing, new(j.state.Routing))
 		routing.Grown = j.state.Seq
-	} else {
-		net.Welcome(repair.New)
 	}
-	if peak := net.Peak() - net.Peak()/(slack+1); peak > net.Floor() {
-		if fresh := request.Route(); peak > fresh.Peak() {
-			return e.propose(j, fresh, fmt.Sprintf("routed afresh, which takes %d%% off the busiest cable", 100-100*fresh.Peak()/net.Peak()))
+	if !within(net.Peak(), net.Floor()) {
+		fresh := request.Route()
+		if !within(net.Peak(), fresh.Peak()) {
+			net.Trim()
+		}
+		if peak := net.Peak(); !within(peak, fresh.Peak()) {
+			request.Candidates = []order.Candidate{{Order: net.Order, Roots: j.switches(j.state.Routing.Roots)}}
+			if milder := request.Route(); within(milder.Peak(), fresh.Peak()) {
+				fresh = milder
+			}
+			return e.propose(j, fresh, fmt.Sprintf("routed afresh, which takes %d%% off the busiest cable", 100-100*fresh.Peak()/peak))
 		}
 	}
 	d := wholeDraft(j, net)
 	d.routing = routing
 	return d
 }
+
+// within says whether a peak is at most 4% above the best.
+func within(peak, best int64) bool { return peak <= best+best/25 }
 
 // wholeDraft takes a net's tables for a draft. The net goes on with the held ones, which will be the same.
 func wholeDraft(j *job, net *paths.Net) *draft {

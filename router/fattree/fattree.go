@@ -29,7 +29,9 @@ func Orders(g *fabric.Graph, roots []fabric.Switch) []order.Candidate {
 	first, second := fromLeaves(g, central, roots), fromLeaves(g, tiered, tiered.Summits(g))
 	var candidates []order.Candidate
 	for i := range first {
-		candidates = append(candidates, first[i], second[i])
+		if candidates = append(candidates, first[i]); !slices.Equal(first[i].Switches, second[i].Switches) {
+			candidates = append(candidates, second[i])
+		}
 	}
 	return append(candidates, breadthFirst(g, roots))
 }

@@ -2,7 +2,6 @@ package paths
 
 import (
 	"math"
-	"slices"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/fabric"
@@ -18,8 +17,9 @@ type balancer struct {
 	// By switch: the summed strain of the path that it chose, for packets that come up to it and down to it.
 	climbing, falling []int64
 
-	// loyal keeps an entry unless another way is clearly cheaper, for tables that are in use.
-	loyal bool
+	// Only while tables that are in use give new channels their share.
+	hungry []bool // by channel
+	feeds  []bool // by switch: the path that it chose crosses a hungry channel
 }
 
 // barred is the cost of coming down to a switch that goes up.
@@ -27,7 +27,7 @@ const barred = 1 << 53
 
 func (n *Net) newBalancer() *balancer {
 	size := len(n.Routes)
-	return &balancer{Net: n, ways: newWays(n.exits()), climbing: make([]int64, size), falling: make([]int64, size)}
+	return &balancer{Net: n, ways: newWays(n.exits()), climbing: make([]int64, size), falling: make([]int64, size), feeds: make([]bool, size)}
 }
 
 // pass reroutes these LIDs in turn. It is quickest when those of one switch are together.
@@ -35,7 +35,7 @@ func (b *balancer) pass(lids []events.LID) {
 	for _, lid := range lids {
 		if home := b.Graph.Homes[lid].Switch; len(b.ways.near) == 0 || b.ways.near[0] != home {
 			b.ways.find(home)
-			b.climbing[home], b.falling[home] = 0, 0
+			b.climbing[home], b.falling[home], b.feeds[home] = 0, 0, false
 		}
 		b.carryAll(lid, -1)
 		for _, s := range b.ways.near[1:] {
@@ -62,10 +62,8 @@ func (b *balancer) choose(s fabric.Switch, lid events.LID) {
 		b.descend(s, lid)
 		return
 	}
-	if b.loyal {
-		if held := b.held(s, lid); held.price < barred && (!b.serves[lid] || held.price <= best.price+best.price/8) {
-			best = held
-		}
+	if b.hungry != nil {
+		best = b.loyalChoice(s, lid, best)
 	}
 	b.take(s, lid, best)
 }
@@ -87,19 +85,6 @@ func (b *balancer) cheapest(hops []hop, down bool) offer {
 	return offer{hops[uint8(least)], least >> 8, down}
 }
 
-// held returns the offer of the present entry, which is beyond price if that is not on a way.
-func (b *balancer) held(s fabric.Switch, lid events.LID) offer {
-	hops, down := b.ways.from[s].up, b.falls(s, lid)
-	if down {
-		hops = b.ways.from[s].down
-	}
-	id := b.first[s] + channelID(b.Routes[s][lid])
-	if i := slices.IndexFunc(hops, func(h hop) bool { return h.channel == id }); i >= 0 {
-		return b.cheapest(hops[i:i+1], down)
-	}
-	return offer{price: math.MaxInt64}
-}
-
 // descend makes a switch go down, and those after it, which may have chosen to go up.
 func (b *balancer) descend(s fabric.Switch, lid events.LID) {
 	best := b.cheapest(b.ways.from[s].down, true)
@@ -114,5 +99,6 @@ func (b *balancer) take(s fabric.Switch, lid events.LID, o offer) {
 	if b.climbing[s], b.falling[s] = o.price, barred; o.down {
 		b.falling[s] = o.price
 	}
+	b.feeds[s] = b.hungry != nil && b.wouldFeed(o)
 	b.Routes[s][lid] = events.Port(o.channel - b.first[s])
 }

@@ -1,8 +1,6 @@
 package paths
 
 import (
-	"slices"
-
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/fabric"
 	"github.com/fabricctl/fabricctl/router/internal/order"
@@ -45,11 +43,11 @@ func (q Request) Route() Fresh {
 	}
 	passes := q.passes()
 	best.balance(q.Lineup, passes)
-	best.trim()
+	best.Trim()
 	for _, candidate := range q.Candidates[1:min(max(stepBudget/(passes*q.steps()), 1), len(q.Candidates))] {
 		other, _ := q.start(candidate)
 		other.balance(q.Lineup, passes)
-		if other.trim(); other.score() < best.score() {
+		if other.Trim(); other.score() < best.score() {
 			best = other
 		}
 	}
@@ -111,22 +109,4 @@ func (n *Net) score() float64 {
 		met += float64(float64(c.load) * float64(c.strain())) // rounded, so that no platform fuses the two steps
 	}
 	return float64(n.Peak()) * met
-}
-
-// Welcome reroutes LIDs that are new, so that each takes the least loaded paths.
-func (n *Net) Welcome(lids []events.LID) { n.newBalancer().pass(lids) }
-
-// Reclaim gives idle cables their share and straightens detours, while it leaves alone what is nearly as good.
-func (n *Net) Reclaim() {
-	var lids []events.LID
-	for lid, home := range n.Graph.Homes {
-		if home.Switch != fabric.NoSwitch {
-			lids = append(lids, events.LID(lid))
-		}
-	}
-	slices.SortStableFunc(lids, func(a, b events.LID) int { return int(n.Graph.Homes[a].Switch - n.Graph.Homes[b].Switch) })
-	b := n.newBalancer()
-	b.loyal = true
-	b.pass(lids)
-	n.trim()
 }

@@ -5,12 +5,12 @@ import (
 	"github.com/fabricctl/fabricctl/projector/fabric"
 )
 
-// trim lowers the peak by moving single entries off the busiest channels.
+// Trim lowers the peak by moving single entries off the busiest channels.
 //
 // Balancing keeps each destination's traffic in one piece, which is too coarse where, say, 18 destinations
-// share 17 cables. So trim sets a limit under the peak and relieves each channel above it, then lowers the
+// share 17 cables. So Trim sets a limit under the peak and relieves each channel above it, then lowers the
 // limit again. When a channel cannot be relieved it takes smaller steps, and at last stops.
-func (n *Net) trim() {
+func (n *Net) Trim() {
 	const coarsest, finest = 16, 256 // a step is the peak over this
 	t := trimmer{Net: n, pairs: make([]int64, len(n.servers))}
 	floor := n.Floor()
