@@ -98,17 +98,15 @@ func (b *Bridge) Step() error {
 			return err
 		}
 	}
-	if !b.routersTurn() {
-		if err := b.look(); err != nil {
-			return err
-		}
-	}
 	if b.State.Converged() && b.announced != b.State.Settled {
 		b.announced = b.State.Settled
 		b.OnUp(b.State)
 		b.sweepSoon() // traps follow the tables, so some may have been lost while those were wrong
 	}
-	return nil
+	if b.routersTurn() {
+		return nil
+	}
+	return b.look()
 }
 
 // routersTurn holds back reading while a plan is due, so that a stream of news cannot void every plan.

@@ -2,7 +2,6 @@ package hwbridge
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/hwbridge/mad"
@@ -15,6 +14,8 @@ const (
 
 // ErrOtherFabric means that the port leads to a fabric of which the log knows nothing.
 var ErrOtherFabric = errors.New("the log is of another fabric: none of its switches is behind this port")
+
+var errLocal = errors.New("the local port does not answer: check the adapter with `ibstat`")
 
 // discover reads the whole fabric. It always reports, so that each start has its plan.
 func (b *Bridge) discover() error {
@@ -37,7 +38,7 @@ func (s *survey) findOrigin() error {
 	var failure error
 	s.exchange.get(nil, mad.AttrNodeInfo, 0, func(data *mad.Data, err error) {
 		if err != nil || !mad.DecodeNodeInfo(data).Valid() {
-			failure = fmt.Errorf("the local port does not say what it is: %w", errors.Join(err, errSilent))
+			failure = errLocal
 			return
 		}
 		info := mad.DecodeNodeInfo(data)
@@ -114,7 +115,9 @@ func (s *survey) sweep() {
 		silent = append(silent, origin)
 	}
 	for i := range min(len(silent), silentInSweep) {
-		s.probe(silent[(s.sweeps*silentInSweep+i)%len(silent)], true)
+		p := silent[(s.sweeps*silentInSweep+i)%len(silent)]
+		s.recheck(p)
+		s.probe(p, true)
 	}
 }
 

@@ -3,7 +3,6 @@ package hwbridge
 import (
 	"slices"
 
-	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/hwbridge/mad"
 )
 
@@ -138,9 +137,7 @@ func (s *survey) unlink(p *port) {
 		}
 	}
 	if far.owner.isSwitch() {
-		if p.state() == events.Down {
-			far.info.State = mad.Down
-		}
-		s.suspectNeighbours(far.owner) // the whole switch may have died
+		s.suspectAgain(far.owner, inspect) // only it can say whether its end is down, or up and still in use
+		s.suspectNeighbours(far.owner)     // and it may have died
 	}
 }

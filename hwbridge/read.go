@@ -5,7 +5,6 @@ import (
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/hwbridge/mad"
-	"github.com/fabricctl/fabricctl/projector/fabric"
 )
 
 func (s *survey) readSwitch(d *device, wanted depth) {
@@ -13,7 +12,7 @@ func (s *survey) readSwitch(d *device, wanted depth) {
 		info, known := mad.DecodeSwitchInfo(data), d.info != mad.SwitchInfo{}
 		if info.Top != d.info.Top {
 			wanted = audit // it restarted, or someone else wrote to it
-			s.mark(d).done = audit
+			s.mark(d).reading = audit
 		}
 		d.info, d.Capacity, d.Enhanced = info, int(info.Capacity), info.Enhanced
 		switch {
@@ -55,11 +54,15 @@ func (s *survey) readPorts(d *device, wanted depth) {
 	s.touch(d)
 	if wanted == audit {
 		s.exchange.get(d.path, mad.AttrDescription, 0, s.answered(d, d.describe))
-		s.unreadTables = append(s.unreadTables, d)
+		s.doubtTable(d)
 	}
 	own := &d.ports[0] // first, since it says how to ask for the others
 	s.getPortInfo(own, d.path, s.answered(d, func(data *mad.Data) {
-		s.view.record(own, mad.DecodePortInfo(data))
+		info := mad.DecodePortInfo(data)
+		if info.LID != own.info.LID {
+			s.doubtTable(d) // it restarted, though its top may not show that
+		}
+		s.view.record(own, info)
 		for i := range d.ports[1:] {
 			s.readSwitchPort(&d.ports[i+1], wanted)
 		}
@@ -133,45 +136,4 @@ func (s *survey) readHost(p *port) {
 			s.view.record(p, mad.DecodePortInfo(data))
 		}
 	}))
-}
-
-// readTables finds what switches really hold. Entries above a switch's top do not forward, whatever they say.
-func (s *survey) readTables() error {
-	unread := s.unreadTables
-	s.unreadTables = nil
-	return each(s.exchange, unread, func(d *device, done func()) {
-		if !d.reached {
-			done()
-			return
-		}
-		var table fabric.Table
-		var next func()
-		next = func() {
-			if entries := d.entries(); len(table) >= entries {
-				s.tables[d.GUID] = s.State.Tables[d.GUID].Diff(table[:entries])
-				done()
-				return
-			}
-			s.exchange.get(d.path, mad.AttrTableBlock, mad.Modifier(len(table)/events.BlockSize), func(data *mad.Data, err error) {
-				if err != nil {
-					s.miss(d)
-					done()
-					return
-				}
-				for _, entry := range data {
-					table = append(table, events.Port(entry))
-				}
-				next()
-			})
-		}
-		next()
-	})
-}
-
-// entries returns how much of a switch's table is in force.
-func (d *device) entries() int {
-	if d.info.Top == 0 {
-		return 0
-	}
-	return min(int(min(d.info.Top, events.MaxLID))+1, int(d.info.Capacity))
 }

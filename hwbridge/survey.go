@@ -28,19 +28,20 @@ type survey struct {
 	marks    map[*device]*mark
 	met      map[*port]bool // its far end was identified in this pass
 
-	touched      map[events.GUID]*device
-	tables       map[events.GUID]events.Runs // read, and different from the log's
-	newcomers    []*device                   // switches whose change bit is not cleared yet
-	unreadTables []*device
-	stalls       []stall
-	swept        time.Time // when it began, if it looks at every switch
+	touched   map[events.GUID]*device
+	tables    map[events.GUID]events.Runs // read, and different from the log's
+	newcomers []*device                   // switches whose change bit is not cleared yet
+	stalls    []stall
+	swept     time.Time // when it began, if it looks at every switch
 }
 
 // A mark is a switch's progress in one survey.
 type mark struct {
 	wanted, done depth
+	reading      depth // the latest, which a miss repeats
 	misses       int
 	missed       bool // in the reading that is under way
+	unread       bool // its table
 }
 
 func (b *Bridge) newSurvey() *survey {
@@ -71,6 +72,14 @@ func (s *survey) suspect(d *device, wanted depth) {
 	}
 }
 
+// suspectAgain is suspect for a switch that may have been read already.
+func (s *survey) suspectAgain(d *device, wanted depth) {
+	if m := s.mark(d); !s.gaveUpOn(d) {
+		m.done = 0
+		s.suspect(d, wanted)
+	}
+}
+
 func (s *survey) suspectNeighbours(d *device) {
 	for i := range d.ports {
 		if far := d.ports[i].peer; far != nil {
@@ -82,10 +91,7 @@ func (s *survey) suspectNeighbours(d *device) {
 // suspectWayTo has every switch between the manager and this one looked at again.
 func (s *survey) suspectWayTo(d *device) {
 	for entry := d.entry; entry != nil && entry.peer != nil; entry = entry.peer.owner.entry {
-		if before := entry.peer.owner; before.isSwitch() {
-			s.mark(before).done = 0
-			s.suspect(before, glance)
-		}
+		s.suspectAgain(entry.peer.owner, glance)
 	}
 	s.readOrigin()
 }
@@ -96,19 +102,21 @@ func (s *survey) run() error {
 		if err := s.walk(); err != nil {
 			return err
 		}
+		if s.gaveUpOn(s.view.origin.owner) {
+			return errLocal
+		}
 		if err := s.findRival(); err != nil {
 			return err
 		}
-		var err error
-		switch {
-		case len(s.newcomers) > 0 && s.rival == nil:
+		if len(s.newcomers) > 0 && s.rival == nil {
 			s.clearNewcomers()
-		case len(s.unreadTables) > 0:
-			err = s.readTables()
-		default:
+			continue
+		}
+		unread := s.unreadTables()
+		if len(unread) == 0 {
 			return nil
 		}
-		if err != nil {
+		if err := each(s.exchange, unread, s.readTable); err != nil {
 			return err
 		}
 	}
@@ -131,7 +139,7 @@ func (s *survey) walk() error {
 		}
 		for _, d := range nearest {
 			m := s.mark(d)
-			m.done, m.wanted, m.missed = m.wanted, 0, false
+			m.reading, m.done, m.wanted, m.missed = m.wanted, m.wanted, 0, false
 			s.readSwitch(d, m.done)
 		}
 	}
@@ -162,6 +170,7 @@ func (s *survey) miss(d *device) {
 		return
 	}
 	m.missed = true
+	again := max(m.reading, inspect) // its change bit may be cleared already
 	switch m.misses++; {
 	case m.misses == 1:
 		s.suspectWayTo(d)
@@ -173,9 +182,7 @@ func (s *survey) miss(d *device) {
 		}
 		return
 	}
-	again := max(m.done, inspect) // its change bit may be cleared already
-	m.done = 0
-	s.suspect(d, again)
+	s.suspectAgain(d, again)
 }
 
 func (s *survey) gaveUpOn(d *device) bool { return s.marks[d] != nil && s.marks[d].misses > 2 }

@@ -1,0 +1,31 @@
+# List the recipes.
+default:
+    @just --list
+
+# Run the manager on the built-in fabric.
+run *args:
+    go run ./cli/fabricctl serve --sim {{args}}
+
+# Run every test, and fetch what they need.
+test *args:
+    e2e/test.sh {{args}}
+
+# gofmt, go vet and staticcheck.
+lint:
+    e2e/lint.sh
+
+# Format the code.
+fmt:
+    gofmt -w .
+
+# Build ./fabricctl.
+build:
+    CGO_ENABLED=0 go build ./cli/fabricctl
+
+# Measure beside OpenSM in ibsim. An argument picks cases by name.
+bench *args:
+    go run ./e2e/bench {{args}}
+
+# What CI runs.
+ci:
+    .ci/run

@@ -1,0 +1,33 @@
+// Package e2e tests the built binary: on the built-in fabric, and in ibsim with the stock tools.
+package e2e
+
+import (
+	"log"
+	"os"
+	"runtime/debug"
+	"slices"
+	"testing"
+
+	"github.com/fabricctl/fabricctl/e2e/internal/rig"
+)
+
+func TestMain(m *testing.M) {
+	folder, err := os.MkdirTemp("", "fabricctl-e2e-")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer os.RemoveAll(folder)
+	if err := rig.Fetch(rig.Ibsim); err != nil {
+		log.Panic(err)
+	}
+	var flags []string
+	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		flags = []string{"-race"}
+		os.Setenv("GORACE", "halt_on_error=1 atexit_sleep_ms=0")
+	}
+	if err := rig.Build(folder, flags...); err != nil {
+		log.Panic(err)
+	}
+	os.Chmod(folder, 0o755) // for tests that give up root
+	m.Run()
+}

@@ -1,0 +1,77 @@
+package simulation
+
+import (
+	"maps"
+	"reflect"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+	"github.com/fabricctl/fabricctl/projector/verify"
+)
+
+// requireSafe looks into the devices themselves. It holds after every write.
+func (w *world) requireSafe() {
+	topology, tables := w.devices.Traffic()
+	graph := fabric.NewGraph(topology, fabric.HeldLID)
+	if found := verify.Check(graph, graph.Routes(tables), nil); found.CreditLoop {
+		w.t.Fatalf("after request %d there is a credit loop through %v:\n%s", w.sent, found.Loop, tail(w.said.String()))
+	}
+}
+
+// requireSound holds at rest: the log says what the devices hold, and in that all pairs connect.
+func (w *world) requireSound() {
+	state := w.bridge.State
+	if !state.Converged() {
+		w.t.Fatalf("it waits for %s:\n%s", state.Status().Waiting, tail(w.said.String()))
+	}
+	topology, tables := w.devices.Traffic()
+	for guid, node := range state.Topology.Nodes {
+		if diff := tables[guid].Diff(state.Tables[guid]); len(diff) > 0 {
+			w.t.Fatalf("%s holds another table than the log says: %v", node.Name(), diff)
+		}
+		for _, port := range node.Ports {
+			if real := topology.Port(port.End); port.Cabled() && (port.State != events.Active || real.Peer != port.Peer || real.LID != port.LID) {
+				w.t.Fatalf("%s is %+v, but the log says %+v", topology.PortName(port.End), real, port)
+			}
+		}
+	}
+	graph := fabric.NewGraph(state.Topology, fabric.HeldLID)
+	if found := verify.Check(graph, graph.Routes(state.Tables), nil); found.Unreachable+found.Unmanageable > 0 || found.CreditLoop {
+		w.t.Fatalf("the tables are not sound: %+v", found)
+	}
+	snapshot, err := state.Snapshot()
+	w.must(err)
+	restored, err := projector.Restore(snapshot)
+	w.must(err)
+	for name, other := range map[string]*projector.State{"replayed": w.replayed(), "restored": restored, "router's": w.router.State()} {
+		if !reflect.DeepEqual(other.Topology, state.Topology) || !maps.Equal(other.LIDs, state.LIDs) {
+			w.t.Fatalf("the %s topology differs from the bridge's", name)
+		}
+		for guid, node := range state.Topology.Nodes {
+			if diff := other.Tables[guid].Diff(state.Tables[guid]); len(diff) > 0 {
+				w.t.Fatalf("the %s table of %s differs from the bridge's: %v", name, node.Name(), diff)
+			}
+		}
+	}
+}
+
+// requireComplete holds at rest while no device misbehaves: the log has every cable that is in sight.
+func (w *world) requireComplete() {
+	for cable, inSight := range w.devices.InSight(w.cables()) {
+		if port := w.bridge.State.Topology.Port(cable[0]); inSight != (port != nil && port.Peer == cable[1]) {
+			w.t.Fatalf("%s is in sight: %t, but the log says otherwise:\n%s", w.cabling.CableName(cable), inSight, tail(w.said.String()))
+		}
+	}
+}
+
+func (w *world) cables() (cables []fabric.Cable) {
+	for _, node := range w.cabling.Sorted() {
+		for i := range node.Ports {
+			if port := &node.Ports[i]; port.Cabled() && fabric.CableAt(port)[0] == port.End {
+				cables = append(cables, fabric.CableAt(port))
+			}
+		}
+	}
+	return cables
+}

@@ -1,0 +1,75 @@
+package simulation
+
+import (
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"testing"
+	"time"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+	"github.com/fabricctl/fabricctl/projector/shapes"
+)
+
+var seeds = flag.Uint64("seeds", 30, "how many seeds TestSeeds runs")
+
+// TestSeeds throws failures at the manager, also in the middle of its work, and then lets it come to rest.
+func TestSeeds(t *testing.T) {
+	for seed := range *seeds {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			t.Parallel()
+			random := rand.New(rand.NewPCG(seed, 1))
+			w := newWorld(t, shapes.Shuffle(someShape(random), seed), pick(random, []events.Engine{events.Auto, events.UpDown}), seed)
+			for range 4 {
+				w.loss, w.deaf = pick(random, []float64{0, 0, 0.02, 0.2}), random.IntN(4) == 0
+				for range 1 + random.IntN(4) {
+					w.ambushes[w.sent+1+random.IntN(150)] = w.someFailure(random)
+					w.someFailure(random)()
+					w.step(random.IntN(8))
+					if random.IntN(8) == 0 {
+						w.restart()
+					}
+				}
+				w.run(time.Duration(random.IntN(12)) * time.Second)
+				clear(w.ambushes)
+				w.loss = 0
+				w.run(2 * time.Minute) // long enough for a barred port to be tried again
+				w.requireSound()
+				w.requireComplete()
+			}
+		})
+	}
+}
+
+func pick[T any](random *rand.Rand, from []T) T { return from[random.IntN(len(from))] }
+
+func someShape(random *rand.Rand) *fabric.Topology {
+	return pick(random, []func() *fabric.Topology{
+		func() *fabric.Topology { return shapes.Tree2(4, 2, 2, 1+random.IntN(2)) },
+		func() *fabric.Topology { return shapes.Tree3(2, 2) },
+		func() *fabric.Topology { return shapes.Random(8, 3, 1, random.Uint64()) },
+		func() *fabric.Topology { return shapes.Torus([]int{3, 3}, 1) },
+		shapes.Crosslink, shapes.Service,
+	})()
+}
+
+func (w *world) step(steps int) {
+	for range steps {
+		w.must(w.bridge.Step())
+	}
+}
+
+func (w *world) someFailure(random *rand.Rand) func() {
+	node, all := pick(random, w.cabling.Sorted()), w.cables()
+	itsCables, err := w.cabling.Cables(node.GUID.String())
+	w.must(err)
+	one := []fabric.Cable{pick(random, all)}
+	return pick(random, []func(){
+		func() { w.devices.SetCut(one, true) },
+		func() { w.devices.SetCut(itsCables, true) },
+		func() { w.devices.SetCut(itsCables, false) },
+		func() { w.devices.SetCut(all, false) },
+		func() { w.devices.Reboot(node.GUID) },
+	})
+}

@@ -1,0 +1,166 @@
+// Package simulation drives the real bridge, fold and router over the built-in fabric, in one goroutine and
+// on a clock of its own, so that a story or a seed always runs the same way.
+package simulation
+
+import (
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"math/rand/v2"
+	"strings"
+	"time"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/hwbridge"
+	"github.com/fabricctl/fabricctl/hwbridge/mad"
+	"github.com/fabricctl/fabricctl/hwbridge/sim"
+	"github.com/fabricctl/fabricctl/projector"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+	"github.com/fabricctl/fabricctl/router"
+)
+
+const sweep = 10 * time.Second
+
+type failer interface {
+	Fatalf(format string, args ...any)
+}
+
+// A world is the bridge's transport, log and clock, with the devices and the router behind them.
+type world struct {
+	t       failer
+	cabling *fabric.Topology
+	devices *sim.Fabric
+	bridge  *hwbridge.Bridge
+	router  *router.Router
+
+	now    time.Time
+	log    []events.Event
+	unread int // the bridge's place in log
+	said   strings.Builder
+	ups    int
+
+	random    *rand.Rand
+	loss      float64        // of packets, each way
+	deaf      bool           // every trap is lost
+	sent      int            // requests
+	ambushes  map[int]func() // what happens when that many requests have been sent
+	injected  []mad.Packet
+	repressed int
+}
+
+func newWorld(t failer, cabling *fabric.Topology, engine events.Engine, seed uint64) *world {
+	w := &world{t: t, cabling: cabling, now: time.Unix(1e9, 0), random: rand.New(rand.NewPCG(seed, 0)), ambushes: map[int]func(){}}
+	var err error
+	w.devices, err = sim.New(cabling)
+	w.must(err)
+	w.restart()
+	w.Append(w.now, 0, &events.Config{Source: events.FromSim, Engine: engine})
+	return w
+}
+
+func (w *world) must(err error) {
+	if err != nil {
+		w.t.Fatalf("%v", err)
+	}
+}
+
+func (w *world) replayed() *projector.State {
+	state := projector.NewState()
+	for _, event := range w.log {
+		state.Apply(event)
+	}
+	return state
+}
+
+// restart replaces the manager by one that knows only the log.
+func (w *world) restart() {
+	for came := true; came; {
+		came, _ = w.devices.Receive(new(mad.Packet), 0)
+	}
+	w.router, w.unread = router.New(w.replayed()), len(w.log)
+	w.bridge = hwbridge.New(hwbridge.Options{
+		Transport: w, Log: w, Now: func() time.Time { return w.now }, State: w.replayed(),
+		Logger: slog.New(slog.NewTextHandler(&w.said, nil)), Window: 4, Sweep: sweep,
+		OnUp: func(*projector.State) { w.ups++ },
+	})
+}
+
+// Append stores an event as its JSON, and lets the router answer it.
+func (w *world) Append(at time.Time, cause events.Seq, body events.Body) (events.Seq, error) {
+	event := events.Event{Seq: events.Seq(len(w.log) + 1), Header: events.Header{Schema: events.Schema, Kind: body.Kind(), Time: at, Cause: cause}}
+	var err error
+	event.Data, err = json.Marshal(body)
+	w.must(err)
+	w.must(event.Decode())
+	w.log = append(w.log, event)
+	if w.router.Apply(event); w.router.State().AwaitsPlan() {
+		plan := w.router.Decide()
+		fmt.Fprintln(&w.said, plan.Reason, plan.Notes)
+		w.Append(at, w.router.State().Need(), plan)
+	}
+	return event.Seq, nil
+}
+
+func (w *world) Next(wait time.Duration) (events.Event, bool, error) {
+	if w.unread == len(w.log) {
+		w.now = w.now.Add(wait)
+		return events.Event{}, false, nil
+	}
+	w.unread++
+	return w.log[w.unread-1], true, nil
+}
+
+func (w *world) Send(packet *mad.Packet, patience time.Duration) error {
+	if packet.Method() == mad.TrapRepress {
+		w.repressed++
+	}
+	if !packet.ExpectsAnswer() {
+		return nil
+	}
+	if w.sent++; w.ambushes[w.sent] != nil {
+		w.ambushes[w.sent]()
+	}
+	if w.loses(packet) {
+		return nil
+	}
+	w.must(w.devices.Send(packet, patience))
+	if packet.Method() == mad.Set {
+		w.requireSafe()
+	}
+	return nil
+}
+
+// Receive never reports a loss, so the bridge's own deadlines are tested too.
+func (w *world) Receive(packet *mad.Packet, wait time.Duration) (bool, error) {
+	if len(w.injected) > 0 {
+		*packet, w.injected = w.injected[0], w.injected[1:]
+		return true, nil
+	}
+	for {
+		came, err := w.devices.Receive(packet, 0)
+		if !came {
+			w.now = w.now.Add(max(wait, 0))
+			return false, err
+		}
+		if lost := packet.Lost || w.deaf && packet.Method() == mad.Trap || w.loses(packet); !lost {
+			return true, nil
+		}
+	}
+}
+
+func (w *world) loses(packet *mad.Packet) bool {
+	local := packet.Class() == mad.DirectedRoute && len(packet.Path()) == 0
+	return !local && w.random.Float64() < w.loss
+}
+
+// run lets the manager work for a while.
+func (w *world) run(d time.Duration) {
+	const mostSteps = 100_000
+	for end, steps := w.now.Add(d), 0; w.now.Before(end); steps++ {
+		if w.must(w.bridge.Step()); steps > mostSteps {
+			w.t.Fatalf("the manager is busy for ever:\n%s", tail(w.said.String()))
+		}
+	}
+}
+
+func tail(text string) string { return text[max(0, len(text)-3000):] }

@@ -1,0 +1,13 @@
+#!/usr/bin/env bash
+# Runs every test, and fetches what they need. Arguments go to go test.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+e2e/fetch.sh ibsim >/dev/null
+
+race=(-race)
+if [[ $(go env CGO_ENABLED) != 1 && -z ${CI-} ]]; then
+  echo "no C compiler, so the tests run WITHOUT the race detector" >&2
+  race=()
+fi
+go test "${race[@]}" -timeout 12m "$@" ./...
