@@ -54,10 +54,10 @@ func (p *planter) plant(to fabric.Switch) {
 	for _, s := range p.survey.Order[1:] {
 		tree[s] = wiring.None
 		if p.grid != nil {
-			tree[s] = p.cheapest(s, tree, p.grid.FirstAxis(s, to))
+			tree[s] = p.cheapest(s, tree, p.gridHops(s, to))
 		}
 		if tree[s] == wiring.None {
-			tree[s] = p.cheapest(s, tree, anyAxis)
+			tree[s] = p.cheapest(s, tree, nil)
 		}
 		// Without this, all the switches behind a choice of equals would pick the same one.
 		if far := p.net.Head[tree[s]]; p.grid == nil && far != to {
@@ -66,14 +66,19 @@ func (p *planter) plant(to fabric.Switch) {
 	}
 }
 
-const anyAxis = -1
+// gridHops says which hops keep to the whole grid's way.
+func (p *planter) gridHops(s, to fabric.Switch) func(wiring.Channel) bool {
+	planned, axis := p.grid.hop(s, to), p.grid.FirstAxis(s, to)
+	return func(c wiring.Channel) bool { return c == planned || !p.strict && p.grid.Axis(c) == axis }
+}
 
-func (p *planter) cheapest(s fabric.Switch, tree []wiring.Channel, axis int) wiring.Channel {
+// cheapest returns the best of the hops on a shortest path, or of those that a filter allows, or wiring.None.
+func (p *planter) cheapest(s fabric.Switch, tree []wiring.Channel, allowed func(wiring.Channel) bool) wiring.Channel {
 	best, hops := wiring.None, p.survey.Hops
 	p.cost[s] = math.MaxInt64
 	for c := range p.net.Out(s) {
 		far := p.net.Head[c]
-		if hops[far] >= hops[s] || axis != anyAxis && p.grid.Axis(c) != axis {
+		if hops[far] >= hops[s] || allowed != nil && !allowed(c) {
 			continue
 		}
 		cost := p.cost[far] + p.load[c]/p.width(c)

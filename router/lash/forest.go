@@ -14,6 +14,10 @@ type forest struct {
 	net   *wiring.Net
 	parts []part
 	next  [][]wiring.Channel // by destination, then switch
+
+	// strict keeps a damaged grid to the whole grid's hops even half way round a ring, where load could decide.
+	// More pairs then fit the whole grid's lanes.
+	strict bool
 }
 
 type part struct {
@@ -37,6 +41,18 @@ func newForest(net *wiring.Net, budget int) *forest {
 		}
 	}
 	return f
+}
+
+// replantStrictly gives up some balance on damaged grids to save lanes, and says whether there were any.
+func (f *forest) replantStrictly() (replanted bool) {
+	f.strict = true
+	for _, p := range f.parts {
+		if p.grid != nil && !p.grid.Whole() {
+			f.balance(p)
+			replanted = true
+		}
+	}
+	return replanted
 }
 
 func (f *forest) followGrid(p part) {

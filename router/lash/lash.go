@@ -35,7 +35,12 @@ func Route(g *fabric.Graph, budget int) (*Routing, error) {
 	net, budget := wiring.New(g), min(budget, maxLanes)
 	f := newForest(net, budget)
 	levels := f.levels(budget)
-	if needed := levels.lanes(net); needed > budget {
+	needed := levels.lanes(net)
+	if needed > budget && f.replantStrictly() {
+		levels = f.levels(budget)
+		needed = min(needed, levels.lanes(net))
+	}
+	if needed > budget {
 		return nil, &BudgetError{needed, budget}
 	}
 	return newRouting(net, f.routes(), levels, Ledger{}), nil

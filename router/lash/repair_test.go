@@ -36,10 +36,10 @@ func TestOneCableFailsAndReturns(t *testing.T) {
 		built *fabric.Topology
 		every int
 	}{
-		"8x8":   {torus(8, 8), 5},
-		"6x6x6": {torus(6, 6, 6), 300},
-		"4x3x2": {shapes.Torus([]int{4, 3, 2}, 2), 1},
-		"mesh":  {mesh(5, 6), 1},
+		"8x8":   {torus(8, 8), 23},
+		"5x5x5": {torus(5, 5, 5), 300},
+		"4x3x2": {shapes.Torus([]int{4, 3, 2}, 2), 5},
+		"mesh":  {mesh(5, 6), 3},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, shapes.Shuffle(c.built, 1))

@@ -79,6 +79,17 @@ func TestOverBudget(t *testing.T) {
 	}
 }
 
+func TestTightBudgetOnADamagedTorus(t *testing.T) {
+	w := newWorld(t, shapes.Cut(torus(6, 6), 1, 1))
+	w.budget = w.route().Lanes - 1
+	r, err := lash.Route(w.graph(), w.budget)
+	if over, ok := errors.AsType[*lash.BudgetError](err); !ok {
+		w.checkSound(w.graph(), r)
+	} else if over.Needed <= w.budget {
+		t.Errorf("%v", err)
+	}
+}
+
 func TestFewHostsNeedFewLanes(t *testing.T) {
 	w := newWorld(t, torus(8, 8))
 	w.budget = 1

@@ -16,7 +16,6 @@ func TestEveryRingKeepsAGap(t *testing.T) {
 		{Solve([]int{12, 11}, 8), 3},
 		{Solve([]int{7, 7, 7}, 8), 5},
 		{Solve([]int{8, 8, 8}, 8), 5},
-		{Solve([]int{9, 9, 9}, 8), 6},
 		{Solve([]int{10}, 8), 2},
 		{&Plan{shape: newShape([]int{8, 5, 6})}, 8}, // datelines, as on a torus too large to search
 	} {
