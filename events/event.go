@@ -23,6 +23,11 @@ const (
 	KindDrain       Kind = "asked.drain"
 	KindPlan        Kind = "decided.plan"
 	KindApplied     Kind = "applied.wave"
+
+	KindEthernet  Kind = "observed.ethernet"
+	KindJob       Kind = "asked.job"
+	KindSteering  Kind = "decided.ports"
+	KindDelivered Kind = "applied.ports"
 )
 
 func emptyBody(kind Kind) Body {
@@ -41,6 +46,14 @@ func emptyBody(kind Kind) Body {
 		return new(Plan)
 	case KindApplied:
 		return new(Applied)
+	case KindEthernet:
+		return new(Ethernet)
+	case KindJob:
+		return new(Job)
+	case KindSteering:
+		return new(Steering)
+	case KindDelivered:
+		return new(Delivered)
 	}
 	return nil
 }

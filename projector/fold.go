@@ -5,6 +5,7 @@ import "github.com/fabricctl/fabricctl/events"
 // Apply folds the next event into the state. It keeps pointers into the event's body, and never changes it.
 func (s *State) Apply(event events.Event) {
 	s.Seq, s.Time = event.Seq, event.Time
+	s.Ethernet.Apply(event)
 	for _, change := range s.TableChanges(event) {
 		s.Tables[change.Switch] = s.Tables[change.Switch].Write(change.Runs)
 	}

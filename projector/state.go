@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector/ethernet"
 	"github.com/fabricctl/fabricctl/projector/fabric"
 )
 
@@ -33,6 +34,9 @@ type State struct {
 	Routing events.Routing
 	Plan    Progress
 	Settled events.Seq // the basis of the latest plan that was applied in full
+
+	// The RoCE fabric, on which nothing above depends.
+	Ethernet *ethernet.State
 }
 
 // Progress is the latest plan and how far it came.
@@ -45,7 +49,10 @@ type Progress struct {
 
 // NewState returns the state before the first event.
 func NewState() *State {
-	return &State{Topology: fabric.NewTopology(), Tables: fabric.Tables{}, LIDs: map[events.End]events.LID{}, Drained: map[events.End]events.Seq{}}
+	return &State{
+		Topology: fabric.NewTopology(), Tables: fabric.Tables{}, LIDs: map[events.End]events.LID{}, Drained: map[events.End]events.Seq{},
+		Ethernet: ethernet.NewState(),
+	}
 }
 
 // Need returns the latest event that calls for a plan.

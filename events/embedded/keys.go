@@ -17,10 +17,11 @@ import (
 // Role is a set of rights on the server. Each has an NKey seed in the data directory.
 type Role string
 
-// The roles. Neither can write to the log: only the server's own process does.
+// The roles.
 const (
 	Reader   Role = "reader"   // reads the log and asks queries
-	Operator Role = "operator" // also gives commands
+	Operator Role = "operator" // also gives commands, which the server appends
+	Bridge   Role = "bridge"   // reads, and appends what Ethernet switches and hosts report
 )
 
 // QuerySubject is where the server answers a question that changes nothing.
@@ -91,11 +92,18 @@ func permissions(role Role, fabric events.Fabric) *server.Permissions {
 		"$JS.FC." + stream + ".>",
 		QuerySubject(fabric, ">"),
 	}
-	if role == Operator {
+	switch role {
+	case Operator:
 		publish = append(publish, CommandSubject(fabric, ">"))
+	case Bridge:
+		publish = append(publish, fabric.Subject("*", events.KindEthernet), fabric.Subject("*", events.KindDelivered))
+	}
+	var managers []string
+	for _, author := range []events.Author{events.ByBridge, events.ByRouter, events.ByServer} {
+		managers = append(managers, fabric.Subject(author, ">"))
 	}
 	return &server.Permissions{
-		Publish:   &server.SubjectPermission{Allow: publish},
+		Publish:   &server.SubjectPermission{Allow: publish, Deny: managers},
 		Subscribe: &server.SubjectPermission{Allow: []string{nats.InboxPrefix + ">", fmt.Sprintf("fabric.%s.>", fabric)}},
 	}
 }

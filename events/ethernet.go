@@ -1,0 +1,109 @@
+package events
+
+import (
+	"cmp"
+	"fmt"
+	"net/netip"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// Name is what people call an Ethernet switch, one of its links, a host or a job.
+type Name string
+
+var plainName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_./-]{0,63}$`)
+
+// Validate refuses a name that would need quoting.
+func (n Name) Validate() error {
+	if !plainName.MatchString(string(n)) {
+		return fmt.Errorf("%.70q cannot be a name: use up to 64 letters, digits and _ . / -", string(n))
+	}
+	return nil
+}
+
+// String quotes a name that is not plain, so that it cannot act on a terminal.
+func (n Name) String() string {
+	if n != "" && !plainName.MatchString(string(n)) {
+		return strconv.QuoteToASCII(string(n))
+	}
+	return string(n)
+}
+
+// ByTable is the author of the Ethernet tables that were imported from files.
+const ByTable Author = "table"
+
+// ByEthernet returns the author that is the bridge on an Ethernet switch or host with a valid name.
+func ByEthernet(device Name) Author {
+	return Author("eth-" + strings.ReplaceAll(string(device), ".", "~")) // a dot would split the subject
+}
+
+// Ethernet is what a bridge found different from the log, or else a whole imported table.
+type Ethernet struct {
+	// An import replaces the one before it, and yields to any device that has a bridge.
+	Imported bool `json:"imported,omitzero"`
+
+	Gone     []Name           `json:"gone,omitempty"`     // switches and hosts that are to be forgotten
+	Switches []EthernetSwitch `json:"switches,omitempty"` // new or changed, each whole
+	Hosts    []EthernetHost   `json:"hosts,omitempty"`    // new or changed
+	Samples  []Sample         `json:"samples,omitempty"`  // new or changed
+}
+
+// Kind is KindEthernet.
+func (*Ethernet) Kind() Kind { return KindEthernet }
+
+// EthernetHost names the address from which a host speaks RoCE.
+type EthernetHost struct {
+	Name    Name       `json:"name"`
+	Address netip.Addr `json:"address"`
+}
+
+// EthernetSwitch is a leaf or a spine.
+type EthernetSwitch struct {
+	Name   Name           `json:"name"`
+	Links  []Link         `json:"links"` // by name
+	Groups []NextHopGroup `json:"groups,omitempty"`
+	Blind  string         `json:"blind,omitzero"` // why it cannot be sampled; its samples are then void
+}
+
+// Link is a switch's network interface. Its far end is Peer, or else the link that has Gateway as its address.
+type Link struct {
+	Name     Name           `json:"name"`
+	Up       bool           `json:"up"`
+	Networks []netip.Prefix `json:"networks,omitempty"` // attached to it; from a bridge, with the link's own address
+	Gateway  netip.Addr     `json:"gateway,omitzero"`
+	Peer     LinkEnd        `json:"peer,omitzero"`
+}
+
+// LinkEnd is one link of one switch.
+type LinkEnd struct {
+	Switch Name `json:"switch"`
+	Link   Name `json:"link"`
+}
+
+func (e LinkEnd) String() string { return e.Switch.String() + ":" + e.Link.String() }
+
+// Compare orders ends by switch, then link.
+func (e LinkEnd) Compare(other LinkEnd) int {
+	return cmp.Or(cmp.Compare(e.Switch, other.Switch), cmp.Compare(e.Link, other.Link))
+}
+
+// NextHopGroup is a set of links over which a switch spreads the traffic to some networks.
+type NextHopGroup struct {
+	Links []Name         `json:"links"`
+	To    []netip.Prefix `json:"to"`
+}
+
+// Sample is what was measured of a switch's hash: by which link some source ports leave, for one pair of
+// addresses. The zero Pair stands for every pair, on a switch that hashes no address.
+type Sample struct {
+	Switch Name `json:"switch"`
+	Pair
+	Exits []Exit `json:"exits"` // by link; none if there is no route
+}
+
+// Exit is a link, and source ports that leave by it.
+type Exit struct {
+	Link  Name      `json:"link"`
+	Ports []UDPPort `json:"ports"` // rising
+}

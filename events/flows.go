@@ -1,0 +1,81 @@
+package events
+
+import "net/netip"
+
+// UDPPort is the source port of a RoCEv2 connection, by which switches choose its path. 0 means none.
+type UDPPort uint16
+
+// The source ports that RoCEv2 may use.
+const (
+	FirstUDPPort UDPPort = 0xC000
+	LastUDPPort  UDPPort = 0xFFFF
+)
+
+// FlowLabel is the 20-bit value from which Linux derives a connection's source port. 0 means unset.
+type FlowLabel uint32
+
+// Port returns the source port that Linux gives a connection with this label.
+func (l FlowLabel) Port() UDPPort { return FirstUDPPort | UDPPort(l&0x3FFF^l>>14&0x3F) }
+
+// Label returns a label that yields this port.
+func (p UDPPort) Label() FlowLabel {
+	if p == FirstUDPPort {
+		return 1<<14 | 1 // the two halves cancel, and it is not 0
+	}
+	return FlowLabel(p - FirstUDPPort)
+}
+
+// Pair is the two ends of a flow, in the direction of its data.
+type Pair struct {
+	From netip.Addr `json:"from,omitzero"`
+	To   netip.Addr `json:"to,omitzero"`
+}
+
+// Job registers RoCE flows, in place of any that the name had. With none, it ends the job.
+type Job struct {
+	Name  Name   `json:"name"`
+	User  string `json:"user,omitzero"`
+	Flows []Pair `json:"flows,omitempty"` // a pair comes once for each of its connections
+}
+
+// Kind is KindJob.
+func (*Job) Kind() Kind { return KindJob }
+
+// Steering gives flows their source ports. It is void for a job that was registered after Basis.
+type Steering struct {
+	Basis   Seq      `json:"basis"`
+	Moved   int      `json:"moved"`             // flows that had a port and get another
+	Choices []Choice `json:"choices,omitempty"` // new or changed
+}
+
+// Kind is KindSteering.
+func (*Steering) Kind() Kind { return KindSteering }
+
+// Choice is one flow's source port, and where that leads. A flow inside one leaf has neither Uplink nor Unplanned.
+type Choice struct {
+	Job       Name      `json:"job"`
+	Flow      int       `json:"flow"` // its index in the job
+	Port      UDPPort   `json:"port"`
+	Uplink    LinkEnd   `json:"uplink,omitzero"`
+	Unplanned Unplanned `json:"unplanned,omitzero"`
+}
+
+// Unplanned is why a flow's path is left to chance.
+type Unplanned string
+
+// The reasons for which a flow has no plan.
+const (
+	NoLeaf      Unplanned = "no-leaf"      // an address is on no known switch, or on several
+	NoSample    Unplanned = "no-sample"    // the first leaf's hash was not measured for this pair
+	StaleSample Unplanned = "stale-sample" // it was, but that leaf has since lost an uplink
+	NoPath      Unplanned = "no-path"      // no measured port leads to a spine that reaches the second leaf
+)
+
+// Delivered says that a host's file has the ports of all its flows, as they were after a Steering.
+type Delivered struct {
+	Host     netip.Addr `json:"host"`
+	Steering Seq        `json:"steering"`
+}
+
+// Kind is KindDelivered.
+func (*Delivered) Kind() Kind { return KindDelivered }

@@ -1,0 +1,106 @@
+package ethernet
+
+import (
+	"maps"
+
+	"github.com/fabricctl/fabricctl/events"
+)
+
+// Apply folds the next event. It keeps pointers into the event's body, and never changes it.
+func (s *State) Apply(event events.Event) {
+	if s == nil {
+		return
+	}
+	switch body := event.Body.(type) {
+	case *events.Ethernet:
+		s.Need = event.Seq
+		s.forget(body)
+		s.observe(event.Seq, body)
+	case *events.Job:
+		s.Need = event.Seq
+		s.register(event.Seq, body)
+	case *events.Steering:
+		s.steer(event.Seq, body)
+	case *events.Delivered:
+		s.Delivered[body.Host] = body.Steering
+	}
+}
+
+func (s *State) forget(seen *events.Ethernet) {
+	for _, name := range seen.Gone {
+		delete(s.Delivered, s.Hosts[name].Address)
+		delete(s.Hosts, name)
+		delete(s.Switches, name)
+	}
+	if seen.Imported {
+		maps.DeleteFunc(s.Switches, func(_ events.Name, sw *Switch) bool { return !sw.Bridged })
+		maps.DeleteFunc(s.Hosts, func(_ events.Name, host Host) bool { return !host.Bridged })
+	}
+}
+
+func (s *State) observe(seq events.Seq, seen *events.Ethernet) {
+	bridged := !seen.Imported
+	for _, host := range seen.Hosts {
+		if bridged || !s.Hosts[host.Name].Bridged {
+			s.Hosts[host.Name] = Host{host.Address, bridged}
+		}
+	}
+	for _, facts := range seen.Switches {
+		sw := &Switch{facts, bridged, seq, map[events.Pair][]events.Exit{}}
+		old := s.Switches[facts.Name]
+		if old != nil && old.Bridged && facts.Blind == "" {
+			sw.Samples = old.Samples
+		}
+		if bridged || old == nil {
+			s.Switches[facts.Name] = sw
+		}
+	}
+	for _, sample := range seen.Samples {
+		// A bridge keeps only the samples of wanted pairs true, so no others may stay.
+		if sw := s.Switches[sample.Switch]; sw != nil && sw.Bridged == bridged && (!bridged || s.Wanted[sample.Pair] > 0) {
+			sw.Samples[sample.Pair] = sample.Exits
+		}
+	}
+}
+
+func (s *State) register(seq events.Seq, asked *events.Job) {
+	job := &Job{Asked: seq, Flows: make([]Flow, len(asked.Flows))}
+	for i, pair := range asked.Flows {
+		job.Flows[i] = Flow{Pair: pair, Choice: events.Choice{Job: asked.Name, Flow: i}}
+		s.Wanted[pair]++
+	}
+	if old := s.Jobs[asked.Name]; old != nil {
+		s.release(old)
+	}
+	if s.Jobs[asked.Name] = job; len(job.Flows) == 0 {
+		delete(s.Jobs, asked.Name)
+	}
+}
+
+func (s *State) release(job *Job) {
+	for _, flow := range job.Flows {
+		if s.Wanted[flow.Pair]--; s.Wanted[flow.Pair] == 0 {
+			delete(s.Wanted, flow.Pair)
+		}
+	}
+	for _, sw := range s.Switches {
+		if sw.Bridged {
+			maps.DeleteFunc(sw.Samples, func(pair events.Pair, _ []events.Exit) bool { return s.Wanted[pair] == 0 })
+		}
+	}
+}
+
+func (s *State) steer(seq events.Seq, steering *events.Steering) {
+	s.Basis, s.Steered, s.Moved = steering.Basis, seq, steering.Moved
+	for _, choice := range steering.Choices {
+		job := s.Jobs[choice.Job]
+		if job == nil || job.Asked > steering.Basis || choice.Flow < 0 || choice.Flow >= len(job.Flows) {
+			continue
+		}
+		flow := &job.Flows[choice.Flow]
+		if choice.Port != flow.Port {
+			flow.Before, flow.Changed = s.Held(flow), seq
+		}
+		flow.Choice = choice
+	}
+}
