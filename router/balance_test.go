@@ -51,9 +51,12 @@ func TestRegularTreesHaveNoCollisionInAnyShift(t *testing.T) {
 		"two pods":        {shapes.Tree3(2, 3), 18 - 3},
 	} {
 		for seed := range uint64(3) {
-			w := upWorld(t, shapes.Shuffle(test.tree, seed), auto)
-			if worst, load := worstShift(w, w.HostOrder()), w.maxLoad(); worst != 1 || load != test.maxLoad {
-				t.Errorf("%s, seed %d: worst shift %d and max load %d, want 1 and %d", name, seed, worst, load, test.maxLoad)
+			tree := shapes.Shuffle(test.tree, seed)
+			byTree := upWorld(t, tree, auto)
+			for _, w := range []*world{byTree, upWorld(t, tree, events.Config{Engine: events.UpDown})} {
+				if worst, load := worstShift(w, byTree.HostOrder()), w.maxLoad(); worst != 1 || load != test.maxLoad {
+					t.Errorf("%s, seed %d, %s: worst shift %d and max load %d, want 1 and %d", name, seed, w.State().Routing.Engine, worst, load, test.maxLoad)
+				}
 			}
 		}
 	}
@@ -155,6 +158,18 @@ func TestBalanceSurvivesPowerOnInAnyOrder(t *testing.T) {
 			requireBalanced(t, w)
 		}
 	})
+}
+
+func TestBalanceSurvivesANewRack(t *testing.T) {
+	w := newWorld(t, shapes.Cut(shapes.Tree3(4, 3), 2, 1), auto)
+	rack := w.at("leaf3-0", "leaf3-1", "leaf3-2", "agg3-0", "agg3-1", "agg3-2")
+	w.set(true, rack...)
+	w.settle()
+	w.set(false, rack...)
+	if _, a := w.settle(); len(a.dropped) > 0 {
+		t.Errorf("%d paths were dropped", len(a.dropped))
+	}
+	requireBalanced(t, w)
 }
 
 func TestAReturningCableTakesItsShareWhileOthersAreStillDown(t *testing.T) {

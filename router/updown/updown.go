@@ -15,16 +15,35 @@ const centres = 4
 // their neighbours, which in a tree are its top level, or else one central switch.
 func Orders(g *fabric.Graph, roots []fabric.Switch) []order.Candidate {
 	if len(roots) > 0 {
-		return []order.Candidate{from(g, roots)}
+		return below(g, roots)
 	}
 	depths := order.Central(g)
-	candidates := []order.Candidate{from(g, depths.Summits(g))}
+	candidates := below(g, depths.Summits(g))
 	for _, centre := range depths.Highest()[:min(centres, len(depths))] {
-		candidates = append(candidates, from(g, []fabric.Switch{centre}))
+		candidates = append(candidates, below(g, []fabric.Switch{centre})...)
 	}
 	return candidates
 }
 
-func from(g *fabric.Graph, roots []fabric.Switch) order.Candidate {
-	return order.Candidate{Order: order.Grow(g, order.Below(g, roots), roots[0]), Roots: roots}
+// below orders the switches by their rank under some roots. A connected order cannot begin with several roots
+// that are not neighbours. Their likeliest starts at the foot of the first, from where it can climb to them all.
+func below(g *fabric.Graph, roots []fabric.Switch) []order.Candidate {
+	ranks := order.Below(g, roots)
+	from := func(first fabric.Switch) order.Candidate {
+		return order.Candidate{Order: order.Grow(g, ranks, first), Roots: roots}
+	}
+	if len(roots) == 1 {
+		return []order.Candidate{from(roots[0])}
+	}
+	return []order.Candidate{from(foot(g, ranks, roots[0])), from(roots[0])}
+}
+
+// foot descends from a switch as far as it can.
+func foot(g *fabric.Graph, ranks order.Depths, s fabric.Switch) fabric.Switch {
+	for _, link := range g.Switches[s].Links {
+		if ranks[link.To] > ranks[s] {
+			return foot(g, ranks, link.To)
+		}
+	}
+	return s
 }
