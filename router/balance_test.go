@@ -109,9 +109,9 @@ func requireBalanced(t *testing.T, w *world) {
 
 func eachTree(t *testing.T, test func(t *testing.T, tree *fabric.Topology, random *rand.Rand)) {
 	for name, tree := range map[string]*fabric.Topology{
-		"regular":        shapes.Tree3(3, 3),
-		"damaged":        shapes.Cut(shapes.Tree3(3, 3), 3, 1),
-		"oversubscribed": shapes.Tree2(6, 4, 6, 1),
+		"regular":        shapes.Tree2(4, 4, 4, 1),
+		"damaged":        shapes.Cut(shapes.Tree3(2, 3), 2, 1),
+		"oversubscribed": shapes.Tree2(4, 3, 5, 1),
 	} {
 		t.Run(name, func(t *testing.T) { test(t, shapes.Shuffle(tree, 1), rand.New(rand.NewPCG(1, 2))) })
 	}

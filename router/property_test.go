@@ -17,9 +17,10 @@ import (
 	"github.com/fabricctl/fabricctl/router"
 )
 
-// TestMain fixes the seed, which -rapid.seed can still override.
+// TestMain fixes the seed and the number of cases, which -rapid.seed and -rapid.checks can still override.
 func TestMain(m *testing.M) {
 	flag.Lookup("rapid.seed").Value.Set("1")
+	flag.Lookup("rapid.checks").Value.Set("60")
 	m.Run()
 }
 

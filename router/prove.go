@@ -10,6 +10,8 @@ import (
 	"github.com/fabricctl/fabricctl/router/internal/waves"
 )
 
+const stoppedNote = "no safe order of writes was found, so %d entries that work now drop their packets until they are rewritten"
+
 // prove orders a draft in the gentlest waves that the gate lets through, and returns the plan.
 // The gate, unless it is nil, has the held tables already.
 func (r *Router) prove(j *job, d *draft, gate *verify.Gate) (*events.Plan, error) {
@@ -27,7 +29,7 @@ func (r *Router) prove(j *job, d *draft, gate *verify.Gate) (*events.Plan, error
 			return nil, err
 		}
 		if schedule.Stopped > 0 {
-			d.notes = append(d.notes, fmt.Sprintf("no safe order of writes was found, so %d entries that work now drop their packets until they are rewritten", schedule.Stopped))
+			d.notes = append(d.notes, fmt.Sprintf(stoppedNote, schedule.Stopped))
 		}
 		if d.mender != nil && !j.oneSided {
 			r.warm = &warmth{basis: j.state.Seq, graph: j.Graph, held: j.Held, gate: gate, mender: d.mender}
