@@ -4,6 +4,7 @@ package events
 type Config struct {
 	Source  Source `json:"source"`
 	Engine  Engine `json:"engine"`
+	Lanes   int    `json:"lanes,omitzero"`    // the most that routes may use; 0 leaves it to the ports
 	Roots   []GUID `json:"roots,omitempty"`   // switches, or hosts that stand for their switches
 	Compute []GUID `json:"compute,omitempty"` // node or port GUIDs of the hosts that run jobs
 	IO      []GUID `json:"io,omitempty"`      // node or port GUIDs of the hosts that serve them
@@ -29,6 +30,7 @@ const (
 	Auto    Engine = "auto" // chosen by the fabric's shape; a plan names the choice
 	UpDown  Engine = "updn"
 	FatTree Engine = "ftree"
+	LASH    Engine = "lash"
 )
 
 // Rebalance asks for routes computed afresh, even though that moves healthy traffic.

@@ -12,6 +12,11 @@ type Plan struct {
 	LIDs    []Assignment  `json:"lids,omitempty"`    // new or changed
 	Waves   []Step        `json:"waves,omitempty"`   // wave n is Waves[n-1]
 	Tables  []TableChange `json:"tables,omitempty"`  // by wave, then switch
+
+	// With NewLevels, Levels replace those in force at the SetLanes wave.
+	NewLevels  bool      `json:"new_levels,omitzero"`
+	Levels     Levels    `json:"levels,omitempty"`
+	Relevelled [][2]GUID `json:"relevelled,omitempty"` // pairs of switches whose hosts' open connections keep the wrong level
 }
 
 // Kind is KindPlan.
@@ -46,6 +51,7 @@ type Step string
 const (
 	Address     Step = "address"  // give every port its LID and the manager's, and arm waiting links
 	WriteTables Step = "tables"   // write the table changes of this wave
+	SetLanes    Step = "lanes"    // map each level to its lane, and give hosts the plan's levels
 	Activate    Step = "activate" // let every waiting link carry traffic
 )
 
@@ -63,6 +69,9 @@ type Routing struct {
 	Roots  []GUID `json:"roots,omitempty"`
 	Order  []GUID `json:"order,omitempty"` // of the switches: a hop to an earlier one goes up
 	Lists  string `json:"lists,omitzero"`  // a digest of the root, compute and I/O lists that the routes follow
+
+	Dormant []GUID `json:"dormant,omitempty"` // switches whose levels no connection uses
+	Spare   []End  `json:"spare,omitempty"`   // ports that were left unused on purpose, and so are no returning cable's
 
 	// The bases of the latest plans that routed afresh, and that gave new cables their share.
 	// Until that plan or a later one is applied in full, the next plan owes the same.

@@ -113,8 +113,8 @@ type PortStatus struct {
 	Manager LID       `json:"manager,omitzero"` // where the port sends traps and queries
 	Width   Width     `json:"width,omitzero"`
 	Speed   Speed     `json:"speed,omitzero"`
-	MTU     uint16    `json:"mtu,omitzero"`   // the largest that it supports, in bytes; 0 if unknown
-	Lanes   uint8     `json:"lanes,omitzero"` // data lanes that it supports; 0 if unknown
+	MTU     uint16    `json:"mtu,omitzero"`   // in bytes; 0 if unknown
+	Lanes   uint8     `json:"lanes,omitzero"` // for data; 0 if unknown. Both are what the link has, or will once active
 }
 
 // Cabled says whether the port leads to a known port.

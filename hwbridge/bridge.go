@@ -9,6 +9,7 @@ import (
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/hwbridge/mad"
+	"github.com/fabricctl/fabricctl/hwbridge/sa"
 	"github.com/fabricctl/fabricctl/projector"
 )
 
@@ -56,6 +57,7 @@ type Bridge struct {
 	view     *view
 	traps    trapQueue
 	strikes  strikes
+	admin    sa.Administrator
 	role     mad.ManagerState
 	rival    *port // the master to whom we defer
 

@@ -11,13 +11,11 @@ import (
 // Settings that every port gets. Times are 4.096 µs × 2^n. They are OpenSM's defaults, to which sites have
 // tuned their applications.
 const (
-	subnetPrefix  = 0xfe80 << 48
-	subnetTimeout = 18
-	packetLife    = 18 // in a switch
-	trunkLife     = 18 // at the head of a queue toward a switch
-	edgeLife      = 16 // and toward a host, which may hang
-	stallCount    = 7
-	errorLimits   = 8<<4 | 8
+	packetLife  = 18 // in a switch
+	trunkLife   = 18 // at the head of a queue toward a switch
+	edgeLife    = 16 // and toward a host, which may hang
+	stallCount  = 7
+	errorLimits = 8<<4 | 8
 )
 
 // address gives ports their LIDs and arms the links that are new. An armed link carries no traffic yet.
@@ -81,7 +79,7 @@ func (w *wave) ports(due func(*port) bool) (ports []*port) {
 }
 
 func (w *wave) misaddressed(p *port) bool {
-	if p.addressed() != p || !p.owner.isSwitch() && p.peer == nil {
+	if !p.hasAddress() {
 		return false
 	}
 	want := w.settings(p)
@@ -94,7 +92,7 @@ func (w *wave) settings(p *port) mad.PortInfo {
 	want.DownDefault = mad.Polling
 	if lid := w.State.LIDs[p.end()]; lid != 0 {
 		want.LID, want.LMC, want.Manager = lid, 0, w.State.LIDs[w.view.origin.end()]
-		want.Prefix, want.Timeout = subnetPrefix, subnetTimeout
+		want.Prefix, want.Timeout = mad.SubnetPrefix, mad.SubnetTimeout
 	}
 	if p.info.State > mad.Init {
 		return want // changing a link that is in use would interrupt it
@@ -105,7 +103,7 @@ func (w *wave) settings(p *port) mad.PortInfo {
 		}
 		return want
 	}
-	want.MTU, want.Lanes = min(p.info.MTUCap, p.peer.info.MTUCap), max(1, min(p.info.LaneCap, p.peer.info.LaneCap))
+	want.MTU, want.Lanes = p.agreed()
 	want.ErrorLimits = errorLimits
 	if p.owner.isSwitch() {
 		want.StallCount, want.QueueLife = stallCount, edgeLife

@@ -11,10 +11,12 @@ func (b *Bridge) serve(packet *mad.Packet) bool {
 	case management && packet.Method() == mad.Get && packet.Attribute() == mad.AttrSMInfo && b.view.origin != nil:
 		*packet.Data() = b.smInfo().Encode()
 		packet.Answer(mad.OK)
-	case management && !packet.ExpectsAnswer():
-		return false
-	default:
+	case !management:
+		b.admin.Answer(b.State, packet)
+	case packet.ExpectsAnswer():
 		packet.Answer(mad.Unsupported)
+	default:
+		return false
 	}
 	return true
 }

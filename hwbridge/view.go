@@ -40,6 +40,7 @@ type port struct {
 	guid   events.GUID
 	info   mad.PortInfo
 	peer   *port
+	mapped bool // we have written its lane tables since its link last started
 }
 
 func newView() *view {
@@ -91,7 +92,7 @@ func (v *view) record(p *port, info mad.PortInfo) {
 			v.managers[p.end()], v.unpolled = p, true
 		}
 	}
-	p.info = info
+	p.info, p.mapped = info, p.mapped && info.State > mad.Init
 }
 
 func (v *view) sorted() []*device { return sortedDevices(v.devices) }
@@ -160,6 +161,9 @@ func (p *port) addressed() *port {
 	return p
 }
 
+// hasAddress says whether the port should have a LID.
+func (p *port) hasAddress() bool { return p.addressed() == p && (p.owner.isSwitch() || p.peer != nil) }
+
 func (p *port) modifier() mad.Modifier {
 	if p.addressed().info.Capabilities&mad.ExtendedSpeeds != 0 {
 		return mad.Modifier(p.number) | mad.KnowsExtendedSpeeds
@@ -176,12 +180,22 @@ func (p *port) status() events.PortStatus {
 	if p.peer != nil {
 		status.Peer = p.peer.end()
 		status.Width, status.Speed = p.info.Link(p.addressed().info.Capabilities)
-		status.MTU, status.Lanes = p.info.MTUCap.Bytes(), p.info.LaneCap.Count()
+		mtu, lanes := p.agreed()
+		status.MTU, status.Lanes = mtu.Bytes(), lanes.Count()
 	}
 	if p.addressed() == p {
 		status.GUID, status.LID, status.LMC, status.Manager = p.guid, p.info.LID, p.info.LMC, p.info.Manager
 	}
 	return status
+}
+
+// agreed returns a cabled port's packet size and lanes: the most that both ends can do, unless the link is
+// past Init, when changing them would interrupt it.
+func (p *port) agreed() (mad.MTU, mad.LaneCode) {
+	if p.info.State > mad.Init {
+		return p.info.MTU, p.info.Lanes
+	}
+	return min(p.info.MTUCap, p.peer.info.MTUCap), max(1, min(p.info.LaneCap, p.peer.info.LaneCap))
 }
 
 func (p *port) state() events.PortState {

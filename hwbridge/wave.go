@@ -30,6 +30,8 @@ func (b *Bridge) applyWave() error {
 		err = w.address()
 	case events.WriteTables:
 		err = w.writeTables(plan.TablesOf(w.applied.Wave))
+	case events.SetLanes:
+		err = w.setLanes()
 	case events.Activate:
 		err = w.activate()
 	default:

@@ -69,6 +69,10 @@ func (s *State) acknowledge(applied *events.Applied) {
 	switch s.Plan.Waves[applied.Wave-1] {
 	case events.Address:
 		s.address(failed)
+	case events.SetLanes:
+		if s.Plan.NewLevels && len(failed) == 0 {
+			s.Levels = s.Plan.Levels
+		}
 	case events.Activate:
 		s.activate(failed)
 	}
@@ -84,7 +88,7 @@ func (s *State) acknowledge(applied *events.Applied) {
 func (s *State) settle() {
 	if int(s.Plan.Done) == len(s.Plan.Waves) {
 		done := *s.Plan.Plan
-		done.Tables, done.LIDs = nil, nil
+		done.Tables, done.LIDs, done.Levels, done.Relevelled = nil, nil, nil, nil
 		s.Plan.Plan, s.Plan.Live, s.Settled = &done, false, done.Basis
 	}
 }

@@ -25,9 +25,10 @@ type State struct {
 	// What the devices hold, by what was observed and applied.
 	Topology *fabric.Topology
 	Tables   fabric.Tables
-	Master   events.GUID // another manager that rules the fabric
-	Observed events.Seq  // the latest observation
-	Doubt    bool        // a wave failed, and the bridge has not yet read what it left behind
+	Levels   events.Levels // that hosts are told to use
+	Master   events.GUID   // another manager that rules the fabric
+	Observed events.Seq    // the latest observation
+	Doubt    bool          // a wave failed, and the bridge has not yet read what it left behind
 
 	// What was decided. A port keeps its LID while it is away.
 	LIDs    map[events.End]events.LID

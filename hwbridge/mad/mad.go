@@ -34,7 +34,7 @@ const (
 	Set         Method = 0x02
 	Trap        Method = 0x05
 	TrapRepress Method = 0x07
-	GetResponse Method = 0x81
+	GetTable    Method = 0x12
 
 	answerBit Method = 0x80
 )
@@ -42,15 +42,20 @@ const (
 // Attribute says what a datagram is about.
 type Attribute uint16
 
-// The attributes of subnet management.
+// The attributes of subnet management, and then of administration.
 const (
 	AttrNotice      Attribute = 0x02
 	AttrDescription Attribute = 0x10
 	AttrNodeInfo    Attribute = 0x11
 	AttrSwitchInfo  Attribute = 0x12
 	AttrPortInfo    Attribute = 0x15
+	AttrLevelMap    Attribute = 0x17
+	AttrArbitration Attribute = 0x18
 	AttrTableBlock  Attribute = 0x19
 	AttrSMInfo      Attribute = 0x20
+
+	AttrClassPortInfo Attribute = 0x01
+	AttrPathRecord    Attribute = 0x35
 )
 
 // Modifier picks one of an attribute's instances, such as a port or a block.
@@ -154,8 +159,9 @@ func (m *MAD) Repress() { m[3] = byte(TrapRepress) }
 // Packet is a datagram and the other party.
 type Packet struct {
 	MAD
-	Peer Address
-	Lost bool // this is our own request, back because no answer came; only its header is valid
+	Peer  Address
+	Whole []byte // if set, a table to send in place of MAD, at whatever length; the kernel cuts it into segments
+	Lost  bool   // this is our own request, back because no answer came; only its header is valid
 }
 
 // Address is where a packet came from or goes to. An answer uses its request's.

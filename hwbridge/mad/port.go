@@ -20,12 +20,19 @@ const (
 	LinkUp  = 5
 )
 
+// What every end port is told: the link-local prefix, and that a packet crosses the subnet within about a second.
+const (
+	SubnetPrefix  = 0xfe80 << 48
+	SubnetTimeout = 18 // 4.096 µs × 2^18
+)
+
 // Capabilities is PortInfo's mask. A switch gives it for port 0 alone.
 type Capabilities uint32
 
 // The capabilities that matter here.
 const (
 	IsManager      Capabilities = 1 << 1
+	LevelMapping   Capabilities = 1 << 6
 	ExtendedSpeeds Capabilities = 1 << 14
 	Reregistration Capabilities = 1 << 25
 )
@@ -67,15 +74,16 @@ type PortInfo struct {
 	Timeout      uint8 // the subnet's
 	Reregister   bool
 
-	State       LinkState
-	Physical    uint8
-	DownDefault uint8
-	MTU, MTUCap MTU
-	Lanes       LaneCode
-	LaneCap     LaneCode
-	StallCount  uint8
-	QueueLife   uint8
-	ErrorLimits uint8 // physical errors, then overruns
+	State               LinkState
+	Physical            uint8
+	DownDefault         uint8
+	MTU, MTUCap         MTU
+	Lanes               LaneCode
+	LaneCap             LaneCode
+	HighSlots, LowSlots uint8 // in the arbitration tables
+	StallCount          uint8
+	QueueLife           uint8
+	ErrorLimits         uint8 // physical errors, then overruns
 
 	widthEnabled, width       uint8
 	speedEnabled, speed       uint8
@@ -101,6 +109,8 @@ func (p *PortInfo) layout(c codec) {
 	bits(c, 288, 4, &p.MTU)
 	bits(c, 292, 4, &p.ManagerLevel)
 	bits(c, 296, 4, &p.LaneCap)
+	bits(c, 312, 8, &p.HighSlots)
+	bits(c, 320, 8, &p.LowSlots)
 	bits(c, 332, 4, &p.MTUCap)
 	bits(c, 336, 3, &p.StallCount)
 	bits(c, 339, 5, &p.QueueLife)

@@ -8,6 +8,7 @@ type SwitchInfo struct {
 	Top      events.LID // the switch drops packets for LIDs above this
 	Lifetime uint8
 	Changed  bool // a port went up or down; writing true clears it
+	MapsAll  bool // one LevelMap can be written for all input ports
 	Enhanced bool // port 0 is a full end port
 
 	raw Data
@@ -18,6 +19,7 @@ func (s *SwitchInfo) layout(c codec) {
 	bits(c, 48, 16, &s.Top)
 	bits(c, 88, 5, &s.Lifetime)
 	flag(c, 93, &s.Changed)
+	flag(c, 95, &s.MapsAll)
 	flag(c, 132, &s.Enhanced)
 }
 

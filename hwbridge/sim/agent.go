@@ -29,6 +29,10 @@ func (f *Fabric) handle(entry *port, request *mad.MAD) (_ mad.Status, answers bo
 			f.writes.Blocks++
 		}
 		return n.tableBlock(set, request.Modifier(), data), true
+	case attribute == mad.AttrLevelMap && set:
+		return entry.mapLevels(request.Modifier(), data), true
+	case attribute == mad.AttrArbitration && set:
+		return entry.arbitrate(request.Modifier(), data), true
 	case set:
 		return mad.Unsupported, true
 	case attribute == mad.AttrNodeInfo:

@@ -42,6 +42,7 @@ type port struct {
 	info    mad.PortInfo
 	peer    *port // nil while it has no cable, or that is cut
 	manager mad.ManagerState
+	laneTables
 }
 
 // New powers on a fabric. Ports have the LIDs that the topology gives them, and switches have no tables.
@@ -89,16 +90,18 @@ const (
 
 func (n *node) powerOn() {
 	n.table = nil
-	n.info = mad.SwitchInfo{Capacity: uint16(cmp.Or(n.Capacity, int(events.MaxLID)+1)), Enhanced: n.Enhanced}
+	n.info = mad.SwitchInfo{Capacity: uint16(cmp.Or(n.Capacity, int(events.MaxLID)+1)), Enhanced: n.Enhanced, MapsAll: n.Enhanced}
 	for i := range n.ports {
 		p := &n.ports[i]
 		p.info = mad.PortInfo{
 			LID: p.spec.LID, LMC: p.spec.LMC, Capabilities: p.info.Capabilities & mad.IsManager,
 			State: mad.Down, Physical: mad.Polling, MTU: smallestMTU, MTUCap: largestMTU, Lanes: 1, LaneCap: eightLanes,
+			HighSlots: 8, LowSlots: 8,
 		}
+		p.laneTables = laneTables{}
 		p.info.SetLink(p.spec.Width, p.spec.Speed)
 		if p.addressed() == p {
-			p.info.Capabilities |= mad.ExtendedSpeeds | mad.Reregistration
+			p.info.Capabilities |= mad.ExtendedSpeeds | mad.Reregistration | mad.LevelMapping
 		}
 	}
 	if own := &n.ports[0].info; n.Enhanced {

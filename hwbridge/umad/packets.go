@@ -3,6 +3,7 @@ package umad
 import (
 	"encoding/binary"
 	"fmt"
+	"slices"
 	"syscall"
 	"time"
 	"unsafe"
@@ -43,9 +44,14 @@ func (p *Port) Send(packet *mad.Packet, patience time.Duration) error {
 	if peer.QueuePair != 0 {
 		binary.BigEndian.PutUint32(p.out.key[:], generalKey)
 	}
+	buffer, length := unsafe.Pointer(p.out), mad.Size
+	if packet.Whole != nil {
+		long := slices.Concat(unsafe.Slice((*byte)(buffer), headerSize), packet.Whole)
+		buffer, length = unsafe.Pointer(&long[0]), len(packet.Whole)
+	}
 	const retries = 0 // ibsim ignores them, so the bridge retries
 	code, _, _ := purego.SyscallN(p.c.send, uintptr(p.id), uintptr(p.agents[packet.Class()]),
-		uintptr(unsafe.Pointer(p.out)), mad.Size, milliseconds(patience), retries)
+		uintptr(buffer), uintptr(length), milliseconds(patience), retries)
 	if int32(code) < 0 {
 		return fmt.Errorf("send on %v: %w", p, syscall.Errno(-int32(code)))
 	}

@@ -10,25 +10,28 @@ import (
 // Ledger records levels by GUID, so that they outlast restarts and changes of the graph. It remembers switches
 // that have gone, which get their levels back when they return. The zero Ledger knows no levels.
 type Ledger struct {
-	Switches []events.GUID `json:"switches,omitempty"` // rising
+	Rows events.Levels
 	// Dormant lists, rising, the switches that were absent or had no hosts. No connection uses their levels.
-	Dormant []events.GUID `json:"dormant,omitempty"`
-	// Packed has four bits for each pair of Switches, low bits first, in the order 1-0, 2-0, 2-1, 3-0 and so on.
-	Packed []byte `json:"levels,omitempty"`
+	Dormant []events.GUID
 	// Spare lists, rising, the ports that the routing left unused, to tell them from those of a returning cable.
-	Spare []events.End `json:"spare,omitempty"`
+	Spare []events.End
 }
 
-// noNibble is the packed form of unassigned. Level 15 is free for it, since lane 15 carries no data.
-const noNibble = 0xF
+// OneLane returns the ledger of a fabric whose hosts all use level 0, as they do under the other engines.
+func OneLane(g *fabric.Graph) Ledger {
+	levels := newPairLevels(len(g.Switches))
+	for _, row := range levels {
+		clear(row)
+	}
+	return Ledger{}.updated(g, levels)
+}
 
 // Levels returns the recorded levels for a graph, with level 0 where there is none.
 func (l Ledger) Levels(g *fabric.Graph) fabric.Levels { return l.levels(g).published() }
 
 // Equal says whether two ledgers record the same.
 func (l Ledger) Equal(other Ledger) bool {
-	return slices.Equal(l.Switches, other.Switches) && slices.Equal(l.Dormant, other.Dormant) &&
-		slices.Equal(l.Packed, other.Packed) && slices.Equal(l.Spare, other.Spare)
+	return slices.Equal(l.Rows, other.Rows) && slices.Equal(l.Dormant, other.Dormant) && slices.Equal(l.Spare, other.Spare)
 }
 
 func (l Ledger) levels(g *fabric.Graph) pairLevels {
@@ -47,7 +50,7 @@ func (l Ledger) levels(g *fabric.Graph) pairLevels {
 func (l Ledger) active(g *fabric.Graph) []bool {
 	active := make([]bool, len(g.Switches))
 	for i, s := range l.findIn(g) {
-		if _, dormant := slices.BinarySearch(l.Dormant, l.Switches[i]); s != fabric.NoSwitch && !dormant {
+		if _, dormant := slices.BinarySearch(l.Dormant, l.Rows[i].Switch); s != fabric.NoSwitch && !dormant {
 			active[s] = hasHosts(g, s)
 		}
 	}
@@ -55,66 +58,52 @@ func (l Ledger) active(g *fabric.Graph) []bool {
 }
 
 func (l Ledger) findIn(g *fabric.Graph) []fabric.Switch {
-	present := make([]fabric.Switch, len(l.Switches))
-	for i, guid := range l.Switches {
-		present[i] = g.Find(guid)
+	present := make([]fabric.Switch, len(l.Rows))
+	for i, row := range l.Rows {
+		present[i] = g.Find(row.Switch)
 	}
 	return present
 }
 
-// place returns the byte and the shift of a pair of indexes, of which i is the higher.
-func place(i, j int) (index, shift int) {
-	n := i*(i-1)/2 + j
-	return n / 2, n % 2 * 4
-}
-
 func (l Ledger) at(i, j int) events.Level {
-	if index, shift := place(i, j); index < len(l.Packed) {
-		if nibble := l.Packed[index] >> shift & 0xF; nibble != noNibble {
-			return events.Level(nibble)
-		}
+	if level := l.Rows.At(i, j); level != events.NoLevel {
+		return level
 	}
 	return unassigned
 }
 
 // updated returns a ledger with these levels, and with this ledger's for pairs that the graph lacks.
-func (l Ledger) updated(g *fabric.Graph, levels pairLevels) Ledger {
-	next := Ledger{Switches: slices.Clone(l.Switches)}
-	for s, row := range levels {
-		if slices.ContainsFunc(row, func(level events.Level) bool { return level != unassigned }) {
-			next.Switches = append(next.Switches, g.Switches[s].GUID)
-		}
-	}
-	slices.Sort(next.Switches)
-	next.Switches = slices.Compact(next.Switches)
-	size, _ := place(len(next.Switches), 1)
-	next.Packed = make([]byte, size)
-	present, former := next.findIn(g), next.indexesIn(l)
-	for i, a := range present {
+func (l Ledger) updated(g *fabric.Graph, levels pairLevels) (next Ledger) {
+	guids := l.switchesWith(g, levels)
+	present, former := make([]fabric.Switch, len(guids)), make([]int, len(guids))
+	for i, guid := range guids {
+		present[i], former[i] = g.Find(guid), l.Rows.Row(guid)
+		a, digits := present[i], make([]byte, i)
 		if a == fabric.NoSwitch || !hasHosts(g, a) {
-			next.Dormant = append(next.Dormant, next.Switches[i])
+			next.Dormant = append(next.Dormant, guid)
 		}
 		for j, b := range present[:i] {
-			level := unassigned
+			level := l.Rows.At(former[i], former[j])
 			if a != fabric.NoSwitch && b != fabric.NoSwitch {
-				level = levels[a][b]
-			} else if former[i] >= 0 && former[j] >= 0 {
-				level = l.at(former[i], former[j])
+				level = min(levels[a][b], events.NoLevel)
 			}
-			index, shift := place(i, j)
-			next.Packed[index] |= byte(min(level, noNibble)) << shift
+			digits[j] = events.LevelDigits[level]
 		}
+		next.Rows = append(next.Rows, events.LevelRow{Switch: guid, Digits: string(digits)})
 	}
 	return next
 }
 
-// indexesIn returns where another ledger has each switch, or -1.
-func (l Ledger) indexesIn(other Ledger) []int {
-	indexes := slices.Repeat([]int{-1}, len(l.Switches))
-	for i, guid := range l.Switches {
-		if at, found := slices.BinarySearch(other.Switches, guid); found {
-			indexes[i] = at
+// switchesWith returns, rising, the ledger's switches and those of the graph that have a level.
+func (l Ledger) switchesWith(g *fabric.Graph, levels pairLevels) (guids []events.GUID) {
+	for _, row := range l.Rows {
+		guids = append(guids, row.Switch)
+	}
+	for s, row := range levels {
+		if slices.ContainsFunc(row, func(level events.Level) bool { return level != unassigned }) {
+			guids = append(guids, g.Switches[s].GUID)
 		}
 	}
-	return indexes
+	slices.Sort(guids)
+	return slices.Compact(guids)
 }

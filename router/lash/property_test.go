@@ -112,7 +112,7 @@ func (w *world) checkRelevelled(g *fabric.Graph, c *lash.Change) {
 	before := w.ledger.Levels(g)
 	connected := func(s fabric.Switch) bool {
 		v := g.Switches[s]
-		return len(v.Hosts) > 0 && slices.Contains(w.ledger.Switches, v.GUID) && !slices.Contains(w.ledger.Dormant, v.GUID)
+		return len(v.Hosts) > 0 && w.ledger.Rows.Row(v.GUID) >= 0 && !slices.Contains(w.ledger.Dormant, v.GUID)
 	}
 	for b := range fabric.Switch(len(before)) {
 		for a := range b {

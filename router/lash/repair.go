@@ -31,25 +31,36 @@ type Change struct {
 // level only where it finds no safe path on the old one. The only error is a *BudgetError.
 func Repair(g *fabric.Graph, held fabric.Routes, ledger Ledger, budget int) (*Change, error) {
 	site := survey(wiring.New(g), held, ledger, min(budget, maxLanes))
-	change := new(Change)
 	if mended := site.mend(); mended != nil {
-		change.Routing = *newRouting(site.net, mended.routes, mended.levels, ledger)
-	} else {
-		fresh, err := Route(g, budget)
-		if err != nil {
-			return nil, err
-		}
-		change.Routing, change.Afresh = *fresh, true
+		return site.changeTo(newRouting(site.net, mended.routes, mended.levels, ledger), false), nil
 	}
+	return site.renew()
+}
+
+// Renew is Repair, but to the routes and levels that Route gives, whatever that moves.
+func Renew(g *fabric.Graph, held fabric.Routes, ledger Ledger, budget int) (*Change, error) {
+	return survey(wiring.New(g), held, ledger, min(budget, maxLanes)).renew()
+}
+
+func (s *site) renew() (*Change, error) {
+	fresh, err := Route(s.net.Graph, s.budget)
+	if err != nil {
+		return nil, err
+	}
+	return s.changeTo(fresh, true), nil
+}
+
+func (s *site) changeTo(routing *Routing, afresh bool) *Change {
+	change := &Change{Routing: *routing, Afresh: afresh}
 	change.Before = fabric.Levels(pairLevels(change.Levels).clone())
-	for pair := range site.hostPairs() {
-		if was := site.levels.of(pair); site.inForce(pair) && was != change.Levels[pair.A][pair.B] {
+	for pair := range s.hostPairs() {
+		if was := s.levels.of(pair); s.inForce(pair) && was != change.Levels[pair.A][pair.B] {
 			change.Relevelled = append(change.Relevelled, pair)
 			pairLevels(change.Before).set(pair, was)
 		}
 	}
-	site.schedule(change)
-	return change, nil
+	s.schedule(change)
+	return change
 }
 
 // A site is what a repair starts from. It does not change.

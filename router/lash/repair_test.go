@@ -2,6 +2,7 @@ package lash_test
 
 import (
 	"encoding/json"
+	"strings"
 	"testing"
 
 	"github.com/fabricctl/fabricctl/projector/fabric"
@@ -166,8 +167,8 @@ func TestNothingToRepairAfterARestart(t *testing.T) {
 func TestLowerBudgetListsThePairs(t *testing.T) {
 	w := newWorld(t, torus(5, 5))
 	w.route()
-	for i := range w.ledger.Packed {
-		w.ledger.Packed[i] += 0x22 // the same lanes, two levels higher
+	for i, row := range w.ledger.Rows {
+		w.ledger.Rows[i].Digits = strings.NewReplacer("0", "2", "1", "3").Replace(row.Digits) // the same lanes, two levels higher
 	}
 	w.budget = 3
 	if c := w.repair(); len(c.Relevelled) == 0 || len(c.Drop) == 0 {

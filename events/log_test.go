@@ -1,0 +1,166 @@
+package events_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"math/rand/v2"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/events/embedded"
+)
+
+var noon = time.Date(2026, 5, 17, 12, 0, 0, 0, time.UTC)
+
+func ok[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func emptyServer(t *testing.T) *nats.Conn {
+	server := ok(embedded.Dir(t.TempDir()).Serve(events.DefaultFabric, "127.0.0.1:0", slog.New(slog.DiscardHandler)))
+	t.Cleanup(server.Close)
+	return server.Conn
+}
+
+func emptyLog(t *testing.T) (*events.Log, *nats.Conn) {
+	conn := emptyServer(t)
+	return ok(events.Create(t.Context(), conn, events.DefaultFabric)), conn
+}
+
+func history(t *testing.T, log *events.Log, after events.Seq) (all []events.Event, err error) {
+	for event, err := range log.History(t.Context(), after) {
+		if err != nil {
+			return all, err
+		}
+		all = append(all, event)
+	}
+	return all, nil
+}
+
+// largePlan does not compress, so it needs several messages.
+func largePlan() *events.Plan {
+	random, plan := rand.New(rand.NewPCG(1, 1)), &events.Plan{Reason: "large", Waves: []events.Step{events.WriteTables}}
+	for guid := range events.GUID(30) {
+		ports := make([]events.Port, 40_000)
+		for i := range ports {
+			ports[i] = events.Port(random.Uint32())
+		}
+		plan.Tables = append(plan.Tables, events.TableChange{Switch: guid, Wave: 1, Runs: events.Runs{{First: 1, Ports: ports}}})
+	}
+	return plan
+}
+
+func TestALargeEventIsReadWholeFromAnywhereInIt(t *testing.T) {
+	log, conn := emptyLog(t)
+	writer, plan := ok(log.Writer(t.Context(), events.ByRouter)), largePlan()
+	last := ok(writer.Append(t.Context(), noon, 7, plan))
+	if last < 3 {
+		t.Fatalf("the plan took %d messages", last)
+	}
+	for after := range last {
+		read := ok(history(t, log, after))
+		if len(read) != 1 || read[0].Seq != last || read[0].Cause != 7 || !read[0].Time.Equal(noon) || !reflect.DeepEqual(read[0].Body, plan) {
+			t.Errorf("after %d the plan did not come back as it was", after)
+		}
+		stream := ok(ok(jetstream.New(conn)).Stream(t.Context(), events.DefaultFabric.Stream()))
+		if part := ok(stream.GetMsg(t.Context(), uint64(after+1))); !json.Valid(part.Data) || part.Subject != "fabric.default.router.decided.plan" {
+			t.Errorf("message %d on %s is not JSON that stands alone", after+1, part.Subject)
+		}
+	}
+}
+
+func TestAStaleWriterIsFencedOffAndStoresNothing(t *testing.T) {
+	log, _ := emptyLog(t)
+	stale, fresh := ok(log.Writer(t.Context(), events.ByRouter)), ok(log.Writer(t.Context(), events.ByRouter))
+	other := ok(log.Writer(t.Context(), events.ByServer))
+	ok(fresh.Append(t.Context(), noon, 0, &events.Plan{}))
+	ok(other.Append(t.Context(), noon, 0, &events.Rebalance{}))
+	for _, plan := range []*events.Plan{{}, largePlan()} {
+		if _, err := stale.Append(t.Context(), noon, 0, plan); !errors.Is(err, events.ErrFenced) {
+			t.Errorf("the stale writer got %v", err)
+		}
+	}
+	if seq := ok(fresh.Append(t.Context(), noon, 0, &events.Plan{})); seq != 3 {
+		t.Errorf("the next event is %d", seq)
+	}
+}
+
+func TestAHeadRevealsALostTail(t *testing.T) {
+	log, _ := emptyLog(t)
+	ok(ok(log.Writer(t.Context(), events.ByServer)).Append(t.Context(), noon, 0, &events.Rebalance{}))
+	sum := ok(history(t, log, 0))[0].Sum
+	for head, whole := range map[events.Head]bool{{}: true, {Seq: 1, Sum: sum}: true, {Seq: 1, Sum: "other"}: false, {Seq: 2, Sum: sum}: false} {
+		if err := log.Holds(t.Context(), head); errors.As(err, new(*events.Damage)) == whole {
+			t.Errorf("%v: %v", head, err)
+		}
+	}
+}
+
+// exported returns the lines of a log of four events by two authors.
+func exported(t *testing.T) []string {
+	log, _ := emptyLog(t)
+	for i, author := range []events.Author{events.ByServer, events.ByBridge, events.ByServer, events.ByServer} {
+		ok(ok(log.Writer(t.Context(), author)).Append(t.Context(), noon, 0, &events.Rebalance{User: fmt.Sprint("user", i)}))
+	}
+	var file bytes.Buffer
+	ok(log.Export(t.Context(), &file))
+	return slices.Collect(strings.Lines(file.String()))
+}
+
+func replay(t *testing.T, text string) (string, error) {
+	dir := embedded.Dir(t.TempDir())
+	if err := dir.Replay(t.Context(), "log", strings.NewReader(text), func(events.Event) {}); err != nil {
+		return "", err
+	}
+	copied := ok(dir.OpenCopy())
+	defer copied.Close()
+	var again strings.Builder
+	_, err := ok(events.Open(t.Context(), copied.Conn, events.DefaultFabric)).Export(t.Context(), &again)
+	return again.String(), err
+}
+
+func TestAnExportReadsTheSameHoweverItWasSaved(t *testing.T) {
+	clean := strings.Join(exported(t), "")
+	for name, text := range map[string]string{
+		"clean":        clean,
+		"from Windows": "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
+		"captured":     "$ fabricctl export -\n\n" + strings.ReplaceAll(clean, "\n", "\n\n") + "$ ",
+	} {
+		if again, err := replay(t, text); err != nil || again != clean {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
+
+func TestDamageToAnExportIsNamed(t *testing.T) {
+	lines := exported(t)
+	whole := strings.Join(lines, "")
+	renumbered := strings.NewReplacer(`"seq":4`, `"seq":3`).Replace(strings.Join(slices.Delete(slices.Clone(lines), 3, 4), ""))
+	for text, want := range map[string]string{
+		strings.Replace(whole, "user1", "user9", 1):                "log:3: the log is damaged: event 2 does not match",
+		strings.Join(slices.Delete(slices.Clone(lines), 2, 3), ""): "log:3: the log is damaged: event 2 is missing",
+		renumbered:                  "event 3 does not follow",
+		strings.Join(lines[:4], ""): "cut short",
+		strings.Join(slices.Delete(slices.Clone(lines), 4, 5), ""): "the closing line says otherwise",
+		strings.Replace(whole, `"version":1`, `"version":2`, 1):    "upgrade",
+		whole + whole: "more behind the closing line",
+		"":            "not a log",
+	} {
+		if _, err := replay(t, text); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("want %q, have %v", want, err)
+		}
+	}
+}

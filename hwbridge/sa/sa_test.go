@@ -1,0 +1,95 @@
+package sa
+
+import (
+	"testing"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/hwbridge/mad"
+	"github.com/fabricctl/fabricctl/projector"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+	"github.com/fabricctl/fabricctl/projector/shapes"
+)
+
+// chain is host0 (LID 1), switches A (3) and B (4), and host1 (2). The cable between the switches is the narrowest.
+func chain() (state *projector.State, from, to mad.GID) {
+	state = projector.NewState()
+	state.Topology = shapes.FromCables("host0:A", "A:B", "B:host1")
+	nodes := map[string]*fabric.Node{}
+	for i, name := range []string{"host0", "host1", "A", "B"} {
+		nodes[name], _ = state.Topology.Find(name)
+		for port := range nodes[name].Addressed() {
+			port.LID = events.LID(i + 1)
+		}
+		for i := range nodes[name].Ports {
+			port := &nodes[name].Ports[i]
+			port.State, port.MTU, port.Speed = events.Active, 4096, "HDR"
+		}
+	}
+	a, b := nodes["A"], nodes["B"]
+	a.Ports[2].Speed, b.Ports[1].Speed, a.Ports[2].MTU, b.Ports[1].MTU = "EDR", "EDR", 2048, 2048
+	state.Tables = fabric.Tables{a.GUID: {255, 1, 2, 0, 2}, b.GUID: {255, 1, 2, 1, 0}}
+	state.Levels = events.Levels{{Switch: min(a.GUID, b.GUID)}, {Switch: max(a.GUID, b.GUID), Digits: "3"}}
+	gid := func(name string) mad.GID { return mad.GID{Prefix: mad.SubnetPrefix, GUID: nodes[name].Ports[1].GUID} }
+	return state, gid("host0"), gid("host1")
+}
+
+func ask(state *projector.State, method mad.Method, record mad.PathRecord, components mad.Components) *mad.Packet {
+	packet := &mad.Packet{MAD: mad.NewQuery(method, mad.AttrPathRecord, record.Encode(), components)}
+	new(Administrator).Answer(state, packet)
+	return packet
+}
+
+func TestAPathHasTheLevelAndTheNarrowestLink(t *testing.T) {
+	const rate100, rate40, rate200 = 16, 7, 17
+	state, from, to := chain()
+	for _, c := range []struct {
+		name   string
+		query  mad.PathRecord
+		by     mad.Components
+		status mad.Status
+		mtu    mad.MTU
+		rate   mad.RateCode
+	}{
+		{"as IPoIB asks", mad.PathRecord{Partition: 0x7fff}, mad.ByPartition, mad.OK, 4, rate100},
+		{"another partition", mad.PathRecord{Partition: 0x8001}, mad.ByPartition, mad.NoRecords, 0, 0},
+		{"another level", mad.PathRecord{Level: 1}, mad.ByLevel, mad.NoRecords, 0, 0},
+		{"a smaller MTU", mad.PathRecord{MTUSelector: mad.Below, MTU: 4}, mad.ByMTU, mad.OK, 3, rate100},
+		{"too large an MTU", mad.PathRecord{MTUSelector: mad.Exactly, MTU: 5}, mad.ByMTU, mad.NoRecords, 0, 0},
+		{"a lower rate", mad.PathRecord{RateSelector: mad.Exactly, Rate: rate40}, mad.ByRate, mad.OK, 4, rate40},
+		{"too high a rate", mad.PathRecord{RateSelector: mad.Above, Rate: rate200}, mad.ByRate, mad.NoRecords, 0, 0},
+	} {
+		c.query.From, c.query.To = from, to
+		answer := ask(state, mad.Get, c.query, mad.ByFromGID|mad.ByToGID|c.by)
+		data, _ := answer.Query()
+		got := mad.DecodePathRecord(data)
+		if answer.Status() != c.status || got.MTU != c.mtu || got.Rate != c.rate || c.status == mad.OK && (got.Level != 3 || got.ToLID != 2) {
+			t.Errorf("%s: status %#x, %+v", c.name, uint16(answer.Status()), got)
+		}
+	}
+}
+
+func TestTablesAndStatuses(t *testing.T) {
+	state, from, _ := chain()
+	const header, record = 56, 64
+	if all := ask(state, mad.GetTable, mad.PathRecord{From: from}, mad.ByFromGID); len(all.Whole) != header+4*record {
+		t.Errorf("the paths from one port take %d bytes", len(all.Whole))
+	}
+	if many := ask(state, mad.Get, mad.PathRecord{From: from}, mad.ByFromGID); many.Status() != mad.TooManyRecords {
+		t.Errorf("a Get that fits four paths: %v", many.Status())
+	}
+	if unknown := ask(state, mad.Get, mad.PathRecord{}, mad.ByToGID); unknown.Status() != mad.InvalidGID {
+		t.Errorf("an unknown GID: %v", unknown.Status())
+	}
+	if set := ask(state, mad.Set, mad.PathRecord{}, 0); set.Status() != mad.Unsupported || !set.IsAnswer() {
+		t.Errorf("a Set: %v", set.Status())
+	}
+}
+
+func TestAQueryEndsWhileTablesLoop(t *testing.T) {
+	state, _, _ := chain()
+	b, _ := state.Topology.Find("B")
+	state.Tables[b.GUID][2] = 1
+	if answer := ask(state, mad.Get, mad.PathRecord{FromLID: 1, ToLID: 2}, mad.ByFromLID|mad.ByToLID); answer.Status() != mad.NoRecords {
+		t.Errorf("status %v", answer.Status())
+	}
+}

@@ -1,0 +1,101 @@
+package store
+
+import (
+	"context"
+	"log/slog"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"reflect"
+	"testing"
+	"time"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/events/embedded"
+	"github.com/fabricctl/fabricctl/projector"
+	"github.com/fabricctl/fabricctl/projector/shapes"
+)
+
+func sure[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+var dawn = time.Date(2026, 5, 17, 3, 0, 0, 0, time.UTC)
+
+// rewrites returns a log in which random tables are written again and again, an event a second.
+func rewrites(t *testing.T, plans int, seed uint64) *events.Log {
+	server := sure(embedded.Dir(t.TempDir()).Serve(events.DefaultFabric, "127.0.0.1:0", slog.New(slog.DiscardHandler)))
+	t.Cleanup(server.Close)
+	log := sure(events.Create(t.Context(), server.Conn, events.DefaultFabric))
+	writer, random, seq := sure(log.Writer(t.Context(), events.ByBridge)), rand.New(rand.NewPCG(seed, 0)), events.Seq(0)
+	add := func(body events.Body) {
+		seq = sure(writer.Append(t.Context(), dawn.Add(time.Duration(seq+1)*time.Second), seq, body))
+	}
+	topology := shapes.Shuffle(shapes.Tree2(1, 1, 1, 1), seed)
+	add(topology.Observation())
+	for range plans {
+		ports := make([]events.Port, 20_000)
+		for i := range ports {
+			ports[i] = events.Port(random.Uint32())
+		}
+		change := events.TableChange{Switch: sure(topology.Find("leaf0")).GUID, Wave: 1, Runs: events.Runs{{First: 1, Ports: ports}}}
+		add(&events.Observation{})
+		add(&events.Plan{Basis: seq, Waves: []events.Step{events.WriteTables}, Tables: []events.TableChange{change}})
+		add(&events.Applied{Plan: seq, Wave: 1})
+	}
+	return log
+}
+
+func project(t *testing.T, folder string, log *events.Log) *Projection {
+	return sure(Open(t.Context(), folder, log, func(events.Head) error { return nil }, slog.New(slog.DiscardHandler)))
+}
+
+func requirePast(t *testing.T, ctx context.Context, p *Projection, log *events.Log) {
+	t.Helper()
+	want := projector.NewState()
+	for event, err := range log.History(ctx, 0) {
+		want.Apply(sure(event, err))
+		for _, when := range []projector.When{{Seq: event.Seq}, {Time: event.Time.Add(time.Millisecond)}} {
+			got := sure(p.At(ctx, when))
+			if got.Seq != want.Seq || got.Converged() != want.Converged() || !reflect.DeepEqual(got.Topology, want.Topology) || !reflect.DeepEqual(got.Tables, want.Tables) {
+				t.Fatalf("the state at %+v is not the fold of the log", when)
+			}
+		}
+	}
+}
+
+func TestEveryPastStateIsTheFoldOfTheLog(t *testing.T) {
+	log := rewrites(t, 22, 1)
+	p := project(t, t.TempDir(), log)
+	defer p.Close()
+	requirePast(t, t.Context(), p, log)
+	if sure(p.store.floor(checkpointKey, 60)) == nil {
+		t.Error("no checkpoint was written, so none was tested")
+	}
+	if before := sure(p.At(t.Context(), projector.When{Time: dawn})); before.Seq != 0 {
+		t.Errorf("before the log began there is event %d", before.Seq)
+	}
+}
+
+func TestACacheThatDoesNotFitIsBuiltAgain(t *testing.T) {
+	folder, log := t.TempDir(), rewrites(t, 1, 2)
+	for name, spoil := range map[string]func(){
+		"of another log": func() { project(t, folder, rewrites(t, 1, 3)).Close() },
+		"ahead of it":    func() { project(t, folder, rewrites(t, 2, 2)).Close() },
+		"unreadable": func() {
+			project(t, folder, log).Close()
+			for _, manifest := range sure(filepath.Glob(folder + "/MANIFEST*")) {
+				os.Remove(manifest)
+			}
+		},
+	} {
+		spoil()
+		t.Log(name)
+		p := project(t, folder, log)
+		requirePast(t, t.Context(), p, log)
+		p.Close()
+	}
+}
