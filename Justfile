@@ -29,3 +29,7 @@ bench *args:
 # What CI runs.
 ci:
     .ci/run
+
+# Throw many seeded failures at the bridge and the router.
+soak seeds="10000":
+    go test ./e2e/simulation -run TestSeeds -timeout 2h -seeds {{seeds}}
