@@ -37,6 +37,10 @@ func (m *manager) takeCalls(desk *control.Desk) error {
 		stateQuery.Serve(desk, m.snapshot),
 		rebalanceRequest.Serve(desk, m.rebalance),
 		cutRequest.Serve(desk, m.cut),
+		drainRequest.Serve(desk, (&drainer{manager: m}).drain),
+		incidentsLookup.serve(desk, m.projection),
+		knownLookup.serve(desk, m.projection),
+		writtenLookup.serve(desk, m.projection),
 	)
 }
 

@@ -29,6 +29,7 @@ type commands struct {
 	Dump   dumpCommand   `cmd:"" group:"The log" help:"Write the topology and the tables that the switches held."`
 	Export exportCommand `cmd:"" group:"The log" help:"Write the log to a file."`
 	Replay replayCommand `cmd:"" group:"The log" help:"Fill an empty data directory from an exported log."`
+	Import importCommand `cmd:"" group:"The log" help:"Fill an empty data directory from dated ibnetdiscover files and table dumps."`
 	Check  checkCommand  `cmd:"" group:"The log" help:"Check the log for changed and missing events."`
 
 	forensicCommands
@@ -37,11 +38,13 @@ type commands struct {
 	Verify verifyCommand `cmd:"" group:"Files, with no server" help:"Check tables for unreachable pairs and credit loops."`
 
 	roceCommands
+
+	Completion completionCommand `cmd:"" help:"Print the lines that make a shell complete commands, flags and node names."`
 }
 
 type globals struct {
 	JSON   bool          `help:"Print results, and the server's log, as JSON."`
-	Data   embedded.Dir  `placeholder:"DIR" env:"FABRICCTL_DATA" default:"${data}" help:"The data directory (default ${data})."`
+	Data   embedded.Dir  `placeholder:"DIR" predictor:"file" env:"FABRICCTL_DATA" default:"${data}" help:"The data directory (default ${data})."`
 	NATS   string        `placeholder:"URL" help:"The NATS server with the log, if not the data directory's own."`
 	Fabric events.Fabric `placeholder:"NAME" help:"The fabric's name in subjects (default: the data directory's, or \"default\")."`
 }
@@ -75,6 +78,9 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		kong.Writers(stdout, stderr),
 		kong.Exit(func(int) { helped = true }),
 	)
+	if complete(ctx, parser); helped {
+		return fine
+	}
 	if len(args) == 0 {
 		args = []string{"--help"}
 	}

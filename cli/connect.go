@@ -12,6 +12,7 @@ import (
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/events/embedded"
 	"github.com/fabricctl/fabricctl/projector"
+	"github.com/fabricctl/fabricctl/projector/store"
 )
 
 // A source is a fabric's log: on a running server, or else in a copy of the data directory's.
@@ -20,7 +21,14 @@ type source struct {
 	*events.Log
 	conn    *nats.Conn
 	running bool
-	close   func()
+	release []func()          // in order
+	local   *store.Projection // built at need, if no server answers queries
+}
+
+func (s *source) close() {
+	for _, release := range s.release {
+		release()
+	}
 }
 
 // read opens the log for a command that changes nothing.
@@ -41,7 +49,7 @@ func (c *call) read() (*source, error) {
 	if err != nil {
 		return nil, err
 	}
-	s = &source{call: c, conn: copied.Conn, close: copied.Close}
+	s = &source{call: c, conn: copied.Conn, release: []func(){copied.Close}}
 	// Create, since that brings back a stream whose description alone was lost.
 	if s.Log, err = events.Create(c.ctx, s.conn, name); err == nil {
 		err = s.Holds(c.ctx, head)
@@ -76,7 +84,7 @@ func (c *call) connect(role embedded.Role) (_ *source, err error) {
 		conn.Close()
 		return nil, err
 	}
-	return &source{call: c, Log: log, conn: conn, running: true, close: conn.Close}, nil
+	return &source{call: c, Log: log, conn: conn, running: true, release: []func(){conn.Close}}, nil
 }
 
 // dial signs in with the data directory's key, if there is one and the server takes keys.
@@ -108,6 +116,9 @@ func (c *call) fabricName() (events.Fabric, error) {
 
 // state asks the server for a moment, or folds the log if no server of this version answers.
 func (s *source) state(when projector.When) (*projector.State, error) {
+	if s.local != nil {
+		return s.local.At(s.ctx, when)
+	}
 	answer, err := stateQuery.Ask(s.ctx, s.conn, s.Log.Fabric(), when)
 	if err == nil && answer.Version == projector.SnapshotVersion {
 		return projector.Restore(answer.Snapshot)
@@ -127,10 +138,12 @@ func (s *source) state(when projector.When) (*projector.State, error) {
 }
 
 // history is the whole log, with progress.
-func (s *source) history() iter.Seq2[events.Event, error] {
+func (s *source) history() iter.Seq2[events.Event, error] { return s.telling(s.History(s.ctx, 0)) }
+
+func (c *call) telling(log iter.Seq2[events.Event, error]) iter.Seq2[events.Event, error] {
 	return func(yield func(events.Event, error) bool) {
-		tell := s.progress()
-		for event, err := range s.History(s.ctx, 0) {
+		tell := c.progress()
+		for event, err := range log {
 			if tell("reading event " + count(event.Seq)); !yield(event, err) {
 				return
 			}

@@ -1,55 +1,37 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"io"
-	"time"
 
-	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/formats"
 )
 
 type dumpCommand struct {
 	Name string `arg:"" help:"Writes NAME.topo and NAME.lfts."`
-	At   string `placeholder:"WHEN" help:"A sequence number, a time such as 03:12, or an age such as 2h. The default is now."`
+	atFlag
 }
 
 type dumpReport struct {
-	Seq   events.Seq `json:"seq"`
-	Time  time.Time  `json:"time"`
-	Files []string   `json:"files"`
+	asOf
+	Files []string `json:"files"`
 }
 
-func (d dumpCommand) Run(c *call) (err error) {
-	var when projector.When
-	if d.At != "" {
-		if when, err = projector.ParseWhen(d.At, time.Now()); err != nil {
-			return err
-		}
-	}
-	source, err := c.read()
+func (d dumpCommand) Run(c *call) error {
+	state, err := c.stateAt(d.At)
 	if err != nil {
 		return err
-	}
-	defer source.close()
-	state, err := source.state(when)
-	if err != nil {
-		return err
-	}
-	if state.Observed == 0 {
-		return errors.New("the fabric had not been read by then: `fabricctl events` shows where the log begins")
 	}
 	files, err := c.writeState(d.Name, state)
 	if err != nil {
 		return err
 	}
-	return c.print(dumpReport{state.Seq, state.Time, files})
+	return c.print(dumpReport{asOfState(state), files})
 }
 
 func (r dumpReport) rows() []row {
-	return append([]row{{"as of", fmt.Sprintf("event %d, at %s", r.Seq, localTime(r.Time))}}, listed("wrote", r.Files)...)
+	return append([]row{{"as of", r.asOf.String()}}, listed("wrote", r.Files)...)
 }
 
 // writeState writes what the switches hold, in the ecosystem's files, and returns their names.

@@ -10,10 +10,11 @@ import (
 
 type (
 	exportCommand struct {
-		File string `arg:"" help:"The file to write, or - for standard output."`
+		File string `arg:"" predictor:"file" help:"The file to write, or - for standard output."`
 	}
 	replayCommand struct {
-		File string `arg:"" help:"A file that export wrote, or - for standard input."`
+		File  string `arg:"" predictor:"file" help:"A file that export wrote, or - for standard input."`
+		Until moment `placeholder:"WHEN" help:"Leave out the events after this."`
 	}
 	checkCommand struct{}
 )
@@ -61,14 +62,30 @@ func (p replayCommand) Run(c *call) (err error) {
 		defer file.Close()
 	}
 	r, tell := logReport{verb: "replayed", to: ", into " + string(c.Data)}, c.progress()
-	err = c.Data.Replay(c.ctx, p.File, file, func(event events.Event) {
+	err = c.Data.Replay(c.ctx, p.File, file, func(event events.Event) bool {
+		if p.Until.Excludes(event) {
+			return false
+		}
 		r.Seq = event.Seq
-		tell("replaying event " + count(event.Seq))
+		if event.Seq%100 == 0 || len(event.Data) > 1<<16 { // asking the file costs more than a small event
+			tell(fmt.Sprintf("replaying event %s, of %s%s", count(event.Seq), localTime(event.Time), share(file)))
+		}
+		return true
 	})
 	if err != nil {
 		return err
 	}
 	return c.print(r)
+}
+
+// share says how much of a file has been read, if it has a size.
+func share(file *os.File) string {
+	info, err := file.Stat()
+	read, unseekable := file.Seek(0, io.SeekCurrent)
+	if err != nil || unseekable != nil || info.Size() == 0 {
+		return ""
+	}
+	return fmt.Sprintf(" (%d%%)", 100*read/info.Size())
 }
 
 func (checkCommand) Run(c *call) error {

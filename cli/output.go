@@ -9,12 +9,15 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"text/tabwriter"
 	"time"
 	"unicode"
 	"unicode/utf16"
 
 	"github.com/google/renameio/v2"
+
+	"github.com/fabricctl/fabricctl/projector/history"
 )
 
 // A report is a command's result. Its fields are its JSON.
@@ -27,14 +30,41 @@ func (c *call) print(r report) error {
 	if c.JSON {
 		return printLine(c.out, r)
 	}
-	table := tabwriter.NewWriter(c.out, 0, 0, 2, ' ', 0)
-	for _, row := range r.rows() {
+	s := newSheet(c.out)
+	s.rows(r.rows()...)
+	return s.table.Flush()
+}
+
+// A page is a result that is more than labels and values. Its fields are its JSON.
+type page interface{ write(*sheet) }
+
+func (c *call) show(p page) error {
+	if c.JSON {
+		return printLine(c.out, p)
+	}
+	s := newSheet(c.out)
+	p.write(s)
+	return s.table.Flush()
+}
+
+// A sheet aligns the cells of consecutive lines. A line of one cell, or none, parts two tables.
+type sheet struct{ table *tabwriter.Writer }
+
+func newSheet(w io.Writer) *sheet { return &sheet{tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)} }
+
+func (s *sheet) line(cells ...string) {
+	fmt.Fprintln(s.table, strings.TrimRight(strings.Join(cells, "\t"), "\t"))
+}
+
+func (s *sheet) rows(rows ...row) {
+	for _, row := range rows {
 		if row.value != "" {
-			fmt.Fprintf(table, "%s\t%s\n", row.label, row.value)
+			s.line(row.label, row.value)
 		}
 	}
-	return table.Flush()
 }
+
+func number[N ~uint8 | ~uint16 | ~uint64](n N) string { return strconv.FormatUint(uint64(n), 10) }
 
 func listed(label string, values []string) (rows []row) {
 	for _, value := range values {
@@ -65,22 +95,11 @@ func printLine[Value any](w io.Writer, value Value) error {
 }
 
 // count writes a number with its thousands apart.
-func count[N ~int | ~uint64](n N) string {
-	digits := strconv.FormatUint(uint64(n), 10)
-	for at := len(digits) - 3; at > 0; at -= 3 {
-		digits = digits[:at] + "," + digits[at:]
-	}
-	return digits
-}
+func count[N ~int | ~uint64](n N) string { return history.Count(int(n)) }
 
-func counted(n int, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return count(n) + " " + many
-}
+func counted(n int, one, many string) string { return history.Counted(n, one, many) }
 
-func localTime(t time.Time) string { return t.Local().Format("2006-01-02 15:04:05.000 -07:00") }
+func localTime(t time.Time) string { return t.Local().Format(history.TimeLayout) }
 
 // seconds is a duration that is a plain number in JSON.
 type seconds float64
@@ -88,7 +107,7 @@ type seconds float64
 func since(began time.Time) seconds { return seconds(time.Since(began).Seconds()) }
 
 func (s seconds) String() string {
-	return time.Duration(s * 1e9).Round(10 * time.Microsecond).String()
+	return history.Span(time.Duration(s * 1e9))
 }
 
 // progress returns a function that tells of work, but only once that has taken a while.

@@ -31,6 +31,12 @@ func (l *Log) History(ctx context.Context, after Seq) iter.Seq2[Event, error] {
 	}
 }
 
+// Between is History, but ends at a sequence, which the log must have reached. An event that is stored in parts
+// comes whole if any part lies between the two.
+func (l *Log) Between(ctx context.Context, after, last Seq) iter.Seq2[Event, error] {
+	return l.events(ctx, after, last)
+}
+
 // Follow is History, but goes on to wait for new events until ctx ends.
 func (l *Log) Follow(ctx context.Context, after Seq) iter.Seq2[Event, error] {
 	return l.events(ctx, after, forever)
@@ -76,7 +82,7 @@ func (l *Log) scan(ctx context.Context, after, last Seq, visit func(message, *Ev
 	}
 	defer incoming.Stop()
 	links := newChain(after)
-	for links.last < last {
+	for links.last < last || links.end() != nil {
 		m, err := receive(ctx, incoming, links.last+1, last != forever)
 		if err != nil {
 			return err
@@ -95,7 +101,7 @@ func (l *Log) scan(ctx context.Context, after, last Seq, visit func(message, *Ev
 			return err
 		}
 	}
-	return links.end()
+	return nil
 }
 
 func receive(ctx context.Context, incoming jetstream.MessagesContext, expected Seq, stored bool) (message, error) {

@@ -11,19 +11,23 @@ import (
 	"strconv"
 
 	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
-const longestLine = 2 * partSize
+const (
+	longestLine  = 2 * partSize
+	restoreAhead = 1000 // messages
+)
 
 // Replay stores an exported log, with its sequences and times, on a server that has no events of that
-// fabric. It tells progress of each event, and stops at the first line that was changed or is missing.
-// Errors begin with name and the line.
-func Replay(ctx context.Context, conn *nats.Conn, name string, r io.Reader, progress func(Event)) (*Log, error) {
+// fabric. It shows each event to take, and ends before the first that it declines. It fails at the first line
+// that was changed or is missing. Errors begin with name and the line.
+func Replay(ctx context.Context, conn *nats.Conn, name string, r io.Reader, take func(Event) bool) (*Log, error) {
 	file := &exportFile{lines: bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))}
 	file.lines.Buffer(nil, longestLine)
-	log, err := file.replay(ctx, conn, progress)
+	log, err := file.replay(ctx, conn, take)
 	if err != nil {
 		return nil, fmt.Errorf("%s:%d: %w", name, max(file.number, 1), err)
 	}
@@ -65,7 +69,7 @@ func (f *exportFile) head() (head exportHead, err error) {
 	return head, nil
 }
 
-func (f *exportFile) replay(ctx context.Context, conn *nats.Conn, progress func(Event)) (*Log, error) {
+func (f *exportFile) replay(ctx context.Context, conn *nats.Conn, take func(Event) bool) (*Log, error) {
 	head, err := f.head()
 	if err != nil {
 		return nil, err
@@ -74,36 +78,49 @@ func (f *exportFile) replay(ctx context.Context, conn *nats.Conn, progress func(
 	if err != nil {
 		return nil, err
 	}
-	links, stored := newChain(0), Head{}
+	var due []message
+	links, read, weight := newChain(0), Head{}, 0
 	for {
-		line, err := f.next()
-		if err == io.EOF {
-			return nil, &Damage{stored.Seq + 1, "or the closing line is missing: the file was cut short"}
-		}
+		event, parts, err := f.event(links, exportTail{read, head.Fabric})
 		if err != nil {
 			return nil, err
 		}
-		if bytes.HasPrefix(line, []byte(`{"end":`)) {
-			return log, errors.Join(links.end(), f.close(line, exportTail{stored, head.Fabric}))
+		if event == nil || !take(*event) {
+			return log, log.restore(ctx, due)
 		}
-		m, err := unsealLine(line, stored.Seq+1)
-		if err != nil {
-			return nil, err
-		}
-		event, err := links.add(m)
-		if err != nil {
-			return nil, err
-		}
-		if err := log.restore(ctx, m); err != nil {
-			return nil, err
-		}
-		if stored = (Head{m.seq, m.sum}); event != nil {
-			if err := event.Decode(); err != nil {
+		read, due, weight = Head{event.Seq, event.Sum}, append(due, parts...), weight+len(event.Data)
+		if len(due) >= restoreAhead || weight >= readAhead {
+			if err := log.restore(ctx, due); err != nil {
 				return nil, err
 			}
-			progress(*event)
+			due, weight = nil, 0
 		}
 	}
+}
+
+// event returns the next event and its messages, or none at the closing line, which must be tail.
+func (f *exportFile) event(links *chain, tail exportTail) (event *Event, parts []message, err error) {
+	for event == nil {
+		line, err := f.next()
+		if err == io.EOF {
+			return nil, nil, &Damage{links.last + 1, "or the closing line is missing: the file was cut short"}
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+		if bytes.HasPrefix(line, []byte(`{"end":`)) {
+			return nil, nil, errors.Join(links.end(), f.close(line, tail))
+		}
+		m, err := unsealLine(line, links.last+1)
+		if err != nil {
+			return nil, nil, err
+		}
+		if event, err = links.add(m); err != nil {
+			return nil, nil, err
+		}
+		parts = append(parts, m)
+	}
+	return event, parts, event.Decode()
 }
 
 func unsealLine(line []byte, expected Seq) (message, error) {
@@ -134,10 +151,27 @@ func (f *exportFile) close(line []byte, want exportTail) error {
 	}
 }
 
-func (l *Log) restore(ctx context.Context, m message) error {
-	ack, err := l.js.Publish(ctx, l.fabric.Subject(m.Author, m.Kind), m.raw)
-	if err == nil && Seq(ack.Sequence) != m.seq {
-		return fmt.Errorf("the log of fabric %q is not empty", l.fabric)
+// restore stores messages without waiting for each in turn.
+func (l *Log) restore(ctx context.Context, messages []message) (err error) {
+	acks := make([]jetstream.PubAckFuture, len(messages))
+	for i, m := range messages {
+		if acks[i], err = l.js.PublishAsync(l.fabric.Subject(m.Author, m.Kind), m.raw); err != nil {
+			return err
+		}
 	}
-	return err
+	ctx, cancel := context.WithTimeout(ctx, appendPatience)
+	defer cancel()
+	for i, future := range acks {
+		select {
+		case ack := <-future.Ok():
+			if Seq(ack.Sequence) != messages[i].seq {
+				return fmt.Errorf("the log of fabric %q is not empty", l.fabric)
+			}
+		case err := <-future.Err():
+			return err
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return nil
 }

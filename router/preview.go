@@ -6,27 +6,36 @@ import (
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/fabric"
+	"github.com/fabricctl/fabricctl/projector/history"
 	"github.com/fabricctl/fabricctl/projector/verify"
 )
 
-// Preview is what the router would do about an event.
+// Preview is what the router would do about an event, measured as an incident is.
 type Preview struct {
+	history.Impact
 	LoadBefore int      `json:"max_load_before"` // pairs of hosts on the busiest channel, when all talk to all
 	LoadAfter  int      `json:"max_load_after"`
-	Entries    int      `json:"entries"` // written, in all waves together
 	Waves      int      `json:"waves"`
 	Notes      []string `json:"notes,omitempty"`
 }
 
 // PreviewOf rehearses an event. It uses up the state.
 func PreviewOf(state *projector.State, body events.Body) (Preview, error) {
+	return PreviewFor(nil, state, body)
+}
+
+// PreviewFor is PreviewOf, but counts only the pairs in focus.
+func PreviewFor(focus *history.Focus, state *projector.State, body events.Body) (Preview, error) {
 	if state.Observed == 0 || state.Master != 0 {
 		return Preview{}, errors.New("there are no routes of ours yet: the manager waits for " + state.Status().Waiting)
 	}
-	before, rehearsal := maxLoad(state), RehearseFrom(state)
+	before, rehearsal, frames := maxLoad(state), RehearseFrom(state), []history.Frame{history.Frame{}.Next(state)}
+	snap := func() { frames = append(frames, frames[len(frames)-1].Next(state)) }
+	rehearsal.OnWave = func(*events.Plan, events.Wave) { snap() }
 	rehearsal.Feed(body)
+	snap()
 	plan, err := rehearsal.Settle()
-	return Preview{before, maxLoad(state), plan.Entries(), len(plan.Waves), plan.Notes}, err
+	return Preview{history.Measure(frames, focus), before, maxLoad(state), len(plan.Waves), plan.Notes}, err
 }
 
 func maxLoad(state *projector.State) int {

@@ -8,11 +8,29 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/nats-io/nats.go"
+
 	"github.com/fabricctl/fabricctl/events"
 )
 
-// Replay fills an empty directory from an exported log. If that fails, the directory stays empty.
-func (d Dir) Replay(ctx context.Context, name string, export io.Reader, progress func(events.Event)) (err error) {
+// Replay fills an empty directory from an exported log, up to the first event that take declines.
+func (d Dir) Replay(ctx context.Context, name string, export io.Reader, take func(events.Event) bool) error {
+	return d.fill(ctx, func(conn *nats.Conn) (*events.Log, error) { return events.Replay(ctx, conn, name, export, take) })
+}
+
+// Compose fills an empty directory with the events that write appends.
+func (d Dir) Compose(ctx context.Context, fabric events.Fabric, write func(*events.Log) error) error {
+	return d.fill(ctx, func(conn *nats.Conn) (*events.Log, error) {
+		log, err := events.Create(ctx, conn, fabric)
+		if err != nil {
+			return nil, err
+		}
+		return log, write(log)
+	})
+}
+
+// fill makes a log apart, and moves it in when it is whole. After a failure the directory is still empty.
+func (d Dir) fill(ctx context.Context, write func(*nats.Conn) (*events.Log, error)) (err error) {
 	if err := d.requireEmpty(); err != nil {
 		return err
 	}
@@ -30,10 +48,10 @@ func (d Dir) Replay(ctx context.Context, name string, export io.Reader, progress
 		return err
 	}
 	var head events.Head
-	log, err := events.Replay(ctx, server.Conn, name, export, func(event events.Event) {
-		head = events.Head{Seq: event.Seq, Sum: event.Sum}
-		progress(event)
-	})
+	log, err := write(server.Conn)
+	if err == nil {
+		head, err = headOf(ctx, log)
+	}
 	server.Close()
 	if err != nil {
 		return err
@@ -48,6 +66,17 @@ func (d Dir) Replay(ctx context.Context, name string, export io.Reader, progress
 		return err
 	}
 	return d.write(markerFile, marker{format, log.Fabric()})
+}
+
+func headOf(ctx context.Context, log *events.Log) (head events.Head, err error) {
+	last, err := log.Last(ctx)
+	if err != nil || last == 0 {
+		return head, err
+	}
+	for event, failure := range log.History(ctx, last-1) {
+		head, err = events.Head{Seq: event.Seq, Sum: event.Sum}, failure
+	}
+	return head, err
 }
 
 func syncFolder(folder string) error {

@@ -25,35 +25,64 @@ func (t *Topology) CableName(cable Cable) string {
 	return t.PortName(cable[0]) + " - " + t.PortName(cable[1])
 }
 
+// SplitPlace parts NODE:PORT. Names hold colons too, so try the whole text as a node first.
+func SplitPlace(place string) (node string, port int, ok bool) {
+	colon := strings.LastIndexByte(place, ':')
+	number, err := strconv.ParseUint(place[colon+1:], 10, 16)
+	return place[:max(0, colon)], int(number), colon >= 0 && err == nil
+}
+
+// Locate reads a place: NODE:PORT, or with port 0 a NODE, which may be a host with several adapters.
+func (t *Topology) Locate(place string) ([]*Node, events.Port, error) {
+	nodes, err := t.findAll(place)
+	name, number, hasPort := SplitPlace(place)
+	if err == nil || !hasPort {
+		return nodes, 0, err
+	}
+	node, err := t.Find(name)
+	if err != nil {
+		return nil, 0, err
+	}
+	if number < 1 || number > int(node.PortCount) {
+		return nil, 0, fmt.Errorf("%s has ports 1 to %d, not %d", node.Name(), node.PortCount, number)
+	}
+	return []*Node{node}, events.Port(number), nil
+}
+
 // Cables returns the cables at a place: NODE:PORT for one, or NODE for all that it has.
-func (t *Topology) Cables(place string) ([]Cable, error) {
-	// Names hold colons too, so the whole text is tried as a node first.
-	node, err := t.Find(place)
-	if err == nil {
-		var cables []Cable
+func (t *Topology) Cables(place string) (cables []Cable, err error) {
+	nodes, number, err := t.Locate(place)
+	for _, node := range nodes {
 		for i := range node.Ports {
-			if port := &node.Ports[i]; port.Cabled() && !slices.Contains(cables, CableAt(port)) {
+			port := &node.Ports[i]
+			if (number == 0 || port.Port == number) && port.Cabled() && !slices.Contains(cables, CableAt(port)) {
 				cables = append(cables, CableAt(port))
 			}
 		}
-		return cables, nil
 	}
-	colon := strings.LastIndexByte(place, ':')
-	number, notPort := strconv.ParseUint(place[colon+1:], 10, 32)
-	if colon < 0 || notPort != nil {
-		return nil, err
+	if number != 0 && len(cables) == 0 {
+		return nil, fmt.Errorf("%s:%d has no cable", nodes[0].Name(), number)
 	}
-	if node, err = t.Find(place[:colon]); err != nil {
-		return nil, err
+	return cables, err
+}
+
+// Ends returns the ports that a place stands for, with port 0 for a whole node. Unlike Locate it takes every
+// node that the name fits, such as an adapter and the one that replaced it.
+func (t *Topology) Ends(place string) (ends []events.End, err error) {
+	directory := t.Directory()
+	nodes, port := directory.Matching(place), 0
+	if name, number, ok := SplitPlace(place); len(nodes) == 0 && ok && number > 0 {
+		nodes, port = directory.Matching(name), number
 	}
-	if number < 1 || number > uint64(node.PortCount) {
-		return nil, fmt.Errorf("%s has ports 1 to %d, not %d", node.Name(), node.PortCount, number)
+	for _, node := range nodes {
+		if port <= int(node.PortCount) {
+			ends = append(ends, node.Ports[port].End)
+		}
 	}
-	port := &node.Ports[number]
-	if !port.Cabled() {
-		return nil, fmt.Errorf("%s has no cable", t.PortName(port.End))
+	if len(ends) == 0 {
+		_, _, err = t.Locate(place)
 	}
-	return []Cable{CableAt(port)}, nil
+	return ends, err
 }
 
 // Losing returns what a bridge that sees everything would report if these cables failed together.
@@ -76,5 +105,34 @@ func (t *Topology) Losing(cables []Cable) *events.Observation {
 		}
 	}
 	seen.Gone = slices.Compact(seen.Gone)
+	return seen
+}
+
+// Severing is Losing for a bridge at the origin, to which whatever it can no longer reach is gone.
+func (t *Topology) Severing(cables []Cable) *events.Observation {
+	if t.Port(t.Origin) == nil {
+		return t.Losing(cables)
+	}
+	reached, seen := map[events.GUID]bool{t.Origin.Node: true}, &events.Observation{Trigger: events.OnTrap, Origin: t.Origin}
+	cut := func(port *events.PortStatus) bool { return slices.Contains(cables, CableAt(port)) }
+	for queue := []*Node{t.Nodes[t.Origin.Node]}; len(queue) > 0; queue = queue[1:] {
+		for i := range queue[0].Ports {
+			port := &queue[0].Ports[i]
+			if peer := t.Nodes[port.Peer.Node]; peer != nil && !reached[peer.GUID] && !cut(port) && (queue[0].IsSwitch() || port.End == t.Origin) {
+				reached[peer.GUID], queue = true, append(queue, peer)
+			}
+		}
+	}
+	for _, node := range t.Sorted() {
+		if !reached[node.GUID] {
+			seen.Gone = append(seen.Gone, node.GUID)
+			continue
+		}
+		for i := range node.Ports {
+			if port := &node.Ports[i]; port.Cabled() && (cut(port) || !reached[port.Peer.Node]) {
+				seen.Ports = append(seen.Ports, events.PortStatus{End: port.End})
+			}
+		}
+	}
 	return seen
 }

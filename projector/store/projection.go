@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -31,6 +32,9 @@ type Projection struct {
 	pending []events.Event
 	weight  int           // bytes in pending
 	moved   chan struct{} // closed at the next event
+
+	indexing sync.Mutex
+	indexed  atomic.Uint64 // the latest event that the index has seen
 }
 
 // Open returns the projection in a folder, caught up with the log. One that cannot be read, or that does not
@@ -101,16 +105,18 @@ func (p *Projection) Run(ctx context.Context) error {
 		return nil
 	})
 	group.Go(func() error {
-		for {
-			if err := p.Await(ctx, func(*projector.State) bool { return len(p.pending) > 0 }); err != nil {
+		for flushed := events.Seq(0); ; {
+			if err := p.Await(ctx, func(state *projector.State) bool { return state.Seq > flushed }); err != nil {
 				return err
 			}
 			time.Sleep(writeBehind)
-			if err := p.flush(); err != nil {
+			head, err := p.flush()
+			if flushed = head.Seq; err != nil {
 				return err
 			}
 		}
 	})
+	group.Go(func() error { return p.keepIndex(ctx) })
 	return group.Wait()
 }
 
@@ -138,14 +144,17 @@ func (p *Projection) commit() error {
 	return err
 }
 
-func (p *Projection) flush() error {
+func (p *Projection) flush() (events.Head, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if err := p.commit(); err != nil {
-		return err
+		return events.Head{}, err
 	}
-	return p.saveHead(p.store.Head)
+	return p.store.Head, p.saveHead(p.store.Head)
 }
 
 // Close writes what is pending. Run and all queries must have ended.
-func (p *Projection) Close() error { return errors.Join(p.flush(), p.store.db.Close()) }
+func (p *Projection) Close() error {
+	_, err := p.flush()
+	return errors.Join(err, p.store.db.Close())
+}

@@ -41,15 +41,22 @@ func (p *Projection) View(ctx context.Context, look func(*projector.State)) erro
 
 // At returns the state at a moment, for the caller to keep.
 func (p *Projection) At(ctx context.Context, when projector.When) (*projector.State, error) {
-	var last events.Seq
-	if err := p.View(ctx, func(state *projector.State) { last = state.Seq }); err != nil {
+	last, err := p.stored(ctx)
+	if err != nil {
 		return nil, err
 	}
 	if err := when.Within(last); err != nil {
 		return nil, err
 	}
-	if err := p.flush(); err != nil {
-		return nil, err
-	}
 	return p.store.at(when)
+}
+
+// stored puts every event from before the call into the store, and returns the latest that is there.
+func (p *Projection) stored(ctx context.Context) (last events.Seq, err error) {
+	if err := p.View(ctx, func(state *projector.State) { last = state.Seq }); err != nil {
+		return 0, err
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return last, p.commit()
 }

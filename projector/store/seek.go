@@ -14,14 +14,26 @@ import (
 
 // floor returns the value with the highest number up to n, or nil.
 func (s *store) floor(p prefix, n uint64) (value []byte, err error) {
-	keys, err := s.db.NewIter(&pebble.IterOptions{LowerBound: []byte{byte(p)}, UpperBound: append(key(p, n), 0)})
-	if err != nil {
-		return nil, err
+	for _, found := range s.backward([]byte{byte(p)}, n, &err) {
+		value = bytes.Clone(found)
+		break
 	}
-	if keys.Last() {
-		value = bytes.Clone(keys.Value())
+	return value, err
+}
+
+// backward yields the number and the value of each key that is a stem and a number up to n, the highest first.
+// The value lasts until the next. A failure is left in err.
+func (s *store) backward(stem []byte, n uint64, err *error) iter.Seq2[uint64, []byte] {
+	return func(yield func(uint64, []byte) bool) {
+		keys, failure := s.db.NewIter(&pebble.IterOptions{LowerBound: stem, UpperBound: append(extend(stem, n), 0)})
+		if failure == nil {
+			for keys.Last(); keys.Valid() && yield(binary.BigEndian.Uint64(keys.Key()[len(stem):]), keys.Value()); {
+				keys.Prev()
+			}
+			failure = keys.Close()
+		}
+		*err = errors.Join(*err, failure)
 	}
-	return value, keys.Close()
 }
 
 // events yields the stored events after one sequence, up to another. Their Data lasts until the next.

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/cockroachdb/pebble/v2"
@@ -25,10 +26,18 @@ const (
 	checkpointKey prefix = 'c' // by sequence: a snapshot
 	eventKey      prefix = 'e' // by sequence: an event's header as a line of JSON, then its data
 	timeKey       prefix = 't' // by the latest time so far, in nanoseconds: a sequence
+
+	indexedKey  prefix = 'x' // one key: the sequence from which indexing goes on
+	incidentKey prefix = 'i' // by ID: an incident
+	placeKey    prefix = 'n' // by node, port and ID: nothing; the zero End has every incident
+	writeKey    prefix = 'w' // by switch and sequence: the first and last LID of each run that was written
+	departedKey prefix = 'd' // by GUID: a node as it was when it last left
 )
 
-func key[N ~uint64](p prefix, n N) []byte {
-	return binary.BigEndian.AppendUint64([]byte{byte(p)}, uint64(n))
+func key[N ~uint64](p prefix, n N) []byte { return extend([]byte{byte(p)}, n) }
+
+func extend[N ~uint64](stem []byte, n N) []byte {
+	return binary.BigEndian.AppendUint64(slices.Clip(stem), uint64(n))
 }
 
 // position is how far the store has come. It is committed with what it describes.
@@ -84,7 +93,7 @@ func (s *store) commit(news []events.Event, state *projector.State) error {
 		if event.Time.After(next.Latest) {
 			next.Latest = event.Time
 		}
-		set(key(timeKey, nanoseconds(next.Latest)), binary.BigEndian.AppendUint64(nil, uint64(event.Seq)), nil)
+		set(key(timeKey, nanoseconds(next.Latest)), extend(nil, event.Seq), nil)
 		next.Head, next.Backlog = events.Head{Seq: event.Seq, Sum: event.Sum}, next.Backlog+len(header)+len(event.Data)
 	}
 	if due := max(leastBacklog, backlogPerSize*next.Size); next.Backlog > due && state.Converged() || next.Backlog > overdue*due && !state.Plan.Live {
@@ -111,6 +120,10 @@ func (s *store) at(when projector.When) (*projector.State, error) {
 	if err != nil {
 		return nil, err
 	}
+	return s.after(seq)
+}
+
+func (s *store) after(seq events.Seq) (*projector.State, error) {
 	snapshot, err := s.floor(checkpointKey, uint64(seq))
 	state := projector.NewState()
 	if err == nil && snapshot != nil {

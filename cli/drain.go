@@ -1,0 +1,136 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/user"
+	"sync"
+	"time"
+
+	"github.com/fabricctl/fabricctl/cli/internal/control"
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/events/embedded"
+	"github.com/fabricctl/fabricctl/projector"
+	"github.com/fabricctl/fabricctl/projector/history"
+)
+
+type drainPlace struct {
+	Place string `arg:"" predictor:"node" help:"NODE:PORT for one cable, or NODE for all that it has."`
+	Why   string `help:"The reason, for the log."`
+}
+
+type (
+	drainCommand struct {
+		drainPlace
+		Force bool `help:"Record it even if some host has no other way."`
+	}
+	undrainCommand struct{ drainPlace }
+)
+
+type drainOrder struct {
+	events.Drain
+	Force bool `json:"force"`
+}
+
+type drainReport struct {
+	Place   string           `json:"place"`
+	Drained bool             `json:"drained"`
+	Asked   events.Seq       `json:"asked"`
+	Carried int              `json:"pairs_carried"` // whose path leads through the place
+	Status  projector.Status `json:"status"`
+}
+
+var drainRequest = control.Call[drainOrder, drainReport]{Subject: embedded.CommandSubject, Name: "drain"}
+
+func (d drainCommand) Run(c *call) error {
+	return c.drain(drainOrder{events.Drain{Place: d.Place, Why: d.Why}, d.Force})
+}
+
+func (u undrainCommand) Run(c *call) error {
+	return c.drain(drainOrder{Drain: events.Drain{Place: u.Place, Why: u.Why, Undo: true}})
+}
+
+func (c *call) drain(order drainOrder) error {
+	server, err := c.connect(embedded.Operator)
+	if err != nil {
+		return err
+	}
+	defer server.close()
+	order.User = operator()
+	r, err := drainRequest.Ask(c.ctx, server.conn, server.Log.Fabric(), order)
+	if err != nil {
+		return err
+	}
+	if err := c.print(r); err != nil {
+		return err
+	}
+	if err := requireConverged(r.Status); err != nil || !r.Drained || r.Carried == 0 {
+		return err
+	}
+	return fault{fmt.Errorf("the drain is recorded, but %s of hosts still use %s, and pulling it would cut them off", pairs(r.Carried), r.Place)}
+}
+
+// operator names the person at the keyboard, also behind sudo.
+func operator() string {
+	if name := os.Getenv("SUDO_USER"); name != "" {
+		return name
+	}
+	if account, err := user.Current(); err == nil {
+		return account.Username
+	}
+	return fmt.Sprint("user ", os.Getuid())
+}
+
+func (r drainReport) rows() []row {
+	verb := "undrained"
+	if r.Drained {
+		verb = "drained"
+	}
+	rows := []row{{verb, fmt.Sprintf("%s, by event %d", r.Place, r.Asked)}, {"carries", pairs(r.Carried) + " of hosts"}}
+	return append(rows, listed("notes", r.Status.Notes)...)
+}
+
+// A drainer takes one order at a time, since two that are each harmless can isolate a host together.
+type drainer struct {
+	*manager
+	busy sync.Mutex
+}
+
+func (d *drainer) drain(ctx context.Context, order drainOrder) (drainReport, error) {
+	r := drainReport{Place: order.Place, Drained: !order.Undo}
+	asked, err := d.record(ctx, &order)
+	if r.Asked = asked; err != nil {
+		return r, err
+	}
+	if r.Status, err = d.settle(ctx, func(state *projector.State) bool { return state.Seq >= asked }); err != nil {
+		return r, err
+	}
+	state, err := d.projection.At(ctx, projector.When{Seq: r.Status.Seq})
+	if err == nil {
+		r.Carried = history.Carried(state, order.Ends)
+	}
+	return r, err
+}
+
+func (d *drainer) record(ctx context.Context, order *drainOrder) (events.Seq, error) {
+	d.busy.Lock()
+	defer d.busy.Unlock()
+	state, err := d.projection.At(ctx, projector.When{})
+	if err != nil {
+		return 0, err
+	}
+	if order.Undo {
+		known, failure := d.projection.Known(ctx)
+		if failure != nil {
+			return 0, failure
+		}
+		order.Ends, err = history.UndrainEnds(state, known, order.Place)
+	} else {
+		order.Ends, err = history.DrainEnds(state, order.Place, order.Force)
+	}
+	if err != nil {
+		return 0, err
+	}
+	return d.writer.Append(ctx, time.Now(), 0, &order.Drain)
+}

@@ -1,0 +1,41 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"time"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector/history/archive"
+)
+
+type importCommand struct {
+	Files []string `arg:"" name:"file" predictor:"file" help:"Folders or files of ibnetdiscover's output, dated by header, by name, or as FILE@TIME. NAME.lfts holds the tables of NAME.topo."`
+}
+
+type snapshotList []archive.Snapshot
+
+func (i importCommand) Run(c *call) error {
+	if c.NATS != "" {
+		return errors.New("import fills a data directory: give --data, not --nats")
+	}
+	snapshots, err := archive.Find(i.Files, time.Now())
+	if err != nil {
+		return err
+	}
+	tell := c.progress()
+	err = c.Data.Compose(c.ctx, cmp.Or(c.Fabric, events.DefaultFabric), func(log *events.Log) error {
+		return archive.Write(c.ctx, log, snapshots, func(next archive.Snapshot) { tell("reading " + next.Topology) })
+	})
+	if err != nil {
+		return err
+	}
+	return c.show(snapshotList(snapshots))
+}
+
+func (list snapshotList) write(s *sheet) {
+	s.line("TIME", "TOPOLOGY", "TABLES")
+	for _, snapshot := range list {
+		s.line(localTime(snapshot.Time), snapshot.Topology, dash(snapshot.Tables))
+	}
+}

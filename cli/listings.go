@@ -1,0 +1,84 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector/history"
+)
+
+type (
+	switchesCommand struct{ atFlag }
+	hostsCommand    struct{ atFlag }
+	linksCommand    struct {
+		Node    string `arg:"" optional:"" predictor:"node" help:"Only this node's."`
+		Drained bool   `help:"Only those that are drained."`
+		atFlag
+	}
+)
+
+func (l switchesCommand) Run(c *call) error {
+	state, err := c.stateAt(l.At)
+	if err != nil {
+		return err
+	}
+	return c.show(switchList(history.Switches(state)))
+}
+
+func (l hostsCommand) Run(c *call) error {
+	state, err := c.stateAt(l.At)
+	if err != nil {
+		return err
+	}
+	return c.show(hostList(history.Hosts(state)))
+}
+
+func (l linksCommand) Run(c *call) error {
+	state, err := c.stateAt(l.At)
+	if err != nil {
+		return err
+	}
+	var places []events.End
+	if l.Node != "" {
+		if places, err = state.Topology.Ends(l.Node); err != nil {
+			return err
+		}
+	}
+	links := history.Links(state, places)
+	return c.show(linkList(slices.DeleteFunc(links, func(link history.Link) bool { return l.Drained && link.Drained == 0 })))
+}
+
+type (
+	switchList []history.Switch
+	hostList   []history.Link
+	linkList   []history.Link
+)
+
+func (list switchList) write(s *sheet) {
+	s.line("SWITCH", "GUID", "LID", "PORTS", "HOSTS", "LINKS")
+	for _, one := range list {
+		s.line(one.Name, one.GUID.String(), number(one.LID), number(one.Ports), count(one.Hosts), count(one.Links))
+	}
+}
+
+func (list hostList) write(s *sheet) {
+	s.line("HOST", "GUID", "LID", "SWITCH", "RATE", "STATE")
+	for _, link := range list {
+		s.line(link.NamedEnd.String(), link.Node.String(), number(link.LID), link.Peer.String(), dash(link.Rate), linkState(link))
+	}
+}
+
+func (list linkList) write(s *sheet) {
+	s.line("FROM", "TO", "RATE", "STATE")
+	for _, link := range list {
+		s.line(link.NamedEnd.String(), dash(link.Peer.String()), dash(link.Rate), linkState(link))
+	}
+}
+
+func linkState(link history.Link) string {
+	if link.Drained != 0 {
+		return fmt.Sprintf("%s, drained by event %d", link.State, link.Drained)
+	}
+	return string(link.State)
+}

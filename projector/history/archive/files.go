@@ -1,0 +1,136 @@
+// Package archive turns a site's dated ibnetdiscover files and table dumps into a log.
+package archive
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/fabricctl/fabricctl/projector"
+)
+
+// A Snapshot is the files that show a fabric at one time.
+type Snapshot struct {
+	Time     time.Time `json:"time"`
+	Topology string    `json:"topology"`
+	Tables   string    `json:"tables,omitzero"`
+}
+
+var tableEndings = []string{".lfts", ".fts", ".fdbs", ".dump"}
+
+func holdsTables(path string) bool { return slices.Contains(tableEndings, filepath.Ext(path)) }
+
+func stem(path string) string { return strings.TrimSuffix(path, filepath.Ext(path)) }
+
+// Find returns the snapshots that some arguments stand for, oldest first. Each is a folder, FILE or FILE@TIME.
+// A topology's tables are in the file beside it that differs only by one of the tableEndings.
+func Find(arguments []string, now time.Time) (snapshots []Snapshot, err error) {
+	paths, err := spread(arguments)
+	if err != nil {
+		return nil, err
+	}
+	for _, path := range paths {
+		if holdsTables(path) {
+			continue
+		}
+		snapshot, err := describe(path, now)
+		if err != nil {
+			return nil, err
+		}
+		snapshots = append(snapshots, snapshot)
+	}
+	for _, path := range paths {
+		if holdsTables(path) && !slices.ContainsFunc(snapshots, func(s Snapshot) bool { return s.Tables == path }) {
+			return nil, fmt.Errorf("%s has no topology to go with it, such as %s.topo", path, stem(path))
+		}
+	}
+	slices.SortStableFunc(snapshots, func(a, b Snapshot) int { return a.Time.Compare(b.Time) })
+	for i := 1; i < len(snapshots); i++ {
+		if a, b := snapshots[i-1], snapshots[i]; a.Time.Equal(b.Time) {
+			return nil, fmt.Errorf("%s and %s are both of %v: leave one out, or give it as FILE@TIME", a.Topology, b.Topology, a.Time)
+		}
+	}
+	if len(snapshots) == 0 {
+		return nil, fmt.Errorf("there are no files in %s", strings.Join(arguments, " or "))
+	}
+	return snapshots, nil
+}
+
+// spread puts the files of each folder in its place.
+func spread(arguments []string) (paths []string, err error) {
+	for _, argument := range arguments {
+		if info, err := os.Stat(argument); err != nil || !info.IsDir() {
+			paths = append(paths, argument)
+			continue
+		}
+		entries, err := os.ReadDir(argument)
+		if err != nil {
+			return nil, err
+		}
+		for _, entry := range entries {
+			if !entry.IsDir() && entry.Name()[0] != '.' {
+				paths = append(paths, filepath.Join(argument, entry.Name()))
+			}
+		}
+	}
+	return paths, nil
+}
+
+func describe(argument string, now time.Time) (s Snapshot, err error) {
+	_, missing := os.Stat(argument)
+	if at := strings.LastIndexByte(argument, '@'); missing != nil && at > 0 {
+		when, _ := projector.ParseWhen(argument[at+1:], now)
+		if s.Topology, s.Time = argument[:at], when.Time; s.Time.IsZero() {
+			return s, fmt.Errorf("%q is no time: give FILE@TIME, such as %s@2026-05-17T03:12", argument[at+1:], s.Topology)
+		}
+	} else if s.Time, err = dateOf(argument, now.Location()); err != nil {
+		return s, err
+	} else {
+		s.Topology = argument
+	}
+	for _, ending := range tableEndings {
+		if _, err := os.Stat(stem(s.Topology) + ending); err == nil && s.Tables == "" {
+			s.Tables = stem(s.Topology) + ending
+		}
+	}
+	return s, nil
+}
+
+var (
+	dateInHeader = regexp.MustCompile(`(?i)generated\s+on\s+(\w+\s+\w+\s+\d+\s+[\d:]+\s+\d{4})`)
+	dateInName   = regexp.MustCompile(`(?:^|\D)(\d{4})-?(\d\d)-?(\d\d)(?:[T_. -]?(\d\d)[:.-]?(\d\d)(?:[:.-]?(\d\d))?)?(?:\D|$)`)
+)
+
+// dateOf returns the date in ibnetdiscover's header, or else in the file's name. Neither names a zone.
+func dateOf(path string, zone *time.Location) (time.Time, error) {
+	const headerSize = 64 << 10
+	file, err := os.Open(path)
+	if err != nil {
+		return time.Time{}, err
+	}
+	defer file.Close()
+	header, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), headerSize))
+	if err != nil {
+		return time.Time{}, err
+	}
+	if found := dateInHeader.FindSubmatch(header); found != nil {
+		if at, err := time.ParseInLocation(time.ANSIC, strings.Join(strings.Fields(string(found[1])), " "), zone); err == nil {
+			return at, nil
+		}
+	}
+	if found := dateInName.FindStringSubmatch(filepath.Base(path)); found != nil {
+		digits := strings.Join(found[1:], "")
+		if at, err := time.ParseInLocation("20060102150405"[:len(digits)], digits, zone); err == nil {
+			return at, nil
+		}
+	}
+	return time.Time{}, fmt.Errorf("%s has no date in its header or its name: give it as %[1]s@2026-05-17T03:12", path)
+}

@@ -1,0 +1,180 @@
+package history
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+)
+
+// Happening is what befell a node, a port or a cable.
+type Happening string
+
+// The happenings.
+const (
+	Left        Happening = "left"
+	WentDown    Happening = "went down"
+	WasReset    Happening = "was reset" // the link is back already, and waits to be activated
+	WentSilent  Happening = "went silent"
+	Appeared    Happening = "appeared"
+	CameUp      Happening = "came up"
+	NewRate     Happening = "changed its rate"
+	NewName     Happening = "changed its name"
+	NewLID      Happening = "changed its LID"
+	WasDrained  Happening = "was drained"
+	WasReturned Happening = "was undrained"
+)
+
+// gravest is the happenings in the order of telling.
+var gravest = []Happening{Left, WentDown, WasReset, WentSilent, Appeared, CameUp, NewRate, NewName, NewLID}
+
+// A Change is one difference between two topologies. Port 0 stands for a whole node.
+type Change struct {
+	What   Happening `json:"what"`
+	At     NamedEnd  `json:"at"`
+	Peer   NamedEnd  `json:"peer,omitzero"` // the other end of a cable
+	Detail string    `json:"detail,omitzero"`
+	Minor  bool      `json:"minor,omitzero"` // it follows from another, as a cable goes with its switch
+}
+
+// Place names the node, port or cable.
+func (c Change) Place() string {
+	if c.Peer == (NamedEnd{}) {
+		return c.At.String()
+	}
+	return fmt.Sprintf("%v - %v", c.At, c.Peer)
+}
+
+func (c Change) String() string {
+	return strings.TrimSpace(fmt.Sprintf("%s %s %s", c.Place(), c.What, c.Detail))
+}
+
+// Failure says whether something was lost.
+func (c Change) Failure() bool {
+	return c.What == Left || c.What == WentDown || c.What == WasReset || c.What == WentSilent
+}
+
+// Compare returns the changes to nodes, cables and LIDs, the gravest first.
+func Compare(before, after *fabric.Topology) []Change {
+	changes := slices.Concat(missing(before, after, Left, WentDown), missing(after, before, Appeared, CameUp))
+	for guid, was := range before.Nodes {
+		if is := after.Nodes[guid]; is != nil && is != was {
+			changes = append(changes, altered(after, was, is)...)
+		}
+	}
+	slices.SortFunc(changes, func(a, b Change) int {
+		return cmp.Or(cmp.Compare(slices.Index(gravest, a.What), slices.Index(gravest, b.What)),
+			cmp.Compare(a.At.Name, b.At.Name), a.At.Compare(b.At.End))
+	})
+	return changes
+}
+
+// missing returns the nodes and cables of one topology that another lacks.
+func missing(t, other *fabric.Topology, ofNode, ofCable Happening) (changes []Change) {
+	for guid, node := range t.Nodes {
+		if other.Nodes[guid] == node {
+			continue
+		}
+		absent, borders := other.Nodes[guid] == nil, false
+		for i := range node.Ports {
+			port := &node.Ports[i]
+			if !port.Cabled() {
+				continue
+			}
+			peerAbsent := other.Nodes[port.Peer.Node] == nil
+			borders = borders || !peerAbsent
+			if same := other.Port(port.End); (same == nil || same.Peer != port.Peer) && leads(t, port) {
+				changes = append(changes, Change{What: ofCable, At: named(t, port.End), Peer: named(t, port.Peer), Minor: absent || peerAbsent})
+			}
+		}
+		if absent {
+			changes = append(changes, Change{What: ofNode, At: named(t, events.End{Node: guid}), Minor: !borders})
+		}
+	}
+	return changes
+}
+
+// leads picks the one end that speaks for a cable.
+func leads(t *fabric.Topology, port *events.PortStatus) bool {
+	far := t.Port(port.Peer)
+	return far == nil || far.Peer != port.End || port.End.Compare(port.Peer) < 0
+}
+
+func altered(t *fabric.Topology, was, is *fabric.Node) (changes []Change) {
+	add := func(what Happening, at, peer events.End, detail string) {
+		change := Change{What: what, At: named(t, at), Detail: detail}
+		if peer != (events.End{}) {
+			change.Peer = named(t, peer)
+		}
+		changes = append(changes, change)
+	}
+	if was.Description != is.Description {
+		add(NewName, events.End{Node: is.GUID}, events.End{}, "from "+was.Name())
+	}
+	for i := range min(len(was.Ports), len(is.Ports)) {
+		old, port := &was.Ports[i], &is.Ports[i]
+		if old.LID != port.LID && old.LID != 0 && (port.Port == 0 || port.Cabled()) {
+			add(NewLID, port.End, events.End{}, fmt.Sprintf("from %d to %d", old.LID, port.LID))
+		}
+		switch kept := port.Cabled() && old.Peer == port.Peer && leads(t, port); {
+		case port.State == events.Silent && old.State != events.Silent:
+			add(WentSilent, port.End, events.End{}, "")
+		case kept && old.State == events.Active && port.State == events.Waiting:
+			add(WasReset, port.End, port.Peer, "")
+		case kept && rateOf(old) != rateOf(port):
+			add(NewRate, port.End, port.Peer, fmt.Sprintf("from %s to %s", rateOf(old), rateOf(port)))
+		}
+	}
+	return changes
+}
+
+func rateOf(port *events.PortStatus) string {
+	if port.Width == 0 {
+		return string(port.Speed)
+	}
+	return fmt.Sprintf("%dx%s", port.Width, port.Speed)
+}
+
+// Summarise says the gravest of some changes in one line.
+func Summarise(changes []Change) string {
+	const most = 2
+	if major := slices.DeleteFunc(slices.Clone(changes), func(c Change) bool { return c.Minor }); len(major) > 0 {
+		changes = major
+	}
+	var told []string
+	for _, change := range changes[:min(most, len(changes))] {
+		told = append(told, change.String())
+	}
+	if len(changes) > most {
+		told = append(told, fmt.Sprintf("and %d more", len(changes)-most))
+	}
+	return strings.Join(told, ", ")
+}
+
+// A Rewrite is how much of one switch's table differs.
+type Rewrite struct {
+	GUID    events.GUID `json:"guid"`
+	Name    string      `json:"name"`
+	Entries int         `json:"entries"`
+}
+
+// Rewrites compares the tables of the switches that are in both frames. The most changed comes first.
+func Rewrites(before, after Frame) []Rewrite {
+	rewrites := []Rewrite{}
+	for guid, node := range after.Topology.Nodes {
+		was, is := before.Tables[guid], after.Tables[guid]
+		if before.Topology.Nodes[guid] == nil || before.blind || after.blind || slices.Equal(was, is) {
+			continue
+		}
+		if entries := was.Diff(is).Len(); entries > 0 {
+			rewrites = append(rewrites, Rewrite{guid, node.Name(), entries})
+		}
+	}
+	slices.SortFunc(rewrites, func(a, b Rewrite) int {
+		return cmp.Or(cmp.Compare(b.Entries, a.Entries), cmp.Compare(a.Name, b.Name), cmp.Compare(a.GUID, b.GUID))
+	})
+	return rewrites
+}

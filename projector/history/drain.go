@@ -1,0 +1,108 @@
+package history
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+)
+
+// DrainEnds returns the ports to drain for a place. Unless forced, it refuses those that some host needs.
+func DrainEnds(s *projector.State, place string, force bool) ([]events.End, error) {
+	ends, err := portsAt(s.Topology, place)
+	if err != nil || force {
+		return ends, err
+	}
+	if hosts := isolated(s, ends); len(hosts) > 0 {
+		return nil, fmt.Errorf("draining %s would isolate %s, such as %v; --force records it all the same",
+			place, Counted(len(hosts), "host port", "host ports"), hosts[0])
+	}
+	return ends, nil
+}
+
+// portsAt counts a node's empty ports too, since cables come back.
+func portsAt(t *fabric.Topology, place string) (ends []events.End, err error) {
+	nodes, number, err := t.Locate(place)
+	for _, node := range nodes {
+		for _, port := range node.Ports[1:] {
+			if number == 0 || port.Port == number {
+				ends = append(ends, port.End)
+			}
+		}
+	}
+	return ends, err
+}
+
+// UndrainEnds returns the drained ports at a place. One cable may be named by either end.
+func UndrainEnds(s *projector.State, known *fabric.Topology, place string) ([]events.End, error) {
+	ends, err := portsAt(s.Topology, place)
+	if err != nil {
+		if ends, _ = portsAt(known, place); ends == nil {
+			return nil, err
+		}
+	}
+	if len(ends) == 1 {
+		ends = append(ends, known.Port(ends[0]).Peer)
+	}
+	if ends = slices.DeleteFunc(ends, func(end events.End) bool { return s.Drained[end] == 0 }); len(ends) == 0 {
+		return nil, fmt.Errorf("%s is not drained: `fabricctl links --drained` lists what is", place)
+	}
+	return ends, nil
+}
+
+// without returns a topology that lacks the cables at some ports.
+func without(t *fabric.Topology, ends []events.End) *fabric.Topology {
+	var cables []fabric.Cable
+	for _, end := range ends {
+		if port := t.Port(end); port != nil && t.Port(port.Peer) != nil {
+			cables = append(cables, fabric.CableAt(port))
+		}
+	}
+	rest := t.Clone()
+	rest.Observe(t.Losing(cables))
+	return rest
+}
+
+// isolated returns the hosts that need these ports, or ones that are drained already, to reach most others.
+func isolated(s *projector.State, ends []events.End) (hosts []NamedEnd) {
+	drained := slices.Collect(maps.Keys(s.Drained))
+	after := mainland(without(s.Topology, append(drained, ends...)))
+	for host := range mainland(without(s.Topology, drained)) {
+		if !after[host] {
+			hosts = append(hosts, named(s.Topology, host))
+		}
+	}
+	slices.SortFunc(hosts, func(a, b NamedEnd) int { return a.Compare(b.End) })
+	return hosts
+}
+
+// mainland returns the servers in the connected part that has the most.
+func mainland(t *fabric.Topology) (largest map[events.End]bool) {
+	g := fabric.NewGraph(t, fabric.HeldLID)
+	parts := make([]map[events.End]bool, len(g.Switches))
+	for s, part := range g.Parts() {
+		if parts[part] == nil {
+			parts[part] = map[events.End]bool{}
+		}
+		for _, host := range g.Switches[s].Hosts {
+			if !host.InSwitch {
+				parts[part][host.End] = true
+			}
+		}
+		if len(parts[part]) > len(largest) {
+			largest = parts[part]
+		}
+	}
+	return largest
+}
+
+// Carried returns how many pairs of hosts have a path through the cables at some ports.
+func Carried(s *projector.State, ends []events.End) int {
+	now := Glance(s)
+	cut := now
+	cut.Topology = without(s.Topology, ends)
+	return Measure([]Frame{now, cut}, serversOf(fabric.NewGraph(s.Topology, fabric.HeldLID))).Lost
+}

@@ -1,0 +1,85 @@
+package history
+
+import (
+	"slices"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+)
+
+// A Focus is the pairs that matter to someone: those between some hosts and their peers, either way.
+// The nil Focus has every pair.
+type Focus struct {
+	roles map[events.GUID]role
+	rest  role // of the nodes that are not listed
+}
+
+type role uint8
+
+const (
+	asHost role = 1 << iota
+	asPeer
+)
+
+// NewFocus finds the hosts of two lists of names, and returns the names that fit none. Without peers the hosts
+// talk among themselves, as a job's do, and a single one talks to anyone.
+func NewFocus(t *fabric.Topology, hosts, peers []string) (focus *Focus, unknown []string) {
+	focus, directory, own := &Focus{roles: map[events.GUID]role{}}, t.Directory(), asHost
+	switch {
+	case len(peers) > 0:
+	case len(hosts) == 1:
+		focus.rest, own = asPeer, asHost|asPeer
+	default:
+		own = asHost | asPeer
+	}
+	cast := func(names []string, r role) {
+		for _, name := range names {
+			nodes := slices.DeleteFunc(directory.Matching(name), (*fabric.Node).IsSwitch)
+			if len(nodes) == 0 {
+				unknown = append(unknown, name)
+			}
+			for _, node := range nodes {
+				focus.roles[node.GUID] |= r
+			}
+		}
+	}
+	cast(hosts, own)
+	cast(peers, asPeer)
+	return focus, unknown
+}
+
+// Empty says whether no pair can be in focus.
+func (f *Focus) Empty() bool {
+	all := f.rest
+	for _, r := range f.roles {
+		all |= r
+	}
+	return all != asHost|asPeer
+}
+
+// serversOf leaves out the aggregation nodes, which are part of their switches and run no jobs.
+func serversOf(g *fabric.Graph) *Focus {
+	focus := &Focus{roles: map[events.GUID]role{}}
+	for _, v := range g.Switches {
+		for _, host := range v.Hosts {
+			if !host.InSwitch {
+				focus.roles[host.Node] = asHost | asPeer
+			}
+		}
+	}
+	return focus
+}
+
+func (f *Focus) roleOf(node events.GUID) role {
+	if f == nil {
+		return asHost | asPeer
+	}
+	if r, listed := f.roles[node]; listed {
+		return r
+	}
+	return f.rest
+}
+
+func (r role) talksTo(other role) bool {
+	return r&asHost != 0 && other&asPeer != 0 || r&asPeer != 0 && other&asHost != 0
+}

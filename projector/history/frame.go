@@ -1,0 +1,71 @@
+// Package history answers questions about a fabric's past: where packets went, what changed, why, and who was
+// hurt. It reads what the log recorded and routes nothing, so an old incident always reads the same.
+package history
+
+import (
+	"slices"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+)
+
+// Imported is the source of a log that was made from files, and that no manager wrote.
+const Imported events.Source = "import"
+
+// A Frame is what the devices held at one moment. It never changes.
+type Frame struct {
+	Topology *fabric.Topology
+	Tables   fabric.Tables
+
+	observed events.Seq // the latest observation
+	blind    bool       // the switches had tables, but the log does not know them
+}
+
+// Next returns a frame of a state. It shares with f, which may be the zero Frame, what is still the same.
+func (f Frame) Next(s *projector.State) Frame {
+	next := Frame{Topology: fabric.NewTopology(), Tables: fabric.Tables{}, observed: s.Observed, blind: blind(s)}
+	next.Topology.Origin = s.Topology.Origin
+	for guid, node := range s.Topology.Nodes {
+		var kept *fabric.Node
+		if f.Topology != nil {
+			kept = f.Topology.Nodes[guid]
+		}
+		if kept == nil || kept.Node != node.Node || !slices.Equal(kept.Ports, node.Ports) {
+			kept = &fabric.Node{Node: node.Node, Ports: slices.Clone(node.Ports)}
+		}
+		next.Topology.Nodes[guid] = kept
+	}
+	for guid, table := range s.Tables {
+		if next.Tables[guid] = f.Tables[guid]; !slices.Equal(table, f.Tables[guid]) {
+			next.Tables[guid] = slices.Clone(table)
+		}
+	}
+	return next
+}
+
+// Glance returns a frame that copies nothing, and lasts only while the state stays as it is.
+func Glance(s *projector.State) Frame { return Frame{s.Topology, s.Tables, s.Observed, blind(s)} }
+
+func blind(s *projector.State) bool {
+	if s.Config.Source != Imported {
+		return false
+	}
+	for _, table := range s.Tables {
+		if slices.ContainsFunc(table, func(port events.Port) bool { return port != events.NoRoute }) {
+			return false
+		}
+	}
+	return true
+}
+
+// across returns the far end of a link that carries data, or nil.
+func across(t *fabric.Topology, port *events.PortStatus) *events.PortStatus {
+	if port == nil || port.State != events.Active {
+		return nil
+	}
+	if far := t.Port(port.Peer); far != nil && far.State == events.Active {
+		return far
+	}
+	return nil
+}

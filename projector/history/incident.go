@@ -1,0 +1,109 @@
+package history
+
+import (
+	"slices"
+	"time"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector"
+)
+
+// An Incident is the events from one piece of news, or one request, until the fabric converged again.
+type Incident struct {
+	ID       events.Seq `json:"id"` // the event that opened it
+	Last     events.Seq `json:"last"`
+	Open     bool       `json:"open,omitzero"`
+	Failure  bool       `json:"failure"` // something was lost, or pairs were cut off
+	Place    string     `json:"place"`
+	Summary  string     `json:"summary"`
+	Earliest time.Time  `json:"earliest,omitzero"` // if no trap told of it, it happened between this and Began
+	Began    time.Time  `json:"began"`
+	Ended    time.Time  `json:"ended"`
+
+	Impact
+	Outage    float64 `json:"outage_s"`              // from Began until the last pair was back, or else until Ended
+	OutageMax float64 `json:"outage_max_s,omitzero"` // the same from Earliest
+
+	Changes  []Change `json:"changes"`
+	Timeline []Step   `json:"timeline"`
+}
+
+// A Step is one event, in words.
+type Step struct {
+	Seq    events.Seq `json:"seq"`
+	Time   time.Time  `json:"time"`
+	Stage  string     `json:"stage"` // trap, read, asked, decided or applied
+	Text   string     `json:"text"`
+	CutOff int        `json:"pairs_cut_off,omitzero"` // after it, in an incident
+}
+
+// First returns the first event, which is before the one that opened the incident if that had a trap.
+func (i Incident) First() events.Seq { return i.Timeline[0].Seq }
+
+// Places returns every port that changed, and with port 0 every node.
+func (i Incident) Places() (places []events.End) {
+	for _, change := range i.Changes {
+		for _, end := range []events.End{change.At.End, change.Peer.End} {
+			if end.Node != 0 {
+				places = append(places, end, events.End{Node: end.Node})
+			}
+		}
+	}
+	slices.SortFunc(places, events.End.Compare)
+	return slices.Compact(places)
+}
+
+// At returns the incident with only the changes at some ports, or with port 0 nodes.
+func (i Incident) At(places []events.End) Incident {
+	has := func(end NamedEnd) bool {
+		return slices.Contains(places, end.End) || slices.Contains(places, events.End{Node: end.Node})
+	}
+	i.Changes = slices.DeleteFunc(slices.Clone(i.Changes), func(c Change) bool { return !has(c.At) && !has(c.Peer) })
+	if local := Summarise(i.Changes); local != i.Summary {
+		i.Summary = local + " (" + i.Summary + ")"
+	}
+	return i
+}
+
+// In returns the incident with its times in a zone.
+func (i Incident) In(zone *time.Location) Incident {
+	i.Began, i.Ended, i.Timeline = i.Began.In(zone), i.Ended.In(zone), slices.Clone(i.Timeline)
+	if !i.Earliest.IsZero() {
+		i.Earliest = i.Earliest.In(zone)
+	}
+	for n := range i.Timeline {
+		i.Timeline[n].Time = i.Timeline[n].Time.In(zone)
+	}
+	return i
+}
+
+// A Filter picks incidents. The zero Filter picks every failure.
+type Filter struct {
+	Since projector.When `json:"since,omitzero"`
+	Until projector.When `json:"until,omitzero"`
+	Place string         `json:"place,omitzero"`
+	All   bool           `json:"all,omitzero"`  // also restores, drains, rebalances and starts
+	Last  int            `json:"last,omitzero"` // only so many, the latest
+}
+
+// Past says whether an incident, and so every earlier one, was over before the filter's period.
+func (f Filter) Past(i Incident) bool {
+	return !i.Open && (i.Last < f.Since.Seq || i.Ended.Before(f.Since.Time))
+}
+
+// Admits says whether an incident is of the right kind, and may have overlapped the period.
+func (f Filter) Admits(i Incident) bool {
+	start := events.Event{Seq: i.First(), Header: events.Header{Time: i.Began}}
+	if !i.Earliest.IsZero() {
+		start.Time = i.Earliest
+	}
+	return (i.Failure || f.All) && !f.Past(i) && !f.Until.Excludes(start)
+}
+
+// Trim keeps the latest incidents, if the filter asks for that.
+func (f Filter) Trim(incidents []Incident) []Incident {
+	if f.Last > 0 && len(incidents) > f.Last {
+		return incidents[len(incidents)-f.Last:]
+	}
+	return incidents
+}

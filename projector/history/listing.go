@@ -1,0 +1,85 @@
+package history
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector"
+)
+
+// A Switch is one line of a listing.
+type Switch struct {
+	Name  string      `json:"name"`
+	GUID  events.GUID `json:"guid"`
+	LID   events.LID  `json:"lid"`
+	Ports events.Port `json:"ports"`
+	Hosts int         `json:"hosts"`
+	Links int         `json:"links"` // to other switches
+}
+
+// Switches lists a state's switches by name.
+func Switches(s *projector.State) []Switch {
+	list := []Switch{}
+	for _, node := range s.Topology.Sorted() {
+		if !node.IsSwitch() {
+			continue
+		}
+		one := Switch{Name: node.Name(), GUID: node.GUID, LID: node.Ports[0].LID, Ports: node.PortCount}
+		for _, port := range node.Ports {
+			if peer := s.Topology.Nodes[port.Peer.Node]; peer != nil && peer.IsSwitch() {
+				one.Links++
+			} else if peer != nil {
+				one.Hosts++
+			}
+		}
+		list = append(list, one)
+	}
+	slices.SortStableFunc(list, func(a, b Switch) int { return cmp.Compare(a.Name, b.Name) })
+	return list
+}
+
+// A Link is a cable, or a drained port that has none.
+type Link struct {
+	NamedEnd
+	LID     events.LID       `json:"lid,omitzero"` // of a host's port
+	Peer    NamedEnd         `json:"peer,omitzero"`
+	State   events.PortState `json:"state"`
+	Rate    string           `json:"rate"`
+	Drained events.Seq       `json:"drained,omitzero"` // by this request
+}
+
+// Hosts lists the cabled ports of hosts by name.
+func Hosts(s *projector.State) []Link {
+	return links(s, func(port *events.PortStatus) bool { return port.Cabled() && !s.Topology.Nodes[port.Node].IsSwitch() })
+}
+
+// Links lists every cable once, or those at some places from their side.
+func Links(s *projector.State, of []events.End) []Link {
+	return links(s, func(port *events.PortStatus) bool {
+		listed := port.Cabled() || port.State == events.Silent || s.Drained[port.End] != 0
+		if len(of) > 0 {
+			return listed && (slices.Contains(of, port.End) || slices.Contains(of, events.End{Node: port.Node}))
+		}
+		return listed && leads(s.Topology, port)
+	})
+}
+
+func links(s *projector.State, wanted func(*events.PortStatus) bool) []Link {
+	t, list := s.Topology, []Link{}
+	for _, node := range t.Sorted() {
+		for i := range node.Ports[1:] {
+			port := &node.Ports[i+1]
+			if !wanted(port) {
+				continue
+			}
+			link := Link{NamedEnd: named(t, port.End), LID: port.LID, State: cmp.Or(port.State, "down"), Rate: rateOf(port)}
+			if link.Drained = max(s.Drained[port.End], s.Drained[port.Peer]); port.Cabled() {
+				link.Peer = named(t, port.Peer)
+			}
+			list = append(list, link)
+		}
+	}
+	slices.SortStableFunc(list, func(a, b Link) int { return cmp.Compare(a.Name, b.Name) })
+	return list
+}

@@ -1,0 +1,132 @@
+package history
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+)
+
+// A Path is the way that packets took from one port to another.
+type Path struct {
+	Pair
+	FromLID events.LID   `json:"from_lid"`
+	ToLID   events.LID   `json:"to_lid"`
+	Level   events.Level `json:"level"`
+	Hops    []Hop        `json:"hops"`
+	Arrives bool         `json:"arrives"`
+	Broke   string       `json:"broke,omitzero"` // where and how, if it does not
+}
+
+// A Hop is a switch on a path. Out is NoRoute if it has no entry.
+type Hop struct {
+	GUID events.GUID `json:"guid"`
+	Name string      `json:"name"`
+	LID  events.LID  `json:"lid"`
+	In   events.Port `json:"in"`
+	Out  events.Port `json:"out"`
+}
+
+// Paths traces both ways between each port of one list and each of another.
+func Paths(s *projector.State, ones, others []NamedEnd) []Path {
+	frame, paths := Glance(s), []Path{}
+	for _, one := range ones {
+		for _, other := range others {
+			if one.End != other.End {
+				paths = append(paths, frame.Trace(Pair{one, other}), frame.Trace(Pair{other, one}))
+			}
+		}
+	}
+	return paths
+}
+
+// Addressed returns the ports with a LID that NODE or NODE:PORT stands for.
+func Addressed(t *fabric.Topology, place string) (ends []NamedEnd, err error) {
+	nodes, number, err := t.Locate(place)
+	if err != nil {
+		return nil, err
+	}
+	for _, node := range nodes {
+		ports := slices.Collect(node.Addressed())
+		if number != 0 && !node.IsSwitch() {
+			ports = []*events.PortStatus{&node.Ports[number]}
+		}
+		if i := slices.IndexFunc(ports, func(p *events.PortStatus) bool { return fabric.Answers(p, place) }); i >= 0 {
+			ports = ports[i : i+1]
+		}
+		for _, port := range ports {
+			ends = append(ends, named(t, port.End))
+		}
+	}
+	if len(ends) == 0 {
+		return nil, fmt.Errorf("%s has no cable", nodes[0].Name())
+	}
+	return ends, nil
+}
+
+// Trace follows the tables from one port to another.
+func (f Frame) Trace(pair Pair) Path {
+	path := Path{Pair: pair, Hops: []Hop{}}
+	path.Broke = f.walk(&path)
+	path.Arrives = path.Broke == ""
+	return path
+}
+
+// walk fills a path in, and returns why it ends early, if it does.
+func (f Frame) walk(path *Path) string {
+	t := f.Topology
+	at, to := t.Port(path.From.End), t.Port(path.To.End)
+	switch {
+	case at == nil:
+		return path.From.Name + " was not in the fabric"
+	case to == nil:
+		return path.To.Name + " was not in the fabric"
+	}
+	if path.FromLID, path.ToLID = at.LID, to.LID; !to.LID.Valid() {
+		return fmt.Sprintf("%v had no LID", path.To)
+	}
+	if f.blind {
+		return "no tables were imported for that time"
+	}
+	for out := at; ; {
+		if at != out || out.Port != 0 {
+			if at = across(t, out); at == nil {
+				return t.PortName(out.End) + " " + idle(out)
+			}
+		}
+		node := t.Nodes[at.Node]
+		if !node.IsSwitch() {
+			return misdelivery(t, at, to)
+		}
+		if slices.ContainsFunc(path.Hops, func(h Hop) bool { return h.GUID == node.GUID }) {
+			return "packets went in a circle, back to " + node.Name()
+		}
+		exit := f.Tables[node.GUID].Port(to.LID)
+		path.Hops = append(path.Hops, Hop{node.GUID, node.Name(), node.Ports[0].LID, at.Port, exit})
+		if out = t.Port(events.End{Node: node.GUID, Port: exit}); out == nil {
+			return fmt.Sprintf("%s had no route to LID %d", node.Name(), to.LID)
+		}
+		if exit == 0 {
+			return misdelivery(t, out, to)
+		}
+	}
+}
+
+func misdelivery(t *fabric.Topology, at, to *events.PortStatus) string {
+	if at == to {
+		return ""
+	}
+	return fmt.Sprintf("packets were delivered to %v", named(t, at.End))
+}
+
+func idle(port *events.PortStatus) string {
+	switch port.State {
+	case events.Down:
+		return "was down"
+	case events.Silent:
+		return "got no answer from its far end"
+	}
+	return "had a link that was not yet active"
+}

@@ -1,0 +1,79 @@
+// Package postmortem writes incidents as one HTML file, which has no script and fetches nothing.
+package postmortem
+
+import (
+	"cmp"
+	_ "embed"
+	"html/template"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector/history"
+)
+
+// Subject is what was asked about.
+type Subject struct {
+	Fabric       events.Fabric
+	Filter       history.Filter
+	Hosts, Peers string // as they were typed
+	Focus        *history.Focus
+	Zone         *time.Location
+}
+
+// mostDrawn keeps the file for a busy period small. Every incident is listed all the same.
+const mostDrawn = 8
+
+//go:embed page.html
+var pageText string
+
+var page = template.Must(template.New("").Funcs(template.FuncMap{
+	"count": history.Count,
+	"add":   func(a, b int) int { return a + b },
+	"time":  func(t time.Time) string { return t.Format(history.TimeLayout) },
+	"after": func(began, t time.Time) string { return history.Span(t.Sub(began)) },
+}).Parse(pageText))
+
+type document struct {
+	Subject
+	Incidents []history.Incident
+	Chapters  []chapter
+	Drawn     map[events.Seq]bool
+}
+
+// A chapter tells one incident.
+type chapter struct {
+	history.Incident
+	Drawing drawing
+	Routes  []route
+	Load    loadChart
+}
+
+// A route is one pair's path before and after.
+type route struct{ Old, New history.Path }
+
+// Write lists incidents, which are oldest first, and tells the worst of them in full.
+func Write(w io.Writer, log history.Log, subject Subject, incidents []history.Incident) error {
+	worst := slices.SortedStableFunc(slices.Values(incidents), func(a, b history.Incident) int { return cmp.Compare(b.Affected, a.Affected) })
+	worst = worst[:min(len(worst), mostDrawn)]
+	slices.SortFunc(worst, func(a, b history.Incident) int { return cmp.Compare(a.ID, b.ID) })
+	d := document{Subject: subject, Incidents: incidents, Drawn: map[events.Seq]bool{}}
+	for record, err := range history.Revisit(log, worst) {
+		if err != nil {
+			return err
+		}
+		d.Chapters, d.Drawn[record.ID] = append(d.Chapters, tell(record, subject)), true
+	}
+	return page.Execute(w, d)
+}
+
+func tell(record *history.Record, subject Subject) chapter {
+	c := chapter{Incident: record.Measure(subject.Focus).In(subject.Zone)}
+	before, after := record.Frames[0], record.Frames[len(record.Frames)-1]
+	for _, pair := range c.Examples {
+		c.Routes = append(c.Routes, route{before.Trace(pair), after.Trace(pair)})
+	}
+	c.Drawing, c.Load = draw(before, after, c.Changes, c.Routes), chartLoad(before, after)
+	return c
+}

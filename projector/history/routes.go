@@ -1,0 +1,122 @@
+package history
+
+import (
+	"bytes"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+)
+
+// WholeState is the kind of a RouteChange that no event made, and that holds whole tables.
+const WholeState events.Kind = "state"
+
+// A RouteChange is what one event did to the tables that the switches hold.
+type RouteChange struct {
+	Seq      events.Seq     `json:"seq"`
+	Time     time.Time      `json:"time"`
+	Kind     events.Kind    `json:"kind"`
+	Reason   string         `json:"reason"`
+	Plan     events.Seq     `json:"plan,omitzero"` // absent for tables that were read, not written
+	Wave     events.Wave    `json:"wave,omitzero"`
+	Entries  int            `json:"entries"`
+	Switches []SwitchChange `json:"switches"`
+}
+
+// A SwitchChange is one switch's part of a RouteChange.
+type SwitchChange struct {
+	Name   string      `json:"name"`
+	GUID   events.GUID `json:"guid"`
+	Gone   bool        `json:"gone,omitzero"` // and its table with it
+	Routes []RouteRun  `json:"routes,omitempty"`
+}
+
+// A RouteRun is the ports for consecutive LIDs, as numbers: encoding/json would make base64 of bytes.
+type RouteRun struct {
+	LID   events.LID `json:"lid"`
+	Ports []uint16   `json:"ports"`
+}
+
+// A Watch folds a log, and tells the changes to routes. With Nodes it tells only of their tables, and of the
+// routes to those that are hosts.
+type Watch struct {
+	State *projector.State
+	Nodes []events.GUID
+}
+
+// Whole returns the present tables, as a change from none.
+func (w Watch) Whole() RouteChange {
+	change := RouteChange{Seq: w.State.Seq, Time: w.State.Time, Kind: WholeState, Reason: "what the switches hold", Switches: []SwitchChange{}}
+	for _, guid := range slices.Sorted(maps.Keys(w.State.Tables)) {
+		w.add(&change, events.TableChange{Switch: guid, Runs: fabric.Table{}.Diff(w.State.Tables[guid])})
+	}
+	return change
+}
+
+// Apply folds the next event. The change has no switches if there is nothing to tell.
+func (w Watch) Apply(event events.Event) RouteChange {
+	s := w.State
+	change, tables := RouteChange{Seq: event.Seq, Time: event.Time, Kind: event.Kind, Reason: "read from the fabric"}, s.TableChanges(event)
+	if applied, ok := event.Body.(*events.Applied); ok && len(tables) > 0 {
+		change.Reason, change.Plan, change.Wave = s.Plan.Reason, applied.Plan, applied.Wave
+	}
+	if seen, ok := event.Body.(*events.Observation); ok {
+		for _, guid := range seen.Gone {
+			if s.Tables[guid] != nil && w.wantsTable(guid) {
+				change.Switches = append(change.Switches, SwitchChange{Name: s.Topology.Name(guid), GUID: guid, Gone: true})
+			}
+		}
+	}
+	s.Apply(event)
+	for _, table := range tables {
+		w.add(&change, table)
+	}
+	return change
+}
+
+func (w Watch) wantsTable(guid events.GUID) bool {
+	return w.Nodes == nil || slices.Contains(w.Nodes, guid)
+}
+
+func (w Watch) add(change *RouteChange, table events.TableChange) {
+	if !w.wantsTable(table.Switch) {
+		table.Runs = w.toHosts(table.Runs)
+	}
+	if len(table.Runs) == 0 {
+		return
+	}
+	one := SwitchChange{Name: w.State.Topology.Name(table.Switch), GUID: table.Switch}
+	for _, run := range table.Runs {
+		ports := make([]uint16, len(run.Ports))
+		for i, port := range run.Ports {
+			ports[i] = uint16(port)
+		}
+		one.Routes = append(one.Routes, RouteRun{run.First, ports})
+	}
+	change.Entries, change.Switches = change.Entries+table.Runs.Len(), append(change.Switches, one)
+}
+
+func (w Watch) toHosts(runs events.Runs) (kept events.Runs) {
+	wanted := map[events.LID]bool{}
+	for _, guid := range w.Nodes {
+		if node := w.State.Topology.Nodes[guid]; node != nil && !node.IsSwitch() {
+			for port := range node.Addressed() {
+				wanted[port.LID] = true
+			}
+		}
+	}
+	for lid, port := range runs.All() {
+		if wanted[lid] {
+			kept = kept.Add(lid, port)
+		}
+	}
+	return kept
+}
+
+// Mentions says whether an event names any of some nodes. Whatever its kind, it spells their GUIDs one way.
+func Mentions(event events.Event, nodes []events.GUID) bool {
+	return slices.ContainsFunc(nodes, func(guid events.GUID) bool { return bytes.Contains(event.Data, []byte(guid.String())) })
+}

@@ -1,0 +1,145 @@
+package history
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+)
+
+// changesBy returns what the next event reports or asks of nodes and cables.
+func changesBy(s *projector.State, event events.Event) (changes []Change) {
+	switch body := event.Body.(type) {
+	case *events.Observation:
+		if s.Observed > 0 {
+			after := s.Topology.Clone()
+			after.Observe(body)
+			return Compare(s.Topology, after)
+		}
+	case *events.Drain:
+		return drainChanges(s.Topology, body)
+	}
+	return nil
+}
+
+func drainChanges(t *fabric.Topology, asked *events.Drain) (changes []Change) {
+	what, detail := WasDrained, byWhom(asked.User, asked.Why)
+	if asked.Undo {
+		what = WasReturned
+	}
+	for i, end := range asked.Ends {
+		change := Change{What: what, At: named(t, end), Detail: detail}
+		if port := t.Port(end); port != nil && port.Cabled() {
+			if slices.Contains(asked.Ends[:i], port.Peer) {
+				continue
+			}
+			change.Peer = named(t, port.Peer)
+		}
+		changes = append(changes, change)
+	}
+	if len(changes) > 1 {
+		for i := range changes {
+			changes[i].Minor = true
+		}
+		changes = slices.Insert(changes, 0, Change{What: what, At: named(t, events.End{Node: asked.Ends[0].Node}), Detail: detail})
+	}
+	return changes
+}
+
+func byWhom(user, why string) string {
+	return fabric.Printable(strings.TrimSuffix(fmt.Sprintf("by %s: %s", cmp.Or(user, "an operator"), why), ": "))
+}
+
+// stepOf puts the next event, which makes these changes, into words.
+func stepOf(s *projector.State, event events.Event, changes []Change) Step {
+	stage, _, _ := strings.Cut(string(event.Kind), ".")
+	text := string(event.Kind)
+	switch body := event.Body.(type) {
+	case *events.Traps:
+		stage, text = "trap", tellTraps(s.Topology, body)
+	case *events.Observation:
+		stage, text = "read", tellReading(body, changes)
+	case *events.Config:
+		text = "the manager was configured, with engine " + string(body.Engine)
+	case *events.Rebalance:
+		text = "a rebalance was asked for " + byWhom(body.User, "")
+	case *events.Drain:
+		text = Summarise(changes)
+	case *events.Plan:
+		text = tellPlan(body)
+	case *events.Applied:
+		text = tellWave(s, body)
+	}
+	return Step{Seq: event.Seq, Time: event.Time, Stage: stage, Text: fabric.Printable(text)}
+}
+
+var trapMeanings = map[events.TrapNumber]string{
+	events.TrapLinkState: "a link changed state", events.TrapLinkIntegrity: "too many link errors",
+	events.TrapBufferOverrun: "buffer overruns", events.TrapFlowControl: "flow control timed out",
+	events.TrapLocalChange: "a local change", events.TrapSystemImage: "a new system image",
+}
+
+func tellTraps(t *fabric.Topology, body *events.Traps) string {
+	if len(body.Traps) == 0 {
+		return "no traps"
+	}
+	trap := body.Traps[0]
+	from := fmt.Sprintf("LID %d", trap.LID)
+	if trap.Node != 0 {
+		from = named(t, events.End{Node: trap.Node, Port: trap.Port}).String()
+	}
+	text := fmt.Sprintf("%s sent trap %d", from, trap.Number)
+	if meaning := trapMeanings[trap.Number]; meaning != "" {
+		text += " (" + meaning + ")"
+	}
+	if more := len(body.Traps) - 1; more > 0 {
+		text += fmt.Sprintf(", and %d more came", more)
+	}
+	return text
+}
+
+var occasions = map[events.Trigger]string{
+	events.OnStart: "at the start: ", events.OnSweep: "in a sweep: ", events.OnFailure: "after a failed write: ",
+}
+
+func tellReading(seen *events.Observation, changes []Change) string {
+	text := "nothing had changed"
+	switch {
+	case len(changes) > 0:
+		text = Summarise(changes)
+	case len(seen.Nodes) > 0:
+		text = Counted(len(seen.Nodes), "node", "nodes")
+	case len(seen.Tables) > 0:
+		text = "the tables of " + Counted(len(seen.Tables), "switch", "switches") + " were not as the log had them"
+	case len(seen.Ports) > 0:
+		text = "the settings of " + Counted(len(seen.Ports), "port", "ports") + " had changed"
+	}
+	return occasions[seen.Trigger] + text
+}
+
+func tellPlan(plan *events.Plan) string {
+	text := Counted(plan.Entries(), "entry", "entries") + " in " + Counted(len(plan.Waves), "wave", "waves")
+	if plan.Refused {
+		text = "no safe plan: " + plan.Reason
+	} else if len(plan.Waves) == 0 {
+		text = "nothing to write"
+	}
+	return strings.Join(append([]string{text}, plan.Notes...), "; ")
+}
+
+func tellWave(s *projector.State, applied *events.Applied) string {
+	text := fmt.Sprintf("wave %d", applied.Wave)
+	if plan := s.Plan; plan.Seq == applied.Plan && plan.Live && applied.Wave == plan.Done+1 {
+		did := map[events.Step]string{events.Address: "ports took their LIDs", events.Activate: "links became active"}[plan.Waves[plan.Done]]
+		wrote := Counted(len(plan.TablesOf(applied.Wave)), "switch", "switches") + " took " + Counted(applied.Blocks, "block", "blocks")
+		text += fmt.Sprintf(" of %d: %s", len(plan.Waves), cmp.Or(did, wrote))
+	}
+	if failed := applied.Exceptions; len(failed) > 0 {
+		text += fmt.Sprintf("; %d failed, first %v (%s)", len(failed), named(s.Topology, failed[0].End), failed[0].Why)
+	}
+	return text
+}

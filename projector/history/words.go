@@ -1,0 +1,61 @@
+package history
+
+import (
+	"fmt"
+	"strconv"
+	"time"
+)
+
+// TimeLayout is how people are shown a time. It can be typed back.
+const TimeLayout = "2006-01-02 15:04:05.000 -07:00"
+
+// Count writes a number with its thousands apart.
+func Count(n int) string {
+	digits := strconv.Itoa(n)
+	for at := len(digits) - 3; at > 0 && digits[at-1] != '-'; at -= 3 {
+		digits = digits[:at] + "," + digits[at:]
+	}
+	return digits
+}
+
+// Counted writes a number and its noun.
+func Counted(n int, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return Count(n) + " " + many
+}
+
+// Span writes a duration to about three digits.
+func Span(d time.Duration) string {
+	unit := 10 * time.Microsecond
+	for unit < time.Second && d >= 1000*unit {
+		unit *= 10
+	}
+	return d.Round(unit).String()
+}
+
+func spanOf(seconds float64) string { return Span(time.Duration(seconds * 1e9)) }
+
+// Happened says when an incident began, or in which window.
+func (i Incident) Happened() string {
+	if i.Earliest.IsZero() {
+		return i.Began.Format(TimeLayout)
+	}
+	return fmt.Sprintf("between %s and %s", i.Earliest.Format(TimeLayout), i.Began.Format(TimeLayout))
+}
+
+// Lasted says for how long pairs were cut off, if any were.
+func (i Incident) Lasted() string {
+	switch {
+	case i.Affected+i.Interrupted == 0:
+		return ""
+	case i.Open && i.Lost > 0:
+		return "goes on"
+	case i.Lost == i.Affected+i.Interrupted:
+		return "not healed"
+	case i.OutageMax > 0:
+		return spanOf(i.Outage) + " to " + spanOf(i.OutageMax)
+	}
+	return spanOf(i.Outage)
+}

@@ -1,0 +1,105 @@
+package store
+
+import (
+	"context"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+	"github.com/fabricctl/fabricctl/projector/history"
+)
+
+// Known returns every node that the fabric ever had. One that is away is as it was when it left.
+func (p *Projection) Known(ctx context.Context) (known *fabric.Topology, err error) {
+	if err := p.View(ctx, func(state *projector.State) { known = state.Topology.Clone() }); err != nil {
+		return nil, err
+	}
+	if err := p.index(ctx); err != nil {
+		return nil, err
+	}
+	for guid, text := range p.store.backward([]byte{byte(departedKey)}, math.MaxUint64, &err) {
+		if known.Nodes[events.GUID(guid)] == nil {
+			node := new(fabric.Node)
+			known.Nodes[events.GUID(guid)], err = node, errors.Join(err, json.Unmarshal(text, node))
+		}
+	}
+	return known, err
+}
+
+// Incidents returns those that a filter picks, oldest first. The work grows with the answer, not with the log.
+func (p *Projection) Incidents(ctx context.Context, filter history.Filter) ([]history.Incident, error) {
+	places := []events.End{{}}
+	if filter.Place != "" {
+		known, err := p.Known(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if places, err = known.Ends(filter.Place); err != nil {
+			return nil, err
+		}
+	}
+	if err := p.index(ctx); err != nil {
+		return nil, err
+	}
+	found := map[events.Seq]history.Incident{}
+	for _, place := range places {
+		if err := p.store.gather(found, place, filter); err != nil {
+			return nil, err
+		}
+	}
+	incidents := []history.Incident{}
+	for _, id := range slices.Sorted(maps.Keys(found)) {
+		incidents = append(incidents, found[id])
+	}
+	return filter.Trim(incidents), nil
+}
+
+// lateNews is how many events after a period an incident may open, and yet date from within it.
+const lateNews = 256
+
+func (s *store) gather(found map[events.Seq]history.Incident, place events.End, filter history.Filter) error {
+	until, err := s.resolve(filter.Until)
+	admitted := 0
+	for id := range s.backward(placeStem(place), min(uint64(until), math.MaxInt64)+lateNews, &err) {
+		var incident history.Incident
+		text, failure := s.floor(incidentKey, id)
+		if err = errors.Join(err, failure, json.Unmarshal(text, &incident)); err != nil || filter.Past(incident) {
+			break
+		}
+		if filter.Admits(incident) {
+			found[incident.ID] = incident
+			if admitted++; admitted == filter.Last {
+				break
+			}
+		}
+	}
+	return err
+}
+
+// An Entry is one switch's route to a LID, as it was after an event.
+type Entry struct {
+	Switch events.GUID `json:"switch"`
+	LID    events.LID  `json:"lid"`
+	At     events.Seq  `json:"at"`
+}
+
+// Written returns the event that gave an entry its value, or 0 if none did.
+func (p *Projection) Written(ctx context.Context, entry Entry) (_ events.Seq, err error) {
+	if err := p.index(ctx); err != nil {
+		return 0, err
+	}
+	for seq, runs := range p.store.backward(key(writeKey, entry.Switch), uint64(entry.At), &err) {
+		for bounds := range slices.Chunk(runs, 4) {
+			if lid := uint16(entry.LID); binary.BigEndian.Uint16(bounds) <= lid && lid <= binary.BigEndian.Uint16(bounds[2:]) {
+				return events.Seq(seq), nil
+			}
+		}
+	}
+	return 0, err
+}
