@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,6 +20,7 @@ import (
 	"github.com/fabricctl/fabricctl/projector/fabric"
 	"github.com/fabricctl/fabricctl/projector/store"
 	"github.com/fabricctl/fabricctl/router"
+	"github.com/fabricctl/fabricctl/router/roce"
 )
 
 // Folders of the data directory, beside the log's.
@@ -65,10 +67,10 @@ func (m *manager) run(conn *nats.Conn, name events.Fabric, url string) (err erro
 	}
 	desk := control.NewDesk(m.ctx, conn, name)
 	defer desk.Close()
-	if err := errors.Join(m.takeCalls(desk), conn.Flush(), m.Data.Announce(url)); err != nil {
+	if err := errors.Join(m.takeCalls(desk), m.takeRoCECalls(desk), conn.Flush(), m.Data.Announce(url)); err != nil {
 		return err
 	}
-	m.logger.Info("started", "source", m.config.Source, "data", m.Data, "nats", m.shownURL(conn, url), "seq", state.Seq)
+	m.logger.Info("started", "source", cmp.Or(m.config.Source, "roce"), "data", m.Data, "nats", m.shownURL(conn, url), "seq", state.Seq)
 	if err = m.manage(state, routerState); errors.Is(err, hwbridge.ErrOtherFabric) {
 		return fmt.Errorf("%s: %w; give this fabric its own --data", m.Data, err)
 	}
@@ -99,7 +101,9 @@ func (m *manager) openLog(conn *nats.Conn, name events.Fabric) error {
 
 // adopt checks that the log is of this fabric, and records the configuration if that is new.
 func (m *manager) adopt(state *projector.State) (err error) {
-	if logged := state.Config.Source; logged != "" && logged != m.config.Source {
+	if logged := state.Config.Source; logged != "" && m.flags.RoCE {
+		return fmt.Errorf("%s holds the log of a --%s fabric: serve it with that flag, which steers RoCE too, or give another --data", m.Data, logged)
+	} else if logged != "" && logged != m.config.Source {
 		return fmt.Errorf("%s holds the log of a --%s fabric, and real and simulated ones never mix: give another --data", m.Data, logged)
 	}
 	if m.flags.Sim {
@@ -116,12 +120,18 @@ func (m *manager) adopt(state *projector.State) (err error) {
 	return err
 }
 
-// manage runs the three parts until one fails or the call ends.
+// manage runs the parts until one fails or the call ends.
 func (m *manager) manage(bridgeState, routerState *projector.State) error {
 	group, ctx := errgroup.WithContext(m.ctx)
 	group.Go(func() error { return m.projection.Run(ctx) })
-	group.Go(func() error { return router.Serve(ctx, m.events, routerState, m.logger) })
-	group.Go(func() error { return m.runBridge(ctx, bridgeState) })
+	// RoCE has a loop of its own, and the two that heal InfiniBand do not even fold its events.
+	flows, seq := routerState.Ethernet, routerState.Seq
+	bridgeState.Ethernet, routerState.Ethernet = nil, nil
+	group.Go(func() error { return roce.Serve(ctx, m.events, flows, seq, m.logger) })
+	if !m.flags.RoCE {
+		group.Go(func() error { return router.Serve(ctx, m.events, routerState, m.logger) })
+		group.Go(func() error { return m.runBridge(ctx, bridgeState) })
+	}
 	return group.Wait()
 }
 

@@ -1,3 +1,99 @@
 package cli
 
-type roceCommands struct{}
+import (
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/router/roce"
+)
+
+type roceCommands struct {
+	RoCE struct {
+		Add   roceAdd   `cmd:"" help:"Register a job's flows, and give each a source port."`
+		End   roceEnd   `cmd:"" help:"Take a job's flows away."`
+		Flows roceFlows `cmd:"" help:"List flows with their ports and flow labels."`
+
+		Switch roceSwitch `cmd:"" help:"Run the bridge on a Linux router, which reports its links and its hash."`
+		Host   roceHost   `cmd:"" help:"Run the bridge on a host, which keeps its ports in a file."`
+		Import roceImport `cmd:"" help:"Import a measured table, for switches that hash in their own chip."`
+		Forget roceForget `cmd:"" help:"Forget switches or hosts that were taken out."`
+
+		Port    rocePort    `cmd:"" help:"Compute a connection's source port by a hash."`
+		Compare roceCompare `cmd:"" help:"Compare the hashes by entropy and by collisions on uplinks."`
+	} `cmd:"" name:"roce" group:"RoCE on Ethernet" help:"Choose the UDP source ports of RoCEv2 flows."`
+}
+
+type rocePort struct {
+	Hash roce.Hash `enum:"linux,xor,mix" default:"mix" help:"The hash: ${enum}."`
+	QPN  string    `xor:"ends" placeholder:"A,B" help:"The two queue pair numbers, in decimal or with 0x."`
+	CM   string    `xor:"ends" placeholder:"SRC,DST" help:"The two rdma_cm ports."`
+}
+
+type portReport struct {
+	Port      events.UDPPort   `json:"port"`
+	FlowLabel events.FlowLabel `json:"flow_label"`
+}
+
+func (p rocePort) Run(c *call) error {
+	connection, err := p.connection()
+	if err != nil {
+		return err
+	}
+	label := p.Hash.Label(connection)
+	return c.print(portReport{label.Port(), label})
+}
+
+func (p rocePort) connection() (c roce.Connection, err error) {
+	flag, text, most := "--qpn", p.QPN, uint32(roce.MaxQPN)
+	if c.CM = p.CM != ""; c.CM {
+		flag, text, most = "--cm", p.CM, math.MaxUint16
+	}
+	if text == "" {
+		return c, errors.New("give the connection as --qpn A,B or as --cm SRC,DST")
+	}
+	one, other, _ := strings.Cut(text, ",")
+	c.Source, c.Destination = parseNumber(one), parseNumber(other)
+	if max(c.Source, c.Destination) > most {
+		return c, fmt.Errorf("%s takes two numbers from 0 to %d with a comma between, not %.40q", flag, most, text)
+	}
+	return c, nil
+}
+
+// parseNumber takes a leading 0 for padding, not for octal. What is no number comes back as the largest.
+func parseNumber(text string) uint32 {
+	digits, hexadecimal := strings.CutPrefix(strings.ToLower(strings.TrimSpace(text)), "0x")
+	base := 10
+	if hexadecimal {
+		base = 16
+	}
+	n, err := strconv.ParseUint(digits, base, 32)
+	if err != nil {
+		return math.MaxUint32
+	}
+	return uint32(n)
+}
+
+func (r portReport) rows() []row {
+	return []row{{"port", fmt.Sprint(r.Port)}, {"flow label", fmt.Sprintf("%d (%#05x)", r.FlowLabel, r.FlowLabel)}}
+}
+
+type roceCompare struct{}
+
+type comparison []roce.Score
+
+func (roceCompare) Run(c *call) error { return c.print(comparison(roce.Compare())) }
+
+func (scores comparison) rows() []row {
+	rows := []row{{"WORKLOAD", fmt.Sprintf("HASH\tBITS IN %s PORTS\tBUSIEST OF %d UPLINKS, %[2]d FLOWS", count(roce.ComparedConnections), roce.ComparedUplinks)}}
+	for i, score := range scores {
+		if i > 0 && score.Workload == scores[i-1].Workload {
+			score.Workload = ""
+		}
+		rows = append(rows, row{score.Workload, fmt.Sprintf("%s\t%5.2f\t%.2f", score.Hash, score.Entropy, score.Busiest)})
+	}
+	return rows
+}

@@ -17,6 +17,7 @@ import (
 type serveCommand struct {
 	Umad     bool          `xor:"source" help:"Manage the fabric behind this machine's InfiniBand port."`
 	Sim      bool          `xor:"source" help:"Manage the built-in fabric."`
+	RoCE     bool          `xor:"source" name:"roce" help:"Manage no InfiniBand, only the source ports of RoCE flows, as the other two also do."`
 	Topology string        `arg:"" optional:"" help:"With --sim, a file of ibnetdiscover's output. The default is a small tree."`
 	Port     string        `placeholder:"ADAPTER[:PORT]" help:"With --umad, the port to use, such as mlx5_0:1. Needed if there are several."`
 	Listen   string        `placeholder:"ADDR" help:"Where the embedded NATS server listens (default 127.0.0.1:14222). Port 0 picks a free one."`
@@ -32,11 +33,11 @@ const (
 
 func (s *serveCommand) check(c *call) error {
 	switch {
-	case !s.Umad && !s.Sim:
-		return errors.New("give --umad to manage a real fabric, or --sim for the built-in one")
-	case s.Umad && s.Topology != "":
+	case !s.Umad && !s.Sim && !s.RoCE:
+		return errors.New("give --umad to manage a real fabric, or --sim for the built-in one, or --roce for Ethernet alone")
+	case !s.Sim && s.Topology != "":
 		return errors.New("a topology file goes with --sim; --umad discovers the fabric")
-	case s.Sim && s.Port != "":
+	case !s.Umad && s.Port != "":
 		return errors.New("--port goes with --umad")
 	case s.Listen != "" && c.NATS != "":
 		return errors.New("give --listen for the embedded NATS server or --nats for another, not both")
@@ -61,6 +62,9 @@ func (s *serveCommand) Run(c *call) (err error) {
 		if m.cabling, err = formats.LoadTopology(s.Topology); err != nil {
 			return err
 		}
+	}
+	if s.RoCE {
+		m.config = events.Config{}
 	}
 	if s.Umad {
 		port, err := umad.Open(s.Port)

@@ -53,6 +53,13 @@ func (r statusReport) rows() []row {
 	if engine != "" {
 		engine += ", on " + counted(r.Lanes, "lane", "lanes")
 	}
+	last := row{"last event", fmt.Sprintf("%d, at %s", r.Seq, localTime(r.Time))}
+	if r.Seq == 0 {
+		last.value = "none yet"
+	}
+	if !r.InfiniBand() {
+		return append([]row{{"fabric", fabric}, {"state", state}, last}, ethernetRows(r.Ethernet)...)
+	}
 	return slices.Concat([]row{
 		{"fabric", fabric},
 		{"state", state},
@@ -61,7 +68,7 @@ func (r statusReport) rows() []row {
 		{"cables", count(r.Cables)},
 		{"engine", engine},
 		{"", r.Why},
-		{"last event", fmt.Sprintf("%d, at %s", r.Seq, localTime(r.Time))},
+		last,
 		{"last change", r.Change},
-	}, listed("", r.Notes), listed("silent ports", r.Silent))
+	}, listed("", r.Notes), listed("silent ports", r.Silent), ethernetRows(r.Ethernet))
 }

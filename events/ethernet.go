@@ -30,8 +30,11 @@ func (n Name) String() string {
 	return string(n)
 }
 
-// ByTable is the author of the Ethernet tables that were imported from files.
-const ByTable Author = "table"
+// The writers of a RoCE fabric, beside its bridges.
+const (
+	ByRoCE  Author = "roce"  // the router of source ports
+	ByTable Author = "table" // whoever imports a measured table
+)
 
 // ByEthernet returns the author that is the bridge on an Ethernet switch or host with a valid name.
 func ByEthernet(device Name) Author {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector/ethernet"
 )
 
 // Status is a State in brief.
@@ -23,6 +24,8 @@ type Status struct {
 	Silent    []string      `json:"silent,omitempty"` // ports whose far end does not answer or obey
 	Change    string        `json:"change,omitzero"`  // the reason for the latest plan
 	Notes     []string      `json:"notes,omitempty"`  // of that plan
+
+	Ethernet *ethernet.Status `json:"ethernet,omitempty"` // where there is no InfiniBand, Converged follows it
 }
 
 // Status sums the state up.
@@ -53,7 +56,20 @@ func (s *State) Status() Status {
 	}
 	status.Cables = ends / 2
 	slices.Sort(status.Silent)
+	s.addEthernet(&status)
 	return status
+}
+
+// InfiniBand says whether the log is of a fabric that has any.
+func (s Status) InfiniBand() bool { return s.Source != "" || s.Hosts+s.Switches > 0 }
+
+func (s *State) addEthernet(status *Status) {
+	if s.Ethernet == nil || s.Ethernet.Empty() && status.InfiniBand() {
+		return
+	}
+	if status.Ethernet = new(s.Ethernet.Status()); !status.InfiniBand() {
+		status.Converged, status.Waiting = status.Ethernet.Converged, status.Ethernet.Waiting
+	}
 }
 
 func (s *State) waitingFor() string {

@@ -99,7 +99,7 @@ func permissions(role Role, fabric events.Fabric) *server.Permissions {
 		publish = append(publish, fabric.Subject("*", events.KindEthernet), fabric.Subject("*", events.KindDelivered))
 	}
 	var managers []string
-	for _, author := range []events.Author{events.ByBridge, events.ByRouter, events.ByServer} {
+	for _, author := range []events.Author{events.ByBridge, events.ByRouter, events.ByRoCE, events.ByServer} {
 		managers = append(managers, fabric.Subject(author, ">"))
 	}
 	return &server.Permissions{

@@ -17,7 +17,7 @@ func (s *State) Apply(event events.Event) {
 		s.forget(body)
 		s.observe(event.Seq, body)
 	case *events.Job:
-		s.Need = event.Seq
+		s.Asked, s.Need = event.Seq, event.Seq
 		s.register(event.Seq, body)
 	case *events.Steering:
 		s.steer(event.Seq, body)

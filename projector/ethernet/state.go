@@ -20,6 +20,7 @@ type State struct {
 	Wanted    map[events.Pair]int       // how many flows each pair has
 	Delivered map[netip.Addr]events.Seq // the latest steering in each host's file
 
+	Asked   events.Seq // the latest job to begin or end
 	Need    events.Seq // the latest event that calls for steering
 	Basis   events.Seq // of the latest steering
 	Steered events.Seq // that steering
@@ -81,6 +82,12 @@ func (s *State) Held(flow *Flow) events.UDPPort {
 		return flow.Before
 	}
 	return flow.Port
+}
+
+// Has says whether a job is registered with just these flows.
+func (s *State) Has(asked *events.Job) bool {
+	job := s.Jobs[asked.Name]
+	return job != nil && slices.EqualFunc(job.Flows, asked.Flows, func(flow Flow, pair events.Pair) bool { return flow.Pair == pair })
 }
 
 // AwaitsSteering says whether it is the router's turn.

@@ -1,6 +1,8 @@
 package ethernet
 
 import (
+	"cmp"
+	"iter"
 	"maps"
 	"net/netip"
 	"slices"
@@ -17,90 +19,122 @@ func (c Cable) String() string { return c[0].String() + " - " + c[1].String() }
 // It holds until the State takes another event.
 type Wiring struct {
 	state    *State
-	links    map[events.LinkEnd]*events.Link
-	peers    map[events.LinkEnd]events.LinkEnd
-	attached map[netip.Prefix][]events.LinkEnd
-	lengths  []int // of those prefixes, falling
-	lost     map[events.Name][]events.Name
+	all      []jack                 // in order
+	jacks    map[events.Name][]jack // the same, by switch
+	attached map[netip.Prefix][]*jack
+	lengths  []int                         // of those prefixes, falling
+	lost     map[events.Name][]events.Name // by switch: links that have gone down since it reported
 }
+
+// A jack is a link, and what is plugged into it.
+type jack struct {
+	*events.Link
+	of   *Switch
+	peer *jack
+}
+
+func (j *jack) end() events.LinkEnd { return events.LinkEnd{Switch: j.of.Name, Link: j.Name} }
+func (j *jack) live() bool          { return j.peer != nil && j.Up && j.peer.Up }
 
 // Wiring matches the reports with each other.
 func (s *State) Wiring() *Wiring {
-	w := &Wiring{
-		state: s, links: map[events.LinkEnd]*events.Link{}, peers: map[events.LinkEnd]events.LinkEnd{},
-		attached: map[netip.Prefix][]events.LinkEnd{}, lost: map[events.Name][]events.Name{},
-	}
-	var ends []events.LinkEnd
-	owners := map[netip.Addr][]events.LinkEnd{}
-	for _, name := range slices.Sorted(maps.Keys(s.Switches)) {
-		for i, link := range s.Switches[name].Links {
-			end := events.LinkEnd{Switch: name, Link: link.Name}
-			ends, w.links[end] = append(ends, end), &s.Switches[name].Links[i]
-			for _, network := range link.Networks {
-				owners[network.Addr()] = append(owners[network.Addr()], end)
-				w.attach(network.Masked(), end)
-			}
+	w := &Wiring{state: s, jacks: map[events.Name][]jack{}, attached: map[netip.Prefix][]*jack{}, lost: map[events.Name][]events.Name{}}
+	w.list()
+	owners := map[netip.Addr][]*jack{}
+	for i, j := range w.all {
+		for _, network := range j.Networks {
+			owners[network.Addr()] = append(owners[network.Addr()], &w.all[i])
+			w.attach(network.Masked(), &w.all[i])
 		}
 	}
-	for _, end := range ends {
-		w.join(end, w.farEnd(end, owners[w.links[end].Gateway]))
+	for i := range w.all {
+		if near := &w.all[i]; near.peer == nil {
+			near.plug(cmp.Or(near.among(owners[near.Gateway]), w.jack(near.Peer)))
+		}
 	}
-	for _, end := range ends {
-		w.noteLoss(end)
+	for _, j := range w.all {
+		if j.peer != nil && j.Up && !j.peer.Up && j.peer.of.Reported > j.of.Reported {
+			w.lost[j.of.Name] = append(w.lost[j.of.Name], j.Name)
+		}
 	}
 	return w
 }
 
-func (w *Wiring) attach(network netip.Prefix, end events.LinkEnd) {
-	if !slices.Contains(w.attached[network], end) {
-		w.attached[network] = append(w.attached[network], end)
+func (w *Wiring) list() {
+	links := 0
+	for _, sw := range w.state.Switches {
+		links += len(sw.Links)
+	}
+	w.all = make([]jack, 0, links)
+	for _, name := range slices.Sorted(maps.Keys(w.state.Switches)) {
+		sw, first := w.state.Switches[name], len(w.all)
+		for i := range sw.Links {
+			w.all = append(w.all, jack{Link: &sw.Links[i], of: sw})
+		}
+		w.jacks[name] = w.all[first:]
+		slices.SortFunc(w.jacks[name], func(a, b jack) int { return cmp.Compare(a.Name, b.Name) })
+	}
+}
+
+func (w *Wiring) jack(end events.LinkEnd) *jack {
+	jacks := w.jacks[end.Switch]
+	if i, found := slices.BinarySearchFunc(jacks, end.Link, func(j jack, name events.Name) int { return cmp.Compare(j.Name, name) }); found {
+		return &jacks[i]
+	}
+	return nil
+}
+
+func (w *Wiring) attach(network netip.Prefix, j *jack) {
+	if there := w.attached[network]; len(there) == 0 || there[len(there)-1] != j {
+		w.attached[network] = append(there, j)
 	}
 	if at, known := slices.BinarySearchFunc(w.lengths, network.Bits(), func(a, b int) int { return b - a }); !known {
 		w.lengths = slices.Insert(w.lengths, at, network.Bits())
 	}
 }
 
-// farEnd picks among the links that own a gateway's address. A switch may give all its links the same one.
-func (w *Wiring) farEnd(end events.LinkEnd, owners []events.LinkEnd) events.LinkEnd {
-	link := w.links[end]
+// among picks from the links that own a gateway's address. A switch may give all its links the same one.
+func (j *jack) among(owners []*jack) *jack {
 	for _, owner := range owners {
-		_, taken := w.peers[owner]
-		pointsBack := slices.ContainsFunc(link.Networks, func(own netip.Prefix) bool { return own.Addr() == w.links[owner].Gateway })
-		if !taken && (pointsBack || len(owners) == 1) {
+		pointsBack := slices.ContainsFunc(j.Networks, func(own netip.Prefix) bool { return own.Addr() == owner.Gateway })
+		if owner.peer == nil && (pointsBack || len(owners) == 1) {
 			return owner
 		}
 	}
-	return link.Peer
+	return nil
 }
 
-func (w *Wiring) join(near, far events.LinkEnd) {
-	_, nearTaken := w.peers[near]
-	_, farTaken := w.peers[far]
-	if w.links[far] != nil && near.Switch != far.Switch && !nearTaken && !farTaken {
-		w.peers[near], w.peers[far] = far, near
-	}
-}
-
-// noteLoss finds a link that has gone down since its own switch last reported.
-func (w *Wiring) noteLoss(end events.LinkEnd) {
-	far, cabled := w.peers[end]
-	if cabled && w.links[end].Up && !w.links[far].Up && w.state.Switches[far.Switch].Reported > w.state.Switches[end.Switch].Reported {
-		w.lost[end.Switch] = append(w.lost[end.Switch], end.Link)
+func (j *jack) plug(far *jack) {
+	if far != nil && far.peer == nil && far.of != j.of {
+		j.peer, far.peer = far, j
 	}
 }
 
 // Peer returns the far end of a link, and whether the cable carries traffic.
-func (w *Wiring) Peer(end events.LinkEnd) (far events.LinkEnd, up bool) {
-	far, cabled := w.peers[end]
-	return far, cabled && w.links[end].Up && w.links[far].Up
+func (w *Wiring) Peer(end events.LinkEnd) (far events.LinkEnd, live bool) {
+	if j := w.jack(end); j != nil && j.peer != nil {
+		return j.peer.end(), j.live()
+	}
+	return far, false
+}
+
+// Live yields the two ends of each of a switch's cables that carries traffic, its own first.
+func (w *Wiring) Live(name events.Name) iter.Seq2[events.LinkEnd, events.LinkEnd] {
+	return func(yield func(near, far events.LinkEnd) bool) {
+		for _, j := range w.jacks[name] {
+			if j.live() && !yield(j.end(), j.peer.end()) {
+				return
+			}
+		}
+	}
 }
 
 // Cables returns every cable, in order, and those among them that are down.
 func (w *Wiring) Cables() (all, down []Cable) {
-	for _, end := range slices.SortedFunc(maps.Keys(w.peers), events.LinkEnd.Compare) {
-		if far, up := w.Peer(end); end.Compare(far) < 0 {
-			if all = append(all, Cable{end, far}); !up {
-				down = append(down, Cable{end, far})
+	for _, j := range w.all {
+		if j.peer != nil && j.of.Name < j.peer.of.Name {
+			if all = append(all, Cable{j.end(), j.peer.end()}); !j.live() {
+				down = append(down, Cable{j.end(), j.peer.end()})
 			}
 		}
 	}
@@ -111,26 +145,27 @@ func (w *Wiring) Cables() (all, down []Cable) {
 func (w *Wiring) Attachment(address netip.Addr) (end events.LinkEnd, known bool) {
 	for _, length := range w.lengths {
 		network, _ := address.Prefix(length)
-		if ends := w.attached[network]; len(ends) > 0 {
-			return ends[0], len(ends) == 1
+		if jacks := w.attached[network]; len(jacks) > 0 {
+			return jacks[0].end(), len(jacks) == 1
 		}
 	}
 	return end, false
 }
 
 // Exits returns what is known of a leaf's hash for a pair, or why nothing is.
-func (w *Wiring) Exits(leaf events.Name, pair events.Pair) ([]events.Exit, events.Unplanned) {
-	samples := w.state.Switches[leaf].Samples
-	exits, measured := samples[pair]
+func (w *Wiring) Exits(leaf *Switch, pair events.Pair) ([]events.Exit, events.Unplanned) {
+	exits, measured := leaf.Samples[pair]
 	if !measured {
-		exits, measured = samples[events.Pair{}]
+		exits, measured = leaf.Samples[events.Pair{}]
 	}
 	if !measured {
 		return nil, events.NoSample
 	}
 	// With one uplink fewer, a switch may send any port another way.
-	if lost := w.lost[leaf]; slices.ContainsFunc(exits, func(exit events.Exit) bool { return slices.Contains(lost, exit.Link) }) {
-		return nil, events.StaleSample
+	for _, link := range w.lost[leaf.Name] {
+		if slices.ContainsFunc(exits, func(exit events.Exit) bool { return exit.Link == link }) {
+			return nil, events.StaleSample
+		}
 	}
 	return exits, ""
 }

@@ -1,0 +1,175 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"net/netip"
+	"os/user"
+	"slices"
+	"strings"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/fabricctl/fabricctl/cli/internal/control"
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/events/embedded"
+	"github.com/fabricctl/fabricctl/projector"
+	"github.com/fabricctl/fabricctl/projector/ethernet"
+	"github.com/fabricctl/fabricctl/router/roce"
+)
+
+type roceAdd struct {
+	Job         events.Name `arg:"" help:"A name for the job. Its flows replace any that the name had."`
+	Ring        string      `placeholder:"HOSTS" help:"Each host sends to the next. HOSTS are names or addresses, listed as for Slurm: gpu[01-32]."`
+	AllToAll    string      `placeholder:"HOSTS" help:"Each host sends to every other."`
+	Flow        []string    `placeholder:"FROM,TO" sep:"none" help:"One host sends to another. May be repeated."`
+	Connections int         `default:"1" help:"Queue pairs for each pair of hosts."`
+}
+
+func (a roceAdd) Run(c *call) error {
+	if a.Connections < 1 {
+		return errors.New("--connections takes 1 or more")
+	}
+	request := roce.Request{Job: a.Job, User: operatorName(), Ring: a.Ring, AllToAll: a.AllToAll, Connections: a.Connections}
+	for _, flow := range a.Flow {
+		from, to, paired := strings.Cut(flow, ",")
+		if !paired {
+			return fmt.Errorf("--flow takes FROM,TO, not %.70q", flow)
+		}
+		request.Flows = append(request.Flows, roce.HostPair{From: strings.TrimSpace(from), To: strings.TrimSpace(to)})
+	}
+	return askToSteer(c, addRequest, request)
+}
+
+type roceEnd struct {
+	Job events.Name `arg:""`
+}
+
+func (e roceEnd) Run(c *call) error { return askToSteer(c, endRequest, ending{e.Job, operatorName()}) }
+
+type roceForget struct {
+	Names []string `arg:"" help:"Stop their bridges first, or they will report again."`
+}
+
+func (f roceForget) Run(c *call) error { return askToSteer(c, forgetRequest, f.Names) }
+
+func operatorName() string {
+	if operator, err := user.Current(); err == nil {
+		return operator.Username
+	}
+	return ""
+}
+
+func askToSteer[Request any](c *call, command control.Call[Request, steered], request Request) error {
+	server, err := c.connect(embedded.Operator)
+	if err != nil {
+		return err
+	}
+	defer server.close()
+	r, err := command.Ask(c.ctx, server.conn, server.Log.Fabric(), request)
+	if errors.Is(err, nats.ErrMaxPayload) {
+		return errors.New("the request is larger than NATS takes: give a ring or an all-to-all, or divide the flows among several jobs")
+	} else if err != nil {
+		return err
+	}
+	return c.print(r)
+}
+
+func (r steered) rows() []row { return ethernetRows(&r.Ethernet) }
+
+var unplannedBecause = map[events.Unplanned]string{
+	events.NoLeaf:      "an address is on no known switch, or on several",
+	events.NoSample:    "the first switch's hash is not known for their addresses",
+	events.StaleSample: "the first switch has lost an uplink since it was measured",
+	events.NoPath:      "no measured port leads to a spine that reaches the far leaf",
+}
+
+func ethernetRows(s *ethernet.Status) []row {
+	if s == nil {
+		return nil
+	}
+	devices := []string{counted(s.Switches, "switch", "switches"), counted(s.Cables, "cable", "cables"), counted(s.Hosts, "named host", "named hosts")}
+	rows := slices.Concat([]row{{"ethernet", strings.Join(devices, ", ")}}, listed("cables down", s.Down), listed("not measured", s.Blind))
+	rows = append(rows, row{"flows", count(s.Flows) + " in " + counted(s.Jobs, "job", "jobs")})
+	if s.Busiest > 0 {
+		rows = append(rows, row{"busiest link", counted(s.Busiest, "planned flow", "planned flows")})
+	}
+	if s.Moved > 0 {
+		rows = append(rows, row{"last change", counted(s.Moved, "flow", "flows") + " got another port"})
+	}
+	for _, why := range slices.Sorted(maps.Keys(s.Unplanned)) {
+		rows = append(rows, row{"left to chance", counted(s.Unplanned[why], "flow has", "flows have") + " a port by mix, or an earlier one: " + unplannedBecause[why]})
+	}
+	if s.Undelivered > 0 {
+		rows = append(rows, row{"undelivered", counted(s.Undelivered, "port is", "ports are") + " not yet in the hosts' files"})
+	}
+	return rows
+}
+
+type roceFlows struct {
+	Job      events.Name `arg:"" optional:"" help:"Only this job's."`
+	From     string      `placeholder:"HOST" help:"Only those that this host sends."`
+	Mooncake bool        `help:"Print the ports as Mooncake's environment variable. The flows must all be between the same two hosts."`
+}
+
+type flowList []ethernet.Entry
+
+func (f roceFlows) Run(c *call) error {
+	source, err := c.read()
+	if err != nil {
+		return err
+	}
+	defer source.close()
+	state, err := source.state(projector.When{})
+	if err != nil {
+		return err
+	}
+	if f.Job != "" && state.Ethernet.Jobs[f.Job] == nil {
+		return fmt.Errorf("no job is called %q", string(f.Job))
+	}
+	var from netip.Addr
+	if f.From != "" {
+		if from, err = state.Ethernet.Address(f.From); err != nil {
+			return err
+		}
+	}
+	flows := flowList(state.Ethernet.List(f.Job, from))
+	if f.Mooncake {
+		return c.printMooncake(flows)
+	}
+	return c.print(flows)
+}
+
+func (flows flowList) rows() []row {
+	rows := []row{{"JOB", "FROM\tTO\tPORT\tFLOW LABEL\tUPLINK"}}
+	for _, flow := range flows {
+		way := "none: one leaf"
+		if flow.Unplanned != "" {
+			way = "by chance: " + string(flow.Unplanned)
+		} else if flow.Uplink.Link != "" {
+			way = flow.Uplink.String()
+		}
+		from, to := cmp.Or(flow.FromHost.String(), flow.From.String()), cmp.Or(flow.ToHost.String(), flow.To.String())
+		rows = append(rows, row{flow.Job.String(), fmt.Sprintf("%s\t%s\t%d\t%d\t%s", from, to, flow.Port, flow.FlowLabel, way)})
+	}
+	return rows
+}
+
+// Mooncake has one list for all its peers, and gives each peer's n-th queue pair the n-th port.
+func (c *call) printMooncake(flows flowList) error {
+	const variable = "MC_MLX5_QP_UDP_SPORTS"
+	if len(flows) == 0 || slices.ContainsFunc(flows, func(flow ethernet.Entry) bool { return flow.Pair != flows[0].Pair }) {
+		return errors.New("one list of ports fits only one pair of hosts: give a job and --from, for a host that sends to one other")
+	}
+	var ports []string
+	for _, flow := range flows {
+		ports = append(ports, fmt.Sprint(flow.Port))
+	}
+	if c.JSON {
+		return printLine(c.out, map[string]string{variable: strings.Join(ports, ",")})
+	}
+	_, err := fmt.Fprintf(c.out, "%s=%s\n", variable, strings.Join(ports, ","))
+	return err
+}

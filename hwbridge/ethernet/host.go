@@ -1,0 +1,83 @@
+package ethernet
+
+import (
+	"bytes"
+	"encoding/json"
+	"log/slog"
+	"net/netip"
+	"os"
+	"path/filepath"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector/ethernet"
+	"github.com/fabricctl/fabricctl/projector/ethernet/feed"
+)
+
+// Host is the bridge on a host. Only an application can set its own port, so all that it can do is keep a file.
+type Host struct {
+	Name    events.Name
+	Address netip.Addr
+	File    string
+	Logger  *slog.Logger
+}
+
+type portsFile struct {
+	Host    events.Name      `json:"host"`
+	Address netip.Addr       `json:"address"`
+	Flows   []ethernet.Entry `json:"flows"`
+}
+
+// Run makes the host known, and then keeps its file as the log would have it.
+func (b Host) Run(f *feed.Feed) error {
+	if err := b.deliver(f); err != nil { // first, so that a host that cannot write is not waited for
+		return err
+	}
+	if f.Hosts[b.Name] != (ethernet.Host{Address: b.Address, Bridged: true}) {
+		if err := f.Append(0, &events.Ethernet{Hosts: []events.EthernetHost{{Name: b.Name, Address: b.Address}}}); err != nil {
+			return err
+		}
+	}
+	b.Logger.Info("watching", "host", b.Name, "address", b.Address, "file", b.File)
+	for {
+		steered, asked := f.Steered, f.Asked
+		if err := b.deliver(f); err != nil {
+			return err
+		}
+		if err := f.Wait(feed.Until{State: func() bool { return f.Steered != steered || f.Asked != asked }}); err != nil {
+			return err
+		}
+	}
+}
+
+func (b Host) deliver(f *feed.Feed) error {
+	flows := f.List("", b.Address)
+	if err := b.write(portsFile{b.Name, b.Address, flows}); err != nil {
+		return err
+	}
+	for flow := range f.Flows() {
+		if flow.From == b.Address && flow.Changed > f.Delivered[b.Address] {
+			b.Logger.Info("delivered", "seq", f.Steered, "flows", len(flows))
+			return f.Append(f.Steered, &events.Delivered{Host: b.Address, Steering: f.Steered})
+		}
+	}
+	return nil
+}
+
+// write replaces the file whole, and only if it differs, so that those who watch it are not woken in vain.
+func (b Host) write(content portsFile) error {
+	text, err := json.MarshalIndent(content, "", "  ")
+	if err != nil {
+		return err
+	}
+	text = append(text, '\n')
+	if old, err := os.ReadFile(b.File); err == nil && bytes.Equal(old, text) {
+		return nil
+	}
+	folder := filepath.Dir(b.File)
+	if err := os.MkdirAll(folder, 0o755); err != nil {
+		return err
+	}
+	return renameio.WriteFile(b.File, text, 0o644, renameio.WithTempDir(folder))
+}

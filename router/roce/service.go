@@ -1,0 +1,67 @@
+package roce
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector/ethernet"
+	"github.com/fabricctl/fabricctl/projector/ethernet/feed"
+)
+
+// One failure is told by several bridges, and a port chosen on part of the news may have to change again.
+// So the router waits for the news to pause, and for the samples that are due, but not for ever.
+const (
+	pause    = 100 * time.Millisecond
+	patience = 3 * time.Second
+)
+
+// Serve follows a log from a state, and appends ports whenever they are awaited, until ctx ends.
+func Serve(ctx context.Context, log *events.Log, state *ethernet.State, seq events.Seq, logger *slog.Logger) error {
+	f, err := feed.Follow(ctx, log, events.ByRoCE, state, seq)
+	if err != nil {
+		return err
+	}
+	for {
+		if err := gather(f); err != nil {
+			return err
+		}
+		steering := Steer(state, f.Seq)
+		if err := f.Append(state.Need, steering); err != nil {
+			return err
+		}
+		tell(logger, state.Steered, steering)
+	}
+}
+
+func gather(f *feed.Feed) error {
+	if err := f.Wait(feed.Until{State: f.AwaitsSteering}); err != nil {
+		return err
+	}
+	for began := time.Now(); time.Since(began) < patience; {
+		need := f.Need
+		if err := f.Wait(feed.Until{After: pause}); err != nil {
+			return err
+		}
+		if f.Need == need && !awaitsSamples(f.State) {
+			break
+		}
+	}
+	return nil
+}
+
+func tell(logger *slog.Logger, seq events.Seq, steering *events.Steering) {
+	unplanned := 0
+	for _, choice := range steering.Choices {
+		if choice.Unplanned != "" {
+			unplanned++
+		}
+	}
+	if len(steering.Choices) > 0 {
+		logger.Info("steered", "seq", seq, "flows", len(steering.Choices), "moved", steering.Moved)
+	}
+	if unplanned > 0 {
+		logger.Warn("some paths are left to chance; `fabricctl status` says why", "seq", seq, "flows", unplanned)
+	}
+}

@@ -1,0 +1,83 @@
+package roce
+
+import (
+	"net/netip"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector/ethernet"
+	"github.com/fabricctl/fabricctl/router/roce/internal/level"
+)
+
+// A site numbers the leaves that have flows, and the planes between them, as it meets them.
+type site struct {
+	state  *ethernet.State
+	wiring *ethernet.Wiring
+	leaves map[events.Name]*leaf
+	planes map[plane]level.Plane
+}
+
+// A plane is a spine, or where leaves have several cables to it, each leaf's n-th.
+type plane struct {
+	spine events.Name
+	n     int
+}
+
+type leaf struct {
+	*ethernet.Switch
+	up, down level.Side
+	planes   map[events.Name]level.Plane // by live uplink
+	uplinks  []events.LinkEnd            // by plane, as far as it has any
+}
+
+func newSite(state *ethernet.State) *site {
+	return &site{state, state.Wiring(), map[events.Name]*leaf{}, map[plane]level.Plane{}}
+}
+
+func (s *site) sideCount() level.Side   { return level.Side(2 * len(s.leaves)) }
+func (s *site) planeCount() level.Plane { return level.Plane(len(s.planes)) }
+
+func (s *site) candidates() []candidate {
+	candidates := make([]candidate, 0, len(s.state.Wanted))
+	for flow := range s.state.Flows() {
+		c := candidate{Flow: flow, from: s.leafOf(flow.From), to: s.leafOf(flow.To)}
+		if c.from == nil || c.to == nil {
+			c.unplanned = events.NoLeaf
+		} else if c.from != c.to {
+			c.exits, c.unplanned = s.wiring.Exits(c.from.Switch, flow.Pair)
+		}
+		candidates = append(candidates, c)
+	}
+	return candidates
+}
+
+func (s *site) leafOf(address netip.Addr) *leaf {
+	end, known := s.wiring.Attachment(address)
+	if !known {
+		return nil
+	}
+	if s.leaves[end.Switch] == nil {
+		s.leaves[end.Switch] = s.newLeaf(s.state.Switches[end.Switch])
+	}
+	return s.leaves[end.Switch]
+}
+
+func (s *site) newLeaf(sw *ethernet.Switch) *leaf {
+	l := &leaf{Switch: sw, up: s.sideCount(), down: s.sideCount() + 1, planes: map[events.Name]level.Plane{}}
+	cables := map[events.Name]int{}
+	for near, far := range s.wiring.Live(sw.Name) {
+		number := s.number(plane{far.Switch, cables[far.Switch]})
+		cables[far.Switch]++
+		l.uplinks = append(l.uplinks, make([]events.LinkEnd, len(s.planes)-len(l.uplinks))...)
+		l.planes[near.Link], l.uplinks[number] = number, near
+	}
+	return l
+}
+
+func (s *site) number(p plane) level.Plane {
+	if _, known := s.planes[p]; !known {
+		s.planes[p] = s.planeCount()
+	}
+	return s.planes[p]
+}
+
+func (l *leaf) reaches(p level.Plane) bool { return int(p) < len(l.uplinks) && l.uplinks[p].Link != "" }

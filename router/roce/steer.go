@@ -1,0 +1,94 @@
+package roce
+
+import (
+	"encoding/binary"
+	"net/netip"
+	"slices"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector/ethernet"
+	"github.com/fabricctl/fabricctl/router/roce/internal/level"
+)
+
+// A candidate is a flow on its way to a choice.
+type candidate struct {
+	*ethernet.Flow
+	from, to  *leaf
+	exits     []events.Exit
+	unplanned events.Unplanned
+}
+
+// Steer returns the ports that level the load of all jobs together, and that change as few as it can.
+func Steer(state *ethernet.State, basis events.Seq) *events.Steering {
+	site := newSite(state)
+	candidates := site.candidates()
+	graph := make([]level.Flow, 0, len(candidates))
+	for i := range candidates {
+		if c := &candidates[i]; c.crosses() {
+			if edge := c.edge(site.planeCount()); slices.Contains(edge.Allowed, true) {
+				graph = append(graph, edge)
+			} else {
+				c.unplanned = events.NoPath
+			}
+		}
+	}
+	planes := level.Solve(graph, site.sideCount(), site.planeCount())
+	steering := &events.Steering{Basis: basis}
+	for _, c := range candidates {
+		choice := events.Choice{Job: c.Job, Flow: c.Flow.Flow, Port: c.Port, Unplanned: c.unplanned}
+		if c.crosses() {
+			choice.Uplink, choice.Port = c.through(planes[0])
+			planes = planes[1:]
+		} else if c.Port == 0 {
+			choice.Port = mix(number(c.From)+uint32(state.Jobs[c.Job].Asked), number(c.To)+uint32(choice.Flow))
+		}
+		if choice != c.Choice {
+			steering.Choices = append(steering.Choices, choice)
+		}
+		if c.Port != 0 && c.Port != choice.Port {
+			steering.Moved++
+		}
+	}
+	return steering
+}
+
+// number stands in for a queue pair number, which the router never learns.
+func number(address netip.Addr) uint32 {
+	bytes := address.As16()
+	return binary.BigEndian.Uint32(bytes[12:])
+}
+
+func (c *candidate) crosses() bool { return c.unplanned == "" && c.from != c.to }
+
+// edge allows the planes to which a measured port leads, and that reach the second leaf. The flow's home is
+// where its port leads now, which after a failure need not be where it led before.
+func (c *candidate) edge(planes level.Plane) level.Flow {
+	edge := level.Flow{Sides: [2]level.Side{c.from.up, c.to.down}, Allowed: make([]bool, planes), Home: level.Nowhere}
+	for _, exit := range c.exits {
+		if plane, live := c.from.planes[exit.Link]; live && c.to.reaches(plane) && len(exit.Ports) > 0 {
+			edge.Allowed[plane] = true
+			if _, held := slices.BinarySearch(exit.Ports, c.Port); held {
+				edge.Home = plane
+			}
+		}
+	}
+	return edge
+}
+
+// through returns the uplink to a plane, and a port that takes it: the flow's own, if that does.
+func (c *candidate) through(plane level.Plane) (events.LinkEnd, events.UDPPort) {
+	uplink := c.from.uplinks[plane]
+	ports := c.exits[slices.IndexFunc(c.exits, func(exit events.Exit) bool { return exit.Link == uplink.Link && len(exit.Ports) > 0 })].Ports
+	if _, held := slices.BinarySearch(ports, c.Port); held {
+		return uplink, c.Port
+	}
+	return uplink, ports[0]
+}
+
+// awaitsSamples says whether a bridge is likely to send a sample soon that would change the ports.
+func awaitsSamples(state *ethernet.State) bool {
+	return slices.ContainsFunc(newSite(state).candidates(), func(c candidate) bool {
+		lacks := c.unplanned == events.NoSample || c.unplanned == events.StaleSample
+		return lacks && c.unplanned != c.Unplanned && c.from.Bridged && c.from.Blind == ""
+	})
+}
