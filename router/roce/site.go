@@ -25,8 +25,13 @@ type plane struct {
 type leaf struct {
 	*ethernet.Switch
 	up, down level.Side
-	planes   map[events.Name]level.Plane // by live uplink
-	uplinks  []events.LinkEnd            // by plane, as far as it has any
+	uplinks  []uplink // that carry traffic, by name
+	onPlane  []bool   // as far as it is on any
+}
+
+type uplink struct {
+	name  events.Name
+	plane level.Plane
 }
 
 func newSite(state *ethernet.State) *site {
@@ -62,13 +67,14 @@ func (s *site) leafOf(address netip.Addr) *leaf {
 }
 
 func (s *site) newLeaf(sw *ethernet.Switch) *leaf {
-	l := &leaf{Switch: sw, up: s.sideCount(), down: s.sideCount() + 1, planes: map[events.Name]level.Plane{}}
+	l := &leaf{Switch: sw, up: s.sideCount(), down: s.sideCount() + 1}
 	cables := map[events.Name]int{}
 	for near, far := range s.wiring.Live(sw.Name) {
 		number := s.number(plane{far.Switch, cables[far.Switch]})
 		cables[far.Switch]++
-		l.uplinks = append(l.uplinks, make([]events.LinkEnd, len(s.planes)-len(l.uplinks))...)
-		l.planes[near.Link], l.uplinks[number] = number, near
+		l.uplinks = append(l.uplinks, uplink{near.Link, number})
+		l.onPlane = append(l.onPlane, make([]bool, len(s.planes)-len(l.onPlane))...)
+		l.onPlane[number] = true
 	}
 	return l
 }
@@ -80,4 +86,4 @@ func (s *site) number(p plane) level.Plane {
 	return s.planes[p]
 }
 
-func (l *leaf) reaches(p level.Plane) bool { return int(p) < len(l.uplinks) && l.uplinks[p].Link != "" }
+func (l *leaf) reaches(p level.Plane) bool { return int(p) < len(l.onPlane) && l.onPlane[p] }

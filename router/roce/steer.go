@@ -33,8 +33,9 @@ func Steer(state *ethernet.State, basis events.Seq) *events.Steering {
 		}
 	}
 	planes := level.Solve(graph, site.sideCount(), site.planeCount())
-	steering := &events.Steering{Basis: basis}
-	for _, c := range candidates {
+	steering := &events.Steering{Basis: basis, Choices: make([]events.Choice, 0, len(candidates))}
+	for i := range candidates {
+		c := &candidates[i]
 		choice := events.Choice{Job: c.Job, Flow: c.Flow.Flow, Port: c.Port, Unplanned: c.unplanned}
 		if c.crosses() {
 			choice.Uplink, choice.Port = c.through(planes[0])
@@ -60,29 +61,51 @@ func number(address netip.Addr) uint32 {
 
 func (c *candidate) crosses() bool { return c.unplanned == "" && c.from != c.to }
 
-// edge allows the planes to which a measured port leads, and that reach the second leaf. The flow's home is
-// where its port leads now, which after a failure need not be where it led before.
+// ways yields the measured exits whose planes reach the second leaf. Exits and uplinks are both in order.
+func (c *candidate) ways(yield func(level.Plane, *events.Exit) bool) {
+	uplinks := c.from.uplinks
+	for i := range c.exits {
+		exit := &c.exits[i]
+		for len(uplinks) > 0 && uplinks[0].name < exit.Link {
+			uplinks = uplinks[1:]
+		}
+		usable := len(uplinks) > 0 && uplinks[0].name == exit.Link && c.to.reaches(uplinks[0].plane) && len(exit.Ports) > 0
+		if usable && !yield(uplinks[0].plane, exit) {
+			return
+		}
+	}
+}
+
+func (c *candidate) takes(exit *events.Exit) bool {
+	if c.Port == 0 {
+		return false
+	}
+	_, listed := slices.BinarySearch(exit.Ports, c.Port)
+	return listed
+}
+
+// edge puts a flow's home where its port leads now, which after a failure need not be where it led before.
 func (c *candidate) edge(planes level.Plane) level.Flow {
 	edge := level.Flow{Sides: [2]level.Side{c.from.up, c.to.down}, Allowed: make([]bool, planes), Home: level.Nowhere}
-	for _, exit := range c.exits {
-		if plane, live := c.from.planes[exit.Link]; live && c.to.reaches(plane) && len(exit.Ports) > 0 {
-			edge.Allowed[plane] = true
-			if _, held := slices.BinarySearch(exit.Ports, c.Port); held {
-				edge.Home = plane
-			}
+	for plane, exit := range c.ways {
+		if edge.Allowed[plane] = true; c.takes(exit) {
+			edge.Home = plane
 		}
 	}
 	return edge
 }
 
-// through returns the uplink to a plane, and a port that takes it: the flow's own, if that does.
-func (c *candidate) through(plane level.Plane) (events.LinkEnd, events.UDPPort) {
-	uplink := c.from.uplinks[plane]
-	ports := c.exits[slices.IndexFunc(c.exits, func(exit events.Exit) bool { return exit.Link == uplink.Link && len(exit.Ports) > 0 })].Ports
-	if _, held := slices.BinarySearch(ports, c.Port); held {
-		return uplink, c.Port
+// through returns the uplink to an allowed plane, and a port that takes it: the flow's own, if that does.
+func (c *candidate) through(chosen level.Plane) (end events.LinkEnd, port events.UDPPort) {
+	for plane, exit := range c.ways {
+		if plane == chosen {
+			if end, port = (events.LinkEnd{Switch: c.from.Name, Link: exit.Link}), c.Port; !c.takes(exit) {
+				port = exit.Ports[0]
+			}
+			break
+		}
 	}
-	return uplink, ports[0]
+	return end, port
 }
 
 // awaitsSamples says whether a bridge is likely to send a sample soon that would change the ports.

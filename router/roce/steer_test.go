@@ -35,7 +35,7 @@ func newWorld(leaves, hosts, spines, parallel int) *world {
 
 func (w *world) feed(body events.Body) { w.Apply(events.Event{Seq: w.Seq + 1, Body: body}) }
 
-func name(kind string, n int) events.Name { return events.Name(fmt.Sprint(kind, n)) }
+func name(kind string, n int) events.Name { return events.Name(fmt.Sprintf("%s%04d", kind, n)) }
 
 func (w *world) address(host int) netip.Addr {
 	leaf := host / w.hosts
@@ -160,7 +160,7 @@ func TestNothingIsPlannedOnAGuess(t *testing.T) {
 	}
 	w.reportLeaves()
 	expect(events.NoPath, 8)
-	w.feed(&events.Ethernet{Gone: []events.Name{"leaf0"}})
+	w.feed(&events.Ethernet{Gone: []events.Name{name("leaf", 0)}})
 	expect(events.NoLeaf, 8)
 }
 
