@@ -85,15 +85,14 @@ type roceCompare struct{}
 
 type comparison []roce.Score
 
-func (roceCompare) Run(c *call) error { return c.print(comparison(roce.Compare())) }
+func (roceCompare) Run(c *call) error { return c.show(comparison(roce.Compare())) }
 
-func (scores comparison) rows() []row {
-	rows := []row{{"WORKLOAD", fmt.Sprintf("HASH\tBITS IN %s PORTS\tBUSIEST OF %d UPLINKS, %[2]d FLOWS", count(roce.ComparedConnections), roce.ComparedUplinks)}}
+func (scores comparison) write(s *sheet) {
+	s.line("WORKLOAD", "HASH", "BITS IN "+count(roce.ComparedConnections)+" PORTS", fmt.Sprintf("BUSIEST OF %d UPLINKS, %[1]d FLOWS", roce.ComparedUplinks))
 	for i, score := range scores {
 		if i > 0 && score.Workload == scores[i-1].Workload {
 			score.Workload = ""
 		}
-		rows = append(rows, row{score.Workload, fmt.Sprintf("%s\t%5.2f\t%.2f", score.Hash, score.Entropy, score.Busiest)})
+		s.line(score.Workload, string(score.Hash), fmt.Sprintf("%5.2f", score.Entropy), fmt.Sprintf("%.2f", score.Busiest))
 	}
-	return rows
 }

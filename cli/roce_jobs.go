@@ -1,11 +1,9 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
-	"net/netip"
 	"os/user"
 	"slices"
 	"strings"
@@ -15,7 +13,6 @@ import (
 	"github.com/fabricctl/fabricctl/cli/internal/control"
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/events/embedded"
-	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/ethernet"
 	"github.com/fabricctl/fabricctl/router/roce"
 )
@@ -106,70 +103,4 @@ func ethernetRows(s *ethernet.Status) []row {
 		rows = append(rows, row{"undelivered", counted(s.Undelivered, "port is", "ports are") + " not yet in the hosts' files"})
 	}
 	return rows
-}
-
-type roceFlows struct {
-	Job      events.Name `arg:"" optional:"" help:"Only this job's."`
-	From     string      `placeholder:"HOST" help:"Only those that this host sends."`
-	Mooncake bool        `help:"Print the ports as Mooncake's environment variable. The flows must all be between the same two hosts."`
-}
-
-type flowList []ethernet.Entry
-
-func (f roceFlows) Run(c *call) error {
-	source, err := c.read()
-	if err != nil {
-		return err
-	}
-	defer source.close()
-	state, err := source.state(projector.When{})
-	if err != nil {
-		return err
-	}
-	if f.Job != "" && state.Ethernet.Jobs[f.Job] == nil {
-		return fmt.Errorf("no job is called %q", string(f.Job))
-	}
-	var from netip.Addr
-	if f.From != "" {
-		if from, err = state.Ethernet.Address(f.From); err != nil {
-			return err
-		}
-	}
-	flows := flowList(state.Ethernet.List(f.Job, from))
-	if f.Mooncake {
-		return c.printMooncake(flows)
-	}
-	return c.print(flows)
-}
-
-func (flows flowList) rows() []row {
-	rows := []row{{"JOB", "FROM\tTO\tPORT\tFLOW LABEL\tUPLINK"}}
-	for _, flow := range flows {
-		way := "none: one leaf"
-		if flow.Unplanned != "" {
-			way = "by chance: " + string(flow.Unplanned)
-		} else if flow.Uplink.Link != "" {
-			way = flow.Uplink.String()
-		}
-		from, to := cmp.Or(flow.FromHost.String(), flow.From.String()), cmp.Or(flow.ToHost.String(), flow.To.String())
-		rows = append(rows, row{flow.Job.String(), fmt.Sprintf("%s\t%s\t%d\t%d\t%s", from, to, flow.Port, flow.FlowLabel, way)})
-	}
-	return rows
-}
-
-// Mooncake has one list for all its peers, and gives each peer's n-th queue pair the n-th port.
-func (c *call) printMooncake(flows flowList) error {
-	const variable = "MC_MLX5_QP_UDP_SPORTS"
-	if len(flows) == 0 || slices.ContainsFunc(flows, func(flow ethernet.Entry) bool { return flow.Pair != flows[0].Pair }) {
-		return errors.New("one list of ports fits only one pair of hosts: give a job and --from, for a host that sends to one other")
-	}
-	var ports []string
-	for _, flow := range flows {
-		ports = append(ports, fmt.Sprint(flow.Port))
-	}
-	if c.JSON {
-		return printLine(c.out, map[string]string{variable: strings.Join(ports, ",")})
-	}
-	_, err := fmt.Fprintf(c.out, "%s=%s\n", variable, strings.Join(ports, ","))
-	return err
 }

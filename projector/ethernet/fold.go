@@ -93,14 +93,20 @@ func (s *State) release(job *Job) {
 func (s *State) steer(seq events.Seq, steering *events.Steering) {
 	s.Basis, s.Steered, s.Moved = steering.Basis, seq, steering.Moved
 	for _, choice := range steering.Choices {
-		job := s.Jobs[choice.Job]
-		if job == nil || job.Asked > steering.Basis || choice.Flow < 0 || choice.Flow >= len(job.Flows) {
-			continue
+		if flow := s.chosen(steering, choice); flow != nil {
+			if choice.Port != flow.Port {
+				flow.Before, flow.Changed = s.Held(flow), seq
+			}
+			flow.Choice = choice
 		}
-		flow := &job.Flows[choice.Flow]
-		if choice.Port != flow.Port {
-			flow.Before, flow.Changed = s.Held(flow), seq
-		}
-		flow.Choice = choice
 	}
+}
+
+// chosen returns the flow that a choice is for, or nil if it is void.
+func (s *State) chosen(steering *events.Steering, choice events.Choice) *Flow {
+	job := s.Jobs[choice.Job]
+	if job == nil || job.Asked > steering.Basis || choice.Flow < 0 || choice.Flow >= len(job.Flows) {
+		return nil
+	}
+	return &job.Flows[choice.Flow]
 }

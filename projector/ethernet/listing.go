@@ -26,6 +26,17 @@ func (s *State) List(job events.Name, from netip.Addr) []Entry {
 	return entries
 }
 
+// Steers returns the flows to which a steering that was just folded gave ports or uplinks.
+func (s *State) Steers(steering *events.Steering) (entries []Entry) {
+	names := s.Names()
+	for _, choice := range steering.Choices {
+		if flow := s.chosen(steering, choice); flow != nil {
+			entries = append(entries, names.entry(flow))
+		}
+	}
+	return entries
+}
+
 func (n Names) entry(flow *Flow) Entry {
 	return Entry{flow.Choice, flow.Port.Label(), flow.Pair, n[flow.From], n[flow.To]}
 }

@@ -91,13 +91,18 @@ func (s *State) Has(asked *events.Job) bool {
 }
 
 // AwaitsSteering says whether it is the router's turn.
-func (s *State) AwaitsSteering() bool { return len(s.Jobs) > 0 && s.Basis < s.Need }
+func (s *State) AwaitsSteering() bool { return s.Basis < s.Need }
+
+func (s *Switch) sample(pair events.Pair) ([]events.Exit, bool) {
+	if exits, measured := s.Samples[pair]; measured {
+		return exits, true
+	}
+	exits, measured := s.Samples[events.Pair{}]
+	return exits, measured
+}
 
 // Link returns a link by its name, or nil.
 func (s *Switch) Link(name events.Name) *events.Link {
-	if s == nil {
-		return nil
-	}
 	if i := slices.IndexFunc(s.Links, func(link events.Link) bool { return link.Name == name }); i >= 0 {
 		return &s.Links[i]
 	}

@@ -94,26 +94,15 @@ func (s *State) undelivered() iter.Seq[*Flow] {
 func (w *Wiring) busiest() (most int) {
 	up, down := map[events.LinkEnd]int{}, map[[2]events.Name]int{}
 	for flow := range w.state.Flows() {
-		spine, live := w.Peer(flow.Uplink)
-		if last, known := w.Attachment(flow.To); live && known {
+		if uplink, last := w.jack(flow.Uplink), w.Leaf(flow.To); uplink != nil && uplink.live() && last != nil {
 			up[flow.Uplink]++
-			down[[2]events.Name{spine.Switch, last.Switch}]++
+			down[[2]events.Name{last.Name, uplink.peer.of.Name}]++
 			most = max(most, up[flow.Uplink])
 		}
 	}
 	for ends, flows := range down {
-		cables := max(1, len(w.between(ends[1], ends[0])))
+		cables := max(1, len(w.between(ends[0], ends[1])))
 		most = max(most, (flows+cables-1)/cables)
 	}
 	return most
-}
-
-// between returns the links of one switch that carry traffic to another.
-func (w *Wiring) between(near, far events.Name) (ends []events.LinkEnd) {
-	for end, peer := range w.Live(near) {
-		if peer.Switch == far {
-			ends = append(ends, end)
-		}
-	}
-	return ends
 }

@@ -110,14 +110,6 @@ func (j *jack) plug(far *jack) {
 	}
 }
 
-// Peer returns the far end of a link, and whether the cable carries traffic.
-func (w *Wiring) Peer(end events.LinkEnd) (far events.LinkEnd, live bool) {
-	if j := w.jack(end); j != nil && j.peer != nil {
-		return j.peer.end(), j.live()
-	}
-	return far, false
-}
-
 // Live yields the two ends of each of a switch's cables that carries traffic, its own first.
 func (w *Wiring) Live(name events.Name) iter.Seq2[events.LinkEnd, events.LinkEnd] {
 	return func(yield func(near, far events.LinkEnd) bool) {
@@ -141,23 +133,39 @@ func (w *Wiring) Cables() (all, down []Cable) {
 	return all, down
 }
 
-// Attachment returns the one link behind which an address lies.
-func (w *Wiring) Attachment(address netip.Addr) (end events.LinkEnd, known bool) {
-	for _, length := range w.lengths {
-		network, _ := address.Prefix(length)
-		if jacks := w.attached[network]; len(jacks) > 0 {
-			return jacks[0].end(), len(jacks) == 1
+// between returns the links of one switch that carry traffic to another.
+func (w *Wiring) between(near, far events.Name) (jacks []jack) {
+	for _, j := range w.jacks[near] {
+		if j.live() && j.peer.of.Name == far {
+			jacks = append(jacks, j)
 		}
 	}
-	return end, false
+	return jacks
+}
+
+// Leaf returns the one switch to which an address is attached, or nil.
+func (w *Wiring) Leaf(address netip.Addr) *Switch {
+	if j := w.attachment(address); j != nil {
+		return j.of
+	}
+	return nil
+}
+
+func (w *Wiring) attachment(address netip.Addr) *jack {
+	for _, length := range w.lengths {
+		network, _ := address.Prefix(length)
+		if jacks := w.attached[network]; len(jacks) == 1 {
+			return jacks[0]
+		} else if len(jacks) > 1 {
+			break
+		}
+	}
+	return nil
 }
 
 // Exits returns what is known of a leaf's hash for a pair, or why nothing is.
 func (w *Wiring) Exits(leaf *Switch, pair events.Pair) ([]events.Exit, events.Unplanned) {
-	exits, measured := leaf.Samples[pair]
-	if !measured {
-		exits, measured = leaf.Samples[events.Pair{}]
-	}
+	exits, measured := leaf.sample(pair)
 	if !measured {
 		return nil, events.NoSample
 	}

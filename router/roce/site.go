@@ -12,7 +12,7 @@ import (
 type site struct {
 	state  *ethernet.State
 	wiring *ethernet.Wiring
-	leaves map[events.Name]*leaf
+	leaves map[*ethernet.Switch]*leaf
 	planes map[plane]level.Plane
 }
 
@@ -35,7 +35,7 @@ type uplink struct {
 }
 
 func newSite(state *ethernet.State) *site {
-	return &site{state, state.Wiring(), map[events.Name]*leaf{}, map[plane]level.Plane{}}
+	return &site{state, state.Wiring(), map[*ethernet.Switch]*leaf{}, map[plane]level.Plane{}}
 }
 
 func (s *site) sideCount() level.Side   { return level.Side(2 * len(s.leaves)) }
@@ -56,19 +56,19 @@ func (s *site) candidates() []candidate {
 }
 
 func (s *site) leafOf(address netip.Addr) *leaf {
-	end, known := s.wiring.Attachment(address)
-	if !known {
-		return nil
+	sw := s.wiring.Leaf(address)
+	l := s.leaves[sw]
+	if l == nil && sw != nil {
+		l = s.newLeaf(sw)
+		s.leaves[sw] = l
 	}
-	if s.leaves[end.Switch] == nil {
-		s.leaves[end.Switch] = s.newLeaf(s.state.Switches[end.Switch])
-	}
-	return s.leaves[end.Switch]
+	return l
 }
 
 func (s *site) newLeaf(sw *ethernet.Switch) *leaf {
 	l := &leaf{Switch: sw, up: s.sideCount(), down: s.sideCount() + 1}
-	cables := map[events.Name]int{}
+	l.uplinks = make([]uplink, 0, len(sw.Links))
+	cables := make(map[events.Name]int, len(sw.Links))
 	for near, far := range s.wiring.Live(sw.Name) {
 		number := s.number(plane{far.Switch, cables[far.Switch]})
 		cables[far.Switch]++
