@@ -1,15 +1,17 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"io"
 
 	"github.com/fabricctl/fabricctl/projector"
+	"github.com/fabricctl/fabricctl/projector/fabric"
 	"github.com/fabricctl/fabricctl/projector/formats"
 )
 
 type dumpCommand struct {
-	Name string `arg:"" help:"Writes NAME.topo and NAME.lfts."`
+	Name string `arg:"" help:"Writes NAME.topo, NAME.lfts and, with several lanes, NAME.psl."`
 	atFlag
 }
 
@@ -40,7 +42,12 @@ func (c *call) writeState(name string, state *projector.State) ([]string, error)
 	if err != nil {
 		return nil, err
 	}
-	return []string{name + ".topo", name + ".lfts"}, c.writeTables(name, state)
+	files, graph := []string{name + ".topo", name + ".lfts"}, fabric.NewGraph(state.Topology, fabric.HeldLID)
+	if levels := state.LevelsIn(graph); levels != nil {
+		files = append(files, name+".psl")
+		err = writeFile(name+".psl", func(w io.Writer) error { return formats.WriteLevels(w, state.Topology, graph, levels) })
+	}
+	return files, errors.Join(err, c.writeTables(name, state))
 }
 
 func (c *call) writeTables(name string, state *projector.State) error {

@@ -28,7 +28,7 @@ func (r reportCommand) Run(c *call) error {
 		filter, _ := r.filter() // find has checked it
 		subject := postmortem.Subject{Fabric: s.Log.Fabric(), Filter: filter, Hosts: r.Hosts, Peers: r.Peers, Focus: focus, Zone: time.Local}
 		written := writtenReport{cmp.Or(r.Out, "incidents.html"), len(incidents)}
-		if r.Out == "" && r.ID != 0 {
+		if r.Out == "" && r.ID != 0 && len(incidents) > 0 {
 			written.File = fmt.Sprintf("incident-%d.html", incidents[0].ID)
 		}
 		if err := writeFile(written.File, func(w io.Writer) error { return postmortem.Write(w, s, subject, incidents) }); err != nil {

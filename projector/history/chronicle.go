@@ -95,7 +95,7 @@ func (c *Chronicle) begin(event events.Event) {
 	c.frame = c.frame.Next(c.state)
 	r := &Record{Incident: Incident{ID: event.Seq, Open: true, Began: event.Time, Changes: []Change{}}, Frames: []Frame{c.frame}}
 	if c.trap != nil && c.trap.Seq == event.Cause {
-		r.Began, r.Timeline, r.shown = c.trap.Time, []Step{*c.trap}, []int{0}
+		r.Began, r.Timeline = c.trap.Time, []Step{*c.trap}
 	}
 	// After a restart, whatever is found happened since the last that the log heard of the fabric.
 	if seen, ok := event.Body.(*events.Observation); ok && seen.Trigger != events.OnTrap {
@@ -116,7 +116,9 @@ func (c *Chronicle) extend(event events.Event) {
 		c.frame = c.frame.Next(c.state)
 		r.Frames = append(r.Frames, c.frame)
 	}
-	r.shown = append(r.shown, len(r.Frames)-1)
+	for len(r.shown) < len(r.Timeline) { // what a reading found was so at its trap already
+		r.shown = append(r.shown, len(r.Frames)-1)
+	}
 }
 
 // Measure returns the incident as the pairs in focus felt it.

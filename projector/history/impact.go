@@ -41,8 +41,8 @@ func (e NamedEnd) String() string {
 	return fmt.Sprintf("%s:%d", e.Name, e.Port)
 }
 
-// Touched says whether any pair noticed.
-func (i Impact) Touched() bool { return i.Affected+i.Interrupted+i.Moved > 0 }
+// touched says whether any pair noticed.
+func (i Impact) touched() bool { return i.Affected+i.Interrupted+i.Moved > 0 }
 
 // A crowd is hosts that fare alike as senders: they are on the same switch in every frame.
 type crowd struct {

@@ -32,10 +32,15 @@ type Hop struct {
 // Paths traces both ways between each port of one list and each of another.
 func Paths(s *projector.State, ones, others []NamedEnd) []Path {
 	frame, paths := Glance(s), []Path{}
+	trace := func(from, to NamedEnd) Path {
+		path := frame.Trace(Pair{from, to})
+		path.Level = s.Level(from.End, to.End)
+		return path
+	}
 	for _, one := range ones {
 		for _, other := range others {
 			if one.End != other.End {
-				paths = append(paths, frame.Trace(Pair{one, other}), frame.Trace(Pair{other, one}))
+				paths = append(paths, trace(one, other), trace(other, one))
 			}
 		}
 	}
@@ -66,7 +71,7 @@ func Addressed(t *fabric.Topology, place string) (ends []NamedEnd, err error) {
 	return ends, nil
 }
 
-// Trace follows the tables from one port to another.
+// Trace follows the tables from one port to another. A frame has no levels.
 func (f Frame) Trace(pair Pair) Path {
 	path := Path{Pair: pair, Hops: []Hop{}}
 	path.Broke = f.walk(&path)

@@ -131,12 +131,15 @@ func tellPlan(plan *events.Plan) string {
 	return strings.Join(append([]string{text}, plan.Notes...), "; ")
 }
 
+var deeds = map[events.Step]string{
+	events.Address: "ports took their LIDs", events.SetLanes: "ports took their lanes", events.Activate: "links became active",
+}
+
 func tellWave(s *projector.State, applied *events.Applied) string {
 	text := fmt.Sprintf("wave %d", applied.Wave)
 	if plan := s.Plan; plan.Seq == applied.Plan && plan.Live && applied.Wave == plan.Done+1 {
-		did := map[events.Step]string{events.Address: "ports took their LIDs", events.Activate: "links became active"}[plan.Waves[plan.Done]]
 		wrote := Counted(len(plan.TablesOf(applied.Wave)), "switch", "switches") + " took " + Counted(applied.Blocks, "block", "blocks")
-		text += fmt.Sprintf(" of %d: %s", len(plan.Waves), cmp.Or(did, wrote))
+		text += fmt.Sprintf(" of %d: %s", len(plan.Waves), cmp.Or(deeds[plan.Waves[plan.Done]], wrote))
 	}
 	if failed := applied.Exceptions; len(failed) > 0 {
 		text += fmt.Sprintf("; %d failed, first %v (%s)", len(failed), named(s.Topology, failed[0].End), failed[0].Why)

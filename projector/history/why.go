@@ -2,21 +2,12 @@ package history
 
 import (
 	"fmt"
-	"iter"
 	"slices"
 	"strconv"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector"
 )
-
-// A Log is a fabric's past, as the questions here need it.
-type Log interface {
-	// State returns the fabric after an event, or with 0 before the first. The caller may keep it.
-	State(after events.Seq) (*projector.State, error)
-	// Events yields the events after one, up to another.
-	Events(after, last events.Seq) iter.Seq2[events.Event, error]
-}
 
 // Why returns an event and its causes, back to the one that came from outside. That one is first.
 func Why(log Log, seq events.Seq) (steps []Step, err error) {
@@ -48,47 +39,6 @@ func Why(log Log, seq events.Seq) (steps []Step, err error) {
 		state.Apply(event)
 	}
 	return steps, nil
-}
-
-// Revisit folds the log through some incidents again, and yields their records, which have the frames.
-func Revisit(log Log, incidents []Incident) iter.Seq2[*Record, error] {
-	// Within this many events, folding on is cheaper than fetching a state.
-	const near = 1000
-	return func(yield func(*Record, error) bool) {
-		for rest := incidents; len(rest) > 0; {
-			n := 1
-			for n < len(rest) && rest[n].First()-rest[n-1].Last < near {
-				n++
-			}
-			state, err := log.State(rest[0].First() - 1)
-			if err != nil {
-				yield(nil, err)
-				return
-			}
-			for record, err := range NewChronicle(state).Records(log.Events(state.Seq, rest[n-1].Last)) {
-				if err == nil && (n == 0 || record.ID != rest[0].ID) {
-					continue
-				}
-				if !yield(record, err) || err != nil {
-					return
-				}
-				rest, n = rest[1:], n-1
-			}
-			rest = rest[n:]
-		}
-	}
-}
-
-// Narrow measures incidents again, for the pairs in focus alone.
-func Narrow(log Log, incidents []Incident, focus *Focus) ([]Incident, error) {
-	narrowed := []Incident{}
-	for record, err := range Revisit(log, incidents) {
-		if err != nil {
-			return nil, err
-		}
-		narrowed = append(narrowed, record.Measure(focus))
-	}
-	return narrowed, nil
 }
 
 // An Entry is one switch's route to one LID.

@@ -89,23 +89,22 @@ func describe(argument string, now time.Time) (s Snapshot, err error) {
 	if at := strings.LastIndexByte(argument, '@'); missing != nil && at > 0 {
 		when, _ := projector.ParseWhen(argument[at+1:], now)
 		if s.Topology, s.Time = argument[:at], when.Time; s.Time.IsZero() {
-			return s, fmt.Errorf("%q is no time: give FILE@TIME, such as %s@2026-05-17T03:12", argument[at+1:], s.Topology)
+			err = fmt.Errorf("%q is no time: give FILE@TIME, such as %s@2026-05-17T03:12", argument[at+1:], s.Topology)
 		}
-	} else if s.Time, err = dateOf(argument, now.Location()); err != nil {
-		return s, err
 	} else {
 		s.Topology = argument
+		s.Time, err = dateOf(argument, now.Location())
 	}
 	for _, ending := range tableEndings {
 		if _, err := os.Stat(stem(s.Topology) + ending); err == nil && s.Tables == "" {
 			s.Tables = stem(s.Topology) + ending
 		}
 	}
-	return s, nil
+	return s, err
 }
 
 var (
-	dateInHeader = regexp.MustCompile(`(?i)generated\s+on\s+(\w+\s+\w+\s+\d+\s+[\d:]+\s+\d{4})`)
+	dateInHeader = regexp.MustCompile(`(?i)generated on (\w+ \w+ \d+ [\d:]+ \d{4})`)
 	dateInName   = regexp.MustCompile(`(?:^|\D)(\d{4})-?(\d\d)-?(\d\d)(?:[T_. -]?(\d\d)[:.-]?(\d\d)(?:[:.-]?(\d\d))?)?(?:\D|$)`)
 )
 
@@ -121,8 +120,8 @@ func dateOf(path string, zone *time.Location) (time.Time, error) {
 	if err != nil {
 		return time.Time{}, err
 	}
-	if found := dateInHeader.FindSubmatch(header); found != nil {
-		if at, err := time.ParseInLocation(time.ANSIC, strings.Join(strings.Fields(string(found[1])), " "), zone); err == nil {
+	if found := dateInHeader.FindStringSubmatch(strings.Join(strings.Fields(string(header)), " ")); found != nil {
+		if at, err := time.ParseInLocation(time.ANSIC, found[1], zone); err == nil {
 			return at, nil
 		}
 	}
