@@ -62,16 +62,12 @@ func (p replayCommand) Run(c *call) (err error) {
 		defer file.Close()
 	}
 	r, tell := logReport{verb: "replayed", to: ", into " + string(c.Data)}, c.progress()
-	err = c.Data.Replay(c.ctx, p.File, file, func(event events.Event) bool {
-		if p.Until.Excludes(event) {
-			return false
-		}
+	err = c.Data.Replay(c.ctx, p.File, file, func(event events.Event) {
 		r.Seq = event.Seq
 		if event.Seq%100 == 0 || len(event.Data) > 1<<16 { // asking the file costs more than a small event
 			tell(fmt.Sprintf("replaying event %s, of %s%s", count(event.Seq), localTime(event.Time), share(file)))
 		}
-		return true
-	})
+	}, p.Until.Excludes)
 	if err != nil {
 		return err
 	}

@@ -13,8 +13,17 @@ import (
 	"github.com/fabricctl/fabricctl/events"
 )
 
-// Replay fills an empty directory from an exported log, up to the first event that take declines.
-func (d Dir) Replay(ctx context.Context, name string, export io.Reader, take func(events.Event) bool) error {
+// Replay fills an empty directory from an exported log. It ends before the first event that is beyond any limit.
+func (d Dir) Replay(ctx context.Context, name string, export io.Reader, progress func(events.Event), beyond ...func(events.Event) bool) error {
+	take := func(event events.Event) bool {
+		for _, limit := range beyond {
+			if limit(event) {
+				return false
+			}
+		}
+		progress(event)
+		return true
+	}
 	return d.fill(ctx, func(conn *nats.Conn) (*events.Log, error) { return events.Replay(ctx, conn, name, export, take) })
 }
 
