@@ -26,7 +26,9 @@ func (s *State) Apply(event events.Event) {
 }
 
 func (s *State) drain(asked *events.Drain) {
-	s.Redrained = s.Seq
+	if s.Redrained = s.Seq; asked.Undo {
+		s.Undrained = s.Seq
+	}
 	for _, end := range asked.Ends {
 		if s.Drained[end] = s.Seq; asked.Undo {
 			delete(s.Drained, end)

@@ -21,6 +21,7 @@ type State struct {
 	Rebalance  events.Seq                // the latest request for fresh routes
 	Drained    map[events.End]events.Seq // by which request
 	Redrained  events.Seq                // the latest request to drain or undrain
+	Undrained  events.Seq                // and to undrain
 
 	// What the devices hold, by what was observed and applied.
 	Topology *fabric.Topology

@@ -27,13 +27,18 @@ type pair struct {
 	to   events.LID
 }
 
+// newAudit takes the levels that the plan sets as given: pairs that change level are stopped first.
 func newAudit(t tester, s *projector.State) *audit {
+	planned := projector.State{Levels: s.Levels}
+	if len(s.Plan.Levels) > 0 {
+		planned.Levels = s.Plan.Levels
+	}
 	g := fabric.NewGraph(s.Topology, s.DecidedLID)
 	for _, table := range s.Tables {
 		g.Widen(len(table))
 	}
 	a := &audit{
-		t: t, g: g, routes: g.Routes(s.Tables), waiting: g.PortsIn(s.Topology, events.Waiting), gate: verify.NewGate(g, g.Routes(s.Tables), nil),
+		t: t, g: g, routes: g.Routes(s.Tables), waiting: g.PortsIn(s.Topology, events.Waiting), gate: verify.NewGate(g, g.Routes(s.Tables), planned.LevelsIn(g)),
 		healthy: map[pair][]events.Port{}, moved: map[pair]bool{}, dropped: map[pair]bool{},
 	}
 	for from, v := range g.Switches {

@@ -27,6 +27,8 @@ func engineNamed(name events.Engine) engine {
 		return oneLane{name, fattree.Orders}
 	case events.UpDown:
 		return oneLane{name, updown.Orders}
+	case events.LASH:
+		return manyLanes{}
 	}
 	return nil
 }
@@ -41,8 +43,9 @@ type draft struct {
 	columns []waves.Column
 
 	rule   waves.Rule
-	levels fabric.Levels
 	mender mender // nil if the engine has no quick repair
+
+	relevelling *relevelling // in place of all those, from an engine with several lanes
 }
 
 // A mender is what an engine knows of its last draft. Once the switches hold that, it repairs the loss of cables
@@ -71,10 +74,15 @@ func (r *Router) attempts(j *job) []attempt {
 	// The shape is judged anew only when the fabric gains, so that a failure never changes the engine.
 	reconsider := j.activate || r.state.Configured > r.state.Settled
 	current := engineNamed(r.state.Routing.Engine)
-	if current != nil && !freshDue(j.state) && !(reconsider && name != r.state.Routing.Engine) {
-		attempts = append(attempts, attempt{"the repair", current.repair})
-	}
 	attempts = append(attempts, afresh(name, why))
+	if current != nil && !freshDue(j.state) {
+		repair := attempt{"the repair", current.repair}
+		if reconsider && name != r.state.Routing.Engine {
+			attempts = append(attempts, repair)
+		} else {
+			attempts = slices.Insert(attempts, 0, repair)
+		}
+	}
 	if name != events.UpDown {
 		attempts = append(attempts, afresh(events.UpDown, fmt.Sprintf("%s could not route the fabric", name)))
 	}
@@ -93,16 +101,4 @@ func afresh(name events.Engine, why string) attempt {
 		}
 		return d, err
 	}}
-}
-
-// choose returns the engine for fresh routes, and why.
-func choose(j *job) (events.Engine, string) {
-	if asked := j.state.Config.Engine; asked != events.Auto && asked != "" {
-		return asked, "it was asked for"
-	}
-	tree, why := fattree.Recognise(j.Graph)
-	if tree {
-		return events.FatTree, why
-	}
-	return events.UpDown, why
 }

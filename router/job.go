@@ -10,11 +10,14 @@ import (
 // A job is the state in the dense form in which engines and the wave planner read it.
 // Its Held rows are the state's own tables, so whoever edits them must put them back.
 type job struct {
-	waves.Start
-	state *projector.State
+	waves.Start               // its Graph has every cable, since traffic is still on those that are being drained
+	Graph       *fabric.Graph // less the shunned cables: what engines route
+	shunned     []trunk
+	state       *projector.State
 
 	lids              []events.Assignment
 	address, activate bool // the plan needs these steps
+	running           bool // some host may have open connections
 	oneSided          bool // some cable is reported by one of its ends only, and is left out
 }
 
@@ -25,10 +28,12 @@ func (r *Router) newJob(lids *addressBook) *job {
 	j.oneSided = j.Graph.Prune(t)
 	j.Held = borrow(j.Graph, r.state.Tables)
 	j.Waiting, j.Silent = j.Graph.PortsIn(t, events.Waiting), j.Graph.PortsIn(t, events.Silent)
+	j.shun(j.Graph)
 	manager := lids.of(t.Origin)
 	for _, node := range t.Nodes {
 		for port := range node.Addressed() {
 			j.address = j.address || port.LID != lids.of(port.End) || port.LMC != 0 || port.Manager != manager
+			j.running = j.running || !node.IsSwitch() && port.State == events.Active
 		}
 		for i := range node.Ports {
 			j.activate = j.activate || node.Ports[i].State == events.Waiting && node.Ports[i].Cabled()
@@ -36,6 +41,11 @@ func (r *Router) newJob(lids *addressBook) *job {
 	}
 	j.address = j.address || j.activate
 	return j
+}
+
+func (j *job) shun(live *fabric.Graph) {
+	j.Start.Graph, j.shunned = live, shunned(live, j.state)
+	j.Graph = without(live, j.shunned)
 }
 
 // borrow returns tables as routes without a copy, which at the limit of LIDs would take 160 MB. It widens the
@@ -64,7 +74,7 @@ func (j *job) grew() bool {
 			}
 		}
 	}
-	return j.state.Routing.Grown > j.state.Settled
+	return max(j.state.Routing.Grown, j.state.Undrained) > j.state.Settled
 }
 
 // guids returns the GUIDs of those switches that are still in the fabric.

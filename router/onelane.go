@@ -50,7 +50,7 @@ func (e oneLane) repair(j *job) (*draft, error) {
 	old := order.New(known)
 	mended, kept := old.Mend(j.Graph, j.Graph.Parts())
 	net := paths.NewNet(j.Graph, mended, j.Held)
-	repair := net.Repair(j.Silent)
+	repair := net.Repair(j.closed())
 	d := repairDraft(j, net, repair, old)
 	if j.grew() || len(repair.New) > 0 {
 		return e.grow(j, net, repair, d.routing), nil

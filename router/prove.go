@@ -15,24 +15,28 @@ const stoppedNote = "no safe order of writes was found, so %d entries that work 
 // prove orders a draft in the gentlest waves that the gate lets through, and returns the plan.
 // The gate, unless it is nil, has the held tables already.
 func (r *Router) prove(j *job, d *draft, gate *verify.Gate) (*events.Plan, error) {
+	if d.relevelling != nil {
+		r.enter(PhaseVerify)
+		if err := d.relevelling.prove(j); err != nil {
+			return nil, err
+		}
+		return r.assemble(j, d, d.relevelling.Schedule), nil
+	}
 	var refusal error
 	for schedule := range r.schedules(j, d) {
 		r.enter(PhaseVerify)
 		if gate == nil {
-			gate = verify.NewGate(j.Graph, j.Graph.Routes(j.state.Tables), d.levels)
+			gate = verify.NewGate(j.Start.Graph, j.Graph.Routes(j.state.Tables), nil)
 		}
-		if err := pass(gate, schedule); err != nil {
+		if err := pass(gate, schedule.Waves); err != nil {
 			gate, refusal = nil, err
 			continue
 		}
 		if err := gate.Complete(); err != nil {
 			return nil, err
 		}
-		if schedule.Stopped > 0 {
-			d.notes = append(d.notes, fmt.Sprintf(stoppedNote, schedule.Stopped))
-		}
 		if d.mender != nil && !j.oneSided {
-			r.warm = &warmth{basis: j.state.Seq, graph: j.Graph, held: j.Held, gate: gate, mender: d.mender}
+			r.warm = &warmth{basis: j.state.Seq, graph: j.Start.Graph, shunned: j.shunned, held: j.Held, gate: gate, mender: d.mender}
 		}
 		return r.assemble(j, d, schedule), nil
 	}
@@ -63,34 +67,11 @@ func (r *Router) schedules(j *job, d *draft) iter.Seq[waves.Schedule] {
 	}
 }
 
-func pass(gate *verify.Gate, schedule waves.Schedule) error {
-	for _, wave := range schedule.Waves {
+func pass(gate *verify.Gate, tables []fabric.Wave) error {
+	for _, wave := range tables {
 		if err := gate.Wave(wave); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// assemble puts a plan together: addresses first, then the tables, and among those the activation of links.
-func (r *Router) assemble(j *job, d *draft, schedule waves.Schedule) *events.Plan {
-	plan := &events.Plan{Basis: j.state.Seq, Reason: r.reason(), Notes: d.notes, Routing: d.routing, LIDs: j.lids}
-	if j.address {
-		plan.Waves = append(plan.Waves, events.Address)
-	}
-	write := func(tables []fabric.Wave) {
-		for _, wave := range tables {
-			plan.Waves = append(plan.Waves, events.WriteTables)
-			for _, edit := range wave {
-				change := events.TableChange{Switch: j.Graph.Switches[edit.Switch].GUID, Wave: events.Wave(len(plan.Waves)), Runs: edit.Runs}
-				plan.Tables = append(plan.Tables, change)
-			}
-		}
-	}
-	write(schedule.Waves[:schedule.Activate])
-	if j.activate {
-		plan.Waves = append(plan.Waves, events.Activate)
-	}
-	write(schedule.Waves[schedule.Activate:])
-	return plan
 }

@@ -78,6 +78,8 @@ func shape(name string, args []string) *fabric.Topology {
 		return shapes.Tree3(n[0], n[1])
 	case "random":
 		return shapes.Random(n[0], n[1], n[2], 1)
+	case "torus":
+		return shapes.Torus(n, 1)
 	case "cables":
 		return shapes.FromCables(args...)
 	}
@@ -101,6 +103,12 @@ func (w *world) do(verb string, args []string) {
 		w.look()
 	case "rebalance":
 		w.Feed(&events.Rebalance{})
+	case "drain", "undrain":
+		w.drain(verb == "undrain", w.at(args...))
+	case "lanes":
+		config := w.State().Config
+		config.Lanes, _ = strconv.Atoi(args[0])
+		w.Feed(&config)
 	case "engine":
 		config := events.Config{Engine: events.Engine(args[0])}
 		for _, name := range args[1:] {

@@ -13,11 +13,12 @@ import (
 // warmth is what the last plan left behind. It holds while that plan was applied in full and the fabric has only
 // lost things since, which is the case that must be quick: then a repair reads nothing but the damage.
 type warmth struct {
-	basis  events.Seq
-	graph  *fabric.Graph
-	held   fabric.Routes
-	gate   *verify.Gate
-	mender mender
+	basis   events.Seq
+	graph   *fabric.Graph
+	shunned []trunk
+	held    fabric.Routes
+	gate    *verify.Gate
+	mender  mender
 
 	touched []fabric.Switch // have lost cables since
 }
@@ -68,17 +69,20 @@ func (w *warmth) touch(guid events.GUID) {
 // decideWarm returns the plan that decideCold would, or nil if it has no quick way to it.
 func (r *Router) decideWarm(w *warmth) *events.Plan {
 	s := r.state
-	if w == nil || s.Settled != w.basis || s.Configured > s.Settled || freshDue(s) {
+	if w == nil || s.Settled != w.basis || max(s.Configured, s.Redrained) > s.Settled || freshDue(s) {
 		return nil
 	}
-	j := &job{state: s, Start: waves.Start{Graph: w.graph.Without(w.touched, s.Topology, s.DecidedLID), Held: w.held}}
+	j := &job{state: s, Start: waves.Start{Held: w.held}}
+	if j.shun(w.graph.Without(w.touched, s.Topology, s.DecidedLID)); !slices.Equal(j.shunned, w.shunned) {
+		return nil
+	}
 	r.enter(PhaseRoute)
 	d := w.mender.mend(j, w.touched)
 	if d == nil {
 		return nil
 	}
 	r.enter(PhaseVerify)
-	w.gate.Recable(j.Graph)
+	w.gate.Recable(j.Start.Graph)
 	plan, err := r.prove(j, d, w.gate)
 	if err != nil {
 		return nil

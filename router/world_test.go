@@ -120,7 +120,7 @@ func (w *world) settle() (*events.Plan, *audit) {
 	plan := w.decide()
 	a := w.play(plan, len(plan.Waves))
 	g := w.graph()
-	if report := verify.Check(g, g.Routes(w.State().Tables), nil); report.Unreachable+report.Unmanageable > 0 || report.CreditLoop {
+	if report := verify.Check(g, g.Routes(w.State().Tables), verify.LanesOf(g, w.State().LevelsIn(g))); report.Unreachable+report.Unmanageable > 0 || report.CreditLoop {
 		w.t.Fatalf("after %q: %+v", plan.Reason, report)
 	}
 	if !w.State().Converged() {

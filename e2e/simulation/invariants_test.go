@@ -14,9 +14,17 @@ import (
 func (w *world) requireSafe() {
 	topology, tables := w.devices.Traffic()
 	graph := fabric.NewGraph(topology, fabric.HeldLID)
-	if found := verify.Check(graph, graph.Routes(tables), nil); found.CreditLoop {
+	if found := verify.Check(graph, graph.Routes(tables), w.lanes(graph)); found.CreditLoop {
 		w.t.Fatalf("after request %d there is a credit loop through %v:\n%s", w.sent, found.Loop, tail(w.said.String()))
 	}
+}
+
+// lanes are those that hosts are told to use.
+func (w *world) lanes(graph *fabric.Graph) verify.Lanes {
+	if levels := w.bridge.State.LevelsIn(graph); levels != nil {
+		return verify.LanesOf(graph, levels)
+	}
+	return nil
 }
 
 // requireSound holds at rest: the log says what the devices hold, and in that all pairs connect.
@@ -37,8 +45,11 @@ func (w *world) requireSound() {
 		}
 	}
 	graph := fabric.NewGraph(state.Topology, fabric.HeldLID)
-	if found := verify.Check(graph, graph.Routes(state.Tables), nil); found.Unreachable+found.Unmanageable > 0 || found.CreditLoop {
+	if found := verify.Check(graph, graph.Routes(state.Tables), w.lanes(graph)); found.Unreachable+found.Unmanageable > 0 || found.CreditLoop {
 		w.t.Fatalf("the tables are not sound: %+v", found)
+	}
+	if !w.devices.Carries(state.Routing.Lanes) {
+		w.t.Fatalf("the switches do not keep %d levels apart", state.Routing.Lanes)
 	}
 	snapshot, err := state.Snapshot()
 	w.must(err)

@@ -20,7 +20,7 @@ func TestSeeds(t *testing.T) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			random := rand.New(rand.NewPCG(seed, 1))
-			w := newWorld(t, shapes.Shuffle(someShape(random), seed), pick(random, []events.Engine{events.Auto, events.UpDown}), seed)
+			w := newWorld(t, shapes.Shuffle(someShape(random), seed), pick(random, []events.Engine{events.Auto, events.UpDown, events.LASH}), seed)
 			for range 4 {
 				w.loss, w.deaf = pick(random, []float64{0, 0, 0.02, 0.2}), random.IntN(4) == 0
 				for range 1 + random.IntN(4) {
@@ -50,6 +50,7 @@ func someShape(random *rand.Rand) *fabric.Topology {
 		func() *fabric.Topology { return shapes.Tree3(2, 2) },
 		func() *fabric.Topology { return shapes.Random(8, 3, 1, random.Uint64()) },
 		func() *fabric.Topology { return shapes.Torus([]int{3, 3}, 1) },
+		func() *fabric.Topology { return shapes.Torus([]int{5, 2}, 1) },
 		shapes.Crosslink, shapes.Service,
 	})()
 }

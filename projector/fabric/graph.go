@@ -225,15 +225,20 @@ func (g *Graph) PortsIn(t *Topology, state events.PortState) PortSet {
 	var set PortSet
 	for s, v := range g.Switches {
 		for i := 1; i < len(v.Far); i++ {
-			if t.Nodes[v.GUID].Ports[i].State != state {
-				continue
+			if t.Nodes[v.GUID].Ports[i].State == state {
+				set = set.With(g, Switch(s), events.Port(i))
 			}
-			if set == nil {
-				set = make(PortSet, len(g.Switches))
-			}
-			set[s][i/64] |= 1 << (i % 64)
 		}
 	}
+	return set
+}
+
+// With adds a port in place, and returns the set, which is new if it was nil.
+func (set PortSet) With(g *Graph, s Switch, port events.Port) PortSet {
+	if set == nil {
+		set = make(PortSet, len(g.Switches))
+	}
+	set[s][port/64] |= 1 << (port % 64)
 	return set
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/fabric"
+	"github.com/fabricctl/fabricctl/router/lash/internal/wiring"
 )
 
 // maxLiveWaves bounds the waves that are spent on moving live traffic without a pause.
@@ -27,6 +28,12 @@ type scheduler struct {
 	change  *Change
 	now     fabric.Routes
 	pending []entry // in which now differs from the target
+}
+
+// Reschedule orders the change again, for a fabric in which some cables that it does without still carry traffic.
+func (c *Change) Reschedule(live *fabric.Graph, held fabric.Routes, ledger Ledger) {
+	c.Drop, c.Waves, c.Paused = nil, nil, 0
+	survey(wiring.New(live), held, ledger, maxLanes).schedule(c)
 }
 
 // schedule fills in the waves of a change.

@@ -1,0 +1,92 @@
+package router
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+)
+
+// A trunk is a cable between two switches, seen from the lower one.
+type trunk struct {
+	from, to     fabric.Switch
+	port, toPort events.Port
+}
+
+// shunned returns the drained cables that routes can do without. The others are what alone joins two parts of the
+// fabric: so a drained switch keeps one cable, by which it is managed and through which no path can pass.
+func shunned(g *fabric.Graph, s *projector.State) []trunk {
+	drained := drainedTrunks(g, s)
+	if len(drained) == 0 {
+		return nil
+	}
+	parts := without(g, drained).Parts()
+	return slices.DeleteFunc(drained, func(t trunk) bool {
+		a, b := parts[t.from], parts[t.to]
+		for i := range parts {
+			if parts[i] == b {
+				parts[i] = a
+			}
+		}
+		return a != b
+	})
+}
+
+// drainedTrunks lists first the cables that lead highest, since keeping those leaves the order as it is.
+func drainedTrunks(g *fabric.Graph, s *projector.State) (drained []trunk) {
+	for end := range s.Drained {
+		at := g.Find(end.Node)
+		if at == fabric.NoSwitch {
+			continue
+		}
+		for _, link := range g.Switches[at].Links {
+			if link.Port == end.Port && at < link.To {
+				drained = append(drained, trunk{at, link.To, link.Port, link.ToPort})
+			} else if link.Port == end.Port {
+				drained = append(drained, trunk{link.To, at, link.ToPort, link.Port})
+			}
+		}
+	}
+	if len(drained) == 0 {
+		return nil
+	}
+	rank := make([]int, len(g.Switches))
+	for i, guid := range s.Routing.Order {
+		if at := g.Find(guid); at != fabric.NoSwitch {
+			rank[at] = i
+		}
+	}
+	slices.SortFunc(drained, func(a, b trunk) int {
+		return cmp.Or(cmp.Compare(min(rank[a.from], rank[a.to]), min(rank[b.from], rank[b.to])), cmp.Compare(a.from, b.from), cmp.Compare(a.port, b.port))
+	})
+	return slices.Compact(drained)
+}
+
+// without returns a graph that lacks some cables, and shares the rest with g.
+func without(g *fabric.Graph, trunks []trunk) *fabric.Graph {
+	if len(trunks) == 0 {
+		return g
+	}
+	less := &fabric.Graph{Switches: slices.Clone(g.Switches), Homes: g.Homes}
+	unplug := func(s fabric.Switch, port events.Port) {
+		v := &less.Switches[s]
+		v.Links, v.Far = slices.DeleteFunc(slices.Clone(v.Links), func(l fabric.Link) bool { return l.Port == port }), slices.Clone(v.Far)
+		v.Far[port] = fabric.NoSwitch
+	}
+	for _, t := range trunks {
+		unplug(t.from, t.port)
+		unplug(t.to, t.toPort)
+	}
+	return less
+}
+
+// closed returns the ports into which no entry may lead, not even one for a host that has left.
+func (j *job) closed() fabric.PortSet {
+	closed := slices.Clone(j.Silent)
+	for _, t := range j.shunned {
+		closed = closed.With(j.Graph, t.from, t.port).With(j.Graph, t.to, t.toPort)
+	}
+	return closed
+}

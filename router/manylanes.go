@@ -1,0 +1,123 @@
+package router
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+	"github.com/fabricctl/fabricctl/projector/verify"
+	"github.com/fabricctl/fabricctl/router/internal/waves"
+	"github.com/fabricctl/fabricctl/router/lash"
+)
+
+// manyLanes is the LASH engine. Whether a mix of tables is safe depends on the levels, so it orders its own waves.
+type manyLanes struct{}
+
+// A relevelling is a draft's waves, and among them the moment at which its levels take over.
+type relevelling struct {
+	waves.Schedule
+	at            int // waves that go before that moment; they only drop
+	before, after fabric.Levels
+	rows          events.Levels
+	pairs         [][2]events.GUID
+}
+
+type lashPlanner func(*fabric.Graph, fabric.Routes, lash.Ledger, int) (*lash.Change, error)
+
+func (e manyLanes) route(j *job) (*draft, error) {
+	d, err := e.propose(j, lash.Renew)
+	if err == nil {
+		d.routing.Renewed = j.state.Seq
+	}
+	return d, err
+}
+
+func (e manyLanes) repair(j *job) (*draft, error) { return e.propose(j, lash.Repair) }
+
+func (manyLanes) propose(j *job, plan lashPlanner) (*draft, error) {
+	was := j.state.Routing
+	ledger := lash.Ledger{Rows: j.state.Levels, Dormant: was.Dormant, Spare: was.Spare}
+	if len(ledger.Rows) == 0 && j.running {
+		ledger = lash.OneLane(j.Graph)
+	}
+	held, hush := j.withoutSilent()
+	change, err := plan(j.Graph, held, ledger, j.laneBudget())
+	if err != nil {
+		return nil, err
+	}
+	if len(j.shunned) > 0 {
+		change.Reschedule(j.Start.Graph, held, ledger)
+	}
+	r := &relevelling{before: change.Before, after: change.Levels, rows: change.Ledger.Rows}
+	r.Waves = slices.DeleteFunc([]fabric.Wave{hush, change.Drop}, func(w fabric.Wave) bool { return len(w) == 0 })
+	r.at, r.Activate, r.Waves, r.Stopped = len(r.Waves), len(r.Waves), append(r.Waves, change.Waves...), change.Paused
+	if !j.running {
+		r.Activate = len(r.Waves)
+	}
+	for _, pair := range change.Relevelled {
+		r.pairs = append(r.pairs, [2]events.GUID{j.Graph.Switches[pair.A].GUID, j.Graph.Switches[pair.B].GUID})
+	}
+	return &draft{relevelling: r, notes: j.relevelNotes(r.pairs), routing: &events.Routing{
+		Engine: events.LASH, Why: was.Why, Lanes: max(1, change.Lanes), Lists: digest(j.state.Config), Renewed: was.Renewed,
+		Dormant: change.Ledger.Dormant, Spare: change.Ledger.Spare,
+	}}, nil
+}
+
+func (j *job) relevelNotes(pairs [][2]events.GUID) []string {
+	if len(pairs) == 0 {
+		return nil
+	}
+	t := j.state.Topology
+	return []string{fmt.Sprintf("%d pairs of switches change service level, such as %s and %s: connections between their hosts "+
+		"keep the old level, on which they can deadlock, until they are opened again", len(pairs), t.Name(pairs[0][0]), t.Name(pairs[0][1]))}
+}
+
+// laneBudget is the fewest lanes that any link has, or the configuration's limit if that is lower.
+func (j *job) laneBudget() int {
+	const usual = 8 // for a topology file, which does not say
+	budget := j.state.Config.Lanes
+	for _, node := range j.state.Topology.Nodes {
+		for i := range node.Ports {
+			if lanes := int(node.Ports[i].Lanes); lanes > 0 && (budget == 0 || lanes < budget) {
+				budget = lanes
+			}
+		}
+	}
+	return cmp.Or(budget, usual)
+}
+
+// withoutSilent returns the held tables less the entries that lead into silent ports, and the wave that drops those.
+func (j *job) withoutSilent() (held fabric.Routes, wave fabric.Wave) {
+	if j.Silent == nil {
+		return j.Held, nil
+	}
+	for s, table := range j.Held {
+		edit := fabric.Edit{Switch: fabric.Switch(s)}
+		for lid, port := range table {
+			if j.Silent.Has(edit.Switch, port) {
+				edit.Runs = edit.Runs.Add(events.LID(lid), events.NoRoute)
+			}
+		}
+		if held = append(held, slices.Clone(table).Write(edit.Runs)); len(edit.Runs) > 0 {
+			wave = append(wave, edit)
+		}
+	}
+	return held, wave
+}
+
+// prove passes the waves and the change of levels through a gate.
+func (r *relevelling) prove(j *job) error {
+	gate := verify.NewGate(j.Start.Graph, j.Graph.Routes(j.state.Tables), r.before)
+	if err := pass(gate, r.Waves[:r.at]); err != nil {
+		return err
+	}
+	if err := gate.Relevel(r.after); err != nil {
+		return err
+	}
+	if err := pass(gate, r.Waves[r.at:]); err != nil {
+		return err
+	}
+	return gate.Complete()
+}
