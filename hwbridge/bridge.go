@@ -60,6 +60,7 @@ type Bridge struct {
 	admin    sa.Administrator
 	role     mad.ManagerState
 	rival    *port // the master to whom we defer
+	ruler    ruler
 
 	reported  time.Time // the latest observation
 	nextPulse time.Time

@@ -45,6 +45,7 @@ type exchange struct {
 	waiting []*request
 	flying  []*request
 	sent    uint32
+	unsent  int // in a row
 	packet  mad.Packet
 }
 
@@ -107,7 +108,7 @@ func (x *exchange) advance() error {
 	}
 	if len(x.flying) > 0 && x.flying[0] == oldest && !x.now().Before(overdue) {
 		x.flying = slices.Delete(x.flying, 0, 1)
-		x.retry(oldest, errSilent)
+		x.retry(oldest)
 	}
 	return nil
 }
@@ -134,7 +135,15 @@ func (x *exchange) send(r *request) error {
 	x.packet.Direct(r.path)
 	x.packet.SetTransaction(r.id)
 	x.flying = append(x.flying, r)
-	return x.transport.Send(&x.packet, answerPatience)
+	// A send can fail for a passing reason, and then counts as lost.
+	err := x.transport.Send(&x.packet, answerPatience)
+	if x.unsent++; err == nil {
+		x.unsent = 0
+	}
+	if x.unsent < mostAttempts {
+		return nil
+	}
+	return err
 }
 
 func (x *exchange) receive(wait time.Duration) (bool, error) {
@@ -154,12 +163,14 @@ func (x *exchange) receive(wait time.Duration) (bool, error) {
 		return true, nil // late, or one of our own answers that did not arrive
 	}
 	r := x.flying[at]
+	status := packet.Status()
+	if !packet.Lost && status&mad.Busy != 0 {
+		return true, nil // it is asked again when its time is up
+	}
 	x.flying = slices.Delete(x.flying, at, at+1)
-	switch status := packet.Status(); {
+	switch {
 	case packet.Lost:
-		x.retry(r, errSilent)
-	case status&mad.Busy != 0:
-		x.retry(r, status)
+		x.retry(r)
 	case status != mad.OK:
 		r.reply(nil, status)
 	default:
@@ -168,10 +179,10 @@ func (x *exchange) receive(wait time.Duration) (bool, error) {
 	return true, nil
 }
 
-func (x *exchange) retry(r *request, why error) {
+func (x *exchange) retry(r *request) {
 	late := r.attempts >= fewestAttempts && x.now().Sub(r.first) >= requestDeadline
 	if r.once || late || r.attempts >= mostAttempts {
-		r.reply(nil, why)
+		r.reply(nil, errSilent)
 		return
 	}
 	x.ask(r)

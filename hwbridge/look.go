@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	auditRound    = 360 // sweeps in which every switch has one audit: an hour, by default
+	auditRound    = 360 // the most sweeps until every switch has had an audit: an hour, by default
 	silentInSweep = 8   // ports that one sweep tries again, since each may cost a timeout
 )
 
@@ -30,6 +30,7 @@ func (b *Bridge) discover() error {
 	if !b.recognises() {
 		return ErrOtherFabric
 	}
+	b.view.adoptPrefix()
 	b.nextSweep, s.swept = b.Now().Add(b.Sweep), began
 	return b.conclude(s, events.OnStart, 0)
 }
@@ -46,7 +47,7 @@ func (s *survey) findOrigin() error {
 		s.view.origin = home.identify(info).addressed()
 		s.view.findPaths()
 		s.suspect(home, audit)
-		s.exchange.get(nil, mad.AttrDescription, 0, s.answered(home, home.describe))
+		s.readDescription(home, nil)
 		s.readOrigin()
 	})
 	return errors.Join(s.exchange.finish(), failure)
@@ -102,7 +103,7 @@ func (s *survey) sweep() {
 	s.sweeps++
 	var silent []*port
 	for i, d := range s.view.switches {
-		if s.suspect(d, glance); (i+s.sweeps)%auditRound == 0 {
+		if s.suspect(d, glance); (i+s.sweeps)%min(auditRound, len(s.view.switches)) == 0 {
 			s.suspect(d, audit)
 		}
 		for number := range d.ports {
@@ -114,10 +115,12 @@ func (s *survey) sweep() {
 	if origin := s.view.origin; origin.state() == events.Silent {
 		silent = append(silent, origin)
 	}
-	for i := range min(len(silent), silentInSweep) {
-		p := silent[(s.sweeps*silentInSweep+i)%len(silent)]
-		s.recheck(p)
-		s.probe(p, true)
+	for i, p := range silent {
+		if turn := (i + s.sweeps*silentInSweep) % len(silent); turn < silentInSweep || p.stirred {
+			p.stirred = false
+			s.recheck(p)
+			s.probe(p, true)
+		}
 	}
 }
 

@@ -39,6 +39,9 @@ func (s *survey) news(trigger events.Trigger) *events.Observation {
 	if s.rival != nil {
 		seen.Master = s.rival.guid
 	}
+	if s.view.origin.state() == events.Down && (trigger == events.OnStart || len(logged.Nodes) > 1) {
+		s.Logger.Warn("the manager's own port is down, so it sees no fabric", "port", s.view.origin.name())
+	}
 	inDoubt := maps.Keys(s.touched)
 	if trigger == events.OnStart {
 		inDoubt = maps.Keys(logged.Nodes)

@@ -83,7 +83,7 @@ func (w *wave) misaddressed(p *port) bool {
 		return false
 	}
 	want := w.settings(p)
-	return want.LID != p.info.LID || want.LMC != p.info.LMC || want.Manager != p.info.Manager
+	return want.LID != p.info.LID || want.LMC != p.info.LMC || want.Manager != p.info.Manager || want.Prefix != p.info.Prefix
 }
 
 // settings returns the Set that configures a port and leaves its state alone.
@@ -92,7 +92,7 @@ func (w *wave) settings(p *port) mad.PortInfo {
 	want.DownDefault = mad.Polling
 	if lid := w.State.LIDs[p.end()]; lid != 0 {
 		want.LID, want.LMC, want.Manager = lid, 0, w.State.LIDs[w.view.origin.end()]
-		want.Prefix, want.Timeout = mad.SubnetPrefix, mad.SubnetTimeout
+		want.Prefix, want.Timeout = w.view.prefix, mad.SubnetTimeout
 	}
 	if p.info.State > mad.Init {
 		return want // changing a link that is in use would interrupt it

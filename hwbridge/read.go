@@ -53,7 +53,7 @@ func (s *survey) clearNewcomers() {
 func (s *survey) readPorts(d *device, wanted depth) {
 	s.touch(d)
 	if wanted == audit {
-		s.exchange.get(d.path, mad.AttrDescription, 0, s.answered(d, d.describe))
+		s.readDescription(d, d.path)
 		s.doubtTable(d)
 	}
 	own := &d.ports[0] // first, since it says how to ask for the others
@@ -69,7 +69,16 @@ func (s *survey) readPorts(d *device, wanted depth) {
 	}))
 }
 
-func (d *device) describe(data *mad.Data) { d.Description = mad.DecodeDescription(data) }
+// readDescription lets a failure pass, since a node works as well without a name.
+func (s *survey) readDescription(d *device, path mad.Path) {
+	s.exchange.get(path, mad.AttrDescription, 0, func(data *mad.Data, err error) {
+		if err == nil {
+			d.Description = mad.DecodeDescription(data)
+		} else if logged := s.State.Topology.Nodes[d.GUID]; logged != nil {
+			d.Description = logged.Description
+		}
+	})
+}
 
 // getPortInfo asks again if the first answer shows that the port has speeds which it tells only when asked.
 func (s *survey) getPortInfo(p *port, path mad.Path, reply func(*mad.Data, error)) {
@@ -108,7 +117,11 @@ func (s *survey) follow(p *port, info mad.PortInfo, wanted depth) {
 	case now == events.Down:
 		s.unlink(p)
 	case s.met[p]:
-	case was == events.Silent && now == events.Silent: // it would cost a timeout; the sweep tries these
+	case was == events.Silent && now == events.Silent:
+		if p.owner.info.Changed { // asking now could cost healing a timeout
+			p.stirred = true
+			s.sweepSoon()
+		}
 	case was == events.Active && now == events.Active && wanted < audit: // a new link would start in Init
 	default:
 		s.probe(p, false)
@@ -121,19 +134,13 @@ func (s *survey) readHost(p *port) {
 		return
 	}
 	s.touch(p.owner)
-	answered := func(then func(*mad.Data)) func(*mad.Data, error) {
-		return func(data *mad.Data, err error) {
-			if err == nil {
-				then(data)
-			} else if p.peer != nil {
-				s.stall(p.peer)
-			}
-		}
-	}
-	s.exchange.get(path, mad.AttrDescription, 0, answered(p.owner.describe))
-	s.getPortInfo(p, path, answered(func(data *mad.Data) {
-		if p.peer != nil || p == s.view.origin {
+	s.readDescription(p.owner, path)
+	s.getPortInfo(p, path, func(data *mad.Data, err error) {
+		switch {
+		case err != nil && p.peer != nil:
+			s.stall(p.peer)
+		case err == nil && (p.peer != nil || p == s.view.origin):
 			s.view.record(p, mad.DecodePortInfo(data))
 		}
-	}))
+	})
 }

@@ -3,6 +3,7 @@ package hwbridge
 import (
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/hwbridge/mad"
@@ -10,6 +11,15 @@ import (
 
 // managerKey is OpenSM's default. With another, it would ignore us and become a second master.
 const managerKey = 1
+
+// rivalPatience is how long a master may be too busy to answer, while its port still claims a manager.
+const rivalPatience = 30 * time.Second
+
+// ruler is the last master that answered, and when.
+type ruler struct {
+	guid  events.GUID
+	heard time.Time
+}
 
 func (b *Bridge) smInfo() mad.SMInfo {
 	return mad.SMInfo{GUID: b.view.origin.guid, Key: managerKey, Activity: b.exchange.sent, State: b.role}
@@ -24,10 +34,14 @@ func (b *Bridge) askManager(p *port, rules func()) {
 	}
 	b.exchange.ask(&request{path: path, method: mad.Get, attribute: mad.AttrSMInfo, data: b.smInfo().Encode(), reply: func(data *mad.Data, err error) {
 		if err != nil {
+			if p.guid == b.ruler.guid && b.Now().Sub(b.ruler.heard) < rivalPatience {
+				rules()
+			}
 			return
 		}
 		other := mad.DecodeSMInfo(data)
 		if other.State == mad.Master || other.State == mad.Discovering && b.role != mad.Master && other.Outranks(b.smInfo()) {
+			b.ruler = ruler{p.guid, b.Now()}
 			rules()
 		}
 	}})
@@ -59,7 +73,12 @@ func (b *Bridge) standBy(due bool) error {
 		return nil
 	}
 	rules := false
-	b.askManager(b.rival, func() { rules = true })
+	path, _ := b.view.pathTo(b.rival)
+	b.exchange.get(path, mad.AttrPortInfo, b.rival.modifier(), func(data *mad.Data, err error) {
+		if err == nil && mad.DecodePortInfo(data).Capabilities&mad.IsManager != 0 {
+			b.askManager(b.rival, func() { rules = true })
+		}
+	})
 	if err := b.exchange.finish(); err != nil || rules {
 		return err
 	}

@@ -12,7 +12,7 @@ func (b *Bridge) serve(packet *mad.Packet) bool {
 		*packet.Data() = b.smInfo().Encode()
 		packet.Answer(mad.OK)
 	case !management:
-		b.admin.Answer(b.State, packet)
+		b.admin.Answer(b.State, b.view.prefix, packet)
 	case packet.ExpectsAnswer():
 		packet.Answer(mad.Unsupported)
 	default:

@@ -98,6 +98,11 @@ func (s *survey) suspectWayTo(d *device) {
 
 // run reads until nothing is left in doubt.
 func (s *survey) run() error {
+	if s.role == mad.Master {
+		if err := s.findRival(); err != nil { // first, since reading a switch may clear its change bit
+			return err
+		}
+	}
 	for {
 		if err := s.walk(); err != nil {
 			return err

@@ -85,7 +85,7 @@ func (s *survey) reidentify(p *port) {
 		if info := mad.DecodeNodeInfo(data); info.GUID != d.GUID {
 			s.sweepSoon()
 		} else if d.System = info.System; d.isSwitch() {
-			s.exchange.get(path, mad.AttrDescription, 0, s.answered(d, d.describe))
+			s.readDescription(d, path)
 			s.suspect(d, inspect)
 		} else {
 			s.readHost(p)

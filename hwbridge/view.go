@@ -17,6 +17,7 @@ type view struct {
 	devices  map[events.GUID]*device
 	switches []*device // in the order of discovery
 	origin   *port
+	prefix   uint64 // of the subnet
 	atLID    map[events.LID]*port
 	managers map[events.End]*port // other ports that claim to run one
 	unpolled bool                 // the other managers are due to be asked what they are doing
@@ -35,12 +36,13 @@ type device struct {
 }
 
 type port struct {
-	owner  *device
-	number events.Port
-	guid   events.GUID
-	info   mad.PortInfo
-	peer   *port
-	mapped bool // we have written its lane tables since its link last started
+	owner   *device
+	number  events.Port
+	guid    events.GUID
+	info    mad.PortInfo
+	peer    *port
+	stirred bool // it is silent, but its link may have started again since we last asked
+	mapped  bool // we have written its lane tables since its link last started
 }
 
 func newView() *view {
@@ -86,6 +88,7 @@ func (v *view) record(p *port, info mad.PortInfo) {
 		if info.LID.Valid() {
 			v.atLID[info.LID] = p
 		}
+		v.unpolled = v.unpolled || info.Manager != p.info.Manager // perhaps by another master's hand
 		if info.Capabilities&mad.IsManager == 0 || p == v.origin {
 			delete(v.managers, p.end())
 		} else if v.managers[p.end()] == nil {
@@ -95,7 +98,21 @@ func (v *view) record(p *port, info mad.PortInfo) {
 	p.info, p.mapped = info, p.mapped && info.State > mad.Init
 }
 
-func (v *view) sorted() []*device { return sortedDevices(v.devices) }
+// adoptPrefix takes the subnet prefix that most running ports have, so that a takeover changes no GID.
+func (v *view) adoptPrefix() {
+	votes := map[uint64]int{}
+	for _, p := range v.atLID {
+		if p.info.State == mad.Active && p.info.Prefix != 0 {
+			votes[p.info.Prefix]++
+		}
+	}
+	v.prefix = mad.SubnetPrefix
+	for _, prefix := range slices.Sorted(maps.Keys(votes)) {
+		if votes[prefix] > votes[v.prefix] {
+			v.prefix = prefix
+		}
+	}
+}
 
 func sortedDevices(devices map[events.GUID]*device) []*device {
 	return slices.SortedFunc(maps.Values(devices), func(a, b *device) int { return cmp.Compare(a.GUID, b.GUID) })

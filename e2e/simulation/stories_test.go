@@ -19,7 +19,7 @@ import (
 // TestStories runs each file in testdata, a command a line:
 //
 //	fabric A:B ...           cable these nodes; with no cables, a tree of 3 leaves, 2 spines and 6 hosts
-//	cut|restore PLACE        reboot|mute|stubborn|mend NODE        rename NODE TEXT
+//	cut|restore PLACE        reboot|mute|stubborn|hang|mend NODE      rename NODE TEXT
 //	rival NODE master|gone   trap NUMBER NODE TIMES                deaf        restart
 //	after N COMMAND          do that once N more requests have been sent
 //	run DURATION             let the manager work
@@ -62,7 +62,7 @@ func (s *story) Fatalf(format string, args ...any) {
 }
 
 func (s *story) do(verb string, args []string) {
-	faults := map[string]sim.Fault{"mute": sim.Mute, "stubborn": sim.Stubborn, "mend": sim.Healthy}
+	faults := map[string]sim.Fault{"mute": sim.Mute, "stubborn": sim.Stubborn, "hang": sim.Hung, "mend": sim.Healthy}
 	switch verb {
 	case "fabric":
 		cabling := shapes.Tree2(3, 2, 2, 1)
@@ -76,7 +76,7 @@ func (s *story) do(verb string, args []string) {
 		s.devices.SetCut(cables, verb == "cut")
 	case "reboot":
 		s.devices.Reboot(s.node(args[0]).Node)
-	case "mute", "stubborn", "mend":
+	case "mute", "stubborn", "hang", "mend":
 		s.devices.SetFault(s.node(args[0]).Node, faults[verb])
 	case "rename":
 		s.devices.Rename(s.node(args[0]).Node, args[1])

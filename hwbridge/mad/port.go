@@ -20,7 +20,7 @@ const (
 	LinkUp  = 5
 )
 
-// What every end port is told: the link-local prefix, and that a packet crosses the subnet within about a second.
+// What end ports are told: by default the link-local prefix, and that a packet crosses the subnet within about a second.
 const (
 	SubnetPrefix  = 0xfe80 << 48
 	SubnetTimeout = 18 // 4.096 µs × 2^18

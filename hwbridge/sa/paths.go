@@ -45,7 +45,7 @@ func (a *Administrator) pick(byGID bool, gid mad.GID, byLID bool, lid events.LID
 	port := a.byLID[lid]
 	switch {
 	case byGID:
-		if port = a.byGUID[gid.GUID]; port == nil || gid.Prefix != mad.SubnetPrefix {
+		if port = a.byGUID[gid.GUID]; port == nil || gid.Prefix != a.prefix {
 			return nil, false
 		}
 	case !byLID:
@@ -62,8 +62,8 @@ func (a *Administrator) path(from, to *events.PortStatus) (mad.PathRecord, bool)
 	least := narrowest{mtu: from.MTU, rate: rateOf(from)}
 	found := a.walk(from, to, &least) && a.walk(to, from, &least)
 	record := mad.PathRecord{
-		From: mad.GID{Prefix: mad.SubnetPrefix, GUID: from.GUID}, FromLID: from.LID,
-		To: mad.GID{Prefix: mad.SubnetPrefix, GUID: to.GUID}, ToLID: to.LID,
+		From: mad.GID{Prefix: a.prefix, GUID: from.GUID}, FromLID: from.LID,
+		To: mad.GID{Prefix: a.prefix, GUID: to.GUID}, ToLID: to.LID,
 		Reversible: true, Partition: defaultPartition, Level: a.state.Level(from.End, to.End),
 		MTUSelector: mad.Exactly, MTU: mtuCode(least.mtu),
 		RateSelector: mad.Exactly, Rate: rateCode(least.rate),

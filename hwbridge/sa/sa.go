@@ -11,6 +11,7 @@ import (
 // Administrator keeps indexes between queries. The zero value is ready.
 type Administrator struct {
 	state  *projector.State
+	prefix uint64     // of the subnet
 	seq    events.Seq // of the indexes
 	ports  []*events.PortStatus
 	byLID  map[events.LID]*events.PortStatus
@@ -18,7 +19,7 @@ type Administrator struct {
 }
 
 // Answer turns a request into its answer. What it does not know gets a status, never silence.
-func (a *Administrator) Answer(state *projector.State, packet *mad.Packet) {
+func (a *Administrator) Answer(state *projector.State, prefix uint64, packet *mad.Packet) {
 	get := packet.Method() == mad.Get
 	switch {
 	case packet.Version() != mad.AdminVersion:
@@ -27,6 +28,7 @@ func (a *Administrator) Answer(state *projector.State, packet *mad.Packet) {
 		packet.AnswerQuery(mad.OK, mad.ClassPortInfo())
 	case (get || packet.Method() == mad.GetTable) && packet.Attribute() == mad.AttrPathRecord:
 		a.index(state)
+		a.prefix = prefix
 		record, components := packet.Query()
 		records, status := a.paths(query{mad.DecodePathRecord(record), components})
 		if get && status == mad.OK && len(records) == 0 {

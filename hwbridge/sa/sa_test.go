@@ -35,7 +35,7 @@ func chain() (state *projector.State, from, to mad.GID) {
 
 func ask(state *projector.State, method mad.Method, record mad.PathRecord, components mad.Components) *mad.Packet {
 	packet := &mad.Packet{MAD: mad.NewQuery(method, mad.AttrPathRecord, record.Encode(), components)}
-	new(Administrator).Answer(state, packet)
+	new(Administrator).Answer(state, mad.SubnetPrefix, packet)
 	return packet
 }
 

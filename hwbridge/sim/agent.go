@@ -42,7 +42,7 @@ func (f *Fabric) handle(entry *port, request *mad.MAD) (_ mad.Status, answers bo
 	case attribute == mad.AttrSMInfo:
 		own := entry.addressed()
 		*data = mad.SMInfo{GUID: own.guid(), State: own.manager}.Encode()
-		return mad.OK, own.info.Capabilities&mad.IsManager != 0
+		return mad.OK, own.info.Capabilities&mad.IsManager != 0 && n.fault != Hung
 	default:
 		return mad.Unsupported, true
 	}

@@ -136,7 +136,7 @@ func (f *Fabric) Resume(topology *fabric.Topology, tables fabric.Tables) {
 			p := &n.ports[i]
 			p.spec.LID, p.info.LID, p.info.LMC, p.info.Manager = status.LID, status.LID, status.LMC, status.Manager
 			if status.State == events.Active && p.info.State == mad.Init {
-				p.info.State, p.info.MTU, p.info.Lanes = mad.Active, p.info.MTUCap, p.info.LaneCap
+				p.info.State, p.info.MTU, p.info.Lanes, p.info.Prefix = mad.Active, p.info.MTUCap, p.info.LaneCap, mad.SubnetPrefix
 			}
 		}
 		if held := tables[guid]; len(held) > 0 {

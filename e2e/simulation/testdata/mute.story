@@ -7,7 +7,7 @@ want ups=1 hosts=5 switches=4 silent=4
 said port=leaf1:2
 sound
 run 1m
-want events=0 requests<200
+want events=0 requests<500
 mend host00003
 mend spine1
 run 11s
@@ -19,3 +19,14 @@ mute spine0
 run 30s
 want switches=4 silent=3
 sound
+
+# A silent host whose link starts again is asked at once.
+mute host00004
+reboot host00004
+run 15s
+want hosts=5
+mend host00004
+cut host00004
+restore host00004
+run 2s
+want hosts=6

@@ -17,3 +17,13 @@ rival host00002 gone
 run 5s
 want ups=1 cables=11
 sound
+
+# A master that only stops answering gets half a minute to recover.
+rival host00002 master
+run 1s
+hang host00002
+run 25s
+want sets=0 ups=0
+run 10s
+want ups=1
+sound
