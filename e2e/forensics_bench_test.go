@@ -44,7 +44,7 @@ func BenchmarkLongLog(b *testing.B) {
 		"incidents --around": func(seq events.Seq) []string { return []string{"incidents", "--around", at(seq)} },
 		"incidents --place":  func(events.Seq) []string { return []string{"incidents", "--place", "leaf1:5", "--last", "10"} },
 		"incidents --hosts": func(seq events.Seq) []string {
-			return []string{"incidents", "--around", at(seq), "--hosts", "host[00001-00008]"}
+			return []string{"incidents", "--around", at(seq), "--hosts", "host[00000-00007]"}
 		},
 	} {
 		const turns = 41

@@ -28,24 +28,29 @@ type Record struct {
 // NewChronicle takes ownership of a state in which no incident is open.
 func NewChronicle(state *projector.State) *Chronicle { return &Chronicle{state: state} }
 
+// A trap that no reading has followed for so long led to no news.
+const trapLife = time.Minute
+
 // Apply folds the next event, and returns the incident that it closes, if any.
 func (c *Chronicle) Apply(event events.Event) *Record {
+	if c.trap != nil && event.Time.Sub(c.trap.Time) > trapLife {
+		c.trap = nil
+	}
+	belongs := true
 	switch event.Body.(type) {
 	case *events.Traps:
 		if c.open == nil {
-			step := stepOf(c.state, event, nil)
-			c.trap = &step
+			c.trap = new(stepOf(c.state, event, nil))
 		}
 	case *events.Observation, *events.Config, *events.Rebalance, *events.Drain:
-		if c.open == nil {
+		if c.open == nil && (c.state.Observed > 0 || event.Kind == events.KindObservation) {
 			c.begin(event)
 		}
 	case *events.Plan, *events.Applied:
 	default:
-		c.state.Apply(event)
-		return nil
+		belongs = false // it is not about InfiniBand
 	}
-	if c.open == nil {
+	if c.open == nil || !belongs {
 		c.state.Apply(event)
 		return nil
 	}
@@ -98,7 +103,7 @@ func (c *Chronicle) begin(event events.Event) {
 		r.Began, r.Timeline = c.trap.Time, []Step{*c.trap}
 	}
 	// After a restart, whatever is found happened since the last that the log heard of the fabric.
-	if seen, ok := event.Body.(*events.Observation); ok && seen.Trigger != events.OnTrap {
+	if seen, ok := event.Body.(*events.Observation); ok && seen.Trigger != events.OnTrap && c.state.Observed > 0 {
 		r.Earliest = cmp.Or(seen.Since, c.state.Time)
 	} else if _, ok := event.Body.(*events.Config); ok {
 		r.Earliest = c.state.Time

@@ -23,7 +23,9 @@ const (
 
 func (p *Projection) keepIndex(ctx context.Context) error {
 	for {
-		due := func(s *projector.State) bool { return s.AtRest() && uint64(s.Seq) > p.indexed.Load()+mostLag }
+		due := func(s *projector.State) bool {
+			return (s.AtRest() || s.Observed == 0) && uint64(s.Seq) > p.indexed.Load()+mostLag
+		}
 		if err := p.Await(ctx, due); err != nil {
 			return err
 		}
