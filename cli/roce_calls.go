@@ -68,8 +68,15 @@ func (m *manager) endJob(ctx context.Context, request ending) (steered, error) {
 
 func (m *manager) forget(ctx context.Context, devices []string) (steered, error) {
 	return m.steer(ctx, "", func(state *ethernet.State) (events.Body, error) {
-		names, err := state.Devices(devices)
-		return &events.Ethernet{Gone: names}, err
+		forgotten, directory := &events.Ethernet{}, state.Directory()
+		for _, typed := range devices {
+			name, _, _ := directory.Find(typed)
+			if _, known := directory[name]; !known {
+				return nil, fmt.Errorf("no Ethernet switch or host is called %.70q", typed)
+			}
+			forgotten.Gone = append(forgotten.Gone, name)
+		}
+		return forgotten, nil
 	})
 }
 

@@ -13,7 +13,9 @@ func (s *State) Apply(event events.Event) {
 	}
 	switch body := event.Body.(type) {
 	case *events.Ethernet:
-		s.Need = event.Seq
+		if s.Need = event.Seq; body.Imported {
+			s.Imported = event.Time
+		}
 		s.forget(body)
 		s.observe(event.Seq, body)
 	case *events.Job:

@@ -57,14 +57,27 @@ func (n Names) Of(address netip.Addr) string {
 	return address.String()
 }
 
-// Devices returns the names of switches and hosts as the log has them.
-func (s *State) Devices(typed []string) (names []events.Name, err error) {
-	for _, text := range typed {
-		name := events.Name(strings.ToLower(text))
-		if _, isHost := s.Hosts[name]; !isHost && s.Switches[name] == nil {
-			return nil, fmt.Errorf("no Ethernet switch or host is called %.70q", text)
-		}
-		names = append(names, name)
+// A Directory has the name of every host with its address, and of every switch with none.
+type Directory map[events.Name]netip.Addr
+
+// Directory lists the devices.
+func (s *State) Directory() Directory {
+	directory := Directory{}
+	for name := range s.Switches {
+		directory[name] = netip.Addr{}
 	}
-	return names, nil
+	for name, host := range s.Hosts {
+		directory[name] = host.Address
+	}
+	return directory
+}
+
+// Find returns the device that a name or an address stands for. Any address will do for a host.
+func (d Directory) Find(typed string) (name events.Name, address netip.Addr, found bool) {
+	name = events.Name(strings.ToLower(typed))
+	if address, found = d[name]; found {
+		return name, address, true
+	}
+	address, err := ParseAddress(typed)
+	return name, address, err == nil
 }

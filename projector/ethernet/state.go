@@ -7,6 +7,7 @@ import (
 	"maps"
 	"net/netip"
 	"slices"
+	"time"
 
 	"github.com/fabricctl/fabricctl/events"
 )
@@ -19,6 +20,8 @@ type State struct {
 
 	Wanted    map[events.Pair]int       // how many flows each pair has
 	Delivered map[netip.Addr]events.Seq // the latest steering in each host's file
+
+	Imported time.Time // the latest table
 
 	Asked   events.Seq // the latest job to begin or end
 	Need    events.Seq // the latest event that calls for steering
