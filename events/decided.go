@@ -6,6 +6,7 @@ type Plan struct {
 	Basis   Seq      `json:"basis"`
 	Reason  string   `json:"reason"`           // for people
 	Notes   []string `json:"notes,omitempty"`  // what an operator should know: a fallback, healthy paths moved
+	Stopped int      `json:"stopped,omitzero"` // working entries that drop packets for a while, for want of a safe order
 	Refused bool     `json:"refused,omitzero"` // no safe plan was found, so nothing is sent; Reason says why
 
 	Routing *Routing      `json:"routing,omitempty"` // absent while it stays the same

@@ -11,7 +11,7 @@ import (
 
 // assemble puts a plan together: addresses first, then the tables, and among those the lanes and the activation of links.
 func (r *Router) assemble(j *job, d *draft, schedule waves.Schedule) *events.Plan {
-	plan := &events.Plan{Basis: j.state.Seq, Reason: r.reason(), Notes: d.notes, Routing: d.routing, LIDs: j.lids}
+	plan := &events.Plan{Basis: j.state.Seq, Reason: r.reason(), Notes: d.notes, Routing: d.routing, LIDs: j.lids, Stopped: schedule.Stopped}
 	if schedule.Stopped > 0 {
 		plan.Notes = append(plan.Notes, fmt.Sprintf("no safe order of writes was found, so %d entries that work now drop their packets until they are rewritten", schedule.Stopped))
 	}

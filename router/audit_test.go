@@ -7,6 +7,7 @@ import (
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/fabric"
 	"github.com/fabricctl/fabricctl/projector/verify"
+	"github.com/fabricctl/fabricctl/router/lash"
 )
 
 // An audit follows the paths between hosts that worked before a plan, through every mix of each of its waves.
@@ -37,8 +38,12 @@ func newAudit(t tester, s *projector.State) *audit {
 	for _, table := range s.Tables {
 		g.Widen(len(table))
 	}
+	levels := planned.LevelsIn(g)
+	if (max(s.Redrained, s.Rebalance) > s.Settled || slices.Contains(s.Plan.Waves, events.Activate)) && levels == nil {
+		levels = lash.OneLane(g).Levels(g) // an eased plan answers only for entries that carry hosts' traffic
+	}
 	a := &audit{
-		t: t, g: g, routes: g.Routes(s.Tables), waiting: g.PortsIn(s.Topology, events.Waiting), gate: verify.NewGate(g, g.Routes(s.Tables), planned.LevelsIn(g)),
+		t: t, g: g, routes: g.Routes(s.Tables), waiting: g.PortsIn(s.Topology, events.Waiting), gate: verify.NewGate(g, g.Routes(s.Tables), levels),
 		healthy: map[pair][]events.Port{}, moved: map[pair]bool{}, dropped: map[pair]bool{},
 	}
 	for from, v := range g.Switches {

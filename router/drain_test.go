@@ -22,6 +22,7 @@ func (w *world) drain(undo bool, cables []fabric.Cable) {
 func TestADrainInATreeDropsNothing(t *testing.T) {
 	for name, whole := range map[string]*fabric.Topology{
 		"two levels": shapes.Tree2(4, 3, 3, 1), "three levels": shapes.Shuffle(shapes.Tree3(3, 2), 1),
+		"damaged": shapes.Shuffle(shapes.Cut(shapes.Tree3(3, 3), 4, 1), 2), "crosslink": shapes.Crosslink(),
 	} {
 		for _, engine := range []events.Engine{events.FatTree, events.UpDown} {
 			t.Run(fmt.Sprint(name, " ", engine), func(t *testing.T) {

@@ -50,12 +50,7 @@ func (manyLanes) propose(j *job, plan lashPlanner) (*draft, error) {
 	if len(j.shunned) > 0 {
 		change.Reschedule(j.Start.Graph, held, ledger)
 	}
-	r := &relevelling{before: change.Before, after: change.Levels, rows: change.Ledger.Rows}
-	r.Waves = slices.DeleteFunc([]fabric.Wave{hush, change.Drop}, func(w fabric.Wave) bool { return len(w) == 0 })
-	r.at, r.Activate, r.Waves, r.Stopped = len(r.Waves), len(r.Waves), append(r.Waves, change.Waves...), change.Paused
-	if !j.running {
-		r.Activate = len(r.Waves)
-	}
+	r := j.relevelling(hush, change)
 	for _, pair := range change.Relevelled {
 		r.pairs = append(r.pairs, [2]events.GUID{j.Graph.Switches[pair.A].GUID, j.Graph.Switches[pair.B].GUID})
 	}
@@ -63,6 +58,16 @@ func (manyLanes) propose(j *job, plan lashPlanner) (*draft, error) {
 		Engine: events.LASH, Why: was.Why, Lanes: max(1, change.Lanes), Lists: digest(j.state.Config), Renewed: was.Renewed,
 		Dormant: change.Ledger.Dormant, Spare: change.Ledger.Spare,
 	}}, nil
+}
+
+func (j *job) relevelling(hush fabric.Wave, change *lash.Change) *relevelling {
+	r := &relevelling{before: change.Before, after: change.Levels, rows: change.Ledger.Rows}
+	r.Waves = slices.DeleteFunc([]fabric.Wave{hush, change.Drop}, func(w fabric.Wave) bool { return len(w) == 0 })
+	r.at, r.Activate, r.Waves, r.Stopped = len(r.Waves), len(r.Waves), append(r.Waves, change.Waves...), change.Paused
+	if !j.running {
+		r.Activate = len(r.Waves)
+	}
+	return r
 }
 
 func (j *job) relevelNotes(pairs [][2]events.GUID) []string {

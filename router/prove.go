@@ -35,6 +35,9 @@ func (r *Router) prove(j *job, d *draft, gate *verify.Gate) (*events.Plan, error
 		if err := gate.Complete(); err != nil {
 			return nil, err
 		}
+		if schedule.Stopped > 0 && j.canWait() {
+			schedule = j.ease(schedule)
+		}
 		if d.mender != nil && !j.oneSided {
 			r.warm = &warmth{basis: j.state.Seq, graph: j.Start.Graph, shunned: j.shunned, held: j.Held, gate: gate, mender: d.mender}
 		}

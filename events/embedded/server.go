@@ -30,7 +30,7 @@ func (d Dir) Serve(fabric events.Fabric, listen string, log *slog.Logger) (*Serv
 		return nil, err
 	}
 	options := &server.Options{StoreDir: d.Path(logFolder), SyncAlways: true, Host: host, Port: port}
-	for _, role := range []Role{Reader, Operator} {
+	for _, role := range []Role{Reader, Operator, Bridge} {
 		user, err := d.user(role, fabric)
 		if err != nil {
 			return nil, err
