@@ -38,6 +38,11 @@ func (w *world) requireSound() {
 		if diff := tables[guid].Diff(state.Tables[guid]); len(diff) > 0 {
 			w.t.Fatalf("%s holds another table than the log says: %v", node.Name(), diff)
 		}
+		for port := range node.Addressed() {
+			if level := w.devices.ManagerLevel(port.End); state.Routing.Lanes > 1 && level != state.Level(port.End, state.Topology.Origin) {
+				w.t.Fatalf("%s would reach the manager on level %d", node.Name(), level)
+			}
+		}
 		for _, port := range node.Ports {
 			if real := topology.Port(port.End); port.Cabled() && (port.State != events.Active || real.Peer != port.Peer || real.LID != port.LID) {
 				w.t.Fatalf("%s is %+v, but the log says %+v", topology.PortName(port.End), real, port)

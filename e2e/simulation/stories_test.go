@@ -18,7 +18,7 @@ import (
 
 // TestStories runs each file in testdata, a command a line:
 //
-//	fabric A:B ...           cable these nodes; with no cables, a tree of 3 leaves, 2 spines and 6 hosts
+//	fabric A:B ...           cable these nodes; or a torus of 5x5; or by default 3 leaves, 2 spines and 6 hosts
 //	cut|restore PLACE        reboot|mute|stubborn|hang|mend NODE      rename NODE TEXT
 //	rival NODE master|gone   trap NUMBER NODE TIMES                deaf        restart
 //	after N COMMAND          do that once N more requests have been sent
@@ -66,7 +66,9 @@ func (s *story) do(verb string, args []string) {
 	switch verb {
 	case "fabric":
 		cabling := shapes.Tree2(3, 2, 2, 1)
-		if len(args) > 0 {
+		if len(args) == 1 && args[0] == "torus" {
+			cabling = shapes.Torus([]int{5, 5}, 1)
+		} else if len(args) > 0 {
 			cabling = shapes.FromCables(args...)
 		}
 		s.world = newWorld(s, cabling, events.Auto, 1)
@@ -129,7 +131,7 @@ func (s *story) counters() map[string]int {
 
 func (s *story) want(wish string) {
 	status := s.bridge.State.Status()
-	figures := map[string]int{"hosts": status.Hosts, "switches": status.Switches, "cables": status.Cables, "silent": len(status.Silent)}
+	figures := map[string]int{"hosts": status.Hosts, "switches": status.Switches, "cables": status.Cables, "silent": len(status.Silent), "lanes": status.Lanes}
 	for name, n := range s.counters() {
 		figures[name] = n - s.before[name]
 	}

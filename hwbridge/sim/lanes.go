@@ -48,6 +48,13 @@ func (p *port) arbitrate(modifier mad.Modifier, data *mad.Data) mad.Status {
 	return mad.OK
 }
 
+// ManagerLevel returns the level on which an end port would reach the manager.
+func (f *Fabric) ManagerLevel(end events.End) events.Level {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.port(end).info.ManagerLevel
+}
+
 // Carries says whether every active switch port sends each of the first levels on the lane of that number,
 // whichever port it came in by, and gives that lane a turn.
 func (f *Fabric) Carries(levels int) bool {
