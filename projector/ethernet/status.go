@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector/fabric"
 )
 
 // Status is a State in brief.
@@ -44,7 +45,7 @@ func (s *State) Status() Status {
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Switches)) {
 		if why := s.Switches[name].Blind; why != "" {
-			status.Blind = append(status.Blind, name.String()+": "+why)
+			status.Blind = append(status.Blind, name.String()+": "+fabric.Printable(why))
 		}
 	}
 	for flow := range s.Flows() {
