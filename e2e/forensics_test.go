@@ -218,14 +218,18 @@ func TestPathAgreesWithIbtracert(t *testing.T) {
 	s.serve(simulator.Command(append([]string{"fabricctl"}, s.serveArgs("--umad")...)...))
 	random, up := rand.New(rand.NewPCG(5, 6)), s.dump()
 	var pairs [][]string
+	var list []byte
 	for hosts := up.hosts(); len(pairs) < 100; {
 		two := random.Perm(len(hosts))
 		pairs = append(pairs, []string{fmt.Sprint(hosts[two[0]].LID), fmt.Sprint(hosts[two[1]].LID)})
+		list = fmt.Appendln(list, hosts[two[0]].LID, hosts[two[1]].LID)
 	}
+	s.check(os.WriteFile(s.path("pairs"), list, 0o600))
 	trace := func() (ways []string) {
-		for _, pair := range pairs {
+		traces := strings.Split(must(simulator.Run("ibtracert", "--ports-file", s.path("pairs"))), "From ")[1:]
+		for i, pair := range pairs {
 			var stock, ours string
-			for _, hop := range tracedHop.FindAllStringSubmatch(must(simulator.Run("ibtracert", pair[0], pair[1])), -1) {
+			for _, hop := range tracedHop.FindAllStringSubmatch(traces[i], -1) {
 				stock += fmt.Sprintf("out %s, LID %s in %s, ", hop[1], hop[4], hop[3])
 			}
 			path := result[struct{ Paths []history.Path }](s, "path", pair[0], pair[1]).Paths[0]
