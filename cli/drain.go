@@ -13,6 +13,7 @@ import (
 	"github.com/fabricctl/fabricctl/events/embedded"
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/history"
+	"github.com/fabricctl/fabricctl/router"
 )
 
 type drainPlace struct {
@@ -23,7 +24,7 @@ type drainPlace struct {
 type (
 	drainCommand struct {
 		drainPlace
-		Force bool `help:"Record it even if some host has no other way."`
+		Force bool `help:"Record it even if some host has no other way, or pairs must stop for a moment."`
 	}
 	undrainCommand struct{ drainPlace }
 )
@@ -128,6 +129,9 @@ func (d *drainer) record(ctx context.Context, order *drainOrder) (events.Seq, er
 		order.Ends, err = history.UndrainEnds(state, known, order.Place)
 	} else {
 		order.Ends, err = history.DrainEnds(state, order.Place, order.Force)
+	}
+	if err == nil && !order.Undo && !order.Force {
+		err = router.RequireSeamless(state, &order.Drain)
 	}
 	if err != nil {
 		return 0, err

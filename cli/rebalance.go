@@ -2,7 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"os/user"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/events/embedded"
@@ -33,10 +32,7 @@ func (r rebalanceCommand) Run(c *call) error {
 	if err != nil {
 		return err
 	}
-	var request events.Rebalance
-	if operator, err := user.Current(); err == nil {
-		request.User = operator.Username
-	}
+	request := events.Rebalance{User: operator()}
 	preview, err := router.PreviewOf(state, &request)
 	if err != nil {
 		return fault{err}

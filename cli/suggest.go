@@ -26,6 +26,7 @@ func (c *call) suggest(state *projector.State) {
 	for _, line := range []string{
 		"status\t# what is there",
 		"sim cut " + place + " --wait\t# break a cable, and see it healed",
+		"incidents\t# who was cut off, and for how long",
 		"events\t# the trap, the reading, the plan and its waves",
 		"sim restore " + place + " --wait\t# plug it back in",
 		"dump now\t# write now.topo and now.lfts",

@@ -4,7 +4,6 @@ import (
 	"context"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -75,8 +74,7 @@ func renamed(topology *fabric.Topology, names map[*fabric.Node]string) []byte {
 // browse opens a page, and returns its text and the names in its drawing. Any script, complaint or request for
 // something else fails the test.
 func (s *site) browse(url string) (text string, drawn []string) {
-	folder := strings.TrimSpace(string(must(exec.Command("./fetch-browser.sh").Output())))
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(filepath.Join(folder, "chromium")),
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(must(exec.LookPath("chromium"))),
 		chromedp.DisableGPU, chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0))
 	ctx, stop := context.WithTimeout(s.Context(), 2*time.Minute)

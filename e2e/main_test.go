@@ -2,6 +2,7 @@
 package e2e
 
 import (
+	"errors"
 	"log"
 	"os"
 	"runtime/debug"
@@ -17,7 +18,7 @@ func TestMain(m *testing.M) {
 		log.Fatal(err)
 	}
 	defer os.RemoveAll(folder)
-	if err := rig.Fetch(rig.Ibsim); err != nil {
+	if err := errors.Join(rig.Fetch(rig.Ibsim), rig.Fetch(rig.Browser)); err != nil {
 		log.Panic(err)
 	}
 	var flags []string

@@ -118,53 +118,7 @@ func sortedDevices(devices map[events.GUID]*device) []*device {
 	return slices.SortedFunc(maps.Values(devices), func(a, b *device) int { return cmp.Compare(a.GUID, b.GUID) })
 }
 
-// findPaths gives each switch that can be reached a shortest directed path. Hosts do not forward.
-func (v *view) findPaths() {
-	v.tangled = false
-	for _, d := range v.switches {
-		d.reached = false
-	}
-	var queue []*device
-	cross := func(p *port) {
-		if far := p.peer; far != nil && far.owner.isSwitch() && !far.owner.reached && p.canLead() {
-			far.owner.reachBy(far)
-			queue = append(queue, far.owner)
-		}
-	}
-	if home := v.origin.owner; home.isSwitch() {
-		home.reached, queue = true, append(queue, home)
-	} else {
-		cross(v.origin)
-	}
-	for ; len(queue) > 0; queue = queue[1:] {
-		for i := range queue[0].ports {
-			cross(&queue[0].ports[i])
-		}
-	}
-}
-
-func (d *device) reachBy(entry *port) { d.reached, d.entry, d.path = true, entry, entry.peer.onward() }
-
 func (d *device) isSwitch() bool { return d.Kind == events.Switch }
-
-// pathTo returns the way to a port's management agent, if there is one. A host answers for the port
-// by which the request came in.
-func (v *view) pathTo(p *port) (mad.Path, bool) {
-	switch {
-	case p == v.origin:
-		return nil, true
-	case p.owner.isSwitch():
-		return p.owner.path, p.owner.reached
-	case p.peer != nil && (p.peer == v.origin || p.peer.owner.reached) && p.peer.canLead():
-		return p.peer.onward(), true
-	}
-	return nil, false
-}
-
-// onward returns the path that ends by leaving through this port, which is a switch's or the manager's own.
-func (p *port) onward() mad.Path { return p.owner.path.Then(p.number) }
-
-func (p *port) canLead() bool { return len(p.owner.path) < mad.MostHops }
 
 func (p *port) end() events.End { return events.End{Node: p.owner.GUID, Port: p.number} }
 
@@ -186,47 +140,6 @@ func (p *port) modifier() mad.Modifier {
 		return mad.Modifier(p.number) | mad.KnowsExtendedSpeeds
 	}
 	return mad.Modifier(p.number)
-}
-
-// status returns the port as the log tells it.
-func (p *port) status() events.PortStatus {
-	status := events.PortStatus{End: p.end(), State: p.state()}
-	if status.State == events.Down {
-		return status
-	}
-	if p.peer != nil {
-		status.Peer = p.peer.end()
-		status.Width, status.Speed = p.info.Link(p.addressed().info.Capabilities)
-		mtu, lanes := p.agreed()
-		status.MTU, status.Lanes = mtu.Bytes(), lanes.Count()
-	}
-	if p.addressed() == p {
-		status.GUID, status.LID, status.LMC, status.Manager = p.guid, p.info.LID, p.info.LMC, p.info.Manager
-	}
-	return status
-}
-
-// agreed returns a cabled port's packet size and lanes: the most that both ends can do, unless the link is
-// past Init, when changing them would interrupt it.
-func (p *port) agreed() (mad.MTU, mad.LaneCode) {
-	if p.info.State > mad.Init {
-		return p.info.MTU, p.info.Lanes
-	}
-	return min(p.info.MTUCap, p.peer.info.MTUCap), max(1, min(p.info.LaneCap, p.peer.info.LaneCap))
-}
-
-func (p *port) state() events.PortState {
-	switch own := p.number == 0 && p.owner.isSwitch(); {
-	case own && (!p.owner.Enhanced || !p.isUp()):
-		return events.Active // it has no link to bring up
-	case !p.isUp():
-		return events.Down
-	case !own && p.peer == nil:
-		return events.Silent
-	case p.info.State == mad.Active:
-		return events.Active
-	}
-	return events.Waiting
 }
 
 func (p *port) name() string {

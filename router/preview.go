@@ -2,6 +2,7 @@ package router
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector"
@@ -36,6 +37,16 @@ func PreviewFor(focus *history.Focus, state *projector.State, body events.Body) 
 	snap()
 	plan, err := rehearsal.Settle()
 	return Preview{history.Measure(frames, focus), before, maxLoad(state), len(plan.Waves), plan.Notes}, err
+}
+
+// RequireSeamless returns an error if a drain would cut a pair off, even for one wave. It uses up the state.
+func RequireSeamless(state *projector.State, drain *events.Drain) error {
+	preview, err := PreviewOf(state, drain)
+	if err == nil && preview.Interrupted > 0 {
+		return fmt.Errorf("there is no safe order in which to move traffic off %s without stopping %d pairs of hosts for a moment; "+
+			"--force does that", drain.Place, preview.Interrupted)
+	}
+	return err
 }
 
 func maxLoad(state *projector.State) int {

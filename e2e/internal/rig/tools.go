@@ -14,8 +14,9 @@ type Tools string
 
 // The sets.
 const (
-	Ibsim  Tools = "ibsim" // with infiniband-diags
-	OpenSM Tools = "opensm"
+	Ibsim   Tools = "ibsim" // with infiniband-diags
+	OpenSM  Tools = "opensm"
+	Browser Tools = "browser"
 )
 
 // Fetch lets this process and its children find a set of programs.

@@ -1,0 +1,47 @@
+package hwbridge
+
+import (
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/hwbridge/mad"
+)
+
+// status returns the port as the log tells it.
+func (p *port) status() events.PortStatus {
+	status := events.PortStatus{End: p.end(), State: p.state()}
+	if status.State == events.Down {
+		return status
+	}
+	if p.peer != nil {
+		status.Peer = p.peer.end()
+		status.Width, status.Speed = p.info.Link(p.addressed().info.Capabilities)
+		mtu, lanes := p.agreed()
+		status.MTU, status.Lanes = mtu.Bytes(), lanes.Count()
+	}
+	if p.addressed() == p {
+		status.GUID, status.LID, status.LMC, status.Manager = p.guid, p.info.LID, p.info.LMC, p.info.Manager
+	}
+	return status
+}
+
+// agreed returns a cabled port's packet size and lanes: the most that both ends can do, unless the link is
+// past Init, when changing them would interrupt it.
+func (p *port) agreed() (mad.MTU, mad.LaneCode) {
+	if p.info.State > mad.Init {
+		return p.info.MTU, p.info.Lanes
+	}
+	return min(p.info.MTUCap, p.peer.info.MTUCap), max(1, min(p.info.LaneCap, p.peer.info.LaneCap))
+}
+
+func (p *port) state() events.PortState {
+	switch own := p.number == 0 && p.owner.isSwitch(); {
+	case own && (!p.owner.Enhanced || !p.isUp()):
+		return events.Active // it has no link to bring up
+	case !p.isUp():
+		return events.Down
+	case !own && p.peer == nil:
+		return events.Silent
+	case p.info.State == mad.Active:
+		return events.Active
+	}
+	return events.Waiting
+}

@@ -1,0 +1,60 @@
+package fabric
+
+import (
+	"slices"
+
+	"github.com/fabricctl/fabricctl/events"
+)
+
+// Widen makes room for at least this many LIDs in Homes, and so in Routes.
+func (g *Graph) Widen(entries int) {
+	if entries > len(g.Homes) {
+		g.house(events.LID(entries-1), Home{Switch: NoSwitch})
+	}
+}
+
+// Without returns the graph after these switches lost cables, as the topology now shows. Indexes and the
+// length of Homes stay, so a switch that is gone remains as a vertex with no links and no LID.
+func (g *Graph) Without(touched []Switch, t *Topology, lidOf Addresses) *Graph {
+	after := &Graph{slices.Clone(g.Switches), slices.Clone(g.Homes)}
+	for _, s := range touched {
+		was := g.Switches[s]
+		after.Homes[was.LID] = Home{Switch: NoSwitch}
+		for _, host := range was.Hosts {
+			after.Homes[host.LID] = Home{Switch: NoSwitch}
+		}
+		if node := t.Nodes[was.GUID]; node != nil {
+			after.describe(s, node, t, lidOf)
+		} else {
+			after.Switches[s] = Vertex{GUID: was.GUID, Far: slices.Repeat([]Switch{NoSwitch}, len(was.Far))}
+		}
+	}
+	return after
+}
+
+// Prune takes out the cables that only one of their ends reports, and says whether there were any.
+func (g *Graph) Prune(t *Topology) (pruned bool) {
+	for s := range Switch(len(g.Switches)) {
+		v := &g.Switches[s]
+		oneSided := func(port events.Port, far events.End) bool {
+			if t.Port(far).Peer == (events.End{Node: v.GUID, Port: port}) {
+				return false
+			}
+			pruned, v.Far[port] = true, NoSwitch
+			return true
+		}
+		v.Links = slices.DeleteFunc(v.Links, func(l Link) bool {
+			return oneSided(l.Port, events.End{Node: g.Switches[l.To].GUID, Port: l.ToPort})
+		})
+		v.Hosts = slices.DeleteFunc(v.Hosts, func(h Host) bool {
+			g.Homes[h.LID] = Home{Switch: NoSwitch}
+			return oneSided(h.SwitchPort, h.End)
+		})
+	}
+	for s, v := range g.Switches {
+		for _, host := range v.Hosts {
+			g.Homes[host.LID] = Home{Switch(s), host.SwitchPort}
+		}
+	}
+	return pruned
+}
