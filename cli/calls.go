@@ -40,6 +40,7 @@ func (m *manager) takeCalls(desk *control.Desk) error {
 		drainRequest.Serve(desk, (&drainer{manager: m}).drain),
 		incidentsLookup.serve(desk, m.projection),
 		knownLookup.serve(desk, m.projection),
+		devicesLookup.serve(desk, m.projection),
 		writtenLookup.serve(desk, m.projection),
 	)
 }

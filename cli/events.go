@@ -80,7 +80,7 @@ func (e eventsCommand) Run(c *call) error {
 		return err
 	}
 	return c.reading(func(s *source) error {
-		nodes, err := s.nodes(e.Node)
+		nodes, devices, err := s.nodes(e.Node)
 		if err != nil {
 			return err
 		}
@@ -89,7 +89,7 @@ func (e eventsCommand) Run(c *call) error {
 			return err
 		}
 		return e.each(s, max(before, e.After), e.Follow, func(event events.Event) error {
-			if nodes != nil && !history.Mentions(event, nodes) || !e.admits(event) {
+			if nodes != nil && !history.Mentions(event, nodes, devices) || !e.admits(event) {
 				return nil
 			}
 			event.Time = event.Time.Local()

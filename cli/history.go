@@ -26,6 +26,7 @@ func (h historyCommand) Run(c *call) error {
 		if err != nil {
 			return err
 		}
+		incidents = history.OnInfiniBand(incidents)
 		for n, incident := range incidents {
 			incidents[n] = incident.At(places).In(time.Local)
 		}

@@ -59,7 +59,11 @@ type incidentStories []history.Incident
 func (stories incidentStories) write(s *sheet) {
 	for _, i := range stories {
 		s.rows(row{"incident", fmt.Sprintf("%d: %s", i.ID, i.Summary)}, row{"began", i.Happened()})
-		s.rows(impactRows(i.Impact, i.Lasted())...)
+		written := tableEntries(i.Entries)
+		if i.Ethernet {
+			written = row{"ports", counted(i.Entries, "flow", "flows") + " got another"}
+		}
+		s.rows(impactRows(i.Impact, i.Lasted(), written)...)
 		if i.Open {
 			s.rows(row{"open", "the fabric has not converged"})
 		}
@@ -69,6 +73,9 @@ func (stories incidentStories) write(s *sheet) {
 			pair := i.Examples[0]
 			s.line()
 			s.line("next", fmt.Sprintf("fabricctl path %s %s --at %d", quoted(pair.From.String()), quoted(pair.To.String()), i.ID))
+			if i.Ethernet {
+				continue
+			}
 			if i.Lost > 0 && len(i.Changes) > 0 {
 				s.line("", "fabricctl history "+quoted(i.Changes[0].At.String()))
 			}
@@ -79,7 +86,9 @@ func (stories incidentStories) write(s *sheet) {
 
 func pairs(n int) string { return counted(n, "pair", "pairs") }
 
-func impactRows(impact history.Impact, lasted string) []row {
+func tableEntries(n int) row { return row{"tables", counted(n, "entry", "entries") + " changed"} }
+
+func impactRows(impact history.Impact, lasted string, written row) []row {
 	healed := pairs(impact.Affected-min(impact.Lost, impact.Affected)) + " until the repair"
 	if lasted != "" && impact.Affected > impact.Lost {
 		healed += " (" + lasted + ")"
@@ -92,7 +101,7 @@ func impactRows(impact history.Impact, lasted string) []row {
 	for _, pair := range impact.Examples {
 		examples = append(examples, fmt.Sprintf("%v to %v", pair.From, pair.To))
 	}
-	rows = append(rows, row{"moved", pairs(impact.Moved)}, row{"tables", counted(impact.Entries, "entry", "entries") + " changed"})
+	rows = append(rows, row{"moved", pairs(impact.Moved)}, written)
 	return append(rows, listed("such as", examples)...)
 }
 

@@ -61,7 +61,11 @@ func (f focusFlags) focus(s *source) (*history.Focus, error) {
 	if err != nil {
 		return nil, err
 	}
-	focus, unknown := history.NewFocus(known, hosts, peers)
+	devices, err := devicesLookup.ask(s, struct{}{})
+	if err != nil {
+		return nil, err
+	}
+	focus, unknown := history.NewFocus(known, devices, hosts, peers)
 	if len(unknown) > 0 {
 		fmt.Fprintf(s.log, "no host of this fabric is called %s\n", some(unknown))
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/events/embedded"
 	"github.com/fabricctl/fabricctl/projector"
+	"github.com/fabricctl/fabricctl/projector/ethernet"
 	"github.com/fabricctl/fabricctl/projector/fabric"
 	"github.com/fabricctl/fabricctl/projector/store"
 )
@@ -27,6 +28,9 @@ var (
 	writtenLookup   = newLookup("written", (*store.Projection).Written)
 	knownLookup     = newLookup("known", func(p *store.Projection, ctx context.Context, _ struct{}) (*fabric.Topology, error) {
 		return p.Known(ctx)
+	})
+	devicesLookup = newLookup("devices", func(p *store.Projection, ctx context.Context, _ struct{}) (ethernet.Directory, error) {
+		return p.Devices(ctx)
 	})
 )
 
@@ -69,25 +73,33 @@ func (s *source) project() error {
 // known returns every node that the fabric ever had.
 func (s *source) known() (*fabric.Topology, error) { return knownLookup.ask(s, struct{}{}) }
 
-// nodes returns the nodes, present or past, that some names stand for.
-func (s *source) nodes(names []string) (guids []events.GUID, err error) {
+// nodes returns the nodes, present or past, and the Ethernet devices that some names stand for.
+// Both are nil if there are no names.
+func (s *source) nodes(names []string) (guids []events.GUID, devices ethernet.Directory, err error) {
 	if len(names) == 0 {
-		return nil, nil
+		return nil, nil, nil
 	}
 	known, err := s.known()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
+	directory, err := devicesLookup.ask(s, struct{}{})
+	if err != nil {
+		return nil, nil, err
+	}
+	guids, devices = []events.GUID{}, ethernet.Directory{}
 	for _, name := range names {
 		ends, err := known.Ends(name)
-		if err != nil {
-			return nil, err
+		if device, address, found := directory.Find(name); found {
+			devices[device] = address
+		} else if err != nil {
+			return nil, nil, err
 		}
 		for _, end := range ends {
 			guids = append(guids, end.Node)
 		}
 	}
-	return guids, nil
+	return guids, devices, nil
 }
 
 // State makes a source a history.Log.

@@ -63,11 +63,13 @@ func (c *call) stateAt(at moment) (state *projector.State, err error) {
 	return state, err
 }
 
+var errUnread = errors.New("the fabric had not been read by then: `fabricctl events` shows where the log begins")
+
 // fabricAt is state, but refuses a moment at which nothing was known.
 func (s *source) fabricAt(at moment) (*projector.State, error) {
 	state, err := s.state(at.When)
 	if err == nil && state.Observed == 0 {
-		err = errors.New("the fabric had not been read by then: `fabricctl events` shows where the log begins")
+		err = errUnread
 	}
 	return state, err
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector"
+	"github.com/fabricctl/fabricctl/projector/ethernet"
 	"github.com/fabricctl/fabricctl/projector/history"
 )
 
@@ -18,32 +19,59 @@ type pathCommand struct {
 
 type pathReport struct {
 	asOf
-	Paths []history.Path `json:"paths"` // each is followed by its way back
+	Paths []history.Path   `json:"paths"`           // each is followed by its way back
+	Flows []ethernet.Route `json:"flows,omitempty"` // on Ethernet
 }
 
 func (p pathCommand) Run(c *call) error {
 	return c.reading(func(s *source) error {
-		state, err := s.fabricAt(p.At)
+		r, err := p.trace(s)
 		if err != nil {
 			return err
 		}
-		from, err := s.addressed(state, p.From)
-		if err != nil {
-			return err
-		}
-		to, err := s.addressed(state, p.To)
-		if err != nil {
-			return err
-		}
-		r := pathReport{asOfState(state), history.Paths(state, from, to)}
-		if len(r.Paths) == 0 {
-			return errors.New("both ends are the same port")
-		}
-		if err := c.show(r); err != nil || !slices.ContainsFunc(r.Paths, func(p history.Path) bool { return !p.Arrives }) {
+		broken := slices.ContainsFunc(r.Paths, func(p history.Path) bool { return !p.Arrives }) ||
+			slices.ContainsFunc(r.Flows, func(flow ethernet.Route) bool { return flow.Way.Broke != "" })
+		if err := c.show(r); err != nil || !broken {
 			return err
 		}
 		return fault{errors.New("packets did not arrive")}
 	})
+}
+
+// trace looks on both fabrics, since a host may have the same name on each.
+func (p pathCommand) trace(s *source) (r pathReport, err error) {
+	state, err := s.state(p.At.When)
+	if err != nil {
+		return r, err
+	}
+	r = pathReport{asOf: asOfState(state), Paths: []history.Path{}}
+	flows, noFlows := p.flows(state.Ethernet)
+	paths, noPaths := p.paths(s, state)
+	if r.Flows, r.Paths = flows, append(r.Paths, paths...); noFlows == nil || noPaths == nil {
+		return r, nil
+	}
+	if _, address, _ := state.Ethernet.Directory().Find(p.From); !state.Ethernet.Empty() && (address.IsValid() || state.Observed == 0) {
+		return r, noFlows
+	}
+	return r, noPaths
+}
+
+func (p pathCommand) paths(s *source, state *projector.State) ([]history.Path, error) {
+	if state.Observed == 0 {
+		return nil, errUnread
+	}
+	from, err := s.addressed(state, p.From)
+	if err != nil {
+		return nil, err
+	}
+	to, err := s.addressed(state, p.To)
+	if err != nil {
+		return nil, err
+	}
+	if paths := history.Paths(state, from, to); len(paths) > 0 {
+		return paths, nil
+	}
+	return nil, errors.New("both ends are the same port")
 }
 
 // addressed finds a node's ports in a state, or else among the nodes of other times.
@@ -77,6 +105,9 @@ func (r pathReport) write(s *sheet) {
 		if !path.Arrives {
 			s.line("  BROKEN: " + path.Broke)
 		}
+	}
+	for _, route := range r.Flows {
+		writeRoute(s, route)
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os/user"
 	"slices"
 	"strings"
 
@@ -29,7 +28,7 @@ func (a roceAdd) Run(c *call) error {
 	if a.Connections < 1 {
 		return errors.New("--connections takes 1 or more")
 	}
-	request := roce.Request{Job: a.Job, User: operatorName(), Ring: a.Ring, AllToAll: a.AllToAll, Connections: a.Connections}
+	request := roce.Request{Job: a.Job, User: operator(), Ring: a.Ring, AllToAll: a.AllToAll, Connections: a.Connections}
 	for _, flow := range a.Flow {
 		from, to, paired := strings.Cut(flow, ",")
 		if !paired {
@@ -44,20 +43,13 @@ type roceEnd struct {
 	Job events.Name `arg:""`
 }
 
-func (e roceEnd) Run(c *call) error { return askToSteer(c, endRequest, ending{e.Job, operatorName()}) }
+func (e roceEnd) Run(c *call) error { return askToSteer(c, endRequest, ending{e.Job, operator()}) }
 
 type roceForget struct {
 	Names []string `arg:"" help:"Stop their bridges first, or they will report again."`
 }
 
 func (f roceForget) Run(c *call) error { return askToSteer(c, forgetRequest, f.Names) }
-
-func operatorName() string {
-	if operator, err := user.Current(); err == nil {
-		return operator.Username
-	}
-	return ""
-}
 
 func askToSteer[Request any](c *call, command control.Call[Request, steered], request Request) error {
 	server, err := c.connect(embedded.Operator)

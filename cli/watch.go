@@ -18,7 +18,7 @@ func (w watchCommand) Run(c *call) error {
 	}
 	return c.reading(func(s *source) (err error) {
 		var watch history.Watch
-		if watch.Nodes, err = s.nodes(w.Node); err != nil {
+		if watch.Nodes, watch.Devices, err = s.nodes(w.Node); err != nil {
 			return err
 		}
 		if watch.State, err = w.start(s); err != nil {
@@ -30,7 +30,7 @@ func (w watchCommand) Run(c *call) error {
 			}
 		}
 		return w.each(s, watch.State.Seq, true, func(event events.Event) error {
-			if change := watch.Apply(event); len(change.Switches) > 0 && w.admits(event) {
+			if change := watch.Apply(event); !change.Empty() && w.admits(event) {
 				return c.printRoutes(change)
 			}
 			return nil

@@ -61,7 +61,7 @@ func (r whatifReport) rows() []row {
 	}
 	return slices.Concat(
 		[]row{{"as of", r.asOf.String()}, {"losing", losing}},
-		impactRows(r.Impact, ""),
+		impactRows(r.Impact, "", tableEntries(r.Impact.Entries)),
 		[]row{{"busiest link", fmt.Sprintf("%s before, %s after", pairs(r.LoadBefore), count(r.LoadAfter))}},
 		listed("notes", r.Notes),
 	)

@@ -16,6 +16,7 @@ import (
 	"github.com/fabricctl/fabricctl/e2e/internal/rig"
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/ethernet"
+	"github.com/fabricctl/fabricctl/projector/history"
 	"github.com/fabricctl/fabricctl/router/roce"
 )
 
@@ -202,6 +203,14 @@ func TestRoCEInNamespaces(t *testing.T) {
 		}
 		s.trial(c, fmt.Sprint("permutation ", seed), targets, 2*seed, flags...)
 	}
+
+	// Both ends and many hosts spoke of each failure, and it is one incident.
+	var incidents []history.Incident
+	succeed(t, json.Unmarshal([]byte(s.run("fabricctl", "incidents", "--json")), &incidents))
+	if len(incidents) != 5 || incidents[0].Place != "leaf0:up3 - spine3:down0" || incidents[0].Affected == 0 || incidents[0].Lost > 0 || incidents[0].Open {
+		t.Errorf("incidents: %+v", incidents)
+	}
+	t.Log(s.run("fabricctl", "incidents", fmt.Sprint(incidents[0].ID)))
 
 	// A hash that cannot be asked is not guessed at.
 	c.leaves[1].set("ipv4/fib_multipath_hash_policy", 1)

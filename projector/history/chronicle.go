@@ -16,6 +16,9 @@ type Chronicle struct {
 	frame Frame // the latest, for the next to share with
 	trap  *Step // which the next reading may name as its cause
 	open  *Record
+
+	onEthernet *Record    // which may be open beside that one
+	calm       events.Seq // the latest event after which nothing was under way
 }
 
 // A Record is an incident before it is measured.
@@ -23,6 +26,8 @@ type Record struct {
 	Incident
 	Frames []Frame // from before it, and after each event that changed what devices hold
 	shown  []int   // by step: its frame
+
+	flows *flowTrails // in place of frames, on Ethernet
 }
 
 // NewChronicle takes ownership of a state in which no incident is open.
@@ -33,6 +38,21 @@ const trapLife = time.Minute
 
 // Apply folds the next event, and returns the incident that it closes, if any.
 func (c *Chronicle) Apply(event events.Event) *Record {
+	if c.open == nil && c.onEthernet == nil && (c.trap == nil || event.Kind == events.KindTraps) {
+		c.calm = c.state.Seq
+	}
+	switch event.Body.(type) {
+	case *events.Ethernet, *events.Job, *events.Steering, *events.Delivered:
+		return c.applyEthernet(event)
+	}
+	closed := c.applyInfiniBand(event)
+	if closed == nil && c.overdue(event) {
+		return c.closeEthernet()
+	}
+	return closed
+}
+
+func (c *Chronicle) applyInfiniBand(event events.Event) *Record {
 	if c.trap != nil && event.Time.Sub(c.trap.Time) > trapLife {
 		c.trap = nil
 	}
@@ -48,7 +68,7 @@ func (c *Chronicle) Apply(event events.Event) *Record {
 		}
 	case *events.Plan, *events.Applied:
 	default:
-		belongs = false // it is not about InfiniBand
+		belongs = false // this version does not know it
 	}
 	if c.open == nil || !belongs {
 		c.state.Apply(event)
@@ -64,21 +84,20 @@ func (c *Chronicle) Apply(event events.Event) *Record {
 	return closed
 }
 
-// Unfinished returns the incident that is open, if any.
-func (c *Chronicle) Unfinished() *Record { return c.open }
+// Unfinished returns the incidents that are open.
+func (c *Chronicle) Unfinished() []*Record {
+	return slices.DeleteFunc([]*Record{c.open, c.onEthernet}, func(r *Record) bool { return r == nil })
+}
 
 // Safe returns the latest event after which a new chronicle would tell the rest just as this one.
 func (c *Chronicle) Safe() events.Seq {
-	switch {
-	case c.open != nil:
-		return c.open.First() - 1
-	case c.trap != nil:
-		return c.trap.Seq - 1
+	if c.open != nil || c.onEthernet != nil || c.trap != nil {
+		return c.calm
 	}
 	return c.state.Seq
 }
 
-// Records yields the incidents in the events that follow, and at the end the one that is still open.
+// Records yields the incidents in the events that follow, and at the end those that are still open.
 func (c *Chronicle) Records(log iter.Seq2[events.Event, error]) iter.Seq2[*Record, error] {
 	return func(yield func(*Record, error) bool) {
 		for event, err := range log {
@@ -90,8 +109,10 @@ func (c *Chronicle) Records(log iter.Seq2[events.Event, error]) iter.Seq2[*Recor
 				return
 			}
 		}
-		if c.open != nil {
-			yield(c.open, nil)
+		for _, open := range c.Unfinished() {
+			if !yield(open, nil) {
+				return
+			}
 		}
 	}
 }
@@ -112,10 +133,8 @@ func (c *Chronicle) begin(event events.Event) {
 }
 
 func (c *Chronicle) extend(event events.Event) {
-	r, changes := c.open, changesBy(c.state, event)
-	r.Timeline = append(r.Timeline, stepOf(c.state, event, changes))
-	r.Last, r.Ended, r.Changes = event.Seq, event.Time, append(r.Changes, changes...)
-	c.state.Apply(event)
+	r := c.open
+	r.note(c.state, event, changesBy(c.state, event))
 	// While a fabric first comes up nobody can be hurt, and its tables are large.
 	if kind := event.Kind; (kind == events.KindObservation || kind == events.KindApplied) && r.Frames[0].observed > 0 {
 		c.frame = c.frame.Next(c.state)
@@ -126,10 +145,24 @@ func (c *Chronicle) extend(event events.Event) {
 	}
 }
 
+// note takes an event down, and folds it.
+func (r *Record) note(s *projector.State, event events.Event, changes []Change) {
+	r.Timeline = append(r.Timeline, stepOf(s, event, changes))
+	r.Last, r.Ended, r.Changes = event.Seq, event.Time, append(r.Changes, changes...)
+	s.Apply(event)
+}
+
+func (r *Record) impact(focus *Focus) Impact {
+	if r.Ethernet {
+		return r.flows.measure(focus, len(r.Timeline))
+	}
+	return Measure(r.Frames, focus)
+}
+
 // Measure returns the incident as the pairs in focus felt it.
 func (r *Record) Measure(focus *Focus) Incident {
 	incident := r.Incident
-	incident.Impact, incident.Timeline = Measure(r.Frames, focus), slices.Clone(r.Timeline)
+	incident.Impact, incident.Timeline = r.impact(focus), slices.Clone(r.Timeline)
 	var back time.Time
 	for n := range incident.Timeline {
 		step := &incident.Timeline[n]
@@ -151,7 +184,7 @@ func (r *Record) Measure(focus *Focus) Incident {
 }
 
 func (r *Record) opening() string {
-	if r.Frames[0].observed == 0 {
+	if !r.Ethernet && r.Frames[0].observed == 0 {
 		return "the fabric was first read"
 	}
 	return r.Timeline[slices.IndexFunc(r.Timeline, func(step Step) bool { return step.Seq == r.ID })].Text

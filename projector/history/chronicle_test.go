@@ -151,7 +151,7 @@ func TestImpactIsThatOfEachPair(t *testing.T) {
 		s.heal(s.cut(nodes[random.IntN(len(nodes))].Name()))
 		record := s.records(0)[1]
 		for _, lists := range [][2][]string{{hosts, nil}, {hosts, peers}, {hosts[:1], nil}} {
-			focus, _ := history.NewFocus(topology, lists[0], lists[1])
+			focus, _ := history.NewFocus(topology, nil, lists[0], lists[1])
 			got := record.Measure(focus)
 			if want := tally(record.Frames, lists[0], lists[1]); [3]int{got.Affected, got.Lost, got.Moved} != want {
 				t.Errorf("seed %d, %v: %+v; affected, lost and moved are %v", seed, lists, got.Impact, want)

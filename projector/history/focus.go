@@ -1,17 +1,21 @@
 package history
 
 import (
+	"cmp"
+	"net/netip"
 	"slices"
 
 	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector/ethernet"
 	"github.com/fabricctl/fabricctl/projector/fabric"
 )
 
 // A Focus is the pairs that matter to someone: those between some hosts and their peers, either way.
 // The nil Focus has every pair.
 type Focus struct {
-	roles map[events.GUID]role
-	rest  role // of the nodes that are not listed
+	roles     map[events.GUID]role
+	addresses map[netip.Addr]role // on Ethernet
+	rest      role                // of the nodes that are not listed
 }
 
 type role uint8
@@ -23,8 +27,8 @@ const (
 
 // NewFocus finds the hosts of two lists of names, and returns the names that fit none. Without peers the hosts
 // talk among themselves, as a job's do, and a single one talks to anyone.
-func NewFocus(t *fabric.Topology, hosts, peers []string) (focus *Focus, unknown []string) {
-	focus, directory, own := &Focus{roles: map[events.GUID]role{}}, t.Directory(), asHost
+func NewFocus(t *fabric.Topology, devices ethernet.Directory, hosts, peers []string) (focus *Focus, unknown []string) {
+	focus, directory, own := &Focus{roles: map[events.GUID]role{}, addresses: map[netip.Addr]role{}}, t.Directory(), asHost
 	switch {
 	case len(peers) > 0:
 	case len(hosts) == 1:
@@ -35,7 +39,9 @@ func NewFocus(t *fabric.Topology, hosts, peers []string) (focus *Focus, unknown 
 	cast := func(names []string, r role) {
 		for _, name := range names {
 			nodes := slices.DeleteFunc(directory.Matching(name), (*fabric.Node).IsSwitch)
-			if len(nodes) == 0 {
+			if _, address, _ := devices.Find(name); address.IsValid() {
+				focus.addresses[address] |= r
+			} else if len(nodes) == 0 {
 				unknown = append(unknown, name)
 			}
 			for _, node := range nodes {
@@ -52,6 +58,9 @@ func NewFocus(t *fabric.Topology, hosts, peers []string) (focus *Focus, unknown 
 func (f *Focus) Empty() bool {
 	all := f.rest
 	for _, r := range f.roles {
+		all |= r
+	}
+	for _, r := range f.addresses {
 		all |= r
 	}
 	return all != asHost|asPeer
@@ -78,6 +87,13 @@ func (f *Focus) roleOf(node events.GUID) role {
 		return r
 	}
 	return f.rest
+}
+
+func (f *Focus) roleAt(address netip.Addr) role {
+	if f == nil {
+		return asHost | asPeer
+	}
+	return cmp.Or(f.addresses[address], f.rest)
 }
 
 func (r role) talksTo(other role) bool {

@@ -13,7 +13,8 @@ type Incident struct {
 	ID       events.Seq `json:"id"` // the event that opened it
 	Last     events.Seq `json:"last"`
 	Open     bool       `json:"open,omitzero"`
-	Failure  bool       `json:"failure"` // something was lost, or pairs were cut off
+	Ethernet bool       `json:"ethernet,omitzero"` // its pairs are then hosts with a flow, and its entries source ports
+	Failure  bool       `json:"failure"`           // something was lost, or pairs were cut off
 	Place    string     `json:"place"`
 	Summary  string     `json:"summary"`
 	Earliest time.Time  `json:"earliest,omitzero"` // if no trap told of it, it happened between this and Began

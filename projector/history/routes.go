@@ -2,12 +2,15 @@ package history
 
 import (
 	"bytes"
+	"fmt"
 	"maps"
+	"net/netip"
 	"slices"
 	"time"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector"
+	"github.com/fabricctl/fabricctl/projector/ethernet"
 	"github.com/fabricctl/fabricctl/projector/fabric"
 )
 
@@ -24,6 +27,16 @@ type RouteChange struct {
 	Wave     events.Wave    `json:"wave,omitzero"`
 	Entries  int            `json:"entries"`
 	Switches []SwitchChange `json:"switches"`
+
+	// On Ethernet, it is what one event did to links or to flows.
+	Links []Change         `json:"links,omitempty"`
+	Flows []ethernet.Entry `json:"flows,omitempty"` // with a new port or uplink
+	Ended events.Name      `json:"ended,omitzero"`  // a job whose flows are gone
+}
+
+// Empty says whether there is nothing to tell.
+func (c RouteChange) Empty() bool {
+	return len(c.Switches)+len(c.Links)+len(c.Flows) == 0 && c.Ended == ""
 }
 
 // A SwitchChange is one switch's part of a RouteChange.
@@ -43,8 +56,9 @@ type RouteRun struct {
 // A Watch folds a log, and tells the changes to routes. With Nodes it tells only of their tables, and of the
 // routes to those that are hosts.
 type Watch struct {
-	State *projector.State
-	Nodes []events.GUID
+	State   *projector.State
+	Nodes   []events.GUID
+	Devices ethernet.Directory // the same for Ethernet
 }
 
 // Whole returns the present tables, as a change from none.
@@ -53,11 +67,16 @@ func (w Watch) Whole() RouteChange {
 	for _, guid := range slices.Sorted(maps.Keys(w.State.Tables)) {
 		w.add(&change, events.TableChange{Switch: guid, Runs: fabric.Table{}.Diff(w.State.Tables[guid])})
 	}
+	change.Flows = w.wantedFlows(w.State.Ethernet.List("", netip.Addr{}))
 	return change
 }
 
-// Apply folds the next event. The change has no switches if there is nothing to tell.
+// Apply folds the next event.
 func (w Watch) Apply(event events.Event) RouteChange {
+	switch event.Body.(type) {
+	case *events.Ethernet, *events.Job, *events.Steering:
+		return w.applyEthernet(event)
+	}
 	s := w.State
 	change, tables := RouteChange{Seq: event.Seq, Time: event.Time, Kind: event.Kind, Reason: "read from the fabric"}, s.TableChanges(event)
 	if applied, ok := event.Body.(*events.Applied); ok && len(tables) > 0 {
@@ -75,6 +94,30 @@ func (w Watch) Apply(event events.Event) RouteChange {
 		w.add(&change, table)
 	}
 	return change
+}
+
+func (w Watch) applyEthernet(event events.Event) RouteChange {
+	s, links := w.State, changesBy(w.State, event)
+	change := RouteChange{Seq: event.Seq, Time: event.Time, Kind: event.Kind, Reason: stepOf(s, event, links).Text, Switches: []SwitchChange{}}
+	change.Links = slices.DeleteFunc(links, func(link Change) bool { return !w.wantsDevice(link.At.device(), link.Peer.device()) })
+	if job, ok := event.Body.(*events.Job); ok && s.Ethernet.Jobs[job.Name] != nil {
+		change.Ended = job.Name
+	}
+	s.Apply(event)
+	if steering, ok := event.Body.(*events.Steering); ok {
+		change.Flows = w.wantedFlows(s.Ethernet.Steers(steering))
+	}
+	return change
+}
+
+func (w Watch) wantedFlows(flows []ethernet.Entry) []ethernet.Entry {
+	return slices.DeleteFunc(flows, func(flow ethernet.Entry) bool {
+		return !w.wantsDevice(flow.Uplink.Switch, flow.FromHost, flow.ToHost, events.Name(flow.From.String()), events.Name(flow.To.String()))
+	})
+}
+
+func (w Watch) wantsDevice(names ...events.Name) bool {
+	return w.Devices == nil || slices.ContainsFunc(names, func(name events.Name) bool { _, wanted := w.Devices[name]; return wanted })
 }
 
 func (w Watch) wantsTable(guid events.GUID) bool {
@@ -116,7 +159,12 @@ func (w Watch) toHosts(runs events.Runs) (kept events.Runs) {
 	return kept
 }
 
-// Mentions says whether an event names any of some nodes. Whatever its kind, it spells their GUIDs one way.
-func Mentions(event events.Event, nodes []events.GUID) bool {
+// Mentions says whether an event names any of some nodes or devices. Whatever its kind, it spells their GUIDs one way.
+func Mentions(event events.Event, nodes []events.GUID, devices ethernet.Directory) bool {
+	for name, address := range devices {
+		if bytes.Contains(event.Data, fmt.Appendf(nil, "%q", name)) || bytes.Contains(event.Data, fmt.Appendf(nil, "%q", address)) {
+			return true
+		}
+	}
 	return slices.ContainsFunc(nodes, func(guid events.GUID) bool { return bytes.Contains(event.Data, []byte(guid.String())) })
 }

@@ -1,7 +1,9 @@
 package history
 
 import (
+	"cmp"
 	"iter"
+	"slices"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector"
@@ -24,21 +26,34 @@ func Search(log Log, index func(Filter) ([]Incident, error), filter Filter, focu
 			return candidates, err
 		}
 		touched := []Incident{}
-		for record, err := range Revisit(log, candidates) {
-			if err != nil {
-				return nil, err
-			}
-			if incident := record.Measure(focus); incident.touched() {
-				touched = append(touched, incident)
+		for _, oneFabric := range [][]Incident{OnInfiniBand(candidates), onEthernet(candidates)} {
+			for record, err := range Revisit(log, oneFabric) {
+				if err != nil {
+					return nil, err
+				}
+				if incident := record.Measure(focus); incident.touched() {
+					touched = append(touched, incident)
+				}
 			}
 		}
+		slices.SortFunc(touched, func(a, b Incident) int { return cmp.Compare(a.ID, b.ID) })
 		if len(touched) >= filter.Last || len(candidates) < wide.Last {
 			return filter.Trim(touched), nil
 		}
 	}
 }
 
+// OnInfiniBand leaves out the incidents on Ethernet.
+func OnInfiniBand(incidents []Incident) []Incident {
+	return slices.DeleteFunc(slices.Clone(incidents), func(i Incident) bool { return i.Ethernet })
+}
+
+func onEthernet(incidents []Incident) []Incident {
+	return slices.DeleteFunc(slices.Clone(incidents), func(i Incident) bool { return !i.Ethernet })
+}
+
 // Revisit folds the log through some incidents again, and yields their records, which have the frames.
+// They must be of one fabric, since only those never overlap.
 func Revisit(log Log, incidents []Incident) iter.Seq2[*Record, error] {
 	// Within this many events, folding on is cheaper than fetching a state.
 	const near = 1000

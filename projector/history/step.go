@@ -22,6 +22,8 @@ func changesBy(s *projector.State, event events.Event) (changes []Change) {
 		}
 	case *events.Drain:
 		return drainChanges(s.Topology, body)
+	case *events.Ethernet:
+		return linkChanges(s.Ethernet, body)
 	}
 	return nil
 }
@@ -73,6 +75,14 @@ func stepOf(s *projector.State, event events.Event, changes []Change) Step {
 		text = tellPlan(body)
 	case *events.Applied:
 		text = tellWave(s, body)
+	case *events.Ethernet:
+		stage, text = "read", tellEthernet(body, changes)
+	case *events.Job:
+		text = tellJob(body)
+	case *events.Steering:
+		text = tellSteering(body)
+	case *events.Delivered:
+		text = s.Ethernet.Names().Of(body.Host) + " took its ports"
 	}
 	return Step{Seq: event.Seq, Time: event.Time, Stage: stage, Text: fabric.Printable(text)}
 }

@@ -78,7 +78,9 @@ func (s *store) index(ctx context.Context, last events.Seq) error {
 			x.commit()
 		}
 	}
-	x.addIncident(x.chronicle.Unfinished())
+	for _, open := range x.chronicle.Unfinished() {
+		x.addIncident(open)
+	}
 	x.commit()
 	return x.err
 }

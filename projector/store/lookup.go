@@ -8,9 +8,11 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector"
+	"github.com/fabricctl/fabricctl/projector/ethernet"
 	"github.com/fabricctl/fabricctl/projector/fabric"
 	"github.com/fabricctl/fabricctl/projector/history"
 )
@@ -34,15 +36,9 @@ func (p *Projection) Known(ctx context.Context) (known *fabric.Topology, err err
 
 // Incidents returns those that a filter picks, oldest first. The work grows with the answer, not with the log.
 func (p *Projection) Incidents(ctx context.Context, filter history.Filter) ([]history.Incident, error) {
-	places := []events.End{{}}
-	if filter.Place != "" {
-		known, err := p.Known(ctx)
-		if err != nil {
-			return nil, err
-		}
-		if places, err = known.Ends(filter.Place); err != nil {
-			return nil, err
-		}
+	places, err := p.places(ctx, filter.Place)
+	if err != nil {
+		return nil, err
 	}
 	if err := p.index(ctx); err != nil {
 		return nil, err
@@ -60,6 +56,33 @@ func (p *Projection) Incidents(ctx context.Context, filter history.Filter) ([]hi
 	return filter.Trim(incidents), nil
 }
 
+// places returns where the index lists a place's incidents. The zero End lists all, and Ethernet's only there.
+func (p *Projection) places(ctx context.Context, place string) ([]events.End, error) {
+	if place == "" {
+		return []events.End{{}}, nil
+	}
+	known, err := p.Known(ctx)
+	if err != nil {
+		return nil, err
+	}
+	devices, err := p.Devices(ctx)
+	if err != nil {
+		return nil, err
+	}
+	ends, err := known.Ends(place)
+	device, _, _ := strings.Cut(place, ":")
+	if _, _, found := devices.Find(device); found {
+		return append(ends, events.End{}), nil
+	}
+	return ends, err
+}
+
+// Devices returns the Ethernet switches and hosts that there are now.
+func (p *Projection) Devices(ctx context.Context) (devices ethernet.Directory, err error) {
+	err = p.View(ctx, func(state *projector.State) { devices = state.Ethernet.Directory() })
+	return devices, err
+}
+
 // lateNews is how many events after a period an incident may open, and yet date from within it.
 const lateNews = 256
 
@@ -72,7 +95,7 @@ func (s *store) gather(found map[events.Seq]history.Incident, place events.End, 
 		if err = errors.Join(err, failure, json.Unmarshal(text, &incident)); err != nil || filter.Past(incident) {
 			break
 		}
-		if filter.Admits(incident) {
+		if filter.Admits(incident) && (filter.Place == "" || place.Node != 0 || incident.Involves(filter.Place)) {
 			found[incident.ID] = incident
 			if admitted++; admitted == filter.Last {
 				break

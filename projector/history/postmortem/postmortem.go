@@ -53,9 +53,9 @@ type chapter struct {
 // A route is one pair's path before and after.
 type route struct{ Old, New history.Path }
 
-// Write lists incidents, which are oldest first, and tells the worst of them in full.
+// Write lists incidents, which are oldest first, and tells the worst of those on InfiniBand in full.
 func Write(w io.Writer, log history.Log, subject Subject, incidents []history.Incident) error {
-	worst := slices.SortedStableFunc(slices.Values(incidents), func(a, b history.Incident) int { return cmp.Compare(b.Affected, a.Affected) })
+	worst := slices.SortedStableFunc(slices.Values(history.OnInfiniBand(incidents)), func(a, b history.Incident) int { return cmp.Compare(b.Affected, a.Affected) })
 	worst = worst[:min(len(worst), mostDrawn)]
 	slices.SortFunc(worst, func(a, b history.Incident) int { return cmp.Compare(a.ID, b.ID) })
 	d := document{Subject: subject, Incidents: incidents, Drawn: map[events.Seq]bool{}}

@@ -1,0 +1,111 @@
+package history
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector/ethernet"
+)
+
+// A host whose bridge has died never takes its ports, and must not keep an incident open for ever.
+const deliveryPatience = 10 * time.Second
+
+// applyEthernet folds an Ethernet event. An incident there runs from a link's change until the hosts have their
+// new ports, beside any on InfiniBand.
+func (c *Chronicle) applyEthernet(event events.Event) (closed *Record) {
+	s, changes := c.state.Ethernet, changesBy(c.state, event)
+	if len(changes) > 0 && !s.AwaitsSteering() || c.overdue(event) {
+		closed = c.closeEthernet()
+	}
+	if c.onEthernet == nil && len(changes) > 0 {
+		c.onEthernet = &Record{Incident: Incident{ID: event.Seq, Open: true, Ethernet: true, Began: event.Time}, flows: followFlows(s)}
+		if event.Body.(*events.Ethernet).Imported {
+			c.onEthernet.Earliest = s.Imported
+		}
+	}
+	r := c.onEthernet
+	if r == nil {
+		c.state.Apply(event)
+		return closed
+	}
+	r.note(c.state, event, changes)
+	r.flows.retrace(event, len(r.shown))
+	if r.shown = append(r.shown, len(r.shown)); s.Converged() {
+		return c.closeEthernet()
+	}
+	return closed
+}
+
+func (c *Chronicle) overdue(event events.Event) bool {
+	return c.onEthernet != nil && !c.state.Ethernet.AwaitsSteering() && event.Time.Sub(c.onEthernet.Ended) > deliveryPatience
+}
+
+func (c *Chronicle) closeEthernet() (closed *Record) {
+	if closed, c.onEthernet = c.onEthernet, nil; closed != nil {
+		closed.Open = false
+	}
+	return closed
+}
+
+func linkChanges(s *ethernet.State, seen *events.Ethernet) (changes []Change) {
+	for _, link := range s.LinkChanges(seen) {
+		change := Change{What: WentDown, At: NamedEnd{Name: link.Cable[0].String()}}
+		if link.Up {
+			change.What = CameUp
+		}
+		if far := link.Cable[1]; far.Switch != "" {
+			change.Peer.Name = far.String()
+		}
+		changes = append(changes, change)
+	}
+	return changes
+}
+
+// device returns the switch of an Ethernet link.
+func (e NamedEnd) device() events.Name {
+	name, _, _ := strings.Cut(e.Name, ":")
+	return events.Name(name)
+}
+
+// Involves says whether an Ethernet incident changed SWITCH:LINK, or any link of SWITCH.
+func (i Incident) Involves(place string) bool {
+	fits := func(end NamedEnd) bool {
+		return strings.EqualFold(end.Name, place) || strings.EqualFold(string(end.device()), place)
+	}
+	return i.Ethernet && slices.ContainsFunc(i.Changes, func(c Change) bool { return fits(c.At) || fits(c.Peer) })
+}
+
+func tellEthernet(seen *events.Ethernet, changes []Change) string {
+	switch {
+	case len(changes) > 0:
+		return Summarise(changes)
+	case seen.Imported:
+		return "a table was imported"
+	case len(seen.Gone) > 0:
+		return fmt.Sprintf("%v was forgotten", seen.Gone)
+	case len(seen.Samples) > 0:
+		return fmt.Sprintf("%v measured its hash for %s", seen.Samples[0].Switch, Counted(len(seen.Samples), "pair", "pairs"))
+	case len(seen.Switches) > 0:
+		return fmt.Sprintf("%v reported its links", seen.Switches[0].Name)
+	case len(seen.Hosts) > 0:
+		return fmt.Sprintf("%v reported its address", seen.Hosts[0].Name)
+	}
+	return "nothing had changed"
+}
+
+func tellJob(job *events.Job) string {
+	if len(job.Flows) == 0 {
+		return fmt.Sprintf("job %v was ended %s", job.Name, byWhom(job.User, ""))
+	}
+	return fmt.Sprintf("job %v was given %s %s", job.Name, Counted(len(job.Flows), "flow", "flows"), byWhom(job.User, ""))
+}
+
+func tellSteering(steering *events.Steering) string {
+	if len(steering.Choices) == 0 {
+		return "no port to change"
+	}
+	return fmt.Sprintf("%s steered, of which %s had another port before", Counted(len(steering.Choices), "flow was", "flows were"), Count(steering.Moved))
+}
