@@ -5,12 +5,12 @@ import (
 	"github.com/fabricctl/fabricctl/router/lash"
 )
 
-// canWait says whether a change is worth easing: one that an operator asked for, or a gain, on a fabric whose
-// tables are read in a moment.
-func (j *job) canWait() bool {
+// mayEase holds for a change that an operator asked for, and for a gain on a fabric whose tables are read in a moment.
+// Behind a silent port anyone may be sending, so then no entry can be taken for idle.
+func (j *job) mayEase() bool {
 	const quickEntries = 8 << 20
 	asked := max(j.state.Redrained, j.state.Rebalance) > j.state.Settled
-	return asked || j.activate && len(j.Graph.Switches)*len(j.Graph.Homes) <= quickEntries
+	return j.Silent == nil && (asked || j.activate && len(j.Graph.Switches)*len(j.Graph.Homes) <= quickEntries)
 }
 
 // ease looks for another way to the same tables, on one lane, that stops less of the hosts' traffic. It uses LASH's
@@ -26,9 +26,8 @@ func (j *job) ease(rough waves.Schedule) waves.Schedule {
 	}
 	levels := ledger.Levels(live)
 	change := &lash.Change{Routing: lash.Routing{Routes: target, Levels: levels, Lanes: 1}, Before: levels}
-	held, hush := j.withoutSilent()
-	change.Reschedule(live, held, ledger)
-	if gentle := j.relevelling(hush, change); gentle.Stopped < rough.Stopped && gentle.prove(j) == nil {
+	change.Reschedule(live, j.Held, ledger)
+	if gentle := j.relevelling(nil, change); gentle.Stopped < rough.Stopped && gentle.prove(j) == nil {
 		return gentle.Schedule
 	}
 	return rough

@@ -35,7 +35,7 @@ func (r *Router) prove(j *job, d *draft, gate *verify.Gate) (*events.Plan, error
 		if err := gate.Complete(); err != nil {
 			return nil, err
 		}
-		if schedule.Stopped > 0 && j.canWait() {
+		if schedule.Stopped > 0 && j.mayEase() {
 			schedule = j.ease(schedule)
 		}
 		if d.mender != nil && !j.oneSided {

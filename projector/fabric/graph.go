@@ -23,11 +23,12 @@ type Graph struct {
 
 // Vertex is one switch.
 type Vertex struct {
-	GUID  events.GUID
-	LID   events.LID
-	Links []Link   // to other switches, by rising port
-	Hosts []Host   // by rising port
-	Far   []Switch // by port: the switch behind it, which is this one on a looped cable
+	GUID   events.GUID
+	LID    events.LID
+	Links  []Link   // to other switches, by rising port
+	Hosts  []Host   // by rising port
+	Far    []Switch // by port: the switch behind it, which is this one on a looped cable
+	Unseen bool     // it has a silent port, behind which a host may still be sending
 }
 
 // Link is a cable between two switches, seen from one of them.
@@ -92,6 +93,7 @@ func (g *Graph) describe(s Switch, node *Node, t *Topology, lidOf Addresses) {
 	}
 	for i := range node.Ports {
 		port := &node.Ports[i]
+		v.Unseen = v.Unseen || port.State == events.Silent
 		far := t.Port(port.Peer)
 		if far == nil {
 			continue
@@ -140,6 +142,9 @@ func (g *Graph) Next(s Switch, port events.Port) Switch {
 	}
 	return NoSwitch
 }
+
+// Sends says whether traffic may start at the switch.
+func (v *Vertex) Sends() bool { return len(v.Hosts) > 0 || v.Unseen }
 
 // Servers counts the switch's hosts that carry load.
 func (v *Vertex) Servers() (count int) {

@@ -17,7 +17,7 @@ type traffic struct {
 
 func sendersOf(g *fabric.Graph) (senders []fabric.Switch) {
 	for s, vertex := range g.Switches {
-		if len(vertex.Hosts) > 0 {
+		if vertex.Sends() {
 			senders = append(senders, fabric.Switch(s))
 		}
 	}

@@ -73,7 +73,7 @@ func Recognise(g *fabric.Graph) (description string, ok bool) {
 	return "", false
 }
 
-func hasHosts(g *fabric.Graph, s fabric.Switch) bool { return len(g.Switches[s].Hosts) > 0 }
+func hasHosts(g *fabric.Graph, s fabric.Switch) bool { return g.Switches[s].Sends() }
 
 func withHosts(g *fabric.Graph, switches []fabric.Switch) []fabric.Switch {
 	return slices.DeleteFunc(slices.Clone(switches), func(s fabric.Switch) bool { return !hasHosts(g, s) })
