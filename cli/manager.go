@@ -46,6 +46,9 @@ type manager struct {
 }
 
 func (m *manager) run(conn *nats.Conn, name events.Fabric, url string) (err error) {
+	if err := m.requireAlone(conn, name); err != nil {
+		return err
+	}
 	if err := m.openLog(conn, name); err != nil {
 		return err
 	}
@@ -75,6 +78,17 @@ func (m *manager) run(conn *nats.Conn, name events.Fabric, url string) (err erro
 		return fmt.Errorf("%s: %w; give this fabric its own --data", m.Data, err)
 	}
 	return fault{err}
+}
+
+// requireAlone does on a shared NATS server what the lock does on a data directory. Fencing would stop one of two
+// managers in the end, but each might first take some of the other's authors, and then both would stop.
+func (m *manager) requireAlone(conn *nats.Conn, name events.Fabric) error {
+	ctx, cancel := context.WithTimeout(m.ctx, 2*time.Second)
+	defer cancel()
+	if _, err := statusQuery.Ask(ctx, conn, name, struct{}{}); errors.Is(err, nats.ErrNoResponders) {
+		return nil
+	}
+	return fmt.Errorf("another fabricctl serves fabric %q on that NATS server: stop it, or give this one another --fabric", name)
 }
 
 func (m *manager) shownURL(conn *nats.Conn, url string) string {

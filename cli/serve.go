@@ -98,8 +98,10 @@ func (s *serveCommand) startNATS(c *call, name events.Fabric, logger *slog.Logge
 		s.Listen = defaultListen
 	}
 	server, err := c.Data.Serve(name, s.Listen, logger)
-	if err != nil {
+	if err != nil && strings.Contains(err.Error(), "listen") { // the server gives its errors as text
 		return nil, "", nil, fmt.Errorf("%w (--listen 127.0.0.1:0 picks a free port)", err)
+	} else if err != nil {
+		return nil, "", nil, fmt.Errorf("%s: %w", c.Data, err)
 	}
 	return server.Conn, server.URL(), server.Close, nil
 }

@@ -83,7 +83,7 @@ func (l *Log) scan(ctx context.Context, after, last Seq, visit func(message, *Ev
 	defer incoming.Stop()
 	links := newChain(after)
 	for links.last < last || links.end() != nil {
-		m, err := receive(ctx, incoming, links.last+1, last != forever)
+		m, err := l.receive(ctx, incoming, links.last+1, last != forever)
 		if err != nil {
 			return err
 		}
@@ -104,7 +104,7 @@ func (l *Log) scan(ctx context.Context, after, last Seq, visit func(message, *Ev
 	return nil
 }
 
-func receive(ctx context.Context, incoming jetstream.MessagesContext, expected Seq, stored bool) (message, error) {
+func (l *Log) receive(ctx context.Context, incoming jetstream.MessagesContext, expected Seq, stored bool) (message, error) {
 	if stored {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, readPatience, &Damage{expected, "cannot be read"})
@@ -121,5 +121,9 @@ func receive(ctx context.Context, incoming jetstream.MessagesContext, expected S
 	if err != nil {
 		return message{}, err
 	}
-	return unseal(Seq(about.Sequence.Stream), received.Data())
+	m, err := unseal(Seq(about.Sequence.Stream), received.Data())
+	if err == nil && received.Subject() != l.fabric.Subject(m.Author, m.Kind) { // rights are given by subject
+		return message{}, &Damage{m.seq, "is not on the subject of its author and kind"}
+	}
+	return m, err
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/nats-io/nats.go"
@@ -92,6 +93,9 @@ func (c Call[Request, Answer]) Serve(d *Desk, handle func(context.Context, Reque
 		return json.Marshal(result)
 	}
 	_, err := d.conn.Subscribe(c.Subject(d.fabric, c.Name), func(request *nats.Msg) {
+		if !strings.HasPrefix(request.Reply, nats.InboxPrefix) {
+			return // the answer goes out with the server's rights, so it must not go into the log
+		}
 		go func() {
 			text, err := answer(request.Data)
 			respond(request, text, err)
