@@ -10,8 +10,6 @@ import (
 	"github.com/fabricctl/fabricctl/router/internal/waves"
 )
 
-const stoppedNote = "no safe order of writes was found, so %d entries that work now drop their packets until they are rewritten"
-
 // prove orders a draft in the gentlest waves that the gate lets through, and returns the plan.
 // The gate, unless it is nil, has the held tables already.
 func (r *Router) prove(j *job, d *draft, gate *verify.Gate) (*events.Plan, error) {
