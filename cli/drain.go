@@ -35,11 +35,12 @@ type drainOrder struct {
 }
 
 type drainReport struct {
-	Place   string           `json:"place"`
-	Drained bool             `json:"drained"`
-	Asked   events.Seq       `json:"asked"`
-	Carried int              `json:"pairs_carried"` // whose path leads through the place
-	Status  projector.Status `json:"status"`
+	Place     string           `json:"place"`
+	Drained   bool             `json:"drained"`
+	Asked     events.Seq       `json:"asked"`
+	Carried   int              `json:"pairs_carried"`           // whose path leads through the place
+	Remaining []string         `json:"still_drained,omitempty"` // after an undrain, on the same node
+	Status    projector.Status `json:"status"`
 }
 
 var drainRequest = control.Call[drainOrder, drainReport]{Subject: embedded.CommandSubject, Name: "drain"}
@@ -88,7 +89,7 @@ func (r drainReport) rows() []row {
 	if r.Drained {
 		verb = "drained"
 	}
-	rows := []row{{verb, fmt.Sprintf("%s, by event %d", r.Place, r.Asked)}, {"carries", pairs(r.Carried) + " of hosts"}}
+	rows := []row{{verb, fmt.Sprintf("%s, by event %d", r.Place, r.Asked)}, {"carries", pairs(r.Carried) + " of hosts"}, {"still drained", some(r.Remaining)}}
 	return append(rows, listed("notes", r.Status.Notes)...)
 }
 
@@ -110,6 +111,9 @@ func (d *drainer) drain(ctx context.Context, order drainOrder) (drainReport, err
 	state, err := d.projection.At(ctx, projector.When{Seq: r.Status.Seq})
 	if err == nil {
 		r.Carried = history.Carried(state, order.Ends)
+	}
+	if err == nil && order.Undo {
+		r.Remaining = history.StillDrained(state, order.Ends)
 	}
 	return r, err
 }

@@ -44,7 +44,10 @@ func (c *call) writeState(name string, state *projector.State) ([]string, error)
 	}
 	files, graph := []string{name + ".topo", name + ".lfts"}, fabric.NewGraph(state.Topology, fabric.HeldLID)
 	if levels := state.LevelsIn(graph); levels != nil {
-		files = append(files, name+".psl")
+		if files = append(files, name+".psl"); !formats.LevelsFit(graph, levels) {
+			fmt.Fprintf(c.log, "%s.psl names nodes, not ports, and here some host's ports use different levels: "+
+				"a checker that reads it may find a credit loop that the fabric does not have\n", name)
+		}
 		err = writeFile(name+".psl", func(w io.Writer) error { return formats.WriteLevels(w, state.Topology, graph, levels) })
 	}
 	return files, errors.Join(err, c.writeTables(name, state))

@@ -44,8 +44,13 @@ func (w whatifCommand) Run(c *call) error {
 				}
 			}
 		}
-		if r.Preview, err = router.PreviewFor(focus, state, state.Topology.Severing(cables)); err != nil {
+		seen := state.Topology.Severing(cables)
+		hidden := len(seen.Gone) - len(state.Topology.Losing(cables).Gone)
+		if r.Preview, err = router.PreviewFor(focus, state, seen); err != nil {
 			return fault{err}
+		}
+		if hidden > 0 {
+			r.Notes = append(r.Notes, "the manager would lose sight of cabled nodes: their hosts count as cut off, though among themselves the old tables still deliver")
 		}
 		if state.Config.Source == history.Imported {
 			r.Notes = append(r.Notes, "another manager made these routes, so the repair is fabricctl's own routing from scratch")

@@ -59,7 +59,11 @@ func (w whyCommand) entries(s *source) (found chains, err error) {
 	if err != nil {
 		return nil, err
 	}
-	entries, err := history.Entries(state, w.Subject, w.To)
+	known, err := s.known()
+	if err != nil {
+		return nil, err
+	}
+	entries, err := history.Entries(state, known, w.Subject, w.To)
 	if err != nil {
 		return nil, err
 	}

@@ -30,8 +30,10 @@ func (s *State) drain(asked *events.Drain) {
 		s.Undrained = s.Seq
 	}
 	for _, end := range asked.Ends {
-		if s.Drained[end] = s.Seq; asked.Undo {
+		if asked.Undo {
 			delete(s.Drained, end)
+		} else if len(asked.Ends) == 1 || s.Drained[end] == 0 { // a port's own drain outlasts its node's
+			s.Drained[end] = s.Seq
 		}
 	}
 }

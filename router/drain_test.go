@@ -64,6 +64,24 @@ func (w *world) drainAndPull(cables []fabric.Cable) {
 	}
 }
 
+func TestAnUndrainPrefersWorseBalanceToAPause(t *testing.T) {
+	for seed := range uint64(20) {
+		w, random := upWorld(t, shapes.Shuffle(shapes.Service(), seed), auto), rand.New(rand.NewPCG(seed, 0))
+		cables := w.cables(true)
+		random.Shuffle(len(cables), func(i, j int) { cables[i], cables[j] = cables[j], cables[i] })
+		for i := range 7 {
+			w.drain(false, cables[i:i+1])
+			w.settle()
+		}
+		for i := range 7 {
+			w.drain(true, cables[i:i+1])
+			if plan, a := w.settle(); len(a.dropped) > 0 {
+				t.Fatalf("seed %d: undrain %d dropped %d paths: %v", seed, i, len(a.dropped), plan.Notes)
+			}
+		}
+	}
+}
+
 // TestDrainsAndFailuresMix relies on the audit of each plan: safe waves, all pairs connected, warm as cold.
 func TestDrainsAndFailuresMix(t *testing.T) {
 	for seed := range uint64(12) {

@@ -18,6 +18,7 @@ type job struct {
 	lids              []events.Assignment
 	address, activate bool // the plan needs these steps
 	running           bool // some host may have open connections
+	keepOrder         bool // fresh routes may not change the order of the switches, which can cost a pause
 	oneSided          bool // some cable is reported by one of its ends only, and is left out
 }
 

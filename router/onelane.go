@@ -67,6 +67,10 @@ func (e oneLane) repair(j *job) (*draft, error) {
 // under the present order, which drops nothing. If none does, the fabric has outgrown that order.
 func (e oneLane) grow(j *job, net *paths.Net, repair paths.Repair, routing *events.Routing) *draft {
 	request := e.request(j)
+	present := []order.Candidate{{Order: net.Order, Roots: j.switches(j.state.Routing.Roots)}}
+	if j.keepOrder {
+		request.Candidates = present
+	}
 	if fresh, regular := request.Regular(); regular {
 		return e.propose(j, fresh)
 	}
@@ -82,7 +86,7 @@ func (e oneLane) grow(j *job, net *paths.Net, repair paths.Repair, routing *even
 			net.Trim()
 		}
 		if peak := net.Peak(); !within(peak, fresh.Peak()) {
-			request.Candidates = []order.Candidate{{Order: net.Order, Roots: j.switches(j.state.Routing.Roots)}}
+			request.Candidates = present
 			if milder := request.Route(); within(milder.Peak(), fresh.Peak()) {
 				fresh = milder
 			}

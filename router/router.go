@@ -63,7 +63,10 @@ func (r *Router) Decide() *events.Plan {
 	if plan := r.decideWarm(warm); plan != nil {
 		return plan
 	}
-	plan, err := r.decideCold()
+	plan, err := r.decideCold(false)
+	if s := r.state; err == nil && plan.Stopped > 0 && s.Undrained > s.Settled && plan.Routing != nil && len(plan.Routing.Order) > 0 {
+		plan, err = r.decideCold(true) // better balance is no reason for an undrain to cut anyone off
+	}
 	if err != nil {
 		return &events.Plan{Basis: r.state.Seq, Refused: true, Reason: err.Error()}
 	}
@@ -72,12 +75,13 @@ func (r *Router) Decide() *events.Plan {
 
 // decideCold plans from the state alone. It tries a repair, then fresh routes, then fresh routes by the engine
 // that can route anything, and takes the first that the gate lets through.
-func (r *Router) decideCold() (*events.Plan, error) {
+func (r *Router) decideCold(keepOrder bool) (*events.Plan, error) {
 	lids, err := assignLIDs(r.state)
 	if err != nil {
 		return nil, err
 	}
 	j := r.newJob(lids)
+	j.keepOrder, r.warm = keepOrder, nil
 	if len(j.Graph.Switches) == 0 {
 		return r.assemble(j, &draft{}, waves.Schedule{}), nil
 	}

@@ -67,6 +67,16 @@ func attachments(g *fabric.Graph) map[events.GUID][]fabric.Switch {
 	return switchesOf
 }
 
+// LevelsFit says whether the format can tell these levels: no host has ports that use different ones.
+func LevelsFit(g *fabric.Graph, levels fabric.Levels) bool {
+	for _, switches := range attachments(g) {
+		if slices.ContainsFunc(switches, func(s fabric.Switch) bool { return !slices.Equal(levels[s], levels[switches[0]]) }) {
+			return false
+		}
+	}
+	return true
+}
+
 // WriteLevels prints the service level from each host to each host's LID, as ibdmchk -c reads it. The format
 // names a source by its node, so a host whose ports use different levels has a line for each level.
 func WriteLevels(w io.Writer, t *fabric.Topology, g *fabric.Graph, levels fabric.Levels) error {

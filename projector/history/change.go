@@ -65,11 +65,27 @@ func Compare(before, after *fabric.Topology) []Change {
 			changes = append(changes, altered(after, was, is)...)
 		}
 	}
+	blameOwnCable(changes, cmp.Or(before.Origin, after.Origin))
 	slices.SortFunc(changes, func(a, b Change) int {
 		return cmp.Or(cmp.Compare(slices.Index(gravest, a.What), slices.Index(gravest, b.What)),
 			cmp.Compare(a.At.Name, b.At.Name), a.At.Compare(b.At.End))
 	})
 	return changes
+}
+
+// blameOwnCable makes the manager's own cable, if that went or came, the cause of all else: what lies behind it
+// is out of sight, and may be well.
+func blameOwnCable(changes []Change, origin events.End) {
+	own := slices.IndexFunc(changes, func(c Change) bool {
+		return (c.What == WentDown || c.What == CameUp) && (c.At.End == origin || c.Peer.End == origin)
+	})
+	if own < 0 {
+		return
+	}
+	for i := range changes {
+		changes[i].Minor = i != own
+	}
+	changes[own].Detail = "(the manager's own cable)"
 }
 
 // missing returns the nodes and cables of one topology that another lacks.

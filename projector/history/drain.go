@@ -36,7 +36,8 @@ func portsAt(t *fabric.Topology, place string) (ends []events.End, err error) {
 	return ends, err
 }
 
-// UndrainEnds returns the drained ports at a place. One cable may be named by either end.
+// UndrainEnds returns the drained ports at a place. One cable may be named by either end. If a node was
+// drained as a whole, that is lifted, and the drains of its single ports stay.
 func UndrainEnds(s *projector.State, known *fabric.Topology, place string) ([]events.End, error) {
 	ends, err := portsAt(s.Topology, place)
 	if err != nil {
@@ -50,7 +51,25 @@ func UndrainEnds(s *projector.State, known *fabric.Topology, place string) ([]ev
 	if ends = slices.DeleteFunc(ends, func(end events.End) bool { return s.Drained[end] == 0 }); len(ends) == 0 {
 		return nil, fmt.Errorf("%s is not drained: `fabricctl links --drained` lists what is", place)
 	}
+	requests := map[events.Seq]int{}
+	for _, end := range ends {
+		requests[s.Drained[end]]++
+	}
+	if whole := slices.DeleteFunc(slices.Clone(ends), func(end events.End) bool { return requests[s.Drained[end]] == 1 }); len(whole) > 0 {
+		return whole, nil
+	}
 	return ends, nil
+}
+
+// StillDrained returns the cabled ports that are drained on the nodes of some ends.
+func StillDrained(s *projector.State, ends []events.End) (names []string) {
+	for _, end := range slices.SortedFunc(maps.Keys(s.Drained), events.End.Compare) {
+		sameNode := func(e events.End) bool { return e.Node == end.Node }
+		if port := s.Topology.Port(end); port != nil && port.Cabled() && slices.ContainsFunc(ends, sameNode) {
+			names = append(names, s.Topology.PortName(end))
+		}
+	}
+	return names
 }
 
 // without returns a topology that lacks the cables at some ports.

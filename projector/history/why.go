@@ -7,6 +7,7 @@ import (
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector"
+	"github.com/fabricctl/fabricctl/projector/fabric"
 )
 
 // Why returns an event and its causes, back to the one that came from outside. That one is first.
@@ -49,7 +50,7 @@ type Entry struct {
 }
 
 // Entries returns a switch's entries for each port of a destination, or for a LID that nobody has.
-func Entries(s *projector.State, at, destination string) (entries []Entry, err error) {
+func Entries(s *projector.State, known *fabric.Topology, at, destination string) (entries []Entry, err error) {
 	t := s.Topology
 	node, err := t.Find(at)
 	if err != nil {
@@ -72,8 +73,15 @@ func Entries(s *projector.State, at, destination string) (entries []Entry, err e
 	if lid, notLID := strconv.ParseUint(destination, 0, 16); err != nil && notLID == nil {
 		return []Entry{entry(events.LID(lid), "")}, nil
 	}
+	if gone, unknown := Addressed(known, destination); err != nil && unknown == nil {
+		ends, err = gone, nil
+	}
 	for _, end := range ends {
-		entries = append(entries, entry(t.Port(end.End).LID, " ("+end.String()+")"))
+		lid := s.LIDs[end.End] // which a port keeps while it is away
+		if port := t.Port(end.End); port != nil && port.LID != 0 {
+			lid = port.LID
+		}
+		entries = append(entries, entry(lid, " ("+end.String()+")"))
 	}
 	return entries, err
 }
