@@ -11,4 +11,7 @@ if [[ $(go env CGO_ENABLED) != 1 && -z ${CI-} ]]; then
   echo "no C compiler, so the tests run WITHOUT the race detector" >&2
   race=()
 fi
+if ((EUID != 0)); then # go test hides what a package that passes says
+  echo "not root, so the RoCE test in network namespaces is SKIPPED" >&2
+fi
 go test "${race[@]}" -timeout 12m "$@" ./...
