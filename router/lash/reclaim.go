@@ -22,12 +22,7 @@ type guide struct {
 // consultGuide returns a guide if some cable lacks its share, or nil. The signs are a cable that no entry names
 // and that was not spare before, and a detour on a whole grid, which is what is left when giving back a share was cut short.
 func (s *site) consultGuide() *guide {
-	idle := map[events.End]bool{}
-	for _, end := range s.use.unused(s.net.Graph) {
-		if _, spare := slices.BinarySearchFunc(s.spare, end, events.End.Compare); !spare {
-			idle[end] = true
-		}
-	}
+	idle := s.idle()
 	if len(idle) == 0 && !slices.ContainsFunc(s.parts, s.detoursNeedlessly) {
 		return nil
 	}
@@ -36,6 +31,17 @@ func (s *site) consultGuide() *guide {
 		return nil
 	}
 	return &guide{s, f.parts, f.routes(), idle, !slices.Contains(s.stranger, false)}
+}
+
+// idle returns the ports between switches that no entry names, and that were not spare before.
+func (s *site) idle() map[events.End]bool {
+	idle := map[events.End]bool{}
+	for _, end := range s.use.unused(s.net.Graph) {
+		if _, spare := slices.BinarySearchFunc(s.spare, end, events.End.Compare); !spare {
+			idle[end] = true
+		}
+	}
+	return idle
 }
 
 // pristine says whether a part is a whole grid that still has a fresh route's levels, so that all of that
@@ -52,16 +58,21 @@ func (s *site) pristine(p part) bool {
 	return true
 }
 
-// detoursNeedlessly leaves small fabrics alone, since a cut can make one a whole grid of another shape.
 func (s *site) detoursNeedlessly(members []fabric.Switch) bool {
-	if len(members) < smallFabric || !grid.IsWhole(s.net, members) {
-		return false
-	}
+	return largeWholeGrid(s.net, members) && hasDetours(s.net, s.held, members)
+}
+
+// largeWholeGrid leaves small fabrics out, since a cut can make one a whole grid of another shape.
+func largeWholeGrid(net *wiring.Net, members []fabric.Switch) bool {
+	return len(members) >= smallFabric && grid.IsWhole(net, members)
+}
+
+func hasDetours(net *wiring.Net, routes fabric.Routes, members []fabric.Switch) bool {
 	var shortest wiring.Survey
 	for _, home := range members {
-		shortest.Measure(s.net, home)
-		for _, lid := range s.lids[home] {
-			order, hops := column{s.net, s.held, lid}.trace()
+		shortest.Measure(net, home)
+		for _, lid := range lidsOf(net.Graph, home) {
+			order, hops := column{net, routes, lid}.trace()
 			if slices.ContainsFunc(order, func(at fabric.Switch) bool { return hops[at] > shortest.Hops[at] }) {
 				return true
 			}

@@ -27,23 +27,11 @@ const maxRegrowths = 8
 // maxShake bounds the random novelty that is added to each hop of those trees.
 const maxShake = 3
 
-// regrow finds a LID's missing entries. A switch can be cornered by the choices of those nearer the tree, so
-// it tries again with prices shaken.
+// regrow finds a LID's missing entries, and frees from its lane any pair for which no path fits.
 func (d *draft) regrow(lid events.LID) {
+	best := d.regrowOnLanes(lid)
 	if d.missing[lid] == 0 {
 		return
-	}
-	fewest, best := len(d.routes), 0
-	for shake := range maxRegrowths {
-		g := d.newGrowth(lid, shake)
-		if g.grow(); d.missing[lid] == 0 {
-			g.learn()
-			return
-		}
-		if d.missing[lid] < fewest {
-			fewest, best = d.missing[lid], shake
-		}
-		g.undo()
 	}
 	d.cornered = append(d.cornered, lid)
 	g := d.newGrowth(lid, best)
@@ -53,6 +41,24 @@ func (d *draft) regrow(lid events.LID) {
 		d.unbind(pairOf(d.net.Tail[o.channel], g.tree.home().Switch))
 		g.take(o)
 	}
+}
+
+// regrowOnLanes finds all of a LID's missing entries, or finds none and returns the shake that came closest.
+// A switch can be cornered by the choices of those nearer the tree, so it tries again with prices shaken.
+func (d *draft) regrowOnLanes(lid events.LID) (best int) {
+	fewest := len(d.routes)
+	for shake := 0; shake < maxRegrowths && d.missing[lid] > 0; shake++ {
+		g := d.newGrowth(lid, shake)
+		if g.grow(); d.missing[lid] == 0 {
+			g.learn()
+			break
+		}
+		if d.missing[lid] < fewest {
+			fewest, best = d.missing[lid], shake
+		}
+		g.undo()
+	}
+	return best
 }
 
 // grow is Dijkstra's search from the settled switches outwards, in which a switch takes the cheapest offer
@@ -106,7 +112,7 @@ func (d *draft) newGrowth(lid events.LID, shake int) *growth {
 func (g *growth) invite(settled fabric.Switch) {
 	first, end := g.net.Span(settled)
 	for _, c := range g.net.Back[first:end] {
-		if !g.settled(g.net.Tail[c], g.tree.lid) {
+		if !g.settled(g.net.Tail[c], g.tree.lid) && len(g.net.Ports[c]) > 0 {
 			g.push(g.offer(c))
 		}
 	}

@@ -21,6 +21,8 @@ type Change struct {
 	Waves  []fabric.Wave
 	// Paused counts the working entries that are dropped for a moment, for want of a safe order.
 	Paused int
+	// Unmoved counts the working entries that stay as they are to avoid such a pause.
+	Unmoved int
 	// Afresh says that this is a fresh route, so that healthy paths move too: no level was in use, or those in
 	// use left no repair within the budget.
 	Afresh bool
@@ -30,11 +32,14 @@ type Change struct {
 // dimensions. It moves the paths that are broken and those that a returning cable should take, and changes a
 // level only where it finds no safe path on the old one. The only error is a *BudgetError.
 func Repair(g *fabric.Graph, held fabric.Routes, ledger Ledger, budget int) (*Change, error) {
-	site := survey(wiring.New(g), held, ledger, min(budget, maxLanes))
-	if mended := site.mend(); mended != nil {
-		return site.changeTo(newRouting(site.net, mended.routes, mended.levels, ledger), false), nil
+	return survey(wiring.New(g), held, ledger, min(budget, maxLanes)).repair(ledger)
+}
+
+func (s *site) repair(ledger Ledger) (*Change, error) {
+	if mended := s.mend(); mended != nil {
+		return s.changeTo(newRouting(s.net, mended.routes, mended.levels, ledger), false), nil
 	}
-	return site.renew()
+	return s.renew()
 }
 
 // Renew is Repair, but to the routes and levels that Route gives, whatever that moves.
@@ -51,6 +56,12 @@ func (s *site) renew() (*Change, error) {
 }
 
 func (s *site) changeTo(routing *Routing, afresh bool) *Change {
+	change := s.unscheduled(routing, afresh)
+	s.schedule(change)
+	return change
+}
+
+func (s *site) unscheduled(routing *Routing, afresh bool) *Change {
 	change := &Change{Routing: *routing, Afresh: afresh}
 	change.Before = fabric.Levels(pairLevels(change.Levels).clone())
 	for pair := range s.hostPairs() {
@@ -59,7 +70,6 @@ func (s *site) changeTo(routing *Routing, afresh bool) *Change {
 			pairLevels(change.Before).set(pair, was)
 		}
 	}
-	s.schedule(change)
 	return change
 }
 

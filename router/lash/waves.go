@@ -32,12 +32,15 @@ type scheduler struct {
 
 // Reschedule orders the change again, for a fabric in which some cables that it does without still carry traffic.
 func (c *Change) Reschedule(live *fabric.Graph, held fabric.Routes, ledger Ledger) {
-	c.Drop, c.Waves, c.Paused = nil, nil, 0
 	survey(wiring.New(live), held, ledger, maxLanes).schedule(c)
 }
 
 // schedule fills in the waves of a change.
-func (s *site) schedule(change *Change) {
+func (s *site) schedule(change *Change) { s.moveLive(change).finish() }
+
+// moveLive starts the waves of a change, and goes as far as it can without a pause.
+func (s *site) moveLive(change *Change) *scheduler {
+	change.Waves, change.Paused = nil, 0
 	sc := &scheduler{site: s, change: change, now: s.net.BlankRoutes()}
 	for at := range s.held {
 		copy(sc.now[at], s.held[at])
@@ -59,6 +62,10 @@ func (s *site) schedule(change *Change) {
 		sc.emit(moved)
 		sc.pending = slices.DeleteFunc(sc.pending, sc.done)
 	}
+	return sc
+}
+
+func (sc *scheduler) finish() {
 	sc.emit(sc.dropPending())
 	sc.write(sc.pending)
 	sc.emit(sc.pending)

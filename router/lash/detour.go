@@ -1,0 +1,120 @@
+package lash
+
+import (
+	"math/rand/v2"
+	"slices"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+	"github.com/fabricctl/fabricctl/router/lash/internal/wiring"
+)
+
+// maxDetours bounds the drafts that are tried for a drain.
+const maxDetours = 12
+
+// detour returns a change that leaves only the cables of rest in use and stops no pair, or nil. Its new paths fit on
+// the lanes beside the old ones, which the long way round a ring does not while the ring is still closed.
+func (s *site) detour(rest *wiring.Net, ledger Ledger) *Change {
+	if !slices.Contains(s.active, true) {
+		return nil
+	}
+	confined, released := s.confinedTo(rest.Graph), map[events.LID][]bool{}
+	for attempt := range maxDetours {
+		d := newDraft(confined, nil, attempt)
+		d.keep(released)
+		if d.regrowBeside(s.held) && d.seatUnbound() {
+			change := s.unscheduled(newRouting(rest, d.routes, d.levels, ledger), false)
+			if s.scheduleGently(change, rest.Graph); change.seamless() {
+				return change
+			}
+		}
+		for _, lid := range d.cornered {
+			released[lid] = d.roundCorners(lid, released[lid])
+		}
+	}
+	return nil
+}
+
+// roundCorners adds to a set the neighbours of the switches that find no path to a LID. Their healthy paths may
+// have to move to make room.
+func (d *draft) roundCorners(lid events.LID, set []bool) []bool {
+	if set == nil {
+		set = make([]bool, len(d.routes))
+	}
+	g := d.newGrowth(lid, 0)
+	g.grow()
+	for _, o := range slices.DeleteFunc(g.unsafe, g.taken) {
+		set[d.net.Head[o.channel]] = true
+	}
+	g.undo()
+	return set
+}
+
+// confinedTo returns a site with the same channels, in which no entry names a cable that g lacks, and none may.
+func (s *site) confinedTo(g *fabric.Graph) *site {
+	confined, net := *s, *s.net
+	confined.net, confined.held, net.Ports = &net, s.net.BlankRoutes(), nil
+	for c, ports := range s.net.Ports {
+		lacking := func(port events.Port) bool { return g.Next(net.Tail[c], port) == fabric.NoSwitch }
+		net.Ports = append(net.Ports, slices.DeleteFunc(slices.Clone(ports), lacking))
+	}
+	for at := range fabric.Switch(len(s.held)) {
+		for lid, port := range s.held[at] {
+			if g.Next(at, port) == s.net.Next(at, port) {
+				confined.held[at][lid] = port
+			}
+		}
+	}
+	return &confined
+}
+
+// regrowBeside finds the missing entries in rounds. A LID's old paths stay on their lanes until the end of the round
+// in which it gets new ones, so those that detour first can open a ring for the rest.
+func (d *draft) regrowBeside(old fabric.Routes) bool {
+	waiting, lingering := d.incomplete(), map[events.LID][]flow{}
+	for _, lid := range waiting {
+		if lingering[lid] = d.displaced(column{d.net, old, lid}); !addFlows(lingering[lid]) {
+			return false
+		}
+	}
+	for round := 0; round < maxLiveWaves && len(waiting) > 0; round++ {
+		var moved, stuck []events.LID
+		for _, lid := range waiting {
+			if d.regrowOnLanes(lid); d.missing[lid] == 0 {
+				moved = append(moved, lid)
+			} else {
+				stuck = append(stuck, lid)
+			}
+		}
+		if waiting = stuck; len(moved) == 0 {
+			break
+		}
+		for _, lid := range moved {
+			removeFlows(lingering[lid])
+		}
+	}
+	d.cornered = waiting
+	return len(waiting) == 0
+}
+
+// incomplete returns the LIDs that lack entries. Those that go first can shut others out, so each later attempt
+// has its own order.
+func (d *draft) incomplete() []events.LID {
+	lids := slices.DeleteFunc(slices.Concat(d.lids...), func(lid events.LID) bool { return d.missing[lid] == 0 })
+	if d.attempt > 0 {
+		rand.New(rand.NewPCG(uint64(d.attempt), 0)).Shuffle(len(lids), func(i, j int) { lids[i], lids[j] = lids[j], lids[i] })
+	}
+	return lids
+}
+
+// displaced returns the working paths of a column that the draft has not kept.
+func (d *draft) displaced(old column) (flows []flow) {
+	home := old.home()
+	order, _ := old.trace()
+	for _, from := range order[1:] {
+		if pair := pairOf(from, home.Switch); home.IsHost() && d.bound(pair) && !d.settled(from, old.lid) {
+			flows = append(flows, flow{d.lanes.on(d.levels.of(pair)), from, old.path(nil, from)})
+		}
+	}
+	return flows
+}

@@ -1,0 +1,62 @@
+package lash
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+
+	"github.com/fabricctl/fabricctl/projector/fabric"
+	"github.com/fabricctl/fabricctl/router/lash/internal/wiring"
+)
+
+// RepairGently is Repair for a change that is not worth stopping any traffic. It leaves a working path where it is
+// if moving it would take a pause. The live graph is g and the cables that are being drained, which traffic must
+// leave. Only if it finds no other way does it return a change that stops pairs.
+func RepairGently(live, g *fabric.Graph, held fabric.Routes, ledger Ledger, budget int) (*Change, error) {
+	after := survey(wiring.New(g), held, ledger, min(budget, maxLanes))
+	before := after
+	if live != g {
+		before = survey(wiring.New(live), held, ledger, after.budget)
+	}
+	draining := before.carriesBeyond(g)
+	detour := sync.OnceValue(func() *Change { return before.detour(after.net, ledger) })
+	// Detours go first, since they can usually be undone without a pause too. But they give an idle cable no share.
+	if draining && len(after.idle()) == 0 && detour() != nil {
+		return detour(), nil
+	}
+	change, err := after.repair(ledger)
+	if err != nil || live == g && change.Paused == 0 {
+		return change, err
+	}
+	before.scheduleGently(change, g)
+	if change.Paused > 0 || draining && !change.seamless() {
+		return cmp.Or(detour(), change), nil
+	}
+	return change, nil
+}
+
+// carriesBeyond says whether any entry names a cable that g lacks.
+func (s *site) carriesBeyond(g *fabric.Graph) bool {
+	for at, v := range s.net.Switches {
+		for _, link := range v.Links {
+			if s.use.names(fabric.Switch(at), link.Port) && g.Next(fabric.Switch(at), link.Port) == fabric.NoSwitch {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (c *Change) seamless() bool { return c.Paused == 0 && len(c.Relevelled) == 0 }
+
+// scheduleGently ends a change short of its routes, in place of a pause, if the entries that are left work in g.
+func (s *site) scheduleGently(change *Change, g *fabric.Graph) {
+	sc := s.moveLive(change)
+	mustGo := func(e entry) bool { return g.Next(e.at, sc.now[e.at][e.lid]) == fabric.NoSwitch }
+	if change.Afresh || len(sc.pending) == 0 || slices.ContainsFunc(sc.pending, mustGo) {
+		sc.finish()
+		return
+	}
+	change.Routes, change.Unmoved = sc.now, len(sc.pending)
+	change.Ledger.Spare = newPortUse(s.net, sc.now).unused(g)
+}
