@@ -24,17 +24,38 @@ type relevelling struct {
 	pairs         [][2]events.GUID
 }
 
-type lashPlanner func(*fabric.Graph, fabric.Routes, lash.Ledger, int) (*lash.Change, error)
+type lashPlanner func(live, g *fabric.Graph, held fabric.Routes, ledger lash.Ledger, budget int) (*lash.Change, error)
+
+// bluntly plans as if the drained cables were gone, and then orders the waves for the traffic that is still on them.
+func bluntly(plan func(*fabric.Graph, fabric.Routes, lash.Ledger, int) (*lash.Change, error)) lashPlanner {
+	return func(live, g *fabric.Graph, held fabric.Routes, ledger lash.Ledger, budget int) (*lash.Change, error) {
+		change, err := plan(g, held, ledger, budget)
+		if err == nil && live != g {
+			change.Reschedule(live, held, ledger)
+		}
+		return change, err
+	}
+}
 
 func (e manyLanes) route(j *job) (*draft, error) {
-	d, err := e.propose(j, lash.Renew)
+	d, err := e.propose(j, bluntly(lash.Renew))
 	if err == nil {
 		d.routing.Renewed = j.state.Seq
 	}
 	return d, err
 }
 
-func (e manyLanes) repair(j *job) (*draft, error) { return e.propose(j, lash.Repair) }
+// repair pauses working paths only to give a cable that has come up its share.
+func (e manyLanes) repair(j *job) (*draft, error) {
+	if j.state.Redrained > j.state.Settled || !j.grew() {
+		return e.propose(j, lash.RepairGently)
+	}
+	d, err := e.propose(j, bluntly(lash.Repair))
+	if err == nil {
+		d.routing.Grown = j.state.Seq
+	}
+	return d, err
+}
 
 func (manyLanes) propose(j *job, plan lashPlanner) (*draft, error) {
 	was := j.state.Routing
@@ -43,18 +64,15 @@ func (manyLanes) propose(j *job, plan lashPlanner) (*draft, error) {
 		ledger = lash.OneLane(j.Graph)
 	}
 	held, hush := j.withoutSilent()
-	change, err := plan(j.Graph, held, ledger, j.laneBudget())
+	change, err := plan(j.Start.Graph, j.Graph, held, ledger, j.laneBudget())
 	if err != nil {
 		return nil, err
-	}
-	if len(j.shunned) > 0 {
-		change.Reschedule(j.Start.Graph, held, ledger)
 	}
 	r := j.relevelling(hush, change)
 	for _, pair := range change.Relevelled {
 		r.pairs = append(r.pairs, [2]events.GUID{j.Graph.Switches[pair.A].GUID, j.Graph.Switches[pair.B].GUID})
 	}
-	return &draft{relevelling: r, notes: j.relevelNotes(r.pairs), routing: &events.Routing{
+	return &draft{relevelling: r, notes: append(j.relevelNotes(r.pairs), j.rebalanceNotes(change)...), routing: &events.Routing{
 		Engine: events.LASH, Why: was.Why, Lanes: max(1, change.Lanes), Lists: digest(j.state.Config), Renewed: was.Renewed,
 		Dormant: change.Ledger.Dormant, Spare: change.Ledger.Spare,
 	}}, nil
@@ -77,6 +95,25 @@ func (j *job) relevelNotes(pairs [][2]events.GUID) []string {
 	t := j.state.Topology
 	return []string{fmt.Sprintf("%d pairs of switches change service level, such as %s and %s: connections between their hosts "+
 		"keep the old level, on which they can deadlock, until they are opened again", len(pairs), t.Name(pairs[0][0]), t.Name(pairs[0][1]))}
+}
+
+// rebalanceNotes says what fresh routes would do better.
+func (j *job) rebalanceNotes(change *lash.Change) (notes []string) {
+	if change.Afresh {
+		return nil
+	}
+	lanes, detours := change.Surplus(j.Graph, j.laneBudget())
+	if change.Unmoved > 0 {
+		notes = append(notes, fmt.Sprintf("%d entries stay as they are, since moving them would stop traffic for a moment: "+
+			"`rebalance` would restore the best paths", change.Unmoved))
+	} else if detours {
+		notes = append(notes, "the grid is whole, but some paths are longer than fresh ones: `rebalance` would shorten them, and may change levels")
+	}
+	if lanes > 0 {
+		notes = append(notes, fmt.Sprintf("the grid is whole, but is on %d lanes where fresh routes take %d: "+
+			"`rebalance` would free the rest, and change levels", change.Lanes, change.Lanes-lanes))
+	}
+	return notes
 }
 
 // laneBudget is the fewest lanes that any link has, or the configuration's limit if that is lower.
