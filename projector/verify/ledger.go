@@ -74,6 +74,7 @@ func (e *exit) count(column int) {
 
 // rewrite makes the changes in held. Until settle is called, the turns of every mix of old and new are counted.
 func (l *ledger) rewrite(held fabric.Routes, changes []change) {
+	l.retired = slices.Grow(l.retired, 4*len(changes))
 	// Changing entries one at a time passes through only some mixes. The first and last loops add the others.
 	for _, c := range changes {
 		l.addBriefly(l.turnAt(held, c.entry, c.after))
@@ -138,7 +139,11 @@ func (l *ledger) settle() {
 }
 
 // reset forgets the turns of a channel that now leads elsewhere.
-func (l *ledger) reset(c channel) { l.marks[c] = make([]uint32, l.exits(c)) }
+func (l *ledger) reset(c channel) {
+	if l.marks[c] = make([]uint32, l.exits(c)); l.far[c] != fabric.NoSwitch {
+		l.ranks = nil // its own was not kept up while it led to no switch
+	}
+}
 
 // prove returns a credit loop among the counted turns, or nil.
 func (l *ledger) prove() error {
@@ -170,9 +175,13 @@ func (l *ledger) mend() bool {
 	return true
 }
 
+// raiseAfter leaves out the channels to hosts, which are in no loop.
 func (l *ledger) raiseAfter(c channel) {
-	for port, count := range l.marks[c] {
-		if count == 0 {
+	if l.far[c] == fabric.NoSwitch {
+		return
+	}
+	for port, far := range l.neighbours(l.far[c]) {
+		if far == fabric.NoSwitch || l.marks[c][port] == 0 {
 			continue
 		}
 		if next := l.channel(l.far[c], events.Port(port)); l.ranks[next] <= l.ranks[c] {
