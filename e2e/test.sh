@@ -14,4 +14,5 @@ fi
 if ((EUID != 0)); then # go test hides what a package that passes says
   echo "not root, so the RoCE test in network namespaces is SKIPPED" >&2
 fi
-go test "${race[@]}" -timeout 12m "$@" ./...
+# The cache cannot see that e2e depends on the binary that it builds.
+go test "${race[@]}" -count 1 -timeout 12m "$@" ./...
