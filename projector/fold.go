@@ -40,7 +40,18 @@ func (s *State) drain(asked *events.Drain) {
 
 func (s *State) observe(seen *events.Observation) {
 	s.Observed, s.Master, s.Doubt, s.Plan.Live = s.Seq, seen.Master, false, false
+	var spoke []events.GUID
+	for _, now := range seen.Ports {
+		if was := s.Topology.Port(now.End); was != nil && was.State == events.Silent && now.Cabled() {
+			spoke = append(spoke, now.Peer.Node)
+		}
+	}
 	s.Topology.Observe(seen)
+	for _, guid := range spoke {
+		if node := s.Topology.Nodes[guid]; node != nil && node.IsSwitch() {
+			s.Rejoined = s.Seq
+		}
+	}
 	for _, guid := range seen.Gone {
 		delete(s.Tables, guid)
 	}

@@ -29,6 +29,7 @@ type State struct {
 	Levels   events.Levels // that hosts are told to use
 	Master   events.GUID   // another manager that rules the fabric
 	Observed events.Seq    // the latest observation
+	Rejoined events.Seq    // the latest in which a silent port led to a switch again
 	Doubt    bool          // a wave failed, and the bridge has not yet read what it left behind
 
 	// What was decided. A port keeps its LID while it is away.

@@ -75,7 +75,7 @@ func (j *job) grew() bool {
 			}
 		}
 	}
-	return max(j.state.Routing.Grown, j.state.Undrained) > j.state.Settled
+	return max(j.state.Routing.Grown, j.state.Undrained, j.state.Rejoined) > j.state.Settled
 }
 
 // guids returns the GUIDs of those switches that are still in the fabric.

@@ -97,6 +97,12 @@ func (w *world) do(verb string, args []string) {
 		cable := w.at(args...)[0]
 		w.cut[cable] = true
 		w.Feed(&events.Observation{Ports: []events.PortStatus{{End: cable[0], State: events.Silent}, {End: cable[1], State: events.Silent}}})
+	case "answer": // the link was active all along
+		cable := w.at(args...)[0]
+		w.cut[cable] = false
+		a, b := *w.whole.Port(cable[0]), *w.whole.Port(cable[1])
+		a.State, b.State = events.Active, events.Active
+		w.Feed(&events.Observation{Ports: []events.PortStatus{a, b}})
 	case "restart":
 		w.Rehearsal = router.RehearseFrom(w.State())
 		w.Feed(new(w.State().Config))
