@@ -40,14 +40,9 @@ func (s *State) drain(asked *events.Drain) {
 
 func (s *State) observe(seen *events.Observation) {
 	s.Observed, s.Master, s.Doubt, s.Plan.Live = s.Seq, seen.Master, false, false
-	var spoke []events.GUID
-	for _, now := range seen.Ports {
-		if was := s.Topology.Port(now.End); was != nil && was.State == events.Silent && now.Cabled() {
-			spoke = append(spoke, now.Peer.Node)
-		}
-	}
+	answering := s.behindSilentPorts(seen)
 	s.Topology.Observe(seen)
-	for _, guid := range spoke {
+	for _, guid := range answering {
 		if node := s.Topology.Nodes[guid]; node != nil && node.IsSwitch() {
 			s.Rejoined = s.Seq
 		}
@@ -55,6 +50,16 @@ func (s *State) observe(seen *events.Observation) {
 	for _, guid := range seen.Gone {
 		delete(s.Tables, guid)
 	}
+}
+
+// behindSilentPorts returns the nodes that an observation finds where nobody answered before.
+func (s *State) behindSilentPorts(seen *events.Observation) (nodes []events.GUID) {
+	for _, now := range seen.Ports {
+		if was := s.Topology.Port(now.End); was != nil && was.State == events.Silent && now.Cabled() {
+			nodes = append(nodes, now.Peer.Node)
+		}
+	}
+	return nodes
 }
 
 func (s *State) decide(plan *events.Plan) {
