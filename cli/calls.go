@@ -38,6 +38,8 @@ func (m *manager) takeCalls(desk *control.Desk) error {
 		rebalanceRequest.Serve(desk, m.rebalance),
 		cutRequest.Serve(desk, m.cut),
 		drainRequest.Serve(desk, (&drainer{manager: m}).drain),
+		m.takeHealthCalls(desk),
+		m.takeMulticastCalls(desk),
 		incidentsLookup.serve(desk, m.projection),
 		knownLookup.serve(desk, m.projection),
 		devicesLookup.serve(desk, m.projection),

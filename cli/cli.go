@@ -22,7 +22,11 @@ type commands struct {
 	Serve     serveCommand     `cmd:"" group:"Running a fabric" help:"Run the subnet manager, on a real port or on the built-in fabric."`
 	Status    statusCommand    `cmd:"" group:"Running a fabric" help:"Say whether the fabric has converged, and what is in it."`
 	Rebalance rebalanceCommand `cmd:"" group:"Running a fabric" help:"Preview, and with --apply write, routes computed afresh."`
-	Sim       simCommand       `cmd:"" group:"Running a fabric" help:"Change the built-in fabric."`
+	masteryCommands
+	healthCommands
+	multicastCommands
+	preflightCommands
+	Sim simCommand `cmd:"" group:"Running a fabric" help:"Change the built-in fabric."`
 
 	Events eventsCommand `cmd:"" group:"The log" help:"Print the log, one JSON object a line."`
 	Watch  watchCommand  `cmd:"" group:"The log" help:"Print route changes as switches take them, one JSON object a line."`
@@ -47,6 +51,7 @@ type globals struct {
 	Data   embedded.Dir  `placeholder:"DIR" predictor:"file" env:"FABRICCTL_DATA" default:"${data}" help:"The data directory (default ${data})."`
 	NATS   string        `placeholder:"URL" help:"The NATS server with the log, if not the data directory's own."`
 	Fabric events.Fabric `placeholder:"NAME" help:"The fabric's name in subjects (default: the data directory's, or \"default\")."`
+	accessFlags
 }
 
 // A call is what a command runs with.

@@ -42,6 +42,7 @@ type manager struct {
 	events     *events.Log
 	writer     *events.Writer
 	projection *store.Projection
+	gauges     hwbridge.Gauges
 	greeted    bool
 }
 
@@ -50,6 +51,9 @@ func (m *manager) run(conn *nats.Conn, name events.Fabric, url string) (err erro
 		return err
 	}
 	if err := m.openLog(conn, name); err != nil {
+		return err
+	}
+	if m.writer, err = m.events.Writer(m.ctx, events.ByServer); err != nil {
 		return err
 	}
 	if m.projection, err = store.Open(m.ctx, m.Data.Path(cacheFolder), m.events, m.Data.SaveHead, m.logger); err != nil {
@@ -98,21 +102,6 @@ func (m *manager) shownURL(conn *nats.Conn, url string) string {
 	return url
 }
 
-func (m *manager) openLog(conn *nats.Conn, name events.Fabric) error {
-	head, err := m.Data.Head()
-	if err != nil {
-		return fault{err}
-	}
-	if m.events, err = events.Create(m.ctx, conn, name); err != nil {
-		return fault{err}
-	}
-	if err := m.events.Holds(m.ctx, head); err != nil {
-		return fmt.Errorf("%w; keep %s as it is, and start with a new --data", err, m.Data)
-	}
-	m.writer, err = m.events.Writer(m.ctx, events.ByServer)
-	return err
-}
-
 // adopt checks that the log is of this fabric, and records the configuration if that is new.
 func (m *manager) adopt(state *projector.State) (err error) {
 	if logged := state.Config.Source; logged != "" && m.flags.RoCE {
@@ -138,6 +127,9 @@ func (m *manager) adopt(state *projector.State) (err error) {
 func (m *manager) manage(bridgeState, routerState *projector.State) error {
 	group, ctx := errgroup.WithContext(m.ctx)
 	group.Go(func() error { return m.projection.Run(ctx) })
+	group.Go(func() error { return m.watchLog(ctx) })
+	group.Go(func() error { return m.monitor(ctx) })
+	group.Go(func() error { return m.keepLIDFile(ctx) })
 	// RoCE has a loop of its own, and the two that heal InfiniBand do not even fold its events.
 	flows, seq := routerState.Ethernet, routerState.Seq
 	bridgeState.Ethernet, routerState.Ethernet = nil, nil
@@ -156,7 +148,7 @@ func (m *manager) runBridge(ctx context.Context, state *projector.State) error {
 	}
 	return hwbridge.New(hwbridge.Options{
 		Transport: m.transport, Log: log, Now: time.Now, State: state, Logger: m.logger,
-		Window: m.flags.Window, Sweep: m.flags.Sweep, OnUp: m.announce,
+		Window: m.flags.Window, Sweep: m.flags.Sweep, Count: m.flags.Counters, Gauges: &m.gauges, OnUp: m.announce,
 	}).Run(ctx)
 }
 

@@ -70,5 +70,5 @@ func (r statusReport) rows() []row {
 		{"", r.Why},
 		last,
 		{"last change", r.Change},
-	}, listed("", r.Notes), listed("silent ports", r.Silent), ethernetRows(r.Ethernet))
+	}, listed("", r.Notes), listed("silent ports", r.Silent), listed("quarantined", r.Quarantined), ethernetRows(r.Ethernet))
 }

@@ -18,7 +18,7 @@ func TestMain(m *testing.M) {
 		log.Fatal(err)
 	}
 	defer os.RemoveAll(folder)
-	if err := errors.Join(rig.Fetch(rig.Ibsim), rig.Fetch(rig.Browser)); err != nil {
+	if err := errors.Join(rig.Fetch(rig.Ibsim), rig.Fetch(rig.OpenSM), rig.Fetch(rig.Browser)); err != nil {
 		log.Panic(err)
 	}
 	var flags []string

@@ -30,6 +30,7 @@ import (
 //	ibsim FILE               start ibsim
 //	console VERB PLACE       type a command such as Unlink or ReLink into it
 //	stock ARG...             run a stock tool in it
+//	opensm NODE ARG...       start OpenSM on that node, in the place of a server, with its files in opensm/
 //	readback NAME            write NAME.topo and NAME.lfts with the stock tools
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
@@ -46,6 +47,7 @@ func TestScripts(t *testing.T) {
 			"await": step((*story).await), "halt": step((*story).halt), "crash": step((*story).crash),
 			"status": step((*story).status), "ibsim": step((*story).ibsim), "console": step((*story).console),
 			"stock": step((*story).stock), "readback": step((*story).readback), "swap": step((*story).swap),
+			"opensm": step((*story).opensm),
 		},
 	})
 }
@@ -103,6 +105,13 @@ func (s *story) launch(args []string) (err error) {
 		}
 	}
 	if s.server, err = rig.Start(command); err == nil {
+		s.Defer(s.server.Kill)
+	}
+	return err
+}
+
+func (s *story) opensm(args []string) (err error) {
+	if s.server, err = s.simulator.OpenSM(args[0], args[1:]...); err == nil {
 		s.Defer(s.server.Kill)
 	}
 	return err

@@ -4,6 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 e2e/fetch.sh ibsim >/dev/null
+e2e/fetch.sh opensm >/dev/null
 e2e/fetch.sh browser >/dev/null
 
 race=(-race)

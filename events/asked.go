@@ -8,6 +8,26 @@ type Config struct {
 	Roots   []GUID `json:"roots,omitempty"`   // switches, or hosts that stand for their switches
 	Compute []GUID `json:"compute,omitempty"` // node or port GUIDs of the hosts that run jobs
 	IO      []GUID `json:"io,omitempty"`      // node or port GUIDs of the hosts that serve them
+
+	Observe    bool        `json:"observe,omitzero"`     // another manager runs the fabric, and this one only reads
+	LMC        uint8       `json:"lmc,omitzero"`         // a host's port that has no LID gets 2^LMC of them
+	LIDs       []KnownLID  `json:"lids,omitempty"`       // that another manager had given
+	Names      []NodeName  `json:"names,omitempty"`      // that stand in for nodes' descriptions
+	Partitions []Partition `json:"partitions,omitempty"` // with none, all ports are full members of the default
+	Flaps      FlapPolicy  `json:"flaps,omitzero"`
+}
+
+// KnownLID is a line of OpenSM's guid2lid.
+type KnownLID struct {
+	Port GUID  `json:"port"`
+	LID  LID   `json:"lid"`
+	LMC  uint8 `json:"lmc,omitzero"`
+}
+
+// NodeName is a line of a node name map.
+type NodeName struct {
+	Node GUID   `json:"node"`
+	Name string `json:"name"`
 }
 
 // Kind is KindConfig.
@@ -53,3 +73,20 @@ type Drain struct {
 
 // Kind is KindDrain.
 func (*Drain) Kind() Kind { return KindDrain }
+
+// Sweep asks the bridge to read the whole fabric and its tables now.
+type Sweep struct {
+	User string `json:"user"`
+}
+
+// Kind is KindSweep.
+func (*Sweep) Kind() Kind { return KindSweep }
+
+// Handover asks the master to pass the fabric to a standby.
+type Handover struct {
+	To   GUID   `json:"to,omitzero"` // the standby's port; if absent, the one of highest rank
+	User string `json:"user"`
+}
+
+// Kind is KindHandover.
+func (*Handover) Kind() Kind { return KindHandover }

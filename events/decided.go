@@ -11,6 +11,7 @@ type Plan struct {
 
 	Routing *Routing      `json:"routing,omitempty"` // absent while it stays the same
 	LIDs    []Assignment  `json:"lids,omitempty"`    // new or changed
+	MLIDs   []GroupMLID   `json:"mlids,omitempty"`   // of the groups that had none
 	Waves   []Step        `json:"waves,omitempty"`   // wave n is Waves[n-1]
 	Tables  []TableChange `json:"tables,omitempty"`  // by wave, then switch
 
@@ -54,6 +55,8 @@ const (
 	WriteTables Step = "tables"   // write the table changes of this wave
 	SetLanes    Step = "lanes"    // map each level to its lane, and give hosts the plan's levels
 	Activate    Step = "activate" // let every waiting link carry traffic
+
+	HushMulticast Step = "hush" // stop multicast between switches, since its trees could deadlock with the new routes
 )
 
 // Assignment gives a host's port, or port 0 of a switch, its address. LID 0 takes it away.

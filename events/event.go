@@ -24,6 +24,17 @@ const (
 	KindPlan        Kind = "decided.plan"
 	KindApplied     Kind = "applied.wave"
 
+	KindSweep    Kind = "asked.sweep"
+	KindHandover Kind = "asked.handover"
+
+	KindMemberships  Kind = "asked.memberships"
+	KindTrees        Kind = "decided.multicast"
+	KindTreesApplied Kind = "applied.multicast"
+
+	KindCounters   Kind = "observed.counters"
+	KindQuarantine Kind = "decided.quarantine"
+	KindRelease    Kind = "asked.release"
+
 	KindEthernet  Kind = "observed.ethernet"
 	KindJob       Kind = "asked.job"
 	KindSteering  Kind = "decided.ports"
@@ -46,6 +57,22 @@ func emptyBody(kind Kind) Body {
 		return new(Plan)
 	case KindApplied:
 		return new(Applied)
+	case KindSweep:
+		return new(Sweep)
+	case KindHandover:
+		return new(Handover)
+	case KindMemberships:
+		return new(Memberships)
+	case KindTrees:
+		return new(Trees)
+	case KindTreesApplied:
+		return new(TreesApplied)
+	case KindCounters:
+		return new(Counters)
+	case KindQuarantine:
+		return new(Quarantine)
+	case KindRelease:
+		return new(Release)
 	case KindEthernet:
 		return new(Ethernet)
 	case KindJob:

@@ -46,6 +46,8 @@ type Observation struct {
 	Nodes  []Node        `json:"nodes,omitempty"`  // new or changed
 	Ports  []PortStatus  `json:"ports,omitempty"`  // new or changed; a cable appears at both ends
 	Tables []TableChange `json:"tables,omitempty"` // entries that were read and differ
+
+	Branches []Branch `json:"branches,omitempty"` // and so with the multicast tables
 }
 
 // Kind is KindObservation.
@@ -60,6 +62,7 @@ const (
 	OnTrap    Trigger = "trap"
 	OnSweep   Trigger = "sweep"
 	OnFailure Trigger = "failure" // of a wave
+	OnRequest Trigger = "request" // of an operator
 )
 
 // NodeKind is a node's type.
@@ -83,6 +86,10 @@ type Node struct {
 	Device      uint16   `json:"device,omitzero"`
 	Capacity    int      `json:"capacity,omitzero"` // entries in a switch's table; 0 if unknown
 	Enhanced    bool     `json:"enhanced,omitzero"` // a switch whose port 0 is a full end port
+
+	Revision uint32 `json:"revision,omitzero"`
+	Keys     int    `json:"keys,omitzero"`   // entries in an end port's table of partitions
+	Groups   int    `json:"groups,omitzero"` // entries in a switch's multicast table; 0 if unknown or it has none
 }
 
 // PortState is how far a port has come.

@@ -3,13 +3,13 @@
 package hwbridge
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"time"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/hwbridge/mad"
-	"github.com/fabricctl/fabricctl/hwbridge/sa"
 	"github.com/fabricctl/fabricctl/projector"
 )
 
@@ -37,6 +37,11 @@ type Options struct {
 	Logger    *slog.Logger
 	Window    int           // requests in flight
 	Sweep     time.Duration // between looks at every switch
+	Count     time.Duration // between readings of every port's error counters; 0 for never
+	Observe   bool          // only read
+	Priority  uint8
+	Keys      Keys
+	Gauges    *Gauges // if not nil, kept up to date
 	OnUp      func(*projector.State)
 }
 
@@ -57,11 +62,14 @@ type Bridge struct {
 	view     *view
 	traps    trapQueue
 	strikes  strikes
-	admin    sa.Administrator
+	admin    administration
+	grafts   grafts
+	counters counters
 	role     mad.ManagerState
 	rival    *port // the master to whom we defer
 	ruler    ruler
 
+	busy      bool      // a chore has more to do at once
 	reported  time.Time // the latest observation
 	nextPulse time.Time
 	lastSweep time.Time
@@ -72,6 +80,7 @@ type Bridge struct {
 
 // New returns a bridge that has not yet read anything.
 func New(options Options) *Bridge {
+	options.Gauges = cmp.Or(options.Gauges, new(Gauges))
 	b := &Bridge{Options: options, role: mad.Discovering, strikes: strikes{}}
 	b.exchange = &exchange{transport: b.Transport, now: b.Now, window: b.Window, serve: b.serve}
 	return b
@@ -106,11 +115,31 @@ func (b *Bridge) Step() error {
 		b.OnUp(b.State)
 		b.sweepSoon() // traps follow the tables, so some may have been lost while those were wrong
 	}
-	if b.routersTurn() {
-		return nil
+	if !b.routersTurn() {
+		if err := b.look(); err != nil {
+			return err
+		}
 	}
-	return b.look()
+	return b.doChores()
 }
+
+// doChores gives a short turn to each thing that can wait for a repair.
+func (b *Bridge) doChores() error {
+	b.busy = false
+	for _, chore := range []func() (more bool, err error){b.administer, b.graft, b.count} {
+		more, err := chore()
+		if b.busy = b.busy || more; err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// healing says whether a repair is under way, or may be about to be.
+func (b *Bridge) healing() bool { return b.traps.hinted() || b.State.Plan.Live || b.routersTurn() }
+
+// rules says whether the bridge may write to devices and answer hosts.
+func (b *Bridge) rules() bool { return b.role == mad.Master }
 
 // routersTurn holds back reading while a plan is due, so that a stream of news cannot void every plan.
 func (b *Bridge) routersTurn() bool {
@@ -123,6 +152,9 @@ func (b *Bridge) wait() error {
 	switch {
 	case b.State.Plan.Live:
 	case b.routersTurn():
+		onLog = planWait
+	case b.busy:
+	case b.awaitsTrees():
 		onLog = planWait
 	case !b.traps.hinted():
 		onPort = idleWait

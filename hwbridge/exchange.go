@@ -151,7 +151,7 @@ func (x *exchange) receive(wait time.Duration) (bool, error) {
 	if came, err := x.transport.Receive(packet, wait); !came {
 		return false, err
 	}
-	if !packet.Lost && !packet.IsAnswer() {
+	if !packet.Manages() || !packet.Lost && !packet.IsAnswer() {
 		if x.serve(packet) {
 			// What cannot be answered is asked again; a dead port shows in our own requests.
 			_ = x.transport.Send(packet, 0)

@@ -79,9 +79,10 @@ func (s *survey) compare(d *device, logged *fabric.Topology, seen *events.Observ
 	if runs := s.tables[d.GUID]; len(runs) > 0 {
 		seen.Tables = append(seen.Tables, events.TableChange{Switch: d.GUID, Runs: runs})
 	}
+	seen.Branches = append(seen.Branches, s.branches[d.GUID]...)
 }
 
 // isNews says whether an observation tells the log anything.
 func (b *Bridge) isNews(seen *events.Observation) bool {
-	return len(seen.Gone)+len(seen.Nodes)+len(seen.Ports)+len(seen.Tables) > 0 || seen.Master != b.State.Master
+	return len(seen.Gone)+len(seen.Nodes)+len(seen.Ports)+len(seen.Tables)+len(seen.Branches) > 0 || seen.Master != b.State.Master
 }

@@ -91,7 +91,7 @@ func (w *wave) settings(p *port) mad.PortInfo {
 	want := p.info.AsIs()
 	want.DownDefault = mad.Polling
 	if lid := w.State.LIDs[p.end()]; lid != 0 {
-		want.LID, want.LMC, want.Manager = lid, 0, w.State.LIDs[w.view.origin.end()]
+		want.LID, want.LMC, want.Manager = lid, w.State.DecidedLMC(p.end()), w.State.LIDs[w.view.origin.end()]
 		want.Prefix, want.Timeout = w.view.prefix, mad.SubnetTimeout
 	}
 	if p.info.State > mad.Init {

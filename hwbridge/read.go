@@ -14,7 +14,7 @@ func (s *survey) readSwitch(d *device, wanted depth) {
 			wanted = audit // it restarted, or someone else wrote to it
 			s.mark(d).reading = audit
 		}
-		d.info, d.Capacity, d.Enhanced = info, int(info.Capacity), info.Enhanced
+		d.info, d.Capacity, d.Groups, d.Enhanced = info, int(info.Capacity), int(info.Groups), info.Enhanced
 		switch {
 		case !known:
 			s.newcomers = append(s.newcomers, d)

@@ -43,6 +43,7 @@ type port struct {
 	peer    *port
 	stirred bool // it is silent, but its link may have started again since we last asked
 	mapped  bool // we have written its lane tables since its link last started
+	keyed   keyed
 }
 
 func newView() *view {
@@ -64,6 +65,7 @@ func (v *view) add(info mad.NodeInfo) *device {
 // identify takes in what NodeInfo says of a device, and returns the port that answered.
 func (d *device) identify(info mad.NodeInfo) *port {
 	d.System, d.Vendor, d.Device = info.System, info.Vendor, info.Device
+	d.Revision, d.Keys = info.Revision, int(info.Keys)
 	answered := &d.ports[info.LocalPort]
 	answered.addressed().guid = info.PortGUID
 	return answered
@@ -94,6 +96,9 @@ func (v *view) record(p *port, info mad.PortInfo) {
 		} else if v.managers[p.end()] == nil {
 			v.managers[p.end()], v.unpolled = p, true
 		}
+	}
+	if info.State <= mad.Init && p.info.State > mad.Init || info.LID != p.info.LID && info.LID == 0 {
+		p.keyed = keyed{} // the device may have started again
 	}
 	p.info, p.mapped = info, p.mapped && info.State > mad.Init
 }

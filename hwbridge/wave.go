@@ -27,13 +27,17 @@ func (b *Bridge) applyWave() error {
 	var err error
 	switch step := plan.Waves[plan.Done]; step {
 	case events.Address:
-		err = w.address()
+		if err = w.partition(); err == nil && len(w.failed) == 0 { // first, so that no port comes up outside its partitions
+			err = w.address()
+		}
 	case events.WriteTables:
 		err = w.writeTables(plan.TablesOf(w.applied.Wave))
 	case events.SetLanes:
 		err = w.setLanes()
 	case events.Activate:
 		err = w.activate()
+	case events.HushMulticast:
+		err = w.hushMulticast()
 	default:
 		err = fmt.Errorf("plan %d has a step %q that this version does not know", plan.Seq, step)
 	}

@@ -6,6 +6,7 @@ import "github.com/fabricctl/fabricctl/events"
 func (s *State) Apply(event events.Event) {
 	s.Seq, s.Time = event.Seq, event.Time
 	s.Ethernet.Apply(event)
+	s.foldHealth(event) // first, since it compares the event with what was
 	for _, change := range s.TableChanges(event) {
 		s.Tables[change.Switch] = s.Tables[change.Switch].Write(change.Runs)
 	}
@@ -23,6 +24,9 @@ func (s *State) Apply(event events.Event) {
 	case *events.Applied:
 		s.acknowledge(body)
 	}
+	s.foldNames(event)
+	s.foldMulticast(event)
+	s.foldMastery(event)
 }
 
 func (s *State) drain(asked *events.Drain) {
@@ -63,7 +67,7 @@ func (s *State) behindSilentPorts(seen *events.Observation) (nodes []events.GUID
 }
 
 func (s *State) decide(plan *events.Plan) {
-	if plan.Basis < s.Observed || s.Plan.Live || s.Doubt {
+	if plan.Basis < max(s.Observed, s.Plan.Seq) || s.Plan.Live || s.Doubt {
 		return // void: it was proved for a fabric that is no more
 	}
 	s.Plan = Progress{Plan: plan, Seq: s.Seq, Live: !plan.Refused}

@@ -29,6 +29,7 @@ type State struct {
 	Levels   events.Levels // that hosts are told to use
 	Master   events.GUID   // another manager that rules the fabric
 	Observed events.Seq    // the latest observation
+	Started  events.Seq    // the latest by a bridge that had just begun to rule
 	Rejoined events.Seq    // the latest in which a silent port led to a switch again
 	Doubt    bool          // a wave failed, and the bridge has not yet read what it left behind
 
@@ -37,6 +38,9 @@ type State struct {
 	Routing events.Routing
 	Plan    Progress
 	Settled events.Seq // the basis of the latest plan that was applied in full
+
+	Multicast Multicast
+	Health    Health
 
 	// The RoCE fabric, on which nothing above depends.
 	Ethernet *ethernet.State

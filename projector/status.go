@@ -25,6 +25,9 @@ type Status struct {
 	Change    string        `json:"change,omitzero"`  // the reason for the latest plan
 	Notes     []string      `json:"notes,omitempty"`  // of that plan
 
+	Groups      int      `json:"groups"` // of multicast
+	Quarantined []string `json:"quarantined,omitempty"`
+
 	Ethernet *ethernet.Status `json:"ethernet,omitempty"` // where there is no InfiniBand, Converged follows it
 }
 
@@ -33,6 +36,7 @@ func (s *State) Status() Status {
 	status := Status{
 		Seq: s.Seq, Time: s.Time, Source: s.Config.Source, Converged: s.Converged(), Waiting: s.waitingFor(),
 		Engine: s.Routing.Engine, Why: s.Routing.Why, Lanes: s.Routing.Lanes,
+		Groups: len(s.Multicast.Groups), Quarantined: s.quarantined(),
 	}
 	if s.Plan.Plan != nil {
 		status.Change, status.Notes = s.Plan.Reason, s.Plan.Notes

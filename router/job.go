@@ -40,7 +40,8 @@ func (r *Router) newJob(lids *addressBook) *job {
 			j.activate = j.activate || node.Ports[i].State == events.Waiting && node.Ports[i].Cabled()
 		}
 	}
-	j.address = j.address || j.activate
+	// The log does not hold keys and partitions, so the bridge is asked to see to them whenever they may be new.
+	j.address = j.address || j.activate || max(r.state.Started, r.state.Configured) > r.state.Settled
 	return j
 }
 

@@ -156,7 +156,9 @@ func requireRestful(t tester, w *world) {
 	w.Rehearsal = router.RehearseFrom(w.State())
 	w.Feed(new(w.State().Config))
 	w.look()
-	if plan, _ := w.settle(); len(plan.Waves)+len(plan.LIDs)+len(plan.Notes) > 0 || plan.Routing != nil {
+	plan, _ := w.settle()
+	writes := slices.ContainsFunc(plan.Waves, func(step events.Step) bool { return step != events.Address })
+	if writes || len(plan.LIDs)+len(plan.Notes) > 0 || plan.Routing != nil {
 		t.Fatalf("a restart brings %+v", plan)
 	}
 }

@@ -3,33 +3,84 @@ package router
 import (
 	"context"
 	"log/slog"
+	"sync"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector"
 )
 
-// Serve follows a log from a state, and appends a plan whenever one is awaited, until ctx ends.
+// tick is how often the router is asked although no event came, since a quarantine ends by the clock.
+const tick = 500 * time.Millisecond
+
+type service struct {
+	sync.Mutex
+	router   *Router
+	writer   *events.Writer
+	logger   *slog.Logger
+	began    events.Seq
+	answered events.Seq // our latest decision; until it has come back, the state cannot show it
+}
+
+// Serve follows a log from a state, and appends a decision whenever one is due, until ctx ends.
 // It says nothing before the bridge has reported, since what the state knows may be long out of date.
 func Serve(ctx context.Context, log *events.Log, state *projector.State, logger *slog.Logger) error {
 	writer, err := log.Writer(ctx, events.ByRouter)
 	if err != nil {
 		return err
 	}
-	r, began := New(state), state.Seq
-	var answered events.Seq // our latest plan; until it has come back, the state cannot show it
-	for event, err := range log.Follow(ctx, began) {
-		if err != nil {
-			return err
+	s := &service{router: New(state), writer: writer, logger: logger, began: state.Seq}
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error {
+		for event, err := range log.Follow(ctx, s.began) {
+			if err == nil {
+				err = s.turn(ctx, &event)
+			}
+			if err != nil {
+				return err
+			}
 		}
-		if r.Apply(event); state.Observed <= began || state.Seq < answered || !state.AwaitsPlan() {
-			continue
+		return nil
+	})
+	group.Go(func() (err error) {
+		for err == nil {
+			select {
+			case <-time.After(tick):
+				err = s.turn(ctx, nil)
+			case <-ctx.Done():
+				err = ctx.Err()
+			}
 		}
-		plan := r.Decide()
-		if answered, err = writer.Append(ctx, time.Now(), state.Need(), plan); err != nil {
-			return err
-		}
-		tell(logger, answered, plan)
+		return err
+	})
+	return group.Wait()
+}
+
+func (s *service) turn(ctx context.Context, event *events.Event) (err error) {
+	s.Lock()
+	defer s.Unlock()
+	if event != nil {
+		s.router.Apply(*event)
+	}
+	if state := s.router.State(); state.Observed <= s.began || state.Seq < s.answered {
+		return nil
+	}
+	decision, cause := s.router.Next(time.Now())
+	if decision == nil {
+		return nil
+	}
+	if s.answered, err = s.writer.Append(ctx, time.Now(), cause, decision); err != nil {
+		return err
+	}
+	switch decided := decision.(type) {
+	case *events.Plan:
+		tell(s.logger, s.answered, decided)
+	case *events.Quarantine:
+		tellQuarantine(s.logger, s.answered, s.router.State(), decided)
+	case *events.Trees:
+		tellTrees(s.logger, s.answered, decided)
 	}
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 
 // requireSafe looks into the devices themselves. It holds after every write.
 func (w *world) requireSafe() {
+	w.requireSafeTrees()
 	topology, tables := w.devices.Traffic()
 	graph := fabric.NewGraph(topology, fabric.HeldLID)
 	if found := verify.Check(graph, graph.Routes(tables), w.lanes(graph)); found.CreditLoop {
@@ -56,6 +57,7 @@ func (w *world) requireSound() {
 	if !w.devices.Carries(state.Routing.Lanes) {
 		w.t.Fatalf("the switches do not keep %d levels apart", state.Routing.Lanes)
 	}
+	w.requireSoundTrees()
 	snapshot, err := state.Snapshot()
 	w.must(err)
 	restored, err := projector.Restore(snapshot)

@@ -120,6 +120,11 @@ func (s *story) check(verb string, args []string) {
 		}
 		s.lids[args[0]] = s.lid(args[0])
 	default:
+		for _, more := range []func(string, []string) bool{s.mastery, s.multicast, s.hosts, s.partitions, s.addresses, s.health} {
+			if more(verb, args) {
+				return
+			}
+		}
 		s.Fatalf("there is no command %q", verb)
 	}
 }

@@ -39,6 +39,8 @@ type world struct {
 	said   strings.Builder
 	ups    int
 
+	counting time.Duration // between readings of the error counters, from the next restart
+
 	random    *rand.Rand
 	loss      float64        // of packets, each way
 	deaf      bool           // every trap is lost
@@ -80,7 +82,7 @@ func (w *world) restart() {
 	w.router, w.unread = router.New(w.replayed()), len(w.log)
 	w.bridge = hwbridge.New(hwbridge.Options{
 		Transport: w, Log: w, Now: func() time.Time { return w.now }, State: w.replayed(),
-		Logger: slog.New(slog.NewTextHandler(&w.said, nil)), Window: 4, Sweep: sweep,
+		Logger: slog.New(slog.NewTextHandler(&w.said, nil)), Window: 4, Sweep: sweep, Count: w.counting,
 		OnUp: func(*projector.State) { w.ups++ },
 	})
 }
@@ -93,12 +95,25 @@ func (w *world) Append(at time.Time, cause events.Seq, body events.Body) (events
 	w.must(err)
 	w.must(event.Decode())
 	w.log = append(w.log, event)
-	if w.router.Apply(event); w.router.State().AwaitsPlan() {
-		plan := w.router.Decide()
-		fmt.Fprintln(&w.said, plan.Reason, plan.Notes)
-		w.Append(at, w.router.State().Need(), plan)
-	}
+	w.router.Apply(event)
+	w.decide()
 	return event.Seq, nil
+}
+
+func (w *world) decide() {
+	if decision, cause := w.router.Next(w.now); decision != nil {
+		if plan, ok := decision.(*events.Plan); ok {
+			fmt.Fprintln(&w.said, plan.Reason, plan.Notes)
+		}
+		w.Append(w.now, cause, decision)
+	}
+}
+
+// configure records a change to the configuration.
+func (w *world) configure(change func(*events.Config)) {
+	config := w.router.State().Config
+	change(&config)
+	w.Append(w.now, 0, &config)
 }
 
 func (w *world) Next(wait time.Duration) (events.Event, bool, error) {
@@ -113,6 +128,9 @@ func (w *world) Next(wait time.Duration) (events.Event, bool, error) {
 func (w *world) Send(packet *mad.Packet, patience time.Duration) error {
 	if packet.Method() == mad.TrapRepress {
 		w.repressed++
+	}
+	if !packet.Manages() {
+		return w.devices.Send(packet, patience)
 	}
 	if !packet.ExpectsAnswer() {
 		return nil
@@ -157,6 +175,7 @@ func (w *world) loses(packet *mad.Packet) bool {
 func (w *world) run(d time.Duration) {
 	const mostSteps = 100_000
 	for end, steps := w.now.Add(d), 0; w.now.Before(end); steps++ {
+		w.decide()
 		if w.must(w.bridge.Step()); steps > mostSteps {
 			w.t.Fatalf("the manager is busy for ever:\n%s", tail(w.said.String()))
 		}

@@ -22,6 +22,7 @@ type Class uint8
 const (
 	LIDRouted      Class = 0x01
 	Administration Class = 0x03
+	Performance    Class = 0x04
 	DirectedRoute  Class = 0x81
 )
 
@@ -49,9 +50,11 @@ const (
 	AttrNodeInfo    Attribute = 0x11
 	AttrSwitchInfo  Attribute = 0x12
 	AttrPortInfo    Attribute = 0x15
+	AttrKeyBlock    Attribute = 0x16
 	AttrLevelMap    Attribute = 0x17
 	AttrArbitration Attribute = 0x18
 	AttrTableBlock  Attribute = 0x19
+	AttrGroupBlock  Attribute = 0x1b
 	AttrSMInfo      Attribute = 0x20
 
 	AttrClassPortInfo Attribute = 0x01
@@ -137,6 +140,9 @@ func (m *MAD) SetTransaction(id Transaction) { wire.PutUint32(m[12:], uint32(id)
 func (m *MAD) Attribute() Attribute          { return Attribute(wire.Uint16(m[16:])) }
 func (m *MAD) Modifier() Modifier            { return Modifier(wire.Uint32(m[20:])) }
 func (m *MAD) Data() *Data                   { return (*Data)(m[dataAt:]) }
+
+// Manages says whether the datagram is of subnet management.
+func (m *MAD) Manages() bool { return m.Class() == DirectedRoute || m.Class() == LIDRouted }
 
 // ExpectsAnswer says whether the sender should wait for one.
 func (m *MAD) ExpectsAnswer() bool { return m.Method() == Get || m.Method() == Set }

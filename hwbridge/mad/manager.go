@@ -16,7 +16,7 @@ const (
 // SMInfo is how managers learn of each other.
 type SMInfo struct {
 	GUID     events.GUID // of its port
-	Key      uint64
+	Key      Key
 	Activity uint32 // rises while the manager lives
 	Priority uint8
 	State    ManagerState

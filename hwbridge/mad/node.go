@@ -35,7 +35,9 @@ type NodeInfo struct {
 	System    events.GUID
 	GUID      events.GUID
 	PortGUID  events.GUID
+	Keys      uint16 // entries in an end port's table of partitions
 	Device    uint16
+	Revision  uint32
 	LocalPort events.Port
 	Vendor    uint32
 }
@@ -46,7 +48,9 @@ func (n *NodeInfo) layout(c codec) {
 	bits(c, 32, 64, &n.System)
 	bits(c, 96, 64, &n.GUID)
 	bits(c, 160, 64, &n.PortGUID)
+	bits(c, 224, 16, &n.Keys)
 	bits(c, 240, 16, &n.Device)
+	bits(c, 256, 32, &n.Revision)
 	bits(c, 288, 8, &n.LocalPort)
 	bits(c, 296, 24, &n.Vendor)
 }

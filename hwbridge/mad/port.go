@@ -74,6 +74,12 @@ type PortInfo struct {
 	Timeout      uint8 // the subnet's
 	Reregister   bool
 
+	Key        Key    // that a Set must show; 0 leaves the port open
+	KeyLease   uint16 // seconds after a wrong key until the port opens, unless the right one comes
+	Protection uint8  // 0 tells the key to anyone, 1 hides it, 2 also refuses a Get
+
+	ChecksIn, ChecksOut bool // a switch's port drops packets of partitions that are not in its table
+
 	State               LinkState
 	Physical            uint8
 	DownDefault         uint8
@@ -93,16 +99,19 @@ type PortInfo struct {
 }
 
 func (p *PortInfo) layout(c codec) {
+	bits(c, 0, 64, &p.Key)
 	bits(c, 64, 64, &p.Prefix)
 	bits(c, 128, 16, &p.LID)
 	bits(c, 144, 16, &p.Manager)
 	bits(c, 160, 32, &p.Capabilities)
+	bits(c, 208, 16, &p.KeyLease)
 	bits(c, 224, 8, &p.LocalPort)
 	bits(c, 232, 8, &p.widthEnabled)
 	bits(c, 248, 8, &p.width)
 	bits(c, 260, 4, &p.State)
 	bits(c, 264, 4, &p.Physical)
 	bits(c, 268, 4, &p.DownDefault)
+	bits(c, 272, 2, &p.Protection)
 	bits(c, 277, 3, &p.LMC)
 	bits(c, 280, 4, &p.speed)
 	bits(c, 284, 4, &p.speedEnabled)
@@ -115,6 +124,8 @@ func (p *PortInfo) layout(c codec) {
 	bits(c, 336, 3, &p.StallCount)
 	bits(c, 339, 5, &p.QueueLife)
 	bits(c, 344, 4, &p.Lanes)
+	flag(c, 348, &p.ChecksIn)
+	flag(c, 349, &p.ChecksOut)
 	flag(c, 408, &p.Reregister)
 	bits(c, 411, 5, &p.Timeout)
 	bits(c, 424, 8, &p.ErrorLimits)

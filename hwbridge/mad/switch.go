@@ -11,16 +11,27 @@ type SwitchInfo struct {
 	MapsAll  bool // one LevelMap can be written for all input ports
 	Enhanced bool // port 0 is a full end port
 
+	Groups   uint16      // entries in the multicast table
+	GroupTop events.MLID // if not 0, the switch drops packets for MLIDs above this
+
+	Keys                uint16 // entries in the table of partitions of each port but 0
+	ChecksIn, ChecksOut bool   // it can enforce that table
+
 	raw Data
 }
 
 func (s *SwitchInfo) layout(c codec) {
 	bits(c, 0, 16, &s.Capacity)
+	bits(c, 32, 16, &s.Groups)
 	bits(c, 48, 16, &s.Top)
 	bits(c, 88, 5, &s.Lifetime)
 	flag(c, 93, &s.Changed)
 	flag(c, 95, &s.MapsAll)
+	bits(c, 112, 16, &s.Keys)
+	flag(c, 128, &s.ChecksIn)
+	flag(c, 129, &s.ChecksOut)
 	flag(c, 132, &s.Enhanced)
+	bits(c, 144, 16, &s.GroupTop)
 }
 
 // DecodeSwitchInfo reads the attribute.

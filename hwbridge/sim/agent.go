@@ -29,6 +29,10 @@ func (f *Fabric) handle(entry *port, request *mad.MAD) (_ mad.Status, answers bo
 			f.writes.Blocks++
 		}
 		return n.tableBlock(set, request.Modifier(), data), true
+	case attribute == mad.AttrGroupBlock && n.IsSwitch():
+		return n.groupBlock(set, request.Modifier(), data), true
+	case attribute == mad.AttrKeyBlock:
+		return entry.keyBlock(set, request.Modifier(), data), true
 	case attribute == mad.AttrLevelMap && set:
 		return entry.mapLevels(request.Modifier(), data), true
 	case attribute == mad.AttrArbitration && set:
@@ -58,7 +62,7 @@ func (p *port) nodeInfo() mad.NodeInfo {
 	n := p.node
 	return mad.NodeInfo{
 		Type: mad.TypeOf(n.Kind), PortCount: n.PortCount, System: n.System, GUID: n.GUID, PortGUID: p.guid(),
-		Device: n.Device, LocalPort: p.spec.Port, Vendor: n.Vendor,
+		Keys: uint16(cmp.Or(n.Keys, endKeys)), Revision: n.Revision, Device: n.Device, LocalPort: p.spec.Port, Vendor: n.Vendor,
 	}
 }
 
@@ -67,6 +71,7 @@ func (n *node) switchInfo(set bool, data *mad.Data) mad.Status {
 		if uint16(want.Top) >= n.info.Capacity {
 			return mad.BadValue
 		}
+		n.info.GroupTop = want.GroupTop
 		n.info.Top, n.info.Lifetime, n.info.Changed = want.Top, want.Lifetime, n.info.Changed && !want.Changed
 	}
 	*data = n.info.Encode()
@@ -119,6 +124,10 @@ func (p *port) configure(want mad.PortInfo) bool {
 	if p.addressed() == p {
 		p.spec.LID, info.LID, info.LMC, info.Prefix = want.LID, want.LID, want.LMC, want.Prefix
 		info.Manager, info.ManagerLevel = want.Manager, want.ManagerLevel
+	}
+	info.ChecksIn, info.ChecksOut = want.ChecksIn, want.ChecksOut
+	if want.Reregister {
+		p.reregistered++
 	}
 	info.MTU, info.Lanes, info.QueueLife = want.MTU, want.Lanes, want.QueueLife
 	if want.State > mad.Init {

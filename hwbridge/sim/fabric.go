@@ -22,6 +22,7 @@ type Fabric struct {
 	inbox   []mad.Packet
 	arrived chan struct{}
 	writes  Writes
+	hosts
 }
 
 // Writes counts the Sets that devices have been sent.
@@ -34,15 +35,19 @@ type node struct {
 
 	info  mad.SwitchInfo
 	table fabric.Table // the blocks up to the highest that was written
+	groupTable
 }
 
 type port struct {
-	node    *node
-	spec    *events.PortStatus
-	info    mad.PortInfo
-	peer    *port // nil while it has no cable, or that is cut
-	manager mad.ManagerState
+	node         *node
+	spec         *events.PortStatus
+	info         mad.PortInfo
+	peer         *port // nil while it has no cable, or that is cut
+	manager      mad.ManagerState
+	reregistered int // times that it was told to register again
 	laneTables
+	keyTable
+	errorCounts
 }
 
 // New powers on a fabric. Ports have the LIDs that the topology gives them, and switches have no tables.
@@ -89,8 +94,9 @@ const (
 )
 
 func (n *node) powerOn() {
-	n.table = nil
+	n.table, n.groupTable = nil, groupTable{}
 	n.info = mad.SwitchInfo{Capacity: uint16(cmp.Or(n.Capacity, int(events.MaxLID)+1)), Enhanced: n.Enhanced, MapsAll: n.Enhanced}
+	n.info.Groups, n.info.Keys, n.info.ChecksIn, n.info.ChecksOut = uint16(cmp.Or(n.Groups, groupCapacity)), switchKeys, true, true
 	for i := range n.ports {
 		p := &n.ports[i]
 		p.info = mad.PortInfo{
@@ -98,7 +104,7 @@ func (n *node) powerOn() {
 			State: mad.Down, Physical: mad.Polling, MTU: smallestMTU, MTUCap: largestMTU, Lanes: 1, LaneCap: eightLanes,
 			HighSlots: 8, LowSlots: 8,
 		}
-		p.laneTables = laneTables{}
+		p.laneTables, p.keyTable, p.errorCounts = laneTables{}, keyTable{}, errorCounts{}
 		p.info.SetLink(p.spec.Width, p.spec.Speed)
 		if p.addressed() == p {
 			p.info.Capabilities |= mad.ExtendedSpeeds | mad.Reregistration | mad.LevelMapping

@@ -9,11 +9,14 @@ import (
 
 // Send delivers a directed request and queues its answer, or its loss. Devices ignore all else.
 func (f *Fabric) Send(packet *mad.Packet, _ time.Duration) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if packet.Class() == mad.Performance {
+		f.answerCounters(packet)
+	}
 	if packet.Class() != mad.DirectedRoute || !packet.ExpectsAnswer() {
 		return nil
 	}
-	f.mu.Lock()
-	defer f.mu.Unlock()
 	answer := *packet
 	if entry := f.walk(packet.Path()); entry == nil {
 		answer.Lost = true

@@ -26,7 +26,13 @@ type Port struct {
 }
 
 // Open takes a port, named ADAPTER or ADAPTER:PORT. The name may be empty if the machine has one port.
-func Open(name string) (*Port, error) {
+func Open(name string) (*Port, error) { return open(name, true) }
+
+// OpenBeside is Open for a program that only asks. It gets no traps or queries, and no device takes it for a
+// manager, so it can share the port with one.
+func OpenBeside(name string) (*Port, error) { return open(name, false) }
+
+func open(name string, manages bool) (*Port, error) {
 	c, err := load()
 	if err != nil {
 		return nil, err
@@ -35,11 +41,14 @@ func Open(name string) (*Port, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Port{c: c, name: local, agents: map[mad.Class]int32{}, out: new(envelope), in: new(envelope), length: new(int32)}
+	p := &Port{c: c, name: local, issm: -1, agents: map[mad.Class]int32{}, out: new(envelope), in: new(envelope), length: new(int32)}
 	if p.id = c.openPort(local.adapter, int32(local.number)); p.id < 0 {
 		return nil, p.explain(syscall.Errno(-p.id))
 	}
-	if err := p.becomeManager(); err != nil {
+	if err = p.register(manages); err == nil && manages {
+		err = p.becomeManager()
+	}
+	if err != nil {
 		c.closePort(p.id)
 		return nil, err
 	}
@@ -48,7 +57,7 @@ func Open(name string) (*Port, error) {
 
 func (p *Port) String() string { return p.name.String() }
 
-func (p *Port) becomeManager() error {
+func (p *Port) register(manages bool) error {
 	if size := p.c.size(); size != headerSize {
 		return fmt.Errorf("this kernel's umad header has %d bytes, not %d: it is too old", size, headerSize)
 	}
@@ -66,13 +75,21 @@ func (p *Port) becomeManager() error {
 		{mad.DirectedRoute, 1, 0, management},
 		{mad.LIDRouted, 1, 0, management},
 		{mad.Administration, 2, 1, administration},
+		{mad.Performance, 1, 0, 0},
 	} {
+		if !manages {
+			agent.methods = 0
+		}
 		id := p.c.register(p.id, int32(agent.class), agent.version, agent.rmpp, &[2]uint64{agent.methods})
 		if id < 0 {
 			return fmt.Errorf("%v refused management class %#x: stop the subnet manager that runs on this port, or choose another with --port", p, agent.class)
 		}
 		p.agents[agent.class] = id
 	}
+	return nil
+}
+
+func (p *Port) becomeManager() error {
 	path := p.devicePath()
 	runtime.LockOSThread() // errno is the thread's
 	defer runtime.UnlockOSThread()
@@ -113,6 +130,8 @@ func (p *Port) describe(err error) error {
 
 // Close gives up the port.
 func (p *Port) Close() {
-	p.c.close(p.issm)
+	if p.issm >= 0 {
+		p.c.close(p.issm)
+	}
 	p.c.closePort(p.id)
 }

@@ -5,5 +5,5 @@ cut leaf0:3
 run 1s
 restart
 run 20s
-want ups=1 blocks=0 events=2
+want ups=1 blocks=0 events=3
 sound

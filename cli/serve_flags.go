@@ -1,0 +1,54 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/fabricctl/fabricctl/events"
+)
+
+type serveCommand struct {
+	Umad     bool          `xor:"source" help:"Manage the fabric behind this machine's InfiniBand port."`
+	Sim      bool          `xor:"source" help:"Manage the built-in fabric."`
+	RoCE     bool          `xor:"source" name:"roce" help:"Manage no InfiniBand, only the source ports of RoCE flows, as the other two also do."`
+	Topology string        `arg:"" optional:"" help:"With --sim, a file of ibnetdiscover's output. The default is a small tree."`
+	Port     string        `placeholder:"ADAPTER[:PORT]" help:"With --umad, the port to use, such as mlx5_0:1. Needed if there are several."`
+	Listen   string        `placeholder:"ADDR" help:"Where the embedded NATS server listens (default 127.0.0.1:14222). Port 0 picks a free one."`
+	Window   int           `default:"4" help:"Management packets in flight, 1 to 64. Switches drop them when there are too many."`
+	Sweep    time.Duration `default:"10s" help:"Time between sweeps, which find what no trap told."`
+	routingFlags
+	masteryFlags
+	partitionFlags
+	nameFlags
+	healthFlags
+	logFlags
+	monitorFlags
+}
+
+const widestWindow = 64
+
+func (s *serveCommand) check(c *call) error {
+	switch {
+	case !s.Umad && !s.Sim && !s.RoCE:
+		return errors.New("give --umad to manage a real fabric, or --sim for the built-in one, or --roce for Ethernet alone")
+	case !s.Sim && s.Topology != "":
+		return errors.New("a topology file goes with --sim; --umad discovers the fabric")
+	case !s.Umad && s.Port != "":
+		return errors.New("--port goes with --umad")
+	case s.Listen != "" && c.NATS != "":
+		return errors.New("give --listen for the embedded NATS server or --nats for another, not both")
+	case s.Window < 1 || s.Window > widestWindow:
+		return fmt.Errorf("--window takes 1 to %d", widestWindow)
+	case s.Sweep < 10*time.Millisecond:
+		return errors.New("--sweep takes 10ms or more")
+	}
+	return nil
+}
+
+// configuration reads the files that the flags name, and returns what the log records of it all.
+func (s *serveCommand) configuration() (events.Config, error) {
+	config, err := s.config()
+	config.Observe = s.Observe
+	return config, errors.Join(err, s.addPartitions(&config), s.addNames(&config), s.addFlaps(&config))
+}

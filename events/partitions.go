@@ -1,0 +1,41 @@
+package events
+
+// PKey is a partition's number in 15 bits, and above those whether a port is a full member.
+type PKey uint16
+
+const (
+	// DefaultPartition is the one that every port is in, since hosts reach the manager through it.
+	DefaultPartition PKey = 0x7fff
+	// Full marks a member that may talk to any other. A limited one may talk only to those that are full.
+	Full PKey = 0x8000
+)
+
+// Number returns the key without its membership.
+func (k PKey) Number() PKey { return k &^ Full }
+
+// Partition is ports that may talk to each other, and the multicast groups that they always have.
+type Partition struct {
+	Name    string   `json:"name"`
+	Key     PKey     `json:"key"` // its number
+	Members []Member `json:"members,omitempty"`
+	Groups  []Group  `json:"groups,omitempty"`
+}
+
+// Member puts a port, or a class of ports, into a partition. A later one overrides an earlier.
+type Member struct {
+	Port  GUID      `json:"port,omitzero"`
+	Class PortClass `json:"class,omitzero"`
+	Full  bool      `json:"full,omitzero"`
+}
+
+// PortClass stands for all ports of a kind.
+type PortClass string
+
+// The classes of port.
+const (
+	AllPorts    PortClass = "all"
+	AllHosts    PortClass = "hosts"
+	AllSwitches PortClass = "switches"
+	AllRouters  PortClass = "routers"
+	ManagerPort PortClass = "self"
+)

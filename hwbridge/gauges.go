@@ -1,0 +1,20 @@
+package hwbridge
+
+import (
+	"sync/atomic"
+
+	"github.com/fabricctl/fabricctl/hwbridge/mad"
+)
+
+// Gauges let other goroutines watch a bridge.
+type Gauges struct {
+	Sent, Lost    atomic.Uint64 // requests to devices, and those of them that got no answer
+	Traps         atomic.Uint64
+	Queries, Shed atomic.Uint64 // from hosts, and those of them that were told to ask again
+	Heard         atomic.Int64  // when the bridge last listened to its port, in Unix nanoseconds
+	Unsafe        atomic.Bool   // another manager's tables have a credit loop, or leave pairs apart
+	role          atomic.Uint32
+}
+
+// Role returns what the bridge says of itself in SMInfo. One that only observes is NotActive.
+func (g *Gauges) Role() mad.ManagerState { return mad.ManagerState(g.role.Load()) }

@@ -1,0 +1,5 @@
+package projector
+
+import "github.com/fabricctl/fabricctl/events"
+
+func (s *State) foldNames(event events.Event) {}
