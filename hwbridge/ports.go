@@ -21,7 +21,7 @@ const (
 // address gives ports their LIDs and arms the links that are new. An armed link carries no traffic yet.
 func (w *wave) address() error {
 	ports := w.ports(func(p *port) bool {
-		return p.info.State == mad.Init && p.state() == events.Waiting || w.misaddressed(p)
+		return p.info.State == mad.Init && p.state() == events.Waiting || w.misaddressed(p) || p.owesRegistration()
 	})
 	// A link's packet size and lanes are set apart, and a host takes them up only as its link starts again.
 	untuned := slices.DeleteFunc(slices.Clone(ports), func(p *port) bool {
@@ -46,7 +46,7 @@ func (w *wave) address() error {
 		if p.info.State <= mad.Init && (p.peer != nil || p.state() == events.Waiting) {
 			want.State = mad.Armed
 		}
-		want.Reregister = p.addressed() == p && p.info.Capabilities&mad.Reregistration != 0
+		want.Reregister = p.canReregister()
 		return want
 	})
 }
@@ -83,8 +83,16 @@ func (w *wave) misaddressed(p *port) bool {
 		return false
 	}
 	want := w.settings(p)
-	return want.LID != p.info.LID || want.LMC != p.info.LMC || want.Manager != p.info.Manager || want.Prefix != p.info.Prefix
+	return want.LID != p.info.LID || want.LMC != p.info.LMC || want.Manager != p.info.Manager || want.Prefix != p.info.Prefix ||
+		want.Key != p.info.Key || want.Protection != p.info.Protection || want.KeyLease != p.info.KeyLease
 }
+
+func (p *port) canReregister() bool {
+	return p.addressed() == p && p.info.Capabilities&mad.Reregistration != 0
+}
+
+// owesRegistration says whether a port may have joined groups, or subscribed, with a master before us.
+func (p *port) owesRegistration() bool { return p.hasAddress() && p.canReregister() && !p.reregistered }
 
 // settings returns the Set that configures a port and leaves its state alone.
 func (w *wave) settings(p *port) mad.PortInfo {
@@ -93,6 +101,9 @@ func (w *wave) settings(p *port) mad.PortInfo {
 	if lid := w.State.LIDs[p.end()]; lid != 0 {
 		want.LID, want.LMC, want.Manager = lid, w.State.DecidedLMC(p.end()), w.State.LIDs[w.view.origin.end()]
 		want.Prefix, want.Timeout = w.view.prefix, mad.SubnetTimeout
+	}
+	if p.addressed() == p {
+		want.Key, want.Protection, want.KeyLease = w.Keys.Port, w.Keys.Protection, w.Keys.Lease
 	}
 	if p.info.State > mad.Init {
 		return want // changing a link that is in use would interrupt it
@@ -142,6 +153,7 @@ func (w *wave) setPort(p *port, path mad.Path, want mad.PortInfo, done func(erro
 			if want.State > mad.Init && got.State < want.State || p.addressed() == p && (got.LID != want.LID || got.Manager != want.Manager || got.LMC != want.LMC) {
 				err = errIgnored
 			}
+			p.reregistered = p.reregistered || want.Reregister && err == nil
 		}
 		done(err)
 	}

@@ -44,6 +44,8 @@ type port struct {
 	stirred bool // it is silent, but its link may have started again since we last asked
 	mapped  bool // we have written its lane tables since its link last started
 	keyed   keyed
+
+	reregistered bool // we have told it to, since we became master
 }
 
 func newView() *view {
