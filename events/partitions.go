@@ -1,5 +1,7 @@
 package events
 
+import "fmt"
+
 // PKey is a partition's number in 15 bits, and above those whether a port is a full member.
 type PKey uint16
 
@@ -12,6 +14,18 @@ const (
 
 // Number returns the key without its membership.
 func (k PKey) Number() PKey { return k &^ Full }
+
+// IsFull says whether the key is that of a full member.
+func (k PKey) IsFull() bool { return k&Full != 0 }
+
+func (k PKey) String() string { return fmt.Sprintf("0x%04x", uint16(k)) }
+
+// Broadcast returns the group that IPoIB needs in the partition, as it is unless configured otherwise.
+func (k PKey) Broadcast() Group {
+	k |= Full
+	mgid := MGID{0xff, 0x12, 0x40, 0x1b, byte(k >> 8), byte(k), 12: 0xff, 0xff, 0xff, 0xff}
+	return Group{MGID: mgid, Key: k, QKey: 0x0b1b, MTU: 2048, Rate: 3, Life: 18}
+}
 
 // Partition is ports that may talk to each other, and the multicast groups that they always have.
 type Partition struct {
@@ -26,6 +40,7 @@ type Member struct {
 	Port  GUID      `json:"port,omitzero"`
 	Class PortClass `json:"class,omitzero"`
 	Full  bool      `json:"full,omitzero"`
+	First int       `json:"first,omitzero"` // above 0, the key takes index 0 of the port's table; the highest wins
 }
 
 // PortClass stands for all ports of a kind.

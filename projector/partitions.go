@@ -1,29 +1,105 @@
 package projector
 
-import "github.com/fabricctl/fabricctl/events"
+import (
+	"cmp"
+	"math/bits"
+	"slices"
+
+	"github.com/fabricctl/fabricctl/events"
+)
 
 // Partitions returns those that are in force.
 func (s *State) Partitions() []events.Partition {
 	if len(s.Config.Partitions) > 0 {
 		return s.Config.Partitions
 	}
-	broadcast := events.Group{
-		MGID: events.MGID{0xff, 0x12, 0x40, 0x1b, 0xff, 0xff, 12: 0xff, 0xff, 0xff, 0xff},
-		Key:  events.DefaultPartition | events.Full, QKey: 0x0b1b, MTU: 2048, Rate: 3, Life: 18,
-	}
 	return []events.Partition{{
 		Name: "Default", Key: events.DefaultPartition,
-		Members: []events.Member{{Class: events.AllPorts, Full: true}}, Groups: []events.Group{broadcast},
+		Members: []events.Member{{Class: events.AllPorts, Full: true}}, Groups: []events.Group{events.DefaultPartition.Broadcast()},
 	}}
 }
 
 // Keyring knows the partitions of every port, for one configuration and one place of the manager.
-type Keyring struct{}
+// It never changes, so goroutines may share it.
+type Keyring struct {
+	manager events.End
+	byClass map[events.PortClass][]grant
+	byPort  map[events.GUID][]grant
+	usual   map[events.NodeKind][]events.PKey // for a port that no rule names
+}
+
+// A grant is a Member of some partition, and its place among them all.
+type grant struct {
+	key          events.PKey
+	place, first int
+}
+
+var classOf = map[events.NodeKind]events.PortClass{
+	events.Host: events.AllHosts, events.Switch: events.AllSwitches, events.Router: events.AllRouters,
+}
 
 // Keyring returns the present one. Making it takes a pass over the configuration.
-func (s *State) Keyring() *Keyring { return new(Keyring) }
+func (s *State) Keyring() *Keyring {
+	k := &Keyring{
+		manager: s.Topology.Origin, byPort: map[events.GUID][]grant{}, usual: map[events.NodeKind][]events.PKey{},
+		byClass: map[events.PortClass][]grant{events.AllPorts: {{key: events.DefaultPartition}}},
+	}
+	place := 0
+	for _, partition := range s.Partitions() {
+		for _, member := range partition.Members {
+			place++
+			given := grant{partition.Key.Number(), place, member.First}
+			if member.Full {
+				given.key |= events.Full
+			}
+			if member.Class != "" {
+				k.byClass[member.Class] = append(k.byClass[member.Class], given)
+			} else {
+				k.byPort[member.Port] = append(k.byPort[member.Port], given)
+			}
+		}
+	}
+	for kind, class := range classOf {
+		k.usual[kind] = keyTable(slices.Concat(k.byClass[events.AllPorts], k.byClass[class]))
+	}
+	return k
+}
 
 // Keys returns the table of a host's port, or of port 0 of a switch. The caller must not change it.
+// It has each partition once, and always the default. Its first key belongs at index 0.
 func (k *Keyring) Keys(kind events.NodeKind, port *events.PortStatus) []events.PKey {
-	return []events.PKey{events.DefaultPartition | events.Full}
+	own, manages := k.byPort[port.GUID], port.End == k.manager
+	if len(own) == 0 && !manages {
+		return k.usual[kind]
+	}
+	grants := slices.Concat(k.byClass[events.AllPorts], k.byClass[classOf[kind]], own)
+	if !manages {
+		return keyTable(grants)
+	}
+	table := keyTable(append(grants, k.byClass[events.ManagerPort]...))
+	if limited := slices.Index(table, events.DefaultPartition); limited >= 0 {
+		table[limited] |= events.Full // or no limited member could ask it for a path
+	}
+	return table
+}
+
+// keyTable keeps the last grant of each partition. The order is the one in which OpenSM fills a table: by the
+// key's low byte, and then its high one.
+func keyTable(grants []grant) []events.PKey {
+	rank := func(g grant) uint16 { return bits.ReverseBytes16(uint16(g.key.Number())) }
+	slices.SortFunc(grants, func(a, b grant) int { return cmp.Or(cmp.Compare(rank(a), rank(b)), b.place-a.place) })
+	grants = slices.CompactFunc(grants, func(a, b grant) bool { return rank(a) == rank(b) })
+	head := grants[len(grants)-1] // the default partition
+	for _, g := range grants {
+		if g.first > head.first {
+			head = g
+		}
+	}
+	table := append(make([]events.PKey, 0, len(grants)), head.key)
+	for _, g := range grants {
+		if g != head {
+			table = append(table, g.key)
+		}
+	}
+	return table
 }
