@@ -21,7 +21,7 @@ const defaultListen = "127.0.0.1:14222"
 
 func (s *serveCommand) startNATS(c *call, name events.Fabric, logger *slog.Logger) (conn *nats.Conn, url string, stop func(), err error) {
 	if c.NATS != "" {
-		if conn, err = nats.Connect(c.NATS, nats.MaxReconnects(-1)); err != nil {
+		if conn, err = nats.Connect(c.NATS, events.Steadfast); err != nil {
 			return nil, "", nil, fmt.Errorf("connect to --nats: %w", err)
 		}
 		return conn, c.NATS, conn.Close, nil
@@ -46,6 +46,9 @@ func (m *manager) openLog(conn *nats.Conn, name events.Fabric) error {
 	if m.events, err = events.Create(m.ctx, conn, name); err != nil {
 		return fault{err}
 	}
+	if m.NATS != "" {
+		m.events = m.events.Shared()
+	}
 	if err := m.events.Holds(m.ctx, head); err != nil {
 		return fmt.Errorf("%w; keep %s as it is, and start with a new --data", err, m.Data)
 	}
@@ -56,4 +59,4 @@ func (m *manager) openLog(conn *nats.Conn, name events.Fabric) error {
 func (m *manager) watchLog(ctx context.Context) error { return nil }
 
 // logTrouble says why the log takes no events, or is about to.
-func (m *manager) logTrouble() error { return nil }
+func (m *manager) logTrouble() error { return m.events.Stalled() }

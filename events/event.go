@@ -73,6 +73,10 @@ func emptyBody(kind Kind) Body {
 		return new(Quarantine)
 	case KindRelease:
 		return new(Release)
+	case KindClaim:
+		return new(Claim)
+	case KindStray:
+		return new(Stray)
 	case KindEthernet:
 		return new(Ethernet)
 	case KindJob:

@@ -48,7 +48,7 @@ func seal(f frame, data []byte) (message, error) {
 	return message{sum: sum, frame: f, data: data, raw: append([]byte(sumOpens+string(sum)+sumCloses), content...)}, nil
 }
 
-func unseal(seq Seq, raw []byte) (message, error) {
+func unseal(seq Seq, raw []byte) (message, *Damage) {
 	if len(raw) <= covered {
 		return message{}, &Damage{seq, "is not an event"}
 	}
@@ -85,7 +85,7 @@ func (c *chain) add(m message) (*Event, error) {
 	if m.seq != c.last+1 {
 		return nil, &Damage{c.last + 1, "is missing"}
 	}
-	if head, seen := c.heads[m.Author]; (seen || c.whole) && head != m.Prev {
+	if head, seen := c.heads[m.Author]; (seen || c.whole) && m.Author != byNobody && head != m.Prev {
 		return nil, &Damage{m.seq, fmt.Sprintf("does not follow the %s's last: an earlier event was changed or lost", m.Author)}
 	}
 	if max(m.Part, 1) != len(c.parts)+1 {

@@ -10,8 +10,9 @@ import (
 
 // NATS takes 1 MiB in a message and 1,000 messages in an atomic batch, unless it is told otherwise.
 const (
-	partSize  = 900 << 10
-	mostParts = 1000
+	partSize       = 900 << 10
+	mostParts      = 1000
+	longestMessage = 1 << 20
 )
 
 // split cuts a JSON object into objects of at most size bytes. The first has all that is not a list, and

@@ -5,18 +5,9 @@ import (
 	"errors"
 	"iter"
 	"math"
-	"time"
-
-	"github.com/nats-io/nats.go/jetstream"
 )
 
-const (
-	forever = Seq(math.MaxUint64)
-	// JetStream skips a damaged message in silence, so at the end of the log only a timeout shows it.
-	readPatience = 10 * time.Second
-	// More in flight than this trips the slow-consumer limit when events are large.
-	readAhead = 8 << 20
-)
+const forever = Seq(math.MaxUint64)
 
 // History yields the events after a sequence, up to the newest that there is now. It ends with an error
 // if ctx does, or with a *Damage if an event was changed or is missing.
@@ -69,29 +60,16 @@ func (l *Log) scan(ctx context.Context, after, last Seq, visit func(message, *Ev
 	if after >= last {
 		return nil
 	}
-	consumer, err := l.js.OrderedConsumer(ctx, l.fabric.Stream(), jetstream.OrderedConsumerConfig{
-		DeliverPolicy: jetstream.DeliverByStartSequencePolicy,
-		OptStartSeq:   uint64(after + 1),
-	})
-	if err != nil {
-		return err
-	}
-	incoming, err := consumer.Messages(jetstream.PullMaxBytes(readAhead))
-	if err != nil {
-		return err
-	}
-	defer incoming.Stop()
-	links := newChain(after)
+	source, links := &tap{log: l, next: after + 1}, newChain(after)
+	defer source.close()
 	for links.last < last || links.end() != nil {
-		m, err := l.receive(ctx, incoming, links.last+1, last != forever)
+		m, err := source.draw(ctx, last != forever)
 		if err != nil {
 			return err
 		}
 		if m.seq == after+1 && m.Part > 1 && Seq(m.Part) <= m.seq {
+			source.close()
 			return l.scan(ctx, m.seq-Seq(m.Part), last, visit) // after lies inside an event
-		}
-		if m.seq <= after {
-			continue // the log was shorter than after when we began
 		}
 		event, err := links.add(m)
 		if err != nil {
@@ -102,28 +80,4 @@ func (l *Log) scan(ctx context.Context, after, last Seq, visit func(message, *Ev
 		}
 	}
 	return nil
-}
-
-func (l *Log) receive(ctx context.Context, incoming jetstream.MessagesContext, expected Seq, stored bool) (message, error) {
-	if stored {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, readPatience, &Damage{expected, "cannot be read"})
-		defer cancel()
-	}
-	received, err := incoming.Next(jetstream.NextContext(ctx))
-	if ctx.Err() != nil {
-		return message{}, context.Cause(ctx)
-	}
-	if err != nil {
-		return message{}, err
-	}
-	about, err := received.Metadata()
-	if err != nil {
-		return message{}, err
-	}
-	m, err := unseal(Seq(about.Sequence.Stream), received.Data())
-	if err == nil && received.Subject() != l.fabric.Subject(m.Author, m.Kind) { // rights are given by subject
-		return message{}, &Damage{m.seq, "is not on the subject of its author and kind"}
-	}
-	return m, err
 }

@@ -130,7 +130,11 @@ func unsealLine(line []byte, expected Seq) (message, error) {
 	if !opens || err != nil {
 		return message{}, &Damage{expected, "should be on this line"}
 	}
-	return unseal(Seq(seq), append([]byte("{"), rest...))
+	m, damage := unseal(Seq(seq), append([]byte("{"), rest...))
+	if damage != nil {
+		return m, damage
+	}
+	return m, nil
 }
 
 func (f *exportFile) close(line []byte, want exportTail) error {
@@ -159,7 +163,7 @@ func (l *Log) restore(ctx context.Context, messages []message) (err error) {
 			return err
 		}
 	}
-	ctx, cancel := context.WithTimeout(ctx, appendPatience)
+	ctx, cancel := context.WithTimeout(ctx, 2*outagePatience)
 	defer cancel()
 	for i, future := range acks {
 		select {

@@ -5,55 +5,70 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strconv"
-	"sync"
+	"os"
 	"time"
 
-	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 )
 
 // ErrFenced means that another writer has appended under the same name. This one must stop.
 var ErrFenced = errors.New("another writer has taken over")
 
-const appendPatience = 60 * time.Second
-
 // Writer appends one author's events. It is safe for concurrent use.
 type Writer struct {
 	log    *Log
 	author Author
 
-	mu   sync.Mutex
-	head Head // the author's latest message
+	turn   chan struct{} // held by the Append under way
+	head   Head          // the latest message on the author's subjects, and the sum that the next must follow
+	unsure map[Sum]bool  // messages that were sent since, and may yet turn out to be stored
 }
 
-// Writer continues an author's chain.
+// Writer continues an author's chain. Of two writers, the first to append fences the other off; on a Shared log
+// that is always the newer.
 func (l *Log) Writer(ctx context.Context, author Author) (*Writer, error) {
-	stream, err := l.js.Stream(ctx, l.fabric.Stream())
-	if err != nil {
-		return nil, err
+	for {
+		head, err := l.latest(ctx, author)
+		if err != nil {
+			return nil, err
+		}
+		w := &Writer{log: l, author: author, turn: make(chan struct{}, 1), head: head, unsure: map[Sum]bool{}}
+		if !l.shared {
+			return w, nil
+		}
+		host, _ := os.Hostname() // a claim holds without it
+		if _, err := w.Append(ctx, time.Now(), 0, &Claim{host}); err == nil {
+			return w, nil
+		} else if !errors.Is(err, ErrFenced) {
+			return nil, err
+		}
 	}
-	w := &Writer{log: l, author: author}
-	stored, err := stream.GetLastMsgForSubject(ctx, w.subjects())
-	if errors.Is(err, jetstream.ErrMsgNotFound) {
-		return w, nil
-	}
-	if err != nil {
-		return nil, err
-	}
-	latest, err := unseal(Seq(stored.Sequence), stored.Data)
-	if err != nil {
-		return nil, err
-	}
-	w.head = Head{latest.seq, latest.sum}
-	return w, nil
 }
 
-func (w *Writer) subjects() string { return w.log.fabric.Subject(w.author, ">") }
+// latest returns where an author's chain ends.
+func (l *Log) latest(ctx context.Context, author Author) (head Head, err error) {
+	m, err := l.fetch(ctx, func(ctx context.Context, stream jetstream.Stream) (*jetstream.RawStreamMsg, error) {
+		return stream.GetLastMsgForSubject(ctx, l.fabric.Subject(author, ">"))
+	})
+	if errors.Is(err, jetstream.ErrMsgNotFound) {
+		return head, nil
+	}
+	if head.Seq = m.seq; err != nil || m.Author == author {
+		return Head{m.seq, m.sum}, err
+	}
+	err = l.scan(ctx, 0, m.seq, func(m message, _ *Event) error { // the last is a stray, and JetStream cannot look back
+		if m.Author == author {
+			head.Sum = m.sum
+		}
+		return nil
+	})
+	return head, err
+}
 
-// Append stores an event, whole or not at all, and returns its sequence once it is on disk. After an error
-// it may have been stored or not: make a new Writer.
-func (w *Writer) Append(ctx context.Context, at time.Time, cause Seq, body Body) (Seq, error) {
+// Append stores an event, whole or not at all, and returns its sequence once it is on disk. It rides out a change
+// of leader, a lost connection or a full disk until ctx ends, and never stores the event twice. After an error
+// the event may have been stored or not; unless that was ErrFenced, the Writer can go on.
+func (w *Writer) Append(ctx context.Context, at time.Time, cause Seq, body Body) (seq Seq, err error) {
 	data, err := json.Marshal(body)
 	if err != nil {
 		return 0, err
@@ -62,61 +77,65 @@ func (w *Writer) Append(ctx context.Context, at time.Time, cause Seq, body Body)
 	if err != nil {
 		return 0, err
 	}
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	batch, sum, err := w.batch(Header{Schema, body.Kind(), w.author, at.UTC(), cause}, parts)
-	if err != nil {
+	select {
+	case w.turn <- struct{}{}:
+		defer func() { <-w.turn }()
+	case <-ctx.Done():
+		return 0, context.Cause(ctx)
+	}
+	event := &draft{header: Header{Schema, body.Kind(), w.author, at.UTC(), cause}, parts: parts}
+	if err := event.seal(w.head.Sum); err != nil {
 		return 0, err
 	}
-	seq, err := w.publish(ctx, batch)
+	defer w.log.stalls.Delete(w)
+	err = w.log.persist(ctx, func(patience time.Duration) (err error) {
+		if seq, err = w.try(ctx, event, patience); err != nil {
+			w.log.stalls.Store(w, err)
+		}
+		return err
+	})
 	if err != nil {
 		return 0, fmt.Errorf("append %s as %s: %w", body.Kind(), w.author, err)
 	}
-	w.head = Head{seq, sum}
 	return seq, nil
 }
 
-// batch seals an event's parts. Several go as an atomic batch, for which nats.go has no call.
-func (w *Writer) batch(header Header, parts [][]byte) (batch []*nats.Msg, last Sum, err error) {
-	id := nats.NewInbox()
-	last = w.head.Sum
-	for i, part := range parts {
-		f, out := frame{Header: header, Prev: last}, nats.NewMsg(w.log.fabric.Subject(w.author, header.Kind))
-		if len(parts) > 1 {
-			f.Part, f.Parts = i+1, len(parts)
-			out.Header.Set("Nats-Batch-Id", id)
-			out.Header.Set("Nats-Batch-Sequence", strconv.Itoa(f.Part))
-			if f.Part == f.Parts {
-				out.Header.Set("Nats-Batch-Commit", "1")
-			}
-		}
-		sealed, err := seal(f, part)
-		if err != nil {
-			return nil, "", err
-		}
-		out.Data, last = sealed.raw, sealed.sum
-		batch = append(batch, out)
-	}
-	batch[0].Header.Set(jetstream.ExpectedLastSubjSeqHeader, strconv.FormatUint(uint64(w.head.Seq), 10))
-	batch[0].Header.Set(jetstream.ExpectedLastSubjSeqSubjHeader, w.subjects())
-	return batch, last, nil
-}
-
-func (w *Writer) publish(ctx context.Context, batch []*nats.Msg) (Seq, error) {
-	ctx, cancel := context.WithTimeout(ctx, appendPatience)
-	defer cancel()
-	// Waiting for each part keeps a large event out of the server's queue. A refusal shows at the commit.
-	for _, part := range batch[:len(batch)-1] {
-		if _, err := w.log.js.Conn().RequestMsgWithContext(ctx, part); err != nil {
-			return 0, err
-		}
-	}
-	ack, err := w.log.js.PublishMsg(ctx, batch[len(batch)-1])
-	if refusal, ok := errors.AsType[*jetstream.APIError](err); ok && refusal.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequence {
-		return 0, ErrFenced
-	}
-	if err != nil {
+// try sends an event on the condition that the head is still ours. That alone makes it safe to send again.
+func (w *Writer) try(ctx context.Context, event *draft, patience time.Duration) (Seq, error) {
+	if err := event.seal(w.head.Sum); err != nil {
 		return 0, err
 	}
-	return Seq(ack.Sequence), nil
+	seq, refusal := w.log.publish(ctx, event, w.head.Seq, patience)
+	if refusal == nil {
+		w.head = Head{seq, event.sum()}
+		clear(w.unsure)
+		return seq, nil
+	}
+	if !refusedWith(refusal, jetstream.JSErrCodeStreamWrongLastSequence) && !refusedWith(refusal, stillInFlight) {
+		for _, m := range event.sealed {
+			w.unsure[m.sum] = true
+		}
+		return 0, refusal
+	}
+	// The refusal is the same whether a rival has written or our own acknowledgement was lost.
+	for {
+		m, err := w.log.fetch(ctx, func(ctx context.Context, stream jetstream.Stream) (*jetstream.RawStreamMsg, error) {
+			return stream.GetMsg(ctx, uint64(w.head.Seq+1), jetstream.WithGetMsgSubject(w.log.fabric.Subject(w.author, ">")))
+		})
+		switch {
+		case errors.Is(err, jetstream.ErrMsgNotFound):
+			return 0, refusal
+		case err != nil:
+			return 0, err
+		case m.Author != w.author:
+			w.head.Seq = m.seq
+		case !w.unsure[m.sum]:
+			return 0, ErrFenced
+		default:
+			if w.head = (Head{m.seq, m.sum}); m.sum == event.sum() {
+				clear(w.unsure)
+				return m.seq, nil
+			}
+		}
+	}
 }
