@@ -11,6 +11,7 @@ import (
 
 type importCommand struct {
 	Files []string `arg:"" name:"file" predictor:"file" help:"Folders or files of ibnetdiscover's output, dated by header, by name, or as FILE@TIME. NAME.lfts holds the tables of NAME.topo."`
+	nameFlags
 }
 
 type snapshotList []archive.Snapshot
@@ -23,9 +24,13 @@ func (i importCommand) Run(c *call) error {
 	if err != nil {
 		return err
 	}
+	names, err := i.names()
+	if err != nil {
+		return err
+	}
 	tell := c.progress()
 	err = c.Data.Compose(c.ctx, cmp.Or(c.Fabric, events.DefaultFabric), func(log *events.Log) error {
-		return archive.Write(c.ctx, log, snapshots, func(next archive.Snapshot) { tell("reading " + next.Topology) })
+		return archive.Write(c.ctx, log, snapshots, names, func(next archive.Snapshot) { tell("reading " + next.Topology) })
 	})
 	if err != nil {
 		return err

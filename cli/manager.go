@@ -115,6 +115,7 @@ func (m *manager) adopt(state *projector.State) (err error) {
 		} else if err != nil {
 			return err
 		}
+		m.sim.SetNames(m.config.Names)
 		m.transport, m.cabling = m.sim, nil
 	}
 	if !reflect.DeepEqual(state.Config, m.config) {

@@ -22,6 +22,7 @@ type routeCommand struct {
 	Out      string   `placeholder:"DIR" help:"Write up.topo, up.lfts and up.order here, and with --fail healed.* and wave1.lfts, wave2.lfts and so on."`
 	Fail     []string `placeholder:"PLACE" sep:"none" help:"Fail a cable (NODE:PORT) or a node, and repair. Several fail together."`
 	routingFlags
+	nameFlags
 }
 
 type routeReport struct {
@@ -54,7 +55,7 @@ type routeJob struct {
 
 func (r routeCommand) Run(c *call) error {
 	config, err := r.config()
-	if err != nil {
+	if err := errors.Join(err, r.addNames(&config)); err != nil {
 		return err
 	}
 	topology, err := formats.LoadTopology(r.Topology)

@@ -14,6 +14,7 @@ type verifyCommand struct {
 	Topology string `arg:"" help:"ibnetdiscover's output, with LIDs."`
 	Tables   string `arg:"" help:"The output of dump_fts or ibroute, or OpenSM's dump."`
 	PSL      string `placeholder:"FILE" help:"Service levels, as ibdmchk -c reads them. Without it all traffic is on one lane."`
+	nameFlags
 }
 
 type verifyReport struct {
@@ -30,6 +31,11 @@ func (v verifyCommand) Run(c *call) error {
 	if err != nil {
 		return err
 	}
+	names, err := v.names()
+	if err != nil {
+		return err
+	}
+	topology.Rename(names)
 	if err := topology.RequireLIDs(); err != nil {
 		return fmt.Errorf("%s: %w; give the topology that goes with these tables, such as route's up.topo", v.Topology, err)
 	}

@@ -34,7 +34,7 @@ func (n *news) note(t *fabric.Topology, seen *events.Observation) {
 	}
 	for _, facts := range seen.Nodes {
 		if t.Nodes[facts.GUID] == nil {
-			n.add(func() string { return (&fabric.Node{Node: facts}).Name() + " appeared" })
+			n.add(func() string { return t.NameOf(facts) + " appeared" })
 		}
 	}
 	for _, now := range seen.Ports {

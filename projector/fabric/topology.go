@@ -12,14 +12,16 @@ import (
 
 // Topology is the nodes of a fabric and the cables between them.
 type Topology struct {
-	Nodes  map[events.GUID]*Node
-	Origin events.End // the port from which it was seen, if known
+	Nodes   map[events.GUID]*Node
+	Origin  events.End             // the port from which it was seen, if known
+	Aliases map[events.GUID]string // the node name map, also for nodes that are away; replaced, never edited
 }
 
 // Node is a device and its ports.
 type Node struct {
 	events.Node
 	Ports []events.PortStatus // by number, from 0 to PortCount; a host's port 0 is unused
+	Alias string              `json:",omitzero"` // the operator's name for it, which stands in for its description
 }
 
 // IsSwitch says whether the node forwards.
@@ -35,7 +37,7 @@ func (t *Topology) Put(facts events.Node) *Node {
 		node = new(Node)
 		t.Nodes[facts.GUID] = node
 	}
-	node.Node = facts
+	node.Node, node.Alias = facts, t.Aliases[facts.GUID]
 	want := int(facts.PortCount) + 1
 	node.Ports = slices.Grow(node.Ports, max(0, want-len(node.Ports)))
 	for number := len(node.Ports); number < want; number++ {
@@ -84,9 +86,9 @@ func (n *Node) Addressed() iter.Seq[*events.PortStatus] {
 
 // Clone returns a copy that shares nothing.
 func (t *Topology) Clone() *Topology {
-	clone := &Topology{Nodes: make(map[events.GUID]*Node, len(t.Nodes)), Origin: t.Origin}
+	clone := &Topology{Nodes: make(map[events.GUID]*Node, len(t.Nodes)), Origin: t.Origin, Aliases: t.Aliases}
 	for guid, node := range t.Nodes {
-		clone.Nodes[guid] = &Node{node.Node, slices.Clone(node.Ports)}
+		clone.Nodes[guid] = &Node{node.Node, slices.Clone(node.Ports), node.Alias}
 	}
 	return clone
 }

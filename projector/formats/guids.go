@@ -16,12 +16,12 @@ func LoadGUIDs(path string) ([]events.GUID, error) { return load(path, readGUIDs
 func readGUIDs(file *source) ([]events.GUID, error) {
 	var guids []events.GUID
 	seen := map[events.GUID]bool{}
-	err := file.eachLine(maxSmallFile, func(line cursor) error {
+	err := file.eachLine(maxListFile, func(line cursor) error {
 		guid, err := parseListedGUID(line)
 		if err != nil || seen[guid] {
 			return err
 		}
-		if len(guids) == 2*maxAddresses { // a node's and a port's for each LID
+		if len(guids) == maxListed {
 			return fmt.Errorf("more GUIDs than the limit of %d", len(guids))
 		}
 		guids, seen[guid] = append(guids, guid), true
@@ -45,13 +45,19 @@ func parseListedGUID(line cursor) (events.GUID, error) {
 		return 0, errForeign
 	}
 	word := line.word()
-	guid, err := events.ParseGUID(string(word))
-	// Without 0x, OpenSM would read a decimal number, so only the usual sixteen digits are beyond doubt.
-	if digits := word; err != nil || guid == 0 || !digits.take("0x") && len(word) != 16 {
+	guid, ok := word.wholeGUID()
+	if !ok {
 		return 0, fmt.Errorf("%.40q is not a GUID such as 0x0002c90200000020", []byte(word))
 	}
 	if looksLikeGUID.Match(line) {
 		return 0, errors.New("more than one GUID; give each a line of its own")
 	}
 	return guid, nil
+}
+
+// wholeGUID reads a word. Without 0x, OpenSM would read a decimal number, so only the usual sixteen digits are
+// beyond doubt.
+func (c cursor) wholeGUID() (events.GUID, bool) {
+	guid, err := events.ParseGUID(string(c))
+	return guid, err == nil && guid != 0 && (len(c) == 16 || c.take("0x"))
 }

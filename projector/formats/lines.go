@@ -22,7 +22,9 @@ const (
 	maxLine    = 64 << 10
 	maxForeign = 64 << 20 // bytes in foreign lines, so that a huge file of something else is soon refused
 
-	maxSmallFile = 256 << 20 // topologies and lists of GUIDs
+	maxListed    = 2 * maxAddresses // a node's GUID and a port's for each LID
+	maxListFile  = 16 << 20
+	maxSmallFile = 256 << 20 // topologies
 	maxLargeFile = 64 << 30  // tables and levels, which grow with the square of the fabric
 )
 

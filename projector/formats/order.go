@@ -17,7 +17,7 @@ func WriteOrder(w io.Writer, t *fabric.Topology, hosts []events.End) error {
 		if port == nil || !port.LID.Valid() {
 			return fmt.Errorf("%s is in the host order but has no LID", t.PortName(end))
 		}
-		fmt.Fprintf(out, "0x%04x\t%s\n", port.LID, fabric.Printable(t.Nodes[end.Node].Description))
+		fmt.Fprintf(out, "0x%04x\t%s\n", port.LID, t.Nodes[end.Node].Label())
 	}
 	return out.Flush()
 }

@@ -32,7 +32,7 @@ func appendTable(text []byte, node *fabric.Node, table fabric.Table) []byte {
 		table = table[:len(table)-1]
 	}
 	text = fmt.Appendf(text, "Unicast lids [0x0-%#x] of switch Lid %d guid %v (%s):\n  Lid  Out   Destination\n       Port     Info \n",
-		max(0, len(table)-1), node.Ports[0].LID, node.GUID, fabric.Printable(node.Description))
+		max(0, len(table)-1), node.Ports[0].LID, node.GUID, node.Label())
 	const hex = "0123456789abcdef"
 	valid := 0
 	for lid, port := range table {

@@ -47,7 +47,11 @@ func writeRecord(out *bufio.Writer, t *fabric.Topology, node *fabric.Node) {
 	if node.IsSwitch() {
 		fmt.Fprintf(out, "(%x)", uint64(self.GUID))
 	}
-	fmt.Fprintf(out, "\n%s\t%d %s\t\t# \"%s\"", spell(node).keyword, node.PortCount, nodeID(node), fabric.Printable(node.Description))
+	label := node.Label()
+	if !node.IsSwitch() { // as in ibnetdiscover, which is just as well: SHARP nodes are known by their descriptions
+		label = fabric.Printable(node.Description)
+	}
+	fmt.Fprintf(out, "\n%s\t%d %s\t\t# \"%s\"", spell(node).keyword, node.PortCount, nodeID(node), label)
 	if node.IsSwitch() {
 		fmt.Fprintf(out, " %s port 0 lid %d lmc %d", portZeroKind(node), self.LID, self.LMC)
 	}
@@ -69,7 +73,7 @@ func writeCable(out *bufio.Writer, t *fabric.Topology, port *events.PortStatus) 
 		far = &peer.Ports[0]
 	}
 	// ibsim takes any = on a cable's line for an option, and stops at one that it does not know.
-	name := strings.ReplaceAll(fabric.Printable(peer.Description), "=", ":")
+	name := strings.ReplaceAll(peer.Label(), "=", ":")
 	fmt.Fprintf(out, "\"%s\" lid %d", name, far.LID)
 	if port.Width != 0 {
 		fmt.Fprintf(out, " %dx%s", port.Width, fabric.Printable(string(port.Speed)))

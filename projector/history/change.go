@@ -127,7 +127,7 @@ func altered(t *fabric.Topology, was, is *fabric.Node) (changes []Change) {
 		}
 		changes = append(changes, change)
 	}
-	if was.Description != is.Description {
+	if was.Description != is.Description && is.Alias == "" {
 		add(NewName, events.End{Node: is.GUID}, events.End{}, "from "+was.Name())
 	}
 	for i := range min(len(was.Ports), len(is.Ports)) {

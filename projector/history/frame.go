@@ -25,14 +25,14 @@ type Frame struct {
 // Next returns a frame of a state. It shares with f, which may be the zero Frame, what is still the same.
 func (f Frame) Next(s *projector.State) Frame {
 	next := Frame{Topology: fabric.NewTopology(), Tables: fabric.Tables{}, observed: s.Observed, blind: blind(s)}
-	next.Topology.Origin = s.Topology.Origin
+	next.Topology.Origin, next.Topology.Aliases = s.Topology.Origin, s.Topology.Aliases
 	for guid, node := range s.Topology.Nodes {
 		var kept *fabric.Node
 		if f.Topology != nil {
 			kept = f.Topology.Nodes[guid]
 		}
-		if kept == nil || kept.Node != node.Node || !slices.Equal(kept.Ports, node.Ports) {
-			kept = &fabric.Node{Node: node.Node, Ports: slices.Clone(node.Ports)}
+		if kept == nil || kept.Node != node.Node || kept.Alias != node.Alias || !slices.Equal(kept.Ports, node.Ports) {
+			kept = &fabric.Node{Node: node.Node, Ports: slices.Clone(node.Ports), Alias: node.Alias}
 		}
 		next.Topology.Nodes[guid] = kept
 	}

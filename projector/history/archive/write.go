@@ -17,13 +17,13 @@ import (
 const author events.Author = "import"
 
 // Write appends snapshots to an empty log, and tells progress of each before it is read.
-func Write(ctx context.Context, log *events.Log, snapshots []Snapshot, progress func(Snapshot)) error {
+func Write(ctx context.Context, log *events.Log, snapshots []Snapshot, names []events.NodeName, progress func(Snapshot)) error {
 	writer, err := log.Writer(ctx, author)
 	if err != nil {
 		return err
 	}
 	s := &scribe{ctx: ctx, writer: writer, state: projector.NewState()}
-	s.append(snapshots[0].Time, 0, &events.Config{Source: history.Imported, Engine: events.Auto})
+	s.append(snapshots[0].Time, 0, &events.Config{Source: history.Imported, Engine: events.Auto, Names: names})
 	var since time.Time
 	for _, snapshot := range snapshots {
 		progress(snapshot)

@@ -1,0 +1,143 @@
+package fabric
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/fabricctl/fabricctl/events"
+)
+
+// Find returns the one node that a name, GUID or LID stands for.
+func (t *Topology) Find(text string) (*Node, error) {
+	nodes, err := t.findAll(text)
+	if err != nil {
+		return nil, err
+	}
+	if len(nodes) > 1 {
+		return nil, ambiguous(text, nodes)
+	}
+	return nodes[0], nil
+}
+
+// findAll is Find, but lets a host's name stand for all its adapters.
+func (t *Topology) findAll(text string) ([]*Node, error) {
+	matches := t.Directory().Matching(text)
+	names := map[string]bool{}
+	for _, node := range matches {
+		if names[node.Name()] || node.IsSwitch() && len(matches) > 1 {
+			return nil, ambiguous(text, matches)
+		}
+		names[node.Name()] = true
+	}
+	if len(matches) > 0 {
+		return matches, nil
+	}
+	similar := slices.DeleteFunc(t.Sorted(), func(n *Node) bool {
+		return !strings.Contains(strings.ToLower(n.Alias+"\n"+n.Description), strings.ToLower(text))
+	})
+	if len(similar) > 0 {
+		return nil, fmt.Errorf("no node is called %q; these are close:%s", text, list(similar))
+	}
+	return nil, fmt.Errorf("no node has the name, GUID or LID %q", text)
+}
+
+func ambiguous(text string, nodes []*Node) error {
+	return fmt.Errorf("%q matches %d nodes; give one of these GUIDs:%s", text, len(nodes), list(nodes))
+}
+
+// A Directory finds nodes by what people call them.
+type Directory struct {
+	nodes               []*Node
+	exact, folded, host index
+	replaced            index // by what nodes with an alias call themselves, folded
+}
+
+type index map[string][]*Node
+
+func (i index) add(node *Node, keys ...string) {
+	for _, key := range slices.Compact(keys) {
+		i[key] = append(i[key], node)
+	}
+}
+
+// Directory returns a directory of the nodes that there are now.
+func (t *Topology) Directory() *Directory {
+	d := &Directory{t.Sorted(), index{}, index{}, index{}, index{}}
+	for _, node := range d.nodes {
+		name := node.Name()
+		d.exact.add(node, name, strings.TrimSpace(cmp.Or(node.Alias, node.Description)))
+		d.folded.add(node, strings.ToLower(name))
+		d.host.add(node, HostName(strings.ToLower(name)))
+		if node.Alias != "" {
+			own := strings.ToLower(node.ownName())
+			d.replaced.add(node, strings.ToLower(strings.TrimSpace(node.Description)), own, HostName(own))
+		}
+	}
+	return d
+}
+
+// Matching returns the nodes that a name, GUID or LID fits, by the strictest reading that fits any.
+func (d *Directory) Matching(text string) []*Node {
+	text = strings.TrimSpace(text)
+	guid, lid := numbersIn(text)
+	folded := strings.ToLower(text)
+	readings := [][]*Node{d.exact[text], d.folded[folded]}
+	if guid != 0 || lid != 0 {
+		readings = append(readings,
+			d.where(func(n *Node) bool {
+				return n.hasPort(func(p events.PortStatus) bool { return lid != 0 && p.LID == lid })
+			}),
+			d.where(func(n *Node) bool { return n.GUID == guid }),
+			d.where(func(n *Node) bool {
+				return n.hasPort(func(p events.PortStatus) bool { return guid != 0 && p.GUID == guid })
+			}))
+	}
+	if !strings.ContainsAny(text, " :") {
+		readings = append(readings, d.host[HostName(folded)])
+	}
+	for _, found := range append(readings, d.replaced[folded]) {
+		if len(found) > 0 {
+			return slices.Clone(found)
+		}
+	}
+	return nil
+}
+
+func (d *Directory) where(fits func(*Node) bool) []*Node {
+	return slices.DeleteFunc(slices.Clone(d.nodes), func(n *Node) bool { return !fits(n) })
+}
+
+func (n *Node) hasPort(fits func(events.PortStatus) bool) bool {
+	return slices.ContainsFunc(n.Ports, fits)
+}
+
+// numbersIn reads text as a GUID, also as ibnetdiscover spells it, and as a LID. Either is 0 if it is none.
+func numbersIn(text string) (events.GUID, events.LID) {
+	guid, _ := events.ParseGUID(strings.TrimLeft(text, "SHR-"))
+	lid, err := strconv.ParseUint(text, 0, 16)
+	if err != nil {
+		return guid, 0
+	}
+	return guid, events.LID(lid)
+}
+
+// Answers says whether text is a port's own LID or GUID.
+func Answers(port *events.PortStatus, text string) bool {
+	guid, lid := numbersIn(text)
+	return lid != 0 && port.LID == lid || guid != 0 && port.GUID == guid && guid != port.Node
+}
+
+func list(nodes []*Node) string {
+	const most = 12
+	var lines strings.Builder
+	for _, node := range nodes[:min(most, len(nodes))] {
+		fmt.Fprintf(&lines, "\n  %v  %s", node.GUID, node.Name())
+	}
+	if len(nodes) > most {
+		fmt.Fprintf(&lines, "\n  and %d more", len(nodes)-most)
+	}
+	return lines.String()
+}
