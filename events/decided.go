@@ -62,7 +62,8 @@ const (
 // Assignment gives a host's port, or port 0 of a switch, its address. LID 0 takes it away.
 type Assignment struct {
 	End
-	LID LID `json:"lid"`
+	LID LID   `json:"lid"`
+	LMC uint8 `json:"lmc,omitzero"` // the port has 2^LMC addresses, from LID up
 }
 
 // Routing is what an engine must remember in order to repair its tables.
@@ -73,6 +74,7 @@ type Routing struct {
 	Roots  []GUID `json:"roots,omitempty"`
 	Order  []GUID `json:"order,omitempty"` // of the switches: a hop to an earlier one goes up
 	Lists  string `json:"lists,omitzero"`  // a digest of the root, compute and I/O lists that the routes follow
+	Found  bool   `json:"found,omitzero"`  // the tables were in place at a takeover, and are only repaired until a rebalance
 
 	Dormant []GUID `json:"dormant,omitempty"` // switches whose levels no connection uses
 	Spare   []End  `json:"spare,omitempty"`   // ports that were left unused on purpose, and so are no returning cable's

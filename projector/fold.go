@@ -43,6 +43,7 @@ func (s *State) drain(asked *events.Drain) {
 }
 
 func (s *State) observe(seen *events.Observation) {
+	s.noteOthersWork(seen)
 	s.Observed, s.Master, s.Doubt, s.Plan.Live = s.Seq, seen.Master, false, false
 	answering := s.behindSilentPorts(seen)
 	s.Topology.Observe(seen)
@@ -77,11 +78,7 @@ func (s *State) decide(plan *events.Plan) {
 	if plan.Routing != nil {
 		s.Routing = *plan.Routing
 	}
-	for _, given := range plan.LIDs {
-		if s.LIDs[given.End] = given.LID; given.LID == 0 {
-			delete(s.LIDs, given.End)
-		}
-	}
+	s.assign(plan.LIDs)
 	s.settle()
 }
 
@@ -122,7 +119,7 @@ func (s *State) address(failed map[events.End][]events.Block) {
 	for _, node := range s.Topology.Nodes {
 		for port := range node.Addressed() {
 			if _, refused := failed[port.End]; !refused && s.LIDs[port.End] != 0 {
-				port.LID, port.LMC, port.Manager = s.LIDs[port.End], 0, manager
+				port.LID, port.LMC, port.Manager = s.LIDs[port.End], s.DecidedLMC(port.End), manager
 			}
 		}
 	}

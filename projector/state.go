@@ -39,6 +39,7 @@ type State struct {
 	Plan    Progress
 	Settled events.Seq // the basis of the latest plan that was applied in full
 
+	Addresses Addresses
 	Multicast Multicast
 	Health    Health
 
@@ -75,9 +76,6 @@ func (s *State) AwaitsPlan() bool {
 	answered := s.Plan.Plan != nil && s.Plan.Basis >= s.Need()
 	return s.Observed > 0 && !answered && !s.Plan.Live && !s.Doubt && s.Master == 0
 }
-
-// DecidedLID is the fabric.Addresses that the router gave out.
-func (s *State) DecidedLID(port *events.PortStatus) events.LID { return s.LIDs[port.End] }
 
 // AtRest says whether nothing is under way: the fabric has converged, or cannot until something changes.
 func (s *State) AtRest() bool { return s.Observed > 0 && !s.AwaitsPlan() && !s.Plan.Live && !s.Doubt }

@@ -25,7 +25,7 @@ type job struct {
 func (r *Router) newJob(lids *addressBook) *job {
 	t := r.state.Topology
 	j := &job{state: r.state, lids: lids.changes}
-	j.Graph = fabric.NewGraph(t, func(port *events.PortStatus) events.LID { return lids.of(port.End) })
+	j.Graph = fabric.NewGraph(t, func(port *events.PortStatus) fabric.Range { return fabric.Range{LID: lids.of(port.End)} })
 	j.oneSided = j.Graph.Prune(t)
 	j.Held = borrow(j.Graph, r.state.Tables)
 	j.Waiting, j.Silent = j.Graph.PortsIn(t, events.Waiting), j.Graph.PortsIn(t, events.Silent)

@@ -162,7 +162,7 @@ func (s *story) lid(name string) (lid events.LID) {
 	node, err := s.bridge.State.Topology.Find(name)
 	s.must(err)
 	for port := range node.Addressed() {
-		lid = fabric.HeldLID(port)
+		lid = fabric.HeldLID(port).LID
 	}
 	return lid
 }

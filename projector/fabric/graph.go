@@ -25,6 +25,7 @@ type Graph struct {
 type Vertex struct {
 	GUID   events.GUID
 	LID    events.LID
+	LMC    uint8
 	Links  []Link   // to other switches, by rising port
 	Hosts  []Host   // by rising port
 	Far    []Switch // by port: the switch behind it, which is this one on a looped cable
@@ -44,6 +45,7 @@ type Host struct {
 	events.End
 	GUID       events.GUID // of the port
 	LID        events.LID
+	LMC        uint8
 	SwitchPort events.Port
 	Rate       Rate
 	// InSwitch marks a SHARP aggregation node. It must be reachable and can deadlock, but carries no load.
@@ -60,11 +62,16 @@ type Home struct {
 // IsHost says whether the LID is a host's.
 func (h Home) IsHost() bool { return h.Switch != NoSwitch && h.Port != 0 }
 
-// Addresses gives each addressed port its LID, or 0.
-type Addresses func(*events.PortStatus) events.LID
+// IsAlias says whether a LID is one of a port's range, but not the first.
+func (g *Graph) IsAlias(lid events.LID) bool {
+	return lid > 0 && g.Homes[lid].Switch != NoSwitch && g.Homes[lid] == g.Homes[lid-1]
+}
 
-// HeldLID is the Addresses that the ports themselves report.
-func HeldLID(port *events.PortStatus) events.LID { return port.LID }
+// Range returns the host's LIDs.
+func (h Host) Range() Range { return Range{h.LID, h.LMC} }
+
+// Range returns the switch's own LIDs.
+func (v *Vertex) Range() Range { return Range{v.LID, v.LMC} }
 
 // NewGraph returns the dense form of a topology. Hosts without a valid LID are left out.
 func NewGraph(t *Topology, lidOf Addresses) *Graph {
@@ -87,9 +94,9 @@ func NewGraph(t *Topology, lidOf Addresses) *Graph {
 
 func (g *Graph) describe(s Switch, node *Node, t *Topology, lidOf Addresses) {
 	v := Vertex{GUID: node.GUID, Far: slices.Repeat([]Switch{NoSwitch}, len(node.Ports))}
-	if lid := lidOf(&node.Ports[0]); lid.Valid() {
-		v.LID = lid
-		g.house(lid, Home{s, 0})
+	if own := lidOf(&node.Ports[0]).Mended(); own.Valid() {
+		v.LID, v.LMC = own.LID, own.LMC
+		g.house(own, Home{s, 0})
 	}
 	for i := range node.Ports {
 		port := &node.Ports[i]
@@ -103,20 +110,20 @@ func (g *Graph) describe(s Switch, node *Node, t *Topology, lidOf Addresses) {
 			if v.Far[i] = to; to != s {
 				v.Links = append(v.Links, Link{to, port.Port, far.Port, RateOf(port)})
 			}
-		} else if lid := lidOf(far); lid.Valid() {
+		} else if lids := lidOf(far).Mended(); lids.Valid() {
 			inSwitch := strings.Contains(peer.Description, "Aggregation Node")
-			v.Hosts = append(v.Hosts, Host{far.End, far.GUID, lid, port.Port, RateOf(port), inSwitch})
-			g.house(lid, Home{s, port.Port})
+			v.Hosts = append(v.Hosts, Host{far.End, far.GUID, lids.LID, lids.LMC, port.Port, RateOf(port), inSwitch})
+			g.house(lids, Home{s, port.Port})
 		}
 	}
 	g.Switches[s] = v
 }
 
-func (g *Graph) house(lid events.LID, home Home) {
-	for len(g.Homes) <= int(lid) {
-		g.Homes = append(g.Homes, Home{Switch: NoSwitch})
+func (g *Graph) house(lids Range, home Home) {
+	for lid := range lids.All() {
+		g.Widen(int(lid) + 1)
+		g.Homes[lid] = home
 	}
-	g.Homes[lid] = home
 }
 
 // Find returns the switch with this GUID, or NoSwitch.

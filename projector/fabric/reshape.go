@@ -8,8 +8,8 @@ import (
 
 // Widen makes room for at least this many LIDs in Homes, and so in Routes.
 func (g *Graph) Widen(entries int) {
-	if entries > len(g.Homes) {
-		g.house(events.LID(entries-1), Home{Switch: NoSwitch})
+	for len(g.Homes) < entries {
+		g.Homes = append(g.Homes, Home{Switch: NoSwitch})
 	}
 }
 
@@ -19,9 +19,9 @@ func (g *Graph) Without(touched []Switch, t *Topology, lidOf Addresses) *Graph {
 	after := &Graph{slices.Clone(g.Switches), slices.Clone(g.Homes)}
 	for _, s := range touched {
 		was := g.Switches[s]
-		after.Homes[was.LID] = Home{Switch: NoSwitch}
+		after.house(was.Range(), Home{Switch: NoSwitch})
 		for _, host := range was.Hosts {
-			after.Homes[host.LID] = Home{Switch: NoSwitch}
+			after.house(host.Range(), Home{Switch: NoSwitch})
 		}
 		if node := t.Nodes[was.GUID]; node != nil {
 			after.describe(s, node, t, lidOf)
@@ -47,13 +47,13 @@ func (g *Graph) Prune(t *Topology) (pruned bool) {
 			return oneSided(l.Port, events.End{Node: g.Switches[l.To].GUID, Port: l.ToPort})
 		})
 		v.Hosts = slices.DeleteFunc(v.Hosts, func(h Host) bool {
-			g.Homes[h.LID] = Home{Switch: NoSwitch}
+			g.house(h.Range(), Home{Switch: NoSwitch})
 			return oneSided(h.SwitchPort, h.End)
 		})
 	}
 	for s, v := range g.Switches {
 		for _, host := range v.Hosts {
-			g.Homes[host.LID] = Home{Switch(s), host.SwitchPort}
+			g.house(host.Range(), Home{Switch(s), host.SwitchPort})
 		}
 	}
 	return pruned
