@@ -1,13 +1,73 @@
 package sim
 
-import "github.com/fabricctl/fabricctl/hwbridge/mad"
+import (
+	"cmp"
+	"slices"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/hwbridge/mad"
+)
 
 // Entries in the tables of partitions.
 const endKeys, switchKeys = 64, 32
 
 // keyTable is a port's table of partitions. The zero value is that of power-on.
-type keyTable struct{}
+type keyTable struct{ keys []events.PKey }
 
+// partitions returns the port's table. At power-on a port is a full member of the default partition alone.
+func (p *port) partitions() []events.PKey {
+	if p.keys == nil {
+		room := switchKeys
+		if p.addressed() == p {
+			room = cmp.Or(p.node.Keys, endKeys)
+		}
+		p.keys = make([]events.PKey, room)
+		p.keys[0] = events.DefaultPartition | events.Full
+	}
+	return p.keys
+}
+
+// keyBlock serves a request that came in by this port.
 func (p *port) keyBlock(set bool, modifier mad.Modifier, data *mad.Data) mad.Status {
-	return mad.Unsupported
+	number, first := int(modifier>>16), int(modifier&0xffff)*mad.KeysInBlock
+	if p.node.IsSwitch() {
+		if number >= len(p.node.ports) {
+			return mad.BadValue
+		}
+		p = &p.node.ports[number]
+	}
+	table := p.partitions()
+	if first >= len(table) {
+		return mad.BadValue
+	}
+	if set {
+		want := mad.DecodeKeyBlock(data)
+		copy(table[first:], want[:])
+	}
+	var block mad.KeyBlock
+	copy(block[:], table[first:])
+	*data = block.Encode()
+	return mad.OK
+}
+
+// Partitions returns a port's table, and whether it drops the packets of other partitions both ways.
+func (f *Fabric) Partitions(end events.End) (table []events.PKey, enforced bool) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	p := f.port(end)
+	return slices.Clone(p.partitions()), p.info.ChecksIn && p.info.ChecksOut
+}
+
+// Settings returns what a port would answer for PortInfo, and how often it was told to register again.
+func (f *Fabric) Settings(end events.End) (info mad.PortInfo, reregistered int) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.port(end).info, f.port(end).reregistered
+}
+
+// Tamper changes a port's settings, as another manager would.
+func (f *Fabric) Tamper(end events.End, change func(*mad.PortInfo)) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	change(&f.port(end).info)
 }
