@@ -31,7 +31,7 @@ func (w *wave) partition() error {
 			}
 		})
 	})
-	if err != nil || len(w.failed) > 0 {
+	if err != nil || len(w.applied.Exceptions) > 0 {
 		return err
 	}
 	for _, p := range due {

@@ -118,6 +118,7 @@ func (w *wave) settings(p *port) mad.PortInfo {
 	want.ErrorLimits = errorLimits
 	if p.owner.isSwitch() {
 		want.StallCount, want.QueueLife = stallCount, edgeLife
+		want.ChecksIn, want.ChecksOut = p.checks(nil) // partition would otherwise need a Set of its own
 		if p.peer.owner.isSwitch() {
 			want.QueueLife = trunkLife
 		}

@@ -99,8 +99,8 @@ func (v *view) record(p *port, info mad.PortInfo) {
 			v.managers[p.end()], v.unpolled = p, true
 		}
 	}
-	if info.State <= mad.Init && p.info.State > mad.Init || info.LID != p.info.LID && info.LID == 0 {
-		p.keyed = keyed{} // the device may have started again
+	if info.State <= mad.Init && p.info.State > mad.Init || info.LID != p.info.LID && info.LID == 0 || info.Manager != p.info.Manager {
+		p.keyed = keyed{} // the device may have started again, or had another master
 	}
 	p.info, p.mapped = info, p.mapped && info.State > mad.Init
 }

@@ -27,8 +27,8 @@ func (b *Bridge) applyWave() error {
 	var err error
 	switch step := plan.Waves[plan.Done]; step {
 	case events.Address:
-		if err = w.partition(); err == nil && len(w.failed) == 0 { // first, so that no port comes up outside its partitions
-			err = w.address()
+		if err = w.address(); err == nil && len(w.applied.Exceptions) == 0 {
+			err = w.partition()
 		}
 	case events.WriteTables:
 		err = w.writeTables(plan.TablesOf(w.applied.Wave))

@@ -58,6 +58,7 @@ func (w *world) requireSound() {
 		w.t.Fatalf("the switches do not keep %d levels apart", state.Routing.Lanes)
 	}
 	w.requireSoundTrees()
+	w.requireSoundPartitions()
 	snapshot, err := state.Snapshot()
 	w.must(err)
 	restored, err := projector.Restore(snapshot)
