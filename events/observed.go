@@ -22,6 +22,7 @@ const (
 	TrapFlowControl   TrapNumber = 131
 	TrapLocalChange   TrapNumber = 144 // capabilities, description, enabled widths or speeds
 	TrapSystemImage   TrapNumber = 145
+	TrapWrongKey      TrapNumber = 256 // a packet showed the wrong M_Key
 )
 
 // Trap is one notice, and how often it came.
@@ -31,7 +32,7 @@ type Trap struct {
 	Node   GUID       `json:"node,omitzero"` // who has that LID, if known
 	Port   Port       `json:"port,omitzero"` // traps 129 to 131 name one
 	Count  int        `json:"count"`
-	Raw    []byte     `json:"raw"` // the Notice attribute as it came
+	Raw    []byte     `json:"raw"` // the Notice attribute as it first came, less any M_Key
 }
 
 // Observation is what one read pass found different from the log.
@@ -122,6 +123,8 @@ type PortStatus struct {
 	Speed   Speed     `json:"speed,omitzero"`
 	MTU     uint16    `json:"mtu,omitzero"`   // in bytes; 0 if unknown
 	Lanes   uint8     `json:"lanes,omitzero"` // for data; 0 if unknown. Both are what the link has, or will once active
+
+	Able LinkMode `json:"able,omitzero"` // what both ends support and have enabled, if that is more than the link has
 }
 
 // Cabled says whether the port leads to a known port.

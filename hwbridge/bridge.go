@@ -149,6 +149,7 @@ func (b *Bridge) routersTurn() bool {
 // wait takes in what the port and the log have, and pauses on whichever is likelier to speak next.
 func (b *Bridge) wait() error {
 	var onPort, onLog time.Duration
+	idle := b.traps.wake(b.Now(), idleWait)
 	switch {
 	case b.State.Plan.Live:
 	case b.routersTurn():
@@ -157,7 +158,7 @@ func (b *Bridge) wait() error {
 	case b.awaitsTrees():
 		onLog = planWait
 	case !b.traps.hinted():
-		onPort = idleWait
+		onPort = idle
 	}
 	if err := b.exchange.listen(onPort); err != nil {
 		return err

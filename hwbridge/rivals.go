@@ -68,7 +68,7 @@ func (s *survey) findRival() error {
 
 // standBy watches the other master, and starts afresh once it is gone.
 func (b *Bridge) standBy(due bool) error {
-	b.traps.hints = nil
+	b.traps.dismiss()
 	if !due {
 		return nil
 	}

@@ -3,6 +3,7 @@ package hwbridge
 import (
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/hwbridge/mad"
+	"github.com/fabricctl/fabricctl/projector/fabric"
 )
 
 // status returns the port as the log tells it.
@@ -14,6 +15,9 @@ func (p *port) status() events.PortStatus {
 	if p.peer != nil {
 		status.Peer = p.peer.end()
 		status.Width, status.Speed = p.info.Link(p.addressed().info.Capabilities)
+		if best := p.offer().Best(p.peer.offer()); fabric.LinkRate(best) > fabric.RateOf(&status) && fabric.RateOf(&status) > 0 {
+			status.Able = best
+		}
 		mtu, lanes := p.agreed()
 		status.MTU, status.Lanes = mtu.Bytes(), lanes.Count()
 	}
@@ -22,6 +26,8 @@ func (p *port) status() events.PortStatus {
 	}
 	return status
 }
+
+func (p *port) offer() mad.Offer { return p.info.Offer(p.addressed().info.Capabilities) }
 
 // agreed returns a cabled port's packet size and lanes: the most that both ends can do, unless the link is
 // past Init, when changing them would interrupt it.

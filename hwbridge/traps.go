@@ -12,52 +12,102 @@ import (
 const (
 	trapInterval = time.Second // between events for traps that led to no news
 	mostTraps    = 4096        // different ones held at a time; the sweep makes up for the rest
+
+	// A trap that was followed up in vain so often is part of a storm. It then rests, but is never dropped. A real
+	// failure on that switch sends the very same link-state trap, so that one rests only for a moment.
+	stormAfter    = 4
+	linkStateRest = time.Millisecond
+	otherRest     = 250 * time.Millisecond
 )
 
 // trapQueue holds traps until they have been followed up and published. Repeats are counted.
 type trapQueue struct {
-	hints     []mad.Notice
-	unlogged  []events.Trap
-	index     map[mad.Notice]int // into unlogged
-	since     time.Time          // the first of unlogged came
+	hints     []*tally // to be followed up now
+	resting   []*tally // and later
+	unlogged  []*tally
+	index     map[mad.Notice]*tally // of unlogged
+	followed  time.Time             // when the first of the hints came that the latest survey took
 	published time.Time
 	latest    events.Seq
+}
+
+// A tally is one trap and its repeats, since traps were last published.
+type tally struct {
+	events.Trap
+	first   time.Time
+	owed    time.Time // since when it waits to be followed up; zero if it does not
+	follows int
+	rested  time.Time // from when it may be followed up again
 }
 
 func (q *trapQueue) hinted() bool { return len(q.hints) > 0 }
 
 func (b *Bridge) noteTrap(packet *mad.Packet) {
-	q, notice := &b.traps, mad.DecodeNotice(packet.Data())
+	b.Gauges.Traps.Add(1)
+	q, notice, now := &b.traps, mad.DecodeNotice(packet.Data()), b.Now()
 	notice.LID = cmp.Or(notice.LID, notice.Issuer, packet.Peer.LID)
-	if len(q.hints) >= mostTraps || len(q.unlogged) >= mostTraps {
+	t := q.index[notice]
+	if t == nil && len(q.unlogged) >= mostTraps {
 		b.sweepSoon()
 		return
 	}
-	if !slices.Contains(q.hints, notice) {
-		q.hints = append(q.hints, notice)
-	}
-	if len(q.unlogged) == 0 {
-		q.since, q.index = b.Now(), map[mad.Notice]int{}
-	}
-	at, repeated := q.index[notice]
-	if !repeated {
-		trap := events.Trap{Number: notice.Number, LID: notice.LID, Port: notice.Port, Raw: slices.Clone(packet.Data()[:])}
+	if t == nil {
+		raw := mad.Keyless(*packet.Data())
+		t = &tally{Trap: events.Trap{Number: notice.Number, LID: notice.LID, Port: notice.Port, Raw: raw[:]}, first: now}
 		if p := b.view.atLID[notice.LID]; p != nil {
-			trap.Node = p.owner.GUID
+			t.Node = p.owner.GUID
 		}
-		at, q.index[notice], q.unlogged = len(q.unlogged), len(q.unlogged), append(q.unlogged, trap)
+		if len(q.unlogged) == 0 {
+			q.index = map[mad.Notice]*tally{}
+		}
+		q.index[notice], q.unlogged = t, append(q.unlogged, t)
 	}
-	q.unlogged[at].Count++
+	if t.Count++; !t.owed.IsZero() || !aboutLink(t.Number) && !aboutNode(t.Number) {
+		return
+	}
+	if t.owed = now; now.Before(t.rested) {
+		q.resting = append(q.resting, t)
+	} else {
+		q.hints = append(q.hints, t)
+	}
+}
+
+func aboutLink(n events.TrapNumber) bool {
+	return n >= events.TrapLinkState && n <= events.TrapFlowControl
+}
+func aboutNode(n events.TrapNumber) bool {
+	return n == events.TrapLocalChange || n == events.TrapSystemImage
+}
+
+// dismiss forgets the hints, for a bridge that does not follow them up.
+func (q *trapQueue) dismiss() {
+	for _, t := range slices.Concat(q.hints, q.resting) {
+		t.owed = time.Time{}
+	}
+	q.hints, q.resting = nil, nil
+}
+
+// wake makes hints of the traps that have rested, and returns how long the others can wait, up to a limit.
+func (q *trapQueue) wake(now time.Time, limit time.Duration) time.Duration {
+	q.resting = slices.DeleteFunc(q.resting, func(t *tally) bool {
+		if now.Before(t.rested) {
+			limit = min(limit, t.rested.Sub(now))
+			return false
+		}
+		q.hints = append(q.hints, t)
+		return true
+	})
+	return limit
 }
 
 // followTraps starts a survey at the nodes that traps named.
 func (s *survey) followTraps() {
-	for _, notice := range s.traps.hints {
-		p := s.view.atLID[notice.LID]
-		switch {
-		case notice.Number == events.TrapLocalChange || notice.Number == events.TrapSystemImage:
+	q, now := &s.traps, s.Now()
+	q.followed = now
+	for _, t := range q.hints {
+		switch p := s.view.atLID[t.LID]; {
+		case aboutNode(t.Number):
 			s.reidentify(p)
-		case notice.Number < events.TrapLinkState || notice.Number > events.TrapFlowControl: // only logged
 		case p == nil:
 			s.sweepSoon()
 		case p.owner.isSwitch():
@@ -65,8 +115,17 @@ func (s *survey) followTraps() {
 		case p.peer != nil:
 			s.suspect(p.peer.owner, glance)
 		}
+		if t.follows < stormAfter && t.owed.Before(q.followed) {
+			q.followed = t.owed
+		}
+		t.owed = time.Time{}
+		if t.follows++; t.follows >= stormAfter && t.Number == events.TrapLinkState {
+			t.rested = now.Add(linkStateRest)
+		} else if t.follows >= stormAfter {
+			t.rested = now.Add(otherRest)
+		}
 	}
-	s.traps.hints = nil
+	q.hints = nil
 }
 
 // reidentify reads a node's name, identity and capabilities again.
@@ -93,13 +152,25 @@ func (s *survey) reidentify(p *port) {
 	})
 }
 
-// publishTraps logs the traps that are waiting, if now is set or they have waited long enough.
+// publishTraps logs the traps that are waiting, if they led to news or have waited long enough.
 // It returns the latest event of traps.
-func (b *Bridge) publishTraps(now bool) (_ events.Seq, err error) {
+func (b *Bridge) publishTraps(news bool) (_ events.Seq, err error) {
 	q := &b.traps
-	if len(q.unlogged) > 0 && (now || b.Now().Sub(q.published) >= trapInterval) {
-		q.latest, err = b.Log.Append(q.since, 0, &events.Traps{Traps: q.unlogged})
-		q.unlogged, q.published = nil, b.Now()
+	followed := q.followed
+	q.followed = time.Time{}
+	if len(q.unlogged) == 0 || !news && (b.Now().Sub(q.published) < trapInterval || b.State.Plan.Live) {
+		return q.latest, nil
 	}
+	// An incident takes its time and its first words from this event, and neither should be a storm's.
+	at, body := q.unlogged[0].first, new(events.Traps)
+	if news {
+		at = cmp.Or(followed, at)
+	}
+	slices.SortStableFunc(q.unlogged, func(a, b *tally) int { return cmp.Compare(a.Count/stormAfter, b.Count/stormAfter) })
+	for _, t := range q.unlogged {
+		body.Traps = append(body.Traps, t.Trap)
+	}
+	q.latest, err = b.Log.Append(at, 0, body)
+	q.unlogged, q.index, q.published = nil, nil, b.Now()
 	return q.latest, err
 }

@@ -44,6 +44,7 @@ type port struct {
 	stirred bool // it is silent, but its link may have started again since we last asked
 	mapped  bool // we have written its lane tables since its link last started
 	keyed   keyed
+	errors  *errorTally // nil until its counters are read, since its link last started
 
 	reregistered bool // we have told it to, since we became master
 }
@@ -101,6 +102,9 @@ func (v *view) record(p *port, info mad.PortInfo) {
 	}
 	if info.State <= mad.Init && p.info.State > mad.Init || info.LID != p.info.LID && info.LID == 0 || info.Manager != p.info.Manager {
 		p.keyed = keyed{} // the device may have started again, or had another master
+	}
+	if info.State <= mad.Init {
+		p.errors = nil
 	}
 	p.info, p.mapped = info, p.mapped && info.State > mad.Init
 }

@@ -15,10 +15,22 @@ type trunk struct {
 	port, toPort events.Port
 }
 
-// shunned returns the drained cables that routes can do without. The others are what alone joins two parts of the
-// fabric: so a drained switch keeps one cable, by which it is managed and through which no path can pass.
+// shunned returns the drained and quarantined cables that routes can do without. The others are what alone joins
+// two parts of the fabric: so a drained switch keeps one cable, by which it is managed and through which no path can pass.
 func shunned(g *fabric.Graph, s *projector.State) []trunk {
+	return shunnedWith(g, s, s.Health.HeldCables())
+}
+
+// shunnedWith would sooner keep a quarantined cable than a drained one, which someone may be about to pull.
+func shunnedWith(g *fabric.Graph, s *projector.State, held []fabric.Cable) []trunk {
 	drained := drainedTrunks(g, s)
+	var suspect []trunk
+	for _, cable := range held {
+		if t, found := trunkAt(g, cable[0]); found && t.cable(g) == cable && !slices.Contains(drained, t) {
+			suspect = append(suspect, t)
+		}
+	}
+	drained = append(suspect, drained...)
 	if len(drained) == 0 {
 		return nil
 	}
@@ -34,19 +46,29 @@ func shunned(g *fabric.Graph, s *projector.State) []trunk {
 	})
 }
 
+// trunkAt returns the cable in a port, if that joins two switches.
+func trunkAt(g *fabric.Graph, end events.End) (trunk, bool) {
+	if at := g.Find(end.Node); at != fabric.NoSwitch {
+		for _, link := range g.Switches[at].Links {
+			if link.Port == end.Port && at < link.To {
+				return trunk{at, link.To, link.Port, link.ToPort}, true
+			} else if link.Port == end.Port {
+				return trunk{link.To, at, link.ToPort, link.Port}, true
+			}
+		}
+	}
+	return trunk{}, false
+}
+
+func (t trunk) cable(g *fabric.Graph) fabric.Cable {
+	return fabric.Cable{{Node: g.Switches[t.from].GUID, Port: t.port}, {Node: g.Switches[t.to].GUID, Port: t.toPort}}
+}
+
 // drainedTrunks lists first the cables that lead highest, since keeping those leaves the order as it is.
 func drainedTrunks(g *fabric.Graph, s *projector.State) (drained []trunk) {
 	for end := range s.Drained {
-		at := g.Find(end.Node)
-		if at == fabric.NoSwitch {
-			continue
-		}
-		for _, link := range g.Switches[at].Links {
-			if link.Port == end.Port && at < link.To {
-				drained = append(drained, trunk{at, link.To, link.Port, link.ToPort})
-			} else if link.Port == end.Port {
-				drained = append(drained, trunk{link.To, at, link.ToPort, link.Port})
-			}
+		if t, found := trunkAt(g, end); found {
+			drained = append(drained, t)
 		}
 	}
 	if len(drained) == 0 {
@@ -89,4 +111,23 @@ func (j *job) closed() fabric.PortSet {
 		closed = closed.With(j.Graph, t.from, t.port).With(j.Graph, t.to, t.toPort)
 	}
 	return closed
+}
+
+// drainReasons says which changes to drains and quarantines call for a plan.
+func drainReasons(s *projector.State) (reasons []string) {
+	switch {
+	case s.Undrained <= s.Settled:
+	case s.Undrained == s.Health.Judged:
+		reasons = append(reasons, "a quarantine ended")
+	default:
+		reasons = append(reasons, "a drain was lifted")
+	}
+	switch {
+	case s.Redrained <= max(s.Settled, s.Undrained):
+	case s.Redrained == s.Health.Judged:
+		reasons = append(reasons, "a cable was quarantined")
+	default:
+		reasons = append(reasons, "a drain was asked for")
+	}
+	return reasons
 }

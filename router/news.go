@@ -63,12 +63,7 @@ func (r *Router) reason() string {
 	if s.Rebalance > s.Settled {
 		reasons = append(reasons, "a rebalance was asked for")
 	}
-	if s.Undrained > s.Settled {
-		reasons = append(reasons, "a drain was lifted")
-	}
-	if s.Redrained > max(s.Settled, s.Undrained) {
-		reasons = append(reasons, "a drain was asked for")
-	}
+	reasons = append(reasons, drainReasons(s)...)
 	switch {
 	case len(reasons) > 0:
 		return strings.Join(reasons, ", ")

@@ -32,6 +32,8 @@ type Router struct {
 	state *projector.State
 	news  news
 	warm  *warmth // nil if the next plan must start from the state alone
+
+	reviewed events.Seq // the plan after which quarantined cables were last found not to be needed
 }
 
 // New returns a router that takes ownership of a state.

@@ -36,6 +36,15 @@ func DecodeNotice(data *Data) (n Notice) {
 	return n
 }
 
+// Keyless returns a copy of the attribute in which the M_Key, if it has one, is blank.
+func Keyless(notice Data) Data {
+	const keyAt, keySize = 24, 8
+	if DecodeNotice(&notice).Number == events.TrapWrongKey {
+		clear(notice[keyAt:][:keySize])
+	}
+	return notice
+}
+
 // Encode writes the attribute.
 func (n Notice) Encode() (data Data) {
 	n.layout(codec{&data, true})

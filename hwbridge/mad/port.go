@@ -91,9 +91,9 @@ type PortInfo struct {
 	QueueLife           uint8
 	ErrorLimits         uint8 // physical errors, then overruns
 
-	widthEnabled, width       uint8
-	speedEnabled, speed       uint8
-	extendedEnabled, extended uint8
+	widthSupported, widthEnabled, width          uint8
+	speedSupported, speedEnabled, speed          uint8
+	extendedSupported, extendedEnabled, extended uint8
 
 	raw Data
 }
@@ -107,7 +107,9 @@ func (p *PortInfo) layout(c codec) {
 	bits(c, 208, 16, &p.KeyLease)
 	bits(c, 224, 8, &p.LocalPort)
 	bits(c, 232, 8, &p.widthEnabled)
+	bits(c, 240, 8, &p.widthSupported)
 	bits(c, 248, 8, &p.width)
+	bits(c, 256, 4, &p.speedSupported)
 	bits(c, 260, 4, &p.State)
 	bits(c, 264, 4, &p.Physical)
 	bits(c, 268, 4, &p.DownDefault)
@@ -130,6 +132,7 @@ func (p *PortInfo) layout(c codec) {
 	bits(c, 411, 5, &p.Timeout)
 	bits(c, 424, 8, &p.ErrorLimits)
 	bits(c, 496, 4, &p.extended)
+	bits(c, 500, 4, &p.extendedSupported)
 	bits(c, 507, 5, &p.extendedEnabled)
 }
 
@@ -151,33 +154,5 @@ func (p PortInfo) Encode() Data {
 func (p PortInfo) AsIs() PortInfo {
 	p.State, p.Physical, p.Reregister = Unchanged, 0, false
 	p.widthEnabled, p.speedEnabled, p.extendedEnabled = 0, 0, 0
-	return p
-}
-
-var (
-	widths         = map[uint8]events.Width{1: 1, 2: 4, 4: 8, 8: 12, 16: 2}
-	speeds         = map[uint8]events.Speed{1: "SDR", 2: "DDR", 4: "QDR"}
-	extendedSpeeds = map[uint8]events.Speed{1: "FDR", 2: "EDR", 4: "HDR", 8: "NDR"}
-)
-
-// Link returns the width and speed in use, given the capabilities of the port's node. Unknown ones are zero.
-func (p PortInfo) Link(node Capabilities) (events.Width, events.Speed) {
-	if node&ExtendedSpeeds != 0 && p.extended != 0 {
-		return widths[p.width], extendedSpeeds[p.extended]
-	}
-	return widths[p.width], speeds[p.speed]
-}
-
-// SetLink is the device's side of Link. A speed that has no plain code shows as QDR there.
-func (p *PortInfo) SetLink(width events.Width, speed events.Speed) {
-	p.width, p.extended = codeOf(widths, width), codeOf(extendedSpeeds, speed)
-	if p.speed = codeOf(speeds, speed); p.speed == 0 {
-		p.speed = codeOf(speeds, "QDR")
-	}
-}
-
-// WithoutExtendedSpeed returns what a port tells a manager that does not know extended speeds.
-func (p PortInfo) WithoutExtendedSpeed() PortInfo {
-	p.extended = 0
 	return p
 }

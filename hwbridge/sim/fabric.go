@@ -106,6 +106,7 @@ func (n *node) powerOn() {
 		}
 		p.laneTables, p.keyTable, p.errorCounts = laneTables{}, keyTable{}, errorCounts{}
 		p.info.SetLink(p.spec.Width, p.spec.Speed)
+		p.info.OfferLink()
 		if p.addressed() == p {
 			p.info.Capabilities |= mad.ExtendedSpeeds | mad.Reregistration | mad.LevelMapping
 		}
@@ -125,6 +126,7 @@ func plug(a, b *port) {
 func unplug(a *port) {
 	for _, p := range []*port{a, a.peer} {
 		p.peer, p.info.State, p.info.Physical, p.node.info.Changed = nil, mad.Down, mad.Polling, true
+		p.count(events.LinkDowns, 1)
 	}
 }
 

@@ -38,11 +38,7 @@ func (f *Fabric) SetCut(cables []fabric.Cable, cut bool) (changed []fabric.Cable
 		}
 	}
 	for _, cable := range changed {
-		for _, end := range cable {
-			if p := f.port(end); p.node.IsSwitch() {
-				f.raise(p.addressed(), events.TrapLinkState)
-			}
-		}
+		f.raiseAt(cable)
 	}
 	return changed
 }

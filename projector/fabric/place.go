@@ -20,6 +20,11 @@ func CableAt(port *events.PortStatus) Cable {
 	return Cable{port.End, port.Peer}
 }
 
+// Compare orders cables by their ends.
+func (c Cable) Compare(other Cable) int {
+	return slices.CompareFunc(c[:], other[:], events.End.Compare)
+}
+
 // CableName returns both ends by name.
 func (t *Topology) CableName(cable Cable) string {
 	return t.PortName(cable[0]) + " - " + t.PortName(cable[1])

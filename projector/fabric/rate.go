@@ -12,3 +12,6 @@ var laneRates = map[events.Speed]Rate{
 
 // RateOf returns the data rate of a port's link, or 0 if its speed or width is unknown.
 func RateOf(port *events.PortStatus) Rate { return laneRates[port.Speed] * Rate(port.Width) }
+
+// LinkRate is RateOf for a link by itself.
+func LinkRate(link events.LinkMode) Rate { return laneRates[link.Speed] * Rate(link.Width) }
