@@ -22,6 +22,11 @@ fmt:
 build:
     CGO_ENABLED=0 go build ./cli/fabricctl
 
+# Build archives and Debian and RPM packages in dist/, and try this machine's.
+packages *version:
+    cli/packaging/build.sh {{version}}
+    cli/packaging/try.sh
+
 # Measure beside OpenSM in ibsim. An argument picks cases by name.
 bench *args:
     go run ./e2e/bench {{args}}

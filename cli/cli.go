@@ -12,12 +12,16 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/fabricctl/fabricctl/cli/internal/settings"
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/events/embedded"
 )
 
 type commands struct {
 	globals
+	Config  string           `setting:"-" placeholder:"FILE" predictor:"file" env:"FABRICCTL_CONFIG" help:"A TOML file of settings, named as the flags of serve are (default ${config}, if it exists)."`
+	Version kong.VersionFlag `setting:"-" help:"Print the version."`
+	file    *settings.File   // if one was read
 
 	Serve     serveCommand     `cmd:"" group:"Running a fabric" help:"Run the subnet manager, on a real port or on the built-in fabric."`
 	Status    statusCommand    `cmd:"" group:"Running a fabric" help:"Say whether the fabric has converged, and what is in it."`
@@ -47,7 +51,7 @@ type commands struct {
 }
 
 type globals struct {
-	JSON   bool          `help:"Print results, and the server's log, as JSON."`
+	JSON   bool          `setting:"-" help:"Print results, and the server's log, as JSON."`
 	Data   embedded.Dir  `placeholder:"DIR" predictor:"file" env:"FABRICCTL_DATA" default:"${data}" help:"The data directory (default ${data})."`
 	NATS   string        `placeholder:"URL" help:"The NATS server with the log, if not the data directory's own."`
 	Fabric events.Fabric `placeholder:"NAME" help:"The fabric's name in subjects (default: the data directory's, or \"default\")."`
@@ -75,14 +79,7 @@ type fault struct{ error }
 func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	var root commands
 	helped := false
-	parser := kong.Must(&root,
-		kong.Name("fabricctl"),
-		kong.Description("An event-sourced InfiniBand subnet manager. To try it: fabricctl serve --sim"),
-		kong.Vars{"data": string(defaultData())},
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
-		kong.Writers(stdout, stderr),
-		kong.Exit(func(int) { helped = true }),
-	)
+	parser := root.parser(kong.Writers(stdout, stderr), kong.Exit(func(int) { helped = true }))
 	if complete(ctx, parser); helped {
 		return fine
 	}
@@ -94,7 +91,10 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		return fine
 	}
 	if err != nil {
-		fmt.Fprintf(stderr, "fabricctl: %v (see --help)\n", err)
+		if !errors.As(err, new(badConfig)) {
+			err = fmt.Errorf("%w (see --help)", root.file.Explain(err))
+		}
+		fmt.Fprintf(stderr, "fabricctl: %v\n", err)
 		return wrongCall
 	}
 	if err = chosen.Run(&call{root.globals, ctx, stdout, stderr}); err == nil {
@@ -103,11 +103,20 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	if ctx.Err() != nil {
 		err = fault{errors.New("interrupted")}
 	}
-	fmt.Fprintf(stderr, "fabricctl: %v\n", err)
+	fmt.Fprintf(stderr, "fabricctl: %v\n", root.file.Explain(err))
 	if errors.As(err, new(fault)) || errors.As(err, new(*events.Damage)) {
 		return faulty
 	}
 	return wrongCall
+}
+
+func (root *commands) parser(options ...kong.Option) *kong.Kong {
+	return kong.Must(root, append(options,
+		kong.Name("fabricctl"),
+		kong.Description("An event-sourced InfiniBand subnet manager. To try it: fabricctl serve --sim"),
+		kong.Vars{"data": string(defaultData()), "config": machineConfig, "version": "fabricctl " + version()},
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+	)...)
 }
 
 func defaultData() embedded.Dir {

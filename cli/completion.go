@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"io"
 	"os"
@@ -50,10 +49,19 @@ func complete(ctx context.Context, parser *kong.Kong) {
 func nodeWords(ctx context.Context, line []string) (words []string) {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
-	c := &call{globals{Data: cmp.Or(embedded.Dir(os.Getenv("FABRICCTL_DATA")), defaultData())}, ctx, io.Discard, io.Discard}
-	if at := slices.Index(line, "--data"); at >= 0 && at+1 < len(line) {
-		c.Data = embedded.Dir(line[at+1])
+	args := []string{"status"} // any command that finds the server
+	for at, word := range line {
+		if flag, _, joined := strings.Cut(word, "="); flag != "--data" && flag != "--config" {
+			continue
+		} else if args = append(args, word); !joined && at+1 < len(line) {
+			args = append(args, line[at+1])
+		}
 	}
+	var root commands
+	if _, err := root.parser().Parse(args); err != nil {
+		return nil
+	}
+	c := &call{globals: root.globals, ctx: ctx, out: io.Discard, log: io.Discard}
 	server, err := c.connect(embedded.Reader)
 	if err != nil {
 		return nil

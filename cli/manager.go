@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
 	"reflect"
 	"time"
 
@@ -38,6 +39,7 @@ type manager struct {
 	cabling   *fabric.Topology // given for the built-in fabric
 	transport hwbridge.Transport
 	sim       *sim.Saved
+	probes    net.Listener // for metrics and health, if asked for
 
 	events     *events.Log
 	writer     *events.Writer

@@ -14,7 +14,12 @@ func (s *serveCommand) Run(c *call) (err error) {
 	if err := s.check(c); err != nil {
 		return err
 	}
-	m := &manager{call: c, flags: s, logger: c.logger()}
+	m := &manager{call: c, flags: s, logger: s.logger(c)}
+	stopListening, err := m.listenForProbes()
+	if err != nil {
+		return err
+	}
+	defer stopListening()
 	if m.config, err = s.configuration(); err != nil {
 		return err
 	}

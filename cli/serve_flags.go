@@ -12,7 +12,7 @@ type serveCommand struct {
 	Umad     bool          `xor:"source" help:"Manage the fabric behind this machine's InfiniBand port."`
 	Sim      bool          `xor:"source" help:"Manage the built-in fabric."`
 	RoCE     bool          `xor:"source" name:"roce" help:"Manage no InfiniBand, only the source ports of RoCE flows, as the other two also do."`
-	Topology string        `arg:"" optional:"" help:"With --sim, a file of ibnetdiscover's output. The default is a small tree."`
+	Topology string        `arg:"" optional:"" placeholder:"FILE" help:"With --sim, a file of ibnetdiscover's output. The default is a small tree."`
 	Port     string        `placeholder:"ADAPTER[:PORT]" help:"With --umad, the port to use, such as mlx5_0:1. Needed if there are several."`
 	Listen   string        `placeholder:"ADDR" help:"Where the embedded NATS server listens (default 127.0.0.1:14222). Port 0 picks a free one."`
 	Window   int           `default:"4" help:"Management packets in flight, 1 to 64. Switches drop them when there are too many."`
@@ -24,6 +24,7 @@ type serveCommand struct {
 	healthFlags
 	logFlags
 	monitorFlags
+	loggerFlags
 }
 
 const widestWindow = 64

@@ -17,7 +17,7 @@ import (
 // suggest prints commands to try on the built-in fabric.
 func (c *call) suggest(state *projector.State) {
 	status, place, program := state.Status(), quoted(someCable(state.Topology)), programName()
-	if c.Data != defaultData() && string(c.Data) != os.Getenv("FABRICCTL_DATA") {
+	if (c.Data != defaultData() || hasMachineConfig()) && string(c.Data) != os.Getenv("FABRICCTL_DATA") {
 		program += " --data " + quoted(string(c.Data))
 	}
 	fmt.Fprintf(c.log, "\nThe built-in fabric is running, with %s and %s. In another terminal, try:\n\n",

@@ -21,6 +21,7 @@ func TestMain(m *testing.M) {
 	if err := errors.Join(rig.Fetch(rig.Ibsim), rig.Fetch(rig.OpenSM), rig.Fetch(rig.Browser)); err != nil {
 		log.Panic(err)
 	}
+	os.Setenv("FABRICCTL_CONFIG", os.DevNull) // not the machine's own, which may name a real port
 	var flags []string
 	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		flags = []string{"-race"}

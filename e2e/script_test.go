@@ -38,6 +38,7 @@ func TestScripts(t *testing.T) {
 		RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("FABRICCTL_DATA", env.WorkDir+"/data")
+			env.Setenv("FABRICCTL_CONFIG", os.DevNull)
 			env.Setenv("GORACE", os.Getenv("GORACE"))
 			env.Values[storyKey{}] = &story{}
 			return nil

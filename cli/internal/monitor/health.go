@@ -1,0 +1,75 @@
+package monitor
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/fabricctl/fabricctl/hwbridge/mad"
+)
+
+// longDeaf is how long a bridge may go without listening to its port.
+const longDeaf = 30 * time.Second
+
+// A role is what a manager does for its fabric.
+type role string
+
+const (
+	observer role = "observer"
+	noBridge role = "none"
+)
+
+var roles = map[mad.ManagerState]role{
+	mad.NotActive: "inactive", mad.Discovering: "discovering", mad.Standby: "standby", mad.Master: "master",
+}
+
+type health struct {
+	Healthy  bool     `json:"healthy"`
+	Role     role     `json:"role"`
+	Problems []string `json:"problems,omitempty"`
+}
+
+// A checker leaves the projection alone, so that it answers even while the disk hangs.
+type checker struct {
+	Manager
+	began time.Time
+}
+
+func (c checker) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
+	found := c.health()
+	w.Header().Set("Content-Type", "application/json")
+	if !found.Healthy {
+		w.WriteHeader(http.StatusServiceUnavailable)
+	}
+	_ = json.NewEncoder(w).Encode(found) // the caller may have left
+}
+
+func (c checker) health() health {
+	var problems []string
+	if err := c.LogTrouble(); err != nil {
+		problems = append(problems, err.Error())
+	}
+	if c.Bridge != nil && c.deaf() > longDeaf {
+		problems = append(problems, fmt.Sprintf("the bridge has not listened to its port for %s", c.deaf().Round(time.Second)))
+	}
+	if c.Bridge != nil && c.Bridge.Unsafe.Load() {
+		problems = append(problems, "the other manager's tables have a credit loop, or leave hosts apart")
+	}
+	return health{len(problems) == 0, c.role(), problems}
+}
+
+// deaf returns the time since the bridge listened, or since the start if it never has.
+func (c checker) deaf() time.Duration {
+	return c.Now().Sub(time.Unix(0, max(c.Bridge.Heard.Load(), c.began.UnixNano())))
+}
+
+func (c checker) role() role {
+	switch {
+	case c.Bridge == nil:
+		return noBridge
+	case c.Observes:
+		return observer
+	}
+	return roles[c.Bridge.Role()]
+}

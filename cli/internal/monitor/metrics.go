@@ -1,0 +1,98 @@
+package monitor
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/fabricctl/fabricctl/projector"
+)
+
+// A collector reads every value afresh for each scrape.
+type collector struct {
+	ctx context.Context
+	checker
+	repairs *repairs
+}
+
+// Describe names nothing beforehand, since a metric is left out while its source is away.
+func (*collector) Describe(chan<- *prometheus.Desc) {}
+
+func (c *collector) Collect(out chan<- prometheus.Metric) {
+	ctx, cancel := context.WithTimeout(c.ctx, patience)
+	defer cancel()
+	s, found := scrape(out), c.health()
+	s.labelled("build_info", "Always 1.", prometheus.Labels{"version": c.Version}, 1)
+	s.gauge("healthy", "Whether /healthz passes.", truth(found.Healthy))
+	for _, r := range append(slices.Collect(maps.Values(roles)), observer, noBridge) {
+		s.labelled("role", "1 for the role that this manager has.", prometheus.Labels{"role": string(r)}, truth(r == found.Role))
+	}
+	if c.Bridge != nil {
+		c.collectBridge(s)
+	}
+	s.gauge("log_trouble", "Whether the log takes no events, or soon will not.", truth(c.LogTrouble() != nil))
+	if size, err := c.LogSize(ctx); err == nil {
+		s.gauge("log_bytes", "The size of the log.", float64(size))
+	}
+	var status projector.Status
+	var busy bool
+	glance(ctx, c.Projection, func(state *projector.State) { status, busy = state.Status(), state.Plan.Live || state.AwaitsPlan() })
+	collectStatus(s, status)
+	if !busy { // working out an incident would compete with the repair
+		c.repairs.catchUp(ctx, status.Seq)
+	}
+	c.repairs.took.Collect(out)
+}
+
+func (c *collector) collectBridge(s scrape) {
+	s.counter("requests_total", "Requests sent to devices.", c.Bridge.Sent.Load())
+	s.counter("requests_lost_total", "Requests that got no answer.", c.Bridge.Lost.Load())
+	s.counter("traps_total", "Traps received.", c.Bridge.Traps.Load())
+	s.counter("sa_queries_total", "Queries from hosts.", c.Bridge.Queries.Load())
+	s.counter("sa_queries_shed_total", "Queries whose hosts were told to ask again.", c.Bridge.Shed.Load())
+	s.gauge("bridge_deaf_seconds", "The time since the bridge listened to its port.", c.deaf().Seconds())
+	s.gauge("tables_unsafe", "Whether another manager's tables have a credit loop, or leave hosts apart.", truth(c.Bridge.Unsafe.Load()))
+}
+
+func collectStatus(s scrape, status projector.Status) {
+	s.gauge("log_sequence", "The latest event in the projection.", float64(status.Seq))
+	s.gauge("converged", "Whether every device that answers holds all that was decided.", truth(status.Converged))
+	s.gauge("hosts", "Cabled ports of hosts.", float64(status.Hosts))
+	s.gauge("switches", "Switches.", float64(status.Switches))
+	s.gauge("cables", "Cables that are up.", float64(status.Cables))
+	s.gauge("silent_ports", "Ports whose far end does not answer or obey.", float64(len(status.Silent)))
+	s.gauge("quarantined_cables", "Cables that are kept out of use for flapping.", float64(len(status.Quarantined)))
+	s.gauge("multicast_groups", "Multicast groups.", float64(status.Groups))
+	s.gauge("lanes", "Virtual lanes that the routes use.", float64(status.Lanes))
+	if status.Engine != "" {
+		s.labelled("engine_info", "Always 1.", prometheus.Labels{"engine": string(status.Engine)}, 1)
+	}
+}
+
+// glance lends look the projection as it is, without asking the log, which may be away.
+func glance(ctx context.Context, p Projection, look func(*projector.State)) {
+	_ = p.Await(ctx, func(state *projector.State) bool { look(state); return true }) // it never waits
+}
+
+const prefix = "fabricctl_"
+
+type scrape chan<- prometheus.Metric
+
+func (s scrape) gauge(name, help string, value float64) { s.labelled(name, help, nil, value) }
+
+func (s scrape) labelled(name, help string, labels prometheus.Labels, value float64) {
+	s <- prometheus.MustNewConstMetric(prometheus.NewDesc(prefix+name, help, nil, labels), prometheus.GaugeValue, value)
+}
+
+func (s scrape) counter(name, help string, value uint64) {
+	s <- prometheus.MustNewConstMetric(prometheus.NewDesc(prefix+name, help, nil, nil), prometheus.CounterValue, float64(value))
+}
+
+func truth(is bool) float64 {
+	if is {
+		return 1
+	}
+	return 0
+}
