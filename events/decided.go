@@ -76,6 +76,8 @@ type Routing struct {
 	Lists  string `json:"lists,omitzero"`  // a digest of the root, compute and I/O lists that the routes follow
 	Found  bool   `json:"found,omitzero"`  // the tables were in place at a takeover, and are only repaired until a rebalance
 
+	GroupLevel Level `json:"group_level,omitzero"` // if not 0, a level that the routes leave to multicast
+
 	Dormant []GUID `json:"dormant,omitempty"` // switches whose levels no connection uses
 	Spare   []End  `json:"spare,omitempty"`   // ports that were left unused on purpose, and so are no returning cable's
 

@@ -1,9 +1,17 @@
 package events
 
-// Trees gives groups their MLIDs, and changes the switches' multicast tables.
+import "cmp"
+
+// Trees gives groups their MLIDs, and changes the switches' multicast tables. The MLIDs always stand. The changes
+// are void if the bridge reported news after Basis, and news ends them early.
 type Trees struct {
 	Basis Seq         `json:"basis"`
 	MLIDs []GroupMLID `json:"mlids,omitempty"`
+	Notes []string    `json:"notes,omitempty"` // what an operator should know
+
+	// Two waves, each by switch and then MLID. The first only takes ports away.
+	Prune []Branch `json:"prune,omitempty"`
+	Graft []Branch `json:"graft,omitempty"`
 }
 
 // Kind is KindTrees.
@@ -15,15 +23,24 @@ type GroupMLID struct {
 	MLID MLID `json:"mlid"`
 }
 
-// Branch is the ports by which a switch sends on a group's packets.
+// Branch is the ports by which a switch sends on a group's packets, except the one that a packet came in by.
 type Branch struct {
-	Switch GUID `json:"switch"`
-	MLID   MLID `json:"mlid"`
+	Switch GUID     `json:"switch"`
+	MLID   MLID     `json:"mlid"`
+	Ports  PortMask `json:"ports"`
 }
 
-// TreesApplied says that switches took a part of Trees.
+// Compare orders branches by switch, then MLID.
+func (b Branch) Compare(other Branch) int {
+	return cmp.Or(cmp.Compare(b.Switch, other.Switch), cmp.Compare(b.MLID, other.MLID))
+}
+
+// TreesApplied says that the bridge has sent the next branches of a wave of Trees.
 type TreesApplied struct {
-	Trees Seq `json:"trees"`
+	Trees    Seq    `json:"trees"`
+	Branches int    `json:"branches"`
+	Unsure   []GUID `json:"unsure,omitempty"` // switches that did not acknowledge theirs, and may hold the old or the new
+	Why      string `json:"why,omitzero"`     // one of them failed; without it, the bridge left them to see to a trap
 }
 
 // Kind is KindTreesApplied.

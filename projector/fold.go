@@ -5,6 +5,7 @@ import "github.com/fabricctl/fabricctl/events"
 // Apply folds the next event into the state. It keeps pointers into the event's body, and never changes it.
 func (s *State) Apply(event events.Event) {
 	s.Seq, s.Time = event.Seq, event.Time
+	plan, master := s.Plan, s.Master
 	s.Ethernet.Apply(event)
 	s.foldHealth(event) // first, since it compares the event with what was
 	for _, change := range s.TableChanges(event) {
@@ -25,7 +26,7 @@ func (s *State) Apply(event events.Event) {
 		s.acknowledge(body)
 	}
 	s.foldNames(event)
-	s.foldMulticast(event)
+	s.foldMulticast(event, plan, master)
 	s.foldMastery(event)
 }
 

@@ -1,10 +1,29 @@
 package projector
 
-import "github.com/fabricctl/fabricctl/events"
+import (
+	"cmp"
+	"maps"
+	"time"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+)
 
 // Multicast is the groups, and the trees that carry their packets.
 type Multicast struct {
 	Groups map[events.MGID]*Group
+	Asked  time.Time    // the latest join or leave, until the router answers
+	Room   int          // entries in the smallest table; 0 if none is known
+	Level  events.Level // if not 0, all groups travel on it, and no unicast does
+
+	Trees   fabric.Trees // that the switches hold
+	Pending Pending
+	Retry   time.Time // a switch failed to take its branches, and is left alone until then
+
+	// Inherited are the ports that another manager's trees reached when this one took over, and that have not
+	// joined since. They are served until Grace.
+	Inherited map[events.MLID]map[events.End]bool
+	Grace     time.Time
 }
 
 // Group is a multicast group and its members.
@@ -15,52 +34,153 @@ type Group struct {
 	Members    map[events.End]events.Join
 }
 
-func (s *State) foldMulticast(event events.Event) {
+// foldMulticast comes after the rest of the fold, and is given what that may have changed.
+func (s *State) foldMulticast(event events.Event, was Progress, master events.GUID) {
 	m := &s.Multicast
 	if m.Groups == nil {
 		m.Groups = map[events.MGID]*Group{}
 	}
-	create := func(group events.Group) *Group {
-		if m.Groups[group.MGID] == nil {
-			m.Groups[group.MGID] = &Group{Group: group, Members: map[events.End]events.Join{}}
-		}
-		return m.Groups[group.MGID]
+	if m.Trees == nil {
+		m.Trees = fabric.Trees{}
+	}
+	if !event.Time.Before(m.Grace) {
+		m.Inherited = nil
 	}
 	switch body := event.Body.(type) {
 	case *events.Config:
-		for _, partition := range s.Partitions() {
-			for _, group := range partition.Groups {
-				create(group).Configured = true
-			}
-		}
+		s.configureGroups()
 	case *events.Memberships:
-		for _, group := range body.Created {
-			create(group)
-		}
-		for _, change := range body.Changes {
-			if group := m.Groups[change.MGID]; group != nil {
-				if group.Members[change.End] = change.Join; change.Join == 0 {
-					delete(group.Members, change.End)
-				}
-			}
+		m.Asked = event.Time
+		m.join(body)
+	case *events.Observation:
+		s.dropLostMembers(body)
+		s.observeTrees(body)
+		if body.Master == 0 && (master != 0 || body.Trigger == events.OnStart) {
+			s.inherit()
 		}
 	case *events.Plan:
-		m.address(body.MLIDs)
+		if m.address(body.MLIDs); s.Plan.Seq == s.Seq {
+			m.Pending = Pending{}
+		}
+	case *events.Applied:
+		if was.awaits(body) {
+			s.followWave(was.Waves[body.Wave-1], body)
+		}
 	case *events.Trees:
 		m.address(body.MLIDs)
+		s.decideTrees(body)
+	case *events.TreesApplied:
+		s.acknowledgeTrees(body)
+	}
+}
+
+func (s *State) configureGroups() {
+	m := &s.Multicast
+	for _, group := range m.Groups {
+		group.Configured = false
+	}
+	for _, partition := range s.Partitions() {
+		for _, group := range partition.Groups {
+			m.create(group).Configured = !s.Config.Observe
+		}
+	}
+	for _, group := range m.Groups {
+		m.release(group)
+	}
+}
+
+func (m *Multicast) create(described events.Group) *Group {
+	group := m.Groups[described.MGID]
+	if group == nil {
+		group = &Group{Members: map[events.End]events.Join{}}
+		m.Groups[described.MGID] = group
+	}
+	if !group.Configured {
+		group.Group = described
+	}
+	return group
+}
+
+// release ends a group that nothing keeps alive.
+func (m *Multicast) release(group *Group) {
+	for _, join := range group.Members {
+		if join.Holds() {
+			return
+		}
+	}
+	if !group.Configured {
+		delete(m.Groups, group.MGID)
+	}
+}
+
+// join ends groups only after all the changes, so one that is left and joined again keeps its MLID.
+func (m *Multicast) join(granted *events.Memberships) {
+	touched := map[*Group]bool{}
+	for _, group := range granted.Created {
+		touched[m.create(group)] = true
+	}
+	for _, change := range granted.Changes {
+		if group := m.Groups[change.MGID]; group != nil {
+			if group.Members[change.End], touched[group] = change.Join, true; change.Join == 0 {
+				delete(group.Members, change.End)
+			}
+			delete(m.Inherited[group.MLID], change.End)
+		}
+	}
+	for group := range touched {
+		m.release(group)
+	}
+}
+
+// dropLostMembers takes the ports that have left the fabric out of their groups. They join again when they return.
+func (s *State) dropLostMembers(seen *events.Observation) {
+	lost := func(end events.End, _ events.Join) bool {
+		port := s.Topology.Port(end)
+		return port == nil || end.Port != 0 && !port.Cabled()
+	}
+	some := len(seen.Gone) > 0
+	for _, port := range seen.Ports {
+		node := s.Topology.Nodes[port.Node]
+		some = some || node != nil && !node.IsSwitch() && !port.Cabled()
+	}
+	if !some {
+		return
+	}
+	for _, group := range s.Multicast.Groups {
+		maps.DeleteFunc(group.Members, lost)
+		s.Multicast.release(group)
 	}
 }
 
 func (m *Multicast) address(mlids []events.GroupMLID) {
 	for _, given := range mlids {
-		if group := m.Groups[given.MGID]; group != nil {
+		if group := m.Groups[given.MGID]; group != nil && group.MLID == 0 {
 			group.MLID = given.MLID
 		}
 	}
 }
 
 // GroupLevel returns the service level that a group's members are told to use.
-func (s *State) GroupLevel(group *Group) events.Level { return group.Level }
+func (s *State) GroupLevel(group *Group) events.Level {
+	if s.Routing.Engine == events.LASH {
+		return s.Multicast.Level
+	}
+	return group.Level
+}
 
 // GroupRoom returns how many groups the fabric can carry.
-func (s *State) GroupRoom() int { return 1024 }
+func (s *State) GroupRoom() int {
+	const usual = 1024
+	return min(cmp.Or(s.Multicast.Room, usual), int(events.LastMLID-events.FirstMLID)+1)
+}
+
+// Attached returns those of a group's members that hang on a switch, in no order.
+func (s *State) Attached(group *Group) []fabric.Member {
+	members := make([]fabric.Member, 0, len(group.Members))
+	for end, join := range group.Members {
+		if at, ok := s.Topology.Attachment(end); ok {
+			members = append(members, fabric.Member{End: at, Receives: join.Receives()})
+		}
+	}
+	return members
+}

@@ -16,7 +16,7 @@ func (r *Router) Next(now time.Time) (decision events.Body, cause events.Seq) {
 	}
 	if r.state.AwaitsPlan() {
 		plan := r.Decide()
-		plan.MLIDs = r.newMLIDs()
+		plan.MLIDs = newMLIDs(r.state)
 		return plan, r.state.Need()
 	}
 	if trees, cause := r.trees(); trees != nil {

@@ -1,0 +1,58 @@
+package fabric
+
+import "github.com/fabricctl/fabricctl/events"
+
+// Tree is the switches' entries for one MLID. None is empty.
+type Tree map[events.GUID]events.PortMask
+
+// Trees are the switches' multicast tables. None is empty.
+type Trees map[events.MLID]Tree
+
+// Unsure, which is no port's number, marks an entry whose last write was not acknowledged. The switch holds
+// some of the entry's other ports.
+const Unsure = events.NoRoute
+
+// Write changes one entry.
+func (trees Trees) Write(branch events.Branch) {
+	tree := trees[branch.MLID]
+	if branch.Ports.Empty() {
+		if delete(tree, branch.Switch); len(tree) == 0 {
+			delete(trees, branch.MLID)
+		}
+		return
+	}
+	if tree == nil {
+		tree = Tree{}
+		trees[branch.MLID] = tree
+	}
+	tree[branch.Switch] = branch.Ports
+}
+
+// Member is a port of a group, by the switch port that leads to it. That is port 0 for a switch itself.
+type Member struct {
+	events.End
+	Receives bool
+}
+
+// Attachment returns the switch port that leads to an end port, if there is one.
+func (t *Topology) Attachment(end events.End) (events.End, bool) {
+	port := t.Port(end)
+	if port == nil || t.Nodes[end.Node].IsSwitch() {
+		return end, port != nil && end.Port == 0
+	}
+	far := t.Port(port.Peer)
+	return port.Peer, far != nil && far.Peer == end && t.Nodes[far.Node].IsSwitch()
+}
+
+// Trunks returns a switch's ports that lead to another switch, or may.
+func (t *Topology) Trunks(guid events.GUID) (trunks events.PortMask) {
+	if node := t.Nodes[guid]; node != nil {
+		for i := range node.Ports {
+			port := &node.Ports[i]
+			if far := t.Nodes[port.Peer.Node]; port.State == events.Silent || far != nil && far.IsSwitch() {
+				trunks = trunks.With(port.Port)
+			}
+		}
+	}
+	return trunks
+}
