@@ -2,8 +2,10 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector/fabric"
 	"github.com/fabricctl/fabricctl/projector/formats"
 )
 
@@ -14,11 +16,19 @@ type routingFlags struct {
 	Lanes        int           `placeholder:"N" help:"The most lanes that LASH may use, 1 to 15. The default is the least that the ports support."`
 	ComputeNodes string        `placeholder:"FILE" help:"OpenSM's compute node GUID file."`
 	IONodes      string        `name:"io-nodes" placeholder:"FILE" help:"OpenSM's I/O node GUID file."`
+	LMC          int           `name:"lmc" placeholder:"N" help:"Give each new port of a host 2^N LIDs, 0 to 7. Ports that have LIDs keep them."`
+	GUID2LID     string        `name:"guid2lid" placeholder:"FILE" help:"OpenSM's guid2lid, for the LIDs of ports that have none now or are absent."`
 }
 
 func (f routingFlags) config() (config events.Config, err error) {
 	if config.Engine, config.Lanes = f.Engine, f.Lanes; f.Lanes < 0 || f.Lanes > int(events.NoLevel) {
 		return config, errors.New("--lanes takes 1 to 15")
+	}
+	if config.LMC = uint8(f.LMC); f.LMC < 0 || f.LMC > fabric.MaxLMC {
+		return config, fmt.Errorf("--lmc takes 0 to %d", fabric.MaxLMC)
+	}
+	if f.GUID2LID != "" {
+		config.LIDs, err = formats.LoadGUID2LID(f.GUID2LID)
 	}
 	for _, list := range []struct {
 		path  string

@@ -14,7 +14,7 @@ import (
 // freshDue says whether fresh routes were asked for, or were begun and not finished.
 func freshDue(s *projector.State) bool {
 	return s.Rebalance > s.Settled || s.Routing.Renewed > s.Settled ||
-		s.Configured > s.Settled && digest(s.Config) != s.Routing.Lists
+		s.Configured > s.Settled && !s.Routing.Found && digest(s.Config) != s.Routing.Lists
 }
 
 // digest stands for the lists of a configuration, in whatever order they are given.

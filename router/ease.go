@@ -9,7 +9,7 @@ import (
 // Behind a silent port anyone may be sending, so then no entry can be taken for idle.
 func (j *job) mayEase() bool {
 	const quickEntries = 8 << 20
-	asked := max(j.state.Redrained, j.state.Rebalance) > j.state.Settled
+	asked := max(j.state.Redrained, j.state.Rebalance) > j.state.Settled || j.takesOver()
 	return j.Silent == nil && (asked || j.activate && len(j.Graph.Switches)*len(j.Graph.Homes) <= quickEntries)
 }
 

@@ -42,8 +42,9 @@ type draft struct {
 	routes  fabric.Routes
 	columns []waves.Column
 
-	rule   waves.Rule
-	mender mender // nil if the engine has no quick repair
+	rule    waves.Rule
+	mender  mender // nil if the engine has no quick repair
+	checked bool   // the held tables stay as they are, and the verifier has found them sound
 
 	relevelling *relevelling // in place of all those, from an engine with several lanes
 }
@@ -75,7 +76,13 @@ func (r *Router) attempts(j *job) []attempt {
 	reconsider := j.activate || r.state.Configured > r.state.Settled
 	current := engineNamed(r.state.Routing.Engine)
 	attempts = append(attempts, afresh(name, why))
-	if current != nil && !freshDue(j.state) {
+	switch {
+	case j.takesOver():
+		attempts = slices.Insert(attempts, 0, attempt{"the routing found in place", takeOver})
+	case current == nil || freshDue(j.state):
+	case r.state.Routing.Found:
+		attempts = slices.Insert(attempts, 0, attempt{"the repair", func(j *job) (*draft, error) { return repairFound(j, j.state.Routing) }})
+	default:
 		repair := attempt{"the repair", current.repair}
 		if reconsider && name != r.state.Routing.Engine {
 			attempts = append(attempts, repair)

@@ -16,6 +16,7 @@ type job struct {
 	state       *projector.State
 
 	lids              []events.Assignment
+	manager           events.LID
 	address, activate bool // the plan needs these steps
 	running           bool // some host may have open connections
 	keepOrder         bool // fresh routes may not change the order of the switches, which can cost a pause
@@ -24,16 +25,15 @@ type job struct {
 
 func (r *Router) newJob(lids *addressBook) *job {
 	t := r.state.Topology
-	j := &job{state: r.state, lids: lids.changes}
-	j.Graph = fabric.NewGraph(t, func(port *events.PortStatus) fabric.Range { return fabric.Range{LID: lids.of(port.End)} })
+	j := &job{state: r.state, lids: lids.changes, manager: lids.lids[t.Origin].LID}
+	j.Graph = fabric.NewGraph(t, lids.of)
 	j.oneSided = j.Graph.Prune(t)
 	j.Held = borrow(j.Graph, r.state.Tables)
 	j.Waiting, j.Silent = j.Graph.PortsIn(t, events.Waiting), j.Graph.PortsIn(t, events.Silent)
 	j.shun(j.Graph)
-	manager := lids.of(t.Origin)
 	for _, node := range t.Nodes {
 		for port := range node.Addressed() {
-			j.address = j.address || port.LID != lids.of(port.End) || port.LMC != 0 || port.Manager != manager
+			j.address = j.address || fabric.HeldLID(port) != lids.of(port) || port.Manager != j.manager
 			j.running = j.running || !node.IsSwitch() && port.State == events.Active
 		}
 		for i := range node.Ports {

@@ -10,80 +10,156 @@ import (
 	"github.com/fabricctl/fabricctl/projector/fabric"
 )
 
-// An addressBook is the LIDs that were decided, and the changes that a plan makes to them.
+// An addressBook is the LIDs that every port shall have, present or not, and how they differ from those decided.
 type addressBook struct {
-	decided map[events.End]events.LID
-	changed map[events.End]events.LID
+	state *projector.State
+	ports []*events.PortStatus // that need a LID
+	lids  map[events.End]fabric.Range
+	space fabric.Space
+	away  []projector.Claim // granted to ports that are not here
+
 	changes []events.Assignment
-
-	owners []events.End // by LID, as far as every switch can route
+	notes   []string
 }
 
-func (b *addressBook) of(end events.End) events.LID {
-	if lid, changed := b.changed[end]; changed {
-		return lid
-	}
-	return b.decided[end]
-}
+func (b *addressBook) of(port *events.PortStatus) fabric.Range { return b.lids[port.End] }
 
-func (b *addressBook) usable(lid events.LID) bool { return lid > 0 && int(lid) < len(b.owners) }
-
-func (b *addressBook) free(lid events.LID) bool {
-	return b.usable(lid) && b.owners[lid] == events.End{}
-}
-
-func (b *addressBook) give(end events.End, lid events.LID) {
-	b.owners[lid], b.changed[end] = end, lid
-	b.changes = append(b.changes, events.Assignment{End: end, LID: lid})
-}
-
-// assignLIDs gives every port a LID: the one decided for it, else the one it has if that is free, else the lowest
-// free one. Only when none is free does a port that is away lose its own.
+// assignLIDs gives each port the first of these that is valid and free: at a takeover, what it uses; what is on
+// record for it; what it holds; the lowest. Only when none is free does a port that is away lose its own.
 func assignLIDs(s *projector.State) (*addressBook, error) {
-	ports, capacity := portsByHome(s.Topology), smallestTable(s.Topology)
-	if len(ports) >= capacity {
-		return nil, fmt.Errorf("%d ports need a LID, but the fabric's smallest forwarding table has room for %d", len(ports), capacity-1)
+	b := &addressBook{
+		state: s, ports: portsByHome(s.Topology), lids: make(map[events.End]fabric.Range, len(s.LIDs)),
+		space: make(fabric.Space, smallestTable(s.Topology)),
 	}
-	b := &addressBook{decided: s.LIDs, changed: map[events.End]events.LID{}, owners: make([]events.End, capacity)}
-	for end, lid := range s.LIDs {
-		if b.usable(lid) {
-			b.owners[lid] = end
+	claims := s.Claims()
+	if max(s.Started, s.Addresses.Yielded) > s.Settled {
+		b.keepThoseInUse(claims)
+	}
+	for _, claim := range claims {
+		if b.grant(claim.End, claim.Range) && !b.isHere(claim.End) {
+			b.away = append(b.away, claim)
 		}
 	}
-	var needy []events.End
-	for _, port := range ports {
-		switch {
-		case b.usable(s.LIDs[port.End]):
-		case b.free(port.LID):
-			b.give(port.End, port.LID)
-		default:
-			needy = append(needy, port.End)
-		}
+	for _, port := range b.ports {
+		b.grant(port.End, fabric.HeldLID(port).Mended())
 	}
-	for lid := events.LID(1); len(needy) > 0 && b.usable(lid); lid++ {
-		if b.free(lid) {
-			b.give(needy[0], lid)
-			needy = needy[1:]
-		}
+	if err := b.numberTheRest(); err != nil {
+		return nil, err
 	}
-	if len(needy) > 0 {
-		b.reuse(needy, ports)
-	}
+	b.listChanges()
+	b.noteLosses(claims)
 	return b, nil
 }
 
-func (b *addressBook) reuse(needy []events.End, present []*events.PortStatus) {
-	inUse := make([]bool, int(events.MaxLID)+1)
-	for _, port := range present {
-		inUse[b.of(port.End)] = true
+// grant gives LIDs to a port that has none yet, if they are free. For the zero End it only sets them aside.
+func (b *addressBook) grant(end events.End, lids fabric.Range) bool {
+	if b.lids[end].LID != 0 || !b.space.Take(lids) {
+		return false
 	}
-	for lid := events.LID(1); len(needy) > 0; lid++ {
-		if !inUse[lid] {
-			b.give(b.owners[lid], 0)
-			b.give(needy[0], lid)
-			needy = needy[1:]
+	if end != (events.End{}) {
+		b.lids[end] = lids
+	}
+	return true
+}
+
+func (b *addressBook) isHere(end events.End) bool {
+	port := b.state.Topology.Port(end)
+	return port != nil && (end.Port == 0 || port.Cabled())
+}
+
+// keepThoseInUse lets the ports that carry traffic keep their LIDs. Of two that clash, the one on record wins.
+func (b *addressBook) keepThoseInUse(claims []projector.Claim) {
+	t := b.state.Topology
+	for _, claim := range claims {
+		if port := t.Port(claim.End); port != nil && inUse(t, port) && fabric.HeldLID(port) == claim.Range {
+			b.grant(claim.End, claim.Range)
 		}
 	}
+	for _, port := range b.ports {
+		if inUse(t, port) {
+			b.grant(port.End, fabric.HeldLID(port).Mended())
+		}
+	}
+}
+
+func inUse(t *fabric.Topology, port *events.PortStatus) bool {
+	active := func(p events.PortStatus) bool { return p.State == events.Active && p.Cabled() }
+	return active(*port) || port.Port == 0 && slices.ContainsFunc(t.Nodes[port.Node].Ports, active)
+}
+
+// numberTheRest gives a host's port a range only while that leaves a LID for every other port.
+func (b *addressBook) numberTheRest() error {
+	var needy []*events.PortStatus
+	needed := 0
+	for _, port := range b.ports {
+		if needed += b.of(port).Len(); b.of(port).LID == 0 {
+			needy = append(needy, port)
+		}
+	}
+	spare := len(b.space) - 1 - needed
+	if spare < 0 {
+		return b.shortage(needed)
+	}
+	slices.SortFunc(b.away, func(x, y projector.Claim) int { return cmp.Compare(x.LID, y.LID) })
+	single, wide, stinted := fabric.Range{}, fabric.Range{LMC: b.state.Config.LMC}, 0
+	for _, port := range needy {
+		if wide.LMC > 0 && port.Port != 0 {
+			if spare >= wide.Len()-1 && b.grantLowest(port.End, &wide) {
+				spare -= wide.Len() - 1
+				continue
+			}
+			stinted++
+		}
+		for !b.grantLowest(port.End, &single) {
+			single.LID = b.evict()
+		}
+	}
+	if stinted > 0 {
+		b.notes = append(b.notes, fmt.Sprintf("no range of %d LIDs is left for %d ports, so they get one LID each", wide.Len(), stinted))
+	}
+	return nil
+}
+
+func (b *addressBook) shortage(needed int) error {
+	demand := fmt.Sprintf("%d ports need a LID", len(b.ports))
+	if needed > len(b.ports) {
+		demand = fmt.Sprintf("%d ports need %d LIDs", len(b.ports), needed)
+	}
+	return fmt.Errorf("%s, but the fabric's smallest forwarding table has room for %d", demand, len(b.space)-1)
+}
+
+// grantLowest moves a range up until it is free.
+func (b *addressBook) grantLowest(end events.End, next *fabric.Range) bool {
+	for ; int(next.LID) < len(b.space); next.LID += events.LID(next.Len()) {
+		if b.grant(end, *next) {
+			return true
+		}
+	}
+	return false
+}
+
+// evict frees the lowest LIDs of a port that is away, and returns the first.
+func (b *addressBook) evict() events.LID {
+	lowest := b.away[0]
+	b.away = b.away[1:]
+	delete(b.lids, lowest.End)
+	clear(b.space[lowest.LID:][:lowest.Len()])
+	return lowest.LID
+}
+
+func (b *addressBook) listChanges() {
+	s := b.state
+	for end := range s.LIDs {
+		if b.lids[end].LID == 0 {
+			b.changes = append(b.changes, events.Assignment{End: end})
+		}
+	}
+	for end, lids := range b.lids {
+		if lids.LID != s.LIDs[end] || lids.LMC != s.DecidedLMC(end) {
+			b.changes = append(b.changes, events.Assignment{End: end, LID: lids.LID, LMC: lids.LMC})
+		}
+	}
+	slices.SortFunc(b.changes, func(x, y events.Assignment) int { return cmp.Or(cmp.Compare(x.LID, y.LID), x.End.Compare(y.End)) })
 }
 
 // smallestTable returns how many entries every switch has, counting the one for LID 0.

@@ -31,7 +31,7 @@ func TestLIDsOfARunningFabricAreKept(t *testing.T) {
 	kept, twin, otherTwin, high := hostPort(tree, "leaf0:1"), hostPort(tree, "leaf0:2"), hostPort(tree, "leaf1:1"), hostPort(tree, "leaf1:2")
 	kept.LID, kept.LMC, twin.LID, otherTwin.LID, high.LID = 1000, 2, 7, 7, 1024
 	now := upWorld(t, tree, auto).State().Topology
-	if port := now.Port(kept.End); port.LID != 1000 || port.LMC != 0 || port.Manager != now.Port(now.Origin).LID {
+	if port := now.Port(kept.End); port.LID != 1000 || port.LMC != 2 || port.Manager != now.Port(now.Origin).LID {
 		t.Errorf("a port with a valid LID is now %+v", port)
 	}
 	if a, b := now.Port(twin.End).LID, now.Port(otherTwin.End).LID; a != 7 || b == 7 {

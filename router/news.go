@@ -26,6 +26,14 @@ func (n *news) add(item func() string) {
 	}
 }
 
+// told returns the items, and then says how many more there are.
+func (n *news) told(format string) []string {
+	if n.more == 0 {
+		return slices.Clone(n.items)
+	}
+	return append(slices.Clone(n.items), fmt.Sprintf(format, n.more))
+}
+
 // note takes down the nodes that left or came, and the cables between others that changed.
 func (n *news) note(t *fabric.Topology, seen *events.Observation) {
 	gone := setOf(seen.Gone)
@@ -56,10 +64,10 @@ func (r *Router) reason() string {
 	if s.Plan.Plan == nil {
 		return "first routes for this fabric"
 	}
-	reasons := slices.Clone(r.news.items)
-	if r.news.more > 0 {
-		reasons = append(reasons, fmt.Sprintf("and %d more", r.news.more))
+	if s.Addresses.Overwritten > s.Settled {
+		return "taking over from another manager"
 	}
+	reasons := r.news.told("and %d more")
 	if s.Rebalance > s.Settled {
 		reasons = append(reasons, "a rebalance was asked for")
 	}

@@ -74,11 +74,11 @@ func (e oneLane) grow(j *job, net *paths.Net, repair paths.Repair, routing *even
 	if fresh, regular := request.Regular(); regular {
 		return e.propose(j, fresh)
 	}
-	net = net.With(repair)
-	if net.Welcome(repair.New); j.grew() {
-		net.Reclaim(j.Waiting)
+	net, grown := welcome(j, net, repair)
+	if grown > 0 {
+		net.FanAll()
 		routing = cmp.Or(routing, new(j.state.Routing))
-		routing.Grown = j.state.Seq
+		routing.Grown = grown
 	}
 	if !within(net.Peak(), net.Floor()) {
 		fresh := request.Route()
@@ -96,6 +96,17 @@ func (e oneLane) grow(j *job, net *paths.Net, repair paths.Repair, routing *even
 	d := wholeDraft(j, net)
 	d.routing = routing
 	return d
+}
+
+// welcome returns a repaired net in which new hosts have good paths and new cables their share. If there are such
+// cables, it returns the plan's basis too.
+func welcome(j *job, net *paths.Net, repair paths.Repair) (_ *paths.Net, grown events.Seq) {
+	net = net.With(repair)
+	if net.Welcome(repair.New); j.grew() {
+		net.Reclaim(j.Waiting)
+		grown = j.state.Seq
+	}
+	return net, grown
 }
 
 // within says whether a peak is at most 4% above the best.

@@ -13,6 +13,9 @@ import (
 // prove orders a draft in the gentlest waves that the gate lets through, and returns the plan.
 // The gate, unless it is nil, has the held tables already.
 func (r *Router) prove(j *job, d *draft, gate *verify.Gate) (*events.Plan, error) {
+	if d.checked {
+		return r.assemble(j, d, waves.Schedule{}), nil
+	}
 	if d.relevelling != nil {
 		r.enter(PhaseVerify)
 		if err := d.relevelling.prove(j); err != nil {

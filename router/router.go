@@ -87,7 +87,7 @@ func (r *Router) decideCold(keepOrder bool) (*events.Plan, error) {
 	if len(j.Graph.Switches) == 0 {
 		return r.assemble(j, &draft{}, waves.Schedule{}), nil
 	}
-	var notes []string
+	notes := lids.notes
 	for _, attempt := range r.attempts(j) {
 		r.enter(PhaseRoute)
 		d, err := attempt.propose(j)

@@ -55,9 +55,8 @@ func checkReach(g *fabric.Graph, w *wiring, routes fabric.Routes) (total Report)
 	eachColumn(len(g.Homes), func() func(int) {
 		paths := newTracer(w)
 		return func(lid int) {
-			if home := g.Homes[lid]; home.Switch != fabric.NoSwitch {
-				paths.trace(routes, events.LID(lid), home)
-				blocks[lid/blockSize].tally(g, parts, home, paths.hops)
+			if home := g.Homes[lid]; home.Switch != fabric.NoSwitch && !g.IsAlias(events.LID(lid)) {
+				blocks[lid/blockSize].tally(g, parts, home, paths.longest(g, routes, events.LID(lid)))
 			}
 		}
 	})

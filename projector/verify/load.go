@@ -23,7 +23,7 @@ func MaxLoad(g *fabric.Graph, routes fabric.Routes) int {
 		paths, flows, load := newTracer(w), make([]int, len(servers)), make([]int, len(w.far))
 		shares = append(shares, load)
 		return func(lid int) {
-			if home := g.Homes[lid]; home.IsHost() && !hostAt(g, home).InSwitch {
+			if home := g.Homes[lid]; home.IsHost() && !g.IsAlias(events.LID(lid)) && !hostAt(g, home).InSwitch {
 				paths.trace(routes, events.LID(lid), home)
 				copy(flows, servers)
 				paths.pour(flows, load)

@@ -52,6 +52,19 @@ func (t *tracer) trace(routes fabric.Routes, lid events.LID, home fabric.Home) {
 	}
 }
 
+// longest returns, by switch, the most hops to any LID of the range that begins at this one.
+func (t *tracer) longest(g *fabric.Graph, routes fabric.Routes, lid events.LID) []int32 {
+	t.trace(routes, lid, g.Homes[lid])
+	for lid++; int(lid) < len(g.Homes) && g.IsAlias(lid); lid++ {
+		earlier := slices.Clone(t.hops)
+		t.trace(routes, lid, g.Homes[lid])
+		for s, hops := range earlier {
+			t.hops[s] = max(t.hops[s], hops)
+		}
+	}
+	return t.hops
+}
+
 // follow walks until it meets a traced switch. Those on the way count as lost meanwhile, which settles loops.
 func (t *tracer) follow(s fabric.Switch) {
 	t.path = t.path[:0]

@@ -73,7 +73,7 @@ func (f *forest) path(p path, from, to fabric.Switch) path {
 	return p
 }
 
-// routes writes the trees as tables. Where cables are parallel, hosts' LIDs take them in turn.
+// routes writes the trees as tables. Where cables are parallel, hosts take them in turn, and so do the LIDs of each.
 func (f *forest) routes() fabric.Routes {
 	routes, dealt := f.net.BlankRoutes(), make([]int, len(f.net.Head))
 	for to, tree := range f.next {
@@ -85,7 +85,9 @@ func (f *forest) routes() fabric.Routes {
 					continue
 				}
 				ports := f.net.Ports[c]
-				if routes[s][lid] = ports[dealt[c]%len(ports)]; home.IsHost() {
+				if f.net.IsAlias(lid) {
+					routes[s][lid] = ports[(slices.Index(ports, routes[s][lid-1])+1)%len(ports)]
+				} else if routes[s][lid] = ports[dealt[c]%len(ports)]; home.IsHost() {
 					dealt[c]++
 				}
 			}
@@ -97,13 +99,16 @@ func (f *forest) routes() fabric.Routes {
 // lidsOf returns the LIDs of a switch's hosts, and then its own. A LID that two ports claim has only one home.
 func lidsOf(g *fabric.Graph, s fabric.Switch) []events.LID {
 	var lids []events.LID
-	for _, host := range g.Switches[s].Hosts {
-		if g.Homes[host.LID] == (fabric.Home{Switch: s, Port: host.SwitchPort}) {
-			lids = append(lids, host.LID)
+	add := func(claimed fabric.Range, port events.Port) {
+		for lid := range claimed.All() {
+			if g.Homes[lid] == (fabric.Home{Switch: s, Port: port}) {
+				lids = append(lids, lid)
+			}
 		}
 	}
-	if own := g.Switches[s].LID; g.Homes[own] == (fabric.Home{Switch: s}) {
-		lids = append(lids, own)
+	for _, host := range g.Switches[s].Hosts {
+		add(host.Range(), host.SwitchPort)
 	}
+	add(g.Switches[s].Range(), 0)
 	return lids
 }

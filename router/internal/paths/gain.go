@@ -10,7 +10,10 @@ import (
 )
 
 // Welcome reroutes LIDs that are new, so that each takes the least loaded paths.
-func (n *Net) Welcome(lids []events.LID) { n.newBalancer().pass(lids) }
+func (n *Net) Welcome(lids []events.LID) {
+	n.newBalancer().pass(lids)
+	n.Fan(lids)
+}
 
 // Reclaim gives new cables their share, and straightens the detours that they make needless. It is one pass of
 // the balancer in which an entry that is on a way stays, unless a path over a new cable is clearly cheaper.
@@ -21,12 +24,7 @@ func (n *Net) Reclaim(cables fabric.PortSet) {
 	if !slices.Contains(b.hungry, true) {
 		b.hungry = n.channelsWhere(func(s fabric.Switch, port events.Port) bool { return n.channel(s, port).load == 0 })
 	}
-	var lids []events.LID
-	for lid, home := range n.Graph.Homes {
-		if home.Switch != fabric.NoSwitch {
-			lids = append(lids, events.LID(lid))
-		}
-	}
+	lids := n.housed()
 	slices.SortStableFunc(lids, func(a, b events.LID) int { return cmp.Compare(n.Graph.Homes[a].Switch, n.Graph.Homes[b].Switch) })
 	b.pass(lids)
 }

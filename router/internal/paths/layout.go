@@ -56,6 +56,14 @@ type hop struct {
 // exits are some hops from one switch.
 type exits struct{ down, up []hop }
 
+// safest returns the hops down if there are any, since others may then follow the switch down.
+func (e exits) safest() []hop {
+	if len(e.down) > 0 {
+		return e.down
+	}
+	return e.up
+}
+
 // exits returns each switch's links in an order that means the same all over a regular tree, however it is
 // cabled: one cable to each neighbour, then a second to each, and the neighbours as a breadth-first search
 // from one leaf meets them. That search keeps together the switches that lead to the same tops.

@@ -31,6 +31,7 @@ func (q Request) Regular() (Fresh, bool) {
 	fresh, regular := q.start(q.Candidates[0])
 	if regular {
 		fresh.balance(q.Lineup[q.Compute:], q.passes())
+		fresh.FanAll()
 	}
 	return fresh, regular
 }
@@ -51,6 +52,7 @@ func (q Request) Route() Fresh {
 			best = other
 		}
 	}
+	best.FanAll()
 	return best
 }
 

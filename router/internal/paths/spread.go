@@ -31,18 +31,14 @@ func (n *Net) spread(lineup []fabric.Host) {
 				n.Routes[home][seat.lid] = n.Graph.Homes[seat.lid].Port
 			}
 			for _, s := range w.near[1:] {
-				n.deal(s, w.from[s], seats[home], strides[s])
+				n.deal(s, w.from[s].safest(), seats[home], strides[s])
 			}
 		}
 	})
 }
 
-// deal sets one switch's entries for the LIDs of one home. It goes down if it can, so that others may follow it down.
-func (n *Net) deal(s fabric.Switch, ways exits, seats []seat, stride uint32) {
-	options := ways.down
-	if len(options) == 0 {
-		options = ways.up
-	}
+// deal sets one switch's entries for the LIDs of one home.
+func (n *Net) deal(s fabric.Switch, options []hop, seats []seat, stride uint32) {
 	table, first := n.Routes[s], n.first[s]
 	for _, seat := range seats {
 		table[seat.lid] = events.Port(options[seat.number/stride%uint32(len(options))].channel - first)

@@ -1,0 +1,76 @@
+package order
+
+import (
+	"slices"
+
+	"github.com/fabricctl/fabricctl/projector/fabric"
+)
+
+// Fit returns a connected order for tables that someone else computed, as close to a preferred one as it can be.
+// Exact says that it allows every working path between hosts. Otherwise it forbids few.
+//
+// The last switch of an order cannot be the middle of a turn. So Fit takes away such a switch, and with it the
+// turns that begin or end there, and then looks for the last but one. No choice can spoil a later one's turns.
+func Fit(g *fabric.Graph, routes fabric.Routes, preferred *Order) (o *Order, exact bool) {
+	p := peeling{turns: turnsOf(g, routes), left: slices.Clone(preferred.Switches), gone: make([]bool, len(g.Switches))}
+	if !slices.ContainsFunc(p.left, func(s fabric.Switch) bool { return p.forbiddenBy(preferred, s) }) {
+		return preferred, true
+	}
+	backwards, exact := make([]fabric.Switch, 0, len(p.left)), true
+	for len(p.left) > 0 {
+		last := p.leastMissed()
+		backwards, exact = append(backwards, last), exact && p.through[last] == 0
+		p.takeAway(last)
+	}
+	slices.Reverse(backwards)
+	return New(backwards), exact
+}
+
+// A peeling takes switches away. Its through counts only the turns among those that are left.
+type peeling struct {
+	*turns
+	left []fabric.Switch // in the preferred order
+	gone []bool
+}
+
+// leastMissed returns the latest of the switches with the fewest turns, among those that hold no others together.
+func (p *peeling) leastMissed() fabric.Switch {
+	best := fabric.NoSwitch
+	for _, s := range slices.Backward(p.left) {
+		if (best == fabric.NoSwitch || p.through[s] < p.through[best]) && !p.holdsTogether(s) {
+			best = s
+		}
+	}
+	return best
+}
+
+// holdsTogether says whether some of a switch's neighbours are joined only through it.
+func (p *peeling) holdsTogether(s fabric.Switch) bool {
+	links, seen := p.g.Switches[s].Links, slices.Clone(p.gone)
+	unseen := func(link fabric.Link) bool { return !seen[link.To] }
+	seen[s] = true
+	first := slices.IndexFunc(links, unseen)
+	if first < 0 {
+		return false
+	}
+	seen[links[first].To] = true
+	for queue := []fabric.Switch{links[first].To}; len(queue) > 0; queue = queue[1:] {
+		for _, link := range p.g.Switches[queue[0]].Links {
+			if unseen(link) {
+				seen[link.To], queue = true, append(queue, link.To)
+			}
+		}
+	}
+	return slices.ContainsFunc(links, unseen)
+}
+
+func (p *peeling) takeAway(s fabric.Switch) {
+	p.gone[s], p.left = true, slices.DeleteFunc(p.left, func(other fabric.Switch) bool { return other == s })
+	for _, link := range p.g.Switches[s].Links {
+		for _, onward := range p.g.Switches[link.To].Links {
+			count := p.between(link.To, link.ToPort, onward.Port)
+			p.through[link.To] -= int64(*count)
+			*count = 0
+		}
+	}
+}
