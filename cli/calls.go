@@ -38,6 +38,7 @@ func (m *manager) takeCalls(desk *control.Desk) error {
 		rebalanceRequest.Serve(desk, m.rebalance),
 		cutRequest.Serve(desk, m.cut),
 		drainRequest.Serve(desk, (&drainer{manager: m}).drain),
+		m.takeMasteryCalls(desk),
 		m.takeHealthCalls(desk),
 		m.takeMulticastCalls(desk),
 		incidentsLookup.serve(desk, m.projection),

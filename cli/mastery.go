@@ -1,9 +1,177 @@
 package cli
 
-type masteryCommands struct{}
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/fabricctl/fabricctl/cli/internal/control"
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/events/embedded"
+	"github.com/fabricctl/fabricctl/hwbridge"
+	"github.com/fabricctl/fabricctl/hwbridge/umad"
+	"github.com/fabricctl/fabricctl/projector"
+)
+
+type masteryCommands struct {
+	Sweep    sweepCommand    `cmd:"" group:"Running a fabric" help:"Read the whole fabric and its tables now, and mend what differs."`
+	Handover handoverCommand `cmd:"" group:"Running a fabric" help:"Pass the fabric to a standby manager, whatever its priority."`
+	Bridge   bridgeCommand   `cmd:"" group:"Running a fabric" help:"Be the InfiniBand bridge of a server that runs with --no-bridge."`
+}
 
 type masteryFlags struct {
-	Observe  bool  `help:"Only read and record, beside another manager. No Set is ever sent."`
-	Priority uint8 `placeholder:"N" help:"Rank among managers, 0 to 15. The highest becomes master."`
+	Observe  bool          `help:"Only read and record, beside another manager. No Set is ever sent."`
+	Priority uint8         `placeholder:"N" help:"Rank among managers, 0 to 15. The highest becomes master."`
+	Patience time.Duration `default:"30s" help:"How long a master may hang before a standby takes over. One that ends is replaced at once."`
 	keyFlags
+}
+
+func (f masteryFlags) checkMastery() error {
+	switch {
+	case f.Priority > 15:
+		return errors.New("--priority takes 0 to 15")
+	case f.Patience < 2*time.Second:
+		return errors.New("--patience takes 2s or more")
+	}
+	return nil
+}
+
+func (f masteryFlags) openPort(name string) (*umad.Port, error) {
+	if f.Observe {
+		return umad.OpenBeside(name)
+	}
+	return umad.Open(name)
+}
+
+func (f masteryFlags) bridgeOptions(keys hwbridge.Keys) hwbridge.Options {
+	return hwbridge.Options{Observe: f.Observe, Priority: f.Priority, Patience: f.Patience, Keys: keys}
+}
+
+// These answer with the sequence of the request. Its outcome is read from the log, which outlasts a master.
+var (
+	sweepRequest    = control.Call[events.Sweep, events.Seq]{Subject: embedded.CommandSubject, Name: "sweep"}
+	handoverRequest = control.Call[events.Handover, events.Seq]{Subject: embedded.CommandSubject, Name: "handover"}
+	restQuery       = control.Call[struct{}, projector.Status]{Subject: embedded.QuerySubject, Name: "rest"}
+)
+
+func (m *manager) takeMasteryCalls(desk *control.Desk) error {
+	record := func(ctx context.Context, request events.Body) (events.Seq, error) {
+		if m.flags.RoCE {
+			return 0, errors.New("this server manages no InfiniBand")
+		}
+		return m.writer.Append(ctx, time.Now(), 0, request)
+	}
+	return errors.Join(
+		sweepRequest.Serve(desk, func(ctx context.Context, r events.Sweep) (events.Seq, error) { return record(ctx, &r) }),
+		handoverRequest.Serve(desk, func(ctx context.Context, r events.Handover) (events.Seq, error) { return record(ctx, &r) }),
+		restQuery.Serve(desk, m.rest),
+	)
+}
+
+// rest waits until nothing more will come of the events so far.
+func (m *manager) rest(ctx context.Context, _ struct{}) (projector.Status, error) {
+	last, err := m.events.Last(ctx)
+	if err != nil {
+		return projector.Status{}, err
+	}
+	return m.settle(ctx, func(state *projector.State) bool { return state.Seq >= last })
+}
+
+type sweepCommand struct{}
+
+type sweepReport struct {
+	Changed bool `json:"changed"` // the fabric differed from the log
+	projector.Status
+}
+
+func (sweepCommand) Run(c *call) error {
+	source, err := c.connect(embedded.Operator)
+	if err != nil {
+		return err
+	}
+	defer source.close()
+	asked, err := sweepRequest.Ask(c.ctx, source.conn, source.Log.Fabric(), events.Sweep{User: operator()})
+	if err != nil {
+		return err
+	}
+	var r sweepReport
+	err = source.awaitOutcome(asked, func(seen *events.Observation) bool {
+		r.Changed = true
+		return seen.Trigger == events.OnStart // which reads as much
+	})
+	if err != nil {
+		return err
+	}
+	if r.Status, err = restQuery.Ask(c.ctx, source.conn, source.Log.Fabric(), struct{}{}); err != nil {
+		return err
+	}
+	return cmp.Or(c.print(r), requireConverged(r.Status))
+}
+
+func (r sweepReport) rows() []row {
+	found := "nothing that the log did not have"
+	if r.Changed {
+		found = "changes, which `fabricctl incidents` lists"
+	}
+	return []row{{"read", counted(r.Switches, "switch", "switches") + " and " + counted(r.Hosts, "host", "hosts")}, {"found", found}}
+}
+
+type handoverCommand struct {
+	To events.GUID `arg:"" optional:"" help:"The GUID of the standby's port. The default is the standby of highest rank."`
+}
+
+type handoverReport struct {
+	Master events.GUID `json:"master"`
+}
+
+func (h handoverCommand) Run(c *call) error {
+	source, err := c.connect(embedded.Operator)
+	if err != nil {
+		return err
+	}
+	defer source.close()
+	asked, err := handoverRequest.Ask(c.ctx, source.conn, source.Log.Fabric(), events.Handover{To: h.To, User: operator()})
+	if err != nil {
+		return err
+	}
+	var r handoverReport
+	err = source.awaitOutcome(asked, func(seen *events.Observation) bool {
+		if r.Master = seen.Master; seen.Trigger == events.OnStart && r.Master == 0 { // the heir shares the log, and was quicker
+			if state, err := source.state(projector.When{}); err == nil {
+				r.Master = state.Topology.Port(seen.Origin).GUID
+			}
+		}
+		return r.Master != 0
+	})
+	if err != nil {
+		return err
+	}
+	return c.print(r)
+}
+
+func (r handoverReport) rows() []row {
+	return []row{{"handed over", "to the manager at port " + r.Master.String()}}
+}
+
+// awaitOutcome follows the log until the bridge has dealt with a request, or an observation shows as much.
+func (s *source) awaitOutcome(asked events.Seq, shows func(*events.Observation) bool) error {
+	for event, err := range s.Follow(s.ctx, asked) {
+		if err != nil {
+			return err
+		}
+		switch body := event.Body.(type) {
+		case *events.Observation:
+			if shows(body) {
+				return nil
+			}
+		case *events.Outcome:
+			if event.Cause == asked && body.Refusal != "" {
+				return fault{errors.New(body.Refusal)}
+			} else if event.Cause == asked {
+				return nil
+			}
+		}
+	}
+	return s.ctx.Err()
 }

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/fabricctl/fabricctl/events"
-	"github.com/fabricctl/fabricctl/hwbridge/umad"
 	"github.com/fabricctl/fabricctl/projector/formats"
 )
 
@@ -23,6 +22,9 @@ func (s *serveCommand) Run(c *call) (err error) {
 	if m.config, err = s.configuration(); err != nil {
 		return err
 	}
+	if m.keys, err = s.keys(); err != nil {
+		return err
+	}
 	if m.config.Source = events.FromSim; s.Topology != "" {
 		if m.cabling, err = formats.LoadTopology(s.Topology); err != nil {
 			return err
@@ -32,12 +34,15 @@ func (s *serveCommand) Run(c *call) (err error) {
 		m.config = events.Config{}
 	}
 	if s.Umad {
-		port, err := umad.Open(s.Port)
+		port, err := s.openPort(s.Port)
 		if err != nil {
 			return err
 		}
 		defer port.Close()
-		m.config.Source, m.transport = events.FromUmad, port
+		m.transport = port
+	}
+	if s.Umad || s.NoBridge {
+		m.config.Source = events.FromUmad
 	}
 	name, release, err := c.Data.Claim(c.Fabric)
 	if err != nil {

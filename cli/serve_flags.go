@@ -12,6 +12,7 @@ type serveCommand struct {
 	Umad     bool          `xor:"source" help:"Manage the fabric behind this machine's InfiniBand port."`
 	Sim      bool          `xor:"source" help:"Manage the built-in fabric."`
 	RoCE     bool          `xor:"source" name:"roce" help:"Manage no InfiniBand, only the source ports of RoCE flows, as the other two also do."`
+	NoBridge bool          `xor:"source" help:"Manage a fabric whose bridges run as processes of their own: see the command bridge."`
 	Topology string        `arg:"" optional:"" placeholder:"FILE" help:"With --sim, a file of ibnetdiscover's output. The default is a small tree."`
 	Port     string        `placeholder:"ADAPTER[:PORT]" help:"With --umad, the port to use, such as mlx5_0:1. Needed if there are several."`
 	Listen   string        `placeholder:"ADDR" help:"Where the embedded NATS server listens (default 127.0.0.1:14222). Port 0 picks a free one."`
@@ -31,7 +32,7 @@ const widestWindow = 64
 
 func (s *serveCommand) check(c *call) error {
 	switch {
-	case !s.Umad && !s.Sim && !s.RoCE:
+	case !s.Umad && !s.Sim && !s.RoCE && !s.NoBridge:
 		return errors.New("give --umad to manage a real fabric, or --sim for the built-in one, or --roce for Ethernet alone")
 	case !s.Sim && s.Topology != "":
 		return errors.New("a topology file goes with --sim; --umad discovers the fabric")
@@ -43,8 +44,10 @@ func (s *serveCommand) check(c *call) error {
 		return fmt.Errorf("--window takes 1 to %d", widestWindow)
 	case s.Sweep < 10*time.Millisecond:
 		return errors.New("--sweep takes 10ms or more")
+	case s.Observe && !s.Umad && !s.NoBridge:
+		return errors.New("--observe goes with --umad: it watches a fabric that another manager runs")
 	}
-	return nil
+	return s.checkMastery()
 }
 
 // configuration reads the files that the flags name, and returns what the log records of it all.

@@ -44,6 +44,9 @@ func (r statusReport) rows() []row {
 	if r.Source == events.FromSim {
 		fabric += " (simulated)"
 	}
+	if r.Observing {
+		state = "observing, and caught up"
+	}
 	if !r.Converged {
 		state = "waiting for " + r.Waiting
 	}
@@ -70,5 +73,16 @@ func (r statusReport) rows() []row {
 		{"", r.Why},
 		last,
 		{"last change", r.Change},
-	}, listed("", r.Notes), listed("silent ports", r.Silent), listed("quarantined", r.Quarantined), ethernetRows(r.Ethernet))
+	}, listed("", r.Notes), r.observerRows(), listed("silent ports", r.Silent), listed("quarantined", r.Quarantined), ethernetRows(r.Ethernet))
+}
+
+func (r statusReport) observerRows() []row {
+	if !r.Observing {
+		return nil
+	}
+	master := "none answers"
+	if r.Master != 0 {
+		master = "at port " + r.Master.String()
+	}
+	return slices.Concat([]row{{"master", master}}, listed("warnings", r.Warnings), []row{{"note", projector.AdaptiveRouting}})
 }

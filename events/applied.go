@@ -18,3 +18,11 @@ type Exception struct {
 	Blocks []Block `json:"blocks,omitempty"` // rising; each may now hold the old entries or the new
 	Why    string  `json:"why"`
 }
+
+// Outcome says that the bridge has done the Sweep or Handover that is its cause, or why not.
+type Outcome struct {
+	Refusal string `json:"refusal,omitzero"`
+}
+
+// Kind is KindOutcome.
+func (*Outcome) Kind() Kind { return KindOutcome }

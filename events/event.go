@@ -26,6 +26,7 @@ const (
 
 	KindSweep    Kind = "asked.sweep"
 	KindHandover Kind = "asked.handover"
+	KindOutcome  Kind = "applied.request"
 
 	KindMemberships  Kind = "asked.memberships"
 	KindTrees        Kind = "decided.multicast"
@@ -61,6 +62,8 @@ func emptyBody(kind Kind) Body {
 		return new(Sweep)
 	case KindHandover:
 		return new(Handover)
+	case KindOutcome:
+		return new(Outcome)
 	case KindMemberships:
 		return new(Memberships)
 	case KindTrees:

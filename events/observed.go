@@ -49,6 +49,14 @@ type Observation struct {
 	Tables []TableChange `json:"tables,omitempty"` // entries that were read and differ
 
 	Branches []Branch `json:"branches,omitempty"` // and so with the multicast tables
+
+	Finding *Finding `json:"finding,omitempty"` // from an observer, once the fabric has stopped changing
+}
+
+// Finding is what the verifier makes of the tables that another manager wrote, with all traffic on one lane.
+type Finding struct {
+	Unreachable int   `json:"unreachable"`    // ordered pairs of host ports
+	Loop        []End `json:"loop,omitempty"` // the output ports of one credit loop
 }
 
 // Kind is KindObservation.
@@ -64,6 +72,7 @@ const (
 	OnSweep   Trigger = "sweep"
 	OnFailure Trigger = "failure" // of a wave
 	OnRequest Trigger = "request" // of an operator
+	OnYield   Trigger = "yield"   // to another manager
 )
 
 // NodeKind is a node's type.

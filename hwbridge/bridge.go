@@ -5,6 +5,7 @@ package hwbridge
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"time"
 
@@ -40,8 +41,11 @@ type Options struct {
 	Count     time.Duration // between readings of every port's error counters; 0 for never
 	Observe   bool          // only read
 	Priority  uint8
+	Patience  time.Duration // with a master that does not answer; 0 for DefaultPatience
 	Keys      Keys
-	Gauges    *Gauges // if not nil, kept up to date
+	Tenure    Tenure       // nil if no other manager writes to the log
+	Trouble   func() error // if not nil, says why the log takes no events
+	Gauges    *Gauges      // if not nil, kept up to date
 	OnUp      func(*projector.State)
 }
 
@@ -65,10 +69,12 @@ type Bridge struct {
 	admin    administration
 	grafts   grafts
 	counters counters
-	role     mad.ManagerState
-	rival    *port // the master to whom we defer
-	ruler    ruler
+	requests []events.Event // of operators
+	watch    watch
+	mastery
 
+	running   bool      // by the real clock
+	delayed   time.Time // since when the log has kept us waiting
 	busy      bool      // a chore has more to do at once
 	reported  time.Time // the latest observation
 	nextPulse time.Time
@@ -81,14 +87,20 @@ type Bridge struct {
 // New returns a bridge that has not yet read anything.
 func New(options Options) *Bridge {
 	options.Gauges = cmp.Or(options.Gauges, new(Gauges))
-	b := &Bridge{Options: options, role: mad.Discovering, strikes: strikes{}}
-	b.exchange = &exchange{transport: b.Transport, now: b.Now, window: b.Window, serve: b.serve}
+	options.Patience = cmp.Or(options.Patience, DefaultPatience)
+	b := &Bridge{Options: options, strikes: strikes{}, mastery: mastery{stale: true, heard: map[events.GUID]hearing{}, led: options.Now()}}
+	b.exchange = &exchange{
+		transport: b.Transport, now: b.Now, window: b.Window, key: b.Keys.Port, gauges: b.Gauges,
+		serve: b.serve, mayWrite: b.mayWrite, woke: b.confirm, awake: b.Now(),
+	}
 	return b
 }
 
 // Run manages the fabric until ctx ends, or the port or the log fails.
 func (b *Bridge) Run(ctx context.Context) error {
-	b.exchange.stopped = ctx.Err
+	b.exchange.stopped, b.Log = ctx.Err, attendedLog{b.Log, b}
+	b.running = true
+	defer b.leaveLog()
 	for ctx.Err() == nil {
 		if err := b.Step(); err != nil {
 			return err
@@ -99,12 +111,45 @@ func (b *Bridge) Run(ctx context.Context) error {
 
 // Step does the next thing that is due, or waits a moment for one.
 func (b *Bridge) Step() error {
-	if b.view == nil {
+	err := b.step()
+	if errors.Is(err, events.ErrFenced) && b.Tenure != nil {
+		err = b.depose("another manager has written to the log")
+	}
+	if errors.Is(err, errDeposed) {
+		b.exchange.drop()
+		return nil
+	}
+	return err
+}
+
+func (b *Bridge) step() (err error) {
+	if b.stale {
 		return b.discover()
 	}
 	if err := b.wait(); err != nil {
 		return err
 	}
+	if err := b.mindManagers(); err != nil || b.stale {
+		return err
+	}
+	if err := b.takeRequest(); err != nil {
+		return err
+	}
+	switch {
+	case b.Observe:
+		err = b.observe()
+	case b.rules():
+		err = b.manage()
+	default:
+		return b.standBy()
+	}
+	if err != nil {
+		return err
+	}
+	return b.doChores()
+}
+
+func (b *Bridge) manage() error {
 	if b.State.Plan.Live {
 		if err := b.applyWave(); err != nil {
 			return err
@@ -115,12 +160,10 @@ func (b *Bridge) Step() error {
 		b.OnUp(b.State)
 		b.sweepSoon() // traps follow the tables, so some may have been lost while those were wrong
 	}
-	if !b.routersTurn() {
-		if err := b.look(); err != nil {
-			return err
-		}
+	if b.routersTurn() {
+		return nil
 	}
-	return b.doChores()
+	return b.look()
 }
 
 // doChores gives a short turn to each thing that can wait for a repair.
@@ -138,9 +181,6 @@ func (b *Bridge) doChores() error {
 // healing says whether a repair is under way, or may be about to be.
 func (b *Bridge) healing() bool { return b.traps.hinted() || b.State.Plan.Live || b.routersTurn() }
 
-// rules says whether the bridge may write to devices and answer hosts.
-func (b *Bridge) rules() bool { return b.role == mad.Master }
-
 // routersTurn holds back reading while a plan is due, so that a stream of news cannot void every plan.
 func (b *Bridge) routersTurn() bool {
 	return b.State.AwaitsPlan() && b.Now().Sub(b.reported) < planPatience
@@ -151,7 +191,9 @@ func (b *Bridge) wait() error {
 	var onPort, onLog time.Duration
 	idle := b.traps.wake(b.Now(), idleWait)
 	switch {
-	case b.State.Plan.Live:
+	case !b.rules() && !b.Observe:
+		onPort = idleWait
+	case b.State.Plan.Live && b.rules():
 	case b.routersTurn():
 		onLog = planWait
 	case b.busy:
@@ -172,17 +214,42 @@ func (b *Bridge) wait() error {
 
 func (b *Bridge) fold(wait time.Duration) (bool, error) {
 	event, came, err := b.Log.Next(wait)
-	if came {
-		b.State.Apply(event)
+	if !came {
+		return false, err
 	}
-	return came, err
+	b.State.Apply(event)
+	switch body := event.Body.(type) {
+	case *events.Sweep, *events.Handover:
+		if b.writesLog() {
+			b.requests = append(b.requests, event)
+		}
+	case *events.Observation:
+		if b.tenured && body.Origin != b.view.origin.end() {
+			return false, events.ErrFenced
+		}
+	}
+	return true, nil
 }
 
 // publish appends an event, and folds the log up to it.
 func (b *Bridge) publish(cause events.Seq, body events.Body) error {
 	seq, err := b.Log.Append(b.Now(), cause, body)
-	for err == nil && b.State.Seq < seq {
-		_, err = b.fold(idleWait)
+	if err != nil {
+		return err
 	}
-	return err
+	return b.catchUp(seq)
+}
+
+func (b *Bridge) catchUp(seq events.Seq) error {
+	for b.State.Seq < seq {
+		came, err := b.fold(idleWait)
+		if !came && err == nil {
+			err = b.meanwhile()
+		}
+		if err != nil {
+			return err
+		}
+	}
+	b.delayed = time.Time{}
+	return nil
 }

@@ -39,9 +39,14 @@ type exchange struct {
 	transport Transport
 	now       func() time.Time
 	window    int
+	key       mad.Key
+	gauges    *Gauges
 	serve     func(*mad.Packet) bool // turns a device's request into our answer, if it gets one
+	mayWrite  func() error
+	woke      func() error // after a lapse, before anything else is sent
 	stopped   func() error
 
+	awake   time.Time
 	waiting []*request
 	flying  []*request
 	sent    uint32
@@ -126,15 +131,30 @@ func (x *exchange) listen(wait time.Duration) error {
 }
 
 func (x *exchange) send(r *request) error {
-	x.sent++
-	r.id, r.last = mad.Transaction(x.sent), x.now() // a new one each time: the kernel refuses one that is in flight
-	if r.attempts++; r.attempts == 1 {
+	if err := x.wake(); err != nil {
+		return err
+	}
+	if r.method == mad.Set && r.attribute != mad.AttrSMInfo {
+		if err := x.mayWrite(); err != nil {
+			return err
+		}
+	}
+	if r.attempts, r.last = r.attempts+1, x.now(); r.attempts == 1 {
 		r.first = r.last
 	}
+	x.flying = append(x.flying, r)
+	return x.post(r)
+}
+
+// post sends a request once, and waits for nothing.
+func (x *exchange) post(r *request) error {
+	x.sent++
+	x.gauges.Sent.Add(1)
+	r.id = mad.Transaction(x.sent) // a new one each time: the kernel refuses one that is in flight
 	x.packet = mad.Packet{MAD: mad.NewSMP(mad.DirectedRoute, r.method, r.attribute, r.modifier, r.data), Peer: mad.Address{LID: mad.Permissive}}
 	x.packet.Direct(r.path)
+	x.packet.SetKey(x.key)
 	x.packet.SetTransaction(r.id)
-	x.flying = append(x.flying, r)
 	// A send can fail for a passing reason, and then counts as lost.
 	err := x.transport.Send(&x.packet, answerPatience)
 	if x.unsent++; err == nil {
@@ -148,14 +168,17 @@ func (x *exchange) send(r *request) error {
 
 func (x *exchange) receive(wait time.Duration) (bool, error) {
 	packet := &x.packet
-	if came, err := x.transport.Receive(packet, wait); !came {
+	came, err := x.transport.Receive(packet, wait)
+	if err = errors.Join(err, x.wake()); err != nil || !came {
 		return false, err
 	}
-	if !packet.Manages() || !packet.Lost && !packet.IsAnswer() {
-		if x.serve(packet) {
-			// What cannot be answered is asked again; a dead port shows in our own requests.
-			_ = x.transport.Send(packet, 0)
-		}
+	ours := packet.Manages() && (packet.Lost || packet.IsAnswer())
+	// What a manager says of itself counts, however late it comes.
+	if (!ours || !packet.Lost && packet.Attribute() == mad.AttrSMInfo) && x.serve(packet) {
+		// What cannot be answered is asked again; a dead port shows in our own requests.
+		_ = x.transport.Send(packet, 0)
+	}
+	if !ours {
 		return true, nil
 	}
 	at := slices.IndexFunc(x.flying, func(r *request) bool { return r.id == packet.Transaction() })
@@ -180,6 +203,7 @@ func (x *exchange) receive(wait time.Duration) (bool, error) {
 }
 
 func (x *exchange) retry(r *request) {
+	x.gauges.Lost.Add(1)
 	late := r.attempts >= fewestAttempts && x.now().Sub(r.first) >= requestDeadline
 	if r.once || late || r.attempts >= mostAttempts {
 		r.reply(nil, errSilent)

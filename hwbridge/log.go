@@ -7,21 +7,18 @@ import (
 	"github.com/fabricctl/fabricctl/events"
 )
 
-// natsLog is the Log of a running manager.
-type natsLog struct {
+// NATSLog is the Log of a running manager.
+type NATSLog struct {
 	ctx      context.Context
+	log      *events.Log
 	writer   *events.Writer
 	incoming chan events.Event
 	err      error // why incoming was closed
 }
 
 // Attach returns the bridge's side of a log, from after a sequence until ctx ends.
-func Attach(ctx context.Context, log *events.Log, after events.Seq) (Log, error) {
-	writer, err := log.Writer(ctx, events.ByBridge)
-	if err != nil {
-		return nil, err
-	}
-	l := &natsLog{ctx: ctx, writer: writer, incoming: make(chan events.Event)}
+func Attach(ctx context.Context, log *events.Log, after events.Seq) (*NATSLog, error) {
+	l := &NATSLog{ctx: ctx, log: log, incoming: make(chan events.Event)}
 	go func() {
 		defer close(l.incoming)
 		for event, err := range log.Follow(ctx, after) {
@@ -37,11 +34,24 @@ func Attach(ctx context.Context, log *events.Log, after events.Seq) (Log, error)
 	return l, nil
 }
 
-func (l *natsLog) Append(at time.Time, cause events.Seq, body events.Body) (events.Seq, error) {
+// Claim goes on from the latest event of any bridge.
+func (l *NATSLog) Claim() (err error) {
+	l.writer, err = l.log.Writer(l.ctx, events.ByBridge)
+	return err
+}
+
+// Append stores an event.
+func (l *NATSLog) Append(at time.Time, cause events.Seq, body events.Body) (events.Seq, error) {
+	if l.writer == nil {
+		if err := l.Claim(); err != nil {
+			return 0, err
+		}
+	}
 	return l.writer.Append(l.ctx, at, cause, body)
 }
 
-func (l *natsLog) Next(wait time.Duration) (events.Event, bool, error) {
+// Next returns the next event, and whether one came within wait.
+func (l *NATSLog) Next(wait time.Duration) (events.Event, bool, error) {
 	select {
 	case event, open := <-l.incoming:
 		if !open {
@@ -51,4 +61,22 @@ func (l *natsLog) Next(wait time.Duration) (events.Event, bool, error) {
 	case <-time.After(wait):
 		return events.Event{}, false, nil
 	}
+}
+
+// An attendedLog does not leave hosts and other managers unanswered while an event is stored.
+type attendedLog struct {
+	Log
+	bridge *Bridge
+}
+
+func (l attendedLog) Append(at time.Time, cause events.Seq, body events.Body) (events.Seq, error) {
+	var seq events.Seq
+	err := l.bridge.attend(func() (err error) {
+		seq, err = l.Log.Append(at, cause, body)
+		return err
+	})
+	if err != nil {
+		return 0, err
+	}
+	return seq, nil
 }

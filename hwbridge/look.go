@@ -19,7 +19,11 @@ var errLocal = errors.New("the local port does not answer: check the adapter wit
 
 // discover reads the whole fabric. It always reports, so that each start has its plan.
 func (b *Bridge) discover() error {
-	b.view, b.role, b.rival = newView(), mad.Discovering, nil
+	b.leaveLog()
+	b.view, b.rival, b.stale = newView(), nil, false
+	if !b.Observe {
+		b.become(mad.Discovering)
+	}
 	s, began := b.newSurvey(), b.Now()
 	if err := s.findOrigin(); err != nil {
 		return err
@@ -53,11 +57,16 @@ func (s *survey) findOrigin() error {
 	return errors.Join(s.exchange.finish(), failure)
 }
 
-// recognises says whether the switches just found may be those that the log has given LIDs.
+// recognises says whether the switches just found may be those that the log knows.
 func (b *Bridge) recognises() bool {
 	for _, d := range b.view.switches {
-		if b.State.LIDs[events.End{Node: d.GUID}] != 0 {
+		if b.State.LIDs[events.End{Node: d.GUID}] != 0 || b.State.Topology.Nodes[d.GUID] != nil {
 			return true
+		}
+	}
+	for _, node := range b.State.Topology.Nodes {
+		if node.IsSwitch() {
+			return len(b.view.switches) == 0
 		}
 	}
 	for end := range b.State.LIDs {
@@ -74,9 +83,6 @@ func (b *Bridge) look() error {
 	pulseDue, sweepDue := !now.Before(b.nextPulse), !now.Before(b.nextSweep)
 	if pulseDue {
 		b.nextPulse = now.Add(pulse)
-	}
-	if b.rival != nil {
-		return b.standBy(pulseDue)
 	}
 	if !pulseDue && !sweepDue && !b.traps.hinted() {
 		return nil
@@ -98,8 +104,7 @@ func (b *Bridge) look() error {
 
 // sweep looks for what no trap told: a glance at every switch, and for a few an audit.
 func (s *survey) sweep() {
-	s.nextSweep, s.view.unpolled = s.Now().Add(s.Sweep), true
-	s.swept = s.Now()
+	s.nextSweep, s.swept = s.Now().Add(s.Sweep), s.Now()
 	s.sweeps++
 	var silent []*port
 	for i, d := range s.view.switches {
@@ -133,7 +138,7 @@ func (b *Bridge) sweepSoon() {
 
 // conclude finishes a survey and publishes its news, behind the traps that led to it.
 func (b *Bridge) conclude(s *survey, trigger events.Trigger, cause events.Seq) error {
-	if err := s.run(); err != nil {
+	if err := s.run(); err != nil || !b.writesLog() {
 		return err
 	}
 	seen := s.news(trigger)

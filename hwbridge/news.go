@@ -38,6 +38,8 @@ func (s *survey) news(trigger events.Trigger) *events.Observation {
 	seen := &events.Observation{Trigger: trigger, Origin: s.view.origin.end()}
 	if s.rival != nil {
 		seen.Master = s.rival.guid
+	} else if master := s.master(); s.Observe && master != nil {
+		seen.Master = master.guid
 	}
 	if s.view.origin.state() == events.Down && (trigger == events.OnStart || len(logged.Nodes) > 1) {
 		s.Logger.Warn("the manager's own port is down, so it sees no fabric", "port", s.view.origin.name())

@@ -19,7 +19,7 @@ func (s *survey) readSwitch(d *device, wanted depth) {
 		case !known:
 			s.newcomers = append(s.newcomers, d)
 			s.readPorts(d, audit)
-		case info.Changed && s.role == mad.Master && !slices.Contains(s.newcomers, d):
+		case info.Changed && s.rules() && !slices.Contains(s.newcomers, d):
 			// Cleared first, so that whatever changes while we read sets it again.
 			s.clearChange(d, func() { s.readPorts(d, wanted) })
 		case info.Changed || wanted > glance:

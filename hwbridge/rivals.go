@@ -9,79 +9,106 @@ import (
 	"github.com/fabricctl/fabricctl/hwbridge/mad"
 )
 
-// managerKey is OpenSM's default. With another, it would ignore us and become a second master.
-const managerKey = 1
+// DefaultPatience is how long a master may be too busy to answer, while its port still claims a manager.
+const DefaultPatience = 30 * time.Second
 
-// rivalPatience is how long a master may be too busy to answer, while its port still claims a manager.
-const rivalPatience = 30 * time.Second
-
-// ruler is the last master that answered, and when.
-type ruler struct {
-	guid  events.GUID
-	heard time.Time
+// A hearing is what another manager last said of itself.
+type hearing struct {
+	mad.SMInfo
+	at    time.Time
+	asked time.Time // by a poll
+	deaf  bool      // it has not answered since we last waited for it
 }
 
-func (b *Bridge) smInfo() mad.SMInfo {
-	return mad.SMInfo{GUID: b.view.origin.guid, Key: managerKey, Activity: b.exchange.sent, State: b.role}
+// A rival is another manager that has been heard lately.
+type rival struct {
+	*port
+	hearing
 }
 
-// askManager calls back if the manager at a port is one to whom we must defer: a master, or one that is
-// starting as we are and outranks us.
-func (b *Bridge) askManager(p *port, rules func()) {
-	path, reachable := b.view.pathTo(p)
-	if !reachable {
-		return
+func (b *Bridge) hear(other mad.SMInfo) {
+	b.heard[other.GUID] = hearing{SMInfo: other, at: b.Now(), asked: b.heard[other.GUID].asked}
+	if other.State == mad.Master {
+		b.led = b.Now()
 	}
-	b.exchange.ask(&request{path: path, method: mad.Get, attribute: mad.AttrSMInfo, data: b.smInfo().Encode(), reply: func(data *mad.Data, err error) {
-		if err != nil {
-			if p.guid == b.ruler.guid && b.Now().Sub(b.ruler.heard) < rivalPatience {
-				rules()
-			}
-			return
-		}
-		other := mad.DecodeSMInfo(data)
-		if other.State == mad.Master || other.State == mad.Discovering && b.role != mad.Master && other.Outranks(b.smInfo()) {
-			b.ruler = ruler{p.guid, b.Now()}
-			rules()
-		}
-	}})
 }
 
-// findRival settles who is master, before anything is written.
-func (s *survey) findRival() error {
-	if !s.view.unpolled || s.rival != nil {
+// managerPorts returns the other ports that claim to run a manager. An observer may share its port with one.
+func (b *Bridge) managerPorts() (ports []*port) {
+	if origin := b.view.origin; b.Observe && origin.info.Capabilities&mad.IsManager != 0 {
+		ports = append(ports, origin)
+	}
+	for _, end := range slices.SortedFunc(maps.Keys(b.view.managers), events.End.Compare) {
+		ports = append(ports, b.view.managers[end])
+	}
+	return ports
+}
+
+// best returns the manager of highest rank among those that fit, or nil.
+func (b *Bridge) best(fits func(hearing) bool) (best *rival) {
+	if len(b.heard) == 0 {
 		return nil
 	}
-	s.view.unpolled = false
-	for _, end := range slices.SortedFunc(maps.Keys(s.view.managers), events.End.Compare) {
-		s.askManager(s.view.managers[end], func() { s.rival = s.view.managers[end] })
+	for _, p := range b.managerPorts() {
+		h := b.heard[p.guid]
+		if b.Now().Sub(h.at) < b.Patience && fits(h) && (best == nil || h.Outranks(best.SMInfo)) {
+			best = &rival{p, h}
+		}
 	}
-	if err := s.exchange.finish(); err != nil {
-		return err
+	return best
+}
+
+// master returns another master. One with another SM_Key will never yield to us, so we yield to it, unless an
+// M_Key keeps it from writing.
+func (b *Bridge) master() *rival {
+	return b.best(func(h hearing) bool {
+		return h.State == mad.Master && (b.trusts(h.SMInfo) || !b.rules() || b.Keys.Port == 0)
+	})
+}
+
+func (b *Bridge) trusts(other mad.SMInfo) bool { return other.Key == b.Keys.Manager }
+
+// present says whether a manager of our own kind is answering now.
+func (b *Bridge) present(h hearing) bool {
+	return b.trusts(h.SMInfo) && !h.deaf && b.Now().Sub(h.at) < 4*pulse
+}
+
+// askManagers waits for every manager's answer. A master does not wait twice for one that is silent.
+func (b *Bridge) askManagers() error {
+	ports := b.managerPorts()
+	maps.DeleteFunc(b.heard, func(guid events.GUID, _ hearing) bool {
+		return !slices.ContainsFunc(ports, func(p *port) bool { return p.guid == guid })
+	})
+	for _, p := range ports {
+		path, reachable := b.view.pathTo(p)
+		if !reachable || b.rules() && b.heard[p.guid].deaf {
+			continue
+		}
+		b.exchange.get(path, mad.AttrSMInfo, 0, func(_ *mad.Data, err error) {
+			h := b.heard[p.guid]
+			h.deaf = err != nil
+			b.heard[p.guid] = h
+		})
 	}
-	if s.role = mad.Master; s.rival != nil {
-		s.role = mad.NotActive // not Standby, to which a master might hand over
-		s.Logger.Warn("another manager is master: nothing is written until it stops", "port", s.rival.name(), "guid", s.rival.guid)
+	return b.exchange.finish()
+}
+
+// pollManagers asks and does not wait, so that a manager which hangs delays no repair.
+func (b *Bridge) pollManagers() error {
+	for _, p := range b.managerPorts() {
+		h, every := b.heard[p.guid], pulse
+		if b.Now().Sub(h.at) > b.Patience {
+			every = b.Sweep
+		}
+		path, reachable := b.view.pathTo(p)
+		if !reachable || b.Now().Sub(h.asked) < every {
+			continue
+		}
+		h.asked = b.Now()
+		b.heard[p.guid] = h
+		if err := b.exchange.post(&request{path: path, method: mad.Get, attribute: mad.AttrSMInfo}); err != nil {
+			return err
+		}
 	}
 	return nil
-}
-
-// standBy watches the other master, and starts afresh once it is gone.
-func (b *Bridge) standBy(due bool) error {
-	b.traps.dismiss()
-	if !due {
-		return nil
-	}
-	rules := false
-	path, _ := b.view.pathTo(b.rival)
-	b.exchange.get(path, mad.AttrPortInfo, b.rival.modifier(), func(data *mad.Data, err error) {
-		if err == nil && mad.DecodePortInfo(data).Capabilities&mad.IsManager != 0 {
-			b.askManager(b.rival, func() { rules = true })
-		}
-	})
-	if err := b.exchange.finish(); err != nil || rules {
-		return err
-	}
-	b.Logger.Info("the other master no longer answers as one", "port", b.rival.name())
-	return b.discover()
 }

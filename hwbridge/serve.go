@@ -15,9 +15,9 @@ func (b *Bridge) serve(packet *mad.Packet) bool {
 	case packet.Method() == mad.Trap:
 		b.noteTrap(packet)
 		packet.Repress()
-	case packet.Method() == mad.Get && packet.Attribute() == mad.AttrSMInfo && b.view.origin != nil:
-		*packet.Data() = b.smInfo().Encode()
-		packet.Answer(mad.OK)
+		packet.SetKey(b.Keys.Port)
+	case packet.Attribute() == mad.AttrSMInfo:
+		return b.takeSMInfo(packet)
 	case packet.ExpectsAnswer():
 		packet.Answer(mad.Unsupported)
 	default:

@@ -81,6 +81,12 @@ func (s *survey) suspectAgain(d *device, wanted depth) {
 	}
 }
 
+func (s *survey) suspectAll(wanted depth) {
+	for _, d := range s.view.switches {
+		s.suspect(d, wanted)
+	}
+}
+
 func (s *survey) suspectNeighbours(d *device) {
 	for i := range d.ports {
 		if far := d.ports[i].peer; far != nil {
@@ -99,8 +105,8 @@ func (s *survey) suspectWayTo(d *device) {
 
 // run reads until nothing is left in doubt.
 func (s *survey) run() error {
-	if s.role == mad.Master {
-		if err := s.findRival(); err != nil { // first, since reading a switch may clear its change bit
+	if s.rules() {
+		if err := s.elect(); err != nil { // first, since reading a switch may clear its change bit
 			return err
 		}
 	}
@@ -111,10 +117,10 @@ func (s *survey) run() error {
 		if s.gaveUpOn(s.view.origin.owner) {
 			return errLocal
 		}
-		if err := s.findRival(); err != nil {
+		if err := s.elect(); err != nil || !s.writesLog() {
 			return err
 		}
-		if len(s.newcomers) > 0 && s.rival == nil {
+		if len(s.newcomers) > 0 && s.rules() {
 			s.clearNewcomers()
 			continue
 		}

@@ -1,9 +1,40 @@
 package projector
 
-import "github.com/fabricctl/fabricctl/events"
+import (
+	"fmt"
+	"strings"
+
+	"github.com/fabricctl/fabricctl/events"
+)
+
+// AdaptiveRouting is what an observer must say of the tables that it reads.
+const AdaptiveRouting = "under adaptive routing, switches also use ways that these tables do not show"
 
 func (s *State) foldMastery(event events.Event) {
-	if seen, ok := event.Body.(*events.Observation); ok && seen.Trigger == events.OnStart {
-		s.Started = s.Seq
+	switch body := event.Body.(type) {
+	case *events.Config:
+		s.Finding = nil
+	case *events.Observation:
+		if s.Finding = body.Finding; body.Trigger == events.OnStart {
+			s.Started = s.Seq
+		}
 	}
+}
+
+// Warnings puts the finding on another manager's tables into words.
+func (s *State) Warnings() (warnings []string) {
+	if s.Finding == nil {
+		return nil
+	}
+	if s.Finding.Unreachable > 0 {
+		warnings = append(warnings, fmt.Sprintf("%d ordered pairs of host ports are unreachable", s.Finding.Unreachable))
+	}
+	var loop []string
+	for _, end := range s.Finding.Loop {
+		loop = append(loop, s.Topology.PortName(end))
+	}
+	if loop != nil {
+		warnings = append(warnings, "a credit loop can deadlock traffic, unless its paths are on different lanes: "+strings.Join(loop, ", "))
+	}
+	return warnings
 }

@@ -26,12 +26,13 @@ type State struct {
 	// What the devices hold, by what was observed and applied.
 	Topology *fabric.Topology
 	Tables   fabric.Tables
-	Levels   events.Levels // that hosts are told to use
-	Master   events.GUID   // another manager that rules the fabric
-	Observed events.Seq    // the latest observation
-	Started  events.Seq    // the latest by a bridge that had just begun to rule
-	Rejoined events.Seq    // the latest in which a silent port led to a switch again
-	Doubt    bool          // a wave failed, and the bridge has not yet read what it left behind
+	Levels   events.Levels   // that hosts are told to use
+	Master   events.GUID     // another manager that rules the fabric
+	Observed events.Seq      // the latest observation
+	Started  events.Seq      // the latest by a bridge that had just begun to rule
+	Rejoined events.Seq      // the latest in which a silent port led to a switch again
+	Finding  *events.Finding // on another manager's tables; nil while they may be changing
+	Doubt    bool            // a wave failed, and the bridge has not yet read what it left behind
 
 	// What was decided. A port keeps its LID while it is away.
 	LIDs    map[events.End]events.LID
@@ -66,16 +67,25 @@ func NewState() *State {
 // Need returns the latest event that calls for a plan.
 func (s *State) Need() events.Seq { return max(s.Observed, s.Configured, s.Rebalance, s.Redrained) }
 
-// Converged says whether every device that answers has acknowledged all that was decided.
+// Converged says whether every device that answers has acknowledged all that was decided. An observer
+// decides nothing, so it has converged when it has caught up.
 func (s *State) Converged() bool {
+	if s.Config.Observe {
+		return s.Finding != nil
+	}
 	return s.Observed > 0 && s.Settled >= s.Need() && !s.Plan.Live && !s.Doubt
 }
 
 // AwaitsPlan says whether it is the router's turn.
 func (s *State) AwaitsPlan() bool {
 	answered := s.Plan.Plan != nil && s.Plan.Basis >= s.Need()
-	return s.Observed > 0 && !answered && !s.Plan.Live && !s.Doubt && s.Master == 0
+	return s.Observed > 0 && !answered && !s.Plan.Live && !s.Doubt && s.Master == 0 && !s.Config.Observe
 }
 
 // AtRest says whether nothing is under way: the fabric has converged, or cannot until something changes.
-func (s *State) AtRest() bool { return s.Observed > 0 && !s.AwaitsPlan() && !s.Plan.Live && !s.Doubt }
+func (s *State) AtRest() bool {
+	if s.Config.Observe {
+		return s.Converged()
+	}
+	return s.Observed > 0 && !s.AwaitsPlan() && !s.Plan.Live && !s.Doubt
+}

@@ -25,6 +25,11 @@ type Status struct {
 	Change    string        `json:"change,omitzero"`  // the reason for the latest plan
 	Notes     []string      `json:"notes,omitempty"`  // of that plan
 
+	Observing bool            `json:"observing,omitzero"`
+	Master    events.GUID     `json:"master,omitzero"`   // another manager's port, while that one rules
+	Finding   *events.Finding `json:"finding,omitempty"` // on its tables
+	Warnings  []string        `json:"warnings,omitempty"`
+
 	Groups      int      `json:"groups"` // of multicast
 	Quarantined []string `json:"quarantined,omitempty"`
 
@@ -36,9 +41,12 @@ func (s *State) Status() Status {
 	status := Status{
 		Seq: s.Seq, Time: s.Time, Source: s.Config.Source, Converged: s.Converged(), Waiting: s.waitingFor(),
 		Engine: s.Routing.Engine, Why: s.Routing.Why, Lanes: s.Routing.Lanes,
+		Observing: s.Config.Observe, Master: s.Master, Finding: s.Finding, Warnings: s.Warnings(),
 		Groups: len(s.Multicast.Groups), Quarantined: s.quarantined(),
 	}
-	if s.Plan.Plan != nil {
+	if s.Config.Observe {
+		status.Engine, status.Why, status.Lanes = "", "", 0
+	} else if s.Plan.Plan != nil {
 		status.Change, status.Notes = s.Plan.Reason, s.Plan.Notes
 	}
 	ends := 0
@@ -82,6 +90,8 @@ func (s *State) waitingFor() string {
 		return ""
 	case s.Observed == 0 || s.Doubt:
 		return "the bridge to read the fabric"
+	case s.Config.Observe:
+		return "the fabric to stop changing"
 	case s.Master != 0:
 		return "the master at port " + s.Master.String() + " to stop"
 	case s.Plan.Live:

@@ -27,14 +27,20 @@ type service struct {
 // Serve follows a log from a state, and appends a decision whenever one is due, until ctx ends.
 // It says nothing before the bridge has reported, since what the state knows may be long out of date.
 func Serve(ctx context.Context, log *events.Log, state *projector.State, logger *slog.Logger) error {
+	return Resume(ctx, log, state, state.Seq, logger)
+}
+
+// Resume is Serve for a router that starts later than its bridge, which has been reporting since a sequence.
+func Resume(ctx context.Context, log *events.Log, state *projector.State, since events.Seq, logger *slog.Logger) error {
 	writer, err := log.Writer(ctx, events.ByRouter)
 	if err != nil {
 		return err
 	}
-	s := &service{router: New(state), writer: writer, logger: logger, began: state.Seq}
+	s := &service{router: New(state), writer: writer, logger: logger, began: since}
+	after := state.Seq
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error {
-		for event, err := range log.Follow(ctx, s.began) {
+		for event, err := range log.Follow(ctx, after) {
 			if err == nil {
 				err = s.turn(ctx, &event)
 			}

@@ -40,6 +40,9 @@ type world struct {
 	ups    int
 
 	counting time.Duration // between readings of the error counters, from the next restart
+	priority uint8         // likewise
+	keys     hwbridge.Keys
+	trouble  error // of the log
 
 	random    *rand.Rand
 	loss      float64        // of packets, each way
@@ -52,6 +55,7 @@ type world struct {
 
 func newWorld(t failer, cabling *fabric.Topology, engine events.Engine, seed uint64) *world {
 	w := &world{t: t, cabling: cabling, now: time.Unix(1e9, 0), random: rand.New(rand.NewPCG(seed, 0)), ambushes: map[int]func(){}}
+	w.keys = hwbridge.Keys{Manager: 1, Admin: 1}
 	var err error
 	w.devices, err = sim.New(cabling)
 	w.must(err)
@@ -83,6 +87,7 @@ func (w *world) restart() {
 	w.bridge = hwbridge.New(hwbridge.Options{
 		Transport: w, Log: w, Now: func() time.Time { return w.now }, State: w.replayed(),
 		Logger: slog.New(slog.NewTextHandler(&w.said, nil)), Window: 4, Sweep: sweep, Count: w.counting,
+		Observe: w.router.State().Config.Observe, Priority: w.priority, Keys: w.keys, Trouble: func() error { return w.trouble },
 		OnUp: func(*projector.State) { w.ups++ },
 	})
 }

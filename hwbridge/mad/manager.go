@@ -13,6 +13,15 @@ const (
 	Master
 )
 
+// What a Set of SMInfo asks for.
+const (
+	Handover    Modifier = iota + 1 // be master in my place
+	Acknowledge                     // I have taken over from you
+	Disable                         // never become master
+	Enable                          // be a standby again
+	Discover                        // read the fabric again
+)
+
 // SMInfo is how managers learn of each other.
 type SMInfo struct {
 	GUID     events.GUID // of its port

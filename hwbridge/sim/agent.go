@@ -10,18 +10,20 @@ import (
 // handle plays a device's management agent: it rewrites the request's data, and says whether it answers.
 func (f *Fabric) handle(entry *port, request *mad.MAD) (_ mad.Status, answers bool) {
 	n, data, set := entry.node, request.Data(), request.Method() == mad.Set
-	if set {
+	if set && request.Attribute() != mad.AttrSMInfo {
 		f.writes.Sets++
 	}
-	if n.fault == Mute {
+	if n.fault == Mute || !entry.addressed().admits(request) {
 		return 0, false
 	}
 	if set && n.fault == Stubborn && request.Attribute() != mad.AttrSwitchInfo {
 		return mad.BadValue, true
 	}
 	switch attribute := request.Attribute(); {
+	case attribute == mad.AttrSMInfo:
+		return entry.addressed().smInfo(set, request.Modifier(), data)
 	case attribute == mad.AttrPortInfo:
-		return entry.portInfo(set, request.Modifier(), data), true
+		return entry.portInfo(set, request.Modifier(), request.Key(), data), true
 	case attribute == mad.AttrSwitchInfo && n.IsSwitch():
 		return n.switchInfo(set, data), true
 	case attribute == mad.AttrTableBlock && n.IsSwitch():
@@ -43,14 +45,15 @@ func (f *Fabric) handle(entry *port, request *mad.MAD) (_ mad.Status, answers bo
 		*data = entry.nodeInfo().Encode()
 	case attribute == mad.AttrDescription:
 		*data = mad.EncodeDescription(n.Description)
-	case attribute == mad.AttrSMInfo:
-		own := entry.addressed()
-		*data = mad.SMInfo{GUID: own.guid(), State: own.manager}.Encode()
-		return mad.OK, own.info.Capabilities&mad.IsManager != 0 && n.fault != Hung
 	default:
 		return mad.Unsupported, true
 	}
 	return mad.OK, true
+}
+
+// admits checks a request's M_Key. One that fails is dropped in silence.
+func (p *port) admits(request *mad.MAD) bool {
+	return p.info.Key == 0 || request.Key() == p.info.Key || request.Method() == mad.Get && p.info.Protection < 2
 }
 
 func (p *port) guid() events.GUID {
@@ -96,7 +99,7 @@ func (n *node) tableBlock(set bool, block mad.Modifier, data *mad.Data) mad.Stat
 }
 
 // portInfo serves a request that came in by this port.
-func (p *port) portInfo(set bool, modifier mad.Modifier, data *mad.Data) mad.Status {
+func (p *port) portInfo(set bool, modifier mad.Modifier, key mad.Key, data *mad.Data) mad.Status {
 	n, number, extended := p.node, int(modifier&^mad.KnowsExtendedSpeeds), modifier&mad.KnowsExtendedSpeeds != 0
 	if number >= len(n.ports) {
 		return mad.BadValue
@@ -109,6 +112,9 @@ func (p *port) portInfo(set bool, modifier mad.Modifier, data *mad.Data) mad.Sta
 		return mad.BadValue
 	}
 	info := asked.info
+	if info.Protection > 0 && key != info.Key {
+		info.Key = 0
+	}
 	if info.LocalPort = p.spec.Port; !extended {
 		info = info.WithoutExtendedSpeed()
 	}
@@ -124,6 +130,7 @@ func (p *port) configure(want mad.PortInfo) bool {
 	if p.addressed() == p {
 		p.spec.LID, info.LID, info.LMC, info.Prefix = want.LID, want.LID, want.LMC, want.Prefix
 		info.Manager, info.ManagerLevel = want.Manager, want.ManagerLevel
+		info.Key, info.Protection, info.KeyLease = want.Key, want.Protection, want.KeyLease
 	}
 	info.ChecksIn, info.ChecksOut = want.ChecksIn, want.ChecksOut
 	if want.Reregister {

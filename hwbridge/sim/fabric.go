@@ -43,7 +43,7 @@ type port struct {
 	spec         *events.PortStatus
 	info         mad.PortInfo
 	peer         *port // nil while it has no cable, or that is cut
-	manager      mad.ManagerState
+	manager      mad.SMInfo
 	reregistered int // times that it was told to register again
 	laneTables
 	keyTable

@@ -2,7 +2,6 @@ package sim
 
 import (
 	"github.com/fabricctl/fabricctl/events"
-	"github.com/fabricctl/fabricctl/hwbridge/mad"
 	"github.com/fabricctl/fabricctl/projector/fabric"
 )
 
@@ -87,15 +86,4 @@ func (f *Fabric) Rename(guid events.GUID, description string) {
 	for status := range n.Addressed() {
 		f.raise(f.port(status.End), events.TrapLocalChange)
 	}
-}
-
-// SetManager starts another manager on a port, which only answers SMInfo. NotActive stops it.
-func (f *Fabric) SetManager(end events.End, state mad.ManagerState) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	p := f.port(end).addressed()
-	if p.manager, p.info.Capabilities = state, p.info.Capabilities|mad.IsManager; state == mad.NotActive {
-		p.info.Capabilities &^= mad.IsManager
-	}
-	f.raise(p, events.TrapLocalChange)
 }

@@ -62,6 +62,7 @@ type Desk struct {
 	conn   *nats.Conn
 	fabric events.Fabric
 	busy   sync.RWMutex // read-held by each call
+	taken  []*nats.Subscription
 }
 
 // NewDesk returns a desk that takes no calls yet.
@@ -72,6 +73,9 @@ func NewDesk(ctx context.Context, conn *nats.Conn, fabric events.Fabric) *Desk {
 
 // Close cancels the calls under way, and waits for them.
 func (d *Desk) Close() {
+	for _, call := range d.taken {
+		_ = call.Unsubscribe() // it fails only when the connection has closed
+	}
 	d.stop()
 	d.busy.Lock()
 	defer d.busy.Unlock()
@@ -92,7 +96,7 @@ func (c Call[Request, Answer]) Serve(d *Desk, handle func(context.Context, Reque
 		}
 		return json.Marshal(result)
 	}
-	_, err := d.conn.Subscribe(c.Subject(d.fabric, c.Name), func(request *nats.Msg) {
+	call, err := d.conn.Subscribe(c.Subject(d.fabric, c.Name), func(request *nats.Msg) {
 		if !strings.HasPrefix(request.Reply, nats.InboxPrefix) {
 			return // the answer goes out with the server's rights, so it must not go into the log
 		}
@@ -101,6 +105,9 @@ func (c Call[Request, Answer]) Serve(d *Desk, handle func(context.Context, Reque
 			respond(request, text, err)
 		}()
 	})
+	if err == nil {
+		d.taken = append(d.taken, call)
+	}
 	return err
 }
 
