@@ -1,0 +1,53 @@
+package projector
+
+import (
+	"slices"
+
+	"github.com/fabricctl/fabricctl/events"
+)
+
+// Roster is a partition, and the ports of the fabric that the configuration puts into it.
+type Roster struct {
+	Name    string        `json:"name"`
+	Key     events.PKey   `json:"key"`
+	Full    []events.End  `json:"full"`
+	Limited []events.End  `json:"limited"`
+	Absent  []events.GUID `json:"absent"` // named, but no port of the fabric
+	Groups  []events.MGID `json:"groups"`
+}
+
+// Rosters returns the partitions in the order of the configuration.
+func (s *State) Rosters() []Roster {
+	partitions, ring := s.Partitions(), s.Keyring()
+	rosters, byKey, present := make([]Roster, len(partitions)), map[events.PKey]*Roster{}, map[events.GUID]bool{}
+	for i, p := range partitions {
+		rosters[i] = Roster{p.Name, p.Key, []events.End{}, []events.End{}, []events.GUID{}, []events.MGID{}}
+		byKey[p.Key] = &rosters[i]
+	}
+	for _, node := range s.Topology.Sorted() {
+		for port := range node.Addressed() {
+			present[port.GUID] = true
+			for _, key := range ring.Keys(node.Kind, port) {
+				if r := byKey[key.Number()]; r != nil && key.IsFull() {
+					r.Full = append(r.Full, port.End)
+				} else if r != nil {
+					r.Limited = append(r.Limited, port.End)
+				}
+			}
+		}
+	}
+	for i, p := range partitions {
+		r := &rosters[i]
+		for _, member := range p.Members {
+			if member.Class == "" && !present[member.Port] {
+				r.Absent = append(r.Absent, member.Port)
+			}
+		}
+		slices.Sort(r.Absent)
+		r.Absent = slices.Compact(r.Absent)
+		for _, group := range p.Groups {
+			r.Groups = append(r.Groups, group.MGID)
+		}
+	}
+	return rosters
+}
