@@ -23,9 +23,10 @@ type commands struct {
 	Version kong.VersionFlag `setting:"-" help:"Print the version."`
 	file    *settings.File   // if one was read
 
-	Serve     serveCommand     `cmd:"" group:"Running a fabric" help:"Run the subnet manager, on a real port or on the built-in fabric."`
-	Status    statusCommand    `cmd:"" group:"Running a fabric" help:"Say whether the fabric has converged, and what is in it."`
-	Rebalance rebalanceCommand `cmd:"" group:"Running a fabric" help:"Preview, and with --apply write, routes computed afresh."`
+	Serve      serveCommand      `cmd:"" group:"Running a fabric" help:"Run the subnet manager, on a real port or on the built-in fabric."`
+	Status     statusCommand     `cmd:"" group:"Running a fabric" help:"Say whether the fabric has converged, and what is in it."`
+	Rebalance  rebalanceCommand  `cmd:"" group:"Running a fabric" help:"Preview, and with --apply write, routes computed afresh."`
+	Partitions partitionsCommand `cmd:"" group:"Running a fabric" help:"List the partitions, or those of one node."`
 	masteryCommands
 	healthCommands
 	multicastCommands

@@ -57,7 +57,7 @@ func readPartitions(file *source) ([]events.Partition, error) {
 }
 
 // shellTalk is a prompt, or what a terminal prints around a file. Any other stray line may be a rule with a slip in it.
-var shellTalk = regexp.MustCompile(`^(\[|=~|[$%>] |[\w.-]+@[\w.-]+[^;=]*([$%>]|$))`)
+var shellTalk = regexp.MustCompile(`^(\[[^;=]*$|=~|[$%>] |[\w.-]+@[\w.-]+[^;=]*([$%>]|$))`)
 
 func (f *partitionFile) line(line cursor) error {
 	text, _, _ := strings.Cut(string(line), "#")
