@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/fabric"
@@ -12,12 +13,14 @@ import (
 
 type dumpCommand struct {
 	Name string `arg:"" help:"Writes NAME.topo, NAME.lfts and, with several lanes, NAME.psl."`
+	Lend string `placeholder:"DIR" predictor:"file" help:"Also write the files for OpenSM and Slurm here: opensm-lfts.dump, guid2lid and topology.conf."`
 	atFlag
 }
 
 type dumpReport struct {
 	asOf
 	Files []string `json:"files"`
+	Notes []string `json:"notes,omitempty"`
 }
 
 func (d dumpCommand) Run(c *call) error {
@@ -29,11 +32,18 @@ func (d dumpCommand) Run(c *call) error {
 	if err != nil {
 		return err
 	}
-	return c.print(dumpReport{asOfState(state), files})
+	report := dumpReport{asOf: asOfState(state), Files: files}
+	if d.Lend != "" {
+		if files, report.Notes, err = lend(d.Lend, state); err != nil {
+			return err
+		}
+		report.Files = append(report.Files, files...)
+	}
+	return c.print(report)
 }
 
 func (r dumpReport) rows() []row {
-	return append([]row{{"as of", r.asOf.String()}}, listed("wrote", r.Files)...)
+	return slices.Concat([]row{{"as of", r.asOf.String()}}, listed("notes", r.Notes), listed("wrote", r.Files))
 }
 
 // writeState writes what the switches hold, in the ecosystem's files, and returns their names.

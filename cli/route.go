@@ -19,7 +19,7 @@ import (
 
 type routeCommand struct {
 	Topology string   `arg:"" help:"ibnetdiscover's output."`
-	Out      string   `placeholder:"DIR" help:"Write up.topo, up.lfts and up.order here, and with --fail healed.* and wave1.lfts, wave2.lfts and so on."`
+	Out      string   `placeholder:"DIR" help:"Write up.topo, up.lfts and up.order here, the files for OpenSM and Slurm, and with --fail healed.* and wave1.lfts, wave2.lfts and so on."`
 	Fail     []string `placeholder:"PLACE" sep:"none" help:"Fail a cable (NODE:PORT) or a node, and repair. Several fail together."`
 	routingFlags
 	nameFlags
@@ -58,7 +58,7 @@ func (r routeCommand) Run(c *call) error {
 	if err := errors.Join(err, r.addNames(&config)); err != nil {
 		return err
 	}
-	topology, err := formats.LoadTopology(r.Topology)
+	topology, err := formats.LoadFabric(r.Topology)
 	if err != nil {
 		return err
 	}
@@ -74,7 +74,7 @@ func (r routeCommand) Run(c *call) error {
 		}
 		failing = append(failing, cables...)
 	}
-	if err := errors.Join(job.clearOut(), job.save("up")); err != nil {
+	if err := errors.Join(job.clearOut(), job.save("up"), job.lend()); err != nil {
 		return err
 	}
 	if len(r.Fail) > 0 {
@@ -155,6 +155,15 @@ func (j *routeJob) save(name string) error {
 		err = writeFile(name+".order", func(w io.Writer) error { return formats.WriteOrder(w, j.State().Topology, order) })
 	}
 	j.report.Files = append(j.report.Files, files...)
+	return err
+}
+
+func (j *routeJob) lend() error {
+	if j.out == "" {
+		return nil
+	}
+	files, notes, err := lend(j.out, j.State())
+	j.report.Files, j.report.Notes = append(j.report.Files, files...), append(j.report.Notes, notes...)
 	return err
 }
 

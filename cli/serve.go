@@ -26,7 +26,7 @@ func (s *serveCommand) Run(c *call) (err error) {
 		return err
 	}
 	if m.config.Source = events.FromSim; s.Topology != "" {
-		if m.cabling, err = formats.LoadTopology(s.Topology); err != nil {
+		if m.cabling, err = formats.LoadFabric(s.Topology); err != nil {
 			return err
 		}
 	}

@@ -18,7 +18,8 @@ import (
 
 const (
 	longestLine  = 2 * partSize
-	restoreAhead = 1000 // messages
+	mostStray    = 16 << 20 // bytes between two events
+	restoreAhead = 1000     // messages
 )
 
 // Replay stores an exported log, with its sequences and times, on a server that has no events of that
@@ -37,13 +38,20 @@ func Replay(ctx context.Context, conn *nats.Conn, name string, r io.Reader, take
 type exportFile struct {
 	lines  *bufio.Scanner
 	number int
+	stray  int
 }
 
 // next returns the next line that is not blank, or io.EOF.
 func (f *exportFile) next() ([]byte, error) {
 	for f.lines.Scan() {
 		f.number++
-		if line := bytes.TrimSpace(f.lines.Bytes()); len(line) > 0 {
+		line := bytes.TrimSpace(f.lines.Bytes())
+		if f.stray += len(f.lines.Bytes()) + 1; bytes.HasPrefix(line, []byte("{")) {
+			f.stray = 0
+		} else if f.stray > mostStray {
+			return nil, fmt.Errorf("more than %d MiB of the file is not part of the log", mostStray>>20)
+		}
+		if len(line) > 0 {
 			return line, nil
 		}
 	}

@@ -21,7 +21,7 @@ func LoadGUID2LID(path string) ([]events.KnownLID, error) { return load(path, re
 
 func readGUID2LID(file *source) ([]events.KnownLID, error) {
 	var lids []events.KnownLID
-	err := file.eachLine(maxSmallFile, func(line cursor) error {
+	err := file.eachLine(maxListFile, func(line cursor) error {
 		known, err := parseKnownLID(line)
 		if err != nil {
 			return err

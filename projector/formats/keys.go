@@ -32,7 +32,7 @@ func readKeys(file *source) (Keys, error) {
 		"m_key_protection_level": {2, func(n uint64) { keys.Protection = uint8(n) }},
 		"m_key_lease_period":     {16, func(n uint64) { keys.Lease = uint16(n) }},
 	}
-	err := file.eachLine(maxSmallFile, func(line cursor) error {
+	err := file.eachLine(maxListFile, func(line cursor) error {
 		line, _, _ = bytes.Cut(line, []byte("#"))
 		words := strings.Fields(strings.NewReplacer("=", " ", `"`, " ").Replace(strings.ToLower(string(line))))
 		if len(words) == 0 {

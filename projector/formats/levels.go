@@ -24,7 +24,11 @@ func readLevels(file *source, t *fabric.Topology) (verify.Lanes, error) {
 	g := fabric.NewGraph(t, fabric.HeldLID)
 	lanes, switchesOf := verify.NewLanes(g), attachments(g)
 	paths, known := 0, 0
-	err := file.eachLine(maxLargeFile, func(line cursor) error {
+	sources := 0
+	for _, switches := range switchesOf {
+		sources += len(switches)
+	}
+	err := file.eachLine(maxForeign+maxPerPath*int64(sources)*int64(len(g.Homes)), func(line cursor) error {
 		if !line.take("0x") {
 			return errForeign
 		}
@@ -37,12 +41,13 @@ func readLevels(file *source, t *fabric.Topology) (verify.Lanes, error) {
 		if level >= verify.LevelCount {
 			return fmt.Errorf("service levels go up to %d, not %d", verify.LevelCount-1, level)
 		}
-		if paths++; int(to) < len(g.Homes) {
-			for _, s := range switchesOf[from] {
-				lanes.Add(s, to, events.Level(level))
-				known++
-			}
+		if paths++; int(to) >= len(g.Homes) || switchesOf[from] == nil {
+			return errForeign
 		}
+		for _, s := range switchesOf[from] {
+			lanes.Add(s, to, events.Level(level))
+		}
+		known++
 		return nil
 	})
 	switch {

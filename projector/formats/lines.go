@@ -13,19 +13,10 @@ import (
 	"io"
 	"os"
 	"regexp"
+	"slices"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
-)
-
-const (
-	maxLine    = 64 << 10
-	maxForeign = 64 << 20 // bytes in foreign lines, so that a huge file of something else is soon refused
-
-	maxListed    = 2 * maxAddresses // a node's GUID and a port's for each LID
-	maxListFile  = 16 << 20
-	maxSmallFile = 256 << 20 // topologies
-	maxLargeFile = 64 << 30  // tables and levels, which grow with the square of the fabric
 )
 
 // errForeign is a parser's answer to a line that is not part of its format.
@@ -49,12 +40,25 @@ func load[T any](path string, read func(*source) (T, error)) (T, error) {
 	return read(&source{name: path, Reader: file})
 }
 
+// EachLine lends the tidying and the limits of this package to a format that is read elsewhere. Parse says whether a
+// line belongs to that format.
+func EachLine(name string, r io.Reader, maxSize int64, parse func(number int, line string) (bool, error)) error {
+	file := &source{name: name, Reader: r}
+	return file.eachLine(maxSize, func(line cursor) error {
+		belongs, err := parse(file.line, string(line))
+		if !belongs && err == nil {
+			return errForeign
+		}
+		return err
+	})
+}
+
 // eachLine passes each line that is not blank to parse, tidied and as UTF-8.
 func (s *source) eachLine(maxSize int64, parse func(line cursor) error) error {
 	lines := bufio.NewScanner(transform.NewReader(s, unicode.BOMOverride(unicode.UTF8.NewDecoder())))
-	lines.Buffer(make([]byte, maxLine), maxLine)
+	lines.Buffer(make([]byte, maxLine/4), maxLine)
 	lines.Split(splitLines)
-	var size, foreign int64
+	var size, foreign, foreignLines int64
 	for lines.Scan() {
 		s.line++
 		err, length := errForeign, int64(len(lines.Bytes())+1)
@@ -62,7 +66,7 @@ func (s *source) eachLine(maxSize int64, parse func(line cursor) error) error {
 			err = parse(line)
 		}
 		if err == errForeign {
-			foreign += length
+			foreign, foreignLines = foreign+length, foreignLines+1
 		} else if err != nil {
 			return s.errorAt(s.line, "%w", err)
 		}
@@ -72,6 +76,9 @@ func (s *source) eachLine(maxSize int64, parse func(line cursor) error) error {
 		if foreign > maxForeign {
 			return s.errorf("more than %d MiB of it is not in the expected format", maxForeign>>20)
 		}
+		if foreignLines > maxForeignLines {
+			return s.errorf("more than %d of its lines are not in the expected format", maxForeignLines)
+		}
 	}
 	if errors.Is(lines.Err(), bufio.ErrTooLong) {
 		return s.errorAt(s.line+1, "the line is longer than the limit of %d KiB; is this a text file?", maxLine>>10)
@@ -79,17 +86,22 @@ func (s *source) eachLine(maxSize int64, parse func(line cursor) error) error {
 	return lines.Err()
 }
 
-// splitLines is bufio.ScanLines, except that a CR with more text after it ends a line as well.
+// splitLines is bufio.ScanLines, except that a CR ends a line as well. A terminal's log may have two before the LF.
 func splitLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
-	advance, line, err = bufio.ScanLines(data, atEOF)
-	text := line
-	if advance == 0 {
-		text = data
+	const longest = "\r\r\n"
+	end := slices.IndexFunc(data, func(b byte) bool { return b == '\n' || b == '\r' })
+	switch {
+	case end < 0:
+		return bufio.ScanLines(data, atEOF)
+	case data[end] == '\r' && len(data) < end+len(longest) && !atEOF:
+		return 0, nil, nil
 	}
-	if cr := bytes.IndexByte(text, '\r'); cr >= 0 && len(bytes.TrimRight(text, "\r")) > cr {
-		return cr + 1, text[:cr], nil
+	for _, ending := range []string{longest, "\r\n"} {
+		if bytes.HasPrefix(data[end:], []byte(ending)) {
+			return end + len(ending), data[:end], nil
+		}
 	}
-	return advance, line, err
+	return end + 1, data[:end], nil
 }
 
 var terminalCode = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)

@@ -41,7 +41,7 @@ type definition struct {
 func readPartitions(file *source) ([]events.Partition, error) {
 	f := &partitionFile{byKey: map[events.PKey]*events.Partition{}, byName: map[string]*events.Partition{}, groups: map[events.MGID]bool{}}
 	f.partition("Default", events.DefaultPartition).Members = []events.Member{{Class: events.AllPorts}, {Class: events.ManagerPort, Full: true}}
-	if err := file.eachLine(maxSmallFile, f.line); err != nil {
+	if err := file.eachLine(maxListFile, f.line); err != nil {
 		return nil, err
 	}
 	if f.definitions == 0 {

@@ -27,6 +27,7 @@ type tableDump struct {
 	owner     events.GUID
 	table     fabric.Table
 	entries   uint64
+	lines     int // also those of LIDs with no route
 	multicast bool
 }
 
@@ -35,7 +36,8 @@ func readTables(file *source, t *fabric.Topology) (fabric.Tables, error) {
 		return nil, file.errorf("%w; use a topology that was read together with these tables", err)
 	}
 	d := &tableDump{source: file, topology: t, tables: fabric.Tables{}, headings: map[events.GUID]int{}}
-	if err := file.eachLine(maxLargeFile, d.parse); err != nil {
+	g := fabric.NewGraph(t, fabric.HeldLID)
+	if err := file.eachLine(maxForeign+maxPerEntry*int64(len(g.Switches))*int64(highestLID(t)), d.parse); err != nil {
 		return nil, err
 	}
 	if d.counted && d.owner != 0 {
@@ -106,10 +108,13 @@ func (d *tableDump) parseHeading(line cursor) error {
 // parseEntry reads what follows the 0x of a line such as "0x002a 017 : (destination)".
 func (d *tableDump) parseEntry(line cursor) error {
 	if d.multicast {
-		return nil
+		return errForeign
 	}
 	if d.owner == 0 {
 		return errors.New(`a table entry with no "Unicast lids" heading above it`)
+	}
+	if d.lines++; d.lines > maxAddresses+1 {
+		return fmt.Errorf("the table of %s has more entries than a subnet's %d LIDs", d.topology.Name(d.owner), maxAddresses)
 	}
 	lid, hasLID := line.digits(16)
 	port, hasPort := line.digits(10)
@@ -121,6 +126,9 @@ func (d *tableDump) parseEntry(line cursor) error {
 	if !hasLID || !hasPort || lid > uint64(events.MaxLID) || port > uint64(events.NoRoute) {
 		return fmt.Errorf("expected a LID up to %#x and a port up to %d, as in 0x002a 017", events.MaxLID, events.NoRoute)
 	}
+	if d.entries++; d.topology.Nodes[d.owner] == nil {
+		return errForeign
+	}
 	for len(d.table) <= int(lid) {
 		d.table = append(d.table, events.NoRoute)
 	}
@@ -128,7 +136,6 @@ func (d *tableDump) parseEntry(line cursor) error {
 		return fmt.Errorf("LID %#x already leads to port %d in the table of %s", lid, earlier, d.topology.Name(d.owner))
 	}
 	d.table[lid] = events.Port(port)
-	d.entries++
 	return nil
 }
 
@@ -151,5 +158,5 @@ func (d *tableDump) finishTable() {
 	if node := d.topology.Nodes[d.owner]; node != nil && node.IsSwitch() {
 		d.tables[d.owner] = slices.Clone(d.table)
 	}
-	d.owner, d.table, d.entries, d.multicast = 0, d.table[:0], 0, false
+	d.owner, d.table, d.entries, d.lines, d.multicast = 0, d.table[:0], 0, 0, false
 }

@@ -33,14 +33,19 @@ func appendTable(text []byte, node *fabric.Node, table fabric.Table) []byte {
 	}
 	text = fmt.Appendf(text, "Unicast lids [0x0-%#x] of switch Lid %d guid %v (%s):\n  Lid  Out   Destination\n       Port     Info \n",
 		max(0, len(table)-1), node.Ports[0].LID, node.GUID, node.Label())
-	const hex = "0123456789abcdef"
 	valid := 0
 	for lid, port := range table {
 		if port != events.NoRoute {
-			text = append(text, '0', 'x', hex[lid>>12&15], hex[lid>>8&15], hex[lid>>4&15], hex[lid&15], ' ',
-				'0'+byte(port/100), '0'+byte(port/10%10), '0'+byte(port%10), ' ', '\n')
+			text = append(appendEntry(text, events.LID(lid), port), '\n')
 			valid++
 		}
 	}
 	return fmt.Appendf(text, "%d valid lids dumped \n", valid)
+}
+
+// appendEntry is the format "0x%04x %03d ", which fmt would take minutes to print for a large fabric.
+func appendEntry(text []byte, lid events.LID, port events.Port) []byte {
+	const hex = "0123456789abcdef"
+	return append(text, '0', 'x', hex[lid>>12], hex[lid>>8&15], hex[lid>>4&15], hex[lid&15], ' ',
+		'0'+byte(port/100), '0'+byte(port/10%10), '0'+byte(port%10), ' ')
 }

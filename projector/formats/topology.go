@@ -4,14 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/fabric"
-)
-
-const (
-	maxAddresses = int(events.MaxLID)
-	maxPorts     = 1 << 21 // cabled or not; a fat tree that uses all LIDs has a sixth of this
 )
 
 // LoadTopology reads a file of ibnetdiscover's output.
@@ -42,7 +38,7 @@ type survey struct {
 type plug struct {
 	line      int
 	end, peer events.End
-	peerName  string
+	peerName  string // for messages
 	link
 }
 
@@ -56,7 +52,7 @@ func readTopology(file *source) (*fabric.Topology, error) {
 		source: file, topology: fabric.NewTopology(),
 		nodeLines: map[events.GUID]int{}, plugAt: map[events.End]int{},
 	}
-	if err := file.eachLine(maxSmallFile, s.parse); err != nil {
+	if err := file.eachLine(maxTopologyFile, s.parse); err != nil {
 		return nil, err
 	}
 	if len(s.topology.Nodes) == 0 {
@@ -66,6 +62,9 @@ func readTopology(file *source) (*fabric.Topology, error) {
 		if err := s.join(p); err != nil {
 			return nil, file.errorAt(p.line, "%w", err)
 		}
+	}
+	if err := checkSize(s.topology); err != nil {
+		return nil, file.errorf("%w", err)
 	}
 	s.topology.Origin = s.origin()
 	return s.topology, nil
@@ -92,7 +91,9 @@ func (s *survey) put(facts events.Node) (*fabric.Node, error) {
 		node.Ports[0].GUID, node.Ports[0].State = node.GUID, events.Active
 		s.addresses++
 	}
-	s.ports += int(facts.PortCount)
+	if s.ports += int(facts.PortCount); len(node.Label()) > maxDescription {
+		return node, fmt.Errorf("the description is longer than the limit of %d bytes", maxDescription)
+	}
 	return node, s.checkLimits()
 }
 
@@ -100,7 +101,8 @@ func (s *survey) plugIn(p plug) error {
 	if i, twice := s.plugAt[p.end]; twice {
 		return fmt.Errorf("%s already has a cable, on line %d", s.topology.PortName(p.end), s.plugs[i].line)
 	}
-	p.line = s.line
+	const longestShown = 64
+	p.line, p.peerName = s.line, strings.Clone(p.peerName[:min(len(p.peerName), longestShown)])
 	s.plugAt[p.end], s.plugs = len(s.plugs), append(s.plugs, p)
 	if !s.topology.Nodes[p.end.Node].IsSwitch() {
 		s.addresses++

@@ -7,7 +7,10 @@ import (
 	"strings"
 )
 
-const mostHosts = 1 << 18
+const (
+	mostHosts   = 1 << 18
+	longestHost = 255
+)
 
 var (
 	listItem  = regexp.MustCompile(`(?:[^,\[\]\r\n]|\[[^\[\]]*\])+`)
@@ -25,6 +28,9 @@ func ExpandHosts(list string) (names []string, err error) {
 		if item = strings.TrimSpace(item); item == "" {
 			continue
 		}
+		if strings.Count(item, "[") > longestHost {
+			return nil, fmt.Errorf("a name in the host list is longer than %d bytes", longestHost)
+		}
 		if names, err = expand(names, item); err != nil {
 			return nil, fmt.Errorf("host list %q: %w", list, err)
 		}
@@ -37,6 +43,9 @@ func expand(names []string, pattern string) (_ []string, err error) {
 	if parts == nil {
 		if len(names) == mostHosts {
 			return nil, fmt.Errorf("it has more than %d names", mostHosts)
+		}
+		if len(pattern) > longestHost {
+			return nil, fmt.Errorf("a name is longer than %d bytes", longestHost)
 		}
 		return append(names, pattern), nil
 	}

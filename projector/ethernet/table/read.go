@@ -6,8 +6,6 @@
 package table
 
 import (
-	"bufio"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -16,16 +14,15 @@ import (
 	"strings"
 	"unicode"
 
-	encodings "golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector/formats"
 )
 
 const (
-	mostBytes = 128 << 20
-	mostLine  = 256 << 10 // room for every port
-	mostPorts = 1 << 24
+	mostBytes        = 128 << 20
+	mostLinks        = 1 << 18 // and hosts
+	mostMeasurements = 1 << 20
+	mostPorts        = 1 << 24
 )
 
 // Load reads a table from a file.
@@ -39,26 +36,12 @@ func Load(path string) (*events.Ethernet, error) {
 }
 
 func read(name string, file io.Reader) (*events.Ethernet, error) {
-	limited := &io.LimitedReader{R: file, N: mostBytes + 1}
-	lines := bufio.NewScanner(transform.NewReader(limited, encodings.BOMOverride(encodings.UTF8.NewDecoder())))
-	lines.Buffer(nil, mostLine)
-	t, number := newTable(), 0
-	for lines.Scan() && limited.N > 0 {
-		for line := range strings.SplitSeq(strings.TrimRight(lines.Text(), "\r"), "\r") {
-			number++
-			if err := t.take(number, words(line)); err != nil {
-				return nil, fmt.Errorf("%s:%d: %w", name, number, err)
-			}
-		}
+	t := newTable()
+	err := formats.EachLine(name, file, mostBytes, func(number int, line string) (bool, error) { return t.take(number, words(line)) })
+	if err != nil {
+		return nil, err
 	}
-	switch {
-	case errors.Is(lines.Err(), bufio.ErrTooLong):
-		return nil, fmt.Errorf("%s:%d: the line is longer than the limit of %d KiB; is this a text file?", name, number+1, mostLine>>10)
-	case lines.Err() != nil:
-		return nil, lines.Err()
-	case limited.N == 0:
-		return nil, fmt.Errorf("%s: it is larger than the limit of %d MiB", name, mostBytes>>20)
-	case len(t.links) == 0:
+	if len(t.links) == 0 {
 		return nil, fmt.Errorf("%s: it has no host and no cable; expected lines such as `cable leaf1:swp49 spine1:swp1`", name)
 	}
 	for _, measured := range t.measured {
@@ -69,31 +52,34 @@ func read(name string, file io.Reader) (*events.Ethernet, error) {
 	return t.event(), nil
 }
 
-var terminalCode = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
-
 // words also parts a line as a spreadsheet saves it.
 func words(line string) []string {
-	line, _, _ = strings.Cut(terminalCode.ReplaceAllString(line, ""), "#")
+	line, _, _ = strings.Cut(line, "#")
 	return strings.FieldsFunc(line, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`,;"`, r) })
 }
 
 var looksLikeEnd = regexp.MustCompile(`^[A-Za-z][\w.-]*:\w[\w./-]*$`)
 
-// take passes over a line that is foreign to the format, such as a prompt.
-func (t *table) take(line int, words []string) error {
-	if len(words) == 0 {
-		return nil
+// take says whether a line belongs to the format, which a prompt does not.
+func (t *table) take(line int, words []string) (bool, error) {
+	switch {
+	case len(words) == 0:
+		return false, nil
+	case max(len(t.spelling), len(t.hosts)) > mostLinks:
+		return true, fmt.Errorf("more links or hosts than the limit of %d", mostLinks)
+	case len(t.measured) > mostMeasurements:
+		return true, fmt.Errorf("more lines of ports than the limit of %d", mostMeasurements)
 	}
 	switch strings.ToLower(words[0]) {
 	case "host":
-		return t.host(words[1:])
+		return true, t.host(words[1:])
 	case "cable":
-		return t.cable(words[1:])
+		return true, t.cable(words[1:])
 	case "ports":
-		return t.ports(line, words[1:])
+		return true, t.ports(line, words[1:])
 	}
 	if slices.ContainsFunc(words, looksLikeEnd.MatchString) {
-		return fmt.Errorf("a line begins with host, cable or ports, not %.40q", words[0])
+		return true, fmt.Errorf("a line begins with host, cable or ports, not %.40q", words[0])
 	}
-	return nil
+	return false, nil
 }

@@ -1,0 +1,88 @@
+package formats
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+)
+
+// Limits of text.
+const (
+	maxLine = 256 << 10
+
+	// So that a huge file of something else is soon refused.
+	maxForeign      = 64 << 20
+	maxForeignLines = 4 << 20
+
+	maxListFile     = 16 << 20
+	maxTopologyFile = 256 << 20
+
+	// Files of tables and levels grow with the square of the fabric, and so do their limits.
+	maxPerEntry = 256
+	maxPerPath  = 48
+)
+
+// Limits of what it describes.
+const (
+	maxAddresses   = int(events.MaxLID)
+	maxListed      = 2 * maxAddresses // a node's GUID and a port's for each LID
+	maxPorts       = 1 << 20          // cabled or not; a fat tree that uses all LIDs has a third of this
+	maxDescription = 512
+	maxEntries     = 1 << 29 // in all tables together; that tree has a third of this too
+	maxParts       = 256     // without this, a few lines could claim a table for each LID
+	maxHops        = 63      // in a directed route
+)
+
+// checkSize refuses a topology whose tables would take more memory than any real fabric's.
+func checkSize(t *fabric.Topology) error {
+	g := fabric.NewGraph(t, fabric.HeldLID)
+	addresses := 0
+	for _, node := range t.Nodes {
+		for range node.Addressed() {
+			addresses++
+		}
+	}
+	if lids := max(addresses, int(highestLID(t))); len(g.Switches)*lids > maxEntries {
+		return fmt.Errorf("%d switches with %d LIDs need more table entries than the limit of %d", len(g.Switches), lids, maxEntries)
+	}
+	if parts := len(slices.Compact(slices.Sorted(slices.Values(g.Parts())))); parts > maxParts {
+		return fmt.Errorf("its switches are in %d parts with no cable between them, more than the limit of %d", parts, maxParts)
+	}
+	return nil
+}
+
+// LoadFabric is LoadTopology for a fabric that is to be managed: it refuses one with a node that is too far from
+// the manager's port.
+func LoadFabric(path string) (*fabric.Topology, error) { return load(path, readFabric) }
+
+func readFabric(file *source) (*fabric.Topology, error) {
+	t, err := readTopology(file)
+	if err != nil || t.Port(t.Origin) == nil {
+		return t, err
+	}
+	hops := map[events.GUID]int{t.Origin.Node: 0}
+	for queue := []*fabric.Node{t.Nodes[t.Origin.Node]}; len(queue) > 0; queue = queue[1:] {
+		node := queue[0]
+		if hops[node.GUID] > maxHops {
+			return nil, file.errorf("%s is more than the limit of %d hops from the manager's port, %s", node.Name(), maxHops, t.PortName(t.Origin))
+		}
+		for _, port := range node.Ports {
+			if _, reached := hops[port.Peer.Node]; port.Cabled() && !reached && (node.IsSwitch() || port.End == t.Origin) {
+				hops[port.Peer.Node], queue = hops[node.GUID]+1, append(queue, t.Nodes[port.Peer.Node])
+			}
+		}
+	}
+	return t, nil
+}
+
+func highestLID(t *fabric.Topology) (highest events.LID) {
+	for _, node := range t.Nodes {
+		for port := range node.Addressed() {
+			lids := fabric.HeldLID(port).Mended()
+			highest = max(highest, lids.LID+events.LID(lids.Len()-1))
+		}
+	}
+	return highest
+}
