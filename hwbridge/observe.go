@@ -25,6 +25,7 @@ type watch struct {
 // observe follows a fabric that another manager runs. That one gets the traps and clears the switches' change
 // bits, so every port is read. After any news all is read again, until it has stopped changing.
 func (b *Bridge) observe() error {
+	b.traps.dismiss()
 	now := b.Now()
 	if !now.Before(b.nextPulse) {
 		b.nextPulse = now.Add(pulse)

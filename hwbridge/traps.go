@@ -170,7 +170,7 @@ func (b *Bridge) publishTraps(news bool) (_ events.Seq, err error) {
 	for _, t := range q.unlogged {
 		body.Traps = append(body.Traps, t.Trap)
 	}
+	q.unlogged, q.index, q.published = nil, nil, b.Now() // first, since more may come while the log takes these
 	q.latest, err = b.Log.Append(at, 0, body)
-	q.unlogged, q.index, q.published = nil, nil, b.Now()
 	return q.latest, err
 }

@@ -20,7 +20,7 @@ import (
 //
 //	fabric A:B ...           cable these nodes; or a torus of 5x5; or by default 3 leaves, 2 spines and 6 hosts
 //	cut|restore PLACE        reboot|mute|stubborn|hang|mend NODE      rename NODE TEXT
-//	rival NODE master|gone   trap NUMBER NODE TIMES                deaf        restart
+//	trap NUMBER NODE TIMES                deaf        restart
 //	after N COMMAND          do that once N more requests have been sent
 //	run DURATION             let the manager work
 //	sound                    require that the log is true and all pairs connect
@@ -82,8 +82,6 @@ func (s *story) do(verb string, args []string) {
 		s.devices.SetFault(s.node(args[0]).Node, faults[verb])
 	case "rename":
 		s.devices.Rename(s.node(args[0]).Node, args[1])
-	case "rival":
-		s.devices.SetManager(s.node(args[0]), map[string]mad.ManagerState{"master": mad.Master}[args[1]])
 	case "trap":
 		s.trap(events.TrapNumber(s.number(args[0])), s.lid(args[1]), s.number(args[2]))
 	case "deaf":

@@ -50,6 +50,7 @@ type world struct {
 	sent      int            // requests
 	ambushes  map[int]func() // what happens when that many requests have been sent
 	injected  []mad.Packet
+	answer    mad.MAD // the manager's latest, to a management packet
 	repressed int
 }
 
@@ -138,6 +139,7 @@ func (w *world) Send(packet *mad.Packet, patience time.Duration) error {
 		return w.devices.Send(packet, patience)
 	}
 	if !packet.ExpectsAnswer() {
+		w.answer = packet.MAD
 		return nil
 	}
 	if w.sent++; w.ambushes[w.sent] != nil {
