@@ -39,8 +39,9 @@ func newAudit(t tester, s *projector.State) *audit {
 		g.Widen(len(table))
 	}
 	levels := planned.LevelsIn(g)
-	if (max(s.Redrained, s.Rebalance) > s.Settled || slices.Contains(s.Plan.Waves, events.Activate)) && levels == nil {
-		levels = lash.OneLane(g).Levels(g) // an eased plan answers only for entries that carry hosts' traffic
+	eased := max(s.Redrained, s.Rebalance, s.Addresses.Overwritten) > s.Settled || slices.Contains(s.Plan.Waves, events.Activate)
+	if levels == nil && (eased || s.Routing.Found || s.Routing.Engine == events.LASH) {
+		levels = lash.OneLane(g).Levels(g) // such a plan answers only for entries that carry hosts' traffic
 	}
 	a := &audit{
 		t: t, g: g, routes: g.Routes(s.Tables), waiting: g.PortsIn(s.Topology, events.Waiting), gate: verify.NewGate(g, g.Routes(s.Tables), levels),

@@ -3,6 +3,7 @@ package router
 import (
 	"cmp"
 	"reflect"
+	"slices"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/fabric"
@@ -20,13 +21,10 @@ import (
 //  3. The repair under an order that forbids few working paths, which then move.
 func repairFound(j *job, routing events.Routing) (*draft, error) {
 	o, exact := j.orderOfFound(routing)
-	if routing.Order = nil; exact {
-		routing.Order = j.guids(o.Switches)
-	}
-	if !exact && j.untouched() {
-		return &draft{routing: j.ifNew(routing), rule: upDownRule{o}, checked: true}, nil
-	}
 	if !exact {
+		if routing.Order = nil; j.untouched() {
+			return &draft{routing: j.ifNew(routing), rule: upDownRule{o}, checked: true}, nil
+		}
 		if d := repairWithoutOrder(j, routing); d != nil {
 			return d, nil
 		}
@@ -41,7 +39,10 @@ func repairFound(j *job, routing events.Routing) (*draft, error) {
 	case len(repair.Columns) > 0 && j.untouched():
 		d = &draft{rule: d.rule, checked: true} // what breaks the order carries no hosts' traffic, and can wait for a failure
 	}
-	if routing.Order = j.guids(o.Switches); !exact {
+	if !slices.Equal(o.Switches, j.switches(routing.Order)) {
+		routing.Order = j.guids(o.Switches)
+	}
+	if !exact {
 		d.notes = append(d.notes, "no safe repair keeps all of the paths that were found in place, so some that work have moved")
 	}
 	d.routing = j.ifNew(routing)

@@ -76,14 +76,15 @@ func (e oneLane) grow(j *job, net *paths.Net, repair paths.Repair, routing *even
 	}
 	net, grown := welcome(j, net, repair)
 	if grown > 0 {
-		net.FanAll()
 		routing = cmp.Or(routing, new(j.state.Routing))
 		routing.Grown = grown
 	}
+	moved := grown > 0
 	if !within(net.Peak(), net.Floor()) {
 		fresh := request.Route()
 		if !within(net.Peak(), fresh.Peak()) {
 			net.Trim()
+			moved = true
 		}
 		if peak := net.Peak(); !within(peak, fresh.Peak()) {
 			request.Candidates = present
@@ -92,6 +93,9 @@ func (e oneLane) grow(j *job, net *paths.Net, repair paths.Repair, routing *even
 			}
 			return e.propose(j, fresh, fmt.Sprintf("routed afresh, which takes %d%% off the busiest cable", 100-100*fresh.Peak()/peak))
 		}
+	}
+	if moved {
+		net.FanAll()
 	}
 	d := wholeDraft(j, net)
 	d.routing = routing

@@ -1,0 +1,143 @@
+package router_test
+
+import (
+	"math/rand/v2"
+	"reflect"
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+	"github.com/fabricctl/fabricctl/projector/shapes"
+	"github.com/fabricctl/fabricctl/projector/verify"
+	"github.com/fabricctl/fabricctl/router"
+)
+
+// shortestPaths routes as another manager might, with no thought of credit loops. With a seed it takes any
+// shortest path, and without one the lowest port, which in a mesh is one axis after another.
+func shortestPaths(t *fabric.Topology, seed uint64) fabric.Tables {
+	g, tables, random := fabric.NewGraph(t, fabric.HeldLID), fabric.Tables{}, rand.New(rand.NewPCG(seed, 0))
+	for _, v := range g.Switches {
+		tables[v.GUID] = fabric.BlankTable(len(g.Homes))
+	}
+	for lid, home := range g.Homes {
+		if home.Switch == fabric.NoSwitch {
+			continue
+		}
+		hops := g.Distances(home.Switch)
+		tables[g.Switches[home.Switch].GUID][lid] = home.Port
+		for s, v := range g.Switches {
+			nearer := slices.DeleteFunc(slices.Clone(v.Links), func(l fabric.Link) bool { return hops[l.To] >= hops[s] })
+			if len(nearer) > 0 {
+				tables[v.GUID][lid] = nearer[random.IntN(len(nearer))*int(min(seed, 1))].Port
+			}
+		}
+	}
+	return tables
+}
+
+// startOn reports the first look of a manager that finds the fabric running on these tables.
+func (w *world) startOn(running *fabric.Topology, tables fabric.Tables) {
+	seen := running.Observation()
+	for _, node := range running.Sorted() {
+		if runs := w.State().Tables[node.GUID].Diff(tables[node.GUID]); runs != nil {
+			seen.Tables = append(seen.Tables, events.TableChange{Switch: node.GUID, Runs: runs})
+		}
+	}
+	w.Feed(seen)
+}
+
+// retire goes on with an empty log, on a fabric that holds these tables.
+func (w *world) retire(tables fabric.Tables) {
+	was := w.State()
+	w.Rehearsal = router.RehearseFrom(projector.NewState())
+	w.Feed(&was.Config)
+	w.startOn(was.Topology, tables)
+}
+
+func (w *world) check(tables fabric.Tables) verify.Report {
+	g := w.graph()
+	return verify.Check(g, g.Routes(tables), nil)
+}
+
+// drawTakeover returns a router that has just met another's tables: with an empty log, after it was stopped, or
+// after it watched. The tables may have a credit loop.
+func drawTakeover(t *rapid.T) *world {
+	whole, seed := drawFabric(t), uint64(between(t, "paths", 0, 3))
+	if between(t, "mesh", 0, 3) == 0 {
+		whole, seed = shapes.Mesh([]int{between(t, "x", 2, 4), between(t, "y", 2, 4)}, 1), 0
+	}
+	config := drawConfig(t, whole)
+	config.LMC = uint8(between(t, "lmc", 0, 1))
+	w := upWorld(t, whole, config)
+	running, tables := w.State().Topology.Clone(), shortestPaths(w.State().Topology, seed)
+	if between(t, "by us", 0, 3) == 0 {
+		other := drawConfig(t, whole)
+		tables = upWorld(t, running, other).State().Tables
+	}
+	switch between(t, "history", 0, 2) {
+	case 0:
+		w.retire(tables)
+	case 1:
+		w.startOn(running, tables)
+	case 2:
+		w.Feed(&events.Config{Observe: true})
+		w.startOn(running, tables)
+		w.Feed(&config)
+		w.Feed(&events.Observation{Trigger: events.OnStart})
+	}
+	return w
+}
+
+func TestSoundTablesAreKeptAndOthersReplaced(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		w := drawTakeover(t)
+		before := cloneState(w.State())
+		plan, a := w.settle()
+		if !reflect.DeepEqual(w.State().Topology, before.Topology) {
+			t.Fatalf("ports changed, by %+v", plan.LIDs)
+		}
+		if w.check(before.Tables).CreditLoop {
+			if !notes(plan, "has a credit loop") || len(a.dropped) > 0 && !notes(plan, "drop their packets") {
+				t.Fatalf("%d paths were dropped, with the notes %q", len(a.dropped), plan.Notes)
+			}
+		} else if len(plan.Tables)+len(plan.Notes) > 0 {
+			t.Fatalf("%d entries were written, with the notes %q", plan.Entries(), plan.Notes)
+		}
+		requireRestful(t, w)
+	})
+}
+
+func TestTablesFoundInPlaceHealGently(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		w := drawTakeover(t)
+		if w.settle(); !w.State().Routing.Found {
+			return
+		}
+		var cuts []fabric.Cable
+		for range 4 {
+			place := drawPlace(t, w)
+			w.set(true, place...)
+			cuts = append(cuts, place...)
+			plan, a := w.settle()
+			if requireCandid(t, plan, a); len(a.moved)+len(a.dropped) > 0 && !notes(plan, "some that work have moved") {
+				t.Fatalf("%q moves %d healthy paths and drops %d", plan.Reason, len(a.moved), len(a.dropped))
+			}
+		}
+		if w.set(false, cuts...); rapid.Bool().Draw(t, "interrupt") {
+			interrupt(t, w)
+		}
+		plan, a := w.settle()
+		if requireCandid(t, plan, a); !w.State().Routing.Found {
+			t.Fatalf("%q gave up the tables, with the notes %q", plan.Reason, plan.Notes)
+		}
+		requireRestful(t, w)
+		w.Feed(&events.Rebalance{})
+		if w.settle(); w.State().Routing.Found {
+			t.Fatalf("a rebalance kept the tables")
+		}
+	})
+}
