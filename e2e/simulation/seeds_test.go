@@ -3,7 +3,9 @@ package simulation
 import (
 	"flag"
 	"fmt"
+	"maps"
 	"math/rand/v2"
+	"slices"
 	"testing"
 	"time"
 
@@ -12,28 +14,36 @@ import (
 	"github.com/fabricctl/fabricctl/projector/shapes"
 )
 
-var seeds = flag.Uint64("seeds", 30, "how many seeds TestSeeds runs")
+var (
+	seeds     = flag.Uint64("seeds", 30, "how many seeds TestSeeds runs")
+	firstSeed = flag.Uint64("first-seed", 0, "and from which")
+)
 
 // TestSeeds throws failures at the manager, also in the middle of its work, and then lets it come to rest.
+// Each subtest is named for its seed.
 func TestSeeds(t *testing.T) {
-	for seed := range *seeds {
+	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
+			t.Cleanup(func() {
+				if t.Failed() {
+					t.Logf("seed %d; again: go test ./e2e/simulation -run TestSeeds -first-seed %[1]d -seeds 1", seed)
+				}
+			})
 			random := rand.New(rand.NewPCG(seed, 1))
 			w := newWorld(t, shapes.Shuffle(someShape(random), seed), pick(random, []events.Engine{events.Auto, events.UpDown, events.LASH}), seed)
 			for range 4 {
 				w.loss, w.deaf = pick(random, []float64{0, 0, 0.02, 0.2}), random.IntN(4) == 0
+				w.lateness, w.fragile = pick(random, []float64{0, 0, 0.01, 0.1}), pick(random, []float64{0, 0, 0.05})
 				for range 1 + random.IntN(4) {
 					w.ambushes[w.sent+1+random.IntN(150)] = w.someFailure(random)
 					w.someFailure(random)()
+					w.someRequest(random)
 					w.step(random.IntN(8))
-					if random.IntN(8) == 0 {
-						w.restart()
-					}
 				}
 				w.run(time.Duration(random.IntN(12)) * time.Second)
 				clear(w.ambushes)
-				w.loss = 0
+				w.loss, w.lateness, w.fragile = 0, 0, 0
 				w.run(2 * time.Minute) // long enough for a barred port to be tried again
 				w.requireSound()
 				w.requireComplete()
@@ -55,12 +65,6 @@ func someShape(random *rand.Rand) *fabric.Topology {
 	})()
 }
 
-func (w *world) step(steps int) {
-	for range steps {
-		w.must(w.bridge.Step())
-	}
-}
-
 func (w *world) someFailure(random *rand.Rand) func() {
 	node, all := pick(random, w.cabling.Sorted()), w.cables()
 	itsCables, err := w.cabling.Cables(node.GUID.String())
@@ -72,5 +76,18 @@ func (w *world) someFailure(random *rand.Rand) func() {
 		func() { w.devices.SetCut(itsCables, false) },
 		func() { w.devices.SetCut(all, false) },
 		func() { w.devices.Reboot(node.GUID) },
+		w.crash,
 	})
+}
+
+// someRequest is now and then what an operator may ask at any moment.
+func (w *world) someRequest(random *rand.Rand) {
+	cable := pick(random, w.cables())
+	requests := []events.Body{
+		&events.Rebalance{}, &events.Sweep{},
+		&events.Drain{Ends: cable[:1]}, &events.Drain{Ends: slices.SortedFunc(maps.Keys(w.router.State().Drained), events.End.Compare), Undo: true},
+	}
+	if random.IntN(4) == 0 {
+		w.Append(w.now, 0, pick(random, requests))
+	}
 }

@@ -45,7 +45,11 @@ type world struct {
 	trouble  error // of the log
 
 	random    *rand.Rand
-	loss      float64        // of packets, each way
+	loss      float64 // of packets, each way
+	lateness  float64 // likewise
+	late      []delayed
+	fragile   float64 // the chance of a crash just before an event is stored, and just after
+	stepping  bool
 	deaf      bool           // every trap is lost
 	sent      int            // requests
 	ambushes  map[int]func() // what happens when that many requests have been sent
@@ -95,6 +99,7 @@ func (w *world) restart() {
 
 // Append stores an event as its JSON, and lets the router answer it.
 func (w *world) Append(at time.Time, cause events.Seq, body events.Body) (events.Seq, error) {
+	w.nearAppend()
 	event := events.Event{Seq: events.Seq(len(w.log) + 1), Header: events.Header{Schema: events.Schema, Kind: body.Kind(), Time: at, Cause: cause}}
 	var err error
 	event.Data, err = json.Marshal(body)
@@ -102,8 +107,15 @@ func (w *world) Append(at time.Time, cause events.Seq, body events.Body) (events
 	w.must(event.Decode())
 	w.log = append(w.log, event)
 	w.router.Apply(event)
+	w.nearAppend()
 	w.decide()
 	return event.Seq, nil
+}
+
+func (w *world) nearAppend() {
+	if w.stepping && w.fragile > 0 && w.random.Float64() < w.fragile {
+		w.crash()
+	}
 }
 
 func (w *world) decide() {
@@ -131,62 +143,41 @@ func (w *world) Next(wait time.Duration) (events.Event, bool, error) {
 	return w.log[w.unread-1], true, nil
 }
 
-func (w *world) Send(packet *mad.Packet, patience time.Duration) error {
-	if packet.Method() == mad.TrapRepress {
-		w.repressed++
-	}
-	if !packet.Manages() {
-		return w.devices.Send(packet, patience)
-	}
-	if !packet.ExpectsAnswer() {
-		w.answer = packet.MAD
-		return nil
-	}
-	if w.sent++; w.ambushes[w.sent] != nil {
-		w.ambushes[w.sent]()
-	}
-	if w.loses(packet) {
-		return nil
-	}
-	w.must(w.devices.Send(packet, patience))
-	if packet.Method() == mad.Set {
-		w.requireSafe()
-	}
-	return nil
-}
-
-// Receive never reports a loss, so the bridge's own deadlines are tested too.
-func (w *world) Receive(packet *mad.Packet, wait time.Duration) (bool, error) {
-	if len(w.injected) > 0 {
-		*packet, w.injected = w.injected[0], w.injected[1:]
-		return true, nil
-	}
-	for {
-		came, err := w.devices.Receive(packet, 0)
-		if !came {
-			w.now = w.now.Add(max(wait, 0))
-			return false, err
-		}
-		if lost := packet.Lost || w.deaf && packet.Method() == mad.Trap || w.loses(packet); !lost {
-			return true, nil
-		}
-	}
-}
-
-func (w *world) loses(packet *mad.Packet) bool {
-	local := packet.Class() == mad.DirectedRoute && len(packet.Path()) == 0
-	return !local && w.random.Float64() < w.loss
-}
-
 // run lets the manager work for a while.
 func (w *world) run(d time.Duration) {
 	const mostSteps = 100_000
 	for end, steps := w.now.Add(d), 0; w.now.Before(end); steps++ {
-		w.decide()
-		if w.must(w.bridge.Step()); steps > mostSteps {
+		if w.step(1); steps > mostSteps {
 			w.t.Fatalf("the manager is busy for ever:\n%s", tail(w.said.String()))
 		}
 	}
+}
+
+// A crash unwinds the manager from wherever it is, as the end of its process does.
+type crash struct{}
+
+func (w *world) step(steps int) {
+	defer func() {
+		if failure := recover(); failure == (crash{}) {
+			w.restart()
+		} else if failure != nil {
+			panic(failure)
+		}
+	}()
+	w.stepping = true
+	defer func() { w.stepping = false }()
+	for range steps {
+		w.decide()
+		w.must(w.bridge.Step())
+	}
+}
+
+// crash ends the manager now.
+func (w *world) crash() {
+	if w.stepping {
+		panic(crash{})
+	}
+	w.restart()
 }
 
 func tail(text string) string { return text[max(0, len(text)-3000):] }

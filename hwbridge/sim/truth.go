@@ -56,3 +56,13 @@ func (f *Fabric) Traffic() (*fabric.Topology, fabric.Tables) {
 	}
 	return topology, tables
 }
+
+// At returns the node at which a directed path ends, or 0.
+func (f *Fabric) At(path mad.Path) events.GUID {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if entry := f.walk(path); entry != nil {
+		return entry.node.GUID
+	}
+	return 0
+}
