@@ -84,7 +84,7 @@ func (m *manager) rebalance(ctx context.Context, request events.Rebalance) (proj
 
 func (m *manager) cut(ctx context.Context, request cut) (report cutReport, err error) {
 	if m.sim == nil {
-		return report, errors.New("this server manages a real fabric, which `sim` cannot change")
+		return report, errNotSim
 	}
 	cables, err := m.sim.Cables(request.Place)
 	if err != nil {

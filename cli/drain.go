@@ -54,17 +54,9 @@ func (u undrainCommand) Run(c *call) error {
 }
 
 func (c *call) drain(order drainOrder) error {
-	server, err := c.connect(embedded.Operator)
-	if err != nil {
-		return err
-	}
-	defer server.close()
 	order.User = operator()
-	r, err := drainRequest.Ask(c.ctx, server.conn, server.Log.Fabric(), order)
+	r, err := command(c, drainRequest, order)
 	if err != nil {
-		return err
-	}
-	if err := c.print(r); err != nil {
 		return err
 	}
 	if err := requireConverged(r.Status); err != nil || !r.Drained || r.Carried == 0 {

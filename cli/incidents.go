@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/fabricctl/fabricctl/projector/history"
 )
@@ -37,6 +38,9 @@ func (list incidentList) write(s *sheet) {
 	}
 	s.line()
 	s.line(fmt.Sprintf("Counts are ordered pairs of host ports. `fabricctl incidents %d` tells one in full.", list[len(list)-1].ID))
+	if slices.ContainsFunc(list, func(i history.Incident) bool { return i.Polled }) {
+		s.line("Where another manager ran the fabric, times are only as fine as the polling.")
+	}
 }
 
 // began is an incident's time in a column: the end of its window, if it has one, and how wide that is.
@@ -64,8 +68,14 @@ func (stories incidentStories) write(s *sheet) {
 			written = row{"ports", counted(i.Entries, "flow", "flows") + " got another"}
 		}
 		s.rows(impactRows(i.Impact, i.Lasted(), written)...)
-		if i.Open {
+		switch {
+		case i.Open && i.Polled:
+			s.rows(row{"open", "the other manager has not been seen to finish"})
+		case i.Open:
 			s.rows(row{"open", "the fabric has not converged"})
+		}
+		if i.Polled {
+			s.rows(row{"times", "only as fine as the polling, since another manager ran the fabric"})
 		}
 		s.line()
 		writeSteps(s, i.Timeline)

@@ -14,6 +14,7 @@ type (
 	linksCommand    struct {
 		Node    string `arg:"" optional:"" predictor:"node" help:"Only this node's."`
 		Drained bool   `help:"Only those that are drained."`
+		Ailing  bool   `help:"Only those that are quarantined, slow or silent."`
 		atFlag
 	}
 )
@@ -46,7 +47,10 @@ func (l linksCommand) Run(c *call) error {
 		}
 	}
 	links := history.Links(state, places)
-	return c.show(linkList(slices.DeleteFunc(links, func(link history.Link) bool { return l.Drained && link.Drained == 0 })))
+	return c.show(linkList(slices.DeleteFunc(links, func(link history.Link) bool {
+		well := link.Quarantined == 0 && link.Expected == "" && link.State != events.Silent
+		return l.Drained && link.Drained == 0 || l.Ailing && well
+	})))
 }
 
 type (
@@ -77,8 +81,15 @@ func (list linkList) write(s *sheet) {
 }
 
 func linkState(link history.Link) string {
+	state := string(link.State)
 	if link.Drained != 0 {
-		return fmt.Sprintf("%s, drained by event %d", link.State, link.Drained)
+		state += fmt.Sprintf(", drained by event %d", link.Drained)
 	}
-	return string(link.State)
+	if link.Quarantined != 0 {
+		state += fmt.Sprintf(", quarantined by event %d", link.Quarantined)
+	}
+	if link.Expected != "" {
+		state += ", slower than " + link.Expected
+	}
+	return state
 }

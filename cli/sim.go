@@ -4,13 +4,16 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/fabricctl/fabricctl/events/embedded"
 	"github.com/fabricctl/fabricctl/projector"
 )
 
 type simCommand struct {
 	Cut     simCut     `cmd:"" help:"Cut a cable, or all of a node's."`
 	Restore simRestore `cmd:"" help:"Plug them back in."`
+	Flap    simFlap    `cmd:"" help:"Cut and restore them again and again."`
+	Narrow  simNarrow  `cmd:"" help:"Start a link again with fewer lanes."`
+	Errors  simErrors  `cmd:"" help:"Make a port count symbol errors."`
+	Storm   simStorm   `cmd:"" help:"Send a storm of traps from a port."`
 }
 
 type simPlace struct {
@@ -34,16 +37,8 @@ type cutReport struct {
 }
 
 func (c *call) changeSim(request cut) error {
-	server, err := c.connect(embedded.Operator)
-	if err != nil {
-		return err
-	}
-	defer server.close()
-	r, err := cutRequest.Ask(c.ctx, server.conn, server.Log.Fabric(), request)
-	if err != nil {
-		return err
-	}
-	if err := c.print(r); err != nil || r.Status == nil {
+	r, err := command(c, cutRequest, request)
+	if err != nil || r.Status == nil {
 		return err
 	}
 	return requireConverged(*r.Status)

@@ -2,6 +2,9 @@ package sim
 
 import (
 	"cmp"
+	"context"
+	"fmt"
+	"time"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/hwbridge/mad"
@@ -13,15 +16,15 @@ func (f *Fabric) Ports(place string) (ends []events.End, err error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	nodes, number, err := f.cabling.Locate(place)
-	if err == nil {
-		_, err = f.cabling.Cables(place)
-	}
 	for _, node := range nodes {
 		for _, port := range node.Ports {
 			if port.Cabled() && (number == 0 || port.Port == number) {
 				ends = append(ends, port.End)
 			}
 		}
+	}
+	if err == nil && len(ends) == 0 {
+		err = fmt.Errorf("%s has no cable", place)
 	}
 	return ends, err
 }
@@ -50,13 +53,28 @@ func (f *Fabric) raiseAt(cable fabric.Cable) {
 	}
 }
 
-// Complain sends a trap about a port, though nothing has changed. Like a kernel, the fabric queues only so many.
-func (f *Fabric) Complain(end events.End, number events.TrapNumber) {
+// Storm sends traps about a port until ctx ends, so many a second, though nothing has changed. It returns how many
+// were queued: like a kernel, the fabric drops those that find the queue full.
+func (f *Fabric) Storm(ctx context.Context, end events.End, number events.TrapNumber, rate int) (queued int) {
+	for began, sent := time.Now(), 0; ctx.Err() == nil; time.Sleep(200 * time.Microsecond) {
+		for due := int(time.Since(began).Seconds() * float64(rate)); sent < due; sent++ {
+			if f.complain(end, number) {
+				queued++
+			}
+		}
+	}
+	return queued
+}
+
+func (f *Fabric) complain(end events.End, number events.TrapNumber) (queued bool) {
 	const mostQueued = 512
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if lid := f.port(end).addressed().info.LID; len(f.inbox) < mostQueued {
-		notice := mad.Notice{Generic: true, Number: number, Issuer: lid, LID: lid, Port: end.Port}
-		f.deliver(mad.Packet{MAD: mad.NewSMP(mad.LIDRouted, mad.Trap, mad.AttrNotice, 0, notice.Encode()), Peer: mad.Address{LID: lid}})
+	if len(f.inbox) >= mostQueued {
+		return false
 	}
+	lid := f.port(end).addressed().info.LID
+	notice := mad.Notice{Generic: true, Number: number, Issuer: lid, LID: lid, Port: end.Port}
+	f.deliver(mad.Packet{MAD: mad.NewSMP(mad.LIDRouted, mad.Trap, mad.AttrNotice, 0, notice.Encode()), Peer: mad.Address{LID: lid}})
+	return true
 }

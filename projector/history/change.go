@@ -26,6 +26,11 @@ const (
 	NewLID      Happening = "changed its LID"
 	WasDrained  Happening = "was drained"
 	WasReturned Happening = "was undrained"
+
+	IsSlow         Happening = "runs slow"
+	HadErrors      Happening = "had errors"
+	WasQuarantined Happening = "was quarantined"
+	WasReleased    Happening = "was released"
 )
 
 // gravest is the happenings in the order of telling.

@@ -21,23 +21,24 @@ type Chronicle struct {
 	calm       events.Seq // the latest event after which nothing was under way
 }
 
-// A Record is an incident before it is measured.
-type Record struct {
-	Incident
-	Frames []Frame // from before it, and after each event that changed what devices hold
-	shown  []int   // by step: its frame
-
-	flows *flowTrails // in place of frames, on Ethernet
-}
-
 // NewChronicle takes ownership of a state in which no incident is open.
 func NewChronicle(state *projector.State) *Chronicle { return &Chronicle{state: state} }
 
 // A trap that no reading has followed for so long led to no news.
 const trapLife = time.Minute
 
-// Apply folds the next event, and returns the incident that it closes, if any.
-func (c *Chronicle) Apply(event events.Event) *Record {
+// Apply folds the next event, and returns the incidents that it closes.
+func (c *Chronicle) Apply(event events.Event) (closed []*Record) {
+	if c.open != nil && c.open.abandonedBy(event) {
+		closed = append(closed, c.close())
+	}
+	if record := c.apply(event); record != nil {
+		closed = append(closed, record)
+	}
+	return closed
+}
+
+func (c *Chronicle) apply(event events.Event) *Record {
 	if c.open == nil && c.onEthernet == nil && (c.trap == nil || event.Kind == events.KindTraps) {
 		c.calm = c.state.Seq
 	}
@@ -62,25 +63,40 @@ func (c *Chronicle) applyInfiniBand(event events.Event) *Record {
 		if c.open == nil {
 			c.trap = new(stepOf(c.state, event, nil))
 		}
-	case *events.Observation, *events.Config, *events.Rebalance, *events.Drain:
+	case *events.Observation, *events.Config, *events.Rebalance, *events.Drain, *events.Counters, *events.Quarantine, *events.Release:
 		if c.open == nil && (c.state.Observed > 0 || event.Kind == events.KindObservation) {
 			c.begin(event)
 		}
 	case *events.Plan, *events.Applied:
 	default:
-		belongs = false // this version does not know it
+		belongs = false // it is of multicast, or this version does not know it
 	}
-	if c.open == nil || !belongs {
+	if c.open != nil && belongs {
+		c.extend(event)
+	} else {
 		c.state.Apply(event)
+	}
+	if c.open == nil || !c.over(event) {
 		return nil
 	}
-	c.extend(event)
-	// Under another manager nothing will be decided, so the reading is all.
-	if !c.state.Converged() && (c.state.Master == 0 || c.state.Observed != event.Seq) {
-		return nil
+	return c.close()
+}
+
+// over says whether the open incident ends with the event that was just folded.
+func (c *Chronicle) over(event events.Event) bool {
+	r, read := c.open, event.Kind == events.KindObservation
+	switch {
+	case event.Kind == events.KindCounters:
+		return r.ID == event.Seq
+	case r.Polled:
+		return read && mended(r.Frames[0], r.Frames[len(r.Frames)-1])
 	}
-	closed := c.open
-	closed.Open, c.open = false, nil
+	return c.state.Converged() || read && c.state.Master != 0 // a standby decides nothing, so its reading is all
+}
+
+func (c *Chronicle) close() (closed *Record) {
+	closed, c.open = c.open, nil
+	closed.Open = false
 	return closed
 }
 
@@ -105,8 +121,10 @@ func (c *Chronicle) Records(log iter.Seq2[events.Event, error]) iter.Seq2[*Recor
 				yield(nil, err)
 				return
 			}
-			if closed := c.Apply(event); closed != nil && !yield(closed, nil) {
-				return
+			for _, closed := range c.Apply(event) {
+				if !yield(closed, nil) {
+					return
+				}
 			}
 		}
 		for _, open := range c.Unfinished() {
@@ -123,18 +141,33 @@ func (c *Chronicle) begin(event events.Event) {
 	if c.trap != nil && c.trap.Seq == event.Cause {
 		r.Began, r.Timeline = c.trap.Time, []Step{*c.trap}
 	}
-	// After a restart, whatever is found happened since the last that the log heard of the fabric.
-	if seen, ok := event.Body.(*events.Observation); ok && seen.Trigger != events.OnTrap && c.state.Observed > 0 {
-		r.Earliest = cmp.Or(seen.Since, c.state.Time)
-	} else if _, ok := event.Body.(*events.Config); ok {
-		r.Earliest = c.state.Time
+	r.Polled = c.state.Config.Observe
+	switch body := event.Body.(type) {
+	case *events.Observation:
+		if body.Trigger != events.OnTrap && c.state.Observed > 0 {
+			r.Earliest = cmp.Or(body.Since, c.state.Time)
+		}
+	case *events.Config: // after a restart, whatever is found happened since the last that the log heard of the fabric
+		r.Earliest, r.Polled = c.state.Time, body.Observe
+	case *events.Counters:
+		r.Earliest = countedSince(body)
 	}
 	c.open, c.trap = r, nil
 }
 
 func (c *Chronicle) extend(event events.Event) {
+	changes := changesBy(c.state, event)
+	if failure, repair, both := inOrder(event, changes); both && c.open.Polled {
+		c.add(failure, changes)
+		c.add(repair, nil)
+		return
+	}
+	c.add(event, changes)
+}
+
+func (c *Chronicle) add(event events.Event, changes []Change) {
 	r := c.open
-	r.note(c.state, event, changesBy(c.state, event))
+	r.note(c.state, event, changes)
 	// While a fabric first comes up nobody can be hurt, and its tables are large.
 	if kind := event.Kind; (kind == events.KindObservation || kind == events.KindApplied) && r.Frames[0].observed > 0 {
 		c.frame = c.frame.Next(c.state)
@@ -143,49 +176,4 @@ func (c *Chronicle) extend(event events.Event) {
 	for len(r.shown) < len(r.Timeline) { // what a reading found was so at its trap already
 		r.shown = append(r.shown, len(r.Frames)-1)
 	}
-}
-
-// note takes an event down, and folds it.
-func (r *Record) note(s *projector.State, event events.Event, changes []Change) {
-	r.Timeline = append(r.Timeline, stepOf(s, event, changes))
-	r.Last, r.Ended, r.Changes = event.Seq, event.Time, append(r.Changes, changes...)
-	s.Apply(event)
-}
-
-func (r *Record) impact(focus *Focus) Impact {
-	if r.Ethernet {
-		return r.flows.measure(focus, len(r.Timeline))
-	}
-	return Measure(r.Frames, focus)
-}
-
-// Measure returns the incident as the pairs in focus felt it.
-func (r *Record) Measure(focus *Focus) Incident {
-	incident := r.Incident
-	incident.Impact, incident.Timeline = r.impact(focus), slices.Clone(r.Timeline)
-	var back time.Time
-	for n := range incident.Timeline {
-		step := &incident.Timeline[n]
-		if step.CutOff = incident.cutOff[r.shown[n]]; step.CutOff > 0 {
-			back = r.Timeline[min(n+1, len(r.Timeline)-1)].Time
-		}
-	}
-	if !back.IsZero() {
-		if incident.Outage = max(0, back.Sub(r.Began).Seconds()); !r.Earliest.IsZero() {
-			incident.OutageMax = back.Sub(r.Earliest).Seconds()
-		}
-	}
-	incident.Failure = !back.IsZero() || slices.ContainsFunc(r.Changes, Change.Failure)
-	incident.Summary = cmp.Or(Summarise(r.Changes), r.opening())
-	if len(r.Changes) > 0 {
-		incident.Place = r.Changes[max(0, slices.IndexFunc(r.Changes, func(c Change) bool { return !c.Minor }))].Place()
-	}
-	return incident
-}
-
-func (r *Record) opening() string {
-	if !r.Ethernet && r.Frames[0].observed == 0 {
-		return "the fabric was first read"
-	}
-	return r.Timeline[slices.IndexFunc(r.Timeline, func(step Step) bool { return step.Seq == r.ID })].Text
 }

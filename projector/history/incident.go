@@ -15,6 +15,8 @@ type Incident struct {
 	Open     bool       `json:"open,omitzero"`
 	Ethernet bool       `json:"ethernet,omitzero"` // its pairs are then hosts with a flow, and its entries source ports
 	Failure  bool       `json:"failure"`           // something was lost, or pairs were cut off
+	Warning  bool       `json:"warning,omitzero"`  // a cable had errors, runs slow or was quarantined
+	Polled   bool       `json:"polled,omitzero"`   // another manager ran the fabric, so times are only as fine as the polling
 	Place    string     `json:"place"`
 	Summary  string     `json:"summary"`
 	Earliest time.Time  `json:"earliest,omitzero"` // if no trap told of it, it happened between this and Began
@@ -56,10 +58,7 @@ func (i Incident) Places() (places []events.End) {
 
 // At returns the incident with only the changes at some ports, or with port 0 nodes.
 func (i Incident) At(places []events.End) Incident {
-	has := func(end NamedEnd) bool {
-		return slices.Contains(places, end.End) || slices.Contains(places, events.End{Node: end.Node})
-	}
-	i.Changes = slices.DeleteFunc(slices.Clone(i.Changes), func(c Change) bool { return !has(c.At) && !has(c.Peer) })
+	i.Changes = slices.DeleteFunc(slices.Clone(i.Changes), func(c Change) bool { return !among(places, c.At.End) && !among(places, c.Peer.End) })
 	if local := Summarise(i.Changes); local != i.Summary {
 		i.Summary = local + " (" + i.Summary + ")"
 	}
@@ -78,7 +77,7 @@ func (i Incident) In(zone *time.Location) Incident {
 	return i
 }
 
-// A Filter picks incidents. The zero Filter picks every failure.
+// A Filter picks incidents. The zero Filter picks every failure and warning.
 type Filter struct {
 	Since projector.When `json:"since,omitzero"`
 	Until projector.When `json:"until,omitzero"`
@@ -98,7 +97,7 @@ func (f Filter) Admits(i Incident) bool {
 	if !i.Earliest.IsZero() {
 		start.Time = i.Earliest
 	}
-	return (i.Failure || f.All) && !f.Past(i) && !f.Until.Excludes(start)
+	return (i.Failure || i.Warning || f.All) && !f.Past(i) && !f.Until.Excludes(start)
 }
 
 // Trim keeps the latest incidents, if the filter asks for that.

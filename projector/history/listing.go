@@ -39,7 +39,7 @@ func Switches(s *projector.State) []Switch {
 	return list
 }
 
-// A Link is a cable, or a drained port that has none.
+// A Link is a cable, or a drained or quarantined port that has none.
 type Link struct {
 	NamedEnd
 	LID     events.LID       `json:"lid,omitzero"` // of a host's port
@@ -47,6 +47,9 @@ type Link struct {
 	State   events.PortState `json:"state"`
 	Rate    string           `json:"rate"`
 	Drained events.Seq       `json:"drained,omitzero"` // by this request
+
+	Quarantined events.Seq `json:"quarantined,omitzero"`   // by this decision
+	Expected    string     `json:"expected_rate,omitzero"` // if the link is slower than that
 }
 
 // Hosts lists the cabled ports of hosts by name.
@@ -56,17 +59,18 @@ func Hosts(s *projector.State) []Link {
 
 // Links lists every cable once, or those at some places from their side.
 func Links(s *projector.State, of []events.End) []Link {
+	held := heldEnds(s)
 	return links(s, func(port *events.PortStatus) bool {
-		listed := port.Cabled() || port.State == events.Silent || s.Drained[port.End] != 0
+		listed := port.Cabled() || port.State == events.Silent || s.Drained[port.End] != 0 || held[port.End] != 0
 		if len(of) > 0 {
-			return listed && (slices.Contains(of, port.End) || slices.Contains(of, events.End{Node: port.Node}))
+			return listed && among(of, port.End)
 		}
 		return listed && leads(s.Topology, port)
 	})
 }
 
 func links(s *projector.State, wanted func(*events.PortStatus) bool) []Link {
-	t, list := s.Topology, []Link{}
+	t, list, held := s.Topology, []Link{}, heldEnds(s)
 	for _, node := range t.Sorted() {
 		for i := range node.Ports[1:] {
 			port := &node.Ports[i+1]
@@ -77,9 +81,26 @@ func links(s *projector.State, wanted func(*events.PortStatus) bool) []Link {
 			if link.Drained = max(s.Drained[port.End], s.Drained[port.Peer]); port.Cabled() {
 				link.Peer = named(t, port.Peer)
 			}
+			link.Quarantined = held[port.End]
+			if better, slow := s.Shortfall(port); slow {
+				link.Expected = modeName(better)
+			}
 			list = append(list, link)
 		}
 	}
 	slices.SortStableFunc(list, func(a, b Link) int { return cmp.Compare(a.Name, b.Name) })
 	return list
+}
+
+// heldEnds returns the ports of quarantined cables, unless they have other cables now.
+func heldEnds(s *projector.State) map[events.End]events.Seq {
+	ends := map[events.End]events.Seq{}
+	for cable, hold := range s.Health.Held {
+		for i, end := range cable {
+			if port := s.Topology.Port(end); port != nil && (!port.Cabled() || port.Peer == cable[1-i]) {
+				ends[end] = max(ends[end], hold.Seq)
+			}
+		}
+	}
+	return ends
 }

@@ -15,11 +15,17 @@ import (
 func changesBy(s *projector.State, event events.Event) (changes []Change) {
 	switch body := event.Body.(type) {
 	case *events.Observation:
-		if s.Observed > 0 {
-			after := s.Topology.Clone()
-			after.Observe(body)
-			return Compare(s.Topology, after)
+		after := s.Topology.Clone()
+		if after.Observe(body); s.Observed > 0 {
+			changes = Compare(s.Topology, after)
 		}
+		return append(changes, slowLinks(s, after, body)...)
+	case *events.Counters:
+		return errorChanges(s.Topology, body)
+	case *events.Quarantine:
+		return quarantineChanges(s.Topology, body)
+	case *events.Release:
+		return releaseChanges(s.Topology, body)
 	case *events.Drain:
 		return drainChanges(s.Topology, body)
 	case *events.Ethernet:
@@ -64,13 +70,28 @@ func stepOf(s *projector.State, event events.Event, changes []Change) Step {
 	case *events.Traps:
 		stage, text = "trap", tellTraps(s.Topology, body)
 	case *events.Observation:
-		stage, text = "read", tellReading(body, changes)
+		stage, text = "read", tellReading(s, body, changes)
+	case *events.Counters:
+		stage, text = "read", Summarise(changes)
 	case *events.Config:
 		text = "the manager was configured, with engine " + string(body.Engine)
+		if body.Observe {
+			text = "the manager was configured only to observe"
+		}
 	case *events.Rebalance:
 		text = "a rebalance was asked for " + byWhom(body.User, "")
-	case *events.Drain:
+	case *events.Drain, *events.Quarantine, *events.Release:
 		text = Summarise(changes)
+	case *events.Sweep:
+		text = "a sweep was asked for " + byWhom(body.User, "")
+	case *events.Handover:
+		text = "a handover was asked for " + byWhom(body.User, "")
+	case *events.Memberships:
+		text = "hosts joined or left multicast groups " + Counted(len(body.Changes), "time", "times")
+	case *events.Trees:
+		text = "multicast trees were planned"
+	case *events.TreesApplied:
+		text = "switches took multicast trees"
 	case *events.Plan:
 		text = tellPlan(body)
 	case *events.Applied:
@@ -91,6 +112,7 @@ var trapMeanings = map[events.TrapNumber]string{
 	events.TrapLinkState: "a link changed state", events.TrapLinkIntegrity: "too many link errors",
 	events.TrapBufferOverrun: "buffer overruns", events.TrapFlowControl: "flow control timed out",
 	events.TrapLocalChange: "a local change", events.TrapSystemImage: "a new system image",
+	events.TrapWrongKey: "a wrong M_Key",
 }
 
 func tellTraps(t *fabric.Topology, body *events.Traps) string {
@@ -106,6 +128,9 @@ func tellTraps(t *fabric.Topology, body *events.Traps) string {
 	if meaning := trapMeanings[trap.Number]; meaning != "" {
 		text += " (" + meaning + ")"
 	}
+	if trap.Count > 1 {
+		text += " " + Count(trap.Count) + " times"
+	}
 	if more := len(body.Traps) - 1; more > 0 {
 		text += fmt.Sprintf(", and %d more came", more)
 	}
@@ -114,19 +139,26 @@ func tellTraps(t *fabric.Topology, body *events.Traps) string {
 
 var occasions = map[events.Trigger]string{
 	events.OnStart: "at the start: ", events.OnSweep: "in a sweep: ", events.OnFailure: "after a failed write: ",
+	events.OnRequest: "on request: ",
 }
 
-func tellReading(seen *events.Observation, changes []Change) string {
+func tellReading(s *projector.State, seen *events.Observation, changes []Change) string {
 	text := "nothing had changed"
 	switch {
 	case len(changes) > 0:
 		text = Summarise(changes)
 	case len(seen.Nodes) > 0:
 		text = Counted(len(seen.Nodes), "node", "nodes")
+	case len(seen.Tables) > 0 && s.Config.Observe:
+		text = "the tables of " + Counted(len(seen.Tables), "switch", "switches") + " had been rewritten"
 	case len(seen.Tables) > 0:
 		text = "the tables of " + Counted(len(seen.Tables), "switch", "switches") + " were not as the log had them"
 	case len(seen.Ports) > 0:
 		text = "the settings of " + Counted(len(seen.Ports), "port", "ports") + " had changed"
+	case len(seen.Branches) > 0:
+		text = "multicast tables were not as the log had them"
+	case seen.Master != s.Master:
+		text = "the fabric had another master"
 	}
 	return occasions[seen.Trigger] + text
 }
@@ -143,6 +175,7 @@ func tellPlan(plan *events.Plan) string {
 
 var deeds = map[events.Step]string{
 	events.Address: "ports took their LIDs", events.SetLanes: "ports took their lanes", events.Activate: "links became active",
+	events.HushMulticast: "multicast between switches was stopped",
 }
 
 func tellWave(s *projector.State, applied *events.Applied) string {

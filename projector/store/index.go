@@ -120,13 +120,12 @@ func (x *indexer) add(event events.Event) {
 			}
 		}
 	}
-	x.addIncident(x.chronicle.Apply(event))
+	for _, closed := range x.chronicle.Apply(event) {
+		x.addIncident(closed)
+	}
 }
 
 func (x *indexer) addIncident(record *history.Record) {
-	if record == nil {
-		return
-	}
 	incident := record.Measure(nil)
 	text, err := json.Marshal(incident)
 	x.set(key(incidentKey, incident.ID), text, err)

@@ -1,0 +1,123 @@
+package history
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+)
+
+// A sound link is allowed a bit error now and then. Fewer than this in one report are no warning.
+const fewErrors = 10
+
+// Warning says whether the change shows a cable that is going bad.
+func (c Change) Warning() bool {
+	return c.What == IsSlow || c.What == WasQuarantined || c.What == HadErrors && !c.Minor
+}
+
+// cableChange is a change at a port, and at its peer if it has one.
+func cableChange(t *fabric.Topology, what Happening, end events.End, detail string) Change {
+	change := Change{What: what, At: named(t, end), Detail: detail}
+	if port := t.Port(end); port != nil && port.Cabled() {
+		change.Peer = named(t, port.Peer)
+	}
+	return change
+}
+
+// slowLinks returns the links that an observation finds slower than they should be, as they come up or change.
+func slowLinks(s *projector.State, after *fabric.Topology, seen *events.Observation) (changes []Change) {
+	for i := range seen.Ports {
+		port := &seen.Ports[i]
+		better, slow := s.Shortfall(port)
+		if !slow || !leads(after, port) {
+			continue
+		}
+		if was := s.Topology.Port(port.End); was == nil || was.Peer != port.Peer || rateOf(was) != rateOf(port) {
+			changes = append(changes, cableChange(after, IsSlow, port.End, fmt.Sprintf("at %s, not %s", rateOf(port), modeName(better))))
+		}
+	}
+	return changes
+}
+
+func modeName(mode events.LinkMode) string {
+	return rateOf(&events.PortStatus{Width: mode.Width, Speed: mode.Speed})
+}
+
+func errorChanges(t *fabric.Topology, counted *events.Counters) (changes []Change) {
+	for _, port := range counted.Ports {
+		var told []string
+		few := len(port.Full) == 0
+		for _, counter := range slices.Sorted(maps.Keys(port.Rises)) {
+			rise := port.Rises[counter]
+			few = few && rise < fewErrors && (counter == events.SymbolErrors || counter == events.ReceiveErrors)
+			text := fmt.Sprintf("%s +%s", strings.ReplaceAll(string(counter), "_", " "), Count(int(rise)))
+			if slices.Contains(port.Full, counter) {
+				text += " or more"
+			}
+			told = append(told, fabric.Printable(text))
+		}
+		change := cableChange(t, HadErrors, port.End, fmt.Sprintf("at %v (%s)", named(t, port.End), strings.Join(told, ", ")))
+		change.Minor = few
+		changes = append(changes, change)
+	}
+	return changes
+}
+
+// countedSince returns the earliest time at which some errors may have come.
+func countedSince(counted *events.Counters) (since time.Time) {
+	for _, port := range counted.Ports {
+		if since.IsZero() || port.Since.Before(since) {
+			since = port.Since
+		}
+	}
+	return since
+}
+
+func quarantineChanges(t *fabric.Topology, decided *events.Quarantine) (changes []Change) {
+	for _, verdict := range decided.Held {
+		changes = append(changes, verdictChange(t, WasQuarantined, verdict.Cable, "since "+verdict.Why))
+	}
+	for _, verdict := range decided.Freed {
+		changes = append(changes, verdictChange(t, WasReleased, verdict.Cable, "since "+verdict.Why))
+	}
+	return changes
+}
+
+func releaseChanges(t *fabric.Topology, asked *events.Release) (changes []Change) {
+	for _, cable := range asked.Cables {
+		changes = append(changes, verdictChange(t, WasReleased, cable, byWhom(asked.User, asked.Why)))
+	}
+	return changes
+}
+
+func verdictChange(t *fabric.Topology, what Happening, cable fabric.Cable, detail string) Change {
+	return Change{What: what, At: named(t, cable[0]), Peer: named(t, cable[1]), Detail: fabric.Printable(detail)}
+}
+
+// HeldAt returns the quarantined cables at a place. A cable may be named by either end, and need not be up.
+func HeldAt(s *projector.State, known *fabric.Topology, place string) (cables [][2]events.End, err error) {
+	ends, err := known.Ends(place)
+	if err != nil {
+		return nil, err
+	}
+	at := func(end events.End) bool { return among(ends, end) }
+	for _, cable := range s.Health.HeldCables() {
+		if slices.ContainsFunc(cable[:], at) {
+			cables = append(cables, cable)
+		}
+	}
+	if len(cables) == 0 {
+		return nil, fmt.Errorf("%s is not quarantined: `fabricctl status` lists what is", place)
+	}
+	return cables, nil
+}
+
+// among says whether a port is one of some places, in which port 0 stands for a whole node.
+func among(places []events.End, end events.End) bool {
+	return slices.Contains(places, end) || slices.Contains(places, events.End{Node: end.Node})
+}

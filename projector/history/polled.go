@@ -1,0 +1,89 @@
+package history
+
+import (
+	"slices"
+	"time"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+)
+
+// A fabric that is only observed has no plans. Its incidents run from the reading that finds a change until one
+// finds that the other manager has dealt with it.
+
+// Fresh news ends an incident that the other manager has left unrepaired for so long.
+const repairPatience = 10 * time.Minute
+
+// abandonedBy says whether a polled incident should close before an event.
+func (r *Record) abandonedBy(event events.Event) bool {
+	if !r.Polled {
+		return false
+	}
+	switch body := event.Body.(type) {
+	case *events.Config:
+		return !body.Observe
+	case *events.Observation:
+		return len(body.Gone)+len(body.Ports) > 0 && event.Time.Sub(r.Began) > repairPatience
+	}
+	return false
+}
+
+// inOrder parts a reading that found both a failure and its repair, so that those whom it cut off are counted.
+func inOrder(event events.Event, changes []Change) (failure, repair events.Event, both bool) {
+	seen, ok := event.Body.(*events.Observation)
+	if !ok || len(seen.Tables) == 0 || !slices.ContainsFunc(changes, Change.Failure) {
+		return event, event, false
+	}
+	cabling, tables := *seen, *seen
+	cabling.Tables, tables.Gone, tables.Nodes, tables.Ports = nil, nil, nil, nil
+	failure, repair = event, event
+	failure.Body, repair.Body = &cabling, &tables
+	return failure, repair, true
+}
+
+// mended says whether the links that started again are active, and the tables deliver all that they did before,
+// as far as cables are left for it.
+func mended(before, now Frame) bool {
+	if before.observed == 0 {
+		return true
+	}
+	for _, node := range now.Topology.Nodes {
+		for _, port := range node.Ports {
+			if was := before.Topology.Port(port.End); port.State == events.Waiting && (was == nil || was.State != events.Waiting) {
+				return false
+			}
+		}
+	}
+	c := newCast(before, now)
+	first, last := c.stage(before), c.stage(now)
+	parts := last.parts()
+	type move struct{ from, to fabric.Switch }
+	senders := map[move]bool{}
+	for host := range c.hosts {
+		senders[move{first.seats[host].Switch, last.seats[host].Switch}] = true
+	}
+	for host := range c.hosts {
+		first.aim(host)
+		last.aim(host)
+		for sender := range senders {
+			joined := sender.to != fabric.NoSwitch && last.target.Switch != fabric.NoSwitch && parts[sender.to] == parts[last.target.Switch]
+			if joined && first.delivers(sender.from) && !last.delivers(sender.to) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// parts labels the switches that links join alike.
+func (st *stage) parts() []fabric.Switch {
+	g := fabric.Graph{Switches: make([]fabric.Vertex, len(st.far))}
+	for s, far := range st.far {
+		for _, to := range far {
+			if to != fabric.NoSwitch {
+				g.Switches[s].Links = append(g.Switches[s].Links, fabric.Link{To: to})
+			}
+		}
+	}
+	return g.Parts()
+}

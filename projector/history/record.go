@@ -1,0 +1,65 @@
+package history
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector"
+)
+
+// A Record is an incident before it is measured.
+type Record struct {
+	Incident
+	Frames []Frame // from before it, and after each event that changed what devices hold
+	shown  []int   // by step: its frame
+
+	flows *flowTrails // in place of frames, on Ethernet
+}
+
+// note takes an event down, and folds it.
+func (r *Record) note(s *projector.State, event events.Event, changes []Change) {
+	r.Timeline = append(r.Timeline, stepOf(s, event, changes))
+	r.Last, r.Ended, r.Changes = event.Seq, event.Time, append(r.Changes, changes...)
+	s.Apply(event)
+}
+
+func (r *Record) impact(focus *Focus) Impact {
+	if r.Ethernet {
+		return r.flows.measure(focus, len(r.Timeline))
+	}
+	return Measure(r.Frames, focus)
+}
+
+// Measure returns the incident as the pairs in focus felt it.
+func (r *Record) Measure(focus *Focus) Incident {
+	incident := r.Incident
+	incident.Impact, incident.Timeline = r.impact(focus), slices.Clone(r.Timeline)
+	var back time.Time
+	for n := range incident.Timeline {
+		step := &incident.Timeline[n]
+		if step.CutOff = incident.cutOff[r.shown[n]]; step.CutOff > 0 {
+			back = r.Timeline[min(n+1, len(r.Timeline)-1)].Time
+		}
+	}
+	if !back.IsZero() {
+		if incident.Outage = max(0, back.Sub(r.Began).Seconds()); !r.Earliest.IsZero() {
+			incident.OutageMax = back.Sub(r.Earliest).Seconds()
+		}
+	}
+	incident.Failure = !back.IsZero() || slices.ContainsFunc(r.Changes, Change.Failure)
+	incident.Warning = slices.ContainsFunc(r.Changes, Change.Warning)
+	incident.Summary = cmp.Or(Summarise(r.Changes), r.opening())
+	if len(r.Changes) > 0 {
+		incident.Place = r.Changes[max(0, slices.IndexFunc(r.Changes, func(c Change) bool { return !c.Minor }))].Place()
+	}
+	return incident
+}
+
+func (r *Record) opening() string {
+	if !r.Ethernet && r.Frames[0].observed == 0 {
+		return "the fabric was first read"
+	}
+	return r.Timeline[slices.IndexFunc(r.Timeline, func(step Step) bool { return step.Seq == r.ID })].Text
+}
