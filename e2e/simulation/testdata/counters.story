@@ -16,7 +16,7 @@ listed 0 had errors
 recorded 1 had errors at leaf0:3 (symbol errors +3)
 errors host00004 link_recoveries 1
 run 10s
-listed 1 had errors at host00004 HCA-1:1 (link recoveries +1)
+listed 1 had errors at host00004:1 (link recoveries +1)
 
 # Another tool resets the counters; then they fill up.
 wipe leaf0:3
