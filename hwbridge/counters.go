@@ -24,6 +24,9 @@ type counters struct {
 
 	risen []*port // in this round, and due to be reported
 	full  []*port // found with a counter at its top already
+
+	asked, answered int  // since the start
+	told            bool // how the first round went
 }
 
 type counting struct {
@@ -76,6 +79,7 @@ func (b *Bridge) askCounters(p *port, now time.Time) {
 	}
 	packet := mad.AskCounters(own.info.LID, b.State.Level(b.view.origin.end(), own.end()), p.number)
 	c.sent++
+	c.asked++
 	packet.SetTransaction(c.sent)
 	c.flying = append(c.flying, counting{p, c.sent, now.Add(answerPatience * 3 / 2)})
 	_ = b.Transport.Send(&packet, answerPatience) // then it counts as lost
@@ -93,7 +97,7 @@ func (b *Bridge) takeCounters(packet *mad.Packet) {
 	if packet.Lost || packet.Status() != mad.OK || packet.Attribute() != mad.AttrPortCounters || read.Port != p.number || p.state() != events.Active {
 		return
 	}
-	if p.errors == nil {
+	if c.answered++; p.errors == nil {
 		if p.errors = newErrorTally(read, b.Now()); p.errors.blind() {
 			c.full = append(c.full, p)
 		}
@@ -104,6 +108,10 @@ func (b *Bridge) takeCounters(packet *mad.Packet) {
 
 func (b *Bridge) reportCounters() error {
 	c, body := &b.counters, new(events.Counters)
+	if !c.told && c.asked > 0 {
+		c.told = true
+		b.Logger.Info("error counters were first read", "ports", c.asked, "answered", c.answered)
+	}
 	if len(c.full) > 0 {
 		b.Logger.Warn("some error counters are at their top, and show nothing until they are reset, as by `perfquery -R`",
 			"ports", len(c.full), "first", c.full[0].name())

@@ -35,13 +35,15 @@ func (t *errorTally) blind() bool {
 	return false
 }
 
-// add takes in a reading, and says whether a report is due.
+// add takes in a reading, and says whether a report is due. One of a link that went down waits for the next reading,
+// since a sweep may yet find that for itself.
 func (t *errorTally) add(read mad.PortCounters, now time.Time) (due bool) {
-	risen := false
+	risen, fell := false, false
 	for i, count := range read.Errors {
 		if was := t.last.Errors[i]; count >= was { // or else somebody reset it, and all that it shows is new
 			count -= was
 		}
+		fell = fell || mad.ErrorCounters[i].Name == events.LinkDowns && count > 0 && t.rises[i] == 0
 		t.rises[i] += uint32(count)
 		risen = risen || t.rises[i] > 0
 	}
@@ -51,7 +53,7 @@ func (t *errorTally) add(read mad.PortCounters, now time.Time) (due bool) {
 			t.pause = 0
 		}
 	}
-	return risen && t.paused >= t.pause
+	return risen && !fell && t.paused >= t.pause
 }
 
 func (t *errorTally) report(end events.End) events.PortErrors {

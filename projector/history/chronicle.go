@@ -89,7 +89,7 @@ func (c *Chronicle) over(event events.Event) bool {
 	case event.Kind == events.KindCounters:
 		return r.ID == event.Seq
 	case r.Polled:
-		return read && mended(r.Frames[0], r.Frames[len(r.Frames)-1])
+		return read && c.state.Converged() && mended(r.Frames[0], r.Frames[len(r.Frames)-1])
 	}
 	return c.state.Converged() || read && c.state.Master != 0 // a standby decides nothing, so its reading is all
 }

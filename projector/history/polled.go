@@ -8,8 +8,8 @@ import (
 	"github.com/fabricctl/fabricctl/projector/fabric"
 )
 
-// A fabric that is only observed has no plans. Its incidents run from the reading that finds a change until one
-// finds that the other manager has dealt with it.
+// A fabric that is only observed has no plans. Its incidents run from the reading that finds a change until the
+// tables have stopped changing, and the other manager has dealt with it.
 
 // Fresh news ends an incident that the other manager has left unrepaired for so long.
 const repairPatience = 10 * time.Minute
@@ -39,6 +39,17 @@ func inOrder(event events.Event, changes []Change) (failure, repair events.Event
 	failure, repair = event, event
 	failure.Body, repair.Body = &cabling, &tables
 	return failure, repair, true
+}
+
+func tellFinding(finding *events.Finding) string {
+	text := "the tables had stopped changing"
+	if finding.Unreachable > 0 {
+		text += ", with " + Counted(finding.Unreachable, "pair", "pairs") + " unreachable"
+	}
+	if len(finding.Loop) > 0 {
+		text += ", and had a credit loop"
+	}
+	return text
 }
 
 // mended says whether the links that started again are active, and the tables deliver all that they did before,

@@ -24,8 +24,13 @@ func newOnlooker(t *testing.T) onlooker {
 	o.add(0, &events.Config{Observe: true})
 	first := o.other.router.State().Topology.Observation()
 	first.Tables = o.tables().Tables
-	o.add(0, first)
+	o.rest(o.add(0, first))
 	return o
+}
+
+// rest says that the tables have stopped changing.
+func (o onlooker) rest(cause events.Seq) events.Seq {
+	return o.add(cause, &events.Observation{Trigger: events.OnSweep, Finding: new(events.Finding)})
 }
 
 // tables returns a reading of what the other manager has written.
@@ -53,16 +58,17 @@ func TestAnObservedIncidentLastsUntilTheTablesAreWhole(t *testing.T) {
 	o.add(0, &events.Memberships{})
 	half := o.tables()
 	half.Tables = half.Tables[:1]
-	o.add(cut, half)
+	o.rest(o.add(cut, half))
 	if open := o.records(0)[1].Measure(nil); !open.Open || open.Lasted() != "goes on" {
 		t.Errorf("half repaired, it is %+v", open)
 	}
-	last := o.add(cut, o.tables())
+	whole := o.add(cut, o.tables())
+	last := o.rest(whole)
 	got, want := o.records(0)[1].Measure(nil), o.other.records(0)[1].Measure(nil)
-	if got.Open || !got.Polled || got.Last != last || got.Outage != 3 || got.OutageMax != 4 || got.Affected != want.Affected || got.Lost != 0 || len(got.Timeline) != 3 {
+	if got.Open || !got.Polled || got.Last != last || got.Outage != 4 || got.OutageMax != 5 || got.Affected != want.Affected || got.Lost != 0 || len(got.Timeline) != 5 {
 		t.Errorf("it is %+v, and to the manager %+v", got, want)
 	}
-	if steps, _ := history.Why(o, last); len(steps) != 2 || !strings.Contains(steps[1].Text, "had been rewritten") {
+	if steps, _ := history.Why(o, whole); len(steps) != 2 || !strings.Contains(steps[1].Text, "had been rewritten") {
 		t.Errorf("the causes are %+v", steps)
 	}
 }
@@ -71,7 +77,7 @@ func TestOneReadingMayFindAFailureAndItsRepair(t *testing.T) {
 	o := newOnlooker(t)
 	seen := o.fail("spine0")
 	seen.Tables = o.tables().Tables
-	o.add(0, seen)
+	o.rest(o.add(0, seen))
 	got, want := o.records(0)[1].Measure(nil), o.other.records(0)[1].Measure(nil)
 	if got.Open || got.Affected == 0 || got.Affected != want.Affected || got.Moved != want.Moved || got.Lasted() != "0s to 1s" {
 		t.Errorf("it is %+v, and to the manager %+v", got, want)
@@ -80,10 +86,11 @@ func TestOneReadingMayFindAFailureAndItsRepair(t *testing.T) {
 
 func TestNobodyWaitsForHostsThatLeftOrARepairThatNeverComes(t *testing.T) {
 	o := newOnlooker(t)
-	o.add(0, o.fail("leaf3"))
-	o.add(0, o.fail("leaf1:3"))
+	o.rest(o.add(0, o.fail("leaf3")))
+	o.rest(o.add(0, o.fail("leaf1:3")))
 	late := o.add(0, o.fail("host00004"))
-	o.log[late-1].Time = dawn.Add(time.Hour)
+	o.rest(late)
+	o.log[late-1].Time, o.log[late].Time = dawn.Add(time.Hour), dawn.Add(time.Hour)
 	records := o.records(0)
 	for i, record := range records[1:] {
 		if got := record.Measure(nil); len(records) != 4 || got.Open || got.Lasted() != "not healed" {

@@ -157,6 +157,8 @@ func tellReading(s *projector.State, seen *events.Observation, changes []Change)
 		text = "the settings of " + Counted(len(seen.Ports), "port", "ports") + " had changed"
 	case len(seen.Branches) > 0:
 		text = "multicast tables were not as the log had them"
+	case seen.Finding != nil:
+		return tellFinding(seen.Finding)
 	case seen.Master != s.Master:
 		text = "the fabric had another master"
 	}
