@@ -1,6 +1,9 @@
 package hwbridge
 
 import (
+	"time"
+
+	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/hwbridge/mad"
 	"github.com/fabricctl/fabricctl/hwbridge/sa"
 )
@@ -9,15 +12,57 @@ type administration struct{ sa.Administrator }
 
 // takeQuery takes any packet of the administration class, and says whether it has become an answer to send.
 func (b *Bridge) takeQuery(packet *mad.Packet) bool {
-	if packet.Lost || packet.IsAnswer() {
-		return false
+	switch {
+	case packet.Lost || !b.rules():
+	case packet.IsAnswer():
+		b.admin.Acknowledge(packet)
+	case packet.IsQuery():
+		if b.Gauges.Queries.Add(1); !b.admin.Take(packet, b.Now()) {
+			b.Gauges.Shed.Add(1)
+			return true
+		}
 	}
-	b.admin.Answer(b.State, b.view.prefix, packet)
-	return true
+	return false
 }
 
 // administer answers queries that have waited.
-func (b *Bridge) administer() (more bool, err error) { return false, nil }
+func (b *Bridge) administer() (more bool, err error) {
+	if !b.rules() {
+		b.admin = administration{} // hosts turn to the new master
+		return false, nil
+	}
+	answering := b.answerSome()
+	granting, err := b.admin.Grant(func(granted *events.Memberships) error { return b.publish(0, granted) })
+	return answering || granting, err
+}
 
 // answerMeanwhile answers what needs no event, while the log keeps the bridge waiting.
-func (b *Bridge) answerMeanwhile() {}
+func (b *Bridge) answerMeanwhile() {
+	if b.rules() {
+		b.answerSome()
+	}
+}
+
+func (b *Bridge) answerSome() (more bool) {
+	more, shed := b.admin.Turn(sa.Sources{
+		State: b.State, Now: b.Now(), Healing: b.healing(), Prefix: b.view.prefix, Key: b.Keys.Admin, Devices: asRead{b},
+	})
+	b.Gauges.Shed.Add(uint64(shed))
+	return more
+}
+
+// asRead gives the administrator the devices as the bridge last read them.
+type asRead struct{ *Bridge }
+
+func (b asRead) PortInfo(end events.End) (mad.PortInfo, bool) {
+	if d := b.view.devices[end.Node]; d != nil && int(end.Port) < len(d.ports) {
+		return d.ports[end.Port].info, true
+	}
+	return mad.PortInfo{}, false
+}
+
+func (b asRead) Managers() []mad.SMInfo { return []mad.SMInfo{b.smInfo()} }
+
+func (b asRead) Send(packet *mad.Packet, patience time.Duration) {
+	_ = b.Transport.Send(packet, patience) // the host asks again; a dead port shows in our own requests
+}

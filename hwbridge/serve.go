@@ -14,6 +14,7 @@ func (b *Bridge) serve(packet *mad.Packet) bool {
 		return false
 	case packet.Method() == mad.Trap:
 		b.noteTrap(packet)
+		b.admin.Relay(packet.Data())
 		packet.Repress()
 		packet.SetKey(b.Keys.Port)
 	case packet.Attribute() == mad.AttrSMInfo:

@@ -1,14 +1,41 @@
 package mad
 
-import "github.com/fabricctl/fabricctl/events"
+import (
+	"slices"
+
+	"github.com/fabricctl/fabricctl/events"
+)
 
 // Statuses of the subnet administrator.
 const (
-	NoResources    Status = 0x100
-	NoRecords      Status = 0x300
-	TooManyRecords Status = 0x400
-	InvalidGID     Status = 0x500
-	UnknownVersion Status = 0x04
+	UnknownVersion   Status = 0x04
+	UnknownMethod    Status = 0x08
+	NoResources      Status = 0x100
+	Invalid          Status = 0x200
+	NoRecords        Status = 0x300
+	TooManyRecords   Status = 0x400
+	InvalidGID       Status = 0x500
+	TooFewComponents Status = 0x600
+	Denied           Status = 0x700
+)
+
+// The methods that only administration has.
+const (
+	Report        Method = 0x06
+	GetTraceTable Method = 0x13
+	GetMulti      Method = 0x14
+	Delete        Method = 0x15
+)
+
+// The attributes of administration.
+const (
+	AttrInformInfo     Attribute = 0x03
+	AttrNodeRecord     Attribute = 0x11
+	AttrPortInfoRecord Attribute = 0x12
+	AttrSMInfoRecord   Attribute = 0x18
+	AttrLinkRecord     Attribute = 0x20
+	AttrMemberRecord   Attribute = 0x38
+	AttrInformRecord   Attribute = 0xf3
 )
 
 // AdminVersion is the version of the administration class.
@@ -16,6 +43,7 @@ const AdminVersion = 2
 
 const (
 	transferAt      = 24 // the header of a transfer in segments
+	adminKeyAt      = 36
 	recordSizeAt    = 44
 	componentsAt    = 48
 	recordsAt       = 56
@@ -24,127 +52,140 @@ const (
 	transferActive  = 1
 )
 
-// Version returns the version of the datagram's class.
-func (m *MAD) Version() uint8 { return m[2] }
+// Record is an attribute of administration, padded to a multiple of 8 bytes.
+type Record []byte
+
+func newRecord(parts ...[]byte) Record {
+	record := slices.Concat(parts...)
+	return append(record, make([]byte, -len(record)&7)...)
+}
+
+// data returns as much of a record as a codec reads.
+func (r Record) data() *Data {
+	var data Data
+	copy(data[:], r)
+	return &data
+}
 
 // Components says which fields of a query's record count.
 type Components uint64
 
-// Query returns the record of an administration request, and which of its fields count.
-func (m *MAD) Query() (*Data, Components) {
-	return (*Data)(m[recordsAt:]), Components(wire.Uint64(m[componentsAt:]))
-}
+// Has says whether all of those count.
+func (c Components) Has(those Components) bool { return c&those == those }
 
-// NewQuery returns an administration request.
-func NewQuery(method Method, attribute Attribute, record Data, components Components) MAD {
-	m := NewSMP(Administration, method, attribute, 0, Data{})
-	m[2] = AdminVersion
-	wire.PutUint64(m[componentsAt:], uint64(components))
-	copy(m[recordsAt:], record[:])
-	return m
-}
-
-// AnswerQuery turns an administration request into its answer. That of a GetTable is a transfer of any length.
-func (p *Packet) AnswerQuery(status Status, records ...Data) {
-	table := p.Method() == GetTable && status == OK
-	p.Answer(status)
-	clear(p.MAD[transferAt:componentsAt]) // the key above all: it must not be echoed
-	clear(p.MAD[recordsAt:])
-	if len(records) > 0 {
-		wire.PutUint16(p.MAD[recordSizeAt:], uint16(len(records[0])/8))
-		copy(p.MAD[recordsAt:], records[0][:])
-	}
-	if table {
-		copy(p.MAD[transferAt:], []byte{transferVersion, transferData, transferActive})
-		p.Whole = append(make([]byte, 0, recordsAt+len(records)*len(Data{})), p.MAD[:recordsAt]...)
-		for _, record := range records {
-			p.Whole = append(p.Whole, record[:]...)
-		}
-	}
-}
-
-// ClassPortInfo returns the administrator's, which claims no optional feature.
-func ClassPortInfo() Data { return Data{0: 1, 1: AdminVersion, 7: SubnetTimeout} }
-
-// The components of a PathRecord that select paths.
-const (
-	ByToGID       Components = 1 << 2
-	ByFromGID     Components = 1 << 3
-	ByToLID       Components = 1 << 4
-	ByFromLID     Components = 1 << 5
-	ByPartition   Components = 1 << 13
-	ByLevel       Components = 1 << 15
-	ByMTU         Components = 3 << 16 // the selector and the value
-	ByRate        Components = 3 << 18
-	WithServiceID Components = 3 << 0
-	WithClass     Components = 1 << 10
-)
-
-// GID is a port's global address.
+// GID is a port's global address, or a group's.
 type GID struct {
 	Prefix uint64
 	GUID   events.GUID
 }
 
-// Selector says how a query's value bounds the answer's.
-type Selector uint8
+// GroupGID returns a group's name as a GID.
+func GroupGID(name events.MGID) GID {
+	return GID{wire.Uint64(name[:]), events.GUID(wire.Uint64(name[8:]))}
+}
 
-// The selectors.
+// MGID is the reverse of GroupGID.
+func (g GID) MGID() events.MGID { return events.MGID(g.bytes()) }
+
+// IsGroup says whether it is a multicast address.
+func (g GID) IsGroup() bool { return g.Prefix>>56 == 0xff }
+
+func (g GID) bytes() []byte {
+	return wire.AppendUint64(wire.AppendUint64(make([]byte, 0, 16), g.Prefix), uint64(g.GUID))
+}
+
+func (g *GID) layout(c codec, offset uint) {
+	bits(c, offset, 64, &g.Prefix)
+	bits(c, offset+64, 64, &g.GUID)
+}
+
+// Version returns the version of the datagram's class.
+func (m *MAD) Version() uint8 { return m[2] }
+
+// AdminKey returns the key by which a query claims to be trusted, or 0.
+func (m *MAD) AdminKey() Key { return Key(wire.Uint64(m[adminKeyAt:])) }
+
+// SetAdminKey sets it.
+func (m *MAD) SetAdminKey(key Key) { wire.PutUint64(m[adminKeyAt:], uint64(key)) }
+
+// Query returns the record of an administration request and all that follows it, and which of its fields count.
+func (m *MAD) Query() (Record, Components) {
+	return m[recordsAt:], Components(wire.Uint64(m[componentsAt:]))
+}
+
+// NewQuery returns an administration request.
+func NewQuery(method Method, attribute Attribute, record Record, components Components) MAD {
+	m := NewSMP(Administration, method, attribute, 0, Data{})
+	m[2] = AdminVersion
+	wire.PutUint16(m[recordSizeAt:], uint16(len(record)/8))
+	wire.PutUint64(m[componentsAt:], uint64(components))
+	copy(m[recordsAt:], record)
+	return m
+}
+
+// IsQuery says whether the sender of an administration packet waits for an answer.
+func (m *MAD) IsQuery() bool {
+	const send Method = 0x03
+	return !m.IsAnswer() && m.Method() != send && m.Method() != Trap && m.Method() != TrapRepress
+}
+
+// AnswerQuery turns an administration request into its answer. That of a GetTable is a transfer of any length.
+// A refusal keeps the request's record.
+func (p *Packet) AnswerQuery(status Status, records ...Record) {
+	table := p.Method() == GetTable && status == OK
+	if p.Method() == GetTraceTable {
+		p.MAD[3] = byte(GetTable) // it has no answer of its own
+	}
+	p.Answer(status)
+	clear(p.MAD[transferAt:componentsAt]) // the key above all: it must not be echoed
+	if status == OK {
+		clear(p.MAD[recordsAt:])
+	}
+	size := 0
+	if len(records) > 0 {
+		size = copy(p.MAD[recordsAt:], records[0])
+		wire.PutUint16(p.MAD[recordSizeAt:], uint16(size/8))
+	}
+	if table {
+		copy(p.MAD[transferAt:], []byte{transferVersion, transferData, transferActive})
+		p.Whole = append(make([]byte, 0, recordsAt+len(records)*size), p.MAD[:recordsAt]...)
+		for _, record := range records {
+			p.Whole = append(p.Whole, record...)
+		}
+	}
+}
+
+// Records returns those of an answer or a report.
+func (p *Packet) Records() (records []Record) {
+	size := 8 * int(wire.Uint16(p.MAD[recordSizeAt:]))
+	rest := p.MAD[recordsAt:min(recordsAt+size, Size)]
+	if p.Whole != nil {
+		rest = p.Whole[recordsAt:]
+	}
+	for ; size > 0 && len(rest) >= size; rest = rest[size:] {
+		records = append(records, rest[:size])
+	}
+	return records
+}
+
+// ClassPortInfo returns the administrator's. Linux reads it to learn whether it may join as a send-only full member.
+func ClassPortInfo() Record {
+	const (
+		multicast, matchesMask                   = 1 << 9, 1 << 13
+		wholePortInfo, extended, matchesMask2    = 1 << 6, 1 << 7, 1 << 10
+		sendOnlyFull, twoLanes, fiftyGigabitLane = 1 << 12, 1 << 13, 1 << 15
+	)
+	info := append(Record{1, AdminVersion}, make([]byte, 70)...)
+	wire.PutUint16(info[2:], multicast|matchesMask)
+	wire.PutUint32(info[4:], (wholePortInfo|extended|matchesMask2|sendOnlyFull|twoLanes|fiftyGigabitLane)<<5|SubnetTimeout)
+	wire.PutUint32(info[32:], GeneralQueuePair)
+	wire.PutUint32(info[36:], GeneralKey)
+	wire.PutUint32(info[68:], GeneralKey)
+	return info
+}
+
+// The queue pair that takes all but subnet management, and its Q_Key.
 const (
-	Above Selector = iota
-	Below
-	Exactly
-	Best
+	GeneralQueuePair = 1
+	GeneralKey       = 0x80010000
 )
-
-// RateCode names a link's signalling rate.
-type RateCode uint8
-
-// PathRecord is how one port should address another.
-type PathRecord struct {
-	ServiceID      uint64
-	To, From       GID
-	ToLID, FromLID events.LID
-	TrafficClass   uint8
-	Reversible     bool
-	Partition      uint16
-	Level          events.Level
-
-	MTUSelector, RateSelector, LifeSelector Selector
-
-	MTU  MTU
-	Rate RateCode
-	Life uint8
-}
-
-func (r *PathRecord) layout(c codec) {
-	bits(c, 0, 64, &r.ServiceID)
-	bits(c, 64, 64, &r.To.Prefix)
-	bits(c, 128, 64, &r.To.GUID)
-	bits(c, 192, 64, &r.From.Prefix)
-	bits(c, 256, 64, &r.From.GUID)
-	bits(c, 320, 16, &r.ToLID)
-	bits(c, 336, 16, &r.FromLID)
-	bits(c, 384, 8, &r.TrafficClass)
-	flag(c, 392, &r.Reversible)
-	bits(c, 400, 16, &r.Partition)
-	bits(c, 428, 4, &r.Level)
-	bits(c, 432, 2, &r.MTUSelector)
-	bits(c, 434, 6, &r.MTU)
-	bits(c, 440, 2, &r.RateSelector)
-	bits(c, 442, 6, &r.Rate)
-	bits(c, 448, 2, &r.LifeSelector)
-	bits(c, 450, 6, &r.Life)
-}
-
-// DecodePathRecord reads the attribute.
-func DecodePathRecord(data *Data) (r PathRecord) {
-	r.layout(codec{data: data})
-	return r
-}
-
-// Encode writes the attribute.
-func (r PathRecord) Encode() (data Data) {
-	r.layout(codec{&data, true})
-	return data
-}

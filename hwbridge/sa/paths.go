@@ -1,143 +1,181 @@
 package sa
 
 import (
-	"cmp"
+	"iter"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/hwbridge/mad"
 )
 
-const (
-	// mostPaths lets one port ask for its paths to all others on any fabric, and bounds the bridge's pause.
-	mostPaths        = 1 << 16
-	defaultPartition = 0xffff
-	fullMember       = 0x8000
-)
+// mostPaths is the most that a query can ask for between two ports, and so what one that names no number gets.
+const mostPaths = 127
 
-type query struct {
+type pathQuery struct {
 	mad.PathRecord
-	components mad.Components
+	mad.Components
 }
 
-func (q query) has(components mad.Components) bool { return q.components&components == components }
+func (a *Administrator) searchPaths(r *request) mad.Status {
+	record, by := r.Query()
+	q := &pathQuery{mad.DecodePathRecord(record), by}
+	switch {
+	case !meaningful(q.Limits, q.Has(mad.ByMTU), q.Has(mad.ByRate)):
+		return mad.Invalid
+	case by&mad.WithServiceID != 0 && !q.Has(mad.WithServiceID):
+		return mad.TooFewComponents
+	case q.Has(mad.ByToGID) && q.To.IsGroup():
+		a.pathToGroup(r, q)
+		return mad.OK
+	case r.Method() == mad.Get:
+		q.Count = 1
+	case !q.Has(mad.ByCount):
+		q.Count = mostPaths
+	}
+	sources, status := a.pick(q.Has(mad.ByFromGID), q.From, q.Has(mad.ByFromLID), q.FromLID)
+	if status != mad.OK {
+		return status
+	}
+	targets, status := a.pick(q.Has(mad.ByToGID), q.To, q.Has(mad.ByToLID), q.ToLID)
+	r.visit = func(pair int) { a.pathsBetween(r, q, sources[pair/len(targets)], targets[pair%len(targets)]) }
+	if r.size = len(sources) * len(targets); r.size > mostRecords {
+		return r.tooMany()
+	}
+	return status
+}
 
-func (a *Administrator) paths(q query) (records []mad.Data, _ mad.Status) {
-	sources, knownSource := a.pick(q.has(mad.ByFromGID), q.From, q.has(mad.ByFromLID), q.FromLID)
-	targets, knownTarget := a.pick(q.has(mad.ByToGID), q.To, q.has(mad.ByToLID), q.ToLID)
-	if !knownSource || !knownTarget {
+// pick returns the ports that one end of a query fits.
+func (a *Administrator) pick(byGID bool, gid mad.GID, byLID bool, lid events.LID) ([]*port, mad.Status) {
+	named, addressed := a.byGUID[gid.GUID], a.atLID(lid)
+	switch {
+	case !byGID && !byLID:
+		return a.ports, mad.OK
+	case !byGID:
+		return only(addressed), mad.OK
+	case gid.Prefix != a.Prefix && gid.Prefix != mad.SubnetPrefix:
 		return nil, mad.InvalidGID
+	case byLID && (named == nil || addressed == nil):
+		return nil, mad.OK
+	case byLID && named != addressed:
+		return nil, mad.Invalid
 	}
-	if len(sources)*len(targets) > mostPaths {
-		return nil, mad.NoResources
+	return only(named), mad.OK
+}
+
+func (a *Administrator) pathsBetween(r *request, q *pathQuery, from, to *port) {
+	path, allowed := a.terms(q, from, to)
+	if !allowed || !r.sees(from) || !r.sees(to) {
+		return
 	}
-	for _, from := range sources {
-		for _, to := range targets {
-			if record, found := a.path(from, to); found && q.admit(&record) {
-				records = append(records, record.Encode())
+	life := uint8(mad.SubnetTimeout)
+	if from == to {
+		life = 0
+	}
+	wanted := len(r.found) + int(q.Count)
+	for lids := range lidPairs(from.span(q.Has(mad.ByFromLID), q.FromLID), to.span(q.Has(mad.ByToLID), q.ToLID)) {
+		if len(r.found) == wanted {
+			return
+		}
+		least := a.capacity(from).and(a.capacity(to))
+		if !a.walk(from, to, lids.to, &least) || !a.walk(to, from, lids.from, &least) {
+			r.broken = true
+			continue
+		}
+		path.FromLID, path.ToLID, path.Preference = lids.from, lids.to, lids.preference
+		if path.Limits, allowed = narrowed(least.limits(life), q.Limits, q.Has(mad.ByMTU), q.Has(mad.ByRate), q.Has(mad.ByLife)); allowed {
+			r.add(path.Encode())
+		}
+	}
+}
+
+// terms returns what all paths between two ports have in common, and whether the query and the partitions allow any.
+func (a *Administrator) terms(q *pathQuery, from, to *port) (mad.PathRecord, bool) {
+	path := mad.PathRecord{From: a.gid(from), To: a.gid(to), Reversible: true, Partition: from.keyTo(to), Level: a.State.Level(from.End, to.End)}
+	if q.Has(mad.WithServiceID) {
+		path.ServiceID = q.ServiceID
+	}
+	if q.Has(mad.WithClass) {
+		path.TrafficClass = q.TrafficClass
+	}
+	if q.Has(mad.ByPartition) {
+		path.Partition = q.Partition
+	}
+	if q.Has(mad.ByLevel) && len(a.State.Levels) == 0 { // routes that need one lane are safe on any
+		path.Level = q.Level
+	}
+	return path, path.Partition.Number() != 0 && from.reaches(to, path.Partition) && (!q.Has(mad.ByLevel) || q.Level == path.Level)
+}
+
+// A span is LIDs in a row.
+type span struct{ first, count events.LID }
+
+func (p *port) span(named bool, lid events.LID) span {
+	if named {
+		return span{lid, 1}
+	}
+	return span{p.LID, events.LID(p.lids())}
+}
+
+type lidPair struct {
+	from, to   events.LID
+	preference uint8
+}
+
+// lidPairs yields first the pairs that share no LID, and then the rest. It gives up after mostPaths.
+func lidPairs(from, to span) iter.Seq[lidPair] {
+	const overlapping = 2
+	return func(yield func(lidPair) bool) {
+		apart := min(from.count, to.count)
+		for i := range apart {
+			if !yield(lidPair{from.first + i, to.first + i, 0}) {
+				return
+			}
+		}
+		for n := range min(from.count*to.count, mostPaths) {
+			if i, j := n/to.count, n%to.count; i != j && !yield(lidPair{from.first + i, to.first + j, overlapping}) {
+				return
 			}
 		}
 	}
-	return records, mad.OK
 }
 
-// pick returns the ports that one end of a query fits, and false for a GID that is not of this subnet's ports.
-func (a *Administrator) pick(byGID bool, gid mad.GID, byLID bool, lid events.LID) ([]*events.PortStatus, bool) {
-	port := a.byLID[lid]
-	switch {
-	case byGID:
-		if port = a.byGUID[gid.GUID]; port == nil || gid.Prefix != a.prefix {
-			return nil, false
-		}
-	case !byLID:
-		return a.ports, true
-	}
-	if port == nil || byLID && port.LID != lid {
-		return nil, true
-	}
-	return []*events.PortStatus{port}, true
-}
-
-// path describes the way between two ports, if the tables lead there and back.
-func (a *Administrator) path(from, to *events.PortStatus) (mad.PathRecord, bool) {
-	least := narrowest{mtu: from.MTU, rate: rateOf(from)}
-	found := a.walk(from, to, &least) && a.walk(to, from, &least)
-	record := mad.PathRecord{
-		From: mad.GID{Prefix: a.prefix, GUID: from.GUID}, FromLID: from.LID,
-		To: mad.GID{Prefix: a.prefix, GUID: to.GUID}, ToLID: to.LID,
-		Reversible: true, Partition: defaultPartition, Level: a.state.Level(from.End, to.End),
-		MTUSelector: mad.Exactly, MTU: mtuCode(least.mtu),
-		RateSelector: mad.Exactly, Rate: rateCode(least.rate),
-		LifeSelector: mad.Exactly, Life: mad.SubnetTimeout,
-	}
-	if from.Port == 0 || to.Port == 0 {
-		record.MTU = 1 // the log does not say what more a switch's own port takes
-	}
-	if from == to {
-		record.Life = 0
-	}
-	return record, found
-}
-
-// narrowest is the least that some links carry. Zero is unknown.
-type narrowest struct {
-	mtu  uint16
-	rate rate
-}
-
-func lesser[N cmp.Ordered](a, b N) N { return min(cmp.Or(a, b), cmp.Or(b, a)) }
-
-func (a *Administrator) walk(at, to *events.PortStatus, least *narrowest) bool {
-	topology := a.state.Topology
-	for hop := 0; at != to && hop <= mad.MostHops; hop++ {
-		out := at
-		if topology.Nodes[at.Node].IsSwitch() {
-			out = topology.Port(events.End{Node: at.Node, Port: a.state.Tables[at.Node].Port(to.LID)})
-		} else if hop > 0 {
+// walk follows the tables to one of a port's LIDs, and narrows least to the links on the way.
+func (a *Administrator) walk(from, to *port, lid events.LID, least *capacity) bool {
+	at := from.End
+	for hop := 0; at != to.End && hop <= mad.MostHops; hop++ {
+		node := a.State.Topology.Nodes[at.Node]
+		if node == nil || !node.IsSwitch() && hop > 0 {
 			return false
 		}
-		if out == to && to.Port == 0 {
+		if node.IsSwitch() {
+			at.Port = a.State.Tables[at.Node].Port(lid)
+		}
+		if at == to.End {
 			return true
 		}
-		if out == nil || out.State != events.Active {
+		if int(at.Port) >= len(node.Ports) || node.Ports[at.Port].State != events.Active {
 			return false
 		}
-		least.mtu, least.rate = lesser(least.mtu, out.MTU), lesser(least.rate, rateOf(out))
-		if at = topology.Port(out.Peer); at == nil {
-			return false
-		}
+		out := &node.Ports[at.Port]
+		*least, at = least.and(capacityOf(out)), out.Peer
 	}
-	return at == to
+	return at == to.End
 }
 
-// admit says whether a path meets the query, and slows it to the query's bounds if those are lower.
-func (q query) admit(record *mad.PathRecord) bool {
-	if q.has(mad.WithServiceID) {
-		record.ServiceID = q.ServiceID
+// pathToGroup finds the one path to a multicast group. A source that the query names must be a member.
+func (a *Administrator) pathToGroup(r *request, q *pathQuery) {
+	group := a.State.Multicast.Groups[q.To.MGID()]
+	if !r.seesGroup(group) {
+		return
 	}
-	if q.has(mad.WithClass) {
-		record.TrafficClass = q.TrafficClass
+	g := a.describe(group)
+	sources, _ := a.pick(q.Has(mad.ByFromGID), q.From, q.Has(mad.ByFromLID), q.FromLID)
+	if q.Components&(mad.ByFromGID|mad.ByFromLID) != 0 && (len(sources) == 0 || group.Members[sources[0].End] == 0) ||
+		q.Has(mad.ByToLID) && q.ToLID != events.LID(g.MLID) || q.Has(mad.ByPartition) && q.Partition != g.Partition ||
+		q.Has(mad.ByLevel) && q.Level != g.Level || q.Has(mad.WithClass) && q.TrafficClass != g.TrafficClass {
+		return
 	}
-	fits := (!q.has(mad.ByPartition) || q.Partition|fullMember == defaultPartition) && (!q.has(mad.ByLevel) || q.Level == record.Level)
-	if fits && q.has(mad.ByMTU) {
-		record.MTU, fits = bound(record.MTU, q.MTUSelector, q.MTU)
-	}
-	if fits && q.has(mad.ByRate) {
-		var slowed rate
-		slowed, fits = bound(rates[record.Rate], q.RateSelector, rates[q.Rate])
-		record.Rate, fits = rateCode(slowed), fits && slowed >= slowest
-	}
-	return fits
-}
-
-// bound returns the most that a path with a limit can offer under a selector.
-func bound[N mad.MTU | rate](limit N, selector mad.Selector, asked N) (N, bool) {
-	switch selector {
-	case mad.Above:
-		return limit, limit > asked
-	case mad.Below:
-		return min(limit, asked-1), asked > 1
-	case mad.Exactly:
-		return asked, 0 < asked && asked <= limit
-	}
-	return limit, true
+	path := q.PathRecord
+	path.ToLID, path.Partition, path.Level, path.Limits = events.LID(g.MLID), g.Partition, g.Level, g.Limits
+	path.TrafficClass, path.FlowLabel, path.HopLimit, path.Reversible, path.Count = g.TrafficClass, g.FlowLabel, g.HopLimit, false, 1
+	r.add(path.Encode())
 }

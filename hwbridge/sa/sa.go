@@ -1,57 +1,136 @@
 // Package sa is the subnet administrator: it answers hosts' queries from the state of the log.
-// Queries are not events.
+// Queries are not events. They wait in bounded queues, and are answered in turns that are short whatever they ask.
 package sa
 
 import (
+	"time"
+
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/hwbridge/mad"
 	"github.com/fabricctl/fabricctl/projector"
 )
 
-// Administrator keeps indexes between queries. The zero value is ready.
+const (
+	mostWaiting = 1 << 15 // requests of all kinds
+	mostLong    = 256     // of those, searches that take several turns
+	turnWork    = 256     // candidates looked at and records made in one turn, for each kind of work
+
+	// repairPatience is how long a request waits for a repair to end. Linux gives a path query one second.
+	repairPatience = 700 * time.Millisecond
+)
+
+// Sources are what the administrator answers from.
+type Sources struct {
+	State   *projector.State
+	Now     time.Time
+	Healing bool    // a repair is under way
+	Prefix  uint64  // of the subnet
+	Key     mad.Key // marks a query as trusted; with 0, none is
+	Devices
+}
+
+// Devices is what the log does not keep, and the way to the hosts.
+type Devices interface {
+	PortInfo(events.End) (mad.PortInfo, bool)
+	Managers() []mad.SMInfo
+	// Send sends an answer, or with patience a request. A failure counts as a loss.
+	Send(packet *mad.Packet, patience time.Duration)
+}
+
+// Administrator holds the requests that wait, and the subscriptions. The zero value is ready.
 type Administrator struct {
-	state  *projector.State
-	prefix uint64     // of the subnet
-	seq    events.Seq // of the indexes
-	ports  []*events.PortStatus
-	byLID  map[events.LID]*events.PortStatus
-	byGUID map[events.GUID]*events.PortStatus
+	Sources
+	index
+	fresh  queue[*request]
+	long   queue[*request] // only the first is under way
+	parked queue[*request] // until the repair ends
+	changes
+	reports
+	shed int // in this turn
 }
 
-// Answer turns a request into its answer. What it does not know gets a status, never silence.
-func (a *Administrator) Answer(state *projector.State, prefix uint64, packet *mad.Packet) {
-	get := packet.Method() == mad.Get
-	switch {
-	case packet.Version() != mad.AdminVersion:
-		packet.AnswerQuery(mad.UnknownVersion)
-	case get && packet.Attribute() == mad.AttrClassPortInfo:
-		packet.AnswerQuery(mad.OK, mad.ClassPortInfo())
-	case (get || packet.Method() == mad.GetTable) && packet.Attribute() == mad.AttrPathRecord:
-		a.index(state)
-		a.prefix = prefix
-		record, components := packet.Query()
-		records, status := a.paths(query{mad.DecodePathRecord(record), components})
-		if get && status == mad.OK && len(records) == 0 {
-			status = mad.NoRecords
-		} else if get && (len(records) > 1 || status == mad.NoResources) {
-			records, status = nil, mad.TooManyRecords
-		}
-		packet.AnswerQuery(status, records...)
+// A request is a host's packet on its way to becoming the answer.
+type request struct {
+	mad.Packet
+	came    time.Time
+	asker   *port
+	trusted bool
+	search
+}
+
+type queue[T any] []T
+
+func (q *queue[T]) push(item T) { *q = append(*q, item) }
+
+func (q *queue[T]) pop() (first T) {
+	first, (*q)[0], *q = (*q)[0], first, (*q)[1:]
+	return first
+}
+
+// Take queues a query. If too many wait, it turns the packet into the answer "busy" and returns false.
+func (a *Administrator) Take(packet *mad.Packet, now time.Time) bool {
+	if len(a.fresh)+len(a.long)+len(a.parked)+len(a.ungranted)+len(a.granted) >= mostWaiting {
+		packet.AnswerQuery(mad.Busy)
+		return false
+	}
+	a.fresh.push(&request{Packet: *packet, came: now})
+	return true
+}
+
+// Turn does a little of all that needs no event. It says whether there is more to do at once, and how many
+// requests it told to ask again.
+func (a *Administrator) Turn(sources Sources) (more bool, shed int) {
+	a.Sources, a.shed = sources, 0
+	for len(a.parked) > 0 && !a.mayWait(a.parked[0]) {
+		a.fresh.push(a.parked.pop())
+	}
+	for work := turnWork; work > 0 && len(a.fresh) > 0; work-- {
+		work -= a.begin(a.fresh.pop())
+	}
+	if len(a.long) > 0 && a.advance(a.long[0]) {
+		a.long.pop()
+	}
+	confirming, reporting := a.confirm(), a.report()
+	return confirming || reporting || len(a.fresh)+len(a.long) > 0, a.shed
+}
+
+func (a *Administrator) mayWait(r *request) bool {
+	return a.Healing && a.Now.Sub(r.came) < repairPatience
+}
+
+// begin answers a request or passes it on to the queue for its kind, and returns the work that it took.
+func (a *Administrator) begin(r *request) (work int) {
+	a.refresh()
+	r.asker, r.search = a.atLID(r.Peer.LID), search{}
+	r.trusted = r.AdminKey() != 0 && r.AdminKey() == a.Key
+	method, attribute := r.Method(), r.Attribute()
+	switch reads := method == mad.Get || method == mad.GetTable; {
+	case r.Version() != mad.AdminVersion:
+		a.answer(r, mad.UnknownVersion)
+	case r.asker == nil && a.mayWait(r):
+		a.parked.push(r)
+	case r.asker == nil || r.AdminKey() != 0 && !r.trusted:
+		a.answer(r, mad.Denied)
+	case method == mad.Get && attribute == mad.AttrClassPortInfo:
+		a.answer(r, mad.OK, mad.ClassPortInfo())
+	case reads && searches[attribute] != nil:
+		return a.startSearch(r)
+	case (method == mad.Set || method == mad.Delete) && attribute == mad.AttrMemberRecord:
+		a.takeChange(r)
+	case method == mad.Set && attribute == mad.AttrInformInfo:
+		a.subscribe(r)
+	case method == mad.Get || method == mad.Set || mad.GetTable <= method && method <= mad.Delete:
+		a.answer(r, mad.Unsupported)
 	default:
-		packet.AnswerQuery(mad.Unsupported)
+		a.answer(r, mad.UnknownMethod)
 	}
+	return 0
 }
 
-func (a *Administrator) index(state *projector.State) {
-	if a.state == state && a.seq == state.Seq {
-		return
+func (a *Administrator) answer(r *request, status mad.Status, records ...mad.Record) {
+	if status == mad.Busy {
+		a.shed++
 	}
-	*a = Administrator{state: state, seq: state.Seq, byLID: map[events.LID]*events.PortStatus{}, byGUID: map[events.GUID]*events.PortStatus{}}
-	for _, node := range state.Topology.Sorted() {
-		for port := range node.Addressed() {
-			if port.LID.Valid() {
-				a.ports, a.byLID[port.LID], a.byGUID[port.GUID] = append(a.ports, port), port, port
-			}
-		}
-	}
+	r.AnswerQuery(status, records...)
+	a.Send(&r.Packet, 0)
 }

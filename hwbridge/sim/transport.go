@@ -7,12 +7,15 @@ import (
 	"github.com/fabricctl/fabricctl/hwbridge/mad"
 )
 
-// Send delivers a directed request and queues its answer, or its loss. Devices ignore all else.
+// Send delivers a directed request and queues its answer, or its loss. Hosts hear the administrator.
 func (f *Fabric) Send(packet *mad.Packet, _ time.Duration) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if packet.Class() == mad.Performance {
 		f.answerCounters(packet)
+	}
+	if packet.Class() == mad.Administration {
+		f.tell(packet)
 	}
 	if packet.Class() != mad.DirectedRoute || !packet.ExpectsAnswer() {
 		return nil
@@ -50,8 +53,12 @@ func (f *Fabric) take(packet *mad.Packet) bool {
 	if len(f.inbox) == 0 {
 		return false
 	}
-	*packet = f.inbox[0]
-	f.inbox = f.inbox[:copy(f.inbox, f.inbox[1:])]
+	// A short inbox keeps its memory. A storm is too long to move up for each packet.
+	if *packet = f.inbox[0]; len(f.inbox) <= 64 {
+		f.inbox = f.inbox[:copy(f.inbox, f.inbox[1:])]
+	} else {
+		f.inbox = f.inbox[1:]
+	}
 	return true
 }
 
@@ -90,7 +97,7 @@ func (f *Fabric) raise(from *port, number events.TrapNumber) {
 // forward returns the port that takes a packet for a LID, or nil.
 func (f *Fabric) forward(at *port, lid events.LID) *port {
 	for hop := range mad.MostHops {
-		if own := at.addressed(); own.info.LID == lid {
+		if own := at.addressed(); own.info.LID>>own.info.LMC == lid>>own.info.LMC {
 			return own
 		}
 		out := at

@@ -29,7 +29,9 @@ type envelope struct {
 
 const (
 	headerSize = unsafe.Offsetof(envelope{}.mad)
-	generalKey = 0x80010000 // the Q_Key of queue pair 1
+
+	// segmentRetries is for the kernel, which sends a table's segments again when they are not acknowledged.
+	segmentRetries = 3
 
 	// A signal fails a wait with EIO, and so does a port that has gone, but that does so for ever.
 	mostInterrupts = 1000
@@ -42,14 +44,14 @@ func (p *Port) Send(packet *mad.Packet, patience time.Duration) error {
 	binary.BigEndian.PutUint16(p.out.lid[:], uint16(peer.LID))
 	binary.BigEndian.PutUint32(p.out.queuePair[:], peer.QueuePair)
 	if peer.QueuePair != 0 {
-		binary.BigEndian.PutUint32(p.out.key[:], generalKey)
+		binary.BigEndian.PutUint32(p.out.key[:], mad.GeneralKey)
 	}
 	buffer, length := unsafe.Pointer(p.out), mad.Size
+	retries := uintptr(0) // ibsim ignores them, so the bridge retries its own requests
 	if packet.Whole != nil {
 		long := slices.Concat(unsafe.Slice((*byte)(buffer), headerSize), packet.Whole)
-		buffer, length = unsafe.Pointer(&long[0]), len(packet.Whole)
+		buffer, length, retries = unsafe.Pointer(&long[0]), len(packet.Whole), segmentRetries
 	}
-	const retries = 0 // ibsim ignores them, so the bridge retries
 	code, _, _ := purego.SyscallN(p.c.send, uintptr(p.id), uintptr(p.agents[packet.Class()]),
 		uintptr(buffer), uintptr(length), milliseconds(patience), retries)
 	if int32(code) < 0 {
@@ -61,13 +63,14 @@ func (p *Port) Send(packet *mad.Packet, patience time.Duration) error {
 // Receive fills in the next packet, and says whether one came. It may give up before wait is over.
 func (p *Port) Receive(packet *mad.Packet, wait time.Duration) (bool, error) {
 	code := p.read(wait)
+	if syscall.Errno(-code) == syscall.ENOSPC {
+		code = p.readLong()
+	}
 	switch failure := syscall.Errno(-code); {
 	case code >= 0:
 	case failure == syscall.ETIMEDOUT || failure == syscall.EAGAIN:
 		p.interrupts = 0
 		return false, nil
-	case failure == syscall.ENOSPC:
-		return false, p.discard()
 	case (failure == syscall.EIO || failure == syscall.EINTR) && p.interrupts < mostInterrupts:
 		p.interrupts++
 		return false, nil
@@ -99,14 +102,13 @@ func (p *Port) read(wait time.Duration) int32 {
 	return int32(code)
 }
 
-// discard drops a request of several segments, which the kernel holds until it is read whole.
-func (p *Port) discard() error {
+// readLong keeps the start of a request of several segments, which is enough to refuse it. The kernel holds
+// it until it is read whole.
+func (p *Port) readLong() int32 {
 	whole := make([]byte, int(headerSize)+int(*p.length))
 	code, _, _ := purego.SyscallN(p.c.receive, uintptr(p.id), uintptr(unsafe.Pointer(&whole[0])), uintptr(unsafe.Pointer(p.length)), 0)
-	if int32(code) < 0 {
-		return fmt.Errorf("receive on %v: %w", p, syscall.Errno(-int32(code)))
-	}
-	return nil
+	copy(unsafe.Slice((*byte)(unsafe.Pointer(p.in)), unsafe.Sizeof(*p.in)), whole)
+	return int32(code)
 }
 
 func milliseconds(d time.Duration) uintptr {

@@ -63,7 +63,7 @@ func (p *Port) register(manages bool) error {
 	}
 	const (
 		management     = 1<<mad.Get | 1<<mad.Set | 1<<mad.Trap
-		administration = 1<<mad.Get | 1<<mad.Set | 1<<mad.GetTable | 1<<0x13 | 1<<0x14 | 1<<0x15 // and trace, multiple, delete
+		administration = 1<<mad.Get | 1<<mad.Set | 1<<mad.GetTable | 1<<mad.GetTraceTable | 1<<mad.GetMulti | 1<<mad.Delete
 	)
 	// Requests come as soon as issm is open, so every class must have its agent first.
 	for _, agent := range []struct {

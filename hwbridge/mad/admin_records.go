@@ -1,0 +1,105 @@
+package mad
+
+import "github.com/fabricctl/fabricctl/events"
+
+// fieldWidths has the bits of each field, in the order of the components, for the records that are matched field by field.
+var fieldWidths = map[Attribute][]uint{
+	AttrNodeRecord:   {16, 16, 8, 8, 8, 8, 64, 64, 64, 16, 16, 32, 8, 24, 512},
+	AttrLinkRecord:   {16, 8, 8, 16},
+	AttrSMInfoRecord: {16, 16, 64, 64, 32, 4, 4},
+	AttrInformRecord: {128, 16, 48, 128, 16, 16, 16, 8, 8, 16, 16, 24, 3, 5, 8, 24},
+	AttrPortInfoRecord: {
+		16, 8, 8, 64, 64, 16, 16, 32, 16, 16, 8, 8, 8, 8, 4, 4, 4, 4, 2, 3, 3, 4, 4, 4, 4, 4, 4, 8, 8, 8, 4, 4,
+		3, 5, 4, 1, 1, 1, 1, 16, 16, 16, 8, 1, 2, 5, 3, 5, 4, 4, 16, 8, 24, 16, 4, 4, 3, 5,
+	},
+}
+
+// Components that hold a LID, for which any of a port's LIDs will do.
+const (
+	ByLID     Components = 1 << 0 // the first field of the records of nodes, ports, links and managers
+	LinkToLID Components = 1 << 3
+)
+
+// AnyCapabilities, in the modifier of a query for ports, asks for those that have at least the capabilities that it names.
+const AnyCapabilities Modifier = 1 << 31
+
+const (
+	portOptions      Components = 1 << 2
+	portCapabilities Components = 1<<7 | 1<<53
+)
+
+// Pattern is the bits that a query requires of a record.
+type Pattern struct{ want, mask [Size - recordsAt]byte }
+
+// Pattern returns that of a query, without the components that the caller matches itself.
+func (m *MAD) Pattern(without Components) *Pattern {
+	record, components := m.Query()
+	p, atLeast, at := new(Pattern), Components(0), uint(0)
+	copy(p.want[:], record)
+	if m.Attribute() == AttrPortInfoRecord {
+		if without |= portOptions; m.Modifier()&AnyCapabilities != 0 {
+			atLeast = portCapabilities
+		}
+	}
+	for field, width := range fieldWidths[m.Attribute()] {
+		for bit := at; bit < at+width && (components &^ without).Has(1<<field); bit++ {
+			if one := byte(0x80) >> (bit % 8); !atLeast.Has(1<<field) || record[bit/8]&one != 0 {
+				p.mask[bit/8] |= one
+			}
+		}
+		at += width
+	}
+	return p
+}
+
+// Fits says whether a record has them.
+func (p *Pattern) Fits(record Record) bool {
+	for i, b := range record {
+		if (b^p.want[i])&p.mask[i] != 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// LID returns the first field of a record that begins with one.
+func (r Record) LID() events.LID { return events.LID(wire.Uint16(r)) }
+
+// FarLID returns where a LinkRecord leads.
+func (r Record) FarLID() events.LID { return r[4:].LID() }
+
+func recordID(lid events.LID, third, fourth byte) []byte {
+	return []byte{byte(lid >> 8), byte(lid), third, fourth}
+}
+
+// NodeRecord describes a node as seen through one of its end ports.
+func NodeRecord(lid events.LID, info NodeInfo, description string) Record {
+	facts, text := info.Encode(), EncodeDescription(description)
+	return newRecord(recordID(lid, 0, 0), facts[:40], text[:])
+}
+
+// LinkRecord describes one direction of a cable.
+func LinkRecord(from events.LID, out, in events.Port, to events.LID) Record {
+	return newRecord(recordID(from, byte(out), byte(in)), recordID(to, 0, 0))
+}
+
+// SMInfoRecord describes a manager.
+func SMInfoRecord(lid events.LID, info SMInfo) Record {
+	data := info.Encode()
+	return newRecord(recordID(lid, 0, 0), data[:21])
+}
+
+// PortInfoRecord describes a port in answer to a query. It never has the M_Key.
+func PortInfoRecord(query *MAD, lid events.LID, number events.Port, info PortInfo) Record {
+	const knowsExtendedSpeeds, qdr = 0x80, 4
+	var options byte
+	if record, components := query.Query(); components.Has(portOptions) {
+		options = record[3]
+	}
+	if info.Key = 0; options&knowsExtendedSpeeds == 0 && info.extended != 0 {
+		info.speed, info.speedEnabled = info.speed|qdr, info.speedEnabled|qdr // the fastest that the asker knows
+		info.raw[32] |= qdr << 4
+	}
+	data := info.Encode()
+	return newRecord(recordID(lid, byte(number), options), data[:])
+}

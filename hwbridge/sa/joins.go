@@ -1,0 +1,147 @@
+package sa
+
+import (
+	"cmp"
+	"encoding/binary"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/hwbridge/mad"
+	"github.com/fabricctl/fabricctl/projector"
+)
+
+// A batch judges joins and leaves by the log and by those that it has granted already.
+type batch struct {
+	*Administrator
+	event    events.Memberships
+	created  map[events.MGID]*projector.Group
+	joins    map[seat]events.Join
+	deserted map[events.MGID]bool // a port that kept the group alive has left it
+}
+
+// A seat is a port's place in a group.
+type seat struct {
+	group events.MGID
+	port  events.GUID
+}
+
+// A verdict is what a request comes to.
+type verdict struct {
+	group   *projector.Group
+	isNew   bool
+	port    *port
+	was, is events.Join
+}
+
+func (b *batch) group(name events.MGID) *projector.Group {
+	return cmp.Or(b.State.Multicast.Groups[name], b.created[name])
+}
+
+func (b *batch) judge(r *request, q *memberQuery) (v verdict, status mad.Status) {
+	v.group, v.port = b.group(q.Group.MGID()), b.byGUID[q.Port.GUID]
+	switch {
+	case !q.Has(mad.ToJoin):
+		return v, mad.TooFewComponents
+	case q.Port.Prefix != b.Prefix:
+		return v, mad.InvalidGID
+	case !q.meaningful() || q.Join == 0 || !r.sees(v.port):
+		return v, mad.Invalid
+	case v.group == nil && r.Method() == mad.Set:
+		if v.group, status = b.create(q, v.port); status != mad.OK {
+			return v, status
+		}
+		v.isNew = true
+	case v.group == nil || r.Method() == mad.Set && !q.fits(b.describe(v.group)):
+		return v, mad.Invalid
+	}
+	var known bool
+	if v.was, known = b.joins[seat{v.group.MGID, v.port.GUID}]; !known {
+		v.was = v.group.Members[v.port.End]
+	}
+	allowed := v.was&q.Join == q.Join
+	if v.is = v.was &^ q.Join; r.Method() == mad.Set {
+		v.is, allowed = v.was|q.Join, b.admits(v.group, v.port)
+	}
+	// One port may enrol another, but not alter what that one may have chosen itself.
+	meddles := v.port.GUID != r.asker.GUID && !r.trusted && v.was != 0 && v.was != v.is
+	if !allowed || meddles {
+		return v, mad.Invalid
+	}
+	return v, mad.OK
+}
+
+// admits says whether a port is in a group's partition, and can take its packets at their size and rate.
+func (a *Administrator) admits(group *projector.Group, p *port) bool {
+	needed := capacity{group.MTU, rates[group.Rate]}
+	return p.in(group.Key) && needed.and(a.capacity(p)) == needed
+}
+
+// create returns the group that a first join describes. What it leaves open is the most that its port can take.
+func (b *batch) create(q *memberQuery, founder *port) (*projector.Group, mad.Status) {
+	name := q.Group.MGID()
+	limits, possible := q.narrow(b.capacity(founder).limits(q.Life))
+	switch {
+	case !q.Join.Holds():
+		return nil, mad.Invalid
+	case !q.Has(mad.ToCreate):
+		return nil, mad.TooFewComponents
+	case !possible || q.Partition.Number() == 0 || name != events.MGID{} && !b.mayName(q):
+		return nil, mad.Invalid
+	case len(b.State.Multicast.Groups)+len(b.created) >= b.State.GroupRoom():
+		return nil, mad.NoResources
+	case name == events.MGID{}:
+		name = b.inventName(q)
+	}
+	return &projector.Group{Group: events.Group{
+		MGID: name, Key: q.Partition, QKey: q.QKey, MTU: limits.MTU.Bytes(), Rate: limits.Rate, Life: limits.Life,
+		Level: q.Level, TrafficClass: q.TrafficClass, FlowLabel: q.FlowLabel, HopLimit: q.HopLimit,
+	}}, mad.OK
+}
+
+// The second pair of bytes in a group's name says what it is for.
+const (
+	forIPv4, forIPv6 = 0x401b, 0x601b
+	invented         = 0xa01b
+	linkLocal        = 2 // a scope
+)
+
+// mayName says whether a host may create a group of this name. One of IPoIB must agree with its broadcast group.
+func (b *batch) mayName(q *memberQuery) bool {
+	name := q.Group.MGID()
+	switch purpose := binary.BigEndian.Uint16(name[2:]); {
+	case !q.Group.IsGroup():
+		return false
+	case purpose == forIPv4 || purpose == forIPv6:
+		broadcast := events.MGID{0xff, 0x10 | scopeOf(name), 0x40, 0x1b, name[4], name[5], 12: 0xff, 0xff, 0xff, 0xff}
+		return name == broadcast || b.group(broadcast) != nil && q.agrees(b.describe(b.group(broadcast)))
+	default:
+		const reservedFlags = 0xe0
+		return name[1]&reservedFlags == 0 && (purpose != invented || scopeOf(name) != linkLocal)
+	}
+}
+
+// inventName makes one from the subnet's prefix and the place in the log, so that none comes twice.
+func (b *batch) inventName(q *memberQuery) events.MGID {
+	scope := uint64(linkLocal)
+	if q.Has(mad.MemberScope) {
+		scope = uint64(q.Scope)
+	}
+	name := mad.GID{Prefix: (0xff10|scope)<<48 | invented<<32 | b.Prefix>>32, GUID: events.GUID(b.State.Seq)<<16 + events.GUID(len(b.created))}
+	for b.group(name.MGID()) != nil {
+		name.GUID++
+	}
+	return name.MGID()
+}
+
+func (b *batch) record(v verdict) {
+	name := v.group.MGID
+	if v.isNew {
+		b.created[name], b.event.Created = v.group, append(b.event.Created, v.group.Group)
+	}
+	if v.is != v.was {
+		b.joins[seat{name, v.port.GUID}] = v.is
+		b.event.Changes = append(b.event.Changes, events.Membership{MGID: name, End: v.port.End, Join: v.is})
+	}
+	if v.was.Holds() && !v.is.Holds() && !v.group.Configured {
+		b.deserted[name] = true
+	}
+}

@@ -1,0 +1,95 @@
+package sa
+
+import (
+	"slices"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/hwbridge/mad"
+)
+
+const mostSubscriptions = 32 // of one port
+
+// A subscription is a wish for notices. It is not in the log: a new master tells hosts to register again.
+type subscription struct {
+	mad.InformInfo
+	port    events.GUID
+	address mad.Address
+	trusted bool
+	ended   bool
+}
+
+func (a *Administrator) subscribe(r *request) {
+	record, _ := r.Query()
+	asked := mad.DecodeInformInfo(record)
+	s := &subscription{InformInfo: asked, port: r.asker.GUID, address: r.Peer, trusted: r.trusted}
+	s.Subscribe, s.QueuePair, s.Patience = 1, r.Peer.QueuePair, 0
+	own := a.byPort[s.port]
+	at := slices.IndexFunc(own, func(other *subscription) bool { return other.InformInfo == s.InformInfo })
+	switch {
+	case asked.Subscribe > 1 || asked.Subscribe == 0 && at < 0 || !reported(asked):
+		a.answer(r, mad.Invalid)
+		return
+	case asked.Subscribe == 0:
+		own[at].ended, a.byPort[s.port] = true, slices.Delete(own, at, at+1)
+		a.subscriptions = nil
+	case at >= 0:
+		own[at].address, own[at].trusted = s.address, s.trusted
+	case asked.About != mad.GID{} && !asked.About.IsGroup() && !r.sees(a.byGUID[asked.About.GUID]):
+		a.answer(r, mad.Invalid)
+		return
+	case len(own) == mostSubscriptions:
+		a.answer(r, mad.NoResources)
+		return
+	default:
+		if a.byPort == nil {
+			a.byPort, a.known = map[events.GUID][]*subscription{}, a.census()
+		}
+		a.byPort[s.port], a.subscriptions = append(own, s), nil
+	}
+	a.answer(r, mad.OK, asked.Encode())
+}
+
+// reported says whether a subscription could ever be told anything.
+func reported(asked mad.InformInfo) bool {
+	return asked.Generic == 1 && (asked.Number == mad.AnyTrap || mad.PortCame <= asked.Number && asked.Number <= mad.GroupDeleted || relayed(asked.Number))
+}
+
+// relayed says whether a device's trap goes on to subscribers. Those about wrong keys do not, since they quote one.
+func relayed(number events.TrapNumber) bool {
+	return events.TrapLinkState <= number && number <= events.TrapSystemImage
+}
+
+// subscribed lists all subscriptions, in a slice that never changes.
+func (a *Administrator) subscribed() []*subscription {
+	if a.subscriptions == nil {
+		for _, p := range a.ports {
+			a.subscriptions = append(a.subscriptions, a.byPort[p.GUID]...)
+		}
+	}
+	return a.subscriptions
+}
+
+func (a *Administrator) searchSubscriptions(r *request) mad.Status {
+	pattern := r.Pattern(0)
+	r.search = among(a.subscribed(), func(s *subscription) {
+		info := s.InformInfo
+		if !r.trusted {
+			info.QueuePair = 0
+		}
+		if p := a.byGUID[s.port]; r.sees(p) {
+			r.addIf(pattern, mad.InformRecord(a.gid(p), info))
+		}
+	})
+	return mad.OK
+}
+
+// wants says whether a notice is of the kind and the source that were subscribed to.
+func (s *subscription) wants(n *notice) bool {
+	covers := func(lid events.LID) bool { return s.FirstLID <= lid && lid <= max(s.FirstLID, s.LastLID) }
+	source := s.FirstLID == mad.AnyLID || covers(n.IssuerLID) || n.port != nil && covers(n.port.LID)
+	if s.About != (mad.GID{}) {
+		source = s.About == n.Issuer || s.About == n.Subject
+	}
+	return source && !s.ended && (s.Number == mad.AnyTrap || s.Number == n.Number) &&
+		(s.Type == mad.AnyType || s.Type == uint16(n.Type)) && (s.Producer == mad.AnyProducer || s.Producer == n.Producer)
+}
