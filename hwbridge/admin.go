@@ -1,6 +1,8 @@
 package hwbridge
 
 import (
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/fabricctl/fabricctl/events"
@@ -28,7 +30,6 @@ func (b *Bridge) takeQuery(packet *mad.Packet) bool {
 // administer answers queries that have waited.
 func (b *Bridge) administer() (more bool, err error) {
 	if !b.rules() {
-		b.admin = administration{} // hosts turn to the new master
 		return false, nil
 	}
 	answering := b.answerSome()
@@ -61,7 +62,16 @@ func (b asRead) PortInfo(end events.End) (mad.PortInfo, bool) {
 	return mad.PortInfo{}, false
 }
 
-func (b asRead) Managers() []mad.SMInfo { return []mad.SMInfo{b.smInfo()} }
+func (b asRead) Managers() []mad.SMInfo {
+	managers := []mad.SMInfo{b.smInfo()}
+	for _, end := range slices.SortedFunc(maps.Keys(b.view.managers), events.End.Compare) {
+		if other := b.heard[b.view.managers[end].guid].SMInfo; other.GUID != 0 {
+			other.Key = 0 // it is not ours to tell
+			managers = append(managers, other)
+		}
+	}
+	return managers
+}
 
 func (b asRead) Send(packet *mad.Packet, patience time.Duration) {
 	_ = b.Transport.Send(packet, patience) // the host asks again; a dead port shows in our own requests

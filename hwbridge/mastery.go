@@ -32,7 +32,9 @@ type mastery struct {
 func (b *Bridge) rules() bool { return b.role == mad.Master }
 
 func (b *Bridge) become(role mad.ManagerState) {
-	b.role = role
+	if b.role = role; !b.rules() {
+		b.admin = administration{} // hosts turn to the new master
+	}
 	b.Gauges.role.Store(uint32(role))
 }
 

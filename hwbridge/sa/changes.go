@@ -64,12 +64,9 @@ func (a *Administrator) Grant(publish func(*events.Memberships) error) (more boo
 		return false, nil
 	}
 	a.refresh()
-	b := &batch{Administrator: a, created: map[events.MGID]*projector.Group{}, joins: map[seat]events.Join{}, deserted: map[events.MGID]bool{}}
+	b := &batch{Administrator: a, created: map[events.MGID]*projector.Group{}, joins: map[seat]events.Join{}}
 	var granted []*change
 	for n := 0; n < mostChanges && len(a.ungranted) > 0; n++ {
-		if next := a.ungranted[0]; next.Method() == mad.Set && b.deserted[next.seat().group] {
-			break // only the fold knows whether that group is still there
-		}
 		c := a.ungranted.pop()
 		var status mad.Status
 		if c.verdict, status = b.judge(c.request, c.query); status != mad.OK {

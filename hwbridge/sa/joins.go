@@ -12,10 +12,9 @@ import (
 // A batch judges joins and leaves by the log and by those that it has granted already.
 type batch struct {
 	*Administrator
-	event    events.Memberships
-	created  map[events.MGID]*projector.Group
-	joins    map[seat]events.Join
-	deserted map[events.MGID]bool // a port that kept the group alive has left it
+	event   events.Memberships
+	created map[events.MGID]*projector.Group
+	joins   map[seat]events.Join
 }
 
 // A seat is a port's place in a group.
@@ -140,8 +139,5 @@ func (b *batch) record(v verdict) {
 	if v.is != v.was {
 		b.joins[seat{name, v.port.GUID}] = v.is
 		b.event.Changes = append(b.event.Changes, events.Membership{MGID: name, End: v.port.End, Join: v.is})
-	}
-	if v.was.Holds() && !v.is.Holds() && !v.group.Configured {
-		b.deserted[name] = true
 	}
 }

@@ -2,6 +2,7 @@ package sa
 
 import (
 	"testing"
+	"time"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/hwbridge/mad"
@@ -33,10 +34,21 @@ func chain() (state *projector.State, from, to mad.GID) {
 	return state, gid("host0"), gid("host1")
 }
 
+// outbox is devices of which nothing is known, and what was sent to them.
+type outbox []mad.Packet
+
+func (*outbox) PortInfo(events.End) (mad.PortInfo, bool)   { return mad.PortInfo{Key: portKey}, true }
+func (*outbox) Managers() []mad.SMInfo                     { return nil }
+func (o *outbox) Send(packet *mad.Packet, _ time.Duration) { *o = append(*o, *packet) }
+
+const portKey = 0x6d5f6b65795f5f21
+
 func ask(state *projector.State, method mad.Method, record mad.PathRecord, components mad.Components) *mad.Packet {
-	packet := &mad.Packet{MAD: mad.NewQuery(method, mad.AttrPathRecord, record.Encode(), components)}
-	new(Administrator).Answer(state, mad.SubnetPrefix, packet)
-	return packet
+	var a Administrator
+	var sent outbox
+	a.Take(&mad.Packet{MAD: mad.NewQuery(method, mad.AttrPathRecord, record.Encode(), components), Peer: mad.Address{LID: 1}}, time.Time{})
+	a.Turn(Sources{State: state, Prefix: mad.SubnetPrefix, Devices: &sent})
+	return &sent[0]
 }
 
 func TestAPathHasTheLevelAndTheNarrowestLink(t *testing.T) {
@@ -48,21 +60,21 @@ func TestAPathHasTheLevelAndTheNarrowestLink(t *testing.T) {
 		by     mad.Components
 		status mad.Status
 		mtu    mad.MTU
-		rate   mad.RateCode
+		rate   events.RateCode
 	}{
 		{"as IPoIB asks", mad.PathRecord{Partition: 0x7fff}, mad.ByPartition, mad.OK, 4, rate100},
 		{"another partition", mad.PathRecord{Partition: 0x8001}, mad.ByPartition, mad.NoRecords, 0, 0},
 		{"another level", mad.PathRecord{Level: 1}, mad.ByLevel, mad.NoRecords, 0, 0},
-		{"a smaller MTU", mad.PathRecord{MTUSelector: mad.Below, MTU: 4}, mad.ByMTU, mad.OK, 3, rate100},
-		{"too large an MTU", mad.PathRecord{MTUSelector: mad.Exactly, MTU: 5}, mad.ByMTU, mad.NoRecords, 0, 0},
-		{"a lower rate", mad.PathRecord{RateSelector: mad.Exactly, Rate: rate40}, mad.ByRate, mad.OK, 4, rate40},
-		{"too high a rate", mad.PathRecord{RateSelector: mad.Above, Rate: rate200}, mad.ByRate, mad.NoRecords, 0, 0},
+		{"a smaller MTU", mad.PathRecord{Limits: mad.Limits{MTUSelector: mad.Below, MTU: 4}}, mad.ByMTU, mad.OK, 3, rate100},
+		{"too large an MTU", mad.PathRecord{Limits: mad.Limits{MTUSelector: mad.Exactly, MTU: 5}}, mad.ByMTU, mad.NoRecords, 0, 0},
+		{"a lower rate", mad.PathRecord{Limits: mad.Limits{RateSelector: mad.Exactly, Rate: rate40}}, mad.ByRate, mad.OK, 4, rate40},
+		{"too high a rate", mad.PathRecord{Limits: mad.Limits{RateSelector: mad.Above, Rate: rate200}}, mad.ByRate, mad.NoRecords, 0, 0},
 	} {
 		c.query.From, c.query.To = from, to
 		answer := ask(state, mad.Get, c.query, mad.ByFromGID|mad.ByToGID|c.by)
 		data, _ := answer.Query()
 		got := mad.DecodePathRecord(data)
-		if answer.Status() != c.status || got.MTU != c.mtu || got.Rate != c.rate || c.status == mad.OK && (got.Level != 3 || got.ToLID != 2) {
+		if answer.Status() != c.status || c.status == mad.OK && (got.MTU != c.mtu || got.Rate != c.rate || got.Level != 3 || got.ToLID != 2) {
 			t.Errorf("%s: status %#x, %+v", c.name, uint16(answer.Status()), got)
 		}
 	}

@@ -7,8 +7,8 @@ import (
 
 // hosts is what the fabric's hosts have asked the subnet administrator, and been told.
 type hosts struct {
-	asked mad.Transaction
-	heard map[*port][]mad.Packet
+	asked            mad.Transaction
+	answers, reports map[events.End][]mad.Packet
 }
 
 // Ask has an end port send a request to its manager, and says whether that arrived: it follows the tables.
@@ -27,21 +27,36 @@ func (f *Fabric) Ask(from events.End, request mad.MAD) bool {
 	return true
 }
 
-// Heard returns the answers and reports that have reached a port since the last call. To answer a report, Ask.
-func (f *Fabric) Heard(at events.End) []mad.Packet {
+// NextAnswer takes the oldest answer that has reached a port, or returns nil.
+func (f *Fabric) NextAnswer(at events.End) *mad.Packet {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	heard := f.heard[f.port(at)]
-	delete(f.heard, f.port(at))
-	return heard
+	waiting := f.answers[at]
+	if len(waiting) == 0 {
+		return nil
+	}
+	f.answers[at] = waiting[1:]
+	return &waiting[0]
+}
+
+// Reports takes those that have reached a port. The port answers one by Ask.
+func (f *Fabric) Reports(at events.End) []mad.Packet {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	defer delete(f.reports, at)
+	return f.reports[at]
 }
 
 // tell carries the administrator's packet to a host, if the tables lead there.
 func (f *Fabric) tell(packet *mad.Packet) {
-	if f.heard == nil {
-		f.heard = map[*port][]mad.Packet{}
+	if f.answers == nil {
+		f.answers, f.reports = map[events.End][]mad.Packet{}, map[events.End][]mad.Packet{}
+	}
+	heard := f.reports
+	if packet.IsAnswer() {
+		heard = f.answers
 	}
 	if p := f.forward(f.origin, packet.Peer.LID); p != nil {
-		f.heard[p] = append(f.heard[p], *packet)
+		heard[p.spec.End] = append(heard[p.spec.End], *packet)
 	}
 }
