@@ -30,8 +30,8 @@ func (a *Administrator) subscribe(r *request) {
 		a.answer(r, mad.Invalid)
 		return
 	case asked.Subscribe == 0:
-		own[at].ended, a.byPort[s.port] = true, slices.Delete(own, at, at+1)
-		a.subscriptions = nil
+		own[at].ended = true
+		a.byPort[s.port], a.subscriptions = slices.Delete(own, at, at+1), nil
 	case at >= 0:
 		own[at].address, own[at].trusted = s.address, s.trusted
 	case asked.About != mad.GID{} && !asked.About.IsGroup() && !r.sees(a.byGUID[asked.About.GUID]):
