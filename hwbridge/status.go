@@ -35,6 +35,10 @@ func (p *port) agreed() (mad.MTU, mad.LaneCode) {
 	if p.info.State > mad.Init {
 		return p.info.MTU, p.info.Lanes
 	}
+	return p.utmost()
+}
+
+func (p *port) utmost() (mad.MTU, mad.LaneCode) {
 	return min(p.info.MTUCap, p.peer.info.MTUCap), max(1, min(p.info.LaneCap, p.peer.info.LaneCap))
 }
 

@@ -60,7 +60,7 @@ func (s *story) partitions(verb string, args []string) bool {
 	case "always":
 		s.always(args[0])
 	default:
-		return false
+		return s.preflight(verb, args)
 	}
 	return true
 }

@@ -73,6 +73,7 @@ type PortInfo struct {
 	LocalPort    events.Port
 	Timeout      uint8 // the subnet's
 	Reregister   bool
+	Virtualizes  bool // it can have virtual ports
 
 	Key        Key    // that a Set must show; 0 leaves the port open
 	KeyLease   uint16 // seconds after a wrong key until the port opens, unless the right one comes
@@ -131,6 +132,7 @@ func (p *PortInfo) layout(c codec) {
 	flag(c, 408, &p.Reregister)
 	bits(c, 411, 5, &p.Timeout)
 	bits(c, 424, 8, &p.ErrorLimits)
+	flag(c, 493, &p.Virtualizes)
 	bits(c, 496, 4, &p.extended)
 	bits(c, 500, 4, &p.extendedSupported)
 	bits(c, 507, 5, &p.extendedEnabled)

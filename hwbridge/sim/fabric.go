@@ -36,6 +36,7 @@ type node struct {
 	info  mad.SwitchInfo
 	table fabric.Table // the blocks up to the highest that was written
 	groupTable
+	vendorFeatures
 }
 
 type port struct {

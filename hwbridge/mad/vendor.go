@@ -1,0 +1,50 @@
+package mad
+
+// Nvidia is the vendor of the devices that know the attributes in this file. Its tool ibdiagnet reads them too.
+const Nvidia = 0x0002c9
+
+// Attributes of Nvidia's own.
+const (
+	AttrAdaptiveInfo Attribute = 0xff20
+	AttrVirtualInfo  Attribute = 0xffb0
+)
+
+// AdaptiveInfo is a switch's AdaptiveRoutingInfo.
+type AdaptiveInfo struct{ Enabled bool }
+
+func (a *AdaptiveInfo) layout(c codec) { flag(c, 31, &a.Enabled) }
+
+// DecodeAdaptiveInfo reads the attribute.
+func DecodeAdaptiveInfo(data *Data) (a AdaptiveInfo) {
+	a.layout(codec{data: data})
+	return a
+}
+
+// Encode writes the attribute.
+func (a AdaptiveInfo) Encode() (data Data) {
+	a.layout(codec{&data, true})
+	return data
+}
+
+// VirtualInfo is the VirtualizationInfo of a port that Virtualizes.
+type VirtualInfo struct {
+	Top     uint16 // the highest index in use; 0 is the physical port's
+	Enabled bool   // by a manager
+}
+
+func (v *VirtualInfo) layout(c codec) {
+	bits(c, 16, 16, &v.Top)
+	flag(c, 32, &v.Enabled)
+}
+
+// DecodeVirtualInfo reads the attribute.
+func DecodeVirtualInfo(data *Data) (v VirtualInfo) {
+	v.layout(codec{data: data})
+	return v
+}
+
+// Encode writes the attribute.
+func (v VirtualInfo) Encode() (data Data) {
+	v.layout(codec{&data, true})
+	return data
+}
