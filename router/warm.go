@@ -69,7 +69,7 @@ func (w *warmth) touch(guid events.GUID) {
 // decideWarm returns the plan that decideCold would, or nil if it has no quick way to it.
 func (r *Router) decideWarm(w *warmth) *events.Plan {
 	s := r.state
-	if w == nil || s.Settled != w.basis || max(s.Configured, s.Redrained) > s.Settled || freshDue(s) {
+	if w == nil || s.Settled != w.basis || max(s.Started, s.Configured, s.Redrained) > s.Settled || freshDue(s) {
 		return nil
 	}
 	j := &job{state: s, Start: waves.Start{Held: w.held}}
