@@ -14,7 +14,10 @@ import (
 	"golang.org/x/text/transform"
 )
 
-const maxSize = 1 << 20
+const (
+	maxSize      = 1 << 20
+	mostSettings = 1000
+)
 
 // A setting is one `name = value`.
 type setting struct {
@@ -36,8 +39,11 @@ func readText(path string) ([]byte, error) {
 	if len(text) > maxSize {
 		return nil, fmt.Errorf("%s: it is larger than the limit of %d MiB", path, maxSize>>20)
 	}
-	return text, err
+	return []byte(plain.Replace(string(text))), err
 }
+
+// plain undoes what other systems and web pages do to text.
+var plain = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ")
 
 // parse uses TOML's parser and not its decoder, which forgets lines.
 func (f *File) parse(text []byte) (found []setting, err error) {
@@ -63,8 +69,6 @@ func (f *File) parse(text []byte) (found []setting, err error) {
 	}
 	return found, parser.Error()
 }
-
-const mostSettings = 1000
 
 // flatten writes a value as on a command line, where commas part a list.
 func flatten(value *unstable.Node) string {
