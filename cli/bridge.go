@@ -15,6 +15,7 @@ type bridgeCommand struct {
 	Sweep    time.Duration `default:"10s" help:"Time between sweeps, which find what no trap told."`
 	Counters time.Duration `default:"1m" help:"Time between readings of every port's error counters. 0 turns them off."`
 	masteryFlags
+	loggerFlags
 }
 
 func (b *bridgeCommand) Run(c *call) error {
@@ -35,7 +36,7 @@ func (b *bridgeCommand) Run(c *call) error {
 		return err
 	}
 	defer source.close()
-	options, logger := b.bridgeOptions(keys), c.logger()
+	options, logger := b.bridgeOptions(keys), b.logger(c)
 	if options.State, err = source.state(projector.When{}); err != nil {
 		return err
 	}

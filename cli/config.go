@@ -16,49 +16,48 @@ import (
 // machineConfig describes the manager that this machine runs as a service.
 const machineConfig = "/etc/fabricctl/fabricctl.toml"
 
+// managers are the commands that take every setting for which they have a flag. Others take only the global ones.
+var managers = []string{"serve", "preflight", "bridge"}
+
 // displaces lists the settings that a flag overrides beside its own, since they would contradict it.
 var displaces = map[string][]string{
-	"umad":   {"sim", "roce", "topology"},
-	"sim":    {"umad", "roce", "port"},
-	"roce":   {"umad", "sim", "port", "topology"},
-	"listen": {"nats"},
-	"nats":   {"listen"},
+	"umad":      {"sim", "roce", "no-bridge", "topology"},
+	"sim":       {"umad", "roce", "no-bridge", "port", "observe"},
+	"roce":      {"umad", "sim", "no-bridge", "port", "observe", "topology"},
+	"no-bridge": {"umad", "sim", "roce", "port", "topology"},
+	"listen":    {"nats"},
+	"nats":      {"listen"},
 }
 
 // BeforeResolve lets the configuration file give what the command line and the environment did not.
 func (root *commands) BeforeResolve(line *kong.Context) (err error) {
-	given := givenValues(line)
+	given, command, all := givenValues(line), line.Selected(), line.Model.Children
 	path := configPath(given)
-	if path == "" || line.Selected() == nil {
+	if path == "" || command == nil {
 		return nil
 	}
-	commands := line.Model.Children
-	serve := commands[slices.IndexFunc(commands, func(n *kong.Node) bool { return n.Name == "serve" })]
+	serve := all[slices.IndexFunc(all, func(n *kong.Node) bool { return n.Name == "serve" })]
 	file, err := settings.Load(path, line.Model.Node, serve)
 	if err != nil {
 		return badConfig{err}
 	}
-	command := line.Selected()
-	takesAll := command == serve || command.Name == "preflight"
-	if given["sim"] == "true" && file.Value("umad") == "true" && file.Value("data") != "" && given["data"] == "" {
-		return badConfig{fmt.Errorf("%s names the data directory of a real fabric: give --sim its own --data", path)}
-	}
-	if data := given["data"]; command != serve && data != "" && file.Value("data") != "" && kong.ExpandPath(data) != file.Value("data") {
-		file.Drop("nats", "fabric") // another directory holds another log
-	}
-	for name := range given {
-		file.Drop(name)
-		file.Drop(displaces[name]...)
-	}
-	root.file, root.Serve.Topology = file, file.Value("topology") // Kong resolves only flags
-	line.AddResolver(kong.ResolverFunc(func(_ *kong.Context, parent *kong.Path, flag *kong.Flag) (any, error) {
-		value := file.Value(flag.Name)
-		// To Kong, a choice that is false has been made too.
-		if value == "" || parent.App == nil && !takesAll || value == "false" && len(flag.Xor) > 0 {
-			return nil, nil
+	manages := command.Parent == line.Model.Node && slices.Contains(managers, command.Name)
+	if data := file.Value("data"); data != "" {
+		elsewhere := given["data"] != "" && kong.ExpandPath(given["data"]) != data
+		if elsewhere && !manages {
+			return nil // another directory holds another log, with a server and keys of its own
 		}
-		return value, nil
-	}))
+		if command == serve && given["sim"] == "true" && given["data"] == "" && (file.Value("umad") == "true" || file.Value("no-bridge") == "true") {
+			return badConfig{fmt.Errorf("%s names the data directory of a real fabric: give --sim its own --data", path)}
+		}
+	}
+	for name, value := range given {
+		if file.Drop(name); value != "false" {
+			file.Drop(displaces[name]...)
+		}
+	}
+	root.file = file
+	file.Apply(line, manages)
 	return nil
 }
 

@@ -5,7 +5,7 @@ import (
 	"log/slog"
 )
 
-// loggerFlags say what serve writes to standard error.
+// loggerFlags say what a server writes to standard error.
 type loggerFlags struct {
 	LogFormat string `enum:"text,json" default:"text" help:"The form of log lines: ${enum}."`
 	LogLevel  string `enum:"debug,info,warn,error" default:"info" help:"The least level of log lines: ${enum}. SUBNET UP is always logged."`

@@ -36,7 +36,7 @@ func (m *manager) monitor(ctx context.Context) error {
 		Version: version(), Observes: m.flags.Observe, Projection: m.projection,
 		LogSize: m.events.Size, LogTrouble: m.logTrouble, Now: time.Now,
 	}
-	if !m.flags.RoCE {
+	if m.flags.Umad || m.flags.Sim {
 		watched.Bridge = &m.gauges
 	}
 	m.logger.Info(monitoring, "url", "http://"+m.probes.Addr().String())

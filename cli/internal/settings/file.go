@@ -58,6 +58,23 @@ func (f *File) Drop(names ...string) {
 	}
 }
 
+// Apply gives a command line its global settings, and if asked those of its command too.
+func (f *File) Apply(line *kong.Context, ofCommand bool) {
+	for _, argument := range line.Selected().Positional { // Kong resolves only flags
+		if value := f.Value(argument.Name); ofCommand && value != "" {
+			argument.Target.SetString(value)
+		}
+	}
+	line.AddResolver(kong.ResolverFunc(func(_ *kong.Context, parent *kong.Path, flag *kong.Flag) (any, error) {
+		value := f.Value(flag.Name)
+		// To Kong, a choice that is false has been made too.
+		if value == "" || parent.App == nil && !ofCommand || value == "false" && len(flag.Xor) > 0 {
+			return nil, nil
+		}
+		return value, nil
+	}))
+}
+
 // Explain adds to an error where the flags and files that it names were set. A nil File adds nothing.
 func (f *File) Explain(err error) error {
 	if f == nil {

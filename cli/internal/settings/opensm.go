@@ -11,11 +11,12 @@ const lacking = "we lack this"
 // openSM is what to say of its options, by their names. A name that ends in * stands for a family.
 var openSM = []struct{ names, advice string }{
 	{"guid", `use port, with the adapter's name`},
-	{"m_key sm_key sa_key m_key_lease_period m_key_protection_level", "put it in a file of its own, and name that with keys"},
+	{"m_key sm_key sa_key m_key_lease_period m_key_protection_level", "use keys, with the name of a file that has it, such as opensm.conf"},
 	{"sweep_interval", `use sweep, with a unit, as in "10s"`},
 	{"max_wire_smps", "use window"},
 	{"sm_priority", "use priority"},
 	{"sm_inactive", "use observe"},
+	{"sminfo_polling_timeout polling_retry_number", "use patience, which is about their product"},
 	{"lmc", "use lmc"},
 	{"routing_engine", "use engine"},
 	{"root_guid_file", "use roots"},
@@ -43,8 +44,8 @@ var openSM = []struct{ names, advice string }{
 	{`m_key_lookup m_key_per_port max_wire_smps2 max_smps_timeout transaction_timeout transaction_retries
 	long_transaction_timeout max_msg_fifo_timeout lmc_esp0 force_link_* fdr10 reassign_lids ignore_other_sm single_thread
 	disable_multicast subnet_timeout packet_life_time vl_stall_count leaf_vl_stall_count head_of_queue_lifetime
-	leaf_head_of_queue_lifetime local_phy_errors_threshold overrun_errors_threshold use_mfttop sminfo_polling_timeout
-	polling_retry_number force_heavy_sweep port_prof_ignore_file hop_weights_file dimn_ports_file port_search_ordering_file
+	leaf_head_of_queue_lifetime local_phy_errors_threshold overrun_errors_threshold use_mfttop
+	force_heavy_sweep port_prof_ignore_file hop_weights_file dimn_ports_file port_search_ordering_file
 	port_profile_switch_nodes avoid_throttled_links connect_roots no_partition_enforcement part_enforce allow_both_pkeys
 	keep_pkey_indexes lid_matrix_dump_file lfts_file port_shifting scatter_ports max_reverse_hops ids_guid_file
 	guid_routing_order_* torus_config do_mesh_analysis exit_on_fatal drop_event_subscriptions
