@@ -86,3 +86,6 @@ type Routing struct {
 	Renewed Seq `json:"renewed,omitzero"`
 	Grown   Seq `json:"grown,omitzero"`
 }
+
+// MapsLanes says whether any traffic needs a lane other than the first.
+func (r Routing) MapsLanes() bool { return r.Lanes > 1 || r.GroupLevel != 0 }

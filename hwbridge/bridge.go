@@ -67,7 +67,6 @@ type Bridge struct {
 	traps    trapQueue
 	strikes  strikes
 	admin    administration
-	grafts   grafts
 	counters counters
 	requests []events.Event // of operators
 	watch    watch

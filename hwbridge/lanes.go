@@ -11,15 +11,17 @@ const laneWeight = 64
 // setLanes makes level n travel on lane n, gives the lanes equal turns, and tells each end port on which level
 // to reach the manager.
 func (w *wave) setLanes() error {
-	unmapped := w.ports(func(p *port) bool { return p.peer != nil && !p.mapped && w.State.Routing.Lanes > 1 })
+	unmapped := w.ports(func(p *port) bool { return p.peer != nil && !p.mapped && w.State.Routing.MapsLanes() })
 	if err := each(w.exchange, unmapped, w.mapLanes); err != nil || len(w.failed) > 0 {
 		return err
 	}
 	level := func(p *port) events.Level { return w.State.PlannedLevel(p.end(), w.view.origin.end()) }
-	mistaken := w.ports(func(p *port) bool { return p.hasAddress() && p.info.ManagerLevel != level(p) })
+	moved := w.State.Routing.GroupLevel != w.State.Multicast.Level // hosts learn multicast's level only as they join
+	rejoins := func(p *port) bool { return moved && p.canReregister() && p.info.State == mad.Active }
+	mistaken := w.ports(func(p *port) bool { return p.hasAddress() && (p.info.ManagerLevel != level(p) || rejoins(p)) })
 	return w.setPorts(mistaken, func(p *port) mad.PortInfo {
 		want := p.info.AsIs()
-		want.ManagerLevel = level(p)
+		want.ManagerLevel, want.Reregister = level(p), rejoins(p)
 		return want
 	})
 }

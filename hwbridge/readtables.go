@@ -1,6 +1,7 @@
 package hwbridge
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/fabricctl/fabricctl/events"
@@ -23,8 +24,8 @@ func (s *survey) readTable(d *device, done func()) {
 	var next func()
 	next = func() {
 		if entries := d.entries(); len(table) >= entries {
-			s.tables[d.GUID], s.mark(d).unread = s.State.Tables[d.GUID].Diff(table[:entries]), false
-			done()
+			s.tables[d.GUID] = s.State.Tables[d.GUID].Diff(table[:entries])
+			s.readBranches(d, done)
 			return
 		}
 		s.exchange.get(d.path, mad.AttrTableBlock, mad.Modifier(len(table)/events.BlockSize), func(data *mad.Data, err error) {
@@ -48,4 +49,60 @@ func (d *device) entries() int {
 		return 0
 	}
 	return min(int(min(d.info.Top, events.MaxLID))+1, int(d.info.Capacity))
+}
+
+// readBranches finds what a switch's multicast table really holds. One that has had neither routes nor branches
+// since it was powered on holds nothing, which spares a new fabric the reading.
+func (s *survey) readBranches(d *device, done func()) {
+	held := map[events.MLID]events.PortMask{}
+	for mlid, tree := range s.State.Multicast.Trees {
+		if ports, ok := tree[d.GUID]; ok {
+			held[mlid] = ports
+		}
+	}
+	entries, found := d.groupEntries(), map[events.MLID]events.PortMask{}
+	if d.info.Top == 0 && len(held) == 0 && !d.branched {
+		entries = 0
+	}
+	var block mad.GroupBlock
+	var read func(mad.GroupPlace)
+	read = func(place mad.GroupPlace) {
+		if place.Block*mad.GroupBlockSize >= entries {
+			s.branches[d.GUID], s.mark(d).unread, d.branched = differences(d, held, found), false, len(found) > 0
+			done()
+			return
+		}
+		s.exchange.get(d.path, mad.AttrGroupBlock, place.Modifier(), func(data *mad.Data, err error) {
+			switch {
+			case err == errSilent:
+				s.miss(d)
+				done()
+				return
+			case err != nil: // its table ends sooner than it says
+				entries, data = 0, new(mad.Data)
+			}
+			if block.Decode(place.Position, data); place.Position+1 < mad.Positions(d.PortCount) {
+				read(mad.GroupPlace{Block: place.Block, Position: place.Position + 1})
+				return
+			}
+			for i, ports := range block {
+				if !ports.Empty() && int(place.MLID(i)-events.FirstMLID) < entries {
+					found[place.MLID(i)] = ports.And(d.allPorts())
+				}
+			}
+			read(mad.GroupPlace{Block: place.Block + 1})
+		})
+	}
+	read(mad.GroupPlace{})
+}
+
+func differences(d *device, held, found map[events.MLID]events.PortMask) (branches []events.Branch) {
+	either := maps.Clone(held)
+	maps.Copy(either, found)
+	for _, mlid := range slices.Sorted(maps.Keys(either)) {
+		if held[mlid] != found[mlid] {
+			branches = append(branches, events.Branch{Switch: d.GUID, MLID: mlid, Ports: found[mlid]})
+		}
+	}
+	return branches
 }

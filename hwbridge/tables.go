@@ -104,7 +104,7 @@ func (t *tableWrite) raiseTop() {
 		return
 	}
 	want := t.device.info
-	want.Top, want.Lifetime, want.Changed = t.top(), packetLife, false
+	want.Top, want.GroupTop, want.Lifetime, want.Changed = t.top(), t.device.firstGroupTop(), packetLife, false
 	t.exchange.set(t.device.path, mad.AttrSwitchInfo, 0, want.Encode(), func(_ *mad.Data, err error) {
 		if err != nil {
 			t.fail(err)

@@ -33,6 +33,8 @@ type device struct {
 	reached bool
 	path    mad.Path
 	entry   *port // by which path arrives; nil on the manager's own switch
+
+	branched bool // its multicast table may hold something
 }
 
 type port struct {

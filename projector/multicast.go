@@ -162,7 +162,7 @@ func (m *Multicast) address(mlids []events.GroupMLID) {
 
 // GroupLevel returns the service level that a group's members are told to use.
 func (s *State) GroupLevel(group *Group) events.Level {
-	if s.Routing.Engine == events.LASH {
+	if s.Multicast.Level != 0 || s.Routing.Engine == events.LASH {
 		return s.Multicast.Level
 	}
 	return group.Level

@@ -29,6 +29,10 @@ func (r *Router) assemble(j *job, d *draft, schedule waves.Schedule) *events.Pla
 			}
 		}
 	}
+	if j.hushes(d) {
+		step(events.HushMulticast, true)
+		plan.Notes = append(plan.Notes, "multicast between switches stops until it has new trees, since the old ones could deadlock")
+	}
 	step(events.Address, j.address)
 	written := 0
 	if lanes := d.relevelling; lanes != nil {
@@ -38,12 +42,12 @@ func (r *Router) assemble(j *job, d *draft, schedule waves.Schedule) *events.Pla
 		written = lanes.at
 		write(schedule.Waves[:written])
 		// The log does not hold the devices' lane tables, so the bridge is always asked to see to them.
-		step(events.SetLanes, plan.NewLevels || d.routing.Lanes > 1)
+		step(events.SetLanes, plan.NewLevels || d.routing.MapsLanes() || j.state.Multicast.Level != 0)
 	}
 	write(schedule.Waves[written:schedule.Activate])
 	step(events.Activate, j.activate)
 	write(schedule.Waves[schedule.Activate:])
-	if d.rule != nil && len(j.state.Levels) > 0 {
+	if d.rule != nil && (len(j.state.Levels) > 0 || j.state.Multicast.Level != 0) {
 		plan.NewLevels = true // none: these tables are safe on any lane, but only now that they are whole
 		step(events.SetLanes, true)
 	}

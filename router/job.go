@@ -20,6 +20,7 @@ type job struct {
 	address, activate bool // the plan needs these steps
 	running           bool // some host may have open connections
 	keepOrder         bool // fresh routes may not change the order of the switches, which can cost a pause
+	hush              bool // the latest proof holds only without the multicast trees
 	oneSided          bool // some cable is reported by one of its ends only, and is left out
 }
 

@@ -64,7 +64,14 @@ func (manyLanes) propose(j *job, plan lashPlanner) (*draft, error) {
 		ledger = lash.OneLane(j.Graph)
 	}
 	held, hush := j.withoutSilent()
-	change, err := plan(j.Start.Graph, j.Graph, held, ledger, j.laneBudget())
+	budget := j.laneBudget()
+	if was.Engine == events.LASH && j.state.Rebalance <= j.state.Settled {
+		budget = min(max(budget, was.Lanes), j.laneLimit()) // connections keep their levels
+	}
+	change, err := plan(j.Start.Graph, j.Graph, held, ledger, budget)
+	if err != nil && j.state.Config.Engine == events.LASH && budget < j.laneLimit() {
+		change, err = plan(j.Start.Graph, j.Graph, held, ledger, j.laneLimit()) // it was asked for, so multicast gives way
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +81,7 @@ func (manyLanes) propose(j *job, plan lashPlanner) (*draft, error) {
 	}
 	return &draft{relevelling: r, notes: append(j.relevelNotes(r.pairs), j.rebalanceNotes(change)...), routing: &events.Routing{
 		Engine: events.LASH, Why: was.Why, Lanes: max(1, change.Lanes), Lists: digest(j.state.Config), Renewed: was.Renewed,
-		Dormant: change.Ledger.Dormant, Spare: change.Ledger.Spare,
+		Dormant: change.Ledger.Dormant, Spare: change.Ledger.Spare, GroupLevel: j.groupLevel(max(1, change.Lanes)),
 	}}, nil
 }
 
@@ -116,18 +123,16 @@ func (j *job) rebalanceNotes(change *lash.Change) (notes []string) {
 	return notes
 }
 
-// laneBudget is the fewest lanes that any link has, or the configuration's limit if that is lower.
+// laneBudget is what routes may take and leave a lane to multicast.
 func (j *job) laneBudget() int {
+	return min(j.laneLimit(), cmp.Or(int(j.groupLevel(1)), j.laneLimit()))
+}
+
+// laneLimit is the fewest lanes that any link has, or the configuration's limit if that is lower.
+func (j *job) laneLimit() int {
 	const usual = 8 // for a topology file, which does not say
-	budget := j.state.Config.Lanes
-	for _, node := range j.state.Topology.Nodes {
-		for i := range node.Ports {
-			if lanes := int(node.Ports[i].Lanes); lanes > 0 && (budget == 0 || lanes < budget) {
-				budget = lanes
-			}
-		}
-	}
-	return cmp.Or(budget, usual)
+	asked, links := j.state.Config.Lanes, j.portLanes()
+	return min(cmp.Or(asked, links, usual), cmp.Or(links, asked, usual))
 }
 
 // withoutSilent returns the held tables less the entries that lead into silent ports, and the wave that drops those.
@@ -151,7 +156,11 @@ func (j *job) withoutSilent() (held fabric.Routes, wave fabric.Wave) {
 
 // prove passes the waves and the change of levels through a gate.
 func (r *relevelling) prove(j *job) error {
-	gate := verify.NewGate(j.Start.Graph, j.Graph.Routes(j.state.Tables), r.before)
+	_, err := j.beside(nil, r.before, r.pass)
+	return err
+}
+
+func (r *relevelling) pass(gate *verify.Gate) error {
 	if err := pass(gate, r.Waves[:r.at]); err != nil {
 		return err
 	}

@@ -14,13 +14,14 @@ func (r *Router) Next(now time.Time) (decision events.Body, cause events.Seq) {
 	if quarantine, cause := r.quarantine(now); quarantine != nil {
 		return quarantine, cause
 	}
-	if r.state.AwaitsPlan() {
+	// News ends the trees under way, so only what an operator asks for waits for them.
+	if r.state.AwaitsPlan() && !r.state.Multicast.Pending.Live() {
 		plan := r.Decide()
 		plan.MLIDs = newMLIDs(r.state)
 		return plan, r.state.Need()
 	}
-	if trees, cause := r.trees(); trees != nil {
-		return trees, cause
+	if trees := r.trees(now); trees != nil {
+		return trees, r.state.Seq
 	}
 	return nil, 0
 }

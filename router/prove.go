@@ -14,6 +14,11 @@ import (
 // The gate, unless it is nil, has the held tables already.
 func (r *Router) prove(j *job, d *draft, gate *verify.Gate) (*events.Plan, error) {
 	if d.checked {
+		if j.hush = false; len(j.state.Multicast.Trees) > 0 {
+			if _, err := j.beside(nil, realTraffic, (*verify.Gate).Safe); err != nil {
+				j.hush = true // entries for LIDs that have left make the loop, so the trees cannot be judged
+			}
+		}
 		return r.assemble(j, d, waves.Schedule{}), nil
 	}
 	if d.relevelling != nil {
@@ -26,14 +31,18 @@ func (r *Router) prove(j *job, d *draft, gate *verify.Gate) (*events.Plan, error
 	var refusal error
 	for schedule := range r.schedules(j, d) {
 		r.enter(PhaseVerify)
-		if gate == nil {
-			gate = verify.NewGate(j.Start.Graph, j.Graph.Routes(j.state.Tables), nil)
-		}
-		if err := pass(gate, schedule.Waves); err != nil {
-			gate, refusal = nil, err
+		var unsafe, err error
+		gate, err = j.beside(gate, nil, func(gate *verify.Gate) error {
+			if unsafe = pass(gate, schedule.Waves); unsafe != nil {
+				return unsafe
+			}
+			return gate.Complete()
+		})
+		if unsafe != nil {
+			gate, refusal = nil, unsafe
 			continue
 		}
-		if err := gate.Complete(); err != nil {
+		if err != nil {
 			return nil, err
 		}
 		if schedule.Stopped > 0 && j.mayEase() {

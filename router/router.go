@@ -33,6 +33,8 @@ type Router struct {
 	news  news
 	warm  *warmth // nil if the next plan must start from the state alone
 
+	forestry forestry
+
 	reviewed events.Seq // the plan after which quarantined cables were last found not to be needed
 }
 
@@ -50,6 +52,7 @@ func (r *Router) Apply(event events.Event) {
 			r.warm = nil
 		}
 	}
+	r.forestry.note(r.state, event)
 	r.state.Apply(event)
 	if _, ok := event.Body.(*events.Plan); ok && r.state.Plan.Seq == event.Seq {
 		r.news = news{}

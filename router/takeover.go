@@ -60,7 +60,7 @@ func recogniseLASH(j *job) *draft {
 		relevelling: &relevelling{before: fresh.Levels, after: fresh.Levels, rows: fresh.Ledger.Rows},
 		routing: &events.Routing{
 			Engine: events.LASH, Why: "its routes were found in place", Lanes: fresh.Lanes, Lists: digest(j.state.Config),
-			Dormant: fresh.Ledger.Dormant, Spare: fresh.Ledger.Spare,
+			Dormant: fresh.Ledger.Dormant, Spare: fresh.Ledger.Spare, GroupLevel: j.groupLevel(max(1, fresh.Lanes)),
 		},
 	}
 }

@@ -39,6 +39,7 @@ func TestSeeds(t *testing.T) {
 					w.ambushes[w.sent+1+random.IntN(150)] = w.someFailure(random)
 					w.someFailure(random)()
 					w.someRequest(random)
+					w.someMembership(random)
 					w.step(random.IntN(8))
 				}
 				w.run(time.Duration(random.IntN(12)) * time.Second)

@@ -56,6 +56,7 @@ type world struct {
 	injected  []mad.Packet
 	answer    mad.MAD // the manager's latest, to a management packet
 	repressed int
+	planted   bool // someone else has written multicast entries
 }
 
 func newWorld(t failer, cabling *fabric.Topology, engine events.Engine, seed uint64) *world {
@@ -122,6 +123,8 @@ func (w *world) decide() {
 	if decision, cause := w.router.Next(w.now); decision != nil {
 		if plan, ok := decision.(*events.Plan); ok {
 			fmt.Fprintln(&w.said, plan.Reason, plan.Notes)
+		} else if trees, ok := decision.(*events.Trees); ok && len(trees.Notes) > 0 {
+			fmt.Fprintln(&w.said, trees.Notes)
 		}
 		w.Append(w.now, cause, decision)
 	}

@@ -111,6 +111,9 @@ func (n *node) powerOn() {
 		if p.addressed() == p {
 			p.info.Capabilities |= mad.ExtendedSpeeds | mad.Reregistration | mad.LevelMapping
 		}
+		if n.IsSwitch() && i == 0 {
+			p.info.Capabilities |= mad.GroupTops
+		}
 	}
 	if own := &n.ports[0].info; n.Enhanced {
 		own.State = mad.Init
@@ -150,7 +153,7 @@ func (f *Fabric) Resume(topology *fabric.Topology, tables fabric.Tables) {
 		}
 		if held := tables[guid]; len(held) > 0 {
 			n.table = fabric.BlankTable(int(events.LID(len(held)-1).Block().First()) + events.BlockSize)
-			n.info.Top = events.LID(len(n.table) - 1)
+			n.info.Top, n.info.GroupTop = events.LID(len(n.table)-1), mad.NoGroups
 			copy(n.table, held)
 		}
 	}

@@ -1,12 +1,130 @@
 package sim
 
-import "github.com/fabricctl/fabricctl/hwbridge/mad"
+import (
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/hwbridge/mad"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+)
 
 const groupCapacity = 1024
 
 // groupTable is a switch's multicast table. The zero value is that of power-on.
-type groupTable struct{}
+type groupTable struct{ groupBlocks map[int]mad.GroupBlock }
 
 func (n *node) groupBlock(set bool, modifier mad.Modifier, data *mad.Data) mad.Status {
-	return mad.Unsupported
+	place := mad.DecodeGroupPlace(modifier)
+	if place.Block*mad.GroupBlockSize >= int(n.info.Groups) || place.Position >= mad.Positions(n.PortCount) {
+		return mad.BadValue
+	}
+	block := n.groupBlocks[place.Block]
+	if set {
+		block.Decode(place.Position, data)
+		for i, ports := range block {
+			for number := range ports.All() {
+				if number > n.PortCount || int(place.MLID(i)-events.FirstMLID) >= int(n.info.Groups) {
+					return mad.BadValue
+				}
+			}
+		}
+		n.keep(place.Block, block)
+	}
+	*data = block.Encode(place.Position)
+	return mad.OK
+}
+
+func (n *node) keep(number int, block mad.GroupBlock) {
+	if n.groupBlocks == nil {
+		n.groupBlocks = map[int]mad.GroupBlock{}
+	}
+	n.groupBlocks[number] = block
+}
+
+// branch returns the entry that is in force.
+func (n *node) branch(mlid events.MLID) events.PortMask {
+	if n.info.GroupTop != 0 && mlid > n.info.GroupTop {
+		return events.PortMask{}
+	}
+	return n.groupBlocks[mad.GroupBlockOf(mlid)][mlid%mad.GroupBlockSize]
+}
+
+// Plant gives the switches multicast entries, as they would have kept from a manager before.
+func (f *Fabric) Plant(trees fabric.Trees) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for mlid, tree := range trees {
+		for guid, ports := range tree {
+			if n := f.nodes[guid]; n != nil && mlid >= events.FirstMLID {
+				block := n.groupBlocks[mad.GroupBlockOf(mlid)]
+				block[mlid%mad.GroupBlockSize] = ports.Less(events.PortMask{}.With(fabric.Unsure))
+				n.keep(mad.GroupBlockOf(mlid), block)
+				n.info.GroupTop = max(n.info.GroupTop, mlid)
+			}
+		}
+	}
+}
+
+// Trees returns the multicast entries that are in force.
+func (f *Fabric) Trees() fabric.Trees {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	trees := fabric.Trees{}
+	for guid, n := range f.nodes {
+		for number, block := range n.groupBlocks {
+			for i, ports := range block {
+				if mlid := (mad.GroupPlace{Block: number}).MLID(i); !ports.Empty() {
+					trees.Write(events.Branch{Switch: guid, MLID: mlid, Ports: n.branch(mlid)})
+				}
+			}
+		}
+	}
+	return trees
+}
+
+// Multicast walks one packet from an end port through the tables and the active links, and counts the copies
+// that each end port gets. If it comes to circle, the counts are cut short.
+func (f *Fabric) Multicast(from events.End, mlid events.MLID) (copies map[events.End]int, circles bool) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	copies = map[events.End]int{}
+	onPath := map[*port]bool{}
+	var arrive func(in *port)
+	leave := func(out *port) {
+		if out.peer != nil && out.info.State == mad.Active && out.peer.info.State == mad.Active {
+			arrive(out.peer)
+		}
+	}
+	arrive = func(in *port) {
+		if circles = circles || onPath[in]; circles {
+			return
+		}
+		if !in.node.IsSwitch() {
+			copies[in.spec.End]++
+			return
+		}
+		onPath[in] = true
+		for number := range in.node.branch(mlid).All() {
+			switch out := &in.node.ports[number]; {
+			case out == in:
+			case number == 0:
+				copies[out.spec.End]++
+			default:
+				leave(out)
+			}
+		}
+		delete(onPath, in)
+	}
+	if source := f.port(from); source.node.IsSwitch() {
+		arrive(source)
+	} else {
+		leave(source)
+	}
+	return copies, circles
+}
+
+// SetGroupRoom restarts a switch with a multicast table of another size.
+func (f *Fabric) SetGroupRoom(guid events.GUID, entries int) {
+	f.mu.Lock()
+	f.nodes[guid].Groups = entries
+	f.mu.Unlock()
+	f.Reboot(guid)
 }

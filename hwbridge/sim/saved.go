@@ -55,6 +55,7 @@ func Open(folder string, given *fabric.Topology, logged *projector.State) (*Save
 	}
 	s.Fabric.SetCut(cuts, true)
 	s.Resume(logged.Topology, logged.Tables)
+	s.Plant(logged.Multicast.Trees)
 	return s, nil
 }
 

@@ -27,6 +27,7 @@ type Gate struct {
 
 	levels fabric.Levels
 	hosts  traffic
+	shared shared
 	ledger *ledger // on one lane; nil until it is needed
 	proved bool    // with levels: held has no credit loop
 
@@ -64,6 +65,7 @@ func (g *Gate) rewire(graph *fabric.Graph) {
 
 // Recable moves on to a graph with the same switches and as many LIDs, in which cables and hosts have come or gone.
 func (g *Gate) Recable(graph *fabric.Graph) {
+	g.share(shared{})
 	g.hosts.senders, g.proved = sendersOf(graph), false
 	g.rehouse(graph.Homes)
 	for s := range fabric.Switch(len(graph.Switches)) {
@@ -133,22 +135,13 @@ func (g *Gate) Complete() error {
 	if g.circling.all && g.circlesIn(steady(g.held)) == nil {
 		g.circling.clear() // now, so that the first repair need not
 	}
-	if g.levels == nil {
-		return g.counted().prove()
-	}
-	if !g.proved {
-		if err := g.proveLanes(g.hosts, nil); err != nil {
-			return err
-		}
-		g.proved = true
-	}
-	return nil
+	return g.Safe()
 }
 
 // counted returns the ledger of the held tables.
 func (g *Gate) counted() *ledger {
 	if g.ledger == nil {
-		g.ledger = newLedger(g.wiring)
+		g.ledger = g.shared.enter(newLedger(g.wiring))
 		g.ledger.count(steady(g.held), g.hosts.wanted)
 	}
 	return g.ledger

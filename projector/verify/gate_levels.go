@@ -55,7 +55,7 @@ func (g *Gate) proveLanes(hosts traffic, wave fabric.Wave) error {
 	for piece := range slabs(g.held, wave) {
 		used |= turns.carry(hosts, piece)
 	}
-	if loop := turns.loopOnAny(used); loop != nil {
+	if loop := turns.loopOnAny(used | g.shared.mark(turns)); loop != nil {
 		return loop
 	}
 	return nil

@@ -112,7 +112,7 @@ func (g *Gate) proveChanges(changes []change) error {
 func (g *Gate) passWhole(wave fabric.Wave) (err error) {
 	var mixed *ledger
 	if g.ledger = nil; g.levels == nil {
-		mixed = newLedger(g.wiring)
+		mixed = g.shared.enter(newLedger(g.wiring))
 	}
 	for piece := range slabs(g.held, wave) {
 		if err := g.circlesIn(piece); err != nil {

@@ -1,0 +1,82 @@
+package simulation
+
+import (
+	"maps"
+	"reflect"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+	"github.com/fabricctl/fabricctl/projector/verify"
+)
+
+// requireSafeTrees holds after every write: the devices' trees make no loop, alone or with hosts' unicast.
+// Those that the log does not know yet are someone else's.
+func (w *world) requireSafeTrees() {
+	trees, state := w.devices.Trees(), w.bridge.State
+	if len(trees) == 0 || w.planted && !state.Converged() {
+		return
+	}
+	topology, tables := w.devices.Traffic()
+	graph := fabric.NewGraph(topology, fabric.HeldLID)
+	routes, levels := graph.Routes(tables), state.LevelsIn(graph)
+	for lid, home := range graph.Homes {
+		for s := 0; s < len(routes) && !home.IsHost(); s++ {
+			routes[s][lid] = events.NoRoute
+		}
+	}
+	if levels == nil {
+		levels = fabric.Levels{}
+	}
+	gate := verify.NewGate(graph, routes, levels)
+	gate.Share(graph, trees, state.Multicast.Level)
+	if err := gate.Safe(); err != nil {
+		w.t.Fatalf("after request %d the trees make %v:\n%s", w.sent, err, tail(w.said.String()))
+	}
+}
+
+// requireSoundTrees holds at rest: the log says what the devices hold, and in that a packet from any member
+// reaches each other receiver once.
+func (w *world) requireSoundTrees() {
+	state, held := w.bridge.State, w.devices.Trees()
+	for mlid, tree := range held {
+		if maps.DeleteFunc(tree, func(guid events.GUID, _ events.PortMask) bool { return state.Topology.Nodes[guid] == nil }); len(tree) == 0 {
+			delete(held, mlid)
+		}
+	}
+	snapshot, err := state.Snapshot()
+	w.must(err)
+	restored, err := projector.Restore(snapshot)
+	w.must(err)
+	for name, other := range map[string]*projector.State{"bridge's": state, "replayed": w.replayed(), "restored": restored} {
+		if trees := other.Multicast.Trees; !maps.EqualFunc(trees, held, maps.Equal) || other.Multicast.Pending.Live() {
+			w.t.Fatalf("the switches hold\n%v, but the %s state has\n%v:\n%s", held, name, trees, tail(w.said.String()))
+		}
+		if !reflect.DeepEqual(other.Multicast.Groups, state.Multicast.Groups) {
+			w.t.Fatalf("the %s groups differ from the bridge's", name)
+		}
+	}
+	if state.Config.Observe {
+		return
+	}
+	if level := state.Multicast.Level; !w.devices.Carries(int(level) + 1) {
+		w.t.Fatalf("the switches do not keep multicast's level %d apart", level)
+	}
+	for _, group := range state.Multicast.Groups {
+		var receivers []events.End
+		for end, join := range group.Members {
+			if _, attached := state.Topology.Attachment(end); !attached {
+				return // hosts that are cabled to each other need no tree
+			} else if join.Receives() {
+				receivers = append(receivers, end)
+			}
+		}
+		for end := range group.Members {
+			w.requireCopies(end, group.MLID, receivers)
+		}
+		delete(held, group.MLID)
+	}
+	if len(held) > 0 {
+		w.t.Fatalf("the switches hold entries of no group: %v", held)
+	}
+}

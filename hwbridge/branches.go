@@ -1,0 +1,131 @@
+package hwbridge
+
+import (
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/hwbridge/mad"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+)
+
+var errRestarted = errors.New("it has restarted")
+
+func (d *device) heedsGroupTop() bool { return d.ports[0].info.Capabilities&mad.GroupTops != 0 }
+
+// groupEntries returns how much of a switch's multicast table is in force.
+func (d *device) groupEntries() int {
+	entries := min(int(d.info.Groups), int(events.LastMLID-mad.NoGroups))
+	if d.info.GroupTop == 0 || !d.heedsGroupTop() {
+		return entries
+	}
+	return min(entries, max(0, int(d.info.GroupTop)-int(mad.NoGroups)))
+}
+
+// firstGroupTop returns the top for a switch that is getting its first routes: then nothing that it may hold is
+// in force, and nobody has to read it.
+func (d *device) firstGroupTop() events.MLID {
+	if d.info.Top == 0 && d.info.GroupTop == 0 && d.heedsGroupTop() && !d.branched {
+		return mad.NoGroups
+	}
+	return d.info.GroupTop
+}
+
+// heldBlock returns a block as the log has it.
+func (b *Bridge) heldBlock(d *device, number int) *mad.GroupBlock {
+	block := new(mad.GroupBlock)
+	for i := range block {
+		block[i] = b.State.Multicast.Trees[mad.GroupPlace{Block: number}.MLID(i)][d.GUID]
+	}
+	return block
+}
+
+type groupWrite struct {
+	place mad.GroupPlace
+	data  mad.Data
+}
+
+// writeBranches writes one switch's branches, which rise by MLID, a packet at a time.
+func (b *Bridge) writeBranches(branches []events.Branch, done func(error)) {
+	d := b.view.devices[branches[0].Switch]
+	if d == nil {
+		done(errNotSent)
+		return
+	}
+	d.branched = true
+	writes, last := b.groupWrites(d, branches), branches[len(branches)-1].MLID
+	var next func(*mad.Data, error)
+	next = func(_ *mad.Data, err error) {
+		switch {
+		case err == nil && len(writes) > 0:
+			b.exchange.set(d.path, mad.AttrGroupBlock, writes[0].place.Modifier(), writes[0].data, next)
+			writes = writes[1:]
+		case err == nil && d.heedsGroupTop() && int(last-events.FirstMLID) >= d.groupEntries():
+			b.raiseGroupTop(d, min(last|(mad.GroupBlockSize-1), events.LastMLID, mad.NoGroups+events.MLID(d.info.Groups)), done)
+		default:
+			done(err)
+		}
+	}
+	next(nil, nil)
+}
+
+// groupWrites lists the positions that change. Above its top a switch may hold anything, so the blocks that come
+// into force are written whole, as is one with an entry in doubt.
+func (b *Bridge) groupWrites(d *device, branches []events.Branch) (writes []groupWrite) {
+	blocks, whole := map[int]*mad.GroupBlock{}, map[int]bool{}
+	if last := branches[len(branches)-1].MLID; int(last-events.FirstMLID) >= d.groupEntries() {
+		for number := d.groupEntries() / mad.GroupBlockSize; number <= mad.GroupBlockOf(last); number++ {
+			blocks[number], whole[number] = b.heldBlock(d, number), true
+		}
+	}
+	for _, branch := range branches {
+		number := mad.GroupBlockOf(branch.MLID)
+		if blocks[number] == nil {
+			blocks[number] = b.heldBlock(d, number)
+		}
+		entry := &blocks[number][branch.MLID%mad.GroupBlockSize]
+		*entry, whole[number] = branch.Ports, whole[number] || entry.Has(fabric.Unsure)
+	}
+	for _, number := range slices.Sorted(maps.Keys(blocks)) {
+		held, want := b.heldBlock(d, number), blocks[number]
+		for i := range want {
+			want[i] = want[i].And(d.allPorts())
+		}
+		for position := range mad.Positions(d.PortCount) {
+			if data := want.Encode(position); whole[number] || data != held.Encode(position) {
+				writes = append(writes, groupWrite{mad.GroupPlace{Block: number, Position: position}, data})
+			}
+		}
+	}
+	return writes
+}
+
+func (d *device) allPorts() (all events.PortMask) {
+	for i := range d.ports {
+		all = all.With(events.Port(i))
+	}
+	return all
+}
+
+// raiseGroupTop reads first, since the same attribute has the top of the unicast table, which a switch that has
+// restarted must not be given back.
+func (b *Bridge) raiseGroupTop(d *device, top events.MLID, done func(error)) {
+	b.exchange.get(d.path, mad.AttrSwitchInfo, 0, func(data *mad.Data, err error) {
+		if err == nil && mad.DecodeSwitchInfo(data).Top != d.info.Top {
+			err = errRestarted
+		}
+		if err != nil {
+			done(err)
+			return
+		}
+		want := mad.DecodeSwitchInfo(data)
+		want.GroupTop, want.Changed = top, false
+		b.exchange.set(d.path, mad.AttrSwitchInfo, 0, want.Encode(), func(_ *mad.Data, err error) {
+			if err == nil {
+				d.info.GroupTop = top
+			}
+			done(err)
+		})
+	})
+}

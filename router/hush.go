@@ -1,0 +1,67 @@
+package router
+
+import (
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+	"github.com/fabricctl/fabricctl/projector/verify"
+)
+
+func (j *job) newGate(levels fabric.Levels) *verify.Gate {
+	return verify.NewGate(j.Start.Graph, j.Graph.Routes(j.state.Tables), levels)
+}
+
+// beside runs a proof beside the multicast trees that the switches hold. Unicast never gives way to those: if the
+// proof holds only without them, the plan hushes them first. It returns the gate that the proof went through.
+func (j *job) beside(gate *verify.Gate, levels fabric.Levels, proof func(*verify.Gate) error) (*verify.Gate, error) {
+	if gate == nil {
+		gate = j.newGate(levels)
+	}
+	gate.Share(j.Start.Graph, j.state.Multicast.Trees, j.state.Multicast.Level)
+	err := proof(gate)
+	hush := err != nil && gate.Shares()
+	if hush {
+		gate = j.newGate(levels)
+		err = proof(gate)
+	}
+	if err == nil {
+		j.hush = hush
+	}
+	return gate, err
+}
+
+// hushes says whether a plan must begin by stopping multicast between switches. Trees that move to another lane
+// were not proved there.
+func (j *job) hushes(d *draft) bool {
+	s := j.state
+	moves := d.routing != nil && d.routing.GroupLevel != s.Multicast.Level
+	return j.hush || moves && len(s.Hushed()) > 0
+}
+
+// realTraffic makes a gate follow what hosts really send, on one lane, and not every entry.
+var realTraffic = fabric.Levels{}
+
+// portLanes is the fewest lanes that any link has, or 0 for a topology file, which does not say.
+func (j *job) portLanes() (fewest int) {
+	for _, node := range j.state.Topology.Nodes {
+		for i := range node.Ports {
+			if lanes := int(node.Ports[i].Lanes); lanes > 0 && (fewest == 0 || lanes < fewest) {
+				fewest = lanes
+			}
+		}
+	}
+	return fewest
+}
+
+// groupLevel returns the level that LASH leaves to multicast when it takes so many lanes, or 0 if it leaves none.
+// A tree makes turns against the order of a torus's axes, so it seldom fits on a lane of LASH's. The level is the
+// last that all links have, and stays while it can, since members have to join again when it changes.
+func (j *job) groupLevel(taken int) events.Level {
+	s, lanes := j.state, j.portLanes()
+	if was := int(s.Routing.GroupLevel); was >= taken && was < lanes && s.Rebalance <= s.Settled {
+		return s.Routing.GroupLevel
+	}
+	if taken >= lanes {
+		return 0
+	}
+	return events.Level(lanes - 1)
+}
