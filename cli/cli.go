@@ -40,6 +40,7 @@ type commands struct {
 	Replay replayCommand `cmd:"" group:"The log" help:"Fill an empty data directory from an exported log."`
 	Import importCommand `cmd:"" group:"The log" help:"Fill an empty data directory from dated ibnetdiscover files and table dumps."`
 	Check  checkCommand  `cmd:"" group:"The log" help:"Check the log for changed and missing events."`
+	Access accessCommand `cmd:"" group:"The log" help:"Make keys for each role, and print the settings that give them their rights on a NATS cluster."`
 
 	forensicCommands
 

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"os"
 
 	"github.com/nats-io/nats.go"
 
@@ -21,6 +20,7 @@ type source struct {
 	*events.Log
 	conn    *nats.Conn
 	running bool
+	damage  *events.Damage    // the first that is known without reading
 	release []func()          // in order
 	local   *store.Projection // built at need, if no server answers queries
 }
@@ -34,31 +34,63 @@ func (s *source) close() {
 // read opens the log for a command that changes nothing.
 func (c *call) read() (*source, error) {
 	s, err := c.connect(embedded.Reader)
-	if !errors.Is(err, embedded.ErrNoServer) {
-		return s, err
+	if errors.Is(err, embedded.ErrNoServer) {
+		s, err = c.openCopy()
 	}
-	name, err := c.fabricName()
 	if err != nil {
 		return nil, err
 	}
-	head, err := c.Data.Head()
+	if err := s.checkHead(); err != nil {
+		s.close()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (c *call) openCopy() (*source, error) {
+	name, err := c.fabricName()
 	if err != nil {
-		return nil, fault{err}
+		return nil, err
 	}
 	copied, err := c.Data.OpenCopy()
 	if err != nil {
 		return nil, err
 	}
-	s = &source{call: c, conn: copied.Conn, release: []func(){copied.Close}}
+	s := &source{call: c, conn: copied.Conn, release: []func(){copied.Close}}
 	// Create, since that brings back a stream whose description alone was lost.
 	if s.Log, err = events.Create(c.ctx, s.conn, name); err == nil {
-		err = s.Holds(c.ctx, head)
+		err = s.heed(c.Data.Inspect(name))
 	}
 	if err != nil {
 		s.close()
 		return nil, err
 	}
 	return s, nil
+}
+
+// heed takes note of damage, before which the log can still be read. Any other error is returned.
+func (s *source) heed(err error) error {
+	damage, ok := errors.AsType[*events.Damage](err)
+	if !ok && err != nil {
+		return fault{err}
+	}
+	if ok && (s.damage == nil || damage.Seq < s.damage.Seq) {
+		s.Log, s.damage = s.Damaged(damage), damage
+		fmt.Fprintf(s.log, "only the events before %d can be trusted, since the log is damaged\n", damage.Seq)
+	}
+	return nil
+}
+
+// checkHead compares the log with how far the data directory saw it come.
+func (s *source) checkHead() error {
+	if held, _ := s.Data.Fabric(); held != s.Log.Fabric() || s.NATS != "" && s.Data.HoldsLog() {
+		return nil // the directory may be of another log
+	}
+	head, err := s.Data.Head()
+	if err == nil {
+		err = s.Holds(s.ctx, head)
+	}
+	return s.heed(err)
 }
 
 // connect finds the running server.
@@ -75,9 +107,13 @@ func (c *call) connect(role embedded.Role) (_ *source, err error) {
 	if err != nil {
 		return nil, err
 	}
-	conn, err := c.dial(url, role)
+	conn, err := c.dial(url, role, nats.NoReconnect())
+	if err == nil && conn.ConnectedClusterName() != "" { // which outlives this server
+		conn.Close()
+		conn, err = c.dial(url, role, events.Steadfast)
+	}
 	if err != nil {
-		return nil, fmt.Errorf("connect to the server: %w", err)
+		return nil, err
 	}
 	log, err := events.Open(c.ctx, conn, name)
 	if err != nil {
@@ -85,20 +121,6 @@ func (c *call) connect(role embedded.Role) (_ *source, err error) {
 		return nil, err
 	}
 	return &source{call: c, Log: log, conn: conn, running: true, release: []func(){conn.Close}}, nil
-}
-
-// dial signs in with the data directory's key, if there is one and the server takes keys.
-func (c *call) dial(url string, role embedded.Role) (*nats.Conn, error) {
-	if _, err := os.Stat(c.Data.KeyPath(role)); !errors.Is(err, os.ErrNotExist) {
-		key, err := c.Data.Credentials(role)
-		if err != nil {
-			return nil, err
-		}
-		if conn, err := nats.Connect(url, nats.NoReconnect(), key); !errors.Is(err, nats.ErrNkeysNotSupported) {
-			return conn, err
-		}
-	}
-	return nats.Connect(url, nats.NoReconnect())
 }
 
 func (c *call) fabricName() (events.Fabric, error) {

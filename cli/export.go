@@ -16,7 +16,6 @@ type (
 		File  string `arg:"" predictor:"file" help:"A file that export wrote, or - for standard input."`
 		Until moment `placeholder:"WHEN" help:"Leave out the events after this."`
 	}
-	checkCommand struct{}
 )
 
 // logReport says how much of a log a command went through.
@@ -50,17 +49,15 @@ func (e exportCommand) Run(c *call) error {
 	return c.print(r)
 }
 
-func (p replayCommand) Run(c *call) (err error) {
+func (p replayCommand) Run(c *call) error {
 	if c.NATS != "" {
 		return fmt.Errorf("replay fills a data directory: give --data, not --nats")
 	}
-	file := os.Stdin
-	if p.File != "-" {
-		if file, err = os.Open(p.File); err != nil {
-			return err
-		}
-		defer file.Close()
+	file, err := openInput(p.File)
+	if err != nil {
+		return err
 	}
+	defer file.Close()
 	r, tell := logReport{verb: "replayed", to: ", into " + string(c.Data)}, c.progress()
 	err = c.Data.Replay(c.ctx, p.File, file, func(event events.Event) {
 		r.Seq = event.Seq
@@ -84,18 +81,10 @@ func share(file *os.File) string {
 	return fmt.Sprintf(" (%d%%)", 100*read/info.Size())
 }
 
-func (checkCommand) Run(c *call) error {
-	source, err := c.read()
-	if err != nil {
-		return err
+// openInput opens a file, or standard input for -.
+func openInput(path string) (*os.File, error) {
+	if path == "-" {
+		return os.Stdin, nil
 	}
-	defer source.close()
-	r := logReport{verb: "checked", to: ": it is whole"}
-	for event, err := range source.history() {
-		if err != nil {
-			return err
-		}
-		r.Seq = event.Seq
-	}
-	return c.print(r)
+	return os.Open(path)
 }

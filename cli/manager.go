@@ -81,7 +81,7 @@ func (m *manager) requireAlone(conn *nats.Conn, name events.Fabric) error {
 
 func (m *manager) shownURL(conn *nats.Conn, url string) string {
 	if m.NATS != "" {
-		return conn.ConnectedUrlRedacted()
+		return withoutSecrets(conn.ConnectedUrl())
 	}
 	return url
 }

@@ -1,7 +1,8 @@
 package cli
 
 import (
-	"context"
+	"cmp"
+	"errors"
 	"fmt"
 	"log/slog"
 	"strings"
@@ -9,33 +10,66 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/events/embedded"
 )
 
-// accessFlags say how any command reaches a NATS server.
-type accessFlags struct{}
-
 // logFlags say how serve keeps the log.
-type logFlags struct{}
+type logFlags struct {
+	Reserve  uint32 `default:"64" placeholder:"MIB" help:"Disk space to hold back, so that repairs go on when the disk fills (default 64, and at most an eighth of the disk)."`
+	LowSpace uint32 `placeholder:"MIB" help:"Warn when the disk has less free than this (default 1024, or a fifth of a small disk)."`
+
+	// What startNATS opened.
+	disk   *embedded.Disk
+	server *embedded.Server // nil with --nats
+}
 
 const defaultListen = "127.0.0.1:14222"
 
 func (s *serveCommand) startNATS(c *call, name events.Fabric, logger *slog.Logger) (conn *nats.Conn, url string, stop func(), err error) {
+	if s.disk, err = c.Data.Disk(c.NATS == "", int64(s.Reserve)*mebibyte); err != nil {
+		return nil, "", nil, fault{err}
+	}
 	if c.NATS != "" {
-		if conn, err = nats.Connect(c.NATS, events.Steadfast); err != nil {
-			return nil, "", nil, fmt.Errorf("connect to --nats: %w", err)
+		url = c.NATS
+		conn, err = c.dial(url, embedded.Manager, events.Steadfast, nats.CustomInboxPrefix(embedded.ManagerInbox), tellOutages(logger))
+	} else if s.server, err = s.embed(c, name, logger); err == nil {
+		conn, url = s.server.Conn, s.server.URL()
+	}
+	if err != nil {
+		return nil, "", nil, errors.Join(err, s.disk.Close())
+	}
+	return conn, url, func() {
+		if conn.Close(); s.server != nil {
+			s.server.Close()
 		}
-		return conn, c.NATS, conn.Close, nil
+		s.disk.Close()
+	}, nil
+}
+
+func (s *serveCommand) embed(c *call, name events.Fabric, logger *slog.Logger) (*embedded.Server, error) {
+	certificate, err := c.certificate()
+	if err != nil {
+		return nil, err
 	}
-	if s.Listen == "" {
-		s.Listen = defaultListen
+	server, err := c.Data.Serve(name, cmp.Or(s.Listen, defaultListen), logger, certificate...)
+	switch {
+	case err == nil:
+		return server, nil
+	case errors.As(err, new(*events.Damage)):
+		return nil, c.wayOn(err)
+	case strings.Contains(err.Error(), "listen"): // the server gives its errors as text
+		return nil, fmt.Errorf("%w (--listen 127.0.0.1:0 picks a free port)", err)
 	}
-	server, err := c.Data.Serve(name, s.Listen, logger)
-	if err != nil && strings.Contains(err.Error(), "listen") { // the server gives its errors as text
-		return nil, "", nil, fmt.Errorf("%w (--listen 127.0.0.1:0 picks a free port)", err)
-	} else if err != nil {
-		return nil, "", nil, fmt.Errorf("%s: %w", c.Data, err)
+	return nil, fmt.Errorf("%s: %w", c.Data, err)
+}
+
+func tellOutages(logger *slog.Logger) nats.Option {
+	return func(o *nats.Options) error {
+		o.NoCallbacksAfterClientClose = true
+		o.DisconnectedErrCB = func(_ *nats.Conn, err error) { logger.Warn("lost the NATS server", "why", err) }
+		o.ReconnectedCB = func(conn *nats.Conn) { logger.Info("found a NATS server", "nats", withoutSecrets(conn.ConnectedUrl())) }
+		return nil
 	}
-	return server.Conn, server.URL(), server.Close, nil
 }
 
 func (m *manager) openLog(conn *nats.Conn, name events.Fabric) error {
@@ -43,20 +77,28 @@ func (m *manager) openLog(conn *nats.Conn, name events.Fabric) error {
 	if err != nil {
 		return fault{err}
 	}
-	if m.events, err = events.Create(m.ctx, conn, name); err != nil {
+	log, err := events.Create(m.ctx, conn, name)
+	if err != nil {
 		return fault{err}
 	}
-	if m.NATS != "" {
-		m.events = m.events.Shared()
+	if m.NATS != "" { // its files are out of sight, and the cache would hide what is missing from them
+		log, err = log.Shared(), log.Verify(m.ctx)
 	}
-	if err := m.events.Holds(m.ctx, head); err != nil {
-		return fmt.Errorf("%w; keep %s as it is, and start with a new --data", err, m.Data)
+	if err == nil {
+		err = log.Holds(m.ctx, head)
 	}
-	return nil
+	m.events = log.KeptBy(m.flags.disk)
+	return m.wayOn(err)
 }
 
-// watchLog looks after the log's disk until ctx ends.
-func (m *manager) watchLog(ctx context.Context) error { return nil }
-
-// logTrouble says why the log takes no events, or is about to.
-func (m *manager) logTrouble() error { return m.events.Stalled() }
+// wayOn adds to a report of damage what to do about it.
+func (c *call) wayOn(err error) error {
+	if !errors.As(err, new(*events.Damage)) {
+		return err
+	}
+	fresh := "a new --data"
+	if c.NATS != "" {
+		fresh += " and a new --fabric"
+	}
+	return fmt.Errorf("%w; nothing was changed: keep %s as it is, and start with %s, which takes over the running fabric", err, c.Data, fresh)
+}

@@ -121,7 +121,10 @@ type Event struct {
 	Sum  Sum             `json:"sum"`
 	Data json.RawMessage `json:"data"`
 
-	// Body is Data decoded, or nil for a kind that this version does not know.
+	// Flaw says what is wrong with an event that is malformed. Readers go on behind it.
+	Flaw string `json:"flaw,omitempty"`
+
+	// Body is Data decoded, or nil if that cannot be done or this version does not know the kind.
 	Body Body `json:"-"`
 }
 

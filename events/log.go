@@ -41,6 +41,8 @@ type Log struct {
 	fabric Fabric
 	js     jetstream.JetStream
 	shared bool
+	keeper Keeper
+	damage *Damage
 	stalls *sync.Map // for each *Writer that is trying again, the error of its latest try
 }
 
@@ -70,6 +72,7 @@ func Create(ctx context.Context, conn *nats.Conn, fabric Fabric) (*Log, error) {
 				Subjects:           []string{fabric.Subject("*", ">")},
 				Storage:            jetstream.FileStorage,
 				Replicas:           wanted,
+				MaxMsgSize:         longestMessage,
 				DenyDelete:         true,
 				DenyPurge:          true,
 				AllowAtomicPublish: true,
@@ -91,7 +94,7 @@ func open(ctx context.Context, conn *nats.Conn, fabric Fabric, find func(context
 	if err != nil {
 		return nil, err
 	}
-	l := &Log{fabric: fabric, js: js, stalls: new(sync.Map)}
+	l := &Log{fabric: fabric, js: js, keeper: nobodyKeeps{}, stalls: new(sync.Map)}
 	var absent error // which later would be an outage
 	err = l.ask(ctx, func(ctx context.Context) error {
 		err := find(ctx, l)
@@ -131,28 +134,10 @@ func (l *Log) Last(ctx context.Context) (last Seq, err error) {
 		last = Seq(stream.CachedInfo().State.LastSeq)
 		return nil
 	})
+	if l.damage != nil {
+		last = max(last, l.damage.Seq)
+	}
 	return last, err
-}
-
-// Head is a place in a log. Kept outside it, it reveals a lost tail, which leaves no gap.
-type Head struct {
-	Seq Seq `json:"seq"`
-	Sum Sum `json:"sum"`
-}
-
-// Holds returns a Damage unless the log has this head. Every log holds the zero Head.
-func (l *Log) Holds(ctx context.Context, head Head) error {
-	if head.Seq == 0 {
-		return nil
-	}
-	m, err := l.get(ctx, head.Seq)
-	if errors.Is(err, jetstream.ErrMsgNotFound) {
-		return &Damage{head.Seq, "was once stored and is missing"}
-	}
-	if err == nil && m.sum != head.Sum {
-		return &Damage{head.Seq, "is not the one that was stored"}
-	}
-	return err
 }
 
 func (l *Log) get(ctx context.Context, seq Seq) (message, error) {

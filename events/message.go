@@ -49,7 +49,10 @@ func seal(f frame, data []byte) (message, error) {
 }
 
 func unseal(seq Seq, raw []byte) (message, *Damage) {
-	if len(raw) <= covered {
+	if len(raw) > longestMessage {
+		return message{}, &Damage{seq, "is too large"}
+	}
+	if len(raw) <= covered || !bytes.HasPrefix(raw, []byte(sumOpens)) {
 		return message{}, &Damage{seq, "is not an event"}
 	}
 	m := message{seq: seq, sum: checksum(raw[covered:]), raw: raw}
@@ -58,11 +61,14 @@ func unseal(seq Seq, raw []byte) (message, *Damage) {
 	}
 	// No header field can hold these bytes unescaped, so the data, which may be large, is not scanned here.
 	head, data, found := bytes.Cut(raw[:len(raw)-1], []byte(dataOpens))
-	if !found {
-		return message{}, &Damage{seq, "has no data"}
+	if !found || raw[len(raw)-1] != '}' || bytes.IndexByte(raw, '\n') >= 0 {
+		return message{}, &Damage{seq, "is not one line that ends with its data"}
 	}
 	if err := json.Unmarshal(append(bytes.Clone(head), '}'), &m.frame); err != nil {
 		return message{}, &Damage{seq, fmt.Sprintf("has a bad header: %v", err)}
+	}
+	if m.Part < min(m.Parts, 1) || m.Part > m.Parts || m.Parts < 0 || m.Parts > mostParts {
+		return message{}, &Damage{seq, fmt.Sprintf("is part %d of %d", m.Part, m.Parts)}
 	}
 	m.data = data
 	return m, nil
@@ -85,8 +91,13 @@ func (c *chain) add(m message) (*Event, error) {
 	if m.seq != c.last+1 {
 		return nil, &Damage{c.last + 1, "is missing"}
 	}
-	if head, seen := c.heads[m.Author]; (seen || c.whole) && m.Author != byNobody && head != m.Prev {
-		return nil, &Damage{m.seq, fmt.Sprintf("does not follow the %s's last: an earlier event was changed or lost", m.Author)}
+	head, seen := c.heads[m.Author]
+	var flaw string
+	if (seen || c.whole) && m.Author != byNobody && head != m.Prev {
+		flaw = fmt.Sprintf("does not follow the last by %q: an earlier event was changed or lost", m.Author)
+		if m.Author.manages() { // no other writer's mistake may stop the manager
+			return nil, &Damage{m.seq, flaw}
+		}
 	}
 	if max(m.Part, 1) != len(c.parts)+1 {
 		return nil, &Damage{m.seq, "interrupts an event that has several parts"}
@@ -99,7 +110,7 @@ func (c *chain) add(m message) (*Event, error) {
 	if c.parts = nil; err != nil {
 		return nil, &Damage{m.seq, fmt.Sprintf("has a bad part: %v", err)}
 	}
-	return &Event{Seq: m.seq, Header: m.Header, Sum: m.sum, Data: data}, nil
+	return &Event{Seq: m.seq, Header: m.Header, Sum: m.sum, Data: data, Flaw: flaw}, nil
 }
 
 // end checks that the messages did not stop in the middle of an event.

@@ -37,12 +37,9 @@ const byNobody Author = "nobody"
 // Had it once been an event, its author's next would not follow.
 func (l *Log) admit(seq Seq, subject string, stored time.Time, raw []byte) message {
 	m, problem := unseal(seq, raw)
-	switch {
-	case len(raw) > longestMessage:
-		problem = &Damage{seq, "is too large"}
-	case problem == nil && subject == l.fabric.Subject(m.Author, m.Kind): // rights are given by subject
+	if problem == nil && subject == l.fabric.Subject(m.Author, m.Kind) { // rights are given by subject
 		return m
-	case problem == nil:
+	} else if problem == nil {
 		problem = &Damage{seq, "is not on the subject of its author and kind"}
 	}
 	const shown = 256

@@ -41,7 +41,7 @@ func (l *Log) events(ctx context.Context, after, last Seq) iter.Seq2[Event, erro
 			if event == nil {
 				return nil
 			}
-			if err := event.Decode(); err != nil {
+			if err := event.Examine(); err != nil {
 				return err
 			}
 			if !yield(*event, nil) {
@@ -57,12 +57,18 @@ func (l *Log) events(ctx context.Context, after, last Seq) iter.Seq2[Event, erro
 
 // scan visits each message once it is checked, with the event that it completes, if any.
 func (l *Log) scan(ctx context.Context, after, last Seq, visit func(message, *Event) error) error {
+	if l.damage != nil && min(after, last) >= l.damage.Seq {
+		return l.damage
+	}
 	if after >= last {
 		return nil
 	}
 	source, links := &tap{log: l, next: after + 1}, newChain(after)
 	defer source.close()
 	for links.last < last || links.end() != nil {
+		if l.damage != nil && links.last+1 >= l.damage.Seq {
+			return l.damage
+		}
 		m, err := source.draw(ctx, last != forever)
 		if err != nil {
 			return err

@@ -61,11 +61,12 @@ func (l *Log) persist(ctx context.Context, attempt func(patience time.Duration) 
 	}
 }
 
-var errOutage = errors.New("the log's server does not answer")
+// ErrOutage means that a call gave up on a log that could not be reached for half a minute.
+var ErrOutage = errors.New("the log's server does not answer")
 
 // ask persists with a request, but not for ever.
 func (l *Log) ask(ctx context.Context, request func(context.Context) error) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, outagePatience, errOutage)
+	ctx, cancel := context.WithTimeoutCause(ctx, outagePatience, ErrOutage)
 	defer cancel()
 	return l.persist(ctx, func(patience time.Duration) error {
 		ctx, cancel := context.WithTimeout(ctx, patience)

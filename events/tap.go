@@ -30,7 +30,7 @@ var errInterrupted = errors.New("messages were lost on the way")
 func (t *tap) draw(ctx context.Context, stored bool) (m message, err error) {
 	if stored {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, outagePatience, errOutage)
+		ctx, cancel = context.WithTimeoutCause(ctx, outagePatience, ErrOutage)
 		defer cancel()
 	}
 	err = t.log.persist(ctx, func(patience time.Duration) (err error) {
@@ -74,9 +74,17 @@ func (t *tap) close() {
 }
 
 func (t *tap) receive(ctx context.Context, stored bool) (message, error) {
+	wait := ctx
+	if stored { // a consumer skips a damaged message in silence, so at the end of the log only slowness shows it
+		var cancel context.CancelFunc
+		wait, cancel = context.WithTimeout(ctx, heartbeat)
+		defer cancel()
+	}
 	for {
-		received, err := t.await(ctx, stored)
-		if err != nil {
+		received, err := t.incoming.Next(jetstream.NextContext(wait))
+		if err != nil && stored && wait.Err() != nil {
+			return t.askLeader(ctx)
+		} else if err != nil {
 			return message{}, err
 		}
 		about, err := received.Metadata()
@@ -86,25 +94,24 @@ func (t *tap) receive(ctx context.Context, stored bool) (message, error) {
 		if t.delivered++; about.Sequence.Consumer != t.delivered {
 			return message{}, errInterrupted
 		}
-		if seq := Seq(about.Sequence.Stream); seq >= t.next { // else the log was shorter than that when we began
-			t.next = seq + 1
+		switch seq := Seq(about.Sequence.Stream); { // it is lower if the log was shorter than next when we began
+		case seq == t.next:
+			t.next++
 			return t.log.admit(seq, received.Subject(), about.Timestamp, received.Data()), nil
+		case seq > t.next:
+			return t.askLeader(ctx)
 		}
 	}
 }
 
-// await asks for a stored message by number if it is slow to come, since a consumer skips a damaged one in silence.
-func (t *tap) await(ctx context.Context, stored bool) (jetstream.Msg, error) {
-	if !stored {
-		return t.incoming.Next(jetstream.NextContext(ctx))
+// askLeader fetches a message that the consumer does not bring. Its replica may be the only one that lacks it.
+func (t *tap) askLeader(ctx context.Context) (message, error) {
+	t.close()
+	m, err := t.log.get(ctx, t.next)
+	if errors.Is(err, jetstream.ErrMsgNotFound) {
+		return m, &Damage{t.next, "is missing or cannot be read"}
+	} else if err == nil {
+		t.next++
 	}
-	soon, cancel := context.WithTimeout(ctx, heartbeat)
-	defer cancel()
-	received, err := t.incoming.Next(jetstream.NextContext(soon))
-	if err != nil && soon.Err() != nil {
-		if _, err := t.log.get(ctx, t.next); errors.Is(err, jetstream.ErrMsgNotFound) {
-			return nil, &Damage{t.next, "is missing or cannot be read"}
-		}
-	}
-	return received, err
+	return m, err
 }

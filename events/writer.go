@@ -29,7 +29,9 @@ type Writer struct {
 func (l *Log) Writer(ctx context.Context, author Author) (*Writer, error) {
 	for {
 		head, err := l.latest(ctx, author)
-		if err != nil {
+		if errors.Is(err, ErrOutage) && ctx.Err() == nil {
+			continue
+		} else if err != nil {
 			return nil, err
 		}
 		w := &Writer{log: l, author: author, turn: make(chan struct{}, 1), head: head, unsure: map[Sum]bool{}}
@@ -89,7 +91,10 @@ func (w *Writer) Append(ctx context.Context, at time.Time, cause Seq, body Body)
 	}
 	defer w.log.stalls.Delete(w)
 	err = w.log.persist(ctx, func(patience time.Duration) (err error) {
-		if seq, err = w.try(ctx, event, patience); err != nil {
+		if err = w.log.keeper.MakeRoom(len(data)); err == nil {
+			seq, err = w.try(ctx, event, patience)
+		}
+		if err != nil {
 			w.log.stalls.Store(w, err)
 		}
 		return err
@@ -97,6 +102,7 @@ func (w *Writer) Append(ctx context.Context, at time.Time, cause Seq, body Body)
 	if err != nil {
 		return 0, fmt.Errorf("append %s as %s: %w", body.Kind(), w.author, err)
 	}
+	w.log.keeper.Stored(w.head)
 	return seq, nil
 }
 

@@ -25,7 +25,6 @@ const (
 
 	markerFile = "fabric.json"
 	lockFile   = "lock"
-	headFile   = "head.json"
 	urlFile    = "server.url"
 	logFolder  = "log"
 	keyFolder  = "keys"
@@ -112,23 +111,18 @@ func (d Dir) requireEmpty() error {
 		return err
 	}
 	for _, entry := range entries {
-		if name := entry.Name(); name != lockFile && name != "lost+found" && name[0] != '.' {
+		if name := entry.Name(); name != lockFile && name != keyFolder && name != "lost+found" && name[0] != '.' {
 			return fmt.Errorf("%s is not empty (it has %s): give a new directory with --data", d, name)
 		}
 	}
 	return nil
 }
 
-// Head returns the newest event that is known to have been stored, or the zero Head.
-func (d Dir) Head() (head events.Head, err error) {
-	if err := d.read(headFile, &head); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return head, err
-	}
-	return head, nil
+// HoldsLog says whether the log is here, and not on another NATS server.
+func (d Dir) HoldsLog() bool {
+	_, err := os.Stat(d.Path(logFolder))
+	return err == nil
 }
-
-// SaveHead records an event outside the log.
-func (d Dir) SaveHead(head events.Head) error { return d.write(headFile, head) }
 
 // Announce tells commands where the running server listens.
 func (d Dir) Announce(url string) error {

@@ -56,7 +56,7 @@ func (d Dir) OpenCopy() (*Copy, error) {
 		return nil, fmt.Errorf("a server has just started on %s: try again", d)
 	}
 	defer release()
-	if _, err := os.Stat(d.Path(logFolder)); err != nil {
+	if !d.HoldsLog() {
 		return nil, fmt.Errorf("%s has no log of its own; if it is on another NATS server, give --nats", d)
 	}
 	folder, err := os.MkdirTemp("", "fabricctl-")

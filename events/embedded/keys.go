@@ -7,7 +7,6 @@ import (
 	"os"
 
 	"github.com/google/renameio/v2"
-	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nkeys"
 
@@ -22,6 +21,13 @@ const (
 	Reader   Role = "reader"   // reads the log and asks queries
 	Operator Role = "operator" // also gives commands, which the server appends
 	Bridge   Role = "bridge"   // reads, and appends what Ethernet switches and hosts report
+	Manager  Role = "manager"  // may do all; on the embedded server its key is never stored
+)
+
+var (
+	clients = []Role{Reader, Operator, Bridge}
+	// Roles are all of them.
+	Roles = []Role{Reader, Operator, Bridge, Manager}
 )
 
 // QuerySubject is where the server answers a question that changes nothing.
@@ -46,21 +52,36 @@ func (d Dir) Credentials(role Role) (nats.Option, error) {
 	return option, nil
 }
 
-// user returns a role's account on the server, and makes its key if there is none.
-func (d Dir) user(role Role, fabric events.Fabric) (*server.NkeyUser, error) {
+// Settings returns what a stock nats-server must be told to give each role the rights that it has on the embedded
+// one. It makes the keys that the directory lacks.
+func (d Dir) Settings(fabric events.Fabric) (string, error) {
+	return d.settings(fabric, map[Role]string{})
+}
+
+func (d Dir) settings(fabric events.Fabric, keys map[Role]string) (_ string, err error) {
+	for _, role := range Roles {
+		if keys[role] == "" {
+			if keys[role], err = d.publicKey(role); err != nil {
+				return "", err
+			}
+		}
+	}
+	return accounts(fabric, keys)
+}
+
+func (d Dir) publicKey(role Role) (string, error) {
 	seed, err := os.ReadFile(d.KeyPath(role))
 	if errors.Is(err, fs.ErrNotExist) {
 		seed, err = d.newSeed(role)
 	}
 	if err != nil {
-		return nil, err
+		return "", err
 	}
 	key, err := nkeys.ParseDecoratedNKey(seed)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w; delete it to get a new key", d.KeyPath(role), err)
+		return "", fmt.Errorf("%s: %w; delete it to get a new key", d.KeyPath(role), err)
 	}
-	public, err := key.PublicKey()
-	return &server.NkeyUser{Nkey: public, Permissions: permissions(role, fabric)}, err
+	return key.PublicKey()
 }
 
 func (d Dir) newSeed(role Role) ([]byte, error) {
@@ -76,34 +97,4 @@ func (d Dir) newSeed(role Role) ([]byte, error) {
 		return nil, err
 	}
 	return seed, renameio.WriteFile(d.KeyPath(role), seed, 0o600)
-}
-
-func permissions(role Role, fabric events.Fabric) *server.Permissions {
-	stream := fabric.Stream()
-	publish := []string{
-		"$JS.API.INFO",
-		"$JS.API.STREAM.NAMES",
-		"$JS.API.STREAM.INFO." + stream,
-		"$JS.API.STREAM.MSG.GET." + stream,
-		"$JS.API.CONSUMER.CREATE." + stream,
-		"$JS.API.CONSUMER.CREATE." + stream + ".>",
-		"$JS.API.CONSUMER.INFO." + stream + ".*",
-		"$JS.API.CONSUMER.MSG.NEXT." + stream + ".*",
-		"$JS.FC." + stream + ".>",
-		QuerySubject(fabric, ">"),
-	}
-	switch role {
-	case Operator:
-		publish = append(publish, CommandSubject(fabric, ">"))
-	case Bridge:
-		publish = append(publish, fabric.Subject("*", events.KindEthernet), fabric.Subject("*", events.KindDelivered))
-	}
-	var managers []string
-	for _, author := range []events.Author{events.ByBridge, events.ByRouter, events.ByRoCE, events.ByServer} {
-		managers = append(managers, fabric.Subject(author, ">"))
-	}
-	return &server.Permissions{
-		Publish:   &server.SubjectPermission{Allow: publish, Deny: managers},
-		Subscribe: &server.SubjectPermission{Allow: []string{nats.InboxPrefix + ">", fmt.Sprintf("fabric.%s.>", fabric)}},
-	}
 }

@@ -3,10 +3,12 @@ package embedded
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/nats-io/nats.go"
 
@@ -57,10 +59,14 @@ func (d Dir) fill(ctx context.Context, write func(*nats.Conn) (*events.Log, erro
 		return err
 	}
 	var head events.Head
+	written := make(chan struct{})
+	failure := server.abandon(written)
 	log, err := write(server.Conn)
 	if err == nil {
 		head, err = headOf(ctx, log)
 	}
+	close(written)
+	err = errors.Join(<-failure, err)
 	server.Close()
 	if err != nil {
 		return err
@@ -75,6 +81,27 @@ func (d Dir) fill(ctx context.Context, write func(*nats.Conn) (*events.Log, erro
 		return err
 	}
 	return d.write(markerFile, marker{format, log.Fabric()})
+}
+
+// abandon closes the connection if the server fails before the work is done. A writer would wait for it for ever.
+func (s *Server) abandon(done <-chan struct{}) <-chan error {
+	failure := make(chan error, 1)
+	go func() {
+		defer close(failure)
+		for {
+			select {
+			case <-done:
+				return
+			case <-time.After(time.Second):
+			}
+			if err := s.Failure(); err != nil {
+				failure <- fmt.Errorf("the log cannot be written, perhaps for lack of room: %w", err)
+				s.Conn.Close()
+				return
+			}
+		}
+	}()
+	return failure
 }
 
 func headOf(ctx context.Context, log *events.Log) (head events.Head, err error) {

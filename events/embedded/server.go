@@ -1,11 +1,13 @@
 package embedded
 
 import (
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -15,29 +17,67 @@ import (
 	"github.com/fabricctl/fabricctl/events"
 )
 
-const startPatience = 5 * time.Minute // after a crash the server rebuilds its index first
+const (
+	startPatience = 5 * time.Minute // after a crash the server rebuilds its index first
+	// Left to itself, JetStream stops at a share of what was free when it started.
+	noStoreLimit = 1 << 60
+)
 
 // Server is a running NATS server, and this process's connection to it.
 type Server struct {
 	Conn *nats.Conn
-	nats *server.Server
+
+	// options returns new settings for each start, since a server keeps and changes them.
+	options func(manager string) (*server.Options, error)
+	manager string // the public key with every right; the private one lives in this process's memory alone
+	log     *slog.Logger
+	running atomic.Pointer[server.Server]
 }
 
-// Serve starts the server of a directory that was claimed. It syncs each event before it acknowledges it.
-func (d Dir) Serve(fabric events.Fabric, listen string, log *slog.Logger) (*Server, error) {
+// Serve starts the server of a directory that was claimed, unless its log is damaged. It syncs each event before
+// it acknowledges it. With a certificate it speaks only TLS.
+func (d Dir) Serve(fabric events.Fabric, listen string, log *slog.Logger, certificate ...tls.Certificate) (*Server, error) {
 	host, port, err := splitAddress(listen)
 	if err != nil {
 		return nil, err
 	}
-	options := &server.Options{StoreDir: d.Path(logFolder), SyncAlways: true, Host: host, Port: port}
-	for _, role := range []Role{Reader, Operator, Bridge} {
-		user, err := d.user(role, fabric)
+	s := &Server{log: log}
+	s.options = func(manager string) (*server.Options, error) {
+		if err := d.Inspect(fabric); err != nil {
+			return nil, err
+		}
+		options, err := d.rights(fabric, manager)
 		if err != nil {
 			return nil, err
 		}
-		options.Nkeys = append(options.Nkeys, user)
+		options.StoreDir, options.SyncAlways, options.Host, options.Port = d.Path(logFolder), true, host, port
+		if len(certificate) > 0 {
+			options.TLSConfig = &tls.Config{Certificates: certificate, MinVersion: tls.VersionTLS12}
+		}
+		return options, d.showCertificate(certificate)
 	}
-	return start(options, log)
+	if err := s.open(); err != nil {
+		return nil, err
+	}
+	port = s.running.Load().Addr().(*net.TCPAddr).Port // for a restart
+	return s, nil
+}
+
+func (d Dir) rights(fabric events.Fabric, manager string) (*server.Options, error) {
+	settings, err := d.settings(fabric, map[Role]string{Manager: manager})
+	if err != nil {
+		return nil, err
+	}
+	options := new(server.Options)
+	if err := options.ProcessConfigString(settings); err != nil {
+		return nil, err
+	}
+	for _, account := range options.Accounts {
+		if account.Name == fabric.Stream() {
+			account.Name = server.DEFAULT_GLOBAL_ACCOUNT // it names the store's folder, and settings cannot give it
+		}
+	}
+	return options, nil
 }
 
 func splitAddress(listen string) (host string, port int, err error) {
@@ -54,76 +94,88 @@ func splitAddress(listen string) (host string, port int, err error) {
 
 // private starts a server that only this process can reach, and that does not wait for the disk.
 func private(store string) (*Server, error) {
-	return start(&server.Options{StoreDir: store, DontListen: true}, slog.New(slog.DiscardHandler))
+	s := &Server{log: slog.New(slog.DiscardHandler), options: func(manager string) (*server.Options, error) {
+		return &server.Options{StoreDir: store, DontListen: true, Nkeys: []*server.NkeyUser{{Nkey: manager}}}, nil
+	}}
+	return s, s.open()
 }
 
-func start(options *server.Options, log *slog.Logger) (*Server, error) {
-	// The key with every right lives in this process's memory alone.
+func (s *Server) open() error {
 	key, err := nkeys.CreateUser()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	public, err := key.PublicKey()
+	if s.manager, err = key.PublicKey(); err != nil {
+		return err
+	}
+	if err := s.start(); err != nil {
+		return err
+	}
+	s.Conn, err = nats.Connect("", nats.InProcessServer(s), nats.Nkey(s.manager, key.Sign), nats.CustomInboxPrefix(ManagerInbox),
+		nats.MaxReconnects(-1), nats.ReconnectWait(50*time.Millisecond), nats.NoCallbacksAfterClientClose())
 	if err != nil {
-		return nil, err
+		s.stop()
 	}
-	options.Nkeys = append(options.Nkeys, &server.NkeyUser{Nkey: public})
-	options.JetStream, options.NoSigs = true, true
-	running, err := server.NewServer(options)
+	return err
+}
+
+func (s *Server) start() error {
+	options, err := s.options(s.manager)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	logger := &serverLog{log, make(chan error, 1)}
-	running.SetLogger(logger, false, false)
-	running.Start()
-	s := &Server{nats: running}
+	options.JetStream, options.JetStreamMaxStore, options.NoSigs = true, noStoreLimit, true
+	started, err := server.NewServer(options)
+	if err != nil {
+		return err
+	}
+	logger := &serverLog{s.log, make(chan error, 1)}
+	started.SetLogger(logger, false, false)
+	started.Start()
 	select {
 	case err = <-logger.fatal:
 	default:
-		if !running.ReadyForConnections(startPatience) {
+		if !started.ReadyForConnections(startPatience) {
 			err = errors.New("the log's server did not start")
 		}
 	}
-	if err == nil {
-		// Clients may listen to the usual inboxes, so ours are elsewhere.
-		s.Conn, err = nats.Connect("", nats.InProcessServer(running), nats.Nkey(public, key.Sign), nats.CustomInboxPrefix("_SERVER"))
+	if s.running.Store(started); err != nil {
+		s.stop()
 	}
-	if err != nil {
-		s.Close()
-		return nil, err
-	}
-	return s, nil
+	return err
 }
 
+func (s *Server) stop() {
+	s.running.Load().Shutdown()
+	s.running.Load().WaitForShutdown()
+}
+
+// InProcessConn lets Conn find the server again after a restart.
+func (s *Server) InProcessConn() (net.Conn, error) { return s.running.Load().InProcessConn() }
+
 // URL returns where clients connect.
-func (s *Server) URL() string { return s.nats.ClientURL() }
+func (s *Server) URL() string { return s.running.Load().ClientURL() }
+
+// Failure says why the server stores nothing. After a failed write it stays so until Restart.
+func (s *Server) Failure() error {
+	running := s.running.Load()
+	if !running.Running() || !running.JetStreamEnabled() {
+		return errors.New("JetStream has stopped")
+	}
+	if health := running.Healthz(nil); health.Error != "" {
+		return errors.New(health.Error)
+	}
+	return nil
+}
+
+// Restart opens the store anew, with every event that was acknowledged. Conn carries on.
+func (s *Server) Restart() error {
+	s.stop()
+	return s.start()
+}
 
 // Close stops the server.
 func (s *Server) Close() {
 	s.Conn.Close()
-	s.nats.Shutdown()
-	s.nats.WaitForShutdown()
-}
-
-// serverLog passes on the server's troubles, and keeps it from ending the process.
-type serverLog struct {
-	log   *slog.Logger
-	fatal chan error
-}
-
-func (l *serverLog) Noticef(string, ...any) {}
-func (l *serverLog) Debugf(string, ...any)  {}
-func (l *serverLog) Tracef(string, ...any)  {}
-
-func (l *serverLog) Warnf(format string, v ...any) { l.log.Warn("nats: " + fmt.Sprintf(format, v...)) }
-func (l *serverLog) Errorf(format string, v ...any) {
-	l.log.Error("nats: " + fmt.Sprintf(format, v...))
-}
-
-func (l *serverLog) Fatalf(format string, v ...any) {
-	select {
-	case l.fatal <- fmt.Errorf(format, v...):
-	default:
-		l.Errorf(format, v...)
-	}
+	s.stop()
 }

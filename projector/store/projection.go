@@ -26,6 +26,7 @@ type Projection struct {
 	log      *events.Log
 	store    *store
 	saveHead func(events.Head) error
+	flaws    *reporter
 
 	mu      sync.Mutex
 	state   *projector.State
@@ -40,7 +41,7 @@ type Projection struct {
 // Open returns the projection in a folder, caught up with the log. One that cannot be read, or that does not
 // fit the log, is built again. It tells saveHead how far the log has come, from time to time.
 func Open(ctx context.Context, folder string, log *events.Log, saveHead func(events.Head) error, logger *slog.Logger) (*Projection, error) {
-	p := &Projection{log: log, saveHead: saveHead, moved: make(chan struct{})}
+	p := &Projection{log: log, saveHead: saveHead, flaws: newReporter(logger), moved: make(chan struct{})}
 	if err := p.load(ctx, folder, logger); err != nil {
 		if ctx.Err() != nil {
 			return nil, err
@@ -123,6 +124,7 @@ func (p *Projection) Run(ctx context.Context) error {
 func (p *Projection) apply(event events.Event) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	p.flaws.consider(event)
 	p.state.Apply(event)
 	event.Body = nil
 	p.pending, p.weight = append(p.pending, event), p.weight+len(event.Data)
@@ -156,5 +158,5 @@ func (p *Projection) flush() (events.Head, error) {
 // Close writes what is pending. Run and all queries must have ended.
 func (p *Projection) Close() error {
 	_, err := p.flush()
-	return errors.Join(err, p.store.db.Close())
+	return errors.Join(err, p.store.room.leave(p.store.db))
 }

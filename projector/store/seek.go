@@ -48,7 +48,7 @@ func (s *store) events(after, last events.Seq) iter.Seq2[events.Event, error] {
 		for keys.First(); keys.Valid(); keys.Next() {
 			header, data, _ := bytes.Cut(keys.Value(), []byte("\n"))
 			event := events.Event{Seq: events.Seq(binary.BigEndian.Uint64(keys.Key()[1:])), Data: data}
-			err := errors.Join(json.Unmarshal(header, &event.Header), event.Decode())
+			err := errors.Join(json.Unmarshal(header, &event.Header), event.Examine())
 			if !yield(event, err) {
 				return
 			}

@@ -58,16 +58,21 @@ const (
 )
 
 type store struct {
-	db *pebble.DB
+	db   *pebble.DB
+	room *room
 	position
 }
 
 func open(folder string, log *slog.Logger) (*store, error) {
-	db, err := pebble.Open(folder, &pebble.Options{FormatMajorVersion: pebble.FormatNewest, Logger: pebbleLog{log}})
+	room := &room{folder: folder, log: log}
+	if room.condemned() {
+		return nil, errors.New("it was found damaged")
+	}
+	db, err := pebble.Open(folder, room.options())
 	if err != nil {
 		return nil, err
 	}
-	s := &store{db: db, position: position{Version: projector.SnapshotVersion}}
+	s := &store{db: db, room: room, position: position{Version: projector.SnapshotVersion}}
 	saved, err := s.floor(positionKey, 0)
 	if err == nil && saved != nil {
 		err = json.Unmarshal(saved, &s.position)
@@ -148,12 +153,3 @@ func (s *store) resolve(when projector.When) (events.Seq, error) {
 	}
 	return events.Seq(binary.BigEndian.Uint64(seq)), nil
 }
-
-// pebbleLog passes on Pebble's troubles, and keeps it from ending the process in silence.
-type pebbleLog struct{ log *slog.Logger }
-
-func (pebbleLog) Infof(string, ...any) {}
-func (l pebbleLog) Errorf(format string, v ...any) {
-	l.log.Error("pebble: " + fmt.Sprintf(format, v...))
-}
-func (pebbleLog) Fatalf(format string, v ...any) { panic("pebble: " + fmt.Sprintf(format, v...)) }

@@ -12,6 +12,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/events/embedded"
 )
 
 // An answer is JSON in as many messages as it needs, and then an empty message, which may carry an error.
@@ -19,6 +20,9 @@ const (
 	errorHeader = "Error"
 	pieceSize   = 512 << 10
 )
+
+// inboxes are where an answer may go: to a client, to one in another account, or to another manager.
+var inboxes = []string{nats.InboxPrefix, "_R_.", embedded.ManagerInbox + "."}
 
 // A Call is one thing that a server can be asked.
 type Call[Request, Answer any] struct {
@@ -37,11 +41,11 @@ func (c Call[Request, Answer]) Ask(ctx context.Context, conn *nats.Conn, fabric 
 		return answer, err
 	}
 	defer inbox.Unsubscribe()
-	if err := conn.PublishRequest(c.Subject(fabric, c.Name), inbox.Subject, text); err != nil {
+	if err := conn.PublishMsg(&nats.Msg{Subject: c.Subject(fabric, c.Name), Reply: inbox.Subject, Header: pulseHeader(), Data: text}); err != nil {
 		return answer, err
 	}
 	for text = nil; ; {
-		piece, err := inbox.NextMsgWithContext(ctx)
+		piece, err := nextPiece(ctx, inbox)
 		if err != nil {
 			return answer, err
 		}
@@ -97,11 +101,13 @@ func (c Call[Request, Answer]) Serve(d *Desk, handle func(context.Context, Reque
 		return json.Marshal(result)
 	}
 	call, err := d.conn.Subscribe(c.Subject(d.fabric, c.Name), func(request *nats.Msg) {
-		if !strings.HasPrefix(request.Reply, nats.InboxPrefix) {
+		if !slices.ContainsFunc(inboxes, func(prefix string) bool { return strings.HasPrefix(request.Reply, prefix) }) {
 			return // the answer goes out with the server's rights, so it must not go into the log
 		}
 		go func() {
+			stop := beat(request)
 			text, err := answer(request.Data)
+			stop()
 			respond(request, text, err)
 		}()
 	})

@@ -1,0 +1,199 @@
+package e2e
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/fabricctl/fabricctl/e2e/internal/rig"
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/events/embedded"
+)
+
+// exits runs fabricctl, requires an exit status, and returns its results and its complaints.
+func exits(t *testing.T, status int, args ...string) (stdout, stderr string) {
+	t.Helper()
+	var out, log strings.Builder
+	command := exec.CommandContext(t.Context(), "fabricctl", args...)
+	command.Stdout, command.Stderr = &out, &log
+	if err := command.Run(); command.ProcessState.ExitCode() != status {
+		t.Errorf("%v: %v, and not status %d\n%s", args, err, status, &log)
+	}
+	return out.String(), log.String()
+}
+
+func serving(t *testing.T, args ...string) *rig.Process {
+	server := must(rig.Start(exec.Command("fabricctl", append([]string{"serve", "--sim"}, args...)...)))
+	t.Cleanup(server.Kill)
+	must(server.Await("SUBNET UP"))
+	return server
+}
+
+// firstDamaged returns the event that check names.
+func firstDamaged(t *testing.T, args ...string) events.Seq {
+	t.Helper()
+	var report struct{ Damage struct{ Seq events.Seq } }
+	said, _ := exits(t, 1, append([]string{"check", "--json"}, args...)...)
+	if err := json.Unmarshal([]byte(said), &report); err != nil {
+		t.Fatal(err)
+	}
+	return report.Damage.Seq
+}
+
+// So many large events fill one of JetStream's blocks and begin a second. Each has a mark by which its bytes are found.
+const largeEvents = 10
+
+func mark(seq events.Seq) []byte { return fmt.Appendf(nil, "mark %d.", seq) }
+
+// servedLog returns a stopped server's directory, whose log has two blocks and ends with a healed cut.
+func servedLog(t *testing.T, stop func(*rig.Process)) string {
+	dir := embedded.Dir(t.TempDir())
+	if err := dir.Compose(t.Context(), events.DefaultFabric, func(log *events.Log) error {
+		writer := must(log.Writer(t.Context(), "padding"))
+		for seq := range events.Seq(largeEvents) {
+			must(writer.Append(t.Context(), time.Now(), 0, &events.Claim{Host: string(mark(seq+1)) + strings.Repeat("x", 850<<10)}))
+		}
+		return nil
+	}); err != nil {
+		t.Fatal(err)
+	}
+	server := serving(t, "--data", string(dir), "--listen", "127.0.0.1:0")
+	exits(t, 0, "sim", "cut", "spine0", "--wait", "--data", string(dir))
+	stop(server)
+	return string(dir)
+}
+
+func rewrite(path string, change func([]byte) []byte) {
+	if err := os.WriteFile(path, change(must(os.ReadFile(path))), 0o600); err != nil {
+		panic(err)
+	}
+}
+
+func flipAt(text []byte) func([]byte) []byte {
+	return func(content []byte) []byte {
+		content[bytes.LastIndex(content, text)] ^= 1
+		return content
+	}
+}
+
+func logFiles(dir string) map[string]string {
+	files := map[string]string{}
+	filepath.WalkDir(filepath.Join(dir, "log"), func(path string, entry fs.DirEntry, _ error) error {
+		if !entry.IsDir() {
+			files[path] = string(must(os.ReadFile(path)))
+		}
+		return nil
+	})
+	return files
+}
+
+func TestDamageToADataDirectory(t *testing.T) {
+	t.Parallel()
+	opening := []byte(`{"sum":"`)
+	count := func(blocks ...string) (n events.Seq) {
+		for _, block := range blocks {
+			n += events.Seq(bytes.Count(must(os.ReadFile(block)), opening))
+		}
+		return n
+	}
+	// Each harms the blocks, and returns the first event that suffers.
+	harms := map[string]func(blocks []string) events.Seq{
+		"flipped bit": func(blocks []string) events.Seq {
+			rewrite(blocks[0], flipAt(mark(2)))
+			return 2
+		},
+		"flipped bit in the last event": func(blocks []string) events.Seq {
+			defer rewrite(blocks[1], flipAt([]byte(`"data"`)))
+			return count(blocks...)
+		},
+		"removed block": func(blocks []string) events.Seq {
+			os.Remove(blocks[0])
+			return 1
+		},
+		"removed last block": func(blocks []string) events.Seq {
+			os.Remove(blocks[1])
+			return count(blocks[0]) + 1
+		},
+		"cut-off tail": func(blocks []string) events.Seq {
+			defer rewrite(blocks[1], func(content []byte) []byte { return content[:len(content)-10] })
+			return count(blocks...)
+		},
+	}
+	for how, stop := range map[string]func(*rig.Process){"clean": func(p *rig.Process) { p.Stop() }, "unclean": (*rig.Process).Kill} {
+		original := servedLog(t, stop)
+		exits(t, 0, "check", "--data", original)
+		for name, harm := range harms {
+			t.Run(name+", "+how+" stop", func(t *testing.T) {
+				dir := t.TempDir()
+				if err := os.CopyFS(dir, os.DirFS(original)); err != nil {
+					t.Fatal(err)
+				}
+				want := harm(must(filepath.Glob(dir + "/log/jetstream/*/streams/*/msgs/*.blk")))
+				before := logFiles(dir)
+				if got := firstDamaged(t, "--data", dir); got != want {
+					t.Errorf("check names event %d, not %d", got, want)
+				}
+				if _, said := exits(t, 1, "serve", "--sim", "--listen", "127.0.0.1:0", "--data", dir); !strings.Contains(said, fmt.Sprint("event ", want, " ")) || !strings.Contains(said, "new --data") {
+					t.Errorf("serve says %s", said)
+				}
+				if how == "clean" {
+					os.RemoveAll(dir + "/pebble")
+				}
+				readers := [][]string{{"status"}, {"events", "--after", fmt.Sprint(want)}}
+				if want == 2 { // where reading is quick
+					readers = append(readers, []string{"events"}, []string{"incidents"}, []string{"watch"}, []string{"dump", dir + "/out"}, []string{"export", dir + "/out"})
+				}
+				for _, reader := range readers {
+					exits(t, 1, append(reader, "--data", dir)...)
+				}
+				if !maps.Equal(before, logFiles(dir)) || len(must(filepath.Glob(dir+"/out*"))) > 0 {
+					t.Error("files were changed or written")
+				}
+			})
+		}
+	}
+}
+
+func TestDamageToAnExportedFile(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	serving(t, "--data", dir, "--listen", "127.0.0.1:0")
+	whole, _ := exits(t, 0, "export", "-", "--data", dir)
+	lines := slices.Collect(strings.Lines(whole))
+	last := events.Seq(len(lines) - 2)
+	for name, c := range map[string]struct {
+		text  string
+		first events.Seq
+	}{
+		"flipped bit":         {string(flipAt([]byte(`observed.fabric`))([]byte(strings.Join(lines[:3], "")))) + strings.Join(lines[3:], ""), 2},
+		"removed lines":       {strings.Join(slices.Concat(lines[:3], lines[5:]), ""), 3},
+		"removed opening":     {strings.Join(lines[2:], ""), 1},
+		"cut between lines":   {strings.Join(lines[:last], ""), last},
+		"cut within an event": {strings.Join(lines[:last], "") + lines[last][:80], last},
+	} {
+		file, copied := filepath.Join(t.TempDir(), "log"), t.TempDir()
+		os.WriteFile(file, []byte(c.text), 0o600)
+		if got := firstDamaged(t, file); got != c.first {
+			t.Errorf("%s: check names event %d, not %d", name, got, c.first)
+		}
+		exits(t, 1, "replay", file, "--data", copied)
+		exits(t, 2, "status", "--data", copied)
+	}
+	os.WriteFile(dir+"/whole", []byte(whole), 0o600)
+	exits(t, 0, "check", dir+"/whole")
+
+	// The running server has this event in memory, and check looks at the disk.
+	rewrite(must(filepath.Glob(dir + "/log/jetstream/*/streams/*/msgs/1.blk"))[0], flipAt([]byte("asked.config")))
+	if got := firstDamaged(t, "--data", dir); got != 1 {
+		t.Errorf("with a server, check names event %d", got)
+	}
+}

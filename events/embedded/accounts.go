@@ -1,0 +1,129 @@
+package embedded
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/fabricctl/fabricctl/events"
+)
+
+// ManagerInbox is the prefix of a manager's inboxes. Clients may listen to the usual ones.
+const ManagerInbox = "_SERVER"
+
+// The settings of nats-server, as far as they are used here.
+type (
+	account struct {
+		JetStream bool     `json:"jetstream,omitempty"`
+		Users     []user   `json:"users"`
+		Exports   []export `json:"exports,omitempty"`
+		Imports   []borrow `json:"imports,omitempty"`
+	}
+	user struct {
+		NKey        string           `json:"nkey"`
+		Permissions map[string]rules `json:"permissions,omitempty"`
+	}
+	rules struct {
+		Allow []string `json:"allow"`
+		Deny  []string `json:"deny,omitempty"`
+	}
+	export struct {
+		Stream   string   `json:"stream,omitempty"`
+		Service  string   `json:"service,omitempty"`
+		Answers  string   `json:"response_type,omitempty"`
+		Patience string   `json:"response_threshold,omitempty"`
+		Accounts []string `json:"accounts"`
+	}
+	borrow struct {
+		Stream  *origin `json:"stream,omitempty"`
+		Service *origin `json:"service,omitempty"`
+	}
+	origin struct {
+		Account string `json:"account"`
+		Subject string `json:"subject"`
+	}
+)
+
+// A right is a subject on which some roles may make requests.
+type right struct {
+	export
+	roles []Role
+}
+
+func rights(fabric events.Fabric) []right {
+	stream := fabric.Stream()
+	once := func(subject string, roles ...Role) right { return right{export{Service: subject}, roles} }
+	many := func(subject, patience string, roles ...Role) right {
+		return right{export{Service: subject, Answers: "stream", Patience: patience}, roles}
+	}
+	return []right{
+		once("$JS.API.INFO", clients...), // without this one, the server answers all the others itself, with a refusal
+		once("$JS.API.STREAM.NAMES", clients...),
+		once("$JS.API.STREAM.INFO."+stream, clients...),
+		once("$JS.API.STREAM.MSG.GET."+stream, clients...),
+		once("$JS.API.CONSUMER.CREATE."+stream, clients...),
+		once("$JS.API.CONSUMER.CREATE."+stream+".>", clients...),
+		once("$JS.API.CONSUMER.INFO."+stream+".*", clients...),
+		once("$JS.FC."+stream+".>", clients...),
+		many("$JS.API.CONSUMER.MSG.NEXT."+stream+".*", "2m", clients...),
+		many(QuerySubject(fabric, ">"), "1h", clients...),
+		many(CommandSubject(fabric, ">"), "1h", Operator),
+		once(fabric.Subject("*", events.KindEthernet), Bridge),
+		once(fabric.Subject("*", events.KindDelivered), Bridge),
+	}
+}
+
+// accounts returns the settings that give each role's public key its rights. Permissions alone would not do:
+// JetStream answers on any subject that a request names, the log's too. So each role has an account of its own,
+// where such an answer stays, and borrows from the log's account just what it may use.
+func accounts(fabric events.Fabric, keys map[Role]string) (string, error) {
+	home := account{JetStream: true, Users: []user{{NKey: keys[Manager]}}}
+	heard := []string{nats.InboxPrefix + ">", fmt.Sprintf("fabric.%s.>", fabric)} // inboxes, for push consumers
+	all := map[string]*account{fabric.Stream(): &home}
+	names := func(roles ...Role) (names []string) {
+		for _, role := range roles {
+			names = append(names, fabric.Stream()+"_"+string(role))
+		}
+		return names
+	}
+	for _, right := range rights(fabric) {
+		right.Accounts = names(right.roles...)
+		home.Exports = append(home.Exports, right.export)
+	}
+	for _, subject := range heard {
+		home.Exports = append(home.Exports, export{Stream: subject, Accounts: names(clients...)})
+	}
+	for _, role := range clients {
+		all[names(role)[0]] = guest(fabric, keys[role], names(role)[0], home.Exports)
+	}
+	var text strings.Builder
+	settings := json.NewEncoder(&text)
+	settings.SetEscapeHTML(false)
+	settings.SetIndent("", "  ")
+	err := settings.Encode(all)
+	return "accounts: " + text.String(), err
+}
+
+// guest returns the account that borrows all that is offered to its name.
+func guest(fabric events.Fabric, key, name string, offered []export) *account {
+	var imports []borrow
+	var publish, subscribe rules
+	for _, offer := range offered {
+		switch {
+		case !slices.Contains(offer.Accounts, name):
+		case offer.Service != "":
+			imports = append(imports, borrow{Service: &origin{fabric.Stream(), offer.Service}})
+			publish.Allow = append(publish.Allow, offer.Service)
+		default:
+			imports = append(imports, borrow{Stream: &origin{fabric.Stream(), offer.Stream}})
+			subscribe.Allow = append(subscribe.Allow, offer.Stream)
+		}
+	}
+	for _, author := range events.Managers {
+		publish.Deny = append(publish.Deny, fabric.Subject(author, ">"))
+	}
+	return &account{Imports: imports, Users: []user{{key, map[string]rules{"publish": publish, "subscribe": subscribe}}}}
+}

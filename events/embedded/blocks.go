@@ -1,0 +1,124 @@
+package embedded
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/minio/highwayhash"
+	"github.com/nats-io/nats-server/v2/server"
+
+	"github.com/fabricctl/fabricctl/events"
+)
+
+// JetStream keeps a stream as numbered files of records. A record is its length, sequence, time and subject's
+// length, all little-endian; the subject; the headers' length, if there are any; the headers and data; and a hash.
+const (
+	recordHead  = 22
+	recordHash  = 8
+	hasHeaders  = 1 << 31 // in the length
+	notAMessage = 3 << 62 // in the sequence of a tombstone or an erased record
+)
+
+// Inspect reads the log's files as they lie, and returns an *events.Damage for the first event that is changed,
+// missing or cut off. JetStream cannot be asked: it truncates a damaged file as it opens it, and says nothing.
+// A server may be running.
+func (d Dir) Inspect(fabric events.Fabric) error {
+	head, err := d.Head() // first, since it never runs ahead of the files
+	if err != nil {
+		return err
+	}
+	folder := d.Path(logFolder, "jetstream", server.DEFAULT_GLOBAL_ACCOUNT, "streams", fabric.Stream(), "msgs")
+	numbers, err := blockNumbers(folder)
+	if err != nil {
+		return err
+	}
+	var last events.Seq
+	for i, number := range numbers {
+		path := filepath.Join(folder, fmt.Sprint(number, ".blk"))
+		content, err := os.ReadFile(path)
+		if err != nil {
+			return &events.Damage{Seq: last + 1, Problem: fmt.Sprintf("cannot be read: %v", err)}
+		}
+		var found flaw
+		if last, found = inspectBlock(content, fmt.Sprint(fabric.Stream(), "-", number), last); found == "" {
+			continue
+		}
+		if found == torn && i == len(numbers)-1 && last >= head.Seq {
+			break // by a crash or a full disk, before it was acknowledged
+		}
+		return &events.Damage{Seq: last + 1, Problem: fmt.Sprintf("%s %s", found, path)}
+	}
+	if last < head.Seq {
+		return head.CutOff(last)
+	}
+	return nil
+}
+
+func blockNumbers(folder string) (numbers []int, err error) {
+	entries, err := os.ReadDir(folder)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	for _, entry := range entries {
+		var number int
+		if _, err := fmt.Sscanf(entry.Name(), "%d.blk\n", &number); err == nil {
+			numbers = append(numbers, number)
+		}
+	}
+	slices.Sort(numbers)
+	return numbers, err
+}
+
+type flaw string
+
+const (
+	torn    flaw = "is cut off in"
+	changed flaw = "was changed in"
+	missing flaw = "is missing before the next in"
+)
+
+// inspectBlock returns the last of the sound records that follow one, and what is wrong behind it.
+func inspectBlock(block []byte, name string, last events.Seq) (events.Seq, flaw) {
+	key := sha256.Sum256([]byte(name))
+	hash, _ := highwayhash.New64(key[:]) // the key has the right size
+	for rest := block; len(rest) > 0; {
+		if len(rest) < recordHead {
+			return last, torn
+		}
+		word := binary.LittleEndian.Uint32(rest)
+		size, subjectEnd := int(word&^hasHeaders), recordHead+int(binary.LittleEndian.Uint16(rest[20:]))
+		content := subjectEnd
+		if word&hasHeaders != 0 {
+			content += 4
+		}
+		if size > len(rest) {
+			return last, torn
+		}
+		if hash.Reset(); content+recordHash <= size {
+			hash.Write(rest[4:20])
+			hash.Write(rest[recordHead:subjectEnd])
+			hash.Write(rest[content : size-recordHash])
+		}
+		if content+recordHash > size || !bytes.Equal(hash.Sum(nil), rest[size-recordHash:size]) {
+			if bytes.HasSuffix(rest, make([]byte, recordHash)) { // the file grew, and the power failed before its data came
+				return last, torn
+			}
+			return last, changed
+		}
+		if seq := events.Seq(binary.LittleEndian.Uint64(rest[4:])); seq&notAMessage == 0 && seq != 0 {
+			if seq != last+1 {
+				return last, missing
+			}
+			last = seq
+		}
+		rest = rest[size:]
+	}
+	return last, ""
+}

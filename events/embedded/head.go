@@ -1,0 +1,64 @@
+package embedded
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"sync"
+
+	"github.com/fabricctl/fabricctl/events"
+)
+
+// The head is noted twice. headFile is synced, and so a moment behind. latestFile is overwritten before each
+// event is acknowledged, and not synced: it is exact unless the machine itself fails.
+const (
+	headFile   = "head.json"
+	latestFile = "latest.json"
+)
+
+// Head returns the newest event that is known to have been stored, or the zero Head.
+func (d Dir) Head() (head events.Head, err error) {
+	if err := d.read(headFile, &head); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return head, err
+	}
+	if latest := d.latest(); latest.Seq > head.Seq {
+		return latest, nil
+	}
+	return head, nil
+}
+
+func (d Dir) latest() (head events.Head) {
+	first, _ := os.ReadFile(d.Path(latestFile)) // without it, headFile serves
+	again, _ := os.ReadFile(d.Path(latestFile)) // a read may overlap a write
+	if !bytes.Equal(first, again) || json.Unmarshal(first, &head) != nil {
+		return events.Head{}
+	}
+	return head
+}
+
+// SaveHead records an event outside the log. On a full disk it does nothing.
+func (d Dir) SaveHead(head events.Head) error {
+	if err := d.write(headFile, head); !diskIsFull(err) {
+		return err
+	}
+	return nil
+}
+
+type witness struct {
+	mu     sync.Mutex
+	file   *os.File
+	newest events.Seq
+}
+
+// Stored implements events.Keeper. The text never gets shorter, so each covers the one before.
+func (w *witness) Stored(head events.Head) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if head.Seq > w.newest {
+		w.newest = head.Seq
+		_, _ = w.file.WriteAt(fmt.Appendf(nil, "{\"seq\":%d,\"sum\":%q}\n", head.Seq, head.Sum), 0) // else headFile serves
+	}
+}

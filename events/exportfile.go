@@ -1,0 +1,160 @@
+package events
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"strconv"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const (
+	longestLine = 2 * longestMessage
+	mostAbove   = 100      // lines that a terminal put above the first
+	mostBetween = 16 << 20 // bytes between two events
+)
+
+// Exported yields the events of an exported log. It ends with a *Damage at the first line that was changed or is
+// missing. Errors begin with name and the line.
+func Exported(name string, r io.Reader) iter.Seq2[Event, error] {
+	return func(yield func(Event, error) bool) {
+		file := newExportFile(name, r)
+		err := file.open()
+		for err == nil {
+			var event *Event
+			if event, _, err = file.event(); err == nil && (event == nil || !yield(*event, nil)) {
+				return
+			}
+		}
+		yield(Event{}, file.locate(err))
+	}
+}
+
+type exportFile struct {
+	name    string
+	lines   *bufio.Scanner
+	number  int
+	between int
+	links   *chain
+	tail    exportTail // the closing line, if it came now
+}
+
+func newExportFile(name string, r io.Reader) *exportFile {
+	lines := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
+	lines.Buffer(nil, longestLine)
+	return &exportFile{name: name, lines: lines, links: newChain(0)}
+}
+
+func (f *exportFile) locate(err error) error {
+	return fmt.Errorf("%s:%d: %w", f.name, max(f.number, 1), err)
+}
+
+// next returns the next line that is not blank, or io.EOF.
+func (f *exportFile) next() ([]byte, error) {
+	for f.lines.Scan() {
+		f.number++
+		line := bytes.TrimSpace(f.lines.Bytes())
+		if f.between += len(f.lines.Bytes()) + 1; bytes.HasPrefix(line, []byte("{")) {
+			f.between = 0
+		} else if f.between > mostBetween {
+			return nil, fmt.Errorf("more than %d MiB of the file is not part of the log", mostBetween>>20)
+		}
+		if len(line) > 0 {
+			return line, nil
+		}
+	}
+	if err := f.lines.Err(); errors.Is(err, bufio.ErrTooLong) {
+		f.number++
+		return nil, &Damage{f.links.last + 1, "should be on this line, which is too long"}
+	} else if err != nil {
+		return nil, err
+	}
+	return nil, io.EOF
+}
+
+// open finds the first line, below whatever a terminal put above it.
+func (f *exportFile) open() error {
+	var head exportHead
+	for head.Format != exportFormat {
+		line, err := f.next()
+		if err != nil || f.number > mostAbove {
+			return errors.New("this is not a log written by `fabricctl export`")
+		}
+		if _, err := unsealLine(line, 1); err == nil {
+			return &Damage{1, "or the opening line before it is changed or missing"}
+		}
+		_ = json.Unmarshal(line, &head) // any other line leaves Format as it is
+	}
+	if head.Version > exportVersion {
+		return fmt.Errorf("the export has version %d, and this fabricctl reads up to %d: upgrade", head.Version, exportVersion)
+	}
+	if head.Version < 1 || head.Fabric.Validate() != nil {
+		return &Damage{1, "has a changed opening line before it"}
+	}
+	f.tail.Fabric = head.Fabric
+	return nil
+}
+
+// event returns the next event and its messages, or none at the closing line.
+func (f *exportFile) event() (event *Event, parts []message, err error) {
+	for event == nil {
+		line, err := f.next()
+		if err == io.EOF {
+			return nil, nil, &Damage{f.links.last + 1, "or the closing line is missing: the file was cut short"}
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+		if bytes.HasPrefix(line, []byte(`{"end":`)) {
+			return nil, nil, errors.Join(f.links.end(), f.close(line))
+		}
+		m, err := unsealLine(line, f.links.last+1)
+		if err != nil {
+			return nil, nil, err
+		}
+		if event, err = f.links.add(m); err != nil {
+			return nil, nil, err
+		}
+		parts = append(parts, m)
+	}
+	f.tail.End = Head{event.Seq, event.Sum}
+	return event, parts, event.Examine()
+}
+
+func unsealLine(line []byte, expected Seq) (message, error) {
+	rest, opens := bytes.CutPrefix(line, []byte(seqOpens))
+	number, rest, _ := bytes.Cut(rest, []byte(","))
+	seq, err := strconv.ParseUint(string(number), 10, 64)
+	if !opens || err != nil {
+		return message{}, &Damage{expected, "should be on this line"}
+	}
+	m, damage := unseal(expected, append([]byte("{"), rest...))
+	if m.seq = Seq(seq); damage != nil {
+		return m, damage
+	}
+	return m, nil
+}
+
+func (f *exportFile) close(line []byte) error {
+	if wanted, _ := json.Marshal(f.tail); !bytes.Equal(line, wanted) {
+		return &Damage{f.links.last + 1, "is not here, but the closing line says otherwise, or was changed"}
+	}
+	for {
+		line, err := f.next()
+		if err == io.EOF {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		if line[0] == '{' { // a prompt is no matter, but events would be lost
+			return errors.New("there is more behind the closing line")
+		}
+	}
+}
