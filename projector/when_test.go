@@ -35,3 +35,23 @@ func TestTimesAsPeopleTypeThem(t *testing.T) {
 		}
 	}
 }
+
+func FuzzWhen(f *testing.F) {
+	for _, text := range []string{"312", "6 hours 18 min ago", "yesterday 23:00", "2026-05-17T03:12:00+0200", "@1778980320"} {
+		f.Add(text)
+	}
+	now := time.Date(2026, 5, 17, 9, 30, 0, 0, time.UTC)
+	f.Fuzz(func(t *testing.T, text string) {
+		when, err := ParseWhen(text, now)
+		if err != nil || when.Seq != 0 {
+			return
+		}
+		if when.Time.IsZero() {
+			t.Fatalf("%q would stand for the latest moment", text)
+		}
+		sent, err := when.Time.MarshalText() // as it goes to the server
+		if again, _ := ParseWhen(string(sent), now); err != nil || !again.Time.Equal(when.Time) {
+			t.Errorf("%q is %v, which came back as %v, %v", text, when.Time, again.Time, err)
+		}
+	})
+}

@@ -29,6 +29,8 @@ const (
 	maxAddresses   = int(events.MaxLID)
 	maxListed      = 2 * maxAddresses // a node's GUID and a port's for each LID
 	maxPorts       = 1 << 20          // cabled or not; a fat tree that uses all LIDs has a third of this
+	portsPerCable  = 32               // and sparePorts more, so that a few lines cannot claim them all
+	sparePorts     = 1 << 16
 	maxDescription = 512
 	maxEntries     = 1 << 29 // in all tables together; that tree has a third of this too
 	maxParts       = 256     // without this, a few lines could claim a table for each LID

@@ -1,6 +1,7 @@
 package formats
 
 import (
+	"fmt"
 	"io"
 	"reflect"
 	"slices"
@@ -84,12 +85,36 @@ func FuzzLists(f *testing.F) {
 	f.Add(someLevels)
 	topology := parse(f, plain)
 	f.Fuzz(func(t *testing.T, text string) {
-		_, guidsErr := readGUIDs(from(text))
+		guids, guidsErr := readGUIDs(from(text))
+		tidied := strings.Join(strings.Fields(strings.Trim(fmt.Sprint(guids), "[]")), "\n")
+		if again, _ := readGUIDs(from(tidied)); !slices.Equal(again, guids) {
+			t.Errorf("%v came back as %v", guids, again)
+		}
 		_, levelsErr := readLevels(from(text), topology)
 		for _, err := range []error{guidsErr, levelsErr} {
 			if err != nil && !strings.HasPrefix(err.Error(), "f:") {
 				t.Errorf("%v does not name the file", err)
 			}
+		}
+	})
+}
+
+func FuzzLevelsRoundTrip(f *testing.F) {
+	f.Add(uint8(0), uint8(1), uint8(2), uint8(15))
+	topology := parse(f, plain)
+	g := fabric.NewGraph(topology, fabric.HeldLID)
+	f.Fuzz(func(t *testing.T, aa, ab, ba, bb uint8) {
+		level := func(n uint8) events.Level { return events.Level(n % verify.LevelCount) }
+		levels, want := fabric.Levels{{level(aa), level(ab)}, {level(ba), level(bb)}}, verify.NewLanes(g)
+		for s := range fabric.Switch(2) { // the one host is on both switches, so each has the levels of both
+			for _, row := range levels {
+				want.Add(s, 3, row[0])
+				want.Add(s, 4, row[1])
+			}
+		}
+		text := printed(t, func(w io.Writer) error { return WriteLevels(w, topology, g, levels) })
+		if got, err := readLevels(from(text), topology); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("%v came back from\n%s\nas %v, %v", levels, text, got, err)
 		}
 	})
 }

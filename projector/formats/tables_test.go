@@ -56,12 +56,30 @@ func TestDumpsReadAlike(t *testing.T) {
 	dumps["OpenSM"] = replace(replace(replace(dumped, `0x0-0x4`, "0-4"), `^0x.*`, "$0# Switch"), `^\d valid`, "4")
 	dumps["fdbs"] = replace(replace(replace(dumped, `^Uni.*guid (\w+).*`, "dump_ucast_routes: Switch $1\n0x0005 : UNREACHABLE"),
 		`^(0x\w+) (\d+)`, "$1 : $2  : 01   : yes"), `^.*dumped`, "")
+	dumps["ibdiagnet"] = replace(dumps["fdbs"], `^dump_ucast.*`, "osm_ucast_mgr_$0\nPLFT_NUM: 0")
+	dumps["lent"] = printed(t, func(w io.Writer) error { return WriteOpenSMTables(w, parse(t, plain), someTables) })
 	dumps["multicast too"] = dumped + "Multicast mlids [0xc000-0xc3ff] of switch Lid 2 guid 0xc00 (spine):\n0xc000   x x\n"
 	dumps["a stranger too"] = dumped + "Unicast lids [0x0-0x1] of switch Lid 9 guid 0xd00 ():\n0x0001 001\n1 valid lids dumped\n"
 	for name, text := range dumps {
 		if got, err := LoadTables(file(t, text), parse(t, plain)); err != nil || !reflect.DeepEqual(got, someTables) {
 			t.Errorf("%s: got %v, %v", name, got, err)
 		}
+	}
+}
+
+func TestOpenSMsTablesNameThePortOfEachLID(t *testing.T) {
+	topology := parse(t, strings.Replace(plain, "lid 4 lmc 0", "lid 6 lmc 1", 1))
+	tables := fabric.Tables{0xb00: {3, 0, none, 9, 1, 1, 7, 1, 1}}
+	want := `Unicast lids [0-7] of switch Lid 1 guid 0x0000000000000b00 ('leaf #1'):
+0x0001 000 # portguid 0x0000000000000b00
+0x0006 007 # portguid 0x0000000000000a02
+0x0007 001 # portguid 0x0000000000000a02
+7 lids dumped
+Unicast lids [0-7] of switch Lid 2 guid 0x0000000000000c00 ('spine'):
+7 lids dumped
+`
+	if got := printed(t, func(w io.Writer) error { return WriteOpenSMTables(w, topology, tables) }); got != want {
+		t.Errorf("got\n%s", got)
 	}
 }
 

@@ -118,6 +118,8 @@ func (s *survey) checkLimits() error {
 		return fmt.Errorf("more nodes than a subnet's %d LIDs", maxAddresses)
 	case s.ports > maxPorts:
 		return fmt.Errorf("more ports than the limit of %d", maxPorts)
+	case s.ports > sparePorts+portsPerCable*len(s.plugs):
+		return fmt.Errorf("%d ports, of which only %d have a cable, are past the limit", s.ports, len(s.plugs))
 	}
 	return nil
 }

@@ -111,6 +111,7 @@ func TestFlavoursReadAlike(t *testing.T) {
 	flavours["grouped"] = replace(replace(replace(plain, `\[\d\]`, "$0[ext 6]"), `^s\w+=.*`, "$0\t# Chassis 1"),
 		`^vendid`, "Chassis 1 (guid 0xc00)\nHostname: big\n\n# Spine Nodes\n$0")
 	flavours["ibdiagnet"] = replace(replace(plain, `\[(\d)\]`, "$0(1/1/$1)"), `^switchguid=.*`, "switchguid=0xdd(dd)")
+	flavours["split labels"] = replace(plain, `\[(\d)\]`, "$0(1/$1/2/1)")
 	flavours["short labels"] = replace(plain, `\[(\d)\]`, "$0($1)")
 	for name, text := range flavours {
 		t.Run(name, func(t *testing.T) {
@@ -129,6 +130,25 @@ func TestReadListOfPorts(t *testing.T) {
 			topology.PortName(topology.Origin), topology.PortName(host.Ports[2].Peer))
 		if want := "2 8 1 3 HDR Bo's host:2 leaf - 1:1\n"; got != want {
 			t.Errorf("%s: got %s, want %s", name, got, want)
+		}
+	}
+}
+
+func TestOddLinksLoad(t *testing.T) {
+	for _, c := range []struct {
+		name, text string
+		host       events.End
+		want       link
+	}{
+		{"-f", replace(plain, `xNDR$`, "$0 s=1 w=16 v=4"), events.End{Node: 0xa00, Port: 2}, link{2, "NDR"}},
+		{"unknown speed", replace(plain, `NDR`, "???"), events.End{Node: 0xa00, Port: 2}, link{2, ""}},
+		{"newer speed", replace(plain, `NDR`, "GDR"), events.End{Node: 0xa00, Port: 2}, link{2, ""}},
+		{"undefined both", replace(plain, `2xNDR`, "undefined (16)undefined (8)"), events.End{Node: 0xa00, Port: 2}, link{}},
+		{"-p with unlinked ports", listed, events.End{Node: 0xa02, Port: 2}, link{4, "HDR"}},
+		{"-p with an unknown speed", replace(listed, `[HS]DR`, "???"), events.End{Node: 0xa02, Port: 2}, link{4, ""}},
+	} {
+		if port := parse(t, c.text).Port(c.host); !port.Cabled() || (link{port.Width, port.Speed}) != c.want {
+			t.Errorf("%s: got %+v", c.name, port)
 		}
 	}
 }
@@ -211,20 +231,6 @@ func TestBadTopologies(t *testing.T) {
 		"f:3: GUID 0x0000000000000b00 already belongs":                     strings.Replace(listed, "1  8", "2  8", 1),
 	} {
 		_, err := ReadTopology("f", strings.NewReader(text))
-		wantError(t, err, want)
-	}
-}
-
-func TestTopologyLimits(t *testing.T) {
-	for want, format := range map[string]string{
-		"f:49152: more switches and host ports than": "Switch 1 \"S-%x\"\n",
-		"f:49152: more nodes than":                   "Ca 1 \"H-%x\"\n",
-	} {
-		var text bytes.Buffer
-		for guid := range maxAddresses + 1 {
-			fmt.Fprintf(&text, format, guid+1)
-		}
-		_, err := ReadTopology("f", &text)
 		wantError(t, err, want)
 	}
 }

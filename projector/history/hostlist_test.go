@@ -1,6 +1,7 @@
 package history
 
 import (
+	"slices"
 	"strings"
 	"testing"
 )
@@ -16,9 +17,22 @@ func TestHostLists(t *testing.T) {
 			t.Errorf("%q is %q (%v)", list, names, err)
 		}
 	}
-	for _, list := range []string{"gpu[1-", "gpu1]", "gpu[]", "gpu[5-1]", "gpu[a-c]", "gpu[[1]]", "n[1-999999999]"} {
+	for _, list := range []string{"gpu[1-", "gpu1]", "gpu[]", "gpu[5-1]", "gpu[a-c]", "gpu[[1]]", "n[1-999999999]", strings.Repeat("n", 300) + "[1-99999]"} {
 		if names, err := ExpandHosts(list); err == nil {
 			t.Errorf("%q was taken for %d names", list, len(names))
 		}
 	}
+}
+
+func FuzzHostLists(f *testing.F) {
+	f.Add("r[1-2]-n[08-11,3]x, login\r\nio")
+	f.Fuzz(func(t *testing.T, list string) {
+		names, err := ExpandHosts(list)
+		if err != nil {
+			return
+		}
+		if again, err := ExpandHosts(strings.Join(names, ",")); err != nil || !slices.Equal(again, names) {
+			t.Errorf("%q came back as %q, %v", names, again, err)
+		}
+	})
 }
