@@ -45,7 +45,11 @@ func (b *Bridge) observe() error {
 	s.readOrigin()
 	s.sweep()
 	s.suspectAll(audit)
-	if err := b.conclude(s, events.OnSweep, 0); err != nil || b.State.Observed != observed || b.State.Converged() {
+	var cause events.Seq
+	if !b.State.Converged() {
+		cause = observed // the master's repair follows from that news
+	}
+	if err := b.conclude(s, events.OnSweep, cause); err != nil || b.State.Observed != observed || b.State.Converged() {
 		return err
 	}
 	return b.judge()

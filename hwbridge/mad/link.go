@@ -36,7 +36,8 @@ type Offer struct{ widths, speeds, extended uint8 }
 // Offer returns the port's, given the capabilities of its node.
 func (p PortInfo) Offer(node Capabilities) Offer {
 	offer := Offer{widths: p.widthSupported & p.widthEnabled, speeds: p.speedSupported & p.speedEnabled}
-	if node&ExtendedSpeeds != 0 {
+	const turnedOff = 30 // a code, and no mask
+	if node&ExtendedSpeeds != 0 && p.extendedEnabled != turnedOff {
 		offer.extended = p.extendedSupported & p.extendedEnabled
 	}
 	return offer

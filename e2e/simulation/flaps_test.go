@@ -1,0 +1,71 @@
+package simulation
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"reflect"
+	"testing"
+	"time"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+	"github.com/fabricctl/fabricctl/projector/history"
+	"github.com/fabricctl/fabricctl/projector/shapes"
+)
+
+// TestFlaps makes cables flap among other failures, under a policy that is quick to act. All pairs must connect, none
+// by a quarantined cable, and in the end none is left in quarantine.
+func TestFlaps(t *testing.T) {
+	const hold = time.Minute
+	for seed := *firstSeed; seed < *firstSeed+max(1, *seeds/5); seed++ {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			t.Parallel()
+			random := rand.New(rand.NewPCG(seed, 2))
+			w := newWorld(t, shapes.Shuffle(someShape(random), seed), pick(random, []events.Engine{events.Auto, events.UpDown, events.LASH}), seed)
+			w.configure(func(config *events.Config) { config.Flaps = events.FlapPolicy{Failures: 2, Within: hold, Hold: hold} })
+			for range 3 {
+				for range 5 {
+					cable := []fabric.Cable{pick(random, w.cables())}
+					for turn := range 6 {
+						w.devices.SetCut(cable, turn%2 == 0)
+						w.step(random.IntN(6))
+					}
+				}
+				w.someFailure(random)()
+				w.run(25 * time.Second)
+				w.finishPlan()
+				w.requireSound()
+				w.requireQuarantined()
+			}
+			if w.run(hold); len(w.router.State().Health.Held) > 0 {
+				t.Fatalf("still quarantined are %q", w.router.State().Status().Quarantined)
+			}
+			w.finishPlan()
+			w.requireSound()
+		})
+	}
+}
+
+// finishPlan is for a quarantine that ends just as a run does.
+func (w *world) finishPlan() {
+	for w.router.State().Plan.Live {
+		w.step(1)
+	}
+	w.step(1)
+}
+
+func (w *world) requireQuarantined() {
+	state := w.replayed()
+	for _, cable := range state.Health.HeldCables() {
+		if pairs := history.Carried(state, cable[:1]); pairs > 0 {
+			w.t.Fatalf("%s is quarantined, and carries %d pairs:\n%s", w.cabling.CableName(cable), pairs, tail(w.said.String()))
+		}
+	}
+	snapshot, err := state.Snapshot()
+	w.must(err)
+	restored, err := projector.Restore(snapshot)
+	if w.must(err); !reflect.DeepEqual(restored.Health, state.Health) {
+		w.t.Fatalf("a snapshot makes %+v of %+v", restored.Health, state.Health)
+	}
+}

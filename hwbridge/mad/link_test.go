@@ -1,0 +1,36 @@
+package mad
+
+import (
+	"testing"
+
+	"github.com/fabricctl/fabricctl/events"
+)
+
+func TestTheBestLinkIsWhatBothEndsOffer(t *testing.T) {
+	near := DecodePortInfo(&activeNDR).Offer(ExtendedSpeeds)
+	for _, far := range []struct {
+		at    int
+		value byte
+		want  events.LinkMode
+	}{
+		{30, 0x13, events.LinkMode{Width: 4, Speed: "NDR"}},
+		{29, 0x11, events.LinkMode{Width: 2, Speed: "NDR"}}, // widths enabled
+		{30, 0x01, events.LinkMode{Width: 1, Speed: "NDR"}}, // and supported
+		{62, 0x23, events.LinkMode{Width: 4, Speed: "EDR"}}, // extended speeds supported
+		{63, 0x07, events.LinkMode{Width: 4, Speed: "HDR"}}, // and enabled
+		{63, 30, events.LinkMode{Width: 4, Speed: "QDR"}},   // and turned off
+	} {
+		data := activeNDR
+		data[far.at] = far.value
+		if got := near.Best(DecodePortInfo(&data).Offer(ExtendedSpeeds)); got != far.want {
+			t.Errorf("with %#x in byte %d it is %v, not %v", far.value, far.at, got, far.want)
+		}
+	}
+}
+
+func TestPortCounters(t *testing.T) {
+	data := sample("00 07 0000 0102 03 04 0506 ffff ffff ffff ff ff 00 78 ffff ffff")
+	if got, want := DecodePortCounters(&data), (PortCounters{7, [...]uint16{0x102, 3, 4, 0x506, 7, 8}}); got != want {
+		t.Errorf("they are %v, not %v", got, want)
+	}
+}
