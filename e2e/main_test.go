@@ -13,6 +13,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
+	rig.ActAsHost()
 	folder, err := os.MkdirTemp("", "fabricctl-e2e-")
 	if err != nil {
 		log.Fatal(err)

@@ -30,6 +30,7 @@ import (
 //	ibsim FILE               start ibsim
 //	console VERB PLACE       type a command such as Unlink or ReLink into it
 //	stock ARG...             run a stock tool in it
+//	join HOST MGID           have a host in it join a group
 //	opensm NODE ARG...       start OpenSM on that node, in the place of a server, with its files in opensm/
 //	readback NAME            write NAME.topo and NAME.lfts with the stock tools
 func TestScripts(t *testing.T) {
@@ -48,7 +49,7 @@ func TestScripts(t *testing.T) {
 			"await": step((*story).await), "halt": step((*story).halt), "crash": step((*story).crash),
 			"status": step((*story).status), "ibsim": step((*story).ibsim), "console": step((*story).console),
 			"stock": step((*story).stock), "readback": step((*story).readback), "swap": step((*story).swap),
-			"opensm": step((*story).opensm),
+			"opensm": step((*story).opensm), "join": step((*story).join),
 		},
 	})
 }
@@ -182,6 +183,8 @@ func (s *story) stock(args []string) error {
 	fmt.Fprintln(s.Stdout(), text)
 	return err
 }
+
+func (s *story) join(args []string) error { return s.simulator.Join(args[0], args[1]) }
 
 func (s *story) readback(args []string) error {
 	for extension, tool := range map[string][]string{".topo": {"ibnetdiscover"}, ".lfts": {"dump_fts", "-n"}} {

@@ -1,0 +1,183 @@
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/fabricctl/fabricctl/e2e/internal/rig"
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/hwbridge/mad"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+	"github.com/fabricctl/fabricctl/projector/formats"
+	"github.com/fabricctl/fabricctl/projector/shapes"
+)
+
+// Here %[n]s is the port GUID of host n.
+const recordPartitions = `Default=0x7fff, ipoib: ALL, ALL_SWITCHES=full, SELF=full, %[1]s=full;
+red=0x10, ipoib, mtu=3, rate=2: %[1]s=full, %[2]s;
+blue=0x200: %[1]s, %[2]s=full, %[3]s;
+`
+
+// TestRecordsEqualOpenSMs asks OpenSM, and then fabricctl in its place. ibsim cuts an answer to one packet, so each
+// query is for a few records at most.
+func TestRecordsEqualOpenSMs(t *testing.T) {
+	t.Parallel()
+	r := newRecordsRig(t)
+	theirs := r.interview(r.simulator.OpenSM("host00000", "-P", r.partitions, "--lmc", "1"))
+	command := r.simulator.Command("fabricctl", "serve", "--umad", "--data", t.TempDir(), "--listen", "127.0.0.1:0", "--partitions", r.partitions)
+	command.Env = append(command.Env, "SIM_HOST=host00000")
+	ours := r.interview(rig.Start(command))
+	for i, want := range theirs {
+		if ours[i] != want {
+			t.Errorf("OpenSM: %s\nfabricctl: %s", want, ours[i])
+		}
+	}
+	for _, kind := range []string{"PathRecord dump", "NodeRecord dump", "MCMember Record dump", "LinkRecord dump", "status 0x200", "status 0x0 "} {
+		if !strings.Contains(strings.Join(ours, ""), kind) {
+			t.Errorf("no answer has %q", kind)
+		}
+	}
+	t.Logf("%d answers were compared", len(ours))
+}
+
+type recordsRig struct {
+	lanesRig
+	partitions string
+	answers    []string
+}
+
+func newRecordsRig(t *testing.T) *recordsRig {
+	tree := shapes.Tree2(2, 1, 2, 1)
+	slow := &must(tree.Find("host00003")).Ports[1]
+	tree.Connect(slow.End, slow.Peer, 4, "SDR")
+	r := &recordsRig{lanesRig: lanesRig{T: t}, partitions: filepath.Join(t.TempDir(), "partitions.conf")}
+	var err error
+	r.simulator, err = rig.Simulate(t.TempDir(), tree)
+	r.check(err)
+	t.Cleanup(r.simulator.Kill)
+	r.check(os.WriteFile(r.partitions, fmt.Appendf(nil, recordPartitions, r.gid(1).GUID, r.gid(2).GUID, r.gid(3).GUID), 0o600))
+	return r
+}
+
+func hostName(n int) string { return fmt.Sprintf("host%05d", n) }
+
+func (r *recordsRig) gid(host int) mad.GID {
+	return mad.GID{Prefix: mad.SubnetPrefix, GUID: must(r.simulator.Topology.Find(hostName(host))).Ports[1].GUID}
+}
+
+func (r *recordsRig) interview(manager *rig.Process, err error) []string {
+	r.check(err)
+	r.Cleanup(manager.Kill)
+	_, err = manager.Await("SUBNET UP")
+	r.check(err)
+	r.answers = nil
+	topology := must(formats.ReadTopology("ibnetdiscover", strings.NewReader(r.stock("ibnetdiscover"))))
+	r.askOfPorts(topology)
+	r.askOfPaths()
+	r.askOfGroups()
+	r.check(manager.Stop())
+	return r.answers
+}
+
+// saquery keeps all that the tool prints on a host.
+func (r *recordsRig) saquery(host int, format string, values ...any) {
+	args := fmt.Sprintf(format, values...)
+	command := r.simulator.Command(strings.Fields("saquery -t 20000 " + args)...)
+	command.Env = append(command.Env, "SIM_HOST="+hostName(host))
+	text, err := command.Output()
+	r.answers = append(r.answers, fmt.Sprintf("saquery %s on host %d (%v)\n%s", args, host, err, text))
+}
+
+// ask keeps each answer's status and the bytes of its first record.
+func (r *recordsRig) ask(host int, requests ...mad.MAD) {
+	answers, err := r.simulator.Ask(hostName(host), requests...)
+	r.check(err)
+	for i, answer := range answers {
+		text := fmt.Sprintf("request %d of host %d: method %#x, status %#x ", i, host, answer.Method(), uint16(answer.Status()))
+		if answer.Status() == mad.OK {
+			text += fmt.Sprintf("%x", answer.Records())
+		}
+		r.answers = append(r.answers, text)
+	}
+}
+
+func (r *recordsRig) askOfPorts(topology *fabric.Topology) {
+	lid := func(name string) events.LID {
+		node := must(topology.Find(name))
+		return max(node.Ports[0].LID, node.Ports[1].LID)
+	}
+	for _, node := range topology.Sorted() {
+		r.saquery(2, "NR %d", lid(node.Name()))
+		r.saquery(1, "PR --slid %d --dlid %d", lid("host00001"), lid(node.Name()))
+	}
+	r.saquery(3, "NR %d", lid("host00002")+1)
+	r.saquery(1, "LR %d", lid("leaf0"))
+	r.saquery(1, "PR --sgid %v --dlid %d", r.gid(2).MGID(), lid("host00003")+1)
+	r.saquery(1, "PR --sgid %v --dgid %v -n 2", r.gid(1).MGID(), r.gid(2).MGID())
+}
+
+func (r *recordsRig) askOfPaths() {
+	var requests []mad.MAD
+	add := func(from, to int, record mad.PathRecord, by mad.Components) {
+		record.From, record.To = r.gid(from), r.gid(to)
+		requests = append(requests, mad.NewQuery(mad.Get, mad.AttrPathRecord, record.Encode(), mad.ByFromGID|mad.ByToGID|by))
+	}
+	for pair := range 16 {
+		add(pair/4, pair%4, mad.PathRecord{}, 0)
+		for _, key := range []events.PKey{0xffff, 0x8010, 0x0200, 0x8033} {
+			add(pair/4, pair%4, mad.PathRecord{Partition: key}, mad.ByPartition)
+		}
+	}
+	for _, selector := range []mad.Selector{mad.Above, mad.Below, mad.Exactly, mad.Best} {
+		for code := range 5 {
+			limits := mad.Limits{
+				MTUSelector: selector, RateSelector: selector, LifeSelector: selector,
+				MTU: mad.MTU(code + 1), Rate: events.RateCode(code + 3), Life: uint8(16 + code),
+			}
+			for _, by := range []mad.Components{mad.ByMTU, mad.ByRate, mad.ByLife} {
+				const slowerThanThePath = 5 // which OpenSM refuses as an exact rate, and we grant
+				if by != mad.ByRate || selector != mad.Exactly || limits.Rate != slowerThanThePath {
+					add(1, 3, mad.PathRecord{Limits: limits}, by)
+				}
+			}
+		}
+	}
+	add(1, 2, mad.PathRecord{Level: 3}, mad.ByLevel)
+	r.ask(1, requests...)
+	r.ask(3, requests...)
+}
+
+func (r *recordsRig) askOfGroups() {
+	broadcast, red := events.DefaultPartition.Broadcast(), events.PKey(0x10).Broadcast()
+	for host := 1; host <= 3; host++ {
+		change := func(method mad.Method, name events.MGID, record mad.MemberRecord, by mad.Components) mad.MAD {
+			record.Group, record.Port, record.Scope = mad.GroupGID(name), r.gid(host), 2
+			return mad.NewQuery(method, mad.AttrMemberRecord, record.Encode(), by)
+		}
+		full, sender := mad.MemberRecord{Join: events.FullMember}, mad.MemberRecord{Join: events.SendOnly}
+		own := mad.MemberRecord{Join: events.FullMember, QKey: 7, Partition: 0x8200, TrafficClass: 9, FlowLabel: 5, Limits: mad.Exact(3, 2, 0)}
+		alien, created := events.MGID{0xff, 0x12, 0x40, 0x1b, 0xff, 0xff, 15: 9}, events.MGID{0xff, 0x12, 15: 9}
+		r.ask(host,
+			change(mad.Set, broadcast.MGID, own, mad.ToJoin|mad.MemberQKey),
+			change(mad.Set, broadcast.MGID, own, mad.ToJoin|mad.MemberPartition),
+			change(mad.Set, broadcast.MGID, own, mad.ToJoin|mad.MemberMTU),
+			change(mad.Set, broadcast.MGID, own, mad.ToJoin|mad.MemberRate),
+			change(mad.Set, broadcast.MGID, full, mad.MemberGroup|mad.MemberJoin),
+			change(mad.Delete, broadcast.MGID, full, mad.ToJoin),
+			change(mad.Set, broadcast.MGID, full, mad.ToJoin),
+			change(mad.Set, broadcast.MGID, sender, mad.ToJoin),
+			change(mad.Set, red.MGID, full, mad.ToJoin),
+			change(mad.Set, alien, own, mad.ToCreate),
+			change(mad.Set, created, sender, mad.ToJoin),
+			change(mad.Set, created, full, mad.ToJoin),
+			change(mad.Set, created, own, mad.ToCreate|mad.MemberMTU|mad.MemberRate),
+			change(mad.Get, created, full, mad.MemberGroup),
+		)
+		r.saquery(host, "MCMR --mgid %v", red.MGID)
+		r.saquery(host, "MCMR --smkey 1 --mgid %v --gid %v", broadcast.MGID, r.gid(host).MGID())
+	}
+	r.saquery(2, "PR --dgid %v", red.MGID)
+}
