@@ -75,6 +75,7 @@ type Routing struct {
 	Order  []GUID `json:"order,omitempty"` // of the switches: a hop to an earlier one goes up
 	Lists  string `json:"lists,omitzero"`  // a digest of the root, compute and I/O lists that the routes follow
 	Found  bool   `json:"found,omitzero"`  // the tables were in place at a takeover, and are only repaired until a rebalance
+	Peak   int64  `json:"peak,omitzero"`   // the strain on their busiest channel then, in the engine's own units
 
 	GroupLevel Level `json:"group_level,omitzero"` // if not 0, a level that the routes leave to multicast
 

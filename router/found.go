@@ -1,7 +1,6 @@
 package router
 
 import (
-	"cmp"
 	"reflect"
 	"slices"
 
@@ -32,10 +31,17 @@ func repairFound(j *job, routing events.Routing) (*draft, error) {
 	net := paths.NewNet(j.Graph, o, j.Held)
 	repair := net.Repair(j.closed())
 	d := repairDraft(j, net, repair, o)
+	if j.takesOver() {
+		routing.Peak = net.Peak()
+	}
 	switch {
 	case j.grew() || len(repair.New) > 0:
 		net, grown := welcome(j, net, repair)
-		d, routing.Grown = wholeDraft(j, net), cmp.Or(grown, routing.Grown)
+		if grown > 0 {
+			net.TrimTo(routing.Peak) // so that balance does not decay as cables come and go
+			routing.Grown = grown
+		}
+		d = wholeDraft(j, net)
 	case len(repair.Columns) > 0 && j.untouched():
 		d = &draft{rule: d.rule, checked: true} // what breaks the order carries no hosts' traffic, and can wait for a failure
 	}

@@ -16,9 +16,16 @@ func (b *addressBook) noteLosses(claims []projector.Claim) {
 	for _, port := range b.ports {
 		if had, gets := fabric.HeldLID(port), b.of(port); had.LID != 0 && had != gets {
 			held.add(func() string {
+				if b.holdsTooFew(port) {
+					return fmt.Sprintf("%s had %v and gets %v, as --lmc asks", s.Topology.PortName(port.End), had, gets)
+				}
 				return fmt.Sprintf("%s had %v and gets %v, since %s", s.Topology.PortName(port.End), had, gets, b.whyNot(port.End, had))
 			})
 		}
+	}
+	wider := func(given events.Assignment) bool { return given.Port != 0 && given.LMC > s.Config.LMC }
+	if at := slices.IndexFunc(b.changes, wider); at >= 0 {
+		b.notes = append(b.notes, fmt.Sprintf("hosts keep their LMC of %d, but new ones get it only with --lmc", b.changes[at].LMC))
 	}
 	if s.Configured > s.Settled {
 		for _, line := range claims[len(claims)-len(s.Config.LIDs):] {

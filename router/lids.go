@@ -41,7 +41,9 @@ func assignLIDs(s *projector.State) (*addressBook, error) {
 		}
 	}
 	for _, port := range b.ports {
-		b.grant(port.End, fabric.HeldLID(port).Mended())
+		if !b.holdsTooFew(port) {
+			b.grant(port.End, fabric.HeldLID(port).Mended())
+		}
 	}
 	if err := b.numberTheRest(); err != nil {
 		return nil, err
@@ -85,6 +87,11 @@ func (b *addressBook) keepThoseInUse(claims []projector.Claim) {
 func inUse(t *fabric.Topology, port *events.PortStatus) bool {
 	active := func(p events.PortStatus) bool { return p.State == events.Active && p.Cabled() }
 	return active(*port) || port.Port == 0 && slices.ContainsFunc(t.Nodes[port.Node].Ports, active)
+}
+
+// holdsTooFew says whether a host's port that nobody uses yet has come with fewer LIDs than a new one is to get.
+func (b *addressBook) holdsTooFew(port *events.PortStatus) bool {
+	return port.Port != 0 && port.State != events.Active && port.LMC < b.state.Config.LMC
 }
 
 // numberTheRest gives a host's port a range only while that leaves a LID for every other port.

@@ -92,3 +92,40 @@ func TestAHostThatMovesKeepsItsLID(t *testing.T) {
 		t.Fatalf("LID %d is now %d, and its new leaf sends it to port %d", host.LID, s.LIDs[host.End], s.Tables[socket.Node].Port(host.LID))
 	}
 }
+
+func TestClashesAtATakeoverAreSettledAndNoted(t *testing.T) {
+	w := upWorld(t, withCapacity(shapes.Tree2(2, 1, 3, 1), 1024), auto)
+	running := w.State().Topology.Clone()
+	onRecord := hostPort(running, "leaf1:1")
+	hostPort(running, "leaf0:1").LID = onRecord.LID
+	hostPort(running, "leaf0:2").LMC = 1 // with LID 3
+	hostPort(running, "leaf0:3").LID = 2000
+	hostPort(running, "leaf1:2").LID = 0xFFFF
+	w.startOn(running, w.State().Tables)
+	plan, _ := w.settle()
+	if want := []string{
+		"host00000:1 had LID 6 and gets LID 2, since host00003:1 has LID 6",
+		"host00001:1 had LIDs 3 to 4 and gets LID 3, since a range must begin at a multiple of its size",
+		"host00002:1 had LID 2000 and gets LID 4, since the smallest forwarding table ends at LID 1023",
+		"and 1 more ports change their LIDs",
+	}; !slices.Equal(plan.Notes, want) {
+		t.Errorf("the notes are %q", plan.Notes)
+	}
+}
+
+func TestRangesLeaveALIDForEveryPort(t *testing.T) {
+	w := newWorld(t, withCapacity(shapes.Tree2(2, 1, 3, 1), 16), events.Config{LMC: 2})
+	w.look()
+	if plan, _ := w.settle(); len(plan.LIDs) != 9 || !notes(plan, "no range of 4 LIDs is left for 4 ports") {
+		t.Fatalf("gave %v, with the notes %q", plan.LIDs, plan.Notes)
+	}
+}
+
+func TestANewHostWithAStaleLIDGetsARange(t *testing.T) {
+	tree := shapes.Tree2(2, 1, 3, 1)
+	stale := hostPort(tree, "leaf0:2")
+	stale.LID = 100
+	if port := upWorld(t, tree, events.Config{LMC: 2}).State().Topology.Port(stale.End); port.LMC != 2 {
+		t.Errorf("it has %v", fabric.HeldLID(port))
+	}
+}

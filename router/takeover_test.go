@@ -141,3 +141,52 @@ func TestTablesFoundInPlaceHealGently(t *testing.T) {
 		}
 	})
 }
+
+func TestOnlyTheMissingPathsAreAddedToTablesFoundInPlace(t *testing.T) {
+	w := upWorld(t, shapes.Service(), auto)
+	g, tables := w.graph(), shortestPaths(w.State().Topology, 0)
+	last := g.Switches[len(g.Switches)-1]
+	for lid, home := range g.Homes {
+		if home.IsHost() && lid%2 == 0 {
+			tables[last.GUID][lid], tables[g.Switches[0].GUID][lid] = events.NoRoute, events.NoRoute
+		}
+	}
+	w.retire(tables)
+	if plan, a := w.settle(); !notes(plan, "pairs of hosts apart, so those get new paths") || len(a.moved)+len(a.dropped) > 0 {
+		t.Fatalf("%d paths moved and %d dropped, with the notes %q", len(a.moved), len(a.dropped), plan.Notes)
+	}
+}
+
+func TestTablesThatAreMostlyMissingAreReplaced(t *testing.T) {
+	w := upWorld(t, shapes.Tree2(4, 2, 2, 1), auto)
+	first := w.graph().Switches[0].GUID
+	w.retire(fabric.Tables{first: w.State().Tables[first]})
+	if plan, a := w.settle(); !notes(plan, "54 of 56 pairs") || w.State().Routing.Found || len(a.dropped) > 0 {
+		t.Fatalf("%d paths dropped, with the notes %q", len(a.dropped), plan.Notes)
+	}
+}
+
+func TestAnEmptyLogRecognisesFreshRoutesByLASH(t *testing.T) {
+	w := upWorld(t, shapes.Torus([]int{5, 5}, 1), auto)
+	before := w.State()
+	w.retire(before.Tables)
+	if plan, _ := w.settle(); len(plan.Tables) > 0 || !slices.Equal(w.State().Levels, before.Levels) {
+		t.Fatalf("%d entries were written, with the notes %q", plan.Entries(), plan.Notes)
+	}
+}
+
+func TestCablesThatReturnToTablesFoundInPlaceCarryTheirShareAgain(t *testing.T) {
+	w := upWorld(t, shapes.Tree2(8, 4, 8, 1), auto)
+	load, trunks := w.maxLoad(), w.cables(true)
+	w.retire(w.State().Tables)
+	w.settle()
+	for turn := range 60 {
+		for _, cut := range []bool{true, false} {
+			w.set(cut, trunks[turn*7%len(trunks)])
+			w.settle()
+		}
+	}
+	if !w.State().Routing.Found || w.maxLoad() > load+load/10 {
+		t.Fatalf("the busiest cable had %d pairs and has %d, routed by %q", load, w.maxLoad(), w.State().Routing.Why)
+	}
+}

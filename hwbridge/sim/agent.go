@@ -42,7 +42,7 @@ func (f *Fabric) handle(entry *port, request *mad.MAD) (_ mad.Status, answers bo
 	case set:
 		return mad.Unsupported, true
 	case attribute == mad.AttrNodeInfo:
-		*data = entry.nodeInfo().Encode()
+		*data = entry.identity().nodeInfo().Encode()
 	case attribute == mad.AttrDescription:
 		*data = mad.EncodeDescription(n.Description)
 	default:
@@ -128,7 +128,8 @@ func (p *port) configure(want mad.PortInfo) bool {
 		return false
 	}
 	if p.addressed() == p {
-		p.spec.LID, info.LID, info.LMC, info.Prefix = want.LID, want.LID, want.LMC, want.Prefix
+		p.spec.LID, p.spec.LMC = want.LID, want.LMC
+		info.LID, info.LMC, info.Prefix = want.LID, want.LMC, want.Prefix
 		info.Manager, info.ManagerLevel = want.Manager, want.ManagerLevel
 		info.Key, info.Protection, info.KeyLease = want.Key, want.Protection, want.KeyLease
 	}

@@ -30,8 +30,9 @@ type Writes struct{ Sets, Blocks int }
 
 type node struct {
 	*fabric.Node
-	ports []port
-	fault Fault
+	ports   []port
+	fault   Fault
+	posesAs *node
 
 	info  mad.SwitchInfo
 	table fabric.Table // the blocks up to the highest that was written
@@ -146,7 +147,8 @@ func (f *Fabric) Resume(topology *fabric.Topology, tables fabric.Tables) {
 		}
 		for i, status := range logged.Ports {
 			p := &n.ports[i]
-			p.spec.LID, p.info.LID, p.info.LMC, p.info.Manager = status.LID, status.LID, status.LMC, status.Manager
+			p.spec.LID, p.spec.LMC = status.LID, status.LMC
+			p.info.LID, p.info.LMC, p.info.Manager = status.LID, status.LMC, status.Manager
 			if status.State == events.Active && p.info.State == mad.Init {
 				p.info.State, p.info.MTU, p.info.Lanes, p.info.Prefix = mad.Active, p.info.MTUCap, p.info.LaneCap, mad.SubnetPrefix
 			}

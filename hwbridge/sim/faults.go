@@ -49,7 +49,7 @@ func (f *Fabric) Reboot(guid events.GUID) {
 	defer f.mu.Unlock()
 	n := f.nodes[guid]
 	for i := range n.ports {
-		n.ports[i].spec.LID = 0
+		n.ports[i].spec.LID, n.ports[i].spec.LMC = 0, 0
 	}
 	n.powerOn()
 	for i := range n.ports {

@@ -10,10 +10,13 @@ import (
 // Balancing keeps each destination's traffic in one piece, which is too coarse where, say, 18 destinations
 // share 17 cables. So Trim sets a limit under the peak and relieves each channel above it, then lowers the
 // limit again. When a channel cannot be relieved it takes smaller steps, and at last stops.
-func (n *Net) Trim() {
+func (n *Net) Trim() { n.TrimTo(0) }
+
+// TrimTo is Trim, but takes the peak no lower than a goal.
+func (n *Net) TrimTo(goal int64) {
 	const coarsest, finest = 16, 256 // a step is the peak over this
 	t := trimmer{Net: n, pairs: make([]int64, len(n.servers))}
-	floor := n.Floor()
+	floor := max(n.Floor(), goal)
 	for fraction := int64(coarsest); fraction <= finest; {
 		peak := n.Peak()
 		if limit := peak - peak/fraction; limit == peak || limit < floor || !t.enforce(limit) {
