@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 
 	"github.com/fabricctl/fabricctl/projector/fabric"
 	"github.com/fabricctl/fabricctl/projector/formats"
@@ -74,6 +75,17 @@ func (s *Simulator) Run(args ...string) (string, error) { return output(s.Comman
 func (s *Simulator) Type(line string) error {
 	_, err := fmt.Fprintln(s.console, line)
 	return err
+}
+
+var attached = regexp.MustCompile(`attached as client (\d+)`)
+
+// Crash kills a client, and frees its place as a kernel would. Only ten can be attached.
+func (s *Simulator) Crash(client *Process) error {
+	client.Kill()
+	if found := attached.FindStringSubmatch(client.Output()); found != nil {
+		return s.Type("X " + found[1])
+	}
+	return nil
 }
 
 // Line returns the console's line for a verb, such as Unlink or ReLink, at a NODE or NODE:PORT.

@@ -123,6 +123,9 @@ func (p *Process) Stop() error {
 	return nil
 }
 
+// Signal sends the program a signal.
+func (p *Process) Signal(signal os.Signal) error { return p.command.Process.Signal(signal) }
+
 // Kill ends the program at once.
 func (p *Process) Kill() {
 	_ = p.command.Process.Kill() // it may have ended
