@@ -52,7 +52,8 @@ func (c *call) dial(urls string, role embedded.Role, options ...nats.Option) (co
 	if err != nil {
 		return nil, err
 	}
-	options = append(options, secure...)
+	// The calls that suffer report these errors.
+	options = append(append(options, secure...), nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))
 	if conn, err = nats.Connect(urls, append(options, key)...); errors.Is(err, nats.ErrNkeysNotSupported) && c.Creds == "" {
 		conn, err = nats.Connect(urls, options...)
 	}

@@ -40,7 +40,6 @@ func (m *manager) takeCalls(desk *control.Desk) error {
 		drainRequest.Serve(desk, (&drainer{manager: m}).drain),
 		m.takeMasteryCalls(desk),
 		m.takeHealthCalls(desk),
-		m.takeMulticastCalls(desk),
 		incidentsLookup.serve(desk, m.projection),
 		knownLookup.serve(desk, m.projection),
 		devicesLookup.serve(desk, m.projection),

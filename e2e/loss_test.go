@@ -9,7 +9,7 @@ import (
 func TestAFifthOfAllPacketsLost(t *testing.T) {
 	t.Parallel()
 	o := newOrdeal(t, shapes.Tree3(4, 3))
-	// ibsim drops at the port that is addressed, so every node gets the rate.
+	// Every node drops at this rate, both ways, so that far more than a fifth of the round trips fail.
 	lose := func(percent string) {
 		for _, node := range o.ibsim.Topology.Sorted() {
 			o.check(o.ibsim.Type(must(o.ibsim.Line("Error", node.GUID.String())) + " " + percent))

@@ -8,15 +8,6 @@ import (
 	"github.com/fabricctl/fabricctl/hwbridge/mad"
 )
 
-// Management packets have no flow control and are dropped freely. A request is tried until it has used
-// both its fewest attempts and its deadline, or else its most attempts: losses may be reported at once.
-const (
-	answerPatience  = 200 * time.Millisecond
-	requestDeadline = 800 * time.Millisecond
-	fewestAttempts  = 4
-	mostAttempts    = 16
-)
-
 var errSilent = errors.New("no answer")
 
 // A request is one directed Get or Set. Its reply is called once, with the answer's data if err is nil.
@@ -47,6 +38,7 @@ type exchange struct {
 	stopped   func() error
 
 	awake   time.Time
+	losses  losses
 	waiting []*request
 	flying  []*request
 	sent    uint32
@@ -197,17 +189,8 @@ func (x *exchange) receive(wait time.Duration) (bool, error) {
 	case status != mad.OK:
 		r.reply(nil, status)
 	default:
+		x.losses.note(r.attempts, x.now())
 		r.reply(packet.Data(), nil)
 	}
 	return true, nil
-}
-
-func (x *exchange) retry(r *request) {
-	x.gauges.Lost.Add(1)
-	late := r.attempts >= fewestAttempts && x.now().Sub(r.first) >= requestDeadline
-	if r.once || late || r.attempts >= mostAttempts {
-		r.reply(nil, errSilent)
-		return
-	}
-	x.ask(r)
 }

@@ -1,6 +1,7 @@
 package projector
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -74,6 +75,17 @@ func (s *State) inherit() {
 			delete(m.Inherited[group.MLID], end)
 		}
 	}
+	maps.DeleteFunc(m.Inherited, func(_ events.MLID, hosts map[events.End]bool) bool { return len(hosts) == 0 })
+}
+
+// Heirs returns an MLID's inherited ports as members, in no order.
+func (s *State) Heirs(mlid events.MLID) (heirs []fabric.Member) {
+	for end := range s.Multicast.Inherited[mlid] {
+		if at, ok := s.Topology.Attachment(end); ok {
+			heirs = append(heirs, fabric.Member{End: at, Receives: true})
+		}
+	}
+	return heirs
 }
 
 func (s *State) decideTrees(decided *events.Trees) {

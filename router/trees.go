@@ -105,10 +105,8 @@ func (f *forestry) members(s *projector.State, all bool) map[events.MLID][]fabri
 		if group != nil && m.Groups[group.MGID] == group {
 			members = s.Attached(group)
 		}
-		for end := range m.Inherited[mlid] {
-			if at, ok := s.Topology.Attachment(end); ok && f.inherits {
-				members = append(members, fabric.Member{End: at, Receives: true})
-			}
+		if f.inherits {
+			members = append(members, s.Heirs(mlid)...)
 		}
 		if len(members)+len(m.Trees[mlid]) > 0 {
 			groups[mlid] = members

@@ -44,6 +44,9 @@ func (c Call[Request, Answer]) Ask(ctx context.Context, conn *nats.Conn, fabric 
 	if err := conn.PublishMsg(&nats.Msg{Subject: c.Subject(fabric, c.Name), Reply: inbox.Subject, Header: pulseHeader(), Data: text}); err != nil {
 		return answer, err
 	}
+	if err := refusal(ctx, conn, c.Subject(fabric, c.Name)); err != nil {
+		return answer, err
+	}
 	for text = nil; ; {
 		piece, err := nextPiece(ctx, inbox)
 		if err != nil {

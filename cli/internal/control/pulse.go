@@ -3,6 +3,8 @@ package control
 import (
 	"context"
 	"errors"
+	"fmt"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -34,6 +36,17 @@ func beat(request *nats.Msg) (stop func()) {
 		}
 	}()
 	return stop
+}
+
+// refusal says whether the NATS server has turned a request down, which it tells only the connection.
+func refusal(ctx context.Context, conn *nats.Conn, subject string) error {
+	ctx, cancel := context.WithTimeout(ctx, pulse)
+	defer cancel()
+	_ = conn.FlushWithContext(ctx) // a lost connection shows in the answer
+	if last := conn.LastError(); errors.Is(last, nats.ErrPermissionViolation) && strings.Contains(last.Error(), subject) {
+		return fmt.Errorf("these credentials may not ask %s: give the operator's with --creds", subject)
+	}
+	return nil
 }
 
 func nextPiece(ctx context.Context, inbox *nats.Subscription) (*nats.Msg, error) {

@@ -69,12 +69,15 @@ func StartCluster(folder, settings string, signIn ...nats.Option) (*Cluster, err
 	return c, nil
 }
 
-// freeAddresses are on a loopback address of this process's own, so that nobody else takes a dead server's port.
-func freeAddresses(n int) (addresses []string, err error) {
+// ClusterHost is a loopback address of this process's own, so that nobody else takes a dead server's port.
+func ClusterHost() net.IP {
 	pid := os.Getpid()
-	host := net.IPv4(127, 1+byte(pid>>16), byte(pid>>8), byte(pid))
+	return net.IPv4(127, 1+byte(pid>>16), byte(pid>>8), byte(pid))
+}
+
+func freeAddresses(n int) (addresses []string, err error) {
 	for range n {
-		listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: host})
+		listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: ClusterHost()})
 		if err != nil {
 			return nil, err
 		}

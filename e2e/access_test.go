@@ -1,0 +1,141 @@
+package e2e
+
+import (
+	"context"
+	"crypto/ed25519"
+	"crypto/rand"
+	"crypto/x509"
+	"encoding/pem"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/fabricctl/fabricctl/e2e/internal/rig"
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/events/embedded"
+)
+
+// selfSigned writes a certificate for the loopback addresses that the tests use, and its key.
+func selfSigned(t *testing.T) (certificate, key string) {
+	public, private, _ := ed25519.GenerateKey(nil)
+	about := &x509.Certificate{IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1), rig.ClusterHost()}, NotAfter: time.Now().Add(time.Hour)}
+	write := func(kind string, content []byte) string {
+		path := t.TempDir() + "/pem"
+		os.WriteFile(path, pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: content}), 0o600)
+		return path
+	}
+	return write("CERTIFICATE", must(x509.CreateCertificate(rand.Reader, about, about, public, private))), write("PRIVATE KEY", must(x509.MarshalPKCS8PrivateKey(private)))
+}
+
+func TestRightsOnTheEmbeddedServer(t *testing.T) {
+	t.Parallel()
+	dir := embedded.Dir(t.TempDir())
+	certificate, key := selfSigned(t)
+	serving(t, "--data", string(dir), "--listen", "127.0.0.1:0", "--counters", "0", "--tls-cert", certificate, "--tls-key", key)
+	exits(t, 0, "status", "--data", string(dir))
+	checkRights(t, dir, must(dir.URL()), certificate)
+}
+
+func TestRightsOnAStockCluster(t *testing.T) {
+	t.Parallel()
+	dir := embedded.Dir(t.TempDir())
+	certificate, key := selfSigned(t)
+	settings, _ := exits(t, 0, "access", "--data", string(dir))
+	settings += fmt.Sprintf("tls { cert_file: %q, key_file: %q }", certificate, key)
+	cluster := must(rig.StartCluster(t.TempDir(), settings, must(dir.Credentials(embedded.Manager)), nats.RootCAs(certificate)))
+	defer cluster.Close()
+	serving(t, "--data", string(dir), "--counters", "0", "--nats", cluster.URL(), "--tls-ca", certificate)
+	must(cluster.Leader(events.DefaultFabric))
+	checkRights(t, dir, cluster.URL(), certificate)
+}
+
+// checkRights has each role do its work from another machine, and sees that it can do no more.
+func checkRights(t *testing.T, dir embedded.Dir, url, authority string) {
+	elsewhere := []string{"--data", t.TempDir(), "--nats", url}
+	as := func(role embedded.Role, status int, args ...string) (string, string) {
+		t.Helper()
+		return exits(t, status, append(append(args, elsewhere...), "--tls-ca", authority, "--creds", dir.KeyPath(role))...)
+	}
+	exits(t, 2, append(elsewhere, "status", "--tls-ca", authority)...)
+	exits(t, 2, append(elsewhere, "status", "--creds", dir.KeyPath(embedded.Reader))...)
+	as(embedded.Operator, 0, "sim", "cut", "spine0", "--wait")
+	as(embedded.Reader, 0, "incidents")
+	if _, said := as(embedded.Reader, 2, "sim", "restore", "spine0"); !strings.Contains(said, "may not") {
+		t.Errorf("a reader's command ends with %s", said)
+	}
+	connect := func(role embedded.Role) *nats.Conn {
+		conn := must(nats.Connect(url, must(dir.Credentials(role)), nats.RootCAs(authority), nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {})))
+		t.Cleanup(conn.Close)
+		return conn
+	}
+	before, _ := as(embedded.Reader, 0, "export", "-")
+	for _, role := range []embedded.Role{embedded.Reader, embedded.Operator} {
+		overstep(t, connect(role))
+	}
+	if after, _ := as(embedded.Reader, 0, "export", "-"); after != before {
+		t.Errorf("the log was changed:\n%s", strings.TrimPrefix(after, before[:strings.LastIndex(before, `{"end"`)]))
+	}
+	log := must(events.Open(t.Context(), connect(embedded.Bridge), events.DefaultFabric))
+	must(must(log.Writer(t.Context(), events.ByEthernet("leaf1"))).Append(t.Context(), time.Now(), 0, &events.Ethernet{}))
+	if _, err := must(log.Writer(t.Context(), events.ByRouter)).Append(t.Context(), time.Now(), 0, &events.Ethernet{}); !errors.Is(err, nats.ErrPermissionViolation) {
+		t.Errorf("a bridge that appends as the router gets %v", err)
+	}
+	as(embedded.Reader, 0, "check")
+}
+
+// overstep names each subject that would change the log: as a subject, for an answer, and for a consumer's messages.
+func overstep(t *testing.T, conn *nats.Conn) {
+	const fabric = events.DefaultFabric
+	ctx, cancel := context.WithTimeout(t.Context(), rig.Patience)
+	defer cancel()
+	js, stream := must(jetstream.New(conn)), fabric.Stream()
+	pulled := must(js.CreateConsumer(ctx, stream, jetstream.ConsumerConfig{AckPolicy: jetstream.AckNonePolicy})).CachedInfo().Name
+	push := func(subject string) error {
+		_, err := js.CreatePushConsumer(ctx, stream, jetstream.ConsumerConfig{DeliverSubject: subject, AckPolicy: jetstream.AckNonePolicy})
+		return err
+	}
+	for _, subject := range []string{
+		fabric.Subject(events.ByBridge, events.KindObservation), fabric.Subject("other", events.KindEthernet),
+		"$JS.API.STREAM.PURGE." + stream, "$JS.API.STREAM.DELETE." + stream, "$JS.API.STREAM.UPDATE." + stream, "$JS.API.STREAM.MSG.DELETE." + stream,
+	} {
+		conn.PublishRequest(subject, conn.NewInbox(), fmt.Appendf(nil, `{"name":%q,"max_msgs":1,"seq":1}`, stream))
+		if conn.Flush(); conn.LastError() == nil || !strings.Contains(conn.LastError().Error(), subject) {
+			t.Errorf("%s: %v", subject, conn.LastError())
+		}
+		for _, allowed := range []string{"$JS.API.STREAM.INFO." + stream, "$JS.API.CONSUMER.MSG.NEXT." + stream + "." + pulled, embedded.QuerySubject(fabric, "status")} {
+			conn.PublishRequest(allowed, subject, []byte("{}"))
+		}
+		if push(subject) == nil {
+			t.Errorf("a consumer delivers to %s", subject)
+		}
+	}
+	push(embedded.CommandSubject(fabric, "rebalance"))
+
+	// A consumer that delivers to an inbox is what `nats subscribe --stream` makes.
+	inbox := must(conn.SubscribeSync(conn.NewInbox()))
+	if err := push(inbox.Subject); err != nil {
+		t.Fatal(err)
+	}
+	must(inbox.NextMsgWithContext(ctx))
+}
+
+func TestPasswordsNeverShow(t *testing.T) {
+	t.Parallel()
+	closed := must(net.Listen("tcp", "127.0.0.1:0"))
+	closed.Close()
+	for _, user := range []string{"me:sesame", "sesame", "me:sesame%zz", "me:12,sesame", "me:12/sesame", "me:sesame#", "me:se@sesame", "me:sesame,"} {
+		for _, command := range [][]string{{"status"}, {"serve", "--sim"}} {
+			out, log := exits(t, 2, append(command, "--data", t.TempDir(), "--nats", fmt.Sprintf("nats://%s@%s", user, closed.Addr()))...)
+			if strings.Contains(out+log, "sesame") {
+				t.Errorf("%s shows in %s", user, out+log)
+			}
+		}
+	}
+}
