@@ -8,7 +8,7 @@ import (
 
 // keyFlags are shared by the commands that open a port. Keys come from a file, since others can read a flag.
 type keyFlags struct {
-	Keys string `placeholder:"FILE" help:"A file with m_key, sm_key and sa_key, as opensm.conf gives them."`
+	Keys string `placeholder:"FILE" predictor:"file" help:"A file with m_key, sm_key and sa_key, as opensm.conf gives them."`
 }
 
 func (f keyFlags) keys() (_ hwbridge.Keys, err error) {

@@ -2,7 +2,11 @@ package formats
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
+	"io/fs"
+	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 )
@@ -18,46 +22,76 @@ type Keys struct {
 var DefaultKeys = Keys{Manager: 1, Admin: 1}
 
 // LoadKeys reads the keys in an opensm.conf, or in a file with only those lines of one. No error quotes a value.
-func LoadKeys(path string) (Keys, error) { return load(path, readKeys) }
+func LoadKeys(path string) (Keys, error) {
+	keys, err := load(path, readKeys)
+	if errors.Is(err, fs.ErrNotExist) && bareKey.MatchString(filepath.Base(path)) {
+		err = errors.New("--keys takes the name of a file, not a key; put a line such as sm_key 0x1 in one")
+	}
+	return keys, err
+}
+
+var (
+	bareKey = regexp.MustCompile(`(?i)(^|[ =])(0x[0-9a-f]+|\d+|[0-9a-f]{16})$`)
+	// keyLine takes every spelling of a name, since a key that was passed over would leave the fabric open.
+	keyLine = regexp.MustCompile(`(?i)^\W*(m|sm|sa)[_ -]?key([\w-]*)[\s="']*(.*?)[\s"']*$`)
+)
+
+// keyOptions are the options of opensm.conf that Keys hold.
+var keyOptions = map[string]struct {
+	bits int
+	set  func(*Keys, uint64)
+}{
+	"m_key":                  {64, func(k *Keys, n uint64) { k.Port = n }},
+	"sm_key":                 {64, func(k *Keys, n uint64) { k.Manager = n }},
+	"sa_key":                 {64, func(k *Keys, n uint64) { k.Admin = n }},
+	"m_key_protection_level": {2, func(k *Keys, n uint64) { k.Protection = uint8(n) }},
+	"m_key_lease_period":     {16, func(k *Keys, n uint64) { k.Lease = uint16(n) }},
+}
 
 func readKeys(file *source) (Keys, error) {
 	keys, given := DefaultKeys, map[string]uint64{}
-	settings := map[string]struct {
-		bits int
-		keep func(uint64)
-	}{
-		"m_key":                  {64, func(n uint64) { keys.Port = n }},
-		"sm_key":                 {64, func(n uint64) { keys.Manager = n }},
-		"sa_key":                 {64, func(n uint64) { keys.Admin = n }},
-		"m_key_protection_level": {2, func(n uint64) { keys.Protection = uint8(n) }},
-		"m_key_lease_period":     {16, func(n uint64) { keys.Lease = uint16(n) }},
-	}
+	file.ofKeys = true
 	err := file.eachLine(maxListFile, func(line cursor) error {
-		line, _, _ = bytes.Cut(line, []byte("#"))
-		words := strings.Fields(strings.NewReplacer("=", " ", `"`, " ").Replace(strings.ToLower(string(line))))
-		if len(words) == 0 {
-			return errForeign
-		}
-		name, value := words[0], strings.Join(words[1:], " ")
-		setting, known := settings[name]
+		name, value := parseKeyLine(line)
 		if name == "m_key_per_port" && value == "true" {
 			return fmt.Errorf("%s cannot be honoured: all ports get the same M_Key", name)
-		} else if !known {
+		}
+		option, known := keyOptions[name]
+		if !known {
 			return errForeign
 		}
-		n, err := strconv.ParseUint(value, 0, setting.bits)
+		n, err := strconv.ParseUint(value, 0, option.bits)
 		if err != nil {
-			return fmt.Errorf("%s takes one number from 0 to %#x", name, ^uint64(0)>>(64-setting.bits))
+			return fmt.Errorf("%s takes a blank and one number, from 0 to %#x", name, ^uint64(0)>>(64-option.bits))
 		}
 		if before, twice := given[name]; twice && before != n {
 			return fmt.Errorf("%s is given again, with another value", name)
 		}
 		given[name] = n
-		setting.keep(n)
+		option.set(&keys, n)
 		return nil
 	})
 	if err == nil && len(given) == 0 {
 		err = file.lacks("a line such as: sm_key 0x1")
 	}
 	return keys, err
+}
+
+// parseKeyLine returns the name as OpenSM spells it, or nothing if the line is about something else.
+func parseKeyLine(line cursor) (name, value string) {
+	line, _, _ = bytes.Cut(line, []byte("#"))
+	parts := keyLine.FindSubmatch(line)
+	if parts == nil {
+		return "", ""
+	}
+	name = fmt.Sprintf("%s_key%s", parts[1], bytes.ReplaceAll(parts[2], []byte("-"), []byte("_")))
+	return strings.ToLower(name), strings.ToLower(string(parts[3]))
+}
+
+// discreet replaces an error that might quote a key, from a file of them that was given in the place of another.
+func (s *source) discreet(line cursor, err error) error {
+	if name, _ := parseKeyLine(line); name != "" && !s.ofKeys {
+		return errors.New("the line is one of a file of keys, which goes with --keys")
+	}
+	return err
 }

@@ -26,7 +26,8 @@ var errForeign = errors.New("foreign line")
 type source struct {
 	name string
 	io.Reader
-	line int // the number of the current line
+	line   int  // the number of the current line
+	ofKeys bool // and so read by a parser that quotes nothing
 }
 
 // load runs a reader on the file at path.
@@ -61,14 +62,14 @@ func (s *source) eachLine(maxSize int64, parse func(line cursor) error) error {
 	var size, foreign, foreignLines int64
 	for lines.Scan() {
 		s.line++
-		err, length := errForeign, int64(len(lines.Bytes())+1)
-		if line := tidy(lines.Bytes()); len(line) > 0 {
+		line, length, err := tidy(lines.Bytes()), int64(len(lines.Bytes())+1), errForeign
+		if len(line) > 0 {
 			err = parse(line)
 		}
 		if err == errForeign {
 			foreign, foreignLines = foreign+length, foreignLines+1
 		} else if err != nil {
-			return s.errorAt(s.line, "%w", err)
+			return s.errorAt(s.line, "%w", s.discreet(line, err))
 		}
 		if size += length; size > maxSize {
 			return s.errorf("it is larger than the limit of %d MiB", maxSize>>20)
