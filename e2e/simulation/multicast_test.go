@@ -3,7 +3,6 @@ package simulation
 import (
 	"fmt"
 	"maps"
-	"math/rand/v2"
 	"slices"
 	"strings"
 
@@ -125,22 +124,14 @@ func (w *world) hostPorts() (ends []events.End) {
 func (w *world) enrol(mgid events.MGID, join events.Join, ends ...events.End) {
 	granted := new(events.Memberships)
 	if w.router.State().Multicast.Groups[mgid] == nil && join.Holds() {
-		granted.Created = []events.Group{{MGID: mgid, Key: events.DefaultPartition | events.Full, MTU: 2048, Rate: 3}}
+		group := events.DefaultPartition.Broadcast()
+		group.MGID = mgid
+		granted.Created = []events.Group{group}
 	}
 	for _, end := range ends {
 		granted.Changes = append(granted.Changes, events.Membership{MGID: mgid, End: end, Join: join})
 	}
 	w.Append(w.now, 0, granted)
-}
-
-// someMembership makes some hosts join one of a few groups, or leave it.
-func (w *world) someMembership(random *rand.Rand) {
-	const groups = 3
-	ends := slices.DeleteFunc(w.hostPorts(), func(events.End) bool { return random.IntN(2) == 0 })
-	join := pick(random, []events.Join{events.FullMember, events.FullMember, events.NonMember, events.SendOnly, events.SendOnlyFull, 0})
-	if len(ends) > 0 {
-		w.enrol(someGroup(random.IntN(groups)), join, ends...)
-	}
 }
 
 func (w *world) requireCopies(from events.End, mlid events.MLID, receivers []events.End) {

@@ -48,6 +48,7 @@ func TestSeeds(t *testing.T) {
 				w.run(2 * time.Minute) // long enough for a barred port to be tried again
 				w.requireSound()
 				w.requireComplete()
+				w.requireServed(random)
 			}
 		})
 	}

@@ -49,7 +49,7 @@ func (b *batch) judge(r *request, q *memberQuery) (v verdict, status mad.Status)
 			return v, status
 		}
 		v.isNew = true
-	case v.group == nil || r.Method() == mad.Set && !q.fits(b.describe(v.group)):
+	case v.group == nil || r.Method() == mad.Set && !q.fits(b.asKnownTo(q, v.group)):
 		return v, mad.Invalid
 	}
 	var known bool
@@ -66,6 +66,16 @@ func (b *batch) judge(r *request, q *memberQuery) (v verdict, status mad.Status)
 		return v, mad.Invalid
 	}
 	return v, mad.OK
+}
+
+// asKnownTo describes a group for judging a join. Where the router has moved multicast to a level of its own, the
+// level that the group was made with still fits, or the very request that created it could not join it.
+func (a *Administrator) asKnownTo(q *memberQuery, group *projector.Group) mad.MemberRecord {
+	record := a.describe(group)
+	if q.Level == group.Level {
+		record.Level = group.Level
+	}
+	return record
 }
 
 // admits says whether a port is in a group's partition, and can take its packets at their size and rate.
@@ -111,7 +121,7 @@ func (b *batch) mayName(q *memberQuery) bool {
 		return false
 	case purpose == forIPv4 || purpose == forIPv6:
 		broadcast := events.MGID{0xff, 0x10 | scopeOf(name), 0x40, 0x1b, name[4], name[5], 12: 0xff, 0xff, 0xff, 0xff}
-		return name == broadcast || b.group(broadcast) != nil && q.agrees(b.describe(b.group(broadcast)))
+		return name == broadcast || b.group(broadcast) != nil && q.agrees(b.asKnownTo(q, b.group(broadcast)))
 	default:
 		const reservedFlags = 0xe0
 		return name[1]&reservedFlags == 0 && (purpose != invented || scopeOf(name) != linkLocal)
