@@ -2,7 +2,6 @@ package cli
 
 import (
 	"errors"
-	"time"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/events/embedded"
@@ -10,28 +9,24 @@ import (
 )
 
 type bridgeCommand struct {
-	Port     string        `placeholder:"ADAPTER[:PORT]" help:"The port to use, such as mlx5_0:1. Needed if there are several."`
-	Window   int           `default:"4" help:"Management packets in flight, 1 to 64."`
-	Sweep    time.Duration `default:"10s" help:"Time between sweeps, which find what no trap told."`
-	Counters time.Duration `default:"1m" help:"Time between readings of every port's error counters. 0 turns them off."`
-	masteryFlags
+	bridgeFlags
 	loggerFlags
 }
 
 func (b *bridgeCommand) Run(c *call) error {
-	if err := b.checkMastery(); err != nil {
+	if err := b.checkBridge(); err != nil {
 		return err
 	}
 	keys, err := b.keys()
 	if err != nil {
 		return err
 	}
-	port, err := b.openPort(b.Port)
+	port, err := b.openPort()
 	if err != nil {
 		return err
 	}
 	defer port.Close()
-	source, err := c.connect(embedded.Bridge)
+	source, err := c.connect(embedded.IBBridge)
 	if err != nil {
 		return err
 	}
@@ -43,7 +38,7 @@ func (b *bridgeCommand) Run(c *call) error {
 	if config := options.State.Config; config.Source != events.FromUmad || config.Observe != b.Observe {
 		return errors.New("start `fabricctl serve --no-bridge` first, and give --observe to both or to neither")
 	}
-	options.Transport, options.Logger, options.Window, options.Sweep, options.Count = port, logger, b.Window, b.Sweep, b.Counters
+	options.Transport, options.Logger = port, logger
 	options.OnUp = func(state *projector.State) { logger.Info(subnetUp, "seq", state.Seq, "engine", state.Routing.Engine) }
 	var turns *tenure
 	if !b.Observe {

@@ -108,7 +108,8 @@ func (c *call) connect(role embedded.Role) (_ *source, err error) {
 		return nil, err
 	}
 	conn, err := c.dial(url, role, nats.NoReconnect())
-	if err == nil && conn.ConnectedClusterName() != "" { // which outlives this server
+	// A cluster outlives this server, and so must a bridge, since hosts wait for its answers.
+	if err == nil && (conn.ConnectedClusterName() != "" || role == embedded.IBBridge) {
 		conn.Close()
 		conn, err = c.dial(url, role, events.Steadfast)
 	}

@@ -18,21 +18,15 @@ type healthCommands struct {
 }
 
 type healthFlags struct {
-	Counters   time.Duration `default:"1m" help:"Time between readings of every port's error counters. 0 turns them off."`
 	Flaps      int           `default:"10" help:"Quarantine a cable between switches once it has failed so often within --flap-window. 0 for never."`
 	FlapWindow time.Duration `default:"5m" help:"The time in which --flaps counts."`
 	FlapHold   time.Duration `default:"10m" help:"Release a quarantined cable when it has not failed for so long."`
 }
 
-const (
-	mostFlaps      = 1000
-	fastestCounter = 100 * time.Millisecond
-)
+const mostFlaps = 1000
 
 func (f healthFlags) addFlaps(config *events.Config) error {
 	switch {
-	case f.Counters != 0 && f.Counters < fastestCounter:
-		return fmt.Errorf("--counters takes %v or more, or 0 for never", fastestCounter)
 	case f.Flaps < 0 || f.Flaps > mostFlaps:
 		return fmt.Errorf("--flaps takes 1 to %d, or 0 for never", mostFlaps)
 	case f.FlapWindow <= 0 || f.FlapHold <= 0:

@@ -131,7 +131,6 @@ func (m *manager) manage(ctx context.Context, group *errgroup.Group, url string)
 	}
 	options := m.flags.bridgeOptions(m.keys)
 	options.Transport, options.State, options.Logger, options.Gauges = m.transport, state, m.logger, &m.gauges
-	options.Window, options.Sweep, options.Count = m.flags.Window, m.flags.Sweep, m.flags.Counters
 	options.Trouble, options.OnUp = m.logTrouble, m.announce
 	var turns *tenure
 	if m.takesTurns() {

@@ -9,8 +9,6 @@ import (
 	"github.com/fabricctl/fabricctl/cli/internal/control"
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/events/embedded"
-	"github.com/fabricctl/fabricctl/hwbridge"
-	"github.com/fabricctl/fabricctl/hwbridge/umad"
 	"github.com/fabricctl/fabricctl/projector"
 )
 
@@ -18,34 +16,6 @@ type masteryCommands struct {
 	Sweep    sweepCommand    `cmd:"" group:"Running a fabric" help:"Read the whole fabric and its tables now, and mend what differs."`
 	Handover handoverCommand `cmd:"" group:"Running a fabric" help:"Pass the fabric to a standby manager, whatever its priority."`
 	Bridge   bridgeCommand   `cmd:"" group:"Running a fabric" help:"Be the InfiniBand bridge of a server that runs with --no-bridge."`
-}
-
-type masteryFlags struct {
-	Observe  bool          `help:"Only read and record, beside another manager. No Set is ever sent."`
-	Priority uint8         `placeholder:"N" help:"Rank among managers, 0 to 15. The highest becomes master."`
-	Patience time.Duration `default:"30s" help:"How long a master may hang before a standby takes over. One that ends is replaced at once."`
-	keyFlags
-}
-
-func (f masteryFlags) checkMastery() error {
-	switch {
-	case f.Priority > 15:
-		return errors.New("--priority takes 0 to 15")
-	case f.Patience < 2*time.Second:
-		return errors.New("--patience takes 2s or more")
-	}
-	return nil
-}
-
-func (f masteryFlags) openPort(name string) (*umad.Port, error) {
-	if f.Observe {
-		return umad.OpenBeside(name)
-	}
-	return umad.Open(name)
-}
-
-func (f masteryFlags) bridgeOptions(keys hwbridge.Keys) hwbridge.Options {
-	return hwbridge.Options{Observe: f.Observe, Priority: f.Priority, Patience: f.Patience, Keys: keys}
 }
 
 // These answer with the sequence of the request. Its outcome is read from the log, which outlasts a master.

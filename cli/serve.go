@@ -34,7 +34,7 @@ func (s *serveCommand) Run(c *call) (err error) {
 		m.config = events.Config{}
 	}
 	if s.Umad {
-		port, err := s.openPort(s.Port)
+		port, err := s.openPort()
 		if err != nil {
 			return err
 		}

@@ -2,24 +2,19 @@ package cli
 
 import (
 	"errors"
-	"fmt"
-	"time"
 
 	"github.com/fabricctl/fabricctl/events"
 )
 
 type serveCommand struct {
-	Umad     bool          `xor:"source" help:"Manage the fabric behind this machine's InfiniBand port."`
-	Sim      bool          `xor:"source" help:"Manage the built-in fabric."`
-	RoCE     bool          `xor:"source" name:"roce" help:"Manage no InfiniBand, only the source ports of RoCE flows, as the other two also do."`
-	NoBridge bool          `xor:"source" help:"Manage a fabric whose bridges run as processes of their own: see the command bridge."`
-	Topology string        `arg:"" optional:"" placeholder:"FILE" help:"With --sim, a file of ibnetdiscover's output. The default is a small tree."`
-	Port     string        `placeholder:"ADAPTER[:PORT]" help:"With --umad, the port to use, such as mlx5_0:1. Needed if there are several."`
-	Listen   string        `placeholder:"ADDR" help:"Where the embedded NATS server listens (default 127.0.0.1:14222). Port 0 picks a free one."`
-	Window   int           `default:"4" help:"Management packets in flight, 1 to 64. Switches drop them when there are too many."`
-	Sweep    time.Duration `default:"10s" help:"Time between sweeps, which find what no trap told."`
+	Umad     bool   `xor:"source" help:"Manage the fabric behind this machine's InfiniBand port."`
+	Sim      bool   `xor:"source" help:"Manage the built-in fabric."`
+	RoCE     bool   `xor:"source" name:"roce" help:"Manage no InfiniBand, only the source ports of RoCE flows, as the other two also do."`
+	NoBridge bool   `xor:"source" help:"Manage a fabric whose bridges run as processes of their own: see the command bridge."`
+	Topology string `arg:"" optional:"" placeholder:"FILE" help:"With --sim, a file of ibnetdiscover's output. The default is a small tree."`
+	Listen   string `placeholder:"ADDR" help:"Where the embedded NATS server listens (default 127.0.0.1:14222). Port 0 picks a free one."`
 	routingFlags
-	masteryFlags
+	bridgeFlags
 	partitionFlags
 	nameFlags
 	healthFlags
@@ -27,8 +22,6 @@ type serveCommand struct {
 	monitorFlags
 	loggerFlags
 }
-
-const widestWindow = 64
 
 func (s *serveCommand) check(c *call) error {
 	switch {
@@ -40,14 +33,10 @@ func (s *serveCommand) check(c *call) error {
 		return errors.New("--port goes with --umad")
 	case s.Listen != "" && c.NATS != "":
 		return errors.New("give --listen for the embedded NATS server or --nats for another, not both")
-	case s.Window < 1 || s.Window > widestWindow:
-		return fmt.Errorf("--window takes 1 to %d", widestWindow)
-	case s.Sweep < 10*time.Millisecond:
-		return errors.New("--sweep takes 10ms or more")
 	case s.Observe && !s.Umad && !s.NoBridge:
 		return errors.New("--observe goes with --umad: it watches a fabric that another manager runs")
 	}
-	return s.checkMastery()
+	return s.checkBridge()
 }
 
 // configuration reads the files that the flags name, and returns what the log records of it all.

@@ -6,14 +6,10 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/fabricctl/fabricctl/cli/internal/control"
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/events/embedded"
 	"github.com/fabricctl/fabricctl/hwbridge"
 )
-
-// holderQuery is answered by the bridge whose turn at the log it is.
-var holderQuery = control.Call[struct{}, struct{}]{Subject: embedded.QuerySubject, Name: "bridge"}
 
 // A tenure is a bridge's turns at a log that it shares with other managers.
 type tenure struct {
@@ -21,10 +17,10 @@ type tenure struct {
 	open  func() error // whatever else begins with a turn
 	close func()
 
-	ctx    context.Context
-	log    *events.Log
-	writes *hwbridge.NATSLog
-	desk   *control.Desk
+	ctx     context.Context
+	log     *events.Log
+	writes  *hwbridge.NATSLog
+	holding *nats.Subscription
 }
 
 // runBridge runs a bridge until ctx ends. With no tenure the log is its own.
@@ -41,27 +37,26 @@ func runBridge(ctx context.Context, log *events.Log, turns *tenure, options hwbr
 }
 
 func (t *tenure) Held() bool {
-	ctx, cancel := context.WithTimeout(t.ctx, time.Second)
-	defer cancel()
-	_, err := holderQuery.Ask(ctx, t.conn, t.log.Fabric(), struct{}{})
+	_, err := t.conn.Request(embedded.TurnSubject(t.log.Fabric()), nil, time.Second)
 	return err == nil
 }
 
-func (t *tenure) Begin() (events.Seq, error) {
+func (t *tenure) Begin() (_ events.Seq, err error) {
 	if err := t.writes.Claim(); err != nil {
 		return 0, err
 	}
 	if err := t.open(); err != nil {
 		return 0, err
 	}
-	t.desk = control.NewDesk(t.ctx, t.conn, t.log.Fabric())
-	if err := holderQuery.Serve(t.desk, func(context.Context, struct{}) (struct{}, error) { return struct{}{}, nil }); err != nil {
+	// Answering and unsubscribing fail only with the connection, and then nobody should think that we hold the log.
+	t.holding, err = t.conn.Subscribe(embedded.TurnSubject(t.log.Fabric()), func(question *nats.Msg) { _ = question.Respond(nil) })
+	if err != nil {
 		return 0, err
 	}
 	return t.log.Last(t.ctx)
 }
 
 func (t *tenure) End() {
-	t.desk.Close()
+	_ = t.holding.Unsubscribe()
 	t.close()
 }

@@ -73,6 +73,7 @@ func rights(fabric events.Fabric) []right {
 		many(CommandSubject(fabric, ">"), "1h", Operator),
 		once(fabric.Subject("*", events.KindEthernet), Bridge),
 		once(fabric.Subject("*", events.KindDelivered), Bridge),
+		once(fabric.Subject(events.ByBridge, ">"), IBBridge),
 	}
 }
 
@@ -97,7 +98,7 @@ func accounts(fabric events.Fabric, keys map[Role]string) (string, error) {
 		home.Exports = append(home.Exports, export{Stream: subject, Accounts: names(clients...)})
 	}
 	for _, role := range clients {
-		all[names(role)[0]] = guest(fabric, keys[role], names(role)[0], home.Exports)
+		all[names(role)[0]] = guest(fabric, role, keys[role], names(role)[0], home.Exports)
 	}
 	var text strings.Builder
 	settings := json.NewEncoder(&text)
@@ -108,7 +109,7 @@ func accounts(fabric events.Fabric, keys map[Role]string) (string, error) {
 }
 
 // guest returns the account that borrows all that is offered to its name.
-func guest(fabric events.Fabric, key, name string, offered []export) *account {
+func guest(fabric events.Fabric, role Role, key, name string, offered []export) *account {
 	var imports []borrow
 	var publish, subscribe rules
 	for _, offer := range offered {
@@ -122,8 +123,14 @@ func guest(fabric events.Fabric, key, name string, offered []export) *account {
 			subscribe.Allow = append(subscribe.Allow, offer.Stream)
 		}
 	}
-	for _, author := range events.Managers {
-		publish.Deny = append(publish.Deny, fabric.Subject(author, ">"))
+	switch role {
+	case Bridge: // whose rights name any author
+		for _, author := range events.Managers {
+			publish.Deny = append(publish.Deny, fabric.Subject(author, ">"))
+		}
+	case IBBridge: // these ask and answer each other, within their account
+		publish.Allow = append(publish.Allow, TurnSubject(fabric), nats.InboxPrefix+">")
+		subscribe.Allow = append(subscribe.Allow, TurnSubject(fabric))
 	}
 	return &account{Imports: imports, Users: []user{{key, map[string]rules{"publish": publish, "subscribe": subscribe}}}}
 }

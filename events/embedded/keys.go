@@ -18,16 +18,17 @@ type Role string
 
 // The roles.
 const (
-	Reader   Role = "reader"   // reads the log and asks queries
-	Operator Role = "operator" // also gives commands, which the server appends
-	Bridge   Role = "bridge"   // reads, and appends what Ethernet switches and hosts report
-	Manager  Role = "manager"  // may do all; on the embedded server its key is never stored
+	Reader   Role = "reader"    // reads the log and asks queries
+	Operator Role = "operator"  // also gives commands, which the server appends
+	Bridge   Role = "bridge"    // reads, and appends what Ethernet switches and hosts report
+	IBBridge Role = "ib-bridge" // reads, and appends what an InfiniBand fabric reports
+	Manager  Role = "manager"   // may do all; on the embedded server its key is never stored
 )
 
 var (
-	clients = []Role{Reader, Operator, Bridge}
+	clients = []Role{Reader, Operator, Bridge, IBBridge}
 	// Roles are all of them.
-	Roles = []Role{Reader, Operator, Bridge, Manager}
+	Roles = []Role{Reader, Operator, Bridge, IBBridge, Manager}
 )
 
 // QuerySubject is where the server answers a question that changes nothing.
@@ -39,6 +40,9 @@ func QuerySubject(fabric events.Fabric, name string) string {
 func CommandSubject(fabric events.Fabric, name string) string {
 	return fmt.Sprintf("fabricctl.%s.command.%s", fabric, name)
 }
+
+// TurnSubject is where the bridge whose turn at the log it is answers the other InfiniBand bridges.
+func TurnSubject(fabric events.Fabric) string { return fmt.Sprintf("fabricctl.%s.turn", fabric) }
 
 // KeyPath returns the file with a role's seed.
 func (d Dir) KeyPath(role Role) string { return d.Path(keyFolder, string(role)+".nk") }

@@ -1,0 +1,57 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/fabricctl/fabricctl/hwbridge"
+	"github.com/fabricctl/fabricctl/hwbridge/umad"
+)
+
+// bridgeFlags are the same for a bridge in the server and for one on its own.
+type bridgeFlags struct {
+	Port     string        `placeholder:"ADAPTER[:PORT]" help:"The InfiniBand port to use, such as mlx5_0:1. Needed if there are several."`
+	Window   int           `default:"4" help:"Management packets in flight, 1 to 64. Switches drop them when there are too many."`
+	Sweep    time.Duration `default:"10s" help:"Time between sweeps, which find what no trap told."`
+	Counters time.Duration `default:"1m" help:"Time between readings of every port's error counters. 0 turns them off."`
+	Observe  bool          `help:"Only read and record, beside another manager. No Set is ever sent."`
+	Priority uint8         `placeholder:"N" help:"Rank among managers, 0 to 15. The highest becomes master."`
+	Patience time.Duration `default:"30s" help:"How long a master may hang before a standby takes over. One that ends is replaced at once."`
+	keyFlags
+}
+
+const (
+	widestWindow   = 64
+	fastestCounter = 100 * time.Millisecond
+)
+
+func (f bridgeFlags) checkBridge() error {
+	switch {
+	case f.Window < 1 || f.Window > widestWindow:
+		return fmt.Errorf("--window takes 1 to %d", widestWindow)
+	case f.Sweep < 10*time.Millisecond:
+		return errors.New("--sweep takes 10ms or more")
+	case f.Counters != 0 && f.Counters < fastestCounter:
+		return fmt.Errorf("--counters takes %v or more, or 0 for never", fastestCounter)
+	case f.Priority > 15:
+		return errors.New("--priority takes 0 to 15")
+	case f.Patience < 2*time.Second:
+		return errors.New("--patience takes 2s or more")
+	}
+	return nil
+}
+
+func (f bridgeFlags) openPort() (*umad.Port, error) {
+	if f.Observe {
+		return umad.OpenBeside(f.Port)
+	}
+	return umad.Open(f.Port)
+}
+
+func (f bridgeFlags) bridgeOptions(keys hwbridge.Keys) hwbridge.Options {
+	return hwbridge.Options{
+		Window: f.Window, Sweep: f.Sweep, Count: f.Counters,
+		Observe: f.Observe, Priority: f.Priority, Patience: f.Patience, Keys: keys,
+	}
+}
