@@ -128,11 +128,17 @@ func overstep(t *testing.T, conn *nats.Conn) {
 
 func TestPasswordsNeverShow(t *testing.T) {
 	t.Parallel()
-	closed := must(net.Listen("tcp", "127.0.0.1:0"))
-	closed.Close()
-	for _, user := range []string{"me:sesame", "sesame", "me:sesame%zz", "me:12,sesame", "me:12/sesame", "me:sesame#", "me:se@sesame", "me:sesame,"} {
+	rude := must(net.Listen("tcp", "127.0.0.1:0"))
+	defer rude.Close()
+	go func() {
+		for conn, err := rude.Accept(); err == nil; conn, err = rude.Accept() {
+			conn.Close()
+		}
+	}()
+	own := rude.Addr().String() // as a name and the start of a password, which a parser may take for the server
+	for _, user := range []string{"me:sesame", "sesame", "me:sesame%zz", own + ",sesame", own + "/sesame", own + "sesame#", "me:se@sesame", own + "sesame,"} {
 		for _, command := range [][]string{{"status"}, {"serve", "--sim"}} {
-			out, log := exits(t, 2, append(command, "--data", t.TempDir(), "--nats", fmt.Sprintf("nats://%s@%s", user, closed.Addr()))...)
+			out, log := exits(t, 2, append(command, "--data", t.TempDir(), "--nats", fmt.Sprintf("nats://%s@%s", user, own))...)
 			if strings.Contains(out+log, "sesame") {
 				t.Errorf("%s shows in %s", user, out+log)
 			}

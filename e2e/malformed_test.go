@@ -17,7 +17,11 @@ import (
 
 // sealed is a message as docs/log.md describes it, the first of its author.
 func sealed(schema int, author, kind, data string) string {
-	content := fmt.Sprintf(`"schema":%d,"kind":%q,"author":%q,"time":"2026-05-17T03:12:00Z","cause":0,"prev":"","data":%s}`, schema, kind, author, data)
+	return sealedWith(`"time":"2026-05-17T03:12:00Z"`, schema, author, kind, data)
+}
+
+func sealedWith(fields string, schema int, author, kind, data string) string {
+	content := fmt.Sprintf(`"schema":%d,"kind":%q,"author":%q,"cause":0,"prev":"",%s,"data":%s}`, schema, kind, author, fields, data)
 	sum := sha256.Sum256([]byte(content))
 	return fmt.Sprintf(`{"sum":"%x",%s`, sum[:16], content)
 }
@@ -54,6 +58,9 @@ func TestMalformedEventsStopNothing(t *testing.T) {
 		"c.observed.fabric":      sealed(1, "c", "observed.fabric", `{"nodes":7}`),
 		"d.observed.weather":     sealed(1, "d", "observed.weather", `{`),
 		"e.observed.fabric":      sealed(9, "e", "observed.fabric", `{}`),
+		"f.observed.ethernet":    sealedWith(`"part":1,"parts":2`, 1, "f", "observed.ethernet", `{}`),
+		"g.observed.ethernet":    sealedWith(`"part":3,"parts":3`, 1, "g", "observed.ethernet", `{}`),
+		"h.observed.ethernet":    sealedWith(`"time":"9999-12-31T23:59:59-23:00"`, 1, "h", "observed.ethernet", `{}`),
 		"a.observed.weather":     sealed(1, "a", "observed.weather", `{}`),
 	}
 	for subject, text := range malformed {

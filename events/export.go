@@ -14,6 +14,7 @@ const (
 	exportFormat  = "fabricctl log"
 	exportVersion = 1
 	seqOpens      = `{"seq":`
+	tailOpens     = `{"end":`
 )
 
 type exportHead struct {
@@ -40,10 +41,14 @@ func (l *Log) Export(ctx context.Context, w io.Writer) (Seq, error) {
 		return 0, err
 	}
 	tail := exportTail{Fabric: l.fabric}
-	err = l.scan(ctx, 0, last, func(m message, _ *Event) error {
-		tail.End = Head{m.seq, m.sum}
-		_, err := fmt.Fprintf(out, "%s%d,%s\n", seqOpens, m.seq, m.raw[1:])
-		return err
+	err = l.scan(ctx, 0, last, func(event entry) error {
+		tail.End = Head{event.Seq, event.Sum}
+		for _, m := range event.messages {
+			if _, err := fmt.Fprintf(out, "%s%d,%s\n", seqOpens, m.seq, m.raw[1:]); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 	if err != nil {
 		return 0, err

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"math/bits"
 	"strconv"
 
 	"golang.org/x/text/encoding/unicode"
@@ -26,13 +27,17 @@ func Exported(name string, r io.Reader) iter.Seq2[Event, error] {
 	return func(yield func(Event, error) bool) {
 		file := newExportFile(name, r)
 		err := file.open()
-		for err == nil {
-			var event *Event
-			if event, _, err = file.event(); err == nil && (event == nil || !yield(*event, nil)) {
-				return
-			}
+		if err == nil {
+			err = file.scan(func(event entry) error {
+				if !yield(event.Event, nil) {
+					return errEnough
+				}
+				return nil
+			})
 		}
-		yield(Event{}, file.locate(err))
+		if err != nil && err != errEnough {
+			yield(Event{}, file.locate(err))
+		}
 	}
 }
 
@@ -42,13 +47,13 @@ type exportFile struct {
 	number  int
 	between int
 	links   *chain
-	tail    exportTail // the closing line, if it came now
+	tail    exportTail // what the closing line must say, if it comes now
 }
 
 func newExportFile(name string, r io.Reader) *exportFile {
 	lines := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
 	lines.Buffer(nil, longestLine)
-	return &exportFile{name: name, lines: lines, links: newChain(0)}
+	return &exportFile{name: name, lines: lines, links: newChain("", 0)}
 }
 
 func (f *exportFile) locate(err error) error {
@@ -79,10 +84,11 @@ func (f *exportFile) next() ([]byte, error) {
 }
 
 // open finds the first line, below whatever a terminal put above it.
-func (f *exportFile) open() error {
+func (f *exportFile) open() (err error) {
 	var head exportHead
+	var line []byte
 	for head.Format != exportFormat {
-		line, err := f.next()
+		line, err = f.next()
 		if err != nil || f.number > mostAbove {
 			return errors.New("this is not a log written by `fabricctl export`")
 		}
@@ -91,40 +97,56 @@ func (f *exportFile) open() error {
 		}
 		_ = json.Unmarshal(line, &head) // any other line leaves Format as it is
 	}
+	if bits.OnesCount(uint(head.Version^exportVersion)) == 1 { // no later version will have such a number
+		return &Damage{1, fmt.Sprintf("has a changed opening line before it: there is no version %d", head.Version)}
+	}
 	if head.Version > exportVersion {
 		return fmt.Errorf("the export has version %d, and this fabricctl reads up to %d: upgrade", head.Version, exportVersion)
 	}
-	if head.Version < 1 || head.Fabric.Validate() != nil {
+	if wanted, _ := json.Marshal(head); !bytes.Equal(line, wanted) || head.Version < 1 || head.Fabric.Validate() != nil {
 		return &Damage{1, "has a changed opening line before it"}
 	}
-	f.tail.Fabric = head.Fabric
+	f.tail.Fabric, f.links.fabric = head.Fabric, head.Fabric
 	return nil
 }
 
-// event returns the next event and its messages, or none at the closing line.
-func (f *exportFile) event() (event *Event, parts []message, err error) {
-	for event == nil {
+// scan visits each event once it is checked and decoded, up to the closing line.
+func (f *exportFile) scan(visit func(entry) error) error {
+	for {
 		line, err := f.next()
 		if err == io.EOF {
-			return nil, nil, &Damage{f.links.last + 1, "or the closing line is missing: the file was cut short"}
+			return &Damage{f.links.last + 1, "or the closing line is missing: the file was cut short"}
+		} else if err != nil {
+			return err
 		}
+		done, err := f.take(line)
 		if err != nil {
-			return nil, nil, err
+			return err
 		}
-		if bytes.HasPrefix(line, []byte(`{"end":`)) {
-			return nil, nil, errors.Join(f.links.end(), f.close(line))
+		for _, event := range done {
+			if err := event.Examine(); err != nil {
+				return err
+			}
+			if err := visit(event); err != nil {
+				return err
+			}
 		}
-		m, err := unsealLine(line, f.links.last+1)
-		if err != nil {
-			return nil, nil, err
+		if bytes.HasPrefix(line, []byte(tailOpens)) {
+			return f.close(line)
 		}
-		if event, err = f.links.add(m); err != nil {
-			return nil, nil, err
-		}
-		parts = append(parts, m)
 	}
-	f.tail.End = Head{event.Seq, event.Sum}
-	return event, parts, event.Examine()
+}
+
+func (f *exportFile) take(line []byte) ([]entry, error) {
+	if bytes.HasPrefix(line, []byte(tailOpens)) {
+		return f.links.end()
+	}
+	m, err := unsealLine(line, f.links.last+1)
+	if err != nil {
+		return nil, err
+	}
+	f.tail.End = Head{m.seq, m.sum}
+	return f.links.add(m)
 }
 
 func unsealLine(line []byte, expected Seq) (message, error) {

@@ -44,7 +44,7 @@ func (l *Log) Verify(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return l.scan(ctx, 0, last, func(message, *Event) error { return nil })
+	return l.scan(ctx, 0, last, func(entry) error { return nil })
 }
 
 // Damaged returns the same log, known from outside to be damaged. What lies before the damage can be read, and
@@ -59,11 +59,11 @@ func (l *Log) Damaged(damage *Damage) *Log {
 type Keeper interface {
 	// MakeRoom is called before each try to append so many bytes. After an error it is called again.
 	MakeRoom(bytes int) error
-	// Stored is told of each event before Append returns.
+	// Stored is told of each event before Append returns or a reader gets it, and so of some more than once.
 	Stored(Head)
 }
 
-// KeptBy returns the same log, with a Keeper for its writers.
+// KeptBy returns the same log, with a Keeper.
 func (l *Log) KeptBy(keeper Keeper) *Log {
 	kept := *l
 	kept.keeper = keeper

@@ -70,53 +70,9 @@ func unseal(seq Seq, raw []byte) (message, *Damage) {
 	if m.Part < min(m.Parts, 1) || m.Part > m.Parts || m.Parts < 0 || m.Parts > mostParts {
 		return message{}, &Damage{seq, fmt.Sprintf("is part %d of %d", m.Part, m.Parts)}
 	}
+	if m.Time = m.Time.UTC(); m.Time.Year() < 1 || m.Time.Year() >= 9999 { // no zone may take it beyond what JSON can say
+		return message{}, &Damage{seq, "has an impossible time"}
+	}
 	m.data = data
 	return m, nil
-}
-
-// A chain checks that messages follow each other as they were written, and joins them into events.
-type chain struct {
-	last  Seq
-	whole bool // it began at the log's first message, so each author's first is known too
-	heads map[Author]Sum
-	parts [][]byte
-}
-
-func newChain(after Seq) *chain {
-	return &chain{last: after, whole: after == 0, heads: map[Author]Sum{}}
-}
-
-// add takes the next message, and returns an event, not yet decoded, if that was its last part.
-func (c *chain) add(m message) (*Event, error) {
-	if m.seq != c.last+1 {
-		return nil, &Damage{c.last + 1, "is missing"}
-	}
-	head, seen := c.heads[m.Author]
-	var flaw string
-	if (seen || c.whole) && m.Author != byNobody && head != m.Prev {
-		flaw = fmt.Sprintf("does not follow the last by %q: an earlier event was changed or lost", m.Author)
-		if m.Author.manages() { // no other writer's mistake may stop the manager
-			return nil, &Damage{m.seq, flaw}
-		}
-	}
-	if max(m.Part, 1) != len(c.parts)+1 {
-		return nil, &Damage{m.seq, "interrupts an event that has several parts"}
-	}
-	c.last, c.heads[m.Author], c.parts = m.seq, m.sum, append(c.parts, m.data)
-	if m.Part < m.Parts {
-		return nil, nil
-	}
-	data, err := join(c.parts)
-	if c.parts = nil; err != nil {
-		return nil, &Damage{m.seq, fmt.Sprintf("has a bad part: %v", err)}
-	}
-	return &Event{Seq: m.seq, Header: m.Header, Sum: m.sum, Data: data, Flaw: flaw}, nil
-}
-
-// end checks that the messages did not stop in the middle of an event.
-func (c *chain) end() error {
-	if len(c.parts) > 0 {
-		return &Damage{c.last + 1, "is missing: the event before it has more parts"}
-	}
-	return nil
 }

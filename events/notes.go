@@ -42,9 +42,14 @@ func (l *Log) admit(seq Seq, subject string, stored time.Time, raw []byte) messa
 	} else if problem == nil {
 		problem = &Damage{seq, "is not on the subject of its author and kind"}
 	}
-	const shown = 256
-	data, _ := json.Marshal(Stray{subject, problem.Problem, len(raw), raw[:min(len(raw), shown)]}) // has no value that can fail
-	m, _ = seal(frame{Header: Header{Schema, KindStray, byNobody, stored.UTC(), 0}}, data)
+	header, data := stray(subject, problem.Problem, stored, raw)
+	m, _ = seal(frame{Header: header}, data) // it has no value that can fail
 	m.seq = seq
 	return m
+}
+
+func stray(subject, problem string, at time.Time, raw []byte) (Header, []byte) {
+	const shown = 256
+	data, _ := json.Marshal(Stray{subject, problem, len(raw), raw[:min(len(raw), shown)]}) // it has no value that can fail
+	return Header{Schema, KindStray, byNobody, at.UTC(), 0}, data
 }

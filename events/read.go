@@ -37,14 +37,11 @@ var errEnough = errors.New("the caller wants no more")
 
 func (l *Log) events(ctx context.Context, after, last Seq) iter.Seq2[Event, error] {
 	return func(yield func(Event, error) bool) {
-		err := l.scan(ctx, after, last, func(_ message, event *Event) error {
-			if event == nil {
-				return nil
-			}
+		err := l.scan(ctx, after, last, func(event entry) error {
 			if err := event.Examine(); err != nil {
 				return err
 			}
-			if !yield(*event, nil) {
+			if l.keeper.Stored(Head{event.Seq, event.Sum}); !yield(event.Event, nil) {
 				return errEnough
 			}
 			return nil
@@ -55,34 +52,50 @@ func (l *Log) events(ctx context.Context, after, last Seq) iter.Seq2[Event, erro
 	}
 }
 
-// scan visits each message once it is checked, with the event that it completes, if any.
-func (l *Log) scan(ctx context.Context, after, last Seq, visit func(message, *Event) error) error {
+// scan visits each event once it is checked.
+func (l *Log) scan(ctx context.Context, after, last Seq, visit func(entry) error) error {
 	if l.damage != nil && min(after, last) >= l.damage.Seq {
 		return l.damage
 	}
 	if after >= last {
 		return nil
 	}
-	source, links := &tap{log: l, next: after + 1}, newChain(after)
+	return l.scanFrom(ctx, after, last, func(event entry) error {
+		if event.Seq <= after || event.messages[0].seq > last { // read for the sake of a neighbour with parts
+			return nil
+		}
+		return visit(event)
+	})
+}
+
+func (l *Log) scanFrom(ctx context.Context, after, last Seq, visit func(entry) error) error {
+	source, links := &tap{log: l, next: after + 1}, newChain(l.fabric, after)
 	defer source.close()
-	for links.last < last || links.end() != nil {
+	for links.last < last || links.open() {
 		if l.damage != nil && links.last+1 >= l.damage.Seq {
 			return l.damage
 		}
-		m, err := source.draw(ctx, last != forever)
-		if err != nil {
-			return err
-		}
-		if m.seq == after+1 && m.Part > 1 && Seq(m.Part) <= m.seq {
+		var done []entry
+		m, err := source.draw(ctx, last != forever || links.open()) // parts are stored together
+		switch {
+		case errors.Is(err, ErrOutage) && last == forever:
+			continue
+		case errors.As(err, new(*Damage)) && links.open():
+			done, err = links.end()
+		case err != nil:
+		case m.seq == after+1 && m.Part > 1 && Seq(m.Part) <= m.seq: // after lies inside an event
 			source.close()
-			return l.scan(ctx, m.seq-Seq(m.Part), last, visit) // after lies inside an event
+			return l.scanFrom(ctx, m.seq-Seq(m.Part), last, visit)
+		default:
+			done, err = links.add(m)
 		}
-		event, err := links.add(m)
 		if err != nil {
 			return err
 		}
-		if err := visit(m, event); err != nil {
-			return err
+		for _, event := range done {
+			if err := visit(event); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

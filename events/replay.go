@@ -32,22 +32,22 @@ func (f *exportFile) replay(ctx context.Context, conn *nats.Conn, take func(Even
 		return nil, err
 	}
 	var due []message
-	for weight := 0; ; {
-		event, parts, err := f.event()
-		if err != nil {
-			return nil, err
+	weight := 0
+	err = f.scan(func(event entry) (err error) {
+		if !take(event.Event) {
+			return errEnough
 		}
-		if event == nil || !take(*event) {
-			return log, log.restore(ctx, due)
-		}
-		due, weight = append(due, parts...), weight+len(event.Data)
+		due, weight = append(due, event.messages...), weight+len(event.Data)
 		if len(due) >= restoreAhead || weight >= readAhead {
-			if err := log.restore(ctx, due); err != nil {
-				return nil, err
-			}
+			err = log.restore(ctx, due)
 			due, weight = nil, 0
 		}
+		return err
+	})
+	if err != nil && err != errEnough {
+		return nil, err
 	}
+	return log, log.restore(ctx, due)
 }
 
 // restore stores messages without waiting for each in turn.

@@ -58,9 +58,9 @@ func (l *Log) latest(ctx context.Context, author Author) (head Head, err error) 
 	if head.Seq = m.seq; err != nil || m.Author == author {
 		return Head{m.seq, m.sum}, err
 	}
-	err = l.scan(ctx, 0, m.seq, func(m message, _ *Event) error { // the last is a stray, and JetStream cannot look back
-		if m.Author == author {
-			head.Sum = m.sum
+	err = l.scan(ctx, 0, m.seq, func(event entry) error { // the last is a stray, and JetStream cannot look back
+		if event.messages[0].Author == author {
+			head.Sum = event.Sum
 		}
 		return nil
 	})

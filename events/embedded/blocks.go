@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"hash"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -34,7 +35,7 @@ func (d Dir) Inspect(fabric events.Fabric) error {
 	if err != nil {
 		return err
 	}
-	folder := d.Path(logFolder, "jetstream", server.DEFAULT_GLOBAL_ACCOUNT, "streams", fabric.Stream(), "msgs")
+	folder := d.blockFolder(fabric)
 	numbers, err := blockNumbers(folder)
 	if err != nil {
 		return err
@@ -59,6 +60,10 @@ func (d Dir) Inspect(fabric events.Fabric) error {
 		return head.CutOff(last)
 	}
 	return nil
+}
+
+func (d Dir) blockFolder(fabric events.Fabric) string {
+	return d.Path(logFolder, "jetstream", server.DEFAULT_GLOBAL_ACCOUNT, "streams", fabric.Stream(), "msgs")
 }
 
 func blockNumbers(folder string) (numbers []int, err error) {
@@ -87,26 +92,16 @@ const (
 // inspectBlock returns the last of the sound records that follow one, and what is wrong behind it.
 func inspectBlock(block []byte, name string, last events.Seq) (events.Seq, flaw) {
 	key := sha256.Sum256([]byte(name))
-	hash, _ := highwayhash.New64(key[:]) // the key has the right size
+	sum, _ := highwayhash.New64(key[:]) // the key has the right size
 	for rest := block; len(rest) > 0; {
 		if len(rest) < recordHead {
 			return last, torn
 		}
-		word := binary.LittleEndian.Uint32(rest)
-		size, subjectEnd := int(word&^hasHeaders), recordHead+int(binary.LittleEndian.Uint16(rest[20:]))
-		content := subjectEnd
-		if word&hasHeaders != 0 {
-			content += 4
-		}
+		size := int(binary.LittleEndian.Uint32(rest) &^ hasHeaders)
 		if size > len(rest) {
 			return last, torn
 		}
-		if hash.Reset(); content+recordHash <= size {
-			hash.Write(rest[4:20])
-			hash.Write(rest[recordHead:subjectEnd])
-			hash.Write(rest[content : size-recordHash])
-		}
-		if content+recordHash > size || !bytes.Equal(hash.Sum(nil), rest[size-recordHash:size]) {
+		if !sound(rest[:size], sum) {
 			if bytes.HasSuffix(rest, make([]byte, recordHash)) { // the file grew, and the power failed before its data came
 				return last, torn
 			}
@@ -121,4 +116,30 @@ func inspectBlock(block []byte, name string, last events.Seq) (events.Seq, flaw)
 		rest = rest[size:]
 	}
 	return last, ""
+}
+
+func sound(record []byte, sum hash.Hash) bool {
+	if len(record) < recordHead {
+		return false
+	}
+	subjectEnd := recordHead + int(binary.LittleEndian.Uint16(record[20:]))
+	begins, ends := subjectEnd, len(record)-recordHash
+	if binary.LittleEndian.Uint32(record)&hasHeaders != 0 {
+		begins += 4
+	}
+	if begins > ends {
+		return false
+	}
+	sum.Reset()
+	sum.Write(record[4:20])
+	sum.Write(record[recordHead:subjectEnd])
+	sum.Write(record[begins:ends])
+	return bytes.Equal(sum.Sum(nil), record[ends:]) &&
+		(begins == subjectEnd || headersFit(record[begins:ends], binary.LittleEndian.Uint32(record[subjectEnd:])))
+}
+
+// headersFit checks the headers' length before an event, since the hash leaves that out.
+func headersFit(content []byte, length uint32) bool {
+	_, data, _ := bytes.Cut(content, []byte("\r\n\r\n"))
+	return !bytes.HasPrefix(data, []byte(`{"sum":"`)) || int(length) == len(content)-len(data)
 }

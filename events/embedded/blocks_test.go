@@ -1,0 +1,72 @@
+package embedded
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/fabricctl/fabricctl/events"
+)
+
+const (
+	sampleEvents = 3
+	sampleName   = "fabric_default-1"
+)
+
+// sampleBlock returns a file that JetStream wrote.
+func sampleBlock(t testing.TB) []byte {
+	dir := Dir(t.TempDir())
+	err := dir.Compose(t.Context(), events.DefaultFabric, func(log *events.Log) error {
+		writer, err := log.Writer(t.Context(), events.ByServer)
+		for n := 0; n < sampleEvents && err == nil; n++ {
+			_, err = writer.Append(t.Context(), time.Now(), 0, &events.Rebalance{})
+		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	block, err := os.ReadFile(filepath.Join(dir.blockFolder(events.DefaultFabric), "1.blk"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if last, found := inspectBlock(block, sampleName, 0); last != sampleEvents || found != "" {
+		t.Fatalf("the sound block has %d events, and the next %s it", last, found)
+	}
+	return block
+}
+
+func TestEveryFlippedBitOfABlockIsFoundInItsEvent(t *testing.T) {
+	block := sampleBlock(t)
+	for at := range block {
+		before, _ := inspectBlock(block[:at], sampleName, 0)
+		for bit := range 8 {
+			block[at] ^= 1 << bit
+			if last, found := inspectBlock(block, sampleName, 0); last != before || found == "" {
+				t.Errorf("with bit %d of byte %d flipped, %d events pass for sound, not %d", bit, at, last, before)
+			}
+			block[at] ^= 1 << bit
+		}
+	}
+}
+
+// Only the events before a splice pass for sound.
+func FuzzBlock(f *testing.F) {
+	block := sampleBlock(f)
+	f.Add(uint(0), uint(1), []byte{0xFF})
+	f.Add(uint(20), uint(0), make([]byte, 40))
+	f.Fuzz(func(t *testing.T, at, removed uint, put []byte) {
+		at %= uint(len(block))
+		spliced := bytes.Join([][]byte{block[:at], put, block[at+removed%(uint(len(block))-at):]}, nil)
+		same := 0
+		for same < min(len(block), len(spliced)) && block[same] == spliced[same] {
+			same++
+		}
+		want, _ := inspectBlock(block[:same], sampleName, 0)
+		if last, _ := inspectBlock(spliced, sampleName, 0); last != want {
+			t.Errorf("%d events pass for sound, not %d", last, want)
+		}
+	})
+}
