@@ -134,7 +134,9 @@ func (o *ordeal) truthful() error {
 	if err := o.healed(); err != nil {
 		return err
 	}
-	o.check(os.WriteFile(o.path("real.lfts"), []byte(must(o.ibsim.Run("dump_fts", "-n"))), 0o600))
+	dump := o.ibsim.Command("dump_fts", "-n")
+	dump.Env = append(dump.Env, "SIM_HOST="+o.state.Topology.Nodes[o.state.Topology.Origin.Node].Name())
+	o.check(os.WriteFile(o.path("real.lfts"), must(dump.Output()), 0o600))
 	tables := must(formats.LoadTables(o.path("real.lfts"), o.state.Topology))
 	graph := fabric.NewGraph(o.state.Topology, fabric.HeldLID)
 	for _, v := range graph.Switches {

@@ -7,6 +7,8 @@ import (
 	"github.com/fabricctl/fabricctl/hwbridge/mad"
 )
 
+const mostOwed = 64
+
 var errUnwilling = errors.New("it has another SM_Key, or cannot take over")
 
 // tell returns a Set of another manager's SMInfo. Only a standby may acknowledge, and only a master ask the rest.
@@ -55,13 +57,13 @@ func (b *Bridge) recordYield(cause events.Seq) error {
 
 // nudge sends a master that we outrank the trap on which OpenSM looks at the other managers again.
 func (b *Bridge) nudge(master *rival) {
-	own, lid := b.smInfo(), b.view.origin.info.LID
-	if own.State != mad.Standby || !own.Outranks(master.SMInfo) || !b.trusts(master.SMInfo) || lid == 0 || b.Now().Sub(b.nudged) < b.Sweep {
+	own, origin := b.smInfo(), b.view.origin
+	if own.State != mad.Standby || !own.Outranks(master.SMInfo) || !b.trusts(master.SMInfo) || origin.info.LID == 0 || b.Now().Sub(b.nudged) < b.Sweep {
 		return
 	}
 	b.nudged = b.Now()
-	notice := mad.Notice{Generic: true, Number: events.TrapLocalChange, Issuer: lid, LID: lid}
-	trap := mad.Packet{MAD: mad.NewSMP(mad.LIDRouted, mad.Trap, mad.AttrNotice, 0, notice.Encode()), Peer: mad.Address{LID: master.info.LID}}
+	notice := mad.LocalChange(mad.TypeOf(origin.owner.Kind), origin.info)
+	trap := mad.Packet{MAD: mad.NewSMP(mad.LIDRouted, mad.Trap, mad.AttrNotice, 0, notice), Peer: mad.Address{LID: master.info.LID}}
 	_ = b.Transport.Send(&trap, 0) // its next sweep makes up for a loss
 }
 
@@ -71,7 +73,13 @@ func (b *Bridge) takeSMInfo(packet *mad.Packet) bool {
 	if packet.IsAnswer() && packet.Status() == mad.OK && b.view.origin != nil && (b.Observe || other.GUID != b.view.origin.guid) {
 		b.hear(other)
 	}
-	if !packet.ExpectsAnswer() || b.view.origin == nil || b.unsure || b.Observe {
+	if !packet.ExpectsAnswer() || b.Observe {
+		return false
+	}
+	if b.view.origin == nil || b.unsure {
+		if len(b.owed) < mostOwed {
+			b.owed = append(b.owed, *packet)
+		}
 		return false
 	}
 	status := mad.OK
@@ -85,6 +93,18 @@ func (b *Bridge) takeSMInfo(packet *mad.Packet) bool {
 	*packet.Data() = own.Encode()
 	packet.Answer(status)
 	return true
+}
+
+// answerOwed is for the managers that asked before we knew what to say. OpenSM asks the moment that our port
+// claims a manager, and its sweep waits for the answer.
+func (b *Bridge) answerOwed() {
+	owed := b.owed
+	b.owed = nil
+	for _, packet := range owed {
+		if b.takeSMInfo(&packet) {
+			_ = b.Transport.Send(&packet, 0) // it asks again
+		}
+	}
 }
 
 func (b *Bridge) obey(what mad.Modifier, from mad.SMInfo) mad.Status {

@@ -28,6 +28,7 @@ func (b *Bridge) discover() error {
 	if err := s.findOrigin(); err != nil {
 		return err
 	}
+	b.answerOwed()
 	if err := s.walk(); err != nil {
 		return err
 	}

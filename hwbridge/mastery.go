@@ -23,6 +23,7 @@ type mastery struct {
 	disabled bool      // by the master
 	troubled time.Time // since when the log has been in trouble
 	nudged   time.Time
+	owed     []mad.Packet // requests for our SMInfo
 
 	predecessor events.GUID // has handed over to us, and is owed an acknowledgement
 	successor   *mad.SMInfo // to whom we resigned, although we may outrank it
@@ -145,6 +146,7 @@ func (b *Bridge) takeOffice() error {
 
 // mindManagers keeps in touch with the others, and gives way to one that has the better claim.
 func (b *Bridge) mindManagers() error {
+	b.answerOwed()
 	if b.Trouble == nil || b.Trouble() == nil {
 		b.troubled = time.Time{}
 	} else if b.troubled.IsZero() {

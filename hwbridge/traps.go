@@ -75,8 +75,10 @@ func (b *Bridge) noteTrap(packet *mad.Packet) {
 func aboutLink(n events.TrapNumber) bool {
 	return n >= events.TrapLinkState && n <= events.TrapFlowControl
 }
+
+// aboutNode includes a wrong M_Key: a port drops its protection unless it sees the right one within the lease.
 func aboutNode(n events.TrapNumber) bool {
-	return n == events.TrapLocalChange || n == events.TrapSystemImage
+	return n == events.TrapLocalChange || n == events.TrapSystemImage || n == events.TrapWrongKey
 }
 
 // dismiss forgets the hints, for a bridge that does not follow them up.

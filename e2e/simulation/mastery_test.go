@@ -10,7 +10,9 @@ import (
 	"github.com/fabricctl/fabricctl/hwbridge/mad"
 )
 
-var roles = map[string]mad.ManagerState{"gone": mad.NotActive, "inactive": mad.NotActive, "standby": mad.Standby, "master": mad.Master}
+var roles = map[string]mad.ManagerState{
+	"gone": mad.NotActive, "inactive": mad.NotActive, "discovering": mad.Discovering, "standby": mad.Standby, "master": mad.Master,
+}
 
 // mastery does a story's command, if it is one of these:
 //

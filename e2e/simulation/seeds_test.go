@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/hwbridge/sim"
 	"github.com/fabricctl/fabricctl/projector/fabric"
 	"github.com/fabricctl/fabricctl/projector/shapes"
 )
@@ -45,6 +46,9 @@ func TestSeeds(t *testing.T) {
 				w.run(time.Duration(random.IntN(12)) * time.Second)
 				clear(w.ambushes)
 				w.loss, w.lateness, w.fragile = 0, 0, 0
+				for _, node := range w.cabling.Nodes {
+					w.afflict(node, sim.Healthy)
+				}
 				w.run(2 * time.Minute) // long enough for a barred port to be tried again
 				w.requireSound()
 				w.requireComplete()
@@ -71,15 +75,23 @@ func (w *world) someFailure(random *rand.Rand) func() {
 	node, all := pick(random, w.cabling.Sorted()), w.cables()
 	itsCables, err := w.cabling.Cables(node.GUID.String())
 	w.must(err)
-	one := []fabric.Cable{pick(random, all)}
+	one, fault := []fabric.Cable{pick(random, all)}, pick(random, []sim.Fault{sim.Mute, sim.Stubborn})
 	return pick(random, []func(){
 		func() { w.devices.SetCut(one, true) },
 		func() { w.devices.SetCut(itsCables, true) },
 		func() { w.devices.SetCut(itsCables, false) },
 		func() { w.devices.SetCut(all, false) },
 		func() { w.devices.Reboot(node.GUID) },
+		func() { w.afflict(node, fault) },
 		w.crash,
 	})
+}
+
+// afflict spares the manager's own node, without whose answers it stops.
+func (w *world) afflict(node *fabric.Node, fault sim.Fault) {
+	if node.GUID != w.cabling.Origin.Node {
+		w.devices.SetFault(node.GUID, fault)
+	}
 }
 
 // someRequest is now and then what an operator may ask at any moment.

@@ -54,6 +54,13 @@ func TestNotices(t *testing.T) {
 	}
 }
 
+func TestALocalChangeNamesItsCapabilities(t *testing.T) {
+	got := LocalChange(TypeOf(events.Host), PortInfo{LID: 0x13, Capabilities: 0x50c04a})
+	if want := sample("84000001 0090 0013 0000 0000 0013 0000 0050c04a"); got != want {
+		t.Errorf("got %x", got)
+	}
+}
+
 func TestADirectedAnswerKeepsItsWayBack(t *testing.T) {
 	m := NewSMP(DirectedRoute, Set, AttrSMInfo, 0, Data{})
 	m.Direct(Path{1, 7})

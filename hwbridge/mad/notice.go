@@ -36,6 +36,17 @@ func DecodeNotice(data *Data) (n Notice) {
 	return n
 }
 
+// LocalChange returns the notice by which a port tells its manager what it is now capable of.
+func LocalChange(node NodeType, port PortInfo) Data {
+	const capabilitiesAt = 128
+	data, informational := Notice{Generic: true, Number: events.TrapLocalChange, Issuer: port.LID, LID: port.LID}.Encode(), uint8(4)
+	c := codec{&data, true}
+	bits(c, 1, 7, &informational)
+	bits(c, 8, 24, &node)
+	bits(c, capabilitiesAt, 32, &port.Capabilities)
+	return data
+}
+
 // Keyless returns a copy of the attribute in which the M_Key, if it has one, is blank.
 func Keyless(notice Data) Data {
 	const keyAt, keySize = 24, 8

@@ -1,4 +1,4 @@
-# Switches in a chain vanish and return together, and keep their LIDs. A cable may join a switch to itself.
+# Switches in a chain vanish and return together, and keep their LIDs.
 fabric host0:A A:B B:C C:D D:host1 C:C
 run 1s
 lid D
