@@ -27,6 +27,9 @@ func PreviewOf(state *projector.State, body events.Body) (Preview, error) {
 
 // PreviewFor is PreviewOf, but counts only the pairs in focus.
 func PreviewFor(focus *history.Focus, state *projector.State, body events.Body) (Preview, error) {
+	if state.Config.Observe && state.Master != 0 {
+		return Preview{}, errors.New("there are no routes of ours: this manager only observes")
+	}
 	if state.Observed == 0 || state.Master != 0 {
 		return Preview{}, errors.New("there are no routes of ours yet: the manager waits for " + state.Status().Waiting)
 	}
