@@ -58,7 +58,12 @@ func words(line string) []string {
 	return strings.FieldsFunc(line, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`,;"`, r) })
 }
 
-var looksLikeEnd = regexp.MustCompile(`^[A-Za-z][\w.-]*:\w[\w./-]*$`)
+var endPattern = regexp.MustCompile(`^[A-Za-z][\w.-]*:\w[\w./-]*$`)
+
+// looksLikeEnd spares most words the pattern, which would be slow on a huge file of prose.
+func looksLikeEnd(word string) bool {
+	return strings.Contains(word, ":") && endPattern.MatchString(word)
+}
 
 // take says whether a line belongs to the format, which a prompt does not.
 func (t *table) take(line int, words []string) (bool, error) {
@@ -78,7 +83,7 @@ func (t *table) take(line int, words []string) (bool, error) {
 	case "ports":
 		return true, t.ports(line, words[1:])
 	}
-	if slices.ContainsFunc(words, looksLikeEnd.MatchString) {
+	if slices.ContainsFunc(words, looksLikeEnd) {
 		return true, fmt.Errorf("a line begins with host, cable or ports, not %.40q", words[0])
 	}
 	return false, nil
