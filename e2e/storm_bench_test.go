@@ -3,7 +3,6 @@ package e2e
 import (
 	"context"
 	"fmt"
-	"log/slog"
 	"runtime"
 	"slices"
 	"sync"
@@ -11,12 +10,7 @@ import (
 	"time"
 
 	"github.com/fabricctl/fabricctl/events"
-	"github.com/fabricctl/fabricctl/events/embedded"
-	"github.com/fabricctl/fabricctl/hwbridge"
-	"github.com/fabricctl/fabricctl/hwbridge/sim"
-	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/shapes"
-	"github.com/fabricctl/fabricctl/router"
 )
 
 // BenchmarkStorm times the healing of a cut with and without 10,000 traps a second from one port, turn by turn so
@@ -24,7 +18,7 @@ import (
 func BenchmarkStorm(b *testing.B) {
 	for _, trap := range []events.TrapNumber{events.TrapLinkState, events.TrapLinkIntegrity} {
 		b.Run(fmt.Sprint("trap", trap), func(b *testing.B) {
-			s := newStormSite(b, trap)
+			s := &stormSite{newLiveSite(b, shapes.Tree2(36, 18, 18, 1)), trap}
 			for _, cut := range []struct{ name, place string }{{"elsewhere", "leaf1:19"}, {"same-switch", "leaf2:19"}} {
 				const turns = 21
 				var quiet, stormy []time.Duration
@@ -43,49 +37,8 @@ func BenchmarkStorm(b *testing.B) {
 }
 
 type stormSite struct {
-	*testing.B
-	trap    events.TrapNumber
-	devices *sim.Fabric
-	log     *events.Log
-	gauges  hwbridge.Gauges
-	up      chan struct{}
-}
-
-func newStormSite(b *testing.B, trap events.TrapNumber) *stormSite {
-	ctx, logger := b.Context(), slog.New(slog.DiscardHandler)
-	server := must(embedded.Dir(b.TempDir()).Serve(events.DefaultFabric, "127.0.0.1:0", logger))
-	s := &stormSite{B: b, trap: trap, devices: must(sim.New(shapes.Tree2(36, 18, 18, 1))), up: make(chan struct{}, 1)}
-	s.log = must(events.Create(ctx, server.Conn, events.DefaultFabric))
-	must(must(s.log.Writer(ctx, events.ByServer)).Append(ctx, time.Now(), 0, &events.Config{Source: events.FromSim, Engine: events.Auto}))
-	bridge := hwbridge.New(hwbridge.Options{
-		Transport: s.devices, Log: must(hwbridge.Attach(ctx, s.log, 0)), Now: time.Now, State: projector.NewState(), Logger: logger,
-		Window: 4, Sweep: 10 * time.Second, Gauges: &s.gauges, OnUp: func(*projector.State) { s.up <- struct{}{} },
-	})
-	var parts sync.WaitGroup
-	run := func(part func(context.Context) error) {
-		parts.Go(func() {
-			if err := part(ctx); ctx.Err() == nil {
-				panic(err)
-			}
-		})
-	}
-	run(bridge.Run)
-	run(func(ctx context.Context) error { return router.Serve(ctx, s.log, projector.NewState(), logger) })
-	b.Cleanup(func() { parts.Wait(); server.Close() })
-	<-s.up
-	return s
-}
-
-// heal returns the time from a cut until the subnet is up, and restores the cable.
-func (s *stormSite) heal(place string) time.Duration {
-	time.Sleep(30 * time.Millisecond)
-	cables, began := must(s.devices.Cables(place)), time.Now()
-	s.devices.SetCut(cables, true)
-	<-s.up
-	took := time.Since(began)
-	s.devices.SetCut(cables, false)
-	<-s.up
-	return took
+	*liveSite
+	trap events.TrapNumber
 }
 
 func (s *stormSite) during(do func()) {

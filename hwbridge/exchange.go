@@ -112,12 +112,17 @@ func (x *exchange) advance() error {
 
 // listen serves what devices send unasked: the first packet within wait, and those right behind it.
 func (x *exchange) listen(wait time.Duration) error {
-	const most = 256 // so that a storm leaves time for work
-	for range most {
+	// A storm must leave time for work. A query is only queued, and a trap may be behind thousands of them.
+	const most, mostQueries = 256, 1 << 14
+	for others, queries := 0, 0; others < most && queries < mostQueries; wait = 0 {
 		if came, err := x.receive(wait); !came {
 			return err
 		}
-		wait = 0
+		if x.packet.Class() == mad.Administration {
+			queries++
+		} else {
+			others++
+		}
 	}
 	return nil
 }

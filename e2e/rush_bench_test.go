@@ -1,0 +1,123 @@
+package e2e
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/hwbridge/mad"
+	"github.com/fabricctl/fabricctl/projector/shapes"
+)
+
+// BenchmarkRush times the healing of a cut while every host of a large tree joins the broadcast group and asks for
+// a path, against the same cut in quiet, turn by turn. All requests come at once, and the cut follows them after a
+// lead, so that it meets each stage of the work. Run it with -benchtime 1x.
+func BenchmarkRush(b *testing.B) {
+	r := newRush(b)
+	for _, lead := range []time.Duration{0, 5 * time.Millisecond, 10 * time.Millisecond, 20 * time.Millisecond, 40 * time.Millisecond} {
+		b.Run(fmt.Sprint("lead-", lead), func(b *testing.B) {
+			r.B = b
+			const turns = 5
+			var quiet, rushed, served []time.Duration
+			for range turns {
+				quiet = append(quiet, r.healAfter(0))
+				r.mend()
+				began := r.askAll(mad.Set)
+				rushed = append(rushed, r.healAfter(lead))
+				r.awaitAll()
+				served = append(served, time.Since(began))
+				r.mend()
+				r.askAll(mad.Delete)
+				r.awaitAll()
+				r.rest()
+			}
+			b.Log(quiet, rushed)
+			b.ReportMetric(median(quiet).Seconds()*1000, "quiet-ms")
+			b.ReportMetric(median(rushed).Seconds()/median(quiet).Seconds(), "ratio")
+			b.ReportMetric(median(served).Seconds()*1000, "all-answered-ms")
+		})
+	}
+}
+
+func median(times []time.Duration) time.Duration {
+	return slices.Sorted(slices.Values(times))[len(times)/2]
+}
+
+// A rush is a site whose hosts all ask at once.
+type rush struct {
+	*liveSite
+	hosts []events.PortStatus
+	place string // an uplink of the last leaf
+}
+
+func newRush(b *testing.B) *rush {
+	tree := shapes.Tree3(12, 18)
+	r := &rush{liveSite: newLiveSite(b, tree)}
+	for _, node := range tree.Sorted() {
+		if !node.IsSwitch() {
+			r.hosts = append(r.hosts, node.Ports[1])
+		}
+	}
+	leaf := r.hosts[len(r.hosts)-1].Peer.Node
+	r.place = fmt.Sprintf("%v:%d", leaf, slices.Collect(tree.Trunks(leaf).All())[0])
+	r.rest()
+	return r
+}
+
+func (r *rush) healAfter(lead time.Duration) time.Duration {
+	time.Sleep(lead)
+	return r.setCut(r.place, true)
+}
+
+func (r *rush) mend() {
+	r.setCut(r.place, false)
+	r.rest()
+}
+
+// rest waits until the log is still, and so the trees are written.
+func (r *rush) rest() {
+	for was, now := events.Seq(0), events.Seq(1); was != now; was, now = now, must(r.log.Last(r.Context())) {
+		time.Sleep(100 * time.Millisecond)
+	}
+}
+
+// askAll has each host join or leave, and ask for the path to a host half the fabric away.
+func (r *rush) askAll(method mad.Method) (began time.Time) {
+	began = time.Now()
+	gid := func(host int) mad.GID {
+		return mad.GID{Prefix: mad.SubnetPrefix, GUID: r.hosts[host%len(r.hosts)].GUID}
+	}
+	for i, host := range r.hosts {
+		member := mad.MemberRecord{Group: mad.GroupGID(events.DefaultPartition.Broadcast().MGID), Port: gid(i), Join: events.FullMember}
+		path := mad.PathRecord{From: gid(i), To: gid(i + len(r.hosts)/2)}
+		if !r.devices.Ask(host.End, mad.NewQuery(method, mad.AttrMemberRecord, member.Encode(), mad.ToJoin)) ||
+			!r.devices.Ask(host.End, mad.NewQuery(mad.Get, mad.AttrPathRecord, path.Encode(), mad.ByFromGID|mad.ByToGID)) {
+			r.Fatalf("%v cannot reach the manager", host.End)
+		}
+	}
+	return began
+}
+
+// awaitAll requires that both requests of each host are granted. An answer that meets the dead cable is lost, and
+// its host would ask again, so the hosts of that leaf may go without.
+func (r *rush) awaitAll() {
+	leaf, deadline := r.hosts[len(r.hosts)-1].Peer.Node, time.Now().Add(5*time.Second)
+	for _, host := range r.hosts {
+		for answers := 0; answers < 2; {
+			switch answer := r.devices.NextAnswer(host.End); {
+			case answer != nil && answer.Status() == mad.OK:
+				answers++
+			case answer != nil:
+				r.Fatalf("%v was %v", host.End, answer.Status())
+			case host.Peer.Node == leaf:
+				answers++
+			case time.Now().After(deadline):
+				r.Fatalf("%v has no answer", host.End)
+			default:
+				time.Sleep(time.Millisecond)
+			}
+		}
+	}
+}
