@@ -38,3 +38,15 @@ ci:
 # Throw many seeded failures at the bridge and the router.
 soak seeds="10000":
     go test ./e2e/simulation -run TestSeeds -timeout 2h -seeds {{seeds}}
+
+# Kill a manager in ibsim again and again.
+kills times="200":
+    go test ./e2e -run TestKillsLoseNothing -v -timeout 2h -kills {{times}}
+
+# Change a fabric ten times a second, and watch the server's memory.
+churn time="1h":
+    go test ./e2e -run '^$' -bench Churn -benchtime {{time}} -timeout 0
+
+# Fuzz each parser and decoder for so long.
+fuzz time="30s":
+    e2e/fuzz.sh {{time}}

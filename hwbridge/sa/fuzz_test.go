@@ -1,0 +1,51 @@
+package sa
+
+import (
+	"bytes"
+	"encoding/binary"
+	"testing"
+	"time"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/hwbridge/mad"
+)
+
+// FuzzQueries requires one answer to whatever a host asks, and that no stranger learns a port's M_Key by it.
+func FuzzQueries(f *testing.F) {
+	_, from, to := chain()
+	member := mad.MemberRecord{Group: mad.GroupGID(events.MGID{0xff, 0x12, 15: 9}), Port: from, Join: events.FullMember, Partition: 0xffff}
+	seeds := []mad.MAD{
+		mad.NewQuery(mad.Get, mad.AttrPathRecord, mad.PathRecord{From: from, To: to}.Encode(), mad.ByFromGID|mad.ByToGID),
+		mad.NewQuery(mad.Set, mad.AttrMemberRecord, member.Encode(), mad.ToCreate),
+		mad.NewQuery(mad.Set, mad.AttrInformInfo, mad.InformInfo{Generic: 1, Subscribe: 1, Number: mad.AnyTrap}.Encode(), 0),
+	}
+	for attribute := range searches {
+		seeds = append(seeds, mad.NewQuery(mad.GetTable, attribute, nil, 0))
+	}
+	for _, seed := range seeds {
+		f.Add(seed[:])
+	}
+	secret := binary.BigEndian.AppendUint64(nil, portKey)
+	f.Fuzz(func(t *testing.T, raw []byte) {
+		query := mad.Packet{Peer: mad.Address{LID: 1}}
+		if copy(query.MAD[:], raw); query.Class() != mad.Administration || !query.IsQuery() || bytes.Contains(raw, secret) {
+			return
+		}
+		var a Administrator
+		var sent outbox
+		state, _, _ := chain()
+		a.Take(&query, time.Time{})
+		for second := range time.Duration(5) { // by then even a join that gets no MLID is answered
+			a.Turn(Sources{State: state, Now: time.Time{}.Add(second * time.Second), Prefix: mad.SubnetPrefix, Devices: &sent})
+			if _, err := a.Grant(func(*events.Memberships) error { return nil }); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if len(sent) != 1 || !sent[0].IsAnswer() || sent[0].Transaction() != query.Transaction() {
+			t.Fatalf("%d packets were sent: %v", len(sent), sent)
+		}
+		if bytes.Contains(sent[0].MAD[:], secret) || bytes.Contains(sent[0].Whole, secret) {
+			t.Error("the answer has an M_Key")
+		}
+	})
+}
