@@ -96,10 +96,13 @@ func (m *manager) adopt(state *projector.State) (err error) {
 	if m.flags.Sim {
 		if m.sim, err = sim.Open(m.Data.Path(simFolder), m.cabling, state); errors.Is(err, sim.ErrOtherCabling) {
 			return fmt.Errorf("%s %w: give this one its own --data", m.Data, err)
+		} else if err != nil {
+			return err
 		}
+		m.sim.SetNames(m.config.Names)
 		m.transport, m.cabling = m.sim, nil
 	}
-	return err
+	return nil
 }
 
 // manage starts the parts in a group, and is the bridge until one fails or the call ends.

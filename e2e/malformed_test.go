@@ -71,6 +71,7 @@ func TestMalformedEventsStopNothing(t *testing.T) {
 
 	// A new manager finds its authors' chains behind the junk.
 	must(js.Publish(t.Context(), "fabric.default.bridge.observed.fabric", nil))
+	must(manager.Await("malformed"))
 	if err := manager.Stop(); err != nil {
 		t.Fatal(err)
 	}

@@ -50,6 +50,8 @@ func (l *Log) admit(seq Seq, subject string, stored time.Time, raw []byte) messa
 
 func stray(subject, problem string, at time.Time, raw []byte) (Header, []byte) {
 	const shown = 256
-	data, _ := json.Marshal(Stray{subject, problem, len(raw), raw[:min(len(raw), shown)]}) // it has no value that can fail
+	// An empty message comes as nil or not, by the way that it was read, and must get one sum.
+	opening := append([]byte{}, raw[:min(len(raw), shown)]...)
+	data, _ := json.Marshal(Stray{subject, problem, len(raw), opening}) // it has no value that can fail
 	return Header{Schema, KindStray, byNobody, at.UTC(), 0}, data
 }
