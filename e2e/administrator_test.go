@@ -21,13 +21,16 @@ red=0x10, ipoib, mtu=3, rate=2: %[1]s=full, %[2]s;
 blue=0x200: %[1]s, %[2]s=full, %[3]s;
 `
 
-// TestRecordsEqualOpenSMs asks OpenSM, and then fabricctl in its place. ibsim cuts an answer to one packet, so each
-// query is for a few records at most.
+// TestRecordsEqualOpenSMs asks OpenSM, and then fabricctl on a twin of its fabric. ibsim cuts an answer to one packet,
+// so each query is for a few records at most.
 func TestRecordsEqualOpenSMs(t *testing.T) {
 	t.Parallel()
-	r := newRecordsRig(t)
+	folder := t.TempDir()
+	r := newRecordsRig(t, folder)
 	theirs := r.interview(r.simulator.OpenSM("host00000", "-P", r.partitions, "--lmc", "1"))
-	command := r.simulator.Command("fabricctl", "serve", "--umad", "--data", t.TempDir(), "--listen", "127.0.0.1:0", "--partitions", r.partitions)
+	r = newRecordsRig(t, t.TempDir()) // where no table holds OpenSM's MLIDs, which we would then avoid
+	command := r.simulator.Command("fabricctl", "serve", "--umad", "--data", t.TempDir(), "--listen", "127.0.0.1:0",
+		"--partitions", r.partitions, "--lmc", "1", "--guid2lid", filepath.Join(folder, "opensm", "guid2lid"))
 	command.Env = append(command.Env, "SIM_HOST=host00000")
 	ours := r.interview(rig.Start(command))
 	for i, want := range theirs {
@@ -49,13 +52,13 @@ type recordsRig struct {
 	answers    []string
 }
 
-func newRecordsRig(t *testing.T) *recordsRig {
+func newRecordsRig(t *testing.T, folder string) *recordsRig {
 	tree := shapes.Tree2(2, 1, 2, 1)
 	slow := &must(tree.Find("host00003")).Ports[1]
 	tree.Connect(slow.End, slow.Peer, 4, "SDR")
 	r := &recordsRig{lanesRig: lanesRig{T: t}, partitions: filepath.Join(t.TempDir(), "partitions.conf")}
 	var err error
-	r.simulator, err = rig.Simulate(t.TempDir(), tree)
+	r.simulator, err = rig.Simulate(folder, tree)
 	r.check(err)
 	t.Cleanup(r.simulator.Kill)
 	r.check(os.WriteFile(r.partitions, fmt.Appendf(nil, recordPartitions, r.gid(1).GUID, r.gid(2).GUID, r.gid(3).GUID), 0o600))
