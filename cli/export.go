@@ -10,7 +10,8 @@ import (
 
 type (
 	exportCommand struct {
-		File string `arg:"" predictor:"file" help:"The file to write, or - for standard output."`
+		File  string `arg:"" predictor:"file" help:"The file to write, or - for standard output."`
+		Until moment `placeholder:"WHEN" help:"Leave out the events after this, as to save what lies before damage."`
 	}
 	replayCommand struct {
 		File  string `arg:"" predictor:"file" help:"A file that export wrote, or - for standard input."`
@@ -35,9 +36,13 @@ func (e exportCommand) Run(c *call) error {
 		return err
 	}
 	defer source.close()
+	last, err := e.last(source)
+	if err != nil {
+		return err
+	}
 	r := logReport{verb: "exported", to: ", to " + e.File}
 	export := func(w io.Writer) (err error) {
-		r.Seq, err = source.Export(c.ctx, w)
+		r.Seq, err = source.ExportUntil(c.ctx, w, last)
 		return err
 	}
 	if e.File == "-" {
@@ -47,6 +52,17 @@ func (e exportCommand) Run(c *call) error {
 		return err
 	}
 	return c.print(r)
+}
+
+func (e exportCommand) last(s *source) (events.Seq, error) {
+	if e.Until == (moment{}) {
+		return s.Last(s.ctx)
+	}
+	state, err := s.state(e.Until.When)
+	if err != nil {
+		return 0, err
+	}
+	return state.Seq, nil
 }
 
 func (p replayCommand) Run(c *call) error {

@@ -155,6 +155,13 @@ func TestDamageToADataDirectory(t *testing.T) {
 				for _, reader := range readers {
 					exits(t, 1, append(reader, "--data", dir)...)
 				}
+				if name == "flipped bit in the last event" {
+					saved := filepath.Join(t.TempDir(), "sound")
+					exits(t, 0, "export", saved, "--until", fmt.Sprint(want-1), "--data", dir)
+					if said, _ := exits(t, 0, "check", saved); !strings.Contains(said, fmt.Sprint("up to event ", want-1, ":")) {
+						t.Errorf("of the part before the damage, check says %s", said)
+					}
+				}
 				if !maps.Equal(before, logFiles(dir)) || len(must(filepath.Glob(dir+"/out*"))) > 0 {
 					t.Error("files were changed or written")
 				}

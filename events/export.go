@@ -35,13 +35,18 @@ func (l *Log) Export(ctx context.Context, w io.Writer) (Seq, error) {
 	if err != nil {
 		return 0, err
 	}
+	return l.ExportUntil(ctx, w, last)
+}
+
+// ExportUntil writes the log as it was when an event was its last. What follows that one may be damaged.
+func (l *Log) ExportUntil(ctx context.Context, w io.Writer, last Seq) (Seq, error) {
 	out := bufio.NewWriter(w)
 	lines := json.NewEncoder(out)
 	if err := lines.Encode(exportHead{exportFormat, exportVersion, l.fabric}); err != nil {
 		return 0, err
 	}
 	tail := exportTail{Fabric: l.fabric}
-	err = l.scan(ctx, 0, last, func(event entry) error {
+	err := l.scan(ctx, 0, last, func(event entry) error {
 		tail.End = Head{event.Seq, event.Sum}
 		for _, m := range event.messages {
 			if _, err := fmt.Fprintf(out, "%s%d,%s\n", seqOpens, m.seq, m.raw[1:]); err != nil {
@@ -56,5 +61,5 @@ func (l *Log) Export(ctx context.Context, w io.Writer) (Seq, error) {
 	if err := lines.Encode(tail); err != nil {
 		return 0, err
 	}
-	return last, out.Flush()
+	return tail.End.Seq, out.Flush()
 }
