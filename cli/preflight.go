@@ -27,6 +27,7 @@ type preflightCommand struct {
 	Port     string `placeholder:"ADAPTER[:PORT]" help:"With --umad, the port to use, such as mlx5_0:1. Needed if there are several."`
 	Window   int    `default:"4" help:"Management packets in flight, 1 to 64."`
 	routingFlags
+	prefixFlags
 	partitionFlags
 	nameFlags
 	keyFlags
@@ -42,6 +43,7 @@ func (p *preflightCommand) Run(c *call) error {
 		return fmt.Errorf("--window takes 1 to %d", widestWindow)
 	}
 	config, configErr := p.config()
+	config.Prefix = p.SubnetPrefix
 	keys, err := p.keys()
 	if err = errors.Join(configErr, err, p.addPartitions(&config), p.addNames(&config)); err != nil {
 		return err

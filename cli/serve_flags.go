@@ -15,12 +15,17 @@ type serveCommand struct {
 	Listen   string `placeholder:"ADDR" help:"Where the embedded NATS server listens (default 127.0.0.1:14222). Port 0 picks a free one."`
 	routingFlags
 	bridgeFlags
+	prefixFlags
 	partitionFlags
 	nameFlags
 	healthFlags
 	logFlags
 	monitorFlags
 	loggerFlags
+}
+
+type prefixFlags struct {
+	SubnetPrefix events.Prefix `placeholder:"HEX" help:"The upper half of every GID. Without it, the fabric keeps its own."`
 }
 
 func (s *serveCommand) check(c *call) error {
@@ -42,6 +47,6 @@ func (s *serveCommand) check(c *call) error {
 // configuration reads the files that the flags name, and returns what the log records of it all.
 func (s *serveCommand) configuration() (events.Config, error) {
 	config, err := s.config()
-	config.Observe = s.Observe
+	config.Observe, config.Prefix = s.Observe, s.SubnetPrefix
 	return config, errors.Join(err, s.addPartitions(&config), s.addNames(&config), s.addFlaps(&config))
 }

@@ -50,6 +50,9 @@ func (r statusReport) rows() []row {
 	if !r.Converged {
 		state = "waiting for " + r.Waiting
 	}
+	if r.CutOff {
+		state = projector.OwnPortDown
+	}
 	if !r.Running {
 		state += ", when the server stopped"
 	}

@@ -11,6 +11,7 @@ type Config struct {
 
 	Observe    bool        `json:"observe,omitzero"`     // another manager runs the fabric, and this one only reads
 	LMC        uint8       `json:"lmc,omitzero"`         // a host's port that has no LID gets 2^LMC of them
+	Prefix     Prefix      `json:"prefix,omitzero"`      // of the subnet; with none, the fabric keeps its own
 	LIDs       []KnownLID  `json:"lids,omitempty"`       // that another manager had given
 	Names      []NodeName  `json:"names,omitempty"`      // that stand in for nodes' descriptions
 	Partitions []Partition `json:"partitions,omitempty"` // with none, all ports are full members of the default

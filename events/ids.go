@@ -33,6 +33,22 @@ func (g *GUID) UnmarshalText(text []byte) (err error) {
 	return err
 }
 
+// Prefix is the upper half of a GID, which names a subnet. It is written as a GUID is.
+type Prefix uint64
+
+func (p Prefix) String() string { return GUID(p).String() }
+
+// MarshalText is String.
+func (p Prefix) MarshalText() ([]byte, error) { return GUID(p).MarshalText() }
+
+// UnmarshalText reads hexadecimal digits, with or without 0x.
+func (p *Prefix) UnmarshalText(text []byte) error {
+	if (*GUID)(p).UnmarshalText(text) != nil {
+		return fmt.Errorf("%q is not a subnet prefix, such as 0xfe80000000000001", text)
+	}
+	return nil
+}
+
 // LID is the address by which switches forward. 0 means none.
 type LID uint16
 

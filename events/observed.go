@@ -42,6 +42,7 @@ type Observation struct {
 	Since  time.Time `json:"since,omitzero"`
 	Origin End       `json:"origin,omitzero"` // the manager's own port
 	Master GUID      `json:"master,omitzero"` // another manager's port, while that one rules the fabric
+	Prefix Prefix    `json:"prefix,omitzero"` // of the subnet, if it is new; at first it is the link-local one
 
 	Gone   []GUID        `json:"gone,omitempty"`   // nodes out of reach; their ports and tables go with them
 	Nodes  []Node        `json:"nodes,omitempty"`  // new or changed

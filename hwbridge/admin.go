@@ -10,7 +10,10 @@ import (
 	"github.com/fabricctl/fabricctl/hwbridge/sa"
 )
 
-type administration struct{ sa.Administrator }
+type administration struct {
+	sa.Administrator
+	warned time.Time // of a refused join
+}
 
 // takeQuery takes any packet of the administration class, and says whether it has become an answer to send.
 func (b *Bridge) takeQuery(packet *mad.Packet) bool {
@@ -46,7 +49,7 @@ func (b *Bridge) answerMeanwhile() {
 
 func (b *Bridge) answerSome() (more bool) {
 	more, shed := b.admin.Turn(sa.Sources{
-		State: b.State, Now: b.Now(), Healing: b.healing(), Prefix: b.view.prefix, Key: b.Keys.Admin, Devices: asRead{b},
+		State: b.State, Now: b.Now(), Healing: b.healing(), Prefix: b.prefix(), Key: b.Keys.Admin, Devices: asRead{b},
 	})
 	b.Gauges.Shed.Add(uint64(shed))
 	return more

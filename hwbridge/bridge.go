@@ -125,6 +125,7 @@ func (b *Bridge) step() (err error) {
 	if b.stale {
 		return b.discover()
 	}
+	b.Gauges.PortDown.Store(b.view.origin.state() == events.Down)
 	if err := b.wait(); err != nil {
 		return err
 	}
@@ -156,7 +157,9 @@ func (b *Bridge) manage() error {
 	}
 	if b.State.Converged() && b.announced != b.State.Settled {
 		b.announced = b.State.Settled
-		b.OnUp(b.State)
+		if !b.State.CutOff() {
+			b.OnUp(b.State)
+		}
 		b.sweepSoon() // traps follow the tables, so some may have been lost while those were wrong
 	}
 	if b.routersTurn() {

@@ -14,7 +14,10 @@ import (
 // how the devices differ from what we would make of them, and what they do that we cannot keep up.
 func Inspect(ctx context.Context, options Options) (*preflight.Report, error) {
 	options.Observe, options.Log = true, &memoryLog{last: options.State.Seq}
-	i := &inspection{Bridge: New(options), Report: preflight.New(), answers: map[*port]answer{}}
+	i := &inspection{Bridge: New(options), Report: preflight.New(), answers: map[*port]answer{}, groups: map[events.PKey][]events.Group{}}
+	for _, partition := range i.State.Partitions() {
+		i.groups[partition.Key] = partition.Groups
+	}
 	i.exchange.stopped = ctx.Err
 	if err := i.discover(); err != nil {
 		return nil, err
@@ -37,6 +40,12 @@ func Inspect(ctx context.Context, options Options) (*preflight.Report, error) {
 			i.judgeEndPort(p)
 			i.judgeFeatures(p)
 			i.judgePartitions(p, p.partitions(ring))
+			i.judgeGroups(p, p.partitions(ring))
+		}
+	}
+	for _, roster := range i.State.Rosters() {
+		for _, guid := range roster.Absent {
+			i.Unknown.Add(preflight.Partitions, "whether members that no port matches are switched off, or wrong, as a node's GUID is", guid.String())
 		}
 	}
 	return i.Report, nil
@@ -64,7 +73,8 @@ func (l *memoryLog) Next(time.Duration) (event events.Event, came bool, _ error)
 type inspection struct {
 	*Bridge
 	*preflight.Report
-	answers map[*port]answer // about the vendor's features
+	answers map[*port]answer               // about the vendor's features
+	groups  map[events.PKey][]events.Group // that are configured
 }
 
 type answer struct{ inUse, unknown bool }

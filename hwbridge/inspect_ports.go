@@ -6,6 +6,7 @@ import (
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/hwbridge/mad"
+	"github.com/fabricctl/fabricctl/hwbridge/sa"
 	"github.com/fabricctl/fabricctl/projector/preflight"
 )
 
@@ -41,8 +42,8 @@ func (i *inspection) judgeEndPort(p *port) {
 	case info.Key != i.Keys.Port:
 		i.Changes.Add(preflight.PortKey, "open ports get our M_Key, which every other manager then needs too", i.place(p))
 	}
-	if p.info.State == mad.Active && p.info.Prefix != i.view.prefix && p.info.Prefix != 0 {
-		i.Changes.Add(preflight.LIDs, fmt.Sprintf("ports get the subnet prefix %#x that most have, and so another GID", i.view.prefix), i.place(p))
+	if p.info.State == mad.Active && p.info.Prefix != i.prefix() && p.info.Prefix != 0 {
+		i.Changes.Add(preflight.LIDs, fmt.Sprintf("ports get the subnet prefix %v, and so another GID", i.prefix()), i.place(p))
 	}
 	if p.info.ManagerLevel != 0 {
 		i.Changes.Add(preflight.Lanes, "ports use a level above 0, so paths have levels now; ours replace them in new connections only", i.place(p))
@@ -89,6 +90,19 @@ func (i *inspection) judgePartitions(p *port, keys []events.PKey) {
 		i.Changes.Add(preflight.Partitions, "switch ports begin to enforce partitions", i.place(guard))
 	} else if guard.misenforces(want) {
 		i.Changes.Add(preflight.Partitions, "switch ports cease to enforce partitions", i.place(guard))
+	}
+}
+
+func (i *inspection) judgeGroups(p *port, keys []events.PKey) {
+	if p.owner.isSwitch() {
+		return
+	}
+	for _, key := range keys {
+		for _, group := range i.groups[key.Number()] {
+			if !sa.Carries(p.status(), group) {
+				i.Changes.Add(preflight.Multicast, fmt.Sprintf("ports cannot join %v: its MTU or rate is above their links'", group.MGID), i.place(p))
+			}
+		}
 	}
 }
 

@@ -35,7 +35,6 @@ func (b *Bridge) discover() error {
 	if !b.recognises() {
 		return ErrOtherFabric
 	}
-	b.view.adoptPrefix()
 	b.nextSweep, s.swept = b.Now().Add(b.Sweep), began
 	return b.conclude(s, events.OnStart, 0)
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/fabric"
 )
 
@@ -35,14 +36,14 @@ func (s *survey) prune() {
 func (s *survey) news(trigger events.Trigger) *events.Observation {
 	s.prune()
 	logged := s.State.Topology
-	seen := &events.Observation{Trigger: trigger, Origin: s.view.origin.end()}
+	seen := &events.Observation{Trigger: trigger, Origin: s.view.origin.end(), Prefix: s.otherPrefix()}
 	if s.rival != nil {
 		seen.Master = s.rival.guid
 	} else if master := s.master(); s.Observe && master != nil {
 		seen.Master = master.guid
 	}
 	if s.view.origin.state() == events.Down && (trigger == events.OnStart || len(logged.Nodes) > 1) {
-		s.Logger.Warn("the manager's own port is down, so it sees no fabric", "port", s.view.origin.name())
+		s.Logger.Warn(projector.OwnPortDown, "port", s.view.origin.name())
 	}
 	inDoubt := maps.Keys(s.touched)
 	if trigger == events.OnStart {
@@ -86,5 +87,6 @@ func (s *survey) compare(d *device, logged *fabric.Topology, seen *events.Observ
 
 // isNews says whether an observation tells the log anything.
 func (b *Bridge) isNews(seen *events.Observation) bool {
-	return len(seen.Gone)+len(seen.Nodes)+len(seen.Ports)+len(seen.Tables)+len(seen.Branches) > 0 || seen.Master != b.State.Master
+	return len(seen.Gone)+len(seen.Nodes)+len(seen.Ports)+len(seen.Tables)+len(seen.Branches) > 0 ||
+		seen.Master != b.State.Master || seen.Prefix != 0
 }

@@ -100,7 +100,7 @@ func (w *wave) settings(p *port) mad.PortInfo {
 	want.DownDefault = mad.Polling
 	if lid := w.State.LIDs[p.end()]; lid != 0 {
 		want.LID, want.LMC, want.Manager = lid, w.State.DecidedLMC(p.end()), w.State.LIDs[w.view.origin.end()]
-		want.Prefix, want.Timeout = w.view.prefix, mad.SubnetTimeout
+		want.Prefix, want.Timeout = w.prefix(), mad.SubnetTimeout
 	}
 	if p.addressed() == p {
 		want.Key, want.Protection, want.KeyLease = w.Keys.Port, w.Keys.Protection, w.Keys.Lease

@@ -17,10 +17,10 @@ type view struct {
 	devices  map[events.GUID]*device
 	switches []*device // in the order of discovery
 	origin   *port
-	prefix   uint64 // of the subnet
 	atLID    map[events.LID]*port
 	managers map[events.End]*port // other ports that claim to run one
 	unpolled bool                 // the other managers are due to be asked what they are doing
+	voted    bool                 // on the subnet prefix
 	tangled  bool                 // a cable changed since the paths were found
 }
 
@@ -109,22 +109,6 @@ func (v *view) record(p *port, info mad.PortInfo) {
 		p.errors = nil
 	}
 	p.info, p.mapped = info, p.mapped && info.State > mad.Init
-}
-
-// adoptPrefix takes the subnet prefix that most running ports have, so that a takeover changes no GID.
-func (v *view) adoptPrefix() {
-	votes := map[uint64]int{}
-	for _, p := range v.atLID {
-		if p.info.State == mad.Active && p.info.Prefix != 0 {
-			votes[p.info.Prefix]++
-		}
-	}
-	v.prefix = mad.SubnetPrefix
-	for _, prefix := range slices.Sorted(maps.Keys(votes)) {
-		if votes[prefix] > votes[v.prefix] {
-			v.prefix = prefix
-		}
-	}
 }
 
 func sortedDevices(devices map[events.GUID]*device) []*device {

@@ -1,6 +1,10 @@
 package projector
 
-import "github.com/fabricctl/fabricctl/events"
+import (
+	"cmp"
+
+	"github.com/fabricctl/fabricctl/events"
+)
 
 // Apply folds the next event into the state. It keeps pointers into the event's body, and never changes it.
 func (s *State) Apply(event events.Event) {
@@ -13,7 +17,7 @@ func (s *State) Apply(event events.Event) {
 	}
 	switch body := event.Body.(type) {
 	case *events.Config:
-		s.Config, s.Configured = *body, event.Seq
+		s.Config, s.Configured, s.Prefix = *body, event.Seq, cmp.Or(body.Prefix, s.Prefix)
 	case *events.Rebalance:
 		s.Rebalance = event.Seq
 	case *events.Drain:
@@ -46,6 +50,7 @@ func (s *State) drain(asked *events.Drain) {
 func (s *State) observe(seen *events.Observation) {
 	s.noteOthersWork(seen)
 	s.Observed, s.Master, s.Doubt, s.Plan.Live = s.Seq, seen.Master, false, false
+	s.Prefix = cmp.Or(seen.Prefix, s.Prefix)
 	answering := s.behindSilentPorts(seen)
 	s.Topology.Observe(seen)
 	for _, guid := range answering {

@@ -2,6 +2,7 @@ package projector
 
 import (
 	"cmp"
+	"encoding/binary"
 	"maps"
 	"time"
 
@@ -76,17 +77,31 @@ func (s *State) foldMulticast(event events.Event, was Progress, master events.GU
 
 func (s *State) configureGroups() {
 	m := &s.Multicast
-	for _, group := range m.Groups {
-		group.Configured = false
+	before := map[events.MGID]events.Group{}
+	for name, group := range m.Groups {
+		before[name], group.Configured = group.Group, false
 	}
 	for _, partition := range s.Partitions() {
 		for _, group := range partition.Groups {
 			m.create(group).Configured = !s.Config.Observe
 		}
 	}
-	for _, group := range m.Groups {
+	for name, group := range m.Groups {
+		// Hosts copy these from the broadcast group when they join again, and do not leave first.
+		leader, forIP := BroadcastOf(name)
+		if broadcast := m.Groups[leader]; forIP && !group.Configured && broadcast != nil && broadcast.Group != before[leader] {
+			group.Group = broadcast.Group
+			group.MGID = name
+		}
 		m.release(group)
 	}
+}
+
+// BroadcastOf says whether a group is one of IPoIB's, and names the broadcast group of its partition and scope.
+func BroadcastOf(name events.MGID) (_ events.MGID, forIP bool) {
+	const forIPv4, forIPv6 = 0x401b, 0x601b
+	purpose := binary.BigEndian.Uint16(name[2:])
+	return events.MGID{0xff, 0x10 | name[1]&0xf, 0x40, 0x1b, name[4], name[5], 12: 0xff, 0xff, 0xff, 0xff}, purpose == forIPv4 || purpose == forIPv6
 }
 
 func (m *Multicast) create(described events.Group) *Group {

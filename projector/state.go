@@ -27,6 +27,7 @@ type State struct {
 	Topology *fabric.Topology
 	Tables   fabric.Tables
 	Levels   events.Levels   // that hosts are told to use
+	Prefix   events.Prefix   // of the subnet; 0 while it has always been link-local
 	Master   events.GUID     // another manager that rules the fabric
 	Observed events.Seq      // the latest observation
 	Started  events.Seq      // the latest by a bridge that had just begun to rule

@@ -8,6 +8,15 @@ import (
 	"github.com/fabricctl/fabricctl/projector/ethernet"
 )
 
+// OwnPortDown is the warning for a manager that is CutOff.
+const OwnPortDown = "the manager's own port is down, so it sees no fabric"
+
+// CutOff says whether the manager's own port is down.
+func (s *State) CutOff() bool {
+	origin := s.Topology.Port(s.Topology.Origin)
+	return origin != nil && origin.State == events.Down
+}
+
 // Status is a State in brief.
 type Status struct {
 	Seq       events.Seq    `json:"seq"`
@@ -15,6 +24,7 @@ type Status struct {
 	Source    events.Source `json:"source"`
 	Converged bool          `json:"converged"`
 	Waiting   string        `json:"waiting,omitzero"` // for what, if it has not converged
+	CutOff    bool          `json:"cut_off,omitzero"` // the manager's own port is down
 	Engine    events.Engine `json:"engine"`
 	Why       string        `json:"why,omitzero"`
 	Lanes     int           `json:"lanes"`
@@ -39,7 +49,7 @@ type Status struct {
 // Status sums the state up.
 func (s *State) Status() Status {
 	status := Status{
-		Seq: s.Seq, Time: s.Time, Source: s.Config.Source, Converged: s.Converged(), Waiting: s.waitingFor(),
+		Seq: s.Seq, Time: s.Time, Source: s.Config.Source, Converged: s.Converged(), Waiting: s.waitingFor(), CutOff: s.CutOff(),
 		Engine: s.Routing.Engine, Why: s.Routing.Why, Lanes: s.Routing.Lanes,
 		Observing: s.Config.Observe, Master: s.Master, Finding: s.Finding, Warnings: s.Warnings(),
 		Groups: len(s.Multicast.Groups), Quarantined: s.quarantined(),

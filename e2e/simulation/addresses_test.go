@@ -7,18 +7,20 @@ import (
 	"time"
 
 	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/hwbridge/mad"
 	"github.com/fabricctl/fabricctl/projector/fabric"
 )
 
 // addresses does a story's command, if it is one of these. LIDS is a LID, or LID/LMC.
 //
-//	lmc N, engine NAME, budget LANES, guid2lid NODE=LIDS ...   configure that
+//	lmc N, engine NAME, budget LANES, prefix HEX, guid2lid NODE=LIDS ...   configure that
 //	capacity NODE N           before the first run: that switch's table has so many entries
 //	retire                    go on with an empty log
 //	interim COMMAND           while we are stopped, a manager with a log of its own does that, runs and stops
 //	rediscover NODE           power the fabric on again and manage it from there: the levels must be the same
 //	move HOST SWITCH PORT     twin NODE OTHER: it answers with the other's GUIDs
 //	addressed NODE=LIDS ...   require that of the device
+//	prefixed NODE HEX         and so of its subnet prefix
 //	remembered NODE=LIDS ...  require it in guid2lid, where 0 is no line
 //	routed-by ENGINE|found    require who computed the tables
 func (s *story) addresses(verb string, args []string) bool {
@@ -31,6 +33,10 @@ func (s *story) addresses(verb string, args []string) bool {
 		s.configure(func(config *events.Config) { config.Lanes = s.number(args[0]) })
 	case "guid2lid":
 		s.configure(func(config *events.Config) { config.LIDs = s.knownLIDs(args) })
+	case "prefix":
+		s.configure(func(config *events.Config) { s.must(config.Prefix.UnmarshalText([]byte(args[0]))) })
+	case "prefixed":
+		s.devices.Tamper(s.node(args[0]), func(info *mad.PortInfo) { s.requireSame(info.Prefix.String(), args[1]) })
 	case "capacity":
 		s.cabling.Nodes[s.node(args[0]).Node].Capacity = s.number(args[1])
 		s.world = newWorld(s, s.cabling, events.Auto, 1)

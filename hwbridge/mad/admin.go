@@ -75,13 +75,13 @@ func (c Components) Has(those Components) bool { return c&those == those }
 
 // GID is a port's global address, or a group's.
 type GID struct {
-	Prefix uint64
+	Prefix events.Prefix
 	GUID   events.GUID
 }
 
 // GroupGID returns a group's name as a GID.
 func GroupGID(name events.MGID) GID {
-	return GID{wire.Uint64(name[:]), events.GUID(wire.Uint64(name[8:]))}
+	return GID{events.Prefix(wire.Uint64(name[:])), events.GUID(wire.Uint64(name[8:]))}
 }
 
 // MGID is the reverse of GroupGID.
@@ -91,7 +91,7 @@ func (g GID) MGID() events.MGID { return events.MGID(g.bytes()) }
 func (g GID) IsGroup() bool { return g.Prefix>>56 == 0xff }
 
 func (g GID) bytes() []byte {
-	return wire.AppendUint64(wire.AppendUint64(make([]byte, 0, 16), g.Prefix), uint64(g.GUID))
+	return wire.AppendUint64(wire.AppendUint64(make([]byte, 0, 16), uint64(g.Prefix)), uint64(g.GUID))
 }
 
 func (g *GID) layout(c codec, offset uint) {

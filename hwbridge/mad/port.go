@@ -64,7 +64,7 @@ func (l LaneCode) Count() uint8 {
 
 // PortInfo is a port's state and settings. Fields that are not named here are written back as they were read.
 type PortInfo struct {
-	Prefix       uint64
+	Prefix       events.Prefix
 	LID          events.LID
 	LMC          uint8
 	Manager      events.LID

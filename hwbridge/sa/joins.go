@@ -49,7 +49,11 @@ func (b *batch) judge(r *request, q *memberQuery) (v verdict, status mad.Status)
 			return v, status
 		}
 		v.isNew = true
-	case v.group == nil || r.Method() == mad.Set && !q.fits(b.asKnownTo(q, v.group)):
+	case v.group == nil:
+		return v, mad.Invalid
+	}
+	if why := b.objection(q, v); why != "" && r.Method() == mad.Set {
+		b.Refused(v.port.End, v.group.MGID, why)
 		return v, mad.Invalid
 	}
 	var known bool
@@ -58,7 +62,7 @@ func (b *batch) judge(r *request, q *memberQuery) (v verdict, status mad.Status)
 	}
 	allowed := v.was&q.Join == q.Join
 	if v.is = v.was &^ q.Join; r.Method() == mad.Set {
-		v.is, allowed = v.was|q.Join, b.admits(v.group, v.port)
+		v.is, allowed = v.was|q.Join, true
 	}
 	// One port may enrol another, but not alter what that one may have chosen itself.
 	meddles := v.port.GUID != r.asker.GUID && !r.trusted && v.was != 0 && v.was != v.is
@@ -78,10 +82,17 @@ func (a *Administrator) asKnownTo(q *memberQuery, group *projector.Group) mad.Me
 	return record
 }
 
-// admits says whether a port is in a group's partition, and can take its packets at their size and rate.
-func (a *Administrator) admits(group *projector.Group, p *port) bool {
-	needed := capacity{group.MTU, rates[group.Rate]}
-	return p.in(group.Key) && needed.and(a.capacity(p)) == needed
+// objection says why a port may not join a group, or nothing if it may.
+func (a *Administrator) objection(q *memberQuery, v verdict) string {
+	switch {
+	case !v.port.in(v.group.Key):
+		return "the port is not in the group's partition"
+	case !a.capacity(v.port).carries(v.group.Group):
+		return "the port's link is too slow for the group's rate, or its MTU too small"
+	case !v.isNew && !q.fits(a.asKnownTo(q, v.group)):
+		return "the port asks for another MTU, rate or key than the group has"
+	}
+	return ""
 }
 
 // create returns the group that a first join describes. What it leaves open is the most that its port can take.
@@ -106,33 +117,30 @@ func (b *batch) create(q *memberQuery, founder *port) (*projector.Group, mad.Sta
 	}}, mad.OK
 }
 
-// The second pair of bytes in a group's name says what it is for.
 const (
-	forIPv4, forIPv6 = 0x401b, 0x601b
-	invented         = 0xa01b
-	linkLocal        = 2 // a scope
+	invented  = 0xa01b // the second pair of bytes in a group's name says what it is for
+	linkLocal = 2      // a scope
 )
 
 // mayName says whether a host may create a group of this name. One of IPoIB must agree with its broadcast group.
 func (b *batch) mayName(q *memberQuery) bool {
 	name := q.Group.MGID()
-	switch purpose := binary.BigEndian.Uint16(name[2:]); {
+	switch broadcast, forIP := projector.BroadcastOf(name); {
 	case !q.Group.IsGroup():
 		return false
-	case purpose == forIPv4 || purpose == forIPv6:
-		broadcast := events.MGID{0xff, 0x10 | scopeOf(name), 0x40, 0x1b, name[4], name[5], 12: 0xff, 0xff, 0xff, 0xff}
+	case forIP:
 		return name == broadcast || b.group(broadcast) != nil && q.agrees(b.asKnownTo(q, b.group(broadcast)))
 	default:
 		const reservedFlags = 0xe0
-		return name[1]&reservedFlags == 0 && (purpose != invented || scopeOf(name) != linkLocal)
+		return name[1]&reservedFlags == 0 && (binary.BigEndian.Uint16(name[2:]) != invented || scopeOf(name) != linkLocal)
 	}
 }
 
 // inventName makes one from the subnet's prefix and the place in the log, so that none comes twice.
 func (b *batch) inventName(q *memberQuery) events.MGID {
-	scope := uint64(linkLocal)
+	scope := events.Prefix(linkLocal)
 	if q.Has(mad.MemberScope) {
-		scope = uint64(q.Scope)
+		scope = events.Prefix(q.Scope)
 	}
 	name := mad.GID{Prefix: (0xff10|scope)<<48 | invented<<32 | b.Prefix>>32, GUID: events.GUID(b.State.Seq)<<16 + events.GUID(len(b.created))}
 	for b.group(name.MGID()) != nil {

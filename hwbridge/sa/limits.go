@@ -62,6 +62,16 @@ func (c capacity) and(other capacity) capacity {
 	return capacity{lesser(c.mtu, other.mtu), lesser(c.rate, other.rate)}
 }
 
+func (c capacity) carries(group events.Group) bool {
+	needed := capacity{group.MTU, rates[group.Rate]}
+	return needed.and(c) == needed
+}
+
+// Carries says whether a port's link can take a group's packets, at their size and rate.
+func Carries(port events.PortStatus, group events.Group) bool {
+	return capacityOf(&port).carries(group)
+}
+
 func lesser[N cmp.Ordered](a, b N) N { return min(cmp.Or(a, b), cmp.Or(b, a)) }
 
 func (c capacity) limits(life uint8) mad.Limits {

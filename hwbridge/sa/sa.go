@@ -23,9 +23,9 @@ const (
 type Sources struct {
 	State   *projector.State
 	Now     time.Time
-	Healing bool    // a repair is under way
-	Prefix  uint64  // of the subnet
-	Key     mad.Key // marks a query as trusted; with 0, none is
+	Healing bool          // a repair is under way
+	Prefix  events.Prefix // of the subnet
+	Key     mad.Key       // marks a query as trusted; with 0, none is
 	Devices
 }
 
@@ -33,6 +33,8 @@ type Sources struct {
 type Devices interface {
 	PortInfo(events.End) (mad.PortInfo, bool)
 	Managers() []mad.SMInfo
+	// Refused tells of a join that the port, or the configuration, does not allow.
+	Refused(port events.End, group events.MGID, why string)
 	// Send sends an answer, or with patience a request. A failure counts as a loss.
 	Send(packet *mad.Packet, patience time.Duration)
 }

@@ -39,6 +39,7 @@ type outbox []mad.Packet
 
 func (*outbox) PortInfo(events.End) (mad.PortInfo, bool)   { return mad.PortInfo{Key: portKey}, true }
 func (*outbox) Managers() []mad.SMInfo                     { return nil }
+func (*outbox) Refused(events.End, events.MGID, string)    {}
 func (o *outbox) Send(packet *mad.Packet, _ time.Duration) { *o = append(*o, *packet) }
 
 const portKey = 0x6d5f6b65795f5f21

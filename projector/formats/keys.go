@@ -72,7 +72,7 @@ func readKeys(file *source) (Keys, error) {
 		return nil
 	})
 	if err == nil && len(given) == 0 {
-		err = file.lacks("a line such as: sm_key 0x1")
+		err = file.lacks("a line such as sm_key 0x1; if the site has no keys, leave the setting out")
 	}
 	return keys, err
 }

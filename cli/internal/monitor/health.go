@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/fabricctl/fabricctl/hwbridge/mad"
+	"github.com/fabricctl/fabricctl/projector"
 )
 
 // longDeaf is how long a bridge may go without listening to its port.
@@ -52,6 +53,9 @@ func (c checker) health() health {
 	}
 	if c.Bridge != nil && c.deaf() > longDeaf {
 		problems = append(problems, fmt.Sprintf("the bridge has not listened to its port for %s", c.deaf().Round(time.Second)))
+	}
+	if c.Bridge != nil && c.Bridge.PortDown.Load() {
+		problems = append(problems, projector.OwnPortDown)
 	}
 	if c.Bridge != nil && c.Bridge.Unsafe.Load() {
 		problems = append(problems, "the other manager's tables have a credit loop, or leave hosts apart")

@@ -30,7 +30,7 @@ var openSM = []struct{ names, advice string }{
 	{"perfmgr perfmgr_sweep_time_s", "use counters"},
 	{"babbling_port_policy", "repeated traps are always folded; see flaps"},
 	{"use_ucast_cache sweep_on_trap fsync_high_avail_files", "we always do this"},
-	{"subnet_prefix", lacking + "; a running fabric keeps its prefix"},
+	{"subnet_prefix", "use subnet-prefix"},
 	{"daemon log_file log_max_size log_prefix force_log_flush accum_log_file per_module_logging_file", lacking + "; the log goes to standard error, for systemd to keep"},
 	{"console console_port", lacking + "; the commands take its place"},
 	{"event_plugin_name event_plugin_options", lacking + "; tools subscribe to the log"},
