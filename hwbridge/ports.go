@@ -20,27 +20,12 @@ const (
 
 // address gives ports their LIDs and arms the links that are new. An armed link carries no traffic yet.
 func (w *wave) address() error {
-	ports := w.ports(func(p *port) bool {
-		return p.info.State == mad.Init && p.state() == events.Waiting || w.misaddressed(p) || p.owesRegistration()
-	})
-	// A link's packet size and lanes are set apart, and a host takes them up only as its link starts again.
-	untuned := slices.DeleteFunc(slices.Clone(ports), func(p *port) bool {
-		want := w.settings(p)
-		return want.MTU == p.info.MTU && want.Lanes == p.info.Lanes
-	})
-	err := w.setPorts(untuned, func(p *port) mad.PortInfo {
-		want := w.settings(p)
-		if !p.owner.isSwitch() {
-			want.State = mad.Down
-		}
-		return want
-	})
-	if err != nil {
+	if err := w.tune(); err != nil {
 		return err
 	}
 	// Ports that were passed over are passed over again below, and listed then.
 	w.applied.Exceptions = slices.DeleteFunc(w.applied.Exceptions, func(e events.Exception) bool { return e.Why == errNotSent.Error() })
-	ports = slices.DeleteFunc(ports, func(p *port) bool { return slices.Contains(w.failed, p) })
+	ports := w.ports(func(p *port) bool { return w.needsAddressing(p) && !slices.Contains(w.failed, p) })
 	return w.setPorts(ports, func(p *port) mad.PortInfo {
 		want := w.settings(p)
 		if p.info.State <= mad.Init && (p.peer != nil || p.state() == events.Waiting) {
@@ -49,6 +34,36 @@ func (w *wave) address() error {
 		want.Reregister = p.canReregister()
 		return want
 	})
+}
+
+func (w *wave) needsAddressing(p *port) bool {
+	return p.info.State == mad.Init && p.state() == events.Waiting || w.misaddressed(p) || p.owesRegistration()
+}
+
+// tune sets the packet size and lanes of links. A host takes them up only as its link starts again.
+func (w *wave) tune() error {
+	untuned := w.ports(func(p *port) bool {
+		if !w.needsAddressing(p) {
+			return false
+		}
+		want := w.settings(p)
+		return want.MTU != p.info.MTU || want.Lanes != p.info.Lanes
+	})
+	err := w.setPorts(untuned, func(p *port) mad.PortInfo {
+		want := w.settings(p)
+		if !p.owner.isSwitch() {
+			want.State = mad.Down
+		}
+		return want
+	})
+	for _, p := range untuned {
+		if far := p.peer; !p.owner.isSwitch() && far != nil && far.info.State > mad.Init { // an earlier plan armed it
+			restarted := far.info
+			restarted.State = mad.Init
+			w.view.record(far, restarted)
+		}
+	}
+	return err
 }
 
 func (w *wave) activate() error {
