@@ -57,6 +57,7 @@ const (
 // Rebalance asks for routes computed afresh, even though that moves healthy traffic.
 type Rebalance struct {
 	User string `json:"user"`
+	Why  string `json:"why,omitzero"`
 }
 
 // Kind is KindRebalance.

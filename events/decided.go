@@ -57,6 +57,7 @@ const (
 	Activate    Step = "activate" // let every waiting link carry traffic
 
 	HushMulticast Step = "hush" // stop multicast between switches, since its trees could deadlock with the new routes
+	TrimMulticast Step = "trim" // stop it only into silent ports, behind which a switch may still forward
 )
 
 // Assignment gives a host's port, or port 0 of a switch, its address. LID 0 takes it away.

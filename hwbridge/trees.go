@@ -70,8 +70,8 @@ func (b *Bridge) awaitsTrees() bool {
 	return b.Now().Sub(b.State.Multicast.Asked) < idleWait && !b.traps.hinted()
 }
 
-func (w *wave) hushMulticast() error {
-	return each(w.exchange, bySwitch(w.State.Hushed()), func(branches []events.Branch, done func()) {
+func (w *wave) hushMulticast(step events.Step) error {
+	return each(w.exchange, bySwitch(w.State.Hushed(step)), func(branches []events.Branch, done func()) {
 		own := &w.view.devices[branches[0].Switch].ports[0]
 		finish := func(err error) {
 			if err != nil {

@@ -36,8 +36,8 @@ func (b *Bridge) applyWave() error {
 		err = w.setLanes()
 	case events.Activate:
 		err = w.activate()
-	case events.HushMulticast:
-		err = w.hushMulticast()
+	case events.HushMulticast, events.TrimMulticast:
+		err = w.hushMulticast(step)
 	default:
 		err = fmt.Errorf("plan %d has a step %q that this version does not know", plan.Seq, step)
 	}

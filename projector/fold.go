@@ -122,6 +122,7 @@ func (s *State) settle() {
 
 func (s *State) address(failed map[events.End][]events.Block) {
 	manager := s.LIDs[s.Topology.Origin]
+	s.Addressed = s.Seq
 	for _, node := range s.Topology.Nodes {
 		for port := range node.Addressed() {
 			if _, refused := failed[port.End]; !refused && s.LIDs[port.End] != 0 {

@@ -24,16 +24,17 @@ type State struct {
 	Undrained  events.Seq                // and to undrain
 
 	// What the devices hold, by what was observed and applied.
-	Topology *fabric.Topology
-	Tables   fabric.Tables
-	Levels   events.Levels   // that hosts are told to use
-	Prefix   events.Prefix   // of the subnet; 0 while it has always been link-local
-	Master   events.GUID     // another manager that rules the fabric
-	Observed events.Seq      // the latest observation
-	Started  events.Seq      // the latest by a bridge that had just begun to rule
-	Rejoined events.Seq      // the latest in which a silent port led to a switch again
-	Finding  *events.Finding // on another manager's tables; nil while they may be changing
-	Doubt    bool            // a wave failed, and the bridge has not yet read what it left behind
+	Topology  *fabric.Topology
+	Tables    fabric.Tables
+	Levels    events.Levels   // that hosts are told to use
+	Prefix    events.Prefix   // of the subnet; 0 while it has always been link-local
+	Master    events.GUID     // another manager that rules the fabric
+	Observed  events.Seq      // the latest observation
+	Started   events.Seq      // the latest by a bridge that had just begun to rule
+	Addressed events.Seq      // the latest wave that gave ports their LIDs
+	Rejoined  events.Seq      // the latest in which a silent port led to a switch again
+	Finding   *events.Finding // on another manager's tables; nil while they may be changing
+	Doubt     bool            // a wave failed, and the bridge has not yet read what it left behind
 
 	// What was decided. A port keeps its LID while it is away.
 	LIDs    map[events.End]events.LID

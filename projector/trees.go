@@ -129,9 +129,9 @@ func (s *State) followWave(step events.Step, applied *events.Applied) {
 		if len(applied.Exceptions) == 0 {
 			s.Multicast.Level = s.Routing.GroupLevel
 		}
-	case events.HushMulticast:
+	case events.HushMulticast, events.TrimMulticast:
 		failed := failures(applied)
-		for _, branch := range s.Hushed() {
+		for _, branch := range s.Hushed(step) {
 			if _, unsure := failed[events.End{Node: branch.Switch}]; unsure {
 				branch.Ports = s.Multicast.Trees[branch.MLID][branch.Switch].With(fabric.Unsure)
 			}
@@ -140,15 +140,17 @@ func (s *State) followWave(step events.Step, applied *events.Applied) {
 	}
 }
 
-// Hushed returns the changes that stop all multicast between switches, by switch and then MLID.
-func (s *State) Hushed() (branches []events.Branch) {
-	trunks := map[events.GUID]events.PortMask{}
+// Hushed returns the changes that HushMulticast or TrimMulticast makes, by switch and then MLID.
+func (s *State) Hushed(step events.Step) (branches []events.Branch) {
+	closed := map[events.GUID]events.PortMask{}
 	for mlid, tree := range s.Multicast.Trees {
 		for guid, ports := range tree {
-			if _, known := trunks[guid]; !known {
-				trunks[guid] = s.Topology.Trunks(guid).With(fabric.Unsure)
+			if _, known := closed[guid]; !known && step == events.TrimMulticast {
+				closed[guid] = s.Topology.SilentPorts(guid)
+			} else if !known {
+				closed[guid] = s.Topology.Trunks(guid).With(fabric.Unsure)
 			}
-			if rest := ports.Less(trunks[guid]); rest != ports {
+			if rest := ports.Less(closed[guid]); rest != ports {
 				branches = append(branches, events.Branch{Switch: guid, MLID: mlid, Ports: rest})
 			}
 		}

@@ -32,6 +32,8 @@ func (r *Router) assemble(j *job, d *draft, schedule waves.Schedule) *events.Pla
 	if j.hushes(d) {
 		step(events.HushMulticast, true)
 		plan.Notes = append(plan.Notes, "multicast between switches stops until it has new trees, since the old ones could deadlock")
+	} else {
+		step(events.TrimMulticast, j.trims())
 	}
 	step(events.Address, j.address)
 	written := 0

@@ -38,6 +38,11 @@ func Foresee(state *projector.State, report *preflight.Report) {
 	if !slices.ContainsFunc(state.Partitions(), hasBroadcast) {
 		report.Changes.Add(preflight.Multicast, "no partition has the flag ipoib, so IPoIB would have no carrier")
 	}
+	if g := New(state).newGrove(nil); g.barredBy(state) {
+		report.Changes.Add(preflight.Routes, "all routes are computed afresh when hosts join a group, since "+noRoomForTrees)
+	} else if g.refusal != nil {
+		report.Changes.Add(preflight.Multicast, "no tree is safe beside the routes, so multicast stays within each switch")
+	}
 }
 
 func hasBroadcast(p events.Partition) bool {

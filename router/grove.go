@@ -60,6 +60,13 @@ func (r *Router) newGrove(groups map[events.MLID][]fabric.Member) *grove {
 	return g
 }
 
+const noRoomForTrees = "no multicast tree is safe beside the tables that were found in place"
+
+// barredBy says whether fresh routes would make room for a backbone. IPoIB cannot do without one.
+func (g *grove) barredBy(s *projector.State) bool {
+	return g != nil && g.refusal != nil && s.Routing.Found
+}
+
 // settledGate returns a gate that has the tables of a converged fabric, and its graph.
 func (r *Router) settledGate() (*fabric.Graph, *verify.Gate) {
 	s := r.state

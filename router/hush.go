@@ -34,8 +34,11 @@ func (j *job) beside(gate *verify.Gate, levels fabric.Levels, proof func(*verify
 func (j *job) hushes(d *draft) bool {
 	s := j.state
 	moves := d.routing != nil && d.routing.GroupLevel != s.Multicast.Level
-	return j.hush || moves && len(s.Hushed()) > 0
+	return j.hush || moves && len(s.Hushed(events.HushMulticast)) > 0
 }
+
+// trims says whether a tree leads into a silent port. No proof sees the turns that it may make behind that.
+func (j *job) trims() bool { return j.Silent != nil && len(j.state.Hushed(events.TrimMulticast)) > 0 }
 
 // realTraffic makes a gate follow what hosts really send, on one lane, and not every entry.
 var realTraffic = fabric.Levels{}

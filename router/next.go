@@ -20,7 +20,10 @@ func (r *Router) Next(now time.Time) (decision events.Body, cause events.Seq) {
 		plan.MLIDs = newMLIDs(r.state)
 		return plan, r.state.Need()
 	}
-	if trees := r.trees(now); trees != nil {
+	trees := r.trees(now)
+	if r.state.Converged() && r.forestry.grove.barredBy(r.state) {
+		return &events.Rebalance{User: "the router", Why: noRoomForTrees}, r.state.Plan.Seq
+	} else if trees != nil {
 		return trees, r.state.Seq
 	}
 	return nil, 0

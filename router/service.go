@@ -85,6 +85,8 @@ func (s *service) turn(ctx context.Context, event *events.Event) (err error) {
 		tell(s.logger, s.answered, decided)
 	case *events.Quarantine:
 		tellQuarantine(s.logger, s.answered, s.router.State(), decided)
+	case *events.Rebalance:
+		s.logger.Warn("routing afresh", "seq", s.answered, "why", decided.Why)
 	case *events.Trees:
 		tellTrees(s.logger, s.answered, decided)
 	}

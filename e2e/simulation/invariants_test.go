@@ -13,11 +13,33 @@ import (
 // requireSafe looks into the devices themselves. It holds after every write.
 func (w *world) requireSafe() {
 	w.requireSafeTrees()
-	topology, tables := w.devices.Traffic()
-	graph := fabric.NewGraph(topology, fabric.HeldLID)
+	graph, tables := w.answerable()
 	if found := verify.Check(graph, graph.Routes(tables), w.lanes(graph)); found.CreditLoop {
 		w.t.Fatalf("after request %d there is a credit loop through %v:\n%s", w.sent, found.Loop, tail(w.said.String()))
 	}
+}
+
+// answerable returns the traffic that the manager vouches for. That leaves out parts that nothing joins to what it
+// sees, and on several lanes the hosts of a switch that has fallen silent, a limit that docs/lash.md states.
+func (w *world) answerable() (*fabric.Graph, fabric.Tables) {
+	topology, tables := w.devices.Traffic()
+	graph, state := fabric.NewGraph(topology, fabric.HeldLID), w.bridge.State
+	parts, inSight := graph.Parts(), make([]bool, len(graph.Switches))
+	for s, v := range graph.Switches {
+		inSight[parts[s]] = inSight[parts[s]] || state.Topology.Nodes[v.GUID] != nil
+	}
+	for s, v := range graph.Switches {
+		for i := range topology.Nodes[v.GUID].Ports {
+			port := &topology.Nodes[v.GUID].Ports[i]
+			if !port.Cabled() || state.Topology.Nodes[v.GUID] != nil {
+				continue
+			}
+			if far := topology.Port(port.Peer); !inSight[parts[s]] || len(state.Levels) > 0 && !topology.Nodes[far.Node].IsSwitch() {
+				far.Peer, far.State, port.Peer, port.State = events.End{}, events.Down, events.End{}, events.Down
+			}
+		}
+	}
+	return fabric.NewGraph(topology, fabric.HeldLID), tables
 }
 
 // lanes are those that hosts are told to use.
@@ -51,10 +73,12 @@ func (w *world) requireSound() {
 		}
 	}
 	graph := fabric.NewGraph(state.Topology, fabric.HeldLID)
-	if found := verify.Check(graph, graph.Routes(state.Tables), w.lanes(graph)); found.Unreachable+found.Unmanageable > 0 || found.CreditLoop {
+	found := verify.Check(graph, graph.Routes(state.Tables), w.lanes(graph))
+	// Tables that were found in place may lack paths to switches, as OpenSM's do.
+	if found.Unreachable > 0 || found.CreditLoop || found.Unmanageable > 0 && !state.Routing.Found {
 		w.t.Fatalf("the tables are not sound: %+v", found)
 	}
-	if !w.devices.Carries(state.Routing.Lanes) {
+	if !w.devices.Carries(state.Topology, state.Routing.Lanes) {
 		w.t.Fatalf("the switches do not keep %d levels apart", state.Routing.Lanes)
 	}
 	w.requireSoundTrees()

@@ -24,37 +24,51 @@ var (
 // Each subtest is named for its seed.
 func TestSeeds(t *testing.T) {
 	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
-		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			t.Parallel()
-			t.Cleanup(func() {
-				if t.Failed() {
-					t.Logf("seed %d; again: go test ./e2e/simulation -run TestSeeds -first-seed %[1]d -seeds 1", seed)
-				}
-			})
-			random := rand.New(rand.NewPCG(seed, 1))
-			w := newWorld(t, shapes.Shuffle(someShape(random), seed), pick(random, []events.Engine{events.Auto, events.UpDown, events.LASH}), seed)
-			for range 4 {
-				w.loss, w.deaf = pick(random, []float64{0, 0, 0.02, 0.2}), random.IntN(4) == 0
-				w.lateness, w.fragile = pick(random, []float64{0, 0, 0.01, 0.1}), pick(random, []float64{0, 0, 0.05})
-				for range 1 + random.IntN(4) {
-					w.ambushes[w.sent+1+random.IntN(150)] = w.someFailure(random)
-					w.someFailure(random)()
-					w.someRequest(random)
-					w.someMembership(random)
-					w.step(random.IntN(8))
-				}
-				w.run(time.Duration(random.IntN(12)) * time.Second)
-				clear(w.ambushes)
-				w.loss, w.lateness, w.fragile = 0, 0, 0
-				for _, node := range w.cabling.Nodes {
-					w.afflict(node, sim.Healthy)
-				}
-				w.run(2 * time.Minute) // long enough for a barred port to be tried again
-				w.requireSound()
-				w.requireComplete()
-				w.requireServed(random)
-			}
-		})
+		t.Run(fmt.Sprint(seed), func(t *testing.T) { runSeed(t, seed) })
+	}
+}
+
+// TestRareSeeds runs those that reach a corner which few do.
+func TestRareSeeds(t *testing.T) {
+	for corner, seed := range map[string]uint64{
+		"a host's link restarts after its switch port was armed": 190,
+		"a tree leads into a silent switch":                      9959,
+		"tables found in place leave no room for a tree":         471,
+		"no query comes between two plans that change LIDs":      611,
+	} {
+		t.Run(corner, func(t *testing.T) { runSeed(t, seed) })
+	}
+}
+
+func runSeed(t *testing.T, seed uint64) {
+	t.Parallel()
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Logf("seed %d; again: go test ./e2e/simulation -run TestSeeds -first-seed %[1]d -seeds 1", seed)
+		}
+	})
+	random := rand.New(rand.NewPCG(seed, 1))
+	w := newWorld(t, shapes.Shuffle(someShape(random), seed), pick(random, []events.Engine{events.Auto, events.UpDown, events.LASH}), seed)
+	for range 4 {
+		w.loss, w.deaf = pick(random, []float64{0, 0, 0.02, 0.2}), random.IntN(4) == 0
+		w.lateness, w.fragile = pick(random, []float64{0, 0, 0.01, 0.1}), pick(random, []float64{0, 0, 0.05})
+		for range 1 + random.IntN(4) {
+			w.ambushes[w.sent+1+random.IntN(150)] = w.someFailure(random)
+			w.someFailure(random)()
+			w.someRequest(random)
+			w.someMembership(random)
+			w.step(random.IntN(8))
+		}
+		w.run(time.Duration(random.IntN(12)) * time.Second)
+		clear(w.ambushes)
+		w.loss, w.lateness, w.fragile = 0, 0, 0
+		for _, node := range w.cabling.Nodes {
+			w.afflict(node, sim.Healthy)
+		}
+		w.run(2 * time.Minute) // long enough for a barred port to be tried again
+		w.requireSound()
+		w.requireComplete()
+		w.requireServed(random)
 	}
 }
 

@@ -17,8 +17,7 @@ func (w *world) requireSafeTrees() {
 	if len(trees) == 0 || w.planted && !state.Converged() {
 		return
 	}
-	topology, tables := w.devices.Traffic()
-	graph := fabric.NewGraph(topology, fabric.HeldLID)
+	graph, tables := w.answerable()
 	routes, levels := graph.Routes(tables), state.LevelsIn(graph)
 	for lid, home := range graph.Homes {
 		for s := 0; s < len(routes) && !home.IsHost(); s++ {
@@ -59,7 +58,7 @@ func (w *world) requireSoundTrees() {
 	if state.Config.Observe {
 		return
 	}
-	if level := state.Multicast.Level; !w.devices.Carries(int(level) + 1) {
+	if level := state.Multicast.Level; !w.devices.Carries(state.Topology, int(level)+1) {
 		w.t.Fatalf("the switches do not keep multicast's level %d apart", level)
 	}
 	for _, group := range state.Multicast.Groups {

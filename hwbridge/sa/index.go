@@ -33,10 +33,7 @@ type port struct {
 
 func (a *Administrator) refresh() {
 	s := a.State
-	now := basis{s, s.Observed, s.Configured, a.basis.addressed}
-	if plan := s.Plan; plan.Plan != nil && slices.Contains(plan.Waves[:plan.Done], events.Address) {
-		now.addressed = plan.Seq
-	}
+	now := basis{s, s.Observed, s.Configured, s.Addressed}
 	if now == a.basis {
 		return
 	}

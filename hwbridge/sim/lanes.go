@@ -3,6 +3,7 @@ package sim
 import (
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/hwbridge/mad"
+	"github.com/fabricctl/fabricctl/projector/fabric"
 )
 
 // laneTables are an output port's. At power-on every level goes on lane 0.
@@ -55,14 +56,14 @@ func (f *Fabric) ManagerLevel(end events.End) events.Level {
 	return f.port(end).info.ManagerLevel
 }
 
-// Carries says whether every active switch port sends each of the first levels on the lane of that number,
+// Carries says whether every active port of some switches sends each of the first levels on the lane of that number,
 // whichever port it came in by, and gives that lane a turn.
-func (f *Fabric) Carries(levels int) bool {
+func (f *Fabric) Carries(among *fabric.Topology, levels int) bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for _, n := range f.nodes {
 		for _, out := range n.ports {
-			if n.IsSwitch() && out.peer != nil && out.info.State == mad.Active && !out.carries(mad.Lane(levels)) {
+			if n.IsSwitch() && among.Nodes[n.GUID] != nil && out.peer != nil && out.info.State == mad.Active && !out.carries(mad.Lane(levels)) {
 				return false
 			}
 		}

@@ -56,3 +56,15 @@ func (t *Topology) Trunks(guid events.GUID) (trunks events.PortMask) {
 	}
 	return trunks
 }
+
+// SilentPorts returns those of a switch whose far end does not answer.
+func (t *Topology) SilentPorts(guid events.GUID) (silent events.PortMask) {
+	if node := t.Nodes[guid]; node != nil {
+		for i := range node.Ports {
+			if node.Ports[i].State == events.Silent {
+				silent = silent.With(node.Ports[i].Port)
+			}
+		}
+	}
+	return silent
+}

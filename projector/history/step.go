@@ -79,7 +79,7 @@ func stepOf(s *projector.State, event events.Event, changes []Change) Step {
 			text = "the manager was configured only to observe"
 		}
 	case *events.Rebalance:
-		text = "a rebalance was asked for " + byWhom(body.User, "")
+		text = "a rebalance was asked for " + byWhom(body.User, body.Why)
 	case *events.Drain, *events.Quarantine, *events.Release:
 		text = Summarise(changes)
 	case *events.Sweep:
@@ -178,6 +178,7 @@ func tellPlan(plan *events.Plan) string {
 var deeds = map[events.Step]string{
 	events.Address: "ports took their LIDs", events.SetLanes: "ports took their lanes", events.Activate: "links became active",
 	events.HushMulticast: "multicast between switches was stopped",
+	events.TrimMulticast: "multicast into silent ports was stopped",
 }
 
 func tellWave(s *projector.State, applied *events.Applied) string {
