@@ -49,6 +49,12 @@ func (m *manager) takeCalls(desk *control.Desk) error {
 
 func (m *manager) status(ctx context.Context, _ struct{}) (status projector.Status, err error) {
 	err = m.projection.View(ctx, func(state *projector.State) { status = state.Status() })
+	if trouble := m.logHealth(); trouble != nil {
+		status.LogTrouble = trouble.Error()
+	}
+	if m.events.Stalled() != nil { // what the bridge has found is not in the state yet
+		status.Converged, status.Waiting = false, "the log to take events"
+	}
 	return status, err
 }
 

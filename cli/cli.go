@@ -77,6 +77,8 @@ const (
 // A fault is an error of the fabric or the log, not of the call.
 type fault struct{ error }
 
+func (f fault) Unwrap() error { return f.error }
+
 // Main runs a command, and returns its exit status.
 func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	var root commands

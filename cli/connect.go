@@ -7,6 +7,7 @@ import (
 	"iter"
 
 	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/events/embedded"
@@ -119,9 +120,19 @@ func (c *call) connect(role embedded.Role) (_ *source, err error) {
 	log, err := events.Open(c.ctx, conn, name)
 	if err != nil {
 		conn.Close()
-		return nil, err
+		return nil, c.explainAbsence(name, err)
 	}
 	return &source{call: c, Log: log, conn: conn, running: true, release: []func(){conn.Close}}, nil
+}
+
+// explainAbsence tells a log that was lost from one that never was.
+func (c *call) explainAbsence(name events.Fabric, err error) error {
+	if held, _ := c.Data.Fabric(); errors.Is(err, jetstream.ErrStreamNotFound) && held == name && !c.Data.HoldsLog() {
+		if head, _ := c.Data.Head(); head.Seq > 0 {
+			return head.CutOff(0)
+		}
+	}
+	return err
 }
 
 func (c *call) fabricName() (events.Fabric, error) {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -43,6 +44,7 @@ type manager struct {
 	writer     *clerk
 	projection *store.Projection
 	gauges     hwbridge.Gauges
+	ailment    atomic.Pointer[string] // of the log, when it was last examined
 	greeted    bool
 }
 
@@ -62,7 +64,10 @@ func (m *manager) run(conn *nats.Conn, name events.Fabric, url string) (err erro
 	group, ctx := errgroup.WithContext(m.ctx)
 	group.Go(func() error { return faultOf(m.projection.Run(ctx)) })
 	group.Go(func() error { return m.manage(ctx, group, url) })
-	return group.Wait()
+	if err = group.Wait(); errors.As(err, new(*events.Damage)) {
+		err = errors.Join(err, m.Data.Doubt())
+	}
+	return err
 }
 
 // takesTurns says whether other managers may share the log, which then is written by whichever is master.
@@ -75,6 +80,8 @@ func (m *manager) requireAlone(conn *nats.Conn, name events.Fabric) error {
 	defer cancel()
 	if _, err := statusQuery.Ask(ctx, conn, name, struct{}{}); errors.Is(err, nats.ErrNoResponders) {
 		return nil
+	} else if refusal := conn.LastError(); errors.Is(refusal, nats.ErrPermissionViolation) {
+		return fmt.Errorf("serve needs the manager's key, manager.nk: %w", refusal)
 	}
 	return fmt.Errorf("another fabricctl serves fabric %q on that NATS server: stop it, or give this one another --fabric", name)
 }
@@ -114,7 +121,7 @@ func (m *manager) manage(ctx context.Context, group *errgroup.Group, url string)
 	if err := m.adopt(state); err != nil {
 		return err
 	}
-	for _, chore := range []func(context.Context) error{m.watchLog, m.monitor, m.keepLIDFile} {
+	for _, chore := range []func(context.Context) error{m.watchLog, m.examineLog, m.monitor, m.keepLIDFile} {
 		group.Go(func() error { return faultOf(chore(ctx)) })
 	}
 	office := &office{manager: m, ctx: ctx, group: group}

@@ -34,7 +34,7 @@ func (m *manager) monitor(ctx context.Context) error {
 	}
 	watched := monitor.Manager{
 		Version: version(), Observes: m.flags.Observe, Projection: m.projection,
-		LogSize: m.events.Size, LogTrouble: m.logTrouble, Now: time.Now,
+		LogSize: m.events.Size, LogTrouble: m.logHealth, Now: time.Now,
 	}
 	if m.flags.Umad || m.flags.Sim {
 		watched.Bridge = &m.gauges

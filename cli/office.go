@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"reflect"
 	"sync"
 	"time"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/fabricctl/fabricctl/cli/internal/control"
 	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/events/embedded"
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/router"
 	"github.com/fabricctl/fabricctl/router/roce"
@@ -34,7 +36,7 @@ func (o *office) open() error {
 	desk := control.NewDesk(ctx, o.conn, o.events.Fabric())
 	var routers sync.WaitGroup
 	o.shut = func() { stop(); desk.Close(); routers.Wait() }
-	o.writer = &clerk{log: o.events}
+	o.writer = &clerk{log: o.events, disk: o.flags.disk}
 	state, err := o.projection.At(ctx, projector.When{})
 	if err != nil {
 		return fault{err}
@@ -100,10 +102,14 @@ func (o *office) route(ctx context.Context, state *projector.State, since events
 type clerk struct {
 	mu     sync.Mutex
 	log    *events.Log
+	disk   *embedded.Disk
 	writer *events.Writer
 }
 
 func (c *clerk) Append(ctx context.Context, at time.Time, cause events.Seq, body events.Body) (seq events.Seq, err error) {
+	if err := c.disk.MakeRoom(0); err != nil { // else it would take effect long after its operator gave up
+		return 0, fmt.Errorf("%w, so nothing is recorded", err)
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for range 2 {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/events/embedded"
@@ -77,12 +78,22 @@ func (m *manager) openLog(conn *nats.Conn, name events.Fabric) error {
 	if err != nil {
 		return fault{err}
 	}
+	if m.NATS != "" && head.Seq > 0 { // a log that was lost must not be begun again, and then look whole
+		if _, err := events.Open(m.ctx, conn, name); errors.Is(err, jetstream.ErrStreamNotFound) && m.Data.HoldsLog() {
+			return fmt.Errorf("%s holds a log of its own, which that NATS server does not have: give a new --data", m.Data)
+		} else if errors.Is(err, jetstream.ErrStreamNotFound) {
+			return m.wayOn(head.CutOff(0))
+		}
+	}
 	log, err := events.Create(m.ctx, conn, name)
 	if err != nil {
 		return fault{err}
 	}
-	if m.NATS != "" { // its files are out of sight, and the cache would hide what is missing from them
-		log, err = log.Shared(), log.Verify(m.ctx)
+	if m.NATS != "" || m.Data.Doubted() { // the cache would hide what the files did not show
+		err = log.Verify(m.ctx)
+	}
+	if m.NATS != "" {
+		log = log.Shared()
 	}
 	if err == nil {
 		err = log.Holds(m.ctx, head)
@@ -98,7 +109,7 @@ func (c *call) wayOn(err error) error {
 	}
 	fresh := "a new --data"
 	if c.NATS != "" {
-		fresh += " and a new --fabric"
+		fresh += " and a new --fabric (whose rights `fabricctl access` prints for the NATS servers)"
 	}
 	return fmt.Errorf("%w; nothing was changed: keep %s as it is, and start with %s, which takes over the running fabric", err, c.Data, fresh)
 }

@@ -64,11 +64,12 @@ func (r statusReport) rows() []row {
 		last.value = "none yet"
 	}
 	if !r.InfiniBand() {
-		return append([]row{{"fabric", fabric}, {"state", state}, last}, ethernetRows(r.Ethernet)...)
+		return append([]row{{"fabric", fabric}, {"state", state}, {"trouble", r.LogTrouble}, last}, ethernetRows(r.Ethernet)...)
 	}
 	return slices.Concat([]row{
 		{"fabric", fabric},
 		{"state", state},
+		{"trouble", r.LogTrouble},
 		{"hosts", count(r.Hosts)},
 		{"switches", count(r.Switches)},
 		{"cables", count(r.Cables)},

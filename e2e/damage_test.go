@@ -170,6 +170,37 @@ func TestDamageToADataDirectory(t *testing.T) {
 	}
 }
 
+func TestALogThatIsLostUnderItsServer(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	server := serving(t, "--data", dir, "--listen", "127.0.0.1:0")
+	os.Remove(must(filepath.Glob(dir + "/log/jetstream/*/streams/*/msgs/1.blk"))[0])
+	must(server.Await("export what the server still holds"))
+	if said, _ := exits(t, 0, "status", "--data", dir); !strings.Contains(said, "the log is damaged") {
+		t.Errorf("status says %s", said)
+	}
+	server.Kill()
+	os.RemoveAll(dir + "/log")
+	if first := firstDamaged(t, "--data", dir); first != 1 {
+		t.Errorf("check names event %d", first)
+	}
+}
+
+func TestALogThatIsLostFromAnotherServer(t *testing.T) {
+	t.Parallel()
+	dir, first := t.TempDir(), stockServer(t)
+	manager := serving(t, "--nats", first.ClientURL(), "--data", dir)
+	first.Shutdown()
+	must(manager.Await("the log's server does not answer"))
+	manager.Kill()
+	empty := stockServer(t).ClientURL()
+	for _, command := range [][]string{{"check"}, {"serve", "--sim"}, {"status"}} {
+		if _, said := exits(t, 1, append(command, "--nats", empty, "--data", dir)...); !strings.Contains(said, "event 1 was once stored") {
+			t.Errorf("%s says %s", command[0], said)
+		}
+	}
+}
+
 func TestDamageToAnExportedFile(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()

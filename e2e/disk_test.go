@@ -59,10 +59,14 @@ func TestAFillingDisk(t *testing.T) {
 		exits(t, 0, "rebalance", "--apply", "--data", data)
 	}
 	fill(t, junk, 32)
-	waiting := must(rig.Start(exec.Command("fabricctl", "rebalance", "--apply", "--data", data)))
-	defer waiting.Kill()
+	if _, said := exits(t, 2, "drain", "leaf0:6", "--force", "--data", data); !strings.Contains(said, "nothing is recorded") {
+		t.Errorf("drain says %s", said)
+	}
+	exits(t, 0, "sim", "storm", "leaf3:1", "--for", "50ms", "--data", data)
 	must(server.Await("the log waits for room"))
-	exits(t, 0, "status", "--data", data)
+	if said, _ := exits(t, 0, "status", "--data", data); !strings.Contains(said, "waiting for the log") || !strings.Contains(said, "disk is full") {
+		t.Errorf("status says %s", said)
+	}
 
 	// A bridge in another process does not ask for room, so here a write of JetStream's fails.
 	dir := embedded.Dir(data)

@@ -13,6 +13,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/fabricctl/fabricctl/e2e/internal/rig"
+	"github.com/fabricctl/fabricctl/events/embedded"
 )
 
 // sealed is a message as docs/log.md describes it, the first of its author.
@@ -26,12 +27,48 @@ func sealedWith(fields string, schema int, author, kind, data string) string {
 	return fmt.Sprintf(`{"sum":"%x",%s`, sum[:16], content)
 }
 
-func TestMalformedEventsStopNothing(t *testing.T) {
-	t.Parallel()
+func stockServer(t *testing.T) *server.Server {
 	stock := must(server.NewServer(&server.Options{Host: "127.0.0.1", Port: server.RANDOM_PORT, JetStream: true, StoreDir: t.TempDir(), NoSigs: true, MaxPayload: 8 << 20}))
 	stock.Start()
-	defer stock.Shutdown()
+	t.Cleanup(stock.Shutdown)
 	stock.ReadyForConnections(rig.Patience)
+	return stock
+}
+
+func TestEventsInTheBridgesName(t *testing.T) {
+	t.Parallel()
+	dir := embedded.Dir(t.TempDir())
+	where := []string{"--data", string(dir)}
+	manager := serving(t, append(where, "--listen", "127.0.0.1:0")...)
+	conn := must(nats.Connect(must(dir.URL()), must(dir.Credentials(embedded.IBBridge))))
+	defer conn.Close()
+	js := must(jetstream.New(conn))
+	publish := func(kind, text string) { must(js.Publish(t.Context(), "fabric.default.bridge."+kind, []byte(text))) }
+	heals := func(verb string) { exits(t, 0, append([]string{"sim", verb, "spine0", "--wait"}, where...)...) }
+
+	last := must(must(js.Stream(t.Context(), "fabric_default")).GetLastMsgForSubject(t.Context(), "fabric.default.bridge.>"))
+	publish(strings.TrimPrefix(last.Subject, "fabric.default.bridge."), string(last.Data))
+	heals("cut")
+	publish("observed.weather", sealed(1, "bridge", "observed.weather", `{}`))
+	heals("restore")
+	publish("observed.fabric", sealed(1, "bridge", "observed.fabric", `{"nodes":7}`))
+	heals("cut")
+	if said, _ := exits(t, 1, append([]string{"check"}, where...)...); !strings.Contains(said, "nothing is missing, but it has 3 malformed") {
+		t.Errorf("check says %s", said)
+	}
+
+	// One that follows an event which the log lacks is damage, and the cache does not hide that from the next start.
+	publish("observed.weather", sealedWith(`"time":"2026-05-17T03:12:00Z","prev":"00"`, 1, "bridge", "observed.weather", `{}`))
+	must(manager.Await("the log is damaged"))
+	manager.Kill()
+	if _, said := exits(t, 1, append([]string{"serve", "--sim", "--listen", "127.0.0.1:0"}, where...)...); !strings.Contains(said, "new --data") {
+		t.Errorf("serve says %s", said)
+	}
+}
+
+func TestMalformedEventsStopNothing(t *testing.T) {
+	t.Parallel()
+	stock := stockServer(t)
 	where := []string{"--nats", stock.ClientURL(), "--data", t.TempDir()}
 	run := func(status int, args ...string) string {
 		t.Helper()

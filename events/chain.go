@@ -35,7 +35,8 @@ func (c *chain) add(m message) (done []entry, err error) {
 	}
 	if head, seen := c.heads[m.Author]; (seen || c.whole) && m.Author != byNobody && head != m.Prev {
 		c.flaw = fmt.Sprintf("does not follow the last by %q: an earlier event was changed or lost", m.Author)
-		if m.Author.manages() {
+		// No loss makes a message claim to be the first, or come twice: that is a careless writer.
+		if m.Author.manages() && m.Prev != "" && m.sum != head {
 			return nil, &Damage{m.seq, c.flaw}
 		}
 	}

@@ -35,3 +35,9 @@ func (e *Event) Examine() error {
 
 // Unknown says that an event is well formed, but of a kind that this version does not know.
 func (e *Event) Unknown() bool { return e.Body == nil && e.Flaw == "" }
+
+// intelligible says whether a message could mean something to this version, or is of a newer one.
+func (m message) intelligible() bool {
+	event := Event{Header: m.Header, Data: m.data}
+	return m.Parts > 1 || event.Examine() != nil || event.Body != nil
+}

@@ -135,7 +135,7 @@ func (w *Writer) try(ctx context.Context, event *draft, patience time.Duration) 
 			return 0, err
 		case m.Author != w.author:
 			w.head.Seq = m.seq
-		case !w.unsure[m.sum]:
+		case !w.unsure[m.sum] && m.sum != w.head.Sum && m.intelligible(): // nothing else can be a rival's
 			return 0, ErrFenced
 		default:
 			if w.head = (Head{m.seq, m.sum}); m.sum == event.sum() {

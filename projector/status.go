@@ -19,21 +19,22 @@ func (s *State) CutOff() bool {
 
 // Status is a State in brief.
 type Status struct {
-	Seq       events.Seq    `json:"seq"`
-	Time      time.Time     `json:"time"`
-	Source    events.Source `json:"source"`
-	Converged bool          `json:"converged"`
-	Waiting   string        `json:"waiting,omitzero"` // for what, if it has not converged
-	CutOff    bool          `json:"cut_off,omitzero"` // the manager's own port is down
-	Engine    events.Engine `json:"engine"`
-	Why       string        `json:"why,omitzero"`
-	Lanes     int           `json:"lanes"`
-	Hosts     int           `json:"hosts"` // cabled ports of hosts
-	Switches  int           `json:"switches"`
-	Cables    int           `json:"cables"`
-	Silent    []string      `json:"silent,omitempty"` // ports whose far end does not answer or obey
-	Change    string        `json:"change,omitzero"`  // the reason for the latest plan
-	Notes     []string      `json:"notes,omitempty"`  // of that plan
+	Seq        events.Seq    `json:"seq"`
+	Time       time.Time     `json:"time"`
+	Source     events.Source `json:"source"`
+	Converged  bool          `json:"converged"`
+	Waiting    string        `json:"waiting,omitzero"`     // for what, if it has not converged
+	CutOff     bool          `json:"cut_off,omitzero"`     // the manager's own port is down
+	LogTrouble string        `json:"log_trouble,omitzero"` // which only a running server knows
+	Engine     events.Engine `json:"engine"`
+	Why        string        `json:"why,omitzero"`
+	Lanes      int           `json:"lanes"`
+	Hosts      int           `json:"hosts"` // cabled ports of hosts
+	Switches   int           `json:"switches"`
+	Cables     int           `json:"cables"`
+	Silent     []string      `json:"silent,omitempty"` // ports whose far end does not answer or obey
+	Change     string        `json:"change,omitzero"`  // the reason for the latest plan
+	Notes      []string      `json:"notes,omitempty"`  // of that plan
 
 	Observing bool            `json:"observing,omitzero"`
 	Master    events.GUID     `json:"master,omitzero"`   // another manager's port, while that one rules

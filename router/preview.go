@@ -3,6 +3,7 @@ package router
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector"
@@ -42,9 +43,19 @@ func PreviewFor(focus *history.Focus, state *projector.State, body events.Body) 
 	return Preview{history.Measure(frames, focus), before, maxLoad(state), len(plan.Waves), plan.Notes}, err
 }
 
-// RequireSeamless returns an error if a drain would cut a pair off, even for one wave. It uses up the state.
+// RequireSeamless returns an error if a drain would cut a pair off, even for one wave, or put traffic on a
+// quarantined cable. It uses up the state.
 func RequireSeamless(state *projector.State, drain *events.Drain) error {
+	held := state.Health.HeldCables()
+	unused := spare(state, held)
 	preview, err := PreviewOf(state, drain)
+	stillUnused := spare(state, held)
+	for _, cable := range held {
+		if err == nil && slices.Contains(unused, cable) && !slices.Contains(stillUnused, cable) {
+			return fmt.Errorf("without %s, traffic would need the quarantined cable %s; --force does that, and ends the quarantine",
+				drain.Place, state.Topology.CableName(cable))
+		}
+	}
 	if err == nil && preview.Interrupted > 0 {
 		return fmt.Errorf("there is no safe order in which to move traffic off %s without stopping %d pairs of hosts for a moment; "+
 			"--force does that", drain.Place, preview.Interrupted)

@@ -26,6 +26,7 @@ const (
 	markerFile = "fabric.json"
 	lockFile   = "lock"
 	urlFile    = "server.url"
+	doubtFile  = "doubted"
 	logFolder  = "log"
 	keyFolder  = "keys"
 
@@ -51,6 +52,8 @@ func (d Dir) Fabric() (events.Fabric, error) {
 	var m marker
 	if err := d.read(markerFile, &m); errors.Is(err, fs.ErrNotExist) {
 		return "", fmt.Errorf("%s %w", d, ErrNoFabric)
+	} else if errors.As(err, new(*json.SyntaxError)) {
+		return "", fmt.Errorf(`%w; it should read like {"format":%d,"fabric":%q}`, err, format, events.DefaultFabric)
 	} else if err != nil {
 		return "", err
 	}
@@ -120,7 +123,17 @@ func (d Dir) requireEmpty() error {
 
 // HoldsLog says whether the log is here, and not on another NATS server.
 func (d Dir) HoldsLog() bool {
-	_, err := os.Stat(d.Path(logFolder))
+	return d.has(logFolder) || d.has(reserveFolder) // the reserve tells of a log that was lost
+}
+
+// Doubt notes that a reader found damage which the files do not show.
+func (d Dir) Doubt() error { return os.WriteFile(d.Path(doubtFile), nil, 0o600) }
+
+// Doubted says whether Doubt was ever called.
+func (d Dir) Doubted() bool { return d.has(doubtFile) }
+
+func (d Dir) has(name string) bool {
+	_, err := os.Stat(d.Path(name))
 	return err == nil
 }
 

@@ -64,7 +64,10 @@ func (d Dir) OpenCopy() (*Copy, error) {
 		return nil, err
 	}
 	copied := &Copy{folder: folder}
-	if err = os.CopyFS(folder, os.DirFS(d.Path(logFolder))); err == nil {
+	if d.has(logFolder) {
+		err = os.CopyFS(folder, os.DirFS(d.Path(logFolder)))
+	}
+	if err == nil {
 		copied.Server, err = private(folder)
 	}
 	if err != nil {

@@ -21,7 +21,9 @@ const (
 
 // Head returns the newest event that is known to have been stored, or the zero Head.
 func (d Dir) Head() (head events.Head, err error) {
-	if err := d.read(headFile, &head); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := d.read(headFile, &head); errors.As(err, new(*json.SyntaxError)) {
+		return head, fmt.Errorf("%w; it only notes the newest event, as %s does, and may be deleted", err, latestFile)
+	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return head, err
 	}
 	if latest := d.latest(); latest.Seq > head.Seq {
