@@ -19,7 +19,10 @@ import (
 	"github.com/fabricctl/fabricctl/router"
 )
 
-const sweep = 10 * time.Second
+const (
+	sweep      = 10 * time.Second
+	mostEvents = 50_000
+)
 
 type failer interface {
 	Fatalf(format string, args ...any)
@@ -106,7 +109,9 @@ func (w *world) Append(at time.Time, cause events.Seq, body events.Body) (events
 	event.Data, err = json.Marshal(body)
 	w.must(err)
 	w.must(event.Decode())
-	w.log = append(w.log, event)
+	if w.log = append(w.log, event); len(w.log) > mostEvents {
+		w.t.Fatalf("the log grows for ever, by %s:\n%s", event.Kind, tail(w.said.String()))
+	}
 	w.router.Apply(event)
 	w.nearAppend()
 	w.decide()
