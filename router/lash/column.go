@@ -21,10 +21,15 @@ func (c column) port(s fabric.Switch) events.Port { return c.routes[s][c.lid] }
 
 func (c column) channel(s fabric.Switch) wiring.Channel { return c.net.At(s, c.port(s)) }
 
-// path appends the channels from a switch for as far as they go. The entries must not lead in a circle.
+// path appends the channels from a switch for as far as they go. The entries must not lead in a circle, except
+// through the LID's own switch, whose entry may be from a time when the LID was elsewhere.
 func (c column) path(p path, from fabric.Switch) path {
-	for next := c.channel(from); next != wiring.None; next = c.channel(c.net.Head[next]) {
-		p = append(p, next)
+	for home := c.home().Switch; from != home; {
+		next := c.channel(from)
+		if next == wiring.None {
+			break
+		}
+		p, from = append(p, next), c.net.Head[next]
 	}
 	return p
 }
