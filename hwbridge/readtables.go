@@ -51,8 +51,8 @@ func (d *device) entries() int {
 	return min(int(min(d.info.Top, events.MaxLID))+1, int(d.info.Capacity))
 }
 
-// readBranches finds what a switch's multicast table really holds. One that has had neither routes nor branches
-// since it was powered on holds nothing, which spares a new fabric the reading.
+// readBranches finds what a switch's multicast table really holds. One that has had no routes since it was powered
+// on holds at most what a write of ours left just after that, which spares a new fabric the reading.
 func (s *survey) readBranches(d *device, done func()) {
 	held := map[events.MLID]events.PortMask{}
 	for mlid, tree := range s.State.Multicast.Trees {
@@ -62,7 +62,7 @@ func (s *survey) readBranches(d *device, done func()) {
 	}
 	entries, found := d.groupEntries(), map[events.MLID]events.PortMask{}
 	if d.info.Top == 0 && len(held) == 0 && !d.branched {
-		entries = 0
+		entries = min(entries, s.groupEntriesInUse())
 	}
 	var block mad.GroupBlock
 	var read func(mad.GroupPlace)
@@ -94,6 +94,16 @@ func (s *survey) readBranches(d *device, done func()) {
 		})
 	}
 	read(mad.GroupPlace{})
+}
+
+// groupEntriesInUse returns how much of a multicast table holds all the groups, in whole blocks.
+func (s *survey) groupEntriesInUse() (entries int) {
+	for _, group := range s.State.Multicast.Groups {
+		if group.MLID != 0 {
+			entries = max(entries, (mad.GroupBlockOf(group.MLID)+1)*mad.GroupBlockSize)
+		}
+	}
+	return entries
 }
 
 func differences(d *device, held, found map[events.MLID]events.PortMask) (branches []events.Branch) {

@@ -175,3 +175,18 @@ func TestLowerBudgetListsThePairs(t *testing.T) {
 		t.Errorf("%d pairs changed level, and %d switches drop", len(c.Relevelled), len(c.Drop))
 	}
 }
+
+// After a host has moved, its new switch still sends its LID on, and may be sent it back.
+func TestDrainBesideAStaleEntry(t *testing.T) {
+	w := newWorld(t, torus(4, 4))
+	w.route()
+	live := w.graph()
+	w.cut[w.cables()[0]] = true
+	g, held := w.graph(), live.Routes(w.tables)
+	for s, v := range g.Switches {
+		held[s][v.Hosts[0].LID] = v.Links[0].Port
+	}
+	c, err := lash.RepairGently(live, g, held, w.ledger, w.budget)
+	w.must(err)
+	w.checkSound(g, &c.Routing)
+}
