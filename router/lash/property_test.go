@@ -107,6 +107,26 @@ func TestAnyHistoryIsRepaired(t *testing.T) {
 	})
 }
 
+func TestAnyHistoryCanBeDrained(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		w := newWorld(t, anyFabric(t))
+		w.route()
+		for range rapid.IntRange(0, 3).Draw(t, "mishaps") {
+			w.mishap(t)
+		}
+		live, cables := w.graph(), w.cables()
+		if len(cables) == 0 {
+			return
+		}
+		w.cut[rapid.SampledFrom(cables).Draw(t, "drained")] = true
+		g := w.graph()
+		c, err := lash.RepairGently(live, g, live.Routes(w.tables), w.ledger, w.budget)
+		w.must(err)
+		w.checkSound(g, &c.Routing)
+		w.checkWaves(live, c)
+	})
+}
+
 // checkRelevelled fails if a pair that could have connections changes level and is not listed.
 func (w *world) checkRelevelled(g *fabric.Graph, c *lash.Change) {
 	before := w.ledger.Levels(g)

@@ -111,19 +111,25 @@ func (w *world) repair() *lash.Change {
 func (w *world) checkChange(g *fabric.Graph, c *lash.Change) {
 	w.Helper()
 	w.checkSound(g, &c.Routing)
+	w.must(w.checkWaves(g, c).Complete())
+}
+
+// checkWaves fails unless every step is safe and they lead to the routes. It returns the gate that they went through.
+func (w *world) checkWaves(g *fabric.Graph, c *lash.Change) *verify.Gate {
+	w.Helper()
 	gate, held := verify.NewGate(g, g.Routes(w.tables), c.Before), g.Routes(w.tables)
 	w.must(gate.Wave(c.Drop))
 	w.must(gate.Relevel(c.Levels))
 	for _, wave := range c.Waves {
 		w.must(gate.Wave(wave))
 	}
-	w.must(gate.Complete())
 	for _, edit := range slices.Concat(c.Drop, slices.Concat(c.Waves...)) {
 		held[edit.Switch].Write(edit.Runs)
 	}
 	if !sameRoutes(held, c.Routes) {
 		w.Fatalf("the waves do not lead to the routes")
 	}
+	return gate
 }
 
 func (w *world) checkSound(g *fabric.Graph, r *lash.Routing) {
