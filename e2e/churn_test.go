@@ -58,6 +58,10 @@ func BenchmarkChurn(b *testing.B) {
 		for name, metric := range gauges {
 			samples[name] = append(samples[name], metrics(metric))
 		}
+		if round%3000 == 0 { // An hour is long to wait for a first word.
+			b.Logf("%s: %d changes, %.0f goroutines, %.0f MB resident", b.Elapsed().Round(time.Second), round,
+				metrics(gauges["goroutines"]), metrics(gauges["resident"])/1e6)
+		}
 	}
 	for name, series := range samples {
 		var medians []float64
