@@ -53,7 +53,7 @@ func (n *Node) ownName() string {
 			name = host
 		}
 	}
-	if name == "" {
+	if name = strings.TrimSpace(name); name == "" {
 		return n.GUID.String()
 	}
 	return Printable(name)

@@ -35,6 +35,7 @@ func TestAMappedNameOutranksWhatANodeCalledItself(t *testing.T) {
 func FuzzPlaces(f *testing.F) {
 	f.Add("a:2", "MF0;edge:MQM8700/U1")
 	f.Add("host1", "x:1")
+	f.Add("b", "MF0; edge :MQM8700/U1")
 	f.Add("0x5:65536", "\x1b[2J")
 	f.Fuzz(func(t *testing.T, place, description string) {
 		topology := shapes.FromCables("host1:a", "a:b", "host2:b")
