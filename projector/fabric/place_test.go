@@ -32,10 +32,18 @@ func TestAMappedNameOutranksWhatANodeCalledItself(t *testing.T) {
 	}
 }
 
+func TestBlanksAroundAManagedSwitchsNameAreNoPartOfIt(t *testing.T) {
+	topology := shapes.FromCables("host1:a")
+	a := topology.Nodes[guidOf(t, topology, "a")]
+	a.Description = "MF0; edge :MQM8700/U1"
+	if got := guidOf(t, topology, "edge"); got != a.GUID || a.Name() != "edge" {
+		t.Errorf("%v is called %q, and edge is %v", a.GUID, a.Name(), got)
+	}
+}
+
 func FuzzPlaces(f *testing.F) {
 	f.Add("a:2", "MF0;edge:MQM8700/U1")
 	f.Add("host1", "x:1")
-	f.Add("b", "MF0; edge :MQM8700/U1")
 	f.Add("0x5:65536", "\x1b[2J")
 	f.Fuzz(func(t *testing.T, place, description string) {
 		topology := shapes.FromCables("host1:a", "a:b", "host2:b")

@@ -87,7 +87,8 @@ func TestNoOtherReaderQuotesAKey(t *testing.T) {
 func FuzzKeys(f *testing.F) {
 	f.Add(someKeys)
 	f.Add("SM-Key = '12'\nsm_key 0x5ec2e7")
-	ownNumbers := regexp.MustCompile(`^f(:\d+)?:|from 0 to 0x(3|f{4}|f{16})$|sm_key 0x1$|limit of \d+`)
+	f.Add("0")
+	ownNumbers := regexp.MustCompile(`^f(:\d+)?:|from 0 to 0x(3|f{4}|f{16})$|such as sm_key 0x1;|limit of \d+`)
 	f.Fuzz(func(t *testing.T, text string) {
 		keys, err := readKeys(from(text))
 		if err != nil {
