@@ -58,6 +58,8 @@ const (
 
 	HushMulticast Step = "hush" // stop multicast between switches, since its trees could deadlock with the new routes
 	TrimMulticast Step = "trim" // stop it only into silent ports, behind which a switch may still forward
+
+	Fence Step = "fence" // restart the links of silent switches, so that they carry nothing until they are activated
 )
 
 // Assignment gives a host's port, or port 0 of a switch, its address. LID 0 takes it away.

@@ -125,6 +125,7 @@ func (s *survey) unlink(p *port) {
 		return
 	}
 	p.peer, far.peer = nil, nil
+	p.lostHost, far.lostHost = !far.owner.isSwitch(), !p.owner.isSwitch()
 	for _, end := range []*port{p, far} {
 		d := end.owner
 		s.touch(d)

@@ -48,6 +48,7 @@ type port struct {
 	keyed   keyed
 	errors  *errorTally // nil until its counters are read, since its link last started
 
+	lostHost     bool // it is silent, and led to a host when that last answered
 	reregistered bool // we have told it to, since we became master
 }
 
@@ -106,7 +107,7 @@ func (v *view) record(p *port, info mad.PortInfo) {
 		p.keyed = keyed{} // the device may have started again, or had another master
 	}
 	if info.State <= mad.Init {
-		p.errors = nil
+		p.errors, p.lostHost = nil, false
 	}
 	p.info, p.mapped = info, p.mapped && info.State > mad.Init
 }

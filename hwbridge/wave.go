@@ -38,6 +38,8 @@ func (b *Bridge) applyWave() error {
 		err = w.activate()
 	case events.HushMulticast, events.TrimMulticast:
 		err = w.hushMulticast(step)
+	case events.Fence:
+		err = w.fence()
 	default:
 		err = fmt.Errorf("plan %d has a step %q that this version does not know", plan.Seq, step)
 	}

@@ -35,6 +35,7 @@ func (r *Router) assemble(j *job, d *draft, schedule waves.Schedule) *events.Pla
 	} else {
 		step(events.TrimMulticast, j.trims())
 	}
+	step(events.Fence, j.fences(d, schedule))
 	step(events.Address, j.address)
 	written := 0
 	if lanes := d.relevelling; lanes != nil {

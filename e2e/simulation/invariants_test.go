@@ -3,7 +3,6 @@ package simulation
 import (
 	"maps"
 	"reflect"
-	"slices"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector"
@@ -20,43 +19,23 @@ func (w *world) requireSafe() {
 	}
 }
 
-// answerable returns the traffic that the manager vouches for. That leaves out parts that nothing joins to what it
-// sees, and on several lanes the hosts of a switch that fell silent, a limit that docs/lash.md states.
+// answerable returns the traffic that the manager vouches for: all but the parts that nothing joins to what it sees.
 func (w *world) answerable() (*fabric.Graph, fabric.Tables) {
 	topology, tables := w.devices.Traffic()
-	graph, state := fabric.NewGraph(topology, fabric.HeldLID), w.bridge.State
+	graph := fabric.NewGraph(topology, fabric.HeldLID)
 	parts, inSight := graph.Parts(), make([]bool, len(graph.Switches))
 	for s, v := range graph.Switches {
-		inSight[parts[s]] = inSight[parts[s]] || state.Topology.Nodes[v.GUID] != nil
+		inSight[parts[s]] = inSight[parts[s]] || w.bridge.State.Topology.Nodes[v.GUID] != nil
 	}
 	for s, v := range graph.Switches {
-		if !w.astray(v.GUID) {
-			continue
-		}
 		for i := range topology.Nodes[v.GUID].Ports {
-			port := &topology.Nodes[v.GUID].Ports[i]
-			if !port.Cabled() {
-				continue
-			}
-			if far := topology.Port(port.Peer); !inSight[parts[s]] || len(state.Levels) > 0 && !topology.Nodes[far.Node].IsSwitch() {
+			if port := &topology.Nodes[v.GUID].Ports[i]; port.Cabled() && !inSight[parts[s]] {
+				far := topology.Port(port.Peer)
 				far.Peer, far.State, port.Peer, port.State = events.End{}, events.Down, events.End{}, events.Down
 			}
 		}
 	}
 	return fabric.NewGraph(topology, fabric.HeldLID), tables
-}
-
-// astray says that the manager does not see a switch, or has had no turn at the tables since it came back.
-func (w *world) astray(guid events.GUID) bool {
-	state := w.bridge.State
-	if state.Topology.Nodes[guid] == nil {
-		w.strays[guid] = len(state.Levels) > 0
-		return true
-	}
-	if plan := state.Plan; state.Converged() || plan.Live && slices.Contains(plan.Waves[:plan.Done], events.WriteTables) {
-		delete(w.strays, guid)
-	}
-	return w.strays[guid]
 }
 
 // lanes are those that hosts are told to use.

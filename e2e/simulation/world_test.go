@@ -59,13 +59,12 @@ type world struct {
 	injected  []mad.Packet
 	answer    mad.MAD // the manager's latest, to a management packet
 	repressed int
-	planted   bool                 // someone else has written multicast entries
-	strays    map[events.GUID]bool // switches that were out of sight while hosts used several lanes
+	planted   bool // someone else has written multicast entries
 }
 
 func newWorld(t failer, cabling *fabric.Topology, engine events.Engine, seed uint64) *world {
 	w := &world{t: t, cabling: cabling, now: time.Unix(1e9, 0), random: rand.New(rand.NewPCG(seed, 0)), ambushes: map[int]func(){}}
-	w.keys, w.strays = hwbridge.Keys{Manager: 1, Admin: 1}, map[events.GUID]bool{}
+	w.keys = hwbridge.Keys{Manager: 1, Admin: 1}
 	var err error
 	w.devices, err = sim.New(cabling)
 	w.must(err)

@@ -179,6 +179,7 @@ var deeds = map[events.Step]string{
 	events.Address: "ports took their LIDs", events.SetLanes: "ports took their lanes", events.Activate: "links became active",
 	events.HushMulticast: "multicast between switches was stopped",
 	events.TrimMulticast: "multicast into silent ports was stopped",
+	events.Fence:         "silent switches were shut out",
 }
 
 func tellWave(s *projector.State, applied *events.Applied) string {
