@@ -18,6 +18,9 @@ type When struct {
 	Time time.Time  `json:"time,omitzero"`
 }
 
+// lastEpoch is in the year 5138. A larger number is not in seconds.
+const lastEpoch = 1e11
+
 // ParseWhen reads a sequence number, an age such as 2h, or a date and time. What is left out, the day or the
 // year, is the latest that has passed. A time with no offset is in now's zone.
 func ParseWhen(text string, now time.Time) (When, error) {
@@ -25,13 +28,13 @@ func ParseWhen(text string, now time.Time) (When, error) {
 	if seq, err := strconv.ParseUint(words, 10, 64); err == nil && seq > 0 {
 		return When{Seq: events.Seq(seq)}, nil
 	}
-	if epoch, err := strconv.ParseInt(strings.TrimPrefix(words, "@"), 10, 64); err == nil && epoch > 0 {
+	if epoch, err := strconv.ParseInt(strings.TrimPrefix(words, "@"), 10, 64); err == nil && epoch > 0 && epoch < lastEpoch {
 		return When{Time: time.Unix(epoch, 0)}, nil
 	}
 	if age, ok := parseAge(words); ok {
 		return When{Time: now.Add(-age)}, nil
 	}
-	if at, ok := parseTime(words, now); ok {
+	if at, ok := parseTime(words, now); ok && at.Year() > 1 { // the zero time would mean the latest
 		return When{Time: at}, nil
 	}
 	return When{}, fmt.Errorf("%q is no moment: give a sequence from 1, an age such as 2h, or a time such as 03:12, \"yesterday 03:12\" or \"2026-05-17 03:12\"", text)

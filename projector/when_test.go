@@ -37,7 +37,7 @@ func TestTimesAsPeopleTypeThem(t *testing.T) {
 }
 
 func FuzzWhen(f *testing.F) {
-	for _, text := range []string{"312", "6 hours 18 min ago", "yesterday 23:00", "2026-05-17T03:12:00+0200", "@1778980320"} {
+	for _, text := range []string{"312", "6 hours 18 min ago", "yesterday 23:00", "2026-05-17T03:12:00+0200", "@1778980320", "@1778980320000", "0001-01-01"} {
 		f.Add(text)
 	}
 	now := time.Date(2026, 5, 17, 9, 30, 0, 0, time.UTC)
