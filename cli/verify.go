@@ -19,6 +19,7 @@ type verifyCommand struct {
 
 type verifyReport struct {
 	Unreachable  int      `json:"unreachable"`
+	SHARP        int      `json:"unreachable_sharp,omitzero"` // pairs with an aggregation node
 	Unmanageable int      `json:"unmanageable"`
 	CreditLoop   bool     `json:"credit_loop"`
 	Lanes        int      `json:"lanes"`
@@ -52,13 +53,14 @@ func (v verifyCommand) Run(c *call) error {
 	graph := fabric.NewGraph(topology, fabric.HeldLID)
 	found := verify.Check(graph, graph.Routes(tables), lanes)
 	r := verifyReport{Unreachable: found.Unreachable, Unmanageable: found.Unmanageable, CreditLoop: found.CreditLoop, Lanes: found.Lanes}
+	r.SHARP = found.SHARP
 	for _, pair := range found.Broken {
 		r.Broken = append(r.Broken, topology.PortName(pair.From)+" to "+topology.PortName(pair.To))
 	}
 	for _, end := range found.Loop {
 		r.Loop = append(r.Loop, topology.PortName(end))
 	}
-	if err := c.print(r); err != nil || r.Unreachable == 0 && !r.CreditLoop {
+	if err := c.print(r); err != nil || found.Sound() {
 		return err
 	}
 	return fault{errors.New("these tables are not sound")}
@@ -69,8 +71,12 @@ func (r verifyReport) rows() []row {
 	if r.CreditLoop {
 		loop = "yes: traffic can deadlock"
 	}
+	unreachable := counted(r.Unreachable, "pair of host ports", "pairs of host ports")
+	if r.SHARP > 0 {
+		unreachable += ", and " + pairs(r.SHARP) + " with a SHARP aggregation node"
+	}
 	return slices.Concat(
-		[]row{{"unreachable", counted(r.Unreachable, "pair of host ports", "pairs of host ports")}},
+		[]row{{"unreachable", unreachable}},
 		listed("  such as", r.Broken),
 		[]row{{"unmanageable", counted(r.Unmanageable, "path", "paths") + " between a host and a switch"}, {"credit loop", loop}},
 		listed("  through", r.Loop),

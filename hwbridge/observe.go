@@ -94,7 +94,7 @@ func (b *Bridge) judge() error {
 		return nil
 	}
 	b.watch.accepted = found.Unreachable
-	b.Gauges.Unsafe.Store(found.CreditLoop || found.Unreachable > 0)
+	b.Gauges.Unsafe.Store(!found.Sound())
 	finding := &events.Finding{Unreachable: found.Unreachable, Loop: found.Loop}
 	err := b.publish(b.State.Observed, &events.Observation{Trigger: events.OnSweep, Origin: b.view.origin.end(), Master: b.State.Master, Finding: finding})
 	if err != nil {

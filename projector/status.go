@@ -71,7 +71,7 @@ func (s *State) Status() Status {
 				status.Silent = append(status.Silent, s.Topology.PortName(port.End))
 			}
 			if port.Cabled() {
-				if ends++; !node.IsSwitch() {
+				if ends++; node.IsHost() {
 					status.Hosts++
 				}
 			}

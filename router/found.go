@@ -102,7 +102,7 @@ func (j *job) untouched() bool {
 		return false
 	}
 	report := verify.Check(j.Graph, j.Held, nil)
-	return report.Unreachable == 0 && !report.CreditLoop
+	return report.Sound()
 }
 
 // leadsAstray says whether some entry leads into a port that is closed or has lost its cable, or a switch does

@@ -21,7 +21,7 @@ func (j *job) takesOver() bool {
 func takeOver(j *job) (*draft, error) {
 	report, hosts := verify.Check(j.Start.Graph, j.Held, nil), 0
 	for _, v := range j.Graph.Switches {
-		hosts += len(v.Hosts)
+		hosts += v.Servers()
 	}
 	if report.CreditLoop {
 		if d := recogniseLASH(j); d != nil {

@@ -3,7 +3,6 @@ package fabric
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/fabricctl/fabricctl/events"
 )
@@ -111,7 +110,7 @@ func (g *Graph) describe(s Switch, node *Node, t *Topology, lidOf Addresses) {
 				v.Links = append(v.Links, Link{to, port.Port, far.Port, RateOf(port)})
 			}
 		} else if lids := lidOf(far).Mended(); lids.Valid() {
-			inSwitch := strings.Contains(peer.Description, "Aggregation Node")
+			inSwitch := peer.IsAggregationNode()
 			v.Hosts = append(v.Hosts, Host{far.End, far.GUID, lids.LID, lids.LMC, port.Port, RateOf(port), inSwitch})
 			g.house(lids, Home{s, port.Port})
 		}

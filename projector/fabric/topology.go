@@ -6,6 +6,7 @@ import (
 	"iter"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/fabricctl/fabricctl/events"
 )
@@ -26,6 +27,14 @@ type Node struct {
 
 // IsSwitch says whether the node forwards.
 func (n *Node) IsSwitch() bool { return n.Kind == events.Switch }
+
+// IsAggregationNode says whether the node is a SHARP aggregation node: an adapter inside a switch, which runs no jobs.
+func (n *Node) IsAggregationNode() bool {
+	return !n.IsSwitch() && strings.Contains(n.Description, "Aggregation Node")
+}
+
+// IsHost says whether the node counts among hosts and their pairs.
+func (n *Node) IsHost() bool { return !n.IsSwitch() && !n.IsAggregationNode() }
 
 // NewTopology returns a fabric with no nodes.
 func NewTopology() *Topology { return &Topology{Nodes: map[events.GUID]*Node{}} }

@@ -123,5 +123,5 @@ func Carried(s *projector.State, ends []events.End) int {
 	now := Glance(s)
 	cut := now
 	cut.Topology = without(s.Topology, ends)
-	return Measure([]Frame{now, cut}, serversOf(fabric.NewGraph(s.Topology, fabric.HeldLID))).Lost
+	return Measure([]Frame{now, cut}, nil).Lost
 }

@@ -38,7 +38,7 @@ func NewFocus(t *fabric.Topology, devices ethernet.Directory, hosts, peers []str
 	}
 	cast := func(names []string, r role) {
 		for _, name := range names {
-			nodes := slices.DeleteFunc(directory.Matching(name), (*fabric.Node).IsSwitch)
+			nodes := slices.DeleteFunc(directory.Matching(name), func(n *fabric.Node) bool { return !n.IsHost() })
 			if _, address, _ := devices.Find(name); address.IsValid() {
 				focus.addresses[address] |= r
 			} else if len(nodes) == 0 {
@@ -64,19 +64,6 @@ func (f *Focus) Empty() bool {
 		all |= r
 	}
 	return all != asHost|asPeer
-}
-
-// serversOf leaves out the aggregation nodes, which are part of their switches and run no jobs.
-func serversOf(g *fabric.Graph) *Focus {
-	focus := &Focus{roles: map[events.GUID]role{}}
-	for _, v := range g.Switches {
-		for _, host := range v.Hosts {
-			if !host.InSwitch {
-				focus.roles[host.Node] = asHost | asPeer
-			}
-		}
-	}
-	return focus
 }
 
 func (f *Focus) roleOf(node events.GUID) role {

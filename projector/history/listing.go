@@ -29,7 +29,7 @@ func Switches(s *projector.State) []Switch {
 		for _, port := range node.Ports {
 			if peer := s.Topology.Nodes[port.Peer.Node]; peer != nil && peer.IsSwitch() {
 				one.Links++
-			} else if peer != nil {
+			} else if peer != nil && peer.IsHost() {
 				one.Hosts++
 			}
 		}
@@ -54,7 +54,7 @@ type Link struct {
 
 // Hosts lists the cabled ports of hosts by name.
 func Hosts(s *projector.State) []Link {
-	return links(s, func(port *events.PortStatus) bool { return port.Cabled() && !s.Topology.Nodes[port.Node].IsSwitch() })
+	return links(s, func(port *events.PortStatus) bool { return port.Cabled() && s.Topology.Nodes[port.Node].IsHost() })
 }
 
 // Links lists every cable once, or those at some places from their side.

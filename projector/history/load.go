@@ -7,12 +7,12 @@ import (
 
 // Loads returns how many pairs of hosts leave by each port that leads to another switch, when all talk to all.
 func (f Frame) Loads() map[events.End]int {
-	c, servers := newCast(f), serversOf(fabric.NewGraph(f.Topology, fabric.HeldLID))
+	c := newCast(f)
 	st := c.stage(f)
 	senders, load := make([]int, len(st.far)), make([][events.NoRoute]int, len(st.far))
 	var targets []int
-	for host, end := range c.hosts {
-		if s := st.seats[host].Switch; s != fabric.NoSwitch && servers.roleOf(end.Node) != 0 && !f.blind {
+	for host := range c.hosts {
+		if s := st.seats[host].Switch; s != fabric.NoSwitch && !f.blind {
 			senders[s]++
 			targets = append(targets, host)
 		}

@@ -23,7 +23,7 @@ func newCast(frames ...Frame) *cast {
 		}
 	}
 	for _, node := range frames[0].Topology.Sorted() {
-		if !node.IsSwitch() {
+		if node.IsHost() {
 			for port := range node.Addressed() {
 				c.hosts = append(c.hosts, port.End)
 			}

@@ -21,6 +21,7 @@ const (
 // Report is what Check found. Only ports in one connected part of the fabric are expected to reach each other.
 type Report struct {
 	Unreachable  int // ordered pairs of host ports whose packets do not arrive
+	SHARP        int // the same for pairs with a SHARP aggregation node, which is no host
 	Unmanageable int // paths from a host to a switch's own LID, or from a switch to a host, that do not arrive
 	CreditLoop   bool
 	Lanes        int // that host traffic uses
@@ -29,6 +30,9 @@ type Report struct {
 	Loop     []events.End // the output ports of one credit loop: each waits for the next
 	LoopLane events.Level
 }
+
+// Sound says whether all hosts and aggregation nodes reach each other, with no credit loop.
+func (r Report) Sound() bool { return r.Unreachable+r.SHARP == 0 && !r.CreditLoop }
 
 // Pair is two host ports.
 type Pair struct{ From, To events.End }
@@ -62,6 +66,7 @@ func checkReach(g *fabric.Graph, w *wiring, routes fabric.Routes) (total Report)
 	})
 	for _, block := range blocks {
 		total.Unreachable += block.Unreachable
+		total.SHARP += block.SHARP
 		total.Unmanageable += block.Unmanageable
 		total.Broken = append(total.Broken, block.Broken[:min(len(block.Broken), maxExamples-len(total.Broken))]...)
 	}
@@ -80,12 +85,18 @@ func (r *Report) tally(g *fabric.Graph, parts []part, home fabric.Home, hops []i
 			continue
 		}
 		r.Unmanageable++
+		to := hostAt(g, home)
 		for _, from := range senders {
 			if (fabric.Home{Switch: fabric.Switch(s), Port: from.SwitchPort}) == home {
 				continue
 			}
-			if r.Unreachable++; len(r.Broken) < maxExamples {
-				r.Broken = append(r.Broken, Pair{from.End, hostAt(g, home).End})
+			if from.InSwitch || to.InSwitch {
+				r.SHARP++
+			} else {
+				r.Unreachable++
+			}
+			if len(r.Broken) < maxExamples {
+				r.Broken = append(r.Broken, Pair{from.End, to.End})
 			}
 		}
 	}

@@ -202,7 +202,7 @@ func TestCheckAgreesWithTheDefinitions(t *testing.T) {
 		unreachable, unmanageable, load := oracle.figures()
 		loop := oracle.canDeadlock(s.graph.Homes, s.levels)
 		got := Check(s.graph, routes, LanesOf(s.graph, s.levels))
-		if got.Unreachable != unreachable || got.Unmanageable != unmanageable || got.CreditLoop != loop {
+		if got.Unreachable+got.SHARP != unreachable || got.Unmanageable != unmanageable || got.CreditLoop != loop {
 			t.Fatalf("seed %d: got %+v, want %d unreachable, %d unmanageable, loop %t", seed, got, unreachable, unmanageable, loop)
 		}
 		if len(got.Broken) != min(unreachable, maxExamples) {
