@@ -35,7 +35,7 @@ func (d diffCommand) Run(c *call) error {
 		}
 		before, after := history.Glance(from), history.Glance(to)
 		impact := history.Measure([]history.Frame{before, after}, nil)
-		changes := append([]history.Change{}, history.Compare(from.Topology, to.Topology)...)
+		changes := append([]history.Change{}, history.CompareStates(from, to)...)
 		return c.show(diffReport{asOfState(from), asOfState(to), changes, history.Rewrites(before, after), impact.Entries, impact.Lost, impact.Moved, d.Full})
 	})
 }

@@ -127,9 +127,9 @@ type groupBranch struct {
 func describeGroup(state *projector.State, line groupLine) groupPage {
 	page, tree := groupPage{line, []groupMember{}, []groupBranch{}}, state.Multicast.Trees[line.MLID]
 	if line.Group != nil {
-		members := state.Multicast.Groups[line.MGID].Members
+		members, known := state.Multicast.Groups[line.MGID].Members, state.LastKnown()
 		for _, end := range slices.SortedFunc(maps.Keys(members), events.End.Compare) {
-			page.Members = append(page.Members, groupMember{end, state.Topology.PortName(end), members[end], members[end].Receives()})
+			page.Members = append(page.Members, groupMember{end, known.PortName(end), members[end], members[end].Receives()})
 		}
 	}
 	for _, guid := range slices.Sorted(maps.Keys(tree)) {

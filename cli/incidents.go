@@ -107,6 +107,9 @@ func impactRows(impact history.Impact, lasted string, written row) []row {
 	if impact.Interrupted > 0 {
 		rows = append(rows, row{"", pairs(impact.Interrupted) + " while the tables were written"})
 	}
+	if impact.Unknown > 0 {
+		rows = append(rows, row{"unknown", pairs(impact.Unknown) + " out of the manager's sight, with their paths as they were"})
+	}
 	var examples []string
 	for _, pair := range impact.Examples {
 		examples = append(examples, fmt.Sprintf("%v to %v", pair.From, pair.To))

@@ -42,7 +42,7 @@ func (l linksCommand) Run(c *call) error {
 	}
 	var places []events.End
 	if l.Node != "" {
-		if places, err = state.Topology.Ends(l.Node); err != nil {
+		if places, err = state.LastKnown().Ends(l.Node); err != nil {
 			return err
 		}
 	}
@@ -62,7 +62,11 @@ type (
 func (list switchList) write(s *sheet) {
 	s.line("SWITCH", "GUID", "LID", "PORTS", "HOSTS", "LINKS")
 	for _, one := range list {
-		s.line(one.Name, one.GUID.String(), number(one.LID), number(one.Ports), count(one.Hosts), count(one.Links))
+		links := count(one.Links)
+		if one.Unknown {
+			links += " when last seen; now unknown"
+		}
+		s.line(one.Name, one.GUID.String(), number(one.LID), number(one.Ports), count(one.Hosts), links)
 	}
 }
 

@@ -29,12 +29,17 @@ func (p pathCommand) Run(c *call) error {
 		if err != nil {
 			return err
 		}
-		broken := slices.ContainsFunc(r.Paths, func(p history.Path) bool { return !p.Arrives }) ||
+		broken := slices.ContainsFunc(r.Paths, func(p history.Path) bool { return !p.Arrives && !p.Unknown }) ||
 			slices.ContainsFunc(r.Flows, func(flow ethernet.Route) bool { return flow.Way.Broke != "" })
-		if err := c.show(r); err != nil || !broken {
+		switch err := c.show(r); {
+		case err != nil:
 			return err
+		case broken:
+			return fault{errors.New("packets did not arrive")}
+		case slices.ContainsFunc(r.Paths, func(p history.Path) bool { return p.Unknown }):
+			return fault{errors.New("it is not known whether packets arrived")}
 		}
-		return fault{errors.New("packets did not arrive")}
+		return nil
 	})
 }
 
@@ -76,7 +81,7 @@ func (p pathCommand) paths(s *source, state *projector.State) ([]history.Path, e
 
 // addressed finds a node's ports in a state, or else among the nodes of other times.
 func (s *source) addressed(state *projector.State, node string) ([]history.NamedEnd, error) {
-	ends, missing := history.Addressed(state.Topology, node)
+	ends, missing := history.Addressed(state.LastKnown(), node)
 	if missing == nil {
 		return ends, nil
 	}
@@ -102,7 +107,9 @@ func (r pathReport) write(s *sheet) {
 			}
 			s.line("", hop.Name, "LID "+number(hop.LID), "in "+number(hop.In), out)
 		}
-		if !path.Arrives {
+		if path.Unknown {
+			s.line("  UNKNOWN: out of the manager's sight; this is the path when it was last seen")
+		} else if !path.Arrives {
 			s.line("  BROKEN: " + path.Broke)
 		}
 	}

@@ -73,6 +73,7 @@ func (r statusReport) rows() []row {
 		{"hosts", count(r.Hosts)},
 		{"switches", count(r.Switches)},
 		{"cables", count(r.Cables)},
+		{"unknown", unknownText(r.Unknown)},
 		{"engine", engine},
 		{"", r.Why},
 		last,
@@ -89,4 +90,12 @@ func (r statusReport) observerRows() []row {
 		master = "at port " + r.Master.String()
 	}
 	return slices.Concat([]row{{"master", master}}, listed("warnings", r.Warnings), []row{{"note", projector.AdaptiveRouting}})
+}
+
+func unknownText(unknown *projector.UnknownStatus) string {
+	if unknown == nil {
+		return ""
+	}
+	return fmt.Sprintf("%s and %s more, out of the manager's sight since %s",
+		counted(unknown.Hosts, "host", "hosts"), counted(unknown.Switches, "switch", "switches"), localTime(unknown.Since))
 }

@@ -32,25 +32,25 @@ func (w whatifCommand) Run(c *call) error {
 			return err
 		}
 		r := whatifReport{asOf: asOfState(state), Cables: []string{}}
+		known := state.LastKnown()
 		var cables []fabric.Cable
 		for _, place := range w.Places {
-			more, err := state.Topology.Cables(place)
+			more, err := known.Cables(place)
 			if err != nil {
 				return err
 			}
 			for _, cable := range more {
 				if !slices.Contains(cables, cable) {
-					cables, r.Cables = append(cables, cable), append(r.Cables, state.Topology.CableName(cable))
+					cables, r.Cables = append(cables, cable), append(r.Cables, known.CableName(cable))
 				}
 			}
 		}
-		seen := state.Topology.Severing(cables)
-		hidden := len(seen.Gone) - len(state.Topology.Losing(cables).Gone)
+		seen := known.Severing(cables)
 		if r.Preview, err = router.PreviewFor(focus, state, seen); err != nil {
 			return fault{err}
 		}
-		if hidden > 0 {
-			r.Notes = append(r.Notes, "the manager would lose sight of cabled nodes: their hosts count as cut off, though among themselves the old tables still deliver")
+		if r.Unknown > 0 {
+			r.Notes = append(r.Notes, "the manager would lose sight of hosts that keep their paths: nobody would repair those")
 		}
 		if state.Config.Source == history.Imported {
 			r.Notes = append(r.Notes, "another manager made these routes, so the repair is fabricctl's own routing from scratch")

@@ -44,7 +44,9 @@ type Observation struct {
 	Master GUID      `json:"master,omitzero"` // another manager's port, while that one rules the fabric
 	Prefix Prefix    `json:"prefix,omitzero"` // of the subnet, if it is new; at first it is the link-local one
 
-	Gone   []GUID        `json:"gone,omitempty"`   // nodes out of reach; their ports and tables go with them
+	Unknown *Unknown `json:"unknown,omitempty"` // absent while that stays as it is
+
+	Gone   []GUID        `json:"gone,omitempty"`   // nodes that left; their ports and tables go with them
 	Nodes  []Node        `json:"nodes,omitempty"`  // new or changed
 	Ports  []PortStatus  `json:"ports,omitempty"`  // new or changed; a cable appears at both ends
 	Tables []TableChange `json:"tables,omitempty"` // entries that were read and differ
@@ -52,6 +54,12 @@ type Observation struct {
 	Branches []Branch `json:"branches,omitempty"` // and so with the multicast tables
 
 	Finding *Finding `json:"finding,omitempty"` // from an observer, once the fabric has stopped changing
+}
+
+// Unknown is the parts of the fabric that the manager cannot reach after an observation. They keep the nodes, cables
+// and tables that the log last had of them, and when one is reached again only the differences are reported.
+type Unknown struct {
+	Parts []GUID `json:"parts,omitempty"` // a switch of each; the rest is what the log has cabled to that
 }
 
 // Finding is what the verifier makes of the tables that another manager wrote, with all traffic on one lane.

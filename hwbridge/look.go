@@ -60,11 +60,11 @@ func (s *survey) findOrigin() error {
 // recognises says whether the switches just found may be those that the log knows.
 func (b *Bridge) recognises() bool {
 	for _, d := range b.view.switches {
-		if b.State.LIDs[events.End{Node: d.GUID}] != 0 || b.State.Topology.Nodes[d.GUID] != nil {
+		if b.State.LIDs[events.End{Node: d.GUID}] != 0 || b.logged(d.GUID) != nil {
 			return true
 		}
 	}
-	for _, node := range b.State.Topology.Nodes {
+	for _, node := range b.State.LastKnown().Nodes {
 		if node.IsSwitch() {
 			return len(b.view.switches) == 0
 		}

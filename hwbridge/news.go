@@ -1,7 +1,7 @@
 package hwbridge
 
 import (
-	"maps"
+	"cmp"
 	"slices"
 
 	"github.com/fabricctl/fabricctl/events"
@@ -45,21 +45,24 @@ func (s *survey) news(trigger events.Trigger) *events.Observation {
 	if s.view.origin.state() == events.Down && (trigger == events.OnStart || len(logged.Nodes) > 1) {
 		s.Logger.Warn(projector.OwnPortDown, "port", s.view.origin.name())
 	}
-	inDoubt := maps.Keys(s.touched)
-	if trigger == events.OnStart {
-		inDoubt = maps.Keys(logged.Nodes)
-	}
-	for _, guid := range slices.Sorted(inDoubt) {
-		if s.view.devices[guid] == nil && logged.Nodes[guid] != nil {
-			seen.Gone = append(seen.Gone, guid)
-		}
+	recount := trigger == events.OnStart || s.sightChanged()
+	if recount {
+		logged = s.State.LastKnown()
 	}
 	for _, d := range sortedDevices(s.touched) {
 		if s.view.devices[d.GUID] == d {
 			s.compare(d, logged, seen)
 		}
 	}
+	if recount {
+		s.reportUnreached(logged, seen)
+	}
 	return seen
+}
+
+// logged returns a node as the log last had it, or nil.
+func (b *Bridge) logged(guid events.GUID) *fabric.Node {
+	return cmp.Or(b.State.Topology.Nodes[guid], b.State.Unknown.Nodes[guid])
 }
 
 func (s *survey) compare(d *device, logged *fabric.Topology, seen *events.Observation) {
@@ -88,5 +91,5 @@ func (s *survey) compare(d *device, logged *fabric.Topology, seen *events.Observ
 // isNews says whether an observation tells the log anything.
 func (b *Bridge) isNews(seen *events.Observation) bool {
 	return len(seen.Gone)+len(seen.Nodes)+len(seen.Ports)+len(seen.Tables)+len(seen.Branches) > 0 ||
-		seen.Master != b.State.Master || seen.Prefix != 0
+		seen.Master != b.State.Master || seen.Prefix != 0 || seen.Unknown != nil
 }

@@ -74,7 +74,7 @@ func (s *survey) readDescription(d *device, path mad.Path) {
 	s.exchange.get(path, mad.AttrDescription, 0, func(data *mad.Data, err error) {
 		if err == nil {
 			d.Description = mad.DecodeDescription(data)
-		} else if logged := s.State.Topology.Nodes[d.GUID]; logged != nil {
+		} else if logged := s.logged(d.GUID); logged != nil {
 			d.Description = logged.Description
 		}
 	})

@@ -54,12 +54,7 @@ func (d *device) entries() int {
 // readBranches finds what a switch's multicast table really holds. One that has had no routes since it was powered
 // on holds at most what a write of ours left just after that, which spares a new fabric the reading.
 func (s *survey) readBranches(d *device, done func()) {
-	held := map[events.MLID]events.PortMask{}
-	for mlid, tree := range s.State.Multicast.Trees {
-		if ports, ok := tree[d.GUID]; ok {
-			held[mlid] = ports
-		}
-	}
+	held := s.State.HeldBranches(d.GUID)
 	entries, found := d.groupEntries(), map[events.MLID]events.PortMask{}
 	if d.info.Top == 0 && len(held) == 0 && !d.branched {
 		entries = min(entries, s.groupEntriesInUse())

@@ -11,6 +11,10 @@ func (s *State) Apply(event events.Event) {
 	s.Seq, s.Time = event.Seq, event.Time
 	plan, master := s.Plan, s.Master
 	s.Ethernet.Apply(event)
+	if seen, ok := event.Body.(*events.Observation); ok && seen.Unknown != nil {
+		s.recallUnknown()
+		defer s.setAsideUnknown(seen.Unknown.Parts)
+	}
 	s.foldHealth(event) // first, since it compares the event with what was
 	for _, change := range s.TableChanges(event) {
 		s.Tables[change.Switch] = s.Tables[change.Switch].Write(change.Runs)

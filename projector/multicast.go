@@ -151,7 +151,7 @@ func (m *Multicast) join(granted *events.Memberships) {
 func (s *State) dropLostMembers(seen *events.Observation) {
 	lost := func(end events.End, _ events.Join) bool {
 		port := s.Topology.Port(end)
-		return port == nil || end.Port != 0 && !port.Cabled()
+		return (port == nil || end.Port != 0 && !port.Cabled()) && (seen.Unknown != nil || !s.Unknown.Has(end))
 	}
 	some := len(seen.Gone) > 0
 	for _, port := range seen.Ports {

@@ -24,7 +24,7 @@ func (s *State) Rosters() []Roster {
 		rosters[i] = Roster{p.Name, p.Key, []events.End{}, []events.End{}, []events.GUID{}, []events.MGID{}}
 		byKey[p.Key] = &rosters[i]
 	}
-	for _, node := range s.Topology.Sorted() {
+	for _, node := range s.LastKnown().Sorted() {
 		for port := range node.Addressed() {
 			present[port.GUID] = true
 			for _, key := range ring.Keys(node.Kind, port) {

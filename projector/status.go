@@ -36,6 +36,8 @@ type Status struct {
 	Change     string        `json:"change,omitzero"`  // the reason for the latest plan
 	Notes      []string      `json:"notes,omitempty"`  // of that plan
 
+	Unknown *UnknownStatus `json:"unknown,omitempty"` // beyond Hosts and Switches
+
 	Observing bool            `json:"observing,omitzero"`
 	Master    events.GUID     `json:"master,omitzero"`   // another manager's port, while that one rules
 	Finding   *events.Finding `json:"finding,omitempty"` // on its tables
@@ -53,7 +55,7 @@ func (s *State) Status() Status {
 		Seq: s.Seq, Time: s.Time, Source: s.Config.Source, Converged: s.Converged(), Waiting: s.waitingFor(), CutOff: s.CutOff(),
 		Engine: s.Routing.Engine, Why: s.Routing.Why, Lanes: s.Routing.Lanes,
 		Observing: s.Config.Observe, Master: s.Master, Finding: s.Finding, Warnings: s.Warnings(),
-		Groups: len(s.Multicast.Groups), Quarantined: s.quarantined(),
+		Groups: len(s.Multicast.Groups), Quarantined: s.quarantined(), Unknown: s.Unknown.status(),
 	}
 	if s.Config.Observe {
 		status.Engine, status.Why, status.Lanes = "", "", 0

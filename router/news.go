@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/fabric"
 )
 
@@ -35,8 +36,8 @@ func (n *news) told(format string) []string {
 }
 
 // note takes down the nodes that left or came, and the cables between others that changed.
-func (n *news) note(t *fabric.Topology, seen *events.Observation) {
-	gone := setOf(seen.Gone)
+func (n *news) note(s *projector.State, seen *events.Observation) {
+	t, gone := s.LastKnown(), setOf(seen.Gone)
 	for _, guid := range seen.Gone {
 		n.add(func() string { return t.Name(guid) + " left" })
 	}
@@ -54,6 +55,14 @@ func (n *news) note(t *fabric.Topology, seen *events.Observation) {
 			n.add(func() string { return t.CableName(fabric.CableAt(&now)) + " came up" })
 		case !now.Cabled() && was.Cabled() && now.End.Compare(was.Peer) < 0:
 			n.add(func() string { return t.CableName(fabric.CableAt(was)) + " went down" })
+		}
+	}
+	if seen.Unknown == nil {
+		return
+	}
+	for _, guid := range seen.Unknown.Parts {
+		if s.Topology.Nodes[guid] != nil {
+			n.add(func() string { return "the part with " + t.Name(guid) + " is out of sight" })
 		}
 	}
 }

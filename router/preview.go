@@ -64,6 +64,6 @@ func RequireSeamless(state *projector.State, drain *events.Drain) error {
 }
 
 func maxLoad(state *projector.State) int {
-	graph := fabric.NewGraph(state.Topology, fabric.HeldLID)
+	graph := fabric.NewGraph(state.LastKnown(), fabric.HeldLID)
 	return verify.MaxLoad(graph, graph.Routes(state.Tables))
 }

@@ -47,7 +47,7 @@ func (r *Router) State() *projector.State { return r.state }
 // Apply folds the next event.
 func (r *Router) Apply(event events.Event) {
 	if seen, ok := event.Body.(*events.Observation); ok {
-		r.news.note(r.state.Topology, seen)
+		r.news.note(r.state, seen)
 		if !r.warm.follows(r.state, seen) {
 			r.warm = nil
 		}

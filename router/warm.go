@@ -29,6 +29,9 @@ func (w *warmth) follows(s *projector.State, seen *events.Observation) bool {
 	if w == nil || s.Settled != w.basis || len(seen.Nodes)+len(seen.Tables) > 0 || seen.Origin != (events.End{}) && seen.Origin != t.Origin {
 		return false
 	}
+	if seen.Unknown != nil {
+		return false
+	}
 	lost := map[events.End]events.End{} // the former peer of each end
 	for _, status := range seen.Ports {
 		switch known := t.Port(status.End); {

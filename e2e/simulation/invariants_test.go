@@ -84,7 +84,8 @@ func (w *world) requireSound() {
 	restored, err := projector.Restore(snapshot)
 	w.must(err)
 	for name, other := range map[string]*projector.State{"replayed": w.replayed(), "restored": restored, "router's": w.router.State()} {
-		if !reflect.DeepEqual(other.Topology, state.Topology) || !maps.Equal(other.LIDs, state.LIDs) {
+		if !reflect.DeepEqual(other.Topology, state.Topology) || !maps.Equal(other.LIDs, state.LIDs) ||
+			!reflect.DeepEqual(other.LastKnown(), state.LastKnown()) {
 			w.t.Fatalf("the %s topology differs from the bridge's", name)
 		}
 		for guid, node := range state.Topology.Nodes {
@@ -97,6 +98,14 @@ func (w *world) requireSound() {
 
 // requireComplete holds at rest while no device misbehaves: the log has every cable that is in sight.
 func (w *world) requireComplete() {
+	known := w.bridge.State.LastKnown()
+	for _, node := range known.Nodes {
+		for _, port := range node.Ports {
+			if far := known.Port(port.Peer); port.Cabled() && (far == nil || far.Peer != port.End) {
+				w.t.Fatalf("only one end has the cable at %s:\n%s", known.PortName(port.End), tail(w.said.String()))
+			}
+		}
+	}
 	for cable, inSight := range w.devices.InSight(w.cables()) {
 		if port := w.bridge.State.Topology.Port(cable[0]); inSight != (port != nil && port.Peer == cable[1]) {
 			w.t.Fatalf("%s is in sight: %t, but the log says otherwise:\n%s", w.cabling.CableName(cable), inSight, tail(w.said.String()))

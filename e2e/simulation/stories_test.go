@@ -135,6 +135,7 @@ func (s *story) counters() map[string]int {
 func (s *story) want(wish string) {
 	status := s.bridge.State.Status()
 	figures := map[string]int{"hosts": status.Hosts, "switches": status.Switches, "cables": status.Cables, "silent": len(status.Silent), "lanes": status.Lanes}
+	s.addSightFigures(figures)
 	for name, n := range s.counters() {
 		figures[name] = n - s.before[name]
 	}

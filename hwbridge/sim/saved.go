@@ -39,7 +39,7 @@ type Saved struct {
 // or else the log's, or else a small tree.
 func Open(folder string, given *fabric.Topology, logged *projector.State) (*Saved, error) {
 	s := &Saved{folder: folder}
-	cabling, err := s.chooseCabling(given, logged.Topology)
+	cabling, err := s.chooseCabling(given, logged.LastKnown())
 	if err != nil {
 		return nil, err
 	}
@@ -54,8 +54,13 @@ func Open(folder string, given *fabric.Topology, logged *projector.State) (*Save
 		return nil, fmt.Errorf("%s names a cable that the fabric does not have", filepath.Join(folder, cutsFile))
 	}
 	s.Fabric.SetCut(cuts, true)
-	s.Resume(logged.Topology, logged.Tables)
+	s.Resume(logged.LastKnown(), logged.Tables)
 	s.Plant(logged.Multicast.Trees)
+	unknown := fabric.Trees{}
+	for _, branch := range logged.Unknown.Branches {
+		unknown.Write(branch)
+	}
+	s.Plant(unknown)
 	return s, nil
 }
 

@@ -112,32 +112,3 @@ func (t *Topology) Losing(cables []Cable) *events.Observation {
 	seen.Gone = slices.Compact(seen.Gone)
 	return seen
 }
-
-// Severing is Losing for a bridge at the origin, to which whatever it can no longer reach is gone.
-func (t *Topology) Severing(cables []Cable) *events.Observation {
-	if t.Port(t.Origin) == nil {
-		return t.Losing(cables)
-	}
-	reached, seen := map[events.GUID]bool{t.Origin.Node: true}, &events.Observation{Trigger: events.OnTrap, Origin: t.Origin}
-	cut := func(port *events.PortStatus) bool { return slices.Contains(cables, CableAt(port)) }
-	for queue := []*Node{t.Nodes[t.Origin.Node]}; len(queue) > 0; queue = queue[1:] {
-		for i := range queue[0].Ports {
-			port := &queue[0].Ports[i]
-			if peer := t.Nodes[port.Peer.Node]; peer != nil && !reached[peer.GUID] && !cut(port) && (queue[0].IsSwitch() || port.End == t.Origin) {
-				reached[peer.GUID], queue = true, append(queue, peer)
-			}
-		}
-	}
-	for _, node := range t.Sorted() {
-		if !reached[node.GUID] {
-			seen.Gone = append(seen.Gone, node.GUID)
-			continue
-		}
-		for i := range node.Ports {
-			if port := &node.Ports[i]; port.Cabled() && (cut(port) || !reached[port.Peer.Node]) {
-				seen.Ports = append(seen.Ports, events.PortStatus{End: port.End})
-			}
-		}
-	}
-	return seen
-}

@@ -64,33 +64,49 @@ func (c Change) Failure() bool {
 
 // Compare returns the changes to nodes, cables and LIDs, the gravest first.
 func Compare(before, after *fabric.Topology) []Change {
+	changes := differences(before, after)
+	blameOwnCable(changes, cmp.Or(before.Origin, after.Origin))
+	sortChanges(changes)
+	return changes
+}
+
+func differences(before, after *fabric.Topology) []Change {
 	changes := slices.Concat(missing(before, after, Left, WentDown), missing(after, before, Appeared, CameUp))
 	for guid, was := range before.Nodes {
 		if is := after.Nodes[guid]; is != nil && is != was {
 			changes = append(changes, altered(after, was, is)...)
 		}
 	}
-	blameOwnCable(changes, cmp.Or(before.Origin, after.Origin))
+	return changes
+}
+
+func sortChanges(changes []Change) {
 	slices.SortFunc(changes, func(a, b Change) int {
 		return cmp.Or(cmp.Compare(slices.Index(gravest, a.What), slices.Index(gravest, b.What)),
 			cmp.Compare(a.At.Name, b.At.Name), a.At.Compare(b.At.End))
 	})
-	return changes
+}
+
+const ownCableDetail = "(the manager's own cable)"
+
+// ownCable returns the index of the change in which the manager's cable went or came, or -1.
+func ownCable(changes []Change, origin events.End) int {
+	return slices.IndexFunc(changes, func(c Change) bool {
+		return (c.What == WentDown || c.What == CameUp) && (c.At.End == origin || c.Peer.End == origin)
+	})
 }
 
 // blameOwnCable makes the manager's own cable, if that went or came, the cause of all else: what lies behind it
 // is out of sight, and may be well.
 func blameOwnCable(changes []Change, origin events.End) {
-	own := slices.IndexFunc(changes, func(c Change) bool {
-		return (c.What == WentDown || c.What == CameUp) && (c.At.End == origin || c.Peer.End == origin)
-	})
+	own := ownCable(changes, origin)
 	if own < 0 {
 		return
 	}
 	for i := range changes {
 		changes[i].Minor = i != own
 	}
-	changes[own].Detail = "(the manager's own cable)"
+	changes[own].Detail = ownCableDetail
 }
 
 // missing returns the nodes and cables of one topology that another lacks.

@@ -157,6 +157,9 @@ func (c *Chronicle) begin(event events.Event) {
 
 func (c *Chronicle) extend(event events.Event) {
 	changes := changesBy(c.state, event)
+	if since, found := unseenSince(c.state, changes); found && event.Seq == c.open.ID {
+		c.open.Earliest = since
+	}
 	if failure, repair, both := inOrder(event, changes); both && c.open.Polled {
 		c.add(failure, changes)
 		c.add(repair, nil)

@@ -122,6 +122,6 @@ func mainland(t *fabric.Topology) (largest map[events.End]bool) {
 func Carried(s *projector.State, ends []events.End) int {
 	now := Glance(s)
 	cut := now
-	cut.Topology = without(s.Topology, ends)
+	cut.Topology = without(now.Topology, ends)
 	return Measure([]Frame{now, cut}, nil).Lost
 }

@@ -20,13 +20,16 @@ type Frame struct {
 
 	observed events.Seq // the latest observation
 	blind    bool       // the switches had tables, but the log does not know them
+
+	unknown projector.Unknown // the part of Topology that is only as it was last known
 }
 
 // Next returns a frame of a state. It shares with f, which may be the zero Frame, what is still the same.
 func (f Frame) Next(s *projector.State) Frame {
 	next := Frame{Topology: fabric.NewTopology(), Tables: fabric.Tables{}, observed: s.Observed, blind: blind(s)}
 	next.Topology.Origin, next.Topology.Aliases = s.Topology.Origin, s.Topology.Aliases
-	for guid, node := range s.Topology.Nodes {
+	next.unknown.Nodes = s.Unknown.Nodes
+	for guid, node := range s.LastKnown().Nodes {
 		var kept *fabric.Node
 		if f.Topology != nil {
 			kept = f.Topology.Nodes[guid]
@@ -45,7 +48,9 @@ func (f Frame) Next(s *projector.State) Frame {
 }
 
 // Glance returns a frame that copies nothing, and lasts only while the state stays as it is.
-func Glance(s *projector.State) Frame { return Frame{s.Topology, s.Tables, s.Observed, blind(s)} }
+func Glance(s *projector.State) Frame {
+	return Frame{s.LastKnown(), s.Tables, s.Observed, blind(s), s.Unknown}
+}
 
 func blind(s *projector.State) bool {
 	if s.Config.Source != Imported {

@@ -10,11 +10,12 @@ import (
 
 // Impact is what a change did to ordered pairs of host ports that were connected before it.
 type Impact struct {
-	Affected    int    `json:"pairs_affected"`    // cut off by what happened to the fabric
-	Lost        int    `json:"pairs_lost"`        // still cut off after the repair
-	Interrupted int    `json:"pairs_interrupted"` // cut off only by the repair, while it was written
-	Moved       int    `json:"pairs_moved"`       // on another path afterwards
-	Entries     int    `json:"entries"`           // of the tables, that differ afterwards
+	Affected    int    `json:"pairs_affected"`         // cut off by what happened to the fabric
+	Lost        int    `json:"pairs_lost"`             // still cut off after the repair
+	Interrupted int    `json:"pairs_interrupted"`      // cut off only by the repair, while it was written
+	Moved       int    `json:"pairs_moved"`            // on another path afterwards
+	Unknown     int    `json:"pairs_unknown,omitzero"` // out of the manager's sight afterwards, and connected when last seen
+	Entries     int    `json:"entries"`                // of the tables, that differ afterwards
 	Examples    []Pair `json:"examples,omitempty"`
 
 	cutOff []int // by frame
@@ -42,7 +43,7 @@ func (e NamedEnd) String() string {
 }
 
 // touched says whether any pair noticed.
-func (i Impact) touched() bool { return i.Affected+i.Interrupted+i.Moved > 0 }
+func (i Impact) touched() bool { return i.Affected+i.Interrupted+i.Moved+i.Unknown > 0 }
 
 // A crowd is hosts that fare alike as senders: they are on the same switch in every frame.
 type crowd struct {
@@ -127,6 +128,9 @@ func (m *meter) follow(senders []int, to int) {
 	moved := arrives && !first.blind && !last.blind && (start != last.seats[from].Switch || !first.sameWay(last, start))
 	if moved {
 		m.Moved += pairs
+	}
+	if arrives && last.seats[from].unknown && !first.seats[from].unknown {
+		m.Unknown += pairs
 	}
 	if struck {
 		m.Affected += pairs

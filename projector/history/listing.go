@@ -16,16 +16,19 @@ type Switch struct {
 	Ports events.Port `json:"ports"`
 	Hosts int         `json:"hosts"`
 	Links int         `json:"links"` // to other switches
+
+	Unknown bool `json:"unknown,omitzero"` // it is out of the manager's sight, and listed as it last was
 }
 
 // Switches lists a state's switches by name.
 func Switches(s *projector.State) []Switch {
-	list := []Switch{}
+	list, s := []Switch{}, s.WithUnknown()
 	for _, node := range s.Topology.Sorted() {
 		if !node.IsSwitch() {
 			continue
 		}
 		one := Switch{Name: node.Name(), GUID: node.GUID, LID: node.Ports[0].LID, Ports: node.PortCount}
+		one.Unknown = s.Unknown.Has(node.Ports[0].End)
 		for _, port := range node.Ports {
 			if peer := s.Topology.Nodes[port.Peer.Node]; peer != nil && peer.IsSwitch() {
 				one.Links++
@@ -54,11 +57,13 @@ type Link struct {
 
 // Hosts lists the cabled ports of hosts by name.
 func Hosts(s *projector.State) []Link {
+	s = s.WithUnknown()
 	return links(s, func(port *events.PortStatus) bool { return port.Cabled() && s.Topology.Nodes[port.Node].IsHost() })
 }
 
 // Links lists every cable once, or those at some places from their side.
 func Links(s *projector.State, of []events.End) []Link {
+	s = s.WithUnknown()
 	held := heldEnds(s)
 	return links(s, func(port *events.PortStatus) bool {
 		listed := port.Cabled() || port.State == events.Silent || s.Drained[port.End] != 0 || held[port.End] != 0
@@ -80,6 +85,9 @@ func links(s *projector.State, wanted func(*events.PortStatus) bool) []Link {
 			link := Link{NamedEnd: named(t, port.End), LID: port.LID, State: cmp.Or(port.State, "down"), Rate: rateOf(port)}
 			if link.Drained = max(s.Drained[port.End], s.Drained[port.Peer]); port.Cabled() {
 				link.Peer = named(t, port.Peer)
+			}
+			if port.Cabled() && s.Unknown.Has(port.End) {
+				link.State = StateUnknown
 			}
 			link.Quarantined = held[port.End]
 			if better, slow := s.Shortfall(port); slow {

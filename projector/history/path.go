@@ -17,7 +17,8 @@ type Path struct {
 	Level   events.Level `json:"level"`
 	Hops    []Hop        `json:"hops"`
 	Arrives bool         `json:"arrives"`
-	Broke   string       `json:"broke,omitzero"` // where and how, if it does not
+	Broke   string       `json:"broke,omitzero"`   // where and how, if it does not
+	Unknown bool         `json:"unknown,omitzero"` // it is out of the manager's sight, and arrived when last seen
 }
 
 // A Hop is a switch on a path. Out is NoRoute if it has no entry.
@@ -31,10 +32,13 @@ type Hop struct {
 
 // Paths traces both ways between each port of one list and each of another.
 func Paths(s *projector.State, ones, others []NamedEnd) []Path {
-	frame, paths := Glance(s), []Path{}
+	frame, whole, paths := Glance(s), s.WithUnknown(), []Path{}
 	trace := func(from, to NamedEnd) Path {
 		path := frame.Trace(Pair{from, to})
-		path.Level = s.Level(from.End, to.End)
+		path.Level = whole.Level(from.End, to.End)
+		if path.Arrives && s.Unknown.Has(from.End) {
+			path.Arrives, path.Unknown = false, true
+		}
 		return path
 	}
 	for _, one := range ones {

@@ -64,6 +64,7 @@ type Watch struct {
 // Whole returns the present tables, as a change from none.
 func (w Watch) Whole() RouteChange {
 	change := RouteChange{Seq: w.State.Seq, Time: w.State.Time, Kind: WholeState, Reason: "what the switches hold", Switches: []SwitchChange{}}
+	w.State = w.State.WithUnknown()
 	for _, guid := range slices.Sorted(maps.Keys(w.State.Tables)) {
 		w.add(&change, events.TableChange{Switch: guid, Runs: fabric.Table{}.Diff(w.State.Tables[guid])})
 	}
@@ -85,7 +86,7 @@ func (w Watch) Apply(event events.Event) RouteChange {
 	if seen, ok := event.Body.(*events.Observation); ok {
 		for _, guid := range seen.Gone {
 			if s.Tables[guid] != nil && w.wantsTable(guid) {
-				change.Switches = append(change.Switches, SwitchChange{Name: s.Topology.Name(guid), GUID: guid, Gone: true})
+				change.Switches = append(change.Switches, SwitchChange{Name: s.LastKnown().Name(guid), GUID: guid, Gone: true})
 			}
 		}
 	}

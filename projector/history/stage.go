@@ -35,7 +35,8 @@ func newCast(frames ...Frame) *cast {
 // A seat is where a host's packets enter and leave the switches. Switch is NoSwitch while they cannot.
 type seat struct {
 	fabric.Home
-	lid events.LID
+	lid     events.LID
+	unknown bool
 }
 
 // A stage is a frame in dense form, with only the links that carry data. It is aimed at one host at a time.
@@ -79,7 +80,7 @@ func (c *cast) stage(frame Frame) *stage {
 	st.seats = slices.Repeat([]seat{{Home: fabric.Home{Switch: fabric.NoSwitch}}}, len(c.hosts))
 	for i, end := range c.hosts {
 		if port := t.Port(end); port != nil && port.LID.Valid() {
-			st.seats[i] = seat{behind(port), port.LID}
+			st.seats[i] = seat{behind(port), port.LID, frame.unknown.Has(end)}
 		}
 	}
 	return st

@@ -15,11 +15,12 @@ import (
 func changesBy(s *projector.State, event events.Event) (changes []Change) {
 	switch body := event.Body.(type) {
 	case *events.Observation:
-		after := s.Topology.Clone()
-		if after.Observe(body); s.Observed > 0 {
-			changes = Compare(s.Topology, after)
+		before := sightOf(s)
+		after := before.after(body)
+		if s.Observed > 0 {
+			changes = compareSights(before, after)
 		}
-		return append(changes, slowLinks(s, after, body)...)
+		return append(changes, slowLinks(s.WithUnknown(), after.Topology, body)...)
 	case *events.Counters:
 		return errorChanges(s.Topology, body)
 	case *events.Quarantine:

@@ -51,7 +51,7 @@ type Entry struct {
 
 // Entries returns a switch's entries for each port of a destination, or for a LID that nobody has.
 func Entries(s *projector.State, known *fabric.Topology, at, destination string) (entries []Entry, err error) {
-	t := s.Topology
+	t := s.LastKnown()
 	node, err := t.Find(at)
 	if err != nil {
 		return nil, err

@@ -113,8 +113,9 @@ func (x *indexer) add(event events.Event) {
 		x.set(extend(key(writeKey, change.Switch), event.Seq), bounds, nil)
 	}
 	if seen, ok := event.Body.(*events.Observation); ok {
+		known := x.state.LastKnown()
 		for _, guid := range seen.Gone {
-			if node := x.state.Topology.Nodes[guid]; node != nil {
+			if node := known.Nodes[guid]; node != nil {
 				text, err := json.Marshal(node)
 				x.set(key(departedKey, guid), text, err)
 			}

@@ -19,7 +19,7 @@ import (
 
 // Known returns every node that the fabric ever had. One that is away is as it was when it left.
 func (p *Projection) Known(ctx context.Context) (known *fabric.Topology, err error) {
-	if err := p.View(ctx, func(state *projector.State) { known = state.Topology.Clone() }); err != nil {
+	if err := p.View(ctx, func(state *projector.State) { known = state.LastKnown().Clone() }); err != nil {
 		return nil, err
 	}
 	if err := p.index(ctx); err != nil {
