@@ -38,7 +38,7 @@ func (b *bridgeCommand) Run(c *call) error {
 	if config := options.State.Config; config.Source != events.FromUmad || config.Observe != b.Observe {
 		return errors.New("start `fabricctl serve --no-bridge` first, and give --observe to both or to neither")
 	}
-	options.Transport, options.Logger = port, logger
+	options.Transport, options.Logger, options.Trouble = port, logger, source.Stalled
 	options.OnUp = func(state *projector.State) { logger.Info(subnetUp, "seq", state.Seq, "engine", state.Routing.Engine) }
 	var turns *tenure
 	if !b.Observe {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -47,12 +48,22 @@ func (m *manager) takeCalls(desk *control.Desk) error {
 	)
 }
 
+// status answers from memory if the log does not, since that is when it is needed most.
 func (m *manager) status(ctx context.Context, _ struct{}) (status projector.Status, err error) {
-	err = m.projection.View(ctx, func(state *projector.State) { status = state.Status() })
-	if trouble := m.logHealth(); trouble != nil {
+	const timeout = 2 * time.Second
+	soon, cancel := context.WithTimeoutCause(ctx, timeout, events.ErrOutage)
+	defer cancel()
+	unread := m.projection.View(soon, func(state *projector.State) { status = state.Status() })
+	if unread != nil {
+		err = m.projection.Await(ctx, func(state *projector.State) bool { status = state.Status(); return true })
+	}
+	if !errors.Is(unread, events.ErrOutage) && !events.Unreadable(unread) {
+		unread = nil // the projection is only busy
+	}
+	if trouble := cmp.Or(m.logHealth(), unread); trouble != nil {
 		status.LogTrouble = trouble.Error()
 	}
-	if m.events.Stalled() != nil { // what the bridge has found is not in the state yet
+	if m.events.Stalled() != nil || unread != nil { // what the bridge has found is not in the state yet
 		status.Converged, status.Waiting = false, "the log to take events"
 	}
 	return status, err

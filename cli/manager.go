@@ -62,12 +62,27 @@ func (m *manager) run(conn *nats.Conn, name events.Fabric, url string) (err erro
 	}
 	defer func() { err = errors.Join(err, m.projection.Close()) }()
 	group, ctx := errgroup.WithContext(m.ctx)
-	group.Go(func() error { return faultOf(m.projection.Run(ctx)) })
+	group.Go(func() error { return m.outlast(m.projection.Run(ctx)) })
 	group.Go(func() error { return m.manage(ctx, group, url) })
 	if err = group.Wait(); errors.As(err, new(*events.Damage)) {
 		err = errors.Join(err, m.Data.Doubt())
 	}
 	return err
+}
+
+// outlast takes the error that ended one part of the manager. An event that cannot be read ends no other, so that
+// hosts still get their paths.
+func (m *manager) outlast(err error) error {
+	if !events.Unreadable(err) {
+		return faultOf(err)
+	}
+	m.events.Suspend(err)
+	if errors.As(err, new(*events.Damage)) {
+		if err := m.Data.Doubt(); err != nil {
+			m.logger.Error("the next start may not notice the damage", "why", err)
+		}
+	}
+	return nil
 }
 
 // takesTurns says whether other managers may share the log, which then is written by whichever is master.
@@ -124,8 +139,10 @@ func (m *manager) manage(ctx context.Context, group *errgroup.Group, url string)
 	for _, chore := range []func(context.Context) error{m.watchLog, m.examineLog, m.monitor, m.keepLIDFile} {
 		group.Go(func() error { return faultOf(chore(ctx)) })
 	}
-	office := &office{manager: m, ctx: ctx, group: group}
+	officeCtx, stop := context.WithCancel(ctx)
+	office := &office{manager: m, ctx: officeCtx, group: group}
 	defer office.close()
+	defer stop() // first, since the office may be waiting for the log
 	if !m.takesTurns() {
 		if err := office.open(); err != nil {
 			return err

@@ -88,7 +88,8 @@ func (r sweepReport) rows() []row {
 }
 
 type handoverCommand struct {
-	To events.GUID `arg:"" optional:"" help:"The GUID of the standby's port. The default is the standby of highest rank."`
+	To    events.GUID `arg:"" optional:"" help:"The GUID of the standby's port. The default is the standby of highest rank."`
+	Force bool        `help:"Hand over even if drains or quarantines stay behind in this log."`
 }
 
 type handoverReport struct {
@@ -101,7 +102,8 @@ func (h handoverCommand) Run(c *call) error {
 		return err
 	}
 	defer source.close()
-	asked, err := handoverRequest.Ask(c.ctx, source.conn, source.Log.Fabric(), events.Handover{To: h.To, User: operator()})
+	order := events.Handover{To: h.To, Force: h.Force, User: operator()}
+	asked, err := handoverRequest.Ask(c.ctx, source.conn, source.Log.Fabric(), order)
 	if err != nil {
 		return err
 	}

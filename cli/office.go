@@ -50,7 +50,7 @@ func (o *office) open() error {
 	o.group.Go(func() error {
 		defer routers.Done()
 		if err := o.keepRouting(ctx, state); ctx.Err() == nil {
-			return fault{err}
+			return o.outlast(err)
 		}
 		return nil
 	})

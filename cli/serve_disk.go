@@ -68,7 +68,7 @@ func (m *manager) judge(space embedded.Space) string {
 // revive restarts the embedded server after a write has failed, as soon as there is room.
 func (m *manager) revive() error {
 	server := m.flags.server
-	if server == nil {
+	if server == nil || m.events.Suspended() != nil {
 		return nil
 	}
 	failure := server.Failure()
@@ -78,7 +78,7 @@ func (m *manager) revive() error {
 	m.logger.Warn("the log's server starts again", "why", failure)
 	err := server.Restart()
 	if errors.As(err, new(*events.Damage)) {
-		return m.wayOn(err)
+		return m.outlast(m.wayOn(err))
 	} else if err != nil {
 		m.logger.Error("the log's server did not start", "why", err)
 	}

@@ -20,6 +20,9 @@ type statusReport struct {
 }
 
 func (statusCommand) Run(c *call) error {
+	if r := c.statusInOutage(); r != nil {
+		return c.print(*r)
+	}
 	source, err := c.read()
 	if err != nil {
 		return err

@@ -86,8 +86,9 @@ func (*Sweep) Kind() Kind { return KindSweep }
 
 // Handover asks the master to pass the fabric to a standby.
 type Handover struct {
-	To   GUID   `json:"to,omitzero"` // the standby's port; if absent, the one of highest rank
-	User string `json:"user"`
+	To    GUID   `json:"to,omitzero"`    // the standby's port; if absent, the one of highest rank
+	Force bool   `json:"force,omitzero"` // even if drains or quarantines stay behind
+	User  string `json:"user"`
 }
 
 // Kind is KindHandover.

@@ -131,7 +131,7 @@ type Event struct {
 // Decode fills Body from Data. A Reader has done this already.
 func (e *Event) Decode() error {
 	if e.Schema > Schema {
-		return fmt.Errorf("event %d has schema %d, and this version reads up to %d: upgrade", e.Seq, e.Schema, Schema)
+		return fmt.Errorf("event %d has schema %d, and this version reads up to %d: %w", e.Seq, e.Schema, Schema, errUpgrade)
 	}
 	body := emptyBody(e.Kind)
 	if body == nil {

@@ -119,6 +119,9 @@ func (l *Log) Shared() *Log {
 
 // Stalled says why an Append has to try again, if one does now.
 func (l *Log) Stalled() error {
+	if err := l.Suspended(); err != nil {
+		return err
+	}
 	for _, err := range l.stalls.Range {
 		return fmt.Errorf("the log takes no events: %w", err.(error))
 	}

@@ -37,7 +37,7 @@ func lasting(err error) bool {
 			return true
 		}
 	}
-	return errors.As(err, new(*Damage)) || refusedWith(err, messageTooLarge) || refusedWith(err, batchesDisabled)
+	return Unreadable(err) || refusedWith(err, messageTooLarge) || refusedWith(err, batchesDisabled)
 }
 
 // persist repeats an attempt through an outage, until ctx ends. Each has more time, in case the server is only slow.

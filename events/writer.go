@@ -91,6 +91,9 @@ func (w *Writer) Append(ctx context.Context, at time.Time, cause Seq, body Body)
 	}
 	defer w.log.stalls.Delete(w)
 	err = w.log.persist(ctx, func(patience time.Duration) (err error) {
+		if err := w.log.Suspended(); err != nil {
+			return err
+		}
 		if err = w.log.keeper.MakeRoom(len(data)); err == nil {
 			seq, err = w.try(ctx, event, patience)
 		}

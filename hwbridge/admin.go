@@ -1,6 +1,7 @@
 package hwbridge
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -49,7 +50,8 @@ func (b *Bridge) answerMeanwhile() {
 
 func (b *Bridge) answerSome() (more bool) {
 	more, shed := b.admin.Turn(sa.Sources{
-		State: b.State, Now: b.Now(), Healing: b.healing(), Prefix: b.prefix(), Key: b.Keys.Admin, Devices: asRead{b},
+		State: b.saState(), Now: b.Now(), Healing: b.healing(), Prefix: cmp.Or(b.saState().Prefix, mad.SubnetPrefix),
+		Key: b.Keys.Admin, Devices: asRead{b},
 	})
 	b.Gauges.Shed.Add(uint64(shed))
 	return more

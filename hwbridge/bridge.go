@@ -70,10 +70,11 @@ type Bridge struct {
 	counters counters
 	requests []events.Event // of operators
 	watch    watch
+	logWait  logWait
+	interim  interim
 	mastery
 
 	running   bool      // by the real clock
-	delayed   time.Time // since when the log has kept us waiting
 	busy      bool      // a chore has more to do at once
 	reported  time.Time // the latest observation
 	nextPulse time.Time
@@ -123,8 +124,10 @@ func (b *Bridge) Step() error {
 
 func (b *Bridge) step() (err error) {
 	if b.stale {
+		defer func() { b.interim.unlogged, b.interim.state = false, nil }()
 		return b.discover()
 	}
+	b.Gauges.PortGUID.Store(uint64(b.view.origin.guid))
 	b.Gauges.PortDown.Store(b.view.origin.state() == events.Down)
 	if err := b.wait(); err != nil {
 		return err
@@ -156,7 +159,7 @@ func (b *Bridge) manage() error {
 		}
 	}
 	if b.State.Converged() && b.announced != b.State.Settled {
-		b.announced = b.State.Settled
+		b.announced, b.interim = b.State.Settled, interim{}
 		if !b.State.CutOff() {
 			b.OnUp(b.State)
 		}
@@ -222,7 +225,7 @@ func (b *Bridge) fold(wait time.Duration) (bool, error) {
 	b.State.Apply(event)
 	switch body := event.Body.(type) {
 	case *events.Sweep, *events.Handover:
-		if b.writesLog() {
+		if b.Tenure == nil || b.tenured {
 			b.requests = append(b.requests, event)
 		}
 	case *events.Observation:
@@ -252,6 +255,6 @@ func (b *Bridge) catchUp(seq events.Seq) error {
 			return err
 		}
 	}
-	b.delayed = time.Time{}
+	b.logWait.delayed = time.Time{}
 	return nil
 }

@@ -15,6 +15,7 @@ type Gauges struct {
 	PortDown      atomic.Bool   // the bridge's own
 	Heard         atomic.Int64  // when the bridge last listened to its port, in Unix nanoseconds
 	Unsafe        atomic.Bool   // another manager's tables have a credit loop, or leave pairs apart
+	PortGUID      atomic.Uint64 // of the bridge's own port, once it is known
 	role          atomic.Uint32
 }
 

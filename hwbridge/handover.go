@@ -2,6 +2,7 @@ package hwbridge
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/hwbridge/mad"
@@ -19,6 +20,58 @@ func (b *Bridge) tell(p *port, what mad.Modifier) *request {
 	}
 	path, _ := b.view.pathTo(p)
 	return &request{path: path, method: mad.Set, attribute: mad.AttrSMInfo, modifier: what, data: own.Encode()}
+}
+
+// yieldForLog hands over to a standby that can make repairs. One whose log is ours is no better off in an outage,
+// though a newer version may read what we cannot.
+func (b *Bridge) yieldForLog() error {
+	outage := !events.Unreadable(b.logTrouble())
+	heir := b.best(func(h hearing) bool {
+		return b.present(h) && h.State == mad.Standby && !(outage && b.sharesLog(h.GUID))
+	})
+	if heir == nil {
+		return nil
+	}
+	b.Logger.Error("the log takes no events, so the fabric goes to a standby")
+	if b.losesDrains(heir) {
+		b.Logger.Error("that standby does not share this log", "loses", b.State.SetAside())
+	}
+	_, err := b.handOver(heir)
+	b.stale = true // the log is told when it works again
+	return err
+}
+
+// yieldToPriority hands over to a standby of higher priority. Winning the tie on GUID is no operator's wish.
+func (b *Bridge) yieldToPriority() error {
+	if b.healing() || !b.logWait.delayed.IsZero() {
+		return nil
+	}
+	heir := b.best(func(h hearing) bool { return b.present(h) && h.State == mad.Standby && h.Priority > b.Priority })
+	if heir == nil {
+		b.withheld = 0
+		return nil
+	}
+	if b.losesDrains(heir) {
+		if b.withheld != heir.guid {
+			b.Logger.Warn("a standby has a higher priority, but we stay master", "why", b.drainRefusal(heir))
+		}
+		b.withheld = heir.guid
+		return nil
+	}
+	if _, err := b.handOver(heir); err != nil {
+		return err
+	}
+	return b.recordYield(0)
+}
+
+// losesDrains says whether cables are drained or in quarantine, of which only our log knows.
+func (b *Bridge) losesDrains(heir *rival) bool {
+	return len(b.State.Drained)+len(b.State.Health.Held) > 0 && !b.sharesLog(heir.guid)
+}
+
+func (b *Bridge) drainRefusal(heir *rival) string {
+	return fmt.Sprintf("the manager at %s does not share this log, and would route over %s; "+
+		"undrain or release them first, or run `fabricctl handover --force`", heir.name(), b.State.SetAside())
 }
 
 // handOver passes the fabric on. We step down first, since even a Set that got no answer may have arrived; if
@@ -55,10 +108,24 @@ func (b *Bridge) recordYield(cause events.Seq) error {
 	return b.publish(cause, &events.Observation{Trigger: events.OnYield, Origin: b.view.origin.end(), Master: b.rival.guid})
 }
 
-// nudge sends a master that we outrank the trap on which OpenSM looks at the other managers again.
+// learnOwnLID is for a standby that started before the master gave its port a LID, without which it sends no trap.
+func (b *Bridge) learnOwnLID() {
+	origin := b.view.origin
+	if origin.info.LID != 0 {
+		return
+	}
+	b.exchange.get(nil, mad.AttrPortInfo, origin.modifier(), func(data *mad.Data, err error) {
+		if err == nil && mad.DecodePortInfo(data).LID != 0 {
+			b.stale = true
+		}
+	})
+}
+
+// nudge sends a master of lower priority the trap on which OpenSM looks at the other managers again.
 func (b *Bridge) nudge(master *rival) {
 	own, origin := b.smInfo(), b.view.origin
-	if own.State != mad.Standby || !own.Outranks(master.SMInfo) || !b.trusts(master.SMInfo) || origin.info.LID == 0 || b.Now().Sub(b.nudged) < b.Sweep {
+	claims := own.State == mad.Standby && own.Priority > master.Priority && b.trusts(master.SMInfo)
+	if !claims || origin.info.LID == 0 || b.Now().Sub(b.nudged) < b.Sweep {
 		return
 	}
 	b.nudged = b.Now()
@@ -87,6 +154,9 @@ func (b *Bridge) takeSMInfo(packet *mad.Packet) bool {
 		status = b.obey(packet.Modifier(), other)
 	}
 	own := b.smInfo()
+	if packet.Method() == mad.Get && other.GUID == 0 { // see askSMInfo
+		own = b.smInfoForOpenSM()
+	}
 	if packet.Method() == mad.Set && !b.trusts(other) {
 		own.Key = 0 // and nothing is done, as with OpenSM
 	}
@@ -112,7 +182,7 @@ func (b *Bridge) obey(what mad.Modifier, from mad.SMInfo) mad.Status {
 	case what == mad.Acknowledge:
 	case from.State != mad.Master:
 		return mad.BadValue
-	case what == mad.Handover && !b.disabled && !b.unfit():
+	case what == mad.Handover && !b.disabled && (b.rules() || !b.lacksLog()):
 		b.Logger.Info("the master hands over", "guid", from.GUID)
 		from.State = mad.Standby
 		b.hear(from)

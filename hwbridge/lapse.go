@@ -1,11 +1,6 @@
 package hwbridge
 
-import (
-	"errors"
-	"time"
-
-	"github.com/fabricctl/fabricctl/hwbridge/mad"
-)
+import "github.com/fabricctl/fabricctl/hwbridge/mad"
 
 // lapse is a pause of this process that is long enough for a manager which is starting to give up on us.
 const lapse = requestDeadline * 9 / 10
@@ -48,41 +43,4 @@ func (b *Bridge) confirm() error {
 		return b.depose("our own port names another master")
 	}
 	return b.mayWrite()
-}
-
-// meanwhile keeps the port attended while the log keeps us waiting.
-func (b *Bridge) meanwhile() error {
-	if b.delayed.IsZero() {
-		b.delayed = b.Now()
-	}
-	err := b.exchange.listen(0)
-	if err == nil {
-		b.answerMeanwhile()
-		err = b.mindManagers()
-	}
-	if errors.Is(err, errDeposed) {
-		return nil // the event may still be stored, so the wait goes on
-	}
-	return err
-}
-
-// attend does something that needs the log, which may take as long as a disk stays full.
-func (b *Bridge) attend(work func() error) error {
-	const prompt = 50 * time.Millisecond
-	if !b.running {
-		return work()
-	}
-	done := make(chan error, 1)
-	go func() { done <- work() }()
-	for pause := prompt; ; pause = planWait {
-		select {
-		case err := <-done:
-			b.delayed = time.Time{}
-			return err
-		case <-time.After(pause):
-		}
-		if err := b.meanwhile(); err != nil {
-			return err
-		}
-	}
 }

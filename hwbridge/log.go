@@ -22,7 +22,7 @@ func Attach(ctx context.Context, log *events.Log, after events.Seq) (*NATSLog, e
 	go func() {
 		defer close(l.incoming)
 		for event, err := range log.Follow(ctx, after) {
-			if l.err = err; err != nil {
+			if l.err = l.outlast(ctx, err); err != nil {
 				return
 			}
 			select {
@@ -34,20 +34,30 @@ func Attach(ctx context.Context, log *events.Log, after events.Seq) (*NATSLog, e
 	return l, nil
 }
 
-// Claim goes on from the latest event of any bridge.
-func (l *NATSLog) Claim() (err error) {
-	l.writer, err = l.log.Writer(l.ctx, events.ByBridge)
-	return err
+// Claim goes on from the latest event of any bridge. It waits for the log until ctx ends.
+func (l *NATSLog) Claim(ctx context.Context) (err error) {
+	l.writer, err = l.log.Writer(ctx, events.ByBridge)
+	return l.outlast(ctx, err)
 }
 
-// Append stores an event.
+// Append stores an event. On a log that cannot be read it waits for ever, as the bridge goes on answering hosts.
 func (l *NATSLog) Append(at time.Time, cause events.Seq, body events.Body) (events.Seq, error) {
 	if l.writer == nil {
-		if err := l.Claim(); err != nil {
+		if err := l.Claim(l.ctx); err != nil {
 			return 0, err
 		}
 	}
-	return l.writer.Append(l.ctx, at, cause, body)
+	seq, err := l.writer.Append(l.ctx, at, cause, body)
+	return seq, l.outlast(l.ctx, err)
+}
+
+func (l *NATSLog) outlast(ctx context.Context, err error) error {
+	if !events.Unreadable(err) {
+		return err
+	}
+	l.log.Suspend(err)
+	<-ctx.Done()
+	return ctx.Err()
 }
 
 // Next returns the next event, and whether one came within wait.
@@ -72,7 +82,9 @@ type attendedLog struct {
 func (l attendedLog) Append(at time.Time, cause events.Seq, body events.Body) (events.Seq, error) {
 	var seq events.Seq
 	err := l.bridge.attend(func() (err error) {
-		seq, err = l.Log.Append(at, cause, body)
+		if seq, err = l.Log.Append(at, cause, body); err == nil {
+			l.bridge.logWait.stored.Store(uint64(seq))
+		}
 		return err
 	})
 	if err != nil {

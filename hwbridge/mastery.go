@@ -21,8 +21,8 @@ type mastery struct {
 	unsure   bool      // whether we are still master
 	tenured  bool      // we write the log that managers share
 	disabled bool      // by the master
-	troubled time.Time // since when the log has been in trouble
 	nudged   time.Time
+	withheld events.GUID  // outranks us, but would lose drains or quarantines
 	owed     []mad.Packet // requests for our SMInfo
 
 	predecessor events.GUID // has handed over to us, and is owed an acknowledgement
@@ -34,7 +34,7 @@ func (b *Bridge) rules() bool { return b.role == mad.Master }
 
 func (b *Bridge) become(role mad.ManagerState) {
 	if b.role = role; !b.rules() {
-		b.admin = administration{} // hosts turn to the new master
+		b.admin, b.interim = administration{}, interim{} // hosts turn to the new master
 	}
 	b.Gauges.role.Store(uint32(role))
 }
@@ -43,22 +43,38 @@ func (b *Bridge) become(role mad.ManagerState) {
 // not be chosen has to look the part.
 func (b *Bridge) smInfo() mad.SMInfo {
 	own := mad.SMInfo{GUID: b.view.origin.guid, Key: b.Keys.Manager, Activity: b.exchange.sent, Priority: b.Priority, State: b.role}
-	if b.successor != nil {
+	lacksLog := !b.rules() && b.lacksLog()
+	if b.successor != nil || lacksLog {
 		own.Priority = 0
 	}
 	switch {
 	case b.rules() || b.predecessor != 0:
 		own.State = mad.Master
-	case b.disabled || b.unfit() || b.successor != nil && own.Outranks(*b.successor):
+	case lacksLog && b.role == mad.Discovering: // if all lack it, one of them must still answer hosts
+	case b.disabled || lacksLog || b.successor != nil && own.Outranks(*b.successor):
 		own.State = mad.NotActive
 	}
 	return own
 }
 
-// unfit says whether the log has been failing for longer than a change of its leader takes.
-func (b *Bridge) unfit() bool {
-	long := func(since time.Time) bool { return !since.IsZero() && b.Now().Sub(since) >= b.Patience/2 }
-	return long(b.delayed) || long(b.troubled)
+// smInfoForOpenSM is what we say to any manager but fabricctl. Such a master hands over to the winner of a tie on
+// GUID, which no operator asked for, and does so even if we are still discovering. So we lose every tie.
+func (b *Bridge) smInfoForOpenSM() mad.SMInfo {
+	own := b.smInfo()
+	switch {
+	case b.predecessor != 0 || b.rules() && !b.State.CutOff():
+	case !b.rules() && b.lacksLog():
+		own.State = mad.NotActive
+	case b.rival != nil:
+		if master := b.heard[b.rival.guid]; master.Priority == own.Priority && own.Outranks(master.SMInfo) {
+			own.State = mad.NotActive
+		}
+	case own.Priority == 0: // we know of no master yet, and so not its priority
+		own.State = mad.NotActive
+	default:
+		own.Priority--
+	}
+	return own
 }
 
 // mayWrite stands before every Set.
@@ -129,7 +145,7 @@ func (b *Bridge) deferTo(other *rival) {
 }
 
 func (b *Bridge) takeOffice() error {
-	if joined, err := b.joinLog(); !joined {
+	if out, err := b.keptOut(); out || err != nil {
 		b.become(mad.Standby)
 		b.predecessor = 0
 		return err
@@ -140,40 +156,27 @@ func (b *Bridge) takeOffice() error {
 			_ = b.exchange.post(b.tell(p, mad.Acknowledge)) // nobody waits for it
 		}
 	}
-	b.predecessor, b.successor = 0, nil
-	return nil
+	b.predecessor, b.successor, b.interim = 0, nil, interim{due: true, unlogged: true}
+	return b.joinLog()
 }
 
 // mindManagers keeps in touch with the others, and gives way to one that has the better claim.
 func (b *Bridge) mindManagers() error {
 	b.answerOwed()
-	if b.Trouble == nil || b.Trouble() == nil {
-		b.troubled = time.Time{}
-	} else if b.troubled.IsZero() {
-		b.troubled = b.Now()
-	}
+	b.mindLog()
 	if err := b.pollManagers(); err != nil || !b.rules() {
 		return err
 	}
 	if err := b.mayWrite(); err != nil {
 		return err
 	}
-	own, unfit := b.smInfo(), b.unfit()
-	heir := b.best(func(h hearing) bool {
-		return b.present(h) && h.State == mad.Standby && (unfit || h.Outranks(own) && !b.healing())
-	})
-	if heir == nil || !unfit && !b.delayed.IsZero() {
-		return nil
+	if err := b.serveWithoutLog(); err != nil {
+		return err
 	}
-	if unfit {
-		b.Logger.Error("the log takes no events, so the fabric goes to a standby")
+	if b.unfit() {
+		return b.yieldForLog()
 	}
-	_, err := b.handOver(heir)
-	b.stale = b.stale || unfit // the log is told when it works again
-	if err == nil && !unfit {
-		err = b.recordYield(0)
-	}
-	return err
+	return b.yieldToPriority()
 }
 
 // standBy watches the master, and starts afresh once it is gone.
@@ -193,6 +196,7 @@ func (b *Bridge) standBy() error {
 	b.exchange.get(path, mad.AttrPortInfo, b.rival.modifier(), func(data *mad.Data, err error) {
 		claims = err == nil && mad.DecodePortInfo(data).Capabilities&mad.IsManager != 0
 	})
+	b.learnOwnLID()
 	if err := b.exchange.finish(); err != nil {
 		return err
 	}

@@ -9,7 +9,7 @@ import (
 
 // takeRequest does the oldest thing that an operator asked of the bridge, once no repair is under way.
 func (b *Bridge) takeRequest() error {
-	if len(b.requests) == 0 || b.rules() && b.healing() {
+	if len(b.requests) == 0 || b.logWait.behind || b.rules() && b.healing() {
 		return nil
 	}
 	asked := b.requests[0]
@@ -21,7 +21,7 @@ func (b *Bridge) takeRequest() error {
 	case !isHandover && (b.rules() || b.Observe):
 		return b.sweepAll(asked.Seq)
 	case isHandover && b.rules():
-		return b.resign(asked.Seq, handover.To)
+		return b.resign(asked.Seq, handover)
 	}
 	return b.publish(asked.Seq, &events.Outcome{Refusal: "this manager is not the master"})
 }
@@ -38,16 +38,21 @@ func (b *Bridge) sweepAll(asked events.Seq) error {
 }
 
 // resign hands over whatever the ranks are. A manager that resigned before looks NotActive, but will serve.
-func (b *Bridge) resign(asked events.Seq, to events.GUID) error {
+func (b *Bridge) resign(asked events.Seq, order *events.Handover) error {
 	if err := b.askManagers(); err != nil {
 		return err
 	}
 	inState := func(state mad.ManagerState) *rival {
-		return b.best(func(h hearing) bool { return b.present(h) && h.State == state && cmp.Or(to, h.GUID) == h.GUID })
+		return b.best(func(h hearing) bool {
+			return b.present(h) && h.State == state && cmp.Or(order.To, h.GUID) == h.GUID
+		})
 	}
 	heir := cmp.Or(inState(mad.Standby), inState(mad.Discovering), inState(mad.NotActive))
 	if heir == nil {
 		return b.publish(asked, &events.Outcome{Refusal: "no such standby with our SM_Key answers"})
+	}
+	if b.losesDrains(heir) && !order.Force {
+		return b.publish(asked, &events.Outcome{Refusal: b.drainRefusal(heir)})
 	}
 	b.successor = &heir.SMInfo
 	refusal, err := b.handOver(heir)

@@ -73,6 +73,13 @@ func (b *Bridge) present(h hearing) bool {
 	return b.trusts(h.SMInfo) && !h.deaf && b.Now().Sub(h.at) < 4*pulse
 }
 
+// askSMInfo returns a Get that carries our GUID, where OpenSM's and sminfo's carry none. So another fabricctl
+// knows that we hand over on no tie, and tells us its true state.
+func (b *Bridge) askSMInfo(path mad.Path, reply func(*mad.Data, error)) *request {
+	asker := mad.SMInfo{GUID: b.view.origin.guid}
+	return &request{path: path, method: mad.Get, attribute: mad.AttrSMInfo, data: asker.Encode(), reply: reply}
+}
+
 // askManagers waits for every manager's answer. A master does not wait twice for one that is silent.
 func (b *Bridge) askManagers() error {
 	ports := b.managerPorts()
@@ -84,11 +91,11 @@ func (b *Bridge) askManagers() error {
 		if !reachable || b.rules() && b.heard[p.guid].deaf {
 			continue
 		}
-		b.exchange.get(path, mad.AttrSMInfo, 0, func(_ *mad.Data, err error) {
+		b.exchange.ask(b.askSMInfo(path, func(_ *mad.Data, err error) {
 			h := b.heard[p.guid]
 			h.deaf = err != nil
 			b.heard[p.guid] = h
-		})
+		}))
 	}
 	return b.exchange.finish()
 }
@@ -106,7 +113,7 @@ func (b *Bridge) pollManagers() error {
 		}
 		h.asked = b.Now()
 		b.heard[p.guid] = h
-		if err := b.exchange.post(&request{path: path, method: mad.Get, attribute: mad.AttrSMInfo}); err != nil {
+		if err := b.exchange.post(b.askSMInfo(path, nil)); err != nil {
 			return err
 		}
 	}

@@ -1,46 +1,79 @@
 package hwbridge
 
-import "github.com/fabricctl/fabricctl/events"
+import (
+	"context"
+	"time"
+
+	"github.com/fabricctl/fabricctl/events"
+)
 
 // Tenure is a manager's turn at a log that several share. Only the master writes to it.
 type Tenure interface {
 	// Held says whether the manager that had the last turn is still alive and writing.
 	Held() bool
 	// Begin starts a turn, and returns the log's latest sequence. The first event fences off the turn before.
-	Begin() (events.Seq, error)
+	// It waits for the log until ctx ends.
+	Begin(ctx context.Context) (events.Seq, error)
+	// End ends the turn, if one has begun.
 	End()
+
+	// Connected says whether a server of the log was in reach a moment ago.
+	Connected() bool
+	// LastHeard returns when the manager at a port last said, during a turn of ours, that it uses this log.
+	LastHeard(port events.GUID) time.Time
 }
 
-func (b *Bridge) writesLog() bool { return b.Tenure == nil || b.tenured }
+func (b *Bridge) writesLog() bool { return (b.Tenure == nil || b.tenured) && !b.logWait.behind }
 
-// joinLog begins our turn at the log, and says whether it did.
+// sharesLog says whether another manager uses our log, through servers that we reach too.
+func (b *Bridge) sharesLog(other events.GUID) bool {
+	return b.Tenure != nil && b.Now().Sub(b.Tenure.LastHeard(other)) < max(b.Patience/2, 4*pulse)
+}
+
+// keptOut says whether the log stays with another manager.
 //
 // SMInfo has chosen us, but it cannot choose between managers that are cut off from each other. Each then
 // thinks itself master, and the log goes to the one that sees more of the fabric.
-func (b *Bridge) joinLog() (joined bool, err error) {
-	if b.writesLog() {
-		return true, nil
-	}
+func (b *Bridge) keptOut() (bool, error) {
 	logged := b.State.Topology
 	outweighed := b.view.devices[logged.Origin.Node] == nil && len(b.view.devices) <= len(logged.Nodes)
+	if b.Tenure == nil || b.tenured || b.logWait.behind || !outweighed {
+		return false, nil
+	}
+	var held bool
+	err := b.attend(func() error {
+		held = b.Tenure.Held()
+		return nil
+	})
+	if err != nil || !held {
+		return false, err
+	}
+	b.Logger.Warn("a manager that cannot be reached from this port sees more of the fabric, and keeps the log")
+	b.nextSweep = b.Now().Add(min(b.Sweep, 4*pulse))
+	return true, nil
+}
+
+// joinLog waits until a new master can write to the log, and has all that it holds.
+func (b *Bridge) joinLog() error {
+	if b.writesLog() {
+		return nil
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel() // if we give up, a late claim must not fence off the next master
 	var last events.Seq
-	err = b.attend(func() (err error) {
-		if joined = !outweighed || !b.Tenure.Held(); joined {
-			last, err = b.Tenure.Begin()
+	err := b.attend(func() (err error) {
+		if last = events.Seq(b.logWait.stored.Load()); b.Tenure != nil {
+			last, err = b.Tenure.Begin(ctx)
 		}
 		return err
 	})
 	if err != nil {
-		return false, err
+		return err
 	}
-	if !joined {
-		b.Logger.Warn("a manager that cannot be reached from this port sees more of the fabric, and keeps the log")
-		b.nextSweep = b.Now().Add(min(b.Sweep, 4*pulse))
-		return false, nil
-	}
+	b.logWait.behind = false
 	err = b.catchUp(last)
-	b.tenured = true
-	return err == nil, err
+	b.tenured = b.Tenure != nil
+	return err
 }
 
 func (b *Bridge) leaveLog() {

@@ -2,6 +2,8 @@ package projector
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/fabricctl/fabricctl/events"
@@ -37,4 +39,16 @@ func (s *State) Warnings() (warnings []string) {
 		warnings = append(warnings, "a credit loop can deadlock traffic, unless its paths are on different lanes: "+strings.Join(loop, ", "))
 	}
 	return warnings
+}
+
+// SetAside names the drained ports and the quarantined cables, which no device knows of.
+func (s *State) SetAside() string {
+	var names []string
+	for _, end := range slices.SortedFunc(maps.Keys(s.Drained), events.End.Compare) {
+		names = append(names, s.Topology.PortName(end)+" (drained)")
+	}
+	for _, cable := range s.Health.HeldCables() {
+		names = append(names, s.Topology.CableName(cable)+" (quarantined)")
+	}
+	return strings.Join(names, ", ")
 }

@@ -33,6 +33,7 @@ type Projection struct {
 	pending []events.Event
 	weight  int           // bytes in pending
 	moved   chan struct{} // closed at the next event
+	unread  error         // why no more events will come
 
 	indexing sync.Mutex
 	indexed  atomic.Uint64 // the latest event that the index has seen
@@ -99,6 +100,9 @@ func (p *Projection) Run(ctx context.Context) error {
 			if err == nil {
 				err = p.apply(event)
 			}
+			if events.Unreadable(err) {
+				p.endAt(err)
+			}
 			if err != nil {
 				return err
 			}
@@ -119,6 +123,15 @@ func (p *Projection) Run(ctx context.Context) error {
 	})
 	group.Go(func() error { return p.keepIndex(ctx) })
 	return group.Wait()
+}
+
+// endAt fails the queries that would otherwise wait for an event that cannot be read.
+func (p *Projection) endAt(unread error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.unread = unread
+	close(p.moved)
+	p.moved = make(chan struct{})
 }
 
 func (p *Projection) apply(event events.Event) error {

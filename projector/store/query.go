@@ -13,10 +13,13 @@ import (
 func (p *Projection) Await(ctx context.Context, done func(*projector.State) bool) error {
 	for {
 		p.mu.Lock()
-		finished, moved := done(p.state), p.moved
+		finished, moved, unread := done(p.state), p.moved, p.unread
 		p.mu.Unlock()
 		if finished {
 			return nil
+		}
+		if unread != nil {
+			return unread
 		}
 		select {
 		case <-moved:
