@@ -8,16 +8,21 @@ import (
 
 // keyFlags are shared by the commands that open a port. Keys come from a file, since others can read a flag.
 type keyFlags struct {
-	Keys string `placeholder:"FILE" predictor:"file" help:"A file with m_key, sm_key and sa_key, as opensm.conf gives them."`
+	Keys       string `placeholder:"FILE" predictor:"file" help:"A file with m_key, sm_key and sa_key, as opensm.conf gives them."`
+	RemoveKeys bool   `setting:"-" help:"Take all keys off the fabric. Ports that have an M_Key need --keys too."`
 }
 
 func (f keyFlags) keys() (_ hwbridge.Keys, err error) {
-	keys := formats.DefaultKeys
-	if f.Keys != "" {
-		keys, err = formats.LoadKeys(f.Keys)
+	read := formats.DefaultKeys()
+	if f.Keys != "" && f.Keys != "none" {
+		read, err = formats.LoadKeys(f.Keys)
 	}
-	return hwbridge.Keys{
-		Port: mad.Key(keys.Port), Protection: keys.Protection, Lease: keys.Lease,
-		Manager: mad.Key(keys.Manager), Admin: mad.Key(keys.Admin),
-	}, err
+	keys := hwbridge.Keys{
+		Port: mad.Key(read.Port), Protection: read.Protection, Lease: read.Lease,
+		Manager: mad.Key(read.Manager), Admin: mad.Key(read.Admin), Omitted: read.Omitted,
+	}
+	if f.RemoveKeys || f.Keys == "none" {
+		return keys.Removed(), err
+	}
+	return keys, err
 }

@@ -115,6 +115,11 @@ func (m *manager) adopt(state *projector.State) (err error) {
 	} else if logged != "" && logged != m.config.Source {
 		return fmt.Errorf("%s holds the log of a --%s fabric, and real and simulated ones never mix: give another --data", m.Data, logged)
 	}
+	if m.transport != nil && !m.flags.Observe || m.flags.Sim {
+		if err := m.keys.Require("the fabric in this log", state.Keys); err != nil {
+			return err
+		}
+	}
 	if m.flags.Sim {
 		if m.sim, err = sim.Open(m.Data.Path(simFolder), m.cabling, state); errors.Is(err, sim.ErrOtherCabling) {
 			return fmt.Errorf("%s %w: give this one its own --data", m.Data, err)

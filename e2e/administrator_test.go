@@ -27,10 +27,12 @@ func TestRecordsEqualOpenSMs(t *testing.T) {
 	t.Parallel()
 	folder := t.TempDir()
 	r := newRecordsRig(t, folder)
-	theirs := r.interview(r.simulator.OpenSM("host00000", "-P", r.partitions, "--lmc", "1"))
+	keys := filepath.Join(folder, "site.conf")
+	r.check(os.WriteFile(keys, []byte("sa_key 0x5a\nforce_log_flush TRUE\ndump_files_dir "+folder+"\n"), 0o600))
+	theirs := r.interview(r.simulator.OpenSM("host00000", "-F", keys, "-P", r.partitions, "--lmc", "1"))
 	r = newRecordsRig(t, t.TempDir()) // where no table holds OpenSM's MLIDs, which we would then avoid
 	command := r.simulator.Command("fabricctl", "serve", "--umad", "--data", t.TempDir(), "--listen", "127.0.0.1:0",
-		"--partitions", r.partitions, "--lmc", "1", "--guid2lid", filepath.Join(folder, "opensm", "guid2lid"))
+		"--keys", keys, "--partitions", r.partitions, "--lmc", "1", "--guid2lid", filepath.Join(folder, "opensm", "guid2lid"))
 	command.Env = append(command.Env, "SIM_HOST=host00000")
 	ours := r.interview(rig.Start(command))
 	for i, want := range theirs {
@@ -180,7 +182,7 @@ func (r *recordsRig) askOfGroups() {
 			change(mad.Get, created, full, mad.MemberGroup),
 		)
 		r.saquery(host, "MCMR --mgid %v", red.MGID)
-		r.saquery(host, "MCMR --smkey 1 --mgid %v --gid %v", broadcast.MGID, r.gid(host).MGID())
+		r.saquery(host, "MCMR --smkey 0x5a --mgid %v --gid %v", broadcast.MGID, r.gid(host).MGID())
 	}
 	r.saquery(2, "PR --dgid %v", red.MGID)
 }

@@ -44,6 +44,8 @@ type Observation struct {
 	Master GUID      `json:"master,omitzero"` // another manager's port, while that one rules the fabric
 	Prefix Prefix    `json:"prefix,omitzero"` // of the subnet, if it is new; at first it is the link-local one
 
+	Keys []KeyOption `json:"keys,omitempty"` // on a start, those that protect the fabric
+
 	Unknown *Unknown `json:"unknown,omitempty"` // absent while that stays as it is
 
 	Gone   []GUID        `json:"gone,omitempty"`   // nodes that left; their ports and tables go with them

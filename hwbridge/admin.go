@@ -16,8 +16,8 @@ type administration struct {
 	warned time.Time // of a refused join
 }
 
-// takeQuery takes any packet of the administration class, and says whether it has become an answer to send.
-func (b *Bridge) takeQuery(packet *mad.Packet) bool {
+// takeQuery takes any packet of the administration class.
+func (b *Bridge) takeQuery(packet *mad.Packet) {
 	switch {
 	case packet.Lost || !b.rules():
 	case packet.IsAnswer():
@@ -25,10 +25,8 @@ func (b *Bridge) takeQuery(packet *mad.Packet) bool {
 	case packet.IsQuery():
 		if b.Gauges.Queries.Add(1); !b.admin.Take(packet, b.Now()) {
 			b.Gauges.Shed.Add(1)
-			return true
 		}
 	}
-	return false
 }
 
 // administer answers queries that have waited.

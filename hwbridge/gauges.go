@@ -10,7 +10,7 @@ import (
 type Gauges struct {
 	Sent, Lost    atomic.Uint64 // requests to devices, and those of them that got no answer
 	Traps         atomic.Uint64
-	Queries, Shed atomic.Uint64 // from hosts, and those of them that were told to ask again
+	Queries, Shed atomic.Uint64 // from hosts, and those of them that were dropped under overload
 	Refused       atomic.Uint64 // joins
 	PortDown      atomic.Bool   // the bridge's own
 	Heard         atomic.Int64  // when the bridge last listened to its port, in Unix nanoseconds

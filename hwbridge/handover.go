@@ -149,7 +149,10 @@ func (b *Bridge) takeSMInfo(packet *mad.Packet) bool {
 		}
 		return false
 	}
-	status := mad.OK
+	status, check := mad.OK, b.checkSMInfo(packet)
+	if check == mad.KeyFailed {
+		return false
+	}
 	if packet.Method() == mad.Set && b.trusts(other) {
 		status = b.obey(packet.Modifier(), other)
 	}
@@ -157,8 +160,8 @@ func (b *Bridge) takeSMInfo(packet *mad.Packet) bool {
 	if packet.Method() == mad.Get && other.GUID == 0 { // see askSMInfo
 		own = b.smInfoForOpenSM()
 	}
-	if packet.Method() == mad.Set && !b.trusts(other) {
-		own.Key = 0 // and nothing is done, as with OpenSM
+	if check == mad.KeyHidden || packet.Method() == mad.Set && !b.trusts(other) {
+		own.Key = 0
 	}
 	*packet.Data() = own.Encode()
 	packet.Answer(status)

@@ -39,7 +39,11 @@ func (i *inspection) judgeEndPort(p *port) {
 	switch info := p.info; {
 	case info.Key != 0 && info.Key != i.Keys.Port, info.Key == 0 && info.Protection > 0: // it shows 0 to a wrong key
 		i.Breaks.Add(preflight.PortKey, "ports have another M_Key, and would refuse every write; give it with --keys", i.place(p))
-	case info.Key != i.Keys.Port:
+	case i.Keys.Require(p.name(), mKeyOptions(info)) != nil:
+		i.Breaks.Add(preflight.PortKey, "ports have a protection level or lease that --keys does not give", i.place(p))
+	case info.Key != 0 && i.Keys.Unlock:
+		i.Changes.Add(preflight.PortKey, "ports lose their M_Key", i.place(p))
+	case info.Key != i.Keys.protect(info).Key:
 		i.Changes.Add(preflight.PortKey, "open ports get our M_Key, which every other manager then needs too", i.place(p))
 	}
 	if p.info.State == mad.Active && p.info.Prefix != i.prefix() && p.info.Prefix != 0 {

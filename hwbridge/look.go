@@ -15,10 +15,14 @@ const (
 // ErrOtherFabric means that the port leads to a fabric of which the log knows nothing.
 var ErrOtherFabric = errors.New("the log is of another fabric: none of its switches is behind this port")
 
-var errLocal = errors.New("the local port does not answer: check the adapter with `ibstat`")
+var errLocal = errors.New("the local port does not answer: check the adapter with `ibstat`, " +
+	"and if the fabric has an M_Key, give it with --keys")
 
 // discover reads the whole fabric. It always reports, so that each start has its plan.
 func (b *Bridge) discover() error {
+	if err := b.checkKeys(); err != nil { // while we still know the master that has gone
+		return err
+	}
 	b.leaveLog()
 	b.view, b.rival, b.stale = newView(), nil, false
 	if !b.Observe {

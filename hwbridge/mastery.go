@@ -20,6 +20,7 @@ type mastery struct {
 	stale    bool      // the view is not to be trusted
 	unsure   bool      // whether we are still master
 	tenured  bool      // we write the log that managers share
+	ruled    bool      // we have been master
 	disabled bool      // by the master
 	nudged   time.Time
 	withheld events.GUID  // outranks us, but would lose drains or quarantines
@@ -109,6 +110,9 @@ func (s *survey) elect() error {
 	if err := s.askManagers(); err != nil {
 		return err
 	}
+	if err := s.checkKeys(); err != nil {
+		return err
+	}
 	switch other := s.superior(); {
 	case s.rules():
 		return s.mayWrite()
@@ -151,6 +155,7 @@ func (b *Bridge) takeOffice() error {
 		return err
 	}
 	b.become(mad.Master)
+	b.ruled = true
 	for _, p := range b.managerPorts() {
 		if p.guid == b.predecessor {
 			_ = b.exchange.post(b.tell(p, mad.Acknowledge)) // nobody waits for it
@@ -191,6 +196,7 @@ func (b *Bridge) standBy() error {
 		b.stale = !b.Now().Before(b.nextSweep)
 		return nil
 	}
+	b.readOwnMKey()
 	claims := false
 	path, _ := b.view.pathTo(b.rival)
 	b.exchange.get(path, mad.AttrPortInfo, b.rival.modifier(), func(data *mad.Data, err error) {

@@ -45,6 +45,9 @@ func (s *survey) news(trigger events.Trigger) *events.Observation {
 	if s.view.origin.state() == events.Down && (trigger == events.OnStart || len(logged.Nodes) > 1) {
 		s.Logger.Warn(projector.OwnPortDown, "port", s.view.origin.name())
 	}
+	if trigger == events.OnStart {
+		seen.Keys = s.keysToLog()
+	}
 	recount := trigger == events.OnStart || s.sightChanged()
 	if recount {
 		logged = s.State.LastKnown()

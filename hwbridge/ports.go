@@ -118,7 +118,7 @@ func (w *wave) settings(p *port) mad.PortInfo {
 		want.Prefix, want.Timeout = w.prefix(), mad.SubnetTimeout
 	}
 	if p.addressed() == p {
-		want.Key, want.Protection, want.KeyLease = w.Keys.Port, w.Keys.Protection, w.Keys.Lease
+		want = w.Keys.protect(want)
 	}
 	if p.info.State > mad.Init {
 		return want // changing a link that is in use would interrupt it

@@ -6,7 +6,8 @@ import "github.com/fabricctl/fabricctl/hwbridge/mad"
 func (b *Bridge) serve(packet *mad.Packet) bool {
 	switch {
 	case packet.Class() == mad.Administration:
-		return b.takeQuery(packet)
+		b.takeQuery(packet)
+		return false
 	case packet.Class() == mad.Performance:
 		b.takeCounters(packet)
 		return false

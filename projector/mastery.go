@@ -18,7 +18,7 @@ func (s *State) foldMastery(event events.Event) {
 		s.Finding = nil
 	case *events.Observation:
 		if s.Finding = body.Finding; body.Trigger == events.OnStart {
-			s.Started = s.Seq
+			s.Started, s.Keys = s.Seq, body.Keys
 		}
 	}
 }

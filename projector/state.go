@@ -36,6 +36,8 @@ type State struct {
 	Finding   *events.Finding // on another manager's tables; nil while they may be changing
 	Doubt     bool            // a wave failed, and the bridge has not yet read what it left behind
 
+	Keys []events.KeyOption // that protect the fabric
+
 	Unknown Unknown // out of the manager's sight, and so not in Topology
 
 	// What was decided. A port keeps its LID while it is away.

@@ -65,7 +65,9 @@ func (s *story) mastery(verb string, args []string) bool {
 }
 
 func (s *story) askSMInfo(method mad.Method, what mad.Modifier, from mad.SMInfo) mad.SMInfo {
-	s.injected = append(s.injected, mad.Packet{MAD: mad.NewSMP(mad.LIDRouted, method, mad.AttrSMInfo, what, from.Encode())})
+	request := mad.Packet{MAD: mad.NewSMP(mad.LIDRouted, method, mad.AttrSMInfo, what, from.Encode())}
+	request.SetKey(s.keys.Port)
+	s.injected = append(s.injected, request)
 	for s.answer = (mad.MAD{}); len(s.injected) > 0; {
 		s.step(1)
 	}

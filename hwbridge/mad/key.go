@@ -18,3 +18,35 @@ func (m *MAD) Key() Key { return Key(wire.Uint64(m[keyAt:])) }
 
 // SetKey sets it.
 func (m *MAD) SetKey(key Key) { wire.PutUint64(m[keyAt:], uint64(key)) }
+
+// DefaultKey is OpenSM's SM_Key and SA_Key.
+const DefaultKey Key = 1
+
+// Secret says whether an SM_Key or SA_Key is a site's own. OpenSM before 3.2.1 sent its default with the bytes swapped.
+func (k Key) Secret() bool { return k != 0 && k != DefaultKey && k != DefaultKey<<56 }
+
+// HidesKey is the protection level at which a Get with a wrong M_Key reads keys as 0. Above it the Get is dropped.
+const HidesKey = 1
+
+// KeyCheck is what an SMP may do, by its M_Key.
+type KeyCheck uint8
+
+// The results of the check.
+const (
+	KeyPassed KeyCheck = iota
+	KeyHidden          // it is answered, with keys as 0
+	KeyFailed          // it is dropped
+)
+
+// CheckKey checks an SMP against the port's M_Key.
+func (p PortInfo) CheckKey(request *MAD) KeyCheck {
+	switch {
+	case p.Key == 0 || request.Key() == p.Key:
+		return KeyPassed
+	case request.Method() != Get || p.Protection > HidesKey:
+		return KeyFailed
+	case p.Protection == HidesKey:
+		return KeyHidden
+	}
+	return KeyPassed
+}

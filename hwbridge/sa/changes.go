@@ -89,13 +89,13 @@ func (a *Administrator) Grant(publish func(*events.Memberships) error) (more boo
 	return true, err
 }
 
-// confirm answers some of the changes that the log has, and turns away those that have waited too long.
+// confirm answers some of the changes that the log has, and drops those that have waited too long.
 func (a *Administrator) confirm() (more bool) {
 	work := turnWork
 	late := func(c *change) bool { return a.Now.Sub(c.came) >= joinPatience }
 	for ; work > 0 && len(a.ungranted) > 0 && late(a.ungranted[0]); work-- {
-		a.forget(a.ungranted[0])
-		a.answer(a.ungranted.pop().request, mad.Busy)
+		a.forget(a.ungranted.pop())
+		a.shed++
 	}
 	a.granted = slices.DeleteFunc(a.granted, func(c *change) bool {
 		if work == 0 {

@@ -25,7 +25,7 @@ type Sources struct {
 	Now     time.Time
 	Healing bool          // a repair is under way
 	Prefix  events.Prefix // of the subnet
-	Key     mad.Key       // marks a query as trusted; with 0, none is
+	Key     mad.Key       // marks a query as trusted; unless it is secret, none is
 	Devices
 }
 
@@ -69,10 +69,11 @@ func (q *queue[T]) pop() (first T) {
 	return first
 }
 
-// Take queues a query. If too many wait, it turns the packet into the answer "busy" and returns false.
+// Take queues a query. If too many wait, it drops the query and returns false.
+//
+// Under overload nothing is answered with Busy: Linux fails a query on that status, but repeats one that times out.
 func (a *Administrator) Take(packet *mad.Packet, now time.Time) bool {
 	if len(a.fresh)+len(a.long)+len(a.parked)+len(a.ungranted)+len(a.granted) >= mostWaiting {
-		packet.AnswerQuery(mad.Busy)
 		return false
 	}
 	a.fresh.push(&request{Packet: *packet, came: now})
@@ -80,7 +81,7 @@ func (a *Administrator) Take(packet *mad.Packet, now time.Time) bool {
 }
 
 // Turn does a little of all that needs no event. It says whether there is more to do at once, and how many
-// requests it told to ask again.
+// requests it dropped.
 func (a *Administrator) Turn(sources Sources) (more bool, shed int) {
 	a.Sources, a.shed = sources, 0
 	for len(a.parked) > 0 && !a.mayWait(a.parked[0]) {
@@ -104,14 +105,14 @@ func (a *Administrator) mayWait(r *request) bool {
 func (a *Administrator) begin(r *request) (work int) {
 	a.refresh()
 	r.asker, r.search = a.atLID(r.Peer.LID), search{}
-	r.trusted = r.AdminKey() != 0 && r.AdminKey() == a.Key
+	r.trusted = a.Key.Secret() && r.AdminKey() == a.Key
 	method, attribute := r.Method(), r.Attribute()
 	switch reads := method == mad.Get || method == mad.GetTable; {
 	case r.Version() != mad.AdminVersion:
 		a.answer(r, mad.UnknownVersion)
 	case r.asker == nil && a.mayWait(r):
 		a.parked.push(r)
-	case r.asker == nil || r.AdminKey() != 0 && !r.trusted:
+	case r.asker == nil || a.wrongKey(r.AdminKey()):
 		a.answer(r, mad.Denied)
 	case method == mad.Get && attribute == mad.AttrClassPortInfo:
 		a.answer(r, mad.OK, mad.ClassPortInfo())
@@ -129,10 +130,12 @@ func (a *Administrator) begin(r *request) (work int) {
 	return 0
 }
 
+// wrongKey lets a default pass for no key, where the site has none of its own.
+func (a *Administrator) wrongKey(key mad.Key) bool {
+	return key != 0 && key != a.Key && (key.Secret() || a.Key.Secret())
+}
+
 func (a *Administrator) answer(r *request, status mad.Status, records ...mad.Record) {
-	if status == mad.Busy {
-		a.shed++
-	}
 	r.AnswerQuery(status, records...)
 	a.Send(&r.Packet, 0)
 }

@@ -106,3 +106,23 @@ func TestAQueryEndsWhileTablesLoop(t *testing.T) {
 		t.Errorf("status %v", answer.Status())
 	}
 }
+
+func TestOverloadDropsQueriesAndNeverAnswersBusy(t *testing.T) {
+	state, from, _ := chain()
+	member := mad.MemberRecord{Group: mad.GroupGID(events.MGID{0xff, 0x12, 15: 9}), Port: from, Join: events.FullMember}
+	member.Partition = 0xffff
+	join := mad.Packet{MAD: mad.NewQuery(mad.Set, mad.AttrMemberRecord, member.Encode(), mad.ToCreate)}
+	join.Peer.LID = 1
+	var a Administrator
+	var sent outbox
+	a.Take(&join, time.Time{})
+	_, shed := a.Turn(Sources{State: state, Now: time.Time{}.Add(joinPatience), Prefix: mad.SubnetPrefix, Devices: &sent})
+	if shed != 1 || len(sent) != 0 {
+		t.Errorf("of a join that waited too long, %d were dropped and %d answered", shed, len(sent))
+	}
+	for a.Take(&join, time.Time{}) {
+	}
+	if join.IsAnswer() {
+		t.Errorf("a full queue answers with %v", join.Status())
+	}
+}

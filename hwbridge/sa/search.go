@@ -48,7 +48,7 @@ func (a *Administrator) startSearch(r *request) (work int) {
 	case len(a.long) < mostLong:
 		a.long.push(r)
 	default:
-		a.answer(r, mad.Busy)
+		a.shed++
 	}
 	return r.work()
 }

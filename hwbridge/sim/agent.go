@@ -13,7 +13,7 @@ func (f *Fabric) handle(entry *port, request *mad.MAD) (_ mad.Status, answers bo
 	if set && request.Attribute() != mad.AttrSMInfo {
 		f.writes.Sets++
 	}
-	if n.fault == Mute || !entry.addressed().admits(request) {
+	if n.fault == Mute || entry.addressed().info.CheckKey(request) == mad.KeyFailed {
 		return 0, false
 	}
 	if set && n.fault == Stubborn && request.Attribute() != mad.AttrSwitchInfo {
@@ -49,11 +49,6 @@ func (f *Fabric) handle(entry *port, request *mad.MAD) (_ mad.Status, answers bo
 		return entry.vendorInfo(attribute, data), true
 	}
 	return mad.OK, true
-}
-
-// admits checks a request's M_Key. One that fails is dropped in silence.
-func (p *port) admits(request *mad.MAD) bool {
-	return p.info.Key == 0 || request.Key() == p.info.Key || request.Method() == mad.Get && p.info.Protection < 2
 }
 
 func (p *port) guid() events.GUID {

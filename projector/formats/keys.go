@@ -5,21 +5,28 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/fabricctl/fabricctl/events"
 )
 
 // Keys are a fabric's secrets, and how ports guard the first.
 type Keys struct {
 	Port, Manager, Admin uint64 // M_Key, SM_Key and SA_Key
 	Protection           uint8
-	Lease                uint16 // in seconds
+	Lease                uint16             // in seconds
+	Omitted              []events.KeyOption // these have no line, and so their defaults
 }
 
 // DefaultKeys are OpenSM's.
-var DefaultKeys = Keys{Manager: 1, Admin: 1}
+func DefaultKeys() Keys {
+	return Keys{Manager: 1, Admin: 1, Omitted: slices.Sorted(maps.Keys(keyOptions))}
+}
 
 // LoadKeys reads the keys in an opensm.conf, or in a file with only those lines of one. No error quotes a value.
 func LoadKeys(path string) (Keys, error) {
@@ -37,19 +44,19 @@ var (
 )
 
 // keyOptions are the options of opensm.conf that Keys hold.
-var keyOptions = map[string]struct {
+var keyOptions = map[events.KeyOption]struct {
 	bits int
 	set  func(*Keys, uint64)
 }{
-	"m_key":                  {64, func(k *Keys, n uint64) { k.Port = n }},
-	"sm_key":                 {64, func(k *Keys, n uint64) { k.Manager = n }},
-	"sa_key":                 {64, func(k *Keys, n uint64) { k.Admin = n }},
-	"m_key_protection_level": {2, func(k *Keys, n uint64) { k.Protection = uint8(n) }},
-	"m_key_lease_period":     {16, func(k *Keys, n uint64) { k.Lease = uint16(n) }},
+	events.MKey:           {64, func(k *Keys, n uint64) { k.Port = n }},
+	events.SMKey:          {64, func(k *Keys, n uint64) { k.Manager = n }},
+	events.SAKey:          {64, func(k *Keys, n uint64) { k.Admin = n }},
+	events.MKeyProtection: {2, func(k *Keys, n uint64) { k.Protection = uint8(n) }},
+	events.MKeyLease:      {16, func(k *Keys, n uint64) { k.Lease = uint16(n) }},
 }
 
 func readKeys(file *source) (Keys, error) {
-	keys, given := DefaultKeys, map[string]uint64{}
+	keys, given := DefaultKeys(), map[events.KeyOption]uint64{}
 	file.ofKeys = true
 	err := file.eachLine(maxListFile, func(line cursor) error {
 		name, value := parseKeyLine(line)
@@ -69,6 +76,7 @@ func readKeys(file *source) (Keys, error) {
 		}
 		given[name] = n
 		option.set(&keys, n)
+		keys.Omitted = slices.DeleteFunc(keys.Omitted, func(other events.KeyOption) bool { return other == name })
 		return nil
 	})
 	if err == nil && len(given) == 0 {
@@ -78,14 +86,14 @@ func readKeys(file *source) (Keys, error) {
 }
 
 // parseKeyLine returns the name as OpenSM spells it, or nothing if the line is about something else.
-func parseKeyLine(line cursor) (name, value string) {
+func parseKeyLine(line cursor) (_ events.KeyOption, value string) {
 	line, _, _ = bytes.Cut(line, []byte("#"))
 	parts := keyLine.FindSubmatch(line)
 	if parts == nil {
 		return "", ""
 	}
-	name = fmt.Sprintf("%s_key%s", parts[1], bytes.ReplaceAll(parts[2], []byte("-"), []byte("_")))
-	return strings.ToLower(name), strings.ToLower(string(parts[3]))
+	name := fmt.Sprintf("%s_key%s", parts[1], bytes.ReplaceAll(parts[2], []byte("-"), []byte("_")))
+	return events.KeyOption(strings.ToLower(name)), strings.ToLower(string(parts[3]))
 }
 
 // discreet replaces an error that might quote a key, from a file of them that was given in the place of another.

@@ -3,9 +3,12 @@ package formats
 import (
 	"fmt"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/fabricctl/fabricctl/events"
 )
 
 const someKeys = `# M_Key value sent to all ports
@@ -22,7 +25,7 @@ routing_engine ftree
 `
 
 func TestLoadKeys(t *testing.T) {
-	want := Keys{Port: 0x5ec2e7, Manager: 0xfeedfacefeedface, Admin: 77, Protection: 2, Lease: 60}
+	want := Keys{Port: 0x5ec2e7, Manager: 0xfeedfacefeedface, Admin: 77, Protection: 2, Lease: 60, Omitted: []events.KeyOption{}}
 	texts := saved(someKeys)
 	texts["capitals"] = strings.ToUpper(someKeys)
 	texts["as TOML"] = replace(someKeys, `^(\w+) (\w+)`, `$1 = "$2"`)
@@ -31,11 +34,13 @@ func TestLoadKeys(t *testing.T) {
 	texts["run together"] = strings.ReplaceAll(someKeys, "_key", "key")
 	texts["twice"] = someKeys + someKeys
 	for name, text := range texts {
-		if got, err := LoadKeys(file(t, text)); err != nil || got != want {
+		if got, err := LoadKeys(file(t, text)); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %+v, %v", name, got, err)
 		}
 	}
-	if got, err := readKeys(from("m_key 5")); err != nil || got != (Keys{Port: 5, Manager: 1, Admin: 1}) {
+	want = Keys{Port: 5, Manager: 1, Admin: 1}
+	want.Omitted = []events.KeyOption{events.MKeyLease, events.MKeyProtection, events.SAKey, events.SMKey}
+	if got, err := readKeys(from("m_key 5")); err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("the keys that are left out must be OpenSM's: got %+v, %v", got, err)
 	}
 }
@@ -99,7 +104,8 @@ func FuzzKeys(f *testing.F) {
 		}
 		tidied := fmt.Sprintf("m_key %#x\nsm_key %#x\nsa_key %#x\nm_key_protection_level %d\nm_key_lease_period %d\n",
 			keys.Port, keys.Manager, keys.Admin, keys.Protection, keys.Lease)
-		if again, err := readKeys(from(tidied)); err != nil || again != keys {
+		keys.Omitted = keys.Omitted[:0]
+		if again, err := readKeys(from(tidied)); err != nil || !reflect.DeepEqual(again, keys) {
 			t.Errorf("%+v came back as %+v, %v", keys, again, err)
 		}
 	})

@@ -51,7 +51,7 @@ func (c *collector) collectBridge(s scrape) {
 	s.counter("requests_lost_total", "Requests that got no answer.", c.Bridge.Lost.Load())
 	s.counter("traps_total", "Traps received.", c.Bridge.Traps.Load())
 	s.counter("sa_queries_total", "Queries from hosts.", c.Bridge.Queries.Load())
-	s.counter("sa_queries_shed_total", "Queries whose hosts were told to ask again.", c.Bridge.Shed.Load())
+	s.counter("sa_queries_shed_total", "Queries that were dropped under overload.", c.Bridge.Shed.Load())
 	s.counter("sa_joins_refused_total", "Joins that the port or the configuration does not allow.", c.Bridge.Refused.Load())
 	s.gauge("bridge_deaf_seconds", "The time since the bridge listened to its port.", c.deaf().Seconds())
 	s.gauge("tables_unsafe", "Whether another manager's tables have a credit loop, or leave hosts apart.", truth(c.Bridge.Unsafe.Load()))

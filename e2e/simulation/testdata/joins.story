@@ -53,16 +53,16 @@ groups host00002 any -> count=2
 join host00001 broadcast Port=host00005
 leave host00001 broadcast Port=host00005 -> status=0x200
 groups host00001 broadcast -> count=1 Port=:: Join=0
-groups host00001 broadcast key=1 -> count=5 Port=host00005 Join=1
-leave host00001 broadcast Port=host00005 key=1
+groups host00001 broadcast key=0x7361 -> count=5 Port=host00005 Join=1
+leave host00001 broadcast Port=host00005 key=0x7361
 
 # Memberships outlast a restart, but not their port's cable.
 restart
 run 1s
-groups host00001 broadcast key=1 -> count=4
+groups host00001 broadcast key=0x7361 -> count=4
 cut host00004
 run 1s
 restore host00004
 run 1s
-groups host00001 broadcast key=1 -> count=3
+groups host00001 broadcast key=0x7361 -> count=3
 sound

@@ -29,10 +29,10 @@ path host00002 host00003 -> status=0x300
 path host00001 host00004 -> status=0x300
 path host00001 host00002 Partition=0xffff -> status=0x300
 path host00004 host00002 From=host00001 -> status=0x300
-path host00004 host00002 From=host00001 key=1
+path host00004 host00002 From=host00001 key=0x7361
 table host00001 nodes -> count=4
 table host00004 nodes -> count=2
-table host00004 nodes key=1 -> count=11
+table host00004 nodes key=0x7361 -> count=11
 table host00004 links -> count=0
 groups host00002 any -> count=2
 groups host00004 any -> count=1

@@ -1,0 +1,13 @@
+package events
+
+// KeyOption names one of the options of opensm.conf that protect a fabric. The log has their names, never their values.
+type KeyOption string
+
+// The options.
+const (
+	MKey           KeyOption = "m_key"
+	MKeyProtection KeyOption = "m_key_protection_level"
+	MKeyLease      KeyOption = "m_key_lease_period"
+	SMKey          KeyOption = "sm_key"
+	SAKey          KeyOption = "sa_key"
+)
