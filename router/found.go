@@ -71,7 +71,7 @@ func repairWithoutOrder(j *job, routing events.Routing) *draft {
 	held, hush := j.withoutSilent()
 	ledger := lash.OneLane(j.Graph)
 	ledger.Spare = j.unwanted()
-	change, err := lash.RepairGently(j.Start.Graph, j.Graph, held, ledger, 1)
+	change, err := lash.Repair(j.Start.Graph, j.Graph, held, ledger, 1)
 	if err != nil || change.Afresh || change.Paused > 0 {
 		return nil
 	}

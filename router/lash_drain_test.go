@@ -55,9 +55,10 @@ func (w *world) drainAndReplace(cable fabric.Cable) {
 	w.settleSeamlessly("undraining", cable)
 }
 
-// TestAnUndrainLeavesWhatWouldTakeAPause drains cables that are already cut, so that paths go the long way round.
+// TestAnUndrainLeavesWhatWouldTakeAPause drains cables that are already cut, so that paths go the long way round
+// a ring that has no neighbour to detour through.
 func TestAnUndrainLeavesWhatWouldTakeAPause(t *testing.T) {
-	whole, noted := shapes.Torus([]int{8, 8}, 1), 0
+	whole, noted := shapes.Torus([]int{8}, 1), 0
 	for i := range 4 {
 		w := upWorld(t, whole, onLASH)
 		fresh, cable := w.maxLoad(), w.cables(true)[i]

@@ -26,36 +26,24 @@ type relevelling struct {
 
 type lashPlanner func(live, g *fabric.Graph, held fabric.Routes, ledger lash.Ledger, budget int) (*lash.Change, error)
 
-// bluntly plans as if the drained cables were gone, and then orders the waves for the traffic that is still on them.
-func bluntly(plan func(*fabric.Graph, fabric.Routes, lash.Ledger, int) (*lash.Change, error)) lashPlanner {
-	return func(live, g *fabric.Graph, held fabric.Routes, ledger lash.Ledger, budget int) (*lash.Change, error) {
-		change, err := plan(g, held, ledger, budget)
-		if err == nil && live != g {
-			change.Reschedule(live, held, ledger)
-		}
-		return change, err
+// renew routes as if the drained cables were gone, and then orders the waves for the traffic that is still on them.
+func renew(live, g *fabric.Graph, held fabric.Routes, ledger lash.Ledger, budget int) (*lash.Change, error) {
+	change, err := lash.Renew(g, held, ledger, budget)
+	if err == nil && live != g {
+		change.Reschedule(live, held, ledger)
 	}
+	return change, err
 }
 
 func (e manyLanes) route(j *job) (*draft, error) {
-	d, err := e.propose(j, bluntly(lash.Renew))
+	d, err := e.propose(j, renew)
 	if err == nil {
 		d.routing.Renewed = j.state.Seq
 	}
 	return d, err
 }
 
-// repair pauses working paths only to give a cable that has come up its share.
-func (e manyLanes) repair(j *job) (*draft, error) {
-	if j.state.Redrained > j.state.Settled || !j.grew() {
-		return e.propose(j, lash.RepairGently)
-	}
-	d, err := e.propose(j, bluntly(lash.Repair))
-	if err == nil {
-		d.routing.Grown = j.state.Seq
-	}
-	return d, err
-}
+func (e manyLanes) repair(j *job) (*draft, error) { return e.propose(j, lash.Repair) }
 
 func (manyLanes) propose(j *job, plan lashPlanner) (*draft, error) {
 	was := j.state.Routing
@@ -79,7 +67,11 @@ func (manyLanes) propose(j *job, plan lashPlanner) (*draft, error) {
 	for _, pair := range change.Relevelled {
 		r.pairs = append(r.pairs, [2]events.GUID{j.Graph.Switches[pair.A].GUID, j.Graph.Switches[pair.B].GUID})
 	}
-	return &draft{relevelling: r, notes: append(j.relevelNotes(r.pairs), j.rebalanceNotes(change)...), routing: &events.Routing{
+	notes := append(j.relevelNotes(r.pairs), j.rebalanceNotes(change)...)
+	if change.Cornered {
+		notes = append(notes, "no repair fits the VLs, so the routes are fresh ones, and paths that work have moved")
+	}
+	return &draft{relevelling: r, notes: notes, routing: &events.Routing{
 		Engine: events.LASH, Why: was.Why, Lanes: max(1, change.Lanes), Lists: digest(j.state.Config), Renewed: was.Renewed,
 		Dormant: change.Ledger.Dormant, Spare: change.Ledger.Spare, GroupLevel: j.groupLevel(max(1, change.Lanes)),
 	}}, nil

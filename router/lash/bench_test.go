@@ -50,7 +50,7 @@ func BenchmarkRepair(b *testing.B) {
 			g := w.graph()
 			held := g.Routes(w.tables)
 			for b.Loop() {
-				_, err := lash.Repair(g, held, w.ledger, 8)
+				_, err := lash.Repair(g, g, held, w.ledger, 8)
 				w.must(err)
 			}
 		})

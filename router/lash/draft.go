@@ -20,6 +20,7 @@ type draft struct {
 	routes   fabric.Routes
 	levels   pairLevels
 	lanes    laneStack
+	later    *laneStack    // or nil: paths yet to come, beside which those of bound pairs must fit as well
 	unbound  map[Pair]bool // pairs in force that had to give up their lane
 	missing  []int         // by LID: entries that are still to be found
 	use      portUse
@@ -71,7 +72,7 @@ func (d *draft) settle(s fabric.Switch, lid events.LID, port events.Port) bool {
 	d.routes[s][lid] = port
 	home := d.net.Homes[lid]
 	if pair := pairOf(s, home.Switch); home.IsHost() && d.bound(pair) {
-		if d.scratch = d.column(lid).path(d.scratch[:0], s); !d.lanes.on(d.levels.of(pair)).add(d.scratch) {
+		if d.scratch = d.column(lid).path(d.scratch[:0], s); !d.admit(d.levels.of(pair), d.scratch) {
 			d.routes[s][lid] = events.NoRoute
 			return false
 		}
@@ -84,10 +85,29 @@ func (d *draft) settle(s fabric.Switch, lid events.LID, port events.Port) bool {
 func (d *draft) unsettle(s fabric.Switch, lid events.LID) {
 	home := d.net.Homes[lid]
 	if pair := pairOf(s, home.Switch); home.IsHost() && d.bound(pair) {
-		d.lanes.on(d.levels.of(pair)).remove(d.column(lid).path(d.scratch[:0], s))
+		d.withdraw(d.levels.of(pair), d.column(lid).path(d.scratch[:0], s))
 	}
 	d.routes[s][lid] = events.NoRoute
 	d.missing[lid]++
+}
+
+// admit puts a path on its lane, unless it could deadlock there now or later.
+func (d *draft) admit(level events.Level, p path) bool {
+	if !d.lanes.on(level).add(p) {
+		return false
+	}
+	if d.later != nil && !d.later.on(level).add(p) {
+		d.lanes.on(level).remove(p)
+		return false
+	}
+	return true
+}
+
+func (d *draft) withdraw(level events.Level, p path) {
+	d.lanes.on(level).remove(p)
+	if d.later != nil {
+		d.later.on(level).remove(p)
+	}
 }
 
 // unbind frees a pair from its lane.

@@ -9,10 +9,12 @@ import (
 	"github.com/fabricctl/fabricctl/router/lash/internal/wiring"
 )
 
-// RepairGently is Repair for a change that is not worth stopping any traffic. It leaves a working path where it is
-// if moving it would take a pause. The live graph is g and the cables that are being drained, which traffic must
-// leave. Only if it finds no other way does it return a change that stops pairs.
-func RepairGently(live, g *fabric.Graph, held fabric.Routes, ledger Ledger, budget int) (*Change, error) {
+// Repair mends the routes that the switches hold, which may be in any state but must have the graph's
+// dimensions. It moves the paths that are broken and those that a returning cable should take, and changes a
+// level only where it finds no safe path on the old one. It leaves a working path where it is if moving it would
+// take a pause. The live graph is g and the cables that are being drained, which traffic must leave. Only if it
+// finds no other way does it return a change that stops pairs. The only error is a *BudgetError.
+func Repair(live, g *fabric.Graph, held fabric.Routes, ledger Ledger, budget int) (*Change, error) {
 	after := survey(wiring.New(g), held, ledger, min(budget, maxLanes))
 	before := after
 	if live != g {
@@ -25,14 +27,36 @@ func RepairGently(live, g *fabric.Graph, held fabric.Routes, ledger Ledger, budg
 		return detour(), nil
 	}
 	change, err := after.repair(ledger)
-	if err != nil || live == g && change.Paused == 0 {
+	if err != nil || !draining && change.Paused == 0 {
 		return change, err
 	}
+	if !draining && after.scheduleByDetours(change) {
+		return change, nil
+	}
 	before.scheduleGently(change, g)
-	if change.Paused > 0 || draining && !change.seamless() {
+	switch {
+	case draining && !change.seamless():
 		return cmp.Or(detour(), change), nil
+	case change.Paused > 0:
+		return cmp.Or(after.connect(ledger), detour(), change), nil
 	}
 	return change, nil
+}
+
+// connect returns a change that mends the broken paths, gives no cable its share and stops no entry, or nil.
+func (s *site) connect(ledger Ledger) *Change {
+	if !slices.Contains(s.active, true) {
+		return nil
+	}
+	plain := s.mendBroken(s.consultGuide())
+	if plain == nil {
+		return nil
+	}
+	change := s.changeTo(newRouting(s.net, plain.routes, plain.levels, ledger), false)
+	if change.Paused > 0 {
+		return nil
+	}
+	return change
 }
 
 // carriesBeyond says whether any entry names a cable that g lacks.

@@ -95,7 +95,7 @@ func TestAnyHistoryIsRepaired(t *testing.T) {
 				w.mishap(t)
 			}
 			g := w.graph()
-			c, err := lash.Repair(g, g.Routes(w.tables), w.ledger, w.budget)
+			c, err := lash.Repair(g, g, g.Routes(w.tables), w.ledger, w.budget)
 			if errors.As(err, new(*lash.BudgetError)) {
 				return
 			}
@@ -120,7 +120,7 @@ func TestAnyHistoryCanBeDrained(t *testing.T) {
 		}
 		w.cut[rapid.SampledFrom(cables).Draw(t, "drained")] = true
 		g := w.graph()
-		c, err := lash.RepairGently(live, g, live.Routes(w.tables), w.ledger, w.budget)
+		c, err := lash.Repair(live, g, live.Routes(w.tables), w.ledger, w.budget)
 		w.must(err)
 		w.checkSound(g, &c.Routing)
 		w.checkWaves(live, c)

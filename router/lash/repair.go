@@ -26,20 +26,20 @@ type Change struct {
 	// Afresh says that this is a fresh route, so that healthy paths move too: no level was in use, or those in
 	// use left no repair within the budget.
 	Afresh bool
+	// Cornered says that it was the latter.
+	Cornered bool
 }
 
-// Repair mends the routes that the switches hold, which may be in any state but must have the graph's
-// dimensions. It moves the paths that are broken and those that a returning cable should take, and changes a
-// level only where it finds no safe path on the old one. The only error is a *BudgetError.
-func Repair(g *fabric.Graph, held fabric.Routes, ledger Ledger, budget int) (*Change, error) {
-	return survey(wiring.New(g), held, ledger, min(budget, maxLanes)).repair(ledger)
-}
-
+// repair drafts the best routes, whatever pause it takes to reach them.
 func (s *site) repair(ledger Ledger) (*Change, error) {
 	if mended := s.mend(); mended != nil {
 		return s.changeTo(newRouting(s.net, mended.routes, mended.levels, ledger), false), nil
 	}
-	return s.renew()
+	change, err := s.renew()
+	if err == nil {
+		change.Cornered = slices.Contains(s.active, true)
+	}
+	return change, err
 }
 
 // Renew is Repair, but to the routes and levels that Route gives, whatever that moves.

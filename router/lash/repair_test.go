@@ -171,7 +171,7 @@ func TestLowerBudgetListsThePairs(t *testing.T) {
 		w.ledger.Rows[i].Digits = strings.NewReplacer("0", "2", "1", "3").Replace(row.Digits) // the same lanes, two levels higher
 	}
 	w.budget = 3
-	if c := w.repair(); len(c.Relevelled) == 0 || len(c.Drop) == 0 {
+	if c := w.repair(); len(c.Relevelled) == 0 || len(c.Drop) > 0 { // every path stays, and is safe on both levels
 		t.Errorf("%d pairs changed level, and %d switches drop", len(c.Relevelled), len(c.Drop))
 	}
 }
@@ -186,7 +186,7 @@ func TestDrainBesideAStaleEntry(t *testing.T) {
 	for s, v := range g.Switches {
 		held[s][v.Hosts[0].LID] = v.Links[0].Port
 	}
-	c, err := lash.RepairGently(live, g, held, w.ledger, w.budget)
+	c, err := lash.Repair(live, g, held, w.ledger, w.budget)
 	w.must(err)
 	w.checkSound(g, &c.Routing)
 }

@@ -74,7 +74,7 @@ func TestOverBudget(t *testing.T) {
 	if over, ok := errors.AsType[*lash.BudgetError](err); !ok || *over != (lash.BudgetError{Needed: 3, Budget: 2}) {
 		t.Errorf("Route: %v", err)
 	}
-	if _, err = lash.Repair(g, g.BlankRoutes(), lash.Ledger{}, 2); !errors.As(err, new(*lash.BudgetError)) {
+	if _, err = lash.Repair(g, g, g.BlankRoutes(), lash.Ledger{}, 2); !errors.As(err, new(*lash.BudgetError)) {
 		t.Errorf("Repair: %v", err)
 	}
 }

@@ -40,16 +40,29 @@ func newTraffic(sc *scheduler) *traffic {
 	return t
 }
 
-func (t *traffic) flowsTo(lid events.LID) (flows []flow) {
-	now := column{t.net, t.now, lid}
-	if home := now.home(); home.IsHost() {
-		for _, from := range t.parts[t.partOf[home.Switch]] {
-			if hasHosts(t.net.Graph, from) {
-				flows = append(flows, flow{t.lanes.on(t.change.Levels[from][home.Switch]), from, now.path(nil, from)})
+func (t *traffic) flowsTo(lid events.LID) []flow {
+	return t.flowsAlong(column{t.net, t.now, lid}, &t.lanes, t.change.Levels)
+}
+
+func (s *site) flowsAlong(tree column, lanes *laneStack, levels fabric.Levels) (flows []flow) {
+	if home := tree.home(); home.IsHost() {
+		for _, from := range s.parts[s.partOf[home.Switch]] {
+			if hasHosts(s.net.Graph, from) {
+				flows = append(flows, flow{lanes.on(levels[from][home.Switch]), from, tree.path(nil, from)})
 			}
 		}
 	}
 	return flows
+}
+
+// load puts all the paths of some routes on their lanes, and says whether they fit.
+func (s *site) load(lanes *laneStack, routes fabric.Routes, levels fabric.Levels) bool {
+	for _, lid := range slices.Concat(s.lids...) {
+		if !addFlows(s.flowsAlong(column{s.net, routes, lid}, lanes, levels)) {
+			return false
+		}
+	}
+	return true
 }
 
 // addFlows adds all the flows, or none.
@@ -66,6 +79,18 @@ func addFlows(flows []flow) bool {
 func removeFlows(flows []flow) {
 	for _, f := range flows {
 		f.lane.remove(f.path)
+	}
+}
+
+// move adds waves for as long as some entry can change without a pause.
+func (t *traffic) move() {
+	for wave := 0; wave < maxLiveWaves && t.stuck(); wave++ {
+		moved := t.advance()
+		if len(moved) == 0 {
+			return
+		}
+		t.emit(moved)
+		t.pending = slices.DeleteFunc(t.pending, t.done)
 	}
 }
 
@@ -96,7 +121,7 @@ func (t *traffic) advance() (moved []entry) {
 // ready says whether packets that take an entry's new port will keep to the target from there on. A live
 // entry also waits until that path is complete, so that it loses nothing.
 func (t *traffic) ready(e entry) bool {
-	for _, c := range (column{t.net, t.change.Routes, e.lid}).path(nil, e.at) {
+	for _, c := range (column{t.net, t.aim, e.lid}).path(nil, e.at) {
 		if onward := (entry{t.net.Head[c], e.lid}); !t.done(onward) && (t.forwards(onward) || t.forwards(e)) {
 			return false
 		}
@@ -106,7 +131,7 @@ func (t *traffic) ready(e entry) bool {
 
 // diverted returns the flows that come to an entry, as they would go on by the target.
 func (t *traffic) diverted(e entry) (flows []flow) {
-	target := column{t.net, t.change.Routes, e.lid}
+	target := column{t.net, t.aim, e.lid}
 	for _, f := range t.flows[e.lid] {
 		before := 1 + slices.IndexFunc(f.path, func(c wiring.Channel) bool { return t.net.Head[c] == e.at })
 		if before > 0 || f.from == e.at {

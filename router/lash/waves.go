@@ -27,7 +27,8 @@ type scheduler struct {
 	*site
 	change  *Change
 	now     fabric.Routes
-	pending []entry // in which now differs from the target
+	aim     fabric.Routes // the target: the change's routes, or a detour on the way to them
+	pending []entry       // in which now differs from the target
 }
 
 // Reschedule orders the change again, for a fabric in which some cables that it does without still carry traffic.
@@ -41,48 +42,33 @@ func (s *site) schedule(change *Change) { s.moveLive(change).finish() }
 // moveLive starts the waves of a change, and goes as far as it can without a pause.
 func (s *site) moveLive(change *Change) *scheduler {
 	change.Waves, change.Paused = nil, 0
-	sc := &scheduler{site: s, change: change, now: s.net.BlankRoutes()}
+	sc := &scheduler{site: s, change: change, now: s.net.BlankRoutes(), aim: change.Routes}
 	for at := range s.held {
 		copy(sc.now[at], s.held[at])
 	}
-	dropped := slices.Concat(sc.dropRelevelled(), sc.dropBroken())
+	dropped := sc.dropBroken()
+	dropped = append(dropped, sc.dropRelevelled()...)
 	sc.findPending()
 	var live *traffic
-	if slices.ContainsFunc(sc.pending, sc.forwards) {
+	if sc.stuck() {
 		if live = newTraffic(sc); live == nil {
 			dropped = append(dropped, sc.dropPending()...)
 		}
 	}
 	change.Drop = waveOf(dropped, sc.now)
-	for live != nil && len(change.Waves) < maxLiveWaves && slices.ContainsFunc(sc.pending, sc.forwards) {
-		moved := live.advance()
-		if len(moved) == 0 {
-			break
-		}
-		sc.emit(moved)
-		sc.pending = slices.DeleteFunc(sc.pending, sc.done)
+	if live != nil {
+		live.move()
 	}
 	return sc
 }
+
+// stuck says whether some entry that forwards packets is still to be changed.
+func (sc *scheduler) stuck() bool { return slices.ContainsFunc(sc.pending, sc.forwards) }
 
 func (sc *scheduler) finish() {
 	sc.emit(sc.dropPending())
 	sc.write(sc.pending)
 	sc.emit(sc.pending)
-}
-
-// dropRelevelled stops the traffic of pairs that change level at its source.
-func (sc *scheduler) dropRelevelled() (dropped []entry) {
-	for _, pair := range sc.change.Relevelled {
-		for _, ends := range []Pair{pair, {pair.B, pair.A}} {
-			for _, lid := range sc.lids[ends.B] {
-				if e := (entry{ends.A, lid}); sc.net.Homes[lid].IsHost() && sc.forwards(e) {
-					sc.now[e.at][lid], dropped = events.NoRoute, append(dropped, e)
-				}
-			}
-		}
-	}
-	return dropped
 }
 
 // dropBroken drops the entries that must change and that carry nothing to its destination. One that names a
@@ -117,6 +103,7 @@ func (sc *scheduler) dropPending() (dropped []entry) {
 }
 
 func (sc *scheduler) findPending() {
+	sc.pending = nil
 	for at, table := range sc.now {
 		for lid := range table {
 			if e := (entry{fabric.Switch(at), events.LID(lid)}); !sc.done(e) {
@@ -126,7 +113,7 @@ func (sc *scheduler) findPending() {
 	}
 }
 
-func (sc *scheduler) target(e entry) events.Port { return sc.change.Routes[e.at][e.lid] }
+func (sc *scheduler) target(e entry) events.Port { return sc.aim[e.at][e.lid] }
 
 func (sc *scheduler) done(e entry) bool { return sc.now[e.at][e.lid] == sc.target(e) }
 

@@ -100,7 +100,7 @@ func (w *world) route() *lash.Routing {
 func (w *world) repair() *lash.Change {
 	w.Helper()
 	g := w.graph()
-	c, err := lash.Repair(g, g.Routes(w.tables), w.ledger, w.budget)
+	c, err := lash.Repair(g, g, g.Routes(w.tables), w.ledger, w.budget)
 	w.must(err)
 	w.checkChange(g, c)
 	w.hold(g, c.Routes)

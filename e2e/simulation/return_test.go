@@ -1,0 +1,96 @@
+package simulation
+
+import (
+	"fmt"
+	"maps"
+	"testing"
+	"time"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/hwbridge/sim"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+	"github.com/fabricctl/fabricctl/projector/shapes"
+)
+
+// A fenced switch that answers again closes rings, round which paths have gone the long way meanwhile.
+func TestAFencedSwitchReturnsWithoutStoppingAPair(t *testing.T) {
+	for _, c := range []struct {
+		sides []int
+		hosts int
+		name  string
+	}{{[]int{5, 3}, 2, "sw2-1"}, {[]int{5, 5}, 1, "sw1-2"}, {[]int{8}, 1, "sw3"}} {
+		t.Run(fmt.Sprint(c.sides, c.name), func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t, shapes.Torus(c.sides, c.hosts), events.LASH, 1)
+			w.run(5 * time.Second)
+			all := len(w.workingPairs())
+			node, err := w.cabling.Find(c.name)
+			w.must(err)
+			w.afflict(node, sim.Mute)
+			w.run(25 * time.Second)
+			if len(w.workingPairs()) == all {
+				t.Fatal("the switch was not fenced")
+			}
+			w.afflict(node, sim.Healthy)
+			if stopped := w.pairsStoppedIn(25 * time.Second); stopped > 0 {
+				t.Errorf("%d working pairs were stopped", stopped)
+			}
+			if working := len(w.workingPairs()); working != all {
+				t.Errorf("%d pairs of %d work", working, all)
+			}
+			w.requireSound()
+		})
+	}
+}
+
+// pairsStoppedIn runs the manager, and counts the pairs that work at one moment and not after some later Set.
+func (w *world) pairsStoppedIn(d time.Duration) int {
+	worked, stopped, sets := w.workingPairs(), map[[2]events.End]bool{}, w.devices.Writes().Sets
+	var look func()
+	look = func() {
+		w.ambushes[w.sent+1] = look
+		if sets == w.devices.Writes().Sets {
+			return
+		}
+		sets = w.devices.Writes().Sets
+		working := w.workingPairs()
+		for pair := range worked {
+			if !working[pair] {
+				stopped[pair] = true
+			}
+		}
+		maps.Copy(worked, working)
+	}
+	look()
+	w.run(d)
+	clear(w.ambushes)
+	return len(stopped)
+}
+
+// workingPairs returns the ordered pairs of host ports whose packets the devices deliver.
+func (w *world) workingPairs() map[[2]events.End]bool {
+	topology, tables := w.devices.Traffic()
+	g, pairs := fabric.NewGraph(topology, fabric.HeldLID), map[[2]events.End]bool{}
+	delivers := func(s fabric.Switch, lid events.LID) bool {
+		for hops := 0; s != fabric.NoSwitch && hops < len(g.Switches); hops++ {
+			port := tables[g.Switches[s].GUID].Port(lid)
+			if g.Homes[lid] == (fabric.Home{Switch: s, Port: port}) {
+				return true
+			}
+			s = g.Next(s, port)
+		}
+		return false
+	}
+	var hosts []fabric.Host
+	for _, v := range g.Switches {
+		hosts = append(hosts, v.Hosts...)
+	}
+	for _, from := range hosts {
+		for _, to := range hosts {
+			if from.End != to.End && delivers(g.Homes[from.LID].Switch, to.LID) {
+				pairs[[2]events.End{from.End, to.End}] = true
+			}
+		}
+	}
+	return pairs
+}
