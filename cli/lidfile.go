@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/events/files"
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/formats"
 )
@@ -33,7 +34,8 @@ func (m *manager) keepLIDFile(ctx context.Context) error {
 		})
 		var err error
 		if len(lids) > 0 && !slices.Equal(lids, saved) {
-			err = writeFile(m.Data.Path(lidFile), func(w io.Writer) error { return formats.WriteGUID2LID(w, lids) })
+			write := func(w io.Writer) error { return formats.WriteGUID2LID(w, lids) }
+			err = files.Write(m.Data.Path(lidFile), files.Private, write)
 		}
 		if err == nil {
 			saved, savedAt = lids, at

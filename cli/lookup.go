@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 	"iter"
-	"os"
 
 	"github.com/nats-io/nats.go"
 
 	"github.com/fabricctl/fabricctl/cli/internal/control"
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/events/embedded"
+	"github.com/fabricctl/fabricctl/events/files"
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/ethernet"
 	"github.com/fabricctl/fabricctl/projector/fabric"
@@ -56,16 +56,17 @@ func (l lookup[Request, Answer]) ask(s *source, request Request) (answer Answer,
 
 // project folds the log into a projection that lasts until the source is closed.
 func (s *source) project() error {
-	folder, err := os.MkdirTemp("", "fabricctl-")
+	folder, remove, err := files.TempDir()
 	if err != nil {
 		return err
 	}
 	if s.local, err = store.Open(s.ctx, folder, s.Log, func(events.Head) error { return nil }, s.logger()); err != nil {
-		return errors.Join(err, os.RemoveAll(folder))
+		remove()
+		return err
 	}
 	s.release = append(s.release, func() {
 		s.local.Close()
-		os.RemoveAll(folder)
+		remove()
 	})
 	return nil
 }

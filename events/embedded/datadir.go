@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
-	"github.com/google/renameio/v2"
 
 	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/events/files"
 )
 
 // Dir is the path of a data directory.
@@ -127,7 +127,7 @@ func (d Dir) HoldsLog() bool {
 }
 
 // Doubt notes that a reader found damage which the files do not show.
-func (d Dir) Doubt() error { return os.WriteFile(d.Path(doubtFile), nil, 0o600) }
+func (d Dir) Doubt() error { return files.WriteBytes(d.Path(doubtFile), files.Private, nil) }
 
 // Doubted says whether Doubt was ever called.
 func (d Dir) Doubted() bool { return d.has(doubtFile) }
@@ -139,7 +139,7 @@ func (d Dir) has(name string) bool {
 
 // Announce tells commands where the running server listens.
 func (d Dir) Announce(url string) error {
-	return renameio.WriteFile(d.Path(urlFile), []byte(url+"\n"), 0o600)
+	return files.WriteBytes(d.Path(urlFile), files.Private, []byte(url+"\n"))
 }
 
 func (d Dir) read(name string, into any) error {
@@ -158,5 +158,5 @@ func (d Dir) write(name string, value any) error {
 	if err != nil {
 		return err
 	}
-	return renameio.WriteFile(d.Path(name), append(text, '\n'), 0o600)
+	return files.WriteBytes(d.Path(name), files.Private, append(text, '\n'))
 }

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/fabricctl/fabricctl/events/files"
 )
 
 // ErrNoServer means that no server is running on a directory.
@@ -42,7 +44,7 @@ func (d Dir) share() (release func() error, free bool, err error) {
 // Copy is a server on a throwaway copy of a directory's log.
 type Copy struct {
 	*Server
-	folder string
+	remove func()
 }
 
 // OpenCopy serves a copy of the log of a directory that has no server. JetStream truncates a damaged
@@ -59,11 +61,11 @@ func (d Dir) OpenCopy() (*Copy, error) {
 	if !d.HoldsLog() {
 		return nil, fmt.Errorf("%s has no log of its own; if it is on another NATS server, give --nats", d)
 	}
-	folder, err := os.MkdirTemp("", "fabricctl-")
+	folder, remove, err := files.TempDir()
 	if err != nil {
 		return nil, err
 	}
-	copied := &Copy{folder: folder}
+	copied := &Copy{remove: remove}
 	if d.has(logFolder) {
 		err = os.CopyFS(folder, os.DirFS(d.Path(logFolder)))
 	}
@@ -71,7 +73,8 @@ func (d Dir) OpenCopy() (*Copy, error) {
 		copied.Server, err = private(folder)
 	}
 	if err != nil {
-		return nil, errors.Join(err, os.RemoveAll(folder))
+		remove()
+		return nil, err
 	}
 	return copied, nil
 }
@@ -79,5 +82,5 @@ func (d Dir) OpenCopy() (*Copy, error) {
 // Close stops the server and deletes the copy.
 func (c *Copy) Close() {
 	c.Server.Close()
-	os.RemoveAll(c.folder)
+	c.remove()
 }

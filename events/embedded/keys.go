@@ -6,11 +6,11 @@ import (
 	"io/fs"
 	"os"
 
-	"github.com/google/renameio/v2"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nkeys"
 
 	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/events/files"
 )
 
 // Role is a set of rights on the server. Each has an NKey seed in the data directory.
@@ -97,8 +97,5 @@ func (d Dir) newSeed(role Role) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := os.MkdirAll(d.Path(keyFolder), 0o700); err != nil {
-		return nil, err
-	}
-	return seed, renameio.WriteFile(d.KeyPath(role), seed, 0o600)
+	return seed, files.WriteBytes(d.KeyPath(role), files.Private, seed)
 }

@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/google/renameio/v2"
+	"github.com/fabricctl/fabricctl/events/files"
 )
 
 const certificateFile = "server.pem"
@@ -18,7 +18,8 @@ func (d Dir) showCertificate(certificate []tls.Certificate) error {
 	if len(certificate) == 0 {
 		return os.RemoveAll(d.Path(certificateFile))
 	}
-	return renameio.WriteFile(d.Path(certificateFile), pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate[0].Certificate[0]}), 0o600)
+	text := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate[0].Certificate[0]})
+	return files.WriteBytes(d.Path(certificateFile), files.Private, text)
 }
 
 // Trust returns the settings that accept the directory's own server and no other, or nil if that has no TLS.

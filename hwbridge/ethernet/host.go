@@ -6,11 +6,9 @@ import (
 	"log/slog"
 	"net/netip"
 	"os"
-	"path/filepath"
-
-	"github.com/google/renameio/v2"
 
 	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/events/files"
 	"github.com/fabricctl/fabricctl/projector/ethernet"
 	"github.com/fabricctl/fabricctl/projector/ethernet/feed"
 )
@@ -22,6 +20,9 @@ type Host struct {
 	File    string
 	Logger  *slog.Logger
 }
+
+// fileMode lets every application on the host read its ports.
+const fileMode = 0o644
 
 type portsFile struct {
 	Host    events.Name      `json:"host"`
@@ -71,13 +72,9 @@ func (b Host) write(content portsFile) error {
 	if err != nil {
 		return err
 	}
-	text = append(text, '\n')
+	text = append(events.Escape(text), '\n')
 	if old, err := os.ReadFile(b.File); err == nil && bytes.Equal(old, text) {
 		return nil
 	}
-	folder := filepath.Dir(b.File)
-	if err := os.MkdirAll(folder, 0o755); err != nil {
-		return err
-	}
-	return renameio.WriteFile(b.File, text, 0o644, renameio.WithTempDir(folder))
+	return files.WriteBytes(b.File, fileMode, text)
 }

@@ -10,6 +10,8 @@ import (
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/fabricctl/fabricctl/events/files"
 )
 
 const (
@@ -31,7 +33,7 @@ type room struct {
 func (r *room) options() *pebble.Options {
 	return &pebble.Options{
 		FormatMajorVersion: pebble.FormatNewest, Logger: pebbleLog{r.log},
-		FS: vfs.OnDiskFull(vfs.Default, r.await), DisableWAL: true, MemTableStopWritesThreshold: waitingTables,
+		FS: vfs.OnDiskFull(privateFS{vfs.Default}, r.await), DisableWAL: true, MemTableStopWritesThreshold: waitingTables,
 		EventListener: &pebble.EventListener{DataCorruption: r.condemn},
 	}
 }
@@ -51,7 +53,7 @@ func (r *room) await() {
 
 func (r *room) condemn(damage pebble.DataCorruptionInfo) {
 	r.log.Error("the cache is damaged, and the next start builds it again", "file", damage.Path)
-	_ = os.WriteFile(filepath.Join(r.folder, damageFile), nil, 0o600) // or it is found again
+	_ = files.WriteBytes(filepath.Join(r.folder, damageFile), files.Private, nil) // or it is found again
 }
 
 func (r *room) condemned() bool {

@@ -68,6 +68,9 @@ func open(folder string, log *slog.Logger) (*store, error) {
 	if room.condemned() {
 		return nil, errors.New("it was found damaged")
 	}
+	if err := makePrivate(folder); err != nil {
+		return nil, err
+	}
 	db, err := pebble.Open(folder, room.options())
 	if err != nil {
 		return nil, err
