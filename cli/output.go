@@ -1,22 +1,16 @@
 package cli
 
 import (
-	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"text/tabwriter"
 	"time"
-	"unicode"
-	"unicode/utf16"
 
-	"github.com/google/renameio/v2"
-
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/events/files"
 	"github.com/fabricctl/fabricctl/projector/history"
 )
 
@@ -53,7 +47,7 @@ type sheet struct{ table *tabwriter.Writer }
 func newSheet(w io.Writer) *sheet { return &sheet{tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)} }
 
 func (s *sheet) line(cells ...string) {
-	fmt.Fprintln(s.table, strings.TrimRight(strings.Join(cells, "\t"), "\t"))
+	fmt.Fprintln(escaper{s.table}, strings.TrimRight(strings.Join(cells, "\t"), "\t"))
 }
 
 func (s *sheet) rows(rows ...row) {
@@ -79,19 +73,8 @@ func printLine[Value any](w io.Writer, value Value) error {
 	if err != nil {
 		return err
 	}
-	var line []byte
-	for {
-		at := bytes.IndexFunc(text, func(r rune) bool { return r > '~' && !unicode.IsGraphic(r) })
-		if at < 0 {
-			_, err := w.Write(append(append(line, text...), '\n'))
-			return err
-		}
-		hidden := bytes.Runes(text[at:min(at+4, len(text))])[:1]
-		line, text = append(line, text[:at]...), text[at+len(string(hidden)):]
-		for _, unit := range utf16.Encode(hidden) {
-			line = fmt.Appendf(line, `\u%04x`, unit)
-		}
-	}
+	_, err = w.Write(append(events.Escape(text), '\n'))
+	return err
 }
 
 // count writes a number with its thousands apart.
@@ -122,25 +105,17 @@ func (c *call) progress() func(doing string) {
 	}
 }
 
-// writeFile replaces a file whole or not at all. A device or a pipe is written as it is.
+// writeFile writes a file that is meant for others to read.
 func writeFile(path string, write func(io.Writer) error) error {
-	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
-		file, err := os.OpenFile(path, os.O_WRONLY|os.O_TRUNC, 0)
-		if err != nil {
-			return err
-		}
-		return errors.Join(write(file), file.Close())
+	return files.Write(path, files.Public, write)
+}
+
+// An escaper passes on messages, each written whole, with no character that can act on a terminal.
+type escaper struct{ w io.Writer }
+
+func (e escaper) Write(message []byte) (int, error) {
+	if _, err := e.w.Write(events.Escape(message)); err != nil {
+		return 0, err
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return err
-	}
-	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o666))
-	if err != nil {
-		return fmt.Errorf("write %s: %w", path, err)
-	}
-	defer file.Cleanup()
-	if err := write(file); err != nil {
-		return err
-	}
-	return file.CloseAtomicallyReplace()
+	return len(message), nil
 }

@@ -4,16 +4,13 @@ import (
 	"bufio"
 	"context"
 	"encoding/json"
-	"fmt"
 	"io"
 )
 
-// An export is JSON, one object a line: an exportHead, each message with its sequence put in front of its
-// checksum, and an exportTail.
+// An export is JSON, one object a line: an exportHead, an exportLine for each message, and an exportTail.
 const (
 	exportFormat  = "fabricctl log"
 	exportVersion = 1
-	seqOpens      = `{"seq":`
 	tailOpens     = `{"end":`
 )
 
@@ -49,7 +46,7 @@ func (l *Log) ExportUntil(ctx context.Context, w io.Writer, last Seq) (Seq, erro
 	err := l.scan(ctx, 0, last, func(event entry) error {
 		tail.End = Head{event.Seq, event.Sum}
 		for _, m := range event.messages {
-			if _, err := fmt.Fprintf(out, "%s%d,%s\n", seqOpens, m.seq, m.raw[1:]); err != nil {
+			if _, err := out.Write(exportLine(m)); err != nil {
 				return err
 			}
 		}

@@ -9,14 +9,12 @@ import (
 	"io"
 	"iter"
 	"math/bits"
-	"strconv"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
 const (
-	longestLine = 2 * longestMessage
 	mostAbove   = 100      // lines that a terminal put above the first
 	mostBetween = 16 << 20 // bytes between two events
 )
@@ -147,20 +145,6 @@ func (f *exportFile) take(line []byte) ([]entry, error) {
 	}
 	f.tail.End = Head{m.seq, m.sum}
 	return f.links.add(m)
-}
-
-func unsealLine(line []byte, expected Seq) (message, error) {
-	rest, opens := bytes.CutPrefix(line, []byte(seqOpens))
-	number, rest, _ := bytes.Cut(rest, []byte(","))
-	seq, err := strconv.ParseUint(string(number), 10, 64)
-	if !opens || err != nil {
-		return message{}, &Damage{expected, "should be on this line"}
-	}
-	m, damage := unseal(expected, append([]byte("{"), rest...))
-	if m.seq = Seq(seq); damage != nil {
-		return m, damage
-	}
-	return m, nil
 }
 
 func (f *exportFile) close(line []byte) error {

@@ -75,7 +75,7 @@ func (w *Writer) Append(ctx context.Context, at time.Time, cause Seq, body Body)
 	if err != nil {
 		return 0, err
 	}
-	parts, err := split(data, partSize)
+	parts, err := split(Escape(data), partSize)
 	if err != nil {
 		return 0, err
 	}
