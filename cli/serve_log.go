@@ -19,6 +19,8 @@ type logFlags struct {
 	Reserve  uint32 `default:"64" placeholder:"MIB" help:"Disk space to hold back, so that repairs go on when the disk fills (default 64, and at most an eighth of the disk)."`
 	LowSpace uint32 `placeholder:"MIB" help:"Warn when the disk has less free than this (default 1024, or a fifth of a small disk)."`
 
+	AcceptUnsynced bool `help:"Run on NATS servers that acknowledge an event before it is on disk. A power failure can then lose events."`
+
 	// What startNATS opened.
 	disk   *embedded.Disk
 	server *embedded.Server // nil with --nats
@@ -73,7 +75,33 @@ func tellOutages(logger *slog.Logger) nats.Option {
 	}
 }
 
+// requireSyncing refuses NATS servers that could lose a plan which the switches already hold.
+func (m *manager) requireSyncing(conn *nats.Conn) error {
+	const remedy = "set `sync_interval: always` in the jetstream block of each"
+	syncing, err := embedded.AskSyncing(m.ctx, conn)
+	if err != nil {
+		return fault{err}
+	}
+	unsynced := strings.Join(syncing.Unsynced, ", ")
+	switch {
+	case unsynced != "" && !m.flags.AcceptUnsynced:
+		return fmt.Errorf("a power failure can lose events, since these NATS servers do not sync each write: %s; "+
+			"%s, or give --accept-unsynced", unsynced, remedy)
+	case unsynced != "":
+		m.logger.Warn("a power failure can lose events, since NATS servers do not sync each write", "servers", unsynced)
+	case syncing.Unknown:
+		m.logger.Warn("cannot tell whether every NATS server syncs each write; a power failure can lose events if not",
+			"why", "a server is down, or lacks the settings that `fabricctl access` prints", "advice", remedy)
+	}
+	return nil
+}
+
 func (m *manager) openLog(conn *nats.Conn, name events.Fabric) error {
+	if m.NATS != "" {
+		if err := m.requireSyncing(conn); err != nil {
+			return err
+		}
+	}
 	head, err := m.Data.Head()
 	if err != nil {
 		return fault{err}

@@ -20,9 +20,10 @@ const (
 
 // Refusals that nats.go has no name for.
 const (
-	messageTooLarge jetstream.ErrorCode = 10054
-	stillInFlight   jetstream.ErrorCode = 10164 // an earlier append has not yet reached a majority
-	batchesDisabled jetstream.ErrorCode = 10174
+	tooManyConsumers jetstream.ErrorCode = 10026
+	messageTooLarge  jetstream.ErrorCode = 10054
+	stillInFlight    jetstream.ErrorCode = 10164 // an earlier append has not yet reached a majority
+	batchesDisabled  jetstream.ErrorCode = 10174
 )
 
 func refusedWith(err error, code jetstream.ErrorCode) bool {

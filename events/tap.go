@@ -13,15 +13,21 @@ const (
 	readAhead = 8 << 20
 	// A consumer lives on one server. When two heartbeats are missed, a new one is made.
 	heartbeat = time.Second
+	// With no consumer, this is how often the end of the log is looked at, and how long until one is asked for again.
+	pollPause     = 20 * time.Millisecond
+	consumerPause = 10 * time.Second
 )
 
 // A tap draws messages from the stream in order, through any outage. The ordered consumer of nats.go would do,
 // but it can take half a minute to leave a dead server, and heeds no context meanwhile.
+//
+// A stream takes only so many consumers, and any reader can use them up. A tap then asks for each message by itself.
 type tap struct {
 	log       *Log
 	next      Seq
 	incoming  jetstream.MessagesContext // nil between consumers
 	delivered uint64                    // by this consumer
+	refused   time.Time                 // when the stream last had no room for a consumer
 }
 
 var errInterrupted = errors.New("messages were lost on the way")
@@ -34,10 +40,7 @@ func (t *tap) draw(ctx context.Context, stored bool) (m message, err error) {
 		defer cancel()
 	}
 	err = t.log.persist(ctx, func(patience time.Duration) (err error) {
-		if err = t.open(ctx, patience); err == nil {
-			m, err = t.receive(ctx, stored)
-		}
-		if err != nil {
+		if m, err = t.try(ctx, stored, patience); err != nil {
 			t.close()
 		}
 		return err
@@ -46,6 +49,31 @@ func (t *tap) draw(ctx context.Context, stored bool) (m message, err error) {
 		return m, context.Cause(ctx)
 	}
 	return m, err
+}
+
+func (t *tap) try(ctx context.Context, stored bool, patience time.Duration) (message, error) {
+	for {
+		if time.Since(t.refused) > consumerPause {
+			err := t.open(ctx, patience)
+			if err == nil {
+				return t.receive(ctx, stored)
+			}
+			if !refusedWith(err, tooManyConsumers) {
+				return message{}, err
+			}
+			t.refused = time.Now()
+		}
+		if stored {
+			return t.askLeader(ctx)
+		}
+		last, err := t.log.Last(ctx)
+		if err != nil {
+			return message{}, err
+		}
+		if stored = last >= t.next; !stored {
+			time.Sleep(pollPause)
+		}
+	}
 }
 
 func (t *tap) open(ctx context.Context, patience time.Duration) error {

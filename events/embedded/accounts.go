@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 
 	"github.com/fabricctl/fabricctl/events"
@@ -18,7 +19,7 @@ const ManagerInbox = "_SERVER"
 type (
 	account struct {
 		JetStream bool     `json:"jetstream,omitempty"`
-		Users     []user   `json:"users"`
+		Users     []user   `json:"users,omitempty"`
 		Exports   []export `json:"exports,omitempty"`
 		Imports   []borrow `json:"imports,omitempty"`
 	}
@@ -67,6 +68,7 @@ func rights(fabric events.Fabric) []right {
 		once("$JS.API.CONSUMER.CREATE."+stream, clients...),
 		once("$JS.API.CONSUMER.CREATE."+stream+".>", clients...),
 		once("$JS.API.CONSUMER.INFO."+stream+".*", clients...),
+		once("$JS.API.CONSUMER.DELETE."+stream+".*", clients...), // none may list them, and ours have random names
 		once("$JS.FC."+stream+".>", clients...),
 		many("$JS.API.CONSUMER.MSG.NEXT."+stream+".*", "2m", clients...),
 		many(QuerySubject(fabric, ">"), "1h", clients...),
@@ -100,6 +102,9 @@ func accounts(fabric events.Fabric, keys map[Role]string) (string, error) {
 	for _, role := range clients {
 		all[names(role)[0]] = guest(fabric, role, keys[role], names(role)[0], home.Exports)
 	}
+	report := export{Service: jetStreamReport, Answers: "stream", Accounts: []string{fabric.Stream()}}
+	all[server.DEFAULT_SYSTEM_ACCOUNT] = &account{Exports: []export{report}}
+	home.Imports = []borrow{{Service: &origin{server.DEFAULT_SYSTEM_ACCOUNT, jetStreamReport}}}
 	var text strings.Builder
 	settings := json.NewEncoder(&text)
 	settings.SetEscapeHTML(false)
