@@ -53,6 +53,7 @@ func (k checkCommand) examine(c *call, r *checkReport) error {
 		return r.read(c, c.telling(events.Exported(k.File, file)))
 	}
 	return c.reading(func(s *source) error {
+		c.salvage.possible = false                          // damage is this command's answer
 		if s.running && c.NATS == "" && c.Data.HoldsLog() { // the server may have in memory what the disk has lost
 			if err := s.heed(c.Data.Inspect(s.Log.Fabric())); err != nil {
 				return err

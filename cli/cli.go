@@ -7,8 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 
 	"github.com/alecthomas/kong"
 
@@ -65,6 +67,7 @@ type call struct {
 	globals
 	ctx      context.Context
 	out, log io.Writer
+	salvage  salvage
 }
 
 // Exit statuses.
@@ -72,6 +75,8 @@ const (
 	fine      = 0
 	faulty    = 1 // the fabric or the log
 	wrongCall = 2 // or its input
+	// What a shell reports of any program whose reader has left, as head does.
+	closedPipe = 128 + int(syscall.SIGPIPE)
 )
 
 // A fault is an error of the fabric or the log, not of the call.
@@ -82,6 +87,7 @@ func (f fault) Unwrap() error { return f.error }
 // Main runs a command, and returns its exit status.
 func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	var root commands
+	stderr = escaper{stderr}
 	helped := false
 	parser := root.parser(kong.Writers(stdout, stderr), kong.Exit(func(int) { helped = true }))
 	if complete(ctx, parser); helped {
@@ -101,10 +107,16 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		fmt.Fprintf(stderr, "fabricctl: %v\n", err)
 		return wrongCall
 	}
-	if err = chosen.Run(&call{root.globals, ctx, stdout, stderr}); err == nil {
+	c := &call{globals: root.globals, ctx: ctx, out: stdout, log: stderr}
+	stop := c.handleSignals(chosen.Selected().Target.Addr().Interface())
+	defer stop()
+	if err = c.salvage.run(func() error { return chosen.Run(c) }); err == nil {
 		return fine
 	}
-	if ctx.Err() != nil {
+	if errors.Is(err, syscall.EPIPE) && errors.As(err, new(*fs.PathError)) { // of a file, and not of a connection
+		return closedPipe
+	}
+	if c.ctx.Err() != nil {
 		err = fault{errors.New("interrupted")}
 	}
 	fmt.Fprintf(stderr, "fabricctl: %v\n", root.file.Explain(err))

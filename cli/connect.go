@@ -41,10 +41,14 @@ func (c *call) read() (*source, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := s.checkHead(); err != nil {
+	if err = s.checkHead(); err == nil && c.salvage.again {
+		err = s.keepToSoundPart()
+	}
+	if err != nil {
 		s.close()
 		return nil, err
 	}
+	c.salvage.possible = true
 	return s, nil
 }
 
@@ -77,7 +81,9 @@ func (s *source) heed(err error) error {
 	}
 	if ok && (s.damage == nil || damage.Seq < s.damage.Seq) {
 		s.Log, s.damage = s.Damaged(damage), damage
-		fmt.Fprintf(s.log, "only the events before %d can be trusted, since the log is damaged\n", damage.Seq)
+		if !s.salvage.again {
+			fmt.Fprintf(s.log, "only the events before %d can be trusted, since the log is damaged\n", damage.Seq)
+		}
 	}
 	return nil
 }

@@ -54,6 +54,7 @@ func (f streamFlags) each(s *source, after events.Seq, follow bool, visit func(e
 	} else if err := (projector.When{Seq: after}).Within(last); err != nil {
 		return err
 	}
+	s.salvage.possible = false // what is printed from here on is the sound part already
 	log := s.History(s.ctx, after)
 	if over := !f.Until.Time.IsZero() && f.Until.Time.Before(time.Now()); follow && !over {
 		log = s.follow(after)

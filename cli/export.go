@@ -1,11 +1,13 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
 
 	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/events/files"
 )
 
 type (
@@ -36,6 +38,7 @@ func (e exportCommand) Run(c *call) error {
 		return err
 	}
 	defer source.close()
+	c.salvage.possible = false // a part would pass for a whole backup, so that takes --until
 	last, err := e.last(source)
 	if err != nil {
 		return err
@@ -43,12 +46,15 @@ func (e exportCommand) Run(c *call) error {
 	r := logReport{verb: "exported", to: ", to " + e.File}
 	export := func(w io.Writer) (err error) {
 		r.Seq, err = source.ExportUntil(c.ctx, w, last)
+		if errors.As(err, new(*events.Damage)) {
+			return fmt.Errorf("%w; --until exports what lies before that", err)
+		}
 		return err
 	}
 	if e.File == "-" {
 		return export(c.out)
 	}
-	if err := writeFile(e.File, export); err != nil {
+	if err := files.Write(e.File, files.Private, export); err != nil {
 		return err
 	}
 	return c.print(r)

@@ -27,6 +27,7 @@ func (r reportCommand) Run(c *call) error {
 		}
 		filter, _ := r.filter() // find has checked it
 		subject := postmortem.Subject{Fabric: s.Log.Fabric(), Filter: filter, Hosts: r.Hosts, Peers: r.Peers, Focus: focus, Zone: time.Local}
+		subject.Incomplete = c.salvage.limit()
 		written := writtenReport{cmp.Or(r.Out, "incidents.html"), len(incidents)}
 		if r.Out == "" && r.ID != 0 && len(incidents) > 0 {
 			written.File = fmt.Sprintf("incident-%d.html", incidents[0].ID)

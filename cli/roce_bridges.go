@@ -119,7 +119,7 @@ func (s source) feed(author events.Author, run func(*feed.Feed) error) (err erro
 		}
 	}()
 	s.conn.SetClosedHandler(func(*nats.Conn) { cancel() })
-	s.call = &call{s.globals, ctx, s.out, s.log}
+	s.call = &call{globals: s.globals, ctx: ctx, out: s.out, log: s.log}
 	state, err := s.state(projector.When{})
 	if err != nil {
 		return err

@@ -150,7 +150,7 @@ func TestDamageToADataDirectory(t *testing.T) {
 				}
 				readers := [][]string{{"status"}, {"events", "--after", fmt.Sprint(want)}}
 				if want == 2 { // where reading is quick
-					readers = append(readers, []string{"events"}, []string{"incidents"}, []string{"watch"}, []string{"dump", dir + "/out"}, []string{"export", dir + "/out"})
+					readers = append(readers, []string{"events"}, []string{"incidents"}, []string{"watch"}, []string{"dump", t.TempDir() + "/out"}, []string{"export", dir + "/out"})
 				}
 				for _, reader := range readers {
 					exits(t, 1, append(reader, "--data", dir)...)

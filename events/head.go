@@ -55,6 +55,23 @@ func (l *Log) Damaged(damage *Damage) *Log {
 	return &damaged
 }
 
+// SoundPart reads the whole log. If that is damaged, it returns the first Damage, and a log whose Last is the last
+// whole event before it.
+func (l *Log) SoundPart(ctx context.Context) (*Log, *Damage, error) {
+	var end Seq
+	for event, err := range l.History(ctx, 0) {
+		if damage, ok := errors.AsType[*Damage](err); ok {
+			sound := l.Damaged(damage)
+			sound.end = &end
+			return sound, damage, nil
+		} else if err != nil {
+			return nil, nil, err
+		}
+		end = event.Seq
+	}
+	return l, nil, nil
+}
+
 // A Keeper looks after the disk of the process that appends.
 type Keeper interface {
 	// MakeRoom is called before each try to append so many bytes. After an error it is called again.

@@ -43,6 +43,7 @@ type Log struct {
 	shared bool
 	keeper Keeper
 	damage *Damage
+	end    *Seq      // of a log that is kept to its sound part
 	stalls *sync.Map // for each *Writer that is trying again, the error of its latest try
 }
 
@@ -133,6 +134,9 @@ func (l *Log) Fabric() Fabric { return l.fabric }
 
 // Last returns the sequence of the newest event, or 0.
 func (l *Log) Last(ctx context.Context) (last Seq, err error) {
+	if l.end != nil {
+		return *l.end, nil
+	}
 	err = l.withStream(ctx, func(_ context.Context, stream jetstream.Stream) error {
 		last = Seq(stream.CachedInfo().State.LastSeq)
 		return nil

@@ -20,6 +20,7 @@ type Subject struct {
 	Hosts, Peers string // as they were typed
 	Focus        *history.Focus
 	Zone         *time.Location
+	Incomplete   string // where the history ends, if the log is damaged
 }
 
 // mostDrawn keeps the file for a busy period small. Every incident is listed all the same.
