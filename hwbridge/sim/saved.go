@@ -12,9 +12,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/google/renameio/v2"
-
 	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/events/files"
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/fabric"
 	"github.com/fabricctl/fabricctl/projector/shapes"
@@ -135,8 +134,5 @@ func (s *Saved) save(name string, value any) error {
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(s.folder, 0o700); err != nil {
-		return err
-	}
-	return renameio.WriteFile(filepath.Join(s.folder, name), text, 0o600)
+	return files.WriteBytes(filepath.Join(s.folder, name), files.Private, text)
 }
