@@ -64,7 +64,8 @@ func (m *manager) run(conn *nats.Conn, name events.Fabric, url string) (err erro
 	group, ctx := errgroup.WithContext(m.ctx)
 	group.Go(func() error { return m.outlast(m.projection.Run(ctx)) })
 	group.Go(func() error { return m.manage(ctx, group, url) })
-	if err = group.Wait(); errors.As(err, new(*events.Damage)) {
+	err = group.Wait()
+	if errors.As(errors.Join(err, m.events.Suspended()), new(*events.Damage)) {
 		err = errors.Join(err, m.Data.Doubt())
 	}
 	return err

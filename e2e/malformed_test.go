@@ -60,7 +60,7 @@ func TestEventsInTheBridgesName(t *testing.T) {
 	// One that follows an event which the log lacks is damage, and the cache does not hide that from the next start.
 	publish("observed.weather", sealedWith(`"time":"2026-05-17T03:12:00Z","prev":"00"`, 1, "bridge", "observed.weather", `{}`))
 	must(manager.Await("the log is damaged"))
-	manager.Kill()
+	manager.Stop()
 	if _, said := exits(t, 1, append([]string{"serve", "--sim", "--listen", "127.0.0.1:0"}, where...)...); !strings.Contains(said, "new --data") {
 		t.Errorf("serve says %s", said)
 	}
