@@ -86,6 +86,9 @@ func (list linkList) write(s *sheet) {
 
 func linkState(link history.Link) string {
 	state := string(link.State)
+	if link.Duplicate != 0 {
+		state = "left out for the duplicate GUID " + link.Duplicate.String()
+	}
 	if link.Drained != 0 {
 		state += fmt.Sprintf(", drained by event %d", link.Drained)
 	}

@@ -81,7 +81,7 @@ func (r statusReport) rows() []row {
 		{"", r.Why},
 		last,
 		{"last change", r.Change},
-	}, listed("", r.Notes), r.observerRows(), listed("silent ports", r.Silent), listed("quarantined", r.Quarantined), ethernetRows(r.Ethernet))
+	}, listed("", r.Notes), r.observerRows(), r.duplicateRows(), listed("silent ports", r.Silent), listed("quarantined", r.Quarantined), ethernetRows(r.Ethernet))
 }
 
 func (r statusReport) observerRows() []row {
@@ -101,4 +101,12 @@ func unknownText(unknown *projector.UnknownStatus) string {
 	}
 	return fmt.Sprintf("%s and %s more, out of the manager's sight since %s",
 		counted(unknown.Hosts, "host", "hosts"), counted(unknown.Switches, "switch", "switches"), localTime(unknown.Since))
+}
+
+func (r statusReport) duplicateRows() []row {
+	var told []string
+	for _, duplicate := range r.Duplicates {
+		told = append(told, duplicate.String())
+	}
+	return listed("duplicate GUID", told)
 }

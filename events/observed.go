@@ -145,6 +145,8 @@ type PortStatus struct {
 	Lanes   uint8     `json:"lanes,omitzero"` // for data; 0 if unknown. Both are what the link has, or will once active
 
 	Able LinkMode `json:"able,omitzero"` // what both ends support and have enabled, if that is more than the link has
+
+	Duplicate GUID `json:"duplicate,omitzero"` // of a Silent port: the node behind it is left out, as another has this GUID
 }
 
 // Cabled says whether the port leads to a known port.

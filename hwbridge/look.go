@@ -52,7 +52,7 @@ func (s *survey) findOrigin() error {
 		}
 		info := mad.DecodeNodeInfo(data)
 		home := s.view.add(info)
-		s.view.origin = home.identify(info).addressed()
+		s.view.origin = s.view.identify(home, info).addressed()
 		s.view.findPaths()
 		s.suspect(home, audit)
 		s.readDescription(home, nil)

@@ -81,7 +81,7 @@ func (s *survey) compare(d *device, logged *fabric.Topology, seen *events.Observ
 		if status == before {
 			continue
 		}
-		if seen.Ports = append(seen.Ports, status); status.State == events.Silent {
+		if seen.Ports = append(seen.Ports, status); status.State == events.Silent && status.Duplicate == 0 {
 			s.Logger.Warn("a link is up, but its far end does not answer or obey", "port", d.ports[i].name())
 		}
 	}

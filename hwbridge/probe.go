@@ -56,43 +56,43 @@ func (s *survey) recheck(p *port) {
 
 // meet takes in the node that answered behind a port.
 func (s *survey) meet(p *port, info mad.NodeInfo) {
+	s.met[p] = true
+	if far := p.peer; far != nil && far.answersAs(info) {
+		s.accept(p, info)
+		return
+	}
+	s.unlink(p)
+	switch a := (arrival{s, p, p.onward(), info}); {
+	case info.LocalPort == 0: // no cable ends there
+	case s.view.devices[info.GUID] == nil && !a.asLogged():
+		s.arrivals = append(s.arrivals, a)
+	default:
+		a.checkNodeGUID()
+	}
+}
+
+func (p *port) answersAs(info mad.NodeInfo) bool {
+	d := p.owner
+	return d.GUID == info.GUID && d.fits(info) && p.number == info.LocalPort && p.addressed().guid == info.PortGUID
+}
+
+// accept takes a node to be what it says.
+func (s *survey) accept(p *port, info mad.NodeInfo) {
 	d := s.view.devices[info.GUID]
 	if d == nil {
 		d = s.view.add(info)
 	}
 	s.touch(d)
-	s.met[p] = true
-	if d.Kind != info.Type.Kind() || d.PortCount != info.PortCount || info.LocalPort == 0 {
-		s.twin(p, info, "another kind of node")
+	if !d.fits(info) { // the next sweep finds it replaced, or a duplicate
+		s.sweepSoon()
 		return
 	}
-	far := d.identify(info)
-	if s.gaveUpOn(d) || s.strikes.bars(p, far, s.Now()) {
+	far := s.view.identify(d, info)
+	if s.gaveUpOn(d) || s.strikes.bars(p, far, s.Now()) || !p.isUp() {
 		s.unlink(p)
 		return
 	}
-	if far == p {
-		s.twin(p, info, "the port that asked")
-		return
-	}
-	before := far.peer
-	if before == nil || before == p || !before.owner.reached && before != s.view.origin {
-		s.link(p, far)
-		return
-	}
-	// That port has another cable already. Either it has moved, or two nodes share a GUID.
-	s.exchange.get(before.onward(), mad.AttrNodeInfo, 0, func(data *mad.Data, err error) {
-		if err == nil && mad.DecodeNodeInfo(data) == info {
-			s.twin(p, info, "the node behind "+before.name())
-			return
-		}
-		s.link(p, far)
-	})
-}
-
-func (s *survey) twin(p *port, info mad.NodeInfo, other string) {
-	s.Logger.Warn("two nodes share a GUID; the second is left out", "guid", info.GUID, "first", other, "second", "behind "+p.name())
-	s.unlink(p)
+	s.link(p, far)
 }
 
 func (s *survey) link(p, far *port) {
@@ -101,6 +101,7 @@ func (s *survey) link(p, far *port) {
 		s.unlink(p)
 		s.unlink(far)
 		p.peer, far.peer = far, p
+		p.duplicate, far.duplicate = 0, 0
 		s.touch(p.owner)
 	}
 	s.met[far] = true

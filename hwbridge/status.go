@@ -12,6 +12,7 @@ func (p *port) status() events.PortStatus {
 	if status.State == events.Down {
 		return status
 	}
+	status.Duplicate = p.duplicate
 	if p.peer != nil {
 		status.Peer = p.peer.end()
 		status.Width, status.Speed = p.info.Link(p.addressed().info.Capabilities)

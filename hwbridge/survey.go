@@ -33,6 +33,7 @@ type survey struct {
 	branches  map[events.GUID][]events.Branch // and so with the multicast tables
 	newcomers []*device                       // switches whose change bit is not cleared yet
 	stalls    []stall
+	arrivals  []arrival // that wait until all that the log has is found
 	swept     time.Time // when it began, if it looks at every switch
 }
 
@@ -143,11 +144,14 @@ func (s *survey) walk() error {
 			s.view.findPaths()
 		}
 		nearest := s.takeNearest()
-		if len(nearest) == 0 {
-			if len(s.stalls) == 0 {
-				return nil
-			}
+		switch {
+		case len(nearest) > 0:
+		case len(s.stalls) > 0:
 			s.judgeStalls()
+		case len(s.arrivals) > 0:
+			s.admitArrivals()
+		default:
+			return nil
 		}
 		for _, d := range nearest {
 			m := s.mark(d)

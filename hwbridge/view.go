@@ -22,6 +22,8 @@ type view struct {
 	unpolled bool                 // the other managers are due to be asked what they are doing
 	voted    bool                 // on the subnet prefix
 	tangled  bool                 // a cable changed since the paths were found
+
+	atGUID map[events.GUID]*port
 }
 
 type device struct {
@@ -48,12 +50,17 @@ type port struct {
 	keyed   keyed
 	errors  *errorTally // nil until its counters are read, since its link last started
 
+	duplicate events.GUID // the node behind it is left out, since another has this GUID too
+
 	lostHost     bool // it is silent, and led to a host when that last answered
 	reregistered bool // we have told it to, since we became master
 }
 
 func newView() *view {
-	return &view{unpolled: true, devices: map[events.GUID]*device{}, atLID: map[events.LID]*port{}, managers: map[events.End]*port{}}
+	return &view{
+		unpolled: true, devices: map[events.GUID]*device{}, managers: map[events.End]*port{},
+		atLID: map[events.LID]*port{}, atGUID: map[events.GUID]*port{},
+	}
 }
 
 func (v *view) add(info mad.NodeInfo) *device {
@@ -69,12 +76,21 @@ func (v *view) add(info mad.NodeInfo) *device {
 }
 
 // identify takes in what NodeInfo says of a device, and returns the port that answered.
-func (d *device) identify(info mad.NodeInfo) *port {
+func (v *view) identify(d *device, info mad.NodeInfo) *port {
 	d.System, d.Vendor, d.Device = info.System, info.Vendor, info.Device
 	d.Revision, d.Keys = info.Revision, int(info.Keys)
 	answered := &d.ports[info.LocalPort]
-	answered.addressed().guid = info.PortGUID
+	v.setGUID(answered.addressed(), info.PortGUID)
 	return answered
+}
+
+func (v *view) setGUID(p *port, guid events.GUID) {
+	if v.atGUID[p.guid] == p {
+		delete(v.atGUID, p.guid)
+	}
+	if p.guid = guid; guid != 0 {
+		v.atGUID[guid] = p
+	}
 }
 
 func (v *view) remove(gone []*device) {
@@ -82,6 +98,9 @@ func (v *view) remove(gone []*device) {
 		delete(v.devices, d.GUID)
 		for i := range d.ports {
 			v.record(&d.ports[i], mad.PortInfo{})
+			if p := &d.ports[i]; v.atGUID[p.guid] == p {
+				delete(v.atGUID, p.guid)
+			}
 		}
 	}
 	v.switches = slices.DeleteFunc(v.switches, func(d *device) bool { return v.devices[d.GUID] != d })
@@ -108,6 +127,9 @@ func (v *view) record(p *port, info mad.PortInfo) {
 	}
 	if info.State <= mad.Init {
 		p.errors, p.lostHost = nil, false
+	}
+	if info.State < mad.Init {
+		p.duplicate = 0
 	}
 	p.info, p.mapped = info, p.mapped && info.State > mad.Init
 }

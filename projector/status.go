@@ -36,7 +36,8 @@ type Status struct {
 	Change     string        `json:"change,omitzero"`  // the reason for the latest plan
 	Notes      []string      `json:"notes,omitempty"`  // of that plan
 
-	Unknown *UnknownStatus `json:"unknown,omitempty"` // beyond Hosts and Switches
+	Duplicates []Duplicate    `json:"duplicate_guids,omitempty"`
+	Unknown    *UnknownStatus `json:"unknown,omitempty"` // beyond Hosts and Switches
 
 	Observing bool            `json:"observing,omitzero"`
 	Master    events.GUID     `json:"master,omitzero"`   // another manager's port, while that one rules
@@ -57,6 +58,7 @@ func (s *State) Status() Status {
 		Observing: s.Config.Observe, Master: s.Master, Finding: s.Finding, Warnings: s.Warnings(),
 		Groups: len(s.Multicast.Groups), Quarantined: s.quarantined(), Unknown: s.Unknown.status(),
 	}
+	status.Duplicates = s.Duplicates()
 	if s.Config.Observe {
 		status.Engine, status.Why, status.Lanes = "", "", 0
 	} else if s.Plan.Plan != nil {
@@ -69,7 +71,7 @@ func (s *State) Status() Status {
 		}
 		for i := range node.Ports {
 			port := &node.Ports[i]
-			if port.State == events.Silent {
+			if port.State == events.Silent && port.Duplicate == 0 {
 				status.Silent = append(status.Silent, s.Topology.PortName(port.End))
 			}
 			if port.Cabled() {

@@ -49,6 +49,8 @@ func (n *news) note(s *projector.State, seen *events.Observation) {
 	for _, now := range seen.Ports {
 		switch was := t.Port(now.End); {
 		case was == nil || gone[was.Peer.Node] || was.Peer == now.Peer && was.State == now.State:
+		case now.Duplicate != 0:
+			n.add(func() string { return t.PortName(now.End) + " leads to a duplicate GUID" })
 		case now.State == events.Silent:
 			n.add(func() string { return t.PortName(now.End) + " gets no answer" })
 		case now.Cabled() && t.Port(now.Peer) != nil && now.End.Compare(now.Peer) < 0:

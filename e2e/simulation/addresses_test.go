@@ -18,7 +18,8 @@ import (
 //	retire                    go on with an empty log
 //	interim COMMAND           while we are stopped, a manager with a log of its own does that, runs and stops
 //	rediscover NODE           power the fabric on again and manage it from there: the levels must be the same
-//	move HOST SWITCH PORT     twin NODE OTHER: it answers with the other's GUIDs
+//	move HOST SWITCH PORT     twin NODE OTHER [node|port|none]: it answers with the other's GUIDs, or that one
+//	duplicate TEXT            require it of a duplicate GUID in the status
 //	addressed NODE=LIDS ...   require that of the device
 //	prefixed NODE HEX         and so of its subnet prefix
 //	remembered NODE=LIDS ...  require it in guid2lid, where 0 is no line
@@ -53,8 +54,10 @@ func (s *story) addresses(verb string, args []string) bool {
 		s.rediscover(args[0])
 	case "move":
 		s.devices.Move(s.node(args[0]), events.End{Node: s.node(args[1]).Node, Port: events.Port(s.number(args[2]))})
+	case "duplicate":
+		s.requireDuplicate(strings.Join(args, " "))
 	case "twin":
-		s.devices.Impersonate(s.node(args[0]).Node, s.node(args[1]).Node)
+		s.twin(args)
 	default:
 		return s.checkAddresses(verb, args)
 	}

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -68,6 +69,9 @@ func runSeed(t *testing.T, seed uint64) {
 		w.run(2 * time.Minute) // long enough for a barred port to be tried again
 		w.requireSound()
 		w.requireComplete()
+		if strings.Contains(w.said.String(), "share a GUID") {
+			t.Fatalf("a node was taken for a duplicate:\n%s", tail(w.said.String()))
+		}
 		w.requireServed(random)
 	}
 }

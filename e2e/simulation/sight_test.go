@@ -10,6 +10,7 @@ import (
 func (s *story) addSightFigures(figures map[string]int) {
 	state := s.bridge.State
 	figures["lfts"], figures["unknown"] = len(state.Tables), 0
+	figures["duplicates"] = len(state.Duplicates())
 	if unknown := state.Status().Unknown; unknown != nil {
 		figures["unknown"] = unknown.Hosts
 	}

@@ -30,9 +30,9 @@ type Writes struct{ Sets, Blocks int }
 
 type node struct {
 	*fabric.Node
-	ports   []port
-	fault   Fault
-	posesAs *node
+	ports []port
+	fault Fault
+	pose  pose
 
 	info  mad.SwitchInfo
 	table fabric.Table // the blocks up to the highest that was written

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/hwbridge/mad"
 	"github.com/fabricctl/fabricctl/projector/fabric"
 )
 
@@ -19,17 +20,44 @@ func (f *Fabric) Move(end, to events.End) {
 	f.raise(socket.addressed(), events.TrapLinkState)
 }
 
-// Impersonate makes a node answer with another's GUIDs, as one does whose firmware was copied whole.
-func (f *Fabric) Impersonate(guid, other events.GUID) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.nodes[guid].posesAs = f.nodes[other]
+// Copied says what a node has of another.
+type Copied int
+
+// What may be copied.
+const (
+	Nothing  Copied = iota
+	Firmware        // all of its NodeInfo
+	NodeGUID
+	PortGUID // of the first port
+)
+
+// A pose is what a node answers in place of its own NodeInfo.
+type pose struct {
+	other  *node
+	copied Copied
 }
 
-// identity returns the port whose NodeInfo this one gives.
-func (p *port) identity() *port {
-	if other := p.node.posesAs; other != nil {
-		return &other.ports[p.spec.Port]
+// Impersonate makes a node answer with another's GUIDs, or with Nothing copied its own again.
+func (f *Fabric) Impersonate(guid, other events.GUID, copied Copied) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.nodes[guid].pose = pose{f.nodes[other], copied}
+}
+
+// An identity is a port as it answers for NodeInfo.
+type identity struct{ port *port }
+
+func (p *port) identity() identity { return identity{p} }
+
+func (i identity) nodeInfo() mad.NodeInfo {
+	info, pose := i.port.nodeInfo(), i.port.node.pose
+	switch pose.copied {
+	case Firmware:
+		return pose.other.ports[info.LocalPort].nodeInfo()
+	case NodeGUID:
+		info.GUID = pose.other.GUID
+	case PortGUID:
+		info.PortGUID = pose.other.ports[1].guid()
 	}
-	return p
+	return info
 }

@@ -28,13 +28,14 @@ const (
 	WasReturned Happening = "was undrained"
 
 	IsSlow         Happening = "runs slow"
+	HasDuplicate   Happening = "leads to a duplicate GUID"
 	HadErrors      Happening = "had errors"
 	WasQuarantined Happening = "was quarantined"
 	WasReleased    Happening = "was released"
 )
 
 // gravest is the happenings in the order of telling.
-var gravest = []Happening{Left, WentDown, WasReset, WentSilent, Appeared, CameUp, NewRate, NewName, NewLID}
+var gravest = []Happening{Left, WentDown, WasReset, WentSilent, HasDuplicate, Appeared, CameUp, NewRate, NewName, NewLID}
 
 // A Change is one difference between two topologies. Port 0 stands for a whole node.
 type Change struct {
@@ -59,7 +60,7 @@ func (c Change) String() string {
 
 // Failure says whether something was lost.
 func (c Change) Failure() bool {
-	return c.What == Left || c.What == WentDown || c.What == WasReset || c.What == WentSilent
+	return c.What == Left || c.What == WentDown || c.What == WasReset || c.What == WentSilent || c.What == HasDuplicate
 }
 
 // Compare returns the changes to nodes, cables and LIDs, the gravest first.
@@ -157,6 +158,8 @@ func altered(t *fabric.Topology, was, is *fabric.Node) (changes []Change) {
 			add(NewLID, port.End, events.End{}, fmt.Sprintf("from %d to %d", old.LID, port.LID))
 		}
 		switch kept := port.Cabled() && old.Peer == port.Peer && leads(t, port); {
+		case port.Duplicate != 0 && port.Duplicate != old.Duplicate:
+			add(HasDuplicate, port.End, events.End{}, "("+port.Duplicate.String()+")")
 		case port.State == events.Silent && old.State != events.Silent:
 			add(WentSilent, port.End, events.End{}, "")
 		case kept && old.State == events.Active && port.State == events.Waiting:

@@ -53,6 +53,8 @@ type Link struct {
 
 	Quarantined events.Seq `json:"quarantined,omitzero"`   // by this decision
 	Expected    string     `json:"expected_rate,omitzero"` // if the link is slower than that
+
+	Duplicate events.GUID `json:"duplicate_guid,omitzero"` // for which the node behind the port is left out
 }
 
 // Hosts lists the cabled ports of hosts by name.
@@ -89,7 +91,7 @@ func links(s *projector.State, wanted func(*events.PortStatus) bool) []Link {
 			if port.Cabled() && s.Unknown.Has(port.End) {
 				link.State = StateUnknown
 			}
-			link.Quarantined = held[port.End]
+			link.Quarantined, link.Duplicate = held[port.End], port.Duplicate
 			if better, slow := s.Shortfall(port); slow {
 				link.Expected = modeName(better)
 			}

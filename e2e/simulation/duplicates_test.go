@@ -1,0 +1,71 @@
+package simulation
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/hwbridge/sim"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+	"github.com/fabricctl/fabricctl/projector/shapes"
+)
+
+func (s *story) twin(args []string) {
+	copied := map[string]sim.Copied{"": sim.Firmware, "node": sim.NodeGUID, "port": sim.PortGUID, "none": sim.Nothing}
+	s.devices.Impersonate(s.node(args[0]).Node, s.node(args[1]).Node, copied[strings.Join(args[2:], "")])
+}
+
+func (s *story) requireDuplicate(text string) {
+	if told := fmt.Sprint(s.bridge.State.Status().Duplicates); !strings.Contains(told, text) {
+		s.Fatalf("the duplicates are %s", told)
+	}
+}
+
+// TestAnyDuplicateIsLeftOut gives some node a GUID of another, and later its own again.
+func TestAnyDuplicateIsLeftOut(t *testing.T) {
+	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			t.Parallel()
+			random := rand.New(rand.NewPCG(seed, 2))
+			cabling := pick(random, []*fabric.Topology{shapes.Tree2(4, 2, 2, 2), shapes.Tree3(2, 2), shapes.Torus([]int{3, 3}, 1)})
+			w := newWorld(t, shapes.Shuffle(cabling, seed), events.Auto, seed)
+			first, second := w.someTwins(random)
+			w.run(time.Second)
+			w.devices.Impersonate(second, first, pick(random, []sim.Copied{sim.NodeGUID, sim.PortGUID}))
+			w.devices.Reboot(second)
+			for range 2 {
+				w.run(2 * sweep)
+				logged := len(w.log)
+				w.run(2 * sweep)
+				state := w.bridge.State
+				if len(w.log) > logged || len(state.Duplicates()) == 0 || state.Topology.Nodes[second] != nil {
+					t.Fatalf("%d events at rest, and duplicates %v:\n%s", len(w.log)-logged, state.Duplicates(), tail(w.said.String()))
+				}
+				w.requireSound()
+				w.restart()
+			}
+			w.devices.Impersonate(second, first, sim.Nothing)
+			w.run(2 * sweep)
+			w.requireSound()
+			w.requireComplete()
+		})
+	}
+}
+
+// someTwins picks two nodes, of which the manager can do without the second.
+func (w *world) someTwins(random *rand.Rand) (first, second events.GUID) {
+	for {
+		a, b := pick(random, w.cabling.Sorted()), pick(random, w.cabling.Sorted())
+		cables, err := w.cabling.Cables(b.GUID.String())
+		w.must(err)
+		rest := w.cabling.Clone()
+		seen := rest.Severing(cables)
+		rest.Observe(seen)
+		if a != b && rest.Nodes[a.GUID] != nil && rest.Nodes[b.GUID] == nil && len(seen.Unknown.Parts) == 0 {
+			return a.GUID, b.GUID
+		}
+	}
+}
