@@ -61,6 +61,8 @@ func Addressed(t *fabric.Topology, place string) (ends []NamedEnd, err error) {
 		ports := slices.Collect(node.Addressed())
 		if number != 0 && !node.IsSwitch() {
 			ports = []*events.PortStatus{&node.Ports[number]}
+		} else if len(ports) == 0 && node.GUID == t.Origin.Node {
+			ports = []*events.PortStatus{t.Port(t.Origin)}
 		}
 		if i := slices.IndexFunc(ports, func(p *events.PortStatus) bool { return fabric.Answers(p, place) }); i >= 0 {
 			ports = ports[i : i+1]
@@ -92,6 +94,8 @@ func (f Frame) walk(path *Path) string {
 		return path.From.Name + " was not in the fabric"
 	case to == nil:
 		return path.To.Name + " was not in the fabric"
+	case to.End == t.Origin && to.State == events.Down:
+		return t.PortName(to.End) + " was down"
 	}
 	if path.FromLID, path.ToLID = at.LID, to.LID; !to.LID.Valid() {
 		return fmt.Sprintf("%v had no LID", path.To)
