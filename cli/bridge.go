@@ -5,6 +5,7 @@ import (
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/events/embedded"
+	"github.com/fabricctl/fabricctl/hwbridge"
 	"github.com/fabricctl/fabricctl/projector"
 )
 
@@ -39,6 +40,9 @@ func (b *bridgeCommand) Run(c *call) error {
 		return errors.New("start `fabricctl serve --no-bridge` first, and give --observe to both or to neither")
 	}
 	options.Transport, options.Logger, options.Trouble = port, logger, source.Stalled
+	// Only the server knows what it was given. What a plan has dealt with counts as left out.
+	old := options.State.Configured <= options.State.Settled
+	options.LeftOut = hwbridge.LeftOut{Partitions: old, LMC: old || options.State.Config.LMC == 0, Prefix: old}
 	options.OnUp = func(state *projector.State) { logger.Info(subnetUp, "seq", state.Seq, "engine", state.Routing.Engine) }
 	var turns *tenure
 	if !b.Observe {

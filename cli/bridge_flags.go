@@ -15,7 +15,7 @@ type bridgeFlags struct {
 	Window   int           `default:"4" help:"Management packets in flight, 1 to 64. Switches drop them when there are too many."`
 	Sweep    time.Duration `default:"10s" help:"Time between sweeps, which find what no trap told."`
 	Counters time.Duration `default:"1m" help:"Time between readings of every port's error counters. 0 turns them off."`
-	Observe  bool          `help:"Only read and record, beside another manager. No Set is ever sent."`
+	Observe  bool          `help:"Send no Set, and only record, until --observe=false or --priority is given."`
 	Priority uint8         `placeholder:"N" help:"Rank among managers, 0 to 15. The highest becomes master."`
 	Patience time.Duration `default:"30s" help:"How long a master may hang before a standby takes over. One that ends is replaced at once."`
 	keyFlags

@@ -31,9 +31,8 @@ func (f healthFlags) addFlaps(config *events.Config) error {
 		return fmt.Errorf("--flaps takes 1 to %d, or 0 for never", mostFlaps)
 	case f.FlapWindow <= 0 || f.FlapHold <= 0:
 		return errors.New("--flap-window and --flap-hold take a time above 0; --flaps 0 turns quarantines off")
-	case f.Flaps > 0:
-		config.Flaps = events.FlapPolicy{Failures: f.Flaps, Within: f.FlapWindow, Hold: f.FlapHold}
 	}
+	config.Flaps = events.FlapPolicy{Failures: f.Flaps, Within: f.FlapWindow, Hold: f.FlapHold}
 	return nil
 }
 

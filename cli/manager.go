@@ -16,6 +16,7 @@ import (
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/hwbridge"
 	"github.com/fabricctl/fabricctl/hwbridge/sim"
+	"github.com/fabricctl/fabricctl/hwbridge/umad"
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/fabric"
 	"github.com/fabricctl/fabricctl/projector/store"
@@ -36,6 +37,7 @@ type manager struct {
 	keys      hwbridge.Keys
 	cabling   *fabric.Topology // given for the built-in fabric
 	transport hwbridge.Transport
+	port      *umad.Port
 	sim       *sim.Saved
 	probes    net.Listener // for metrics and health, if asked for
 
@@ -116,6 +118,9 @@ func (m *manager) adopt(state *projector.State) (err error) {
 	} else if logged != "" && logged != m.config.Source {
 		return fmt.Errorf("%s holds the log of a --%s fabric, and real and simulated ones never mix: give another --data", m.Data, logged)
 	}
+	if err := m.resume(state.Config); err != nil {
+		return err
+	}
 	if m.transport != nil && !m.flags.Observe || m.flags.Sim {
 		if err := m.keys.Require("the fabric in this log", state.Keys); err != nil {
 			return err
@@ -127,9 +132,11 @@ func (m *manager) adopt(state *projector.State) (err error) {
 		} else if err != nil {
 			return err
 		}
-		m.sim.SetNames(m.config.Names)
+		config, _ := overlay(state.Config, m.config, m.flags.given.has)
+		m.sim.SetNames(config.Names)
 		m.transport, m.cabling = m.sim, nil
 	}
+	m.saveLocalSettings()
 	return nil
 }
 
@@ -153,6 +160,9 @@ func (m *manager) manage(ctx context.Context, group *errgroup.Group, url string)
 		if err := office.open(); err != nil {
 			return err
 		}
+		if state, err = m.withOwnSettings(ctx, state); err != nil {
+			return fault{err}
+		}
 	}
 	if err := m.Data.Announce(url); err != nil {
 		return err
@@ -165,6 +175,10 @@ func (m *manager) manage(ctx context.Context, group *errgroup.Group, url string)
 	options := m.flags.bridgeOptions(m.keys)
 	options.Transport, options.State, options.Logger, options.Gauges = m.transport, state, m.logger, &m.gauges
 	options.Trouble, options.OnUp = m.logTrouble, m.announce
+	options.LeftOut = m.flags.given.leftOut()
+	if m.awaitsElection(state.Config) || m.takesTurns() {
+		options.OnMaster = func(stoodBy bool) (events.Seq, error) { return m.onMaster(ctx, stoodBy) }
+	}
 	var turns *tenure
 	if m.takesTurns() {
 		turns = &tenure{conn: m.conn, open: office.open, close: office.close}

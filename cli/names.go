@@ -10,7 +10,7 @@ type nameFlags struct {
 }
 
 func (f nameFlags) names() ([]events.NodeName, error) {
-	if f.NodeNameMap == "" {
+	if !namesFile(f.NodeNameMap) {
 		return nil, nil
 	}
 	return formats.LoadNames(f.NodeNameMap)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"reflect"
 	"sync"
 	"time"
 
@@ -41,8 +40,8 @@ func (o *office) open() error {
 	if err != nil {
 		return fault{err}
 	}
-	if !reflect.DeepEqual(state.Config, o.config) {
-		if _, err := o.writer.Append(ctx, time.Now(), 0, &o.config); err != nil {
+	if !o.awaitsElection(state.Config) {
+		if _, err := o.configure(ctx, state.Config, o.flags.given.has); err != nil {
 			return fault{err}
 		}
 	}

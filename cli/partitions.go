@@ -10,11 +10,13 @@ import (
 )
 
 type partitionFlags struct {
-	Partitions string `placeholder:"FILE" predictor:"file" help:"OpenSM's partitions.conf. Without it, all ports are full members of the default partition."`
+	Partitions string `placeholder:"FILE" predictor:"file" help:"OpenSM's partitions.conf, or none. Unset, they stay."`
 }
 
 func (f partitionFlags) addPartitions(config *events.Config) (err error) {
-	if f.Partitions != "" {
+	if f.Partitions == none {
+		config.Partitions = projector.OpenPartitions()
+	} else if f.Partitions != "" {
 		config.Partitions, err = formats.LoadPartitions(f.Partitions)
 	}
 	return err

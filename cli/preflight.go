@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/events/embedded"
 	"github.com/fabricctl/fabricctl/hwbridge"
 	"github.com/fabricctl/fabricctl/hwbridge/sim"
 	"github.com/fabricctl/fabricctl/hwbridge/umad"
@@ -31,6 +32,8 @@ type preflightCommand struct {
 	partitionFlags
 	nameFlags
 	keyFlags
+
+	given givenFlags
 }
 
 func (p *preflightCommand) Run(c *call) error {
@@ -53,9 +56,15 @@ func (p *preflightCommand) Run(c *call) error {
 		return err
 	}
 	defer closePort()
+	if p.Umad {
+		config, _ = overlay(c.loggedConfig(), config, p.given.has)
+	}
 	state := projector.NewState()
 	state.Apply(events.Event{Seq: 1, Body: &config})
-	report, err := hwbridge.Inspect(c.ctx, hwbridge.Options{Transport: transport, Now: time.Now, State: state, Logger: c.logger(), Window: p.Window, Keys: keys})
+	report, err := hwbridge.Inspect(c.ctx, hwbridge.Options{
+		Transport: transport, Now: time.Now, State: state, Logger: c.logger(), Window: p.Window, Keys: keys,
+		LeftOut: p.given.leftOut(),
+	})
 	if err != nil {
 		return fault{err}
 	}
@@ -64,6 +73,24 @@ func (p *preflightCommand) Run(c *call) error {
 		return err
 	}
 	return fault{errors.New("a takeover would break this fabric")}
+}
+
+// loggedConfig returns the settings that serve would find in its log, if that is of a real fabric.
+func (c *call) loggedConfig() (config events.Config) {
+	if _, err := c.Data.Fabric(); errors.Is(err, embedded.ErrNoFabric) && c.NATS == "" {
+		return config
+	}
+	err := c.reading(func(s *source) error {
+		state, err := s.state(projector.When{})
+		if err == nil && state.Config.Source == events.FromUmad {
+			config = state.Config
+		}
+		return err
+	})
+	if err != nil {
+		c.logger().Warn("the log's settings cannot be read, so this is as for an empty data directory", "why", err)
+	}
+	return config
 }
 
 func (p *preflightCommand) open() (_ hwbridge.Transport, closePort func(), _ error) {
@@ -84,6 +111,9 @@ type preflightPage struct{ *preflight.Report }
 func (p preflightPage) write(s *sheet) {
 	s.rows(row{"fabric", counted(p.Hosts, "host", "hosts") + " and " + counted(p.Switches, "switch", "switches")})
 	s.rows(listed("managers", p.Managers)...)
+	if len(p.Kept) > 0 {
+		s.rows(row{"kept", "the fabric's " + strings.Join(p.Kept, ", ")})
+	}
 	var same []string
 	for _, topic := range []preflight.Topic{preflight.LIDs, preflight.Routes, preflight.Partitions, preflight.MTU, preflight.Lanes} {
 		if !p.Changes.Has(topic) && !p.Breaks.Has(topic) {

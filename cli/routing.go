@@ -27,14 +27,14 @@ func (f routingFlags) config() (config events.Config, err error) {
 	if config.LMC = uint8(f.LMC); f.LMC < 0 || f.LMC > fabric.MaxLMC {
 		return config, fmt.Errorf("--lmc takes 0 to %d", fabric.MaxLMC)
 	}
-	if f.GUID2LID != "" {
+	if namesFile(f.GUID2LID) {
 		config.LIDs, err = formats.LoadGUID2LID(f.GUID2LID)
 	}
 	for _, list := range []struct {
 		path  string
 		guids *[]events.GUID
 	}{{f.Roots, &config.Roots}, {f.ComputeNodes, &config.Compute}, {f.IONodes, &config.IO}} {
-		if list.path != "" && err == nil {
+		if namesFile(list.path) && err == nil {
 			*list.guids, err = formats.LoadGUIDs(list.path)
 		}
 	}

@@ -14,6 +14,7 @@ func (s *serveCommand) Run(c *call) (err error) {
 		return err
 	}
 	m := &manager{call: c, flags: s, logger: s.logger(c)}
+	m.tellLocalSettings()
 	stopListening, err := m.listenForProbes()
 	if err != nil {
 		return err
@@ -33,13 +34,11 @@ func (s *serveCommand) Run(c *call) (err error) {
 	if s.RoCE {
 		m.config = events.Config{}
 	}
-	if s.Umad {
-		port, err := s.openPort()
-		if err != nil {
+	defer m.closePort()
+	if _, noLog := c.Data.Fabric(); !s.mayGoOnObserving() || noLog != nil && c.NATS == "" {
+		if err := m.openPort(); err != nil {
 			return err
 		}
-		defer port.Close()
-		m.transport = port
 	}
 	if s.Umad || s.NoBridge {
 		m.config.Source = events.FromUmad

@@ -22,6 +22,9 @@ type serveCommand struct {
 	logFlags
 	monitorFlags
 	loggerFlags
+
+	given givenFlags
+	local localSettings
 }
 
 type prefixFlags struct {

@@ -14,7 +14,7 @@ type Config struct {
 	Prefix     Prefix      `json:"prefix,omitzero"`      // of the subnet; with none, the fabric keeps its own
 	LIDs       []KnownLID  `json:"lids,omitempty"`       // that another manager had given
 	Names      []NodeName  `json:"names,omitempty"`      // that stand in for nodes' descriptions
-	Partitions []Partition `json:"partitions,omitempty"` // with none, all ports are full members of the default
+	Partitions []Partition `json:"partitions,omitempty"` // with none, the fabric keeps its own
 	Flaps      FlapPolicy  `json:"flaps,omitzero"`
 }
 

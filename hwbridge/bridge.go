@@ -47,6 +47,10 @@ type Options struct {
 	Trouble   func() error // if not nil, says why the log takes no events
 	Gauges    *Gauges      // if not nil, kept up to date
 	OnUp      func(*projector.State)
+
+	LeftOut LeftOut
+	// OnMaster, if not nil, is called as we first become master. It returns the configuration that it recorded, or 0.
+	OnMaster func(stoodBy bool) (events.Seq, error)
 }
 
 const (
@@ -72,6 +76,7 @@ type Bridge struct {
 	watch    watch
 	logWait  logWait
 	interim  interim
+	takeover takeover
 	mastery
 
 	running   bool      // by the real clock
@@ -161,6 +166,7 @@ func (b *Bridge) manage() error {
 	if b.State.Converged() && b.announced != b.State.Settled {
 		b.announced, b.interim = b.State.Settled, interim{}
 		if !b.State.CutOff() {
+			b.takeover.late = true
 			b.OnUp(b.State)
 		}
 		b.sweepSoon() // traps follow the tables, so some may have been lost while those were wrong

@@ -3,6 +3,7 @@ package hwbridge
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/fabricctl/fabricctl/events"
@@ -15,12 +16,15 @@ import (
 func Inspect(ctx context.Context, options Options) (*preflight.Report, error) {
 	options.Observe, options.Log = true, &memoryLog{last: options.State.Seq}
 	i := &inspection{Bridge: New(options), Report: preflight.New(), answers: map[*port]answer{}, groups: map[events.PKey][]events.Group{}}
-	for _, partition := range i.State.Partitions() {
-		i.groups[partition.Key] = partition.Groups
-	}
 	i.exchange.stopped = ctx.Err
 	if err := i.discover(); err != nil {
 		return nil, err
+	}
+	if err := i.judgeSettings(); err != nil {
+		return nil, err
+	}
+	for _, partition := range i.State.Partitions() {
+		i.groups[partition.Key] = partition.Groups
 	}
 	var ports []*port
 	for _, d := range sortedDevices(i.view.devices) {
@@ -49,6 +53,33 @@ func Inspect(ctx context.Context, options Options) (*preflight.Report, error) {
 		}
 	}
 	return i.Report, nil
+}
+
+// judgeSettings keeps the fabric's settings as a takeover would, so that all else is judged by those.
+func (i *inspection) judgeSettings() error {
+	if err := i.learnBroadcasts(); err != nil {
+		return err
+	}
+	config, doubts, err := i.fabricConfig(i.runningPorts())
+	if err != nil {
+		return err
+	}
+	for _, d := range doubts {
+		i.Breaks.Add(preflight.Partitions, d.why+", so serve would refuse; "+givePartitions, i.place(d.port))
+	}
+	i.Kept = append(i.Kept, differingSettings(i.State.Config, config)...)
+	if !slices.Contains(i.Kept, "partitions") {
+		return i.publish(0, &config)
+	}
+	for _, partition := range config.Partitions {
+		if _, learnt := i.takeover.broadcasts.learnt[partition.Key.Broadcast().MGID]; !learnt {
+			const what = "the broadcast groups of partitions that the master's SA does not show to this port"
+			i.Unknown.Add(preflight.Multicast, what, partition.Key.String())
+		}
+	}
+	const absent = "the partitions of ports that are not active: without --partitions, they get only the default one"
+	i.Unknown.Add(preflight.Partitions, absent)
+	return i.publish(0, &config)
 }
 
 // A memoryLog hands the bridge its own events back, and keeps none.

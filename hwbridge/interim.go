@@ -72,6 +72,11 @@ func (b *Bridge) stateAsFound() (*projector.State, error) {
 	if err := each(b.exchange, s.unreadTables(), s.readTable); err != nil {
 		return nil, err
 	}
+	config, _, err := b.fabricConfig(b.runningPorts())
+	if err != nil {
+		return nil, err
+	}
+	state.Apply(events.Event{Seq: state.Seq + 1, Header: events.Header{Time: b.Now()}, Body: &config})
 	voted := b.view.voted // the log's own observation needs that vote too
 	state.Apply(events.Event{Seq: state.Seq + 1, Header: events.Header{Time: b.Now()}, Body: s.news(events.OnStart)})
 	b.view.voted = voted

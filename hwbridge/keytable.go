@@ -11,6 +11,8 @@ type keyTable []events.PKey
 
 func isFree(key events.PKey) bool { return key.Number() == 0 }
 
+func isDefault(key events.PKey) bool { return key.Number() == events.DefaultPartition }
+
 func (t keyTable) equal(other keyTable) bool {
 	return slices.EqualFunc(t, other, func(a, b events.PKey) bool { return a == b || isFree(a) && isFree(b) })
 }

@@ -39,6 +39,9 @@ func (b *Bridge) discover() error {
 	if !b.recognises() {
 		return ErrOtherFabric
 	}
+	if err := b.checkTakeover(); err != nil {
+		return err
+	}
 	b.nextSweep, s.swept = b.Now().Add(b.Sweep), began
 	return b.conclude(s, events.OnStart, 0)
 }
@@ -142,7 +145,10 @@ func (b *Bridge) sweepSoon() {
 
 // conclude finishes a survey and publishes its news, behind the traps that led to it.
 func (b *Bridge) conclude(s *survey, trigger events.Trigger, cause events.Seq) error {
-	if err := s.run(); err != nil || !b.writesLog() {
+	if err := s.run(); err != nil {
+		return err
+	}
+	if err := s.settleSettings(); err != nil || !b.writesLog() {
 		return err
 	}
 	seen := s.news(trigger)

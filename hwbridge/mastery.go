@@ -51,6 +51,8 @@ func (b *Bridge) smInfo() mad.SMInfo {
 	switch {
 	case b.rules() || b.predecessor != 0:
 		own.State = mad.Master
+	case b.mayYetRefuse():
+		own.State = mad.NotActive
 	case lacksLog && b.role == mad.Discovering: // if all lack it, one of them must still answer hosts
 	case b.disabled || lacksLog || b.successor != nil && own.Outranks(*b.successor):
 		own.State = mad.NotActive

@@ -2,8 +2,6 @@ package hwbridge
 
 import (
 	"cmp"
-	"maps"
-	"slices"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/hwbridge/mad"
@@ -24,11 +22,8 @@ func (b *Bridge) otherPrefix() events.Prefix {
 		}
 	}
 	b.view.voted = len(votes) > 0
-	most, other := votes[b.prefix()], events.Prefix(0)
-	for _, prefix := range slices.Sorted(maps.Keys(votes)) {
-		if votes[prefix] > most {
-			most, other = votes[prefix], prefix
-		}
+	if most := commonest(votes, b.prefix()); most != b.prefix() {
+		return most
 	}
-	return other
+	return 0
 }

@@ -6,7 +6,9 @@ import "github.com/fabricctl/fabricctl/hwbridge/mad"
 func (b *Bridge) serve(packet *mad.Packet) bool {
 	switch {
 	case packet.Class() == mad.Administration:
-		b.takeQuery(packet)
+		if !b.takeover.broadcasts.take(packet) {
+			b.takeQuery(packet)
+		}
 		return false
 	case packet.Class() == mad.Performance:
 		b.takeCounters(packet)

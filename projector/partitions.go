@@ -13,6 +13,11 @@ func (s *State) Partitions() []events.Partition {
 	if len(s.Config.Partitions) > 0 {
 		return s.Config.Partitions
 	}
+	return OpenPartitions()
+}
+
+// OpenPartitions returns those of a fabric in which all ports may talk to each other.
+func OpenPartitions() []events.Partition {
 	return []events.Partition{{
 		Name: "Default", Key: events.DefaultPartition,
 		Members: []events.Member{{Class: events.AllPorts, Full: true}}, Groups: []events.Group{events.DefaultPartition.Broadcast()},
@@ -63,6 +68,12 @@ func (s *State) Keyring() *Keyring {
 		k.usual[kind] = keyTable(slices.Concat(k.byClass[events.AllPorts], k.byClass[class]))
 	}
 	return k
+}
+
+// ManagedFrom returns the keyring for another place of the manager.
+func (k Keyring) ManagedFrom(manager events.End) *Keyring {
+	k.manager = manager
+	return &k
 }
 
 // Keys returns the table of a host's port, or of port 0 of a switch. The caller must not change it.

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/fabricctl/fabricctl/events"
@@ -20,6 +21,7 @@ import (
 //	keys PLACE KEY...        require the table of a node, or of a switch's NODE:PORT; 0000 is a gap
 //	holds PLACE N            require that many keys in it
 //	enforces PLACE yes|no    registered NODE TIMES
+//	pkey NODE INDEX KEY      have the host write that into its own table
 //	usurp NODE LID           have the port name another manager
 //	manager NODE MANAGER     require that it names this one
 //	raised                   require that some host reaches the manager on a level above 0
@@ -55,6 +57,10 @@ func (s *story) partitions(verb string, args []string) bool {
 		if !slices.ContainsFunc(s.activePorts(), func(end events.End) bool { return s.devices.ManagerLevel(end) > 0 }) {
 			s.Fatalf("every host reaches the manager on level 0")
 		}
+	case "pkey":
+		key, err := strconv.ParseUint(args[2], 16, 16)
+		s.must(err)
+		s.devices.SetPKey(s.node(args[0]), s.number(args[1]), events.PKey(key))
 	case "usurp":
 		s.devices.Tamper(s.node(args[0]), func(info *mad.PortInfo) { info.Manager = events.LID(s.number(args[1])) })
 	case "always":

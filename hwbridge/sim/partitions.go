@@ -71,3 +71,10 @@ func (f *Fabric) Tamper(end events.End, change func(*mad.PortInfo)) {
 	defer f.mu.Unlock()
 	change(&f.port(end).info)
 }
+
+// SetPKey changes an entry of a port's table, as the port's own host could.
+func (f *Fabric) SetPKey(end events.End, index int, key events.PKey) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.port(end).partitions()[index] = key
+}

@@ -9,6 +9,7 @@ type Report struct {
 	Hosts    int      `json:"hosts"`
 	Switches int      `json:"switches"`
 	Managers []string `json:"managers"`
+	Kept     []string `json:"kept"` // settings that would be taken from the fabric
 	Breaks   Items    `json:"breaks"`
 	Changes  Items    `json:"changes"`
 	Unknown  Items    `json:"unknown"` // what could not be found out
@@ -60,7 +61,7 @@ func (items Items) Has(topic Topic) bool {
 
 // New returns a report that holds only what no reading can tell.
 func New() *Report {
-	return &Report{Managers: []string{}, Breaks: Items{}, Changes: Items{}, Unknown: Items{
+	return &Report{Managers: []string{}, Kept: []string{}, Breaks: Items{}, Changes: Items{}, Unknown: Items{
 		{Topic: Lanes, What: "whether applications rely on the other manager's QoS policy, or on the levels that it gave to paths"},
 		{Topic: Multicast, What: "the MTU, rate and Q_Key of the groups in use: compare `saquery -g` with the partitions"},
 		{Topic: Services, What: "whether SHARP, congestion control, alias GUIDs, service records or the SA_Key are in use"},

@@ -109,6 +109,8 @@ func (f *File) tidy(flag *kong.Value, value string) (string, error) {
 	switch {
 	case value == "":
 		return "", errors.New("give it a value, or remove the line")
+	case flag.Tag.PlaceHolder == "FILE" && value == "none": // the word that clears a setting
+		return value, nil
 	case isPath(flag) && (filepath.IsAbs(value) || strings.HasPrefix(value, "~/")):
 		return kong.ExpandPath(value), nil
 	case isPath(flag):
