@@ -11,6 +11,7 @@ import (
 	"github.com/fabricctl/fabricctl/events/embedded"
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/fabric"
+	"github.com/fabricctl/fabricctl/router"
 )
 
 // What a running server can be asked.
@@ -53,9 +54,9 @@ func (m *manager) status(ctx context.Context, _ struct{}) (status projector.Stat
 	const timeout = 2 * time.Second
 	soon, cancel := context.WithTimeoutCause(ctx, timeout, events.ErrOutage)
 	defer cancel()
-	unread := m.projection.View(soon, func(state *projector.State) { status = state.Status() })
+	unread := m.projection.View(soon, func(state *projector.State) { status = router.Status(state) })
 	if unread != nil {
-		err = m.projection.Await(ctx, func(state *projector.State) bool { status = state.Status(); return true })
+		err = m.projection.Await(ctx, func(state *projector.State) bool { status = router.Status(state); return true })
 	}
 	if !errors.Is(unread, events.ErrOutage) && !events.Unreadable(unread) {
 		unread = nil // the projection is only busy

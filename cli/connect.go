@@ -174,6 +174,13 @@ func (s *source) state(when projector.When) (*projector.State, error) {
 		return nil, err
 	}
 	state := projector.NewState()
+	if !when.Time.IsZero() {
+		seq, err := projector.Seek(s.history(), when.Time)
+		if err != nil || seq == 0 {
+			return state, err
+		}
+		when = projector.When{Seq: seq}
+	}
 	return state, state.Fold(s.history(), when)
 }
 

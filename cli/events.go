@@ -54,9 +54,17 @@ func (f streamFlags) each(s *source, after events.Seq, follow bool, visit func(e
 	} else if err := (projector.When{Seq: after}).Within(last); err != nil {
 		return err
 	}
+	over := !f.Until.Time.IsZero() && f.Until.Time.Before(time.Now())
+	if follow = follow && !over; !follow && !f.Until.Time.IsZero() {
+		state, err := s.state(f.Until.When)
+		if err != nil || state.Seq <= after {
+			return err
+		}
+		f.Until.When = projector.When{Seq: state.Seq}
+	}
 	s.salvage.possible = false // what is printed from here on is the sound part already
 	log := s.History(s.ctx, after)
-	if over := !f.Until.Time.IsZero() && f.Until.Time.Before(time.Now()); follow && !over {
+	if follow {
 		log = s.follow(after)
 	}
 	for event, err := range log {

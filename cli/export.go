@@ -8,6 +8,7 @@ import (
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/events/files"
+	"github.com/fabricctl/fabricctl/projector"
 )
 
 type (
@@ -80,17 +81,35 @@ func (p replayCommand) Run(c *call) error {
 		return err
 	}
 	defer file.Close()
+	beyond, err := p.limit(file)
+	if err != nil {
+		return err
+	}
 	r, tell := logReport{verb: "replayed", to: ", into " + string(c.Data)}, c.progress()
 	err = c.Data.Replay(c.ctx, p.File, file, func(event events.Event) {
 		r.Seq = event.Seq
 		if event.Seq%100 == 0 || len(event.Data) > 1<<16 { // asking the file costs more than a small event
 			tell(fmt.Sprintf("replaying event %s, of %s%s", count(event.Seq), localTime(event.Time), share(file)))
 		}
-	}, p.Until.Excludes)
+	}, beyond)
 	if err != nil {
 		return err
 	}
 	return c.print(r)
+}
+
+// limit says which events lie behind --until. Only a first reading can tell if the clock was later set back, and a
+// pipe allows none.
+func (p replayCommand) limit(file *os.File) (func(events.Event) bool, error) {
+	start, unseekable := file.Seek(0, io.SeekCurrent)
+	if p.Until.Time.IsZero() || unseekable != nil {
+		return p.Until.Excludes, nil
+	}
+	last, err := projector.Seek(events.Exported(p.File, file), p.Until.Time)
+	if err == nil {
+		_, err = file.Seek(start, io.SeekStart)
+	}
+	return func(event events.Event) bool { return event.Seq > last }, err
 }
 
 // share says how much of a file has been read, if it has a size.

@@ -22,7 +22,8 @@ func (h historyCommand) Run(c *call) error {
 		if err != nil {
 			return err
 		}
-		incidents, err := incidentsLookup.ask(s, history.Filter{Since: h.Since.When, Until: h.Until.When, Place: h.Place, All: true, Last: int(h.Last)})
+		filter := history.Filter{Since: h.Since.When, Until: h.Until.When, Place: h.Place, All: true, Last: int(h.Last)}
+		incidents, err := history.Search(s, s.incidents, filter, nil)
 		if err != nil {
 			return err
 		}

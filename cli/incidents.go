@@ -16,7 +16,7 @@ func (i incidentsCommand) Run(c *call) error {
 		case err != nil:
 			return err
 		case len(incidents) == 0 && focus != nil && !c.JSON:
-			_, err = fmt.Fprintln(c.out, "No incident cut off or moved a pair of these hosts.")
+			_, err = fmt.Fprintln(c.out, "No incident cut off, moved or degraded a pair of these hosts.")
 			return err
 		case i.ID != 0:
 			return c.show(incidentStories(incidents))
@@ -34,7 +34,12 @@ func (list incidentList) write(s *sheet) {
 	}
 	s.line("ID", "BEGAN", "CUT OFF", "FOR", "LOST", "MOVED", "WHAT")
 	for _, i := range list {
-		s.line(number(i.ID), began(i), count(i.Affected+i.Interrupted), dash(i.Lasted()), count(i.Lost), count(i.Moved), i.Summary)
+		what := i.Summary
+		if i.Degraded > 0 {
+			what += " [" + pairs(i.Degraded) + " degraded]"
+		}
+		cutOff := count(i.Affected + i.Interrupted)
+		s.line(number(i.ID), began(i), cutOff, dash(i.Lasted()), count(i.Lost), count(i.Moved), what)
 	}
 	s.line()
 	s.line(fmt.Sprintf("Counts are ordered pairs of host ports. `fabricctl incidents %d` tells one in full.", list[len(list)-1].ID))
@@ -67,7 +72,11 @@ func (stories incidentStories) write(s *sheet) {
 		if i.Ethernet {
 			written = row{"ports", counted(i.Entries, "flow", "flows") + " got another"}
 		}
-		s.rows(impactRows(i.Impact, i.Lasted(), written)...)
+		s.rows(impactRows(i.Impact, i.Repaired(), written)...)
+		if i.HealedBy != 0 {
+			healed := fmt.Sprintf("%s, after %s, in incident %d", localTime(i.Healed), i.Lasted(), i.HealedBy)
+			s.rows(row{"healed", healed})
+		}
 		switch {
 		case i.Open && i.Polled:
 			s.rows(row{"open", "the other manager has not been seen to finish"})
@@ -109,6 +118,9 @@ func impactRows(impact history.Impact, lasted string, written row) []row {
 	}
 	if impact.Unknown > 0 {
 		rows = append(rows, row{"unknown", pairs(impact.Unknown) + " out of the manager's sight, with their paths as they were"})
+	}
+	if impact.Degraded > 0 {
+		rows = append(rows, row{"degraded", pairs(impact.Degraded)})
 	}
 	var examples []string
 	for _, pair := range impact.Examples {

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -93,8 +94,10 @@ func (f incidentFlags) find(s *source) ([]history.Incident, *history.Focus, erro
 	if err != nil {
 		return nil, nil, err
 	}
-	lookup := func(filter history.Filter) ([]history.Incident, error) { return incidentsLookup.ask(s, filter) }
-	incidents, err := history.Search(s, lookup, filter, focus)
+	incidents, err := history.Search(s, s.incidents, filter, focus)
+	if f.ID != 0 { // not the earlier ones whose harm went on
+		incidents = slices.DeleteFunc(incidents, filter.Past)
+	}
 	if err == nil && f.ID != 0 && len(incidents) == 0 && focus == nil {
 		err = fmt.Errorf("event %d is part of no incident: `fabricctl incidents` lists them", f.ID)
 	}
@@ -102,4 +105,8 @@ func (f incidentFlags) find(s *source) ([]history.Incident, *history.Focus, erro
 		incidents[n] = incidents[n].In(time.Local)
 	}
 	return incidents, focus, err
+}
+
+func (s *source) incidents(filter history.Filter) ([]history.Incident, error) {
+	return incidentsLookup.ask(s, filter)
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/fabricctl/fabricctl/events"
@@ -10,10 +11,14 @@ import (
 )
 
 // A moment is a WHEN on the command line.
-type moment struct{ projector.When }
+type moment struct {
+	projector.When
+	present bool // it is "now", which holds every event whatever their dates
+}
 
 func (m *moment) UnmarshalText(text []byte) (err error) {
 	m.When, err = projector.ParseWhen(string(text), time.Now())
+	m.present = strings.EqualFold(strings.TrimSpace(string(text)), "now")
 	return err
 }
 
@@ -67,6 +72,9 @@ var errUnread = errors.New("the fabric had not been read by then: `fabricctl eve
 
 // fabricAt is state, but refuses a moment at which nothing was known.
 func (s *source) fabricAt(at moment) (*projector.State, error) {
+	if at.present {
+		at = moment{}
+	}
 	state, err := s.state(at.When)
 	if err == nil && state.Observed == 0 {
 		err = errUnread

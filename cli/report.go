@@ -21,12 +21,12 @@ type writtenReport struct {
 
 func (r reportCommand) Run(c *call) error {
 	return c.reading(func(s *source) error {
-		incidents, focus, err := r.find(s)
+		incidents, _, err := r.find(s)
 		if err != nil {
 			return err
 		}
 		filter, _ := r.filter() // find has checked it
-		subject := postmortem.Subject{Fabric: s.Log.Fabric(), Filter: filter, Hosts: r.Hosts, Peers: r.Peers, Focus: focus, Zone: time.Local}
+		subject := postmortem.Subject{Fabric: s.Log.Fabric(), Filter: filter, Hosts: r.Hosts, Peers: r.Peers, Zone: time.Local}
 		subject.Incomplete = c.salvage.limit()
 		written := writtenReport{cmp.Or(r.Out, "incidents.html"), len(incidents)}
 		if r.Out == "" && r.ID != 0 && len(incidents) > 0 {

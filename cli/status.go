@@ -9,6 +9,7 @@ import (
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector"
+	"github.com/fabricctl/fabricctl/router"
 )
 
 type statusCommand struct{}
@@ -33,7 +34,7 @@ func (statusCommand) Run(c *call) error {
 	if errors.Is(err, nats.ErrNoResponders) {
 		var state *projector.State
 		if state, err = source.state(projector.When{}); err == nil {
-			r.Running, r.Status = false, state.Status()
+			r.Running, r.Status = false, router.Status(state)
 		}
 	}
 	if err != nil {

@@ -91,7 +91,7 @@ func (c *chain) reject(problem string) (entry, error) {
 
 func (c *chain) take(header Header, data []byte) entry {
 	m := c.parts[len(c.parts)-1]
-	taken := entry{Event{Seq: m.seq, Header: header, Sum: m.sum, Data: data, Flaw: c.flaw}, c.parts}
+	taken := entry{Event{Seq: m.seq, Header: header, Sum: m.sum, Data: data, Logged: m.logged, Flaw: c.flaw}, c.parts}
 	c.parts, c.flaw = nil, ""
 	return taken
 }

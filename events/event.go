@@ -121,6 +121,9 @@ type Event struct {
 	Sum  Sum             `json:"sum"`
 	Data json.RawMessage `json:"data"`
 
+	// Logged is when the log took the event, if Time is later than that: its author's clock was fast.
+	Logged time.Time `json:"logged,omitzero"`
+
 	// Flaw says what is wrong with an event that is malformed. Readers go on behind it.
 	Flaw string `json:"flaw,omitempty"`
 

@@ -17,7 +17,7 @@ const (
 // exportLine returns a message as a line of an export. A message that has to be escaped no longer matches its sum,
 // so its line also has the bytes that were stored.
 func exportLine(m message) []byte {
-	line, shown := fmt.Appendf(nil, "%s%d,", seqOpens, m.seq), Escape(m.raw)
+	line, shown := fmt.Appendf(nil, "%s%d,%s", seqOpens, m.seq, m.loggedFields()), Escape(m.raw)
 	if !bytes.Equal(shown, m.raw) {
 		line = fmt.Appendf(line, `%s%s",`, storedOpens, base64.StdEncoding.EncodeToString(m.raw))
 	}
@@ -32,11 +32,13 @@ func unsealLine(line []byte, expected Seq) (message, error) {
 	if !opens || err != nil {
 		return message{}, &Damage{expected, "should be on this line"}
 	}
+	logged, rest := cutLoggedFields(rest)
 	raw, ok := storedBytes(rest)
 	if !ok {
 		return message{}, &Damage{expected, "does not match its stored bytes"}
 	}
 	m, damage := unseal(expected, raw)
+	m.logged = logged
 	if m.seq = Seq(seq); damage != nil {
 		return m, damage
 	}

@@ -158,6 +158,7 @@ func (l *Log) fetch(ctx context.Context, pick func(context.Context, jetstream.St
 		stored, err := pick(ctx, stream)
 		if err == nil {
 			m = l.admit(Seq(stored.Sequence), stored.Subject, stored.Time, stored.Data)
+			m = m.loggedAt(stored.Time, stored.Header)
 		}
 		return err
 	})

@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"time"
 )
 
 // A message is one JSON object on the stream: a whole event, or one part of a large one. It opens with
@@ -16,6 +17,8 @@ type message struct {
 	frame
 	data []byte
 	raw  []byte
+
+	logged time.Time // only if Time is later
 }
 
 type frame struct {

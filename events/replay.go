@@ -54,7 +54,8 @@ func (f *exportFile) replay(ctx context.Context, conn *nats.Conn, take func(Even
 func (l *Log) restore(ctx context.Context, messages []message) (err error) {
 	acks := make([]jetstream.PubAckFuture, len(messages))
 	for i, m := range messages {
-		if acks[i], err = l.js.PublishAsync(l.fabric.Subject(m.Author, m.Kind), m.raw); err != nil {
+		message := &nats.Msg{Subject: l.fabric.Subject(m.Author, m.Kind), Header: m.replayHeader(), Data: m.raw}
+		if acks[i], err = l.js.PublishMsgAsync(message); err != nil {
 			return err
 		}
 	}

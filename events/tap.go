@@ -125,7 +125,8 @@ func (t *tap) receive(ctx context.Context, stored bool) (message, error) {
 		switch seq := Seq(about.Sequence.Stream); { // it is lower if the log was shorter than next when we began
 		case seq == t.next:
 			t.next++
-			return t.log.admit(seq, received.Subject(), about.Timestamp, received.Data()), nil
+			m := t.log.admit(seq, received.Subject(), about.Timestamp, received.Data())
+			return m.loggedAt(about.Timestamp, received.Headers()), nil
 		case seq > t.next:
 			return t.askLeader(ctx)
 		}

@@ -8,7 +8,7 @@ import (
 
 // Apply folds the next event into the state. It keeps pointers into the event's body, and never changes it.
 func (s *State) Apply(event events.Event) {
-	s.Seq, s.Time = event.Seq, event.Time
+	s.Seq, s.Time, s.Stamp = event.Seq, event.When(), event.Time
 	plan, master := s.Plan, s.Master
 	s.Ethernet.Apply(event)
 	if seen, ok := event.Body.(*events.Observation); ok && seen.Unknown != nil {

@@ -37,7 +37,7 @@ func (s *State) foldHealth(event events.Event) {
 		s.rememberLinks(body)
 	case *events.Quarantine:
 		for _, verdict := range body.Held {
-			put(&s.Health.Held, verdict.Cable, Hold{s.Seq, s.Time.UTC()})
+			put(&s.Health.Held, verdict.Cable, Hold{s.Seq, s.Stamp.UTC()})
 			s.Health.Judged, s.Redrained = s.Seq, s.Seq
 		}
 		for _, verdict := range body.Freed {
@@ -74,7 +74,7 @@ func (s *State) free(cable fabric.Cable, needed bool) {
 // countFailures notes the cables between switches that went down or started again by themselves. A switch that leaves or
 // reboots explains its own, and also those just before, since its links need not be seen to fall together.
 func (s *State) countFailures(seen *events.Observation) {
-	h, policy, now := &s.Health, s.Config.Flaps, s.Time.UTC()
+	h, policy, now := &s.Health, s.Config.Flaps, s.Stamp.UTC()
 	if policy.Failures <= 0 {
 		h.Failures = nil
 		return

@@ -44,7 +44,7 @@ func (s *State) foldMulticast(event events.Event, was Progress, master events.GU
 	if m.Trees == nil {
 		m.Trees = fabric.Trees{}
 	}
-	if !event.Time.Before(m.Grace) {
+	if !event.Time.Before(m.Grace) && (event.Logged.IsZero() || event.Author == events.ByRouter) {
 		m.Inherited = nil
 	}
 	switch body := event.Body.(type) {

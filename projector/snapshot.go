@@ -12,7 +12,7 @@ import (
 )
 
 // SnapshotVersion changes whenever State or the fold does, so that older snapshots are thrown away.
-const SnapshotVersion = 5
+const SnapshotVersion = 6
 
 // A snapshot holds tables packed, one switch at a time, since all together they can be 160 MB.
 type snapshot struct {

@@ -12,8 +12,9 @@ import (
 
 // State is the fabric after the event at Seq.
 type State struct {
-	Seq  events.Seq
-	Time time.Time
+	Seq   events.Seq
+	Time  time.Time // by the log's clock
+	Stamp time.Time // by its author's, against which the manager runs its timers
 
 	// What was asked.
 	Config     events.Config

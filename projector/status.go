@@ -59,7 +59,7 @@ func (s *State) Status() Status {
 		Groups: len(s.Multicast.Groups), Quarantined: s.quarantined(), Unknown: s.Unknown.status(),
 	}
 	status.Duplicates = s.Duplicates()
-	if s.Config.Observe {
+	if s.Config.Observe || s.Master != 0 { // the routes are another manager's
 		status.Engine, status.Why, status.Lanes = "", "", 0
 	} else if s.Plan.Plan != nil {
 		status.Change, status.Notes = s.Plan.Reason, s.Plan.Notes

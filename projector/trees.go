@@ -56,7 +56,7 @@ func (s *State) observeTrees(seen *events.Observation) {
 // inherit notes the hosts that the tables reach although the log does not have them as members.
 func (s *State) inherit() {
 	m := &s.Multicast
-	m.Inherited, m.Grace = map[events.MLID]map[events.End]bool{}, s.Time.Add(grace)
+	m.Inherited, m.Grace = map[events.MLID]map[events.End]bool{}, s.Stamp.Add(grace)
 	for mlid, tree := range m.Trees {
 		hosts := map[events.End]bool{}
 		for guid, ports := range tree {
@@ -118,7 +118,7 @@ func (s *State) acknowledgeTrees(applied *events.TreesApplied) {
 		m.Pending.Prune, m.Pending.Graft = nil, nil
 	}
 	if applied.Why != "" {
-		m.Retry = s.Time.Add(retryPause)
+		m.Retry = s.Stamp.Add(retryPause)
 	}
 }
 

@@ -104,11 +104,13 @@ func latest(at time.Time, dayLayout string, zoned bool, now time.Time) time.Time
 }
 
 // Follows says whether the moment comes after an event.
-func (w When) Follows(event events.Event) bool { return event.Seq < w.Seq || event.Time.Before(w.Time) }
+func (w When) Follows(event events.Event) bool {
+	return event.Seq < w.Seq || event.When().Before(w.Time)
+}
 
-// Excludes says whether an event lies behind the moment. The first that does ends it, whatever follows.
+// Excludes says whether an event lies behind the moment. For a time, only Seek can tell if all later ones do.
 func (w When) Excludes(event events.Event) bool {
-	return w.Seq != 0 && event.Seq > w.Seq || !w.Time.IsZero() && event.Time.After(w.Time)
+	return w.Seq != 0 && event.Seq > w.Seq || !w.Time.IsZero() && event.When().After(w.Time)
 }
 
 // Within returns an error if the moment is a sequence that a log ending at last has not reached.

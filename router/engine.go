@@ -2,7 +2,6 @@ package router
 
 import (
 	"errors"
-	"fmt"
 	"iter"
 	"slices"
 
@@ -91,7 +90,7 @@ func (r *Router) attempts(j *job) []attempt {
 		}
 	}
 	if name != events.UpDown {
-		attempts = append(attempts, afresh(events.UpDown, fmt.Sprintf("%s could not route the fabric", name)))
+		attempts = append(attempts, afresh(events.UpDown, couldNotRoute(name)))
 	}
 	return attempts
 }

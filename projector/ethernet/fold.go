@@ -14,7 +14,7 @@ func (s *State) Apply(event events.Event) {
 	switch body := event.Body.(type) {
 	case *events.Ethernet:
 		if s.Need = event.Seq; body.Imported {
-			s.Imported = event.Time
+			s.Imported = event.When()
 		}
 		s.forget(body)
 		s.observe(event.Seq, body)

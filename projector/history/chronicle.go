@@ -54,7 +54,7 @@ func (c *Chronicle) apply(event events.Event) *Record {
 }
 
 func (c *Chronicle) applyInfiniBand(event events.Event) *Record {
-	if c.trap != nil && event.Time.Sub(c.trap.Time) > trapLife {
+	if c.trap != nil && event.When().Sub(c.trap.Time) > trapLife {
 		c.trap = nil
 	}
 	belongs := true
@@ -97,6 +97,10 @@ func (c *Chronicle) over(event events.Event) bool {
 func (c *Chronicle) close() (closed *Record) {
 	closed, c.open = c.open, nil
 	closed.Open = false
+	if onlyCounted := closed.ID == closed.Last && len(closed.errors) > 0; !onlyCounted {
+		c.frame = c.frame.Next(c.state)
+		closed.left = aftermath{frame: c.frame, slow: slowCables(c.state)}
+	}
 	return closed
 }
 
@@ -137,7 +141,7 @@ func (c *Chronicle) Records(log iter.Seq2[events.Event, error]) iter.Seq2[*Recor
 
 func (c *Chronicle) begin(event events.Event) {
 	c.frame = c.frame.Next(c.state)
-	r := &Record{Incident: Incident{ID: event.Seq, Open: true, Began: event.Time, Changes: []Change{}}, Frames: []Frame{c.frame}}
+	r := &Record{Incident: Incident{ID: event.Seq, Open: true, Began: event.When(), Changes: []Change{}}, Frames: []Frame{c.frame}}
 	if c.trap != nil && c.trap.Seq == event.Cause {
 		r.Began, r.Timeline = c.trap.Time, []Step{*c.trap}
 	}
@@ -145,12 +149,15 @@ func (c *Chronicle) begin(event events.Event) {
 	switch body := event.Body.(type) {
 	case *events.Observation:
 		if body.Trigger != events.OnTrap && c.state.Observed > 0 {
-			r.Earliest = cmp.Or(body.Since, c.state.Time)
+			r.Earliest = cmp.Or(event.OnLogClock(body.Since), c.state.Time)
 		}
 	case *events.Config: // after a restart, whatever is found happened since the last that the log heard of the fabric
 		r.Earliest, r.Polled = c.state.Time, body.Observe
 	case *events.Counters:
-		r.Earliest = countedSince(body)
+		r.Earliest = event.OnLogClock(countedSince(body))
+	}
+	if r.Earliest.After(r.Began) { // the clock has been set back
+		r.Earliest = r.Began
 	}
 	c.open, c.trap = r, nil
 }

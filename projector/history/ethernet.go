@@ -21,7 +21,7 @@ func (c *Chronicle) applyEthernet(event events.Event) (closed *Record) {
 		closed = c.closeEthernet()
 	}
 	if c.onEthernet == nil && len(changes) > 0 {
-		c.onEthernet = &Record{Incident: Incident{ID: event.Seq, Open: true, Ethernet: true, Began: event.Time}, flows: followFlows(s)}
+		c.onEthernet = &Record{Incident: Incident{ID: event.Seq, Open: true, Ethernet: true, Began: event.When()}, flows: followFlows(s)}
 		if event.Body.(*events.Ethernet).Imported {
 			c.onEthernet.Earliest = s.Imported
 		}
@@ -40,12 +40,12 @@ func (c *Chronicle) applyEthernet(event events.Event) (closed *Record) {
 }
 
 func (c *Chronicle) overdue(event events.Event) bool {
-	return c.onEthernet != nil && !c.state.Ethernet.AwaitsSteering() && event.Time.Sub(c.onEthernet.Ended) > deliveryPatience
+	return c.onEthernet != nil && !c.state.Ethernet.AwaitsSteering() && event.When().Sub(c.onEthernet.Ended) > deliveryPatience
 }
 
 func (c *Chronicle) closeEthernet() (closed *Record) {
 	if closed, c.onEthernet = c.onEthernet, nil; closed != nil {
-		closed.Open = false
+		closed.Open, closed.left.flows = false, brokenFlows(c.state)
 	}
 	return closed
 }

@@ -10,15 +10,17 @@ import (
 
 // Impact is what a change did to ordered pairs of host ports that were connected before it.
 type Impact struct {
-	Affected    int    `json:"pairs_affected"`         // cut off by what happened to the fabric
-	Lost        int    `json:"pairs_lost"`             // still cut off after the repair
-	Interrupted int    `json:"pairs_interrupted"`      // cut off only by the repair, while it was written
-	Moved       int    `json:"pairs_moved"`            // on another path afterwards
-	Unknown     int    `json:"pairs_unknown,omitzero"` // out of the manager's sight afterwards, and connected when last seen
-	Entries     int    `json:"entries"`                // of the tables, that differ afterwards
+	Affected    int    `json:"pairs_affected"`          // cut off by what happened to the fabric
+	Lost        int    `json:"pairs_lost"`              // still cut off after the repair
+	Interrupted int    `json:"pairs_interrupted"`       // cut off only by the repair, while it was written
+	Moved       int    `json:"pairs_moved"`             // on another path afterwards
+	Unknown     int    `json:"pairs_unknown,omitzero"`  // out of sight afterwards, and connected when last seen
+	Degraded    int    `json:"pairs_degraded,omitzero"` // on a slow cable or one with errors; counted only for a focus
+	Entries     int    `json:"entries"`                 // of the tables, that differ afterwards
 	Examples    []Pair `json:"examples,omitempty"`
 
-	cutOff []int // by frame
+	cutOff   []int // by frame
+	detoured bool  // some pair in focus was on another path for a while
 }
 
 // A Pair is a source and a destination.
@@ -43,7 +45,7 @@ func (e NamedEnd) String() string {
 }
 
 // touched says whether any pair noticed.
-func (i Impact) touched() bool { return i.Affected+i.Interrupted+i.Moved+i.Unknown > 0 }
+func (i Impact) touched() bool { return i.Affected+i.Interrupted+i.Moved+i.Unknown > 0 || i.detoured }
 
 // A crowd is hosts that fare alike as senders: they are on the same switch in every frame.
 type crowd struct {
@@ -53,7 +55,7 @@ type crowd struct {
 
 // Measure follows the pairs in focus through frames, of which the first is from before the change.
 func Measure(frames []Frame, focus *Focus) Impact {
-	m := meter{cast: newCast(frames...), Impact: Impact{cutOff: make([]int, len(frames))}}
+	m := meter{cast: newCast(frames...), Impact: Impact{cutOff: make([]int, len(frames))}, focused: focus != nil}
 	for _, frame := range frames {
 		m.stages = append(m.stages, m.stage(frame))
 	}
@@ -82,6 +84,7 @@ const mostExamples = 3
 type meter struct {
 	Impact
 	*cast
+	focused                     bool
 	stages                      []*stage
 	rerouted, stranded, shifted []Pair // examples: cut off for a while, for good, and only moved
 }
@@ -123,6 +126,8 @@ func (m *meter) follow(senders []int, to int) {
 		if arrives = st.delivers(st.seats[from].Switch); !arrives {
 			m.cutOff[i+1] += pairs
 			struck, stalled = struck || arrived && st.observed != m.stages[i].observed, true
+		} else if m.focused && !m.detoured && !first.blind && !st.blind {
+			m.detoured = !first.sameWay(st, start)
 		}
 	}
 	moved := arrives && !first.blind && !last.blind && (start != last.seats[from].Switch || !first.sameWay(last, start))

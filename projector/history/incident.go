@@ -27,6 +27,11 @@ type Incident struct {
 	Outage    float64 `json:"outage_s"`              // from Began until the last pair was back, or else until Ended
 	OutageMax float64 `json:"outage_max_s,omitzero"` // the same from Earliest
 
+	Healed   time.Time  `json:"healed,omitzero"`    // when those that it left cut off were back
+	HealedBy events.Seq `json:"healed_by,omitzero"` // in this incident
+	Ongoing  bool       `json:"ongoing,omitzero"`   // a host is still away or out of sight, or a link still slow
+	Harms    []Harm     `json:"harms,omitempty"`    // only from the index to Search
+
 	Changes  []Change `json:"changes"`
 	Timeline []Step   `json:"timeline"`
 }
@@ -71,8 +76,36 @@ func (i Incident) In(zone *time.Location) Incident {
 	if !i.Earliest.IsZero() {
 		i.Earliest = i.Earliest.In(zone)
 	}
+	if !i.Healed.IsZero() {
+		i.Healed = i.Healed.In(zone)
+	}
 	for n := range i.Timeline {
 		i.Timeline[n].Time = i.Timeline[n].Time.In(zone)
+	}
+	return i
+}
+
+// Start returns the earliest time at which the incident may have begun.
+func (i Incident) Start() time.Time {
+	start := i.Began
+	if !i.Earliest.IsZero() && i.Earliest.Before(start) {
+		start = i.Earliest
+	}
+	for _, harm := range i.Harms {
+		if !harm.Since.IsZero() && harm.Since.Before(start) {
+			start = harm.Since
+		}
+	}
+	return start
+}
+
+// Between returns the incident as one of which only a window is known, since the clock was wrong.
+func (i Incident) Between(earliest, latest time.Time) Incident {
+	i.Earliest, i.Began, i.Ended, i.Harms = earliest, latest, latest, slices.Clone(i.Harms)
+	for n := range i.Harms {
+		if i.Harms[n].Since.After(earliest) {
+			i.Harms[n].Since = earliest
+		}
 	}
 	return i
 }
@@ -86,18 +119,16 @@ type Filter struct {
 	Last  int            `json:"last,omitzero"` // only so many, the latest
 }
 
-// Past says whether an incident, and so every earlier one, was over before the filter's period.
+// Past says whether an incident had closed before the filter's period.
 func (f Filter) Past(i Incident) bool {
 	return !i.Open && (i.Last < f.Since.Seq || i.Ended.Before(f.Since.Time))
 }
 
-// Admits says whether an incident is of the right kind, and may have overlapped the period.
+// Admits says whether an incident is of the right kind, and it or its harm may have overlapped the period.
 func (f Filter) Admits(i Incident) bool {
-	start := events.Event{Seq: i.First(), Header: events.Header{Time: i.Began}}
-	if !i.Earliest.IsZero() {
-		start.Time = i.Earliest
-	}
-	return (i.Failure || i.Warning || f.All) && !f.Past(i) && !f.Until.Excludes(start)
+	start := events.Event{Seq: i.First(), Header: events.Header{Time: i.Start()}}
+	lingers := slices.ContainsFunc(i.Harms, func(harm Harm) bool { return len(harm.Probes) > 0 })
+	return (i.Failure || i.Warning || f.All) && (lingers || !f.Past(i)) && !f.Until.Excludes(start)
 }
 
 // Trim keeps the latest incidents, if the filter asks for that.

@@ -23,7 +23,7 @@ func (r *Record) abandonedBy(event events.Event) bool {
 	case *events.Config:
 		return !body.Observe
 	case *events.Observation:
-		return len(body.Gone)+len(body.Ports) > 0 && event.Time.Sub(r.Began) > repairPatience
+		return len(body.Gone)+len(body.Ports) > 0 && event.When().Sub(r.Began) > repairPatience
 	}
 	return false
 }

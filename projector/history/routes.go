@@ -79,7 +79,7 @@ func (w Watch) Apply(event events.Event) RouteChange {
 		return w.applyEthernet(event)
 	}
 	s := w.State
-	change, tables := RouteChange{Seq: event.Seq, Time: event.Time, Kind: event.Kind, Reason: "read from the fabric"}, s.TableChanges(event)
+	change, tables := RouteChange{Seq: event.Seq, Time: event.When(), Kind: event.Kind, Reason: "read from the fabric"}, s.TableChanges(event)
 	if applied, ok := event.Body.(*events.Applied); ok && len(tables) > 0 {
 		change.Reason, change.Plan, change.Wave = s.Plan.Reason, applied.Plan, applied.Wave
 	}
@@ -99,7 +99,7 @@ func (w Watch) Apply(event events.Event) RouteChange {
 
 func (w Watch) applyEthernet(event events.Event) RouteChange {
 	s, links := w.State, changesBy(w.State, event)
-	change := RouteChange{Seq: event.Seq, Time: event.Time, Kind: event.Kind, Reason: stepOf(s, event, links).Text, Switches: []SwitchChange{}}
+	change := RouteChange{Seq: event.Seq, Time: event.When(), Kind: event.Kind, Reason: stepOf(s, event, links).Text, Switches: []SwitchChange{}}
 	change.Links = slices.DeleteFunc(links, func(link Change) bool { return !w.wantsDevice(link.At.device(), link.Peer.device()) })
 	if job, ok := event.Body.(*events.Job); ok && s.Ethernet.Jobs[job.Name] != nil {
 		change.Ended = job.Name

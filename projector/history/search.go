@@ -3,7 +3,9 @@ package history
 import (
 	"cmp"
 	"iter"
+	"maps"
 	"slices"
+	"sync"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector"
@@ -17,31 +19,128 @@ type Log interface {
 	Events(after, last events.Seq) iter.Seq2[events.Event, error]
 }
 
-// Search returns the incidents that an index gives for a filter. With a focus it returns those that touched its
-// pairs, as they felt them. No index could hold every pair, so that takes a second look at each.
+// Search returns the incidents that an index gives for a filter. With a focus it returns those of any kind that cut
+// off, moved or degraded its pairs in the period, as they felt them. No index could hold every pair, so that takes
+// a second look at each.
 func Search(log Log, index func(Filter) ([]Incident, error), filter Filter, focus *Focus) ([]Incident, error) {
-	for wide := filter; ; wide.Last *= 4 {
+	if focus == nil {
+		incidents, err := index(filter)
+		if filter.Since.Seq != 0 && filter.Place == "" { // a program that polls from its last event wants only news
+			incidents = slices.DeleteFunc(incidents, filter.Past)
+		}
+		for n := range incidents {
+			incidents[n].healedBy(incidents[n].Harms)
+			incidents[n].Harms = nil
+		}
+		return incidents, err
+	}
+	wide := filter
+	for wide.All = true; ; wide.Last *= 4 {
 		candidates, err := index(wide)
-		if err != nil || focus == nil {
-			return candidates, err
+		if err != nil {
+			return nil, err
 		}
-		touched := []Incident{}
-		for _, oneFabric := range [][]Incident{OnInfiniBand(candidates), onEthernet(candidates)} {
-			for record, err := range Revisit(log, oneFabric) {
-				if err != nil {
-					return nil, err
-				}
-				if incident := record.Measure(focus); incident.touched() {
-					touched = append(touched, incident)
-				}
-			}
-		}
-		slices.SortFunc(touched, func(a, b Incident) int { return cmp.Compare(a.ID, b.ID) })
-		if len(touched) >= filter.Last || len(candidates) < wide.Last {
-			return filter.Trim(touched), nil
+		touched, err := felt(log, candidates, filter, focus)
+		if err != nil || len(touched) >= filter.Last || len(candidates) < wide.Last {
+			return filter.Trim(touched), err
 		}
 	}
 }
+
+// felt returns the candidates that the pairs in focus felt in the period.
+func felt(log Log, candidates []Incident, filter Filter, focus *Focus) ([]Incident, error) {
+	exposures, err := expose(log, candidates, filter, focus)
+	if err != nil {
+		return nil, err
+	}
+	candidates = slices.DeleteFunc(slices.Clone(candidates), func(i Incident) bool {
+		return filter.Past(i) && !exposures[i.ID].felt
+	})
+	touched := []Incident{}
+	for _, oneFabric := range [][]Incident{OnInfiniBand(candidates), onEthernet(candidates)} {
+		for record, err := range Revisit(log, oneFabric) {
+			if err != nil {
+				return nil, err
+			}
+			at, _ := slices.BinarySearchFunc(oneFabric, record.ID, func(i Incident, id events.Seq) int {
+				return cmp.Compare(i.ID, id)
+			})
+			listed, incident, exposure := oneFabric[at], record.Measure(focus), exposures[record.ID]
+			if !incident.touched() && !exposure.felt {
+				continue
+			}
+			incident.Earliest, incident.Began, incident.Ended = listed.Earliest, listed.Began, listed.Ended
+			incident.Degraded = exposure.degraded
+			incident.healedBy(slices.DeleteFunc(slices.Clone(listed.Harms), func(harm Harm) bool {
+				byPaths := harm.Kind == NoRoute && incident.Lost == 0 || harm.Kind == SlowCable && exposure.degraded == 0
+				return byPaths || !focus.feels(harm.Cause)
+			}))
+			touched = append(touched, incident)
+		}
+	}
+	slices.SortFunc(touched, func(a, b Incident) int { return cmp.Compare(a.ID, b.ID) })
+	return touched, nil
+}
+
+// An exposure is what an incident's harms did to the pairs in focus.
+type exposure struct {
+	felt     bool
+	degraded int
+}
+
+// expose judges each incident's harms, on the paths that there were during the period.
+func expose(log Log, incidents []Incident, filter Filter, focus *Focus) (map[events.Seq]exposure, error) {
+	exposures, probes := map[events.Seq]exposure{}, map[events.Seq]map[events.Seq][]Cause{} // by event, then ID
+	for _, incident := range incidents {
+		for _, harm := range incident.Harms {
+			switch {
+			case len(harm.Probes) == 0 || harm.Minor && !filter.All || !focus.feels(harm.Cause):
+			case harm.Kind == HostAway || harm.Kind == HostUnknown || harm.Kind == FlowBroken:
+				exposures[incident.ID] = exposure{felt: true}
+			default:
+				for _, seq := range slices.Compact(slices.Clone(harm.Probes)) {
+					if probes[seq] == nil {
+						probes[seq] = map[events.Seq][]Cause{}
+					}
+					probes[seq][incident.ID] = append(probes[seq][incident.ID], harm.Cause)
+				}
+			}
+		}
+	}
+	var state *projector.State
+	for _, seq := range slices.Sorted(maps.Keys(probes)) {
+		var err error
+		if state == nil || seq-state.Seq > near {
+			state, err = log.State(seq)
+		} else {
+			err = state.Fold(log.Events(state.Seq, seq), projector.When{})
+		}
+		if err != nil {
+			return nil, err
+		}
+		frame := Glance(state)
+		drops := sync.OnceValue(func() map[Cause]int { return frame.drops(focus) })
+		for id, causes := range probes[seq] {
+			e := exposures[id]
+			var ports []events.End
+			for _, cause := range causes {
+				if cause.Kind == NoRoute {
+					e.felt = e.felt || drops()[cause] > 0
+				} else {
+					ports = append(ports, cause.At, cause.Peer)
+				}
+			}
+			if len(ports) > 0 {
+				e.degraded = max(e.degraded, frame.crossing(focus, ports))
+			}
+			exposures[id] = exposure{e.felt || e.degraded > 0, e.degraded}
+		}
+	}
+	return exposures, nil
+}
+
+// Within this many events, folding on is cheaper than fetching a state.
+const near = 1000
 
 // OnInfiniBand leaves out the incidents on Ethernet.
 func OnInfiniBand(incidents []Incident) []Incident {
@@ -55,8 +154,6 @@ func onEthernet(incidents []Incident) []Incident {
 // Revisit folds the log through some incidents again, and yields their records, which have the frames.
 // They must be of one fabric, since only those never overlap.
 func Revisit(log Log, incidents []Incident) iter.Seq2[*Record, error] {
-	// Within this many events, folding on is cheaper than fetching a state.
-	const near = 1000
 	return func(yield func(*Record, error) bool) {
 		for rest := incidents; len(rest) > 0; {
 			n := 1

@@ -106,7 +106,7 @@ func stepOf(s *projector.State, event events.Event, changes []Change) Step {
 	case *events.Delivered:
 		text = s.Ethernet.Names().Of(body.Host) + " took its ports"
 	}
-	return Step{Seq: event.Seq, Time: event.Time, Stage: stage, Text: fabric.Printable(text)}
+	return Step{Seq: event.Seq, Time: event.When(), Stage: stage, Text: fabric.Printable(text)}
 }
 
 var trapMeanings = map[events.TrapNumber]string{

@@ -45,15 +45,28 @@ func (i Incident) Happened() string {
 	return fmt.Sprintf("between %s and %s", i.Earliest.Format(TimeLayout), i.Began.Format(TimeLayout))
 }
 
-// Lasted says for how long pairs were cut off, if any were.
+// Lasted says for how long pairs were cut off, if any were, or that another harm goes on.
 func (i Incident) Lasted() string {
 	switch {
-	case i.Affected+i.Interrupted == 0:
+	case i.Open && i.Lost > 0:
+		return "goes on"
+	case !i.Healed.IsZero():
+		return Span(max(0, i.Healed.Sub(i.Began)))
+	case i.Lost > 0:
+		return "not healed"
+	case i.Affected+i.Interrupted == 0 && i.Ongoing:
+		return "goes on"
+	}
+	return i.Repaired()
+}
+
+// Repaired says how long the repair took, if it brought any pair back.
+func (i Incident) Repaired() string {
+	switch {
+	case i.Lost >= i.Affected+i.Interrupted:
 		return ""
 	case i.Open && i.Lost > 0:
 		return "goes on"
-	case i.Lost == i.Affected+i.Interrupted:
-		return "not healed"
 	case i.OutageMax > 0:
 		return spanOf(i.Outage) + " to " + spanOf(i.OutageMax)
 	}

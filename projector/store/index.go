@@ -70,6 +70,9 @@ func (s *store) index(ctx context.Context, last events.Seq) error {
 	}
 	x := &indexer{state: state, chronicle: history.NewChronicle(state), batch: s.db.NewBatch()}
 	defer x.batch.Close()
+	if x.spans, err = s.spanWriter(x.set); err != nil {
+		return err
+	}
 	for event, err := range s.events(from, last) {
 		if err := errors.Join(err, ctx.Err()); err != nil {
 			return err
@@ -88,6 +91,7 @@ func (s *store) index(ctx context.Context, last events.Seq) error {
 type indexer struct {
 	state     *projector.State // the chronicle's
 	chronicle *history.Chronicle
+	spans     *spanWriter
 	batch     *pebble.Batch
 	err       error
 }
@@ -97,6 +101,7 @@ func (x *indexer) set(key, value []byte, err error) {
 }
 
 func (x *indexer) commit() {
+	x.spans.mark(x.state.Seq)
 	if x.set(key(indexedKey, uint64(0)), extend(nil, x.chronicle.Safe()), nil); x.err == nil {
 		x.err = x.batch.Commit(pebble.NoSync)
 	}
@@ -130,6 +135,7 @@ func (x *indexer) addIncident(record *history.Record) {
 	incident := record.Measure(nil)
 	text, err := json.Marshal(incident)
 	x.set(key(incidentKey, incident.ID), text, err)
+	x.spans.add(record, incident, x.state.Seq)
 	for _, place := range append(incident.Places(), events.End{}) {
 		x.set(extend(placeStem(place), incident.ID), nil, nil)
 	}

@@ -44,15 +44,17 @@ func (p *Projection) Incidents(ctx context.Context, filter history.Filter) ([]hi
 	if err := p.index(ctx); err != nil {
 		return nil, err
 	}
-	found := map[events.Seq]history.Incident{}
+	q := p.store.newSearch(filter, events.Seq(p.indexed.Load()))
 	for _, place := range places {
-		if err := p.store.gather(found, place, filter); err != nil {
-			return nil, err
-		}
+		q.gather(place)
+	}
+	q.gatherSpans(places)
+	if q.err != nil {
+		return nil, q.err
 	}
 	incidents := []history.Incident{}
-	for _, id := range slices.Sorted(maps.Keys(found)) {
-		incidents = append(incidents, found[id])
+	for _, id := range slices.Sorted(maps.Keys(q.found)) {
+		incidents = append(incidents, q.found[id])
 	}
 	return filter.Trim(incidents), nil
 }
@@ -82,28 +84,6 @@ func (p *Projection) places(ctx context.Context, place string) ([]events.End, er
 func (p *Projection) Devices(ctx context.Context) (devices ethernet.Directory, err error) {
 	err = p.View(ctx, func(state *projector.State) { devices = state.Ethernet.Directory() })
 	return devices, err
-}
-
-// lateNews is how many events after a period an incident may open, and yet date from within it.
-const lateNews = 256
-
-func (s *store) gather(found map[events.Seq]history.Incident, place events.End, filter history.Filter) error {
-	until, err := s.resolve(filter.Until)
-	admitted := 0
-	for id := range s.backward(placeStem(place), min(uint64(until), math.MaxInt64)+lateNews, &err) {
-		var incident history.Incident
-		text, failure := s.floor(incidentKey, id)
-		if err = errors.Join(err, failure, json.Unmarshal(text, &incident)); err != nil || filter.Past(incident) {
-			break
-		}
-		if filter.Admits(incident) && (filter.Place == "" || place.Node != 0 || incident.Involves(filter.Place)) {
-			found[incident.ID] = incident
-			if admitted++; admitted == filter.Last {
-				break
-			}
-		}
-	}
-	return err
 }
 
 // An Entry is one switch's route to a LID, as it was after an event.

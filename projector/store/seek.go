@@ -48,7 +48,10 @@ func (s *store) events(after, last events.Seq) iter.Seq2[events.Event, error] {
 		for keys.First(); keys.Valid(); keys.Next() {
 			header, data, _ := bytes.Cut(keys.Value(), []byte("\n"))
 			event := events.Event{Seq: events.Seq(binary.BigEndian.Uint64(keys.Key()[1:])), Data: data}
-			err := errors.Join(json.Unmarshal(header, &event.Header), event.Examine())
+			var head heading
+			err := json.Unmarshal(header, &head)
+			event.Header, event.Logged = head.Header, head.Logged
+			err = errors.Join(err, event.Examine())
 			if !yield(event, err) {
 				return
 			}

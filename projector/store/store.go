@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"math"
 	"slices"
 	"time"
 
@@ -25,13 +24,16 @@ const (
 	positionKey   prefix = 'p' // one key
 	checkpointKey prefix = 'c' // by sequence: a snapshot
 	eventKey      prefix = 'e' // by sequence: an event's header as a line of JSON, then its data
-	timeKey       prefix = 't' // by the latest time so far, in nanoseconds: a sequence
+	timeKey       prefix = 't' // by the clock's run and its time in nanoseconds: a sequence
+	runKey        prefix = 'r' // by the sequence at which the clock was set back: the time to which
 
 	indexedKey  prefix = 'x' // one key: the sequence from which indexing goes on
 	incidentKey prefix = 'i' // by ID: an incident
 	placeKey    prefix = 'n' // by node, port and ID: nothing; the zero End has every incident
 	writeKey    prefix = 'w' // by switch and sequence: the first and last LID of each run that was written
 	departedKey prefix = 'd' // by GUID: a node as it was when it last left
+	spanKey     prefix = 's' // by ID: a span
+	spannedKey  prefix = 'y' // one key: the sequence up to which spans are written
 )
 
 func key[N ~uint64](p prefix, n N) []byte { return extend([]byte{byte(p)}, n) }
@@ -44,7 +46,7 @@ func extend[N ~uint64](stem []byte, n N) []byte {
 type position struct {
 	Version int
 	Head    events.Head
-	Latest  time.Time
+	Clock   projector.Clock
 	Backlog int // bytes of events since the checkpoint
 	Size    int // bytes of that checkpoint
 }
@@ -89,6 +91,12 @@ func open(folder string, log *slog.Logger) (*store, error) {
 	return s, nil
 }
 
+// A heading is what is stored before an event's data.
+type heading struct {
+	events.Header
+	Logged time.Time `json:"logged,omitzero"`
+}
+
 // commit stores events, and perhaps the state that they led to.
 func (s *store) commit(news []events.Event, state *projector.State) error {
 	batch, next := s.db.NewBatch(), s.position
@@ -96,12 +104,14 @@ func (s *store) commit(news []events.Event, state *projector.State) error {
 	var err error
 	set := func(key, value []byte, failure error) { err = errors.Join(err, failure, batch.Set(key, value, nil)) }
 	for _, event := range news {
-		header, failure := json.Marshal(event.Header)
+		header, failure := json.Marshal(heading{event.Header, event.Logged})
 		set(key(eventKey, event.Seq), fmt.Appendf(header, "\n%s", event.Data), failure)
-		if event.Time.After(next.Latest) {
-			next.Latest = event.Time
+		next.Clock.Tick(event)
+		at := nanoseconds(next.Clock.Latest)
+		if next.Clock.Run == event.Seq {
+			set(key(runKey, event.Seq), extend(nil, at), nil)
 		}
-		set(key(timeKey, nanoseconds(next.Latest)), extend(nil, event.Seq), nil)
+		set(extend(key(timeKey, next.Clock.Run), at), extend(nil, event.Seq), nil)
 		next.Head, next.Backlog = events.Head{Seq: event.Seq, Sum: event.Sum}, next.Backlog+len(header)+len(event.Data)
 	}
 	if due := max(leastBacklog, backlogPerSize*next.Size); next.Backlog > due && state.Converged() || next.Backlog > overdue*due && !state.Plan.Live {
@@ -120,13 +130,12 @@ func (s *store) commit(news []events.Event, state *projector.State) error {
 	return nil
 }
 
-func nanoseconds(t time.Time) uint64 { return uint64(max(0, t.Sub(time.Unix(0, 0)))) }
-
 // at returns the state at a moment. It may run beside commit.
 func (s *store) at(when projector.When) (*projector.State, error) {
-	seq, err := s.resolve(when)
-	if err != nil {
-		return nil, err
+	times := s.times()
+	seq := times.resolve(when)
+	if times.err != nil {
+		return nil, times.err
 	}
 	return s.after(seq)
 }
@@ -141,18 +150,4 @@ func (s *store) after(seq events.Seq) (*projector.State, error) {
 		return nil, err
 	}
 	return state, state.Fold(s.events(state.Seq, seq), projector.When{})
-}
-
-func (s *store) resolve(when projector.When) (events.Seq, error) {
-	if when.Seq != 0 {
-		return when.Seq, nil
-	}
-	if when.Time.IsZero() {
-		return math.MaxInt64, nil
-	}
-	seq, err := s.floor(timeKey, nanoseconds(when.Time))
-	if seq == nil {
-		return 0, err
-	}
-	return events.Seq(binary.BigEndian.Uint64(seq)), nil
 }

@@ -18,7 +18,6 @@ type Subject struct {
 	Fabric       events.Fabric
 	Filter       history.Filter
 	Hosts, Peers string // as they were typed
-	Focus        *history.Focus
 	Zone         *time.Location
 	Incomplete   string // where the history ends, if the log is damaged
 }
@@ -64,13 +63,14 @@ func Write(w io.Writer, log history.Log, subject Subject, incidents []history.In
 		if err != nil {
 			return err
 		}
-		d.Chapters, d.Drawn[record.ID] = append(d.Chapters, tell(record, subject)), true
+		at := slices.IndexFunc(worst, func(i history.Incident) bool { return i.ID == record.ID })
+		d.Chapters, d.Drawn[record.ID] = append(d.Chapters, tell(record, worst[at].In(subject.Zone))), true
 	}
 	return page.Execute(w, d)
 }
 
-func tell(record *history.Record, subject Subject) chapter {
-	c := chapter{Incident: record.Measure(subject.Focus).In(subject.Zone)}
+func tell(record *history.Record, incident history.Incident) chapter {
+	c := chapter{Incident: incident}
 	before, after := record.Frames[0], record.Frames[len(record.Frames)-1]
 	for _, pair := range c.Examples {
 		c.Routes = append(c.Routes, route{before.Trace(pair), after.Trace(pair)})

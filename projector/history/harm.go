@@ -1,0 +1,83 @@
+package history
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/fabricctl/fabricctl/events"
+)
+
+// A Harm is what an incident does to paths beyond its own events: a host stays away, a link stays slow, or a cable
+// had been counting errors.
+type Harm struct {
+	Cause
+	Name  string    `json:"name,omitzero"`  // of the host, or of an Ethernet link that went down
+	Minor bool      `json:"minor,omitzero"` // only a few errors
+	Since time.Time `json:"since,omitzero"` // the reading before the errors
+
+	From    events.Seq `json:"from"`
+	Until   events.Seq `json:"until,omitzero"` // 0 while it lasts
+	EndedBy events.Seq `json:"ended_by,omitzero"`
+	Ended   time.Time  `json:"ended,omitzero"`
+
+	Probes []events.Seq `json:"probes,omitempty"` // the events after which to look at paths; none outside the period
+}
+
+// A Cause is what is wrong, and where.
+type Cause struct {
+	Kind HarmKind    `json:"kind"`
+	At   events.End  `json:"at,omitzero"`
+	Peer events.End  `json:"peer,omitzero"`
+	Flow events.Pair `json:"flow,omitzero"`
+}
+
+// HarmKind says what a Cause's places are.
+type HarmKind string
+
+// The kinds of harm.
+const (
+	HostAway    HarmKind = "away"     // a host's port, and the switch's port that it had
+	HostUnknown HarmKind = "unknown"  // the same, out of the manager's sight
+	NoRoute     HarmKind = "no route" // two switches: some packets from hosts of one to hosts of the other are dropped
+	FlowBroken  HarmKind = "flow"     // two hosts on Ethernet
+	SlowCable   HarmKind = "slow"
+	CableErrors HarmKind = "errors"
+)
+
+func (c Cause) cutsOff() bool { return c.Kind == HostAway || c.Kind == NoRoute || c.Kind == FlowBroken }
+
+func (c Cause) compare(other Cause) int {
+	return cmp.Or(cmp.Compare(c.Kind, other.Kind), c.At.Compare(other.At), c.Peer.Compare(other.Peer),
+		c.Flow.From.Compare(other.Flow.From), c.Flow.To.Compare(other.Flow.To))
+}
+
+func errorHarms(event events.Event, changes []Change) (harms []Harm) {
+	counted, ok := event.Body.(*events.Counters)
+	if !ok {
+		return nil
+	}
+	for i, port := range counted.Ports {
+		cause := Cause{Kind: CableErrors, At: port.End, Peer: changes[i].Peer.End}
+		since := event.OnLogClock(port.Since)
+		harm := Harm{Cause: cause, Minor: changes[i].Minor, Since: since, From: event.Seq, Until: event.Seq}
+		harms = append(harms, harm)
+	}
+	return harms
+}
+
+// healedBy notes whether the harms that cut pairs off have all ended, and when.
+func (i *Incident) healedBy(harms []Harm) {
+	i.Healed, i.HealedBy, i.Ongoing = time.Time{}, 0, false
+	var last Harm
+	away := false
+	for _, harm := range harms {
+		i.Ongoing = i.Ongoing || harm.Until == 0
+		away = away || harm.Until == 0 && harm.cutsOff()
+		if harm.cutsOff() && harm.Until > last.Until {
+			last = harm
+		}
+	}
+	if !away {
+		i.Healed, i.HealedBy = last.Ended, last.EndedBy
+	}
+}

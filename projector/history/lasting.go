@@ -1,0 +1,143 @@
+package history
+
+import (
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector"
+)
+
+// An aftermath is the fabric as an incident left it.
+type aftermath struct {
+	frame Frame
+	slow  []Cause
+	flows map[events.Pair]bool // on Ethernet: whether any flow of the pair is broken
+}
+
+func slowCables(s *projector.State) (slow []Cause) {
+	for _, node := range s.LastKnown().Nodes {
+		for i := range node.Ports {
+			port := &node.Ports[i]
+			if !port.Cabled() || port.End.Compare(port.Peer) > 0 {
+				continue
+			}
+			if _, short := s.Shortfall(port); short {
+				slow = append(slow, Cause{Kind: SlowCable, At: port.End, Peer: port.Peer})
+			}
+		}
+	}
+	return slow
+}
+
+func brokenFlows(s *projector.State) map[events.Pair]bool {
+	broken, wiring := map[events.Pair]bool{}, s.Ethernet.Wiring()
+	for flow := range s.Ethernet.Flows() {
+		broken[flow.Pair] = broken[flow.Pair] || wiring.Trace(flow).Broke != ""
+	}
+	return broken
+}
+
+// Lasting follows the harms that outlast their incidents, by ID.
+type Lasting map[events.Seq][]Harm
+
+// Close takes a closed incident, and returns the IDs whose harms it has begun or ended. Some may have none left
+// that last, and the caller may delete those.
+func (l Lasting) Close(r *Record) (changed []events.Seq) {
+	found, held := r.causes(), map[Cause]bool{}
+	for id, harms := range l {
+		for i := range harms {
+			harm := &harms[i]
+			if harm.Until == 0 && r.ends(*harm, found) {
+				harm.Until, harm.EndedBy, harm.Ended = r.Last, r.ID, r.Ended
+				changed = append(changed, id)
+			}
+			held[harm.Cause] = held[harm.Cause] || harm.Until == 0
+		}
+	}
+	harms := slices.Clone(r.errors)
+	dropped := sync.OnceValue(func() map[Cause]int { return r.Frames[0].drops(nil) })
+	for _, cause := range slices.SortedFunc(maps.Keys(found), Cause.compare) {
+		if !held[cause] || cause.Kind == NoRoute && found[cause].pairs > dropped()[cause] {
+			harms = append(harms, Harm{Cause: cause, Name: found[cause].name, From: r.Last})
+		}
+	}
+	if len(harms) > 0 {
+		l[r.ID], changed = harms, append(changed, r.ID)
+	}
+	slices.Sort(changed)
+	return slices.Compact(changed)
+}
+
+// HarmsSoFar returns those of an incident that is open.
+func (r *Record) HarmsSoFar() []Harm {
+	harms := slices.Clone(r.errors)
+	for _, change := range r.Changes {
+		if change.What == IsSlow {
+			cause := Cause{Kind: SlowCable, At: change.At.End, Peer: change.Peer.End}
+			harms = append(harms, Harm{Cause: cause, From: r.Last})
+		}
+	}
+	return harms
+}
+
+type finding struct {
+	name  string
+	pairs int // with no route
+}
+
+// causes returns what is wrong as the incident closes. Of the hosts that are away it has only those that it took.
+func (r *Record) causes() map[Cause]finding {
+	found := map[Cause]finding{}
+	for pair, broken := range r.left.flows {
+		if broken {
+			found[Cause{Kind: FlowBroken, Flow: pair}] = finding{name: r.Changes[0].Place()}
+		}
+	}
+	if r.left.frame.Topology == nil {
+		return found
+	}
+	for _, cause := range r.left.slow {
+		found[cause] = finding{}
+	}
+	before, after := r.Frames[0], r.left.frame
+	for _, node := range before.Topology.Nodes {
+		for port := range node.Addressed() {
+			if node.IsHost() && before.seats(port.End) && !after.seats(port.End) {
+				found[Cause{Kind: HostAway, At: port.End, Peer: port.Peer}] = finding{name: node.Name()}
+			}
+		}
+	}
+	for _, node := range after.unknown.Nodes {
+		for port := range node.Addressed() {
+			if node.IsHost() {
+				found[Cause{Kind: HostUnknown, At: port.End, Peer: port.Peer}] = finding{}
+			}
+		}
+	}
+	for cause, pairs := range after.drops(nil) {
+		found[cause] = finding{pairs: pairs}
+	}
+	return found
+}
+
+// ends says whether an earlier incident's harm is over after this one.
+func (r *Record) ends(harm Harm, found map[Cause]finding) bool {
+	if harm.Kind == FlowBroken { // when its job has ended, the link speaks for it
+		broken, exists := r.left.flows[harm.Flow]
+		returned := func(c Change) bool { return c.What == CameUp && c.Place() == harm.Name }
+		return exists && !broken || !exists && r.Ethernet && slices.ContainsFunc(r.Changes, returned)
+	}
+	after := r.left.frame
+	if after.Topology == nil {
+		return false
+	}
+	if harm.Kind != HostAway {
+		_, still := found[harm.Cause]
+		return !still
+	}
+	socket := after.Topology.Port(harm.Peer) // a new adapter there, under the old name, is the same host
+	replaced := socket != nil && after.seats(socket.Peer) && after.Topology.Name(socket.Peer.Node) == harm.Name
+	return after.seats(harm.At) || replaced
+}

@@ -1,0 +1,147 @@
+package store
+
+import (
+	"encoding/json"
+	"errors"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/cockroachdb/pebble/v2"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector/history"
+)
+
+// incident returns one with its harms.
+func (s *store) incident(id events.Seq) (incident history.Incident, err error) {
+	text, err := s.floor(incidentKey, uint64(id))
+	if err = errors.Join(err, json.Unmarshal(text, &incident)); err != nil {
+		return incident, err
+	}
+	value, closer, err := s.db.Get(key(spanKey, id))
+	if errors.Is(err, pebble.ErrNotFound) {
+		return incident, nil
+	} else if err != nil {
+		return incident, err
+	}
+	defer closer.Close()
+	incident.Harms, err = span(value).harms()
+	return incident, err
+}
+
+// lateNews is how many events may lie between a trap and the reading that opens its incident.
+const lateNews = 256
+
+// A search gathers the incidents that a filter picks. The first failure is left in err.
+type search struct {
+	*times
+	filter history.Filter
+	now    time.Time
+	found  map[events.Seq]history.Incident
+
+	before, last events.Seq // the period begins after the one, and ends after the other
+	low, high    events.Seq // incidents beyond these are in the period only by their spans
+}
+
+func (s *store) newSearch(filter history.Filter, end events.Seq) *search {
+	q := &search{times: s.times(), filter: filter, now: time.Now(), found: map[events.Seq]history.Incident{}}
+	if since := filter.Since; since.Seq != 0 {
+		q.before, q.low = since.Seq-1, since.Seq-1
+	} else if !since.Time.IsZero() {
+		seeker := q.seek(since.Time.Add(-time.Nanosecond))
+		q.before, q.low = seeker.Seq, seeker.Sure
+	}
+	q.last = min(q.resolve(filter.Until), end)
+	q.high = q.last + lateNews
+	if !filter.Until.Time.IsZero() { // what came before the clock was set back may be older than its date
+		q.high = max(q.high, q.runs[len(q.runs)-1].first)
+		if q.now.Before(q.latest()) {
+			q.high = end
+		}
+	}
+	return q
+}
+
+func (q *search) latest() time.Time {
+	_, at := q.floor(q.runs[len(q.runs)-1], math.MaxUint64)
+	return at
+}
+
+// gather looks at the incidents of a place, from the end of the period back to its beginning.
+func (q *search) gather(place events.End) {
+	admitted := 0
+	for id := range q.store.backward(placeStem(place), uint64(q.high), &q.err) {
+		incident := q.read(events.Seq(id))
+		if q.err != nil || !incident.Open && incident.Last <= q.low {
+			break
+		}
+		if q.consider(incident, place) {
+			admitted++
+		}
+		if admitted > 0 && admitted == q.filter.Last {
+			break
+		}
+	}
+}
+
+// gatherSpans looks at the incidents that reach into the period from before it or behind it.
+func (q *search) gatherSpans(places []events.End) {
+	until := nanoseconds(q.filter.Until.Time)
+	for number, value := range q.store.backward([]byte{byte(spanKey)}, math.MaxUint64, &q.err) {
+		id := events.Seq(number)
+		reachesBack := id > q.high && !q.filter.Until.Time.IsZero() && span(value).start() <= until
+		if !reachesBack && (id > q.low || span(value).end() <= q.low) {
+			continue
+		}
+		incident := q.read(id)
+		for _, place := range places {
+			if place.Node == 0 || slices.Contains(incident.Places(), place) {
+				q.consider(incident, place)
+			}
+		}
+	}
+}
+
+func (q *search) read(id events.Seq) history.Incident {
+	incident, err := q.store.incident(id)
+	q.err = errors.Join(q.err, err)
+	return incident
+}
+
+func (q *search) consider(recorded history.Incident, place events.End) (admitted bool) {
+	if q.filter.Place != "" && place.Node == 0 && !recorded.Involves(q.filter.Place) {
+		return false
+	}
+	for _, incident := range q.datings(recorded, q.now) {
+		incident.Harms = slices.Clone(incident.Harms)
+		for i := range incident.Harms {
+			incident.Harms[i].Probes = q.probes(incident, incident.Harms[i])
+		}
+		if q.filter.Admits(incident) {
+			q.found[incident.ID] = incident
+			return true
+		}
+	}
+	return false
+}
+
+// probes returns the first and the last event of the period after which a harm held. If paths changed between the
+// two, that is an incident of its own.
+func (q *search) probes(incident history.Incident, harm history.Harm) []events.Seq {
+	if harm.Kind == history.CableErrors {
+		if q.filter.Past(incident) || !q.filter.Until.Time.IsZero() && harm.Since.After(q.filter.Until.Time) {
+			return nil
+		}
+		first := min(max(q.seek(harm.Since).Seq, q.before), harm.Until)
+		return []events.Seq{first, max(first, min(q.last, harm.Until))}
+	}
+	first := max(harm.From, q.before)
+	switch {
+	case harm.Until == 0 || harm.Until > q.last:
+		return []events.Seq{first, max(first, q.last)}
+	case harm.Until > q.before:
+		return []events.Seq{first}
+	}
+	return nil
+}

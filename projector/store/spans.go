@@ -1,0 +1,109 @@
+package store
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector/history"
+)
+
+// Incidents are indexed by ID, which is the order of their discovery. One that reaches further, back to an earlier
+// reading or on until a host returned, also has a span. Its value is two numbers and then its harms, so that
+// a query can pass over it without decoding.
+type span []byte
+
+const endless = events.Seq(math.MaxUint64)
+
+func newSpan(incident history.Incident, harms []history.Harm) (span, error) {
+	incident.Harms = harms
+	end := incident.Last
+	for _, harm := range harms {
+		end = max(end, harm.Until)
+	}
+	if incident.Open || lasts(harms) {
+		end = endless
+	}
+	text, err := json.Marshal(harms)
+	return append(extend(extend(nil, nanoseconds(incident.Start())), end), text...), err
+}
+
+func lasts(harms []history.Harm) bool {
+	return slices.ContainsFunc(harms, func(harm history.Harm) bool { return harm.Until == 0 })
+}
+
+func (s span) start() uint64 { return binary.BigEndian.Uint64(s) }
+
+func (s span) end() events.Seq { return events.Seq(binary.BigEndian.Uint64(s[8:])) }
+
+func (s span) harms() (harms []history.Harm, err error) { return harms, json.Unmarshal(s[16:], &harms) }
+
+// A spanWriter keeps the spans as the indexer closes incidents.
+type spanWriter struct {
+	set     func(key, value []byte, err error)
+	through events.Seq // incidents that closed by this event are done: unlike the rest, they cannot be done twice
+	lasting history.Lasting
+	owners  map[events.Seq]history.Incident // of those harms
+	wasOpen map[events.Seq]bool
+	highest events.Seq // of the IDs so far
+}
+
+func (s *store) spanWriter(set func(key, value []byte, err error)) (*spanWriter, error) {
+	w := &spanWriter{set: set, lasting: history.Lasting{}}
+	w.owners, w.wasOpen = map[events.Seq]history.Incident{}, map[events.Seq]bool{}
+	saved, err := s.floor(spannedKey, 0)
+	if saved != nil {
+		w.through = events.Seq(binary.BigEndian.Uint64(saved))
+	}
+	for id, value := range s.backward([]byte{byte(spanKey)}, math.MaxUint64, &err) {
+		if span(value).end() != endless {
+			continue
+		}
+		incident, failure := s.incident(events.Seq(id))
+		err = errors.Join(err, failure)
+		if incident.Open {
+			w.wasOpen[incident.ID] = true
+		} else {
+			w.lasting[incident.ID], w.owners[incident.ID] = incident.Harms, incident
+		}
+	}
+	return w, err
+}
+
+// add takes an incident that an event has closed, or left open.
+func (w *spanWriter) add(record *history.Record, incident history.Incident, at events.Seq) {
+	overtaken := incident.ID < w.highest // by one on the other fabric
+	w.highest = max(w.highest, incident.ID)
+	if incident.Open {
+		w.write(incident, record.HarmsSoFar())
+		return
+	}
+	if at <= w.through {
+		return
+	}
+	if overtaken || w.wasOpen[incident.ID] || !incident.Earliest.IsZero() {
+		w.write(incident, nil)
+	}
+	for _, id := range w.lasting.Close(record) {
+		if id == incident.ID {
+			w.owners[id] = incident
+		}
+		w.write(w.owners[id], w.lasting[id])
+		if !lasts(w.lasting[id]) {
+			delete(w.lasting, id)
+			delete(w.owners, id)
+		}
+	}
+}
+
+func (w *spanWriter) write(incident history.Incident, harms []history.Harm) {
+	value, err := newSpan(incident, harms)
+	w.set(key(spanKey, incident.ID), value, err)
+}
+
+func (w *spanWriter) mark(at events.Seq) {
+	w.set(key(spannedKey, uint64(0)), extend(nil, max(at, w.through)), nil)
+}
