@@ -41,7 +41,7 @@ func Foresee(state *projector.State, report *preflight.Report) {
 	if g := New(state).newGrove(nil); g.barredBy(state) {
 		report.Changes.Add(preflight.Routes, "all routes are computed afresh when hosts join a group, since "+noRoomForTrees)
 	} else if g.refusal != nil {
-		report.Changes.Add(preflight.Multicast, "no tree is safe beside the routes, so multicast stays within each switch")
+		report.Breaks.Add(preflight.Multicast, "no tree is safe beside the routes, so multicast stays within each switch")
 	}
 }
 

@@ -60,11 +60,13 @@ func (r *Router) newGrove(groups map[events.MLID][]fabric.Member) *grove {
 	return g
 }
 
-const noRoomForTrees = "no multicast tree is safe beside the tables that were found in place"
+const noRoomForTrees = "no multicast tree is safe beside the routes in place"
 
-// barredBy says whether fresh routes would make room for a backbone. IPoIB cannot do without one.
+// barredBy says whether fresh routes would make room for a backbone. IPoIB cannot do without one. Routes by LASH
+// lose the VL that they leave to multicast when a link with fewer VLs comes up.
 func (g *grove) barredBy(s *projector.State) bool {
-	return g != nil && g.refusal != nil && s.Routing.Found
+	sharesVL := s.Routing.Engine == events.LASH && s.Routing.GroupLevel == 0 && portLanes(s.Topology) > 0
+	return g != nil && g.refusal != nil && (s.Routing.Found || sharesVL)
 }
 
 // settledGate returns a gate that has the tables of a converged fabric, and its graph.
@@ -115,8 +117,8 @@ func (g *grove) grow(s *projector.State, groups map[events.MLID][]fabric.Member,
 	}
 	if g.refusal != nil {
 		groups = nil
-		decided.Notes = append(decided.Notes, fmt.Sprintf("multicast stays within each switch, since every tree that was tried makes %v; "+
-			"`rebalance` with an engine of one lane leaves room for one", g.refusal))
+		decided.Notes = append(decided.Notes,
+			fmt.Sprintf("multicast stays within each switch, since every tree that was tried makes %v", g.refusal))
 	}
 	if err := g.proof.Prove(s.Multicast.Trees, decided, groups); err != nil {
 		decided.Prune, decided.Graft = nil, nil

@@ -44,8 +44,8 @@ func (j *job) trims() bool { return j.Silent != nil && len(j.state.Hushed(events
 var realTraffic = fabric.Levels{}
 
 // portLanes is the fewest lanes that any link has, or 0 for a topology file, which does not say.
-func (j *job) portLanes() (fewest int) {
-	for _, node := range j.state.Topology.Nodes {
+func portLanes(t *fabric.Topology) (fewest int) {
+	for _, node := range t.Nodes {
 		for i := range node.Ports {
 			if lanes := int(node.Ports[i].Lanes); lanes > 0 && (fewest == 0 || lanes < fewest) {
 				fewest = lanes
@@ -59,7 +59,7 @@ func (j *job) portLanes() (fewest int) {
 // A tree makes turns against the order of a torus's axes, so it seldom fits on a lane of LASH's. The level is the
 // last that all links have, and stays while it can, since members have to join again when it changes.
 func (j *job) groupLevel(taken int) events.Level {
-	s, lanes := j.state, j.portLanes()
+	s, lanes := j.state, portLanes(j.state.Topology)
 	if was := int(s.Routing.GroupLevel); was >= taken && was < lanes && s.Rebalance <= s.Settled {
 		return s.Routing.GroupLevel
 	}

@@ -2,6 +2,7 @@ package router
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -56,9 +57,12 @@ func (manyLanes) propose(j *job, plan lashPlanner) (*draft, error) {
 	if was.Engine == events.LASH && j.state.Rebalance <= j.state.Settled {
 		budget = min(max(budget, was.Lanes), j.laneLimit()) // connections keep their levels
 	}
+	if budget == 0 {
+		return nil, errors.New("some link has only one VL, and under LASH multicast needs one of its own")
+	}
 	change, err := plan(j.Start.Graph, j.Graph, held, ledger, budget)
-	if err != nil && j.state.Config.Engine == events.LASH && budget < j.laneLimit() {
-		change, err = plan(j.Start.Graph, j.Graph, held, ledger, j.laneLimit()) // it was asked for, so multicast gives way
+	if err != nil && budget < j.laneLimit() {
+		return nil, fmt.Errorf("%w, since multicast needs a VL of its own", err)
 	}
 	if err != nil {
 		return nil, err
@@ -115,15 +119,18 @@ func (j *job) rebalanceNotes(change *lash.Change) (notes []string) {
 	return notes
 }
 
-// laneBudget is what routes may take and leave a lane to multicast.
+// laneBudget is what routes may take and leave a lane to multicast. A topology file has no multicast.
 func (j *job) laneBudget() int {
-	return min(j.laneLimit(), cmp.Or(int(j.groupLevel(1)), j.laneLimit()))
+	if portLanes(j.state.Topology) == 0 {
+		return j.laneLimit()
+	}
+	return min(j.laneLimit(), int(j.groupLevel(1)))
 }
 
 // laneLimit is the fewest lanes that any link has, or the configuration's limit if that is lower.
 func (j *job) laneLimit() int {
 	const usual = 8 // for a topology file, which does not say
-	asked, links := j.state.Config.Lanes, j.portLanes()
+	asked, links := j.state.Config.Lanes, portLanes(j.state.Topology)
 	return min(cmp.Or(asked, links, usual), cmp.Or(links, asked, usual))
 }
 

@@ -49,7 +49,7 @@ func takeOver(j *job) (*draft, error) {
 // hosts use, but those routes depend on the cabling alone, and so do their levels.
 func recogniseLASH(j *job) *draft {
 	_, grid := lash.Recognise(j.Graph)
-	if !grid && j.state.Config.Engine != events.LASH {
+	if !grid && j.state.Config.Engine != events.LASH || j.laneBudget() == 0 {
 		return nil
 	}
 	fresh, err := lash.Route(j.Graph, j.laneBudget())

@@ -1,0 +1,39 @@
+package simulation
+
+import (
+	"testing"
+	"time"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/hwbridge/mad"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+	"github.com/fabricctl/fabricctl/projector/shapes"
+)
+
+// A link turns out to have fewer VLs, so that LASH's routes take all that are left.
+func TestMulticastOutlivesTheLossOfItsVL(t *testing.T) {
+	for name, c := range map[string]struct {
+		cabling *fabric.Topology
+		vls     mad.LaneCode
+		engine  events.Engine
+	}{
+		"a torus with 2":      {shapes.Torus([]int{5, 5}, 1), 2, events.LASH},
+		"the same, on auto":   {shapes.Torus([]int{5, 5}, 1), 2, events.Auto},
+		"a small one, with 1": {shapes.Torus([]int{4, 4}, 1), 1, events.LASH},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t, c.cabling, c.engine, 1)
+			w.run(time.Second)
+			w.enrol(someGroup(0), events.FullMember, w.hostPorts()...)
+			w.run(time.Second)
+			cable := w.cables()[3]
+			for _, end := range cable {
+				w.devices.Tamper(end, func(info *mad.PortInfo) { info.Lanes, info.LaneCap = c.vls, c.vls })
+			}
+			w.restart()
+			w.run(5 * time.Second)
+			w.requireSound()
+		})
+	}
+}
