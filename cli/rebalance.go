@@ -10,11 +10,12 @@ import (
 )
 
 type rebalanceCommand struct {
-	Apply bool `help:"Write the new routes. This moves healthy traffic."`
+	Apply bool `help:"Write the new routes, if they are better. This moves healthy traffic."`
 }
 
 type rebalanceReport struct {
 	router.Preview
+	Kept    bool `json:"kept"` // the routes in place stay, since fresh ones differ and are no better
 	Applied bool `json:"applied"`
 }
 
@@ -37,7 +38,8 @@ func (r rebalanceCommand) Run(c *call) error {
 	if err != nil {
 		return fault{err}
 	}
-	if r.Apply {
+	kept := state.Routing.Renewed < state.Rebalance
+	if r.Apply && !kept {
 		status, err := rebalanceRequest.Ask(c.ctx, source.conn, source.Log.Fabric(), request)
 		if err != nil {
 			return err
@@ -46,13 +48,18 @@ func (r rebalanceCommand) Run(c *call) error {
 			return err
 		}
 	}
-	return c.print(rebalanceReport{preview, r.Apply})
+	return c.print(rebalanceReport{Preview: preview, Kept: kept, Applied: r.Apply && !kept})
 }
 
 func (r rebalanceReport) rows() []row {
 	outcome := "this is a preview; --apply writes it"
-	if r.Applied {
+	switch {
+	case r.Kept:
+		outcome = "nothing is written, with --apply or without"
+	case r.Applied:
 		outcome = "applied"
+	case r.Entries == 0:
+		outcome = "this is a preview; --apply would change no route"
 	}
 	return append([]row{
 		{"busiest link", fmt.Sprintf("%s pairs of hosts before, %s after", count(r.LoadBefore), count(r.LoadAfter))},

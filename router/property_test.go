@@ -198,8 +198,11 @@ func TestFreshRoutesDependOnlyOnTheCabling(t *testing.T) {
 			second.set(cut, place...)
 			second.settle()
 		}
-		second.Feed(&events.Rebalance{})
-		second.settle()
+		config := first.State().Config
+		for _, config := range []events.Config{{Engine: config.Engine, IO: []events.GUID{1}}, config} { // other lists, so afresh
+			second.Feed(&config)
+			second.settle()
+		}
 		if !reflect.DeepEqual(first.State().Tables, second.State().Tables) {
 			t.Fatalf("the tables differ")
 		}

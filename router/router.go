@@ -75,6 +75,9 @@ func (r *Router) Decide() *events.Plan {
 	if err != nil {
 		return &events.Plan{Basis: r.state.Seq, Refused: true, Reason: err.Error()}
 	}
+	if r.state.Rebalance > r.state.Settled {
+		return r.weighRebalance(plan)
+	}
 	return plan
 }
 

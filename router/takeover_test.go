@@ -136,8 +136,8 @@ func TestTablesFoundInPlaceHealGently(t *testing.T) {
 		}
 		requireRestful(t, w)
 		w.Feed(&events.Rebalance{})
-		if w.settle(); w.State().Routing.Found {
-			t.Fatalf("a rebalance kept the tables")
+		if plan, _ := w.settle(); w.State().Routing.Found != notes(plan, "those in place stay") {
+			t.Fatalf("a rebalance kept the tables: %t, with the notes %q", w.State().Routing.Found, plan.Notes)
 		}
 	})
 }

@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/fabricctl/fabricctl/events"
@@ -9,8 +10,40 @@ import (
 
 // MaxLoad returns how many pairs of hosts share the busiest channel between switches, when all talk to all.
 // Pairs that do not connect and aggregation nodes carry no load.
-func MaxLoad(g *fabric.Graph, routes fabric.Routes) int {
-	w, servers := newWiring(g), make([]int, len(g.Switches))
+func MaxLoad(g *fabric.Graph, routes fabric.Routes) int { return LoadOf(g, routes).Max }
+
+// Load is how the pairs of hosts are spread over the channels between switches, when all talk to all.
+type Load struct {
+	Max  int // pairs on the busiest channel
+	Hops int // of all pairs together
+
+	// A channel's strain is its pairs, times how much slower it is than the fastest.
+	Peak    float64 // the highest strain
+	Squares float64 // the sum of each strain's square, which is least when they are even
+}
+
+// LoadOf measures routes.
+func LoadOf(g *fabric.Graph, routes fabric.Routes) (load Load) {
+	w, fastest := newWiring(g), fabric.Rate(1)
+	for _, v := range g.Switches {
+		for _, link := range v.Links {
+			fastest = max(fastest, link.Rate)
+		}
+	}
+	pairs := pairsByChannel(g, w, routes)
+	for s, v := range g.Switches {
+		for _, link := range v.Links {
+			n := pairs[w.channel(fabric.Switch(s), link.Port)]
+			strain := float64(n) * float64(fastest) / float64(cmp.Or(link.Rate, fastest))
+			load.Max, load.Hops = max(load.Max, n), load.Hops+n
+			load.Peak, load.Squares = max(load.Peak, strain), load.Squares+strain*strain
+		}
+	}
+	return load
+}
+
+func pairsByChannel(g *fabric.Graph, w *wiring, routes fabric.Routes) []int {
+	servers := make([]int, len(g.Switches))
 	for s, vertex := range g.Switches {
 		for _, host := range vertex.Hosts {
 			if !host.InSwitch {
@@ -30,15 +63,13 @@ func MaxLoad(g *fabric.Graph, routes fabric.Routes) int {
 			}
 		}
 	})
-	busiest := 0
-	for c := range w.far {
-		load := 0
-		for _, share := range shares {
-			load += share[c]
+	pairs := make([]int, len(w.far))
+	for _, share := range shares {
+		for c, n := range share {
+			pairs[c] += n
 		}
-		busiest = max(busiest, load)
 	}
-	return busiest
+	return pairs
 }
 
 // pour sends each switch's flows down the traced paths, and adds them to the load of the channels on the way.

@@ -1,0 +1,110 @@
+package router
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+	"github.com/fabricctl/fabricctl/projector/verify"
+)
+
+// weighRebalance returns the plan of fresh routes if they are needed or better. Otherwise it returns the plan that
+// would be due had nobody asked for them, since moving healthy traffic has a price.
+func (r *Router) weighRebalance(fresh *events.Plan) *events.Plan {
+	s := r.state
+	if fresh.Routing == nil || s.Routing.Engine == "" {
+		return fresh
+	}
+	if len(fresh.Tables)+len(fresh.Relevelled) == 0 {
+		fresh.Notes = append(fresh.Notes, "fresh routes are no better: they are the ones in place")
+		return fresh
+	}
+	unasked := *s
+	unasked.Rebalance = 0
+	other := New(&unasked)
+	usual := other.Decide()
+	routing := s.Routing
+	if usual.Routing != nil {
+		routing = *usual.Routing
+	}
+	if usual.Refused || routing.Renewed > s.Settled {
+		return fresh // the routes in place cannot stay anyway
+	}
+	now, then := loadAfter(s, usual), loadAfter(s, fresh)
+	if better(then, now) {
+		if then.Max > now.Max {
+			fresh.Notes = append(fresh.Notes, "the busiest link gets more pairs, but slower links are relieved")
+		}
+		return fresh
+	}
+	if need := r.needOf(*fresh.Routing, routing); need != "" {
+		fresh.Notes = append(fresh.Notes, "fresh routes spread the load no better, but "+need)
+		return fresh
+	}
+	r.warm, usual.Reason = other.warm, fresh.Reason
+	usual.Notes = slices.DeleteFunc(usual.Notes, func(note string) bool { return strings.Contains(note, "`rebalance`") })
+	usual.Notes = append(usual.Notes, fmt.Sprintf("fresh routes are no better, so those in place stay: "+
+		"the busiest link has %d pairs of hosts, and would have %d%s", now.Max, then.Max, slowerLinks(then, now)))
+	return usual
+}
+
+// better says whether a load has a lower peak, or the same with shorter paths or a spread that is 1% more even.
+func better(a, b verify.Load) bool {
+	if a.Peak != b.Peak {
+		return a.Peak < b.Peak
+	}
+	return a.Hops < b.Hops || a.Squares < 0.99*b.Squares
+}
+
+func slowerLinks(then, now verify.Load) string {
+	if then.Max < now.Max {
+		return ", but slower links would not be relieved"
+	}
+	return ""
+}
+
+// needOf says what other than balance calls for fresh routes, if anything.
+func (r *Router) needOf(fresh, present events.Routing) string {
+	s := r.state
+	switch {
+	case r.forestry.grove.barredBy(s) || r.barsMulticast():
+		return noRoomForTrees
+	case fresh.Engine != present.Engine && fresh.Engine == r.chosenEngine():
+		return fmt.Sprintf("the engine is to be %s", fresh.Engine)
+	case fresh.Lanes < present.Lanes && fresh.Engine == present.Engine:
+		return fmt.Sprintf("they take %d VLs in place of %d", fresh.Lanes, present.Lanes)
+	}
+	return ""
+}
+
+func (r *Router) barsMulticast() bool { return New(r.state).newGrove(nil).barredBy(r.state) }
+
+func (r *Router) chosenEngine() events.Engine {
+	name, _ := choose(&job{state: r.state, Graph: fabric.NewGraph(r.state.Topology, r.state.DecidedLID)})
+	return name
+}
+
+// loadAfter measures the tables as a plan would leave them.
+func loadAfter(s *projector.State, plan *events.Plan) verify.Load {
+	assigned := map[events.End]fabric.Range{}
+	for _, given := range plan.LIDs {
+		assigned[given.End] = fabric.Range{LID: given.LID, LMC: given.LMC}
+	}
+	g := fabric.NewGraph(s.Topology, func(port *events.PortStatus) fabric.Range {
+		if lids, changed := assigned[port.End]; changed {
+			return lids
+		}
+		return s.DecidedLID(port)
+	})
+	for _, table := range s.Tables {
+		g.Widen(len(table))
+	}
+	routes := g.Routes(s.Tables)
+	for _, change := range plan.Tables {
+		routes[g.Find(change.Switch)].Write(change.Runs)
+	}
+	return verify.LoadOf(g, routes)
+}
