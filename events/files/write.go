@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -79,19 +80,21 @@ func writeInPlace(path string, write func(io.Writer) error) error {
 	return errors.Join(write(file), file.Close())
 }
 
-func isDescriptor(path string) bool { return strings.HasPrefix(path, "/proc/") }
+func isDescriptor(path string) bool {
+	var about unix.Statfs_t
+	return unix.Statfs(filepath.Dir(path), &about) == nil && about.Type == unix.PROC_SUPER_MAGIC
+}
 
 // followLinks returns the file that a path leads to, which need not exist. It makes the folder of the path itself,
 // but not of a link's target, which may be on a disk that is not mounted.
 func followLinks(path string, folderMode fs.FileMode) (string, error) {
 	const mostLinks = 40 // as in Linux
-	// Split, since Dir and Join would resolve a ".." without regard to the symlink before it.
 	folder, name := filepath.Split(path)
 	if err := os.MkdirAll(folder+".", folderMode); err != nil {
 		return "", err
 	}
 	for range mostLinks {
-		resolved, err := filepath.EvalSymlinks(folder + ".")
+		resolved, err := withoutParents(folder + ".")
 		if err != nil {
 			return "", fmt.Errorf("write %s: %w", path, err)
 		}
@@ -106,6 +109,15 @@ func followLinks(path string, folderMode fs.FileMode) (string, error) {
 		folder, name = filepath.Split(next)
 	}
 	return "", fmt.Errorf("write %s: %w", path, syscall.ELOOP)
+}
+
+// withoutParents resolves each ".." of a folder, which filepath.Join would do without regard to a symlink before it.
+// Any other path is left to the kernel, since a link such as /proc/PID/root does not lead where its text says.
+func withoutParents(folder string) (string, error) {
+	if !slices.Contains(strings.Split(folder, "/"), "..") {
+		return folder, nil
+	}
+	return filepath.EvalSymlinks(folder)
 }
 
 // copyAccess lets those use a new file who could use the old one, and nobody else but its writer.
