@@ -127,3 +127,22 @@ restore host00000
 run 2s
 want unknown=0 blocks=0 pairs-moved=0 bytes<2500
 sound
+
+# The few switches in sight make a tree, and are routed as one. The others keep their routes when they return.
+fabric host0:A host1:A A:S S:L L:host2 S:B S:C B:C B:D C:D D:E C:E B:F E:F D:F B:host3 C:host4 D:host5 E:host6 F:host7
+run 1s
+routed-by updn
+cut D:1
+cut E:1
+run 1s
+cut S:3
+cut S:4
+run 1s
+reboot host1
+run 11s
+routed-by ftree
+restore S
+run 2s
+routed-by updn
+want hosts=8 pairs-cut=0 pairs-moved=0
+sound
