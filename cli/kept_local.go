@@ -22,6 +22,7 @@ const localSettingsFile = "settings.json"
 var notLocal = []string{
 	"umad", "sim", "roce", "no-bridge", "data", // these say what to serve
 	"observe", "fabric", "keys", // these are kept by their own means
+	"accept-unsynced",                 // kept, it would also excuse a NATS server that nobody has looked at
 	"log-format", "log-level", "help", // these change only what is printed
 }
 
