@@ -1,9 +1,6 @@
 package sa
 
 import (
-	"math/bits"
-	"slices"
-
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/hwbridge/mad"
 	"github.com/fabricctl/fabricctl/projector"
@@ -28,7 +25,7 @@ type basis struct {
 type port struct {
 	events.PortStatus
 	node *fabric.Node
-	keys []events.PKey
+	keys projector.PKeyTable
 }
 
 func (a *Administrator) refresh() {
@@ -87,34 +84,11 @@ func only(p *port) []*port {
 
 func (p *port) lids() int { return 1 << p.LMC }
 
-// in says whether the port is any kind of member of a partition.
-func (p *port) in(partition events.PKey) bool {
-	return slices.Contains(p.keys, partition|events.Full) || slices.Contains(p.keys, partition.Number())
-}
-
-// reaches says whether two ports may talk in a partition. Two limited members may not.
-func (p *port) reaches(other *port, partition events.PKey) bool {
-	full := partition | events.Full
-	return slices.Contains(p.keys, full) && other.in(partition) || slices.Contains(other.keys, full) && p.in(partition)
-}
-
-// keyTo returns the key by which the port talks to another, or 0. Of several it takes the one that OpenSM
-// takes on x86, the least with its bytes swapped, so that a takeover moves no traffic to another partition.
-func (p *port) keyTo(other *port) (chosen events.PKey) {
-	rank := func(key events.PKey) uint16 { return bits.ReverseBytes16(uint16(key.Number())) }
-	for _, key := range p.keys {
-		if key.Number() != 0 && (chosen == 0 || rank(key) < rank(chosen)) && p.reaches(other, key) {
-			chosen = key
-		}
-	}
-	return chosen
-}
-
-func (p *port) knows(other *port) bool { return p.GUID == other.GUID || p.keyTo(other) != 0 }
+func (p *port) knows(other *port) bool { return p.GUID == other.GUID || p.keys.KeyTo(other.keys) != 0 }
 
 // sees says whether the asker may learn of a port.
 func (r *request) sees(p *port) bool { return p != nil && (r.trusted || r.asker.knows(p)) }
 
 func (r *request) seesGroup(group *projector.Group) bool {
-	return group != nil && group.MLID != 0 && (r.trusted || r.asker.in(group.Key))
+	return group != nil && group.MLID != 0 && (r.trusted || r.asker.keys.Has(group.Key))
 }

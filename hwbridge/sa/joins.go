@@ -85,7 +85,7 @@ func (a *Administrator) asKnownTo(q *memberQuery, group *projector.Group) mad.Me
 // objection says why a port may not join a group, or nothing if it may.
 func (a *Administrator) objection(q *memberQuery, v verdict) string {
 	switch {
-	case !v.port.in(v.group.Key):
+	case !v.port.keys.Has(v.group.Key):
 		return "the port is not in the group's partition"
 	case !a.capacity(v.port).carries(v.group.Group):
 		return "the port's link is too slow for the group's rate, or its MTU too small"

@@ -89,7 +89,8 @@ func (a *Administrator) pathsBetween(r *request, q *pathQuery, from, to *port) {
 
 // terms returns what all paths between two ports have in common, and whether the query and the partitions allow any.
 func (a *Administrator) terms(q *pathQuery, from, to *port) (mad.PathRecord, bool) {
-	path := mad.PathRecord{From: a.gid(from), To: a.gid(to), Reversible: true, Partition: from.keyTo(to), Level: a.State.Level(from.End, to.End)}
+	path := mad.PathRecord{From: a.gid(from), To: a.gid(to), Reversible: true, Level: a.State.Level(from.End, to.End)}
+	path.Partition = from.keys.KeyTo(to.keys)
 	if q.Has(mad.WithServiceID) {
 		path.ServiceID = q.ServiceID
 	}
@@ -102,7 +103,8 @@ func (a *Administrator) terms(q *pathQuery, from, to *port) (mad.PathRecord, boo
 	if q.Has(mad.ByLevel) && len(a.State.Levels) == 0 { // routes that need one lane are safe on any
 		path.Level = q.Level
 	}
-	return path, path.Partition.Number() != 0 && from.reaches(to, path.Partition) && (!q.Has(mad.ByLevel) || q.Level == path.Level)
+	shared := path.Partition.Number() != 0 && from.keys.Reaches(to.keys, path.Partition)
+	return path, shared && (!q.Has(mad.ByLevel) || q.Level == path.Level)
 }
 
 // A span is LIDs in a row.

@@ -12,13 +12,14 @@ import (
 // A Path is the way that packets took from one port to another.
 type Path struct {
 	Pair
-	FromLID events.LID   `json:"from_lid"`
-	ToLID   events.LID   `json:"to_lid"`
-	Level   events.Level `json:"level"`
-	Hops    []Hop        `json:"hops"`
-	Arrives bool         `json:"arrives"`
-	Broke   string       `json:"broke,omitzero"`   // where and how, if it does not
-	Unknown bool         `json:"unknown,omitzero"` // it is out of the manager's sight, and arrived when last seen
+	FromLID   events.LID   `json:"from_lid"`
+	ToLID     events.LID   `json:"to_lid"`
+	Level     events.Level `json:"level"`
+	Hops      []Hop        `json:"hops"`
+	Arrives   bool         `json:"arrives"`
+	Forbidden bool         `json:"forbidden,omitzero"` // the LFTs lead there, but the partitions drop its packets
+	Broke     string       `json:"broke,omitzero"`     // where and how, if it does not
+	Unknown   bool         `json:"unknown,omitzero"`   // it is out of the manager's sight, and arrived when last seen
 }
 
 // A Hop is a switch on a path. Out is NoRoute if it has no entry.
@@ -33,9 +34,17 @@ type Hop struct {
 // Paths traces both ways between each port of one list and each of another.
 func Paths(s *projector.State, ones, others []NamedEnd) []Path {
 	frame, whole, paths := Glance(s), s.WithUnknown(), []Path{}
+	keyring := s.Keyring()
+	pkeys := func(end NamedEnd) projector.PKeyTable {
+		return keyring.Keys(whole.Topology.Nodes[end.End.Node].Kind, whole.Topology.Port(end.End))
+	}
 	trace := func(from, to NamedEnd) Path {
 		path := frame.Trace(Pair{from, to})
 		path.Level = whole.Level(from.End, to.End)
+		if path.Arrives && pkeys(from).KeyTo(pkeys(to)) == 0 {
+			path.Arrives, path.Forbidden = false, true
+			path.Broke = "the partitions forbid it: the ports share none in which either is a full member"
+		}
 		if path.Arrives && s.Unknown.Has(from.End) {
 			path.Arrives, path.Unknown = false, true
 		}
