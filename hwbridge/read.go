@@ -83,13 +83,19 @@ func (s *survey) readDescription(d *device, path mad.Path) {
 // getPortInfo asks again if the first answer shows that the port has speeds which it tells only when asked.
 func (s *survey) getPortInfo(p *port, path mad.Path, reply func(*mad.Data, error)) {
 	modifier := p.modifier()
+	finish := func(data *mad.Data, err error) {
+		if err == nil {
+			s.askFDR10(p, path, mad.DecodePortInfo(data))
+		}
+		reply(data, err)
+	}
 	s.exchange.get(path, mad.AttrPortInfo, modifier, func(data *mad.Data, err error) {
 		unasked := err == nil && p.addressed() == p && modifier&mad.KnowsExtendedSpeeds == 0
 		if unasked && mad.DecodePortInfo(data).Capabilities&mad.ExtendedSpeeds != 0 {
-			s.exchange.get(path, mad.AttrPortInfo, modifier|mad.KnowsExtendedSpeeds, reply)
+			s.exchange.get(path, mad.AttrPortInfo, modifier|mad.KnowsExtendedSpeeds, finish)
 			return
 		}
-		reply(data, err)
+		finish(data, err)
 	})
 }
 

@@ -16,6 +16,9 @@ func (p *port) status() events.PortStatus {
 	if p.peer != nil {
 		status.Peer = p.peer.end()
 		status.Width, status.Speed = p.info.Link(p.addressed().info.Capabilities)
+		if status.Speed == "QDR" && (p.fdr10 || p.peer.fdr10) {
+			status.Speed = "FDR10"
+		}
 		if best := p.offer().Best(p.peer.offer()); fabric.LinkRate(best) > fabric.RateOf(&status) && fabric.RateOf(&status) > 0 {
 			status.Able = best
 		}

@@ -47,6 +47,7 @@ type port struct {
 	peer    *port
 	stirred bool // it is silent, but its link may have started again since we last asked
 	mapped  bool // we have written its lane tables since its link last started
+	fdr10   bool // where PortInfo says QDR
 	keyed   keyed
 	errors  *errorTally // nil until its counters are read, since its link last started
 

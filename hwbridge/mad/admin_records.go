@@ -96,7 +96,7 @@ func PortInfoRecord(query *MAD, lid events.LID, number events.Port, info PortInf
 	if record, components := query.Query(); components.Has(portOptions) {
 		options = record[3]
 	}
-	if info.Key = 0; options&knowsExtendedSpeeds == 0 && info.extended != 0 {
+	if info.Key = 0; options&knowsExtendedSpeeds == 0 && info.extended|info.extended2 != 0 {
 		info.speed, info.speedEnabled = info.speed|qdr, info.speedEnabled|qdr // the fastest that the asker knows
 		info.raw[32] |= qdr << 4
 	}

@@ -34,3 +34,23 @@ func TestPortCounters(t *testing.T) {
 		t.Errorf("they are %v, not %v", got, want)
 	}
 }
+
+func TestLinkSpeedExtActive2(t *testing.T) {
+	for _, c := range []struct {
+		mask, mask2, speeds2 byte // bytes 22, 60 and 56
+		want                 events.Speed
+	}{
+		{0xc8, 0x1c, 0x29, "XDR"},
+		{0xc8, 0x1c, 0x09, "NDR"}, // supported and enabled, but not active
+		{0xc8, 0x1c, 0x52, ""},    // a later speed
+		{0xc8, 0x04, 0x29, "NDR"}, // the field is reserved without its capability
+		{0x48, 0x1c, 0x29, "NDR"}, // and so is CapabilityMask2
+	} {
+		data := activeNDR
+		data[22], data[60], data[56] = c.mask, c.mask2, c.speeds2
+		info := DecodePortInfo(&data)
+		if _, speed := info.Link(info.Capabilities); speed != c.want || info.Encode() != data {
+			t.Errorf("%+v reads as %q, and is written as %x", c, speed, info.Encode())
+		}
+	}
+}

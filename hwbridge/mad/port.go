@@ -26,8 +26,8 @@ const (
 	SubnetTimeout = 18 // 4.096 µs × 2^18
 )
 
-// Capabilities is PortInfo's mask. A switch gives it for port 0 alone.
-type Capabilities uint32
+// Capabilities is PortInfo's CapabilityMask, with CapabilityMask2 above it. A switch gives them for port 0 alone.
+type Capabilities uint64
 
 // The capabilities that matter here.
 const (
@@ -35,6 +35,9 @@ const (
 	LevelMapping   Capabilities = 1 << 6
 	ExtendedSpeeds Capabilities = 1 << 14
 	Reregistration Capabilities = 1 << 25
+
+	// ExtendedSpeeds2 is several bits, all of which must be set: CapabilityMask2 counts only with bit 15.
+	ExtendedSpeeds2 = ExtendedSpeeds | 1<<15 | 1<<(32+11)
 )
 
 // KnowsExtendedSpeeds, in PortInfo's modifier, tells a port that we understand FDR and faster.
@@ -92,9 +95,10 @@ type PortInfo struct {
 	QueueLife           uint8
 	ErrorLimits         uint8 // physical errors, then overruns
 
-	widthSupported, widthEnabled, width          uint8
-	speedSupported, speedEnabled, speed          uint8
-	extendedSupported, extendedEnabled, extended uint8
+	widthSupported, widthEnabled, width             uint8
+	speedSupported, speedEnabled, speed             uint8
+	extendedSupported, extendedEnabled, extended    uint8
+	extended2Supported, extended2Enabled, extended2 uint8
 
 	raw Data
 }
@@ -104,7 +108,10 @@ func (p *PortInfo) layout(c codec) {
 	bits(c, 64, 64, &p.Prefix)
 	bits(c, 128, 16, &p.LID)
 	bits(c, 144, 16, &p.Manager)
-	bits(c, 160, 32, &p.Capabilities)
+	mask, mask2 := p.Capabilities&(1<<32-1), p.Capabilities>>32
+	bits(c, 160, 32, &mask)
+	bits(c, 480, 16, &mask2)
+	p.Capabilities = mask2<<32 | mask
 	bits(c, 208, 16, &p.KeyLease)
 	bits(c, 224, 8, &p.LocalPort)
 	bits(c, 232, 8, &p.widthEnabled)
@@ -132,6 +139,9 @@ func (p *PortInfo) layout(c codec) {
 	flag(c, 408, &p.Reregister)
 	bits(c, 411, 5, &p.Timeout)
 	bits(c, 424, 8, &p.ErrorLimits)
+	bits(c, 449, 2, &p.extended2)
+	bits(c, 451, 2, &p.extended2Supported)
+	bits(c, 453, 3, &p.extended2Enabled)
 	flag(c, 493, &p.Virtualizes)
 	bits(c, 496, 4, &p.extended)
 	bits(c, 500, 4, &p.extendedSupported)

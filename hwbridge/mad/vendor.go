@@ -1,12 +1,15 @@
 package mad
 
+import "github.com/fabricctl/fabricctl/events"
+
 // Nvidia is the vendor of the devices that know the attributes in this file. Its tool ibdiagnet reads them too.
 const Nvidia = 0x0002c9
 
 // Attributes of Nvidia's own.
 const (
-	AttrAdaptiveInfo Attribute = 0xff20
-	AttrVirtualInfo  Attribute = 0xffb0
+	AttrAdaptiveInfo     Attribute = 0xff20
+	AttrVirtualInfo      Attribute = 0xffb0
+	AttrExtendedPortInfo Attribute = 0xff90
 )
 
 // AdaptiveInfo is a switch's AdaptiveRoutingInfo.
@@ -46,5 +49,33 @@ func DecodeVirtualInfo(data *Data) (v VirtualInfo) {
 // Encode writes the attribute.
 func (v VirtualInfo) Encode() (data Data) {
 	v.layout(codec{&data, true})
+	return data
+}
+
+// The first of Nvidia's devices that have FDR10. Later switches and adapters have higher IDs.
+const (
+	SwitchX   = 0xc738
+	ConnectX3 = 0x1003
+)
+
+// HasExtendedPortInfo says whether a node may be asked for it. Older adapters have IDs from 0x5a44 up.
+func HasExtendedPortInfo(node events.Node) bool {
+	return node.Vendor == Nvidia && (node.Device >= SwitchX || ConnectX3 <= node.Device && node.Device < 0x2000)
+}
+
+// ExtendedPortInfo is MlnxExtendedPortInfo.
+type ExtendedPortInfo struct{ FDR10 bool } // is the active speed
+
+func (e *ExtendedPortInfo) layout(c codec) { flag(c, 127, &e.FDR10) }
+
+// DecodeExtendedPortInfo reads the attribute.
+func DecodeExtendedPortInfo(data *Data) (e ExtendedPortInfo) {
+	e.layout(codec{data: data})
+	return e
+}
+
+// Encode writes the attribute.
+func (e ExtendedPortInfo) Encode() (data Data) {
+	e.layout(codec{&data, true})
 	return data
 }

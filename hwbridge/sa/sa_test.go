@@ -126,3 +126,18 @@ func TestOverloadDropsQueriesAndNeverAnswersBusy(t *testing.T) {
 		t.Errorf("a full queue answers with %v", join.Status())
 	}
 }
+
+func TestAPathOverXDRHasItsRate(t *testing.T) {
+	for width, want := range map[events.Width]events.RateCode{1: 17, 2: 21, 4: 23, 8: 25} {
+		state, from, to := chain()
+		for _, node := range state.Topology.Nodes {
+			for i := range node.Ports {
+				node.Ports[i].Width, node.Ports[i].Speed = width, "XDR"
+			}
+		}
+		data, _ := ask(state, mad.Get, mad.PathRecord{From: from, To: to}, mad.ByFromGID|mad.ByToGID).Query()
+		if got := mad.DecodePathRecord(data).Rate; got != want {
+			t.Errorf("%dxXDR has rate %d, not %d", width, got, want)
+		}
+	}
+}

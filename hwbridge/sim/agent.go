@@ -46,7 +46,7 @@ func (f *Fabric) handle(entry *port, request *mad.MAD) (_ mad.Status, answers bo
 	case attribute == mad.AttrDescription:
 		*data = mad.EncodeDescription(n.Description)
 	default:
-		return entry.vendorInfo(attribute, data), true
+		return entry.vendorInfo(attribute, request.Modifier(), data), true
 	}
 	return mad.OK, true
 }

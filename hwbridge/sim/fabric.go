@@ -62,6 +62,7 @@ func New(topology *fabric.Topology) (*Fabric, error) {
 			n.ports[i] = port{node: n, spec: &spec.Ports[i]}
 		}
 		f.nodes[guid] = n
+		n.implyVendor()
 		n.powerOn()
 	}
 	if f.cabling.Port(topology.Origin) == nil {
@@ -110,7 +111,7 @@ func (n *node) powerOn() {
 		p.info.SetLink(p.spec.Width, p.spec.Speed)
 		p.info.OfferLink()
 		if p.addressed() == p {
-			p.info.Capabilities |= mad.ExtendedSpeeds | mad.Reregistration | mad.LevelMapping
+			p.info.Capabilities |= mad.ExtendedSpeeds2 | mad.Reregistration | mad.LevelMapping
 		}
 		if n.IsSwitch() && i == 0 {
 			p.info.Capabilities |= mad.GroupTops
