@@ -14,14 +14,14 @@ type keyFlags struct {
 
 func (f keyFlags) keys() (_ hwbridge.Keys, err error) {
 	read := formats.DefaultKeys()
-	if f.Keys != "" && f.Keys != "none" {
+	if namesFile(f.Keys) {
 		read, err = formats.LoadKeys(f.Keys)
 	}
 	keys := hwbridge.Keys{
 		Port: mad.Key(read.Port), Protection: read.Protection, Lease: read.Lease,
 		Manager: mad.Key(read.Manager), Admin: mad.Key(read.Admin), Omitted: read.Omitted,
 	}
-	if f.RemoveKeys || f.Keys == "none" {
+	if f.RemoveKeys || f.Keys == none {
 		return keys.Removed(), err
 	}
 	return keys, err

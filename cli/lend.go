@@ -30,6 +30,10 @@ type loan struct {
 
 func lend(folder string, state *projector.State) (files, notes []string, err error) {
 	l := &loan{folder: folder, state: state}
+	if state.Status().Switches == 0 {
+		err = errors.Join(l.withhold(lentTables, noSwitch), l.lids(), l.withhold(lentTopology, noSwitch))
+		return l.files, l.notes, err
+	}
 	err = errors.Join(l.tables(), l.lids(), l.topology())
 	return l.files, l.notes, err
 }

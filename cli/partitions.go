@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"log/slog"
 	"slices"
 
 	"github.com/fabricctl/fabricctl/events"
@@ -13,11 +14,15 @@ type partitionFlags struct {
 	Partitions string `placeholder:"FILE" predictor:"file" help:"OpenSM's partitions.conf, or none. Unset, they stay."`
 }
 
-func (f partitionFlags) addPartitions(config *events.Config) (err error) {
+func (f partitionFlags) addPartitions(config *events.Config, logger *slog.Logger) (err error) {
 	if f.Partitions == none {
 		config.Partitions = projector.OpenPartitions()
 	} else if f.Partitions != "" {
-		config.Partitions, err = formats.LoadPartitions(f.Partitions)
+		var warnings []string
+		config.Partitions, warnings, err = formats.LoadPartitions(f.Partitions)
+		for _, warning := range warnings {
+			logger.Warn(warning)
+		}
 	}
 	return err
 }
@@ -30,7 +35,7 @@ type partitionsCommand struct {
 
 func (p partitionsCommand) Run(c *call) error {
 	var trial events.Config
-	if err := (partitionFlags{p.File}).addPartitions(&trial); err != nil {
+	if err := (partitionFlags{p.File}).addPartitions(&trial, c.logger()); err != nil {
 		return err
 	}
 	state, err := c.stateAt(p.At)

@@ -45,10 +45,10 @@ func (p *preflightCommand) Run(c *call) error {
 	case p.Window < 1 || p.Window > widestWindow:
 		return fmt.Errorf("--window takes 1 to %d", widestWindow)
 	}
-	config, configErr := p.config()
+	config, configErr := p.config(c.logger())
 	config.Prefix = p.SubnetPrefix
 	keys, err := p.keys()
-	if err = errors.Join(configErr, err, p.addPartitions(&config), p.addNames(&config)); err != nil {
+	if err = errors.Join(configErr, err, p.addPartitions(&config, c.logger()), p.addNames(&config)); err != nil {
 		return err
 	}
 	transport, closePort, err := p.open()
@@ -98,7 +98,7 @@ func (p *preflightCommand) open() (_ hwbridge.Transport, closePort func(), _ err
 		port, err := umad.OpenBeside(p.Port)
 		return port, func() { port.Close() }, err
 	}
-	cabling, err := formats.LoadTopology(p.Topology)
+	cabling, err := formats.LoadRoutable(p.Topology)
 	if err != nil {
 		return nil, nil, err
 	}

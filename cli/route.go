@@ -54,11 +54,11 @@ type routeJob struct {
 }
 
 func (r routeCommand) Run(c *call) error {
-	config, err := r.config()
+	config, err := r.config(c.logger())
 	if err := errors.Join(err, r.addNames(&config)); err != nil {
 		return err
 	}
-	topology, err := formats.LoadFabric(r.Topology)
+	topology, err := formats.LoadRoutable(r.Topology)
 	if err != nil {
 		return err
 	}
@@ -167,12 +167,17 @@ func (j *routeJob) lend() error {
 	return err
 }
 
+const noSwitch = "there is no switch to route"
+
 func (r routeReport) rows() []row {
 	rows := []row{
 		{"fabric", counted(r.Hosts, "host", "hosts") + ", " + counted(r.Switches, "switch", "switches")},
 		{"engine", fmt.Sprintf("%s, on %s", r.Engine, counted(r.Lanes, "lane", "lanes"))},
 		{"", r.Why},
 		{"routed", fmt.Sprintf("in %v, and verified in %v", r.Route, r.Verify)},
+	}
+	if r.Switches == 0 {
+		rows = []row{rows[0], {"routed", "nothing: " + noSwitch}}
 	}
 	if r.repairReport != nil {
 		written := counted(r.Entries, "entry", "entries") + " in " + counted(r.Waves, "wave", "waves")

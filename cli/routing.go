@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"log/slog"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/fabric"
@@ -20,7 +21,9 @@ type routingFlags struct {
 	GUID2LID     string        `name:"guid2lid" placeholder:"FILE" help:"OpenSM's guid2lid, for the LIDs of ports that have none now or are absent."`
 }
 
-func (f routingFlags) config() (config events.Config, err error) {
+const emptyList = "the list is empty, and counts as no file"
+
+func (f routingFlags) config(logger *slog.Logger) (config events.Config, err error) {
 	if config.Engine, config.Lanes = f.Engine, f.Lanes; f.Lanes < 0 || f.Lanes > int(events.NoLevel) {
 		return config, errors.New("--lanes takes 1 to 15")
 	}
@@ -29,6 +32,9 @@ func (f routingFlags) config() (config events.Config, err error) {
 	}
 	if namesFile(f.GUID2LID) {
 		config.LIDs, err = formats.LoadGUID2LID(f.GUID2LID)
+		if err == nil && len(config.LIDs) == 0 {
+			logger.Warn(emptyList, "file", f.GUID2LID)
+		}
 	}
 	for _, list := range []struct {
 		path  string
@@ -36,6 +42,9 @@ func (f routingFlags) config() (config events.Config, err error) {
 	}{{f.Roots, &config.Roots}, {f.ComputeNodes, &config.Compute}, {f.IONodes, &config.IO}} {
 		if namesFile(list.path) && err == nil {
 			*list.guids, err = formats.LoadGUIDs(list.path)
+			if err == nil && len(*list.guids) == 0 {
+				logger.Warn(emptyList, "file", list.path)
+			}
 		}
 	}
 	return config, err

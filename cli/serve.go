@@ -20,7 +20,7 @@ func (s *serveCommand) Run(c *call) (err error) {
 		return err
 	}
 	defer stopListening()
-	if m.config, err = s.configuration(); err != nil {
+	if m.config, err = s.configuration(m.logger); err != nil {
 		return err
 	}
 	if m.keys, err = s.keys(); err != nil {

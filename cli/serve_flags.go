@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"log/slog"
 
 	"github.com/fabricctl/fabricctl/events"
 )
@@ -48,8 +49,8 @@ func (s *serveCommand) check(c *call) error {
 }
 
 // configuration reads the files that the flags name, and returns what the log records of it all.
-func (s *serveCommand) configuration() (events.Config, error) {
-	config, err := s.config()
+func (s *serveCommand) configuration(logger *slog.Logger) (events.Config, error) {
+	config, err := s.config(logger)
 	config.Observe, config.Prefix = s.Observe, s.SubnetPrefix
-	return config, errors.Join(err, s.addPartitions(&config), s.addNames(&config), s.addFlaps(&config))
+	return config, errors.Join(err, s.addPartitions(&config, logger), s.addNames(&config), s.addFlaps(&config))
 }

@@ -25,6 +25,7 @@ type verifyReport struct {
 	Lanes        int      `json:"lanes"`
 	Broken       []string `json:"broken,omitempty"` // the first few pairs
 	Loop         []string `json:"loop,omitempty"`   // the output ports of one loop
+	Notes        []string `json:"notes,omitempty"`
 }
 
 func (v verifyCommand) Run(c *call) error {
@@ -60,6 +61,9 @@ func (v verifyCommand) Run(c *call) error {
 	for _, end := range found.Loop {
 		r.Loop = append(r.Loop, topology.PortName(end))
 	}
+	if len(graph.Switches) == 0 {
+		r.Notes = append(r.Notes, noSwitch)
+	}
 	if err := c.print(r); err != nil || found.Sound() {
 		return err
 	}
@@ -80,5 +84,6 @@ func (r verifyReport) rows() []row {
 		listed("  such as", r.Broken),
 		[]row{{"unmanageable", counted(r.Unmanageable, "path", "paths") + " between a host and a switch"}, {"credit loop", loop}},
 		listed("  through", r.Loop),
+		listed("notes", r.Notes),
 	)
 }

@@ -92,7 +92,7 @@ func (s *story) configurePartitions(text string) {
 	})
 	file := filepath.Join(s.TempDir(), "partitions.conf")
 	s.must(os.WriteFile(file, []byte(text), 0o600))
-	partitions, err := formats.LoadPartitions(file)
+	partitions, _, err := formats.LoadPartitions(file)
 	s.must(err)
 	s.configure(func(config *events.Config) { config.Partitions = partitions })
 }

@@ -35,7 +35,7 @@ func readGUID2LID(file *source) ([]events.KnownLID, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(lids) == 0 {
+	if len(lids) == 0 && file.hasText {
 		return nil, file.lacks("a port's GUID and its first and last LID on each line, such as " + guid2lidExample)
 	}
 	return lids, nil

@@ -24,7 +24,7 @@ func TestGUID2LID(t *testing.T) {
 		}
 	}
 	for text, want := range map[string]string{
-		"":                                    "f: the file is empty",
+		"none":                                "f: no line of it fits",
 		someLIDs + "0xc00 0x0010":             "f:5: expected a port's GUID and",
 		"0xc00 0x0000000000000001":            "f:1: expected a port's GUID and",
 		"0xc00 1 1 1":                         "f:1: expected a port's GUID and",

@@ -10,7 +10,7 @@ import (
 )
 
 // LoadGUIDs reads one of OpenSM's lists of root, compute or I/O nodes: a GUID at the start of each line, and
-// comments after #. They are returned in the file's order, each once.
+// comments after #. They are returned in the file's order, each once. A file with only comments gives none.
 func LoadGUIDs(path string) ([]events.GUID, error) { return load(path, readGUIDs) }
 
 func readGUIDs(file *source) ([]events.GUID, error) {
@@ -30,7 +30,7 @@ func readGUIDs(file *source) ([]events.GUID, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(guids) == 0 {
+	if len(guids) == 0 && file.hasText {
 		return nil, file.lacks("a GUID on each line, such as 0x0002c90200000020")
 	}
 	return guids, nil

@@ -59,6 +59,14 @@ func checkSize(t *fabric.Topology) error {
 // the manager's port.
 func LoadFabric(path string) (*fabric.Topology, error) { return load(path, readFabric) }
 
+// LoadRoutable is LoadFabric, but also refuses two ports with one GUID, which routes and guid2lid cannot tell apart.
+func LoadRoutable(path string) (*fabric.Topology, error) {
+	return load(path, func(file *source) (*fabric.Topology, error) {
+		file.distinctPorts = true
+		return readFabric(file)
+	})
+}
+
 func readFabric(file *source) (*fabric.Topology, error) {
 	t, err := readTopology(file)
 	if err != nil || t.Port(t.Origin) == nil {

@@ -26,8 +26,12 @@ var errForeign = errors.New("foreign line")
 type source struct {
 	name string
 	io.Reader
-	line   int  // the number of the current line
-	ofKeys bool // and so read by a parser that quotes nothing
+	line    int  // the number of the current line
+	ofKeys  bool // and so read by a parser that quotes nothing
+	hasText bool // some line is neither blank nor a comment
+
+	distinctPorts bool // a topology may not give two ports one GUID
+	warnings      []string
 }
 
 // load runs a reader on the file at path.
@@ -64,6 +68,7 @@ func (s *source) eachLine(maxSize int64, parse func(line cursor) error) error {
 		s.line++
 		line, length, err := tidy(lines.Bytes()), int64(len(lines.Bytes())+1), errForeign
 		if len(line) > 0 {
+			s.hasText = s.hasText || line[0] != '#'
 			err = parse(line)
 		}
 		if err == errForeign {
@@ -125,6 +130,14 @@ func (s *source) errorf(format string, args ...any) error {
 
 func (s *source) errorAt(line int, format string, args ...any) error {
 	return fmt.Errorf("%s:%d: %w", s.name, line, fmt.Errorf(format, args...))
+}
+
+// warn keeps the first few warnings, each about the line that was current.
+func (s *source) warn(format string, args ...any) {
+	const most = 32
+	if len(s.warnings) < most {
+		s.warnings = append(s.warnings, s.errorAt(s.line, format, args...).Error())
+	}
 }
 
 // lacks is the error for a file that holds nothing of what was wanted.

@@ -25,7 +25,7 @@ func TestLoadGUIDs(t *testing.T) {
 		}
 	}
 	for text, want := range map[string]string{
-		"# none\n":             "f: no line of it fits",
+		"spine1\n":             "f: no line of it fits",
 		"0xb00\n0xcOO\n":       `f:2: "0xcOO" is not a GUID`,
 		"0x10002c90200000020":  "f:1: \"0x1",
 		"783960380559":         "f:1: \"783",

@@ -16,10 +16,18 @@ const mostRules = 500_000
 
 // LoadPartitions reads OpenSM's partitions.conf. The default partition comes first, whether the file has it or not.
 // Where OpenSM would pass over a word, or fall back to an open fabric, this is an error.
-func LoadPartitions(path string) ([]events.Partition, error) { return load(path, readPartitions) }
+// The warnings name what has no effect here and cannot weaken isolation.
+func LoadPartitions(path string) (partitions []events.Partition, warnings []string, err error) {
+	partitions, err = load(path, func(file *source) ([]events.Partition, error) {
+		defer func() { warnings = file.warnings }()
+		return readPartitions(file)
+	})
+	return partitions, warnings, err
+}
 
 // A partitionFile is what has been read so far.
 type partitionFile struct {
+	*source
 	all     []*events.Partition
 	byKey   map[events.PKey]*events.Partition
 	byName  map[string]*events.Partition
@@ -39,9 +47,12 @@ type definition struct {
 }
 
 func readPartitions(file *source) ([]events.Partition, error) {
-	f := &partitionFile{byKey: map[events.PKey]*events.Partition{}, byName: map[string]*events.Partition{}, groups: map[events.MGID]bool{}}
+	f := &partitionFile{
+		source: file, groups: map[events.MGID]bool{},
+		byKey: map[events.PKey]*events.Partition{}, byName: map[string]*events.Partition{},
+	}
 	f.partition("Default", events.DefaultPartition).Members = []events.Member{{Class: events.AllPorts}, {Class: events.ManagerPort, Full: true}}
-	if err := file.eachLine(maxListFile, f.line); err != nil {
+	if err := file.eachLine(maxListFile, f.parse); err != nil {
 		return nil, err
 	}
 	if f.definitions == 0 {
@@ -59,7 +70,7 @@ func readPartitions(file *source) ([]events.Partition, error) {
 // shellTalk is a prompt, or what a terminal prints around a file. Any other stray line may be a rule with a slip in it.
 var shellTalk = regexp.MustCompile(`^(\[[^;=]*$|=~|[$%>] |[\w.-]+@[\w.-]+[^;=]*([$%>]|$))`)
 
-func (f *partitionFile) line(line cursor) error {
+func (f *partitionFile) parse(line cursor) error {
 	text, _, _ := strings.Cut(string(line), "#")
 	if shellTalk.MatchString(text) {
 		return errForeign
@@ -111,7 +122,8 @@ func (f *partitionFile) define(head []setting) error {
 		}
 	}
 	if d.group.Level != 0 {
-		return fmt.Errorf("sl=%d cannot be honoured, since the router chooses the levels of paths; remove it (OpenSM heeds it only with qos on)", d.group.Level)
+		f.warn("sl=%d is not used, as in OpenSM with qos off: the routing engine chooses the SL", d.group.Level)
+		d.group.Level = 0
 	}
 	if f.open = d; d.ipoib {
 		f.addGroups(d.group.broadcast())
@@ -173,6 +185,10 @@ func (f *partitionFile) list(items []setting) error {
 			return err
 		}
 		if item == (setting{}) || item.is("NONE") {
+			continue
+		}
+		if strings.EqualFold(item.name, "ALL_VCAS") {
+			f.warn("ALL_VCAS adds no member, since there are no virtual ports")
 			continue
 		}
 		member, err := f.open.member(item)

@@ -60,7 +60,7 @@ const (
 	groupFlagNames = "mtu, rate, sl, scope, Q_Key, TClass or FlowLabel"
 
 	linkLocal   = 2
-	highestRate = 24 // 1,200 Gb/s
+	highestRate = 25 // 1,600 Gb/s
 )
 
 func (g *groupFlags) set(flag setting) (known bool, err error) {

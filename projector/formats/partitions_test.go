@@ -114,7 +114,6 @@ func TestWrongPartitionsAreRefused(t *testing.T) {
 		"a=1: ALL=;":                        `"" is not a membership`,
 		"a=1: ALL=fool;":                    `"fool" is not a membership`,
 		"a=0x10000: ALL;":                   "the P_Key takes a number from 0 to 65535",
-		"a=1,ipoib,sl=1: ALL;":              "f:1: sl=1 cannot be honoured",
 		"a=1,mtu=4096: ALL;":                "5 for 4096",
 		"a=1,rate=100: ALL;":                "rate takes a number",
 		"a=1,sharp: ALL;":                   `"sharp" is not a flag of a partition`,
@@ -150,4 +149,11 @@ func FuzzPartitions(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestAPartitionsSLIsNotUsed(t *testing.T) {
+	partitions, warnings, err := LoadPartitions(file(t, "a=1,ipoib,sl=1: ALL;"))
+	if err != nil || len(warnings) != 1 || partitions[1].Groups[0].Level != 0 {
+		t.Errorf("got %+v, %q, %v", partitions, warnings, err)
+	}
 }

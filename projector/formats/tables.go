@@ -45,6 +45,7 @@ func readTables(file *source, t *fabric.Topology) (fabric.Tables, error) {
 	}
 	d.finishTable()
 	switch {
+	case len(g.Switches) == 0 && !file.hasText:
 	case len(d.headings) == 0:
 		return nil, file.lacks("forwarding tables as dump_fts or ibroute prints them")
 	case len(d.tables) == 0:

@@ -66,6 +66,11 @@ func readTopology(file *source) (*fabric.Topology, error) {
 	if err := checkSize(s.topology); err != nil {
 		return nil, file.errorf("%w", err)
 	}
+	if file.distinctPorts {
+		if err := s.checkPortGUIDs(); err != nil {
+			return nil, err
+		}
+	}
 	s.topology.Origin = s.origin()
 	return s.topology, nil
 }
@@ -99,7 +104,8 @@ func (s *survey) put(facts events.Node) (*fabric.Node, error) {
 
 func (s *survey) plugIn(p plug) error {
 	if i, twice := s.plugAt[p.end]; twice {
-		return fmt.Errorf("%s already has a cable, on line %d", s.topology.PortName(p.end), s.plugs[i].line)
+		return fmt.Errorf("%s already has a cable, on line %d; it may be that two nodes share the GUID %v",
+			s.topology.PortName(p.end), s.plugs[i].line, p.end.Node)
 	}
 	const longestShown = 64
 	p.line, p.peerName = s.line, strings.Clone(p.peerName[:min(len(p.peerName), longestShown)])
@@ -133,16 +139,32 @@ func (s *survey) join(p plug) error {
 		return fmt.Errorf("%s is cabled to %q (%v), which the file does not describe (nodes missing: %d); is it only part of a dump?",
 			t.PortName(p.end), p.peerName, p.peer.Node, s.missingNodes())
 	case p.peer == p.end:
-		return fmt.Errorf("%s is cabled to itself", t.PortName(p.end))
+		return fmt.Errorf("%s is cabled to itself; it may be that two nodes share the GUID %v",
+			t.PortName(p.end), p.end.Node)
 	case !answered:
-		return fmt.Errorf("%s is cabled to %s, but that node (line %d) lists no cable there; is the file cut short?",
-			t.PortName(p.end), t.PortName(p.peer), s.nodeLines[p.peer.Node])
+		return fmt.Errorf("%s is cabled to %s, but that node (line %d) lists no cable there; is the file cut short? "+
+			"Or two nodes share the GUID %v", t.PortName(p.end), t.PortName(p.peer), s.nodeLines[p.peer.Node], p.peer.Node)
 	case s.plugs[i].peer != p.end:
-		return fmt.Errorf("%s is cabled to %s, but line %d has that port cabled to %s",
-			t.PortName(p.end), t.PortName(p.peer), s.plugs[i].line, t.PortName(s.plugs[i].peer))
+		return fmt.Errorf("%s is cabled to %s, but line %d has that port cabled to %s; it may be that two nodes share the GUID %v",
+			t.PortName(p.end), t.PortName(p.peer), s.plugs[i].line, t.PortName(s.plugs[i].peer), p.peer.Node)
 	}
 	if far := s.plugs[i]; p.line < far.line {
 		t.Connect(p.end, p.peer, cmp.Or(p.width, far.width), cmp.Or(p.speed, far.speed))
+	}
+	return nil
+}
+
+// checkPortGUIDs refuses two ports with one GUID, and so one GID.
+func (s *survey) checkPortGUIDs() error {
+	t, holders := s.topology, map[events.GUID]events.End{}
+	for _, node := range t.Sorted() {
+		for port := range node.Addressed() {
+			if other, taken := holders[port.GUID]; taken {
+				return s.errorAt(s.nodeLines[node.GUID], "%s and %s share the port GUID %v (nodes %v on line %d, and %v)",
+					t.PortName(other), t.PortName(port.End), port.GUID, other.Node, s.nodeLines[other.Node], node.GUID)
+			}
+			holders[port.GUID] = port.End
+		}
 	}
 	return nil
 }

@@ -73,7 +73,8 @@ func (s *survey) parseNode(line cursor) error {
 		return err
 	}
 	if earlier, twice := s.nodeLines[facts.GUID]; twice {
-		return fmt.Errorf("GUID %v already belongs to the node on line %d; does the file hold two dumps?", facts.GUID, earlier)
+		return fmt.Errorf("GUID %v already belongs to the node on line %d; does the file hold two dumps? "+
+			"Or two nodes share it", facts.GUID, earlier)
 	}
 	line.take("#")
 	description, _ := line.quoted(`"`)

@@ -1,8 +1,11 @@
 package settings
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -66,33 +69,53 @@ func adviceOn(option string) (advice string, found bool) {
 }
 
 // openSMLine is a name and a value with no = between them.
-var openSMLine = regexp.MustCompile(`^\s*(\w{1,64})\s+[^=\s]`)
+var openSMLine = regexp.MustCompile(`^\s*([A-Za-z]\w{0,63})\s+([^=\s#][^#]*)`)
 
-// refuseOpenSM returns an error if a text has lines of an opensm.conf. It shows no value, since some are keys.
-func (f *File) refuseOpenSM(text string) error {
-	var told strings.Builder
-	var lacked []string
-	seen := map[string]bool{}
+// An option is a line of an opensm.conf.
+type option struct {
+	name, value string
+	line        int
+}
+
+// parseOptions returns the options in the file's order. Of two with one name the last counts, as in OpenSM.
+func parseOptions(text string) []option {
+	last := map[string]option{}
 	for i, line := range strings.Split(text, "\n") {
-		match := openSMLine.FindStringSubmatch(strings.ToLower(line))
-		if match == nil || seen[match[1]] || len(seen) == mostSettings {
-			continue
-		}
-		advice, theirs := adviceOn(match[1])
-		if !theirs {
-			continue
-		}
-		if seen[match[1]] = true; strings.HasPrefix(advice, lacking) {
-			lacked = append(lacked, fmt.Sprintf("%s (line %d)", match[1], i+1))
-		} else {
-			fmt.Fprintf(&told, "\n%s:%d: %s: %s", f.path, i+1, match[1], advice)
+		if match := openSMLine.FindStringSubmatch(line); match != nil && len(last) < mostSettings {
+			name := strings.ToLower(match[1])
+			last[name] = option{name, strings.Trim(match[2], " \t\"'"), i + 1}
 		}
 	}
-	if len(seen) == 0 {
+	return slices.SortedFunc(maps.Values(last), func(a, b option) int { return a.line - b.line })
+}
+
+// refuseOpenSM returns an error if a text has lines of an opensm.conf, with advice on those that differ from
+// OpenSM's defaults. It shows no value that may be a key.
+func (f *File) refuseOpenSM(text string) error {
+	var told, lacked []string
+	recognised := false
+	for _, o := range parseOptions(text) {
+		advice, theirs := adviceOn(o.name)
+		recognised = recognised || theirs
+		switch {
+		case !theirs:
+			told = append(told, fmt.Sprintf("%s:%d: %s is unknown, also to OpenSM 3.3.23", f.path, o.line, o.name))
+		case o.isDefault():
+		case strings.HasPrefix(advice, lacking):
+			lacked = append(lacked, fmt.Sprintf("%s (line %d)", o.name, o.line))
+		default:
+			told = append(told, fmt.Sprintf("%s:%d: %s: %s", f.path, o.line, o.name, cmp.Or(f.adviceByValue(o), advice)))
+		}
+	}
+	if !recognised {
 		return nil
 	}
 	if len(lacked) > 0 {
-		fmt.Fprintf(&told, "\n%s: we lack %s", f.path, strings.Join(lacked, ", "))
+		told = append(told, fmt.Sprintf("%s: we lack %s", f.path, strings.Join(lacked, ", ")))
 	}
-	return fmt.Errorf(`%s has lines of an opensm.conf, but must be TOML, as in engine = "ftree"; opensm.md in the manual maps the options%s`, f.path, &told)
+	if len(told) == 0 {
+		told = []string{"all its options have OpenSM's defaults, so no setting is needed"}
+	}
+	return fmt.Errorf(`%s has lines of an opensm.conf, but must be TOML, as in engine = "ftree"; `+
+		"opensm.md in the manual maps the options\n%s", f.path, strings.Join(told, "\n"))
 }
