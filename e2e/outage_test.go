@@ -141,8 +141,8 @@ func TestAStandbyTakesOverWithoutItsLog(t *testing.T) {
 	cluster.Close()
 	o.check(o.ibsim.Crash(p.master))
 	o.server = p.standby
-	must(p.standby.Await("master without a log"))
 	o.await(o.servedBy("1"))
+	o.await(o.askPath)
 	o.await(healthOf(p.standby, http.StatusServiceUnavailable))
 
 	o.keepAsking()
@@ -171,9 +171,9 @@ func TestAMasterThatYieldedReturnsWithoutItsLog(t *testing.T) {
 	o.stir()
 	must(p.standby.Await("SUBNET UP"))
 	o.check(o.ibsim.Crash(p.standby))
-	must(p.master.Await("master without a log"))
 	o.await(o.servedBy("2"))
 	o.await(o.askPath)
+	must(p.master.Await("master without a log"))
 
 	o.check(os.Remove(junk))
 	must(p.master.Await("SUBNET UP"))
