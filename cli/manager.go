@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/events/embedded"
 	"github.com/fabricctl/fabricctl/hwbridge"
 	"github.com/fabricctl/fabricctl/hwbridge/sim"
 	"github.com/fabricctl/fabricctl/hwbridge/umad"
@@ -177,7 +178,7 @@ func (m *manager) manage(ctx context.Context, group *errgroup.Group, url string)
 	options.Trouble, options.OnUp = m.logTrouble, m.announce
 	options.LeftOut = m.flags.given.leftOut()
 	if m.awaitsElection(state.Config) || m.takesTurns() {
-		options.OnMaster = func(stoodBy bool) (events.Seq, error) { return m.onMaster(ctx, stoodBy) }
+		options.OnMaster = func(stoodBy bool) (events.Seq, error) { return m.onMasterWithLog(ctx, stoodBy) }
 	}
 	var turns *tenure
 	if m.takesTurns() {
@@ -187,6 +188,21 @@ func (m *manager) manage(ctx context.Context, group *errgroup.Group, url string)
 		return fmt.Errorf("%s: %w; give this fabric its own --data", m.Data, err)
 	}
 	return fault{err}
+}
+
+// onMasterWithLog waits for a log that is full or cannot be read, while the bridge answers hosts.
+func (m *manager) onMasterWithLog(ctx context.Context, stoodBy bool) (events.Seq, error) {
+	for {
+		recorded, err := m.onMaster(ctx, stoodBy)
+		if !errors.Is(err, embedded.ErrFull) && !events.Unreadable(err) {
+			return recorded, err
+		}
+		select {
+		case <-time.After(diskInterval):
+		case <-ctx.Done():
+			return 0, ctx.Err()
+		}
+	}
 }
 
 func faultOf(err error) error {

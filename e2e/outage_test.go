@@ -48,8 +48,10 @@ func healthOf(manager *rig.Process, status int) func() error {
 }
 
 // askPath has a host ask for a path with the stock tool, at the manager that its own port names.
-func (o *ordeal) askPath() error {
-	from, to := must(o.state.Topology.Find("host00001")), must(o.state.Topology.Find("host00021"))
+func (o *ordeal) askPath() error { return o.askPathTo("host00021") }
+
+func (o *ordeal) askPathTo(host string) error {
+	from, to := must(o.state.Topology.Find("host00001")), must(o.state.Topology.Find(host))
 	lids := fmt.Sprintf("%d:%d", from.Ports[1].LID, to.Ports[1].LID)
 	query := o.ibsim.Command("saquery", "-t", "5000", "--src-to-dst", lids)
 	query.Env = append(query.Env, "SIM_HOST=host00001")
@@ -178,6 +180,45 @@ func TestAMasterThatYieldedReturnsWithoutItsLog(t *testing.T) {
 	o.check(os.Remove(junk))
 	must(p.master.Await("SUBNET UP"))
 	o.await(o.truthful)
+}
+
+func TestATakeoverOnAFullDiskKeepsTenantsApart(t *testing.T) {
+	t.Parallel()
+	o, disk := newOrdeal(t, shapes.Tree3(4, 3)), smallDisk(t)
+	guid := func(host string) events.GUID { return must(o.ibsim.Topology.Find(host)).Ports[1].GUID }
+	tenants := fmt.Sprintf("Default=0x7fff : ALL=limited, SELF=full;\nred=0x10 : %v=full, %v=full;\n",
+		guid("host00001"), guid("host00021"))
+	o.check(os.WriteFile(o.path("partitions.conf"), []byte(tenants), 0o600))
+	flags := map[string][]string{
+		"host00000": {"--data", o.path("data"), "--partitions", o.path("partitions.conf")},
+		"host00020": {"--data", disk + "/data", "--reserve", "0"},
+	}
+	p := startPair(o, func(host string) []string { return append(flags[host], "--listen", "127.0.0.1:0") })
+	log, hangUp := o.ownLog()
+	stop := o.witness(log)
+	o.stir() // which the standby's log does not get
+	o.await(o.truthful)
+	stop()
+	hangUp()
+
+	fill(t, disk+"/junk", 32)
+	o.check(o.ibsim.Crash(p.master))
+	o.server = p.standby
+	must(p.standby.Await("master without a log"))
+	o.await(o.askPath)
+	if o.askPathTo("host00022") == nil {
+		t.Error("a host gets a path out of its partition")
+	}
+	own := must(o.state.Topology.Find("host00020")).Ports[1].LID
+	if said := must(o.ibsim.Run("smpquery", "pkeys", fmt.Sprint(own))); !strings.Contains(said, "0xffff") {
+		t.Errorf("limited members cannot reach a master with these PKeys:\n%s", said)
+	}
+
+	o.check(os.Remove(disk + "/junk"))
+	must(p.standby.Await("SUBNET UP"))
+	if o.await(o.askPath); o.askPathTo("host00022") == nil {
+		t.Error("with its log back, the master gives a path out of the partition")
+	}
 }
 
 func TestAnEventThatCannotBeRead(t *testing.T) {

@@ -41,7 +41,7 @@ func (b *Bridge) administer() (more bool, err error) {
 
 // answerMeanwhile answers what needs no event, while the log keeps the bridge waiting.
 func (b *Bridge) answerMeanwhile() {
-	if b.rules() && (!b.takeover.recording || b.interim.state != nil) {
+	if b.rules() {
 		b.answerSome()
 	}
 }

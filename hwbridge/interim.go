@@ -1,6 +1,7 @@
 package hwbridge
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -25,6 +26,18 @@ func (b *Bridge) saState() *projector.State {
 		return b.interim.state
 	}
 	return b.State
+}
+
+// answerWith has the SA keep to partitions that the log is about to get, until done is called.
+func (b *Bridge) answerWith(config events.Config) (done func()) {
+	configured := *b.State
+	configured.Config = config
+	b.interim.state = cmp.Or(b.interim.state, &configured)
+	return func() {
+		if b.interim.state == &configured {
+			b.interim.state = nil
+		}
+	}
 }
 
 // serveWithoutLog lets a new master whose log fails answer hosts. Its Sets are the only ones that follow no plan:
@@ -52,7 +65,7 @@ func (b *Bridge) serveWithoutLog() (err error) {
 	return nil
 }
 
-// stateAsFound returns a copy of the state with the first observation that the log is yet to take.
+// stateAsFound returns a copy of the state with the fabric and its settings, which the log is yet to take.
 func (b *Bridge) stateAsFound() (*projector.State, error) {
 	packed, err := b.State.Snapshot()
 	if err != nil {
@@ -60,6 +73,9 @@ func (b *Bridge) stateAsFound() (*projector.State, error) {
 	}
 	state, err := projector.Restore(packed)
 	if err != nil {
+		return nil, err
+	}
+	if state.Config, _, err = b.fabricConfig(b.runningPorts()); err != nil {
 		return nil, err
 	}
 	s := b.newSurvey()

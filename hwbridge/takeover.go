@@ -19,7 +19,6 @@ type takeover struct {
 	checked   bool // the first discovery is over
 	late      bool // this start no longer makes us master: we have stood by, or have run the fabric already
 	announced bool // OnMaster was called
-	recording bool // the log is about to get the fabric's partitions, and the SA must not answer without them
 
 	inherited  *view // in which the settings of running ports have been looked at
 	broadcasts broadcasts
@@ -109,8 +108,7 @@ func (s *survey) keepFabricSettings() error {
 		return nil
 	}
 	s.Logger.Warn("keeping the fabric's settings, which differ from this manager's", "settings", differing)
-	s.takeover.recording = true
-	defer func() { s.takeover.recording = false }()
+	defer s.answerWith(config)()
 	return s.publish(0, &config)
 }
 
