@@ -59,8 +59,10 @@ func (b *Bridge) mindLog() {
 	if !w.behind || b.rules() { // a master waits in joinLog
 		return
 	}
-	if len(w.abandoned) > 0 {
+	select {
+	case <-w.abandoned:
 		b.forgetAbandoned()
+	default:
 	}
 	if w.abandoned == nil && b.State.Seq >= events.Seq(w.stored.Load()) {
 		w.behind, w.delayed, b.stale = false, time.Time{}, true // the log is told what it has missed
