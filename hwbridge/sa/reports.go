@@ -145,7 +145,11 @@ func (a *Administrator) report() (more bool) {
 
 func (a *Administrator) tell(s *subscription, n *notice) {
 	p := a.byGUID[s.port]
-	if p == nil || !s.wants(n) || !(s.trusted || n.port != nil && p.knows(n.port) || n.port == nil && p.keys.Has(n.partition)) {
+	if p == nil || !s.wants(n) {
+		return
+	}
+	sees := s.trusted || n.port != nil && p.knows(n.port) || n.port == nil && p.keys.Has(n.partition)
+	if !sees {
 		return
 	}
 	if a.transaction++; a.unanswered == nil {

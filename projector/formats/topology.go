@@ -145,7 +145,8 @@ func (s *survey) join(p plug) error {
 		return fmt.Errorf("%s is cabled to %s, but that node (line %d) lists no cable there; is the file cut short? "+
 			"Or two nodes share the GUID %v", t.PortName(p.end), t.PortName(p.peer), s.nodeLines[p.peer.Node], p.peer.Node)
 	case s.plugs[i].peer != p.end:
-		return fmt.Errorf("%s is cabled to %s, but line %d has that port cabled to %s; it may be that two nodes share the GUID %v",
+		return fmt.Errorf("%s is cabled to %s, but line %d has that port cabled to %s; "+
+			"it may be that two nodes share the GUID %v",
 			t.PortName(p.end), t.PortName(p.peer), s.plugs[i].line, t.PortName(s.plugs[i].peer), p.peer.Node)
 	}
 	if far := s.plugs[i]; p.line < far.line {
