@@ -40,6 +40,9 @@ func (statusCommand) Run(c *call) error {
 	if err != nil {
 		return err
 	}
+	if limit := c.salvage.limit(); limit != "" {
+		r.LogTrouble = "the log is damaged: " + limit
+	}
 	return c.print(r)
 }
 
@@ -57,7 +60,7 @@ func (r statusReport) rows() []row {
 	if r.CutOff {
 		state = projector.OwnPortDown
 	}
-	if !r.Running {
+	if !r.Running && r.LogTrouble == "" {
 		state += ", when the server stopped"
 	}
 	if engine != "" {

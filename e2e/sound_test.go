@@ -55,6 +55,9 @@ func TestADamagedLogAnswersFromItsSoundPart(t *testing.T) {
 			!bytes.Contains(page, fmt.Appendf(nil, "ends with event %d,", first-1)) {
 			t.Errorf("%s: the report does not say where it ends", name)
 		}
+		if said, _ := exits(t, 1, "status", "--data", damaged); !strings.Contains(said, "the log is damaged") {
+			t.Errorf("%s: status says %s", name, said)
+		}
 		exits(t, 0, "links", "--at", fmt.Sprint(first-1), "--data", damaged)
 	}
 }
