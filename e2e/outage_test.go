@@ -19,7 +19,7 @@ import (
 	"github.com/fabricctl/fabricctl/projector/shapes"
 )
 
-var outage = flag.Duration("outage", 6*time.Second, "how long TestWithoutAQuorum leaves two of three NATS servers stopped")
+var outage = flag.Duration("outage", 6*time.Second, "how long TestWithoutAQuorum stops two of three NATS servers")
 
 // A pair is a master and its standby in ibsim.
 type pair struct {
@@ -238,7 +238,8 @@ func TestAnEventThatCannotBeRead(t *testing.T) {
 			o.await(o.truthful)
 
 			stopAsking := o.keepAsking()
-			must(conn.Request(events.DefaultFabric.Subject(events.ByRouter, events.KindPlan), []byte(message), rig.Patience))
+			subject := events.DefaultFabric.Subject(events.ByRouter, events.KindPlan)
+			must(conn.Request(subject, []byte(message), rig.Patience))
 			for _, manager := range []*rig.Process{p.master, p.standby} {
 				must(manager.Await("repairs have stopped"))
 				o.await(healthOf(manager, http.StatusServiceUnavailable))

@@ -19,7 +19,8 @@ func (l *Log) Suspend(cause error) { l.stalls.LoadOrStore(suspension{}, cause) }
 // Suspended returns the cause that Suspend was given, or nil.
 func (l *Log) Suspended() error {
 	if cause, found := l.stalls.Load(suspension{}); found {
-		return fmt.Errorf("the log cannot be read on, so hosts get their paths but repairs have stopped: %w", cause.(error))
+		const effect = "the log cannot be read on, so hosts get their paths but repairs have stopped"
+		return fmt.Errorf("%s: %w", effect, cause.(error))
 	}
 	return nil
 }

@@ -126,7 +126,8 @@ func (b *Bridge) setMasterSMLID() error {
 			}
 			want, warn := p.info.AsIs(), b.warnOfInterimSet(p)
 			want.Manager = own
-			b.exchange.set(path, mad.AttrPortInfo, p.modifier(), want.Encode(), func(_ *mad.Data, err error) { warn(err) })
+			reply := func(_ *mad.Data, err error) { warn(err) }
+			b.exchange.set(path, mad.AttrPortInfo, p.modifier(), want.Encode(), reply)
 		}
 	}
 	return b.exchange.finish()
