@@ -97,7 +97,8 @@ func (c *Chronicle) over(event events.Event) bool {
 func (c *Chronicle) close() (closed *Record) {
 	closed, c.open = c.open, nil
 	closed.Open = false
-	if onlyCounted := closed.ID == closed.Last && len(closed.errors) > 0; !onlyCounted {
+	onlyCounted := closed.ID == closed.Last && len(closed.passing) > 0 && closed.passing[0].Kind == CableErrors
+	if !onlyCounted {
 		c.frame = c.frame.Next(c.state)
 		closed.left = aftermath{frame: c.frame, slow: slowCables(c.state)}
 	}

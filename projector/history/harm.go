@@ -51,10 +51,17 @@ func (c Cause) compare(other Cause) int {
 		c.Flow.From.Compare(other.Flow.From), c.Flow.To.Compare(other.Flow.To))
 }
 
-func errorHarms(event events.Event, changes []Change) (harms []Harm) {
+// passingHarms returns those that an event reports, for as far as that event knows of them.
+func passingHarms(event events.Event, changes []Change) (harms []Harm) {
+	for _, change := range changes {
+		if change.What == IsSlow {
+			cause := Cause{Kind: SlowCable, At: change.At.End, Peer: change.Peer.End}
+			harms = append(harms, Harm{Cause: cause, From: event.Seq, Until: event.Seq})
+		}
+	}
 	counted, ok := event.Body.(*events.Counters)
 	if !ok {
-		return nil
+		return harms
 	}
 	for i, port := range counted.Ports {
 		cause := Cause{Kind: CableErrors, At: port.End, Peer: changes[i].Peer.End}

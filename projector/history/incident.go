@@ -126,9 +126,15 @@ func (f Filter) Past(i Incident) bool {
 
 // Admits says whether an incident is of the right kind, and it or its harm may have overlapped the period.
 func (f Filter) Admits(i Incident) bool {
-	start := events.Event{Seq: i.First(), Header: events.Header{Time: i.Start()}}
 	lingers := slices.ContainsFunc(i.Harms, func(harm Harm) bool { return len(harm.Probes) > 0 })
-	return (i.Failure || i.Warning || f.All) && (lingers || !f.Past(i)) && !f.Until.Excludes(start)
+	return (i.Failure || i.Warning || f.All) && (f.overlaps(i) || lingers && f.Reaches(i))
+}
+
+func (f Filter) overlaps(i Incident) bool { return f.Reaches(i) && !f.Past(i) }
+
+// Reaches says whether an incident may have begun before the period's end.
+func (f Filter) Reaches(i Incident) bool {
+	return !f.Until.Excludes(events.Event{Seq: i.First(), Header: events.Header{Time: i.Start()}})
 }
 
 // Trim keeps the latest incidents, if the filter asks for that.

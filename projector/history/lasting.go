@@ -56,7 +56,7 @@ func (l Lasting) Close(r *Record) (changed []events.Seq) {
 			held[harm.Cause] = held[harm.Cause] || harm.Until == 0
 		}
 	}
-	harms := slices.Clone(r.errors)
+	harms := slices.Clone(r.passing)
 	dropped := sync.OnceValue(func() map[Cause]int { return r.Frames[0].drops(nil) })
 	for _, cause := range slices.SortedFunc(maps.Keys(found), Cause.compare) {
 		if !held[cause] || cause.Kind == NoRoute && found[cause].pairs > dropped()[cause] {
@@ -72,11 +72,10 @@ func (l Lasting) Close(r *Record) (changed []events.Seq) {
 
 // HarmsSoFar returns those of an incident that is open.
 func (r *Record) HarmsSoFar() []Harm {
-	harms := slices.Clone(r.errors)
-	for _, change := range r.Changes {
-		if change.What == IsSlow {
-			cause := Cause{Kind: SlowCable, At: change.At.End, Peer: change.Peer.End}
-			harms = append(harms, Harm{Cause: cause, From: r.Last})
+	harms := slices.Clone(r.passing)
+	for _, harm := range r.passing {
+		if harm.Kind == SlowCable {
+			harms = append(harms, Harm{Cause: harm.Cause, From: r.Last})
 		}
 	}
 	return harms

@@ -17,15 +17,15 @@ type Record struct {
 
 	flows *flowTrails // in place of frames, on Ethernet
 
-	errors []Harm
-	left   aftermath // once it has closed
+	passing []Harm    // that end with it at the latest
+	left    aftermath // once it has closed
 }
 
 // note takes an event down, and folds it.
 func (r *Record) note(s *projector.State, event events.Event, changes []Change) {
 	r.Timeline = append(r.Timeline, stepOf(s, event, changes))
 	r.Last, r.Ended, r.Changes = event.Seq, event.When(), append(r.Changes, changes...)
-	r.errors = append(r.errors, errorHarms(event, changes)...)
+	r.passing = append(r.passing, passingHarms(event, changes)...)
 	s.Apply(event)
 }
 

@@ -54,7 +54,8 @@ func felt(log Log, candidates []Incident, filter Filter, focus *Focus) ([]Incide
 		return nil, err
 	}
 	candidates = slices.DeleteFunc(slices.Clone(candidates), func(i Incident) bool {
-		return filter.Past(i) && !exposures[i.ID].felt
+		i.Harms = nil // so that only its own events count
+		return !filter.overlaps(i) && !exposures[i.ID].felt
 	})
 	touched := []Incident{}
 	for _, oneFabric := range [][]Incident{OnInfiniBand(candidates), onEthernet(candidates)} {

@@ -20,13 +20,17 @@ import (
 	"github.com/fabricctl/fabricctl/router"
 )
 
-var seeds = flag.Uint64("seeds", 8, "how many random histories to try")
+var seeds = flag.Uint64("seeds", 6, "how many random histories to try")
 
 // A search for some hosts finds an incident if and only if one of their paths was cut, moved or degraded in the
 // period. Something befalls the fabric at the top of each minute, and periods begin and end in between.
 func TestAJobIsToldOfAllThatHitIt(t *testing.T) {
 	verdicts := map[string]int{}
+	tried := []uint64{52, 141} // errors during another incident, and a link that is slow only during one
 	for seed := range *seeds {
+		tried = append(tried, seed)
+	}
+	for _, seed := range slices.Compact(slices.Sorted(slices.Values(tried))) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			w := newWorld(t, seed)
 			for minute := 1; minute <= 24; minute++ {

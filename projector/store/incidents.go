@@ -137,7 +137,10 @@ func (q *search) probes(incident history.Incident, harm history.Harm) []events.S
 		return []events.Seq{first, max(first, min(q.last, harm.Until))}
 	}
 	first := max(harm.From, q.before)
+	incident.Harms = nil
 	switch {
+	case !q.filter.Reaches(incident): // only its errors go back into the period
+		return nil
 	case harm.Until == 0 || harm.Until > q.last:
 		return []events.Seq{first, max(first, q.last)}
 	case harm.Until > q.before:
