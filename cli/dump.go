@@ -53,20 +53,20 @@ func (c *call) writeState(name string, state *projector.State) ([]string, error)
 		return nil, err
 	}
 	files, graph := []string{name + ".topo", name + ".lfts"}, fabric.NewGraph(state.Topology, fabric.HeldLID)
-	if levels := state.LevelsIn(graph); levels != nil {
-		if files = append(files, name+".psl"); !formats.LevelsFit(graph, levels) {
+	if levels := state.SLsIn(graph); levels != nil {
+		if files = append(files, name+".psl"); !formats.SLsFit(graph, levels) {
 			fmt.Fprintf(c.log, "%s.psl names nodes, not ports, and here some host's ports use different levels: "+
 				"a checker that reads it may find a credit loop that the fabric does not have\n", name)
 		}
-		err = writeFile(name+".psl", func(w io.Writer) error { return formats.WriteLevels(w, state.Topology, graph, levels) })
+		err = writeFile(name+".psl", func(w io.Writer) error { return formats.WriteSLs(w, state.Topology, graph, levels) })
 	}
 	return files, errors.Join(err, c.writeTables(name, state))
 }
 
 func (c *call) writeTables(name string, state *projector.State) error {
 	const large = 1000 // switches, whose tables take seconds to write
-	if len(state.Tables) > large {
+	if len(state.LFTs) > large {
 		fmt.Fprintf(c.log, "writing %s.lfts...\n", name)
 	}
-	return writeFile(name+".lfts", func(w io.Writer) error { return formats.WriteTables(w, state.Topology, state.Tables) })
+	return writeFile(name+".lfts", func(w io.Writer) error { return formats.WriteLFTs(w, state.Topology, state.LFTs) })
 }

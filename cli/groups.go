@@ -64,7 +64,7 @@ func listGroups(state *projector.State) groupList {
 	for _, mgid := range slices.SortedFunc(maps.Keys(m.Groups), events.MGID.Compare) {
 		group := m.Groups[mgid]
 		line := groupLine{Group: new(group.Group), MLID: group.MLID, Configured: group.Configured, Switches: len(m.Trees[group.MLID])}
-		line.Level = state.GroupLevel(group)
+		line.Level = state.GroupSL(group)
 		for _, join := range group.Members {
 			if join.Receives() {
 				line.Receivers++
@@ -112,10 +112,10 @@ type groupPage struct {
 }
 
 type groupMember struct {
-	events.End
-	Name     string      `json:"name"`
-	Join     events.Join `json:"join"`
-	Receives bool        `json:"receives"`
+	events.PortID
+	Name     string           `json:"name"`
+	Join     events.JoinState `json:"join"`
+	Receives bool             `json:"receives"`
 }
 
 type groupBranch struct {
@@ -128,7 +128,7 @@ func describeGroup(state *projector.State, line groupLine) groupPage {
 	page, tree := groupPage{line, []groupMember{}, []groupBranch{}}, state.Multicast.Trees[line.MLID]
 	if line.Group != nil {
 		members, known := state.Multicast.Groups[line.MGID].Members, state.LastKnown()
-		for _, end := range slices.SortedFunc(maps.Keys(members), events.End.Compare) {
+		for _, end := range slices.SortedFunc(maps.Keys(members), events.PortID.Compare) {
 			page.Members = append(page.Members, groupMember{end, known.PortName(end), members[end], members[end].Receives()})
 		}
 	}

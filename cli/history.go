@@ -18,7 +18,7 @@ func (h historyCommand) Run(c *call) error {
 		if err != nil {
 			return err
 		}
-		places, err := known.Ends(h.Place)
+		places, err := known.PortIDs(h.Place)
 		if err != nil {
 			return err
 		}

@@ -18,8 +18,8 @@ func (f keyFlags) keys() (_ hwbridge.Keys, err error) {
 		read, err = formats.LoadKeys(f.Keys)
 	}
 	keys := hwbridge.Keys{
-		Port: mad.Key(read.Port), Protection: read.Protection, Lease: read.Lease,
-		Manager: mad.Key(read.Manager), Admin: mad.Key(read.Admin), Omitted: read.Omitted,
+		MKey: mad.Key(read.MKey), Protection: read.Protection, Lease: read.Lease,
+		SMKey: mad.Key(read.SMKey), SAKey: mad.Key(read.SAKey), Omitted: read.Omitted,
 	}
 	if f.RemoveKeys || f.Keys == none {
 		return keys.Removed(), err

@@ -42,15 +42,15 @@ func (l *loan) tables() error {
 	const mostEntries = 25_000_000 // about 1 GB
 	graph := fabric.NewGraph(l.state.Topology, fabric.HeldLID)
 	switch {
-	case len(l.state.Tables) == 0:
+	case len(l.state.LFTs) == 0:
 		return l.withhold(lentTables, "the switches' tables are not known")
-	case l.state.LevelsIn(graph) != nil:
+	case l.state.SLsIn(graph) != nil:
 		return l.withhold(lentTables, "these routes need several lanes, and OpenSM's file engine would put them all on one, "+
 			"where they can deadlock; to lend routes, use --engine updn")
 	case len(graph.Switches)*len(graph.Homes) > mostEntries:
 		return l.withhold(lentTables, "it would be too large; OpenSM also loads the .lfts file, if it has this "+lentLIDs)
 	}
-	return l.write(lentTables, func(w io.Writer) error { return formats.WriteOpenSMTables(w, l.state.Topology, l.state.Tables) })
+	return l.write(lentTables, func(w io.Writer) error { return formats.WriteOpenSMLFTs(w, l.state.Topology, l.state.LFTs) })
 }
 
 func (l *loan) lids() error {

@@ -40,15 +40,15 @@ func (l linksCommand) Run(c *call) error {
 	if err != nil {
 		return err
 	}
-	var places []events.End
+	var places []events.PortID
 	if l.Node != "" {
-		if places, err = state.LastKnown().Ends(l.Node); err != nil {
+		if places, err = state.LastKnown().PortIDs(l.Node); err != nil {
 			return err
 		}
 	}
 	links := history.Links(state, places)
 	return c.show(linkList(slices.DeleteFunc(links, func(link history.Link) bool {
-		well := link.Quarantined == 0 && link.Expected == "" && link.State != events.Silent
+		well := link.Quarantined == 0 && link.Expected == "" && link.State != events.Unresponsive
 		return l.Drained && link.Drained == 0 || l.Ailing && well
 	})))
 }

@@ -90,7 +90,7 @@ func (s *source) nodes(names []string) (guids []events.GUID, devices ethernet.Di
 	}
 	guids, devices = []events.GUID{}, ethernet.Directory{}
 	for _, name := range names {
-		ends, err := known.Ends(name)
+		ends, err := known.PortIDs(name)
 		if device, address, found := directory.Find(name); found {
 			devices[device] = address
 		} else if err != nil {

@@ -57,7 +57,7 @@ func (p partitionsCommand) Run(c *call) error {
 	list, rosters := membershipList{}, state.Rosters()
 	for port := range node.Addressed() {
 		for _, r := range rosters {
-			if full := slices.Contains(r.Full, port.End); full || slices.Contains(r.Limited, port.End) {
+			if full := slices.Contains(r.Full, port.PortID); full || slices.Contains(r.Limited, port.PortID) {
 				list = append(list, membership{port.Port, port.GUID, r.Name, r.Key, full})
 			}
 		}

@@ -115,7 +115,7 @@ func (p preflightPage) write(s *sheet) {
 		s.rows(row{"kept", "the fabric's " + strings.Join(p.Kept, ", ")})
 	}
 	var same []string
-	for _, topic := range []preflight.Topic{preflight.LIDs, preflight.Routes, preflight.Partitions, preflight.MTU, preflight.Lanes} {
+	for _, topic := range []preflight.Topic{preflight.LIDs, preflight.Routes, preflight.Partitions, preflight.MTU, preflight.VLs} {
 		if !p.Changes.Has(topic) && !p.Breaks.Has(topic) {
 			same = append(same, string(topic))
 		}

@@ -100,7 +100,7 @@ func (j *routeJob) route() error {
 	}
 	status := j.State().Status()
 	j.report = routeReport{
-		Engine: status.Engine, Why: status.Why, Lanes: status.Lanes, Hosts: status.Hosts, Switches: status.Switches,
+		Engine: status.Engine, Why: status.Why, Lanes: status.VLs, Hosts: status.Hosts, Switches: status.Switches,
 		Route: spent[router.PhaseRoute], Verify: spent[router.PhaseVerify], Notes: plan.Notes,
 	}
 	return nil
@@ -117,7 +117,7 @@ func (j *routeJob) repair(cables []fabric.Cable) (err error) {
 	}
 	j.report.repairReport, j.report.Notes = repair, append(j.report.Notes, plan.Notes...)
 	j.OnWave = func(_ *events.Plan, wave events.Wave) {
-		if plan.Waves[wave-1] != events.WriteTables {
+		if plan.Waves[wave-1] != events.WriteLFTs {
 			return
 		}
 		if repair.Waves++; j.out != "" {

@@ -64,7 +64,7 @@ func (r statusReport) rows() []row {
 		state += ", when the server stopped"
 	}
 	if engine != "" {
-		engine += ", on " + counted(r.Lanes, "lane", "lanes")
+		engine += ", on " + counted(r.VLs, "lane", "lanes")
 	}
 	last := row{"last event", fmt.Sprintf("%d, at %s", r.Seq, localTime(r.Time))}
 	if r.Seq == 0 {
@@ -85,7 +85,7 @@ func (r statusReport) rows() []row {
 		{"", r.Why},
 		last,
 		{"last change", r.Change},
-	}, listed("", r.Notes), r.observerRows(), r.duplicateRows(), listed("silent ports", r.Silent), listed("quarantined", r.Quarantined), ethernetRows(r.Ethernet))
+	}, listed("", r.Notes), r.observerRows(), r.duplicateRows(), listed("silent ports", r.Unresponsive), listed("quarantined", r.Quarantined), ethernetRows(r.Ethernet))
 }
 
 func (r statusReport) observerRows() []row {

@@ -43,7 +43,7 @@ func someCable(t *fabric.Topology) string {
 	for _, node := range t.Sorted() {
 		for _, port := range node.Ports {
 			if node.IsSwitch() && port.Cabled() && t.Nodes[port.Peer.Node].Kind == events.Switch && end == t.Origin {
-				end = port.End
+				end = port.PortID
 			}
 		}
 	}

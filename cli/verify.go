@@ -41,19 +41,19 @@ func (v verifyCommand) Run(c *call) error {
 	if err := topology.RequireLIDs(); err != nil {
 		return fmt.Errorf("%s: %w; give the topology that goes with these tables, such as route's up.topo", v.Topology, err)
 	}
-	tables, err := formats.LoadTables(v.Tables, topology)
+	tables, err := formats.LoadLFTs(v.Tables, topology)
 	if err != nil {
 		return err
 	}
 	var lanes verify.Lanes
 	if v.PSL != "" {
-		if lanes, err = formats.LoadLevels(v.PSL, topology); err != nil {
+		if lanes, err = formats.LoadSLs(v.PSL, topology); err != nil {
 			return err
 		}
 	}
 	graph := fabric.NewGraph(topology, fabric.HeldLID)
 	found := verify.Check(graph, graph.Routes(tables), lanes)
-	r := verifyReport{Unreachable: found.Unreachable, Unmanageable: found.Unmanageable, CreditLoop: found.CreditLoop, Lanes: found.Lanes}
+	r := verifyReport{Unreachable: found.Unreachable, Unmanageable: found.Unmanageable, CreditLoop: found.CreditLoop, Lanes: found.VLs}
 	r.SHARP = found.SHARP
 	for _, pair := range found.Broken {
 		r.Broken = append(r.Broken, topology.PortName(pair.From)+" to "+topology.PortName(pair.To))

@@ -57,7 +57,7 @@ type recordsRig struct {
 func newRecordsRig(t *testing.T, folder string) *recordsRig {
 	tree := shapes.Tree2(2, 1, 2, 1)
 	slow := &must(tree.Find("host00003")).Ports[1]
-	tree.Connect(slow.End, slow.Peer, 4, "SDR")
+	tree.Connect(slow.PortID, slow.Peer, 4, "SDR")
 	r := &recordsRig{lanesRig: lanesRig{T: t}, partitions: filepath.Join(t.TempDir(), "partitions.conf")}
 	var err error
 	r.simulator, err = rig.Simulate(folder, tree)
@@ -126,7 +126,7 @@ func (r *recordsRig) askOfPorts(topology *fabric.Topology) {
 
 func (r *recordsRig) askOfPaths() {
 	var requests []mad.MAD
-	add := func(from, to int, record mad.PathRecord, by mad.Components) {
+	add := func(from, to int, record mad.PathRecord, by mad.ComponentMask) {
 		record.From, record.To = r.gid(from), r.gid(to)
 		requests = append(requests, mad.NewQuery(mad.Get, mad.AttrPathRecord, record.Encode(), mad.ByFromGID|mad.ByToGID|by))
 	}
@@ -142,7 +142,7 @@ func (r *recordsRig) askOfPaths() {
 				MTUSelector: selector, RateSelector: selector, LifeSelector: selector,
 				MTU: mad.MTU(code + 1), Rate: events.RateCode(code + 3), Life: uint8(16 + code),
 			}
-			for _, by := range []mad.Components{mad.ByMTU, mad.ByRate, mad.ByLife} {
+			for _, by := range []mad.ComponentMask{mad.ByMTU, mad.ByRate, mad.ByLife} {
 				const slowerThanThePath = 5 // which OpenSM refuses as an exact rate, and we grant
 				if by != mad.ByRate || selector != mad.Exactly || limits.Rate != slowerThanThePath {
 					add(1, 3, mad.PathRecord{Limits: limits}, by)
@@ -158,9 +158,9 @@ func (r *recordsRig) askOfPaths() {
 func (r *recordsRig) askOfGroups() {
 	broadcast, red := events.DefaultPartition.Broadcast(), events.PKey(0x10).Broadcast()
 	for host := 1; host <= 3; host++ {
-		change := func(method mad.Method, name events.MGID, record mad.MemberRecord, by mad.Components) mad.MAD {
+		change := func(method mad.Method, name events.MGID, record mad.MemberRecord, by mad.ComponentMask) mad.MAD {
 			record.Group, record.Port, record.Scope = mad.GroupGID(name), r.gid(host), 2
-			return mad.NewQuery(method, mad.AttrMemberRecord, record.Encode(), by)
+			return mad.NewQuery(method, mad.AttrMCMemberRecord, record.Encode(), by)
 		}
 		full, sender := mad.MemberRecord{Join: events.FullMember}, mad.MemberRecord{Join: events.SendOnly}
 		own := mad.MemberRecord{Join: events.FullMember, QKey: 7, Partition: 0x8200, TrafficClass: 9, FlowLabel: 5, Limits: mad.Exact(3, 2, 0)}

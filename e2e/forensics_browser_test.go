@@ -35,7 +35,7 @@ func TestHostileNamesStayText(t *testing.T) {
 	s := &site{TB: t, folder: t.TempDir()}
 	s.check(os.WriteFile(s.path("cabling.topo"), renamed(topology, map[*fabric.Node]string{spine: scriptName, leaf: escapeName}), 0o600))
 	s.serve(exec.Command("fabricctl", s.serveArgs("--sim", s.path("cabling.topo"))...))
-	cable := events.End{Node: leaf.GUID, Port: 5}.String()
+	cable := events.PortID{Node: leaf.GUID, Port: 5}.String()
 	foretold := s.run("whatif", cable)
 	s.run("sim", "cut", cable, "--wait")
 

@@ -99,20 +99,20 @@ type dumped struct {
 	seq      events.Seq
 	text     []byte
 	topology *fabric.Topology
-	tables   fabric.Tables
+	tables   fabric.LFTs
 }
 
 func (s *site) dump(args ...string) dumped {
 	name := s.path("dump")
 	d := dumped{seq: result[projector.Status](s, append([]string{"dump", name}, args...)...).Seq}
 	d.text, d.topology = slices.Concat(must(os.ReadFile(name+".topo")), must(os.ReadFile(name+".lfts"))), must(formats.LoadTopology(name+".topo"))
-	d.tables = must(formats.LoadTables(name+".lfts", d.topology))
+	d.tables = must(formats.LoadLFTs(name+".lfts", d.topology))
 	return d
 }
 
 func (d dumped) graph() *fabric.Graph { return fabric.NewGraph(d.topology, fabric.HeldLID) }
 
-func (d dumped) unreachable(tables fabric.Tables) int {
+func (d dumped) unreachable(tables fabric.LFTs) int {
 	return verify.Check(d.graph(), d.graph().Routes(tables), nil).Unreachable
 }
 
@@ -128,8 +128,8 @@ func (d dumped) places(random *rand.Rand) (cable, spine, host, leaf string) {
 	g, home := d.graph(), d.topology.Port(d.topology.Origin).Peer.Node
 	leaves := slices.DeleteFunc(slices.Clone(g.Switches), func(v fabric.Vertex) bool { return v.Servers() < 2 || len(v.Links) < 2 || v.GUID == home })
 	random.Shuffle(len(leaves), func(i, j int) { leaves[i], leaves[j] = leaves[j], leaves[i] })
-	return events.End{Node: leaves[0].GUID, Port: leaves[0].Links[0].Port}.String(), g.Switches[leaves[0].Links[1].To].GUID.String(),
-		leaves[1].Hosts[0].End.String(), leaves[2].GUID.String()
+	return events.PortID{Node: leaves[0].GUID, Port: leaves[0].Links[0].Port}.String(), g.Switches[leaves[0].Links[1].To].GUID.String(),
+		leaves[1].Hosts[0].PortID.String(), leaves[2].GUID.String()
 }
 
 func TestThePastIsKeptAndMeasured(t *testing.T) {
@@ -246,7 +246,7 @@ func TestPathAgreesWithIbtracert(t *testing.T) {
 	before := trace()
 	for _, pair := range pairs {
 		if hops := result[struct{ Paths []history.Path }](s, "path", pair[0], pair[1]).Paths[0].Hops; len(hops) > 1 {
-			s.check(simulator.Type(must(simulator.Line("Unlink", events.End{Node: hops[0].GUID, Port: hops[0].Out}.String()))))
+			s.check(simulator.Type(must(simulator.Line("Unlink", events.PortID{Node: hops[0].GUID, Port: hops[0].Out}.String()))))
 			break
 		}
 	}
@@ -304,8 +304,8 @@ func routeChanges(lines string) (changes []history.RouteChange) {
 	return changes
 }
 
-func foldRoutes(changes []history.RouteChange) fabric.Tables {
-	tables := fabric.Tables{}
+func foldRoutes(changes []history.RouteChange) fabric.LFTs {
+	tables := fabric.LFTs{}
 	for _, change := range changes {
 		for _, one := range change.Switches {
 			if one.Gone {

@@ -44,7 +44,7 @@ func newOrdeal(t testing.TB, topology *fabric.Topology) *ordeal {
 	for _, node := range topology.Sorted() {
 		for i := range node.Ports {
 			port := &node.Ports[i]
-			if node.IsSwitch() && port.Cabled() && topology.Nodes[port.Peer.Node].IsSwitch() && fabric.CableAt(port)[0] == port.End {
+			if node.IsSwitch() && port.Cabled() && topology.Nodes[port.Peer.Node].IsSwitch() && fabric.CableAt(port)[0] == port.PortID {
 				o.trunks = append(o.trunks, fabric.CableAt(port))
 			}
 		}
@@ -137,10 +137,10 @@ func (o *ordeal) truthful() error {
 	dump := o.ibsim.Command("dump_fts", "-n")
 	dump.Env = append(dump.Env, "SIM_HOST="+o.state.Topology.Nodes[o.state.Topology.Origin.Node].Name())
 	o.check(os.WriteFile(o.path("real.lfts"), must(dump.Output()), 0o600))
-	tables := must(formats.LoadTables(o.path("real.lfts"), o.state.Topology))
+	tables := must(formats.LoadLFTs(o.path("real.lfts"), o.state.Topology))
 	graph := fabric.NewGraph(o.state.Topology, fabric.HeldLID)
 	for _, v := range graph.Switches {
-		if diff := tables[v.GUID].Diff(o.state.Tables[v.GUID]); len(diff) > 0 {
+		if diff := tables[v.GUID].Diff(o.state.LFTs[v.GUID]); len(diff) > 0 {
 			return fmt.Errorf("switch %v holds another table than the log says: %v", v.GUID, diff)
 		}
 	}

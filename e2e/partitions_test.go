@@ -89,7 +89,7 @@ func (r *keysRig) under(start func(file string) (*rig.Process, error), text stri
 		for own := range node.Addressed() {
 			for _, port := range node.Ports {
 				if lid, number := fmt.Sprint(own.LID), fmt.Sprint(port.Port); port.Cabled() || port == *own {
-					fmt.Fprintln(&all, topology.PortName(port.End), r.stock("smpquery", "pkeys", lid, number))
+					fmt.Fprintln(&all, topology.PortName(port.PortID), r.stock("smpquery", "pkeys", lid, number))
 				}
 			}
 		}

@@ -92,9 +92,9 @@ func (r *rush) askAll(method mad.Method) (began time.Time) {
 	for i, host := range r.hosts {
 		member := mad.MemberRecord{Group: mad.GroupGID(events.DefaultPartition.Broadcast().MGID), Port: gid(i), Join: events.FullMember}
 		path := mad.PathRecord{From: gid(i), To: gid(i + len(r.hosts)/2)}
-		if !r.devices.Ask(host.End, mad.NewQuery(method, mad.AttrMemberRecord, member.Encode(), mad.ToJoin)) ||
-			!r.devices.Ask(host.End, mad.NewQuery(mad.Get, mad.AttrPathRecord, path.Encode(), mad.ByFromGID|mad.ByToGID)) {
-			r.Fatalf("%v cannot reach the manager", host.End)
+		if !r.devices.Ask(host.PortID, mad.NewQuery(method, mad.AttrMCMemberRecord, member.Encode(), mad.ToJoin)) ||
+			!r.devices.Ask(host.PortID, mad.NewQuery(mad.Get, mad.AttrPathRecord, path.Encode(), mad.ByFromGID|mad.ByToGID)) {
+			r.Fatalf("%v cannot reach the manager", host.PortID)
 		}
 	}
 	return began
@@ -106,15 +106,15 @@ func (r *rush) awaitAll() {
 	leaf, deadline := r.hosts[len(r.hosts)-1].Peer.Node, time.Now().Add(5*time.Second)
 	for _, host := range r.hosts {
 		for answers := 0; answers < 2; {
-			switch answer := r.devices.NextAnswer(host.End); {
+			switch answer := r.devices.NextAnswer(host.PortID); {
 			case answer != nil && answer.Status() == mad.OK:
 				answers++
 			case answer != nil:
-				r.Fatalf("%v was %v", host.End, answer.Status())
+				r.Fatalf("%v was %v", host.PortID, answer.Status())
 			case host.Peer.Node == leaf:
 				answers++
 			case time.Now().After(deadline):
-				r.Fatalf("%v has no answer", host.End)
+				r.Fatalf("%v has no answer", host.PortID)
 			default:
 				time.Sleep(time.Millisecond)
 			}

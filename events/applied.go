@@ -14,9 +14,9 @@ func (*Applied) Kind() Kind { return KindApplied }
 
 // Exception is a port, or with Blocks a switch's table, that did not acknowledge its part of a wave.
 type Exception struct {
-	End
-	Blocks []Block `json:"blocks,omitempty"` // rising; each may now hold the old entries or the new
-	Why    string  `json:"why"`
+	PortID
+	Blocks []LFTBlock `json:"blocks,omitempty"` // rising; each may now hold the old entries or the new
+	Why    string     `json:"why"`
 }
 
 // Outcome says that the bridge has done the Sweep or Handover that is its cause, or why not.

@@ -66,11 +66,11 @@ func (*Rebalance) Kind() Kind { return KindRebalance }
 // Drain asks for host traffic to be moved off ports, or with Undo lets it back. A cable is drained while
 // either of its ends is, also when it is unplugged and plugged in again.
 type Drain struct {
-	Place string `json:"place"` // as the operator gave it
-	Ends  []End  `json:"ends"`
-	Undo  bool   `json:"undo,omitzero"`
-	User  string `json:"user"`
-	Why   string `json:"why,omitzero"`
+	Place string   `json:"place"` // as the operator gave it
+	Ends  []PortID `json:"ends"`
+	Undo  bool     `json:"undo,omitzero"`
+	User  string   `json:"user"`
+	Why   string   `json:"why,omitzero"`
 }
 
 // Kind is KindDrain.

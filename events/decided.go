@@ -15,9 +15,9 @@ type Plan struct {
 	Waves   []Step        `json:"waves,omitempty"`   // wave n is Waves[n-1]
 	Tables  []TableChange `json:"tables,omitempty"`  // by wave, then switch
 
-	// With NewLevels, Levels replace those in force at the SetLanes wave.
+	// With NewLevels, Levels replace those in force at the SetVLs wave.
 	NewLevels  bool      `json:"new_levels,omitzero"`
-	Levels     Levels    `json:"levels,omitempty"`
+	Levels     SLs       `json:"levels,omitempty"`
 	Relevelled [][2]GUID `json:"relevelled,omitempty"` // pairs of switches whose hosts' open connections keep the wrong level
 }
 
@@ -51,20 +51,20 @@ type Step string
 
 // The steps of a plan.
 const (
-	Address     Step = "address"  // give every port its LID and the manager's, and arm waiting links
-	WriteTables Step = "tables"   // write the table changes of this wave
-	SetLanes    Step = "lanes"    // map each level to its lane, and give hosts the plan's levels
-	Activate    Step = "activate" // let every waiting link carry traffic
+	Address   Step = "address"  // give every port its LID and the manager's, and arm waiting links
+	WriteLFTs Step = "tables"   // write the table changes of this wave
+	SetVLs    Step = "lanes"    // map each level to its lane, and give hosts the plan's levels
+	Activate  Step = "activate" // let every waiting link carry traffic
 
-	HushMulticast Step = "hush" // stop multicast between switches, since its trees could deadlock with the new routes
-	TrimMulticast Step = "trim" // stop it only into silent ports, behind which a switch may still forward
+	PauseMulticast Step = "hush" // stop multicast between switches, since its trees could deadlock with the new routes
+	TrimMulticast  Step = "trim" // stop it only into silent ports, behind which a switch may still forward
 
 	Fence Step = "fence" // restart the links of silent switches, so that they carry nothing until they are activated
 )
 
 // Assignment gives a host's port, or port 0 of a switch, its address. LID 0 takes it away.
 type Assignment struct {
-	End
+	PortID
 	LID LID   `json:"lid"`
 	LMC uint8 `json:"lmc,omitzero"` // the port has 2^LMC addresses, from LID up
 }
@@ -80,10 +80,10 @@ type Routing struct {
 	Found  bool   `json:"found,omitzero"`  // the tables were in place at a takeover, and are only repaired until a rebalance
 	Peak   int64  `json:"peak,omitzero"`   // the strain on their busiest channel then, in the engine's own units
 
-	GroupLevel Level `json:"group_level,omitzero"` // if not 0, a level that the routes leave to multicast
+	GroupLevel SL `json:"group_level,omitzero"` // if not 0, a level that the routes leave to multicast
 
-	Dormant []GUID `json:"dormant,omitempty"` // switches whose levels no connection uses
-	Spare   []End  `json:"spare,omitempty"`   // ports that were left unused on purpose, and so are no returning cable's
+	Dormant []GUID   `json:"dormant,omitempty"` // switches whose levels no connection uses
+	Spare   []PortID `json:"spare,omitempty"`   // ports that were left unused on purpose, and so are no returning cable's
 
 	// The bases of the latest plans that routed afresh, and that gave new cables their share.
 	// Until that plan or a later one is applied in full, the next plan owes the same.
@@ -91,5 +91,5 @@ type Routing struct {
 	Grown   Seq `json:"grown,omitzero"`
 }
 
-// MapsLanes says whether any traffic needs a lane other than the first.
-func (r Routing) MapsLanes() bool { return r.Lanes > 1 || r.GroupLevel != 0 }
+// MapsVLs says whether any traffic needs a lane other than the first.
+func (r Routing) MapsVLs() bool { return r.Lanes > 1 || r.GroupLevel != 0 }

@@ -16,10 +16,10 @@ func serveOneRepair() (url, keyFile string, stop func()) {
 	writer := ok(ok(events.Create(ctx, server.Conn, events.DefaultFabric)).Writer(ctx, events.ByBridge))
 	for _, body := range []events.Body{
 		&events.Observation{Tables: []events.TableChange{{Switch: 0xa1, Runs: events.Runs{}.Add(7, 1)}}},
-		&events.Plan{Basis: 1, Waves: []events.Step{events.WriteTables}, Tables: []events.TableChange{
+		&events.Plan{Basis: 1, Waves: []events.Step{events.WriteLFTs}, Tables: []events.TableChange{
 			{Switch: 0xa1, Wave: 1, Runs: events.Runs{}.Add(7, 2).Add(70, 2)},
 		}},
-		&events.Applied{Plan: 2, Wave: 1, Exceptions: []events.Exception{{End: events.End{Node: 0xa1}, Blocks: []events.Block{1}}}},
+		&events.Applied{Plan: 2, Wave: 1, Exceptions: []events.Exception{{PortID: events.PortID{Node: 0xa1}, Blocks: []events.LFTBlock{1}}}},
 	} {
 		ok(writer.Append(ctx, noon, 0, body))
 	}

@@ -52,28 +52,28 @@ type Group struct {
 	MTU          uint16   `json:"mtu"` // in bytes
 	Rate         RateCode `json:"rate"`
 	Life         uint8    `json:"life"` // of a packet: 4.096 µs × 2^Life
-	Level        Level    `json:"level,omitzero"`
+	Level        SL       `json:"level,omitzero"`
 	TrafficClass uint8    `json:"traffic_class,omitzero"`
 	FlowLabel    uint32   `json:"flow_label,omitzero"`
 	HopLimit     uint8    `json:"hop_limit,omitzero"`
 }
 
-// Join is the ways in which a port belongs to a group: the bits of JoinState.
-type Join uint8
+// JoinState is the ways in which a port belongs to a group: the bits of JoinState.
+type JoinState uint8
 
 // The ways to belong.
 const (
-	FullMember Join = 1 << iota
+	FullMember JoinState = 1 << iota
 	NonMember
 	SendOnly
 	SendOnlyFull
 )
 
 // Receives says whether the group's packets go to the port.
-func (j Join) Receives() bool { return j&(FullMember|NonMember) != 0 }
+func (j JoinState) Receives() bool { return j&(FullMember|NonMember) != 0 }
 
 // Holds says whether the port keeps alive a group that a host created.
-func (j Join) Holds() bool { return j&(FullMember|SendOnlyFull) != 0 }
+func (j JoinState) Holds() bool { return j&(FullMember|SendOnlyFull) != 0 }
 
 // Memberships are the joins and leaves that the subnet administrator has granted since it last wrote.
 type Memberships struct {
@@ -87,6 +87,6 @@ func (*Memberships) Kind() Kind { return KindMemberships }
 // Membership is how a port belongs to a group from now on. With no Join it has left.
 type Membership struct {
 	MGID MGID `json:"mgid"`
-	End
-	Join Join `json:"join"`
+	PortID
+	Join JoinState `json:"join"`
 }

@@ -20,17 +20,17 @@ func (*Quarantine) Kind() Kind { return KindQuarantine }
 
 // Verdict is one cable of a Quarantine.
 type Verdict struct {
-	Cable  [2]End `json:"cable"`           // the lower end first
-	Why    string `json:"why"`             // for people
-	Needed bool   `json:"needed,omitzero"` // it is freed as a last path, so its failures still count
+	Cable  [2]PortID `json:"cable"`           // the lower end first
+	Why    string    `json:"why"`             // for people
+	Needed bool      `json:"needed,omitzero"` // it is freed as a last path, so its failures still count
 }
 
 // Release asks for quarantines to end now.
 type Release struct {
-	Place  string   `json:"place"` // as the operator gave it
-	Cables [][2]End `json:"cables"`
-	User   string   `json:"user"`
-	Why    string   `json:"why,omitzero"`
+	Place  string      `json:"place"` // as the operator gave it
+	Cables [][2]PortID `json:"cables"`
+	User   string      `json:"user"`
+	Why    string      `json:"why,omitzero"`
 }
 
 // Kind is KindRelease.
@@ -46,7 +46,7 @@ func (*Counters) Kind() Kind { return KindCounters }
 
 // PortErrors is how far a port's counters rose.
 type PortErrors struct {
-	End
+	PortID
 	Since time.Time          `json:"since"` // the last reading before they did
 	Rises map[Counter]uint32 `json:"rises"`
 	Full  []Counter          `json:"full,omitempty"` // these have reached their top, and show no more until they are reset

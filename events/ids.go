@@ -64,18 +64,18 @@ type Port uint8
 // NoRoute is the table entry that drops a packet.
 const NoRoute Port = 255
 
-// Level is a service level. Level n travels on virtual lane n.
-type Level uint8
+// SL is a service level. Level n travels on virtual lane n.
+type SL uint8
 
-// End is one port of one node, such as the end of a cable. The zero End is nowhere.
-type End struct {
+// PortID is one port of one node, such as the end of a cable. The zero End is nowhere.
+type PortID struct {
 	Node GUID `json:"node"`
 	Port Port `json:"port"`
 }
 
-func (e End) String() string { return fmt.Sprintf("%v:%d", e.Node, e.Port) }
+func (e PortID) String() string { return fmt.Sprintf("%v:%d", e.Node, e.Port) }
 
 // Compare orders ends by node, then port.
-func (e End) Compare(other End) int {
+func (e PortID) Compare(other PortID) int {
 	return cmp.Or(cmp.Compare(e.Node, other.Node), cmp.Compare(e.Port, other.Port))
 }

@@ -52,7 +52,7 @@ func history(t *testing.T, log *events.Log, after events.Seq) (all []events.Even
 
 // largePlan does not compress, so it needs several messages.
 func largePlan() *events.Plan {
-	random, plan := rand.New(rand.NewPCG(1, 1)), &events.Plan{Reason: "large", Waves: []events.Step{events.WriteTables}}
+	random, plan := rand.New(rand.NewPCG(1, 1)), &events.Plan{Reason: "large", Waves: []events.Step{events.WriteLFTs}}
 	for guid := range events.GUID(30) {
 		ports := make([]events.Port, 40_000)
 		for i := range ports {

@@ -40,7 +40,7 @@ type Observation struct {
 	Trigger Trigger `json:"trigger"`
 	// Since is when a sweep last found the fabric as the log had it. News that no trap told may be as old.
 	Since  time.Time `json:"since,omitzero"`
-	Origin End       `json:"origin,omitzero"` // the manager's own port
+	Origin PortID    `json:"origin,omitzero"` // the manager's own port
 	Master GUID      `json:"master,omitzero"` // another manager's port, while that one rules the fabric
 	Prefix Prefix    `json:"prefix,omitzero"` // of the subnet, if it is new; at first it is the link-local one
 
@@ -53,7 +53,7 @@ type Observation struct {
 	Ports  []PortStatus  `json:"ports,omitempty"`  // new or changed; a cable appears at both ends
 	Tables []TableChange `json:"tables,omitempty"` // entries that were read and differ
 
-	Branches []Branch `json:"branches,omitempty"` // and so with the multicast tables
+	Branches []MFTEntry `json:"branches,omitempty"` // and so with the multicast tables
 
 	Finding *Finding `json:"finding,omitempty"` // from an observer, once the fabric has stopped changing
 }
@@ -66,8 +66,8 @@ type Unknown struct {
 
 // Finding is what the verifier makes of the tables that another manager wrote, with all traffic on one lane.
 type Finding struct {
-	Unreachable int   `json:"unreachable"`    // ordered pairs of host ports
-	Loop        []End `json:"loop,omitempty"` // the output ports of one credit loop
+	Unreachable int      `json:"unreachable"`    // ordered pairs of host ports
+	Loop        []PortID `json:"loop,omitempty"` // the output ports of one credit loop
 }
 
 // Kind is KindObservation.
@@ -118,10 +118,10 @@ type PortState string
 
 // The states of a port.
 const (
-	Down    PortState = ""        // no link
-	Waiting PortState = "waiting" // Init or Armed: it carries management packets only
-	Active  PortState = "active"
-	Silent  PortState = "silent" // there is a link, but its far end does not answer or obey
+	Down         PortState = ""        // no link
+	Waiting      PortState = "waiting" // Init or Armed: it carries management packets only
+	Active       PortState = "active"
+	Unresponsive PortState = "silent" // there is a link, but its far end does not answer or obey
 )
 
 // Width is the number of physical lanes in a link: 1, 2, 4, 8 or 12.
@@ -132,9 +132,9 @@ type Speed string
 
 // PortStatus is one port. A host's port and port 0 of a switch have a GUID and an address.
 type PortStatus struct {
-	End
+	PortID
 	State   PortState `json:"state,omitzero"`
-	Peer    End       `json:"peer,omitzero"`
+	Peer    PortID    `json:"peer,omitzero"`
 	GUID    GUID      `json:"guid,omitzero"`
 	LID     LID       `json:"lid,omitzero"`
 	LMC     uint8     `json:"lmc,omitzero"`
@@ -150,4 +150,4 @@ type PortStatus struct {
 }
 
 // Cabled says whether the port leads to a known port.
-func (p PortStatus) Cabled() bool { return p.Peer != End{} }
+func (p PortStatus) Cabled() bool { return p.Peer != PortID{} }

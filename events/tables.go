@@ -9,17 +9,17 @@ import (
 	"github.com/klauspost/compress/zstd"
 )
 
-// BlockSize is how many table entries one packet writes.
-const BlockSize = 64
+// LFTBlockSize is how many table entries one packet writes.
+const LFTBlockSize = 64
 
-// Block numbers the blocks of a forwarding table from 0.
-type Block uint16
+// LFTBlock numbers the blocks of a forwarding table from 0.
+type LFTBlock uint16
 
 // Block returns the block that holds this LID's entry.
-func (l LID) Block() Block { return Block(l / BlockSize) }
+func (l LID) Block() LFTBlock { return LFTBlock(l / LFTBlockSize) }
 
 // First returns the lowest LID of the block.
-func (b Block) First() LID { return LID(b) * BlockSize }
+func (b LFTBlock) First() LID { return LID(b) * LFTBlockSize }
 
 // TableChange gives new values to entries of one switch's forwarding table.
 type TableChange struct {

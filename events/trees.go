@@ -10,8 +10,8 @@ type Trees struct {
 	Notes []string    `json:"notes,omitempty"` // what an operator should know
 
 	// Two waves, each by switch and then MLID. The first only takes ports away.
-	Prune []Branch `json:"prune,omitempty"`
-	Graft []Branch `json:"graft,omitempty"`
+	Prune []MFTEntry `json:"prune,omitempty"`
+	Graft []MFTEntry `json:"graft,omitempty"`
 }
 
 // Kind is KindTrees.
@@ -23,15 +23,15 @@ type GroupMLID struct {
 	MLID MLID `json:"mlid"`
 }
 
-// Branch is the ports by which a switch sends on a group's packets, except the one that a packet came in by.
-type Branch struct {
+// MFTEntry is the ports by which a switch sends on a group's packets, except the one that a packet came in by.
+type MFTEntry struct {
 	Switch GUID     `json:"switch"`
 	MLID   MLID     `json:"mlid"`
 	Ports  PortMask `json:"ports"`
 }
 
 // Compare orders branches by switch, then MLID.
-func (b Branch) Compare(other Branch) int {
+func (b MFTEntry) Compare(other MFTEntry) int {
 	return cmp.Or(cmp.Compare(b.Switch, other.Switch), cmp.Compare(b.MLID, other.MLID))
 }
 

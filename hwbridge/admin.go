@@ -12,7 +12,7 @@ import (
 )
 
 type administration struct {
-	sa.Administrator
+	sa.SA
 	warned time.Time // of a refused join
 }
 
@@ -49,7 +49,7 @@ func (b *Bridge) answerMeanwhile() {
 func (b *Bridge) answerSome() (more bool) {
 	more, shed := b.admin.Turn(sa.Sources{
 		State: b.saState(), Now: b.Now(), Healing: b.healing(), Prefix: cmp.Or(b.saState().Prefix, mad.SubnetPrefix),
-		Key: b.Keys.Admin, Devices: asRead{b},
+		Key: b.Keys.SAKey, Devices: asRead{b},
 	})
 	b.Gauges.Shed.Add(uint64(shed))
 	return more
@@ -58,7 +58,7 @@ func (b *Bridge) answerSome() (more bool) {
 // asRead gives the administrator the devices as the bridge last read them.
 type asRead struct{ *Bridge }
 
-func (b asRead) PortInfo(end events.End) (mad.PortInfo, bool) {
+func (b asRead) PortInfo(end events.PortID) (mad.PortInfo, bool) {
 	if d := b.view.devices[end.Node]; d != nil && int(end.Port) < len(d.ports) {
 		return d.ports[end.Port].info, true
 	}
@@ -67,9 +67,9 @@ func (b asRead) PortInfo(end events.End) (mad.PortInfo, bool) {
 
 func (b asRead) Managers() []mad.SMInfo {
 	managers := []mad.SMInfo{b.smInfo()}
-	for _, end := range slices.SortedFunc(maps.Keys(b.view.managers), events.End.Compare) {
+	for _, end := range slices.SortedFunc(maps.Keys(b.view.managers), events.PortID.Compare) {
 		if other := b.heard[b.view.managers[end].guid].SMInfo; other.GUID != 0 {
-			other.Key = 0 // it is not ours to tell
+			other.SMKey = 0 // it is not ours to tell
 			managers = append(managers, other)
 		}
 	}

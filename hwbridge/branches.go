@@ -12,42 +12,44 @@ import (
 
 var errRestarted = errors.New("it has restarted")
 
-func (d *device) heedsGroupTop() bool { return d.ports[0].info.Capabilities&mad.GroupTops != 0 }
+func (d *device) heedsGroupTop() bool {
+	return d.ports[0].info.CapabilityMask&mad.IsMulticastFDBTopSupported != 0
+}
 
 // groupEntries returns how much of a switch's multicast table is in force.
 func (d *device) groupEntries() int {
-	entries := min(int(d.info.Groups), int(events.LastMLID-mad.NoGroups))
-	if d.info.GroupTop == 0 || !d.heedsGroupTop() {
+	entries := min(int(d.info.MulticastFDBCap), int(events.LastMLID-mad.EmptyMFTTop))
+	if d.info.MulticastFDBTop == 0 || !d.heedsGroupTop() {
 		return entries
 	}
-	return min(entries, max(0, int(d.info.GroupTop)-int(mad.NoGroups)))
+	return min(entries, max(0, int(d.info.MulticastFDBTop)-int(mad.EmptyMFTTop)))
 }
 
 // firstGroupTop returns the top for a switch that is getting its first routes: then nothing that it may hold is
 // in force, and nobody has to read it.
 func (d *device) firstGroupTop() events.MLID {
-	if d.info.Top == 0 && d.info.GroupTop == 0 && d.heedsGroupTop() && !d.branched {
-		return mad.NoGroups
+	if d.info.LinearFDBTop == 0 && d.info.MulticastFDBTop == 0 && d.heedsGroupTop() && !d.branched {
+		return mad.EmptyMFTTop
 	}
-	return d.info.GroupTop
+	return d.info.MulticastFDBTop
 }
 
 // heldBlock returns a block as the log has it.
-func (b *Bridge) heldBlock(d *device, number int) *mad.GroupBlock {
-	block := new(mad.GroupBlock)
+func (b *Bridge) heldBlock(d *device, number int) *mad.MFTBlock {
+	block := new(mad.MFTBlock)
 	for i := range block {
-		block[i] = b.State.Multicast.Trees[mad.GroupPlace{Block: number}.MLID(i)][d.GUID]
+		block[i] = b.State.Multicast.Trees[mad.MFTPosition{Block: number}.MLID(i)][d.GUID]
 	}
 	return block
 }
 
 type groupWrite struct {
-	place mad.GroupPlace
+	place mad.MFTPosition
 	data  mad.Data
 }
 
 // writeBranches writes one switch's branches, which rise by MLID, a packet at a time.
-func (b *Bridge) writeBranches(branches []events.Branch, done func(error)) {
+func (b *Bridge) writeBranches(branches []events.MFTEntry, done func(error)) {
 	d := b.view.devices[branches[0].Switch]
 	if d == nil {
 		done(errNotSent)
@@ -59,10 +61,10 @@ func (b *Bridge) writeBranches(branches []events.Branch, done func(error)) {
 	next = func(_ *mad.Data, err error) {
 		switch {
 		case err == nil && len(writes) > 0:
-			b.exchange.set(d.path, mad.AttrGroupBlock, writes[0].place.Modifier(), writes[0].data, next)
+			b.exchange.set(d.path, mad.AttrMFT, writes[0].place.Modifier(), writes[0].data, next)
 			writes = writes[1:]
 		case err == nil && d.heedsGroupTop() && int(last-events.FirstMLID) >= d.groupEntries():
-			b.raiseGroupTop(d, min(last|(mad.GroupBlockSize-1), events.LastMLID, mad.NoGroups+events.MLID(d.info.Groups)), done)
+			b.raiseGroupTop(d, min(last|(mad.MFTBlockSize-1), events.LastMLID, mad.EmptyMFTTop+events.MLID(d.info.MulticastFDBCap)), done)
 		default:
 			done(err)
 		}
@@ -72,19 +74,19 @@ func (b *Bridge) writeBranches(branches []events.Branch, done func(error)) {
 
 // groupWrites lists the positions that change. Above its top a switch may hold anything, so the blocks that come
 // into force are written whole, as is one with an entry in doubt.
-func (b *Bridge) groupWrites(d *device, branches []events.Branch) (writes []groupWrite) {
-	blocks, whole := map[int]*mad.GroupBlock{}, map[int]bool{}
+func (b *Bridge) groupWrites(d *device, branches []events.MFTEntry) (writes []groupWrite) {
+	blocks, whole := map[int]*mad.MFTBlock{}, map[int]bool{}
 	if last := branches[len(branches)-1].MLID; int(last-events.FirstMLID) >= d.groupEntries() {
-		for number := d.groupEntries() / mad.GroupBlockSize; number <= mad.GroupBlockOf(last); number++ {
+		for number := d.groupEntries() / mad.MFTBlockSize; number <= mad.MFTBlockOf(last); number++ {
 			blocks[number], whole[number] = b.heldBlock(d, number), true
 		}
 	}
 	for _, branch := range branches {
-		number := mad.GroupBlockOf(branch.MLID)
+		number := mad.MFTBlockOf(branch.MLID)
 		if blocks[number] == nil {
 			blocks[number] = b.heldBlock(d, number)
 		}
-		entry := &blocks[number][branch.MLID%mad.GroupBlockSize]
+		entry := &blocks[number][branch.MLID%mad.MFTBlockSize]
 		*entry, whole[number] = branch.Ports, whole[number] || entry.Has(fabric.Unsure)
 	}
 	for _, number := range slices.Sorted(maps.Keys(blocks)) {
@@ -94,7 +96,7 @@ func (b *Bridge) groupWrites(d *device, branches []events.Branch) (writes []grou
 		}
 		for position := range mad.Positions(d.PortCount) {
 			if data := want.Encode(position); whole[number] || data != held.Encode(position) {
-				writes = append(writes, groupWrite{mad.GroupPlace{Block: number, Position: position}, data})
+				writes = append(writes, groupWrite{mad.MFTPosition{Block: number, Position: position}, data})
 			}
 		}
 	}
@@ -112,7 +114,7 @@ func (d *device) allPorts() (all events.PortMask) {
 // restarted must not be given back.
 func (b *Bridge) raiseGroupTop(d *device, top events.MLID, done func(error)) {
 	b.exchange.get(d.path, mad.AttrSwitchInfo, 0, func(data *mad.Data, err error) {
-		if err == nil && mad.DecodeSwitchInfo(data).Top != d.info.Top {
+		if err == nil && mad.DecodeSwitchInfo(data).LinearFDBTop != d.info.LinearFDBTop {
 			err = errRestarted
 		}
 		if err != nil {
@@ -120,10 +122,10 @@ func (b *Bridge) raiseGroupTop(d *device, top events.MLID, done func(error)) {
 			return
 		}
 		want := mad.DecodeSwitchInfo(data)
-		want.GroupTop, want.Changed = top, false
+		want.MulticastFDBTop, want.PortStateChange = top, false
 		b.exchange.set(d.path, mad.AttrSwitchInfo, 0, want.Encode(), func(_ *mad.Data, err error) {
 			if err == nil {
-				d.info.GroupTop = top
+				d.info.MulticastFDBTop = top
 			}
 			done(err)
 		})

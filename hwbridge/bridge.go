@@ -95,7 +95,7 @@ func New(options Options) *Bridge {
 	options.Patience = cmp.Or(options.Patience, DefaultPatience)
 	b := &Bridge{Options: options, strikes: strikes{}, mastery: mastery{stale: true, heard: map[events.GUID]hearing{}, led: options.Now()}}
 	b.exchange = &exchange{
-		transport: b.Transport, now: b.Now, window: b.Window, key: b.Keys.Port, gauges: b.Gauges,
+		transport: b.Transport, now: b.Now, window: b.Window, key: b.Keys.MKey, gauges: b.Gauges,
 		serve: b.serve, mayWrite: b.mayWrite, woke: b.confirm, awake: b.Now(),
 	}
 	return b

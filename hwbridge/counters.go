@@ -20,7 +20,7 @@ type counters struct {
 	switches []*device // still to be read
 	ports    []*port   // still to be read, of the switch in hand and of its hosts
 	flying   []counting
-	sent     mad.Transaction
+	sent     mad.TID
 
 	risen []*port // in this round, and due to be reported
 	full  []*port // found with a counter at its top already
@@ -31,7 +31,7 @@ type counters struct {
 
 type counting struct {
 	port    *port
-	id      mad.Transaction
+	id      mad.TID
 	overdue time.Time
 }
 
@@ -77,10 +77,10 @@ func (b *Bridge) askCounters(p *port, now time.Time) {
 	if p.state() != events.Active || b.view.atLID[own.info.LID] != own {
 		return
 	}
-	packet := mad.AskCounters(own.info.LID, b.State.Level(b.view.origin.end(), own.end()), p.number)
+	packet := mad.AskCounters(own.info.LID, b.State.SL(b.view.origin.end(), own.end()), p.number)
 	c.sent++
 	c.asked++
-	packet.SetTransaction(c.sent)
+	packet.SetTID(c.sent)
 	c.flying = append(c.flying, counting{p, c.sent, now.Add(answerPatience * 3 / 2)})
 	_ = b.Transport.Send(&packet, answerPatience) // then it counts as lost
 }
@@ -88,7 +88,7 @@ func (b *Bridge) askCounters(p *port, now time.Time) {
 // takeCounters takes any packet of the performance class.
 func (b *Bridge) takeCounters(packet *mad.Packet) {
 	c := &b.counters
-	at := slices.IndexFunc(c.flying, func(asked counting) bool { return asked.id == packet.Transaction() })
+	at := slices.IndexFunc(c.flying, func(asked counting) bool { return asked.id == packet.TID() })
 	if at < 0 || !packet.Lost && !packet.IsAnswer() {
 		return
 	}
@@ -124,6 +124,6 @@ func (b *Bridge) reportCounters() error {
 	if c.risen, c.full = nil, nil; len(body.Ports) == 0 {
 		return nil
 	}
-	slices.SortFunc(body.Ports, func(a, b events.PortErrors) int { return a.Compare(b.End) })
+	slices.SortFunc(body.Ports, func(a, b events.PortErrors) int { return a.Compare(b.PortID) })
 	return b.publish(0, body)
 }

@@ -12,13 +12,13 @@ import (
 type arrival struct {
 	*survey
 	port *port
-	path mad.Path // by which it answered
+	path mad.DRPath // by which it answered
 	info mad.NodeInfo
 }
 
 // asLogged says whether the log has this cable.
 func (a arrival) asLogged() bool {
-	far := events.End{Node: a.info.GUID, Port: a.info.LocalPort}
+	far := events.PortID{Node: a.info.GUID, Port: a.info.LocalPort}
 	node := a.logged(a.port.owner.GUID)
 	return node != nil && int(a.port.number) < len(node.Ports) && node.Ports[a.port.number].Peer == far
 }
@@ -44,7 +44,7 @@ func (s *survey) admitArrivals() {
 }
 
 // identifyAt asks for the NodeInfo at the end of a path. It is zero if nobody answers.
-func (s *survey) identifyAt(path mad.Path, once bool, then func(mad.NodeInfo)) {
+func (s *survey) identifyAt(path mad.DRPath, once bool, then func(mad.NodeInfo)) {
 	reply := func(data *mad.Data, err error) {
 		if err != nil {
 			then(mad.NodeInfo{})
@@ -87,12 +87,12 @@ func (d *device) fits(info mad.NodeInfo) bool {
 }
 
 // wayInto returns a port by which a node is reached, and the path to it. Of a host's it prefers this number.
-func (v *view) wayInto(d *device, number events.Port) (*port, mad.Path) {
+func (v *view) wayInto(d *device, number events.Port) (*port, mad.DRPath) {
 	if d.isSwitch() && d.reached {
 		return &d.ports[0], d.path
 	}
 	var found *port
-	var path mad.Path
+	var path mad.DRPath
 	for i := range d.ports {
 		p := &d.ports[i]
 		reached := !d.isSwitch() && p.peer != nil && (p.peer == v.origin || p.peer.owner.reached)
@@ -162,14 +162,14 @@ func (a arrival) checkSwitchPort(far *port, leadsBack func(mad.NodeInfo) bool) {
 }
 
 // checkSecondPort tells another port of a host from another host by the description, which is the node's.
-func (a arrival) checkSecondPort(holder *port, path mad.Path) {
-	a.exchange.get(path, mad.AttrDescription, 0, func(data *mad.Data, err error) {
+func (a arrival) checkSecondPort(holder *port, path mad.DRPath) {
+	a.exchange.get(path, mad.AttrNodeDescription, 0, func(data *mad.Data, err error) {
 		if err != nil {
 			a.checkPortGUID()
 			return
 		}
 		known := mad.DecodeDescription(data)
-		a.exchange.get(a.path, mad.AttrDescription, 0, func(data *mad.Data, err error) {
+		a.exchange.get(a.path, mad.AttrNodeDescription, 0, func(data *mad.Data, err error) {
 			if err != nil || mad.DecodeDescription(data) == known {
 				a.checkPortGUID()
 				return

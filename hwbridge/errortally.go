@@ -56,8 +56,8 @@ func (t *errorTally) add(read mad.PortCounters, now time.Time) (due bool) {
 	return risen && !fell && t.paused >= t.pause
 }
 
-func (t *errorTally) report(end events.End) events.PortErrors {
-	report := events.PortErrors{End: end, Since: t.since.UTC(), Rises: map[events.Counter]uint32{}}
+func (t *errorTally) report(end events.PortID) events.PortErrors {
+	report := events.PortErrors{PortID: end, Since: t.since.UTC(), Rises: map[events.Counter]uint32{}}
 	for i, counter := range mad.ErrorCounters {
 		if t.rises[i] == 0 {
 			continue

@@ -12,7 +12,7 @@ var errSilent = errors.New("no answer")
 
 // A request is one directed Get or Set. Its reply is called once, with the answer's data if err is nil.
 type request struct {
-	path      mad.Path
+	path      mad.DRPath
 	method    mad.Method
 	attribute mad.Attribute
 	modifier  mad.Modifier
@@ -20,7 +20,7 @@ type request struct {
 	once      bool // an answer is unlikely, so do not wait for retries
 	reply     func(data *mad.Data, err error)
 
-	id          mad.Transaction
+	id          mad.TID
 	attempts    int
 	first, last time.Time
 }
@@ -48,11 +48,11 @@ type exchange struct {
 
 func (x *exchange) ask(r *request) { x.waiting = append(x.waiting, r) }
 
-func (x *exchange) get(path mad.Path, attribute mad.Attribute, modifier mad.Modifier, reply func(*mad.Data, error)) {
+func (x *exchange) get(path mad.DRPath, attribute mad.Attribute, modifier mad.Modifier, reply func(*mad.Data, error)) {
 	x.ask(&request{path: path, method: mad.Get, attribute: attribute, modifier: modifier, reply: reply})
 }
 
-func (x *exchange) set(path mad.Path, attribute mad.Attribute, modifier mad.Modifier, data mad.Data, reply func(*mad.Data, error)) {
+func (x *exchange) set(path mad.DRPath, attribute mad.Attribute, modifier mad.Modifier, data mad.Data, reply func(*mad.Data, error)) {
 	x.ask(&request{path: path, method: mad.Set, attribute: attribute, modifier: modifier, data: data, reply: reply})
 }
 
@@ -118,7 +118,7 @@ func (x *exchange) listen(wait time.Duration) error {
 		if came, err := x.receive(wait); !came {
 			return err
 		}
-		if x.packet.Class() == mad.Administration {
+		if x.packet.Class() == mad.SubnAdm {
 			queries++
 		} else {
 			others++
@@ -147,11 +147,11 @@ func (x *exchange) send(r *request) error {
 func (x *exchange) post(r *request) error {
 	x.sent++
 	x.gauges.Sent.Add(1)
-	r.id = mad.Transaction(x.sent) // a new one each time: the kernel refuses one that is in flight
-	x.packet = mad.Packet{MAD: mad.NewSMP(mad.DirectedRoute, r.method, r.attribute, r.modifier, r.data), Peer: mad.Address{LID: mad.Permissive}}
-	x.packet.Direct(r.path)
-	x.packet.SetKey(x.key)
-	x.packet.SetTransaction(r.id)
+	r.id = mad.TID(x.sent) // a new one each time: the kernel refuses one that is in flight
+	x.packet = mad.Packet{MAD: mad.NewSMP(mad.SubnDirectedRoute, r.method, r.attribute, r.modifier, r.data), Peer: mad.Address{LID: mad.PermissiveLID}}
+	x.packet.SetDRPath(r.path)
+	x.packet.SetMKey(x.key)
+	x.packet.SetTID(r.id)
 	// A send can fail for a passing reason, and then counts as lost.
 	err := x.transport.Send(&x.packet, answerPatience)
 	if x.unsent++; err == nil {
@@ -169,7 +169,7 @@ func (x *exchange) receive(wait time.Duration) (bool, error) {
 	if err = errors.Join(err, x.wake()); err != nil || !came {
 		return false, err
 	}
-	ours := packet.Manages() && (packet.Lost || packet.IsAnswer())
+	ours := packet.IsSMP() && (packet.Lost || packet.IsAnswer())
 	// What a manager says of itself counts, however late it comes.
 	if (!ours || !packet.Lost && packet.Attribute() == mad.AttrSMInfo) && x.serve(packet) {
 		// What cannot be answered is asked again; a dead port shows in our own requests.
@@ -178,8 +178,8 @@ func (x *exchange) receive(wait time.Duration) (bool, error) {
 	if !ours {
 		return true, nil
 	}
-	at := slices.IndexFunc(x.flying, func(r *request) bool { return r.id == packet.Transaction() })
-	if at < 0 || packet.Class() != mad.DirectedRoute || packet.Attribute() != x.flying[at].attribute {
+	at := slices.IndexFunc(x.flying, func(r *request) bool { return r.id == packet.TID() })
+	if at < 0 || packet.Class() != mad.SubnDirectedRoute || packet.Attribute() != x.flying[at].attribute {
 		return true, nil // late, or one of our own answers that did not arrive
 	}
 	r := x.flying[at]

@@ -32,5 +32,5 @@ func (w *wave) fence() error {
 }
 
 func (p *port) leaks() bool {
-	return p.owner.isSwitch() && p.state() == events.Silent && p.info.State > mad.Init && !p.lostHost
+	return p.owner.isSwitch() && p.state() == events.Unresponsive && p.info.State > mad.Init && !p.lostHost
 }

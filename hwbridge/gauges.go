@@ -20,4 +20,4 @@ type Gauges struct {
 }
 
 // Role returns what the bridge says of itself in SMInfo. One that only observes is NotActive.
-func (g *Gauges) Role() mad.ManagerState { return mad.ManagerState(g.role.Load()) }
+func (g *Gauges) Role() mad.SMState { return mad.SMState(g.role.Load()) }

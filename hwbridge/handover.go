@@ -130,7 +130,7 @@ func (b *Bridge) nudge(master *rival) {
 	}
 	b.nudged = b.Now()
 	notice := mad.LocalChange(mad.TypeOf(origin.owner.Kind), origin.info)
-	trap := mad.Packet{MAD: mad.NewSMP(mad.LIDRouted, mad.Trap, mad.AttrNotice, 0, notice), Peer: mad.Address{LID: master.info.LID}}
+	trap := mad.Packet{MAD: mad.NewSMP(mad.SubnLIDRouted, mad.Trap, mad.AttrNotice, 0, notice), Peer: mad.Address{LID: master.info.LID}}
 	_ = b.Transport.Send(&trap, 0) // its next sweep makes up for a loss
 }
 
@@ -161,7 +161,7 @@ func (b *Bridge) takeSMInfo(packet *mad.Packet) bool {
 		own = b.smInfoForOpenSM()
 	}
 	if check == mad.KeyHidden || packet.Method() == mad.Set && !b.trusts(other) {
-		own.Key = 0
+		own.SMKey = 0
 	}
 	*packet.Data() = own.Encode()
 	packet.Answer(status)
@@ -192,7 +192,7 @@ func (b *Bridge) obey(what mad.Modifier, from mad.SMInfo) mad.Status {
 		b.predecessor, b.successor, b.stale = from.GUID, nil, true
 	case what == mad.Disable && !b.rules():
 		b.disabled = true
-	case what == mad.Enable && !b.rules():
+	case what == mad.SetStandby && !b.rules():
 		b.disabled = false
 	case what == mad.Discover && !b.rules():
 		b.stale = true

@@ -35,7 +35,7 @@ func Inspect(ctx context.Context, options Options) (*preflight.Report, error) {
 	if err := each(i.exchange, ports, i.ask); err != nil {
 		return nil, err
 	}
-	status, ring := i.State.Status(), i.State.Keyring()
+	status, ring := i.State.Status(), i.State.PKeys()
 	i.Hosts, i.Switches = status.Hosts, status.Switches
 	i.judgeManagers()
 	for _, p := range ports {
@@ -121,7 +121,7 @@ func (i *inspection) ask(p *port, done func()) {
 }
 
 // askVendor asks a switch about adaptive routing, and a host about virtual ports.
-func (i *inspection) askVendor(p *port, path mad.Path, done func()) {
+func (i *inspection) askVendor(p *port, path mad.DRPath, done func()) {
 	attribute, applies := mad.AttrVirtualInfo, p.info.Virtualizes
 	if p.owner.isSwitch() {
 		attribute, applies = mad.AttrAdaptiveInfo, p.number == 0
@@ -145,7 +145,7 @@ func (i *inspection) askVendor(p *port, path mad.Path, done func()) {
 	})
 }
 
-var managerStates = map[mad.ManagerState]string{
+var managerStates = map[mad.SMState]string{
 	mad.NotActive: "not active", mad.Discovering: "discovering", mad.Standby: "standby", mad.Master: "master",
 }
 
@@ -153,14 +153,14 @@ func (i *inspection) judgeManagers() {
 	for _, p := range i.managerPorts() {
 		heard := i.heard[p.guid]
 		if heard.deaf {
-			i.Unknown.Add(preflight.ManagerKey, "the SM_Key of a manager that does not answer", i.place(p))
+			i.Unknown.Add(preflight.SMKey, "the SM_Key of a manager that does not answer", i.place(p))
 		}
 		if heard.at.IsZero() {
 			continue
 		}
 		i.Managers = append(i.Managers, fmt.Sprintf("%s, %s with priority %d", i.place(p), managerStates[heard.State], heard.Priority))
 		if !i.trusts(heard.SMInfo) {
-			i.Breaks.Add(preflight.ManagerKey, "a manager has another SM_Key, so it would ignore us and never hand over; give its key with --keys", i.place(p))
+			i.Breaks.Add(preflight.SMKey, "a manager has another SM_Key, so it would ignore us and never hand over; give its key with --keys", i.place(p))
 		}
 	}
 }

@@ -14,9 +14,9 @@ func (i *inspection) judgeLink(p *port) {
 	switch state := p.state(); {
 	case state == events.Down && p == i.view.origin:
 		i.Breaks.Add(preflight.Reach, "our own port is down, so it sees no fabric", i.place(p))
-	case state == events.Silent && p.info.State == mad.Active:
+	case state == events.Unresponsive && p.info.State == mad.Active:
 		i.Breaks.Add(preflight.Reach, "what is behind an active link does not answer, and would lose its routes; it may have another M_Key", i.place(p))
-	case state == events.Silent:
+	case state == events.Unresponsive:
 		i.Unknown.Add(preflight.Reach, "what is behind a link that is up but does not answer", i.place(p))
 	}
 	if p.peer == nil || p.end().Compare(p.peer.end()) > 0 {
@@ -27,30 +27,30 @@ func (i *inspection) judgeLink(p *port) {
 		return
 	}
 	mtu, lanes := p.utmost()
-	if mtu != p.info.MTU {
-		i.Changes.Add(preflight.MTU, fmt.Sprintf("links go from %d to %d bytes, each when it next starts", p.info.MTU.Bytes(), mtu.Bytes()), i.place(p))
+	if mtu != p.info.NeighborMTU {
+		i.Changes.Add(preflight.MTU, fmt.Sprintf("links go from %d to %d bytes, each when it next starts", p.info.NeighborMTU.Bytes(), mtu.Bytes()), i.place(p))
 	}
-	if lanes != p.info.Lanes {
-		i.Changes.Add(preflight.Lanes, fmt.Sprintf("links go from %d to %d lanes, each when it next starts", p.info.Lanes.Count(), lanes.Count()), i.place(p))
+	if lanes != p.info.OperationalVLs {
+		i.Changes.Add(preflight.VLs, fmt.Sprintf("links go from %d to %d lanes, each when it next starts", p.info.OperationalVLs.Count(), lanes.Count()), i.place(p))
 	}
 }
 
 func (i *inspection) judgeEndPort(p *port) {
 	switch info := p.info; {
-	case info.Key != 0 && info.Key != i.Keys.Port, info.Key == 0 && info.Protection > 0: // it shows 0 to a wrong key
-		i.Breaks.Add(preflight.PortKey, "ports have another M_Key, and would refuse every write; give it with --keys", i.place(p))
+	case info.MKey != 0 && info.MKey != i.Keys.MKey, info.MKey == 0 && info.MKeyProtectBits > 0: // it shows 0 to a wrong key
+		i.Breaks.Add(preflight.MKey, "ports have another M_Key, and would refuse every write; give it with --keys", i.place(p))
 	case i.Keys.Require(p.name(), mKeyOptions(info)) != nil:
-		i.Breaks.Add(preflight.PortKey, "ports have a protection level or lease that --keys does not give", i.place(p))
-	case info.Key != 0 && i.Keys.Unlock:
-		i.Changes.Add(preflight.PortKey, "ports lose their M_Key", i.place(p))
-	case info.Key != i.Keys.protect(info).Key:
-		i.Changes.Add(preflight.PortKey, "open ports get our M_Key, which every other manager then needs too", i.place(p))
+		i.Breaks.Add(preflight.MKey, "ports have a protection level or lease that --keys does not give", i.place(p))
+	case info.MKey != 0 && i.Keys.Unlock:
+		i.Changes.Add(preflight.MKey, "ports lose their M_Key", i.place(p))
+	case info.MKey != i.Keys.protect(info).MKey:
+		i.Changes.Add(preflight.MKey, "open ports get our M_Key, which every other manager then needs too", i.place(p))
 	}
-	if p.info.State == mad.Active && p.info.Prefix != i.prefix() && p.info.Prefix != 0 {
+	if p.info.State == mad.Active && p.info.GIDPrefix != i.prefix() && p.info.GIDPrefix != 0 {
 		i.Changes.Add(preflight.LIDs, fmt.Sprintf("ports get the subnet prefix %v, and so another GID", i.prefix()), i.place(p))
 	}
-	if p.info.ManagerLevel != 0 {
-		i.Changes.Add(preflight.Lanes, "ports use a level above 0, so paths have levels now; ours replace them in new connections only", i.place(p))
+	if p.info.MasterSMSL != 0 {
+		i.Changes.Add(preflight.VLs, "ports use a level above 0, so paths have levels now; ours replace them in new connections only", i.place(p))
 	}
 }
 

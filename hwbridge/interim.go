@@ -121,11 +121,11 @@ func (b *Bridge) setMasterSMLID() error {
 		for i := range d.ports {
 			p := &d.ports[i]
 			path, reachable := b.view.pathTo(p)
-			if !reachable || !p.hasAddress() || !p.info.LID.Valid() || p.info.Manager == own {
+			if !reachable || !p.hasAddress() || !p.info.LID.Valid() || p.info.MasterSMLID == own {
 				continue
 			}
 			want, warn := p.info.AsIs(), b.warnOfInterimSet(p)
-			want.Manager = own
+			want.MasterSMLID = own
 			reply := func(_ *mad.Data, err error) { warn(err) }
 			b.exchange.set(path, mad.AttrPortInfo, p.modifier(), want.Encode(), reply)
 		}

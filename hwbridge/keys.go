@@ -11,11 +11,11 @@ import (
 
 // Keys are a fabric's secrets. They never reach the log.
 type Keys struct {
-	Port       mad.Key // M_Key, without which ports refuse to be managed; 0 leaves them open
+	MKey       mad.Key // M_Key, without which ports refuse to be managed; 0 leaves them open
 	Protection uint8
 	Lease      uint16  // in seconds
-	Manager    mad.Key // SM_Key, by which managers know each other
-	Admin      mad.Key // SA_Key, which marks a query as trusted
+	SMKey      mad.Key // SM_Key, by which managers know each other
+	SAKey      mad.Key // SA_Key, which marks a query as trusted
 
 	Omitted []events.KeyOption // the operator gave no value, so these are defaults and must not replace a real one
 	Unlock  bool               // SMPs carry the M_Key only to take it off the ports
@@ -23,14 +23,14 @@ type Keys struct {
 
 // Removed returns the keys that take these off a fabric.
 func (k Keys) Removed() Keys {
-	return Keys{Port: k.Port, Unlock: true, Manager: mad.DefaultKey, Admin: mad.DefaultKey}
+	return Keys{MKey: k.MKey, Unlock: true, SMKey: mad.DefaultKey, SAKey: mad.DefaultKey}
 }
 
 // protect returns a port's PortInfo with the M_Key that it is to have.
 func (k Keys) protect(info mad.PortInfo) mad.PortInfo {
-	info.Key, info.Protection, info.KeyLease = k.Port, k.Protection, k.Lease
+	info.MKey, info.MKeyProtectBits, info.MKeyLeasePeriod = k.MKey, k.Protection, k.Lease
 	if k.Unlock {
-		info.Key = 0
+		info.MKey = 0
 	}
 	return info
 }
@@ -38,10 +38,10 @@ func (k Keys) protect(info mad.PortInfo) mad.PortInfo {
 // inUse names the options that protect the fabric under these keys.
 func (k Keys) inUse() []events.KeyOption {
 	options := mKeyOptions(k.protect(mad.PortInfo{}))
-	if k.Manager.Secret() {
+	if k.SMKey.Secret() {
 		options = append(options, events.SMKey)
 	}
-	if k.Admin.Secret() {
+	if k.SAKey.Secret() {
 		options = append(options, events.SAKey)
 	}
 	return options
@@ -49,14 +49,14 @@ func (k Keys) inUse() []events.KeyOption {
 
 // mKeyOptions names the options that protect a port.
 func mKeyOptions(info mad.PortInfo) (options []events.KeyOption) {
-	if info.Key == 0 && info.Protection != mad.HidesKey {
+	if info.MKey == 0 && info.MKeyProtectBits != mad.HidesKey {
 		return nil
 	}
 	options = append(options, events.MKey)
-	if info.Protection > 0 {
+	if info.MKeyProtectBits > 0 {
 		options = append(options, events.MKeyProtection)
 	}
-	if info.KeyLease > 0 {
+	if info.MKeyLeasePeriod > 0 {
 		options = append(options, events.MKeyLease)
 	}
 	return options
@@ -95,7 +95,7 @@ func (b *Bridge) checkKeys() error {
 		return nil // the fabric has been ours with this SM_Key, and a stranger with another must not end us
 	}
 	for _, p := range b.managerPorts() {
-		if other := b.heard[p.guid]; other.State == mad.Master && other.Key.Secret() {
+		if other := b.heard[p.guid]; other.State == mad.Master && other.SMKey.Secret() {
 			return b.Keys.Require("the master at "+p.name(), []events.KeyOption{events.SMKey})
 		}
 	}
@@ -113,7 +113,7 @@ func (b *Bridge) checkMKey() error {
 			return err
 		}
 	}
-	if own := b.view.origin.info.Key; own != 0 && own != b.Keys.Port {
+	if own := b.view.origin.info.MKey; own != 0 && own != b.Keys.MKey {
 		return errors.New("our own port has another M_Key: give that one with --keys, also beside --remove-keys")
 	}
 	return nil
@@ -139,14 +139,14 @@ func (b *Bridge) checkSMInfo(request *mad.Packet) mad.KeyCheck {
 
 // readOwnMKey lets a standby learn that the master has protected its port.
 func (b *Bridge) readOwnMKey() {
-	if b.Keys.Port == 0 {
+	if b.Keys.MKey == 0 {
 		return
 	}
 	origin := b.view.origin
 	b.exchange.get(nil, mad.AttrPortInfo, origin.modifier(), func(data *mad.Data, err error) {
 		if err == nil {
 			read := mad.DecodePortInfo(data)
-			origin.info.Key, origin.info.Protection = read.Key, read.Protection
+			origin.info.MKey, origin.info.MKeyProtectBits = read.MKey, read.MKeyProtectBits
 		}
 	})
 }

@@ -33,7 +33,7 @@ func (b *Bridge) confirm() error {
 	b.exchange.get(nil, mad.AttrPortInfo, origin.modifier(), func(data *mad.Data, err error) {
 		if err == nil {
 			now := mad.DecodePortInfo(data)
-			usurped = now.Manager != origin.info.Manager && now.Manager != now.LID
+			usurped = now.MasterSMLID != origin.info.MasterSMLID && now.MasterSMLID != now.LID
 		}
 	})
 	if err := b.askManagers(); err != nil {

@@ -67,7 +67,7 @@ func (s *survey) findOrigin() error {
 // recognises says whether the switches just found may be those that the log knows.
 func (b *Bridge) recognises() bool {
 	for _, d := range b.view.switches {
-		if b.State.LIDs[events.End{Node: d.GUID}] != 0 || b.logged(d.GUID) != nil {
+		if b.State.LIDs[events.PortID{Node: d.GUID}] != 0 || b.logged(d.GUID) != nil {
 			return true
 		}
 	}
@@ -119,12 +119,12 @@ func (s *survey) sweep() {
 			s.suspect(d, audit)
 		}
 		for number := range d.ports {
-			if p := &d.ports[number]; p.state() == events.Silent {
+			if p := &d.ports[number]; p.state() == events.Unresponsive {
 				silent = append(silent, p)
 			}
 		}
 	}
-	if origin := s.view.origin; origin.state() == events.Silent {
+	if origin := s.view.origin; origin.state() == events.Unresponsive {
 		silent = append(silent, origin)
 	}
 	for i, p := range silent {

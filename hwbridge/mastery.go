@@ -13,7 +13,7 @@ var errDeposed = errors.New("no longer master")
 
 // mastery is the bridge's standing among the fabric's managers.
 type mastery struct {
-	role     mad.ManagerState
+	role     mad.SMState
 	rival    *port // to whom we defer
 	heard    map[events.GUID]hearing
 	led      time.Time // when another master was last heard
@@ -33,7 +33,7 @@ type mastery struct {
 // rules says whether the bridge may write to devices and answer hosts.
 func (b *Bridge) rules() bool { return b.role == mad.Master }
 
-func (b *Bridge) become(role mad.ManagerState) {
+func (b *Bridge) become(role mad.SMState) {
 	if b.role = role; !b.rules() {
 		b.admin, b.interim = administration{}, interim{} // hosts turn to the new master
 	}
@@ -43,7 +43,7 @@ func (b *Bridge) become(role mad.ManagerState) {
 // smInfo is what we say of ourselves. A master hands over to any manager that outranks it, so one that must
 // not be chosen has to look the part.
 func (b *Bridge) smInfo() mad.SMInfo {
-	own := mad.SMInfo{GUID: b.view.origin.guid, Key: b.Keys.Manager, Activity: b.exchange.sent, Priority: b.Priority, State: b.role}
+	own := mad.SMInfo{GUID: b.view.origin.guid, SMKey: b.Keys.SMKey, ActCount: b.exchange.sent, Priority: b.Priority, State: b.role}
 	lacksLog := !b.rules() && b.lacksLog()
 	if b.successor != nil || lacksLog {
 		own.Priority = 0
@@ -202,7 +202,7 @@ func (b *Bridge) standBy() error {
 	claims := false
 	path, _ := b.view.pathTo(b.rival)
 	b.exchange.get(path, mad.AttrPortInfo, b.rival.modifier(), func(data *mad.Data, err error) {
-		claims = err == nil && mad.DecodePortInfo(data).Capabilities&mad.IsManager != 0
+		claims = err == nil && mad.DecodePortInfo(data).CapabilityMask&mad.IsSM != 0
 	})
 	b.learnOwnLID()
 	if err := b.exchange.finish(); err != nil {

@@ -74,14 +74,14 @@ func (s *survey) compare(d *device, logged *fabric.Topology, seen *events.Observ
 	}
 	for i := range d.ports {
 		status := d.ports[i].status()
-		before := events.PortStatus{End: status.End}
-		if port := logged.Port(status.End); port != nil {
+		before := events.PortStatus{PortID: status.PortID}
+		if port := logged.Port(status.PortID); port != nil {
 			before = *port
 		}
 		if status == before {
 			continue
 		}
-		if seen.Ports = append(seen.Ports, status); status.State == events.Silent && status.Duplicate == 0 {
+		if seen.Ports = append(seen.Ports, status); status.State == events.Unresponsive && status.Duplicate == 0 {
 			s.Logger.Warn("a link is up, but its far end does not answer or obey", "port", d.ports[i].name())
 		}
 	}

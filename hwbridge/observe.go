@@ -60,8 +60,8 @@ func (b *Bridge) feelMaster() {
 	const slack = 16
 	if master := b.master(); master != nil {
 		usual := uint32(len(b.view.switches) + len(b.heard) + slack)
-		b.watch.stirred = b.watch.stirred || b.watch.activity != 0 && master.Activity-b.watch.activity > usual
-		b.watch.activity = master.Activity
+		b.watch.stirred = b.watch.stirred || b.watch.activity != 0 && master.ActCount-b.watch.activity > usual
+		b.watch.activity = master.ActCount
 	}
 }
 
@@ -75,10 +75,10 @@ func (b *Bridge) glanceOver() error {
 		return err
 	}
 	return each(b.exchange, b.view.switches, func(d *device, done func()) {
-		block := events.Block(b.sweeps % (d.entries()/events.BlockSize + 1))
-		b.exchange.get(d.path, mad.AttrTableBlock, mad.Modifier(block), func(data *mad.Data, err error) {
+		block := events.LFTBlock(b.sweeps % (d.entries()/events.LFTBlockSize + 1))
+		b.exchange.get(d.path, mad.AttrLFT, mad.Modifier(block), func(data *mad.Data, err error) {
 			for lid := block.First(); err == nil && lid.Block() == block && int(lid) < d.entries(); lid++ {
-				b.watch.stirred = b.watch.stirred || b.State.Tables[d.GUID].Port(lid) != events.Port(data[lid-block.First()])
+				b.watch.stirred = b.watch.stirred || b.State.LFTs[d.GUID].Port(lid) != events.Port(data[lid-block.First()])
 			}
 			done()
 		})
@@ -88,7 +88,7 @@ func (b *Bridge) glanceOver() error {
 // judge records the finding on tables that have stopped changing, unless their master still has work to do.
 func (b *Bridge) judge() error {
 	graph := fabric.NewGraph(b.State.Topology, fabric.HeldLID)
-	found := verify.Check(graph, graph.Routes(b.State.Tables), nil)
+	found := verify.Check(graph, graph.Routes(b.State.LFTs), nil)
 	unfinished := found.Unreachable > b.watch.accepted || b.linksWait()
 	if master := b.master(); unfinished && master != nil && b.Now().Sub(b.reported) < healPatience {
 		return nil

@@ -19,7 +19,7 @@ var errKeysIgnored = errors.New("the port did not take its partitions")
 // partition gives end ports their partitions, and has the switch ports that face them enforce those. It follows
 // the arming of links: they carry nothing yet, and a device that restarts from here on cannot become active.
 func (w *wave) partition() error {
-	ring := w.State.Keyring()
+	ring := w.State.PKeys()
 	stale := func(p *port) bool { return p != nil && (p.keyed.table == nil || p.keyed.config != w.State.Configured) }
 	due := w.ports(func(p *port) bool { return p.hasAddress() && (stale(p) || stale(p.guard())) })
 	err := each(w.exchange, due, func(p *port, done func()) {
@@ -42,13 +42,13 @@ func (w *wave) partition() error {
 	// Only now, so that a link in use is never held to a table that is yet to be written.
 	return w.setPorts(w.ports(func(p *port) bool { return p.misenforces(p.heldByPeer()) }), func(p *port) mad.PortInfo {
 		want := p.info.AsIs()
-		want.ChecksIn, want.ChecksOut = p.checks(p.heldByPeer())
+		want.EnforceInbound, want.EnforceOutbound = p.checks(p.heldByPeer())
 		return want
 	})
 }
 
 // keysFor returns the table that an end port should have, given the one that it has.
-func (w *wave) keysFor(p *port, ring *projector.Keyring) keyTable {
+func (w *wave) keysFor(p *port, ring *projector.PKeys) keyTable {
 	table, left := p.keyed.table.rearranged(p.partitions(ring))
 	if len(left) > 0 {
 		w.Logger.Warn("a port has no room for all its partitions", "port", p.name(), "room", len(table), "left_out", left)
@@ -56,8 +56,8 @@ func (w *wave) keysFor(p *port, ring *projector.Keyring) keyTable {
 	return table
 }
 
-func (p *port) partitions(ring *projector.Keyring) []events.PKey {
-	return ring.Keys(p.owner.Kind, &events.PortStatus{End: p.end(), GUID: p.guid})
+func (p *port) partitions(ring *projector.PKeys) []events.PKey {
+	return ring.Keys(p.owner.Kind, &events.PortStatus{PortID: p.end(), GUID: p.guid})
 }
 
 // guard returns the switch port that can hold a host to its partitions, if there is one.
@@ -72,7 +72,7 @@ func (p *port) keyRoom() int {
 	if p.addressed() == p {
 		return max(1, p.owner.Keys)
 	}
-	return int(p.owner.info.Keys)
+	return int(p.owner.info.PartitionEnforcementCap)
 }
 
 func (p *port) heldByPeer() keyTable {
@@ -85,7 +85,7 @@ func (p *port) heldByPeer() keyTable {
 // checks returns whether a switch port should drop foreign packets on their way in and out, given its peer's table.
 func (p *port) checks(peers keyTable) (in, out bool) {
 	guards := p.peer.guard() == p && peers.used() <= p.keyRoom()
-	return guards && p.owner.info.ChecksIn, guards && p.owner.info.ChecksOut
+	return guards && p.owner.info.InboundEnforcementCap, guards && p.owner.info.OutboundEnforcementCap
 }
 
 func (p *port) misenforces(peers keyTable) bool {
@@ -93,7 +93,7 @@ func (p *port) misenforces(peers keyTable) bool {
 		return false
 	}
 	in, out := p.checks(peers)
-	return in != p.info.ChecksIn || out != p.info.ChecksOut
+	return in != p.info.EnforceInbound || out != p.info.EnforceOutbound
 }
 
 // rekey reads a port's table unless that is known, and writes the blocks that differ from what is then wanted.
@@ -121,40 +121,40 @@ func (w *wave) rekey(p *port, wanted func() keyTable, done func(ok bool)) {
 
 func (p *port) keysAt(index int) mad.Modifier {
 	if p.owner.isSwitch() {
-		return mad.KeysAt(p.number, index)
+		return mad.PKeyModifier(p.number, index)
 	}
-	return mad.KeysAt(0, index)
+	return mad.PKeyModifier(0, index)
 }
 
-func (x *exchange) readKeys(p *port, path mad.Path, done func(error)) {
+func (x *exchange) readKeys(p *port, path mad.DRPath, done func(error)) {
 	at := len(p.keyed.table)
 	if at >= p.keyRoom() {
 		done(nil)
 		return
 	}
-	x.get(path, mad.AttrKeyBlock, p.keysAt(at), func(data *mad.Data, err error) {
+	x.get(path, mad.AttrPKeyTable, p.keysAt(at), func(data *mad.Data, err error) {
 		if err != nil {
 			p.keyed = keyed{}
 			done(err)
 			return
 		}
-		block := mad.DecodeKeyBlock(data)
+		block := mad.DecodePKeyBlock(data)
 		p.keyed.table = append(p.keyed.table, block[:min(len(block), p.keyRoom()-at)]...)
 		x.readKeys(p, path, done)
 	})
 }
 
-func (x *exchange) writeKeys(p *port, path mad.Path, want keyTable, done func(error)) {
-	for at := 0; at < len(want); at += mad.KeysInBlock {
-		var block mad.KeyBlock
+func (x *exchange) writeKeys(p *port, path mad.DRPath, want keyTable, done func(error)) {
+	for at := 0; at < len(want); at += mad.PKeyBlockSize {
+		var block mad.PKeyBlock
 		n := copy(block[:], want[at:])
 		held := p.keyed.table[at : at+n]
 		if held.equal(block[:n]) {
 			continue
 		}
-		x.set(path, mad.AttrKeyBlock, p.keysAt(at), block.Encode(), func(data *mad.Data, err error) {
+		x.set(path, mad.AttrPKeyTable, p.keysAt(at), block.Encode(), func(data *mad.Data, err error) {
 			if err == nil {
-				got := mad.DecodeKeyBlock(data)
+				got := mad.DecodePKeyBlock(data)
 				if copy(held, got[:]); held.equal(block[:n]) {
 					x.writeKeys(p, path, want, done)
 					return

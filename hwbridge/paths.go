@@ -31,7 +31,7 @@ func (d *device) reachBy(entry *port) { d.reached, d.entry, d.path = true, entry
 
 // pathTo returns the way to a port's management agent, if there is one. A host answers for the port
 // by which the request came in.
-func (v *view) pathTo(p *port) (mad.Path, bool) {
+func (v *view) pathTo(p *port) (mad.DRPath, bool) {
 	switch {
 	case p == v.origin:
 		return nil, true
@@ -44,6 +44,6 @@ func (v *view) pathTo(p *port) (mad.Path, bool) {
 }
 
 // onward returns the path that ends by leaving through this port, which is a switch's or the manager's own.
-func (p *port) onward() mad.Path { return p.owner.path.Then(p.number) }
+func (p *port) onward() mad.DRPath { return p.owner.path.Then(p.number) }
 
-func (p *port) canLead() bool { return len(p.owner.path) < mad.MostHops }
+func (p *port) canLead() bool { return len(p.owner.path) < mad.MaxHops }

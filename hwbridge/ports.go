@@ -31,7 +31,7 @@ func (w *wave) address() error {
 		if p.info.State <= mad.Init && (p.peer != nil || p.state() == events.Waiting) {
 			want.State = mad.Armed
 		}
-		want.Reregister = p.canReregister()
+		want.ClientReregister = p.canReregister()
 		return want
 	})
 }
@@ -47,7 +47,7 @@ func (w *wave) tune() error {
 			return false
 		}
 		want := w.settings(p)
-		return want.MTU != p.info.MTU || want.Lanes != p.info.Lanes
+		return want.NeighborMTU != p.info.NeighborMTU || want.OperationalVLs != p.info.OperationalVLs
 	})
 	err := w.setPorts(untuned, func(p *port) mad.PortInfo {
 		want := w.settings(p)
@@ -98,12 +98,12 @@ func (w *wave) misaddressed(p *port) bool {
 		return false
 	}
 	want := w.settings(p)
-	return want.LID != p.info.LID || want.LMC != p.info.LMC || want.Manager != p.info.Manager || want.Prefix != p.info.Prefix ||
-		want.Key != p.info.Key || want.Protection != p.info.Protection || want.KeyLease != p.info.KeyLease
+	return want.LID != p.info.LID || want.LMC != p.info.LMC || want.MasterSMLID != p.info.MasterSMLID || want.GIDPrefix != p.info.GIDPrefix ||
+		want.MKey != p.info.MKey || want.MKeyProtectBits != p.info.MKeyProtectBits || want.MKeyLeasePeriod != p.info.MKeyLeasePeriod
 }
 
 func (p *port) canReregister() bool {
-	return p.addressed() == p && p.info.Capabilities&mad.Reregistration != 0
+	return p.addressed() == p && p.info.CapabilityMask&mad.IsClientReregistrationSupported != 0
 }
 
 // owesRegistration says whether a port may have joined groups, or subscribed, with a master before us.
@@ -112,10 +112,10 @@ func (p *port) owesRegistration() bool { return p.hasAddress() && p.canReregiste
 // settings returns the Set that configures a port and leaves its state alone.
 func (w *wave) settings(p *port) mad.PortInfo {
 	want := p.info.AsIs()
-	want.DownDefault = mad.Polling
+	want.LinkDownDefaultState = mad.Polling
 	if lid := w.State.LIDs[p.end()]; lid != 0 {
-		want.LID, want.LMC, want.Manager = lid, w.State.DecidedLMC(p.end()), w.State.LIDs[w.view.origin.end()]
-		want.Prefix, want.Timeout = w.prefix(), mad.SubnetTimeout
+		want.LID, want.LMC, want.MasterSMLID = lid, w.State.DecidedLMC(p.end()), w.State.LIDs[w.view.origin.end()]
+		want.GIDPrefix, want.SubnetTimeout = w.prefix(), mad.SubnetTimeout
 	}
 	if p.addressed() == p {
 		want = w.Keys.protect(want)
@@ -125,17 +125,17 @@ func (w *wave) settings(p *port) mad.PortInfo {
 	}
 	if p.peer == nil {
 		if p.owner.Enhanced {
-			want.MTU = p.info.MTUCap
+			want.NeighborMTU = p.info.MTUCap
 		}
 		return want
 	}
-	want.MTU, want.Lanes = p.agreed()
+	want.NeighborMTU, want.OperationalVLs = p.agreed()
 	want.ErrorLimits = errorLimits
 	if p.owner.isSwitch() {
-		want.StallCount, want.QueueLife = stallCount, edgeLife
-		want.ChecksIn, want.ChecksOut = p.checks(nil) // partition would otherwise need a Set of its own
+		want.VLStallCount, want.HOQLife = stallCount, edgeLife
+		want.EnforceInbound, want.EnforceOutbound = p.checks(nil) // partition would otherwise need a Set of its own
 		if p.peer.owner.isSwitch() {
-			want.QueueLife = trunkLife
+			want.HOQLife = trunkLife
 		}
 	}
 	return want
@@ -161,15 +161,15 @@ func (w *wave) setPorts(ports []*port, settings func(*port) mad.PortInfo) error 
 
 var errIgnored = errors.New("the port did not take its settings")
 
-func (w *wave) setPort(p *port, path mad.Path, want mad.PortInfo, done func(error)) {
+func (w *wave) setPort(p *port, path mad.DRPath, want mad.PortInfo, done func(error)) {
 	check := func(data *mad.Data, err error) {
 		if err == nil {
 			got := mad.DecodePortInfo(data)
 			w.view.record(p, got)
-			if want.State > mad.Init && got.State < want.State || p.addressed() == p && (got.LID != want.LID || got.Manager != want.Manager || got.LMC != want.LMC) {
+			if want.State > mad.Init && got.State < want.State || p.addressed() == p && (got.LID != want.LID || got.MasterSMLID != want.MasterSMLID || got.LMC != want.LMC) {
 				err = errIgnored
 			}
-			p.reregistered = p.reregistered || want.Reregister && err == nil
+			p.reregistered = p.reregistered || want.ClientReregister && err == nil
 		}
 		done(err)
 	}

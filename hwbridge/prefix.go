@@ -17,8 +17,8 @@ func (b *Bridge) otherPrefix() events.Prefix {
 	}
 	votes := map[events.Prefix]int{}
 	for _, p := range b.view.atLID {
-		if p.info.State == mad.Active && p.info.Prefix != 0 {
-			votes[p.info.Prefix]++
+		if p.info.State == mad.Active && p.info.GIDPrefix != 0 {
+			votes[p.info.GIDPrefix]++
 		}
 	}
 	b.view.voted = len(votes) > 0

@@ -25,7 +25,7 @@ func (s *survey) probe(p *port, once bool) {
 // A stall is a port behind which nobody answered, and the path by which we came to it.
 type stall struct {
 	port *port
-	path mad.Path
+	path mad.DRPath
 }
 
 // stall puts off the verdict on a port until the way to it has been checked.

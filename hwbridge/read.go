@@ -10,19 +10,19 @@ import (
 func (s *survey) readSwitch(d *device, wanted depth) {
 	s.exchange.get(d.path, mad.AttrSwitchInfo, 0, s.answered(d, func(data *mad.Data) {
 		info, known := mad.DecodeSwitchInfo(data), d.info != mad.SwitchInfo{}
-		if info.Top != d.info.Top {
+		if info.LinearFDBTop != d.info.LinearFDBTop {
 			wanted = audit // it restarted, or someone else wrote to it
 			s.mark(d).reading = audit
 		}
-		d.info, d.Capacity, d.Groups, d.Enhanced = info, int(info.Capacity), int(info.Groups), info.Enhanced
+		d.info, d.Capacity, d.Groups, d.Enhanced = info, int(info.LinearFDBCap), int(info.MulticastFDBCap), info.EnhancedPort0
 		switch {
 		case !known:
 			s.newcomers = append(s.newcomers, d)
 			s.readPorts(d, audit)
-		case info.Changed && s.rules() && !slices.Contains(s.newcomers, d):
+		case info.PortStateChange && s.rules() && !slices.Contains(s.newcomers, d):
 			// Cleared first, so that whatever changes while we read sets it again.
 			s.clearChange(d, func() { s.readPorts(d, wanted) })
-		case info.Changed || wanted > glance:
+		case info.PortStateChange || wanted > glance:
 			s.readPorts(d, wanted)
 		}
 	}))
@@ -37,7 +37,7 @@ func (s *survey) clearChange(d *device, then func()) {
 // about to be written: there a change shows in the answer.
 func (s *survey) clearNewcomers() {
 	for _, d := range s.newcomers {
-		if d.reached && d.info.Changed {
+		if d.reached && d.info.PortStateChange {
 			s.clearChange(d, func() {
 				for i := range d.ports[1:] {
 					if p := &d.ports[i+1]; p.state() != events.Waiting {
@@ -70,8 +70,8 @@ func (s *survey) readPorts(d *device, wanted depth) {
 }
 
 // readDescription lets a failure pass, since a node works as well without a name.
-func (s *survey) readDescription(d *device, path mad.Path) {
-	s.exchange.get(path, mad.AttrDescription, 0, func(data *mad.Data, err error) {
+func (s *survey) readDescription(d *device, path mad.DRPath) {
+	s.exchange.get(path, mad.AttrNodeDescription, 0, func(data *mad.Data, err error) {
 		if err == nil {
 			d.Description = mad.DecodeDescription(data)
 		} else if logged := s.logged(d.GUID); logged != nil {
@@ -81,7 +81,7 @@ func (s *survey) readDescription(d *device, path mad.Path) {
 }
 
 // getPortInfo asks again if the first answer shows that the port has speeds which it tells only when asked.
-func (s *survey) getPortInfo(p *port, path mad.Path, reply func(*mad.Data, error)) {
+func (s *survey) getPortInfo(p *port, path mad.DRPath, reply func(*mad.Data, error)) {
 	modifier := p.modifier()
 	finish := func(data *mad.Data, err error) {
 		if err == nil {
@@ -90,9 +90,9 @@ func (s *survey) getPortInfo(p *port, path mad.Path, reply func(*mad.Data, error
 		reply(data, err)
 	}
 	s.exchange.get(path, mad.AttrPortInfo, modifier, func(data *mad.Data, err error) {
-		unasked := err == nil && p.addressed() == p && modifier&mad.KnowsExtendedSpeeds == 0
-		if unasked && mad.DecodePortInfo(data).Capabilities&mad.ExtendedSpeeds != 0 {
-			s.exchange.get(path, mad.AttrPortInfo, modifier|mad.KnowsExtendedSpeeds, finish)
+		unasked := err == nil && p.addressed() == p && modifier&mad.SMSupportsExtendedSpeeds == 0
+		if unasked && mad.DecodePortInfo(data).CapabilityMask&mad.IsExtendedSpeedsSupported != 0 {
+			s.exchange.get(path, mad.AttrPortInfo, modifier|mad.SMSupportsExtendedSpeeds, finish)
 			return
 		}
 		finish(data, err)
@@ -123,8 +123,8 @@ func (s *survey) follow(p *port, info mad.PortInfo, wanted depth) {
 	case now == events.Down:
 		s.unlink(p)
 	case s.met[p]:
-	case was == events.Silent && now == events.Silent:
-		if p.owner.info.Changed { // asking now could cost healing a timeout
+	case was == events.Unresponsive && now == events.Unresponsive:
+		if p.owner.info.PortStateChange { // asking now could cost healing a timeout
 			p.stirred = true
 			s.sweepSoon()
 		}

@@ -20,15 +20,15 @@ func (s *survey) unreadTables() []*device {
 
 // readTable finds what a switch really holds. Entries above its top do not forward, whatever they say.
 func (s *survey) readTable(d *device, done func()) {
-	var table fabric.Table
+	var table fabric.LFT
 	var next func()
 	next = func() {
 		if entries := d.entries(); len(table) >= entries {
-			s.tables[d.GUID] = s.State.Tables[d.GUID].Diff(table[:entries])
+			s.tables[d.GUID] = s.State.LFTs[d.GUID].Diff(table[:entries])
 			s.readBranches(d, done)
 			return
 		}
-		s.exchange.get(d.path, mad.AttrTableBlock, mad.Modifier(len(table)/events.BlockSize), func(data *mad.Data, err error) {
+		s.exchange.get(d.path, mad.AttrLFT, mad.Modifier(len(table)/events.LFTBlockSize), func(data *mad.Data, err error) {
 			if err != nil {
 				s.miss(d)
 				done()
@@ -45,10 +45,10 @@ func (s *survey) readTable(d *device, done func()) {
 
 // entries returns how much of a switch's table is in force.
 func (d *device) entries() int {
-	if d.info.Top == 0 {
+	if d.info.LinearFDBTop == 0 {
 		return 0
 	}
-	return min(int(min(d.info.Top, events.MaxLID))+1, int(d.info.Capacity))
+	return min(int(min(d.info.LinearFDBTop, events.MaxLID))+1, int(d.info.LinearFDBCap))
 }
 
 // readBranches finds what a switch's multicast table really holds. One that has had no routes since it was powered
@@ -56,18 +56,18 @@ func (d *device) entries() int {
 func (s *survey) readBranches(d *device, done func()) {
 	held := s.State.HeldBranches(d.GUID)
 	entries, found := d.groupEntries(), map[events.MLID]events.PortMask{}
-	if d.info.Top == 0 && len(held) == 0 && !d.branched {
+	if d.info.LinearFDBTop == 0 && len(held) == 0 && !d.branched {
 		entries = min(entries, s.groupEntriesInUse())
 	}
-	var block mad.GroupBlock
-	var read func(mad.GroupPlace)
-	read = func(place mad.GroupPlace) {
-		if place.Block*mad.GroupBlockSize >= entries {
+	var block mad.MFTBlock
+	var read func(mad.MFTPosition)
+	read = func(place mad.MFTPosition) {
+		if place.Block*mad.MFTBlockSize >= entries {
 			s.branches[d.GUID], s.mark(d).unread, d.branched = differences(d, held, found), false, len(found) > 0
 			done()
 			return
 		}
-		s.exchange.get(d.path, mad.AttrGroupBlock, place.Modifier(), func(data *mad.Data, err error) {
+		s.exchange.get(d.path, mad.AttrMFT, place.Modifier(), func(data *mad.Data, err error) {
 			switch {
 			case err == errSilent:
 				s.miss(d)
@@ -77,7 +77,7 @@ func (s *survey) readBranches(d *device, done func()) {
 				entries, data = 0, new(mad.Data)
 			}
 			if block.Decode(place.Position, data); place.Position+1 < mad.Positions(d.PortCount) {
-				read(mad.GroupPlace{Block: place.Block, Position: place.Position + 1})
+				read(mad.MFTPosition{Block: place.Block, Position: place.Position + 1})
 				return
 			}
 			for i, ports := range block {
@@ -85,28 +85,28 @@ func (s *survey) readBranches(d *device, done func()) {
 					found[place.MLID(i)] = ports.And(d.allPorts())
 				}
 			}
-			read(mad.GroupPlace{Block: place.Block + 1})
+			read(mad.MFTPosition{Block: place.Block + 1})
 		})
 	}
-	read(mad.GroupPlace{})
+	read(mad.MFTPosition{})
 }
 
 // groupEntriesInUse returns how much of a multicast table holds all the groups, in whole blocks.
 func (s *survey) groupEntriesInUse() (entries int) {
 	for _, group := range s.State.Multicast.Groups {
 		if group.MLID != 0 {
-			entries = max(entries, (mad.GroupBlockOf(group.MLID)+1)*mad.GroupBlockSize)
+			entries = max(entries, (mad.MFTBlockOf(group.MLID)+1)*mad.MFTBlockSize)
 		}
 	}
 	return entries
 }
 
-func differences(d *device, held, found map[events.MLID]events.PortMask) (branches []events.Branch) {
+func differences(d *device, held, found map[events.MLID]events.PortMask) (branches []events.MFTEntry) {
 	either := maps.Clone(held)
 	maps.Copy(either, found)
 	for _, mlid := range slices.Sorted(maps.Keys(either)) {
 		if held[mlid] != found[mlid] {
-			branches = append(branches, events.Branch{Switch: d.GUID, MLID: mlid, Ports: found[mlid]})
+			branches = append(branches, events.MFTEntry{Switch: d.GUID, MLID: mlid, Ports: found[mlid]})
 		}
 	}
 	return branches

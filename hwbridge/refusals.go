@@ -9,7 +9,7 @@ import (
 // refusalPause is the least time between two warnings of refused joins, which hosts repeat for ever.
 const refusalPause = 10 * time.Second
 
-func (b asRead) Refused(port events.End, group events.MGID, why string) {
+func (b asRead) Refused(port events.PortID, group events.MGID, why string) {
 	total := b.Gauges.Refused.Add(1)
 	if now := b.Now(); now.Sub(b.admin.warned) >= refusalPause {
 		b.admin.warned = now

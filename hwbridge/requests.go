@@ -42,7 +42,7 @@ func (b *Bridge) resign(asked events.Seq, order *events.Handover) error {
 	if err := b.askManagers(); err != nil {
 		return err
 	}
-	inState := func(state mad.ManagerState) *rival {
+	inState := func(state mad.SMState) *rival {
 		return b.best(func(h hearing) bool {
 			return b.present(h) && h.State == state && cmp.Or(order.To, h.GUID) == h.GUID
 		})

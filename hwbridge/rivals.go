@@ -35,10 +35,10 @@ func (b *Bridge) hear(other mad.SMInfo) {
 
 // managerPorts returns the other ports that claim to run a manager. An observer may share its port with one.
 func (b *Bridge) managerPorts() (ports []*port) {
-	if origin := b.view.origin; b.Observe && origin.info.Capabilities&mad.IsManager != 0 {
+	if origin := b.view.origin; b.Observe && origin.info.CapabilityMask&mad.IsSM != 0 {
 		ports = append(ports, origin)
 	}
-	for _, end := range slices.SortedFunc(maps.Keys(b.view.managers), events.End.Compare) {
+	for _, end := range slices.SortedFunc(maps.Keys(b.view.managers), events.PortID.Compare) {
 		ports = append(ports, b.view.managers[end])
 	}
 	return ports
@@ -62,11 +62,11 @@ func (b *Bridge) best(fits func(hearing) bool) (best *rival) {
 // M_Key keeps it from writing.
 func (b *Bridge) master() *rival {
 	return b.best(func(h hearing) bool {
-		return h.State == mad.Master && (b.trusts(h.SMInfo) || !b.rules() || b.Keys.Port == 0)
+		return h.State == mad.Master && (b.trusts(h.SMInfo) || !b.rules() || b.Keys.MKey == 0)
 	})
 }
 
-func (b *Bridge) trusts(other mad.SMInfo) bool { return other.Key == b.Keys.Manager }
+func (b *Bridge) trusts(other mad.SMInfo) bool { return other.SMKey == b.Keys.SMKey }
 
 // present says whether a manager of our own kind is answering now.
 func (b *Bridge) present(h hearing) bool {
@@ -75,7 +75,7 @@ func (b *Bridge) present(h hearing) bool {
 
 // askSMInfo returns a Get that carries our GUID, where OpenSM's and sminfo's carry none. So another fabricctl
 // knows that we hand over on no tie, and tells us its true state.
-func (b *Bridge) askSMInfo(path mad.Path, reply func(*mad.Data, error)) *request {
+func (b *Bridge) askSMInfo(path mad.DRPath, reply func(*mad.Data, error)) *request {
 	asker := mad.SMInfo{GUID: b.view.origin.guid}
 	return &request{path: path, method: mad.Get, attribute: mad.AttrSMInfo, data: asker.Encode(), reply: reply}
 }

@@ -5,21 +5,21 @@ import "github.com/fabricctl/fabricctl/hwbridge/mad"
 // serve turns a packet that came unasked into our answer, and says whether to send it.
 func (b *Bridge) serve(packet *mad.Packet) bool {
 	switch {
-	case packet.Class() == mad.Administration:
+	case packet.Class() == mad.SubnAdm:
 		if !b.takeover.broadcasts.take(packet) {
 			b.takeQuery(packet)
 		}
 		return false
-	case packet.Class() == mad.Performance:
+	case packet.Class() == mad.PerfMgt:
 		b.takeCounters(packet)
 		return false
-	case !packet.Manages():
+	case !packet.IsSMP():
 		return false
 	case packet.Method() == mad.Trap:
 		b.noteTrap(packet)
 		b.admin.Relay(packet.Data())
 		packet.Repress()
-		packet.SetKey(b.Keys.Port)
+		packet.SetMKey(b.Keys.MKey)
 	case packet.Attribute() == mad.AttrSMInfo:
 		return b.takeSMInfo(packet)
 	case packet.ExpectsAnswer():

@@ -8,14 +8,14 @@ import (
 
 // status returns the port as the log tells it.
 func (p *port) status() events.PortStatus {
-	status := events.PortStatus{End: p.end(), State: p.state()}
+	status := events.PortStatus{PortID: p.end(), State: p.state()}
 	if status.State == events.Down {
 		return status
 	}
 	status.Duplicate = p.duplicate
 	if p.peer != nil {
 		status.Peer = p.peer.end()
-		status.Width, status.Speed = p.info.Link(p.addressed().info.Capabilities)
+		status.Width, status.Speed = p.info.Link(p.addressed().info.CapabilityMask)
 		if status.Speed == "QDR" && (p.fdr10 || p.peer.fdr10) {
 			status.Speed = "FDR10"
 		}
@@ -26,24 +26,24 @@ func (p *port) status() events.PortStatus {
 		status.MTU, status.Lanes = mtu.Bytes(), lanes.Count()
 	}
 	if p.addressed() == p {
-		status.GUID, status.LID, status.LMC, status.Manager = p.guid, p.info.LID, p.info.LMC, p.info.Manager
+		status.GUID, status.LID, status.LMC, status.Manager = p.guid, p.info.LID, p.info.LMC, p.info.MasterSMLID
 	}
 	return status
 }
 
-func (p *port) offer() mad.Offer { return p.info.Offer(p.addressed().info.Capabilities) }
+func (p *port) offer() mad.Offer { return p.info.Offer(p.addressed().info.CapabilityMask) }
 
 // agreed returns a cabled port's packet size and lanes: the most that both ends can do, unless the link is
 // past Init, when changing them would interrupt it.
-func (p *port) agreed() (mad.MTU, mad.LaneCode) {
+func (p *port) agreed() (mad.MTU, mad.VLCode) {
 	if p.info.State > mad.Init {
-		return p.info.MTU, p.info.Lanes
+		return p.info.NeighborMTU, p.info.OperationalVLs
 	}
 	return p.utmost()
 }
 
-func (p *port) utmost() (mad.MTU, mad.LaneCode) {
-	return min(p.info.MTUCap, p.peer.info.MTUCap), max(1, min(p.info.LaneCap, p.peer.info.LaneCap))
+func (p *port) utmost() (mad.MTU, mad.VLCode) {
+	return min(p.info.MTUCap, p.peer.info.MTUCap), max(1, min(p.info.VLCap, p.peer.info.VLCap))
 }
 
 func (p *port) state() events.PortState {
@@ -53,7 +53,7 @@ func (p *port) state() events.PortState {
 	case !p.isUp():
 		return events.Down
 	case !own && p.peer == nil:
-		return events.Silent
+		return events.Unresponsive
 	case p.info.State == mad.Active:
 		return events.Active
 	}

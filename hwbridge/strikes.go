@@ -14,7 +14,7 @@ const (
 	barredFor   = time.Minute
 )
 
-type strikes map[events.End]strike
+type strikes map[events.PortID]strike
 
 type strike struct {
 	count int
@@ -43,5 +43,5 @@ func (s strikes) bars(a, b *port, now time.Time) bool {
 
 // forgive forgets all but the ports that are barred, once a plan has gone through.
 func (s strikes) forgive(now time.Time) {
-	maps.DeleteFunc(s, func(_ events.End, record strike) bool { return !now.Before(record.until) })
+	maps.DeleteFunc(s, func(_ events.PortID, record strike) bool { return !now.Before(record.until) })
 }

@@ -29,9 +29,9 @@ type survey struct {
 	met      map[*port]bool // its far end was identified in this pass
 
 	touched   map[events.GUID]*device
-	tables    map[events.GUID]events.Runs     // read, and different from the log's
-	branches  map[events.GUID][]events.Branch // and so with the multicast tables
-	newcomers []*device                       // switches whose change bit is not cleared yet
+	tables    map[events.GUID]events.Runs       // read, and different from the log's
+	branches  map[events.GUID][]events.MFTEntry // and so with the multicast tables
+	newcomers []*device                         // switches whose change bit is not cleared yet
 	stalls    []stall
 	arrivals  []arrival // that wait until all that the log has is found
 	swept     time.Time // when it began, if it looks at every switch
@@ -49,7 +49,7 @@ type mark struct {
 func (b *Bridge) newSurvey() *survey {
 	return &survey{
 		Bridge: b, marks: map[*device]*mark{}, met: map[*port]bool{},
-		touched: map[events.GUID]*device{}, tables: map[events.GUID]events.Runs{}, branches: map[events.GUID][]events.Branch{},
+		touched: map[events.GUID]*device{}, tables: map[events.GUID]events.Runs{}, branches: map[events.GUID][]events.MFTEntry{},
 	}
 }
 

@@ -14,7 +14,7 @@ func (w *wave) writeTables(changes []events.TableChange) error {
 	slices.SortStableFunc(changes, func(a, b events.TableChange) int { return cmp.Compare(len(b.Runs), len(a.Runs)) })
 	return each(w.exchange, changes, func(change events.TableChange, done func()) {
 		d := w.view.devices[change.Switch]
-		write := &tableWrite{wave: w, device: d, held: w.State.Tables[d.GUID], runs: change.Runs, done: done}
+		write := &tableWrite{wave: w, device: d, held: w.State.LFTs[d.GUID], runs: change.Runs, done: done}
 		write.begin()
 	})
 }
@@ -23,9 +23,9 @@ func (w *wave) writeTables(changes []events.TableChange) error {
 type tableWrite struct {
 	*wave
 	device *device
-	held   fabric.Table
+	held   fabric.LFT
 	runs   events.Runs
-	blocks []events.Block // rising
+	blocks []events.LFTBlock // rising
 	done   func()
 }
 
@@ -42,7 +42,7 @@ func (t *tableWrite) begin() {
 		return
 	}
 	if t.grows() {
-		for block, last := events.Block(t.device.entries()/events.BlockSize), t.blocks[len(t.blocks)-1]; block < last; block++ {
+		for block, last := events.LFTBlock(t.device.entries()/events.LFTBlockSize), t.blocks[len(t.blocks)-1]; block < last; block++ {
 			t.blocks = append(t.blocks, block)
 		}
 		slices.Sort(t.blocks)
@@ -56,7 +56,7 @@ func (t *tableWrite) begin() {
 
 // top returns the end of the last block, so that the next LIDs to be given need no new top.
 func (t *tableWrite) top() events.LID {
-	return min(t.blocks[len(t.blocks)-1].First()+events.BlockSize, events.LID(t.device.info.Capacity)) - 1
+	return min(t.blocks[len(t.blocks)-1].First()+events.LFTBlockSize, events.LID(t.device.info.LinearFDBCap)) - 1
 }
 
 func (t *tableWrite) grows() bool { return int(t.top()) >= t.device.entries() }
@@ -68,7 +68,7 @@ func (t *tableWrite) write(index int) {
 	}
 	block := t.blocks[index]
 	entries := t.entries(block)
-	t.exchange.set(t.device.path, mad.AttrTableBlock, mad.Modifier(block), entries, func(_ *mad.Data, err error) {
+	t.exchange.set(t.device.path, mad.AttrLFT, mad.Modifier(block), entries, func(_ *mad.Data, err error) {
 		if err != nil {
 			t.fail(err)
 			return
@@ -79,7 +79,7 @@ func (t *tableWrite) write(index int) {
 }
 
 // entries returns a block as it should be. Blocks are asked for in order, so runs are used up on the way.
-func (t *tableWrite) entries(block events.Block) (data mad.Data) {
+func (t *tableWrite) entries(block events.LFTBlock) (data mad.Data) {
 	first := int(block.First())
 	for i := range data {
 		data[i] = byte(t.held.Port(events.LID(first + i)))
@@ -104,7 +104,7 @@ func (t *tableWrite) raiseTop() {
 		return
 	}
 	want := t.device.info
-	want.Top, want.GroupTop, want.Lifetime, want.Changed = t.top(), t.device.firstGroupTop(), packetLife, false
+	want.LinearFDBTop, want.MulticastFDBTop, want.LifeTimeValue, want.PortStateChange = t.top(), t.device.firstGroupTop(), packetLife, false
 	t.exchange.set(t.device.path, mad.AttrSwitchInfo, 0, want.Encode(), func(_ *mad.Data, err error) {
 		if err != nil {
 			t.fail(err)

@@ -49,7 +49,7 @@ func (b *Bridge) checkTakeover() error {
 // mayYetRefuse says whether we must look inactive, since OpenSM hands over even to a manager that is discovering.
 func (b *Bridge) mayYetRefuse() bool {
 	own := b.view.origin.info
-	return !b.takeover.checked && b.leftOut().Partitions && own.State > mad.Init && own.Manager != own.LID
+	return !b.takeover.checked && b.leftOut().Partitions && own.State > mad.Init && own.MasterSMLID != own.LID
 }
 
 const givePartitions = "give --partitions FILE, or --partitions none to let all ports talk to each other"
@@ -144,7 +144,7 @@ func (b *Bridge) fabricConfig(running []*port) (config events.Config, doubts []d
 	}
 	lmcs, prefixes := map[uint8]int{}, map[events.Prefix]int{}
 	for _, p := range running {
-		prefixes[p.info.Prefix]++
+		prefixes[p.info.GIDPrefix]++
 		if !p.owner.isSwitch() {
 			lmcs[p.info.LMC]++
 		}
@@ -204,7 +204,7 @@ func (s *survey) foundStrangers() bool {
 func (b *Bridge) ranUnderAnother(running []*port) bool {
 	smLID, ours := b.State.LIDs[b.State.Topology.Origin], 0
 	for _, p := range running {
-		if p.info.LID == b.State.LIDs[p.end()] && p.info.Manager == smLID {
+		if p.info.LID == b.State.LIDs[p.end()] && p.info.MasterSMLID == smLID {
 			ours++
 		}
 	}

@@ -11,15 +11,15 @@ import (
 type broadcasts struct {
 	learnt map[events.MGID]events.Group
 
-	asking mad.Transaction // 0 while no query is in flight
-	sent   mad.Transaction
+	asking mad.TID // 0 while no query is in flight
+	sent   mad.TID
 	lost   bool
 }
 
 // learnBroadcasts asks the master's SA. That tells only of the partitions which our own port is in.
 func (b *Bridge) learnBroadcasts() error {
 	origin := b.view.origin
-	master := b.view.atLID[origin.info.Manager]
+	master := b.view.atLID[origin.info.MasterSMLID]
 	if !origin.running() || !slices.Contains(b.managerPorts(), master) {
 		return nil
 	}
@@ -29,8 +29,8 @@ func (b *Bridge) learnBroadcasts() error {
 	table := origin.keyed.table
 	index := slices.IndexFunc(table, isDefault)
 	sa := mad.Address{
-		LID: origin.info.Manager, QueuePair: mad.GeneralQueuePair, Level: origin.info.ManagerLevel,
-		KeyIndex: uint16(max(0, index)),
+		LID: origin.info.MasterSMLID, QP: mad.GSIQueuePair, SL: origin.info.MasterSMSL,
+		PKeyIndex: uint16(max(0, index)),
 	}
 	for _, key := range table {
 		if isFree(key) {
@@ -51,8 +51,8 @@ func (b *Bridge) askForGroup(sa mad.Address, name events.MGID) (answered bool, _
 	for range fewestAttempts {
 		g.sent++
 		g.asking, g.lost = g.sent, false
-		query := mad.Packet{MAD: mad.NewQuery(mad.Get, mad.AttrMemberRecord, record, mad.MemberGroup), Peer: sa}
-		query.SetTransaction(g.asking)
+		query := mad.Packet{MAD: mad.NewQuery(mad.Get, mad.AttrMCMemberRecord, record, mad.MemberGroup), Peer: sa}
+		query.SetTID(g.asking)
 		_ = b.Transport.Send(&query, answerPatience) // then it counts as lost
 		for overdue := b.Now().Add(answerPatience * 3 / 2); !g.lost && b.Now().Before(overdue); {
 			if err := b.exchange.listen(idleWait); err != nil {
@@ -68,7 +68,7 @@ func (b *Bridge) askForGroup(sa mad.Address, name events.MGID) (answered bool, _
 
 // take says whether an SA packet is the outcome of our query.
 func (g *broadcasts) take(packet *mad.Packet) bool {
-	if g.asking == 0 || packet.Transaction() != g.asking || !packet.Lost && !packet.IsAnswer() {
+	if g.asking == 0 || packet.TID() != g.asking || !packet.Lost && !packet.IsAnswer() {
 		return false
 	}
 	g.lost = packet.Lost || packet.Status()&mad.Busy != 0

@@ -28,7 +28,7 @@ func (b *Bridge) fabricPartitions(running []*port) (_ []events.Partition, doubts
 		return nil, nil, err
 	}
 	configured := b.State.Partitions()
-	partitions, ring, agree := configured, b.State.Keyring(), true
+	partitions, ring, agree := configured, b.State.PKeys(), true
 	var held []projector.HeldPKeys
 	for _, p := range running {
 		keys, why := p.certainPKeys()
@@ -66,20 +66,20 @@ func (b *Bridge) readPKeyTables(ports []*port) error {
 }
 
 // explains says whether a keyring leaves a port's table as it is. A manager's port may have what SELF gets.
-func (b *Bridge) explains(ring *projector.Keyring, p *port, table keyTable) bool {
-	keeps := func(manager events.End) bool {
+func (b *Bridge) explains(ring *projector.PKeys, p *port, table keyTable) bool {
+	keeps := func(manager events.PortID) bool {
 		want, _ := table.rearranged(p.partitions(ring.ManagedFrom(manager)))
 		return want.equal(table)
 	}
-	manages := p == b.view.origin || p.info.Manager == p.info.LID
-	return keeps(events.End{}) || manages && keeps(p.end())
+	manages := p == b.view.origin || p.info.MasterSMLID == p.info.LID
+	return keeps(events.PortID{}) || manages && keeps(p.end())
 }
 
 // certainPKeys returns the table of an end port, less what it cannot use, and why we cannot keep it whole, if so.
 // A host may write its own table, so where a switch port enforces another, only what both have counts.
 func (p *port) certainPKeys() (table keyTable, why string) {
 	var enforced keyTable
-	if guard := p.guard(); guard != nil && (guard.info.ChecksIn || guard.info.ChecksOut) {
+	if guard := p.guard(); guard != nil && (guard.info.EnforceInbound || guard.info.EnforceOutbound) {
 		enforced = guard.keyed.table
 	}
 	if p.keyed.table == nil {

@@ -145,7 +145,7 @@ func (s *survey) reidentify(p *port) {
 		}
 		if info := mad.DecodeNodeInfo(data); info.GUID != d.GUID {
 			s.sweepSoon()
-		} else if d.System = info.System; d.isSwitch() {
+		} else if d.System = info.SystemImageGUID; d.isSwitch() {
 			s.readDescription(d, path)
 			s.suspect(d, inspect)
 		} else {

@@ -44,10 +44,10 @@ func (b *Bridge) graft() (more bool, err error) {
 }
 
 // firstBlocks returns the branches of one turn.
-func firstBlocks(branches []events.Branch) []events.Branch {
+func firstBlocks(branches []events.MFTEntry) []events.MFTEntry {
 	for i, blocks := 1, 1; i < len(branches); i++ {
 		a, b := branches[i-1], branches[i]
-		if a.Switch != b.Switch || mad.GroupBlockOf(a.MLID) != mad.GroupBlockOf(b.MLID) {
+		if a.Switch != b.Switch || mad.MFTBlockOf(a.MLID) != mad.MFTBlockOf(b.MLID) {
 			if blocks++; blocks > blocksInTurn {
 				return branches[:i]
 			}
@@ -56,9 +56,9 @@ func firstBlocks(branches []events.Branch) []events.Branch {
 	return branches
 }
 
-func bySwitch(branches []events.Branch) (runs [][]events.Branch) {
+func bySwitch(branches []events.MFTEntry) (runs [][]events.MFTEntry) {
 	for len(branches) > 0 {
-		other := slices.IndexFunc(branches, func(b events.Branch) bool { return b.Switch != branches[0].Switch })
+		other := slices.IndexFunc(branches, func(b events.MFTEntry) bool { return b.Switch != branches[0].Switch })
 		n := cmp.Or(max(other, 0), len(branches))
 		runs, branches = append(runs, branches[:n]), branches[n:]
 	}
@@ -71,7 +71,7 @@ func (b *Bridge) awaitsTrees() bool {
 }
 
 func (w *wave) hushMulticast(step events.Step) error {
-	return each(w.exchange, bySwitch(w.State.Hushed(step)), func(branches []events.Branch, done func()) {
+	return each(w.exchange, bySwitch(w.State.PausedEntries(step)), func(branches []events.MFTEntry, done func()) {
 		own := &w.view.devices[branches[0].Switch].ports[0]
 		finish := func(err error) {
 			if err != nil {

@@ -24,32 +24,32 @@ func (s *survey) sightChanged() bool {
 type unreached struct {
 	logged *fabric.Topology
 	nodes  map[events.GUID]*fabric.Node
-	read   map[events.End]events.PortStatus // the ports in sight that differ from the log
+	read   map[events.PortID]events.PortStatus // the ports in sight that differ from the log
 }
 
 // reportUnreached completes an observation of the nodes that were reached.
 func (s *survey) reportUnreached(logged *fabric.Topology, seen *events.Observation) {
-	u := unreached{logged, map[events.GUID]*fabric.Node{}, map[events.End]events.PortStatus{}}
+	u := unreached{logged, map[events.GUID]*fabric.Node{}, map[events.PortID]events.PortStatus{}}
 	for guid, node := range logged.Nodes {
 		if s.view.devices[guid] == nil {
 			u.nodes[guid] = node
 		}
 	}
 	for _, status := range seen.Ports {
-		u.read[status.End] = status
+		u.read[status.PortID] = status
 	}
 	seen.Gone = u.takeOut(u.died)
 	seen.Gone = append(seen.Gone, u.takeOut(func(node *fabric.Node) bool { return !u.hasCable(node, seen.Origin) })...)
 	slices.Sort(seen.Gone)
 	// A host in sight may have another port on an unknown switch, and that port is then unknown too.
 	seen.Ports = slices.DeleteFunc(seen.Ports, func(status events.PortStatus) bool {
-		was := logged.Port(status.End)
+		was := logged.Port(status.PortID)
 		return was != nil && u.nodes[was.Peer.Node] != nil && u.holds(logged.Port(was.Peer), seen.Origin)
 	})
 	for _, guid := range slices.Sorted(maps.Keys(u.nodes)) {
 		for i := range u.nodes[guid].Ports {
 			if port := &u.nodes[guid].Ports[i]; port.Cabled() && !u.holds(port, seen.Origin) {
-				seen.Ports = append(seen.Ports, events.PortStatus{End: port.End})
+				seen.Ports = append(seen.Ports, events.PortStatus{PortID: port.PortID})
 			}
 		}
 	}
@@ -81,7 +81,7 @@ func (u *unreached) died(node *fabric.Node) bool {
 		if far == nil || far == node || !far.IsSwitch() {
 			continue
 		}
-		if now, read := u.read[port.Peer]; !read || now.State == events.Silent {
+		if now, read := u.read[port.Peer]; !read || now.State == events.Unresponsive {
 			return false
 		}
 		fell++
@@ -89,14 +89,14 @@ func (u *unreached) died(node *fabric.Node) bool {
 	return node.IsSwitch() && fell > 1
 }
 
-func (u *unreached) hasCable(node *fabric.Node, origin events.End) bool {
+func (u *unreached) hasCable(node *fabric.Node, origin events.PortID) bool {
 	return slices.ContainsFunc(node.Ports, func(port events.PortStatus) bool {
 		return port.Peer.Node != node.GUID && u.holds(&port, origin)
 	})
 }
 
 // holds says whether the cable in a port of an unreached node may still be as the log has it.
-func (u *unreached) holds(port *events.PortStatus, origin events.End) bool {
+func (u *unreached) holds(port *events.PortStatus, origin events.PortID) bool {
 	if port == nil || u.logged.Port(port.Peer) == nil {
 		return false
 	}
@@ -123,5 +123,5 @@ func (s *survey) changesUnknown(nodes map[events.GUID]*fabric.Node, seen *events
 		}
 	}
 	return slices.ContainsFunc(seen.Gone, func(guid events.GUID) bool { return was.Nodes[guid] != nil }) ||
-		slices.ContainsFunc(seen.Ports, func(status events.PortStatus) bool { return was.Has(status.End) })
+		slices.ContainsFunc(seen.Ports, func(status events.PortStatus) bool { return was.Has(status.PortID) })
 }

@@ -18,10 +18,10 @@ type view struct {
 	switches []*device // in the order of discovery
 	origin   *port
 	atLID    map[events.LID]*port
-	managers map[events.End]*port // other ports that claim to run one
-	unpolled bool                 // the other managers are due to be asked what they are doing
-	voted    bool                 // on the subnet prefix
-	tangled  bool                 // a cable changed since the paths were found
+	managers map[events.PortID]*port // other ports that claim to run one
+	unpolled bool                    // the other managers are due to be asked what they are doing
+	voted    bool                    // on the subnet prefix
+	tangled  bool                    // a cable changed since the paths were found
 
 	atGUID map[events.GUID]*port
 }
@@ -33,7 +33,7 @@ type device struct {
 	// Of a switch.
 	info    mad.SwitchInfo
 	reached bool
-	path    mad.Path
+	path    mad.DRPath
 	entry   *port // by which path arrives; nil on the manager's own switch
 
 	branched bool // its multicast table may hold something
@@ -59,7 +59,7 @@ type port struct {
 
 func newView() *view {
 	return &view{
-		unpolled: true, devices: map[events.GUID]*device{}, managers: map[events.End]*port{},
+		unpolled: true, devices: map[events.GUID]*device{}, managers: map[events.PortID]*port{},
 		atLID: map[events.LID]*port{}, atGUID: map[events.GUID]*port{},
 	}
 }
@@ -78,8 +78,8 @@ func (v *view) add(info mad.NodeInfo) *device {
 
 // identify takes in what NodeInfo says of a device, and returns the port that answered.
 func (v *view) identify(d *device, info mad.NodeInfo) *port {
-	d.System, d.Vendor, d.Device = info.System, info.Vendor, info.Device
-	d.Revision, d.Keys = info.Revision, int(info.Keys)
+	d.System, d.Vendor, d.Device = info.SystemImageGUID, info.Vendor, info.Device
+	d.Revision, d.Keys = info.Revision, int(info.PartitionCap)
 	answered := &d.ports[info.LocalPort]
 	v.setGUID(answered.addressed(), info.PortGUID)
 	return answered
@@ -116,14 +116,14 @@ func (v *view) record(p *port, info mad.PortInfo) {
 		if info.LID.Valid() {
 			v.atLID[info.LID] = p
 		}
-		v.unpolled = v.unpolled || info.Manager != p.info.Manager // perhaps by another master's hand
-		if info.Capabilities&mad.IsManager == 0 || p == v.origin {
+		v.unpolled = v.unpolled || info.MasterSMLID != p.info.MasterSMLID // perhaps by another master's hand
+		if info.CapabilityMask&mad.IsSM == 0 || p == v.origin {
 			delete(v.managers, p.end())
 		} else if v.managers[p.end()] == nil {
 			v.managers[p.end()], v.unpolled = p, true
 		}
 	}
-	if info.State <= mad.Init && p.info.State > mad.Init || info.LID != p.info.LID && info.LID == 0 || info.Manager != p.info.Manager {
+	if info.State <= mad.Init && p.info.State > mad.Init || info.LID != p.info.LID && info.LID == 0 || info.MasterSMLID != p.info.MasterSMLID {
 		p.keyed = keyed{} // the device may have started again, or had another master
 	}
 	if info.State <= mad.Init {
@@ -141,7 +141,7 @@ func sortedDevices(devices map[events.GUID]*device) []*device {
 
 func (d *device) isSwitch() bool { return d.Kind == events.Switch }
 
-func (p *port) end() events.End { return events.End{Node: p.owner.GUID, Port: p.number} }
+func (p *port) end() events.PortID { return events.PortID{Node: p.owner.GUID, Port: p.number} }
 
 func (p *port) isUp() bool { return p.info.State >= mad.Init }
 
@@ -157,8 +157,8 @@ func (p *port) addressed() *port {
 func (p *port) hasAddress() bool { return p.addressed() == p && (p.owner.isSwitch() || p.peer != nil) }
 
 func (p *port) modifier() mad.Modifier {
-	if p.addressed().info.Capabilities&mad.ExtendedSpeeds != 0 {
-		return mad.Modifier(p.number) | mad.KnowsExtendedSpeeds
+	if p.addressed().info.CapabilityMask&mad.IsExtendedSpeedsSupported != 0 {
+		return mad.Modifier(p.number) | mad.SMSupportsExtendedSpeeds
 	}
 	return mad.Modifier(p.number)
 }

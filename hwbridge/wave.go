@@ -30,13 +30,13 @@ func (b *Bridge) applyWave() error {
 		if err = w.address(); err == nil && len(w.applied.Exceptions) == 0 {
 			err = w.partition()
 		}
-	case events.WriteTables:
+	case events.WriteLFTs:
 		err = w.writeTables(plan.TablesOf(w.applied.Wave))
-	case events.SetLanes:
+	case events.SetVLs:
 		err = w.setLanes()
 	case events.Activate:
 		err = w.activate()
-	case events.HushMulticast, events.TrimMulticast:
+	case events.PauseMulticast, events.TrimMulticast:
 		err = w.hushMulticast(step)
 	case events.Fence:
 		err = w.fence()
@@ -46,7 +46,7 @@ func (b *Bridge) applyWave() error {
 	if err != nil {
 		return err
 	}
-	slices.SortFunc(w.applied.Exceptions, func(a, b events.Exception) int { return a.Compare(b.End) })
+	slices.SortFunc(w.applied.Exceptions, func(a, b events.Exception) int { return a.Compare(b.PortID) })
 	if err := b.publish(plan.Seq, &w.applied); err != nil {
 		return err
 	}
@@ -61,8 +61,8 @@ func (b *Bridge) applyWave() error {
 
 func (w *wave) abandoned() bool { return len(w.failed) >= mostFailures }
 
-func (w *wave) except(p *port, blocks []events.Block, why error) {
-	w.applied.Exceptions = append(w.applied.Exceptions, events.Exception{End: p.end(), Blocks: blocks, Why: why.Error()})
+func (w *wave) except(p *port, blocks []events.LFTBlock, why error) {
+	w.applied.Exceptions = append(w.applied.Exceptions, events.Exception{PortID: p.end(), Blocks: blocks, Why: why.Error()})
 	if why != errNotSent {
 		w.failed = append(w.failed, p)
 		w.Logger.Warn("a write failed", "port", p.name(), "why", why)

@@ -26,7 +26,7 @@ func (s *State) Duplicates() (found []Duplicate) {
 	for _, node := range t.Nodes {
 		for i := range node.Ports {
 			if port := &node.Ports[i]; port.Duplicate != 0 {
-				found = append(found, Duplicate{port.Duplicate, holderOf(t, port.Duplicate), t.PortName(port.End)})
+				found = append(found, Duplicate{port.Duplicate, holderOf(t, port.Duplicate), t.PortName(port.PortID)})
 			}
 		}
 	}

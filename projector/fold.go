@@ -16,8 +16,8 @@ func (s *State) Apply(event events.Event) {
 		defer s.setAsideUnknown(seen.Unknown.Parts)
 	}
 	s.foldHealth(event) // first, since it compares the event with what was
-	for _, change := range s.TableChanges(event) {
-		s.Tables[change.Switch] = s.Tables[change.Switch].Write(change.Runs)
+	for _, change := range s.LFTChanges(event) {
+		s.LFTs[change.Switch] = s.LFTs[change.Switch].Write(change.Runs)
 	}
 	switch body := event.Body.(type) {
 	case *events.Config:
@@ -63,14 +63,14 @@ func (s *State) observe(seen *events.Observation) {
 		}
 	}
 	for _, guid := range seen.Gone {
-		delete(s.Tables, guid)
+		delete(s.LFTs, guid)
 	}
 }
 
 // behindSilentPorts returns the nodes that an observation finds where nobody answered before.
 func (s *State) behindSilentPorts(seen *events.Observation) (nodes []events.GUID) {
 	for _, now := range seen.Ports {
-		if was := s.Topology.Port(now.End); was != nil && was.State == events.Silent && now.Cabled() {
+		if was := s.Topology.Port(now.PortID); was != nil && was.State == events.Unresponsive && now.Cabled() {
 			nodes = append(nodes, now.Peer.Node)
 		}
 	}
@@ -100,9 +100,9 @@ func (s *State) acknowledge(applied *events.Applied) {
 	switch s.Plan.Waves[applied.Wave-1] {
 	case events.Address:
 		s.address(failed)
-	case events.SetLanes:
+	case events.SetVLs:
 		if s.Plan.NewLevels && len(failed) == 0 {
-			s.Levels = s.Plan.Levels
+			s.SLs = s.Plan.Levels
 		}
 	case events.Activate:
 		s.activate(failed)
@@ -124,23 +124,23 @@ func (s *State) settle() {
 	}
 }
 
-func (s *State) address(failed map[events.End][]events.Block) {
+func (s *State) address(failed map[events.PortID][]events.LFTBlock) {
 	manager := s.LIDs[s.Topology.Origin]
 	s.Addressed = s.Seq
 	for _, node := range s.Topology.Nodes {
 		for port := range node.Addressed() {
-			if _, refused := failed[port.End]; !refused && s.LIDs[port.End] != 0 {
-				port.LID, port.LMC, port.Manager = s.LIDs[port.End], s.DecidedLMC(port.End), manager
+			if _, refused := failed[port.PortID]; !refused && s.LIDs[port.PortID] != 0 {
+				port.LID, port.LMC, port.Manager = s.LIDs[port.PortID], s.DecidedLMC(port.PortID), manager
 			}
 		}
 	}
 }
 
-func (s *State) activate(failed map[events.End][]events.Block) {
+func (s *State) activate(failed map[events.PortID][]events.LFTBlock) {
 	for _, node := range s.Topology.Nodes {
 		for i := range node.Ports {
 			if port := &node.Ports[i]; port.State == events.Waiting {
-				if _, refused := failed[port.End]; !refused {
+				if _, refused := failed[port.PortID]; !refused {
 					port.State = events.Active
 				}
 			}

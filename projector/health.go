@@ -16,7 +16,7 @@ type Health struct {
 	Held     map[fabric.Cable]Hold        // in quarantine
 	Judged   events.Seq                   // the latest event that began or ended a quarantine
 
-	Former map[events.End]Former // by a switch's port whose link is down, or slower than it was
+	Former map[events.PortID]Former // by a switch's port whose link is down, or slower than it was
 }
 
 // A Hold is one cable's quarantine.
@@ -95,24 +95,24 @@ func (s *State) countFailures(seen *events.Observation) {
 // failedTrunks returns the cables between switches that failed, and the switches that left, forgot their LID or lost
 // every link.
 func (s *State) failedTrunks(seen *events.Observation) (failed []fabric.Cable, restarted map[events.GUID]bool) {
-	t, fell := s.Topology, map[events.End]bool{}
+	t, fell := s.Topology, map[events.PortID]bool{}
 	restarted = map[events.GUID]bool{}
 	for _, guid := range seen.Gone {
 		restarted[guid] = true
 	}
 	for _, now := range seen.Ports {
-		switch was := t.Port(now.End); {
+		switch was := t.Port(now.PortID); {
 		case was == nil || !t.Nodes[now.Node].IsSwitch():
 		case now.Port == 0 && was.LID != 0 && now.LID == 0:
 			restarted[now.Node] = true
 		case was.Cabled() && (now.State == events.Down || was.State == events.Active && now.State == events.Waiting):
 			peer := t.Nodes[was.Peer.Node]
-			if fell[now.End] = true; peer != nil && peer.IsSwitch() && !fell[was.Peer] {
+			if fell[now.PortID] = true; peer != nil && peer.IsSwitch() && !fell[was.Peer] {
 				failed = append(failed, fabric.CableAt(was))
 			}
 		}
 	}
-	stands := func(port events.PortStatus) bool { return port.Cabled() && !fell[port.End] }
+	stands := func(port events.PortStatus) bool { return port.Cabled() && !fell[port.PortID] }
 	for _, cable := range failed {
 		for _, end := range cable {
 			restarted[end.Node] = restarted[end.Node] || !slices.ContainsFunc(t.Nodes[end.Node].Ports, stands)

@@ -44,7 +44,7 @@ func (s *State) Warnings() (warnings []string) {
 // SetAside names the drained ports and the quarantined cables, which no device knows of.
 func (s *State) SetAside() string {
 	var names []string
-	for _, end := range slices.SortedFunc(maps.Keys(s.Drained), events.End.Compare) {
+	for _, end := range slices.SortedFunc(maps.Keys(s.Drained), events.PortID.Compare) {
 		names = append(names, s.Topology.PortName(end)+" (drained)")
 	}
 	for _, cable := range s.Health.HeldCables() {

@@ -13,9 +13,9 @@ import (
 // Multicast is the groups, and the trees that carry their packets.
 type Multicast struct {
 	Groups map[events.MGID]*Group
-	Asked  time.Time    // the latest join or leave, until the router answers
-	Room   int          // entries in the smallest table; 0 if none is known
-	Level  events.Level // if not 0, all groups travel on it, and no unicast does
+	Asked  time.Time // the latest join or leave, until the router answers
+	Room   int       // entries in the smallest table; 0 if none is known
+	SL     events.SL // if not 0, all groups travel on it, and no unicast does
 
 	Trees   fabric.Trees // that the switches hold
 	Pending Pending
@@ -23,7 +23,7 @@ type Multicast struct {
 
 	// Inherited are the ports that another manager's trees reached when this one took over, and that have not
 	// joined since. They are served until Grace.
-	Inherited map[events.MLID]map[events.End]bool
+	Inherited map[events.MLID]map[events.PortID]bool
 	Grace     time.Time
 }
 
@@ -32,7 +32,7 @@ type Group struct {
 	events.Group
 	MLID       events.MLID // 0 until the router has given one
 	Configured bool        // it lives on with no members
-	Members    map[events.End]events.Join
+	Members    map[events.PortID]events.JoinState
 }
 
 // foldMulticast comes after the rest of the fold, and is given what that may have changed.
@@ -107,7 +107,7 @@ func BroadcastOf(name events.MGID) (_ events.MGID, forIP bool) {
 func (m *Multicast) create(described events.Group) *Group {
 	group := m.Groups[described.MGID]
 	if group == nil {
-		group = &Group{Members: map[events.End]events.Join{}}
+		group = &Group{Members: map[events.PortID]events.JoinState{}}
 		m.Groups[described.MGID] = group
 	}
 	if !group.Configured {
@@ -136,10 +136,10 @@ func (m *Multicast) join(granted *events.Memberships) {
 	}
 	for _, change := range granted.Changes {
 		if group := m.Groups[change.MGID]; group != nil {
-			if group.Members[change.End], touched[group] = change.Join, true; change.Join == 0 {
-				delete(group.Members, change.End)
+			if group.Members[change.PortID], touched[group] = change.Join, true; change.Join == 0 {
+				delete(group.Members, change.PortID)
 			}
-			delete(m.Inherited[group.MLID], change.End)
+			delete(m.Inherited[group.MLID], change.PortID)
 		}
 	}
 	for group := range touched {
@@ -149,7 +149,7 @@ func (m *Multicast) join(granted *events.Memberships) {
 
 // dropLostMembers takes the ports that have left the fabric out of their groups. They join again when they return.
 func (s *State) dropLostMembers(seen *events.Observation) {
-	lost := func(end events.End, _ events.Join) bool {
+	lost := func(end events.PortID, _ events.JoinState) bool {
 		port := s.Topology.Port(end)
 		return (port == nil || end.Port != 0 && !port.Cabled()) && (seen.Unknown != nil || !s.Unknown.Has(end))
 	}
@@ -175,10 +175,10 @@ func (m *Multicast) address(mlids []events.GroupMLID) {
 	}
 }
 
-// GroupLevel returns the service level that a group's members are told to use.
-func (s *State) GroupLevel(group *Group) events.Level {
-	if s.Multicast.Level != 0 || s.Routing.Engine == events.LASH {
-		return s.Multicast.Level
+// GroupSL returns the service level that a group's members are told to use.
+func (s *State) GroupSL(group *Group) events.SL {
+	if s.Multicast.SL != 0 || s.Routing.Engine == events.LASH {
+		return s.Multicast.SL
 	}
 	return group.Level
 }
@@ -194,7 +194,7 @@ func (s *State) Attached(group *Group) []fabric.Member {
 	members := make([]fabric.Member, 0, len(group.Members))
 	for end, join := range group.Members {
 		if at, ok := s.Topology.Attachment(end); ok {
-			members = append(members, fabric.Member{End: at, Receives: join.Receives()})
+			members = append(members, fabric.Member{PortID: at, Receives: join.Receives()})
 		}
 	}
 	return members

@@ -24,10 +24,10 @@ func OpenPartitions() []events.Partition {
 	}}
 }
 
-// Keyring knows the partitions of every port, for one configuration and one place of the manager.
+// PKeys knows the partitions of every port, for one configuration and one place of the manager.
 // It never changes, so goroutines may share it.
-type Keyring struct {
-	manager events.End
+type PKeys struct {
+	manager events.PortID
 	byClass map[events.PortClass][]grant
 	byPort  map[events.GUID][]grant
 	usual   map[events.NodeKind][]events.PKey // for a port that no rule names
@@ -43,9 +43,9 @@ var classOf = map[events.NodeKind]events.PortClass{
 	events.Host: events.AllHosts, events.Switch: events.AllSwitches, events.Router: events.AllRouters,
 }
 
-// Keyring returns the present one. Making it takes a pass over the configuration.
-func (s *State) Keyring() *Keyring {
-	k := &Keyring{
+// PKeys returns the present one. Making it takes a pass over the configuration.
+func (s *State) PKeys() *PKeys {
+	k := &PKeys{
 		manager: s.Topology.Origin, byPort: map[events.GUID][]grant{}, usual: map[events.NodeKind][]events.PKey{},
 		byClass: map[events.PortClass][]grant{events.AllPorts: {{key: events.DefaultPartition}}},
 	}
@@ -71,15 +71,15 @@ func (s *State) Keyring() *Keyring {
 }
 
 // ManagedFrom returns the keyring for another place of the manager.
-func (k Keyring) ManagedFrom(manager events.End) *Keyring {
+func (k PKeys) ManagedFrom(manager events.PortID) *PKeys {
 	k.manager = manager
 	return &k
 }
 
 // Keys returns the table of a host's port, or of port 0 of a switch. The caller must not change it.
 // It has each partition once, and always the default. Its first key belongs at index 0.
-func (k *Keyring) Keys(kind events.NodeKind, port *events.PortStatus) []events.PKey {
-	own, manages := k.byPort[port.GUID], port.End == k.manager
+func (k *PKeys) Keys(kind events.NodeKind, port *events.PortStatus) []events.PKey {
+	own, manages := k.byPort[port.GUID], port.PortID == k.manager
 	if len(own) == 0 && !manages {
 		return k.usual[kind]
 	}

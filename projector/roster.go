@@ -8,20 +8,20 @@ import (
 
 // Roster is a partition, and the ports of the fabric that the configuration puts into it.
 type Roster struct {
-	Name    string        `json:"name"`
-	Key     events.PKey   `json:"key"`
-	Full    []events.End  `json:"full"`
-	Limited []events.End  `json:"limited"`
-	Absent  []events.GUID `json:"absent"` // named, but no port of the fabric
-	Groups  []events.MGID `json:"groups"`
+	Name    string          `json:"name"`
+	Key     events.PKey     `json:"key"`
+	Full    []events.PortID `json:"full"`
+	Limited []events.PortID `json:"limited"`
+	Absent  []events.GUID   `json:"absent"` // named, but no port of the fabric
+	Groups  []events.MGID   `json:"groups"`
 }
 
 // Rosters returns the partitions in the order of the configuration.
 func (s *State) Rosters() []Roster {
-	partitions, ring := s.Partitions(), s.Keyring()
+	partitions, ring := s.Partitions(), s.PKeys()
 	rosters, byKey, present := make([]Roster, len(partitions)), map[events.PKey]*Roster{}, map[events.GUID]bool{}
 	for i, p := range partitions {
-		rosters[i] = Roster{p.Name, p.Key, []events.End{}, []events.End{}, []events.GUID{}, []events.MGID{}}
+		rosters[i] = Roster{p.Name, p.Key, []events.PortID{}, []events.PortID{}, []events.GUID{}, []events.MGID{}}
 		byKey[p.Key] = &rosters[i]
 	}
 	for _, node := range s.LastKnown().Sorted() {
@@ -29,9 +29,9 @@ func (s *State) Rosters() []Roster {
 			present[port.GUID] = true
 			for _, key := range ring.Keys(node.Kind, port) {
 				if r := byKey[key.Number()]; r != nil && key.IsFull() {
-					r.Full = append(r.Full, port.End)
+					r.Full = append(r.Full, port.PortID)
 				} else if r != nil {
-					r.Limited = append(r.Limited, port.End)
+					r.Limited = append(r.Limited, port.PortID)
 				}
 			}
 		}

@@ -7,7 +7,7 @@ import (
 
 // Former is the best link that a port has had to a peer.
 type Former struct {
-	Peer events.End
+	Peer events.PortID
 	Link events.LinkMode
 }
 
@@ -18,7 +18,7 @@ func linkOf(port *events.PortStatus) events.LinkMode {
 // Shortfall returns the link that a cabled port should have, if the one that it has is slower: the best that it has
 // had to that peer, or that both support. The port may be the state's own, or one of the next observation.
 func (s *State) Shortfall(port *events.PortStatus) (better events.LinkMode, slow bool) {
-	better = faster(s.bestSoFar(port.End, port.Peer), port.Able)
+	better = faster(s.bestSoFar(port.PortID, port.Peer), port.Able)
 	rate := fabric.RateOf(port)
 	return better, port.Cabled() && rate > 0 && rate < fabric.LinkRate(better)
 }
@@ -30,8 +30,8 @@ func faster(a, b events.LinkMode) events.LinkMode {
 	return a
 }
 
-func (s *State) bestSoFar(a, b events.End) (best events.LinkMode) {
-	for _, ends := range [][2]events.End{{a, b}, {b, a}} {
+func (s *State) bestSoFar(a, b events.PortID) (best events.LinkMode) {
+	for _, ends := range [][2]events.PortID{{a, b}, {b, a}} {
 		if former := s.Health.Former[ends[0]]; former.Peer == ends[1] {
 			best = faster(best, former.Link)
 		}
@@ -47,7 +47,7 @@ func (s *State) rememberLinks(seen *events.Observation) {
 	t := s.Topology
 	remember := func(port *events.PortStatus) {
 		if port != nil && port.Cabled() && t.Nodes[port.Node].IsSwitch() {
-			put(&s.Health.Former, port.End, Former{port.Peer, s.bestSoFar(port.End, port.Peer)})
+			put(&s.Health.Former, port.PortID, Former{port.Peer, s.bestSoFar(port.PortID, port.Peer)})
 		}
 	}
 	for _, guid := range seen.Gone {
@@ -59,9 +59,9 @@ func (s *State) rememberLinks(seen *events.Observation) {
 	}
 	for i := range seen.Ports {
 		now := &seen.Ports[i]
-		remember(t.Port(now.End))
-		if former := s.Health.Former[now.End]; now.Cabled() && (now.Peer != former.Peer || fabric.RateOf(now) >= fabric.LinkRate(former.Link)) {
-			delete(s.Health.Former, now.End)
+		remember(t.Port(now.PortID))
+		if former := s.Health.Former[now.PortID]; now.Cabled() && (now.Peer != former.Peer || fabric.RateOf(now) >= fabric.LinkRate(former.Link)) {
+			delete(s.Health.Former, now.PortID)
 		}
 	}
 }

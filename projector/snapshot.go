@@ -23,8 +23,8 @@ type snapshot struct {
 // Snapshot returns the state as bytes. They are for caches and queries, and no format to keep.
 func (s *State) Snapshot() ([]byte, error) {
 	whole := snapshot{*s, map[events.GUID]events.Runs{}}
-	whole.State.Tables = nil
-	for guid, table := range s.Tables {
+	whole.State.LFTs = nil
+	for guid, table := range s.LFTs {
 		if len(table) > 0 {
 			whole.Packed[guid] = events.Runs{{Ports: table}}
 		}
@@ -50,7 +50,7 @@ func Restore(packed []byte) (*State, error) {
 		return nil, err
 	}
 	for guid, runs := range whole.Packed {
-		whole.State.Tables[guid] = fabric.Table(runs[0].Ports)
+		whole.State.LFTs[guid] = fabric.LFT(runs[0].Ports)
 	}
 	return &whole.State, nil
 }

@@ -18,16 +18,16 @@ type State struct {
 
 	// What was asked.
 	Config     events.Config
-	Configured events.Seq                // the latest configuration
-	Rebalance  events.Seq                // the latest request for fresh routes
-	Drained    map[events.End]events.Seq // by which request
-	Redrained  events.Seq                // the latest request to drain or undrain
-	Undrained  events.Seq                // and to undrain
+	Configured events.Seq                   // the latest configuration
+	Rebalance  events.Seq                   // the latest request for fresh routes
+	Drained    map[events.PortID]events.Seq // by which request
+	Redrained  events.Seq                   // the latest request to drain or undrain
+	Undrained  events.Seq                   // and to undrain
 
 	// What the devices hold, by what was observed and applied.
 	Topology  *fabric.Topology
-	Tables    fabric.Tables
-	Levels    events.Levels   // that hosts are told to use
+	LFTs      fabric.LFTs
+	SLs       events.SLs      // that hosts are told to use
 	Prefix    events.Prefix   // of the subnet; 0 while it has always been link-local
 	Master    events.GUID     // another manager that rules the fabric
 	Observed  events.Seq      // the latest observation
@@ -42,7 +42,7 @@ type State struct {
 	Unknown Unknown // out of the manager's sight, and so not in Topology
 
 	// What was decided. A port keeps its LID while it is away.
-	LIDs    map[events.End]events.LID
+	LIDs    map[events.PortID]events.LID
 	Routing events.Routing
 	Plan    Progress
 	Settled events.Seq // the basis of the latest plan that was applied in full
@@ -66,7 +66,7 @@ type Progress struct {
 // NewState returns the state before the first event.
 func NewState() *State {
 	return &State{
-		Topology: fabric.NewTopology(), Tables: fabric.Tables{}, LIDs: map[events.End]events.LID{}, Drained: map[events.End]events.Seq{},
+		Topology: fabric.NewTopology(), LFTs: fabric.LFTs{}, LIDs: map[events.PortID]events.LID{}, Drained: map[events.PortID]events.Seq{},
 		Ethernet: ethernet.NewState(),
 	}
 }

@@ -19,22 +19,22 @@ func (s *State) CutOff() bool {
 
 // Status is a State in brief.
 type Status struct {
-	Seq        events.Seq    `json:"seq"`
-	Time       time.Time     `json:"time"`
-	Source     events.Source `json:"source"`
-	Converged  bool          `json:"converged"`
-	Waiting    string        `json:"waiting,omitzero"`     // for what, if it has not converged
-	CutOff     bool          `json:"cut_off,omitzero"`     // the manager's own port is down
-	LogTrouble string        `json:"log_trouble,omitzero"` // which only a running server knows
-	Engine     events.Engine `json:"engine"`
-	Why        string        `json:"why,omitzero"`
-	Lanes      int           `json:"lanes"`
-	Hosts      int           `json:"hosts"` // cabled ports of hosts
-	Switches   int           `json:"switches"`
-	Cables     int           `json:"cables"`
-	Silent     []string      `json:"silent,omitempty"` // ports whose far end does not answer or obey
-	Change     string        `json:"change,omitzero"`  // the reason for the latest plan
-	Notes      []string      `json:"notes,omitempty"`  // of that plan
+	Seq          events.Seq    `json:"seq"`
+	Time         time.Time     `json:"time"`
+	Source       events.Source `json:"source"`
+	Converged    bool          `json:"converged"`
+	Waiting      string        `json:"waiting,omitzero"`     // for what, if it has not converged
+	CutOff       bool          `json:"cut_off,omitzero"`     // the manager's own port is down
+	LogTrouble   string        `json:"log_trouble,omitzero"` // which only a running server knows
+	Engine       events.Engine `json:"engine"`
+	Why          string        `json:"why,omitzero"`
+	VLs          int           `json:"lanes"`
+	Hosts        int           `json:"hosts"` // cabled ports of hosts
+	Switches     int           `json:"switches"`
+	Cables       int           `json:"cables"`
+	Unresponsive []string      `json:"silent,omitempty"` // ports whose far end does not answer or obey
+	Change       string        `json:"change,omitzero"`  // the reason for the latest plan
+	Notes        []string      `json:"notes,omitempty"`  // of that plan
 
 	Duplicates []Duplicate    `json:"duplicate_guids,omitempty"`
 	Unknown    *UnknownStatus `json:"unknown,omitempty"` // beyond Hosts and Switches
@@ -54,13 +54,13 @@ type Status struct {
 func (s *State) Status() Status {
 	status := Status{
 		Seq: s.Seq, Time: s.Time, Source: s.Config.Source, Converged: s.Converged(), Waiting: s.waitingFor(), CutOff: s.CutOff(),
-		Engine: s.Routing.Engine, Why: s.Routing.Why, Lanes: s.Routing.Lanes,
+		Engine: s.Routing.Engine, Why: s.Routing.Why, VLs: s.Routing.Lanes,
 		Observing: s.Config.Observe, Master: s.Master, Finding: s.Finding, Warnings: s.Warnings(),
 		Groups: len(s.Multicast.Groups), Quarantined: s.quarantined(), Unknown: s.Unknown.status(),
 	}
 	status.Duplicates = s.Duplicates()
 	if s.Config.Observe || s.Master != 0 { // the routes are another manager's
-		status.Engine, status.Why, status.Lanes = "", "", 0
+		status.Engine, status.Why, status.VLs = "", "", 0
 	} else if s.Plan.Plan != nil {
 		status.Change, status.Notes = s.Plan.Reason, s.Plan.Notes
 	}
@@ -71,8 +71,8 @@ func (s *State) Status() Status {
 		}
 		for i := range node.Ports {
 			port := &node.Ports[i]
-			if port.State == events.Silent && port.Duplicate == 0 {
-				status.Silent = append(status.Silent, s.Topology.PortName(port.End))
+			if port.State == events.Unresponsive && port.Duplicate == 0 {
+				status.Unresponsive = append(status.Unresponsive, s.Topology.PortName(port.PortID))
 			}
 			if port.Cabled() {
 				if ends++; node.IsHost() {
@@ -82,7 +82,7 @@ func (s *State) Status() Status {
 		}
 	}
 	status.Cables = ends / 2
-	slices.Sort(status.Silent)
+	slices.Sort(status.Unresponsive)
 	s.addEthernet(&status)
 	return status
 }

@@ -17,11 +17,11 @@ const (
 // Pending is what the bridge has yet to send of the latest Trees.
 type Pending struct {
 	Seq          events.Seq
-	Prune, Graft []events.Branch
+	Prune, Graft []events.MFTEntry
 }
 
 // Wave returns the branches that may be sent now, in any order.
-func (p Pending) Wave() []events.Branch {
+func (p Pending) Wave() []events.MFTEntry {
 	if len(p.Prune) > 0 {
 		return p.Prune
 	}
@@ -36,7 +36,7 @@ func (s *State) observeTrees(seen *events.Observation) {
 	m.Pending, m.Retry = Pending{}, time.Time{}
 	for _, guid := range seen.Gone {
 		for mlid := range m.Trees {
-			m.Trees.Write(events.Branch{Switch: guid, MLID: mlid})
+			m.Trees.Write(events.MFTEntry{Switch: guid, MLID: mlid})
 		}
 	}
 	for _, branch := range seen.Branches {
@@ -56,12 +56,12 @@ func (s *State) observeTrees(seen *events.Observation) {
 // inherit notes the hosts that the tables reach although the log does not have them as members.
 func (s *State) inherit() {
 	m := &s.Multicast
-	m.Inherited, m.Grace = map[events.MLID]map[events.End]bool{}, s.Stamp.Add(grace)
+	m.Inherited, m.Grace = map[events.MLID]map[events.PortID]bool{}, s.Stamp.Add(grace)
 	for mlid, tree := range m.Trees {
-		hosts := map[events.End]bool{}
+		hosts := map[events.PortID]bool{}
 		for guid, ports := range tree {
 			for number := range ports.All() {
-				if port := s.Topology.Port(events.End{Node: guid, Port: number}); port != nil && port.Cabled() {
+				if port := s.Topology.Port(events.PortID{Node: guid, Port: number}); port != nil && port.Cabled() {
 					if _, isHost := s.Topology.Attachment(port.Peer); isHost {
 						hosts[port.Peer] = true
 					}
@@ -75,14 +75,14 @@ func (s *State) inherit() {
 			delete(m.Inherited[group.MLID], end)
 		}
 	}
-	maps.DeleteFunc(m.Inherited, func(_ events.MLID, hosts map[events.End]bool) bool { return len(hosts) == 0 })
+	maps.DeleteFunc(m.Inherited, func(_ events.MLID, hosts map[events.PortID]bool) bool { return len(hosts) == 0 })
 }
 
 // Heirs returns an MLID's inherited ports as members, in no order.
 func (s *State) Heirs(mlid events.MLID) (heirs []fabric.Member) {
 	for end := range s.Multicast.Inherited[mlid] {
 		if at, ok := s.Topology.Attachment(end); ok {
-			heirs = append(heirs, fabric.Member{End: at, Receives: true})
+			heirs = append(heirs, fabric.Member{PortID: at, Receives: true})
 		}
 	}
 	return heirs
@@ -125,14 +125,14 @@ func (s *State) acknowledgeTrees(applied *events.TreesApplied) {
 // followWave takes in what a step of a plan did to multicast.
 func (s *State) followWave(step events.Step, applied *events.Applied) {
 	switch step {
-	case events.SetLanes:
+	case events.SetVLs:
 		if len(applied.Exceptions) == 0 {
-			s.Multicast.Level = s.Routing.GroupLevel
+			s.Multicast.SL = s.Routing.GroupLevel
 		}
-	case events.HushMulticast, events.TrimMulticast:
+	case events.PauseMulticast, events.TrimMulticast:
 		failed := failures(applied)
-		for _, branch := range s.Hushed(step) {
-			if _, unsure := failed[events.End{Node: branch.Switch}]; unsure {
+		for _, branch := range s.PausedEntries(step) {
+			if _, unsure := failed[events.PortID{Node: branch.Switch}]; unsure {
 				branch.Ports = s.Multicast.Trees[branch.MLID][branch.Switch].With(fabric.Unsure)
 			}
 			s.Multicast.Trees.Write(branch)
@@ -140,21 +140,21 @@ func (s *State) followWave(step events.Step, applied *events.Applied) {
 	}
 }
 
-// Hushed returns the changes that HushMulticast or TrimMulticast makes, by switch and then MLID.
-func (s *State) Hushed(step events.Step) (branches []events.Branch) {
+// PausedEntries returns the changes that PauseMulticast or TrimMulticast makes, by switch and then MLID.
+func (s *State) PausedEntries(step events.Step) (branches []events.MFTEntry) {
 	closed := map[events.GUID]events.PortMask{}
 	for mlid, tree := range s.Multicast.Trees {
 		for guid, ports := range tree {
 			if _, known := closed[guid]; !known && step == events.TrimMulticast {
-				closed[guid] = s.Topology.SilentPorts(guid)
+				closed[guid] = s.Topology.UnresponsivePorts(guid)
 			} else if !known {
 				closed[guid] = s.Topology.Trunks(guid).With(fabric.Unsure)
 			}
 			if rest := ports.Less(closed[guid]); rest != ports {
-				branches = append(branches, events.Branch{Switch: guid, MLID: mlid, Ports: rest})
+				branches = append(branches, events.MFTEntry{Switch: guid, MLID: mlid, Ports: rest})
 			}
 		}
 	}
-	slices.SortFunc(branches, events.Branch.Compare)
+	slices.SortFunc(branches, events.MFTEntry.Compare)
 	return branches
 }

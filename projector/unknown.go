@@ -13,13 +13,13 @@ import (
 // State.Tables, and their hosts in their multicast groups.
 type Unknown struct {
 	Nodes    map[events.GUID]*fabric.Node // the map is replaced, never edited
-	Branches []events.Branch
+	Branches []events.MFTEntry
 	Since    time.Time
 	Routing  events.Routing // under which their LFTs were written
 }
 
 // Has says whether a port is out of sight. Port 0 stands for a switch, or for any port of a host.
-func (u *Unknown) Has(end events.End) bool {
+func (u *Unknown) Has(end events.PortID) bool {
 	node := u.Nodes[end.Node]
 	if node == nil || node.IsSwitch() || end.Port == 0 {
 		return node != nil
@@ -45,7 +45,7 @@ func (s *State) HeldBranches(guid events.GUID) map[events.MLID]events.PortMask {
 			held[mlid] = ports
 		}
 	}
-	first, _ := slices.BinarySearchFunc(s.Unknown.Branches, events.Branch{Switch: guid}, events.Branch.Compare)
+	first, _ := slices.BinarySearchFunc(s.Unknown.Branches, events.MFTEntry{Switch: guid}, events.MFTEntry.Compare)
 	for _, branch := range s.Unknown.Branches[first:] {
 		if branch.Switch != guid {
 			break
@@ -69,12 +69,12 @@ func (s *State) setAsideUnknown(parts []events.GUID) {
 	for mlid, tree := range s.Multicast.Trees {
 		for guid, ports := range tree {
 			if now.Nodes[guid] != nil {
-				now.Branches = append(now.Branches, events.Branch{Switch: guid, MLID: mlid, Ports: ports})
-				s.Multicast.Trees.Write(events.Branch{Switch: guid, MLID: mlid})
+				now.Branches = append(now.Branches, events.MFTEntry{Switch: guid, MLID: mlid, Ports: ports})
+				s.Multicast.Trees.Write(events.MFTEntry{Switch: guid, MLID: mlid})
 			}
 		}
 	}
-	slices.SortFunc(now.Branches, events.Branch.Compare)
+	slices.SortFunc(now.Branches, events.MFTEntry.Compare)
 	stayed, back := s.switchesInSight(was)
 	if stayed < back && was.Routing.Engine != events.LASH && s.Routing.Engine != events.LASH {
 		// What was decided for the few switches in sight would have all the others routed afresh.

@@ -22,7 +22,7 @@ func (r *Router) assemble(j *job, d *draft, schedule waves.Schedule) *events.Pla
 	}
 	write := func(tables []fabric.Wave) {
 		for _, wave := range tables {
-			step(events.WriteTables, true)
+			step(events.WriteLFTs, true)
 			for _, edit := range wave {
 				change := events.TableChange{Switch: j.Graph.Switches[edit.Switch].GUID, Wave: events.Wave(len(plan.Waves)), Runs: edit.Runs}
 				plan.Tables = append(plan.Tables, change)
@@ -30,7 +30,7 @@ func (r *Router) assemble(j *job, d *draft, schedule waves.Schedule) *events.Pla
 		}
 	}
 	if j.hushes(d) {
-		step(events.HushMulticast, true)
+		step(events.PauseMulticast, true)
 		plan.Notes = append(plan.Notes, "multicast between switches stops until it has new trees, since the old ones could deadlock")
 	} else {
 		step(events.TrimMulticast, j.trims())
@@ -39,20 +39,20 @@ func (r *Router) assemble(j *job, d *draft, schedule waves.Schedule) *events.Pla
 	step(events.Address, j.address)
 	written := 0
 	if lanes := d.relevelling; lanes != nil {
-		if plan.NewLevels = !slices.Equal(lanes.rows, j.state.Levels); plan.NewLevels {
+		if plan.NewLevels = !slices.Equal(lanes.rows, j.state.SLs); plan.NewLevels {
 			plan.Levels, plan.Relevelled = lanes.rows, lanes.pairs
 		}
 		written = lanes.at
 		write(schedule.Waves[:written])
 		// The log does not hold the devices' lane tables, so the bridge is always asked to see to them.
-		step(events.SetLanes, plan.NewLevels || d.routing.MapsLanes() || j.state.Multicast.Level != 0)
+		step(events.SetVLs, plan.NewLevels || d.routing.MapsVLs() || j.state.Multicast.SL != 0)
 	}
 	write(schedule.Waves[written:schedule.Activate])
 	step(events.Activate, j.activate)
 	write(schedule.Waves[schedule.Activate:])
-	if d.rule != nil && (len(j.state.Levels) > 0 || j.state.Multicast.Level != 0) {
+	if d.rule != nil && (len(j.state.SLs) > 0 || j.state.Multicast.SL != 0) {
 		plan.NewLevels = true // none: these tables are safe on any lane, but only now that they are whole
-		step(events.SetLanes, true)
+		step(events.SetVLs, true)
 	}
 	return plan
 }

@@ -30,21 +30,21 @@ type pair struct {
 
 // newAudit takes the levels that the plan sets as given: pairs that change level are stopped first.
 func newAudit(t tester, s *projector.State) *audit {
-	planned := projector.State{Levels: s.Levels}
+	planned := projector.State{SLs: s.SLs}
 	if len(s.Plan.Levels) > 0 {
-		planned.Levels = s.Plan.Levels
+		planned.SLs = s.Plan.Levels
 	}
 	g := fabric.NewGraph(s.Topology, s.DecidedLID)
-	for _, table := range s.Tables {
+	for _, table := range s.LFTs {
 		g.Widen(len(table))
 	}
-	levels := planned.LevelsIn(g)
+	levels := planned.SLsIn(g)
 	eased := max(s.Redrained, s.Rebalance, s.Addresses.Overwritten) > s.Settled || slices.Contains(s.Plan.Waves, events.Activate)
 	if levels == nil && (eased || s.Routing.Found || s.Routing.Engine == events.LASH) {
-		levels = lash.OneLane(g).Levels(g) // such a plan answers only for entries that carry hosts' traffic
+		levels = lash.OneVL(g).SLs(g) // such a plan answers only for entries that carry hosts' traffic
 	}
 	a := &audit{
-		t: t, g: g, routes: g.Routes(s.Tables), waiting: g.PortsIn(s.Topology, events.Waiting), gate: verify.NewGate(g, g.Routes(s.Tables), levels),
+		t: t, g: g, routes: g.Routes(s.LFTs), waiting: g.PortsIn(s.Topology, events.Waiting), gate: verify.NewGate(g, g.Routes(s.LFTs), levels),
 		healthy: map[pair][]events.Port{}, moved: map[pair]bool{}, dropped: map[pair]bool{},
 	}
 	for from, v := range g.Switches {
@@ -63,7 +63,7 @@ func (a *audit) wave(step events.Step, changes []events.TableChange) {
 	if step == events.Activate {
 		a.waiting = nil
 	}
-	if step != events.WriteTables {
+	if step != events.WriteLFTs {
 		return
 	}
 	var wave fabric.Wave

@@ -14,11 +14,11 @@ import (
 var auto = events.Config{Engine: events.Auto}
 
 // crossings counts, for each output port of a switch, the flows between hosts that leave by it for another switch.
-func crossings(w *world, flows func(yield func(from, to events.End))) map[events.End]int {
-	t, counts := w.State().Topology, map[events.End]int{}
-	flows(func(from, to events.End) {
+func crossings(w *world, flows func(yield func(from, to events.PortID))) map[events.PortID]int {
+	t, counts := w.State().Topology, map[events.PortID]int{}
+	flows(func(from, to events.PortID) {
 		for at := t.Port(from).Peer.Node; at != t.Port(to).Peer.Node; {
-			out := events.End{Node: at, Port: w.State().Tables[at].Port(t.Port(to).LID)}
+			out := events.PortID{Node: at, Port: w.State().LFTs[at].Port(t.Port(to).LID)}
 			counts[out]++
 			at = t.Port(out).Peer.Node
 		}
@@ -27,9 +27,9 @@ func crossings(w *world, flows func(yield func(from, to events.End))) map[events
 }
 
 // worstShift returns the most flows on one channel when each host sends to the one so many places on.
-func worstShift(w *world, hosts []events.End) (worst int) {
+func worstShift(w *world, hosts []events.PortID) (worst int) {
 	for shift := 1; shift < len(hosts); shift++ {
-		for _, flows := range crossings(w, func(yield func(from, to events.End)) {
+		for _, flows := range crossings(w, func(yield func(from, to events.PortID)) {
 			for i, from := range hosts {
 				yield(from, hosts[(i+shift)%len(hosts)])
 			}
@@ -70,7 +70,7 @@ func TestHostsListedForIODoNotDisturbTheComputeHosts(t *testing.T) {
 	}
 	w := upWorld(t, tree, config)
 	hosts := w.HostOrder()
-	if len(hosts) != 20 || slices.ContainsFunc(hosts[:16], func(end events.End) bool { return slices.Contains(config.IO, end.Node) }) {
+	if len(hosts) != 20 || slices.ContainsFunc(hosts[:16], func(end events.PortID) bool { return slices.Contains(config.IO, end.Node) }) {
 		t.Fatalf("the order %v does not end with the I/O hosts %v", hosts, config.IO)
 	}
 	if worst := worstShift(w, hosts[:16]); worst != 1 {
@@ -82,11 +82,11 @@ func TestFasterLinksTakeLoadInProportion(t *testing.T) {
 	tree := shapes.Tree2(8, 3, 8, 1)
 	fast, _ := tree.Find("spine0")
 	for _, port := range fast.Ports[1:] {
-		tree.Connect(port.End, port.Peer, 12, port.Speed)
+		tree.Connect(port.PortID, port.Peer, 12, port.Speed)
 	}
 	w := upWorld(t, tree, auto)
 	hosts := w.HostOrder()
-	for out, pairs := range crossings(w, func(yield func(from, to events.End)) {
+	for out, pairs := range crossings(w, func(yield func(from, to events.PortID)) {
 		for _, from := range hosts {
 			for _, to := range hosts {
 				yield(from, to)

@@ -47,7 +47,7 @@ func shunnedWith(g *fabric.Graph, s *projector.State, held []fabric.Cable) []tru
 }
 
 // trunkAt returns the cable in a port, if that joins two switches.
-func trunkAt(g *fabric.Graph, end events.End) (trunk, bool) {
+func trunkAt(g *fabric.Graph, end events.PortID) (trunk, bool) {
 	if at := g.Find(end.Node); at != fabric.NoSwitch {
 		for _, link := range g.Switches[at].Links {
 			if link.Port == end.Port && at < link.To {

@@ -18,14 +18,14 @@ func (j *job) mayEase() bool {
 // a pass over all tables for each wave, so it is for changes that can wait.
 func (j *job) ease(rough waves.Schedule) waves.Schedule {
 	live := j.Start.Graph
-	ledger, target := lash.OneLane(live), live.Routes(j.state.Tables)
+	ledger, target := lash.OneVL(live), live.Routes(j.state.LFTs)
 	for _, wave := range rough.Waves {
 		for _, edit := range wave {
 			target[edit.Switch].Write(edit.Runs)
 		}
 	}
-	levels := ledger.Levels(live)
-	change := &lash.Change{Routing: lash.Routing{Routes: target, Levels: levels, Lanes: 1}, Before: levels}
+	levels := ledger.SLs(live)
+	change := &lash.Change{Routing: lash.Routing{Routes: target, SLs: levels, VLs: 1}, Before: levels}
 	change.Reschedule(live, j.Held, ledger)
 	if gentle := j.relevelling(nil, change); gentle.Stopped < rough.Stopped && gentle.prove(j) == nil {
 		return gentle.Schedule

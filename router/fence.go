@@ -14,7 +14,7 @@ func (j *job) fences(d *draft, schedule waves.Schedule) bool {
 	if j.Silent == nil {
 		return false
 	}
-	before, after := j.state.Levels, j.state.Levels
+	before, after := j.state.SLs, j.state.SLs
 	if d.relevelling != nil {
 		after = d.relevelling.rows
 	}
@@ -22,6 +22,6 @@ func (j *job) fences(d *draft, schedule waves.Schedule) bool {
 	return changesTraffic && (beyondLevel0(before) || beyondLevel0(after))
 }
 
-func beyondLevel0(levels events.Levels) bool {
-	return slices.ContainsFunc(levels, func(row events.LevelRow) bool { return strings.Trim(row.Digits, "0f") != "" })
+func beyondLevel0(levels events.SLs) bool {
+	return slices.ContainsFunc(levels, func(row events.SLRow) bool { return strings.Trim(row.Digits, "0f") != "" })
 }

@@ -32,7 +32,7 @@ func Foresee(state *projector.State, report *preflight.Report) {
 		report.Changes.Add(preflight.Routes, note)
 	}
 	if state.Routing.Lanes > 1 {
-		report.Changes.Add(preflight.Lanes, fmt.Sprintf("paths use %d lanes, and every port's SL2VL and arbitration tables are replaced", state.Routing.Lanes))
+		report.Changes.Add(preflight.VLs, fmt.Sprintf("paths use %d lanes, and every port's SL2VL and arbitration tables are replaced", state.Routing.Lanes))
 	}
 	report.Changes.Add(preflight.Multicast, "hosts are told to join their groups again, and the trees are built anew")
 	if !slices.ContainsFunc(state.Partitions(), hasBroadcast) {
@@ -52,7 +52,7 @@ func hasBroadcast(p events.Partition) bool {
 func foreseeLIDs(before, after *fabric.Topology, report *preflight.Report) {
 	for _, node := range before.Sorted() {
 		for port := range node.Addressed() {
-			name, was, now := before.PortName(port.End), fabric.HeldLID(port), fabric.HeldLID(after.Port(port.End))
+			name, was, now := before.PortName(port.PortID), fabric.HeldLID(port), fabric.HeldLID(after.Port(port.PortID))
 			if !was.LID.Valid() {
 				report.Changes.Add(preflight.LIDs, "ports that have no LID get one", name)
 			} else if now != was {

@@ -69,7 +69,7 @@ func (j *job) orderOfFound(routing events.Routing) (o *order.Order, exact bool) 
 // repairWithoutOrder returns nil unless it is proved to stop no working path.
 func repairWithoutOrder(j *job, routing events.Routing) *draft {
 	held, hush := j.withoutSilent()
-	ledger := lash.OneLane(j.Graph)
+	ledger := lash.OneVL(j.Graph)
 	ledger.Spare = j.unwanted()
 	change, err := lash.Repair(j.Start.Graph, j.Graph, held, ledger, 1)
 	if err != nil || change.Afresh || change.Paused > 0 {
@@ -83,12 +83,12 @@ func repairWithoutOrder(j *job, routing events.Routing) *draft {
 }
 
 // unwanted lists, rising, the ports between switches that are not to be given a share of the traffic if they are idle.
-func (j *job) unwanted() (ends []events.End) {
+func (j *job) unwanted() (ends []events.PortID) {
 	grew := j.grew()
 	for s, v := range j.Graph.Switches {
 		for _, link := range v.Links {
 			if !grew || j.Waiting != nil && !j.Waiting.Has(fabric.Switch(s), link.Port) {
-				ends = append(ends, events.End{Node: v.GUID, Port: link.Port})
+				ends = append(ends, events.PortID{Node: v.GUID, Port: link.Port})
 			}
 		}
 	}

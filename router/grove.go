@@ -46,7 +46,7 @@ func (r *Router) newGrove(groups map[events.MLID][]fabric.Member) *grove {
 	j := &job{state: s}
 	j.shun(live)
 	for backbone := range multicast.Offers(j.Graph, j.switches(s.Routing.Order), used) {
-		proof, err := gate.Admit(live, backbone.Span(g.stops), s.Multicast.Level)
+		proof, err := gate.Admit(live, backbone.Span(g.stops), s.Multicast.SL)
 		if g.refusal = err; err == nil {
 			g.backbone, g.proof = backbone, proof
 			break
@@ -77,12 +77,12 @@ func (r *Router) settledGate() (*fabric.Graph, *verify.Gate) {
 	}
 	graph := fabric.NewGraph(s.Topology, s.DecidedLID)
 	graph.Prune(s.Topology)
-	borrow(graph, s.Tables)
-	levels := s.LevelsIn(graph)
+	borrow(graph, s.LFTs)
+	levels := s.SLsIn(graph)
 	if levels == nil {
 		levels = realTraffic
 	}
-	return graph, verify.NewGate(graph, graph.Routes(s.Tables), levels)
+	return graph, verify.NewGate(graph, graph.Routes(s.LFTs), levels)
 }
 
 func (g *grove) covers(groups map[events.MLID][]fabric.Member) bool {
@@ -110,8 +110,8 @@ func (g *grove) grow(s *projector.State, groups map[events.MLID][]fabric.Member,
 		}
 		g.change(mlid, s.Multicast.Trees[mlid], want, decided)
 	}
-	slices.SortFunc(decided.Prune, events.Branch.Compare)
-	slices.SortFunc(decided.Graft, events.Branch.Compare)
+	slices.SortFunc(decided.Prune, events.MFTEntry.Compare)
+	slices.SortFunc(decided.Graft, events.MFTEntry.Compare)
 	if crowded > 0 {
 		decided.Notes = append(decided.Notes, fmt.Sprintf("%d groups miss some members, since a switch's multicast table is too small for their MLIDs", crowded))
 	}
@@ -132,10 +132,10 @@ func (g *grove) change(mlid events.MLID, held, want fabric.Tree, decided *events
 		now := held[guid]
 		if !now.And(g.barred[guid]).Empty() {
 			now = now.And(want[guid])
-			decided.Prune = append(decided.Prune, events.Branch{Switch: guid, MLID: mlid, Ports: now})
+			decided.Prune = append(decided.Prune, events.MFTEntry{Switch: guid, MLID: mlid, Ports: now})
 		}
 		if now != want[guid] {
-			decided.Graft = append(decided.Graft, events.Branch{Switch: guid, MLID: mlid, Ports: want[guid]})
+			decided.Graft = append(decided.Graft, events.MFTEntry{Switch: guid, MLID: mlid, Ports: want[guid]})
 		}
 	}
 	for guid := range held {

@@ -6,17 +6,17 @@ import (
 	"github.com/fabricctl/fabricctl/projector/verify"
 )
 
-func (j *job) newGate(levels fabric.Levels) *verify.Gate {
-	return verify.NewGate(j.Start.Graph, j.Graph.Routes(j.state.Tables), levels)
+func (j *job) newGate(levels fabric.SLs) *verify.Gate {
+	return verify.NewGate(j.Start.Graph, j.Graph.Routes(j.state.LFTs), levels)
 }
 
 // beside runs a proof beside the multicast trees that the switches hold. Unicast never gives way to those: if the
 // proof holds only without them, the plan hushes them first. It returns the gate that the proof went through.
-func (j *job) beside(gate *verify.Gate, levels fabric.Levels, proof func(*verify.Gate) error) (*verify.Gate, error) {
+func (j *job) beside(gate *verify.Gate, levels fabric.SLs, proof func(*verify.Gate) error) (*verify.Gate, error) {
 	if gate == nil {
 		gate = j.newGate(levels)
 	}
-	gate.Share(j.Start.Graph, j.state.Multicast.Trees, j.state.Multicast.Level)
+	gate.Share(j.Start.Graph, j.state.Multicast.Trees, j.state.Multicast.SL)
 	err := proof(gate)
 	hush := err != nil && gate.Shares()
 	if hush {
@@ -33,15 +33,17 @@ func (j *job) beside(gate *verify.Gate, levels fabric.Levels, proof func(*verify
 // were not proved there.
 func (j *job) hushes(d *draft) bool {
 	s := j.state
-	moves := d.routing != nil && d.routing.GroupLevel != s.Multicast.Level
-	return j.hush || moves && len(s.Hushed(events.HushMulticast)) > 0
+	moves := d.routing != nil && d.routing.GroupLevel != s.Multicast.SL
+	return j.hush || moves && len(s.PausedEntries(events.PauseMulticast)) > 0
 }
 
 // trims says whether a tree leads into a silent port. No proof sees the turns that it may make behind that.
-func (j *job) trims() bool { return j.Silent != nil && len(j.state.Hushed(events.TrimMulticast)) > 0 }
+func (j *job) trims() bool {
+	return j.Silent != nil && len(j.state.PausedEntries(events.TrimMulticast)) > 0
+}
 
 // realTraffic makes a gate follow what hosts really send, on one lane, and not every entry.
-var realTraffic = fabric.Levels{}
+var realTraffic = fabric.SLs{}
 
 // portLanes is the fewest lanes that any link has, or 0 for a topology file, which does not say.
 func portLanes(t *fabric.Topology) (fewest int) {
@@ -58,7 +60,7 @@ func portLanes(t *fabric.Topology) (fewest int) {
 // groupLevel returns the level that LASH leaves to multicast when it takes so many lanes, or 0 if it leaves none.
 // A tree makes turns against the order of a torus's axes, so it seldom fits on a lane of LASH's. The level is the
 // last that all links have, and stays while it can, since members have to join again when it changes.
-func (j *job) groupLevel(taken int) events.Level {
+func (j *job) groupLevel(taken int) events.SL {
 	s, lanes := j.state, portLanes(j.state.Topology)
 	if was := int(s.Routing.GroupLevel); was >= taken && was < lanes && s.Rebalance <= s.Settled {
 		return s.Routing.GroupLevel
@@ -66,5 +68,5 @@ func (j *job) groupLevel(taken int) events.Level {
 	if taken >= lanes {
 		return 0
 	}
-	return events.Level(lanes - 1)
+	return events.SL(lanes - 1)
 }

@@ -29,8 +29,8 @@ func (r *Router) newJob(lids *addressBook) *job {
 	j := &job{state: r.state, lids: lids.changes, manager: lids.lids[t.Origin].LID}
 	j.Graph = fabric.NewGraph(t, lids.of)
 	j.oneSided = j.Graph.Prune(t)
-	j.Held = borrow(j.Graph, r.state.Tables)
-	j.Waiting, j.Silent = j.Graph.PortsIn(t, events.Waiting), j.Graph.PortsIn(t, events.Silent)
+	j.Held = borrow(j.Graph, r.state.LFTs)
+	j.Waiting, j.Silent = j.Graph.PortsIn(t, events.Waiting), j.Graph.PortsIn(t, events.Unresponsive)
 	j.shun(j.Graph)
 	for _, node := range t.Nodes {
 		for port := range node.Addressed() {
@@ -53,14 +53,14 @@ func (j *job) shun(live *fabric.Graph) {
 
 // borrow returns tables as routes without a copy, which at the limit of LIDs would take 160 MB. It widens the
 // graph to the longest table, since entries for LIDs that left still carry packets, and pads the shorter ones.
-func borrow(g *fabric.Graph, tables fabric.Tables) fabric.Routes {
+func borrow(g *fabric.Graph, tables fabric.LFTs) fabric.Routes {
 	for _, v := range g.Switches {
 		g.Widen(len(tables[v.GUID]))
 	}
 	routes := make(fabric.Routes, len(g.Switches))
 	for s, v := range g.Switches {
 		if routes[s] = tables[v.GUID]; len(routes[s]) < len(g.Homes) {
-			routes[s] = fabric.BlankTable(len(g.Homes))
+			routes[s] = fabric.BlankLFT(len(g.Homes))
 			copy(routes[s], tables[v.GUID])
 			tables[v.GUID] = routes[s]
 		}

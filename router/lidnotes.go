@@ -17,9 +17,9 @@ func (b *addressBook) noteLosses(claims []projector.Claim) {
 		if had, gets := fabric.HeldLID(port), b.of(port); had.LID != 0 && had != gets {
 			held.add(func() string {
 				if b.holdsTooFew(port) {
-					return fmt.Sprintf("%s had %v and gets %v, as --lmc asks", s.Topology.PortName(port.End), had, gets)
+					return fmt.Sprintf("%s had %v and gets %v, as --lmc asks", s.Topology.PortName(port.PortID), had, gets)
 				}
-				return fmt.Sprintf("%s had %v and gets %v, since %s", s.Topology.PortName(port.End), had, gets, b.whyNot(port.End, had))
+				return fmt.Sprintf("%s had %v and gets %v, since %s", s.Topology.PortName(port.PortID), had, gets, b.whyNot(port.PortID, had))
 			})
 		}
 	}
@@ -45,7 +45,7 @@ func (b *addressBook) setAside(claim projector.Claim) bool {
 	return at < len(b.away) && b.away[at] == claim
 }
 
-func (b *addressBook) whyNot(end events.End, wanted fabric.Range) string {
+func (b *addressBook) whyNot(end events.PortID, wanted fabric.Range) string {
 	switch {
 	case !wanted.LID.Valid():
 		return "that is no unicast address"
@@ -58,8 +58,8 @@ func (b *addressBook) whyNot(end events.End, wanted fabric.Range) string {
 		return other.LID != 0 && int(other.LID) < int(wanted.LID)+wanted.Len() && int(wanted.LID) < int(other.LID)+other.Len()
 	}
 	for _, port := range b.ports {
-		if port.End != end && overlaps(b.of(port)) {
-			return fmt.Sprintf("%s has %v", b.state.Topology.PortName(port.End), b.of(port))
+		if port.PortID != end && overlaps(b.of(port)) {
+			return fmt.Sprintf("%s has %v", b.state.Topology.PortName(port.PortID), b.of(port))
 		}
 	}
 	for _, claim := range b.away {

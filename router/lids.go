@@ -14,7 +14,7 @@ import (
 type addressBook struct {
 	state *projector.State
 	ports []*events.PortStatus // that need a LID
-	lids  map[events.End]fabric.Range
+	lids  map[events.PortID]fabric.Range
 	space fabric.Space
 	away  []projector.Claim // granted to ports that are not here
 
@@ -22,13 +22,13 @@ type addressBook struct {
 	notes   []string
 }
 
-func (b *addressBook) of(port *events.PortStatus) fabric.Range { return b.lids[port.End] }
+func (b *addressBook) of(port *events.PortStatus) fabric.Range { return b.lids[port.PortID] }
 
 // assignLIDs gives each port the first of these that is valid and free: at a takeover, what it uses; what is on
 // record for it; what it holds; the lowest. Only when none is free does a port that is away lose its own.
 func assignLIDs(s *projector.State) (*addressBook, error) {
 	b := &addressBook{
-		state: s, ports: portsByHome(s.Topology), lids: make(map[events.End]fabric.Range, len(s.LIDs)),
+		state: s, ports: portsByHome(s.Topology), lids: make(map[events.PortID]fabric.Range, len(s.LIDs)),
 		space: make(fabric.Space, smallestTable(s.Topology)),
 	}
 	claims := s.Claims()
@@ -42,7 +42,7 @@ func assignLIDs(s *projector.State) (*addressBook, error) {
 	}
 	for _, port := range b.ports {
 		if !b.holdsTooFew(port) {
-			b.grant(port.End, fabric.HeldLID(port).Mended())
+			b.grant(port.PortID, fabric.HeldLID(port).Mended())
 		}
 	}
 	if err := b.numberTheRest(); err != nil {
@@ -54,17 +54,17 @@ func assignLIDs(s *projector.State) (*addressBook, error) {
 }
 
 // grant gives LIDs to a port that has none yet, if they are free. For the zero End it only sets them aside.
-func (b *addressBook) grant(end events.End, lids fabric.Range) bool {
+func (b *addressBook) grant(end events.PortID, lids fabric.Range) bool {
 	if b.lids[end].LID != 0 || !b.space.Take(lids) {
 		return false
 	}
-	if end != (events.End{}) {
+	if end != (events.PortID{}) {
 		b.lids[end] = lids
 	}
 	return true
 }
 
-func (b *addressBook) isHere(end events.End) bool {
+func (b *addressBook) isHere(end events.PortID) bool {
 	port := b.state.Topology.Port(end)
 	return port != nil && (end.Port == 0 || port.Cabled())
 }
@@ -79,7 +79,7 @@ func (b *addressBook) keepThoseInUse(claims []projector.Claim) {
 	}
 	for _, port := range b.ports {
 		if inUse(t, port) {
-			b.grant(port.End, fabric.HeldLID(port).Mended())
+			b.grant(port.PortID, fabric.HeldLID(port).Mended())
 		}
 	}
 }
@@ -111,13 +111,13 @@ func (b *addressBook) numberTheRest() error {
 	single, wide, stinted := fabric.Range{}, fabric.Range{LMC: b.state.Config.LMC}, 0
 	for _, port := range needy {
 		if wide.LMC > 0 && port.Port != 0 {
-			if spare >= wide.Len()-1 && b.grantLowest(port.End, &wide) {
+			if spare >= wide.Len()-1 && b.grantLowest(port.PortID, &wide) {
 				spare -= wide.Len() - 1
 				continue
 			}
 			stinted++
 		}
-		for !b.grantLowest(port.End, &single) {
+		for !b.grantLowest(port.PortID, &single) {
 			single.LID = b.evict()
 		}
 	}
@@ -136,7 +136,7 @@ func (b *addressBook) shortage(needed int) error {
 }
 
 // grantLowest moves a range up until it is free.
-func (b *addressBook) grantLowest(end events.End, next *fabric.Range) bool {
+func (b *addressBook) grantLowest(end events.PortID, next *fabric.Range) bool {
 	for ; int(next.LID) < len(b.space); next.LID += events.LID(next.Len()) {
 		if b.grant(end, *next) {
 			return true
@@ -158,15 +158,15 @@ func (b *addressBook) listChanges() {
 	s := b.state
 	for end := range s.LIDs {
 		if b.lids[end].LID == 0 {
-			b.changes = append(b.changes, events.Assignment{End: end})
+			b.changes = append(b.changes, events.Assignment{PortID: end})
 		}
 	}
 	for end, lids := range b.lids {
 		if lids.LID != s.LIDs[end] || lids.LMC != s.DecidedLMC(end) {
-			b.changes = append(b.changes, events.Assignment{End: end, LID: lids.LID, LMC: lids.LMC})
+			b.changes = append(b.changes, events.Assignment{PortID: end, LID: lids.LID, LMC: lids.LMC})
 		}
 	}
-	slices.SortFunc(b.changes, func(x, y events.Assignment) int { return cmp.Or(cmp.Compare(x.LID, y.LID), x.End.Compare(y.End)) })
+	slices.SortFunc(b.changes, func(x, y events.Assignment) int { return cmp.Or(cmp.Compare(x.LID, y.LID), x.PortID.Compare(y.PortID)) })
 }
 
 // smallestTable returns how many entries every switch has, counting the one for LID 0.
@@ -187,9 +187,9 @@ func portsByHome(t *fabric.Topology) []*events.PortStatus {
 	for _, node := range t.Nodes {
 		ports = slices.AppendSeq(ports, node.Addressed())
 	}
-	home := func(port *events.PortStatus) events.End { return cmp.Or(port.Peer, port.End) }
+	home := func(port *events.PortStatus) events.PortID { return cmp.Or(port.Peer, port.PortID) }
 	slices.SortFunc(ports, func(a, b *events.PortStatus) int {
-		return cmp.Or(home(a).Compare(home(b)), a.End.Compare(b.End))
+		return cmp.Or(home(a).Compare(home(b)), a.PortID.Compare(b.PortID))
 	})
 	return ports
 }

@@ -31,13 +31,13 @@ func TestLIDsOfARunningFabricAreKept(t *testing.T) {
 	kept, twin, otherTwin, high := hostPort(tree, "leaf0:1"), hostPort(tree, "leaf0:2"), hostPort(tree, "leaf1:1"), hostPort(tree, "leaf1:2")
 	kept.LID, kept.LMC, twin.LID, otherTwin.LID, high.LID = 1000, 2, 7, 7, 1024
 	now := upWorld(t, tree, auto).State().Topology
-	if port := now.Port(kept.End); port.LID != 1000 || port.LMC != 2 || port.Manager != now.Port(now.Origin).LID {
+	if port := now.Port(kept.PortID); port.LID != 1000 || port.LMC != 2 || port.Manager != now.Port(now.Origin).LID {
 		t.Errorf("a port with a valid LID is now %+v", port)
 	}
-	if a, b := now.Port(twin.End).LID, now.Port(otherTwin.End).LID; a != 7 || b == 7 {
+	if a, b := now.Port(twin.PortID).LID, now.Port(otherTwin.PortID).LID; a != 7 || b == 7 {
 		t.Errorf("two ports with LID 7 now have %d and %d", a, b)
 	}
-	if lid := now.Port(high.End).LID; lid >= 1024 {
+	if lid := now.Port(high.PortID).LID; lid >= 1024 {
 		t.Errorf("LID %d does not fit the smallest table", lid)
 	}
 }
@@ -56,7 +56,7 @@ func TestAnAbsentPortLosesItsLIDOnlyWhenNoneIsFree(t *testing.T) {
 	w := newWorld(t, withCapacity(shapes.Tree2(2, 1, 3, 1), 1+8), auto)
 	w.set(true, w.at("leaf1:1", "leaf1:2")...)
 	w.settle()
-	away := hostPort(w.whole, "leaf0:2").End
+	away := hostPort(w.whole, "leaf0:2").PortID
 	lid := w.State().LIDs[away]
 	w.set(true, w.at("leaf0:2")...)
 	w.set(false, w.at("leaf1:1")...)
@@ -65,7 +65,7 @@ func TestAnAbsentPortLosesItsLIDOnlyWhenNoneIsFree(t *testing.T) {
 	}
 	w.set(false, w.at("leaf1:2")...)
 	w.settle()
-	if lids := w.State().LIDs; lids[away] != 0 || lids[hostPort(w.whole, "leaf1:2").End] != lid {
+	if lids := w.State().LIDs; lids[away] != 0 || lids[hostPort(w.whole, "leaf1:2").PortID] != lid {
 		t.Fatalf("LID %d was not reused: %v", lid, slices.Sorted(maps.Values(lids)))
 	}
 }
@@ -81,15 +81,15 @@ func TestAHostThatMovesKeepsItsLID(t *testing.T) {
 	w := newWorld(t, shapes.Tree2(3, 2, 2, 1), auto)
 	w.set(true, w.at("leaf2:1")...)
 	w.settle()
-	host, socket := *w.State().Topology.Port(hostPort(w.whole, "leaf0:2").End), hostPort(w.whole, "leaf2:1").Peer
+	host, socket := *w.State().Topology.Port(hostPort(w.whole, "leaf0:2").PortID), hostPort(w.whole, "leaf2:1").Peer
 	host.Peer, host.State = socket, events.Waiting
 	// The old leaf has not yet been read again, and still claims the host.
-	w.Feed(&events.Observation{Ports: []events.PortStatus{host, {End: socket, Peer: host.End, State: events.Waiting}}})
+	w.Feed(&events.Observation{Ports: []events.PortStatus{host, {PortID: socket, Peer: host.PortID, State: events.Waiting}}})
 	if _, err := w.Settle(); err != nil {
 		t.Fatal(err)
 	}
-	if s := w.State(); s.LIDs[host.End] != host.LID || s.Tables[socket.Node].Port(host.LID) != socket.Port {
-		t.Fatalf("LID %d is now %d, and its new leaf sends it to port %d", host.LID, s.LIDs[host.End], s.Tables[socket.Node].Port(host.LID))
+	if s := w.State(); s.LIDs[host.PortID] != host.LID || s.LFTs[socket.Node].Port(host.LID) != socket.Port {
+		t.Fatalf("LID %d is now %d, and its new leaf sends it to port %d", host.LID, s.LIDs[host.PortID], s.LFTs[socket.Node].Port(host.LID))
 	}
 }
 
@@ -101,7 +101,7 @@ func TestClashesAtATakeoverAreSettledAndNoted(t *testing.T) {
 	hostPort(running, "leaf0:2").LMC = 1 // with LID 3
 	hostPort(running, "leaf0:3").LID = 2000
 	hostPort(running, "leaf1:2").LID = 0xFFFF
-	w.startOn(running, w.State().Tables)
+	w.startOn(running, w.State().LFTs)
 	plan, _ := w.settle()
 	if want := []string{
 		"host00000:1 had LID 6 and gets LID 2, since host00003:1 has LID 6",
@@ -125,7 +125,7 @@ func TestANewHostWithAStaleLIDGetsARange(t *testing.T) {
 	tree := shapes.Tree2(2, 1, 3, 1)
 	stale := hostPort(tree, "leaf0:2")
 	stale.LID = 100
-	if port := upWorld(t, tree, events.Config{LMC: 2}).State().Topology.Port(stale.End); port.LMC != 2 {
+	if port := upWorld(t, tree, events.Config{LMC: 2}).State().Topology.Port(stale.PortID); port.LMC != 2 {
 		t.Errorf("it has %v", fabric.HeldLID(port))
 	}
 }

@@ -20,8 +20,8 @@ type manyLanes struct{}
 type relevelling struct {
 	waves.Schedule
 	at            int // waves that go before that moment; they only drop
-	before, after fabric.Levels
-	rows          events.Levels
+	before, after fabric.SLs
+	rows          events.SLs
 	pairs         [][2]events.GUID
 }
 
@@ -48,9 +48,9 @@ func (e manyLanes) repair(j *job) (*draft, error) { return e.propose(j, lash.Rep
 
 func (manyLanes) propose(j *job, plan lashPlanner) (*draft, error) {
 	was := j.state.Routing
-	ledger := lash.Ledger{Rows: j.state.Levels, Dormant: was.Dormant, Spare: was.Spare}
+	ledger := lash.Ledger{Rows: j.state.SLs, Dormant: was.Dormant, Spare: was.Spare}
 	if len(ledger.Rows) == 0 && j.running {
-		ledger = lash.OneLane(j.Graph)
+		ledger = lash.OneVL(j.Graph)
 	}
 	held, hush := j.withoutSilent()
 	budget := j.laneBudget()
@@ -76,13 +76,13 @@ func (manyLanes) propose(j *job, plan lashPlanner) (*draft, error) {
 		notes = append(notes, "no repair fits the VLs, so the routes are fresh ones, and paths that work have moved")
 	}
 	return &draft{relevelling: r, notes: notes, routing: &events.Routing{
-		Engine: events.LASH, Why: was.Why, Lanes: max(1, change.Lanes), Lists: digest(j.state.Config), Renewed: was.Renewed,
-		Dormant: change.Ledger.Dormant, Spare: change.Ledger.Spare, GroupLevel: j.groupLevel(max(1, change.Lanes)),
+		Engine: events.LASH, Why: was.Why, Lanes: max(1, change.VLs), Lists: digest(j.state.Config), Renewed: was.Renewed,
+		Dormant: change.Ledger.Dormant, Spare: change.Ledger.Spare, GroupLevel: j.groupLevel(max(1, change.VLs)),
 	}}, nil
 }
 
 func (j *job) relevelling(hush fabric.Wave, change *lash.Change) *relevelling {
-	r := &relevelling{before: change.Before, after: change.Levels, rows: change.Ledger.Rows}
+	r := &relevelling{before: change.Before, after: change.SLs, rows: change.Ledger.Rows}
 	r.Waves = slices.DeleteFunc([]fabric.Wave{hush, change.Drop}, func(w fabric.Wave) bool { return len(w) == 0 })
 	r.at, r.Activate, r.Waves, r.Stopped = len(r.Waves), len(r.Waves), append(r.Waves, change.Waves...), change.Paused
 	if !j.running {
@@ -114,7 +114,7 @@ func (j *job) rebalanceNotes(change *lash.Change) (notes []string) {
 	}
 	if lanes > 0 {
 		notes = append(notes, fmt.Sprintf("the grid is whole, but is on %d lanes where fresh routes take %d: "+
-			"`rebalance` would free the rest, and change levels", change.Lanes, change.Lanes-lanes))
+			"`rebalance` would free the rest, and change levels", change.VLs, change.VLs-lanes))
 	}
 	return notes
 }
@@ -163,7 +163,7 @@ func (r *relevelling) pass(gate *verify.Gate) error {
 	if err := pass(gate, r.Waves[:r.at]); err != nil {
 		return err
 	}
-	if err := gate.Relevel(r.after); err != nil {
+	if err := gate.ChangeSLs(r.after); err != nil {
 		return err
 	}
 	if err := pass(gate, r.Waves[r.at:]); err != nil {

@@ -47,15 +47,15 @@ func (n *news) note(s *projector.State, seen *events.Observation) {
 		}
 	}
 	for _, now := range seen.Ports {
-		switch was := t.Port(now.End); {
+		switch was := t.Port(now.PortID); {
 		case was == nil || gone[was.Peer.Node] || was.Peer == now.Peer && was.State == now.State:
 		case now.Duplicate != 0:
-			n.add(func() string { return t.PortName(now.End) + " leads to a duplicate GUID" })
-		case now.State == events.Silent:
-			n.add(func() string { return t.PortName(now.End) + " gets no answer" })
-		case now.Cabled() && t.Port(now.Peer) != nil && now.End.Compare(now.Peer) < 0:
+			n.add(func() string { return t.PortName(now.PortID) + " leads to a duplicate GUID" })
+		case now.State == events.Unresponsive:
+			n.add(func() string { return t.PortName(now.PortID) + " gets no answer" })
+		case now.Cabled() && t.Port(now.Peer) != nil && now.PortID.Compare(now.Peer) < 0:
 			n.add(func() string { return t.CableName(fabric.CableAt(&now)) + " came up" })
-		case !now.Cabled() && was.Cabled() && now.End.Compare(was.Peer) < 0:
+		case !now.Cabled() && was.Cabled() && now.PortID.Compare(was.Peer) < 0:
 			n.add(func() string { return t.CableName(fabric.CableAt(was)) + " went down" })
 		}
 	}

@@ -65,5 +65,5 @@ func RequireSeamless(state *projector.State, drain *events.Drain) error {
 
 func maxLoad(state *projector.State) int {
 	graph := fabric.NewGraph(state.LastKnown(), fabric.HeldLID)
-	return verify.MaxLoad(graph, graph.Routes(state.Tables))
+	return verify.MaxLoad(graph, graph.Routes(state.LFTs))
 }

@@ -203,7 +203,7 @@ func TestFreshRoutesDependOnlyOnTheCabling(t *testing.T) {
 			second.Feed(&config)
 			second.settle()
 		}
-		if !reflect.DeepEqual(first.State().Tables, second.State().Tables) {
+		if !reflect.DeepEqual(first.State().LFTs, second.State().LFTs) {
 			t.Fatalf("the tables differ")
 		}
 	})

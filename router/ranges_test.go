@@ -19,7 +19,7 @@ func requireFanned(t *testing.T, w *world, ports int) {
 			for _, from := range g.Switches {
 				exits := map[events.Port]bool{}
 				for lid := range host.Range().All() {
-					exits[w.State().Tables[from.GUID].Port(lid)] = true
+					exits[w.State().LFTs[from.GUID].Port(lid)] = true
 				}
 				if len(from.Hosts) > 0 && from.GUID != to.GUID && len(exits) != ports {
 					t.Fatalf("%v leave %v by %v", host.Range(), from.GUID, exits)
@@ -84,9 +84,9 @@ func TestEveryLIDOfARangeIsRepaired(t *testing.T) {
 func TestAPairIsApartIfAnyLIDOfARangeIsLost(t *testing.T) {
 	w := upWorld(t, shapes.FromCables("host1:A", "host2:B", "A:B"), events.Config{LMC: 2})
 	a, b := w.graph().Switches[0], w.graph().Switches[1]
-	table := w.State().Tables[a.GUID]
+	table := w.State().LFTs[a.GUID]
 	table[b.Hosts[0].LID+2], table[b.Hosts[0].LID+3] = events.NoRoute, events.NoRoute
-	if report := w.check(w.State().Tables); report.Unreachable != 1 {
+	if report := w.check(w.State().LFTs); report.Unreachable != 1 {
 		t.Errorf("got %+v", report)
 	}
 }

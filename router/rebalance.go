@@ -89,20 +89,20 @@ func (r *Router) chosenEngine() events.Engine {
 
 // loadAfter measures the tables as a plan would leave them.
 func loadAfter(s *projector.State, plan *events.Plan) verify.Load {
-	assigned := map[events.End]fabric.Range{}
+	assigned := map[events.PortID]fabric.Range{}
 	for _, given := range plan.LIDs {
-		assigned[given.End] = fabric.Range{LID: given.LID, LMC: given.LMC}
+		assigned[given.PortID] = fabric.Range{LID: given.LID, LMC: given.LMC}
 	}
 	g := fabric.NewGraph(s.Topology, func(port *events.PortStatus) fabric.Range {
-		if lids, changed := assigned[port.End]; changed {
+		if lids, changed := assigned[port.PortID]; changed {
 			return lids
 		}
 		return s.DecidedLID(port)
 	})
-	for _, table := range s.Tables {
+	for _, table := range s.LFTs {
 		g.Widen(len(table))
 	}
-	routes := g.Routes(s.Tables)
+	routes := g.Routes(s.LFTs)
 	for _, change := range plan.Tables {
 		routes[g.Find(change.Switch)].Write(change.Runs)
 	}

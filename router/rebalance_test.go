@@ -26,7 +26,7 @@ func TestARebalanceMakesNothingWorseWithoutAReason(t *testing.T) {
 		if w.maxLoad() > load && !notes(plan, "no better, but") {
 			t.Fatalf("the load went from %d to %d, with the notes %q", load, w.maxLoad(), plan.Notes)
 		}
-		unchanged := len(plan.Tables) == 0 && reflect.DeepEqual(before.Levels, w.State().Levels)
+		unchanged := len(plan.Tables) == 0 && reflect.DeepEqual(before.SLs, w.State().SLs)
 		if notes(plan, "those in place stay") && !unchanged {
 			t.Fatalf("%d entries were written, with the notes %q", plan.Entries(), plan.Notes)
 		}
@@ -40,7 +40,7 @@ func TestARebalanceMakesNothingWorseWithoutAReason(t *testing.T) {
 func TestARebalanceBringsTheEngineThatWasAskedFor(t *testing.T) {
 	w := upWorld(t, shapes.Tree2(4, 4, 4, 1), auto)
 	load := w.maxLoad()
-	w.retire(w.State().Tables)
+	w.retire(w.State().LFTs)
 	w.Feed(&onLASH)
 	w.settle()
 	w.Feed(&events.Rebalance{})

@@ -111,14 +111,14 @@ func (r *Router) decideCold(keepOrder bool) (*events.Plan, error) {
 
 // HostOrder returns the servers' ports in the order in which MPI jobs should take them, compute hosts first.
 // It is nil unless the fabric is routed as a tree.
-func (r *Router) HostOrder() []events.End {
+func (r *Router) HostOrder() []events.PortID {
 	if r.state.Routing.Engine != events.FatTree {
 		return nil
 	}
 	hosts, _ := lineup(fabric.NewGraph(r.state.Topology, r.state.DecidedLID), r.state.Config)
-	ends := make([]events.End, len(hosts))
+	ends := make([]events.PortID, len(hosts))
 	for i, host := range hosts {
-		ends[i] = host.End
+		ends[i] = host.PortID
 	}
 	return ends
 }

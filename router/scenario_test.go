@@ -96,7 +96,7 @@ func (w *world) do(verb string, args []string) {
 	case "silence":
 		cable := w.at(args...)[0]
 		w.cut[cable] = true
-		w.Feed(&events.Observation{Ports: []events.PortStatus{{End: cable[0], State: events.Silent}, {End: cable[1], State: events.Silent}}})
+		w.Feed(&events.Observation{Ports: []events.PortStatus{{PortID: cable[0], State: events.Unresponsive}, {PortID: cable[1], State: events.Unresponsive}}})
 	case "answer": // the link was active all along
 		cable := w.at(args...)[0]
 		w.cut[cable] = false
@@ -138,7 +138,7 @@ func (w *world) tell(story *strings.Builder) {
 	}
 	var steps []string
 	for i, step := range plan.Waves {
-		if steps = append(steps, string(step)); step == events.WriteTables {
+		if steps = append(steps, string(step)); step == events.WriteLFTs {
 			steps[i] = fmt.Sprintf("%d blocks", blocks(plan.TablesOf(events.Wave(i+1))))
 		}
 	}

@@ -57,10 +57,10 @@ func recogniseLASH(j *job) *draft {
 		return nil
 	}
 	return &draft{
-		relevelling: &relevelling{before: fresh.Levels, after: fresh.Levels, rows: fresh.Ledger.Rows},
+		relevelling: &relevelling{before: fresh.SLs, after: fresh.SLs, rows: fresh.Ledger.Rows},
 		routing: &events.Routing{
-			Engine: events.LASH, Why: "its routes were found in place", Lanes: fresh.Lanes, Lists: digest(j.state.Config),
-			Dormant: fresh.Ledger.Dormant, Spare: fresh.Ledger.Spare, GroupLevel: j.groupLevel(max(1, fresh.Lanes)),
+			Engine: events.LASH, Why: "its routes were found in place", Lanes: fresh.VLs, Lists: digest(j.state.Config),
+			Dormant: fresh.Ledger.Dormant, Spare: fresh.Ledger.Spare, GroupLevel: j.groupLevel(max(1, fresh.VLs)),
 		},
 	}
 }

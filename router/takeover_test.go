@@ -18,10 +18,10 @@ import (
 
 // shortestPaths routes as another manager might, with no thought of credit loops. With a seed it takes any
 // shortest path, and without one the lowest port, which in a mesh is one axis after another.
-func shortestPaths(t *fabric.Topology, seed uint64) fabric.Tables {
-	g, tables, random := fabric.NewGraph(t, fabric.HeldLID), fabric.Tables{}, rand.New(rand.NewPCG(seed, 0))
+func shortestPaths(t *fabric.Topology, seed uint64) fabric.LFTs {
+	g, tables, random := fabric.NewGraph(t, fabric.HeldLID), fabric.LFTs{}, rand.New(rand.NewPCG(seed, 0))
 	for _, v := range g.Switches {
-		tables[v.GUID] = fabric.BlankTable(len(g.Homes))
+		tables[v.GUID] = fabric.BlankLFT(len(g.Homes))
 	}
 	for lid, home := range g.Homes {
 		if home.Switch == fabric.NoSwitch {
@@ -40,10 +40,10 @@ func shortestPaths(t *fabric.Topology, seed uint64) fabric.Tables {
 }
 
 // startOn reports the first look of a manager that finds the fabric running on these tables.
-func (w *world) startOn(running *fabric.Topology, tables fabric.Tables) {
+func (w *world) startOn(running *fabric.Topology, tables fabric.LFTs) {
 	seen := running.Observation()
 	for _, node := range running.Sorted() {
-		if runs := w.State().Tables[node.GUID].Diff(tables[node.GUID]); runs != nil {
+		if runs := w.State().LFTs[node.GUID].Diff(tables[node.GUID]); runs != nil {
 			seen.Tables = append(seen.Tables, events.TableChange{Switch: node.GUID, Runs: runs})
 		}
 	}
@@ -51,14 +51,14 @@ func (w *world) startOn(running *fabric.Topology, tables fabric.Tables) {
 }
 
 // retire goes on with an empty log, on a fabric that holds these tables.
-func (w *world) retire(tables fabric.Tables) {
+func (w *world) retire(tables fabric.LFTs) {
 	was := w.State()
 	w.Rehearsal = router.RehearseFrom(projector.NewState())
 	w.Feed(&was.Config)
 	w.startOn(was.Topology, tables)
 }
 
-func (w *world) check(tables fabric.Tables) verify.Report {
+func (w *world) check(tables fabric.LFTs) verify.Report {
 	g := w.graph()
 	return verify.Check(g, g.Routes(tables), nil)
 }
@@ -76,7 +76,7 @@ func drawTakeover(t *rapid.T) *world {
 	running, tables := w.State().Topology.Clone(), shortestPaths(w.State().Topology, seed)
 	if between(t, "by us", 0, 3) == 0 {
 		other := drawConfig(t, whole)
-		tables = upWorld(t, running, other).State().Tables
+		tables = upWorld(t, running, other).State().LFTs
 	}
 	switch between(t, "history", 0, 2) {
 	case 0:
@@ -100,7 +100,7 @@ func TestSoundTablesAreKeptAndOthersReplaced(t *testing.T) {
 		if !reflect.DeepEqual(w.State().Topology, before.Topology) {
 			t.Fatalf("ports changed, by %+v", plan.LIDs)
 		}
-		if w.check(before.Tables).CreditLoop {
+		if w.check(before.LFTs).CreditLoop {
 			if !notes(plan, "has a credit loop") || len(a.dropped) > 0 && !notes(plan, "drop their packets") {
 				t.Fatalf("%d paths were dropped, with the notes %q", len(a.dropped), plan.Notes)
 			}
@@ -160,7 +160,7 @@ func TestOnlyTheMissingPathsAreAddedToTablesFoundInPlace(t *testing.T) {
 func TestTablesThatAreMostlyMissingAreReplaced(t *testing.T) {
 	w := upWorld(t, shapes.Tree2(4, 2, 2, 1), auto)
 	first := w.graph().Switches[0].GUID
-	w.retire(fabric.Tables{first: w.State().Tables[first]})
+	w.retire(fabric.LFTs{first: w.State().LFTs[first]})
 	if plan, a := w.settle(); !notes(plan, "54 of 56 pairs") || w.State().Routing.Found || len(a.dropped) > 0 {
 		t.Fatalf("%d paths dropped, with the notes %q", len(a.dropped), plan.Notes)
 	}
@@ -169,8 +169,8 @@ func TestTablesThatAreMostlyMissingAreReplaced(t *testing.T) {
 func TestAnEmptyLogRecognisesFreshRoutesByLASH(t *testing.T) {
 	w := upWorld(t, shapes.Torus([]int{5, 5}, 1), auto)
 	before := w.State()
-	w.retire(before.Tables)
-	if plan, _ := w.settle(); len(plan.Tables) > 0 || !slices.Equal(w.State().Levels, before.Levels) {
+	w.retire(before.LFTs)
+	if plan, _ := w.settle(); len(plan.Tables) > 0 || !slices.Equal(w.State().SLs, before.SLs) {
 		t.Fatalf("%d entries were written, with the notes %q", plan.Entries(), plan.Notes)
 	}
 }
@@ -178,7 +178,7 @@ func TestAnEmptyLogRecognisesFreshRoutesByLASH(t *testing.T) {
 func TestCablesThatReturnToTablesFoundInPlaceCarryTheirShareAgain(t *testing.T) {
 	w := upWorld(t, shapes.Tree2(8, 4, 8, 1), auto)
 	load, trunks := w.maxLoad(), w.cables(true)
-	w.retire(w.State().Tables)
+	w.retire(w.State().LFTs)
 	w.settle()
 	for turn := range 60 {
 		for _, cut := range []bool{true, false} {

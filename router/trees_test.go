@@ -15,7 +15,7 @@ import (
 var broadcast = events.DefaultPartition.Broadcast().MGID
 
 // groupWorld has converged, on switches that have multicast tables and links that have lanes.
-func groupWorld(t tester, whole *fabric.Topology) (w *world, hosts []events.End) {
+func groupWorld(t tester, whole *fabric.Topology) (w *world, hosts []events.PortID) {
 	for _, node := range whole.Sorted() {
 		if node.IsSwitch() {
 			node.Groups = 1 << 13
@@ -23,7 +23,7 @@ func groupWorld(t tester, whole *fabric.Topology) (w *world, hosts []events.End)
 		for i := range node.Ports {
 			if port := &node.Ports[i]; port.Cabled() {
 				if port.Lanes = 8; !node.IsSwitch() {
-					hosts = append(hosts, port.End)
+					hosts = append(hosts, port.PortID)
 				}
 			}
 		}
@@ -54,10 +54,10 @@ func (w *world) tend() (entries int) {
 	}
 }
 
-func joining(mgid events.MGID, hosts ...events.End) *events.Memberships {
+func joining(mgid events.MGID, hosts ...events.PortID) *events.Memberships {
 	granted := &events.Memberships{Created: []events.Group{{MGID: mgid}}}
 	for _, host := range hosts {
-		granted.Changes = append(granted.Changes, events.Membership{MGID: mgid, End: host, Join: events.FullMember})
+		granted.Changes = append(granted.Changes, events.Membership{MGID: mgid, PortID: host, Join: events.FullMember})
 	}
 	return granted
 }
@@ -83,7 +83,7 @@ func TestTreesOutliveAnyCut(t *testing.T) {
 				w.set(true, cable)
 				plan := w.Decide()
 				w.Play(plan)
-				if entries := w.tend(); slices.Contains(plan.Waves, events.HushMulticast) || used != (entries > 0) {
+				if entries := w.tend(); slices.Contains(plan.Waves, events.PauseMulticast) || used != (entries > 0) {
 					t.Fatalf("%s was used: %t, but %d entries changed after %v", whole.CableName(cable), used, entries, plan.Waves)
 				}
 				w.requireBroadcast()
@@ -111,13 +111,13 @@ func TestATreeIsFoundBesideRoutesWithNoOrder(t *testing.T) {
 // BenchmarkGroups has the 3,888 hosts of a tree join the broadcast group, and each a group of its own to which
 // another sends, in batches of 64. Then it times the unicast repair of a cut, and that of the trees.
 func BenchmarkGroups(b *testing.B) {
-	join := func(w *world, hosts []events.End) {
+	join := func(w *world, hosts []events.PortID) {
 		for first := 0; first < len(hosts); first += 64 {
 			batch := hosts[first:min(first+64, len(hosts))]
 			granted := joining(broadcast, batch...)
 			for i, host := range batch {
 				mgid := events.MGID{0xff, 0x12, 14: byte((first + i) >> 8), byte(first + i)}
-				own, sender := joining(mgid, host), events.Membership{MGID: mgid, End: hosts[len(hosts)-1-first-i], Join: events.SendOnly}
+				own, sender := joining(mgid, host), events.Membership{MGID: mgid, PortID: hosts[len(hosts)-1-first-i], Join: events.SendOnly}
 				granted.Created, granted.Changes = append(granted.Created, own.Created...), append(granted.Changes, own.Changes[0], sender)
 			}
 			w.Feed(granted)

@@ -26,20 +26,20 @@ type warmth struct {
 // follows takes note of an observation that is about to be folded, and says whether the warmth still holds.
 func (w *warmth) follows(s *projector.State, seen *events.Observation) bool {
 	t := s.Topology
-	if w == nil || s.Settled != w.basis || len(seen.Nodes)+len(seen.Tables) > 0 || seen.Origin != (events.End{}) && seen.Origin != t.Origin {
+	if w == nil || s.Settled != w.basis || len(seen.Nodes)+len(seen.Tables) > 0 || seen.Origin != (events.PortID{}) && seen.Origin != t.Origin {
 		return false
 	}
 	if seen.Unknown != nil {
 		return false
 	}
-	lost := map[events.End]events.End{} // the former peer of each end
+	lost := map[events.PortID]events.PortID{} // the former peer of each end
 	for _, status := range seen.Ports {
-		switch known := t.Port(status.End); {
+		switch known := t.Port(status.PortID); {
 		case known == nil || *known == status:
 		case status.Port == 0 || status.State != events.Down || status.Cabled():
 			return false
 		case known.Cabled():
-			lost[known.End] = known.Peer
+			lost[known.PortID] = known.Peer
 		}
 	}
 	for _, guid := range seen.Gone {
@@ -47,7 +47,7 @@ func (w *warmth) follows(s *projector.State, seen *events.Observation) bool {
 			w.touch(guid)
 			for _, port := range node.Ports {
 				if port.Cabled() {
-					lost[port.End] = port.Peer
+					lost[port.PortID] = port.Peer
 				}
 			}
 		}

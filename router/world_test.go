@@ -44,7 +44,7 @@ func upWorld(t tester, whole *fabric.Topology, config events.Config) *world {
 func (w *world) cables(trunksOnly bool) (cables []fabric.Cable) {
 	for _, node := range w.whole.Sorted() {
 		for _, port := range node.Ports {
-			if port.Cabled() && port.End.Compare(port.Peer) < 0 && (!trunksOnly || node.IsSwitch() && w.whole.Nodes[port.Peer.Node].IsSwitch()) {
+			if port.Cabled() && port.PortID.Compare(port.Peer) < 0 && (!trunksOnly || node.IsSwitch() && w.whole.Nodes[port.Peer.Node].IsSwitch()) {
 				cables = append(cables, fabric.CableAt(&port))
 			}
 		}
@@ -90,9 +90,9 @@ func (w *world) look() {
 		}
 		for _, port := range node.Ports {
 			if port.Cabled() && !live(port) {
-				port = events.PortStatus{End: port.End}
+				port = events.PortStatus{PortID: port.PortID}
 			}
-			if !present || known.Port(port.End).Peer != port.Peer {
+			if !present || known.Port(port.PortID).Peer != port.Peer {
 				seen.Ports = append(seen.Ports, port)
 			}
 		}
@@ -120,7 +120,7 @@ func (w *world) settle() (*events.Plan, *audit) {
 	plan := w.decide()
 	a := w.play(plan, len(plan.Waves))
 	g := w.graph()
-	if report := verify.Check(g, g.Routes(w.State().Tables), verify.LanesOf(g, w.State().LevelsIn(g))); report.Unreachable+report.Unmanageable > 0 || report.CreditLoop {
+	if report := verify.Check(g, g.Routes(w.State().LFTs), verify.LanesOf(g, w.State().SLsIn(g))); report.Unreachable+report.Unmanageable > 0 || report.CreditLoop {
 		w.t.Fatalf("after %q: %+v", plan.Reason, report)
 	}
 	if !w.State().Converged() {
@@ -129,7 +129,7 @@ func (w *world) settle() (*events.Plan, *audit) {
 	for _, node := range w.State().Topology.Nodes {
 		for _, port := range node.Ports {
 			if port.Cabled() && port.State != events.Active {
-				w.t.Fatalf("%v is left %s", port.End, port.State)
+				w.t.Fatalf("%v is left %s", port.PortID, port.State)
 			}
 		}
 	}
@@ -152,14 +152,14 @@ func (w *world) graph() *fabric.Graph { return fabric.NewGraph(w.State().Topolog
 
 func (w *world) maxLoad() int {
 	g := w.graph()
-	return verify.MaxLoad(g, g.Routes(w.State().Tables))
+	return verify.MaxLoad(g, g.Routes(w.State().LFTs))
 }
 
 func cloneState(s *projector.State) *projector.State {
 	clone := *s
-	clone.Topology, clone.LIDs, clone.Tables = s.Topology.Clone(), maps.Clone(s.LIDs), fabric.Tables{}
-	for guid, table := range s.Tables {
-		clone.Tables[guid] = slices.Clone(table)
+	clone.Topology, clone.LIDs, clone.LFTs = s.Topology.Clone(), maps.Clone(s.LIDs), fabric.LFTs{}
+	for guid, table := range s.LFTs {
+		clone.LFTs[guid] = slices.Clone(table)
 	}
 	return &clone
 }

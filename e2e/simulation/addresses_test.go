@@ -37,7 +37,7 @@ func (s *story) addresses(verb string, args []string) bool {
 	case "prefix":
 		s.configure(func(config *events.Config) { s.must(config.Prefix.UnmarshalText([]byte(args[0]))) })
 	case "prefixed":
-		s.devices.Tamper(s.node(args[0]), func(info *mad.PortInfo) { s.requireSame(info.Prefix.String(), args[1]) })
+		s.devices.Tamper(s.node(args[0]), func(info *mad.PortInfo) { s.requireSame(info.GIDPrefix.String(), args[1]) })
 	case "capacity":
 		s.cabling.Nodes[s.node(args[0]).Node].Capacity = s.number(args[1])
 		s.world = newWorld(s, s.cabling, events.Auto, 1)
@@ -53,7 +53,7 @@ func (s *story) addresses(verb string, args []string) bool {
 	case "rediscover":
 		s.rediscover(args[0])
 	case "move":
-		s.devices.Move(s.node(args[0]), events.End{Node: s.node(args[1]).Node, Port: events.Port(s.number(args[2]))})
+		s.devices.Move(s.node(args[0]), events.PortID{Node: s.node(args[1]).Node, Port: events.Port(s.number(args[2]))})
 	case "duplicate":
 		s.requireDuplicate(strings.Join(args, " "))
 	case "twin":
@@ -71,11 +71,11 @@ func (s *story) retire() {
 }
 
 func (s *story) rediscover(origin string) {
-	before := s.bridge.State.Levels
+	before := s.bridge.State.SLs
 	s.cabling.Origin = s.node(origin)
 	s.world = newWorld(s, s.cabling, events.Auto, 1)
-	if s.run(time.Second); len(before) == 0 || !slices.Equal(s.bridge.State.Levels, before) {
-		s.Fatalf("the levels were %v and are %v", before, s.bridge.State.Levels)
+	if s.run(time.Second); len(before) == 0 || !slices.Equal(s.bridge.State.SLs, before) {
+		s.Fatalf("the levels were %v and are %v", before, s.bridge.State.SLs)
 	}
 }
 

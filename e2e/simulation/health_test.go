@@ -81,7 +81,7 @@ func (s *story) span(text string) time.Duration {
 	return d
 }
 
-func (s *story) portsAt(place string) []events.End {
+func (s *story) portsAt(place string) []events.PortID {
 	ends, err := s.devices.Ports(place)
 	s.must(err)
 	return ends

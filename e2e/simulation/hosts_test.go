@@ -113,16 +113,16 @@ func (s *story) nameOf(gid mad.GID) string {
 
 // ipoib makes the requests of Linux's ipoib_multicast.c and ipoib_main.c, and the leaves of core/multicast.c.
 func (s *story) ipoib(host, peer string) {
-	ask := func(method mad.Method, attribute mad.Attribute, record mad.Record, by mad.Components) mad.Record {
+	ask := func(method mad.Method, attribute mad.Attribute, record mad.Record, by mad.ComponentMask) mad.Record {
 		s.post(host, mad.NewQuery(method, attribute, record, by))
 		answer := s.awaitAnswer(host)
 		s.requireAnswer(answer, []string{"count=1"})
 		return answer.Records()[0]
 	}
 	var joined []mad.MemberRecord
-	join := func(record mad.MemberRecord, by mad.Components) mad.MemberRecord {
+	join := func(record mad.MemberRecord, by mad.ComponentMask) mad.MemberRecord {
 		record.Port, record.Partition = s.gid(host), events.DefaultPartition|events.Full
-		got := mad.DecodeMemberRecord(ask(mad.Set, mad.AttrMemberRecord, record.Encode(), mad.ToJoin|mad.MemberPartition|by))
+		got := mad.DecodeMemberRecord(ask(mad.Set, mad.AttrMCMemberRecord, record.Encode(), mad.ToJoin|mad.MemberPartition|by))
 		if got.MLID < events.FirstMLID || got.Group != record.Group || got.Join&record.Join == 0 || got.MTU.Bytes() == 0 {
 			s.Fatalf("%s was answered %+v", host, got)
 		}
@@ -148,10 +148,10 @@ func (s *story) ipoib(host, peer string) {
 	}
 	wanted := mad.PathRecord{From: s.gid(host), To: s.gid(peer), Count: 1, Partition: b.Partition, TrafficClass: b.TrafficClass}
 	path := mad.DecodePathRecord(ask(mad.Get, mad.AttrPathRecord, wanted.Encode(), mad.ByToGID|mad.ByFromGID|mad.ByCount|mad.WithClass|mad.ByPartition))
-	if path.ToLID != s.lid(peer) || path.MTU < b.MTU || path.Level != s.bridge.State.Level(s.node(host), s.node(peer)) {
+	if path.ToLID != s.lid(peer) || path.MTU < b.MTU || path.Level != s.bridge.State.SL(s.node(host), s.node(peer)) {
 		s.Fatalf("the path is %+v", path)
 	}
 	for _, record := range joined {
-		ask(mad.Delete, mad.AttrMemberRecord, record.Encode(), mad.ToJoin)
+		ask(mad.Delete, mad.AttrMCMemberRecord, record.Encode(), mad.ToJoin)
 	}
 }

@@ -20,7 +20,7 @@ func (w *world) requireSafe() {
 }
 
 // answerable returns the traffic that the manager vouches for: all but the parts that nothing joins to what it sees.
-func (w *world) answerable() (*fabric.Graph, fabric.Tables) {
+func (w *world) answerable() (*fabric.Graph, fabric.LFTs) {
 	topology, tables := w.devices.Traffic()
 	graph := fabric.NewGraph(topology, fabric.HeldLID)
 	parts, inSight := graph.Parts(), make([]bool, len(graph.Switches))
@@ -31,7 +31,7 @@ func (w *world) answerable() (*fabric.Graph, fabric.Tables) {
 		for i := range topology.Nodes[v.GUID].Ports {
 			if port := &topology.Nodes[v.GUID].Ports[i]; port.Cabled() && !inSight[parts[s]] {
 				far := topology.Port(port.Peer)
-				far.Peer, far.State, port.Peer, port.State = events.End{}, events.Down, events.End{}, events.Down
+				far.Peer, far.State, port.Peer, port.State = events.PortID{}, events.Down, events.PortID{}, events.Down
 			}
 		}
 	}
@@ -40,7 +40,7 @@ func (w *world) answerable() (*fabric.Graph, fabric.Tables) {
 
 // lanes are those that hosts are told to use.
 func (w *world) lanes(graph *fabric.Graph) verify.Lanes {
-	if levels := w.bridge.State.LevelsIn(graph); levels != nil {
+	if levels := w.bridge.State.SLsIn(graph); levels != nil {
 		return verify.LanesOf(graph, levels)
 	}
 	return nil
@@ -54,22 +54,22 @@ func (w *world) requireSound() {
 	}
 	topology, tables := w.devices.Traffic()
 	for guid, node := range state.Topology.Nodes {
-		if diff := tables[guid].Diff(state.Tables[guid]); len(diff) > 0 {
+		if diff := tables[guid].Diff(state.LFTs[guid]); len(diff) > 0 {
 			w.t.Fatalf("%s holds another table than the log says: %v", node.Name(), diff)
 		}
 		for port := range node.Addressed() {
-			if level := w.devices.ManagerLevel(port.End); state.Routing.Lanes > 1 && level != state.Level(port.End, state.Topology.Origin) {
+			if level := w.devices.ManagerLevel(port.PortID); state.Routing.Lanes > 1 && level != state.SL(port.PortID, state.Topology.Origin) {
 				w.t.Fatalf("%s would reach the manager on level %d", node.Name(), level)
 			}
 		}
 		for _, port := range node.Ports {
-			if real := topology.Port(port.End); port.Cabled() && (port.State != events.Active || real.Peer != port.Peer || real.LID != port.LID) {
-				w.t.Fatalf("%s is %+v, but the log says %+v", topology.PortName(port.End), real, port)
+			if real := topology.Port(port.PortID); port.Cabled() && (port.State != events.Active || real.Peer != port.Peer || real.LID != port.LID) {
+				w.t.Fatalf("%s is %+v, but the log says %+v", topology.PortName(port.PortID), real, port)
 			}
 		}
 	}
 	graph := fabric.NewGraph(state.Topology, fabric.HeldLID)
-	found := verify.Check(graph, graph.Routes(state.Tables), w.lanes(graph))
+	found := verify.Check(graph, graph.Routes(state.LFTs), w.lanes(graph))
 	// Tables that were found in place may lack paths to switches, as OpenSM's do.
 	if found.Unreachable > 0 || found.CreditLoop || found.Unmanageable > 0 && !state.Routing.Found {
 		w.t.Fatalf("the tables are not sound: %+v", found)
@@ -89,7 +89,7 @@ func (w *world) requireSound() {
 			w.t.Fatalf("the %s topology differs from the bridge's", name)
 		}
 		for guid, node := range state.Topology.Nodes {
-			if diff := other.Tables[guid].Diff(state.Tables[guid]); len(diff) > 0 {
+			if diff := other.LFTs[guid].Diff(state.LFTs[guid]); len(diff) > 0 {
 				w.t.Fatalf("the %s table of %s differs from the bridge's: %v", name, node.Name(), diff)
 			}
 		}
@@ -101,8 +101,8 @@ func (w *world) requireComplete() {
 	known := w.bridge.State.LastKnown()
 	for _, node := range known.Nodes {
 		for _, port := range node.Ports {
-			if far := known.Port(port.Peer); port.Cabled() && (far == nil || far.Peer != port.End) {
-				w.t.Fatalf("only one end has the cable at %s:\n%s", known.PortName(port.End), tail(w.said.String()))
+			if far := known.Port(port.Peer); port.Cabled() && (far == nil || far.Peer != port.PortID) {
+				w.t.Fatalf("only one end has the cable at %s:\n%s", known.PortName(port.PortID), tail(w.said.String()))
 			}
 		}
 	}
@@ -116,7 +116,7 @@ func (w *world) requireComplete() {
 func (w *world) cables() (cables []fabric.Cable) {
 	for _, node := range w.cabling.Sorted() {
 		for i := range node.Ports {
-			if port := &node.Ports[i]; port.Cabled() && fabric.CableAt(port)[0] == port.End {
+			if port := &node.Ports[i]; port.Cabled() && fabric.CableAt(port)[0] == port.PortID {
 				cables = append(cables, fabric.CableAt(port))
 			}
 		}

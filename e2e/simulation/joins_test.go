@@ -14,9 +14,9 @@ const randomGroups = 3
 // someMembership makes some hosts join one of a few groups, or leave it. Mostly they ask the administrator, and for
 // a path too; a request whose way is broken is lost.
 func (w *world) someMembership(random *rand.Rand) {
-	ends := slices.DeleteFunc(w.hostPorts(), func(events.End) bool { return random.IntN(2) == 0 })
+	ends := slices.DeleteFunc(w.hostPorts(), func(events.PortID) bool { return random.IntN(2) == 0 })
 	group := someGroup(random.IntN(randomGroups))
-	join := pick(random, []events.Join{events.FullMember, events.FullMember, events.NonMember, events.SendOnly, events.SendOnlyFull})
+	join := pick(random, []events.JoinState{events.FullMember, events.FullMember, events.NonMember, events.SendOnly, events.SendOnlyFull})
 	method := pick(random, []mad.Method{mad.Set, mad.Set, mad.Delete})
 	switch direct := random.IntN(3) == 0; {
 	case len(ends) == 0:
@@ -35,13 +35,13 @@ func (w *world) someMembership(random *rand.Rand) {
 // requireServed holds at rest: any host gets a path to any other, and once it has joined a group it is in the tree.
 func (w *world) requireServed(random *rand.Rand) {
 	state := w.bridge.State
-	ends := slices.DeleteFunc(w.hostPorts(), func(end events.End) bool { return !state.Topology.Port(end).Cabled() })
+	ends := slices.DeleteFunc(w.hostPorts(), func(end events.PortID) bool { return !state.Topology.Port(end).Cabled() })
 	if len(ends) == 0 {
 		return
 	}
 	from, to := pick(random, ends), pick(random, ends)
 	path := mad.DecodePathRecord(w.granted(from, w.pathRequest(from, to)))
-	if path.ToLID != state.Topology.Port(to).LID || path.Level != state.Level(from, to) {
+	if path.ToLID != state.Topology.Port(to).LID || path.Level != state.SL(from, to) {
 		w.t.Fatalf("the path from %s to %s is %+v", w.cabling.PortName(from), w.cabling.PortName(to), path)
 	}
 	name := someGroup(random.IntN(randomGroups))
@@ -54,7 +54,7 @@ func (w *world) requireServed(random *rand.Rand) {
 }
 
 // granted returns the record that answers a request, and passes over earlier answers.
-func (w *world) granted(from events.End, request mad.MAD) mad.Record {
+func (w *world) granted(from events.PortID, request mad.MAD) mad.Record {
 	for w.devices.NextAnswer(from) != nil {
 	}
 	arrived := w.devices.Ask(from, request)
@@ -68,17 +68,17 @@ func (w *world) granted(from events.End, request mad.MAD) mad.Record {
 	return answer.Records()[0]
 }
 
-func (w *world) gidAt(end events.End) mad.GID {
+func (w *world) gidAt(end events.PortID) mad.GID {
 	return mad.GID{Prefix: mad.SubnetPrefix, GUID: w.cabling.Port(end).GUID}
 }
 
-func (w *world) membershipRequest(method mad.Method, end events.End, group events.MGID, join events.Join) mad.MAD {
+func (w *world) membershipRequest(method mad.Method, end events.PortID, group events.MGID, join events.JoinState) mad.MAD {
 	usual := events.DefaultPartition.Broadcast()
 	record := mad.MemberRecord{Group: mad.GroupGID(group), Port: w.gidAt(end), Join: join, Partition: usual.Key, QKey: usual.QKey}
-	return mad.NewQuery(method, mad.AttrMemberRecord, record.Encode(), mad.ToCreate)
+	return mad.NewQuery(method, mad.AttrMCMemberRecord, record.Encode(), mad.ToCreate)
 }
 
-func (w *world) pathRequest(from, to events.End) mad.MAD {
+func (w *world) pathRequest(from, to events.PortID) mad.MAD {
 	record := mad.PathRecord{From: w.gidAt(from), To: w.gidAt(to)}
 	return mad.NewQuery(mad.Get, mad.AttrPathRecord, record.Encode(), mad.ByFromGID|mad.ByToGID)
 }

@@ -14,12 +14,12 @@ import (
 const siteMKey, siteSMKey, siteSAKey = 0x6d6b, 0x736d, 0x7361
 
 // noKeys is what a manager has without --keys.
-var noKeys = hwbridge.Keys{Manager: 1, Admin: 1, Omitted: []events.KeyOption{
+var noKeys = hwbridge.Keys{SMKey: 1, SAKey: 1, Omitted: []events.KeyOption{
 	events.MKey, events.MKeyProtection, events.MKeyLease, events.SMKey, events.SAKey,
 }}
 
 func siteKeys(protection uint8) hwbridge.Keys {
-	return hwbridge.Keys{Port: siteMKey, Protection: protection, Manager: siteSMKey, Admin: siteSAKey}
+	return hwbridge.Keys{MKey: siteMKey, Protection: protection, SMKey: siteSMKey, SAKey: siteSAKey}
 }
 
 func runningWith(t *testing.T, keys hwbridge.Keys) *story {
@@ -118,9 +118,9 @@ func TestKeysAreRemovedOnRequest(t *testing.T) {
 
 // smInfoWith asks for the manager's SMInfo with an M_Key. The result is zero if no answer comes.
 func (s *story) smInfoWith(key mad.Key, method mad.Method) mad.SMInfo {
-	from := mad.SMInfo{Key: siteSMKey, State: mad.Standby}
-	request := mad.Packet{MAD: mad.NewSMP(mad.LIDRouted, method, mad.AttrSMInfo, mad.Acknowledge, from.Encode())}
-	request.SetKey(key)
+	from := mad.SMInfo{SMKey: siteSMKey, State: mad.Standby}
+	request := mad.Packet{MAD: mad.NewSMP(mad.SubnLIDRouted, method, mad.AttrSMInfo, mad.Acknowledge, from.Encode())}
+	request.SetMKey(key)
 	s.answer, s.injected = mad.MAD{}, append(s.injected, request)
 	s.run(100 * time.Millisecond)
 	return mad.DecodeSMInfo(s.answer.Data())
@@ -137,9 +137,9 @@ func TestSMInfoChecksTheMKey(t *testing.T) {
 				switch {
 				case info.GUID == 0:
 					got = append(got, "no answer")
-				case info.Key == 0:
+				case info.SMKey == 0:
 					got = append(got, "no key")
-				case info.Key == siteSMKey:
+				case info.SMKey == siteSMKey:
 					got = append(got, "key")
 				}
 			}

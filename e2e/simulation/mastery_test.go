@@ -10,7 +10,7 @@ import (
 	"github.com/fabricctl/fabricctl/hwbridge/mad"
 )
 
-var roles = map[string]mad.ManagerState{
+var roles = map[string]mad.SMState{
 	"gone": mad.NotActive, "inactive": mad.NotActive, "discovering": mad.Discovering, "standby": mad.Standby, "master": mad.Master,
 }
 
@@ -30,14 +30,14 @@ func (s *story) mastery(verb string, args []string) bool {
 	case "rank":
 		s.devices.SetRank(s.node(args[0]), uint8(s.number(args[1])), mad.Key(s.number(args[2])))
 	case "offer":
-		if from := s.devices.Manager(s.node(args[0])); s.askSMInfo(mad.Set, mad.Handover, from).Key == from.Key {
+		if from := s.devices.Manager(s.node(args[0])); s.askSMInfo(mad.Set, mad.Handover, from).SMKey == from.SMKey {
 			s.devices.SetManager(s.node(args[0]), mad.Standby)
 		}
 	case "priority":
 		s.priority = uint8(s.number(args[0]))
 		s.restart()
 	case "mkey":
-		s.keys.Port, s.keys.Protection = mad.Key(s.number(args[0])), 2
+		s.keys.MKey, s.keys.Protection = mad.Key(s.number(args[0])), 2
 		s.restart()
 	case "observe":
 		s.configure(func(config *events.Config) { config.Observe = args[0] == "yes" })
@@ -65,8 +65,8 @@ func (s *story) mastery(verb string, args []string) bool {
 }
 
 func (s *story) askSMInfo(method mad.Method, what mad.Modifier, from mad.SMInfo) mad.SMInfo {
-	request := mad.Packet{MAD: mad.NewSMP(mad.LIDRouted, method, mad.AttrSMInfo, what, from.Encode())}
-	request.SetKey(s.keys.Port)
+	request := mad.Packet{MAD: mad.NewSMP(mad.SubnLIDRouted, method, mad.AttrSMInfo, what, from.Encode())}
+	request.SetMKey(s.keys.MKey)
 	s.injected = append(s.injected, request)
 	for s.answer = (mad.MAD{}); len(s.injected) > 0; {
 		s.step(1)
@@ -77,7 +77,7 @@ func (s *story) askSMInfo(method mad.Method, what mad.Modifier, from mad.SMInfo)
 	return mad.DecodeSMInfo(s.answer.Data())
 }
 
-func (s *story) requireRole(who string, want mad.ManagerState) {
+func (s *story) requireRole(who string, want mad.SMState) {
 	var info mad.SMInfo
 	if who == "we" {
 		info = s.askSMInfo(mad.Get, 0, mad.SMInfo{})
@@ -92,11 +92,11 @@ func (s *story) requireRole(who string, want mad.ManagerState) {
 // scribble writes with no key to a switch, and says whether that answered.
 func (s *story) scribble(name string) bool {
 	type stop struct {
-		end  events.End
-		path mad.Path
+		end  events.PortID
+		path mad.DRPath
 	}
 	origin := s.cabling.Origin
-	queue := []stop{{s.cabling.Port(origin).Peer, mad.Path{origin.Port}}}
+	queue := []stop{{s.cabling.Port(origin).Peer, mad.DRPath{origin.Port}}}
 	for ; queue[0].end.Node != s.node(name).Node; queue = queue[1:] {
 		for _, port := range s.cabling.Nodes[queue[0].end.Node].Ports {
 			if port.Cabled() && s.cabling.Nodes[port.Peer.Node].IsSwitch() {
@@ -104,9 +104,9 @@ func (s *story) scribble(name string) bool {
 			}
 		}
 	}
-	blank := mad.Data(bytes.Repeat([]byte{byte(events.NoRoute)}, events.BlockSize))
-	packet := mad.Packet{MAD: mad.NewSMP(mad.DirectedRoute, mad.Set, mad.AttrTableBlock, 0, blank)}
-	packet.Direct(queue[0].path)
+	blank := mad.Data(bytes.Repeat([]byte{byte(events.NoRoute)}, events.LFTBlockSize))
+	packet := mad.Packet{MAD: mad.NewSMP(mad.SubnDirectedRoute, mad.Set, mad.AttrLFT, 0, blank)}
+	packet.SetDRPath(queue[0].path)
 	s.must(s.devices.Send(&packet, 0))
 	for came := true; came && !packet.Lost && !packet.IsAnswer(); {
 		came, _ = s.devices.Receive(&packet, 0)
@@ -123,7 +123,7 @@ func (s *story) requireLocked() {
 		texts = append(texts, string(event.Data))
 	}
 	for _, form := range []string{"%d", "%x"} {
-		if key := fmt.Appendf(nil, form, uint64(s.keys.Port)); bytes.Contains(fmt.Append(nil, texts), key) {
+		if key := fmt.Appendf(nil, form, uint64(s.keys.MKey)); bytes.Contains(fmt.Append(nil, texts), key) {
 			s.Fatalf("the key shows as %s", key)
 		}
 	}

@@ -24,7 +24,7 @@ import (
 func (s *story) multicast(verb string, args []string) bool {
 	switch verb {
 	case "member", "sender", "quit":
-		join := map[string]events.Join{"member": events.FullMember, "sender": events.SendOnly}[verb]
+		join := map[string]events.JoinState{"member": events.FullMember, "sender": events.SendOnly}[verb]
 		s.enrol(s.groupNamed(args[0]), join, s.endsNamed(args[1:])...)
 	case "mlid":
 		var mlid events.MLID
@@ -70,7 +70,7 @@ func (s *story) treeFigures() map[string]int {
 				figures["rewrote"] += len(body.Prune) + len(body.Graft)
 			}
 		case *events.Plan:
-			if slices.Contains(body.Waves, events.HushMulticast) {
+			if slices.Contains(body.Waves, events.PauseMulticast) {
 				figures["hushes"]++
 			}
 		}
@@ -91,7 +91,7 @@ func (s *story) groupNamed(name string) events.MGID {
 	return someGroup(s.number(name))
 }
 
-func (s *story) endsNamed(names []string) (ends []events.End) {
+func (s *story) endsNamed(names []string) (ends []events.PortID) {
 	if strings.Join(names, "") == "all" {
 		return s.hostPorts()
 	}
@@ -109,11 +109,11 @@ func someGroup(number int) events.MGID {
 	return events.MGID{0xff, 0x12, 0x60, 0x1b, 0xff, 0xff, 14: byte(number >> 8), byte(number)}
 }
 
-func (w *world) hostPorts() (ends []events.End) {
+func (w *world) hostPorts() (ends []events.PortID) {
 	for _, node := range w.router.State().Topology.Sorted() {
 		for port := range node.Addressed() {
 			if !node.IsSwitch() {
-				ends = append(ends, port.End)
+				ends = append(ends, port.PortID)
 			}
 		}
 	}
@@ -121,7 +121,7 @@ func (w *world) hostPorts() (ends []events.End) {
 }
 
 // enrol records joins or leaves as the subnet administrator would. A full member creates its group.
-func (w *world) enrol(mgid events.MGID, join events.Join, ends ...events.End) {
+func (w *world) enrol(mgid events.MGID, join events.JoinState, ends ...events.PortID) {
 	granted := new(events.Memberships)
 	if w.router.State().Multicast.Groups[mgid] == nil && join.Holds() {
 		group := events.DefaultPartition.Broadcast()
@@ -129,13 +129,13 @@ func (w *world) enrol(mgid events.MGID, join events.Join, ends ...events.End) {
 		granted.Created = []events.Group{group}
 	}
 	for _, end := range ends {
-		granted.Changes = append(granted.Changes, events.Membership{MGID: mgid, End: end, Join: join})
+		granted.Changes = append(granted.Changes, events.Membership{MGID: mgid, PortID: end, Join: join})
 	}
 	w.Append(w.now, 0, granted)
 }
 
-func (w *world) requireCopies(from events.End, mlid events.MLID, receivers []events.End) {
-	want := map[events.End]int{}
+func (w *world) requireCopies(from events.PortID, mlid events.MLID, receivers []events.PortID) {
+	want := map[events.PortID]int{}
 	for _, end := range receivers {
 		want[end] = 1
 	}

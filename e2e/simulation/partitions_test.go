@@ -52,9 +52,9 @@ func (s *story) partitions(verb string, args []string) bool {
 		s.requireSame(fmt.Sprint(times), args[1])
 	case "manager":
 		info, _ := s.devices.Settings(s.node(args[0]))
-		s.requireSame(fmt.Sprint(info.Manager), fmt.Sprint(s.lid(args[1])))
+		s.requireSame(fmt.Sprint(info.MasterSMLID), fmt.Sprint(s.lid(args[1])))
 	case "raised":
-		if !slices.ContainsFunc(s.activePorts(), func(end events.End) bool { return s.devices.ManagerLevel(end) > 0 }) {
+		if !slices.ContainsFunc(s.activePorts(), func(end events.PortID) bool { return s.devices.ManagerLevel(end) > 0 }) {
 			s.Fatalf("every host reaches the manager on level 0")
 		}
 	case "pkey":
@@ -62,7 +62,7 @@ func (s *story) partitions(verb string, args []string) bool {
 		s.must(err)
 		s.devices.SetPKey(s.node(args[0]), s.number(args[1]), events.PKey(key))
 	case "usurp":
-		s.devices.Tamper(s.node(args[0]), func(info *mad.PortInfo) { info.Manager = events.LID(s.number(args[1])) })
+		s.devices.Tamper(s.node(args[0]), func(info *mad.PortInfo) { info.MasterSMLID = events.LID(s.number(args[1])) })
 	case "always":
 		s.always(args[0])
 	default:
@@ -77,7 +77,7 @@ func (s *story) requireSame(have, want string) {
 	}
 }
 
-func (s *story) portAt(place string) events.End {
+func (s *story) portAt(place string) events.PortID {
 	name, port, given := strings.Cut(place, ":")
 	end := s.node(name)
 	if given {
@@ -113,7 +113,7 @@ func (s *story) always(what string) {
 	}
 }
 
-func (w *world) activePorts() (ends []events.End) {
+func (w *world) activePorts() (ends []events.PortID) {
 	for _, cable := range w.cables() {
 		for _, end := range cable {
 			if info, _ := w.devices.Settings(end); info.State == mad.Active {
@@ -126,11 +126,11 @@ func (w *world) activePorts() (ends []events.End) {
 
 // requireSoundPartitions holds at rest, for all that the manager can reach.
 func (w *world) requireSoundPartitions() {
-	var ends []events.End
+	var ends []events.PortID
 	for _, node := range w.bridge.State.Topology.Sorted() {
 		for _, port := range node.Ports {
 			if port.Cabled() || node.IsSwitch() && port.Port == 0 {
-				ends = append(ends, port.End)
+				ends = append(ends, port.PortID)
 			}
 		}
 	}
@@ -138,8 +138,8 @@ func (w *world) requireSoundPartitions() {
 }
 
 // requireKeyed wants an end port in its partitions and no others, and a switch's port to hold its host to them.
-func (w *world) requireKeyed(ends []events.End) {
-	ring := w.bridge.State.Keyring()
+func (w *world) requireKeyed(ends []events.PortID) {
+	ring := w.bridge.State.PKeys()
 	for _, end := range ends {
 		table, enforced := w.devices.Partitions(end)
 		owner, guards := w.cabling.Port(end), w.cabling.Nodes[end.Node].IsSwitch() && end.Port > 0

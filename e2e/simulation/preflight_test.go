@@ -51,12 +51,12 @@ func (s *story) preflight(verb string, args []string) bool {
 
 func tampering(field string, n int) func(*mad.PortInfo) {
 	return map[string]func(*mad.PortInfo){
-		"mtu":        func(info *mad.PortInfo) { info.MTU = mad.MTU(n) },
-		"lanes":      func(info *mad.PortInfo) { info.Lanes = mad.LaneCode(n) },
+		"mtu":        func(info *mad.PortInfo) { info.NeighborMTU = mad.MTU(n) },
+		"lanes":      func(info *mad.PortInfo) { info.OperationalVLs = mad.VLCode(n) },
 		"lid":        func(info *mad.PortInfo) { info.LID = events.LID(n) },
-		"level":      func(info *mad.PortInfo) { info.ManagerLevel = events.Level(n) },
-		"m-key":      func(info *mad.PortInfo) { info.Key = mad.Key(n) },
-		"protection": func(info *mad.PortInfo) { info.Protection = uint8(n) },
+		"level":      func(info *mad.PortInfo) { info.MasterSMSL = events.SL(n) },
+		"m-key":      func(info *mad.PortInfo) { info.MKey = mad.Key(n) },
+		"protection": func(info *mad.PortInfo) { info.MKeyProtectBits = uint8(n) },
 	}[field]
 }
 

@@ -12,17 +12,17 @@ import (
 )
 
 var (
-	memberComponents = map[string]mad.Components{
+	memberComponents = map[string]mad.ComponentMask{
 		"QKey": mad.MemberQKey, "MLID": mad.MemberMLID, "MTU": mad.MemberMTU, "TrafficClass": mad.MemberClass, "Partition": mad.MemberPartition,
 		"Rate": mad.MemberRate, "Level": mad.MemberLevel, "FlowLabel": mad.MemberFlow, "Join": mad.MemberJoin, "Port": mad.MemberPort,
 	}
-	pathComponents = map[string]mad.Components{
+	pathComponents = map[string]mad.ComponentMask{
 		"ToLID": mad.ByToLID, "FromLID": mad.ByFromLID, "Count": mad.ByCount, "Partition": mad.ByPartition, "Level": mad.ByLevel,
 		"MTU": mad.ByMTU, "Rate": mad.ByRate, "Life": mad.ByLife,
 	}
 	tables = map[string]mad.Attribute{
 		"nodes": mad.AttrNodeRecord, "ports": mad.AttrPortInfoRecord, "links": mad.AttrLinkRecord,
-		"managers": mad.AttrSMInfoRecord, "subscriptions": mad.AttrInformRecord,
+		"managers": mad.AttrSMInfoRecord, "subscriptions": mad.AttrInformInfoRecord,
 	}
 	methods = map[string]mad.Method{"join": mad.Set, "leave": mad.Delete, "groups": mad.GetTable, "path": mad.Get, "paths": mad.GetTable}
 )
@@ -58,13 +58,13 @@ func (s *story) request(verb string, args []string) (request mad.MAD, known bool
 	default:
 		return request, false
 	}
-	request.SetAdminKey(mad.Key(key))
+	request.SetSAKey(mad.Key(key))
 	return request, true
 }
 
 func (s *story) memberRequest(method mad.Method, host, group string, settings []string) mad.MAD {
 	record := mad.MemberRecord{Port: s.gid(host), Join: events.FullMember, Limits: mad.Exact(0, 0, 0)}
-	var by mad.Components
+	var by mad.ComponentMask
 	if group != "any" {
 		record.Group, by = s.gid(group), mad.MemberGroup
 	}
@@ -76,11 +76,11 @@ func (s *story) memberRequest(method mad.Method, host, group string, settings []
 		record.QKey, record.Partition, by, settings = usual.QKey, usual.Key, mad.ToCreate, settings[1:]
 	}
 	by |= s.fill(&record, settings, memberComponents)
-	return mad.NewQuery(method, mad.AttrMemberRecord, record.Encode(), by)
+	return mad.NewQuery(method, mad.AttrMCMemberRecord, record.Encode(), by)
 }
 
 // fill sets a record's fields by their names, and returns their components.
-func (s *story) fill(record any, settings []string, components map[string]mad.Components) (by mad.Components) {
+func (s *story) fill(record any, settings []string, components map[string]mad.ComponentMask) (by mad.ComponentMask) {
 	for _, setting := range settings {
 		name, text, _ := strings.Cut(setting, "=")
 		switch field := reflect.ValueOf(record).Elem().FieldByName(name); {

@@ -45,7 +45,7 @@ func TestAFencedSwitchReturnsWithoutStoppingAPair(t *testing.T) {
 
 // pairsStoppedIn runs the manager, and counts the pairs that work at one moment and not after some later Set.
 func (w *world) pairsStoppedIn(d time.Duration) int {
-	worked, stopped, sets := w.workingPairs(), map[[2]events.End]bool{}, w.devices.Writes().Sets
+	worked, stopped, sets := w.workingPairs(), map[[2]events.PortID]bool{}, w.devices.Writes().Sets
 	var look func()
 	look = func() {
 		w.ambushes[w.sent+1] = look
@@ -68,9 +68,9 @@ func (w *world) pairsStoppedIn(d time.Duration) int {
 }
 
 // workingPairs returns the ordered pairs of host ports whose packets the devices deliver.
-func (w *world) workingPairs() map[[2]events.End]bool {
+func (w *world) workingPairs() map[[2]events.PortID]bool {
 	topology, tables := w.devices.Traffic()
-	g, pairs := fabric.NewGraph(topology, fabric.HeldLID), map[[2]events.End]bool{}
+	g, pairs := fabric.NewGraph(topology, fabric.HeldLID), map[[2]events.PortID]bool{}
 	delivers := func(s fabric.Switch, lid events.LID) bool {
 		for hops := 0; s != fabric.NoSwitch && hops < len(g.Switches); hops++ {
 			port := tables[g.Switches[s].GUID].Port(lid)
@@ -87,8 +87,8 @@ func (w *world) workingPairs() map[[2]events.End]bool {
 	}
 	for _, from := range hosts {
 		for _, to := range hosts {
-			if from.End != to.End && delivers(g.Homes[from.LID].Switch, to.LID) {
-				pairs[[2]events.End{from.End, to.End}] = true
+			if from.PortID != to.PortID && delivers(g.Homes[from.LID].Switch, to.LID) {
+				pairs[[2]events.PortID{from.PortID, to.PortID}] = true
 			}
 		}
 	}

@@ -117,7 +117,7 @@ func (w *world) someRequest(random *rand.Rand) {
 	cable := pick(random, w.cables())
 	requests := []events.Body{
 		&events.Rebalance{}, &events.Sweep{},
-		&events.Drain{Ends: cable[:1]}, &events.Drain{Ends: slices.SortedFunc(maps.Keys(w.router.State().Drained), events.End.Compare), Undo: true},
+		&events.Drain{Ends: cable[:1]}, &events.Drain{Ends: slices.SortedFunc(maps.Keys(w.router.State().Drained), events.PortID.Compare), Undo: true},
 	}
 	if random.IntN(4) == 0 {
 		w.Append(w.now, 0, pick(random, requests))

@@ -9,7 +9,7 @@ import (
 // run began the bytes of events, and the pairs that incidents count.
 func (s *story) addSightFigures(figures map[string]int) {
 	state := s.bridge.State
-	figures["lfts"], figures["unknown"] = len(state.Tables), 0
+	figures["lfts"], figures["unknown"] = len(state.LFTs), 0
 	figures["duplicates"] = len(state.Duplicates())
 	if unknown := state.Status().Unknown; unknown != nil {
 		figures["unknown"] = unknown.Hosts

@@ -60,8 +60,8 @@ func TestWhoseLinksAreFenced(t *testing.T) {
 				traffic, _ := w.devices.Traffic()
 				for _, port := range node.Ports {
 					toSwitch := port.Cabled() && w.cabling.Nodes[port.Peer.Node].IsSwitch()
-					if toSwitch && traffic.Port(port.End).Cabled() != want {
-						t.Errorf("%s carries traffic: %t", w.cabling.PortName(port.End), !want)
+					if toSwitch && traffic.Port(port.PortID).Cabled() != want {
+						t.Errorf("%s carries traffic: %t", w.cabling.PortName(port.PortID), !want)
 					}
 				}
 			}
@@ -70,7 +70,7 @@ func TestWhoseLinksAreFenced(t *testing.T) {
 			w.run(30 * time.Second)
 			w.Append(w.now, 0, &events.Rebalance{})
 			w.run(30 * time.Second)
-			if len(w.bridge.State.Status().Silent) == 0 {
+			if len(w.bridge.State.Status().Unresponsive) == 0 {
 				t.Fatal("no port is silent")
 			}
 			requireCarrying(!c.fenced)

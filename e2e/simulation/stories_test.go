@@ -134,7 +134,7 @@ func (s *story) counters() map[string]int {
 
 func (s *story) want(wish string) {
 	status := s.bridge.State.Status()
-	figures := map[string]int{"hosts": status.Hosts, "switches": status.Switches, "cables": status.Cables, "silent": len(status.Silent), "lanes": status.Lanes}
+	figures := map[string]int{"hosts": status.Hosts, "switches": status.Switches, "cables": status.Cables, "silent": len(status.Unresponsive), "lanes": status.VLs}
 	s.addSightFigures(figures)
 	for name, n := range s.counters() {
 		figures[name] = n - s.before[name]
@@ -147,13 +147,13 @@ func (s *story) want(wish string) {
 }
 
 // node returns the port that has a node's address.
-func (s *story) node(name string) events.End {
+func (s *story) node(name string) events.PortID {
 	node, err := s.cabling.Find(name)
 	s.must(err)
 	if node.IsSwitch() {
-		return node.Ports[0].End
+		return node.Ports[0].PortID
 	}
-	return node.Ports[1].End
+	return node.Ports[1].PortID
 }
 
 // lid finds a node by the name that it has in the log.
@@ -175,6 +175,6 @@ func (s *story) number(text string) int {
 func (s *story) trap(number events.TrapNumber, lid events.LID, times int) {
 	notice := mad.Notice{Generic: true, Number: number, Issuer: lid, LID: lid, Port: 1}
 	for range times {
-		s.injected = append(s.injected, mad.Packet{MAD: mad.NewSMP(mad.LIDRouted, mad.Trap, mad.AttrNotice, 0, notice.Encode())})
+		s.injected = append(s.injected, mad.Packet{MAD: mad.NewSMP(mad.SubnLIDRouted, mad.Trap, mad.AttrNotice, 0, notice.Encode())})
 	}
 }

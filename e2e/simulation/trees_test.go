@@ -18,17 +18,17 @@ func (w *world) requireSafeTrees() {
 		return
 	}
 	graph, tables := w.answerable()
-	routes, levels := graph.Routes(tables), state.LevelsIn(graph)
+	routes, levels := graph.Routes(tables), state.SLsIn(graph)
 	for lid, home := range graph.Homes {
 		for s := 0; s < len(routes) && !home.IsHost(); s++ {
 			routes[s][lid] = events.NoRoute
 		}
 	}
 	if levels == nil {
-		levels = fabric.Levels{}
+		levels = fabric.SLs{}
 	}
 	gate := verify.NewGate(graph, routes, levels)
-	gate.Share(graph, trees, state.Multicast.Level)
+	gate.Share(graph, trees, state.Multicast.SL)
 	if err := gate.Safe(); err != nil {
 		w.t.Fatalf("after request %d the trees make %v:\n%s", w.sent, err, tail(w.said.String()))
 	}
@@ -58,11 +58,11 @@ func (w *world) requireSoundTrees() {
 	if state.Config.Observe {
 		return
 	}
-	if level := state.Multicast.Level; !w.devices.Carries(state.Topology, int(level)+1) {
+	if level := state.Multicast.SL; !w.devices.Carries(state.Topology, int(level)+1) {
 		w.t.Fatalf("the switches do not keep multicast's level %d apart", level)
 	}
 	for _, group := range state.Multicast.Groups {
-		var receivers []events.End
+		var receivers []events.PortID
 		for end, join := range group.Members {
 			if _, attached := state.Topology.Attachment(end); !attached {
 				return // hosts that are cabled to each other need no tree

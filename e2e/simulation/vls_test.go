@@ -14,7 +14,7 @@ import (
 func TestMulticastOutlivesTheLossOfItsVL(t *testing.T) {
 	for name, c := range map[string]struct {
 		cabling *fabric.Topology
-		vls     mad.LaneCode
+		vls     mad.VLCode
 		engine  events.Engine
 	}{
 		"a torus with 2":      {shapes.Torus([]int{5, 5}, 1), 2, events.LASH},
@@ -29,7 +29,7 @@ func TestMulticastOutlivesTheLossOfItsVL(t *testing.T) {
 			w.run(time.Second)
 			cable := w.cables()[3]
 			for _, end := range cable {
-				w.devices.Tamper(end, func(info *mad.PortInfo) { info.Lanes, info.LaneCap = c.vls, c.vls })
+				w.devices.Tamper(end, func(info *mad.PortInfo) { info.OperationalVLs, info.VLCap = c.vls, c.vls })
 			}
 			w.restart()
 			w.run(5 * time.Second)

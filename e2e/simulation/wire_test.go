@@ -22,7 +22,7 @@ func (w *world) Send(packet *mad.Packet, patience time.Duration) error {
 	if packet.Method() == mad.TrapRepress {
 		w.repressed++
 	}
-	if !packet.Manages() {
+	if !packet.IsSMP() {
 		return w.devices.Send(packet, patience)
 	}
 	if !packet.ExpectsAnswer() {
@@ -49,7 +49,7 @@ func (w *world) holdsBack(request *mad.Packet) bool {
 	if w.lateness == 0 && len(w.late) == 0 {
 		return false
 	}
-	held := delayed{Packet: *request, device: w.devices.At(request.Path())}
+	held := delayed{Packet: *request, device: w.devices.At(request.DRPath())}
 	if w.befalls(request, w.lateness) {
 		held.due = w.someTime()
 	}
@@ -106,6 +106,6 @@ func (w *world) Receive(packet *mad.Packet, wait time.Duration) (bool, error) {
 
 // befalls spares the manager's own port, where no packet crosses a cable.
 func (w *world) befalls(packet *mad.Packet, chance float64) bool {
-	local := packet.Class() == mad.DirectedRoute && len(packet.Path()) == 0
+	local := packet.Class() == mad.SubnDirectedRoute && len(packet.DRPath()) == 0
 	return !local && chance > 0 && w.random.Float64() < chance
 }

@@ -64,7 +64,7 @@ type world struct {
 
 func newWorld(t failer, cabling *fabric.Topology, engine events.Engine, seed uint64) *world {
 	w := &world{t: t, cabling: cabling, now: time.Unix(1e9, 0), random: rand.New(rand.NewPCG(seed, 0)), ambushes: map[int]func(){}}
-	w.keys = hwbridge.Keys{Manager: 1, Admin: siteSAKey}
+	w.keys = hwbridge.Keys{SMKey: 1, SAKey: siteSAKey}
 	var err error
 	w.devices, err = sim.New(cabling)
 	w.must(err)

@@ -29,21 +29,21 @@ const (
 
 // The attributes of administration.
 const (
-	AttrInformInfo     Attribute = 0x03
-	AttrNodeRecord     Attribute = 0x11
-	AttrPortInfoRecord Attribute = 0x12
-	AttrSMInfoRecord   Attribute = 0x18
-	AttrLinkRecord     Attribute = 0x20
-	AttrMemberRecord   Attribute = 0x38
-	AttrInformRecord   Attribute = 0xf3
+	AttrInformInfo       Attribute = 0x03
+	AttrNodeRecord       Attribute = 0x11
+	AttrPortInfoRecord   Attribute = 0x12
+	AttrSMInfoRecord     Attribute = 0x18
+	AttrLinkRecord       Attribute = 0x20
+	AttrMCMemberRecord   Attribute = 0x38
+	AttrInformInfoRecord Attribute = 0xf3
 )
 
-// AdminVersion is the version of the administration class.
-const AdminVersion = 2
+// SAVersion is the version of the administration class.
+const SAVersion = 2
 
 const (
 	transferAt      = 24 // the header of a transfer in segments
-	adminKeyAt      = 36
+	saKeyAt         = 36
 	recordSizeAt    = 44
 	componentsAt    = 48
 	recordsAt       = 56
@@ -67,11 +67,11 @@ func (r Record) data() *Data {
 	return &data
 }
 
-// Components says which fields of a query's record count.
-type Components uint64
+// ComponentMask says which fields of a query's record count.
+type ComponentMask uint64
 
 // Has says whether all of those count.
-func (c Components) Has(those Components) bool { return c&those == those }
+func (c ComponentMask) Has(those ComponentMask) bool { return c&those == those }
 
 // GID is a port's global address, or a group's.
 type GID struct {
@@ -102,21 +102,21 @@ func (g *GID) layout(c codec, offset uint) {
 // Version returns the version of the datagram's class.
 func (m *MAD) Version() uint8 { return m[2] }
 
-// AdminKey returns the key by which a query claims to be trusted, or 0.
-func (m *MAD) AdminKey() Key { return Key(wire.Uint64(m[adminKeyAt:])) }
+// SAKey returns the key by which a query claims to be trusted, or 0.
+func (m *MAD) SAKey() Key { return Key(wire.Uint64(m[saKeyAt:])) }
 
-// SetAdminKey sets it.
-func (m *MAD) SetAdminKey(key Key) { wire.PutUint64(m[adminKeyAt:], uint64(key)) }
+// SetSAKey sets it.
+func (m *MAD) SetSAKey(key Key) { wire.PutUint64(m[saKeyAt:], uint64(key)) }
 
 // Query returns the record of an administration request and all that follows it, and which of its fields count.
-func (m *MAD) Query() (Record, Components) {
-	return m[recordsAt:], Components(wire.Uint64(m[componentsAt:]))
+func (m *MAD) Query() (Record, ComponentMask) {
+	return m[recordsAt:], ComponentMask(wire.Uint64(m[componentsAt:]))
 }
 
 // NewQuery returns an administration request.
-func NewQuery(method Method, attribute Attribute, record Record, components Components) MAD {
-	m := NewSMP(Administration, method, attribute, 0, Data{})
-	m[2] = AdminVersion
+func NewQuery(method Method, attribute Attribute, record Record, components ComponentMask) MAD {
+	m := NewSMP(SubnAdm, method, attribute, 0, Data{})
+	m[2] = SAVersion
 	wire.PutUint16(m[recordSizeAt:], uint16(len(record)/8))
 	wire.PutUint64(m[componentsAt:], uint64(components))
 	copy(m[recordsAt:], record)
@@ -175,17 +175,17 @@ func ClassPortInfo() Record {
 		wholePortInfo, extended, matchesMask2    = 1 << 6, 1 << 7, 1 << 10
 		sendOnlyFull, twoLanes, fiftyGigabitLane = 1 << 12, 1 << 13, 1 << 15
 	)
-	info := append(Record{1, AdminVersion}, make([]byte, 70)...)
+	info := append(Record{1, SAVersion}, make([]byte, 70)...)
 	wire.PutUint16(info[2:], multicast|matchesMask)
 	wire.PutUint32(info[4:], (wholePortInfo|extended|matchesMask2|sendOnlyFull|twoLanes|fiftyGigabitLane)<<5|SubnetTimeout)
-	wire.PutUint32(info[32:], GeneralQueuePair)
-	wire.PutUint32(info[36:], GeneralKey)
-	wire.PutUint32(info[68:], GeneralKey)
+	wire.PutUint32(info[32:], GSIQueuePair)
+	wire.PutUint32(info[36:], GSIQKey)
+	wire.PutUint32(info[68:], GSIQKey)
 	return info
 }
 
 // The queue pair that takes all but subnet management, and its Q_Key.
 const (
-	GeneralQueuePair = 1
-	GeneralKey       = 0x80010000
+	GSIQueuePair = 1
+	GSIQKey      = 0x80010000
 )

@@ -4,19 +4,19 @@ import "github.com/fabricctl/fabricctl/events"
 
 // The components of an MCMemberRecord.
 const (
-	MemberGroup     Components = 1 << 0
-	MemberPort      Components = 1 << 1
-	MemberQKey      Components = 1 << 2
-	MemberMLID      Components = 1 << 3
-	MemberMTU       Components = 3 << 4 // the selector and the value
-	MemberClass     Components = 1 << 6
-	MemberPartition Components = 1 << 7
-	MemberRate      Components = 3 << 8
-	MemberLevel     Components = 1 << 12
-	MemberFlow      Components = 1 << 13
-	MemberHops      Components = 1 << 14
-	MemberScope     Components = 1 << 15
-	MemberJoin      Components = 1 << 16
+	MemberGroup     ComponentMask = 1 << 0
+	MemberPort      ComponentMask = 1 << 1
+	MemberQKey      ComponentMask = 1 << 2
+	MemberMLID      ComponentMask = 1 << 3
+	MemberMTU       ComponentMask = 3 << 4 // the selector and the value
+	MemberClass     ComponentMask = 1 << 6
+	MemberPartition ComponentMask = 1 << 7
+	MemberRate      ComponentMask = 3 << 8
+	MemberLevel     ComponentMask = 1 << 12
+	MemberFlow      ComponentMask = 1 << 13
+	MemberHops      ComponentMask = 1 << 14
+	MemberScope     ComponentMask = 1 << 15
+	MemberJoin      ComponentMask = 1 << 16
 
 	// ToJoin are those that a join or a leave must have, and ToCreate those of a group's first join.
 	ToJoin   = MemberGroup | MemberPort | MemberJoin
@@ -30,11 +30,11 @@ type MemberRecord struct {
 	MLID         events.MLID
 	TrafficClass uint8
 	Partition    events.PKey
-	Level        events.Level
+	Level        events.SL
 	FlowLabel    uint32
 	HopLimit     uint8
 	Scope        uint8
-	Join         events.Join
+	Join         events.JoinState
 	Limits
 }
 

@@ -4,18 +4,18 @@ import "github.com/fabricctl/fabricctl/events"
 
 // The components of a PathRecord that select paths.
 const (
-	WithServiceID Components = 3 << 0
-	ByToGID       Components = 1 << 2
-	ByFromGID     Components = 1 << 3
-	ByToLID       Components = 1 << 4
-	ByFromLID     Components = 1 << 5
-	WithClass     Components = 1 << 10
-	ByCount       Components = 1 << 12
-	ByPartition   Components = 1 << 13
-	ByLevel       Components = 1 << 15
-	ByMTU         Components = 3 << 16 // the selector and the value
-	ByRate        Components = 3 << 18
-	ByLife        Components = 3 << 20
+	WithServiceID ComponentMask = 3 << 0
+	ByToGID       ComponentMask = 1 << 2
+	ByFromGID     ComponentMask = 1 << 3
+	ByToLID       ComponentMask = 1 << 4
+	ByFromLID     ComponentMask = 1 << 5
+	WithClass     ComponentMask = 1 << 10
+	ByCount       ComponentMask = 1 << 12
+	ByPartition   ComponentMask = 1 << 13
+	ByLevel       ComponentMask = 1 << 15
+	ByMTU         ComponentMask = 3 << 16 // the selector and the value
+	ByRate        ComponentMask = 3 << 18
+	ByLife        ComponentMask = 3 << 20
 )
 
 // Selector says how a query's value bounds the answer's.
@@ -63,7 +63,7 @@ type PathRecord struct {
 	Reversible     bool
 	Count          uint8 // the most paths that are wanted for a pair of ports
 	Partition      events.PKey
-	Level          events.Level
+	Level          events.SL
 	Preference     uint8 // lower is better
 	Limits
 }

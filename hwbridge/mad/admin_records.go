@@ -4,10 +4,10 @@ import "github.com/fabricctl/fabricctl/events"
 
 // fieldWidths has the bits of each field, in the order of the components, for the records that are matched field by field.
 var fieldWidths = map[Attribute][]uint{
-	AttrNodeRecord:   {16, 16, 8, 8, 8, 8, 64, 64, 64, 16, 16, 32, 8, 24, 512},
-	AttrLinkRecord:   {16, 8, 8, 16},
-	AttrSMInfoRecord: {16, 16, 64, 64, 32, 4, 4},
-	AttrInformRecord: {128, 16, 48, 128, 16, 16, 16, 8, 8, 16, 16, 24, 3, 5, 8, 24},
+	AttrNodeRecord:       {16, 16, 8, 8, 8, 8, 64, 64, 64, 16, 16, 32, 8, 24, 512},
+	AttrLinkRecord:       {16, 8, 8, 16},
+	AttrSMInfoRecord:     {16, 16, 64, 64, 32, 4, 4},
+	AttrInformInfoRecord: {128, 16, 48, 128, 16, 16, 16, 8, 8, 16, 16, 24, 3, 5, 8, 24},
 	AttrPortInfoRecord: {
 		16, 8, 8, 64, 64, 16, 16, 32, 16, 16, 8, 8, 8, 8, 4, 4, 4, 4, 2, 3, 3, 4, 4, 4, 4, 4, 4, 8, 8, 8, 4, 4,
 		3, 5, 4, 1, 1, 1, 1, 16, 16, 16, 8, 1, 2, 5, 3, 5, 4, 4, 16, 8, 24, 16, 4, 4, 3, 5,
@@ -16,25 +16,25 @@ var fieldWidths = map[Attribute][]uint{
 
 // Components that hold a LID, for which any of a port's LIDs will do.
 const (
-	ByLID     Components = 1 << 0 // the first field of the records of nodes, ports, links and managers
-	LinkToLID Components = 1 << 3
+	ByLID     ComponentMask = 1 << 0 // the first field of the records of nodes, ports, links and managers
+	LinkToLID ComponentMask = 1 << 3
 )
 
 // AnyCapabilities, in the modifier of a query for ports, asks for those that have at least the capabilities that it names.
 const AnyCapabilities Modifier = 1 << 31
 
 const (
-	portOptions      Components = 1 << 2
-	portCapabilities Components = 1<<7 | 1<<53
+	portOptions      ComponentMask = 1 << 2
+	portCapabilities ComponentMask = 1<<7 | 1<<53
 )
 
 // Pattern is the bits that a query requires of a record.
 type Pattern struct{ want, mask [Size - recordsAt]byte }
 
 // Pattern returns that of a query, without the components that the caller matches itself.
-func (m *MAD) Pattern(without Components) *Pattern {
+func (m *MAD) Pattern(without ComponentMask) *Pattern {
 	record, components := m.Query()
-	p, atLeast, at := new(Pattern), Components(0), uint(0)
+	p, atLeast, at := new(Pattern), ComponentMask(0), uint(0)
 	copy(p.want[:], record)
 	if m.Attribute() == AttrPortInfoRecord {
 		if without |= portOptions; m.Modifier()&AnyCapabilities != 0 {
@@ -96,7 +96,7 @@ func PortInfoRecord(query *MAD, lid events.LID, number events.Port, info PortInf
 	if record, components := query.Query(); components.Has(portOptions) {
 		options = record[3]
 	}
-	if info.Key = 0; options&knowsExtendedSpeeds == 0 && info.extended|info.extended2 != 0 {
+	if info.MKey = 0; options&knowsExtendedSpeeds == 0 && info.extended|info.extended2 != 0 {
 		info.speed, info.speedEnabled = info.speed|qdr, info.speedEnabled|qdr // the fastest that the asker knows
 		info.raw[32] |= qdr << 4
 	}

@@ -50,9 +50,9 @@ func (p PortCounters) Encode() (data Data) {
 }
 
 // AskCounters returns the Get for a port of the node at a LID.
-func AskCounters(lid events.LID, level events.Level, port events.Port) Packet {
+func AskCounters(lid events.LID, level events.SL, port events.Port) Packet {
 	return Packet{
-		MAD:  NewSMP(Performance, Get, AttrPortCounters, 0, PortCounters{Port: port}.Encode()),
-		Peer: Address{LID: lid, QueuePair: 1, Level: level},
+		MAD:  NewSMP(PerfMgt, Get, AttrPortCounters, 0, PortCounters{Port: port}.Encode()),
+		Peer: Address{LID: lid, QP: 1, SL: level},
 	}
 }

@@ -4,21 +4,21 @@ import "github.com/fabricctl/fabricctl/events"
 
 // A multicast table is read and written in blocks of 32 MLIDs, and each block in positions of 16 ports.
 const (
-	GroupBlockSize = 32
-	PositionSize   = 16
+	MFTBlockSize = 32
+	PositionSize = 16
 )
 
-// GroupTops is the capability to heed SwitchInfo's GroupTop.
-const GroupTops Capabilities = 1 << 30
+// IsMulticastFDBTopSupported is the capability to heed SwitchInfo's MulticastFDBTop.
+const IsMulticastFDBTopSupported CapabilityMask = 1 << 30
 
-// NoGroups is the GroupTop at which a switch drops all multicast.
-const NoGroups = events.FirstMLID - 1
+// EmptyMFTTop is the MulticastFDBTop at which a switch drops all multicast.
+const EmptyMFTTop = events.FirstMLID - 1
 
-// GroupPlace is what one packet holds of a multicast table.
-type GroupPlace struct{ Block, Position int }
+// MFTPosition is what one packet holds of a multicast table.
+type MFTPosition struct{ Block, Position int }
 
-// GroupBlockOf returns the block that holds an MLID's entry.
-func GroupBlockOf(mlid events.MLID) int { return int(mlid-events.FirstMLID) / GroupBlockSize }
+// MFTBlockOf returns the block that holds an MLID's entry.
+func MFTBlockOf(mlid events.MLID) int { return int(mlid-events.FirstMLID) / MFTBlockSize }
 
 // Positions returns how many a switch with so many ports has. Port 0 counts too.
 func Positions(ports events.Port) int { return int(ports)/PositionSize + 1 }
@@ -26,23 +26,23 @@ func Positions(ports events.Port) int { return int(ports)/PositionSize + 1 }
 const positionShift = 28
 
 // Modifier names the place.
-func (p GroupPlace) Modifier() Modifier { return Modifier(p.Position<<positionShift | p.Block) }
+func (p MFTPosition) Modifier() Modifier { return Modifier(p.Position<<positionShift | p.Block) }
 
-// DecodeGroupPlace undoes Modifier. Reserved bits make a block that no switch has.
-func DecodeGroupPlace(m Modifier) GroupPlace {
-	return GroupPlace{Block: int(m & (1<<positionShift - 1)), Position: int(m >> positionShift)}
+// DecodeMFTPosition undoes Modifier. Reserved bits make a block that no switch has.
+func DecodeMFTPosition(m Modifier) MFTPosition {
+	return MFTPosition{Block: int(m & (1<<positionShift - 1)), Position: int(m >> positionShift)}
 }
 
 // MLID returns that of one of the block's entries.
-func (p GroupPlace) MLID(entry int) events.MLID {
-	return events.FirstMLID + events.MLID(p.Block*GroupBlockSize+entry)
+func (p MFTPosition) MLID(entry int) events.MLID {
+	return events.FirstMLID + events.MLID(p.Block*MFTBlockSize+entry)
 }
 
-// GroupBlock is the entries of a block, whole.
-type GroupBlock [GroupBlockSize]events.PortMask
+// MFTBlock is the entries of a block, whole.
+type MFTBlock [MFTBlockSize]events.PortMask
 
 // Encode writes one position. The lowest bit of an entry is the position's first port.
-func (b *GroupBlock) Encode(position int) (data Data) {
+func (b *MFTBlock) Encode(position int) (data Data) {
 	for i, ports := range b {
 		wire.PutUint16(data[2*i:], uint16(ports[position/4]>>(position%4*PositionSize)))
 	}
@@ -50,7 +50,7 @@ func (b *GroupBlock) Encode(position int) (data Data) {
 }
 
 // Decode reads one position, and leaves the others alone.
-func (b *GroupBlock) Decode(position int, data *Data) {
+func (b *MFTBlock) Decode(position int, data *Data) {
 	shift := position % 4 * PositionSize
 	for i := range b {
 		word := &b[i][position/4]

@@ -5,7 +5,7 @@ import "fmt"
 // Key is a secret that a packet shows: an M_Key, an SM_Key or an SA_Key.
 type Key uint64
 
-const keyAt = 24
+const mKeyAt = 24
 
 // Format hides the key, however it is printed.
 func (Key) Format(out fmt.State, _ rune) { fmt.Fprint(out, "(secret)") }
@@ -13,11 +13,11 @@ func (Key) Format(out fmt.State, _ rune) { fmt.Fprint(out, "(secret)") }
 // MarshalText hides it from JSON and structured logs.
 func (k Key) MarshalText() ([]byte, error) { return fmt.Append(nil, k), nil }
 
-// Key returns the M_Key of a subnet management packet.
-func (m *MAD) Key() Key { return Key(wire.Uint64(m[keyAt:])) }
+// MKey returns the M_Key of a subnet management packet.
+func (m *MAD) MKey() Key { return Key(wire.Uint64(m[mKeyAt:])) }
 
-// SetKey sets it.
-func (m *MAD) SetKey(key Key) { wire.PutUint64(m[keyAt:], uint64(key)) }
+// SetMKey sets it.
+func (m *MAD) SetMKey(key Key) { wire.PutUint64(m[mKeyAt:], uint64(key)) }
 
 // DefaultKey is OpenSM's SM_Key and SA_Key.
 const DefaultKey Key = 1
@@ -41,11 +41,11 @@ const (
 // CheckKey checks an SMP against the port's M_Key.
 func (p PortInfo) CheckKey(request *MAD) KeyCheck {
 	switch {
-	case p.Key == 0 || request.Key() == p.Key:
+	case p.MKey == 0 || request.MKey() == p.MKey:
 		return KeyPassed
-	case request.Method() != Get || p.Protection > HidesKey:
+	case request.Method() != Get || p.MKeyProtectBits > HidesKey:
 		return KeyFailed
-	case p.Protection == HidesKey:
+	case p.MKeyProtectBits == HidesKey:
 		return KeyHidden
 	}
 	return KeyPassed

@@ -2,57 +2,57 @@ package mad
 
 import "github.com/fabricctl/fabricctl/events"
 
-// Lane is a virtual lane.
-type Lane uint8
+// VL is a virtual lane.
+type VL uint8
 
-// LevelMap gives the lane on which each service level leaves a port.
-type LevelMap [16]Lane
+// SL2VL gives the lane on which each service level leaves a port.
+type SL2VL [16]VL
 
-func (m *LevelMap) layout(c codec) {
+func (m *SL2VL) layout(c codec) {
 	for level := range m {
 		bits(c, 4*uint(level), 4, &m[level])
 	}
 }
 
-// DecodeLevelMap reads SLtoVLMappingTable.
-func DecodeLevelMap(data *Data) (m LevelMap) {
+// DecodeSL2VL reads SLtoVLMappingTable.
+func DecodeSL2VL(data *Data) (m SL2VL) {
 	m.layout(codec{data: data})
 	return m
 }
 
 // Encode writes SLtoVLMappingTable.
-func (m LevelMap) Encode() (data Data) {
+func (m SL2VL) Encode() (data Data) {
 	m.layout(codec{&data, true})
 	return data
 }
 
-// AllInputs, in a LevelMap's modifier, stands for every input port of a switch that MapsAll.
+// AllInputs, in a SL2VL's modifier, stands for every input port of a switch that OptimizedSL2VL.
 const AllInputs Modifier = 1 << 17
 
-// Through returns the modifier for the LevelMap between two ports of a switch. A host's is 0.
-func Through(in, out events.Port) Modifier { return Modifier(in)<<8 | Modifier(out) }
+// SL2VLModifier returns the modifier for the SL2VL between two ports of a switch. A host's is 0.
+func SL2VLModifier(in, out events.Port) Modifier { return Modifier(in)<<8 | Modifier(out) }
 
-// Arbitration is a block of slots, in each of which a lane may send Weight times 64 bytes.
-type Arbitration [32]struct {
-	Lane   Lane
+// VLArb is a block of slots, in each of which a lane may send Weight times 64 bytes.
+type VLArb [32]struct {
+	Lane   VL
 	Weight uint8
 }
 
-func (a *Arbitration) layout(c codec) {
+func (a *VLArb) layout(c codec) {
 	for i := range a {
 		bits(c, 16*uint(i)+4, 4, &a[i].Lane)
 		bits(c, 16*uint(i)+8, 8, &a[i].Weight)
 	}
 }
 
-// DecodeArbitration reads VLArbitrationTable.
-func DecodeArbitration(data *Data) (a Arbitration) {
+// DecodeVLArb reads VLArbitrationTable.
+func DecodeVLArb(data *Data) (a VLArb) {
 	a.layout(codec{data: data})
 	return a
 }
 
 // Encode writes VLArbitrationTable.
-func (a Arbitration) Encode() (data Data) {
+func (a VLArb) Encode() (data Data) {
 	a.layout(codec{&data, true})
 	return data
 }

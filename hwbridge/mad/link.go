@@ -10,11 +10,11 @@ var (
 )
 
 // Link returns the width and speed in use, given the capabilities of the port's node. Unknown ones are zero.
-func (p PortInfo) Link(node Capabilities) (events.Width, events.Speed) {
+func (p PortInfo) Link(node CapabilityMask) (events.Width, events.Speed) {
 	if node&ExtendedSpeeds2 == ExtendedSpeeds2 && p.extended2 != 0 {
 		return widths[p.width], extendedSpeeds2[p.extended2]
 	}
-	if node&ExtendedSpeeds != 0 && p.extended != 0 {
+	if node&IsExtendedSpeedsSupported != 0 && p.extended != 0 {
 		return widths[p.width], extendedSpeeds[p.extended]
 	}
 	return widths[p.width], speeds[p.speed]
@@ -42,10 +42,10 @@ func (p PortInfo) WithoutExtendedSpeed() PortInfo {
 type Offer struct{ widths, speeds, extended, extended2 uint8 }
 
 // Offer returns the port's, given the capabilities of its node.
-func (p PortInfo) Offer(node Capabilities) Offer {
+func (p PortInfo) Offer(node CapabilityMask) Offer {
 	offer := Offer{widths: p.widthSupported & p.widthEnabled, speeds: p.speedSupported & p.speedEnabled}
 	const turnedOff = 30 // a code, and no mask
-	if node&ExtendedSpeeds != 0 && p.extendedEnabled != turnedOff {
+	if node&IsExtendedSpeedsSupported != 0 && p.extendedEnabled != turnedOff {
 		offer.extended = p.extendedSupported & p.extendedEnabled
 	}
 	if node&ExtendedSpeeds2 == ExtendedSpeeds2 {

@@ -7,7 +7,7 @@ import (
 )
 
 func TestTheBestLinkIsWhatBothEndsOffer(t *testing.T) {
-	near := DecodePortInfo(&activeNDR).Offer(ExtendedSpeeds)
+	near := DecodePortInfo(&activeNDR).Offer(IsExtendedSpeedsSupported)
 	for _, far := range []struct {
 		at    int
 		value byte
@@ -22,7 +22,7 @@ func TestTheBestLinkIsWhatBothEndsOffer(t *testing.T) {
 	} {
 		data := activeNDR
 		data[far.at] = far.value
-		if got := near.Best(DecodePortInfo(&data).Offer(ExtendedSpeeds)); got != far.want {
+		if got := near.Best(DecodePortInfo(&data).Offer(IsExtendedSpeedsSupported)); got != far.want {
 			t.Errorf("with %#x in byte %d it is %v, not %v", far.value, far.at, got, far.want)
 		}
 	}
@@ -49,7 +49,7 @@ func TestLinkSpeedExtActive2(t *testing.T) {
 		data := activeNDR
 		data[22], data[60], data[56] = c.mask, c.mask2, c.speeds2
 		info := DecodePortInfo(&data)
-		if _, speed := info.Link(info.Capabilities); speed != c.want || info.Encode() != data {
+		if _, speed := info.Link(info.CapabilityMask); speed != c.want || info.Encode() != data {
 			t.Errorf("%+v reads as %q, and is written as %x", c, speed, info.Encode())
 		}
 	}

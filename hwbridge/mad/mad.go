@@ -20,10 +20,10 @@ type Class uint8
 
 // The classes that a subnet manager speaks.
 const (
-	LIDRouted      Class = 0x01
-	Administration Class = 0x03
-	Performance    Class = 0x04
-	DirectedRoute  Class = 0x81
+	SubnLIDRouted     Class = 0x01
+	SubnAdm           Class = 0x03
+	PerfMgt           Class = 0x04
+	SubnDirectedRoute Class = 0x81
 )
 
 // Method is what a datagram asks for or answers.
@@ -45,17 +45,17 @@ type Attribute uint16
 
 // The attributes of subnet management, and then of administration.
 const (
-	AttrNotice      Attribute = 0x02
-	AttrDescription Attribute = 0x10
-	AttrNodeInfo    Attribute = 0x11
-	AttrSwitchInfo  Attribute = 0x12
-	AttrPortInfo    Attribute = 0x15
-	AttrKeyBlock    Attribute = 0x16
-	AttrLevelMap    Attribute = 0x17
-	AttrArbitration Attribute = 0x18
-	AttrTableBlock  Attribute = 0x19
-	AttrGroupBlock  Attribute = 0x1b
-	AttrSMInfo      Attribute = 0x20
+	AttrNotice          Attribute = 0x02
+	AttrNodeDescription Attribute = 0x10
+	AttrNodeInfo        Attribute = 0x11
+	AttrSwitchInfo      Attribute = 0x12
+	AttrPortInfo        Attribute = 0x15
+	AttrPKeyTable       Attribute = 0x16
+	AttrSL2VL           Attribute = 0x17
+	AttrVLArb           Attribute = 0x18
+	AttrLFT             Attribute = 0x19
+	AttrMFT             Attribute = 0x1b
+	AttrSMInfo          Attribute = 0x20
 
 	AttrClassPortInfo Attribute = 0x01
 	AttrPathRecord    Attribute = 0x35
@@ -77,23 +77,23 @@ const (
 
 func (s Status) Error() string { return fmt.Sprintf("refused with status %#x", uint16(s)) }
 
-// Transaction matches an answer to its request. It is the lower half of the field: the kernel owns the upper.
-type Transaction uint32
+// TID matches an answer to its request. It is the lower half of the field: the kernel owns the upper.
+type TID uint32
 
 // Data is the payload of a subnet management packet.
 type Data = [64]byte
 
-// Path is the ports by which a directed packet leaves each node on its way. Empty means the local port.
-type Path []events.Port
+// DRPath is the ports by which a directed packet leaves each node on its way. Empty means the local port.
+type DRPath []events.Port
 
-// MostHops is the length of the longest Path.
-const MostHops = 63
+// MaxHops is the length of the longest Path.
+const MaxHops = 63
 
 // Then returns a new path that is one hop longer.
-func (p Path) Then(port events.Port) Path { return append(slices.Clip(p), port) }
+func (p DRPath) Then(port events.Port) DRPath { return append(slices.Clip(p), port) }
 
-// Permissive is the address of a packet that is directed all the way.
-const Permissive events.LID = 0xffff
+// PermissiveLID is the address of a packet that is directed all the way.
+const PermissiveLID events.LID = 0xffff
 
 const (
 	returning = 0x8000 // the direction bit, in the status of a directed packet
@@ -112,37 +112,37 @@ func NewSMP(class Class, method Method, attribute Attribute, modifier Modifier, 
 	return m
 }
 
-// Direct sets a request's path, which is at most MostHops long.
-func (m *MAD) Direct(path Path) {
+// SetDRPath sets a request's path, which is at most MaxHops long.
+func (m *MAD) SetDRPath(path DRPath) {
 	m[7] = byte(len(path))
-	wire.PutUint16(m[32:], uint16(Permissive))
-	wire.PutUint16(m[34:], uint16(Permissive))
+	wire.PutUint16(m[32:], uint16(PermissiveLID))
+	wire.PutUint16(m[34:], uint16(PermissiveLID))
 	for hop, port := range path {
 		m[pathAt+1+hop] = byte(port)
 	}
 }
 
-// Path returns a directed packet's path.
-func (m *MAD) Path() Path {
-	path := make(Path, min(m[7], MostHops))
+// DRPath returns a directed packet's path.
+func (m *MAD) DRPath() DRPath {
+	path := make(DRPath, min(m[7], MaxHops))
 	for hop := range path {
 		path[hop] = events.Port(m[pathAt+1+hop])
 	}
 	return path
 }
 
-func (m *MAD) Class() Class                  { return Class(m[1]) }
-func (m *MAD) Method() Method                { return Method(m[3]) }
-func (m *MAD) IsAnswer() bool                { return m.Method()&answerBit != 0 }
-func (m *MAD) Status() Status                { return Status(wire.Uint16(m[4:]) &^ returning) }
-func (m *MAD) Transaction() Transaction      { return Transaction(wire.Uint32(m[12:])) }
-func (m *MAD) SetTransaction(id Transaction) { wire.PutUint32(m[12:], uint32(id)) }
-func (m *MAD) Attribute() Attribute          { return Attribute(wire.Uint16(m[16:])) }
-func (m *MAD) Modifier() Modifier            { return Modifier(wire.Uint32(m[20:])) }
-func (m *MAD) Data() *Data                   { return (*Data)(m[dataAt:]) }
+func (m *MAD) Class() Class         { return Class(m[1]) }
+func (m *MAD) Method() Method       { return Method(m[3]) }
+func (m *MAD) IsAnswer() bool       { return m.Method()&answerBit != 0 }
+func (m *MAD) Status() Status       { return Status(wire.Uint16(m[4:]) &^ returning) }
+func (m *MAD) TID() TID             { return TID(wire.Uint32(m[12:])) }
+func (m *MAD) SetTID(id TID)        { wire.PutUint32(m[12:], uint32(id)) }
+func (m *MAD) Attribute() Attribute { return Attribute(wire.Uint16(m[16:])) }
+func (m *MAD) Modifier() Modifier   { return Modifier(wire.Uint32(m[20:])) }
+func (m *MAD) Data() *Data          { return (*Data)(m[dataAt:]) }
 
-// Manages says whether the datagram is of subnet management.
-func (m *MAD) Manages() bool { return m.Class() == DirectedRoute || m.Class() == LIDRouted }
+// IsSMP says whether the datagram is of subnet management.
+func (m *MAD) IsSMP() bool { return m.Class() == SubnDirectedRoute || m.Class() == SubnLIDRouted }
 
 // ExpectsAnswer says whether the sender should wait for one.
 func (m *MAD) ExpectsAnswer() bool { return m.Method() == Get || m.Method() == Set }
@@ -153,7 +153,7 @@ func (m *MAD) Answer(status Status) {
 		m[3] = byte(Get)
 	}
 	m[3] |= byte(answerBit)
-	if m.Class() == DirectedRoute {
+	if m.Class() == SubnDirectedRoute {
 		status |= returning
 	}
 	wire.PutUint16(m[4:], uint16(status))
@@ -173,9 +173,9 @@ type Packet struct {
 // Address is where a packet came from or goes to. An answer uses its request's.
 type Address struct {
 	LID       events.LID
-	QueuePair uint32
-	Level     events.Level
+	QP        uint32
+	SL        events.SL
 	PathBits  uint8
-	KeyIndex  uint16   // into the port's partition keys
-	Global    [24]byte // the global route header's fields, as the kernel gives them
+	PKeyIndex uint16   // into the port's partition keys
+	GRH       [24]byte // the global route header's fields, as the kernel gives them
 }

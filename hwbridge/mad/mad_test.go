@@ -23,9 +23,9 @@ var activeNDR = sample(`0102030405060708 fe80000000000000 0123 0001 02004842 000
 
 func TestPortInfo(t *testing.T) {
 	p := DecodePortInfo(&activeNDR)
-	width, speed := p.Link(p.Capabilities)
-	if p.LID != 0x123 || p.LMC != 2 || p.Manager != 1 || p.ManagerLevel != 3 || p.LocalPort != 7 || p.State != Active ||
-		p.MTU.Bytes() != 4096 || p.Lanes.Count() != 8 || p.Capabilities&IsManager == 0 || width != 2 || speed != "NDR" {
+	width, speed := p.Link(p.CapabilityMask)
+	if p.LID != 0x123 || p.LMC != 2 || p.MasterSMLID != 1 || p.MasterSMSL != 3 || p.LocalPort != 7 || p.State != Active ||
+		p.NeighborMTU.Bytes() != 4096 || p.OperationalVLs.Count() != 8 || p.CapabilityMask&IsSM == 0 || width != 2 || speed != "NDR" {
 		t.Errorf("%+v %dx%s", p, width, speed)
 	}
 	if _, speed := p.Link(0); speed != "QDR" {
@@ -55,18 +55,18 @@ func TestNotices(t *testing.T) {
 }
 
 func TestALocalChangeNamesItsCapabilities(t *testing.T) {
-	got := LocalChange(TypeOf(events.Host), PortInfo{LID: 0x13, Capabilities: 0x50c04a})
+	got := LocalChange(TypeOf(events.Host), PortInfo{LID: 0x13, CapabilityMask: 0x50c04a})
 	if want := sample("84000001 0090 0013 0000 0000 0013 0000 0050c04a"); got != want {
 		t.Errorf("got %x", got)
 	}
 }
 
 func TestADirectedAnswerKeepsItsWayBack(t *testing.T) {
-	m := NewSMP(DirectedRoute, Set, AttrSMInfo, 0, Data{})
-	m.Direct(Path{1, 7})
+	m := NewSMP(SubnDirectedRoute, Set, AttrSMInfo, 0, Data{})
+	m.SetDRPath(DRPath{1, 7})
 	m[6], m[8] = 3, 0xab // the hop pointer, and the kernel's half of the transaction
 	m.Answer(Unsupported)
-	if got := hex.EncodeToString(m[:9]); got != "01810181800c0302ab" || m.Status() != Unsupported || len(m.Path()) != 2 {
+	if got := hex.EncodeToString(m[:9]); got != "01810181800c0302ab" || m.Status() != Unsupported || len(m.DRPath()) != 2 {
 		t.Errorf("the answer begins %s", got)
 	}
 }

@@ -2,12 +2,12 @@ package mad
 
 import "github.com/fabricctl/fabricctl/events"
 
-// ManagerState is what a subnet manager says that it is doing.
-type ManagerState uint8
+// SMState is what a subnet manager says that it is doing.
+type SMState uint8
 
 // The states of a manager.
 const (
-	NotActive ManagerState = iota
+	NotActive SMState = iota
 	Discovering
 	Standby
 	Master
@@ -18,23 +18,23 @@ const (
 	Handover    Modifier = iota + 1 // be master in my place
 	Acknowledge                     // I have taken over from you
 	Disable                         // never become master
-	Enable                          // be a standby again
+	SetStandby                      // be a standby again
 	Discover                        // read the fabric again
 )
 
 // SMInfo is how managers learn of each other.
 type SMInfo struct {
 	GUID     events.GUID // of its port
-	Key      Key
-	Activity uint32 // rises while the manager lives
+	SMKey    Key
+	ActCount uint32 // rises while the manager lives
 	Priority uint8
-	State    ManagerState
+	State    SMState
 }
 
 func (s *SMInfo) layout(c codec) {
 	bits(c, 0, 64, &s.GUID)
-	bits(c, 64, 64, &s.Key)
-	bits(c, 128, 32, &s.Activity)
+	bits(c, 64, 64, &s.SMKey)
+	bits(c, 128, 32, &s.ActCount)
 	bits(c, 160, 4, &s.Priority)
 	bits(c, 164, 4, &s.State)
 }

@@ -30,25 +30,25 @@ func codeOf[Code, Value comparable](table map[Code]Value, value Value) (none Cod
 
 // NodeInfo says who answered, and by which port the request came in.
 type NodeInfo struct {
-	Type      NodeType
-	PortCount events.Port
-	System    events.GUID
-	GUID      events.GUID
-	PortGUID  events.GUID
-	Keys      uint16 // entries in an end port's table of partitions
-	Device    uint16
-	Revision  uint32
-	LocalPort events.Port
-	Vendor    uint32
+	Type            NodeType
+	PortCount       events.Port
+	SystemImageGUID events.GUID
+	GUID            events.GUID
+	PortGUID        events.GUID
+	PartitionCap    uint16 // entries in an end port's table of partitions
+	Device          uint16
+	Revision        uint32
+	LocalPort       events.Port
+	Vendor          uint32
 }
 
 func (n *NodeInfo) layout(c codec) {
 	bits(c, 16, 8, &n.Type)
 	bits(c, 24, 8, &n.PortCount)
-	bits(c, 32, 64, &n.System)
+	bits(c, 32, 64, &n.SystemImageGUID)
 	bits(c, 96, 64, &n.GUID)
 	bits(c, 160, 64, &n.PortGUID)
-	bits(c, 224, 16, &n.Keys)
+	bits(c, 224, 16, &n.PartitionCap)
 	bits(c, 240, 16, &n.Device)
 	bits(c, 256, 32, &n.Revision)
 	bits(c, 288, 8, &n.LocalPort)

@@ -43,7 +43,7 @@ func LocalChange(node NodeType, port PortInfo) Data {
 	c := codec{&data, true}
 	bits(c, 1, 7, &informational)
 	bits(c, 8, 24, &node)
-	bits(c, capabilitiesAt, 32, &port.Capabilities)
+	bits(c, capabilitiesAt, 32, &port.CapabilityMask)
 	return data
 }
 

@@ -2,31 +2,31 @@ package mad
 
 import "github.com/fabricctl/fabricctl/events"
 
-// KeysInBlock is how many entries of a table of partitions travel together.
-const KeysInBlock = 32
+// PKeyBlockSize is how many entries of a table of partitions travel together.
+const PKeyBlockSize = 32
 
-// KeyBlock is a stretch of P_KeyTable. An entry whose number is 0 is free.
-type KeyBlock [KeysInBlock]events.PKey
+// PKeyBlock is a stretch of P_KeyTable. An entry whose number is 0 is free.
+type PKeyBlock [PKeyBlockSize]events.PKey
 
-func (b *KeyBlock) layout(c codec) {
+func (b *PKeyBlock) layout(c codec) {
 	for i := range b {
 		bits(c, 16*uint(i), 16, &b[i])
 	}
 }
 
-// DecodeKeyBlock reads the attribute.
-func DecodeKeyBlock(data *Data) (b KeyBlock) {
+// DecodePKeyBlock reads the attribute.
+func DecodePKeyBlock(data *Data) (b PKeyBlock) {
 	b.layout(codec{data: data})
 	return b
 }
 
 // Encode writes the attribute.
-func (b KeyBlock) Encode() (data Data) {
+func (b PKeyBlock) Encode() (data Data) {
 	b.layout(codec{&data, true})
 	return data
 }
 
-// KeysAt returns the modifier for the KeyBlock that holds an index. Only a switch heeds the port.
-func KeysAt(port events.Port, index int) Modifier {
-	return Modifier(port)<<16 | Modifier(index/KeysInBlock)
+// PKeyModifier returns the modifier for the PKeyBlock that holds an index. Only a switch heeds the port.
+func PKeyModifier(port events.Port, index int) Modifier {
+	return Modifier(port)<<16 | Modifier(index/PKeyBlockSize)
 }

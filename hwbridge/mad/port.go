@@ -2,12 +2,12 @@ package mad
 
 import "github.com/fabricctl/fabricctl/events"
 
-// LinkState is a port's logical state.
-type LinkState uint8
+// PortState is a port's logical state.
+type PortState uint8
 
 // The states, in the order that a link goes through them.
 const (
-	Unchanged LinkState = iota // only in a Set
+	Unchanged PortState = iota // only in a Set
 	Down
 	Init
 	Armed
@@ -26,22 +26,22 @@ const (
 	SubnetTimeout = 18 // 4.096 µs × 2^18
 )
 
-// Capabilities is PortInfo's CapabilityMask, with CapabilityMask2 above it. A switch gives them for port 0 alone.
-type Capabilities uint64
+// CapabilityMask is PortInfo's CapabilityMask, with CapabilityMask2 above it. A switch gives them for port 0 alone.
+type CapabilityMask uint64
 
 // The capabilities that matter here.
 const (
-	IsManager      Capabilities = 1 << 1
-	LevelMapping   Capabilities = 1 << 6
-	ExtendedSpeeds Capabilities = 1 << 14
-	Reregistration Capabilities = 1 << 25
+	IsSM                            CapabilityMask = 1 << 1
+	IsSLMappingSupported            CapabilityMask = 1 << 6
+	IsExtendedSpeedsSupported       CapabilityMask = 1 << 14
+	IsClientReregistrationSupported CapabilityMask = 1 << 25
 
 	// ExtendedSpeeds2 is several bits, all of which must be set: CapabilityMask2 counts only with bit 15.
-	ExtendedSpeeds2 = ExtendedSpeeds | 1<<15 | 1<<(32+11)
+	ExtendedSpeeds2 = IsExtendedSpeedsSupported | 1<<15 | 1<<(32+11)
 )
 
-// KnowsExtendedSpeeds, in PortInfo's modifier, tells a port that we understand FDR and faster.
-const KnowsExtendedSpeeds Modifier = 1 << 31
+// SMSupportsExtendedSpeeds, in PortInfo's modifier, tells a port that we understand FDR and faster.
+const SMSupportsExtendedSpeeds Modifier = 1 << 31
 
 // MTU is the code for a packet size: 1 is 256 bytes, and each step doubles it.
 type MTU uint8
@@ -54,11 +54,11 @@ func (m MTU) Bytes() uint16 {
 	return 128 << m
 }
 
-// LaneCode is the code for a number of data lanes: 1, 2, 4, 8 or 15.
-type LaneCode uint8
+// VLCode is the code for a number of data lanes: 1, 2, 4, 8 or 15.
+type VLCode uint8
 
 // Count returns the number of lanes, or 0 for a code that names none.
-func (l LaneCode) Count() uint8 {
+func (l VLCode) Count() uint8 {
 	if l < 1 || l > 5 {
 		return 0
 	}
@@ -67,33 +67,33 @@ func (l LaneCode) Count() uint8 {
 
 // PortInfo is a port's state and settings. Fields that are not named here are written back as they were read.
 type PortInfo struct {
-	Prefix       events.Prefix
-	LID          events.LID
-	LMC          uint8
-	Manager      events.LID
-	ManagerLevel events.Level
-	Capabilities Capabilities
-	LocalPort    events.Port
-	Timeout      uint8 // the subnet's
-	Reregister   bool
-	Virtualizes  bool // it can have virtual ports
+	GIDPrefix        events.Prefix
+	LID              events.LID
+	LMC              uint8
+	MasterSMLID      events.LID
+	MasterSMSL       events.SL
+	CapabilityMask   CapabilityMask
+	LocalPort        events.Port
+	SubnetTimeout    uint8 // the subnet's
+	ClientReregister bool
+	Virtualizes      bool // it can have virtual ports
 
-	Key        Key    // that a Set must show; 0 leaves the port open
-	KeyLease   uint16 // seconds after a wrong key until the port opens, unless the right one comes
-	Protection uint8  // 0 tells the key to anyone, 1 hides it, 2 also refuses a Get
+	MKey            Key    // that a Set must show; 0 leaves the port open
+	MKeyLeasePeriod uint16 // seconds after a wrong key until the port opens, unless the right one comes
+	MKeyProtectBits uint8  // 0 tells the key to anyone, 1 hides it, 2 also refuses a Get
 
-	ChecksIn, ChecksOut bool // a switch's port drops packets of partitions that are not in its table
+	EnforceInbound, EnforceOutbound bool // a switch's port drops packets of partitions that are not in its table
 
-	State               LinkState
-	Physical            uint8
-	DownDefault         uint8
-	MTU, MTUCap         MTU
-	Lanes               LaneCode
-	LaneCap             LaneCode
-	HighSlots, LowSlots uint8 // in the arbitration tables
-	StallCount          uint8
-	QueueLife           uint8
-	ErrorLimits         uint8 // physical errors, then overruns
+	State                     PortState
+	PhysicalState             uint8
+	LinkDownDefaultState      uint8
+	NeighborMTU, MTUCap       MTU
+	OperationalVLs            VLCode
+	VLCap                     VLCode
+	VLArbHighCap, VLArbLowCap uint8 // in the arbitration tables
+	VLStallCount              uint8
+	HOQLife                   uint8
+	ErrorLimits               uint8 // physical errors, then overruns
 
 	widthSupported, widthEnabled, width             uint8
 	speedSupported, speedEnabled, speed             uint8
@@ -104,40 +104,40 @@ type PortInfo struct {
 }
 
 func (p *PortInfo) layout(c codec) {
-	bits(c, 0, 64, &p.Key)
-	bits(c, 64, 64, &p.Prefix)
+	bits(c, 0, 64, &p.MKey)
+	bits(c, 64, 64, &p.GIDPrefix)
 	bits(c, 128, 16, &p.LID)
-	bits(c, 144, 16, &p.Manager)
-	mask, mask2 := p.Capabilities&(1<<32-1), p.Capabilities>>32
+	bits(c, 144, 16, &p.MasterSMLID)
+	mask, mask2 := p.CapabilityMask&(1<<32-1), p.CapabilityMask>>32
 	bits(c, 160, 32, &mask)
 	bits(c, 480, 16, &mask2)
-	p.Capabilities = mask2<<32 | mask
-	bits(c, 208, 16, &p.KeyLease)
+	p.CapabilityMask = mask2<<32 | mask
+	bits(c, 208, 16, &p.MKeyLeasePeriod)
 	bits(c, 224, 8, &p.LocalPort)
 	bits(c, 232, 8, &p.widthEnabled)
 	bits(c, 240, 8, &p.widthSupported)
 	bits(c, 248, 8, &p.width)
 	bits(c, 256, 4, &p.speedSupported)
 	bits(c, 260, 4, &p.State)
-	bits(c, 264, 4, &p.Physical)
-	bits(c, 268, 4, &p.DownDefault)
-	bits(c, 272, 2, &p.Protection)
+	bits(c, 264, 4, &p.PhysicalState)
+	bits(c, 268, 4, &p.LinkDownDefaultState)
+	bits(c, 272, 2, &p.MKeyProtectBits)
 	bits(c, 277, 3, &p.LMC)
 	bits(c, 280, 4, &p.speed)
 	bits(c, 284, 4, &p.speedEnabled)
-	bits(c, 288, 4, &p.MTU)
-	bits(c, 292, 4, &p.ManagerLevel)
-	bits(c, 296, 4, &p.LaneCap)
-	bits(c, 312, 8, &p.HighSlots)
-	bits(c, 320, 8, &p.LowSlots)
+	bits(c, 288, 4, &p.NeighborMTU)
+	bits(c, 292, 4, &p.MasterSMSL)
+	bits(c, 296, 4, &p.VLCap)
+	bits(c, 312, 8, &p.VLArbHighCap)
+	bits(c, 320, 8, &p.VLArbLowCap)
 	bits(c, 332, 4, &p.MTUCap)
-	bits(c, 336, 3, &p.StallCount)
-	bits(c, 339, 5, &p.QueueLife)
-	bits(c, 344, 4, &p.Lanes)
-	flag(c, 348, &p.ChecksIn)
-	flag(c, 349, &p.ChecksOut)
-	flag(c, 408, &p.Reregister)
-	bits(c, 411, 5, &p.Timeout)
+	bits(c, 336, 3, &p.VLStallCount)
+	bits(c, 339, 5, &p.HOQLife)
+	bits(c, 344, 4, &p.OperationalVLs)
+	flag(c, 348, &p.EnforceInbound)
+	flag(c, 349, &p.EnforceOutbound)
+	flag(c, 408, &p.ClientReregister)
+	bits(c, 411, 5, &p.SubnetTimeout)
 	bits(c, 424, 8, &p.ErrorLimits)
 	bits(c, 449, 2, &p.extended2)
 	bits(c, 451, 2, &p.extended2Supported)
@@ -164,7 +164,7 @@ func (p PortInfo) Encode() Data {
 
 // AsIs returns the Set that changes nothing. Written back as it was read, PortInfo would be refused.
 func (p PortInfo) AsIs() PortInfo {
-	p.State, p.Physical, p.Reregister = Unchanged, 0, false
+	p.State, p.PhysicalState, p.ClientReregister = Unchanged, 0, false
 	p.widthEnabled, p.speedEnabled, p.extendedEnabled = 0, 0, 0
 	return p
 }

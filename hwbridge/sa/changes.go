@@ -32,11 +32,11 @@ type change struct {
 func (c *change) seat() seat { return seat{c.query.Group.MGID(), c.query.Port.GUID} }
 
 // takeChange settles at once a request that changes nothing, unless it follows one that may.
-func (a *Administrator) takeChange(r *request) {
+func (a *SA) takeChange(r *request) {
 	c := &change{request: r, query: r.memberQuery()}
 	if a.latest[c.seat()] == nil {
 		var status mad.Status
-		if c.verdict, status = (&batch{Administrator: a}).judge(r, c.query); status != mad.OK {
+		if c.verdict, status = (&batch{SA: a}).judge(r, c.query); status != mad.OK {
 			a.answer(r, status)
 			return
 		} else if c.is == c.was {
@@ -51,7 +51,7 @@ func (a *Administrator) takeChange(r *request) {
 	a.ungranted.push(c)
 }
 
-func (a *Administrator) forget(c *change) {
+func (a *SA) forget(c *change) {
 	if a.latest[c.seat()] == c {
 		delete(a.latest, c.seat())
 	}
@@ -59,12 +59,12 @@ func (a *Administrator) forget(c *change) {
 
 // Grant follows a Turn. It puts the joins and leaves that wait into one event, which publish must write and fold.
 // Turn may be called meanwhile. Since a write takes a disk sync, they wait for a repair to end.
-func (a *Administrator) Grant(publish func(*events.Memberships) error) (more bool, err error) {
+func (a *SA) Grant(publish func(*events.Memberships) error) (more bool, err error) {
 	if len(a.ungranted) == 0 || a.mayWait(a.ungranted[0].request) {
 		return false, nil
 	}
 	a.refresh()
-	b := &batch{Administrator: a, created: map[events.MGID]*projector.Group{}, joins: map[seat]events.Join{}}
+	b := &batch{SA: a, created: map[events.MGID]*projector.Group{}, joins: map[seat]events.JoinState{}}
 	var granted []*change
 	for n := 0; n < mostChanges && len(a.ungranted) > 0; n++ {
 		c := a.ungranted.pop()
@@ -90,7 +90,7 @@ func (a *Administrator) Grant(publish func(*events.Memberships) error) (more boo
 }
 
 // confirm answers some of the changes that the log has, and drops those that have waited too long.
-func (a *Administrator) confirm() (more bool) {
+func (a *SA) confirm() (more bool) {
 	work := turnWork
 	late := func(c *change) bool { return a.Now.Sub(c.came) >= joinPatience }
 	for ; work > 0 && len(a.ungranted) > 0 && late(a.ungranted[0]); work-- {
@@ -117,7 +117,7 @@ func (a *Administrator) confirm() (more bool) {
 	return work == 0
 }
 
-func (a *Administrator) welcome(c *change, group *projector.Group) {
+func (a *SA) welcome(c *change, group *projector.Group) {
 	record := a.describe(group)
 	record.Port, record.Join = c.query.Port, c.is
 	a.answer(c.request, mad.OK, record.Encode())

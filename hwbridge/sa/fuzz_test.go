@@ -16,7 +16,7 @@ func FuzzQueries(f *testing.F) {
 	member := mad.MemberRecord{Group: mad.GroupGID(events.MGID{0xff, 0x12, 15: 9}), Port: from, Join: events.FullMember, Partition: 0xffff}
 	seeds := []mad.MAD{
 		mad.NewQuery(mad.Get, mad.AttrPathRecord, mad.PathRecord{From: from, To: to}.Encode(), mad.ByFromGID|mad.ByToGID),
-		mad.NewQuery(mad.Set, mad.AttrMemberRecord, member.Encode(), mad.ToCreate),
+		mad.NewQuery(mad.Set, mad.AttrMCMemberRecord, member.Encode(), mad.ToCreate),
 		mad.NewQuery(mad.Set, mad.AttrInformInfo, mad.InformInfo{Generic: 1, Subscribe: 1, Number: mad.AnyTrap}.Encode(), 0),
 	}
 	for attribute := range searches {
@@ -28,10 +28,10 @@ func FuzzQueries(f *testing.F) {
 	secret := binary.BigEndian.AppendUint64(nil, portKey)
 	f.Fuzz(func(t *testing.T, raw []byte) {
 		query := mad.Packet{Peer: mad.Address{LID: 1}}
-		if copy(query.MAD[:], raw); query.Class() != mad.Administration || !query.IsQuery() || bytes.Contains(raw, secret) {
+		if copy(query.MAD[:], raw); query.Class() != mad.SubnAdm || !query.IsQuery() || bytes.Contains(raw, secret) {
 			return
 		}
-		var a Administrator
+		var a SA
 		var sent outbox
 		state, _, _ := chain()
 		a.Take(&query, time.Time{})
@@ -41,7 +41,7 @@ func FuzzQueries(f *testing.F) {
 				t.Fatal(err)
 			}
 		}
-		if len(sent) != 1 || !sent[0].IsAnswer() || sent[0].Transaction() != query.Transaction() {
+		if len(sent) != 1 || !sent[0].IsAnswer() || sent[0].TID() != query.TID() {
 			t.Fatalf("%d packets were sent: %v", len(sent), sent)
 		}
 		if bytes.Contains(sent[0].MAD[:], secret) || bytes.Contains(sent[0].Whole, secret) {

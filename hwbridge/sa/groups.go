@@ -11,7 +11,7 @@ import (
 
 type memberQuery struct {
 	mad.MemberRecord
-	mad.Components
+	mad.ComponentMask
 }
 
 func (r *request) memberQuery() *memberQuery {
@@ -24,10 +24,10 @@ func (q *memberQuery) meaningful() bool {
 }
 
 // describe returns a group's record, with no member in it.
-func (a *Administrator) describe(g *projector.Group) mad.MemberRecord {
+func (a *SA) describe(g *projector.Group) mad.MemberRecord {
 	return mad.MemberRecord{
 		Group: mad.GroupGID(g.MGID), MLID: g.MLID, QKey: g.QKey, Partition: g.Key, Scope: scopeOf(g.MGID),
-		Level: a.State.GroupLevel(g), TrafficClass: g.TrafficClass, FlowLabel: g.FlowLabel, HopLimit: g.HopLimit,
+		Level: a.State.GroupSL(g), TrafficClass: g.TrafficClass, FlowLabel: g.FlowLabel, HopLimit: g.HopLimit,
 		Limits: mad.Exact(mtuCode(g.MTU), g.Rate, g.Life),
 	}
 }
@@ -56,7 +56,7 @@ func (q *memberQuery) fits(group mad.MemberRecord) bool {
 	return met && limits == group.Limits && q.agrees(group)
 }
 
-func (a *Administrator) searchMembers(r *request) mad.Status {
+func (a *SA) searchMembers(r *request) mad.Status {
 	q := r.memberQuery()
 	if !q.meaningful() {
 		return mad.Invalid
@@ -74,7 +74,7 @@ func (a *Administrator) searchMembers(r *request) mad.Status {
 }
 
 // listMembers gives a trusted asker a record for each member. Any other learns only of the group.
-func (a *Administrator) listMembers(r *request, q *memberQuery, group *projector.Group) {
+func (a *SA) listMembers(r *request, q *memberQuery, group *projector.Group) {
 	record := a.describe(group)
 	if !q.fits(record) || q.Has(mad.MemberMLID) && q.MLID != record.MLID || q.Has(mad.MemberScope) && q.Scope != record.Scope {
 		return
@@ -86,7 +86,7 @@ func (a *Administrator) listMembers(r *request, q *memberQuery, group *projector
 	case !r.trusted:
 		r.add(record.Encode())
 	default:
-		for _, end := range slices.SortedFunc(maps.Keys(group.Members), events.End.Compare) {
+		for _, end := range slices.SortedFunc(maps.Keys(group.Members), events.PortID.Compare) {
 			members = append(members, a.holding(end))
 		}
 	}
@@ -94,7 +94,7 @@ func (a *Administrator) listMembers(r *request, q *memberQuery, group *projector
 		if !r.sees(p) {
 			continue
 		}
-		if join := group.Members[p.End]; join != 0 && (!q.Has(mad.MemberJoin) || q.Join == join) {
+		if join := group.Members[p.PortID]; join != 0 && (!q.Has(mad.MemberJoin) || q.Join == join) {
 			if r.trusted {
 				record.Port, record.Join = a.gid(p), join
 			}

@@ -28,14 +28,14 @@ type port struct {
 	keys projector.PKeyTable
 }
 
-func (a *Administrator) refresh() {
+func (a *SA) refresh() {
 	s := a.State
 	now := basis{s, s.Observed, s.Configured, s.Addressed}
 	if now == a.basis {
 		return
 	}
 	a.index = index{basis: now, byGUID: make(map[events.GUID]*port, len(a.ports))}
-	keyring := s.Keyring()
+	keyring := s.PKeys()
 	for _, node := range s.Topology.Sorted() {
 		for status := range node.Addressed() {
 			if status.LID.Valid() {
@@ -62,7 +62,7 @@ func (x *index) atLID(lid events.LID) *port {
 }
 
 // holding returns the port that has the address for an end, or nil.
-func (a *Administrator) holding(end events.End) *port {
+func (a *SA) holding(end events.PortID) *port {
 	if node := a.State.Topology.Nodes[end.Node]; node != nil && node.IsSwitch() {
 		end.Port = 0
 	}
@@ -72,7 +72,7 @@ func (a *Administrator) holding(end events.End) *port {
 	return nil
 }
 
-func (a *Administrator) gid(p *port) mad.GID { return mad.GID{Prefix: a.Prefix, GUID: p.GUID} }
+func (a *SA) gid(p *port) mad.GID { return mad.GID{Prefix: a.Prefix, GUID: p.GUID} }
 
 // only returns a list of one port, or of none for nil.
 func only(p *port) []*port {

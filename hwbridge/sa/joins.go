@@ -11,10 +11,10 @@ import (
 
 // A batch judges joins and leaves by the log and by those that it has granted already.
 type batch struct {
-	*Administrator
+	*SA
 	event   events.Memberships
 	created map[events.MGID]*projector.Group
-	joins   map[seat]events.Join
+	joins   map[seat]events.JoinState
 }
 
 // A seat is a port's place in a group.
@@ -28,7 +28,7 @@ type verdict struct {
 	group   *projector.Group
 	isNew   bool
 	port    *port
-	was, is events.Join
+	was, is events.JoinState
 }
 
 func (b *batch) group(name events.MGID) *projector.Group {
@@ -53,12 +53,12 @@ func (b *batch) judge(r *request, q *memberQuery) (v verdict, status mad.Status)
 		return v, mad.Invalid
 	}
 	if why := b.objection(q, v); why != "" && r.Method() == mad.Set {
-		b.Refused(v.port.End, v.group.MGID, why)
+		b.Refused(v.port.PortID, v.group.MGID, why)
 		return v, mad.Invalid
 	}
 	var known bool
 	if v.was, known = b.joins[seat{v.group.MGID, v.port.GUID}]; !known {
-		v.was = v.group.Members[v.port.End]
+		v.was = v.group.Members[v.port.PortID]
 	}
 	allowed := v.was&q.Join == q.Join
 	if v.is = v.was &^ q.Join; r.Method() == mad.Set {
@@ -74,7 +74,7 @@ func (b *batch) judge(r *request, q *memberQuery) (v verdict, status mad.Status)
 
 // asKnownTo describes a group for judging a join. Where the router has moved multicast to a level of its own, the
 // level that the group was made with still fits, or the very request that created it could not join it.
-func (a *Administrator) asKnownTo(q *memberQuery, group *projector.Group) mad.MemberRecord {
+func (a *SA) asKnownTo(q *memberQuery, group *projector.Group) mad.MemberRecord {
 	record := a.describe(group)
 	if q.Level == group.Level {
 		record.Level = group.Level
@@ -83,7 +83,7 @@ func (a *Administrator) asKnownTo(q *memberQuery, group *projector.Group) mad.Me
 }
 
 // objection says why a port may not join a group, or nothing if it may.
-func (a *Administrator) objection(q *memberQuery, v verdict) string {
+func (a *SA) objection(q *memberQuery, v verdict) string {
 	switch {
 	case !v.port.keys.Has(v.group.Key):
 		return "the port is not in the group's partition"
@@ -156,6 +156,6 @@ func (b *batch) record(v verdict) {
 	}
 	if v.is != v.was {
 		b.joins[seat{name, v.port.GUID}] = v.is
-		b.event.Changes = append(b.event.Changes, events.Membership{MGID: name, End: v.port.End, Join: v.is})
+		b.event.Changes = append(b.event.Changes, events.Membership{MGID: name, PortID: v.port.PortID, Join: v.is})
 	}
 }

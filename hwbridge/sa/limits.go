@@ -52,12 +52,12 @@ func capacityOf(port *events.PortStatus) capacity {
 	return capacity{port.MTU, laneRates[port.Speed] * rate(port.Width)}
 }
 
-func (a *Administrator) capacity(p *port) capacity {
+func (a *SA) capacity(p *port) capacity {
 	if p.Port != 0 {
 		return capacityOf(&p.PortStatus)
 	}
-	info, _ := a.PortInfo(p.End) // the log has only links, and a switch's own port has none
-	width, speed := info.Link(info.Capabilities)
+	info, _ := a.PortInfo(p.PortID) // the log has only links, and a switch's own port has none
+	width, speed := info.Link(info.CapabilityMask)
 	return capacityOf(&events.PortStatus{MTU: max(info.MTUCap, 1).Bytes(), Width: width, Speed: speed})
 }
 

@@ -12,10 +12,10 @@ const mostPaths = 127
 
 type pathQuery struct {
 	mad.PathRecord
-	mad.Components
+	mad.ComponentMask
 }
 
-func (a *Administrator) searchPaths(r *request) mad.Status {
+func (a *SA) searchPaths(r *request) mad.Status {
 	record, by := r.Query()
 	q := &pathQuery{mad.DecodePathRecord(record), by}
 	switch {
@@ -44,7 +44,7 @@ func (a *Administrator) searchPaths(r *request) mad.Status {
 }
 
 // pick returns the ports that one end of a query fits.
-func (a *Administrator) pick(byGID bool, gid mad.GID, byLID bool, lid events.LID) ([]*port, mad.Status) {
+func (a *SA) pick(byGID bool, gid mad.GID, byLID bool, lid events.LID) ([]*port, mad.Status) {
 	named, addressed := a.byGUID[gid.GUID], a.atLID(lid)
 	switch {
 	case !byGID && !byLID:
@@ -61,7 +61,7 @@ func (a *Administrator) pick(byGID bool, gid mad.GID, byLID bool, lid events.LID
 	return only(named), mad.OK
 }
 
-func (a *Administrator) pathsBetween(r *request, q *pathQuery, from, to *port) {
+func (a *SA) pathsBetween(r *request, q *pathQuery, from, to *port) {
 	path, allowed := a.terms(q, from, to)
 	if !allowed || !r.sees(from) || !r.sees(to) {
 		return
@@ -88,8 +88,8 @@ func (a *Administrator) pathsBetween(r *request, q *pathQuery, from, to *port) {
 }
 
 // terms returns what all paths between two ports have in common, and whether the query and the partitions allow any.
-func (a *Administrator) terms(q *pathQuery, from, to *port) (mad.PathRecord, bool) {
-	path := mad.PathRecord{From: a.gid(from), To: a.gid(to), Reversible: true, Level: a.State.Level(from.End, to.End)}
+func (a *SA) terms(q *pathQuery, from, to *port) (mad.PathRecord, bool) {
+	path := mad.PathRecord{From: a.gid(from), To: a.gid(to), Reversible: true, Level: a.State.SL(from.PortID, to.PortID)}
 	path.Partition = from.keys.KeyTo(to.keys)
 	if q.Has(mad.WithServiceID) {
 		path.ServiceID = q.ServiceID
@@ -100,7 +100,7 @@ func (a *Administrator) terms(q *pathQuery, from, to *port) (mad.PathRecord, boo
 	if q.Has(mad.ByPartition) {
 		path.Partition = q.Partition
 	}
-	if q.Has(mad.ByLevel) && len(a.State.Levels) == 0 { // routes that need one lane are safe on any
+	if q.Has(mad.ByLevel) && len(a.State.SLs) == 0 { // routes that need one lane are safe on any
 		path.Level = q.Level
 	}
 	shared := path.Partition.Number() != 0 && from.keys.Reaches(to.keys, path.Partition)
@@ -141,17 +141,17 @@ func lidPairs(from, to span) iter.Seq[lidPair] {
 }
 
 // walk follows the tables to one of a port's LIDs, and narrows least to the links on the way.
-func (a *Administrator) walk(from, to *port, lid events.LID, least *capacity) bool {
-	at := from.End
-	for hop := 0; at != to.End && hop <= mad.MostHops; hop++ {
+func (a *SA) walk(from, to *port, lid events.LID, least *capacity) bool {
+	at := from.PortID
+	for hop := 0; at != to.PortID && hop <= mad.MaxHops; hop++ {
 		node := a.State.Topology.Nodes[at.Node]
 		if node == nil || !node.IsSwitch() && hop > 0 {
 			return false
 		}
 		if node.IsSwitch() {
-			at.Port = a.State.Tables[at.Node].Port(lid)
+			at.Port = a.State.LFTs[at.Node].Port(lid)
 		}
-		if at == to.End {
+		if at == to.PortID {
 			return true
 		}
 		if int(at.Port) >= len(node.Ports) || node.Ports[at.Port].State != events.Active {
@@ -160,18 +160,18 @@ func (a *Administrator) walk(from, to *port, lid events.LID, least *capacity) bo
 		out := &node.Ports[at.Port]
 		*least, at = least.and(capacityOf(out)), out.Peer
 	}
-	return at == to.End
+	return at == to.PortID
 }
 
 // pathToGroup finds the one path to a multicast group. A source that the query names must be a member.
-func (a *Administrator) pathToGroup(r *request, q *pathQuery) {
+func (a *SA) pathToGroup(r *request, q *pathQuery) {
 	group := a.State.Multicast.Groups[q.To.MGID()]
 	if !r.seesGroup(group) {
 		return
 	}
 	g := a.describe(group)
 	sources, _ := a.pick(q.Has(mad.ByFromGID), q.From, q.Has(mad.ByFromLID), q.FromLID)
-	if q.Components&(mad.ByFromGID|mad.ByFromLID) != 0 && (len(sources) == 0 || group.Members[sources[0].End] == 0) ||
+	if q.ComponentMask&(mad.ByFromGID|mad.ByFromLID) != 0 && (len(sources) == 0 || group.Members[sources[0].PortID] == 0) ||
 		q.Has(mad.ByToLID) && q.ToLID != events.LID(g.MLID) || q.Has(mad.ByPartition) && q.Partition != g.Partition ||
 		q.Has(mad.ByLevel) && q.Level != g.Level || q.Has(mad.WithClass) && q.TrafficClass != g.TrafficClass {
 		return

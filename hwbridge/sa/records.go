@@ -6,7 +6,7 @@ import (
 )
 
 // eachSeen makes a search of the end ports that the asker may see: all, or the one whose LID begins the query's record.
-func (a *Administrator) eachSeen(r *request, visit func(*port)) mad.Status {
+func (a *SA) eachSeen(r *request, visit func(*port)) mad.Status {
 	ports := a.ports
 	if record, by := r.Query(); by.Has(mad.ByLID) {
 		ports = only(a.atLID(record.LID()))
@@ -27,29 +27,29 @@ func (p *port) physical() []events.PortStatus {
 	return []events.PortStatus{p.PortStatus}
 }
 
-func (a *Administrator) searchNodes(r *request) mad.Status {
+func (a *SA) searchNodes(r *request) mad.Status {
 	pattern := r.Pattern(mad.ByLID)
 	return a.eachSeen(r, func(p *port) {
 		n := p.node
 		r.addIf(pattern, mad.NodeRecord(p.LID, mad.NodeInfo{
-			Type: mad.TypeOf(n.Kind), PortCount: n.PortCount, System: n.System, GUID: n.GUID, PortGUID: p.GUID,
-			Keys: uint16(n.Keys), Device: n.Device, Revision: n.Revision, LocalPort: p.Port, Vendor: n.Vendor,
+			Type: mad.TypeOf(n.Kind), PortCount: n.PortCount, SystemImageGUID: n.System, GUID: n.GUID, PortGUID: p.GUID,
+			PartitionCap: uint16(n.Keys), Device: n.Device, Revision: n.Revision, LocalPort: p.Port, Vendor: n.Vendor,
 		}, n.Description))
 	})
 }
 
-func (a *Administrator) searchPorts(r *request) mad.Status {
+func (a *SA) searchPorts(r *request) mad.Status {
 	pattern := r.Pattern(mad.ByLID)
 	return a.eachSeen(r, func(p *port) {
 		for _, status := range p.physical() {
-			if info, known := a.PortInfo(status.End); known {
+			if info, known := a.PortInfo(status.PortID); known {
 				r.addIf(pattern, mad.PortInfoRecord(&r.MAD, p.LID, status.Port, info))
 			}
 		}
 	})
 }
 
-func (a *Administrator) searchLinks(r *request) mad.Status {
+func (a *SA) searchLinks(r *request) mad.Status {
 	record, by := r.Query()
 	pattern, wanted := r.Pattern(mad.ByLID|mad.LinkToLID), a.atLID(record.FarLID())
 	if by.Has(mad.LinkToLID) && wanted == nil {
@@ -64,12 +64,12 @@ func (a *Administrator) searchLinks(r *request) mad.Status {
 	})
 }
 
-func (a *Administrator) searchManagers(r *request) mad.Status {
+func (a *SA) searchManagers(r *request) mad.Status {
 	record, by := r.Query()
 	pattern := r.Pattern(mad.ByLID)
 	r.search = among(a.Managers(), func(info mad.SMInfo) {
 		if !r.trusted {
-			info.Key = 0 // before matching, or a query could test a guess
+			info.SMKey = 0 // before matching, or a query could test a guess
 		}
 		if p := a.byGUID[info.GUID]; r.sees(p) && (!by.Has(mad.ByLID) || p == a.atLID(record.LID())) {
 			r.addIf(pattern, mad.SMInfoRecord(p.LID, info))

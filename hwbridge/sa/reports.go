@@ -24,8 +24,8 @@ type reports struct {
 	traps         []mad.Bulletin
 	notices       queue[*notice]
 	sent          queue[*report] // by when they are due again
-	unanswered    map[mad.Transaction]*report
-	transaction   mad.Transaction
+	unanswered    map[mad.TID]*report
+	transaction   mad.TID
 }
 
 // A census is the ports and the groups at one place in the log.
@@ -44,7 +44,7 @@ type notice struct {
 }
 
 type report struct {
-	id       mad.Transaction
+	id       mad.TID
 	about    *notice
 	to       *subscription
 	attempts int
@@ -52,20 +52,20 @@ type report struct {
 }
 
 // Relay takes a device's trap for those who have subscribed to it.
-func (a *Administrator) Relay(trap *mad.Data) {
+func (a *SA) Relay(trap *mad.Data) {
 	if len(a.byPort) > 0 && len(a.traps) < turnWork && relayed(mad.DecodeNotice(trap).Number) {
 		a.traps = append(a.traps, mad.DecodeBulletin(trap[:]))
 	}
 }
 
 // Acknowledge takes a host's answer to a report.
-func (a *Administrator) Acknowledge(answer *mad.Packet) {
-	if r := a.unanswered[answer.Transaction()]; r != nil && answer.Attribute() == mad.AttrNotice && answer.Peer.LID == r.to.address.LID {
+func (a *SA) Acknowledge(answer *mad.Packet) {
+	if r := a.unanswered[answer.TID()]; r != nil && answer.Attribute() == mad.AttrNotice && answer.Peer.LID == r.to.address.LID {
 		delete(a.unanswered, r.id)
 	}
 }
 
-func (a *Administrator) census() census {
+func (a *SA) census() census {
 	a.refresh()
 	c := census{a.State.Seq, a.index, map[events.MGID]events.PKey{}}
 	for name, group := range a.State.Multicast.Groups {
@@ -77,7 +77,7 @@ func (a *Administrator) census() census {
 }
 
 // notePorts announces the ports of one index that another lacks.
-func (a *Administrator) notePorts(number events.TrapNumber, of, but index) {
+func (a *SA) notePorts(number events.TrapNumber, of, but index) {
 	for _, p := range of.ports {
 		if but.byGUID[p.GUID] == nil {
 			a.announce(&notice{Bulletin: mad.NewBulletin(number, a.gid(p)), port: p}, a.holding(a.State.Topology.Origin))
@@ -85,7 +85,7 @@ func (a *Administrator) notePorts(number events.TrapNumber, of, but index) {
 	}
 }
 
-func (a *Administrator) noteGroups(number events.TrapNumber, of, but map[events.MGID]events.PKey) {
+func (a *SA) noteGroups(number events.TrapNumber, of, but map[events.MGID]events.PKey) {
 	names := slices.DeleteFunc(slices.Collect(maps.Keys(of)), func(name events.MGID) bool { return but[name] != 0 })
 	slices.SortFunc(names, events.MGID.Compare)
 	for _, name := range names {
@@ -94,7 +94,7 @@ func (a *Administrator) noteGroups(number events.TrapNumber, of, but map[events.
 }
 
 // noteChanges compares the log with what subscribers know. The subscriptions of a port that has gone end.
-func (a *Administrator) noteChanges() {
+func (a *SA) noteChanges() {
 	was, now := a.known, a.census()
 	if a.known = now; was.index.basis != now.index.basis {
 		maps.DeleteFunc(a.byPort, func(guid events.GUID, _ []*subscription) bool { return now.index.byGUID[guid] == nil })
@@ -106,7 +106,7 @@ func (a *Administrator) noteChanges() {
 	a.noteGroups(mad.GroupCreated, now.groups, was.groups)
 }
 
-func (a *Administrator) announce(n *notice, issuer *port) {
+func (a *SA) announce(n *notice, issuer *port) {
 	if issuer != nil && len(a.notices) < mostNotices {
 		n.Issuer, n.IssuerLID, n.audience = a.gid(issuer), issuer.LID, a.subscribed()
 		a.notices.push(n)
@@ -114,7 +114,7 @@ func (a *Administrator) announce(n *notice, issuer *port) {
 }
 
 // report sends some reports. News waits for a repair to end, since its way may be broken and its subject not yet up.
-func (a *Administrator) report() (more bool) {
+func (a *SA) report() (more bool) {
 	if a.byPort == nil || a.Healing {
 		return false
 	}
@@ -143,7 +143,7 @@ func (a *Administrator) report() (more bool) {
 	return work == 0
 }
 
-func (a *Administrator) tell(s *subscription, n *notice) {
+func (a *SA) tell(s *subscription, n *notice) {
 	p := a.byGUID[s.port]
 	if p == nil || !s.wants(n) {
 		return
@@ -153,19 +153,19 @@ func (a *Administrator) tell(s *subscription, n *notice) {
 		return
 	}
 	if a.transaction++; a.unanswered == nil {
-		a.unanswered = map[mad.Transaction]*report{}
+		a.unanswered = map[mad.TID]*report{}
 	}
 	a.try(&report{id: a.transaction, about: n, to: s})
 }
 
 // try sends a report, or gives it up.
-func (a *Administrator) try(r *report) {
+func (a *SA) try(r *report) {
 	if r.attempts++; r.attempts > reportAttempts || r.to.ended {
 		delete(a.unanswered, r.id)
 		return
 	}
 	packet := &mad.Packet{MAD: mad.NewQuery(mad.Report, mad.AttrNotice, r.about.Encode(), 0), Peer: r.to.address}
-	packet.SetTransaction(r.id)
+	packet.SetTID(r.id)
 	a.Send(packet, reportPatience*9/10) // the kernel refuses a transaction that it still waits for
 	a.unanswered[r.id], r.due = r, a.Now.Add(reportPatience)
 	a.sent.push(r)

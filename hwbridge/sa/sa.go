@@ -31,16 +31,16 @@ type Sources struct {
 
 // Devices is what the log does not keep, and the way to the hosts.
 type Devices interface {
-	PortInfo(events.End) (mad.PortInfo, bool)
+	PortInfo(events.PortID) (mad.PortInfo, bool)
 	Managers() []mad.SMInfo
 	// Refused tells of a join that the port, or the configuration, does not allow.
-	Refused(port events.End, group events.MGID, why string)
+	Refused(port events.PortID, group events.MGID, why string)
 	// Send sends an answer, or with patience a request. A failure counts as a loss.
 	Send(packet *mad.Packet, patience time.Duration)
 }
 
-// Administrator holds the requests that wait, and the subscriptions. The zero value is ready.
-type Administrator struct {
+// SA holds the requests that wait, and the subscriptions. The zero value is ready.
+type SA struct {
 	Sources
 	index
 	fresh  queue[*request]
@@ -72,7 +72,7 @@ func (q *queue[T]) pop() (first T) {
 // Take queues a query. If too many wait, it drops the query and returns false.
 //
 // Under overload nothing is answered with Busy: Linux fails a query on that status, but repeats one that times out.
-func (a *Administrator) Take(packet *mad.Packet, now time.Time) bool {
+func (a *SA) Take(packet *mad.Packet, now time.Time) bool {
 	if len(a.fresh)+len(a.long)+len(a.parked)+len(a.ungranted)+len(a.granted) >= mostWaiting {
 		return false
 	}
@@ -82,7 +82,7 @@ func (a *Administrator) Take(packet *mad.Packet, now time.Time) bool {
 
 // Turn does a little of all that needs no event. It says whether there is more to do at once, and how many
 // requests it dropped.
-func (a *Administrator) Turn(sources Sources) (more bool, shed int) {
+func (a *SA) Turn(sources Sources) (more bool, shed int) {
 	a.Sources, a.shed = sources, 0
 	for len(a.parked) > 0 && !a.mayWait(a.parked[0]) {
 		a.fresh.push(a.parked.pop())
@@ -97,28 +97,28 @@ func (a *Administrator) Turn(sources Sources) (more bool, shed int) {
 	return confirming || reporting || len(a.fresh)+len(a.long) > 0, a.shed
 }
 
-func (a *Administrator) mayWait(r *request) bool {
+func (a *SA) mayWait(r *request) bool {
 	return a.Healing && a.Now.Sub(r.came) < repairPatience
 }
 
 // begin answers a request or passes it on to the queue for its kind, and returns the work that it took.
-func (a *Administrator) begin(r *request) (work int) {
+func (a *SA) begin(r *request) (work int) {
 	a.refresh()
 	r.asker, r.search = a.atLID(r.Peer.LID), search{}
-	r.trusted = a.Key.Secret() && r.AdminKey() == a.Key
+	r.trusted = a.Key.Secret() && r.SAKey() == a.Key
 	method, attribute := r.Method(), r.Attribute()
 	switch reads := method == mad.Get || method == mad.GetTable; {
-	case r.Version() != mad.AdminVersion:
+	case r.Version() != mad.SAVersion:
 		a.answer(r, mad.UnknownVersion)
 	case r.asker == nil && a.mayWait(r):
 		a.parked.push(r)
-	case r.asker == nil || a.wrongKey(r.AdminKey()):
+	case r.asker == nil || a.wrongKey(r.SAKey()):
 		a.answer(r, mad.Denied)
 	case method == mad.Get && attribute == mad.AttrClassPortInfo:
 		a.answer(r, mad.OK, mad.ClassPortInfo())
 	case reads && searches[attribute] != nil:
 		return a.startSearch(r)
-	case (method == mad.Set || method == mad.Delete) && attribute == mad.AttrMemberRecord:
+	case (method == mad.Set || method == mad.Delete) && attribute == mad.AttrMCMemberRecord:
 		a.takeChange(r)
 	case method == mad.Set && attribute == mad.AttrInformInfo:
 		a.subscribe(r)
@@ -131,11 +131,11 @@ func (a *Administrator) begin(r *request) (work int) {
 }
 
 // wrongKey lets a default pass for no key, where the site has none of its own.
-func (a *Administrator) wrongKey(key mad.Key) bool {
+func (a *SA) wrongKey(key mad.Key) bool {
 	return key != 0 && key != a.Key && (key.Secret() || a.Key.Secret())
 }
 
-func (a *Administrator) answer(r *request, status mad.Status, records ...mad.Record) {
+func (a *SA) answer(r *request, status mad.Status, records ...mad.Record) {
 	r.AnswerQuery(status, records...)
 	a.Send(&r.Packet, 0)
 }

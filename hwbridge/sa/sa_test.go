@@ -28,8 +28,8 @@ func chain() (state *projector.State, from, to mad.GID) {
 	}
 	a, b := nodes["A"], nodes["B"]
 	a.Ports[2].Speed, b.Ports[1].Speed, a.Ports[2].MTU, b.Ports[1].MTU = "EDR", "EDR", 2048, 2048
-	state.Tables = fabric.Tables{a.GUID: {255, 1, 2, 0, 2}, b.GUID: {255, 1, 2, 1, 0}}
-	state.Levels = events.Levels{{Switch: min(a.GUID, b.GUID)}, {Switch: max(a.GUID, b.GUID), Digits: "3"}}
+	state.LFTs = fabric.LFTs{a.GUID: {255, 1, 2, 0, 2}, b.GUID: {255, 1, 2, 1, 0}}
+	state.SLs = events.SLs{{Switch: min(a.GUID, b.GUID)}, {Switch: max(a.GUID, b.GUID), Digits: "3"}}
 	gid := func(name string) mad.GID { return mad.GID{Prefix: mad.SubnetPrefix, GUID: nodes[name].Ports[1].GUID} }
 	return state, gid("host0"), gid("host1")
 }
@@ -37,15 +37,15 @@ func chain() (state *projector.State, from, to mad.GID) {
 // outbox is devices of which nothing is known, and what was sent to them.
 type outbox []mad.Packet
 
-func (*outbox) PortInfo(events.End) (mad.PortInfo, bool)   { return mad.PortInfo{Key: portKey}, true }
-func (*outbox) Managers() []mad.SMInfo                     { return nil }
-func (*outbox) Refused(events.End, events.MGID, string)    {}
-func (o *outbox) Send(packet *mad.Packet, _ time.Duration) { *o = append(*o, *packet) }
+func (*outbox) PortInfo(events.PortID) (mad.PortInfo, bool) { return mad.PortInfo{MKey: portKey}, true }
+func (*outbox) Managers() []mad.SMInfo                      { return nil }
+func (*outbox) Refused(events.PortID, events.MGID, string)  {}
+func (o *outbox) Send(packet *mad.Packet, _ time.Duration)  { *o = append(*o, *packet) }
 
 const portKey = 0x6d5f6b65795f5f21
 
-func ask(state *projector.State, method mad.Method, record mad.PathRecord, components mad.Components) *mad.Packet {
-	var a Administrator
+func ask(state *projector.State, method mad.Method, record mad.PathRecord, components mad.ComponentMask) *mad.Packet {
+	var a SA
 	var sent outbox
 	a.Take(&mad.Packet{MAD: mad.NewQuery(method, mad.AttrPathRecord, record.Encode(), components), Peer: mad.Address{LID: 1}}, time.Time{})
 	a.Turn(Sources{State: state, Prefix: mad.SubnetPrefix, Devices: &sent})
@@ -58,7 +58,7 @@ func TestAPathHasTheLevelAndTheNarrowestLink(t *testing.T) {
 	for _, c := range []struct {
 		name   string
 		query  mad.PathRecord
-		by     mad.Components
+		by     mad.ComponentMask
 		status mad.Status
 		mtu    mad.MTU
 		rate   events.RateCode
@@ -101,7 +101,7 @@ func TestTablesAndStatuses(t *testing.T) {
 func TestAQueryEndsWhileTablesLoop(t *testing.T) {
 	state, _, _ := chain()
 	b, _ := state.Topology.Find("B")
-	state.Tables[b.GUID][2] = 1
+	state.LFTs[b.GUID][2] = 1
 	if answer := ask(state, mad.Get, mad.PathRecord{FromLID: 1, ToLID: 2}, mad.ByFromLID|mad.ByToLID); answer.Status() != mad.NoRecords {
 		t.Errorf("status %v", answer.Status())
 	}
@@ -111,9 +111,9 @@ func TestOverloadDropsQueriesAndNeverAnswersBusy(t *testing.T) {
 	state, from, _ := chain()
 	member := mad.MemberRecord{Group: mad.GroupGID(events.MGID{0xff, 0x12, 15: 9}), Port: from, Join: events.FullMember}
 	member.Partition = 0xffff
-	join := mad.Packet{MAD: mad.NewQuery(mad.Set, mad.AttrMemberRecord, member.Encode(), mad.ToCreate)}
+	join := mad.Packet{MAD: mad.NewQuery(mad.Set, mad.AttrMCMemberRecord, member.Encode(), mad.ToCreate)}
 	join.Peer.LID = 1
-	var a Administrator
+	var a SA
 	var sent outbox
 	a.Take(&join, time.Time{})
 	_, shed := a.Turn(Sources{State: state, Now: time.Time{}.Add(joinPatience), Prefix: mad.SubnetPrefix, Devices: &sent})

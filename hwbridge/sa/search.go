@@ -15,14 +15,14 @@ type search struct {
 }
 
 // searches set a request's size and visit, or refuse it.
-var searches = map[mad.Attribute]func(*Administrator, *request) mad.Status{
-	mad.AttrPathRecord:     (*Administrator).searchPaths,
-	mad.AttrMemberRecord:   (*Administrator).searchMembers,
-	mad.AttrNodeRecord:     (*Administrator).searchNodes,
-	mad.AttrPortInfoRecord: (*Administrator).searchPorts,
-	mad.AttrLinkRecord:     (*Administrator).searchLinks,
-	mad.AttrSMInfoRecord:   (*Administrator).searchManagers,
-	mad.AttrInformRecord:   (*Administrator).searchSubscriptions,
+var searches = map[mad.Attribute]func(*SA, *request) mad.Status{
+	mad.AttrPathRecord:       (*SA).searchPaths,
+	mad.AttrMCMemberRecord:   (*SA).searchMembers,
+	mad.AttrNodeRecord:       (*SA).searchNodes,
+	mad.AttrPortInfoRecord:   (*SA).searchPorts,
+	mad.AttrLinkRecord:       (*SA).searchLinks,
+	mad.AttrSMInfoRecord:     (*SA).searchManagers,
+	mad.AttrInformInfoRecord: (*SA).searchSubscriptions,
 }
 
 // among makes a search of a list, which must not change meanwhile.
@@ -40,7 +40,7 @@ func (s *search) addIf(pattern *mad.Pattern, record mad.Record) {
 
 func (s *search) work() int { return s.visited + len(s.found) }
 
-func (a *Administrator) startSearch(r *request) (work int) {
+func (a *SA) startSearch(r *request) (work int) {
 	switch status := searches[r.Attribute()](a, r); {
 	case status != mad.OK:
 		a.answer(r, status)
@@ -54,7 +54,7 @@ func (a *Administrator) startSearch(r *request) (work int) {
 }
 
 // advance gives a search one turn, and says whether it has ended.
-func (a *Administrator) advance(r *request) bool {
+func (a *SA) advance(r *request) bool {
 	get := r.Method() == mad.Get
 	for pause := r.work() + turnWork; r.visited < r.size; r.visited++ {
 		if r.work() >= pause {

@@ -18,11 +18,11 @@ type subscription struct {
 	ended   bool
 }
 
-func (a *Administrator) subscribe(r *request) {
+func (a *SA) subscribe(r *request) {
 	record, _ := r.Query()
 	asked := mad.DecodeInformInfo(record)
 	s := &subscription{InformInfo: asked, port: r.asker.GUID, address: r.Peer, trusted: r.trusted}
-	s.Subscribe, s.QueuePair, s.Patience = 1, r.Peer.QueuePair, 0
+	s.Subscribe, s.QueuePair, s.Patience = 1, r.Peer.QP, 0
 	own := a.byPort[s.port]
 	at := slices.IndexFunc(own, func(other *subscription) bool { return other.InformInfo == s.InformInfo })
 	switch {
@@ -60,7 +60,7 @@ func relayed(number events.TrapNumber) bool {
 }
 
 // subscribed lists all subscriptions, in a slice that never changes.
-func (a *Administrator) subscribed() []*subscription {
+func (a *SA) subscribed() []*subscription {
 	if a.subscriptions == nil {
 		for _, p := range a.ports {
 			a.subscriptions = append(a.subscriptions, a.byPort[p.GUID]...)
@@ -69,7 +69,7 @@ func (a *Administrator) subscribed() []*subscription {
 	return a.subscriptions
 }
 
-func (a *Administrator) searchSubscriptions(r *request) mad.Status {
+func (a *SA) searchSubscriptions(r *request) mad.Status {
 	pattern := r.Pattern(0)
 	r.search = among(a.subscribed(), func(s *subscription) {
 		info := s.InformInfo

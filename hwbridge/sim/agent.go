@@ -23,27 +23,27 @@ func (f *Fabric) handle(entry *port, request *mad.MAD) (_ mad.Status, answers bo
 	case attribute == mad.AttrSMInfo:
 		return entry.addressed().smInfo(set, request.Modifier(), data)
 	case attribute == mad.AttrPortInfo:
-		return entry.portInfo(set, request.Modifier(), request.Key(), data), true
+		return entry.portInfo(set, request.Modifier(), request.MKey(), data), true
 	case attribute == mad.AttrSwitchInfo && n.IsSwitch():
 		return n.switchInfo(set, data), true
-	case attribute == mad.AttrTableBlock && n.IsSwitch():
+	case attribute == mad.AttrLFT && n.IsSwitch():
 		if set {
 			f.writes.Blocks++
 		}
 		return n.tableBlock(set, request.Modifier(), data), true
-	case attribute == mad.AttrGroupBlock && n.IsSwitch():
+	case attribute == mad.AttrMFT && n.IsSwitch():
 		return n.groupBlock(set, request.Modifier(), data), true
-	case attribute == mad.AttrKeyBlock:
+	case attribute == mad.AttrPKeyTable:
 		return entry.keyBlock(set, request.Modifier(), data), true
-	case attribute == mad.AttrLevelMap && set:
+	case attribute == mad.AttrSL2VL && set:
 		return entry.mapLevels(request.Modifier(), data), true
-	case attribute == mad.AttrArbitration && set:
+	case attribute == mad.AttrVLArb && set:
 		return entry.arbitrate(request.Modifier(), data), true
 	case set:
 		return mad.Unsupported, true
 	case attribute == mad.AttrNodeInfo:
 		*data = entry.identity().nodeInfo().Encode()
-	case attribute == mad.AttrDescription:
+	case attribute == mad.AttrNodeDescription:
 		*data = mad.EncodeDescription(n.Description)
 	default:
 		return entry.vendorInfo(attribute, request.Modifier(), data), true
@@ -59,29 +59,29 @@ func (p *port) guid() events.GUID {
 func (p *port) nodeInfo() mad.NodeInfo {
 	n := p.node
 	return mad.NodeInfo{
-		Type: mad.TypeOf(n.Kind), PortCount: n.PortCount, System: n.System, GUID: n.GUID, PortGUID: p.guid(),
-		Keys: uint16(cmp.Or(n.Keys, endKeys)), Revision: n.Revision, Device: n.Device, LocalPort: p.spec.Port, Vendor: n.Vendor,
+		Type: mad.TypeOf(n.Kind), PortCount: n.PortCount, SystemImageGUID: n.System, GUID: n.GUID, PortGUID: p.guid(),
+		PartitionCap: uint16(cmp.Or(n.Keys, endKeys)), Revision: n.Revision, Device: n.Device, LocalPort: p.spec.Port, Vendor: n.Vendor,
 	}
 }
 
 func (n *node) switchInfo(set bool, data *mad.Data) mad.Status {
 	if want := mad.DecodeSwitchInfo(data); set {
-		if uint16(want.Top) >= n.info.Capacity {
+		if uint16(want.LinearFDBTop) >= n.info.LinearFDBCap {
 			return mad.BadValue
 		}
-		n.info.GroupTop = want.GroupTop
-		n.info.Top, n.info.Lifetime, n.info.Changed = want.Top, want.Lifetime, n.info.Changed && !want.Changed
+		n.info.MulticastFDBTop = want.MulticastFDBTop
+		n.info.LinearFDBTop, n.info.LifeTimeValue, n.info.PortStateChange = want.LinearFDBTop, want.LifeTimeValue, n.info.PortStateChange && !want.PortStateChange
 	}
 	*data = n.info.Encode()
 	return mad.OK
 }
 
 func (n *node) tableBlock(set bool, block mad.Modifier, data *mad.Data) mad.Status {
-	first := int(block) * events.BlockSize
-	if first >= int(n.info.Capacity) {
+	first := int(block) * events.LFTBlockSize
+	if first >= int(n.info.LinearFDBCap) {
 		return mad.BadValue
 	}
-	for set && len(n.table) < first+events.BlockSize {
+	for set && len(n.table) < first+events.LFTBlockSize {
 		n.table = append(n.table, leftover)
 	}
 	for i := range data {
@@ -95,7 +95,7 @@ func (n *node) tableBlock(set bool, block mad.Modifier, data *mad.Data) mad.Stat
 
 // portInfo serves a request that came in by this port.
 func (p *port) portInfo(set bool, modifier mad.Modifier, key mad.Key, data *mad.Data) mad.Status {
-	n, number, extended := p.node, int(modifier&^mad.KnowsExtendedSpeeds), modifier&mad.KnowsExtendedSpeeds != 0
+	n, number, extended := p.node, int(modifier&^mad.SMSupportsExtendedSpeeds), modifier&mad.SMSupportsExtendedSpeeds != 0
 	if number >= len(n.ports) {
 		return mad.BadValue
 	}
@@ -107,8 +107,8 @@ func (p *port) portInfo(set bool, modifier mad.Modifier, key mad.Key, data *mad.
 		return mad.BadValue
 	}
 	info := asked.info
-	if info.Protection > 0 && key != info.Key {
-		info.Key = 0
+	if info.MKeyProtectBits > 0 && key != info.MKey {
+		info.MKey = 0
 	}
 	if info.LocalPort = p.spec.Port; !extended {
 		info = info.WithoutExtendedSpeed()
@@ -119,20 +119,20 @@ func (p *port) portInfo(set bool, modifier mad.Modifier, key mad.Key, data *mad.
 
 func (p *port) configure(want mad.PortInfo) bool {
 	info := &p.info
-	if want.Physical != 0 || want.MTU > info.MTUCap || want.Lanes > info.LaneCap || want.Lanes == 0 || !p.mayBecome(want) {
+	if want.PhysicalState != 0 || want.NeighborMTU > info.MTUCap || want.OperationalVLs > info.VLCap || want.OperationalVLs == 0 || !p.mayBecome(want) {
 		return false
 	}
 	if p.addressed() == p {
 		p.spec.LID, p.spec.LMC = want.LID, want.LMC
-		info.LID, info.LMC, info.Prefix = want.LID, want.LMC, want.Prefix
-		info.Manager, info.ManagerLevel = want.Manager, want.ManagerLevel
-		info.Key, info.Protection, info.KeyLease = want.Key, want.Protection, want.KeyLease
+		info.LID, info.LMC, info.GIDPrefix = want.LID, want.LMC, want.GIDPrefix
+		info.MasterSMLID, info.MasterSMSL = want.MasterSMLID, want.MasterSMSL
+		info.MKey, info.MKeyProtectBits, info.MKeyLeasePeriod = want.MKey, want.MKeyProtectBits, want.MKeyLeasePeriod
 	}
-	info.ChecksIn, info.ChecksOut = want.ChecksIn, want.ChecksOut
-	if want.Reregister {
+	info.EnforceInbound, info.EnforceOutbound = want.EnforceInbound, want.EnforceOutbound
+	if want.ClientReregister {
 		p.reregistered++
 	}
-	info.MTU, info.Lanes, info.QueueLife = want.MTU, want.Lanes, want.QueueLife
+	info.NeighborMTU, info.OperationalVLs, info.HOQLife = want.NeighborMTU, want.OperationalVLs, want.HOQLife
 	if want.State > mad.Init {
 		info.State = want.State
 	} else if want.State == mad.Down && p.peer != nil {
@@ -150,7 +150,7 @@ func (p *port) mayBecome(want mad.PortInfo) bool {
 		return p.info.State == mad.Init && (p.addressed() != p || want.LID.Valid())
 	case mad.Active:
 		far := cmp.Or(p.peer, p).info
-		return p.info.State == mad.Armed && far.State >= mad.Armed && far.MTU == want.MTU && far.Lanes == want.Lanes
+		return p.info.State == mad.Armed && far.State >= mad.Armed && far.NeighborMTU == want.NeighborMTU && far.OperationalVLs == want.OperationalVLs
 	}
 	return false
 }

@@ -12,14 +12,14 @@ import (
 )
 
 // Ports returns the cabled ports at a place, cut or not.
-func (f *Fabric) Ports(place string) (ends []events.End, err error) {
+func (f *Fabric) Ports(place string) (ends []events.PortID, err error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	nodes, number, err := f.cabling.Locate(place)
 	for _, node := range nodes {
 		for _, port := range node.Ports {
 			if port.Cabled() && (number == 0 || port.Port == number) {
-				ends = append(ends, port.End)
+				ends = append(ends, port.PortID)
 			}
 		}
 	}
@@ -55,7 +55,7 @@ func (f *Fabric) raiseAt(cable fabric.Cable) {
 
 // Storm sends traps about a port until ctx ends, so many a second, though nothing has changed. It returns how many
 // were queued: like a kernel, the fabric drops those that find the queue full.
-func (f *Fabric) Storm(ctx context.Context, end events.End, number events.TrapNumber, rate int) (queued int) {
+func (f *Fabric) Storm(ctx context.Context, end events.PortID, number events.TrapNumber, rate int) (queued int) {
 	for began, sent := time.Now(), 0; ctx.Err() == nil; time.Sleep(200 * time.Microsecond) {
 		for due := int(time.Since(began).Seconds() * float64(rate)); sent < due; sent++ {
 			if f.complain(end, number) {
@@ -66,7 +66,7 @@ func (f *Fabric) Storm(ctx context.Context, end events.End, number events.TrapNu
 	return queued
 }
 
-func (f *Fabric) complain(end events.End, number events.TrapNumber) (queued bool) {
+func (f *Fabric) complain(end events.PortID, number events.TrapNumber) (queued bool) {
 	const mostQueued = 512
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -75,6 +75,6 @@ func (f *Fabric) complain(end events.End, number events.TrapNumber) (queued bool
 	}
 	lid := f.port(end).addressed().info.LID
 	notice := mad.Notice{Generic: true, Number: number, Issuer: lid, LID: lid, Port: end.Port}
-	f.deliver(mad.Packet{MAD: mad.NewSMP(mad.LIDRouted, mad.Trap, mad.AttrNotice, 0, notice.Encode()), Peer: mad.Address{LID: lid}})
+	f.deliver(mad.Packet{MAD: mad.NewSMP(mad.SubnLIDRouted, mad.Trap, mad.AttrNotice, 0, notice.Encode()), Peer: mad.Address{LID: lid}})
 	return true
 }

@@ -17,14 +17,14 @@ func (e *errorCounts) count(name events.Counter, errors uint16) {
 }
 
 // AddErrors makes a port count errors, as far as the counter goes.
-func (f *Fabric) AddErrors(end events.End, counter events.Counter, errors uint16) {
+func (f *Fabric) AddErrors(end events.PortID, counter events.Counter, errors uint16) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.port(end).count(counter, errors)
 }
 
 // ResetCounters does to a port what another tool may.
-func (f *Fabric) ResetCounters(end events.End) {
+func (f *Fabric) ResetCounters(end events.PortID) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.port(end).errorCounts = errorCounts{}
@@ -38,7 +38,7 @@ func (f *Fabric) answerCounters(request *mad.Packet) {
 	answer, at := *request, f.forward(f.origin, request.Peer.LID)
 	number := mad.DecodePortCounters(request.Data()).Port
 	switch {
-	case at == nil || at.node.fault == Mute || request.Peer.QueuePair != 1 || f.forward(at, f.origin.info.LID) != f.origin:
+	case at == nil || at.node.fault == Mute || request.Peer.QP != 1 || f.forward(at, f.origin.info.LID) != f.origin:
 		answer.Lost = true
 	case request.Method() != mad.Get || request.Attribute() != mad.AttrPortCounters:
 		answer.Answer(mad.Unsupported)

@@ -35,7 +35,7 @@ type node struct {
 	pose  pose
 
 	info  mad.SwitchInfo
-	table fabric.Table // the blocks up to the highest that was written
+	table fabric.LFT // the blocks up to the highest that was written
 	groupTable
 	vendorFeatures
 }
@@ -69,7 +69,7 @@ func New(topology *fabric.Topology) (*Fabric, error) {
 		return nil, errors.New("the topology has no port for the manager")
 	}
 	f.origin = f.port(topology.Origin).addressed()
-	f.origin.info.Capabilities |= mad.IsManager
+	f.origin.info.CapabilityMask |= mad.IsSM
 	for _, n := range f.nodes {
 		for i := range n.ports {
 			if p := &n.ports[i]; p.spec.Cabled() && p.peer == nil {
@@ -80,7 +80,7 @@ func New(topology *fabric.Topology) (*Fabric, error) {
 	return f, nil
 }
 
-func (f *Fabric) port(end events.End) *port { return &f.nodes[end.Node].ports[end.Port] }
+func (f *Fabric) port(end events.PortID) *port { return &f.nodes[end.Node].ports[end.Port] }
 
 // addressed returns the port that has the LID and the capabilities for this one.
 func (p *port) addressed() *port {
@@ -91,30 +91,30 @@ func (p *port) addressed() *port {
 }
 
 const (
-	smallestMTU mad.MTU      = 1
-	largestMTU  mad.MTU      = 5
-	eightLanes  mad.LaneCode = 4
+	smallestMTU mad.MTU    = 1
+	largestMTU  mad.MTU    = 5
+	eightLanes  mad.VLCode = 4
 )
 
 func (n *node) powerOn() {
 	n.table, n.groupTable = nil, groupTable{}
-	n.info = mad.SwitchInfo{Capacity: uint16(cmp.Or(n.Capacity, int(events.MaxLID)+1)), Enhanced: n.Enhanced, MapsAll: n.Enhanced}
-	n.info.Groups, n.info.Keys, n.info.ChecksIn, n.info.ChecksOut = uint16(cmp.Or(n.Groups, groupCapacity)), switchKeys, true, true
+	n.info = mad.SwitchInfo{LinearFDBCap: uint16(cmp.Or(n.Capacity, int(events.MaxLID)+1)), EnhancedPort0: n.Enhanced, OptimizedSL2VL: n.Enhanced}
+	n.info.MulticastFDBCap, n.info.PartitionEnforcementCap, n.info.InboundEnforcementCap, n.info.OutboundEnforcementCap = uint16(cmp.Or(n.Groups, groupCapacity)), switchKeys, true, true
 	for i := range n.ports {
 		p := &n.ports[i]
 		p.info = mad.PortInfo{
-			LID: p.spec.LID, LMC: p.spec.LMC, Capabilities: p.info.Capabilities & mad.IsManager,
-			State: mad.Down, Physical: mad.Polling, MTU: smallestMTU, MTUCap: largestMTU, Lanes: 1, LaneCap: eightLanes,
-			HighSlots: 8, LowSlots: 8,
+			LID: p.spec.LID, LMC: p.spec.LMC, CapabilityMask: p.info.CapabilityMask & mad.IsSM,
+			State: mad.Down, PhysicalState: mad.Polling, NeighborMTU: smallestMTU, MTUCap: largestMTU, OperationalVLs: 1, VLCap: eightLanes,
+			VLArbHighCap: 8, VLArbLowCap: 8,
 		}
 		p.laneTables, p.keyTable, p.errorCounts = laneTables{}, keyTable{}, errorCounts{}
 		p.info.SetLink(p.spec.Width, p.spec.Speed)
 		p.info.OfferLink()
 		if p.addressed() == p {
-			p.info.Capabilities |= mad.ExtendedSpeeds2 | mad.Reregistration | mad.LevelMapping
+			p.info.CapabilityMask |= mad.ExtendedSpeeds2 | mad.IsClientReregistrationSupported | mad.IsSLMappingSupported
 		}
 		if n.IsSwitch() && i == 0 {
-			p.info.Capabilities |= mad.GroupTops
+			p.info.CapabilityMask |= mad.IsMulticastFDBTopSupported
 		}
 	}
 	if own := &n.ports[0].info; n.Enhanced {
@@ -125,20 +125,20 @@ func (n *node) powerOn() {
 func plug(a, b *port) {
 	a.peer, b.peer = b, a
 	for _, p := range []*port{a, b} {
-		p.info.State, p.info.Physical, p.node.info.Changed = mad.Init, mad.LinkUp, true
+		p.info.State, p.info.PhysicalState, p.node.info.PortStateChange = mad.Init, mad.LinkUp, true
 	}
 }
 
 func unplug(a *port) {
 	for _, p := range []*port{a, a.peer} {
-		p.peer, p.info.State, p.info.Physical, p.node.info.Changed = nil, mad.Down, mad.Polling, true
+		p.peer, p.info.State, p.info.PhysicalState, p.node.info.PortStateChange = nil, mad.Down, mad.Polling, true
 		p.count(events.LinkDowns, 1)
 	}
 }
 
 // Resume gives the devices the addresses, links and tables that a log last saw in them, as real ones
 // would have kept while the manager was away.
-func (f *Fabric) Resume(topology *fabric.Topology, tables fabric.Tables) {
+func (f *Fabric) Resume(topology *fabric.Topology, tables fabric.LFTs) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for guid, logged := range topology.Nodes {
@@ -149,14 +149,14 @@ func (f *Fabric) Resume(topology *fabric.Topology, tables fabric.Tables) {
 		for i, status := range logged.Ports {
 			p := &n.ports[i]
 			p.spec.LID, p.spec.LMC = status.LID, status.LMC
-			p.info.LID, p.info.LMC, p.info.Manager = status.LID, status.LMC, status.Manager
+			p.info.LID, p.info.LMC, p.info.MasterSMLID = status.LID, status.LMC, status.Manager
 			if status.State == events.Active && p.info.State == mad.Init {
-				p.info.State, p.info.MTU, p.info.Lanes, p.info.Prefix = mad.Active, p.info.MTUCap, p.info.LaneCap, mad.SubnetPrefix
+				p.info.State, p.info.NeighborMTU, p.info.OperationalVLs, p.info.GIDPrefix = mad.Active, p.info.MTUCap, p.info.VLCap, mad.SubnetPrefix
 			}
 		}
 		if held := tables[guid]; len(held) > 0 {
-			n.table = fabric.BlankTable(int(events.LID(len(held)-1).Block().First()) + events.BlockSize)
-			n.info.Top, n.info.GroupTop = events.LID(len(n.table)-1), mad.NoGroups
+			n.table = fabric.BlankLFT(int(events.LID(len(held)-1).Block().First()) + events.LFTBlockSize)
+			n.info.LinearFDBTop, n.info.MulticastFDBTop = events.LID(len(n.table)-1), mad.EmptyMFTTop
 			copy(n.table, held)
 		}
 	}

@@ -84,6 +84,6 @@ func (f *Fabric) Rename(guid events.GUID, description string) {
 	n := f.nodes[guid]
 	n.Description = description
 	for status := range n.Addressed() {
-		f.raise(f.port(status.End), events.TrapLocalChange)
+		f.raise(f.port(status.PortID), events.TrapLocalChange)
 	}
 }

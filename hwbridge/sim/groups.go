@@ -9,11 +9,11 @@ import (
 const groupCapacity = 1024
 
 // groupTable is a switch's multicast table. The zero value is that of power-on.
-type groupTable struct{ groupBlocks map[int]mad.GroupBlock }
+type groupTable struct{ groupBlocks map[int]mad.MFTBlock }
 
 func (n *node) groupBlock(set bool, modifier mad.Modifier, data *mad.Data) mad.Status {
-	place := mad.DecodeGroupPlace(modifier)
-	if place.Block*mad.GroupBlockSize >= int(n.info.Groups) || place.Position >= mad.Positions(n.PortCount) {
+	place := mad.DecodeMFTPosition(modifier)
+	if place.Block*mad.MFTBlockSize >= int(n.info.MulticastFDBCap) || place.Position >= mad.Positions(n.PortCount) {
 		return mad.BadValue
 	}
 	block := n.groupBlocks[place.Block]
@@ -21,7 +21,7 @@ func (n *node) groupBlock(set bool, modifier mad.Modifier, data *mad.Data) mad.S
 		block.Decode(place.Position, data)
 		for i, ports := range block {
 			for number := range ports.All() {
-				if number > n.PortCount || int(place.MLID(i)-events.FirstMLID) >= int(n.info.Groups) {
+				if number > n.PortCount || int(place.MLID(i)-events.FirstMLID) >= int(n.info.MulticastFDBCap) {
 					return mad.BadValue
 				}
 			}
@@ -32,19 +32,19 @@ func (n *node) groupBlock(set bool, modifier mad.Modifier, data *mad.Data) mad.S
 	return mad.OK
 }
 
-func (n *node) keep(number int, block mad.GroupBlock) {
+func (n *node) keep(number int, block mad.MFTBlock) {
 	if n.groupBlocks == nil {
-		n.groupBlocks = map[int]mad.GroupBlock{}
+		n.groupBlocks = map[int]mad.MFTBlock{}
 	}
 	n.groupBlocks[number] = block
 }
 
 // branch returns the entry that is in force.
 func (n *node) branch(mlid events.MLID) events.PortMask {
-	if n.info.GroupTop != 0 && mlid > n.info.GroupTop {
+	if n.info.MulticastFDBTop != 0 && mlid > n.info.MulticastFDBTop {
 		return events.PortMask{}
 	}
-	return n.groupBlocks[mad.GroupBlockOf(mlid)][mlid%mad.GroupBlockSize]
+	return n.groupBlocks[mad.MFTBlockOf(mlid)][mlid%mad.MFTBlockSize]
 }
 
 // Plant gives the switches multicast entries, as they would have kept from a manager before.
@@ -54,10 +54,10 @@ func (f *Fabric) Plant(trees fabric.Trees) {
 	for mlid, tree := range trees {
 		for guid, ports := range tree {
 			if n := f.nodes[guid]; n != nil && mlid >= events.FirstMLID {
-				block := n.groupBlocks[mad.GroupBlockOf(mlid)]
-				block[mlid%mad.GroupBlockSize] = ports.Less(events.PortMask{}.With(fabric.Unsure))
-				n.keep(mad.GroupBlockOf(mlid), block)
-				n.info.GroupTop = max(n.info.GroupTop, mlid)
+				block := n.groupBlocks[mad.MFTBlockOf(mlid)]
+				block[mlid%mad.MFTBlockSize] = ports.Less(events.PortMask{}.With(fabric.Unsure))
+				n.keep(mad.MFTBlockOf(mlid), block)
+				n.info.MulticastFDBTop = max(n.info.MulticastFDBTop, mlid)
 			}
 		}
 	}
@@ -71,8 +71,8 @@ func (f *Fabric) Trees() fabric.Trees {
 	for guid, n := range f.nodes {
 		for number, block := range n.groupBlocks {
 			for i, ports := range block {
-				if mlid := (mad.GroupPlace{Block: number}).MLID(i); !ports.Empty() {
-					trees.Write(events.Branch{Switch: guid, MLID: mlid, Ports: n.branch(mlid)})
+				if mlid := (mad.MFTPosition{Block: number}).MLID(i); !ports.Empty() {
+					trees.Write(events.MFTEntry{Switch: guid, MLID: mlid, Ports: n.branch(mlid)})
 				}
 			}
 		}
@@ -82,10 +82,10 @@ func (f *Fabric) Trees() fabric.Trees {
 
 // Multicast walks one packet from an end port through the tables and the active links, and counts the copies
 // that each end port gets. If it comes to circle, the counts are cut short.
-func (f *Fabric) Multicast(from events.End, mlid events.MLID) (copies map[events.End]int, circles bool) {
+func (f *Fabric) Multicast(from events.PortID, mlid events.MLID) (copies map[events.PortID]int, circles bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	copies = map[events.End]int{}
+	copies = map[events.PortID]int{}
 	onPath := map[*port]bool{}
 	var arrive func(in *port)
 	leave := func(out *port) {
@@ -98,7 +98,7 @@ func (f *Fabric) Multicast(from events.End, mlid events.MLID) (copies map[events
 			return
 		}
 		if !in.node.IsSwitch() {
-			copies[in.spec.End]++
+			copies[in.spec.PortID]++
 			return
 		}
 		onPath[in] = true
@@ -106,7 +106,7 @@ func (f *Fabric) Multicast(from events.End, mlid events.MLID) (copies map[events
 			switch out := &in.node.ports[number]; {
 			case out == in:
 			case number == 0:
-				copies[out.spec.End]++
+				copies[out.spec.PortID]++
 			default:
 				leave(out)
 			}

@@ -8,8 +8,8 @@ import (
 
 // laneTables are an output port's. At power-on every level goes on lane 0.
 type laneTables struct {
-	maps  map[events.Port]mad.LevelMap // by input port; a host's is at 0
-	turns mad.Arbitration
+	maps  map[events.Port]mad.SL2VL // by input port; a host's is at 0
+	turns mad.VLArb
 }
 
 // output returns the port that a request about lanes means, or nil.
@@ -24,15 +24,15 @@ func (p *port) output(modifier mad.Modifier) *port {
 
 func (p *port) mapLevels(modifier mad.Modifier, data *mad.Data) mad.Status {
 	out, all := p.output(modifier), modifier&mad.AllInputs != 0
-	if out == nil || all && !p.node.info.MapsAll {
+	if out == nil || all && !p.node.info.OptimizedSL2VL {
 		return mad.BadValue
 	}
 	if out.maps == nil {
-		out.maps = map[events.Port]mad.LevelMap{}
+		out.maps = map[events.Port]mad.SL2VL{}
 	}
 	for in := range p.node.ports {
 		if all || in == int(modifier>>8&0xff) {
-			out.maps[events.Port(in)] = mad.DecodeLevelMap(data)
+			out.maps[events.Port(in)] = mad.DecodeSL2VL(data)
 		}
 	}
 	return mad.OK
@@ -44,16 +44,16 @@ func (p *port) arbitrate(modifier mad.Modifier, data *mad.Data) mad.Status {
 		return mad.BadValue
 	}
 	if block == mad.LowPriority {
-		out.turns = mad.DecodeArbitration(data)
+		out.turns = mad.DecodeVLArb(data)
 	}
 	return mad.OK
 }
 
-// ManagerLevel returns the level on which an end port would reach the manager.
-func (f *Fabric) ManagerLevel(end events.End) events.Level {
+// MasterSMSL returns the level on which an end port would reach the manager.
+func (f *Fabric) ManagerLevel(end events.PortID) events.SL {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return f.port(end).info.ManagerLevel
+	return f.port(end).info.MasterSMSL
 }
 
 // Carries says whether every active port of some switches sends each of the first levels on the lane of that number,
@@ -63,7 +63,7 @@ func (f *Fabric) Carries(among *fabric.Topology, levels int) bool {
 	defer f.mu.Unlock()
 	for _, n := range f.nodes {
 		for _, out := range n.ports {
-			if n.IsSwitch() && among.Nodes[n.GUID] != nil && out.peer != nil && out.info.State == mad.Active && !out.carries(mad.Lane(levels)) {
+			if n.IsSwitch() && among.Nodes[n.GUID] != nil && out.peer != nil && out.info.State == mad.Active && !out.carries(mad.VL(levels)) {
 				return false
 			}
 		}
@@ -71,8 +71,8 @@ func (f *Fabric) Carries(among *fabric.Topology, levels int) bool {
 	return true
 }
 
-func (p *port) carries(lanes mad.Lane) bool {
-	for lane := mad.Lane(1); lane < lanes; lane++ {
+func (p *port) carries(lanes mad.VL) bool {
+	for lane := mad.VL(1); lane < lanes; lane++ {
 		for in := range p.node.ports {
 			if p.maps[events.Port(in)][lane] != lane || p.turns[lane].Lane != lane || p.turns[lane].Weight == 0 {
 				return false

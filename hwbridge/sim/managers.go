@@ -9,41 +9,41 @@ import (
 
 // SetManager starts another manager on a port, with OpenSM's default SM_Key. It answers SMInfo and accepts a
 // handover, but writes nothing. NotActive stops it.
-func (f *Fabric) SetManager(end events.End, state mad.ManagerState) {
+func (f *Fabric) SetManager(end events.PortID, state mad.SMState) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	p := f.port(end).addressed()
-	p.manager.GUID, p.manager.State, p.manager.Key = p.guid(), state, cmp.Or(p.manager.Key, 1)
-	if p.info.Capabilities |= mad.IsManager; state == mad.NotActive {
-		p.info.Capabilities &^= mad.IsManager
+	p.manager.GUID, p.manager.State, p.manager.SMKey = p.guid(), state, cmp.Or(p.manager.SMKey, 1)
+	if p.info.CapabilityMask |= mad.IsSM; state == mad.NotActive {
+		p.info.CapabilityMask &^= mad.IsSM
 	}
 	f.raise(p, events.TrapLocalChange)
 }
 
 // SetRank gives the manager on a port its priority and SM_Key.
-func (f *Fabric) SetRank(end events.End, priority uint8, key mad.Key) {
+func (f *Fabric) SetRank(end events.PortID, priority uint8, key mad.Key) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	p := f.port(end).addressed()
-	p.manager.Priority, p.manager.Key = priority, key
+	p.manager.Priority, p.manager.SMKey = priority, key
 }
 
 // Manager returns what the manager on a port says of itself.
-func (f *Fabric) Manager(end events.End) mad.SMInfo {
+func (f *Fabric) Manager(end events.PortID) mad.SMInfo {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return f.port(end).addressed().manager
 }
 
 func (p *port) smInfo(set bool, what mad.Modifier, data *mad.Data) (_ mad.Status, answers bool) {
-	if p.info.Capabilities&mad.IsManager == 0 || p.node.fault == Hung {
+	if p.info.CapabilityMask&mad.IsSM == 0 || p.node.fault == Hung {
 		return 0, false
 	}
 	from, own := mad.DecodeSMInfo(data), p.manager
 	switch {
 	case !set:
-	case from.Key != own.Key:
-		own.Key = 0
+	case from.SMKey != own.SMKey:
+		own.SMKey = 0
 	case what == mad.Handover && from.State == mad.Master:
 		p.manager.State = mad.Master
 	case what != mad.Acknowledge || from.State != mad.Standby:

@@ -29,7 +29,7 @@ func (p *port) partitions() []events.PKey {
 
 // keyBlock serves a request that came in by this port.
 func (p *port) keyBlock(set bool, modifier mad.Modifier, data *mad.Data) mad.Status {
-	number, first := int(modifier>>16), int(modifier&0xffff)*mad.KeysInBlock
+	number, first := int(modifier>>16), int(modifier&0xffff)*mad.PKeyBlockSize
 	if p.node.IsSwitch() {
 		if number >= len(p.node.ports) {
 			return mad.BadValue
@@ -41,39 +41,39 @@ func (p *port) keyBlock(set bool, modifier mad.Modifier, data *mad.Data) mad.Sta
 		return mad.BadValue
 	}
 	if set {
-		want := mad.DecodeKeyBlock(data)
+		want := mad.DecodePKeyBlock(data)
 		copy(table[first:], want[:])
 	}
-	var block mad.KeyBlock
+	var block mad.PKeyBlock
 	copy(block[:], table[first:])
 	*data = block.Encode()
 	return mad.OK
 }
 
 // Partitions returns a port's table, and whether it drops the packets of other partitions both ways.
-func (f *Fabric) Partitions(end events.End) (table []events.PKey, enforced bool) {
+func (f *Fabric) Partitions(end events.PortID) (table []events.PKey, enforced bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	p := f.port(end)
-	return slices.Clone(p.partitions()), p.info.ChecksIn && p.info.ChecksOut
+	return slices.Clone(p.partitions()), p.info.EnforceInbound && p.info.EnforceOutbound
 }
 
 // Settings returns what a port would answer for PortInfo, and how often it was told to register again.
-func (f *Fabric) Settings(end events.End) (info mad.PortInfo, reregistered int) {
+func (f *Fabric) Settings(end events.PortID) (info mad.PortInfo, reregistered int) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return f.port(end).info, f.port(end).reregistered
 }
 
 // Tamper changes a port's settings, as another manager would.
-func (f *Fabric) Tamper(end events.End, change func(*mad.PortInfo)) {
+func (f *Fabric) Tamper(end events.PortID, change func(*mad.PortInfo)) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	change(&f.port(end).info)
 }
 
 // SetPKey changes an entry of a port's table, as the port's own host could.
-func (f *Fabric) SetPKey(end events.End, index int, key events.PKey) {
+func (f *Fabric) SetPKey(end events.PortID, index int, key events.PKey) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.port(end).partitions()[index] = key

@@ -8,13 +8,13 @@ import (
 
 // Move takes a port's cable out at its far end, and plugs it into a port whose own cable is cut. Only the switch
 // that gains the cable sends a trap, so the port is seen in its new place before it is missed in the old.
-func (f *Fabric) Move(end, to events.End) {
+func (f *Fabric) Move(end, to events.PortID) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	moved, socket := f.port(end), f.port(to)
 	delete(f.cuts, fabric.CableAt(socket.spec))
 	unplug(moved)
-	f.port(moved.spec.Peer).spec.Peer, f.port(socket.spec.Peer).spec.Peer = events.End{}, events.End{}
+	f.port(moved.spec.Peer).spec.Peer, f.port(socket.spec.Peer).spec.Peer = events.PortID{}, events.PortID{}
 	moved.spec.Peer, socket.spec.Peer = to, end
 	plug(moved, socket)
 	f.raise(socket.addressed(), events.TrapLinkState)

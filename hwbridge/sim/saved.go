@@ -53,7 +53,7 @@ func Open(folder string, given *fabric.Topology, logged *projector.State) (*Save
 		return nil, fmt.Errorf("%s names a cable that the fabric does not have", filepath.Join(folder, cutsFile))
 	}
 	s.Fabric.SetCut(cuts, true)
-	s.Resume(logged.LastKnown(), logged.Tables)
+	s.Resume(logged.LastKnown(), logged.LFTs)
 	s.Plant(logged.Multicast.Trees)
 	unknown := fabric.Trees{}
 	for _, branch := range logged.Unknown.Branches {
@@ -89,7 +89,7 @@ func (s *Saved) chooseCabling(given, logged *fabric.Topology) (*fabric.Topology,
 func cablesOf(t *fabric.Topology) (cables []fabric.Cable) {
 	for _, node := range t.Sorted() {
 		for i := range node.Ports {
-			if port := &node.Ports[i]; port.Cabled() && fabric.CableAt(port)[0] == port.End {
+			if port := &node.Ports[i]; port.Cabled() && fabric.CableAt(port)[0] == port.PortID {
 				cables = append(cables, fabric.CableAt(port))
 			}
 		}

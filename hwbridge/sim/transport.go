@@ -11,17 +11,17 @@ import (
 func (f *Fabric) Send(packet *mad.Packet, _ time.Duration) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if packet.Class() == mad.Performance {
+	if packet.Class() == mad.PerfMgt {
 		f.answerCounters(packet)
 	}
-	if packet.Class() == mad.Administration {
+	if packet.Class() == mad.SubnAdm {
 		f.tell(packet)
 	}
-	if packet.Class() != mad.DirectedRoute || !packet.ExpectsAnswer() {
+	if packet.Class() != mad.SubnDirectedRoute || !packet.ExpectsAnswer() {
 		return nil
 	}
 	answer := *packet
-	if entry := f.walk(packet.Path()); entry == nil {
+	if entry := f.walk(packet.DRPath()); entry == nil {
 		answer.Lost = true
 	} else if status, answers := f.handle(entry, &answer.MAD); answers {
 		answer.Answer(status)
@@ -71,7 +71,7 @@ func (f *Fabric) deliver(packet mad.Packet) {
 }
 
 // walk returns the port at which a directed packet arrives, or nil if it is dropped on the way.
-func (f *Fabric) walk(path mad.Path) *port {
+func (f *Fabric) walk(path mad.DRPath) *port {
 	at := f.origin
 	for hop, out := range path {
 		n := at.node
@@ -86,17 +86,17 @@ func (f *Fabric) walk(path mad.Path) *port {
 
 // raise sends a trap. It follows the tables and is sent once, so a broken way loses it.
 func (f *Fabric) raise(from *port, number events.TrapNumber) {
-	lid, manager := from.info.LID, from.info.Manager
+	lid, manager := from.info.LID, from.info.MasterSMLID
 	if lid == 0 || manager == 0 || from.node.fault == Mute || f.forward(from, manager) != f.origin {
 		return
 	}
 	notice := mad.Notice{Generic: true, Number: number, Issuer: lid, LID: lid}
-	f.deliver(mad.Packet{MAD: mad.NewSMP(mad.LIDRouted, mad.Trap, mad.AttrNotice, 0, notice.Encode()), Peer: mad.Address{LID: lid}})
+	f.deliver(mad.Packet{MAD: mad.NewSMP(mad.SubnLIDRouted, mad.Trap, mad.AttrNotice, 0, notice.Encode()), Peer: mad.Address{LID: lid}})
 }
 
 // forward returns the port that takes a packet for a LID, or nil.
 func (f *Fabric) forward(at *port, lid events.LID) *port {
-	for hop := range mad.MostHops {
+	for hop := range mad.MaxHops {
 		if own := at.addressed(); own.info.LID>>own.info.LMC == lid>>own.info.LMC {
 			return own
 		}
@@ -118,7 +118,7 @@ func (f *Fabric) forward(at *port, lid events.LID) *port {
 const leftover events.Port = 1
 
 func (n *node) entry(lid events.LID) events.Port {
-	if lid > n.info.Top {
+	if lid > n.info.LinearFDBTop {
 		return events.NoRoute
 	}
 	return n.stored(lid)

@@ -36,19 +36,19 @@ func (f *Fabric) InSight(cables []fabric.Cable) map[fabric.Cable]bool {
 
 // Traffic returns what data packets would find now: the links that are active at both ends, and the table
 // entries that are in force. It takes no manager's word for anything.
-func (f *Fabric) Traffic() (*fabric.Topology, fabric.Tables) {
+func (f *Fabric) Traffic() (*fabric.Topology, fabric.LFTs) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	topology, tables := f.cabling.Clone(), fabric.Tables{}
+	topology, tables := f.cabling.Clone(), fabric.LFTs{}
 	for guid, n := range f.nodes {
 		for i := range n.ports {
 			if p := &n.ports[i]; p.peer == nil || p.info.State != mad.Active || p.peer.info.State != mad.Active {
-				status := topology.Port(p.spec.End)
-				status.Peer, status.State = events.End{}, events.Down
+				status := topology.Port(p.spec.PortID)
+				status.Peer, status.State = events.PortID{}, events.Down
 			}
 		}
-		if n.IsSwitch() && n.info.Top > 0 {
-			tables[guid] = make(fabric.Table, int(n.info.Top)+1)
+		if n.IsSwitch() && n.info.LinearFDBTop > 0 {
+			tables[guid] = make(fabric.LFT, int(n.info.LinearFDBTop)+1)
 			for lid := range tables[guid] {
 				tables[guid][lid] = n.entry(events.LID(lid))
 			}
@@ -58,7 +58,7 @@ func (f *Fabric) Traffic() (*fabric.Topology, fabric.Tables) {
 }
 
 // At returns the node at which a directed path ends, or 0.
-func (f *Fabric) At(path mad.Path) events.GUID {
+func (f *Fabric) At(path mad.DRPath) events.GUID {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if entry := f.walk(path); entry != nil {

@@ -21,7 +21,7 @@ func (f *Fabric) SetAdaptive(guid events.GUID, enabled bool) {
 }
 
 // SetVirtualPorts makes a host's adapter one of Nvidia's, with so many virtual ports.
-func (f *Fabric) SetVirtualPorts(end events.End, ports uint16) {
+func (f *Fabric) SetVirtualPorts(end events.PortID, ports uint16) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	p := f.port(end)

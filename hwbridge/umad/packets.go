@@ -19,7 +19,7 @@ type envelope struct {
 	_, status, _, _, _ uint32
 	queuePair, key     [4]byte // big-endian, as lid is
 	lid                [2]byte
-	level              events.Level
+	level              events.SL
 	pathBits           uint8
 	global             [24]byte
 	keyIndex           uint16
@@ -40,11 +40,11 @@ const (
 // Send sends a packet. A request that gets no answer within patience comes back as lost.
 func (p *Port) Send(packet *mad.Packet, patience time.Duration) error {
 	peer := packet.Peer
-	*p.out = envelope{level: peer.Level, pathBits: peer.PathBits, global: peer.Global, keyIndex: peer.KeyIndex, mad: packet.MAD}
+	*p.out = envelope{level: peer.SL, pathBits: peer.PathBits, global: peer.GRH, keyIndex: peer.PKeyIndex, mad: packet.MAD}
 	binary.BigEndian.PutUint16(p.out.lid[:], uint16(peer.LID))
-	binary.BigEndian.PutUint32(p.out.queuePair[:], peer.QueuePair)
-	if peer.QueuePair != 0 {
-		binary.BigEndian.PutUint32(p.out.key[:], mad.GeneralKey)
+	binary.BigEndian.PutUint32(p.out.queuePair[:], peer.QP)
+	if peer.QP != 0 {
+		binary.BigEndian.PutUint32(p.out.key[:], mad.GSIQKey)
 	}
 	buffer, length := unsafe.Pointer(p.out), mad.Size
 	retries := uintptr(0) // ibsim ignores them, so the bridge retries its own requests
@@ -80,11 +80,11 @@ func (p *Port) Receive(packet *mad.Packet, wait time.Duration) (bool, error) {
 	p.interrupts = 0
 	*packet = mad.Packet{MAD: p.in.mad, Lost: p.in.status != 0, Peer: mad.Address{
 		LID:       events.LID(binary.BigEndian.Uint16(p.in.lid[:])),
-		QueuePair: binary.BigEndian.Uint32(p.in.queuePair[:]),
-		Level:     p.in.level,
+		QP:        binary.BigEndian.Uint32(p.in.queuePair[:]),
+		SL:        p.in.level,
 		PathBits:  p.in.pathBits,
-		KeyIndex:  p.in.keyIndex,
-		Global:    p.in.global,
+		PKeyIndex: p.in.keyIndex,
+		GRH:       p.in.global,
 	}}
 	return true, nil
 }

@@ -72,10 +72,10 @@ func (p *Port) register(manages bool) error {
 		rmpp    uint8
 		methods uint64
 	}{
-		{mad.DirectedRoute, 1, 0, management},
-		{mad.LIDRouted, 1, 0, management},
-		{mad.Administration, 2, 1, administration},
-		{mad.Performance, 1, 0, 0},
+		{mad.SubnDirectedRoute, 1, 0, management},
+		{mad.SubnLIDRouted, 1, 0, management},
+		{mad.SubnAdm, 2, 1, administration},
+		{mad.PerfMgt, 1, 0, 0},
 	} {
 		if !manages {
 			agent.methods = 0

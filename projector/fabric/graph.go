@@ -41,7 +41,7 @@ type Link struct {
 
 // Host is a host's port, seen from its switch.
 type Host struct {
-	events.End
+	events.PortID
 	GUID       events.GUID // of the port
 	LID        events.LID
 	LMC        uint8
@@ -99,7 +99,7 @@ func (g *Graph) describe(s Switch, node *Node, t *Topology, lidOf Addresses) {
 	}
 	for i := range node.Ports {
 		port := &node.Ports[i]
-		v.Unseen = v.Unseen || port.State == events.Silent
+		v.Unseen = v.Unseen || port.State == events.Unresponsive
 		far := t.Port(port.Peer)
 		if far == nil {
 			continue
@@ -111,7 +111,7 @@ func (g *Graph) describe(s Switch, node *Node, t *Topology, lidOf Addresses) {
 			}
 		} else if lids := lidOf(far).Mended(); lids.Valid() {
 			inSwitch := peer.IsAggregationNode()
-			v.Hosts = append(v.Hosts, Host{far.End, far.GUID, lids.LID, lids.LMC, port.Port, RateOf(port), inSwitch})
+			v.Hosts = append(v.Hosts, Host{far.PortID, far.GUID, lids.LID, lids.LMC, port.Port, RateOf(port), inSwitch})
 			g.house(lids, Home{s, port.Port})
 		}
 	}

@@ -73,7 +73,7 @@ func (t *Topology) Name(guid events.GUID) string {
 }
 
 // PortName returns an end as NODE:PORT.
-func (t *Topology) PortName(end events.End) string {
+func (t *Topology) PortName(end events.PortID) string {
 	return fmt.Sprintf("%s:%d", t.Name(end.Node), end.Port)
 }
 

@@ -10,19 +10,19 @@ import (
 )
 
 // Cable is two joined ports, the lower end first.
-type Cable [2]events.End
+type Cable [2]events.PortID
 
 // CableAt returns the cable in a port that has one.
 func CableAt(port *events.PortStatus) Cable {
-	if port.End.Compare(port.Peer) > 0 {
-		return Cable{port.Peer, port.End}
+	if port.PortID.Compare(port.Peer) > 0 {
+		return Cable{port.Peer, port.PortID}
 	}
-	return Cable{port.End, port.Peer}
+	return Cable{port.PortID, port.Peer}
 }
 
 // Compare orders cables by their ends.
 func (c Cable) Compare(other Cable) int {
-	return slices.CompareFunc(c[:], other[:], events.End.Compare)
+	return slices.CompareFunc(c[:], other[:], events.PortID.Compare)
 }
 
 // CableName returns both ends by name.
@@ -71,9 +71,9 @@ func (t *Topology) Cables(place string) (cables []Cable, err error) {
 	return cables, err
 }
 
-// Ends returns the ports that a place stands for, with port 0 for a whole node. Unlike Locate it takes every
+// PortIDs returns the ports that a place stands for, with port 0 for a whole node. Unlike Locate it takes every
 // node that the name fits, such as an adapter and the one that replaced it.
-func (t *Topology) Ends(place string) (ends []events.End, err error) {
+func (t *Topology) PortIDs(place string) (ends []events.PortID, err error) {
 	directory := t.Directory()
 	nodes, port := directory.Matching(place), 0
 	if name, number, ok := SplitPlace(place); len(nodes) == 0 && ok && number > 0 {
@@ -81,7 +81,7 @@ func (t *Topology) Ends(place string) (ends []events.End, err error) {
 	}
 	for _, node := range nodes {
 		if port <= int(node.PortCount) {
-			ends = append(ends, node.Ports[port].End)
+			ends = append(ends, node.Ports[port].PortID)
 		}
 	}
 	if len(ends) == 0 {
@@ -93,18 +93,18 @@ func (t *Topology) Ends(place string) (ends []events.End, err error) {
 // Losing returns what a bridge that sees everything would report if these cables failed together.
 // A node that is left with no cable is gone.
 func (t *Topology) Losing(cables []Cable) *events.Observation {
-	lost := map[events.End]bool{}
-	var ends []events.End
+	lost := map[events.PortID]bool{}
+	var ends []events.PortID
 	for _, cable := range cables {
 		lost[cable[0]], lost[cable[1]] = true, true
 		ends = append(ends, cable[:]...)
 	}
-	slices.SortFunc(ends, events.End.Compare)
+	slices.SortFunc(ends, events.PortID.Compare)
 	seen := &events.Observation{Trigger: events.OnTrap, Origin: t.Origin}
 	for _, end := range slices.Compact(ends) {
-		remains := func(p events.PortStatus) bool { return p.Cabled() && !lost[p.End] }
+		remains := func(p events.PortStatus) bool { return p.Cabled() && !lost[p.PortID] }
 		if slices.ContainsFunc(t.Nodes[end.Node].Ports, remains) {
-			seen.Ports = append(seen.Ports, events.PortStatus{End: end})
+			seen.Ports = append(seen.Ports, events.PortStatus{PortID: end})
 		} else {
 			seen.Gone = append(seen.Gone, end.Node)
 		}

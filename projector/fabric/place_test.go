@@ -58,7 +58,7 @@ func FuzzPlaces(f *testing.F) {
 				t.Errorf("%q gives %v, which is no cable", place, cable)
 			}
 		}
-		if ends, failure := topology.Ends(place); err == nil && (failure != nil || len(ends) == 0) {
+		if ends, failure := topology.PortIDs(place); err == nil && (failure != nil || len(ends) == 0) {
 			t.Errorf("%q has cables, but no ends: %v", place, failure)
 		}
 		// A name that is shown leads back to its node, or is called ambiguous.

@@ -36,19 +36,19 @@ func (g *Graph) Without(touched []Switch, t *Topology, lidOf Addresses) *Graph {
 func (g *Graph) Prune(t *Topology) (pruned bool) {
 	for s := range Switch(len(g.Switches)) {
 		v := &g.Switches[s]
-		oneSided := func(port events.Port, far events.End) bool {
-			if t.Port(far).Peer == (events.End{Node: v.GUID, Port: port}) {
+		oneSided := func(port events.Port, far events.PortID) bool {
+			if t.Port(far).Peer == (events.PortID{Node: v.GUID, Port: port}) {
 				return false
 			}
 			pruned, v.Far[port] = true, NoSwitch
 			return true
 		}
 		v.Links = slices.DeleteFunc(v.Links, func(l Link) bool {
-			return oneSided(l.Port, events.End{Node: g.Switches[l.To].GUID, Port: l.ToPort})
+			return oneSided(l.Port, events.PortID{Node: g.Switches[l.To].GUID, Port: l.ToPort})
 		})
 		v.Hosts = slices.DeleteFunc(v.Hosts, func(h Host) bool {
 			g.house(h.Range(), Home{Switch: NoSwitch})
-			return oneSided(h.SwitchPort, h.End)
+			return oneSided(h.SwitchPort, h.PortID)
 		})
 	}
 	for s, v := range g.Switches {

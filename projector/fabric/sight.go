@@ -17,7 +17,7 @@ func (t *Topology) Part(switches ...events.GUID) map[events.GUID]bool {
 		}
 		part[node.GUID] = true
 		for i := range node.Ports {
-			if far := t.Port(node.Ports[i].Peer); far != nil && far.Peer == node.Ports[i].End {
+			if far := t.Port(node.Ports[i].Peer); far != nil && far.Peer == node.Ports[i].PortID {
 				queue = append(queue, far.Node)
 			}
 		}
@@ -53,7 +53,7 @@ func (t *Topology) Split(switches []events.GUID) (taken map[events.GUID]*Node) {
 		}
 		for i, port := range node.Ports {
 			if part[port.Peer.Node] && !node.IsSwitch() {
-				out.Put(node.Node).Ports[i], node.Ports[i] = port, events.PortStatus{End: port.End}
+				out.Put(node.Node).Ports[i], node.Ports[i] = port, events.PortStatus{PortID: port.PortID}
 			}
 		}
 		if out.Nodes[guid] != nil && guid != t.Origin.Node && !slices.ContainsFunc(node.Ports, events.PortStatus.Cabled) {
@@ -93,7 +93,7 @@ func (t *Topology) Severing(cables []Cable) *events.Observation {
 		seen.Gone = slices.Delete(seen.Gone, own, own+1)
 		for _, port := range t.Nodes[t.Origin.Node].Ports {
 			if port.Cabled() {
-				seen.Ports = append(seen.Ports, events.PortStatus{End: port.End})
+				seen.Ports = append(seen.Ports, events.PortStatus{PortID: port.PortID})
 			}
 		}
 	}

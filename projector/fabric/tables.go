@@ -6,17 +6,17 @@ import (
 	"github.com/fabricctl/fabricctl/events"
 )
 
-// Table is one switch's output port for each LID. LIDs past its end have no route.
-type Table []events.Port
+// LFT is one switch's output port for each LID. LIDs past its end have no route.
+type LFT []events.Port
 
-// Tables are the switches' tables by GUID. A switch that is missing routes nothing.
-type Tables map[events.GUID]Table
+// LFTs are the switches' tables by GUID. A switch that is missing routes nothing.
+type LFTs map[events.GUID]LFT
 
-// BlankTable returns a table of this many entries, with no routes.
-func BlankTable(entries int) Table { return slices.Repeat(Table{events.NoRoute}, entries) }
+// BlankLFT returns a table of this many entries, with no routes.
+func BlankLFT(entries int) LFT { return slices.Repeat(LFT{events.NoRoute}, entries) }
 
 // Port returns the entry for a LID.
-func (t Table) Port(lid events.LID) events.Port {
+func (t LFT) Port(lid events.LID) events.Port {
 	if int(lid) >= len(t) {
 		return events.NoRoute
 	}
@@ -24,13 +24,13 @@ func (t Table) Port(lid events.LID) events.Port {
 }
 
 // Write changes entries in place, and returns the table, which may have grown.
-func (t Table) Write(runs events.Runs) Table {
+func (t LFT) Write(runs events.Runs) LFT {
 	if len(runs) == 0 {
 		return t
 	}
 	last := runs[len(runs)-1]
 	if short := int(last.First) + len(last.Ports) - len(t); short > 0 {
-		t = append(t, BlankTable(short)...)
+		t = append(t, BlankLFT(short)...)
 	}
 	for _, run := range runs {
 		copy(t[run.First:], run.Ports)
@@ -39,7 +39,7 @@ func (t Table) Write(runs events.Runs) Table {
 }
 
 // Diff returns the entries that turn t into other.
-func (t Table) Diff(other Table) events.Runs {
+func (t LFT) Diff(other LFT) events.Runs {
 	var runs events.Runs
 	for i := range max(len(t), len(other)) {
 		if lid := events.LID(i); t.Port(lid) != other.Port(lid) {
@@ -50,12 +50,12 @@ func (t Table) Diff(other Table) events.Runs {
 }
 
 // Routes are the tables of a Graph in dense form: a row for each switch, each with an entry for every LID.
-type Routes []Table
+type Routes []LFT
 
 // BlankRoutes returns rows for this graph with no routes.
 func (g *Graph) BlankRoutes() Routes {
 	width := len(g.Homes)
-	flat, routes := BlankTable(width*len(g.Switches)), make(Routes, len(g.Switches))
+	flat, routes := BlankLFT(width*len(g.Switches)), make(Routes, len(g.Switches))
 	for s := range routes {
 		routes[s] = flat[s*width : (s+1)*width : (s+1)*width]
 	}
@@ -63,7 +63,7 @@ func (g *Graph) BlankRoutes() Routes {
 }
 
 // Routes copies tables into dense form. Entries above the graph's highest LID are left out.
-func (g *Graph) Routes(tables Tables) Routes {
+func (g *Graph) Routes(tables LFTs) Routes {
 	routes := g.BlankRoutes()
 	for s := range routes {
 		copy(routes[s], tables[g.Switches[s].GUID])
@@ -80,6 +80,6 @@ type Edit struct {
 // Wave is edits that may land in any order, at most one for each switch, by rising switch.
 type Wave []Edit
 
-// Levels gives the service level of host traffic from one switch to another: Levels[from][to].
+// SLs gives the service level of host traffic from one switch to another: Levels[from][to].
 // Nil means that all traffic is on level 0.
-type Levels [][]events.Level
+type SLs [][]events.SL

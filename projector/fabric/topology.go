@@ -14,7 +14,7 @@ import (
 // Topology is the nodes of a fabric and the cables between them.
 type Topology struct {
 	Nodes   map[events.GUID]*Node
-	Origin  events.End             // the port from which it was seen, if known
+	Origin  events.PortID          // the port from which it was seen, if known
 	Aliases map[events.GUID]string // the node name map, also for nodes that are away; replaced, never edited
 }
 
@@ -50,14 +50,14 @@ func (t *Topology) Put(facts events.Node) *Node {
 	want := int(facts.PortCount) + 1
 	node.Ports = slices.Grow(node.Ports, max(0, want-len(node.Ports)))
 	for number := len(node.Ports); number < want; number++ {
-		node.Ports = append(node.Ports, events.PortStatus{End: events.End{Node: facts.GUID, Port: events.Port(number)}})
+		node.Ports = append(node.Ports, events.PortStatus{PortID: events.PortID{Node: facts.GUID, Port: events.Port(number)}})
 	}
 	node.Ports = node.Ports[:want]
 	return node
 }
 
 // Port returns the port at an end, or nil if there is none.
-func (t *Topology) Port(end events.End) *events.PortStatus {
+func (t *Topology) Port(end events.PortID) *events.PortStatus {
 	node := t.Nodes[end.Node]
 	if node == nil || int(end.Port) >= len(node.Ports) {
 		return nil
@@ -66,8 +66,8 @@ func (t *Topology) Port(end events.End) *events.PortStatus {
 }
 
 // Connect joins two ports by a cable that is waiting to be activated.
-func (t *Topology) Connect(a, b events.End, width events.Width, speed events.Speed) {
-	for _, ends := range [][2]events.End{{a, b}, {b, a}} {
+func (t *Topology) Connect(a, b events.PortID, width events.Width, speed events.Speed) {
+	for _, ends := range [][2]events.PortID{{a, b}, {b, a}} {
 		port := t.Port(ends[0])
 		port.Peer, port.State, port.Width, port.Speed = ends[1], events.Waiting, width, speed
 	}
@@ -108,7 +108,7 @@ func (t *Topology) Observation() *events.Observation {
 	for _, node := range t.Sorted() {
 		seen.Nodes = append(seen.Nodes, node.Node)
 		for _, port := range node.Ports {
-			if port != (events.PortStatus{End: port.End}) {
+			if port != (events.PortStatus{PortID: port.PortID}) {
 				seen.Ports = append(seen.Ports, port)
 			}
 		}
@@ -126,7 +126,7 @@ func (t *Topology) Observe(seen *events.Observation) {
 		t.Put(facts)
 	}
 	for _, status := range seen.Ports {
-		if port := t.Port(status.End); port != nil {
+		if port := t.Port(status.PortID); port != nil {
 			*port = status
 		}
 	}

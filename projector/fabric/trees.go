@@ -13,7 +13,7 @@ type Trees map[events.MLID]Tree
 const Unsure = events.NoRoute
 
 // Write changes one entry.
-func (trees Trees) Write(branch events.Branch) {
+func (trees Trees) Write(branch events.MFTEntry) {
 	tree := trees[branch.MLID]
 	if branch.Ports.Empty() {
 		if delete(tree, branch.Switch); len(tree) == 0 {
@@ -30,12 +30,12 @@ func (trees Trees) Write(branch events.Branch) {
 
 // Member is a port of a group, by the switch port that leads to it. That is port 0 for a switch itself.
 type Member struct {
-	events.End
+	events.PortID
 	Receives bool
 }
 
 // Attachment returns the switch port that leads to an end port, if there is one.
-func (t *Topology) Attachment(end events.End) (events.End, bool) {
+func (t *Topology) Attachment(end events.PortID) (events.PortID, bool) {
 	port := t.Port(end)
 	if port == nil || t.Nodes[end.Node].IsSwitch() {
 		return end, port != nil && end.Port == 0
@@ -49,7 +49,7 @@ func (t *Topology) Trunks(guid events.GUID) (trunks events.PortMask) {
 	if node := t.Nodes[guid]; node != nil {
 		for i := range node.Ports {
 			port := &node.Ports[i]
-			if far := t.Nodes[port.Peer.Node]; port.State == events.Silent || far != nil && far.IsSwitch() {
+			if far := t.Nodes[port.Peer.Node]; port.State == events.Unresponsive || far != nil && far.IsSwitch() {
 				trunks = trunks.With(port.Port)
 			}
 		}
@@ -57,11 +57,11 @@ func (t *Topology) Trunks(guid events.GUID) (trunks events.PortMask) {
 	return trunks
 }
 
-// SilentPorts returns those of a switch whose far end does not answer.
-func (t *Topology) SilentPorts(guid events.GUID) (silent events.PortMask) {
+// UnresponsivePorts returns those of a switch whose far end does not answer.
+func (t *Topology) UnresponsivePorts(guid events.GUID) (silent events.PortMask) {
 	if node := t.Nodes[guid]; node != nil {
 		for i := range node.Ports {
-			if node.Ports[i].State == events.Silent {
+			if node.Ports[i].State == events.Unresponsive {
 				silent = silent.With(node.Ports[i].Port)
 			}
 		}

@@ -17,15 +17,15 @@ import (
 
 // Keys are a fabric's secrets, and how ports guard the first.
 type Keys struct {
-	Port, Manager, Admin uint64 // M_Key, SM_Key and SA_Key
-	Protection           uint8
-	Lease                uint16             // in seconds
-	Omitted              []events.KeyOption // these have no line, and so their defaults
+	MKey, SMKey, SAKey uint64 // M_Key, SM_Key and SA_Key
+	Protection         uint8
+	Lease              uint16             // in seconds
+	Omitted            []events.KeyOption // these have no line, and so their defaults
 }
 
 // DefaultKeys are OpenSM's.
 func DefaultKeys() Keys {
-	return Keys{Manager: 1, Admin: 1, Omitted: slices.Sorted(maps.Keys(keyOptions))}
+	return Keys{SMKey: 1, SAKey: 1, Omitted: slices.Sorted(maps.Keys(keyOptions))}
 }
 
 // LoadKeys reads the keys in an opensm.conf, or in a file with only those lines of one. No error quotes a value.
@@ -48,9 +48,9 @@ var keyOptions = map[events.KeyOption]struct {
 	bits int
 	set  func(*Keys, uint64)
 }{
-	events.MKey:           {64, func(k *Keys, n uint64) { k.Port = n }},
-	events.SMKey:          {64, func(k *Keys, n uint64) { k.Manager = n }},
-	events.SAKey:          {64, func(k *Keys, n uint64) { k.Admin = n }},
+	events.MKey:           {64, func(k *Keys, n uint64) { k.MKey = n }},
+	events.SMKey:          {64, func(k *Keys, n uint64) { k.SMKey = n }},
+	events.SAKey:          {64, func(k *Keys, n uint64) { k.SAKey = n }},
 	events.MKeyProtection: {2, func(k *Keys, n uint64) { k.Protection = uint8(n) }},
 	events.MKeyLease:      {16, func(k *Keys, n uint64) { k.Lease = uint16(n) }},
 }

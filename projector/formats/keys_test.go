@@ -25,7 +25,7 @@ routing_engine ftree
 `
 
 func TestLoadKeys(t *testing.T) {
-	want := Keys{Port: 0x5ec2e7, Manager: 0xfeedfacefeedface, Admin: 77, Protection: 2, Lease: 60, Omitted: []events.KeyOption{}}
+	want := Keys{MKey: 0x5ec2e7, SMKey: 0xfeedfacefeedface, SAKey: 77, Protection: 2, Lease: 60, Omitted: []events.KeyOption{}}
 	texts := saved(someKeys)
 	texts["capitals"] = strings.ToUpper(someKeys)
 	texts["as TOML"] = replace(someKeys, `^(\w+) (\w+)`, `$1 = "$2"`)
@@ -38,7 +38,7 @@ func TestLoadKeys(t *testing.T) {
 			t.Errorf("%s: got %+v, %v", name, got, err)
 		}
 	}
-	want = Keys{Port: 5, Manager: 1, Admin: 1}
+	want = Keys{MKey: 5, SMKey: 1, SAKey: 1}
 	want.Omitted = []events.KeyOption{events.MKeyLease, events.MKeyProtection, events.SAKey, events.SMKey}
 	if got, err := readKeys(from("m_key 5")); err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("the keys that are left out must be OpenSM's: got %+v, %v", got, err)
@@ -103,7 +103,7 @@ func FuzzKeys(f *testing.F) {
 			return
 		}
 		tidied := fmt.Sprintf("m_key %#x\nsm_key %#x\nsa_key %#x\nm_key_protection_level %d\nm_key_lease_period %d\n",
-			keys.Port, keys.Manager, keys.Admin, keys.Protection, keys.Lease)
+			keys.MKey, keys.SMKey, keys.SAKey, keys.Protection, keys.Lease)
 		keys.Omitted = keys.Omitted[:0]
 		if again, err := readKeys(from(tidied)); err != nil || !reflect.DeepEqual(again, keys) {
 			t.Errorf("%+v came back as %+v, %v", keys, again, err)

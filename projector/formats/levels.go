@@ -14,9 +14,9 @@ import (
 
 const levelsLine = "a source node's GUID, a destination LID and a service level, as in 0x0002c90300000010 42 1"
 
-// LoadLevels reads a file of the kind that ibdmchk -c takes. The result goes with the graph of the LIDs that the
+// LoadSLs reads a file of the kind that ibdmchk -c takes. The result goes with the graph of the LIDs that the
 // topology's ports hold. Paths from other nodes or to other LIDs are passed over.
-func LoadLevels(path string, t *fabric.Topology) (verify.Lanes, error) {
+func LoadSLs(path string, t *fabric.Topology) (verify.Lanes, error) {
 	return load(path, func(file *source) (verify.Lanes, error) { return readLevels(file, t) })
 }
 
@@ -45,7 +45,7 @@ func readLevels(file *source, t *fabric.Topology) (verify.Lanes, error) {
 			return errForeign
 		}
 		for _, s := range switchesOf[from] {
-			lanes.Add(s, to, events.Level(level))
+			lanes.Add(s, to, events.SL(level))
 		}
 		known++
 		return nil
@@ -72,8 +72,8 @@ func attachments(g *fabric.Graph) map[events.GUID][]fabric.Switch {
 	return switchesOf
 }
 
-// LevelsFit says whether the format can tell these levels: no host has ports that use different ones.
-func LevelsFit(g *fabric.Graph, levels fabric.Levels) bool {
+// SLsFit says whether the format can tell these levels: no host has ports that use different ones.
+func SLsFit(g *fabric.Graph, levels fabric.SLs) bool {
 	for _, switches := range attachments(g) {
 		if slices.ContainsFunc(switches, func(s fabric.Switch) bool { return !slices.Equal(levels[s], levels[switches[0]]) }) {
 			return false
@@ -82,9 +82,9 @@ func LevelsFit(g *fabric.Graph, levels fabric.Levels) bool {
 	return true
 }
 
-// WriteLevels prints the service level from each host to each host's LID, as ibdmchk -c reads it. The format
+// WriteSLs prints the service level from each host to each host's LID, as ibdmchk -c reads it. The format
 // names a source by its node, so a host whose ports use different levels has a line for each level.
-func WriteLevels(w io.Writer, t *fabric.Topology, g *fabric.Graph, levels fabric.Levels) error {
+func WriteSLs(w io.Writer, t *fabric.Topology, g *fabric.Graph, levels fabric.SLs) error {
 	out, switchesOf := bufio.NewWriterSize(w, largeBuffer), attachments(g)
 	var text []byte
 	for _, node := range t.Sorted() {
@@ -98,15 +98,15 @@ func WriteLevels(w io.Writer, t *fabric.Topology, g *fabric.Graph, levels fabric
 	return out.Flush()
 }
 
-func appendLevels(text []byte, source string, switches []fabric.Switch, homes []fabric.Home, levels fabric.Levels) []byte {
-	var written []events.Level
+func appendLevels(text []byte, source string, switches []fabric.Switch, homes []fabric.Home, levels fabric.SLs) []byte {
+	var written []events.SL
 	for lid, home := range homes {
 		if !home.IsHost() {
 			continue
 		}
 		written = written[:0]
 		for _, s := range switches {
-			var level events.Level
+			var level events.SL
 			if levels != nil {
 				level = levels[s][home.Switch]
 			}

@@ -79,7 +79,7 @@ func readFabric(file *source) (*fabric.Topology, error) {
 			return nil, file.errorf("%s is more than the limit of %d hops from the manager's port, %s", node.Name(), maxHops, t.PortName(t.Origin))
 		}
 		for _, port := range node.Ports {
-			if _, reached := hops[port.Peer.Node]; port.Cabled() && !reached && (node.IsSwitch() || port.End == t.Origin) {
+			if _, reached := hops[port.Peer.Node]; port.Cabled() && !reached && (node.IsSwitch() || port.PortID == t.Origin) {
 				hops[port.Peer.Node], queue = hops[node.GUID]+1, append(queue, t.Nodes[port.Peer.Node])
 			}
 		}

@@ -41,7 +41,7 @@ func TestLoadGUIDs(t *testing.T) {
 func TestWriteLevels(t *testing.T) {
 	topology := parse(t, plain)
 	g := fabric.NewGraph(topology, fabric.HeldLID)
-	got := printed(t, func(w io.Writer) error { return WriteLevels(w, topology, g, fabric.Levels{{0, 1}, {2, 1}}) })
+	got := printed(t, func(w io.Writer) error { return WriteSLs(w, topology, g, fabric.SLs{{0, 1}, {2, 1}}) })
 	if got != someLevels {
 		t.Errorf("got\n%s", got)
 	}
@@ -56,7 +56,7 @@ func TestLoadLevels(t *testing.T) {
 		want.Add(s, 4, 1)
 	}
 	for name, text := range saved(someLevels + "0xa00 900 5\n0xf00 3 5 # not ours\n") {
-		if got, err := LoadLevels(file(t, text), topology); err != nil || !reflect.DeepEqual(got, want) {
+		if got, err := LoadSLs(file(t, text), topology); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %v, %v", name, got, err)
 		}
 	}
@@ -72,12 +72,12 @@ func TestLoadLevels(t *testing.T) {
 }
 
 func TestWriteOrder(t *testing.T) {
-	topology, hosts := parse(t, plain), []events.End{{Node: 0xa00, Port: 2}, {Node: 0xa00, Port: 1}}
+	topology, hosts := parse(t, plain), []events.PortID{{Node: 0xa00, Port: 2}, {Node: 0xa00, Port: 1}}
 	got := printed(t, func(w io.Writer) error { return WriteOrder(w, topology, hosts) })
 	if want := "0x0004\tn1 mlx5_0\n0x0003\tn1 mlx5_0\n"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
-	wantError(t, WriteOrder(io.Discard, topology, []events.End{{Node: 0xa00}}), "has no LID")
+	wantError(t, WriteOrder(io.Discard, topology, []events.PortID{{Node: 0xa00}}), "has no LID")
 }
 
 func FuzzLists(f *testing.F) {
@@ -104,15 +104,15 @@ func FuzzLevelsRoundTrip(f *testing.F) {
 	topology := parse(f, plain)
 	g := fabric.NewGraph(topology, fabric.HeldLID)
 	f.Fuzz(func(t *testing.T, aa, ab, ba, bb uint8) {
-		level := func(n uint8) events.Level { return events.Level(n % verify.LevelCount) }
-		levels, want := fabric.Levels{{level(aa), level(ab)}, {level(ba), level(bb)}}, verify.NewLanes(g)
+		level := func(n uint8) events.SL { return events.SL(n % verify.LevelCount) }
+		levels, want := fabric.SLs{{level(aa), level(ab)}, {level(ba), level(bb)}}, verify.NewLanes(g)
 		for s := range fabric.Switch(2) { // the one host is on both switches, so each has the levels of both
 			for _, row := range levels {
 				want.Add(s, 3, row[0])
 				want.Add(s, 4, row[1])
 			}
 		}
-		text := printed(t, func(w io.Writer) error { return WriteLevels(w, topology, g, levels) })
+		text := printed(t, func(w io.Writer) error { return WriteSLs(w, topology, g, levels) })
 		if got, err := readLevels(from(text), topology); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%v came back from\n%s\nas %v, %v", levels, text, got, err)
 		}

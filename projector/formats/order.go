@@ -10,7 +10,7 @@ import (
 )
 
 // WriteOrder prints the LID and description of each host port, as in OpenSM's opensm-ftree-ca-order.dump.
-func WriteOrder(w io.Writer, t *fabric.Topology, hosts []events.End) error {
+func WriteOrder(w io.Writer, t *fabric.Topology, hosts []events.PortID) error {
 	out := bufio.NewWriter(w)
 	for _, end := range hosts {
 		port := t.Port(end)

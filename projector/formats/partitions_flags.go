@@ -86,7 +86,7 @@ func (g *groupFlags) set(flag setting) (known bool, err error) {
 		g.TrafficClass = uint8(n)
 	case flag.is("sl"):
 		n, err = flag.number(0, 15)
-		g.Level = events.Level(n)
+		g.Level = events.SL(n)
 	case flag.is("FlowLabel"):
 		n, err = flag.number(0, 1<<20-1)
 		g.FlowLabel = uint32(n)

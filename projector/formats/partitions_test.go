@@ -34,11 +34,11 @@ func partitionsOf(t *testing.T, text string) []events.Partition {
 // keysOf returns the tables of the manager, of a switch, of a router, and of the hosts 0xa1 to 0xa3.
 func keysOf(partitions []events.Partition) (tables [][]events.PKey) {
 	state := projector.NewState()
-	state.Config.Partitions, state.Topology.Origin = partitions, events.End{Node: 0x9e}
-	ring := state.Keyring()
+	state.Config.Partitions, state.Topology.Origin = partitions, events.PortID{Node: 0x9e}
+	ring := state.PKeys()
 	for i, kind := range []events.NodeKind{events.Host, events.Switch, events.Router, events.Host, events.Host, events.Host} {
 		guid := events.GUID(0x9e + i)
-		tables = append(tables, ring.Keys(kind, &events.PortStatus{End: events.End{Node: guid}, GUID: guid}))
+		tables = append(tables, ring.Keys(kind, &events.PortStatus{PortID: events.PortID{Node: guid}, GUID: guid}))
 	}
 	return tables
 }

@@ -9,33 +9,33 @@ import (
 	"github.com/fabricctl/fabricctl/projector/fabric"
 )
 
-// LoadTables reads the unicast tables of the topology's switches from the output of dump_fts (with or without -n)
+// LoadLFTs reads the unicast tables of the topology's switches from the output of dump_fts (with or without -n)
 // or ibroute, or from OpenSM's opensm-lfts.dump or opensm.fdbs. Tables of other switches are passed over.
-func LoadTables(path string, t *fabric.Topology) (fabric.Tables, error) {
-	return load(path, func(file *source) (fabric.Tables, error) { return readTables(file, t) })
+func LoadLFTs(path string, t *fabric.Topology) (fabric.LFTs, error) {
+	return load(path, func(file *source) (fabric.LFTs, error) { return readTables(file, t) })
 }
 
 // tableDump gathers tables. Each is a heading, a line for each LID and, from most tools, a closing count.
 type tableDump struct {
 	*source
 	topology *fabric.Topology
-	tables   fabric.Tables
+	tables   fabric.LFTs
 	headings map[events.GUID]int // line numbers
 	counted  bool                // some table has had a closing count
 
 	// The table being read.
 	owner     events.GUID
-	table     fabric.Table
+	table     fabric.LFT
 	entries   uint64
 	lines     int // also those of LIDs with no route
 	multicast bool
 }
 
-func readTables(file *source, t *fabric.Topology) (fabric.Tables, error) {
+func readTables(file *source, t *fabric.Topology) (fabric.LFTs, error) {
 	if err := checkAddresses(t); err != nil {
 		return nil, file.errorf("%w; use a topology that was read together with these tables", err)
 	}
-	d := &tableDump{source: file, topology: t, tables: fabric.Tables{}, headings: map[events.GUID]int{}}
+	d := &tableDump{source: file, topology: t, tables: fabric.LFTs{}, headings: map[events.GUID]int{}}
 	g := fabric.NewGraph(t, fabric.HeldLID)
 	if err := file.eachLine(maxForeign+maxPerEntry*int64(len(g.Switches))*int64(highestLID(t)), d.parse); err != nil {
 		return nil, err
@@ -56,14 +56,14 @@ func readTables(file *source, t *fabric.Topology) (fabric.Tables, error) {
 
 // checkAddresses refuses a topology by which tables cannot be understood, and would seem to have no fault.
 func checkAddresses(t *fabric.Topology) error {
-	holders := map[events.LID]events.End{}
+	holders := map[events.LID]events.PortID{}
 	for _, node := range t.Sorted() {
 		for port := range node.Addressed() {
 			if other, taken := holders[port.LID]; taken {
-				return fmt.Errorf("the topology gives LID %d to both %s and %s", port.LID, t.PortName(other), t.PortName(port.End))
+				return fmt.Errorf("the topology gives LID %d to both %s and %s", port.LID, t.PortName(other), t.PortName(port.PortID))
 			}
 			if port.LID.Valid() {
-				holders[port.LID] = port.End
+				holders[port.LID] = port.PortID
 			}
 		}
 	}

@@ -9,9 +9,9 @@ import (
 	"github.com/fabricctl/fabricctl/projector/fabric"
 )
 
-// WriteOpenSMTables prints tables as in OpenSM's opensm-lfts.dump. Each entry names the port that it leads to, so
+// WriteOpenSMLFTs prints tables as in OpenSM's opensm-lfts.dump. Each entry names the port that it leads to, so
 // `opensm -R file` follows it whichever LID it gives that port. Entries that lead to no port are left out.
-func WriteOpenSMTables(w io.Writer, t *fabric.Topology, tables fabric.Tables) error {
+func WriteOpenSMLFTs(w io.Writer, t *fabric.Topology, tables fabric.LFTs) error {
 	out, endings := bufio.NewWriterSize(w, largeBuffer), destinations(t)
 	var text []byte
 	for _, node := range t.Sorted() {

@@ -14,7 +14,7 @@ import (
 const none = events.NoRoute
 
 var (
-	someTables = fabric.Tables{0xb00: {none, 0, 7, 1, 7}, 0xc00: {none, 2, 0, none, 1}}
+	someTables = fabric.LFTs{0xb00: {none, 0, 7, 1, 7}, 0xc00: {none, 2, 0, none, 1}}
 	dumped     = strings.ReplaceAll(`Unicast lids [0x0-0x4] of switch Lid 1 guid 0x0000000000000b00 (leaf #1):
   Lid  Out   Destination
        Port     Info_
@@ -33,13 +33,13 @@ Unicast lids [0x0-0x4] of switch Lid 2 guid 0x0000000000000c00 (spine):
 `, "_", " ")
 )
 
-func tablesText(t testing.TB, topology *fabric.Topology, tables fabric.Tables) string {
-	return printed(t, func(w io.Writer) error { return WriteTables(w, topology, tables) })
+func tablesText(t testing.TB, topology *fabric.Topology, tables fabric.LFTs) string {
+	return printed(t, func(w io.Writer) error { return WriteLFTs(w, topology, tables) })
 }
 
 func TestWriteTablesDependsOnlyOnEntries(t *testing.T) {
-	padded := fabric.Tables{0xb00: append(someTables[0xb00][:5:5], none, none), 0xc00: someTables[0xc00], 0xd00: {1}}
-	for _, tables := range []fabric.Tables{someTables, padded} {
+	padded := fabric.LFTs{0xb00: append(someTables[0xb00][:5:5], none, none), 0xc00: someTables[0xc00], 0xd00: {1}}
+	for _, tables := range []fabric.LFTs{someTables, padded} {
 		if got := tablesText(t, parse(t, plain), tables); got != dumped {
 			t.Errorf("got\n%s", got)
 		}
@@ -57,11 +57,11 @@ func TestDumpsReadAlike(t *testing.T) {
 	dumps["fdbs"] = replace(replace(replace(dumped, `^Uni.*guid (\w+).*`, "dump_ucast_routes: Switch $1\n0x0005 : UNREACHABLE"),
 		`^(0x\w+) (\d+)`, "$1 : $2  : 01   : yes"), `^.*dumped`, "")
 	dumps["ibdiagnet"] = replace(dumps["fdbs"], `^dump_ucast.*`, "osm_ucast_mgr_$0\nPLFT_NUM: 0")
-	dumps["lent"] = printed(t, func(w io.Writer) error { return WriteOpenSMTables(w, parse(t, plain), someTables) })
+	dumps["lent"] = printed(t, func(w io.Writer) error { return WriteOpenSMLFTs(w, parse(t, plain), someTables) })
 	dumps["multicast too"] = dumped + "Multicast mlids [0xc000-0xc3ff] of switch Lid 2 guid 0xc00 (spine):\n0xc000   x x\n"
 	dumps["a stranger too"] = dumped + "Unicast lids [0x0-0x1] of switch Lid 9 guid 0xd00 ():\n0x0001 001\n1 valid lids dumped\n"
 	for name, text := range dumps {
-		if got, err := LoadTables(file(t, text), parse(t, plain)); err != nil || !reflect.DeepEqual(got, someTables) {
+		if got, err := LoadLFTs(file(t, text), parse(t, plain)); err != nil || !reflect.DeepEqual(got, someTables) {
 			t.Errorf("%s: got %v, %v", name, got, err)
 		}
 	}
@@ -69,7 +69,7 @@ func TestDumpsReadAlike(t *testing.T) {
 
 func TestOpenSMsTablesNameThePortOfEachLID(t *testing.T) {
 	topology := parse(t, strings.Replace(plain, "lid 4 lmc 0", "lid 6 lmc 1", 1))
-	tables := fabric.Tables{0xb00: {3, 0, none, 9, 1, 1, 7, 1, 1}}
+	tables := fabric.LFTs{0xb00: {3, 0, none, 9, 1, 1, 7, 1, 1}}
 	want := `Unicast lids [0-7] of switch Lid 1 guid 0x0000000000000b00 ('leaf #1'):
 0x0001 000 # portguid 0x0000000000000b00
 0x0006 007 # portguid 0x0000000000000a02
@@ -78,7 +78,7 @@ func TestOpenSMsTablesNameThePortOfEachLID(t *testing.T) {
 Unicast lids [0-7] of switch Lid 2 guid 0x0000000000000c00 ('spine'):
 7 lids dumped
 `
-	if got := printed(t, func(w io.Writer) error { return WriteOpenSMTables(w, topology, tables) }); got != want {
+	if got := printed(t, func(w io.Writer) error { return WriteOpenSMLFTs(w, topology, tables) }); got != want {
 		t.Errorf("got\n%s", got)
 	}
 }
@@ -128,16 +128,16 @@ func FuzzTables(f *testing.F) {
 }
 
 func BenchmarkTables(b *testing.B) {
-	tree, tables := shapes.Tree3(12, 18), fabric.Tables{}
+	tree, tables := shapes.Tree3(12, 18), fabric.LFTs{}
 	for guid, node := range tree.Nodes {
 		if node.IsSwitch() {
-			tables[guid] = make(fabric.Table, len(tree.Nodes))
+			tables[guid] = make(fabric.LFT, len(tree.Nodes))
 			node.Ports[0].LID = events.LID(len(tables))
 		}
 	}
 	text := tablesText(b, tree, tables)
 	for name, run := range map[string]func() error{
-		"write": func() error { return WriteTables(io.Discard, tree, tables) },
+		"write": func() error { return WriteLFTs(io.Discard, tree, tables) },
 		"read":  func() error { _, err := readTables(from(text), tree); return err },
 	} {
 		b.Run(name, func(b *testing.B) {

@@ -11,8 +11,8 @@ import (
 
 const largeBuffer = 256 << 10
 
-// WriteTables prints the table of each of the topology's switches, by GUID, as dump_fts -n does.
-func WriteTables(w io.Writer, t *fabric.Topology, tables fabric.Tables) error {
+// WriteLFTs prints the table of each of the topology's switches, by GUID, as dump_fts -n does.
+func WriteLFTs(w io.Writer, t *fabric.Topology, tables fabric.LFTs) error {
 	out := bufio.NewWriterSize(w, largeBuffer)
 	var text []byte
 	for _, node := range t.Sorted() {
@@ -27,7 +27,7 @@ func WriteTables(w io.Writer, t *fabric.Topology, tables fabric.Tables) error {
 	return out.Flush()
 }
 
-func appendTable(text []byte, node *fabric.Node, table fabric.Table) []byte {
+func appendTable(text []byte, node *fabric.Node, table fabric.LFT) []byte {
 	for len(table) > 0 && table[len(table)-1] == events.NoRoute {
 		table = table[:len(table)-1]
 	}

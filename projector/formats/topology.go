@@ -25,7 +25,7 @@ type survey struct {
 	topology  *fabric.Topology
 	nodeLines map[events.GUID]int
 	plugs     []plug
-	plugAt    map[events.End]int // index into plugs
+	plugAt    map[events.PortID]int // index into plugs
 	ports     int
 	addresses int
 
@@ -37,7 +37,7 @@ type survey struct {
 // plug is one line's claim that a cable leads from a port to a peer.
 type plug struct {
 	line      int
-	end, peer events.End
+	end, peer events.PortID
 	peerName  string // for messages
 	link
 }
@@ -50,7 +50,7 @@ type link struct {
 func readTopology(file *source) (*fabric.Topology, error) {
 	s := &survey{
 		source: file, topology: fabric.NewTopology(),
-		nodeLines: map[events.GUID]int{}, plugAt: map[events.End]int{},
+		nodeLines: map[events.GUID]int{}, plugAt: map[events.PortID]int{},
 	}
 	if err := file.eachLine(maxTopologyFile, s.parse); err != nil {
 		return nil, err
@@ -157,14 +157,14 @@ func (s *survey) join(p plug) error {
 
 // checkPortGUIDs refuses two ports with one GUID, and so one GID.
 func (s *survey) checkPortGUIDs() error {
-	t, holders := s.topology, map[events.GUID]events.End{}
+	t, holders := s.topology, map[events.GUID]events.PortID{}
 	for _, node := range t.Sorted() {
 		for port := range node.Addressed() {
 			if other, taken := holders[port.GUID]; taken {
 				return s.errorAt(s.nodeLines[node.GUID], "%s and %s share the port GUID %v (nodes %v on line %d, and %v)",
-					t.PortName(other), t.PortName(port.End), port.GUID, other.Node, s.nodeLines[other.Node], node.GUID)
+					t.PortName(other), t.PortName(port.PortID), port.GUID, other.Node, s.nodeLines[other.Node], node.GUID)
 			}
-			holders[port.GUID] = port.End
+			holders[port.GUID] = port.PortID
 		}
 	}
 	return nil
@@ -181,11 +181,11 @@ func (s *survey) missingNodes() int {
 }
 
 // origin is the port that the file says it was made from, or else its first host port, or else its first switch.
-func (s *survey) origin() events.End {
+func (s *survey) origin() events.PortID {
 	if node := s.topology.Nodes[s.originNode]; node != nil {
 		for port := range node.Addressed() {
 			if port.GUID == s.originPort || node.IsSwitch() {
-				return port.End
+				return port.PortID
 			}
 		}
 	}
@@ -194,7 +194,7 @@ func (s *survey) origin() events.End {
 			return p.end
 		}
 	}
-	var first events.End
+	var first events.PortID
 	for guid, node := range s.topology.Nodes {
 		if node.IsSwitch() && (first.Node == 0 || s.nodeLines[guid] < s.nodeLines[first.Node]) {
 			first.Node = guid

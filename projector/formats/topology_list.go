@@ -16,7 +16,7 @@ import (
 //
 // It gives only the GUIDs of ports, so each port of a host has to become a node of its own.
 type listedPort struct {
-	events.End
+	events.PortID
 	kind events.NodeKind
 	lid  events.LID
 }
@@ -54,7 +54,7 @@ func (s *survey) parseListed(line cursor) error {
 	if err := s.list(near, description); err != nil {
 		return err
 	}
-	return s.plugIn(plug{end: near.End, peer: far.End, peerName: string(peerName), link: link})
+	return s.plugIn(plug{end: near.PortID, peer: far.PortID, peerName: string(peerName), link: link})
 }
 
 func (s *survey) listUncabled(p listedPort, description cursor) error {

@@ -126,7 +126,7 @@ func (s *survey) parseCable(line cursor) error {
 	if line.take("lid") {
 		line.number()
 	}
-	return s.plugIn(plug{end: port.End, peer: peer, peerName: string(name), link: line.link()})
+	return s.plugIn(plug{end: port.PortID, peer: peer, peerName: string(name), link: line.link()})
 }
 
 func (c *cursor) kind() events.NodeKind {
@@ -152,17 +152,17 @@ func (c *cursor) nodeID() (events.GUID, error) {
 	return 0, errors.New(`expected a node's GUID in quotation marks, as in "S-0002c90200000020"`)
 }
 
-func (c *cursor) peer() (events.End, error) {
+func (c *cursor) peer() (events.PortID, error) {
 	guid, err := c.nodeID()
 	if err != nil {
-		return events.End{}, err
+		return events.PortID{}, err
 	}
 	number, ok := c.portInBrackets()
 	if !ok || number < 1 || number >= uint64(events.NoRoute) {
-		return events.End{}, errors.New("expected the port at the cable's far end, as in [7]")
+		return events.PortID{}, errors.New("expected the port at the cable's far end, as in [7]")
 	}
 	c.notes()
-	return events.End{Node: guid, Port: events.Port(number)}, nil
+	return events.PortID{Node: guid, Port: events.Port(number)}, nil
 }
 
 func (c *cursor) portInBrackets() (uint64, bool) {

@@ -86,8 +86,8 @@ func replace(text, pattern, with string) string {
 
 func TestReadTopology(t *testing.T) {
 	topology := parse(t, plain)
-	host, spine := events.End{Node: 0xa00, Port: 2}, events.End{Node: 0xc00, Port: 1}
-	want := events.PortStatus{End: host, State: events.Waiting, Peer: spine, GUID: 0xa02, LID: 4, Width: 2, Speed: "NDR"}
+	host, spine := events.PortID{Node: 0xa00, Port: 2}, events.PortID{Node: 0xc00, Port: 1}
+	want := events.PortStatus{PortID: host, State: events.Waiting, Peer: spine, GUID: 0xa02, LID: 4, Width: 2, Speed: "NDR"}
 	if got := *topology.Port(host); got != want || topology.Origin != host {
 		t.Errorf("got %+v seen from %v, want %+v", got, topology.Origin, want)
 	}
@@ -137,15 +137,15 @@ func TestReadListOfPorts(t *testing.T) {
 func TestOddLinksLoad(t *testing.T) {
 	for _, c := range []struct {
 		name, text string
-		host       events.End
+		host       events.PortID
 		want       link
 	}{
-		{"-f", replace(plain, `xNDR$`, "$0 s=1 w=16 v=4"), events.End{Node: 0xa00, Port: 2}, link{2, "NDR"}},
-		{"unknown speed", replace(plain, `NDR`, "???"), events.End{Node: 0xa00, Port: 2}, link{2, ""}},
-		{"newer speed", replace(plain, `NDR`, "GDR"), events.End{Node: 0xa00, Port: 2}, link{2, ""}},
-		{"undefined both", replace(plain, `2xNDR`, "undefined (16)undefined (8)"), events.End{Node: 0xa00, Port: 2}, link{}},
-		{"-p with unlinked ports", listed, events.End{Node: 0xa02, Port: 2}, link{4, "HDR"}},
-		{"-p with an unknown speed", replace(listed, `[HS]DR`, "???"), events.End{Node: 0xa02, Port: 2}, link{4, ""}},
+		{"-f", replace(plain, `xNDR$`, "$0 s=1 w=16 v=4"), events.PortID{Node: 0xa00, Port: 2}, link{2, "NDR"}},
+		{"unknown speed", replace(plain, `NDR`, "???"), events.PortID{Node: 0xa00, Port: 2}, link{2, ""}},
+		{"newer speed", replace(plain, `NDR`, "GDR"), events.PortID{Node: 0xa00, Port: 2}, link{2, ""}},
+		{"undefined both", replace(plain, `2xNDR`, "undefined (16)undefined (8)"), events.PortID{Node: 0xa00, Port: 2}, link{}},
+		{"-p with unlinked ports", listed, events.PortID{Node: 0xa02, Port: 2}, link{4, "HDR"}},
+		{"-p with an unknown speed", replace(listed, `[HS]DR`, "???"), events.PortID{Node: 0xa02, Port: 2}, link{4, ""}},
 	} {
 		if port := parse(t, c.text).Port(c.host); !port.Cabled() || (link{port.Width, port.Speed}) != c.want {
 			t.Errorf("%s: got %+v", c.name, port)
@@ -154,7 +154,7 @@ func TestOddLinksLoad(t *testing.T) {
 }
 
 func TestOriginWithoutAComment(t *testing.T) {
-	for text, want := range map[string]events.End{
+	for text, want := range map[string]events.PortID{
 		replace(plain, `^# Init.*`, ""):                 {Node: 0xa00, Port: 1},
 		replace(plain, `node \w+`, "node b00"):          {Node: 0xb00},
 		"Switch 2 \"S-02\"\n" + "Switch 2 \"S-01\"\n\n": {Node: 2},
@@ -169,7 +169,7 @@ func TestLIDsThatAreNotValidReadAsNone(t *testing.T) {
 	for _, node := range parse(t, replace(plain, `lid \d`, "lid 65535")).Nodes {
 		for port := range node.Addressed() {
 			if port.LID != 0 {
-				t.Errorf("%v has LID %d", port.End, port.LID)
+				t.Errorf("%v has LID %d", port.PortID, port.LID)
 			}
 		}
 	}
@@ -244,7 +244,7 @@ func FuzzTopology(f *testing.F) {
 			return
 		}
 		once := topologyText(t, topology)
-		if twice := topologyText(t, parse(t, once)); twice != once && topology.Origin != (events.End{}) {
+		if twice := topologyText(t, parse(t, once)); twice != once && topology.Origin != (events.PortID{}) {
 			t.Errorf("wrote\n%s\nwhich came back as\n%s", once, twice)
 		}
 	})

@@ -84,22 +84,22 @@ func differences(before, after *fabric.Topology) []Change {
 func sortChanges(changes []Change) {
 	slices.SortFunc(changes, func(a, b Change) int {
 		return cmp.Or(cmp.Compare(slices.Index(gravest, a.What), slices.Index(gravest, b.What)),
-			cmp.Compare(a.At.Name, b.At.Name), a.At.Compare(b.At.End))
+			cmp.Compare(a.At.Name, b.At.Name), a.At.Compare(b.At.PortID))
 	})
 }
 
 const ownCableDetail = "(the manager's own cable)"
 
 // ownCable returns the index of the change in which the manager's cable went or came, or -1.
-func ownCable(changes []Change, origin events.End) int {
+func ownCable(changes []Change, origin events.PortID) int {
 	return slices.IndexFunc(changes, func(c Change) bool {
-		return (c.What == WentDown || c.What == CameUp) && (c.At.End == origin || c.Peer.End == origin)
+		return (c.What == WentDown || c.What == CameUp) && (c.At.PortID == origin || c.Peer.PortID == origin)
 	})
 }
 
 // blameOwnCable makes the manager's own cable, if that went or came, the cause of all else: what lies behind it
 // is out of sight, and may be well.
-func blameOwnCable(changes []Change, origin events.End) {
+func blameOwnCable(changes []Change, origin events.PortID) {
 	own := ownCable(changes, origin)
 	if own < 0 {
 		return
@@ -124,12 +124,12 @@ func missing(t, other *fabric.Topology, ofNode, ofCable Happening) (changes []Ch
 			}
 			peerAbsent := other.Nodes[port.Peer.Node] == nil
 			borders = borders || !peerAbsent
-			if same := other.Port(port.End); (same == nil || same.Peer != port.Peer) && leads(t, port) {
-				changes = append(changes, Change{What: ofCable, At: named(t, port.End), Peer: named(t, port.Peer), Minor: absent || peerAbsent})
+			if same := other.Port(port.PortID); (same == nil || same.Peer != port.Peer) && leads(t, port) {
+				changes = append(changes, Change{What: ofCable, At: named(t, port.PortID), Peer: named(t, port.Peer), Minor: absent || peerAbsent})
 			}
 		}
 		if absent {
-			changes = append(changes, Change{What: ofNode, At: named(t, events.End{Node: guid}), Minor: !borders})
+			changes = append(changes, Change{What: ofNode, At: named(t, events.PortID{Node: guid}), Minor: !borders})
 		}
 	}
 	return changes
@@ -138,34 +138,34 @@ func missing(t, other *fabric.Topology, ofNode, ofCable Happening) (changes []Ch
 // leads picks the one end that speaks for a cable.
 func leads(t *fabric.Topology, port *events.PortStatus) bool {
 	far := t.Port(port.Peer)
-	return far == nil || far.Peer != port.End || port.End.Compare(port.Peer) < 0
+	return far == nil || far.Peer != port.PortID || port.PortID.Compare(port.Peer) < 0
 }
 
 func altered(t *fabric.Topology, was, is *fabric.Node) (changes []Change) {
-	add := func(what Happening, at, peer events.End, detail string) {
+	add := func(what Happening, at, peer events.PortID, detail string) {
 		change := Change{What: what, At: named(t, at), Detail: detail}
-		if peer != (events.End{}) {
+		if peer != (events.PortID{}) {
 			change.Peer = named(t, peer)
 		}
 		changes = append(changes, change)
 	}
 	if was.Description != is.Description && is.Alias == "" {
-		add(NewName, events.End{Node: is.GUID}, events.End{}, "from "+was.Name())
+		add(NewName, events.PortID{Node: is.GUID}, events.PortID{}, "from "+was.Name())
 	}
 	for i := range min(len(was.Ports), len(is.Ports)) {
 		old, port := &was.Ports[i], &is.Ports[i]
 		if old.LID != port.LID && old.LID != 0 && (port.Port == 0 || port.Cabled()) {
-			add(NewLID, port.End, events.End{}, fmt.Sprintf("from %d to %d", old.LID, port.LID))
+			add(NewLID, port.PortID, events.PortID{}, fmt.Sprintf("from %d to %d", old.LID, port.LID))
 		}
 		switch kept := port.Cabled() && old.Peer == port.Peer && leads(t, port); {
 		case port.Duplicate != 0 && port.Duplicate != old.Duplicate:
-			add(HasDuplicate, port.End, events.End{}, "("+port.Duplicate.String()+")")
-		case port.State == events.Silent && old.State != events.Silent:
-			add(WentSilent, port.End, events.End{}, "")
+			add(HasDuplicate, port.PortID, events.PortID{}, "("+port.Duplicate.String()+")")
+		case port.State == events.Unresponsive && old.State != events.Unresponsive:
+			add(WentSilent, port.PortID, events.PortID{}, "")
 		case kept && old.State == events.Active && port.State == events.Waiting:
-			add(WasReset, port.End, port.Peer, "")
+			add(WasReset, port.PortID, port.Peer, "")
 		case kept && rateOf(old) != rateOf(port):
-			add(NewRate, port.End, port.Peer, fmt.Sprintf("from %s to %s", rateOf(old), rateOf(port)))
+			add(NewRate, port.PortID, port.Peer, fmt.Sprintf("from %s to %s", rateOf(old), rateOf(port)))
 		}
 	}
 	return changes

@@ -11,7 +11,7 @@ import (
 )
 
 // DrainEnds returns the ports to drain for a place. Unless forced, it refuses those that some host needs.
-func DrainEnds(s *projector.State, place string, force bool) ([]events.End, error) {
+func DrainEnds(s *projector.State, place string, force bool) ([]events.PortID, error) {
 	ends, err := portsAt(s.Topology, place)
 	if err != nil || force {
 		return ends, err
@@ -24,12 +24,12 @@ func DrainEnds(s *projector.State, place string, force bool) ([]events.End, erro
 }
 
 // portsAt counts a node's empty ports too, since cables come back.
-func portsAt(t *fabric.Topology, place string) (ends []events.End, err error) {
+func portsAt(t *fabric.Topology, place string) (ends []events.PortID, err error) {
 	nodes, number, err := t.Locate(place)
 	for _, node := range nodes {
 		for _, port := range node.Ports[1:] {
 			if number == 0 || port.Port == number {
-				ends = append(ends, port.End)
+				ends = append(ends, port.PortID)
 			}
 		}
 	}
@@ -38,7 +38,7 @@ func portsAt(t *fabric.Topology, place string) (ends []events.End, err error) {
 
 // UndrainEnds returns the drained ports at a place. One cable may be named by either end. If a node was
 // drained as a whole, that is lifted, and the drains of its single ports stay.
-func UndrainEnds(s *projector.State, known *fabric.Topology, place string) ([]events.End, error) {
+func UndrainEnds(s *projector.State, known *fabric.Topology, place string) ([]events.PortID, error) {
 	ends, err := portsAt(s.Topology, place)
 	if err != nil {
 		if ends, _ = portsAt(known, place); ends == nil {
@@ -48,23 +48,23 @@ func UndrainEnds(s *projector.State, known *fabric.Topology, place string) ([]ev
 	if len(ends) == 1 {
 		ends = append(ends, known.Port(ends[0]).Peer)
 	}
-	if ends = slices.DeleteFunc(ends, func(end events.End) bool { return s.Drained[end] == 0 }); len(ends) == 0 {
+	if ends = slices.DeleteFunc(ends, func(end events.PortID) bool { return s.Drained[end] == 0 }); len(ends) == 0 {
 		return nil, fmt.Errorf("%s is not drained: `fabricctl links --drained` lists what is", place)
 	}
 	requests := map[events.Seq]int{}
 	for _, end := range ends {
 		requests[s.Drained[end]]++
 	}
-	if whole := slices.DeleteFunc(slices.Clone(ends), func(end events.End) bool { return requests[s.Drained[end]] == 1 }); len(whole) > 0 {
+	if whole := slices.DeleteFunc(slices.Clone(ends), func(end events.PortID) bool { return requests[s.Drained[end]] == 1 }); len(whole) > 0 {
 		return whole, nil
 	}
 	return ends, nil
 }
 
 // StillDrained returns the cabled ports that are drained on the nodes of some ends.
-func StillDrained(s *projector.State, ends []events.End) (names []string) {
-	for _, end := range slices.SortedFunc(maps.Keys(s.Drained), events.End.Compare) {
-		sameNode := func(e events.End) bool { return e.Node == end.Node }
+func StillDrained(s *projector.State, ends []events.PortID) (names []string) {
+	for _, end := range slices.SortedFunc(maps.Keys(s.Drained), events.PortID.Compare) {
+		sameNode := func(e events.PortID) bool { return e.Node == end.Node }
 		if port := s.Topology.Port(end); port != nil && port.Cabled() && slices.ContainsFunc(ends, sameNode) {
 			names = append(names, s.Topology.PortName(end))
 		}
@@ -73,7 +73,7 @@ func StillDrained(s *projector.State, ends []events.End) (names []string) {
 }
 
 // without returns a topology that lacks the cables at some ports.
-func without(t *fabric.Topology, ends []events.End) *fabric.Topology {
+func without(t *fabric.Topology, ends []events.PortID) *fabric.Topology {
 	var cables []fabric.Cable
 	for _, end := range ends {
 		if port := t.Port(end); port != nil && t.Port(port.Peer) != nil {
@@ -86,7 +86,7 @@ func without(t *fabric.Topology, ends []events.End) *fabric.Topology {
 }
 
 // isolated returns the hosts that need these ports, or ones that are drained already, to reach most others.
-func isolated(s *projector.State, ends []events.End) (hosts []NamedEnd) {
+func isolated(s *projector.State, ends []events.PortID) (hosts []NamedEnd) {
 	drained := slices.Collect(maps.Keys(s.Drained))
 	after := mainland(without(s.Topology, append(drained, ends...)))
 	for host := range mainland(without(s.Topology, drained)) {
@@ -94,21 +94,21 @@ func isolated(s *projector.State, ends []events.End) (hosts []NamedEnd) {
 			hosts = append(hosts, named(s.Topology, host))
 		}
 	}
-	slices.SortFunc(hosts, func(a, b NamedEnd) int { return a.Compare(b.End) })
+	slices.SortFunc(hosts, func(a, b NamedEnd) int { return a.Compare(b.PortID) })
 	return hosts
 }
 
 // mainland returns the servers in the connected part that has the most.
-func mainland(t *fabric.Topology) (largest map[events.End]bool) {
+func mainland(t *fabric.Topology) (largest map[events.PortID]bool) {
 	g := fabric.NewGraph(t, fabric.HeldLID)
-	parts := make([]map[events.End]bool, len(g.Switches))
+	parts := make([]map[events.PortID]bool, len(g.Switches))
 	for s, part := range g.Parts() {
 		if parts[part] == nil {
-			parts[part] = map[events.End]bool{}
+			parts[part] = map[events.PortID]bool{}
 		}
 		for _, host := range g.Switches[s].Hosts {
 			if !host.InSwitch {
-				parts[part][host.End] = true
+				parts[part][host.PortID] = true
 			}
 		}
 		if len(parts[part]) > len(largest) {
@@ -119,7 +119,7 @@ func mainland(t *fabric.Topology) (largest map[events.End]bool) {
 }
 
 // Carried returns how many pairs of hosts have a path through the cables at some ports.
-func Carried(s *projector.State, ends []events.End) int {
+func Carried(s *projector.State, ends []events.PortID) int {
 	now := Glance(s)
 	cut := now
 	cut.Topology = without(now.Topology, ends)

@@ -8,7 +8,7 @@ import (
 )
 
 // seats says whether a host's port has a LID and a link that carries data.
-func (f Frame) seats(end events.End) bool {
+func (f Frame) seats(end events.PortID) bool {
 	port := f.Topology.Port(end)
 	far := across(f.Topology, port)
 	return far != nil && port.LID.Valid() && f.Topology.Nodes[far.Node].IsSwitch()
@@ -60,7 +60,7 @@ func (c *cast) bundles(st *stage, focus *Focus, marked map[fabric.Home]bool) ite
 // drops counts the pairs in focus that the LFTs do not deliver, by their two switches.
 func (f Frame) drops(focus *Focus) map[Cause]int {
 	c := newCast(f)
-	st, switches := c.stage(f), make([]events.End, len(c.switches))
+	st, switches := c.stage(f), make([]events.PortID, len(c.switches))
 	for guid, s := range c.switches {
 		switches[s].Node = guid
 	}
@@ -74,7 +74,7 @@ func (f Frame) drops(focus *Focus) map[Cause]int {
 }
 
 // crossing counts the pairs in focus whose packets arrive over a cable at any of some ports.
-func (f Frame) crossing(focus *Focus, ports []events.End) (pairs int) {
+func (f Frame) crossing(focus *Focus, ports []events.PortID) (pairs int) {
 	c, marked := newCast(f), map[fabric.Home]bool{}
 	for _, end := range ports {
 		if s, isSwitch := c.switches[end.Node]; isSwitch {

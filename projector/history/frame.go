@@ -16,7 +16,7 @@ const Imported events.Source = "import"
 // A Frame is what the devices held at one moment. It never changes.
 type Frame struct {
 	Topology *fabric.Topology
-	Tables   fabric.Tables
+	Tables   fabric.LFTs
 
 	observed events.Seq // the latest observation
 	blind    bool       // the switches had tables, but the log does not know them
@@ -26,7 +26,7 @@ type Frame struct {
 
 // Next returns a frame of a state. It shares with f, which may be the zero Frame, what is still the same.
 func (f Frame) Next(s *projector.State) Frame {
-	next := Frame{Topology: fabric.NewTopology(), Tables: fabric.Tables{}, observed: s.Observed, blind: blind(s)}
+	next := Frame{Topology: fabric.NewTopology(), Tables: fabric.LFTs{}, observed: s.Observed, blind: blind(s)}
 	next.Topology.Origin, next.Topology.Aliases = s.Topology.Origin, s.Topology.Aliases
 	next.unknown.Nodes = s.Unknown.Nodes
 	for guid, node := range s.LastKnown().Nodes {
@@ -39,7 +39,7 @@ func (f Frame) Next(s *projector.State) Frame {
 		}
 		next.Topology.Nodes[guid] = kept
 	}
-	for guid, table := range s.Tables {
+	for guid, table := range s.LFTs {
 		if next.Tables[guid] = f.Tables[guid]; !slices.Equal(table, f.Tables[guid]) {
 			next.Tables[guid] = slices.Clone(table)
 		}
@@ -49,14 +49,14 @@ func (f Frame) Next(s *projector.State) Frame {
 
 // Glance returns a frame that copies nothing, and lasts only while the state stays as it is.
 func Glance(s *projector.State) Frame {
-	return Frame{s.LastKnown(), s.Tables, s.Observed, blind(s), s.Unknown}
+	return Frame{s.LastKnown(), s.LFTs, s.Observed, blind(s), s.Unknown}
 }
 
 func blind(s *projector.State) bool {
 	if s.Config.Source != Imported {
 		return false
 	}
-	for _, table := range s.Tables {
+	for _, table := range s.LFTs {
 		if slices.ContainsFunc(table, func(port events.Port) bool { return port != events.NoRoute }) {
 			return false
 		}

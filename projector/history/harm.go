@@ -25,10 +25,10 @@ type Harm struct {
 
 // A Cause is what is wrong, and where.
 type Cause struct {
-	Kind HarmKind    `json:"kind"`
-	At   events.End  `json:"at,omitzero"`
-	Peer events.End  `json:"peer,omitzero"`
-	Flow events.Pair `json:"flow,omitzero"`
+	Kind HarmKind      `json:"kind"`
+	At   events.PortID `json:"at,omitzero"`
+	Peer events.PortID `json:"peer,omitzero"`
+	Flow events.Pair   `json:"flow,omitzero"`
 }
 
 // HarmKind says what a Cause's places are.
@@ -55,7 +55,7 @@ func (c Cause) compare(other Cause) int {
 func passingHarms(event events.Event, changes []Change) (harms []Harm) {
 	for _, change := range changes {
 		if change.What == IsSlow {
-			cause := Cause{Kind: SlowCable, At: change.At.End, Peer: change.Peer.End}
+			cause := Cause{Kind: SlowCable, At: change.At.PortID, Peer: change.Peer.PortID}
 			harms = append(harms, Harm{Cause: cause, From: event.Seq, Until: event.Seq})
 		}
 	}
@@ -64,7 +64,7 @@ func passingHarms(event events.Event, changes []Change) (harms []Harm) {
 		return harms
 	}
 	for i, port := range counted.Ports {
-		cause := Cause{Kind: CableErrors, At: port.End, Peer: changes[i].Peer.End}
+		cause := Cause{Kind: CableErrors, At: port.PortID, Peer: changes[i].Peer.PortID}
 		since := event.OnLogClock(port.Since)
 		harm := Harm{Cause: cause, Minor: changes[i].Minor, Since: since, From: event.Seq, Until: event.Seq}
 		harms = append(harms, harm)

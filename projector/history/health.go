@@ -21,7 +21,7 @@ func (c Change) Warning() bool {
 }
 
 // cableChange is a change at a port, and at its peer if it has one.
-func cableChange(t *fabric.Topology, what Happening, end events.End, detail string) Change {
+func cableChange(t *fabric.Topology, what Happening, end events.PortID, detail string) Change {
 	change := Change{What: what, At: named(t, end), Detail: detail}
 	if port := t.Port(end); port != nil && port.Cabled() {
 		change.Peer = named(t, port.Peer)
@@ -37,8 +37,8 @@ func slowLinks(s *projector.State, after *fabric.Topology, seen *events.Observat
 		if !slow || !leads(after, port) {
 			continue
 		}
-		if was := s.Topology.Port(port.End); was == nil || was.Peer != port.Peer || rateOf(was) != rateOf(port) {
-			changes = append(changes, cableChange(after, IsSlow, port.End, fmt.Sprintf("at %s, not %s", rateOf(port), modeName(better))))
+		if was := s.Topology.Port(port.PortID); was == nil || was.Peer != port.Peer || rateOf(was) != rateOf(port) {
+			changes = append(changes, cableChange(after, IsSlow, port.PortID, fmt.Sprintf("at %s, not %s", rateOf(port), modeName(better))))
 		}
 	}
 	return changes
@@ -61,7 +61,7 @@ func errorChanges(t *fabric.Topology, counted *events.Counters) (changes []Chang
 			}
 			told = append(told, fabric.Printable(text))
 		}
-		change := cableChange(t, HadErrors, port.End, fmt.Sprintf("at %v (%s)", named(t, port.End), strings.Join(told, ", ")))
+		change := cableChange(t, HadErrors, port.PortID, fmt.Sprintf("at %v (%s)", named(t, port.PortID), strings.Join(told, ", ")))
 		change.Minor = few
 		changes = append(changes, change)
 	}
@@ -100,12 +100,12 @@ func verdictChange(t *fabric.Topology, what Happening, cable fabric.Cable, detai
 }
 
 // HeldAt returns the quarantined cables at a place. A cable may be named by either end, and need not be up.
-func HeldAt(s *projector.State, known *fabric.Topology, place string) (cables [][2]events.End, err error) {
-	ends, err := known.Ends(place)
+func HeldAt(s *projector.State, known *fabric.Topology, place string) (cables [][2]events.PortID, err error) {
+	ends, err := known.PortIDs(place)
 	if err != nil {
 		return nil, err
 	}
-	at := func(end events.End) bool { return among(ends, end) }
+	at := func(end events.PortID) bool { return among(ends, end) }
 	for _, cable := range s.Health.HeldCables() {
 		if slices.ContainsFunc(cable[:], at) {
 			cables = append(cables, cable)
@@ -118,6 +118,6 @@ func HeldAt(s *projector.State, known *fabric.Topology, place string) (cables []
 }
 
 // among says whether a port is one of some places, in which port 0 stands for a whole node.
-func among(places []events.End, end events.End) bool {
-	return slices.Contains(places, end) || slices.Contains(places, events.End{Node: end.Node})
+func among(places []events.PortID, end events.PortID) bool {
+	return slices.Contains(places, end) || slices.Contains(places, events.PortID{Node: end.Node})
 }

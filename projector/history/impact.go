@@ -31,11 +31,11 @@ type Pair struct {
 
 // A NamedEnd is a port, and what its node was called at the time.
 type NamedEnd struct {
-	events.End
+	events.PortID
 	Name string `json:"name"`
 }
 
-func named(t *fabric.Topology, end events.End) NamedEnd { return NamedEnd{end, t.Name(end.Node)} }
+func named(t *fabric.Topology, end events.PortID) NamedEnd { return NamedEnd{end, t.Name(end.Node)} }
 
 func (e NamedEnd) String() string {
 	if e.Port == 0 {
@@ -154,7 +154,7 @@ func (m *meter) follow(senders []int, to int) {
 }
 
 func (m *meter) note(examples *[]Pair, from, to int) {
-	known := func(p Pair) bool { return p.To.End == m.hosts[to] }
+	known := func(p Pair) bool { return p.To.PortID == m.hosts[to] }
 	if t := m.stages[0].Topology; len(*examples) < mostExamples && !slices.ContainsFunc(*examples, known) {
 		*examples = append(*examples, Pair{named(t, m.hosts[from]), named(t, m.hosts[to])})
 	}

@@ -49,21 +49,21 @@ type Step struct {
 func (i Incident) First() events.Seq { return i.Timeline[0].Seq }
 
 // Places returns every port that changed, and with port 0 every node.
-func (i Incident) Places() (places []events.End) {
+func (i Incident) Places() (places []events.PortID) {
 	for _, change := range i.Changes {
-		for _, end := range []events.End{change.At.End, change.Peer.End} {
+		for _, end := range []events.PortID{change.At.PortID, change.Peer.PortID} {
 			if end.Node != 0 {
-				places = append(places, end, events.End{Node: end.Node})
+				places = append(places, end, events.PortID{Node: end.Node})
 			}
 		}
 	}
-	slices.SortFunc(places, events.End.Compare)
+	slices.SortFunc(places, events.PortID.Compare)
 	return slices.Compact(places)
 }
 
 // At returns the incident with only the changes at some ports, or with port 0 nodes.
-func (i Incident) At(places []events.End) Incident {
-	i.Changes = slices.DeleteFunc(slices.Clone(i.Changes), func(c Change) bool { return !among(places, c.At.End) && !among(places, c.Peer.End) })
+func (i Incident) At(places []events.PortID) Incident {
+	i.Changes = slices.DeleteFunc(slices.Clone(i.Changes), func(c Change) bool { return !among(places, c.At.PortID) && !among(places, c.Peer.PortID) })
 	if local := Summarise(i.Changes); local != i.Summary {
 		i.Summary = local + " (" + i.Summary + ")"
 	}

@@ -20,11 +20,11 @@ func slowCables(s *projector.State) (slow []Cause) {
 	for _, node := range s.LastKnown().Nodes {
 		for i := range node.Ports {
 			port := &node.Ports[i]
-			if !port.Cabled() || port.End.Compare(port.Peer) > 0 {
+			if !port.Cabled() || port.PortID.Compare(port.Peer) > 0 {
 				continue
 			}
 			if _, short := s.Shortfall(port); short {
-				slow = append(slow, Cause{Kind: SlowCable, At: port.End, Peer: port.Peer})
+				slow = append(slow, Cause{Kind: SlowCable, At: port.PortID, Peer: port.Peer})
 			}
 		}
 	}
@@ -103,15 +103,15 @@ func (r *Record) causes() map[Cause]finding {
 	before, after := r.Frames[0], r.left.frame
 	for _, node := range before.Topology.Nodes {
 		for port := range node.Addressed() {
-			if node.IsHost() && before.seats(port.End) && !after.seats(port.End) {
-				found[Cause{Kind: HostAway, At: port.End, Peer: port.Peer}] = finding{name: node.Name()}
+			if node.IsHost() && before.seats(port.PortID) && !after.seats(port.PortID) {
+				found[Cause{Kind: HostAway, At: port.PortID, Peer: port.Peer}] = finding{name: node.Name()}
 			}
 		}
 	}
 	for _, node := range after.unknown.Nodes {
 		for port := range node.Addressed() {
 			if node.IsHost() {
-				found[Cause{Kind: HostUnknown, At: port.End, Peer: port.Peer}] = finding{}
+				found[Cause{Kind: HostUnknown, At: port.PortID, Peer: port.Peer}] = finding{}
 			}
 		}
 	}

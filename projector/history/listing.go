@@ -28,7 +28,7 @@ func Switches(s *projector.State) []Switch {
 			continue
 		}
 		one := Switch{Name: node.Name(), GUID: node.GUID, LID: node.Ports[0].LID, Ports: node.PortCount}
-		one.Unknown = s.Unknown.Has(node.Ports[0].End)
+		one.Unknown = s.Unknown.Has(node.Ports[0].PortID)
 		for _, port := range node.Ports {
 			if peer := s.Topology.Nodes[port.Peer.Node]; peer != nil && peer.IsSwitch() {
 				one.Links++
@@ -64,13 +64,13 @@ func Hosts(s *projector.State) []Link {
 }
 
 // Links lists every cable once, or those at some places from their side.
-func Links(s *projector.State, of []events.End) []Link {
+func Links(s *projector.State, of []events.PortID) []Link {
 	s = s.WithUnknown()
 	held := heldEnds(s)
 	return links(s, func(port *events.PortStatus) bool {
-		listed := port.Cabled() || port.State == events.Silent || s.Drained[port.End] != 0 || held[port.End] != 0
+		listed := port.Cabled() || port.State == events.Unresponsive || s.Drained[port.PortID] != 0 || held[port.PortID] != 0
 		if len(of) > 0 {
-			return listed && among(of, port.End)
+			return listed && among(of, port.PortID)
 		}
 		return listed && leads(s.Topology, port)
 	})
@@ -84,14 +84,14 @@ func links(s *projector.State, wanted func(*events.PortStatus) bool) []Link {
 			if !wanted(port) {
 				continue
 			}
-			link := Link{NamedEnd: named(t, port.End), LID: port.LID, State: cmp.Or(port.State, "down"), Rate: rateOf(port)}
-			if link.Drained = max(s.Drained[port.End], s.Drained[port.Peer]); port.Cabled() {
+			link := Link{NamedEnd: named(t, port.PortID), LID: port.LID, State: cmp.Or(port.State, "down"), Rate: rateOf(port)}
+			if link.Drained = max(s.Drained[port.PortID], s.Drained[port.Peer]); port.Cabled() {
 				link.Peer = named(t, port.Peer)
 			}
-			if port.Cabled() && s.Unknown.Has(port.End) {
+			if port.Cabled() && s.Unknown.Has(port.PortID) {
 				link.State = StateUnknown
 			}
-			link.Quarantined, link.Duplicate = held[port.End], port.Duplicate
+			link.Quarantined, link.Duplicate = held[port.PortID], port.Duplicate
 			if better, slow := s.Shortfall(port); slow {
 				link.Expected = modeName(better)
 			}
@@ -103,8 +103,8 @@ func links(s *projector.State, wanted func(*events.PortStatus) bool) []Link {
 }
 
 // heldEnds returns the ports of quarantined cables, unless they have other cables now.
-func heldEnds(s *projector.State) map[events.End]events.Seq {
-	ends := map[events.End]events.Seq{}
+func heldEnds(s *projector.State) map[events.PortID]events.Seq {
+	ends := map[events.PortID]events.Seq{}
 	for cable, hold := range s.Health.Held {
 		for i, end := range cable {
 			if port := s.Topology.Port(end); port != nil && (!port.Cabled() || port.Peer == cable[1-i]) {

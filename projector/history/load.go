@@ -6,7 +6,7 @@ import (
 )
 
 // Loads returns how many pairs of hosts leave by each port that leads to another switch, when all talk to all.
-func (f Frame) Loads() map[events.End]int {
+func (f Frame) Loads() map[events.PortID]int {
 	c := newCast(f)
 	st := c.stage(f)
 	senders, load := make([]int, len(st.far)), make([][events.NoRoute]int, len(st.far))
@@ -27,11 +27,11 @@ func (f Frame) Loads() map[events.End]int {
 			}
 		}
 	}
-	loads := map[events.End]int{}
+	loads := map[events.PortID]int{}
 	for guid, s := range c.switches {
 		for port, far := range st.far[s] {
 			if far != fabric.NoSwitch {
-				loads[events.End{Node: guid, Port: events.Port(port)}] = load[s][port]
+				loads[events.PortID{Node: guid, Port: events.Port(port)}] = load[s][port]
 			}
 		}
 	}

@@ -12,14 +12,14 @@ import (
 // A Path is the way that packets took from one port to another.
 type Path struct {
 	Pair
-	FromLID   events.LID   `json:"from_lid"`
-	ToLID     events.LID   `json:"to_lid"`
-	Level     events.Level `json:"level"`
-	Hops      []Hop        `json:"hops"`
-	Arrives   bool         `json:"arrives"`
-	Forbidden bool         `json:"forbidden,omitzero"` // the LFTs lead there, but the partitions drop its packets
-	Broke     string       `json:"broke,omitzero"`     // where and how, if it does not
-	Unknown   bool         `json:"unknown,omitzero"`   // it is out of the manager's sight, and arrived when last seen
+	FromLID   events.LID `json:"from_lid"`
+	ToLID     events.LID `json:"to_lid"`
+	Level     events.SL  `json:"level"`
+	Hops      []Hop      `json:"hops"`
+	Arrives   bool       `json:"arrives"`
+	Forbidden bool       `json:"forbidden,omitzero"` // the LFTs lead there, but the partitions drop its packets
+	Broke     string     `json:"broke,omitzero"`     // where and how, if it does not
+	Unknown   bool       `json:"unknown,omitzero"`   // it is out of the manager's sight, and arrived when last seen
 }
 
 // A Hop is a switch on a path. Out is NoRoute if it has no entry.
@@ -34,25 +34,25 @@ type Hop struct {
 // Paths traces both ways between each port of one list and each of another.
 func Paths(s *projector.State, ones, others []NamedEnd) []Path {
 	frame, whole, paths := Glance(s), s.WithUnknown(), []Path{}
-	keyring := s.Keyring()
+	keyring := s.PKeys()
 	pkeys := func(end NamedEnd) projector.PKeyTable {
-		return keyring.Keys(whole.Topology.Nodes[end.End.Node].Kind, whole.Topology.Port(end.End))
+		return keyring.Keys(whole.Topology.Nodes[end.PortID.Node].Kind, whole.Topology.Port(end.PortID))
 	}
 	trace := func(from, to NamedEnd) Path {
 		path := frame.Trace(Pair{from, to})
-		path.Level = whole.Level(from.End, to.End)
+		path.Level = whole.SL(from.PortID, to.PortID)
 		if path.Arrives && pkeys(from).KeyTo(pkeys(to)) == 0 {
 			path.Arrives, path.Forbidden = false, true
 			path.Broke = "the partitions forbid it: the ports share none in which either is a full member"
 		}
-		if path.Arrives && s.Unknown.Has(from.End) {
+		if path.Arrives && s.Unknown.Has(from.PortID) {
 			path.Arrives, path.Unknown = false, true
 		}
 		return path
 	}
 	for _, one := range ones {
 		for _, other := range others {
-			if one.End != other.End {
+			if one.PortID != other.PortID {
 				paths = append(paths, trace(one, other), trace(other, one))
 			}
 		}
@@ -77,7 +77,7 @@ func Addressed(t *fabric.Topology, place string) (ends []NamedEnd, err error) {
 			ports = ports[i : i+1]
 		}
 		for _, port := range ports {
-			ends = append(ends, named(t, port.End))
+			ends = append(ends, named(t, port.PortID))
 		}
 	}
 	if len(ends) == 0 {
@@ -97,14 +97,14 @@ func (f Frame) Trace(pair Pair) Path {
 // walk fills a path in, and returns why it ends early, if it does.
 func (f Frame) walk(path *Path) string {
 	t := f.Topology
-	at, to := t.Port(path.From.End), t.Port(path.To.End)
+	at, to := t.Port(path.From.PortID), t.Port(path.To.PortID)
 	switch {
 	case at == nil:
 		return path.From.Name + " was not in the fabric"
 	case to == nil:
 		return path.To.Name + " was not in the fabric"
-	case to.End == t.Origin && to.State == events.Down:
-		return t.PortName(to.End) + " was down"
+	case to.PortID == t.Origin && to.State == events.Down:
+		return t.PortName(to.PortID) + " was down"
 	}
 	if path.FromLID, path.ToLID = at.LID, to.LID; !to.LID.Valid() {
 		return fmt.Sprintf("%v had no LID", path.To)
@@ -115,7 +115,7 @@ func (f Frame) walk(path *Path) string {
 	for out := at; ; {
 		if at != out || out.Port != 0 {
 			if at = across(t, out); at == nil {
-				return t.PortName(out.End) + " " + idle(out)
+				return t.PortName(out.PortID) + " " + idle(out)
 			}
 		}
 		node := t.Nodes[at.Node]
@@ -127,7 +127,7 @@ func (f Frame) walk(path *Path) string {
 		}
 		exit := f.Tables[node.GUID].Port(to.LID)
 		path.Hops = append(path.Hops, Hop{node.GUID, node.Name(), node.Ports[0].LID, at.Port, exit})
-		if out = t.Port(events.End{Node: node.GUID, Port: exit}); out == nil {
+		if out = t.Port(events.PortID{Node: node.GUID, Port: exit}); out == nil {
 			return fmt.Sprintf("%s had no route to LID %d", node.Name(), to.LID)
 		}
 		if exit == 0 {
@@ -140,14 +140,14 @@ func misdelivery(t *fabric.Topology, at, to *events.PortStatus) string {
 	if at == to {
 		return ""
 	}
-	return fmt.Sprintf("packets were delivered to %v", named(t, at.End))
+	return fmt.Sprintf("packets were delivered to %v", named(t, at.PortID))
 }
 
 func idle(port *events.PortStatus) string {
 	switch port.State {
 	case events.Down:
 		return "was down"
-	case events.Silent:
+	case events.Unresponsive:
 		return "got no answer from its far end"
 	}
 	return "had a link that was not yet active"

@@ -60,7 +60,7 @@ func mended(before, now Frame) bool {
 	}
 	for _, node := range now.Topology.Nodes {
 		for _, port := range node.Ports {
-			if was := before.Topology.Port(port.End); port.State == events.Waiting && (was == nil || was.State != events.Waiting) {
+			if was := before.Topology.Port(port.PortID); port.State == events.Waiting && (was == nil || was.State != events.Waiting) {
 				return false
 			}
 		}

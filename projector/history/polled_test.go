@@ -37,7 +37,7 @@ func (o onlooker) rest(cause events.Seq) events.Seq {
 func (o onlooker) tables() *events.Observation {
 	seen, held := &events.Observation{Trigger: events.OnSweep}, o.other.router.State()
 	for _, node := range held.Topology.Sorted() {
-		if runs := o.router.State().Tables[node.GUID].Diff(held.Tables[node.GUID]); len(runs) > 0 {
+		if runs := o.router.State().LFTs[node.GUID].Diff(held.LFTs[node.GUID]); len(runs) > 0 {
 			seen.Tables = append(seen.Tables, events.TableChange{Switch: node.GUID, Runs: runs})
 		}
 	}

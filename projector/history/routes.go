@@ -65,8 +65,8 @@ type Watch struct {
 func (w Watch) Whole() RouteChange {
 	change := RouteChange{Seq: w.State.Seq, Time: w.State.Time, Kind: WholeState, Reason: "what the switches hold", Switches: []SwitchChange{}}
 	w.State = w.State.WithUnknown()
-	for _, guid := range slices.Sorted(maps.Keys(w.State.Tables)) {
-		w.add(&change, events.TableChange{Switch: guid, Runs: fabric.Table{}.Diff(w.State.Tables[guid])})
+	for _, guid := range slices.Sorted(maps.Keys(w.State.LFTs)) {
+		w.add(&change, events.TableChange{Switch: guid, Runs: fabric.LFT{}.Diff(w.State.LFTs[guid])})
 	}
 	change.Flows = w.wantedFlows(w.State.Ethernet.List("", netip.Addr{}))
 	return change
@@ -79,13 +79,13 @@ func (w Watch) Apply(event events.Event) RouteChange {
 		return w.applyEthernet(event)
 	}
 	s := w.State
-	change, tables := RouteChange{Seq: event.Seq, Time: event.When(), Kind: event.Kind, Reason: "read from the fabric"}, s.TableChanges(event)
+	change, tables := RouteChange{Seq: event.Seq, Time: event.When(), Kind: event.Kind, Reason: "read from the fabric"}, s.LFTChanges(event)
 	if applied, ok := event.Body.(*events.Applied); ok && len(tables) > 0 {
 		change.Reason, change.Plan, change.Wave = s.Plan.Reason, applied.Plan, applied.Wave
 	}
 	if seen, ok := event.Body.(*events.Observation); ok {
 		for _, guid := range seen.Gone {
-			if s.Tables[guid] != nil && w.wantsTable(guid) {
+			if s.LFTs[guid] != nil && w.wantsTable(guid) {
 				change.Switches = append(change.Switches, SwitchChange{Name: s.LastKnown().Name(guid), GUID: guid, Gone: true})
 			}
 		}

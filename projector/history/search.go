@@ -123,7 +123,7 @@ func expose(log Log, incidents []Incident, filter Filter, focus *Focus) (map[eve
 		drops := sync.OnceValue(func() map[Cause]int { return frame.drops(focus) })
 		for id, causes := range probes[seq] {
 			e := exposures[id]
-			var ports []events.End
+			var ports []events.PortID
 			for _, cause := range causes {
 				if cause.Kind == NoRoute {
 					e.felt = e.felt || drops()[cause] > 0

@@ -10,7 +10,7 @@ import (
 // A cast numbers the switches of several frames, and the host ports of the first.
 type cast struct {
 	switches map[events.GUID]fabric.Switch
-	hosts    []events.End
+	hosts    []events.PortID
 }
 
 func newCast(frames ...Frame) *cast {
@@ -25,7 +25,7 @@ func newCast(frames ...Frame) *cast {
 	for _, node := range frames[0].Topology.Sorted() {
 		if node.IsHost() {
 			for port := range node.Addressed() {
-				c.hosts = append(c.hosts, port.End)
+				c.hosts = append(c.hosts, port.PortID)
 			}
 		}
 	}
@@ -43,7 +43,7 @@ type seat struct {
 type stage struct {
 	Frame
 	far   [][]fabric.Switch // by switch and port
-	rows  []fabric.Table
+	rows  []fabric.LFT
 	seats []seat // by host
 
 	target seat
@@ -60,7 +60,7 @@ const (
 
 func (c *cast) stage(frame Frame) *stage {
 	t, n := frame.Topology, len(c.switches)
-	st := &stage{Frame: frame, far: make([][]fabric.Switch, n), rows: make([]fabric.Table, n), fates: make([]fate, n)}
+	st := &stage{Frame: frame, far: make([][]fabric.Switch, n), rows: make([]fabric.LFT, n), fates: make([]fate, n)}
 	behind := func(port *events.PortStatus) fabric.Home {
 		if far := across(t, port); far != nil {
 			if s, isSwitch := c.switches[far.Node]; isSwitch {

@@ -54,7 +54,7 @@ func drainChanges(t *fabric.Topology, asked *events.Drain) (changes []Change) {
 		for i := range changes {
 			changes[i].Minor = true
 		}
-		changes = slices.Insert(changes, 0, Change{What: what, At: named(t, events.End{Node: asked.Ends[0].Node}), Detail: detail})
+		changes = slices.Insert(changes, 0, Change{What: what, At: named(t, events.PortID{Node: asked.Ends[0].Node}), Detail: detail})
 	}
 	return changes
 }
@@ -123,7 +123,7 @@ func tellTraps(t *fabric.Topology, body *events.Traps) string {
 	trap := body.Traps[0]
 	from := fmt.Sprintf("LID %d", trap.LID)
 	if trap.Node != 0 {
-		from = named(t, events.End{Node: trap.Node, Port: trap.Port}).String()
+		from = named(t, events.PortID{Node: trap.Node, Port: trap.Port}).String()
 	}
 	text := fmt.Sprintf("%s sent trap %d", from, trap.Number)
 	if meaning := trapMeanings[trap.Number]; meaning != "" {
@@ -177,10 +177,10 @@ func tellPlan(plan *events.Plan) string {
 }
 
 var deeds = map[events.Step]string{
-	events.Address: "ports took their LIDs", events.SetLanes: "ports took their lanes", events.Activate: "links became active",
-	events.HushMulticast: "multicast between switches was stopped",
-	events.TrimMulticast: "multicast into silent ports was stopped",
-	events.Fence:         "silent switches were shut out",
+	events.Address: "ports took their LIDs", events.SetVLs: "ports took their lanes", events.Activate: "links became active",
+	events.PauseMulticast: "multicast between switches was stopped",
+	events.TrimMulticast:  "multicast into silent ports was stopped",
+	events.Fence:          "silent switches were shut out",
 }
 
 func tellWave(s *projector.State, applied *events.Applied) string {
@@ -190,7 +190,7 @@ func tellWave(s *projector.State, applied *events.Applied) string {
 		text += fmt.Sprintf(" of %d: %s", len(plan.Waves), cmp.Or(deeds[plan.Waves[plan.Done]], wrote))
 	}
 	if failed := applied.Exceptions; len(failed) > 0 {
-		text += fmt.Sprintf("; %d failed, first %v (%s)", len(failed), named(s.Topology, failed[0].End), failed[0].Why)
+		text += fmt.Sprintf("; %d failed, first %v (%s)", len(failed), named(s.Topology, failed[0].PortID), failed[0].Why)
 	}
 	return text
 }

@@ -67,7 +67,7 @@ func compareSights(before, after sight) []Change {
 func onlyUnknownIn(one, other sight, what Happening) (changes []Change) {
 	for guid := range one.unknown {
 		if other.Nodes[guid] != nil && !other.unknown[guid] {
-			changes = append(changes, Change{What: what, At: named(one.Topology, events.End{Node: guid}), Minor: true})
+			changes = append(changes, Change{What: what, At: named(one.Topology, events.PortID{Node: guid}), Minor: true})
 		}
 	}
 	if len(changes) == 0 {
@@ -85,7 +85,7 @@ func onlyUnknownIn(one, other sight, what Happening) (changes []Change) {
 // unseenSince returns since when a failure may have lasted that an observation finds in a part that was unknown.
 func unseenSince(s *projector.State, changes []Change) (since time.Time, found bool) {
 	failedUnseen := func(c Change) bool {
-		return c.Failure() && s.Unknown.Has(c.At.End) && (c.Peer == NamedEnd{} || s.Unknown.Has(c.Peer.End))
+		return c.Failure() && s.Unknown.Has(c.At.PortID) && (c.Peer == NamedEnd{} || s.Unknown.Has(c.Peer.PortID))
 	}
 	return s.Unknown.Since, slices.ContainsFunc(changes, failedUnseen)
 }

@@ -60,7 +60,7 @@ func Entries(s *projector.State, known *fabric.Topology, at, destination string)
 		return nil, fmt.Errorf("%s is no switch, so it has no table: `fabricctl path` shows the switches on its way", node.Name())
 	}
 	entry := func(lid events.LID, whose string) Entry {
-		exit := events.End{Node: node.GUID, Port: s.Tables[node.GUID].Port(lid)}
+		exit := events.PortID{Node: node.GUID, Port: s.LFTs[node.GUID].Port(lid)}
 		text := fmt.Sprintf("%s sends LID %d%s out of port %d", node.Name(), lid, whose, exit.Port)
 		if port := t.Port(exit); port == nil {
 			text = fmt.Sprintf("%s has no route to LID %d%s", node.Name(), lid, whose)
@@ -77,8 +77,8 @@ func Entries(s *projector.State, known *fabric.Topology, at, destination string)
 		ends, err = gone, nil
 	}
 	for _, end := range ends {
-		lid := s.LIDs[end.End] // which a port keeps while it is away
-		if port := t.Port(end.End); port != nil && port.LID != 0 {
+		lid := s.LIDs[end.PortID] // which a port keeps while it is away
+		if port := t.Port(end.PortID); port != nil && port.LID != 0 {
 			lid = port.LID
 		}
 		entries = append(entries, entry(lid, " ("+end.String()+")"))

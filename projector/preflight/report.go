@@ -21,8 +21,8 @@ type Topic string
 // The topics.
 const (
 	Reach      Topic = "reach"
-	ManagerKey Topic = "sm_key"
-	PortKey    Topic = "m_key"
+	SMKey      Topic = "sm_key"
+	MKey       Topic = "m_key"
 	Routers    Topic = "routers"
 	Virtual    Topic = "virtual_ports"
 	Adaptive   Topic = "adaptive_routing"
@@ -30,7 +30,7 @@ const (
 	Routes     Topic = "routes"
 	Partitions Topic = "partitions"
 	MTU        Topic = "mtu"
-	Lanes      Topic = "lanes"
+	VLs        Topic = "lanes"
 	Multicast  Topic = "multicast"
 	Services   Topic = "services"
 )
@@ -62,7 +62,7 @@ func (items Items) Has(topic Topic) bool {
 // New returns a report that holds only what no reading can tell.
 func New() *Report {
 	return &Report{Managers: []string{}, Kept: []string{}, Breaks: Items{}, Changes: Items{}, Unknown: Items{
-		{Topic: Lanes, What: "whether applications rely on the other manager's QoS policy, or on the levels that it gave to paths"},
+		{Topic: VLs, What: "whether applications rely on the other manager's QoS policy, or on the levels that it gave to paths"},
 		{Topic: Multicast, What: "the MTU, rate and Q_Key of the groups in use: compare `saquery -g` with the partitions"},
 		{Topic: Services, What: "whether SHARP, congestion control, alias GUIDs, service records or the SA_Key are in use"},
 		{Topic: Reach, What: "devices and managers that are switched off, and virtual ports that are yet to be made"},

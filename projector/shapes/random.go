@@ -36,24 +36,24 @@ func Random(switches, degree, hosts int, seed uint64) *fabric.Topology {
 // Shuffle returns the same cabling with GUIDs and port numbers in no order, as in a real installation.
 func Shuffle(t *fabric.Topology, seed uint64) *fabric.Topology {
 	random, nodes := seeded(seed), t.Sorted()
-	shuffled, moved := fabric.NewTopology(), map[events.End]events.End{}
+	shuffled, moved := fabric.NewTopology(), map[events.PortID]events.PortID{}
 	for i, serial := range random.Perm(len(nodes)) {
 		facts := nodes[i].Node
 		facts.GUID = nthGUID(facts.Kind, serial)
 		facts.System = facts.GUID
 		ports := shuffled.Put(facts).Ports
-		moved[nodes[i].Ports[0].End] = ports[0].End
+		moved[nodes[i].Ports[0].PortID] = ports[0].PortID
 		for from, to := range random.Perm(int(facts.PortCount)) {
-			moved[nodes[i].Ports[from+1].End] = ports[to+1].End
+			moved[nodes[i].Ports[from+1].PortID] = ports[to+1].PortID
 		}
 	}
 	for _, node := range nodes {
 		for _, port := range node.Ports {
-			port.End, port.Peer = moved[port.End], moved[port.Peer]
+			port.PortID, port.Peer = moved[port.PortID], moved[port.Peer]
 			if port.GUID != 0 {
 				port.GUID = port.Node + events.GUID(port.Port)
 			}
-			*shuffled.Port(port.End) = port
+			*shuffled.Port(port.PortID) = port
 		}
 	}
 	shuffled.Origin = moved[t.Origin]
@@ -71,7 +71,7 @@ func Cut(t *fabric.Topology, n int, seed uint64) *fabric.Topology {
 		}
 		if bypassed(t, cable) {
 			for _, end := range cable {
-				*t.Port(end) = events.PortStatus{End: end}
+				*t.Port(end) = events.PortStatus{PortID: end}
 			}
 			n--
 		}
@@ -83,7 +83,7 @@ func Cut(t *fabric.Topology, n int, seed uint64) *fabric.Topology {
 func trunks(t *fabric.Topology) (cables []fabric.Cable) {
 	for _, node := range t.Sorted() {
 		for _, port := range node.Ports {
-			if node.IsSwitch() && leadsToSwitch(t, port) && port.End.Compare(port.Peer) < 0 {
+			if node.IsSwitch() && leadsToSwitch(t, port) && port.PortID.Compare(port.Peer) < 0 {
 				cables = append(cables, fabric.CableAt(&port))
 			}
 		}
@@ -97,7 +97,7 @@ func bypassed(t *fabric.Topology, cable fabric.Cable) bool {
 	seen := map[events.GUID]bool{from: true}
 	for queue := []events.GUID{from}; len(queue) > 0 && !seen[to]; queue = queue[1:] {
 		for _, port := range t.Nodes[queue[0]].Ports {
-			if leadsToSwitch(t, port) && !seen[port.Peer.Node] && !slices.Contains(cable[:], port.End) {
+			if leadsToSwitch(t, port) && !seen[port.Peer.Node] && !slices.Contains(cable[:], port.PortID) {
 				seen[port.Peer.Node] = true
 				queue = append(queue, port.Peer.Node)
 			}

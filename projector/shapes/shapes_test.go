@@ -20,10 +20,10 @@ func count(t *testing.T, topology *fabric.Topology) (c census) {
 			c.hosts++
 		}
 		for _, port := range node.Ports {
-			if port.Cabled() && topology.Port(port.Peer).Peer != port.End {
-				t.Errorf("the cable in %s does not lead back", topology.PortName(port.End))
+			if port.Cabled() && topology.Port(port.Peer).Peer != port.PortID {
+				t.Errorf("the cable in %s does not lead back", topology.PortName(port.PortID))
 			}
-			if port.Cabled() && port.End.Compare(port.Peer) < 0 {
+			if port.Cabled() && port.PortID.Compare(port.Peer) < 0 {
 				c.cables++
 			}
 		}

@@ -59,7 +59,7 @@ func (w *wiring) populate(switches []string, hosts int) {
 	}
 }
 
-func (w *wiring) addPort(name string) events.End {
+func (w *wiring) addPort(name string) events.PortID {
 	node := w.node(name)
 	if node.PortCount+1 == events.NoRoute || !node.IsSwitch() && events.GUID(node.PortCount+1) == guidStride {
 		panic(fmt.Sprintf("shapes: %s has too many cables", name))
@@ -68,11 +68,11 @@ func (w *wiring) addPort(name string) events.End {
 	port := &w.Put(node.Node).Ports[node.PortCount]
 	if !node.IsSwitch() {
 		port.GUID = node.GUID + events.GUID(port.Port)
-		if w.Origin == (events.End{}) {
-			w.Origin = port.End
+		if w.Origin == (events.PortID{}) {
+			w.Origin = port.PortID
 		}
 	}
-	return port.End
+	return port.PortID
 }
 
 func (w *wiring) node(name string) *fabric.Node {

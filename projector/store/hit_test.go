@@ -83,14 +83,14 @@ func newWorld(t *testing.T, seed uint64) *world {
 	w.whole = []*fabric.Topology{
 		shapes.Tree2(4, 2, 3, 1), shapes.Torus([]int{3, 3}, 1), shapes.Random(6, 3, 2, seed), shapes.Tree2(3, 1, 3, 2),
 	}[seed%4]
-	w.whole.Origin = events.End{}
+	w.whole.Origin = events.PortID{}
 	for _, node := range w.whole.Sorted() {
 		if node.Kind == events.Host {
 			w.hosts = append(w.hosts, node.Name())
 		}
 		for _, port := range node.Ports {
-			if port.Cabled() && port.End.Compare(port.Peer) < 0 {
-				w.cables = append(w.cables, fabric.Cable{port.End, port.Peer})
+			if port.Cabled() && port.PortID.Compare(port.Peer) < 0 {
+				w.cables = append(w.cables, fabric.Cable{port.PortID, port.Peer})
 			}
 		}
 	}
@@ -155,7 +155,7 @@ func (w *world) do() {
 		w.mends = append(w.mends, func() { w.setWidth(cable, 4) })
 	default:
 		since := w.now.Add(-time.Duration(1+w.IntN(4))*time.Minute + time.Second/2)
-		counted := events.PortErrors{End: cable[w.IntN(2)], Rises: map[events.Counter]uint32{events.SymbolErrors: 500}}
+		counted := events.PortErrors{PortID: cable[w.IntN(2)], Rises: map[events.Counter]uint32{events.SymbolErrors: 500}}
 		baseline := w.oracle.cameUp[cable].Add(time.Second / 2)
 		counted.Since = slices.MaxFunc([]time.Time{since, baseline}, time.Time.Compare)
 		if counted.Since.Before(w.now) {

@@ -69,7 +69,7 @@ func (q *search) latest() time.Time {
 }
 
 // gather looks at the incidents of a place, from the end of the period back to its beginning.
-func (q *search) gather(place events.End) {
+func (q *search) gather(place events.PortID) {
 	admitted := 0
 	for id := range q.store.backward(placeStem(place), uint64(q.high), &q.err) {
 		incident := q.read(events.Seq(id))
@@ -86,7 +86,7 @@ func (q *search) gather(place events.End) {
 }
 
 // gatherSpans looks at the incidents that reach into the period from before it or behind it.
-func (q *search) gatherSpans(places []events.End) {
+func (q *search) gatherSpans(places []events.PortID) {
 	until := nanoseconds(q.filter.Until.Time)
 	for number, value := range q.store.backward([]byte{byte(spanKey)}, math.MaxUint64, &q.err) {
 		id := events.Seq(number)
@@ -109,7 +109,7 @@ func (q *search) read(id events.Seq) history.Incident {
 	return incident
 }
 
-func (q *search) consider(recorded history.Incident, place events.End) (admitted bool) {
+func (q *search) consider(recorded history.Incident, place events.PortID) (admitted bool) {
 	if q.filter.Place != "" && place.Node == 0 && !recorded.Involves(q.filter.Place) {
 		return false
 	}

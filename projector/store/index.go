@@ -109,7 +109,7 @@ func (x *indexer) commit() {
 }
 
 func (x *indexer) add(event events.Event) {
-	for _, change := range x.state.TableChanges(event) {
+	for _, change := range x.state.LFTChanges(event) {
 		var bounds []byte
 		for _, run := range change.Runs {
 			bounds = binary.BigEndian.AppendUint16(bounds, uint16(run.First))
@@ -136,9 +136,11 @@ func (x *indexer) addIncident(record *history.Record) {
 	text, err := json.Marshal(incident)
 	x.set(key(incidentKey, incident.ID), text, err)
 	x.spans.add(record, incident, x.state.Seq)
-	for _, place := range append(incident.Places(), events.End{}) {
+	for _, place := range append(incident.Places(), events.PortID{}) {
 		x.set(extend(placeStem(place), incident.ID), nil, nil)
 	}
 }
 
-func placeStem(place events.End) []byte { return append(key(placeKey, place.Node), byte(place.Port)) }
+func placeStem(place events.PortID) []byte {
+	return append(key(placeKey, place.Node), byte(place.Port))
+}

@@ -60,9 +60,9 @@ func (p *Projection) Incidents(ctx context.Context, filter history.Filter) ([]hi
 }
 
 // places returns where the index lists a place's incidents. The zero End lists all, and Ethernet's only there.
-func (p *Projection) places(ctx context.Context, place string) ([]events.End, error) {
+func (p *Projection) places(ctx context.Context, place string) ([]events.PortID, error) {
 	if place == "" {
-		return []events.End{{}}, nil
+		return []events.PortID{{}}, nil
 	}
 	known, err := p.Known(ctx)
 	if err != nil {
@@ -72,10 +72,10 @@ func (p *Projection) places(ctx context.Context, place string) ([]events.End, er
 	if err != nil {
 		return nil, err
 	}
-	ends, err := known.Ends(place)
+	ends, err := known.PortIDs(place)
 	device, _, _ := strings.Cut(place, ":")
 	if _, _, found := devices.Find(device); found {
-		return append(ends, events.End{}), nil
+		return append(ends, events.PortID{}), nil
 	}
 	return ends, err
 }

@@ -12,10 +12,10 @@ import (
 // An oracle reads the events for itself, and walks the LFTs for every pair after each.
 type oracle struct {
 	whole   *fabric.Topology
-	width   map[events.End]events.Width // of the ports that have a link
-	active  map[events.End]bool
+	width   map[events.PortID]events.Width // of the ports that have a link
+	active  map[events.PortID]bool
 	cameUp  map[fabric.Cable]time.Time
-	lids    map[events.End]events.LID
+	lids    map[events.PortID]events.LID
 	lfts    map[events.GUID]map[events.LID]events.Port
 	plan    *events.Plan
 	moments []moment
@@ -24,19 +24,19 @@ type oracle struct {
 
 type moment struct {
 	events.Event
-	paths map[[2]string][]events.End // every port on the way; nil if packets do not arrive
-	width map[events.End]events.Width
+	paths map[[2]string][]events.PortID // every port on the way; nil if packets do not arrive
+	width map[events.PortID]events.Width
 }
 
 type window struct {
-	port         events.End
+	port         events.PortID
 	since, until time.Time
 }
 
 func newOracle(whole *fabric.Topology) *oracle {
 	return &oracle{
-		whole: whole, width: map[events.End]events.Width{}, active: map[events.End]bool{},
-		cameUp: map[fabric.Cable]time.Time{}, lids: map[events.End]events.LID{},
+		whole: whole, width: map[events.PortID]events.Width{}, active: map[events.PortID]bool{},
+		cameUp: map[fabric.Cable]time.Time{}, lids: map[events.PortID]events.LID{},
 		lfts: map[events.GUID]map[events.LID]events.Port{},
 	}
 }
@@ -46,32 +46,32 @@ func (o *oracle) see(event events.Event) {
 	case *events.Observation:
 		for _, guid := range body.Gone {
 			delete(o.lfts, guid)
-			maps.DeleteFunc(o.width, func(end events.End, _ events.Width) bool { return end.Node == guid })
+			maps.DeleteFunc(o.width, func(end events.PortID, _ events.Width) bool { return end.Node == guid })
 		}
 		for _, port := range body.Ports {
-			delete(o.width, port.End)
-			if o.active[port.End] = port.State == events.Active; port.Cabled() {
-				o.width[port.End] = port.Width
+			delete(o.width, port.PortID)
+			if o.active[port.PortID] = port.State == events.Active; port.Cabled() {
+				o.width[port.PortID] = port.Width
 			}
 			if port.State == events.Waiting {
-				o.cameUp[fabric.Cable{port.End, port.Peer}] = event.Time
+				o.cameUp[fabric.Cable{port.PortID, port.Peer}] = event.Time
 			}
 		}
 	case *events.Counters:
-		o.errors = append(o.errors, window{body.Ports[0].End, body.Ports[0].Since, event.Time})
+		o.errors = append(o.errors, window{body.Ports[0].PortID, body.Ports[0].Since, event.Time})
 	case *events.Plan:
 		o.plan = body
 		for _, given := range body.LIDs {
-			o.lids[given.End] = given.LID
+			o.lids[given.PortID] = given.LID
 		}
 	case *events.Applied:
 		o.apply(body.Wave)
 	}
-	now := moment{event, map[[2]string][]events.End{}, maps.Clone(o.width)}
+	now := moment{event, map[[2]string][]events.PortID{}, maps.Clone(o.width)}
 	for _, from := range o.whole.Nodes {
 		for _, to := range o.whole.Nodes {
 			if from != to && from.Kind == events.Host && to.Kind == events.Host {
-				now.paths[[2]string{from.Description, to.Description}] = o.walk(from.Ports[1].End, to.Ports[1].End)
+				now.paths[[2]string{from.Description, to.Description}] = o.walk(from.Ports[1].PortID, to.Ports[1].PortID)
 			}
 		}
 	}
@@ -98,13 +98,13 @@ func (o *oracle) apply(wave events.Wave) {
 	}
 }
 
-func (o *oracle) walk(out, to events.End) (path []events.End) {
+func (o *oracle) walk(out, to events.PortID) (path []events.PortID) {
 	for len(path) < 64 && o.width[out] > 0 && o.active[out] {
 		in := o.whole.Nodes[out.Node].Ports[out.Port].Peer
 		if path = append(path, out, in); in == to {
 			return path
 		}
-		out = events.End{Node: in.Node, Port: o.lfts[in.Node][o.lids[to]]}
+		out = events.PortID{Node: in.Node, Port: o.lfts[in.Node][o.lids[to]]}
 	}
 	return nil
 }
@@ -135,7 +135,7 @@ func (o *oracle) judge(hosts, peers []string, since, until time.Time) (verdict s
 				hit["moved"], changes = true, append(changes, now.Seq)
 			}
 			hit["cut"] = hit["cut"] || path == nil
-			narrow := func(end events.End) bool { return now.width[end] < 4 }
+			narrow := func(end events.PortID) bool { return now.width[end] < 4 }
 			hit["slow"] = hit["slow"] || slices.ContainsFunc(path, narrow)
 			hit["errors"] = hit["errors"] || slices.ContainsFunc(o.errors, func(w window) bool {
 				return slices.Contains(path, w.port) && w.since.Before(to) && from.Before(w.until)

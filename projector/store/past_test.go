@@ -43,7 +43,7 @@ func rewrites(t *testing.T, plans int, seed uint64) *events.Log {
 		}
 		change := events.TableChange{Switch: sure(topology.Find("leaf0")).GUID, Wave: 1, Runs: events.Runs{{First: 1, Ports: ports}}}
 		add(&events.Observation{})
-		add(&events.Plan{Basis: seq, Waves: []events.Step{events.WriteTables}, Tables: []events.TableChange{change}})
+		add(&events.Plan{Basis: seq, Waves: []events.Step{events.WriteLFTs}, Tables: []events.TableChange{change}})
 		add(&events.Applied{Plan: seq, Wave: 1})
 	}
 	return log
@@ -60,7 +60,7 @@ func requirePast(t *testing.T, ctx context.Context, p *Projection, log *events.L
 		want.Apply(sure(event, err))
 		for _, when := range []projector.When{{Seq: event.Seq}, {Time: event.Time.Add(time.Millisecond)}} {
 			got := sure(p.At(ctx, when))
-			if got.Seq != want.Seq || got.Converged() != want.Converged() || !reflect.DeepEqual(got.Topology, want.Topology) || !reflect.DeepEqual(got.Tables, want.Tables) {
+			if got.Seq != want.Seq || got.Converged() != want.Converged() || !reflect.DeepEqual(got.Topology, want.Topology) || !reflect.DeepEqual(got.LFTs, want.LFTs) {
 				t.Fatalf("the state at %+v is not the fold of the log", when)
 			}
 		}

@@ -18,7 +18,7 @@ type Backbone struct {
 }
 
 // Admit proves that cables, given by both their ends, are a backbone for the gate's tables and graph.
-func (g *Gate) Admit(graph *fabric.Graph, cables fabric.Tree, level events.Level) (*Backbone, error) {
+func (g *Gate) Admit(graph *fabric.Graph, cables fabric.Tree, level events.SL) (*Backbone, error) {
 	g.Share(graph, fabric.Trees{events.FirstMLID: cables}, level)
 	if err := g.Safe(); err != nil {
 		return nil, err
@@ -39,7 +39,7 @@ func (b *Backbone) Prove(held fabric.Trees, decided *events.Trees, groups map[ev
 		}
 		return held[mlid]
 	}
-	write := func(branch events.Branch) {
+	write := func(branch events.MFTEntry) {
 		if changed[branch.MLID] == nil {
 			changed[branch.MLID] = fabric.Tree{}
 			maps.Copy(changed[branch.MLID], held[branch.MLID])

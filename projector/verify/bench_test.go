@@ -70,7 +70,7 @@ func BenchmarkWaveWithLevels(b *testing.B) {
 	s := newStory(1)
 	s.graph = g
 	routes := upDown(g, 0, g.BlankRoutes())
-	wave := fabric.Wave{{Switch: 0, Runs: fabric.Table{}.Diff(routes[0])}}
+	wave := fabric.Wave{{Switch: 0, Runs: fabric.LFT{}.Diff(routes[0])}}
 	gate := NewGate(g, routes, s.someLevels())
 	for b.Loop() {
 		must(b, gate.Wave(wave))

@@ -24,18 +24,18 @@ type Report struct {
 	SHARP        int // the same for pairs with a SHARP aggregation node, which is no host
 	Unmanageable int // paths from a host to a switch's own LID, or from a switch to a host, that do not arrive
 	CreditLoop   bool
-	Lanes        int // that host traffic uses
+	VLs          int // that host traffic uses
 
-	Broken   []Pair       // the first few unreachable pairs
-	Loop     []events.End // the output ports of one credit loop: each waits for the next
-	LoopLane events.Level
+	Broken []Pair          // the first few unreachable pairs
+	Loop   []events.PortID // the output ports of one credit loop: each waits for the next
+	LoopVL events.SL
 }
 
 // Sound says whether all hosts and aggregation nodes reach each other, with no credit loop.
 func (r Report) Sound() bool { return r.Unreachable+r.SHARP == 0 && !r.CreditLoop }
 
 // Pair is two host ports.
-type Pair struct{ From, To events.End }
+type Pair struct{ From, To events.PortID }
 
 // Check follows the traffic of all hosts through the routes, which must have the graph's dimensions.
 func Check(g *fabric.Graph, routes fabric.Routes, lanes Lanes) Report {
@@ -47,9 +47,9 @@ func Check(g *fabric.Graph, routes fabric.Routes, lanes Lanes) Report {
 	}
 	turns := newTurns(w)
 	used := turns.carry(hosts, steady(routes))
-	report.Lanes = used.count()
+	report.VLs = used.count()
 	if loop := turns.loopOnAny(used); loop != nil {
-		report.CreditLoop, report.Loop, report.LoopLane = true, loop.ports, loop.lane
+		report.CreditLoop, report.Loop, report.LoopVL = true, loop.ports, loop.lane
 	}
 	return report
 }
@@ -96,7 +96,7 @@ func (r *Report) tally(g *fabric.Graph, parts []part, home fabric.Home, hops []i
 				r.Unreachable++
 			}
 			if len(r.Broken) < maxExamples {
-				r.Broken = append(r.Broken, Pair{from.End, to.End})
+				r.Broken = append(r.Broken, Pair{from.PortID, to.PortID})
 			}
 		}
 	}

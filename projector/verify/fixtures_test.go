@@ -26,7 +26,7 @@ func without(t *fabric.Topology, cut []fabric.Cable) *fabric.Graph {
 	lids := len(graphOf(t).Homes)
 	t = t.Clone()
 	for _, cable := range cut {
-		t.Port(cable[0]).Peer, t.Port(cable[1]).Peer = events.End{}, events.End{}
+		t.Port(cable[0]).Peer, t.Port(cable[1]).Peer = events.PortID{}, events.PortID{}
 	}
 	for _, node := range t.Nodes {
 		if !slices.ContainsFunc(node.Ports, events.PortStatus.Cabled) {
@@ -46,7 +46,7 @@ func ring() *fabric.Topology {
 	t := shapes.FromCables("host0:a", "host1:b", "host2:c", "host3:d", "a:b", "b:c", "c:d", "d:a")
 	nodes := address(t, 1).Sorted()
 	for s, node := range nodes[:4] {
-		t.Connect(node.Ports[2].End, nodes[(s+1)%4].Ports[3].End, 4, "QDR")
+		t.Connect(node.Ports[2].PortID, nodes[(s+1)%4].Ports[3].PortID, 4, "QDR")
 	}
 	return t
 }
@@ -66,7 +66,7 @@ func clockwise(g *fabric.Graph) fabric.Routes {
 }
 
 // dateline puts the clockwise paths that pass from the last switch to the first on level 1.
-var dateline = fabric.Levels{{0, 0, 0, 0}, {1, 0, 0, 0}, {1, 1, 0, 0}, {1, 1, 1, 0}}
+var dateline = fabric.SLs{{0, 0, 0, 0}, {1, 0, 0, 0}, {1, 1, 0, 0}, {1, 1, 1, 0}}
 
 // upDown returns safe and complete routes, which keep those entries of old that are as good as any.
 func upDown(g *fabric.Graph, root fabric.Switch, old fabric.Routes) fabric.Routes {

@@ -25,7 +25,7 @@ type Gate struct {
 	homes []fabric.Home // by LID, as in the graph
 	last  []fabric.Home // by LID: its home now, or when it last had one
 
-	levels fabric.Levels
+	levels fabric.SLs
 	hosts  traffic
 	shared shared
 	ledger *ledger // on one lane; nil until it is needed
@@ -39,7 +39,7 @@ type Gate struct {
 
 // NewGate starts from the tables that the switches hold, in whatever state, and takes ownership of them.
 // They must have the graph's dimensions.
-func NewGate(g *fabric.Graph, held fabric.Routes, levels fabric.Levels) *Gate {
+func NewGate(g *fabric.Graph, held fabric.Routes, levels fabric.SLs) *Gate {
 	gate := &Gate{
 		held: held, homes: slices.Clone(g.Homes), last: slices.Clone(g.Homes),
 		hosts: traffic{senders: sendersOf(g), wanted: make([]bool, len(g.Homes))},

@@ -73,7 +73,7 @@ type circleSearch struct {
 	*wiring
 	rows   fabric.Routes
 	column int
-	others fabric.Table // by switch: its second port, or NoRoute
+	others fabric.LFT // by switch: its second port, or NoRoute
 
 	// A switch is on the path if its stamp is round, and cleared if it is round+1, so a new round costs nothing.
 	stamps []int
@@ -81,7 +81,7 @@ type circleSearch struct {
 }
 
 func newCircleSearch(w *wiring, rows fabric.Routes) *circleSearch {
-	return &circleSearch{wiring: w, rows: rows, others: fabric.BlankTable(len(rows)), stamps: make([]int, len(rows))}
+	return &circleSearch{wiring: w, rows: rows, others: fabric.BlankLFT(len(rows)), stamps: make([]int, len(rows))}
 }
 
 func (c *circleSearch) begin(column int) { c.column, c.round = column, c.round+2 }

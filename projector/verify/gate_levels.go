@@ -7,9 +7,9 @@ import (
 	"github.com/fabricctl/fabricctl/projector/fabric"
 )
 
-// Relevel changes the service levels, unless the held tables can deadlock while some connections use the old
+// ChangeSLs changes the service levels, unless the held tables can deadlock while some connections use the old
 // levels and some the new.
-func (g *Gate) Relevel(levels fabric.Levels) error {
+func (g *Gate) ChangeSLs(levels fabric.SLs) error {
 	if levels == nil && g.levels == nil {
 		return nil
 	}
@@ -23,11 +23,11 @@ func (g *Gate) Relevel(levels fabric.Levels) error {
 	return nil
 }
 
-func (g *Gate) setLevels(levels fabric.Levels, lanes Lanes) {
+func (g *Gate) setLevels(levels fabric.SLs, lanes Lanes) {
 	g.levels, g.hosts.lanes, g.ledger, g.circling.all = levels, lanes, nil, true
 }
 
-func (g *Gate) lanesFor(levels fabric.Levels) Lanes {
+func (g *Gate) lanesFor(levels fabric.SLs) Lanes {
 	if levels == nil {
 		return nil
 	}

@@ -8,12 +8,12 @@ import (
 // shared is the turns that multicast makes, all on one level.
 type shared struct {
 	turns []turn
-	level events.Level
+	level events.SL
 }
 
 // Share counts the turns of these trees in every proof from now on, in place of any before, until Recable.
 // The graph is the gate's. Packets that circle in a tree make a credit loop, so that is found as well.
-func (g *Gate) Share(graph *fabric.Graph, trees fabric.Trees, level events.Level) {
+func (g *Gate) Share(graph *fabric.Graph, trees fabric.Trees, level events.SL) {
 	onward := map[channel]events.PortMask{}
 	for _, tree := range trees {
 		for guid, ports := range tree {

@@ -13,7 +13,7 @@ const LevelCount = 16
 // laneSet has bit n set for lane n.
 type laneSet uint16
 
-func laneOf(level events.Level) laneSet { return 1 << (level % LevelCount) }
+func laneOf(level events.SL) laneSet { return 1 << (level % LevelCount) }
 
 func (set laneSet) count() int { return bits.OnesCount16(uint16(set)) }
 
@@ -25,10 +25,10 @@ type Lanes [][]laneSet
 func NewLanes(g *fabric.Graph) Lanes { return blankLanes(len(g.Switches), len(g.Homes)) }
 
 // LanesOf returns the lanes that traffic takes with these levels.
-func LanesOf(g *fabric.Graph, levels fabric.Levels) Lanes { return lanesTo(g.Homes, levels) }
+func LanesOf(g *fabric.Graph, levels fabric.SLs) Lanes { return lanesTo(g.Homes, levels) }
 
 // Add records that some host of a switch sends to a LID on this level.
-func (l Lanes) Add(from fabric.Switch, to events.LID, level events.Level) {
+func (l Lanes) Add(from fabric.Switch, to events.LID, level events.SL) {
 	l[from][to] |= laneOf(level)
 }
 
@@ -40,7 +40,7 @@ func blankLanes(switches, lids int) Lanes {
 	return lanes
 }
 
-func lanesTo(homes []fabric.Home, levels fabric.Levels) Lanes {
+func lanesTo(homes []fabric.Home, levels fabric.SLs) Lanes {
 	if levels == nil {
 		return nil
 	}

@@ -56,7 +56,7 @@ func (l *ledger) countRow(s fabric.Switch, tables slab, wanted []bool) {
 // exit is a channel's counts, and the rows of the switch that it leads to.
 type exit struct {
 	counts        []uint32
-	before, after fabric.Table
+	before, after fabric.LFT
 }
 
 func (e *exit) count(column int) {

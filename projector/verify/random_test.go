@@ -21,7 +21,7 @@ type story struct {
 	last     []fabric.Home
 	root     fabric.Switch
 	held     fabric.Routes
-	levels   fabric.Levels
+	levels   fabric.SLs
 }
 
 func newStory(seed uint64) *story {
@@ -55,11 +55,11 @@ func (s *story) someLID() events.LID {
 	return events.LID(first + s.IntN(len(s.last)-first))
 }
 
-func (s *story) someLevels() fabric.Levels {
-	levels := make(fabric.Levels, len(s.graph.Switches))
+func (s *story) someLevels() fabric.SLs {
+	levels := make(fabric.SLs, len(s.graph.Switches))
 	for from := range levels {
 		for range levels {
-			levels[from] = append(levels[from], events.Level(s.IntN(3)))
+			levels[from] = append(levels[from], events.SL(s.IntN(3)))
 		}
 	}
 	return levels
@@ -145,12 +145,12 @@ func (s *story) step(gate *Gate) (what string, verdict error, safe bool) {
 		gate.Recable(s.graph)
 		return "recable", nil, true
 	case choice < 4:
-		levels := []fabric.Levels{nil, nil, s.someLevels()}[s.IntN(3)]
+		levels := []fabric.SLs{nil, nil, s.someLevels()}[s.IntN(3)]
 		safe = levels == nil && s.levels == nil || !slow{s.graph, []fabric.Routes{s.held}}.canDeadlock(s.last, s.levels, levels)
 		if safe {
 			s.levels = levels
 		}
-		return "relevel", gate.Relevel(levels), safe
+		return "relevel", gate.ChangeSLs(levels), safe
 	case choice < 9:
 		return "complete", gate.Complete(), slow{s.graph, []fabric.Routes{s.held}}.allArrive() && !s.canDeadlock(s.held)
 	}

@@ -32,7 +32,7 @@ func slabs(held fabric.Routes, wave fabric.Wave) iter.Seq[slab] {
 	return func(yield func(slab) bool) {
 		lids := steady(held).columns()
 		piece := slab{before: make(fabric.Routes, len(held)), after: make(fabric.Routes, len(held))}
-		scratch := make(fabric.Table, len(wave)*min(lids, slabWidth))
+		scratch := make(fabric.LFT, len(wave)*min(lids, slabWidth))
 		for first := 0; first < lids; first += slabWidth {
 			width := min(slabWidth, lids-first)
 			for s, row := range held {
@@ -53,7 +53,7 @@ func slabs(held fabric.Routes, wave fabric.Wave) iter.Seq[slab] {
 }
 
 // overlay writes what falls within a row that begins at LID first.
-func overlay(row fabric.Table, first int, runs events.Runs) {
+func overlay(row fabric.LFT, first int, runs events.Runs) {
 	passed := sort.Search(len(runs), func(i int) bool { return int(runs[i].First)+len(runs[i].Ports) > first })
 	for _, run := range runs[passed:] {
 		at := int(run.First) - first

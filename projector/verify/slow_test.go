@@ -17,7 +17,7 @@ type slow struct {
 type hop struct {
 	from fabric.Switch
 	port events.Port
-	lane events.Level
+	lane events.SL
 }
 
 // path returns the hops between switches by the first choice of routes, and whether the packet arrives.
@@ -59,7 +59,7 @@ func (o slow) allArrive() bool {
 }
 
 // hopsFrom returns the ways in which a switch may pass a packet to another.
-func (o slow) hopsFrom(s fabric.Switch, lid int, lane events.Level) (hops []hop) {
+func (o slow) hopsFrom(s fabric.Switch, lid int, lane events.SL) (hops []hop) {
 	for _, routes := range o.choices {
 		if o.Next(s, routes[s][lid]) != fabric.NoSwitch {
 			hops = append(hops, hop{s, routes[s][lid], lane})
@@ -72,7 +72,7 @@ func (o slow) hopsFrom(s fabric.Switch, lid int, lane events.Level) (hops []hop)
 type waits map[hop][]hop
 
 // send adds the turns of a packet, wherever it may go.
-func (o slow) send(w waits, from fabric.Switch, lid int, lane events.Level) {
+func (o slow) send(w waits, from fabric.Switch, lid int, lane events.SL) {
 	hops := o.hopsFrom(from, lid, lane)
 	for i := 0; i < len(hops); i++ {
 		for _, next := range o.hopsFrom(o.Next(hops[i].from, hops[i].port), lid, lane) {
@@ -98,7 +98,7 @@ func (w waits) cyclic() bool {
 }
 
 // canDeadlock is for packets to the given homes: from every switch if there are no levels, or else from hosts.
-func (o slow) canDeadlock(homes []fabric.Home, levels ...fabric.Levels) bool {
+func (o slow) canDeadlock(homes []fabric.Home, levels ...fabric.SLs) bool {
 	w := waits{}
 	for lid, home := range homes {
 		if !home.IsHost() {
@@ -118,7 +118,7 @@ func (o slow) canDeadlock(homes []fabric.Home, levels ...fabric.Levels) bool {
 	return w.cyclic()
 }
 
-func levelOf(levels fabric.Levels, from, to fabric.Switch) events.Level {
+func levelOf(levels fabric.SLs, from, to fabric.Switch) events.SL {
 	if levels == nil {
 		return 0
 	}

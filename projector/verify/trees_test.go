@@ -30,7 +30,7 @@ func requireVerdict(t *testing.T, name string, err error, want string) {
 // twoAndASender has the hosts of switches 0 and 2 receive, and that of switch 1 only send.
 func twoAndASender(g *fabric.Graph) (members []fabric.Member) {
 	for s := range 3 {
-		members = append(members, fabric.Member{End: events.End{Node: g.Switches[s].GUID, Port: 1}, Receives: s != 1})
+		members = append(members, fabric.Member{PortID: events.PortID{Node: g.Switches[s].GUID, Port: 1}, Receives: s != 1})
 	}
 	return members
 }
@@ -56,11 +56,11 @@ func TestDeliveryIsExact(t *testing.T) {
 func TestATreeCanCloseALoopWithUnicast(t *testing.T) {
 	g := graphOf(ring())
 	routes := upDown(g, 0, g.BlankRoutes())
-	for name, levels := range map[string]fabric.Levels{"ledger": nil, "traffic": {}} {
+	for name, levels := range map[string]fabric.SLs{"ledger": nil, "traffic": {}} {
 		gate := NewGate(g, clone(routes), levels)
 		for _, test := range []struct {
 			cables string
-			level  events.Level
+			level  events.SL
 			want   string
 		}{
 			{"23 23 3 2", 0, ""},
@@ -92,10 +92,10 @@ func TestAWaveIsProvedBesideTheTrees(t *testing.T) {
 func TestADecisionKeepsToTheBackbone(t *testing.T) {
 	g := graphOf(ring())
 	const mlid = events.FirstMLID
-	branches := func(from, to string) (changed []events.Branch) {
+	branches := func(from, to string) (changed []events.MFTEntry) {
 		for _, v := range g.Switches {
 			if ports := entries(g, to)[v.GUID]; ports != entries(g, from)[v.GUID] {
-				changed = append(changed, events.Branch{Switch: v.GUID, MLID: mlid, Ports: ports})
+				changed = append(changed, events.MFTEntry{Switch: v.GUID, MLID: mlid, Ports: ports})
 			}
 		}
 		return changed

@@ -42,8 +42,8 @@ func (t *turns) exits(c channel) int {
 
 // creditLoop is a cycle of turns.
 type creditLoop struct {
-	ports []events.End
-	lane  events.Level
+	ports []events.PortID
+	lane  events.SL
 }
 
 func (l *creditLoop) Error() string {
@@ -61,7 +61,7 @@ func (l *creditLoop) Error() string {
 
 // loopOnAny returns a loop on the lowest of the lanes that has one, or nil.
 func (t *turns) loopOnAny(lanes laneSet) *creditLoop {
-	for level := range events.Level(LevelCount) {
+	for level := range events.SL(LevelCount) {
 		if lanes&laneOf(level) == 0 {
 			continue
 		}

@@ -29,9 +29,9 @@ func must(t testing.TB, errs ...error) {
 
 func TestCheckNamesTheLoop(t *testing.T) {
 	g := graphOf(ring())
-	want := Report{CreditLoop: true, Lanes: 1}
+	want := Report{CreditLoop: true, VLs: 1}
 	for _, vertex := range g.Switches {
-		want.Loop = append(want.Loop, events.End{Node: vertex.GUID, Port: 2})
+		want.Loop = append(want.Loop, events.PortID{Node: vertex.GUID, Port: 2})
 	}
 	if got := Check(g, clockwise(g), nil); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, want %+v", got, want)
@@ -41,7 +41,7 @@ func TestCheckNamesTheLoop(t *testing.T) {
 		lanes.Add(s, events.LID(5+(s+2)%4), 3)
 		lanes.Add(s, events.LID(5+(s+3)%4), 3)
 	}
-	want.Lanes, want.LoopLane = 2, 3
+	want.VLs, want.LoopVL = 2, 3
 	if got := Check(g, clockwise(g), lanes); !reflect.DeepEqual(got, want) {
 		t.Errorf("with the long paths on lane 3, got %+v, want %+v", got, want)
 	}
@@ -51,7 +51,7 @@ func TestCheckNamesBrokenPairs(t *testing.T) {
 	g := graphOf(ring())
 	routes := clockwise(g)
 	routes[1][7] = events.NoRoute
-	host := func(s int) events.End { return g.Switches[s].Hosts[0].End }
+	host := func(s int) events.PortID { return g.Switches[s].Hosts[0].PortID }
 	got := Check(g, routes, nil)
 	if want := []Pair{{host(0), host(2)}, {host(1), host(2)}, {host(3), host(2)}}; !reflect.DeepEqual(got.Broken, want) {
 		t.Errorf("got %v, want %v", got.Broken, want)
@@ -112,7 +112,7 @@ func TestLevelsBreakALoop(t *testing.T) {
 	wantError(t, NewGate(g, clone(routes), nil).Complete(), "credit loop on lane 0")
 	gate := NewGate(g, routes, dateline)
 	must(t, gate.Complete())
-	wantError(t, gate.Relevel(nil), "service levels")
+	wantError(t, gate.ChangeSLs(nil), "service levels")
 
 	// A gate that never saw a host must still tell which levels lead to it.
 	g.Homes[5], g.Switches[0].Hosts = fabric.Home{Switch: fabric.NoSwitch}, nil
@@ -127,7 +127,7 @@ func TestEntriesOfUnusedLIDsCount(t *testing.T) {
 	}
 	wantError(t, NewGate(g, routes, nil).Complete(), "credit loop")
 	for _, row := range routes {
-		copy(row[5:], fabric.BlankTable(4))
+		copy(row[5:], fabric.BlankLFT(4))
 	}
 	must(t, NewGate(g, routes, nil).Complete()) // the switches' own LIDs still go round, which is harmless
 }
@@ -173,7 +173,7 @@ func TestAHostThatMovesTakesItsNewSwitchsLevels(t *testing.T) {
 	for s := range routes {
 		routes[s][5+(s+3)%4] = 3
 	}
-	onlyToFirst := fabric.Levels{{1, 0, 0, 0}, {1, 0, 0, 0}, {1, 0, 0, 0}, {1, 0, 0, 0}}
+	onlyToFirst := fabric.SLs{{1, 0, 0, 0}, {1, 0, 0, 0}, {1, 0, 0, 0}, {1, 0, 0, 0}}
 	gate := NewGate(g, routes, onlyToFirst)
 	must(t, gate.Complete())
 	g.Homes[5] = g.Homes[6]

@@ -55,9 +55,9 @@ func (w *wiring) next(s fabric.Switch, port events.Port) fabric.Switch {
 	return fabric.NoSwitch
 }
 
-func (w *wiring) end(c channel) events.End {
+func (w *wiring) end(c channel) events.PortID {
 	after, _ := slices.BinarySearch(w.first, c+1)
-	return events.End{Node: w.guids[after-1], Port: events.Port(c - w.first[after-1])}
+	return events.PortID{Node: w.guids[after-1], Port: events.Port(c - w.first[after-1])}
 }
 
 // replug makes a port lead elsewhere.

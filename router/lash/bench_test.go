@@ -34,7 +34,7 @@ func BenchmarkRoute(b *testing.B) {
 			for b.Loop() {
 				r, err := lash.Route(g, 8)
 				w.must(err)
-				lanes = r.Lanes
+				lanes = r.VLs
 			}
 			b.ReportMetric(float64(lanes), "lanes")
 		})

@@ -81,11 +81,11 @@ func newPortUse(net *wiring.Net, routes fabric.Routes) portUse {
 }
 
 // unused returns, rising, the ports between switches that no entry names.
-func (u portUse) unused(g *fabric.Graph) (ends []events.End) {
+func (u portUse) unused(g *fabric.Graph) (ends []events.PortID) {
 	for s, v := range g.Switches {
 		for _, link := range v.Links {
 			if u[s][link.Port] == 0 {
-				ends = append(ends, events.End{Node: v.GUID, Port: link.Port})
+				ends = append(ends, events.PortID{Node: v.GUID, Port: link.Port})
 			}
 		}
 	}

@@ -92,7 +92,7 @@ func (d *draft) unsettle(s fabric.Switch, lid events.LID) {
 }
 
 // admit puts a path on its lane, unless it could deadlock there now or later.
-func (d *draft) admit(level events.Level, p path) bool {
+func (d *draft) admit(level events.SL, p path) bool {
 	if !d.lanes.on(level).add(p) {
 		return false
 	}
@@ -103,7 +103,7 @@ func (d *draft) admit(level events.Level, p path) bool {
 	return true
 }
 
-func (d *draft) withdraw(level events.Level, p path) {
+func (d *draft) withdraw(level events.SL, p path) {
 	d.lanes.on(level).remove(p)
 	if d.later != nil {
 		d.later.on(level).remove(p)

@@ -167,7 +167,7 @@ type laneStack struct {
 	lanes []*lane
 }
 
-func (s *laneStack) on(level events.Level) *lane {
+func (s *laneStack) on(level events.SL) *lane {
 	for len(s.lanes) <= int(level) {
 		s.lanes = append(s.lanes, newLane(s.net))
 	}
@@ -176,7 +176,7 @@ func (s *laneStack) on(level events.Level) *lane {
 
 // seat adds paths to a lane under the limit and returns its level, or unassigned. It first tries the lane on
 // which they make the fewest new turns, since each new turn shuts others out.
-func (s *laneStack) seat(limit int, paths ...path) events.Level {
+func (s *laneStack) seat(limit int, paths ...path) events.SL {
 	best, fewest := 0, refused
 	for level := 0; level < min(limit, len(s.lanes)) && fewest > 0; level++ {
 		if turns := s.lanes[level].novelty(paths); turns < fewest {
@@ -184,11 +184,11 @@ func (s *laneStack) seat(limit int, paths ...path) events.Level {
 		}
 	}
 	if fewest != refused && s.lanes[best].add(paths...) {
-		return events.Level(best)
+		return events.SL(best)
 	}
 	for level := range limit {
-		if (fewest == refused || level != best) && s.on(events.Level(level)).add(paths...) {
-			return events.Level(level)
+		if (fewest == refused || level != best) && s.on(events.SL(level)).add(paths...) {
+			return events.SL(level)
 		}
 	}
 	return unassigned

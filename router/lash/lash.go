@@ -17,9 +17,9 @@ const maxLanes = 15
 // Routing is tables and the levels that make them safe.
 type Routing struct {
 	Routes fabric.Routes
-	Levels fabric.Levels // symmetric and never nil
-	Lanes  int           // one more than the highest level between switches with hosts
-	Ledger Ledger        // to be kept for the next Repair
+	SLs    fabric.SLs // symmetric and never nil
+	VLs    int        // one more than the highest level between switches with hosts
+	Ledger Ledger     // to be kept for the next Repair
 }
 
 // BudgetError says that the fabric takes more lanes than it was allowed.

@@ -10,15 +10,15 @@ import (
 // Ledger records levels by GUID, so that they outlast restarts and changes of the graph. It remembers switches
 // that have gone, which get their levels back when they return. The zero Ledger knows no levels.
 type Ledger struct {
-	Rows events.Levels
+	Rows events.SLs
 	// Dormant lists, rising, the switches that were absent or had no hosts. No connection uses their levels.
 	Dormant []events.GUID
 	// Spare lists, rising, the ports that the routing left unused, to tell them from those of a returning cable.
-	Spare []events.End
+	Spare []events.PortID
 }
 
-// OneLane returns the ledger of a fabric whose hosts all use level 0, as they do under the other engines.
-func OneLane(g *fabric.Graph) Ledger {
+// OneVL returns the ledger of a fabric whose hosts all use level 0, as they do under the other engines.
+func OneVL(g *fabric.Graph) Ledger {
 	levels := newPairLevels(len(g.Switches))
 	for _, row := range levels {
 		clear(row)
@@ -26,8 +26,8 @@ func OneLane(g *fabric.Graph) Ledger {
 	return Ledger{}.updated(g, levels)
 }
 
-// Levels returns the recorded levels for a graph, with level 0 where there is none.
-func (l Ledger) Levels(g *fabric.Graph) fabric.Levels { return l.levels(g).published() }
+// SLs returns the recorded levels for a graph, with level 0 where there is none.
+func (l Ledger) SLs(g *fabric.Graph) fabric.SLs { return l.levels(g).published() }
 
 // Equal says whether two ledgers record the same.
 func (l Ledger) Equal(other Ledger) bool {
@@ -65,8 +65,8 @@ func (l Ledger) findIn(g *fabric.Graph) []fabric.Switch {
 	return present
 }
 
-func (l Ledger) at(i, j int) events.Level {
-	if level := l.Rows.At(i, j); level != events.NoLevel {
+func (l Ledger) at(i, j int) events.SL {
+	if level := l.Rows.At(i, j); level != events.NoSL {
 		return level
 	}
 	return unassigned
@@ -85,11 +85,11 @@ func (l Ledger) updated(g *fabric.Graph, levels pairLevels) (next Ledger) {
 		for j, b := range present[:i] {
 			level := l.Rows.At(former[i], former[j])
 			if a != fabric.NoSwitch && b != fabric.NoSwitch {
-				level = min(levels[a][b], events.NoLevel)
+				level = min(levels[a][b], events.NoSL)
 			}
-			digits[j] = events.LevelDigits[level]
+			digits[j] = events.SLDigits[level]
 		}
-		next.Rows = append(next.Rows, events.LevelRow{Switch: guid, Digits: string(digits)})
+		next.Rows = append(next.Rows, events.SLRow{Switch: guid, Digits: string(digits)})
 	}
 	return next
 }
@@ -100,7 +100,7 @@ func (l Ledger) switchesWith(g *fabric.Graph, levels pairLevels) (guids []events
 		guids = append(guids, row.Switch)
 	}
 	for s, row := range levels {
-		if slices.ContainsFunc(row, func(level events.Level) bool { return level != unassigned }) {
+		if slices.ContainsFunc(row, func(level events.SL) bool { return level != unassigned }) {
 			guids = append(guids, g.Switches[s].GUID)
 		}
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 // unassigned is the level of a pair that has none.
-const unassigned events.Level = 255
+const unassigned events.SL = 255
 
 // Pair is two switches, the lower first.
 type Pair struct{ A, B fabric.Switch }
@@ -30,19 +30,19 @@ func pairsAmong(rising []fabric.Switch) iter.Seq[Pair] {
 }
 
 // pairLevels is a symmetric table of levels, some of them unassigned.
-type pairLevels [][]events.Level
+type pairLevels [][]events.SL
 
 func newPairLevels(switches int) pairLevels {
 	levels := make(pairLevels, switches)
 	for s := range levels {
-		levels[s] = slices.Repeat([]events.Level{unassigned}, switches)
+		levels[s] = slices.Repeat([]events.SL{unassigned}, switches)
 	}
 	return levels
 }
 
-func (l pairLevels) of(p Pair) events.Level { return l[p.A][p.B] }
+func (l pairLevels) of(p Pair) events.SL { return l[p.A][p.B] }
 
-func (l pairLevels) set(p Pair, level events.Level) { l[p.A][p.B], l[p.B][p.A] = level, level }
+func (l pairLevels) set(p Pair, level events.SL) { l[p.A][p.B], l[p.B][p.A] = level, level }
 
 func (l pairLevels) clone() pairLevels {
 	clone := make(pairLevels, len(l))
@@ -70,7 +70,7 @@ func (l pairLevels) lanesAmong(switches []fabric.Switch) (lanes int) {
 }
 
 // published puts the unassigned pairs on level 0.
-func (l pairLevels) published() fabric.Levels {
+func (l pairLevels) published() fabric.SLs {
 	levels := l.clone()
 	for _, row := range levels {
 		for s, level := range row {
@@ -79,5 +79,5 @@ func (l pairLevels) published() fabric.Levels {
 			}
 		}
 	}
-	return fabric.Levels(levels)
+	return fabric.SLs(levels)
 }

@@ -53,7 +53,7 @@ func (f *forest) assign(levels pairLevels, p part, ends []fabric.Switch, budget 
 type trip struct {
 	Pair
 	paths []path
-	level events.Level
+	level events.SL
 }
 
 // pack seats the trips, longest first. It then packs them again and again, starting from the last lane's

@@ -48,7 +48,7 @@ func (w *world) mishap(t *rapid.T) {
 	port := rapid.SampledFrom(node.Ports).Draw(t, "port")
 	switch rapid.SampledFrom([]string{"cable", "node", "mend", "reboot", "scribble", "swap"}).Draw(t, "mishap") {
 	case "cable":
-		w.cut[port.End] = !w.cut[port.End]
+		w.cut[port.PortID] = !w.cut[port.PortID]
 	case "node":
 		w.off[node.GUID] = !w.off[node.GUID]
 	case "mend":
@@ -88,7 +88,7 @@ func (w *world) applyPartly(t *rapid.T, g *fabric.Graph, c *lash.Change) {
 func TestAnyHistoryIsRepaired(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		w := newWorld(t, anyFabric(t))
-		lanes := w.route().Lanes
+		lanes := w.route().VLs
 		w.budget = lanes + rapid.IntRange(0, 3).Draw(t, "spare lanes")
 		for range 8 {
 			for range rapid.IntRange(1, 2).Draw(t, "mishaps") {
@@ -129,7 +129,7 @@ func TestAnyHistoryCanBeDrained(t *testing.T) {
 
 // checkRelevelled fails if a pair that could have connections changes level and is not listed.
 func (w *world) checkRelevelled(g *fabric.Graph, c *lash.Change) {
-	before := w.ledger.Levels(g)
+	before := w.ledger.SLs(g)
 	connected := func(s fabric.Switch) bool {
 		v := g.Switches[s]
 		return len(v.Hosts) > 0 && w.ledger.Rows.Row(v.GUID) >= 0 && !slices.Contains(w.ledger.Dormant, v.GUID)
@@ -137,9 +137,9 @@ func (w *world) checkRelevelled(g *fabric.Graph, c *lash.Change) {
 	for b := range fabric.Switch(len(before)) {
 		for a := range b {
 			// Level 0 may also stand for none.
-			changed := connected(a) && connected(b) && before[a][b] != c.Levels[a][b]
+			changed := connected(a) && connected(b) && before[a][b] != c.SLs[a][b]
 			if listed := slices.Contains(c.Relevelled, lash.Pair{A: a, B: b}); listed != changed && (listed || before[a][b] > 0) {
-				w.Fatalf("switches %d and %d: level %d becomes %d, listed %t", a, b, before[a][b], c.Levels[a][b], listed)
+				w.Fatalf("switches %d and %d: level %d becomes %d, listed %t", a, b, before[a][b], c.SLs[a][b], listed)
 			}
 		}
 	}

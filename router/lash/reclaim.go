@@ -15,7 +15,7 @@ type guide struct {
 	site   *site
 	parts  []part
 	routes fabric.Routes
-	idle   map[events.End]bool
+	idle   map[events.PortID]bool
 	blank  bool // no table leads anywhere, as after a power cut, so there is nothing to fit in with
 }
 
@@ -34,10 +34,10 @@ func (s *site) consultGuide() *guide {
 }
 
 // idle returns the ports between switches that no entry names, and that were not spare before.
-func (s *site) idle() map[events.End]bool {
-	idle := map[events.End]bool{}
+func (s *site) idle() map[events.PortID]bool {
+	idle := map[events.PortID]bool{}
 	for _, end := range s.use.unused(s.net.Graph) {
-		if _, spare := slices.BinarySearchFunc(s.spare, end, events.End.Compare); !spare {
+		if _, spare := slices.BinarySearchFunc(s.spare, end, events.PortID.Compare); !spare {
 			idle[end] = true
 		}
 	}
@@ -89,7 +89,7 @@ func (g *guide) allows(in, out wiring.Channel) bool {
 	return plan == nil || g.blank || plan.inOrder(in, out)
 }
 
-func (g *guide) level(p Pair) events.Level {
+func (g *guide) level(p Pair) events.SL {
 	if plan := g.partOf(p.A).grid; plan != nil {
 		return plan.level(p)
 	}
@@ -139,7 +139,7 @@ func (g *guide) claimsOn(lid events.LID, p part, pristine bool) []bool {
 	_, hops := held.trace()
 	crosses, claimed := make([]bool, len(hops)), make([]bool, len(hops))
 	for _, at := range order[1:] {
-		crosses[at] = g.idle[events.End{Node: net.Switches[at].GUID, Port: fresh.port(at)}] || crosses[net.Head[fresh.channel(at)]]
+		crosses[at] = g.idle[events.PortID{Node: net.Switches[at].GUID, Port: fresh.port(at)}] || crosses[net.Head[fresh.channel(at)]]
 		shorter := hops[at] > shortest[at] && (p.grid == nil || p.wholeGrid())
 		claimed[at] = hops[at] != lost && (crosses[at] || shorter || pristine && held.channel(at) != fresh.channel(at))
 	}

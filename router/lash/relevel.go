@@ -63,7 +63,7 @@ func (sc *scheduler) arrives(e entry) bool {
 // the new.
 func (sc *scheduler) safeOnBothLevels() bool {
 	lanes := &laneStack{net: sc.net}
-	for _, levels := range []fabric.Levels{sc.change.Before, sc.change.Levels} {
+	for _, levels := range []fabric.SLs{sc.change.Before, sc.change.SLs} {
 		if !sc.load(lanes, sc.now, levels) {
 			return false
 		}

@@ -16,7 +16,7 @@ type Change struct {
 	// Relevelled lists the pairs whose level changes while they may have open connections.
 	Relevelled []Pair
 	// Before is the levels until Drop has landed. It differs from Levels only in the relevelled pairs.
-	Before fabric.Levels
+	Before fabric.SLs
 	Drop   fabric.Wave // only takes routes away; may be empty
 	Waves  []fabric.Wave
 	// Paused counts the working entries that are dropped for a moment, for want of a safe order.
@@ -63,9 +63,9 @@ func (s *site) changeTo(routing *Routing, afresh bool) *Change {
 
 func (s *site) unscheduled(routing *Routing, afresh bool) *Change {
 	change := &Change{Routing: *routing, Afresh: afresh}
-	change.Before = fabric.Levels(pairLevels(change.Levels).clone())
+	change.Before = fabric.SLs(pairLevels(change.SLs).clone())
 	for pair := range s.hostPairs() {
-		if was := s.levels.of(pair); s.inForce(pair) && was != change.Levels[pair.A][pair.B] {
+		if was := s.levels.of(pair); s.inForce(pair) && was != change.SLs[pair.A][pair.B] {
 			change.Relevelled = append(change.Relevelled, pair)
 			pairLevels(change.Before).set(pair, was)
 		}
@@ -80,7 +80,7 @@ type site struct {
 	budget int
 	levels pairLevels
 	active []bool // by switch: whether its levels may be in use
-	spare  []events.End
+	spare  []events.PortID
 
 	parts    [][]fabric.Switch
 	partOf   []int          // by switch

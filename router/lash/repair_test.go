@@ -127,8 +127,8 @@ func TestSwitchReturnsWithItsLevels(t *testing.T) {
 	w.off[w.graph().Switches[11].GUID] = true
 	w.repair()
 	clear(w.off)
-	if c := w.repair(); detours(w.graph(), c.Routes) > 0 || c.Lanes > fresh.Lanes+1 || len(c.Relevelled) > 0 {
-		t.Errorf("%d detours on %d lanes; %d pairs changed level", detours(w.graph(), c.Routes), c.Lanes, len(c.Relevelled))
+	if c := w.repair(); detours(w.graph(), c.Routes) > 0 || c.VLs > fresh.VLs+1 || len(c.Relevelled) > 0 {
+		t.Errorf("%d detours on %d lanes; %d pairs changed level", detours(w.graph(), c.Routes), c.VLs, len(c.Relevelled))
 	}
 }
 
@@ -145,8 +145,8 @@ func TestHostsArriveOneByOne(t *testing.T) {
 		w.route()
 		for _, host := range late {
 			delete(w.off, host.Node)
-			if c := w.repairQuietly(); c.Lanes > 2 || len(c.Drop) > 0 {
-				t.Fatalf("%d lanes, and %d switches drop", c.Lanes, len(c.Drop))
+			if c := w.repairQuietly(); c.VLs > 2 || len(c.Drop) > 0 {
+				t.Fatalf("%d lanes, and %d switches drop", c.VLs, len(c.Drop))
 			}
 		}
 	}

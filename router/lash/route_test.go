@@ -28,8 +28,8 @@ func TestLanesOnTori(t *testing.T) {
 		{[]int{5, 6}, 2}, {[]int{12, 7}, 3}, {[]int{4, 6, 5}, 2}, {[]int{2, 3, 4}, 1}, {[]int{3, 17}, 2}, {[]int{23}, 2},
 	} {
 		t.Run(fmt.Sprint(c.sides), func(t *testing.T) {
-			if r := newWorld(t, shapes.Shuffle(torus(c.sides...), 1)).route(); r.Lanes > c.lanes {
-				t.Errorf("%d lanes, want at most %d", r.Lanes, c.lanes)
+			if r := newWorld(t, shapes.Shuffle(torus(c.sides...), 1)).route(); r.VLs > c.lanes {
+				t.Errorf("%d lanes, want at most %d", r.VLs, c.lanes)
 			}
 		})
 	}
@@ -47,8 +47,8 @@ func TestLanesElsewhere(t *testing.T) {
 		"random":        {shapes.Random(64, 6, 4, 1), 4},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if r := newWorld(t, shapes.Shuffle(c.built, 1)).route(); r.Lanes > c.lanes {
-				t.Errorf("%d lanes, want at most %d", r.Lanes, c.lanes)
+			if r := newWorld(t, shapes.Shuffle(c.built, 1)).route(); r.VLs > c.lanes {
+				t.Errorf("%d lanes, want at most %d", r.VLs, c.lanes)
 			}
 		})
 	}
@@ -81,7 +81,7 @@ func TestOverBudget(t *testing.T) {
 
 func TestTightBudgetOnADamagedTorus(t *testing.T) {
 	w := newWorld(t, shapes.Cut(torus(6, 6), 1, 1))
-	w.budget = w.route().Lanes - 1
+	w.budget = w.route().VLs - 1
 	r, err := lash.Route(w.graph(), w.budget)
 	if over, ok := errors.AsType[*lash.BudgetError](err); !ok {
 		w.checkSound(w.graph(), r)

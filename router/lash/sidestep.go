@@ -44,7 +44,7 @@ func (sc *scheduler) sidestep(attempt int) fabric.Routes {
 	}
 	d := newDraft(sc.midway(), nil, attempt)
 	d.later = &laneStack{net: sc.net}
-	sc.load(d.later, sc.change.Routes, sc.change.Levels) // they fit, or the change would not have been made
+	sc.load(d.later, sc.change.Routes, sc.change.SLs) // they fit, or the change would not have been made
 	d.keep(released)
 	d.regrowBeside(sc.now)
 	routes := make(fabric.Routes, len(sc.now))
@@ -62,7 +62,7 @@ func (sc *scheduler) sidestep(attempt int) fabric.Routes {
 // midway returns the site as the waves so far leave it, with every pair bound to the change's level.
 func (sc *scheduler) midway() *site {
 	s := *sc.site
-	s.held, s.levels = sc.now, pairLevels(sc.change.Levels)
+	s.held, s.levels = sc.now, pairLevels(sc.change.SLs)
 	s.active, s.stranger = make([]bool, len(s.held)), make([]bool, len(s.held))
 	for at := range fabric.Switch(len(s.held)) {
 		s.active[at] = hasHosts(s.net.Graph, at)

@@ -17,5 +17,5 @@ func (r *Routing) Surplus(g *fabric.Graph, budget int) (lanes int, detours bool)
 	for pair := range pairsAmong(withHosts(g, parts[0])) {
 		fresh = max(fresh, int(plan.level(pair))+1)
 	}
-	return max(0, r.Lanes-fresh), hasDetours(net, r.Routes, parts[0])
+	return max(0, r.VLs-fresh), hasDetours(net, r.Routes, parts[0])
 }

@@ -53,7 +53,7 @@ func (p *gridPlan) hop(from, to fabric.Switch) wiring.Channel {
 	return p.Step(from, axis, -1)
 }
 
-func (p *gridPlan) level(pair Pair) events.Level {
+func (p *gridPlan) level(pair Pair) events.SL {
 	return p.rings.Level(p.cell[pair.A], p.cell[pair.B])
 }
 

@@ -41,10 +41,10 @@ func newTraffic(sc *scheduler) *traffic {
 }
 
 func (t *traffic) flowsTo(lid events.LID) []flow {
-	return t.flowsAlong(column{t.net, t.now, lid}, &t.lanes, t.change.Levels)
+	return t.flowsAlong(column{t.net, t.now, lid}, &t.lanes, t.change.SLs)
 }
 
-func (s *site) flowsAlong(tree column, lanes *laneStack, levels fabric.Levels) (flows []flow) {
+func (s *site) flowsAlong(tree column, lanes *laneStack, levels fabric.SLs) (flows []flow) {
 	if home := tree.home(); home.IsHost() {
 		for _, from := range s.parts[s.partOf[home.Switch]] {
 			if hasHosts(s.net.Graph, from) {
@@ -56,7 +56,7 @@ func (s *site) flowsAlong(tree column, lanes *laneStack, levels fabric.Levels) (
 }
 
 // load puts all the paths of some routes on their lanes, and says whether they fit.
-func (s *site) load(lanes *laneStack, routes fabric.Routes, levels fabric.Levels) bool {
+func (s *site) load(lanes *laneStack, routes fabric.Routes, levels fabric.SLs) bool {
 	for _, lid := range slices.Concat(s.lids...) {
 		if !addFlows(s.flowsAlong(column{s.net, routes, lid}, lanes, levels)) {
 			return false

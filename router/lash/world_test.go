@@ -21,9 +21,9 @@ type failer interface {
 type world struct {
 	failer
 	built  *fabric.Topology
-	cut    map[events.End]bool
+	cut    map[events.PortID]bool
 	off    map[events.GUID]bool
-	tables fabric.Tables
+	tables fabric.LFTs
 	ledger lash.Ledger
 	budget int
 }
@@ -37,7 +37,7 @@ func newWorld(t failer, built *fabric.Topology) *world {
 		}
 	}
 	return &world{
-		failer: t, built: built, cut: map[events.End]bool{}, off: map[events.GUID]bool{}, tables: fabric.Tables{}, budget: plenty,
+		failer: t, built: built, cut: map[events.PortID]bool{}, off: map[events.GUID]bool{}, tables: fabric.LFTs{}, budget: plenty,
 	}
 }
 
@@ -45,8 +45,8 @@ func (w *world) graph() *fabric.Graph {
 	now := w.built.Clone()
 	for guid, node := range now.Nodes {
 		for i, port := range node.Ports {
-			if w.cut[port.End] || w.cut[port.Peer] || w.off[port.Peer.Node] {
-				node.Ports[i].Peer = events.End{}
+			if w.cut[port.PortID] || w.cut[port.Peer] || w.off[port.Peer.Node] {
+				node.Ports[i].Peer = events.PortID{}
 			}
 		}
 		if w.off[guid] {
@@ -57,11 +57,11 @@ func (w *world) graph() *fabric.Graph {
 }
 
 // cables returns one end of each cable between switches that is in use.
-func (w *world) cables() (ends []events.End) {
+func (w *world) cables() (ends []events.PortID) {
 	for s, v := range w.graph().Switches {
 		for _, link := range v.Links {
 			if int(link.To) > s {
-				ends = append(ends, events.End{Node: v.GUID, Port: link.Port})
+				ends = append(ends, events.PortID{Node: v.GUID, Port: link.Port})
 			}
 		}
 	}
@@ -119,7 +119,7 @@ func (w *world) checkWaves(g *fabric.Graph, c *lash.Change) *verify.Gate {
 	w.Helper()
 	gate, held := verify.NewGate(g, g.Routes(w.tables), c.Before), g.Routes(w.tables)
 	w.must(gate.Wave(c.Drop))
-	w.must(gate.Relevel(c.Levels))
+	w.must(gate.ChangeSLs(c.SLs))
 	for _, wave := range c.Waves {
 		w.must(gate.Wave(wave))
 	}
@@ -134,15 +134,15 @@ func (w *world) checkWaves(g *fabric.Graph, c *lash.Change) *verify.Gate {
 
 func (w *world) checkSound(g *fabric.Graph, r *lash.Routing) {
 	w.Helper()
-	report := verify.Check(g, r.Routes, verify.LanesOf(g, r.Levels))
-	if report.Unreachable > 0 || report.Unmanageable > 0 || report.CreditLoop || r.Lanes > w.budget {
-		w.Fatalf("unsound on %d lanes: %+v", r.Lanes, report)
+	report := verify.Check(g, r.Routes, verify.LanesOf(g, r.SLs))
+	if report.Unreachable > 0 || report.Unmanageable > 0 || report.CreditLoop || r.VLs > w.budget {
+		w.Fatalf("unsound on %d lanes: %+v", r.VLs, report)
 	}
-	recorded := r.Ledger.Levels(g)
-	for a, row := range r.Levels {
+	recorded := r.Ledger.SLs(g)
+	for a, row := range r.SLs {
 		for b, level := range row {
-			if level != r.Levels[b][a] || level != recorded[a][b] {
-				w.Fatalf("switches %d and %d: level %d, back %d, recorded %d", a, b, level, r.Levels[b][a], recorded[a][b])
+			if level != r.SLs[b][a] || level != recorded[a][b] {
+				w.Fatalf("switches %d and %d: level %d, back %d, recorded %d", a, b, level, r.SLs[b][a], recorded[a][b])
 			}
 		}
 	}

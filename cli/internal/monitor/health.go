@@ -21,7 +21,7 @@ const (
 	noBridge role = "none"
 )
 
-var roles = map[mad.ManagerState]role{
+var roles = map[mad.SMState]role{
 	mad.NotActive: "inactive", mad.Discovering: "discovering", mad.Standby: "standby", mad.Master: "master",
 }
 

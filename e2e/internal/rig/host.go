@@ -54,7 +54,7 @@ func (s *Simulator) Join(host, group string) error {
 		return err
 	}
 	record := mad.MemberRecord{Group: mad.GroupGID(name), Port: mad.GID{Prefix: mad.SubnetPrefix, GUID: node.Ports[1].GUID}, Join: events.FullMember}
-	answers, err := s.Ask(host, mad.NewQuery(mad.Set, mad.AttrMemberRecord, record.Encode(), mad.ToJoin))
+	answers, err := s.Ask(host, mad.NewQuery(mad.Set, mad.AttrMCMemberRecord, record.Encode(), mad.ToJoin))
 	if err == nil && answers[0].Status() != mad.OK {
 		return answers[0].Status()
 	}
@@ -84,18 +84,18 @@ func askAll() error {
 		return err
 	}
 	defer port.Close()
-	own := &mad.Packet{MAD: mad.NewSMP(mad.DirectedRoute, mad.Get, mad.AttrPortInfo, 0, mad.Data{}), Peer: mad.Address{LID: mad.Permissive}}
-	own.Direct(nil)
+	own := &mad.Packet{MAD: mad.NewSMP(mad.SubnDirectedRoute, mad.Get, mad.AttrPortInfo, 0, mad.Data{}), Peer: mad.Address{LID: mad.PermissiveLID}}
+	own.SetDRPath(nil)
 	if err := roundTrip(port, own); err != nil {
 		return err
 	}
-	manager := mad.Address{LID: mad.DecodePortInfo(own.Data()).Manager, QueuePair: mad.GeneralQueuePair}
-	for id := mad.Transaction(1); ; id++ {
+	manager := mad.Address{LID: mad.DecodePortInfo(own.Data()).MasterSMLID, QP: mad.GSIQueuePair}
+	for id := mad.TID(1); ; id++ {
 		packet := &mad.Packet{Peer: manager}
 		if _, err := io.ReadFull(os.Stdin, packet.MAD[:]); err != nil {
 			return nil // there are no more
 		}
-		packet.SetTransaction(id)
+		packet.SetTID(id)
 		if err := roundTrip(port, packet); err != nil {
 			return fmt.Errorf("request %d: %w", id, err)
 		}

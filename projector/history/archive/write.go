@@ -59,9 +59,9 @@ func (s *scribe) add(snapshot Snapshot, since time.Time) error {
 	if err != nil {
 		return err
 	}
-	var tables fabric.Tables
+	var tables fabric.LFTs
 	if snapshot.Tables != "" {
-		if tables, err = formats.LoadTables(snapshot.Tables, topology); err != nil {
+		if tables, err = formats.LoadLFTs(snapshot.Tables, topology); err != nil {
 			return err
 		}
 	}
@@ -72,7 +72,7 @@ func (s *scribe) add(snapshot Snapshot, since time.Time) error {
 		return fmt.Errorf("%s has no node in common with the file before it: give each fabric its own --data", snapshot.Topology)
 	}
 	var cause events.Seq
-	for _, seen := range []*events.Observation{cabling, rerouting(s.state.Tables, topology, tables)} {
+	for _, seen := range []*events.Observation{cabling, rerouting(s.state.LFTs, topology, tables)} {
 		if seen.Since = since; len(seen.Gone)+len(seen.Nodes)+len(seen.Ports)+len(seen.Tables) > 0 {
 			s.append(snapshot.Time, cause, seen)
 			cause = s.state.Seq
@@ -100,7 +100,7 @@ func recabling(logged, read *fabric.Topology) *events.Observation {
 			if port.State == events.Waiting {
 				port.State = events.Active
 			}
-			if was := logged.Port(port.End); was == nil && port != (events.PortStatus{End: port.End}) || was != nil && *was != port {
+			if was := logged.Port(port.PortID); was == nil && port != (events.PortStatus{PortID: port.PortID}) || was != nil && *was != port {
 				seen.Ports = append(seen.Ports, port)
 			}
 		}
@@ -110,7 +110,7 @@ func recabling(logged, read *fabric.Topology) *events.Observation {
 
 // rerouting returns how a dump differs from the log's tables. With no dump it empties them, since older routes
 // would be a guess.
-func rerouting(logged fabric.Tables, t *fabric.Topology, read fabric.Tables) *events.Observation {
+func rerouting(logged fabric.LFTs, t *fabric.Topology, read fabric.LFTs) *events.Observation {
 	seen := &events.Observation{Trigger: events.OnSweep}
 	for _, node := range t.Sorted() {
 		if runs := logged[node.GUID].Diff(read[node.GUID]); len(runs) > 0 {

@@ -81,7 +81,7 @@ func (p *pen) drawCables(g *fabric.Graph) {
 }
 
 // place returns where a port is drawn. A host's hangs below its switch, to the side by its port there.
-func (p *pen) place(end events.End) (point, bool) {
+func (p *pen) place(end events.PortID) (point, bool) {
 	if at, isSwitch := p.at[end.Node]; isSwitch {
 		return at, true
 	}
@@ -103,13 +103,13 @@ func (p *pen) drawFailures(changes []history.Change) map[events.GUID]bool {
 			continue
 		}
 		lost[change.At.Node] = lost[change.At.Node] || change.What == history.Left
-		a, placed := p.place(change.At.End)
-		if b, both := p.place(change.Peer.End); placed && both {
+		a, placed := p.place(change.At.PortID)
+		if b, both := p.place(change.Peer.PortID); placed && both {
 			p.Failed += stroke(a, b)
 		}
 		for _, end := range []history.NamedEnd{change.At, change.Peer} {
 			if !change.Minor && len(p.Labels) < mostNamed {
-				p.name(end.End, "failed")
+				p.name(end.PortID, "failed")
 			}
 		}
 	}
@@ -120,11 +120,11 @@ func (p *pen) drawPath(path history.Path) (data string) {
 	if !path.Arrives {
 		return ""
 	}
-	ends := []events.End{path.From.End}
+	ends := []events.PortID{path.From.PortID}
 	for _, hop := range path.Hops {
-		ends = append(ends, events.End{Node: hop.GUID})
+		ends = append(ends, events.PortID{Node: hop.GUID})
 	}
-	ends = append(ends, path.To.End)
+	ends = append(ends, path.To.PortID)
 	for i, end := range ends {
 		p.name(end, "")
 		a, first := p.place(ends[max(0, i-1)])
@@ -136,7 +136,7 @@ func (p *pen) drawPath(path history.Path) (data string) {
 }
 
 // name labels a node once, in the nearest line beside it that is free.
-func (p *pen) name(end events.End, class string) {
+func (p *pen) name(end events.PortID, class string) {
 	const letter, line = 7.2, 15
 	at, placed := p.place(end)
 	text := p.topology.Name(end.Node)

@@ -37,7 +37,7 @@ func chartLoad(before, after history.Frame) loadChart {
 	if c.Top > 0 {
 		c.Before, c.After = c.curve(old), c.curve(now)
 	}
-	ends := slices.SortedFunc(maps.Keys(is), func(a, b events.End) int {
+	ends := slices.SortedFunc(maps.Keys(is), func(a, b events.PortID) int {
 		return cmp.Or(cmp.Compare(is[b]-was[b], is[a]-was[a]), cmp.Compare(is[b], is[a]), a.Compare(b))
 	})
 	for _, end := range ends[:min(len(ends), mostLinks)] {
@@ -49,7 +49,7 @@ func chartLoad(before, after history.Frame) loadChart {
 }
 
 // falling returns the loads from the highest down to a closing 0.
-func falling(loads map[events.End]int) []int {
+func falling(loads map[events.PortID]int) []int {
 	return append(slices.SortedFunc(maps.Values(loads), func(a, b int) int { return cmp.Compare(b, a) }), 0)
 }
 

@@ -15,7 +15,7 @@ func Diff(held, wanted fabric.Routes) iter.Seq[Column] {
 			return
 		}
 		// Tables lie in memory row by row, so they are compared a block of columns at a time.
-		var block [events.BlockSize][]Change
+		var block [events.LFTBlockSize][]Change
 		for first := 0; first < len(held[0]); first += len(block) {
 			end := min(first+len(block), len(held[0]))
 			for s := range held {
@@ -37,7 +37,7 @@ func Diff(held, wanted fabric.Routes) iter.Seq[Column] {
 
 // Blank says whether tables have no route at all.
 func Blank(routes fabric.Routes) bool {
-	return !slices.ContainsFunc(routes, func(table fabric.Table) bool { return slices.ContainsFunc(table, isRoute) })
+	return !slices.ContainsFunc(routes, func(table fabric.LFT) bool { return slices.ContainsFunc(table, isRoute) })
 }
 
 func isRoute(port events.Port) bool { return port != events.NoRoute }

@@ -57,19 +57,19 @@ func (p *Plan) Up(from Cell, axis, to int) bool {
 }
 
 // Level returns the level of a pair of cells.
-func (p *Plan) Level(a, b Cell) events.Level {
+func (p *Plan) Level(a, b Cell) events.SL {
 	switch {
 	case a == b:
 		return 0
 	case p.found == nil:
 		return p.datelineLevel(a, b)
 	}
-	return events.Level(bits.TrailingZeros16(uint16(p.found.open[pairOf(a, b)])))
+	return events.SL(bits.TrailingZeros16(uint16(p.found.open[pairOf(a, b)])))
 }
 
 // datelineLevel needs no search, but a bit of the level for each axis: the gap is at coordinate 0 when the
 // bit is clear, and half way round when it is set. No shortest path passes through both.
-func (p *Plan) datelineLevel(a, b Cell) (level events.Level) {
+func (p *Plan) datelineLevel(a, b Cell) (level events.SL) {
 	for axis, side := range p.sides {
 		from, to := p.coordinate(a, axis), p.coordinate(b, axis)
 		if from != to && newSpan(from, to, side, balancedUp(from, to, side)).passes(0) {

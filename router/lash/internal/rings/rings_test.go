@@ -11,7 +11,7 @@ import (
 func TestEveryRingKeepsAGap(t *testing.T) {
 	for _, c := range []struct {
 		plan  *Plan
-		lanes events.Level
+		lanes events.SL
 	}{
 		{Solve([]int{12, 11}, 8), 3},
 		{Solve([]int{7, 7, 7}, 8), 5},
@@ -50,7 +50,7 @@ func (p passages) step(c Cell, axis, by int) Cell {
 	return c + Cell(((x+by+side)%side-x)*p.strides[axis])
 }
 
-func (p passages) walk(at, to Cell, level events.Level) {
+func (p passages) walk(at, to Cell, level events.SL) {
 	for axis := range p.sides {
 		for goal := p.coordinate(to, axis); p.coordinate(at, axis) != goal; {
 			direction := 0
