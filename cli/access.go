@@ -54,7 +54,8 @@ func (c *call) dial(urls string, role embedded.Role, options ...nats.Option) (co
 	}
 	// The calls that suffer report these errors.
 	options = append(append(options, secure...), nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))
-	if conn, err = nats.Connect(urls, append(options, key)...); errors.Is(err, nats.ErrNkeysNotSupported) && c.Creds == "" {
+	conn, err = nats.Connect(urls, append(options, key)...)
+	if errors.Is(err, nats.ErrNkeysNotSupported) && c.Creds == "" {
 		conn, err = nats.Connect(urls, options...)
 	}
 	if errors.Is(err, nats.ErrAuthorization) {
@@ -108,7 +109,8 @@ func (c *call) credentials(urls string, role embedded.Role) (nats.Option, error)
 func checkURLs(urls string) error {
 	for one, rest := "", strings.Trim(urls, ", "); rest != ""; {
 		one, rest, _ = strings.Cut(rest, ",")
-		if one = strings.TrimSpace(one); !strings.Contains(one, "://") {
+		one = strings.TrimSpace(one)
+		if !strings.Contains(one, "://") {
 			one = "nats://" + one
 		}
 		if parsed, err := url.Parse(one); err != nil || parsed.Host == "" || parsed.User == nil && strings.Contains(one+rest, "@") {
@@ -145,7 +147,8 @@ func (accessCommand) Run(c *call) (err error) {
 	held, _ := c.Data.Fabric() // a new directory will do
 	name := cmp.Or(c.Fabric, held, events.DefaultFabric)
 	r := accessReport{Keys: map[embedded.Role]string{}}
-	if r.Settings, err = c.Data.Settings(name); err != nil {
+	r.Settings, err = c.Data.Settings(name)
+	if err != nil {
 		return err
 	}
 	for _, role := range embedded.Roles {

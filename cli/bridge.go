@@ -33,7 +33,8 @@ func (b *bridgeCommand) Run(c *call) error {
 	}
 	defer source.close()
 	options, logger := b.bridgeOptions(keys), b.logger(c)
-	if options.State, err = source.state(projector.When{}); err != nil {
+	options.State, err = source.state(projector.When{})
+	if err != nil {
 		return err
 	}
 	if config := options.State.Config; config.Source != events.FromUmad || config.Observe != b.Observe {

@@ -68,8 +68,10 @@ func (r *checkReport) read(c *call, log iter.Seq2[events.Event, error]) error {
 		if err = errors.Join(err, c.ctx.Err()); err != nil {
 			return err
 		}
-		if r.Seq = event.Seq; event.Flaw != "" {
-			if r.Malformed++; len(r.Flaws) < mostFindings {
+		r.Seq = event.Seq
+		if event.Flaw != "" {
+			r.Malformed++
+			if len(r.Flaws) < mostFindings {
 				r.Flaws = append(r.Flaws, finding{event.Seq, event.Flaw})
 			}
 		} else if event.Unknown() && (len(r.Unknown) < mostFindings || r.Unknown[event.Kind] > 0) {

@@ -90,7 +90,8 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	stderr = escaper{stderr}
 	helped := false
 	parser := root.parser(kong.Writers(stdout, stderr), kong.Exit(func(int) { helped = true }))
-	if complete(ctx, parser); helped {
+	complete(ctx, parser)
+	if helped {
 		return fine
 	}
 	if len(args) == 0 {

@@ -52,7 +52,8 @@ func (root *commands) BeforeResolve(line *kong.Context) (err error) {
 		}
 	}
 	for name, value := range given {
-		if file.Drop(name); value != "false" {
+		file.Drop(name)
+		if value != "false" {
 			file.Drop(displaces[name]...)
 		}
 	}

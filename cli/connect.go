@@ -63,7 +63,8 @@ func (c *call) openCopy() (*source, error) {
 	}
 	s := &source{call: c, conn: copied.Conn, release: []func(){copied.Close}}
 	// Create, since that brings back a stream whose description alone was lost.
-	if s.Log, err = events.Create(c.ctx, s.conn, name); err == nil {
+	s.Log, err = events.Create(c.ctx, s.conn, name)
+	if err == nil {
 		err = s.heed(c.Data.Inspect(name))
 	}
 	if err != nil {
@@ -104,7 +105,8 @@ func (s *source) checkHead() error {
 func (c *call) connect(role embedded.Role) (_ *source, err error) {
 	url := c.NATS
 	if url == "" {
-		if url, err = c.Data.URL(); errors.Is(err, embedded.ErrNoServer) {
+		url, err = c.Data.URL()
+		if errors.Is(err, embedded.ErrNoServer) {
 			return nil, fmt.Errorf("%w on %s: start one with `fabricctl serve`, or give its --data", embedded.ErrNoServer, c.Data)
 		} else if err != nil {
 			return nil, err
@@ -191,7 +193,8 @@ func (c *call) telling(log iter.Seq2[events.Event, error]) iter.Seq2[events.Even
 	return func(yield func(events.Event, error) bool) {
 		tell := c.progress()
 		for event, err := range log {
-			if tell("reading event " + count(event.Seq)); !yield(event, err) {
+			tell("reading event " + count(event.Seq))
+			if !yield(event, err) {
 				return
 			}
 		}

@@ -94,10 +94,12 @@ type drainer struct {
 func (d *drainer) drain(ctx context.Context, order drainOrder) (drainReport, error) {
 	r := drainReport{Place: order.Place, Drained: !order.Undo}
 	asked, err := d.record(ctx, &order)
-	if r.Asked = asked; err != nil {
+	r.Asked = asked
+	if err != nil {
 		return r, err
 	}
-	if r.Status, err = d.settle(ctx, func(state *projector.State) bool { return state.Seq >= asked }); err != nil {
+	r.Status, err = d.settle(ctx, func(state *projector.State) bool { return state.Seq >= asked })
+	if err != nil {
 		return r, err
 	}
 	state, err := d.projection.At(ctx, projector.When{Seq: r.Status.Seq})

@@ -34,7 +34,8 @@ func (d dumpCommand) Run(c *call) error {
 	}
 	report := dumpReport{asOf: asOfState(state), Files: files}
 	if d.Lend != "" {
-		if files, report.Notes, err = lend(d.Lend, state); err != nil {
+		files, report.Notes, err = lend(d.Lend, state)
+		if err != nil {
 			return err
 		}
 		report.Files = append(report.Files, files...)
@@ -54,7 +55,8 @@ func (c *call) writeState(name string, state *projector.State) ([]string, error)
 	}
 	files, graph := []string{name + ".topo", name + ".lfts"}, fabric.NewGraph(state.Topology, fabric.HeldLID)
 	if levels := state.SLsIn(graph); levels != nil {
-		if files = append(files, name+".psl"); !formats.SLsFit(graph, levels) {
+		files = append(files, name+".psl")
+		if !formats.SLsFit(graph, levels) {
 			fmt.Fprintf(c.log, "%s.psl names nodes, not ports, and here some host's ports use different levels: "+
 				"a checker that reads it may find a credit loop that the fabric does not have\n", name)
 		}

@@ -23,7 +23,8 @@ var stages = []string{"observed", "asked", "decided", "applied"}
 func (f streamFlags) checkKinds() error {
 	for _, kind := range f.Kind {
 		probe := events.Event{Header: events.Header{Kind: events.Kind(kind)}, Data: []byte("{}")}
-		if probe.Decode(); probe.Body == nil && !slices.Contains(stages, kind) {
+		probe.Decode()
+		if probe.Body == nil && !slices.Contains(stages, kind) {
 			return fmt.Errorf("there is no kind %q: give one of %s, or a whole kind such as %s", kind, strings.Join(stages, ", "), events.KindTraps)
 		}
 	}
@@ -55,7 +56,8 @@ func (f streamFlags) each(s *source, after events.Seq, follow bool, visit func(e
 		return err
 	}
 	over := !f.Until.Time.IsZero() && f.Until.Time.Before(time.Now())
-	if follow = follow && !over; !follow && !f.Until.Time.IsZero() {
+	follow = follow && !over
+	if !follow && !f.Until.Time.IsZero() {
 		state, err := s.state(f.Until.When)
 		if err != nil || state.Seq <= after {
 			return err

@@ -69,7 +69,8 @@ func command[Request any, Answer report](c *call, what control.Call[Request, Ans
 		return answer, err
 	}
 	defer server.close()
-	if answer, err = what.Ask(c.ctx, server.conn, server.Log.Fabric(), request); err != nil {
+	answer, err = what.Ask(c.ctx, server.conn, server.Log.Fabric(), request)
+	if err != nil {
 		return answer, err
 	}
 	return answer, c.print(answer)
@@ -88,7 +89,8 @@ func (m *manager) release(ctx context.Context, request events.Release) (r releas
 	for _, cable := range request.Cables {
 		r.Released = append(r.Released, known.CableName(cable))
 	}
-	if r.Asked, err = m.writer.Append(ctx, time.Now(), 0, &request); err != nil {
+	r.Asked, err = m.writer.Append(ctx, time.Now(), 0, &request)
+	if err != nil {
 		return r, err
 	}
 	r.Status, err = m.settle(ctx, func(state *projector.State) bool { return state.Seq >= r.Asked })

@@ -59,7 +59,8 @@ func (m *manager) saveLocalSettings() {
 
 func (m *manager) openPort() (err error) {
 	if m.flags.Umad && m.port == nil {
-		if m.port, err = m.flags.openPort(); err == nil {
+		m.port, err = m.flags.openPort()
+		if err == nil {
 			m.transport = m.port
 		}
 	}

@@ -79,7 +79,8 @@ func (s localSettings) note(flag *kong.Flag) (err error) {
 		return nil
 	}
 	if flag.PlaceHolder == "FILE" {
-		if value, err = filepath.Abs(flag.Target.String()); err != nil {
+		value, err = filepath.Abs(flag.Target.String())
+		if err != nil {
 			return err
 		}
 	}

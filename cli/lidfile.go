@@ -27,7 +27,8 @@ func (m *manager) keepLIDFile(ctx context.Context) error {
 		var lids []events.KnownLID
 		var at events.Seq
 		stopped := m.projection.Await(ctx, func(s *projector.State) bool {
-			if at = max(s.Observed, s.Configured, s.Plan.Seq); at > savedAt {
+			at = max(s.Observed, s.Configured, s.Plan.Seq)
+			if at > savedAt {
 				lids = s.KnownLIDs()
 			}
 			return at > savedAt
@@ -42,7 +43,8 @@ func (m *manager) keepLIDFile(ctx context.Context) error {
 		} else if !failing {
 			m.logger.Warn("guid2lid is out of date until it can be written", "error", err)
 		}
-		if failing = err != nil; stopped != nil || failing && ctx.Err() != nil {
+		failing = err != nil
+		if stopped != nil || failing && ctx.Err() != nil {
 			return nil
 		}
 		select {

@@ -42,7 +42,8 @@ func (l linksCommand) Run(c *call) error {
 	}
 	var places []events.PortID
 	if l.Node != "" {
-		if places, err = state.LastKnown().PortIDs(l.Node); err != nil {
+		places, err = state.LastKnown().PortIDs(l.Node)
+		if err != nil {
 			return err
 		}
 	}

@@ -44,7 +44,8 @@ func (l lookup[Request, Answer]) serve(desk *control.Desk, p *store.Projection) 
 
 func (l lookup[Request, Answer]) ask(s *source, request Request) (answer Answer, err error) {
 	if s.local == nil {
-		if answer, err = l.Ask(s.ctx, s.conn, s.Log.Fabric(), request); !errors.Is(err, nats.ErrNoResponders) {
+		answer, err = l.Ask(s.ctx, s.conn, s.Log.Fabric(), request)
+		if !errors.Is(err, nats.ErrNoResponders) {
 			return answer, err
 		}
 		if err := s.project(); err != nil {
@@ -60,7 +61,8 @@ func (s *source) project() error {
 	if err != nil {
 		return err
 	}
-	if s.local, err = store.Open(s.ctx, folder, s.Log, func(events.Head) error { return nil }, s.logger()); err != nil {
+	s.local, err = store.Open(s.ctx, folder, s.Log, func(events.Head) error { return nil }, s.logger())
+	if err != nil {
 		remove()
 		return err
 	}

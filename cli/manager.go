@@ -52,7 +52,8 @@ type manager struct {
 }
 
 func (m *manager) run(conn *nats.Conn, name events.Fabric, url string) (err error) {
-	if m.conn = conn; !m.takesTurns() {
+	m.conn = conn
+	if !m.takesTurns() {
 		if err := m.requireAlone(conn, name); err != nil {
 			return err
 		}
@@ -60,7 +61,8 @@ func (m *manager) run(conn *nats.Conn, name events.Fabric, url string) (err erro
 	if err := m.openLog(conn, name); err != nil {
 		return err
 	}
-	if m.projection, err = store.Open(m.ctx, m.Data.Path(cacheFolder), m.events, m.Data.SaveHead, m.logger); err != nil {
+	m.projection, err = store.Open(m.ctx, m.Data.Path(cacheFolder), m.events, m.Data.SaveHead, m.logger)
+	if err != nil {
 		return fault{err}
 	}
 	defer func() { err = errors.Join(err, m.projection.Close()) }()
@@ -128,7 +130,8 @@ func (m *manager) adopt(state *projector.State) (err error) {
 		}
 	}
 	if m.flags.Sim {
-		if m.sim, err = sim.Open(m.Data.Path(simFolder), m.cabling, state); errors.Is(err, sim.ErrOtherCabling) {
+		m.sim, err = sim.Open(m.Data.Path(simFolder), m.cabling, state)
+		if errors.Is(err, sim.ErrOtherCabling) {
 			return fmt.Errorf("%s %w: give this one its own --data", m.Data, err)
 		} else if err != nil {
 			return err
@@ -161,7 +164,8 @@ func (m *manager) manage(ctx context.Context, group *errgroup.Group, url string)
 		if err := office.open(); err != nil {
 			return err
 		}
-		if state, err = m.withOwnSettings(ctx, state); err != nil {
+		state, err = m.withOwnSettings(ctx, state)
+		if err != nil {
 			return fault{err}
 		}
 	}

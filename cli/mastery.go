@@ -73,7 +73,8 @@ func (sweepCommand) Run(c *call) error {
 	if err != nil {
 		return err
 	}
-	if r.Status, err = restQuery.Ask(c.ctx, source.conn, source.Log.Fabric(), struct{}{}); err != nil {
+	r.Status, err = restQuery.Ask(c.ctx, source.conn, source.Log.Fabric(), struct{}{})
+	if err != nil {
 		return err
 	}
 	return cmp.Or(c.print(r), requireConverged(r.Status))
@@ -109,7 +110,8 @@ func (h handoverCommand) Run(c *call) error {
 	}
 	var r handoverReport
 	err = source.awaitOutcome(asked, func(seen *events.Observation) bool {
-		if r.Master = seen.Master; seen.Trigger == events.OnStart && r.Master == 0 { // the heir shares the log, and was quicker
+		r.Master = seen.Master
+		if seen.Trigger == events.OnStart && r.Master == 0 { // the heir shares the log, and was quicker
 			if state, err := source.state(projector.When{}); err == nil {
 				r.Master = state.Topology.Port(seen.Origin).GUID
 			}

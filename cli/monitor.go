@@ -21,7 +21,8 @@ func (m *manager) listenForProbes() (stop func() error, err error) {
 	if m.flags.Metrics == "" {
 		return func() error { return nil }, nil
 	}
-	if m.probes, err = net.Listen("tcp", m.flags.Metrics); err != nil {
+	m.probes, err = net.Listen("tcp", m.flags.Metrics)
+	if err != nil {
 		return nil, fmt.Errorf("--metrics: %w", err)
 	}
 	return m.probes.Close, nil

@@ -113,11 +113,13 @@ func (c *clerk) Append(ctx context.Context, at time.Time, cause events.Seq, body
 	defer c.mu.Unlock()
 	for range 2 {
 		if c.writer == nil {
-			if c.writer, err = c.log.Writer(ctx, events.ByServer); err != nil {
+			c.writer, err = c.log.Writer(ctx, events.ByServer)
+			if err != nil {
 				return 0, err
 			}
 		}
-		if seq, err = c.writer.Append(ctx, at, cause, body); err != nil {
+		seq, err = c.writer.Append(ctx, at, cause, body)
+		if err != nil {
 			c.writer = nil
 		}
 		if !errors.Is(err, events.ErrFenced) {

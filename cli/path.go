@@ -52,7 +52,8 @@ func (p pathCommand) trace(s *source) (r pathReport, err error) {
 	r = pathReport{asOf: asOfState(state), Paths: []history.Path{}}
 	flows, noFlows := p.flows(state.Ethernet)
 	paths, noPaths := p.paths(s, state)
-	if r.Flows, r.Paths = flows, append(r.Paths, paths...); noFlows == nil || noPaths == nil {
+	r.Flows, r.Paths = flows, append(r.Paths, paths...)
+	if noFlows == nil || noPaths == nil {
 		return r, nil
 	}
 	if _, address, _ := state.Ethernet.Directory().Find(p.From); !state.Ethernet.Empty() && (address.IsValid() || state.Observed == 0) {
@@ -89,7 +90,8 @@ func (s *source) addressed(state *projector.State, node string) ([]history.Named
 	if err != nil {
 		return nil, err
 	}
-	if ends, err = history.Addressed(known, node); err != nil {
+	ends, err = history.Addressed(known, node)
+	if err != nil {
 		return nil, missing
 	}
 	return ends, nil

@@ -49,7 +49,8 @@ func (p rocePort) Run(c *call) error {
 
 func (p rocePort) connection() (c roce.Connection, err error) {
 	flag, text, most := "--qpn", p.QPN, uint32(roce.MaxQPN)
-	if c.CM = p.CM != ""; c.CM {
+	c.CM = p.CM != ""
+	if c.CM {
 		flag, text, most = "--cm", p.CM, math.MaxUint16
 	}
 	if text == "" {

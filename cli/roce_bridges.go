@@ -68,17 +68,20 @@ type roceHost struct {
 
 func (h roceHost) Run(c *call) (err error) {
 	host := bridge.Host{File: h.File, Logger: c.logger()}
-	if host.Name, err = h.name(); err != nil {
+	host.Name, err = h.name()
+	if err != nil {
 		return err
 	}
 	if h.Address != "" {
-		if host.Address, err = ethernet.ParseAddress(h.Address); err != nil {
+		host.Address, err = ethernet.ParseAddress(h.Address)
+		if err != nil {
 			return err
 		}
 	}
 	return c.runEthernetBridge(host.Name, host.Logger, func(f *feed.Feed) error {
 		if host.Address == (netip.Addr{}) {
-			if host.Address = f.Hosts[host.Name].Address; !host.Address.IsValid() {
+			host.Address = f.Hosts[host.Name].Address
+			if !host.Address.IsValid() {
 				return fmt.Errorf("the log knows no host called %s: give its --address, or the --name that it has there", host.Name)
 			}
 		}

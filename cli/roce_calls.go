@@ -109,7 +109,8 @@ func (m *manager) steered(ctx context.Context, after events.Seq, job events.Name
 	defer cancel()
 	_ = m.projection.Await(briefly, func(state *projector.State) bool { return state.Ethernet.Converged() }) // the status tells
 	err = m.projection.View(ctx, func(state *projector.State) {
-		if r.Seq, r.Ethernet = state.Seq, state.Ethernet.Status(); job != "" {
+		r.Seq, r.Ethernet = state.Seq, state.Ethernet.Status()
+		if job != "" {
 			r.Flows = state.Ethernet.List(job, netip.Addr{})
 		}
 	})

@@ -89,13 +89,15 @@ func (j *routeJob) route() error {
 	spent, current, began := map[router.Phase]seconds{}, router.PhaseDone, time.Now()
 	tell := j.progress()
 	j.OnPhase = func(next router.Phase) {
-		if spent[current] += since(began); next == router.PhaseVerify {
+		spent[current] += since(began)
+		if next == router.PhaseVerify {
 			tell("verifying")
 		}
 		current, began = next, time.Now()
 	}
 	plan, err := j.Settle()
-	if j.OnPhase = nil; err != nil {
+	j.OnPhase = nil
+	if err != nil {
 		return fault{err}
 	}
 	status := j.State().Status()
@@ -120,7 +122,8 @@ func (j *routeJob) repair(cables []fabric.Cable) (err error) {
 		if plan.Waves[wave-1] != events.WriteLFTs {
 			return
 		}
-		if repair.Waves++; j.out != "" {
+		repair.Waves++
+		if j.out != "" {
 			name := filepath.Join(j.out, fmt.Sprint("wave", repair.Waves))
 			err, j.report.Files = cmp.Or(err, j.writeTables(name, j.State())), append(j.report.Files, name+".lfts")
 		}

@@ -24,10 +24,12 @@ type routingFlags struct {
 const emptyList = "the list is empty, and counts as no file"
 
 func (f routingFlags) config(logger *slog.Logger) (config events.Config, err error) {
-	if config.Engine, config.Lanes = f.Engine, f.Lanes; f.Lanes < 0 || f.Lanes > int(events.NoSL) {
+	config.Engine, config.Lanes = f.Engine, f.Lanes
+	if f.Lanes < 0 || f.Lanes > int(events.NoSL) {
 		return config, errors.New("--lanes takes 1 to 15")
 	}
-	if config.LMC = uint8(f.LMC); f.LMC < 0 || f.LMC > fabric.MaxLMC {
+	config.LMC = uint8(f.LMC)
+	if f.LMC < 0 || f.LMC > fabric.MaxLMC {
 		return config, fmt.Errorf("--lmc takes 0 to %d", fabric.MaxLMC)
 	}
 	if namesFile(f.GUID2LID) {

@@ -20,14 +20,18 @@ func (s *serveCommand) Run(c *call) (err error) {
 		return err
 	}
 	defer stopListening()
-	if m.config, err = s.configuration(m.logger); err != nil {
+	m.config, err = s.configuration(m.logger)
+	if err != nil {
 		return err
 	}
-	if m.keys, err = s.keys(); err != nil {
+	m.keys, err = s.keys()
+	if err != nil {
 		return err
 	}
-	if m.config.Source = events.FromSim; s.Topology != "" {
-		if m.cabling, err = formats.LoadFabric(s.Topology); err != nil {
+	m.config.Source = events.FromSim
+	if s.Topology != "" {
+		m.cabling, err = formats.LoadFabric(s.Topology)
+		if err != nil {
 			return err
 		}
 	}

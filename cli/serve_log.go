@@ -29,7 +29,8 @@ type logFlags struct {
 const defaultListen = "127.0.0.1:14222"
 
 func (s *serveCommand) startNATS(c *call, name events.Fabric, logger *slog.Logger) (conn *nats.Conn, url string, stop func(), err error) {
-	if s.disk, err = c.Data.Disk(c.NATS == "", int64(s.Reserve)*mebibyte); err != nil {
+	s.disk, err = c.Data.Disk(c.NATS == "", int64(s.Reserve)*mebibyte)
+	if err != nil {
 		return nil, "", nil, fault{err}
 	}
 	if c.NATS != "" {
@@ -42,7 +43,8 @@ func (s *serveCommand) startNATS(c *call, name events.Fabric, logger *slog.Logge
 		return nil, "", nil, errors.Join(err, s.disk.Close())
 	}
 	return conn, url, func() {
-		if conn.Close(); s.server != nil {
+		conn.Close()
+		if s.server != nil {
 			s.server.Close()
 		}
 		s.disk.Close()

@@ -44,7 +44,8 @@ func (s *source) keepToSoundPart() error {
 		return err
 	}
 	s.Log, s.salvage.damage = sound, damage
-	if s.salvage.last, err = sound.Last(s.ctx); err != nil || !s.running {
+	s.salvage.last, err = sound.Last(s.ctx)
+	if err != nil || !s.running {
 		return err
 	}
 	return s.project() // the server's answers would name events that cannot be read

@@ -33,7 +33,8 @@ func (statusCommand) Run(c *call) error {
 	r.Status, err = statusQuery.Ask(c.ctx, source.conn, r.Fabric, struct{}{})
 	if errors.Is(err, nats.ErrNoResponders) {
 		var state *projector.State
-		if state, err = source.state(projector.When{}); err == nil {
+		state, err = source.state(projector.When{})
+		if err == nil {
 			r.Running, r.Status = false, router.Status(state)
 		}
 	}

@@ -53,7 +53,8 @@ func runBridge(ctx context.Context, log *events.Log, turns *tenure, options hwbr
 func (t *tenure) announce(bridge *hwbridge.Gauges) {
 	for {
 		connected, port := t.conn.IsConnected(), events.GUID(bridge.PortGUID.Load())
-		if t.disconnected.Store(!connected); connected && port != 0 {
+		t.disconnected.Store(!connected)
+		if connected && port != 0 {
 			_ = t.conn.Publish(embedded.TurnSubject(t.log.Fabric()), []byte(port.String())) // the next makes up for it
 		}
 		select {
@@ -104,7 +105,8 @@ func (t *tenure) begin(ctx context.Context) (_ events.Seq, err error) {
 	if err := t.open(); err != nil {
 		return 0, err
 	}
-	if t.holding, err = t.conn.Subscribe(embedded.TurnSubject(t.log.Fabric()), t.hear); err != nil {
+	t.holding, err = t.conn.Subscribe(embedded.TurnSubject(t.log.Fabric()), t.hear)
+	if err != nil {
 		return 0, err
 	}
 	return t.log.Last(ctx)

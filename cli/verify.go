@@ -47,7 +47,8 @@ func (v verifyCommand) Run(c *call) error {
 	}
 	var lanes verify.Lanes
 	if v.PSL != "" {
-		if lanes, err = formats.LoadSLs(v.PSL, topology); err != nil {
+		lanes, err = formats.LoadSLs(v.PSL, topology)
+		if err != nil {
 			return err
 		}
 	}

@@ -18,10 +18,12 @@ func (w watchCommand) Run(c *call) error {
 	}
 	return c.reading(func(s *source) (err error) {
 		var watch history.Watch
-		if watch.Nodes, watch.Devices, err = s.nodes(w.Node); err != nil {
+		watch.Nodes, watch.Devices, err = s.nodes(w.Node)
+		if err != nil {
 			return err
 		}
-		if watch.State, err = w.start(s); err != nil {
+		watch.State, err = w.start(s)
+		if err != nil {
 			return err
 		}
 		if w.State {

@@ -46,7 +46,8 @@ func (w whatifCommand) Run(c *call) error {
 			}
 		}
 		seen := known.Severing(cables)
-		if r.Preview, err = router.PreviewFor(focus, state, seen); err != nil {
+		r.Preview, err = router.PreviewFor(focus, state, seen)
+		if err != nil {
 			return fault{err}
 		}
 		if r.Unknown > 0 {

@@ -106,7 +106,8 @@ func overstep(t *testing.T, conn *nats.Conn) {
 		"$JS.API.STREAM.PURGE." + stream, "$JS.API.STREAM.DELETE." + stream, "$JS.API.STREAM.UPDATE." + stream, "$JS.API.STREAM.MSG.DELETE." + stream,
 	} {
 		conn.PublishRequest(subject, conn.NewInbox(), fmt.Appendf(nil, `{"name":%q,"max_msgs":1,"seq":1}`, stream))
-		if conn.Flush(); conn.LastError() == nil || !strings.Contains(conn.LastError().Error(), subject) {
+		conn.Flush()
+		if conn.LastError() == nil || !strings.Contains(conn.LastError().Error(), subject) {
 			t.Errorf("%s: %v", subject, conn.LastError())
 		}
 		for _, allowed := range []string{"$JS.API.STREAM.INFO." + stream, "$JS.API.CONSUMER.MSG.NEXT." + stream + "." + pulled, embedded.QuerySubject(fabric, "status")} {

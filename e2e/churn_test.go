@@ -51,7 +51,8 @@ func BenchmarkChurn(b *testing.B) {
 	for round, pace := 1, time.Tick(100*time.Millisecond); b.Loop(); round++ {
 		<-pace
 		o.stir()
-		if o.await(o.healed); round%20 != 0 {
+		o.await(o.healed)
+		if round%20 != 0 {
 			continue
 		}
 		chores[round/20%len(chores)]()

@@ -50,7 +50,8 @@ func TestWriterAndFollowerOutliveTheLeader(t *testing.T) {
 		for n := range total {
 			began := time.Now()
 			seq, err := writer.Append(ctx, began, 0, numbered(n))
-			if acknowledged <- seq; err != nil {
+			acknowledged <- seq
+			if err != nil {
 				return
 			}
 			if took := time.Since(began); took > time.Second {
@@ -66,7 +67,8 @@ func TestWriterAndFollowerOutliveTheLeader(t *testing.T) {
 		if seq := <-acknowledged; event.Seq != seq || event.Body.(*events.Plan).Reason != fmt.Sprint(n) {
 			t.Fatalf("event %d was acknowledged as %d, and the follower has %d", n, seq, event.Seq)
 		}
-		if n++; n == total/5 {
+		n++
+		if n == total/5 {
 			leader.Kill()
 		} else if n == total {
 			break

@@ -39,7 +39,8 @@ func TestKillsLoseNothing(t *testing.T) {
 		}
 		o.stirAndCrash()
 		stop()
-		if hangUp(); o.state.Plan.Live {
+		hangUp()
+		if o.state.Plan.Live {
 			midPlan++
 		}
 	}
@@ -50,7 +51,8 @@ func (o *ordeal) stirAndCrash() {
 	due, left := make(chan struct{}), o.random.IntN(5)
 	o.mu.Lock()
 	o.heard = func(events.Event) {
-		if left--; left == 0 {
+		left--
+		if left == 0 {
 			close(due)
 		}
 	}

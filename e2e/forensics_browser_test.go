@@ -99,7 +99,8 @@ func (s *site) browse(url string) (text string, drawn []string) {
 			s.Errorf("a script ran: %+v", e)
 		}
 	}))
-	if s.check(chromedp.Do(ctx, chromedp.Navigate(url))); !requested.Load() {
+	s.check(chromedp.Do(ctx, chromedp.Navigate(url)))
+	if !requested.Load() {
 		s.Error("the browser does not tell of its requests")
 	}
 	if n := must(chromedp.Run(ctx, chromedp.Evaluate[int](`document.querySelectorAll("script, img").length`))); n > 0 {

@@ -56,7 +56,8 @@ func simulatedSite(t testing.TB, topology *fabric.Topology) *site {
 }
 
 func (s *site) check(err error) {
-	if s.Helper(); err != nil {
+	s.Helper()
+	if err != nil {
 		s.Fatal(err)
 	}
 }
@@ -202,7 +203,8 @@ func TestADrainCutsNobodyOff(t *testing.T) {
 		if carried := result[history.Impact](s, "whatif", place).Affected; carried > 0 {
 			t.Errorf("%s carries %d pairs before it is undrained", place, carried)
 		}
-		if s.run("undrain", place); result[history.Impact](s, "whatif", place).Affected == 0 {
+		s.run("undrain", place)
+		if result[history.Impact](s, "whatif", place).Affected == 0 {
 			t.Errorf("%s is not back in use", place)
 		}
 	}
@@ -237,7 +239,8 @@ func TestPathAgreesWithIbtracert(t *testing.T) {
 			for _, hop := range append(path.Hops, history.Hop{LID: path.ToLID, In: path.To.Port}) {
 				ours, out = ours+fmt.Sprintf("out %d, LID %d in %d, ", out, hop.LID, hop.In), hop.Out
 			}
-			if ways = append(ways, ours); ours != stock {
+			ways = append(ways, ours)
+			if ours != stock {
 				t.Fatalf("from LID %s to %s:\npath:      %s\nibtracert: %s", pair[0], pair[1], ours, stock)
 			}
 		}
@@ -277,7 +280,8 @@ func TestAKilledSubscriberResumes(t *testing.T) {
 		must(watcher.Await(`"kind":"applied.wave"`))
 		watcher.Kill()
 		seen = append(seen, routeChanges(watcher.Output())...)
-		if s.run("sim", "restore", cable, "--wait"); round < 3 {
+		s.run("sim", "restore", cable, "--wait")
+		if round < 3 {
 			watcher = subscribe()
 		}
 	}

@@ -36,7 +36,8 @@ func TestTheStockToolsSeeTheLanesOfATorus(t *testing.T) {
 		from, to := r.hosts[order[0]], r.hosts[order[1]]
 		record := r.stock("saquery", "--src-to-dst", fmt.Sprintf("%d:%d", from.Ports[1].LID, to.Ports[1].LID))
 		level := r.field(record, "sl")
-		if seen[level] = true; level != r.level(from, to) || r.field(record, "rate") != 0x87 || r.field(record, "mtu") < 0x84 {
+		seen[level] = true
+		if level != r.level(from, to) || r.field(record, "rate") != 0x87 || r.field(record, "mtu") < 0x84 {
 			t.Fatalf("from %s to %s the dump has level %d, and the administrator says\n%s", from.Name(), to.Name(), r.level(from, to), record)
 		}
 	}

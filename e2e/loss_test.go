@@ -28,7 +28,8 @@ func TestAFifthOfAllPacketsLost(t *testing.T) {
 		t.Logf("healed in %v", o.await(o.healed))
 	}
 	lost := metrics("fabricctl_requests_lost_total") / metrics("fabricctl_requests_total")
-	if t.Logf("%.0f%% of the requests got no answer", 100*lost); lost < 0.18 {
+	t.Logf("%.0f%% of the requests got no answer", 100*lost)
+	if lost < 0.18 {
 		t.Error("that is too few")
 	}
 	lose("0") // for the stock tools

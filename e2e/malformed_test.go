@@ -125,7 +125,8 @@ func TestMalformedEventsStopNothing(t *testing.T) {
 			Malformed int
 		}
 		said, _ := exits(t, 1, append([]string{"check", "--json"}, source...)...)
-		if json.Unmarshal([]byte(said), &report); !report.Whole || report.Malformed != len(malformed)+1 {
+		json.Unmarshal([]byte(said), &report)
+		if !report.Whole || report.Malformed != len(malformed)+1 {
 			t.Errorf("check says %s", said)
 		}
 	}

@@ -23,7 +23,8 @@ func TestNATSServersThatDoNotSync(t *testing.T) {
 	defer cluster.Close()
 	where := []string{"--data", string(dir), "--nats", cluster.Nodes[0].URL}
 	manager := serving(t, where...)
-	if manager.Stop(); strings.Contains(manager.Output(), "power failure") {
+	manager.Stop()
+	if strings.Contains(manager.Output(), "power failure") {
 		t.Errorf("all servers sync, and it says\n%s", manager.Output())
 	}
 
@@ -100,7 +101,8 @@ func useUpConsumers(t *testing.T, dir embedded.Dir, serveFlags, where []string) 
 	for _, command := range []string{"sim cut spine0 --wait", "roce add job --flow h,10.0.0.2", "check", "export -"} {
 		exits(t, 0, append(strings.Fields(command), where...)...)
 	}
-	if must(bridge.Await("delivered")); !strings.Contains(string(must(os.ReadFile(ports))), `"job"`) {
+	must(bridge.Await("delivered"))
+	if !strings.Contains(string(must(os.ReadFile(ports))), `"job"`) {
 		t.Error("the host's bridge did not follow the log")
 	}
 	if err := js.DeleteConsumer(t.Context(), events.DefaultFabric.Stream(), "mine0"); err != nil {

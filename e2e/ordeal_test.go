@@ -108,7 +108,8 @@ func (o *ordeal) await(wish func() error) time.Duration {
 	for began := time.Now(); ; time.Sleep(5 * time.Millisecond) {
 		o.mu.Lock()
 		err := wish()
-		if o.mu.Unlock(); err == nil {
+		o.mu.Unlock()
+		if err == nil {
 			return time.Since(began)
 		} else if time.Since(began) > rig.Patience {
 			o.Fatalf("%v\n%s", err, o.server.Output())
@@ -154,7 +155,8 @@ func (o *ordeal) truthful() error {
 func (o *ordeal) requireKept(log *events.Log) {
 	kept := 0
 	for event, err := range log.History(o.Context(), 0) {
-		if o.check(err); o.stored[event.Seq] == sha256.Sum256(event.Data) {
+		o.check(err)
+		if o.stored[event.Seq] == sha256.Sum256(event.Data) {
 			kept++
 		}
 	}

@@ -72,7 +72,8 @@ func (o *ordeal) keepAsking() (stop func()) {
 			began := time.Now()
 			err := o.askPath()
 			slowest = max(slowest, time.Since(began))
-			if o.mu.Unlock(); err != nil {
+			o.mu.Unlock()
+			if err != nil {
 				o.Errorf("path query %d: %v", asked, err)
 				return
 			}
@@ -216,7 +217,8 @@ func TestATakeoverOnAFullDiskKeepsTenantsApart(t *testing.T) {
 
 	o.check(os.Remove(disk + "/junk"))
 	must(p.standby.Await("SUBNET UP"))
-	if o.await(o.askPath); o.askPathTo("host00022") == nil {
+	o.await(o.askPath)
+	if o.askPathTo("host00022") == nil {
 		t.Error("with its log back, the master gives a path out of the partition")
 	}
 }

@@ -54,7 +54,8 @@ func elsewhere(t *testing.T, do func() error) error {
 func newBox(t *testing.T) *box {
 	b := &box{T: t}
 	err := elsewhere(t, func() (err error) {
-		if b.namespace, err = netns.New(); err == nil {
+		b.namespace, err = netns.New()
+		if err == nil {
 			b.Handle, err = netlink.NewHandle()
 		}
 		return err

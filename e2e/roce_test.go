@@ -85,7 +85,8 @@ func (s *roceSite) streams(targets []int) (streams []stream) {
 		text, err := os.ReadFile(filepath.Join(s.folder, fmt.Sprintf("gpu%d.json", from)))
 		succeed(s.T, err)
 		var file struct{ Flows []ethernet.Entry }
-		if succeed(s.T, json.Unmarshal(text, &file)); from == to {
+		succeed(s.T, json.Unmarshal(text, &file))
+		if from == to {
 			continue
 		}
 		if len(file.Flows) != 1 || file.Flows[0].To != hostAddress(to) || file.Flows[0].FlowLabel.Port() != file.Flows[0].Port {
@@ -166,7 +167,8 @@ func (s *roceSite) trial(c *clos, name string, targets []int, spine int, flags .
 	}
 	judge("whole", 0)
 	byChance := byLinux(c, streams, rand.New(rand.NewPCG(uint64(spine), 0)))
-	if s.Logf("%s, with Linux's ports: %.1f", name, byChance); byChance < 2 {
+	s.Logf("%s, with Linux's ports: %.1f", name, byChance)
+	if byChance < 2 {
 		s.Error("the counters do not show the collisions of unplanned ports")
 	}
 	far := c.spines[spine]

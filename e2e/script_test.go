@@ -106,14 +106,16 @@ func (s *story) launch(args []string) (err error) {
 			command.Env = append(command.Environ(), name+"="+value)
 		}
 	}
-	if s.server, err = rig.Start(command); err == nil {
+	s.server, err = rig.Start(command)
+	if err == nil {
 		s.Defer(s.server.Kill)
 	}
 	return err
 }
 
 func (s *story) opensm(args []string) (err error) {
-	if s.server, err = s.simulator.OpenSM(args[0], args[1:]...); err == nil {
+	s.server, err = s.simulator.OpenSM(args[0], args[1:]...)
+	if err == nil {
 		s.Defer(s.server.Kill)
 	}
 	return err
@@ -164,7 +166,8 @@ func (s *story) ibsim(args []string) error {
 	if err != nil {
 		return err
 	}
-	if s.simulator, err = rig.Simulate(s.MkAbs("."), topology); err == nil {
+	s.simulator, err = rig.Simulate(s.MkAbs("."), topology)
+	if err == nil {
 		s.Defer(s.simulator.Kill)
 	}
 	return err

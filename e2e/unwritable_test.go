@@ -22,7 +22,8 @@ func healthIs(url string, status int) func() error {
 		if err != nil {
 			return err
 		}
-		if answer.Body.Close(); answer.StatusCode != status {
+		answer.Body.Close()
+		if answer.StatusCode != status {
 			return fmt.Errorf("the health check says %s", answer.Status)
 		}
 		return nil

@@ -29,7 +29,8 @@ func (c *chain) add(m message) (done []entry, err error) {
 		return nil, &Damage{c.last + 1, "is missing"}
 	}
 	if c.open() && (m.Author != c.parts[0].Author || m.Parts != c.parts[0].Parts || m.Part != len(c.parts)+1) {
-		if done, err = c.end(); err != nil {
+		done, err = c.end()
+		if err != nil {
 			return nil, &Damage{m.seq, "interrupts an event that has several parts"}
 		}
 	}

@@ -63,7 +63,8 @@ func (f *exportFile) next() ([]byte, error) {
 	for f.lines.Scan() {
 		f.number++
 		line := bytes.TrimSpace(f.lines.Bytes())
-		if f.between += len(f.lines.Bytes()) + 1; bytes.HasPrefix(line, []byte("{")) {
+		f.between += len(f.lines.Bytes()) + 1
+		if bytes.HasPrefix(line, []byte("{")) {
 			f.between = 0
 		} else if f.between > mostBetween {
 			return nil, fmt.Errorf("more than %d MiB of the file is not part of the log", mostBetween>>20)

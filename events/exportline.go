@@ -39,7 +39,8 @@ func unsealLine(line []byte, expected Seq) (message, error) {
 	}
 	m, damage := unseal(expected, raw)
 	m.logged = logged
-	if m.seq = Seq(seq); damage != nil {
+	m.seq = Seq(seq)
+	if damage != nil {
 		return m, damage
 	}
 	return m, nil

@@ -47,7 +47,8 @@ func FuzzMessagesOfOtherWriters(f *testing.F) {
 			raw := sealText(strings.TrimSuffix(line, "\n"))
 			check(links.add(log.admit(links.last+1, DefaultFabric.Subject("a", KindEthernet), Header{}.Time, raw)))
 		}
-		if check(links.end()); next != links.last+1 {
+		check(links.end())
+		if next != links.last+1 {
 			t.Errorf("%d messages went in, and %d came out", links.last, next-1)
 		}
 	})

@@ -73,7 +73,8 @@ func unseal(seq Seq, raw []byte) (message, *Damage) {
 	if m.Part < min(m.Parts, 1) || m.Part > m.Parts || m.Parts < 0 || m.Parts > mostParts {
 		return message{}, &Damage{seq, fmt.Sprintf("is part %d of %d", m.Part, m.Parts)}
 	}
-	if m.Time = m.Time.UTC(); m.Time.Year() < 1 || m.Time.Year() >= 9999 { // no zone may take it beyond what JSON can say
+	m.Time = m.Time.UTC()
+	if m.Time.Year() < 1 || m.Time.Year() >= 9999 { // no zone may take it beyond what JSON can say
 		return message{}, &Damage{seq, "has an impossible time"}
 	}
 	m.data = data

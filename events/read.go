@@ -41,7 +41,8 @@ func (l *Log) events(ctx context.Context, after, last Seq) iter.Seq2[Event, erro
 			if err := event.Examine(); err != nil {
 				return err
 			}
-			if l.keeper.Stored(Head{event.Seq, event.Sum}); !yield(event.Event, nil) {
+			l.keeper.Stored(Head{event.Seq, event.Sum})
+			if !yield(event.Event, nil) {
 				return errEnough
 			}
 			return nil

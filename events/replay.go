@@ -55,7 +55,8 @@ func (l *Log) restore(ctx context.Context, messages []message) (err error) {
 	acks := make([]jetstream.PubAckFuture, len(messages))
 	for i, m := range messages {
 		message := &nats.Msg{Subject: l.fabric.Subject(m.Author, m.Kind), Header: m.replayHeader(), Data: m.raw}
-		if acks[i], err = l.js.PublishMsgAsync(message); err != nil {
+		acks[i], err = l.js.PublishMsgAsync(message)
+		if err != nil {
 			return err
 		}
 	}

@@ -40,7 +40,8 @@ func (t *tap) draw(ctx context.Context, stored bool) (m message, err error) {
 		defer cancel()
 	}
 	err = t.log.persist(ctx, func(patience time.Duration) (err error) {
-		if m, err = t.try(ctx, stored, patience); err != nil {
+		m, err = t.try(ctx, stored, patience)
+		if err != nil {
 			t.close()
 		}
 		return err
@@ -70,7 +71,8 @@ func (t *tap) try(ctx context.Context, stored bool, patience time.Duration) (mes
 		if err != nil {
 			return message{}, err
 		}
-		if stored = last >= t.next; !stored {
+		stored = last >= t.next
+		if !stored {
 			time.Sleep(pollPause)
 		}
 	}
@@ -119,7 +121,8 @@ func (t *tap) receive(ctx context.Context, stored bool) (message, error) {
 		if err != nil {
 			return message{}, err
 		}
-		if t.delivered++; about.Sequence.Consumer != t.delivered {
+		t.delivered++
+		if about.Sequence.Consumer != t.delivered {
 			return message{}, errInterrupted
 		}
 		switch seq := Seq(about.Sequence.Stream); { // it is lower if the log was shorter than next when we began

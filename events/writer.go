@@ -55,7 +55,8 @@ func (l *Log) latest(ctx context.Context, author Author) (head Head, err error) 
 	if errors.Is(err, jetstream.ErrMsgNotFound) {
 		return head, nil
 	}
-	if head.Seq = m.seq; err != nil || m.Author == author {
+	head.Seq = m.seq
+	if err != nil || m.Author == author {
 		return Head{m.seq, m.sum}, err
 	}
 	err = l.scan(ctx, 0, m.seq, func(event entry) error { // the last is a stray, and JetStream cannot look back
@@ -141,7 +142,8 @@ func (w *Writer) try(ctx context.Context, event *draft, patience time.Duration) 
 		case !w.unsure[m.sum] && m.sum != w.head.Sum && m.intelligible(): // nothing else can be a rival's
 			return 0, ErrFenced
 		default:
-			if w.head = (Head{m.seq, m.sum}); m.sum == event.sum() {
+			w.head = (Head{m.seq, m.sum})
+			if m.sum == event.sum() {
 				clear(w.unsure)
 				return m.seq, nil
 			}

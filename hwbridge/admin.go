@@ -23,7 +23,8 @@ func (b *Bridge) takeQuery(packet *mad.Packet) {
 	case packet.IsAnswer():
 		b.admin.Acknowledge(packet)
 	case packet.IsQuery():
-		if b.Gauges.Queries.Add(1); !b.admin.Take(packet, b.Now()) {
+		b.Gauges.Queries.Add(1)
+		if !b.admin.Take(packet, b.Now()) {
 			b.Gauges.Shed.Add(1)
 		}
 	}

@@ -182,7 +182,8 @@ func (b *Bridge) doChores() error {
 	b.busy = false
 	for _, chore := range []func() (more bool, err error){b.administer, b.graft, b.count} {
 		more, err := chore()
-		if b.busy = b.busy || more; err != nil {
+		b.busy = b.busy || more
+		if err != nil {
 			return err
 		}
 	}

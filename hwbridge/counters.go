@@ -97,8 +97,10 @@ func (b *Bridge) takeCounters(packet *mad.Packet) {
 	if packet.Lost || packet.Status() != mad.OK || packet.Attribute() != mad.AttrPortCounters || read.Port != p.number || p.state() != events.Active {
 		return
 	}
-	if c.answered++; p.errors == nil {
-		if p.errors = newErrorTally(read, b.Now()); p.errors.blind() {
+	c.answered++
+	if p.errors == nil {
+		p.errors = newErrorTally(read, b.Now())
+		if p.errors.blind() {
 			c.full = append(c.full, p)
 		}
 	} else if p.errors.add(read, b.Now()) {
@@ -121,7 +123,8 @@ func (b *Bridge) reportCounters() error {
 			body.Ports = append(body.Ports, p.errors.report(p.end()))
 		}
 	}
-	if c.risen, c.full = nil, nil; len(body.Ports) == 0 {
+	c.risen, c.full = nil, nil
+	if len(body.Ports) == 0 {
 		return nil
 	}
 	slices.SortFunc(body.Ports, func(a, b events.PortErrors) int { return a.Compare(b.PortID) })

@@ -48,8 +48,10 @@ func (t *errorTally) add(read mad.PortCounters, now time.Time) (due bool) {
 		risen = risen || t.rises[i] > 0
 	}
 	t.last, t.read = read, now
-	if t.paused++; !risen {
-		if t.since = now; t.paused >= t.pause {
+	t.paused++
+	if !risen {
+		t.since = now
+		if t.paused >= t.pause {
 			t.pause = 0
 		}
 	}
@@ -62,7 +64,8 @@ func (t *errorTally) report(end events.PortID) events.PortErrors {
 		if t.rises[i] == 0 {
 			continue
 		}
-		if report.Rises[counter.Name] = t.rises[i]; t.last.Errors[i] == counter.Top() {
+		report.Rises[counter.Name] = t.rises[i]
+		if t.last.Errors[i] == counter.Top() {
 			report.Full = append(report.Full, counter.Name)
 		}
 	}

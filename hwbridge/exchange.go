@@ -136,7 +136,8 @@ func (x *exchange) send(r *request) error {
 			return err
 		}
 	}
-	if r.attempts, r.last = r.attempts+1, x.now(); r.attempts == 1 {
+	r.attempts, r.last = r.attempts+1, x.now()
+	if r.attempts == 1 {
 		r.first = r.last
 	}
 	x.flying = append(x.flying, r)
@@ -154,7 +155,8 @@ func (x *exchange) post(r *request) error {
 	x.packet.SetTID(r.id)
 	// A send can fail for a passing reason, and then counts as lost.
 	err := x.transport.Send(&x.packet, answerPatience)
-	if x.unsent++; err == nil {
+	x.unsent++
+	if err == nil {
 		x.unsent = 0
 	}
 	if x.unsent < mostAttempts {

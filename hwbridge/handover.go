@@ -15,7 +15,8 @@ var errUnwilling = errors.New("it has another SM_Key, or cannot take over")
 // tell returns a Set of another manager's SMInfo. Only a standby may acknowledge, and only a master ask the rest.
 func (b *Bridge) tell(p *port, what mad.Modifier) *request {
 	own := b.smInfo()
-	if own.State = mad.Master; what == mad.Acknowledge {
+	own.State = mad.Master
+	if what == mad.Acknowledge {
 		own.State = mad.Standby
 	}
 	path, _ := b.view.pathTo(p)
@@ -79,7 +80,8 @@ func (b *Bridge) drainRefusal(heir *rival) string {
 func (b *Bridge) handOver(heir *rival) (refusal, err error) {
 	offer := b.tell(heir.port, mad.Handover)
 	offer.reply = func(data *mad.Data, err error) {
-		if refusal = err; err == nil && !b.trusts(mad.DecodeSMInfo(data)) {
+		refusal = err
+		if err == nil && !b.trusts(mad.DecodeSMInfo(data)) {
 			refusal = errUnwilling
 		}
 	}

@@ -95,7 +95,8 @@ func (l *memoryLog) Append(at time.Time, cause events.Seq, body events.Body) (ev
 }
 
 func (l *memoryLog) Next(time.Duration) (event events.Event, came bool, _ error) {
-	if came = len(l.unread) > 0; came {
+	came = len(l.unread) > 0
+	if came {
 		event, l.unread = l.unread[0], l.unread[1:]
 	}
 	return event, came, nil

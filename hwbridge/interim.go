@@ -46,11 +46,13 @@ func (b *Bridge) serveWithoutLog() (err error) {
 	if !b.interim.due || !b.rules() || !b.logWait.failingFor(interimAfter, b.Now()) {
 		return nil
 	}
-	if b.interim.due = false; !b.view.origin.info.LID.Valid() {
+	b.interim.due = false
+	if !b.view.origin.info.LID.Valid() {
 		return nil // no host has a way to us
 	}
 	if b.interim.unlogged {
-		if b.interim.state, err = b.stateAsFound(); err != nil {
+		b.interim.state, err = b.stateAsFound()
+		if err != nil {
 			return err
 		}
 	}
@@ -75,7 +77,8 @@ func (b *Bridge) stateAsFound() (*projector.State, error) {
 	if err != nil {
 		return nil, err
 	}
-	if state.Config, _, err = b.fabricConfig(b.runningPorts()); err != nil {
+	state.Config, _, err = b.fabricConfig(b.runningPorts())
+	if err != nil {
 		return nil, err
 	}
 	s := b.newSurvey()

@@ -41,7 +41,8 @@ func (w *wave) mapLanes(p *port, done func()) {
 			writes = writes[1:]
 			return
 		}
-		if p.mapped = err == nil; err != nil {
+		p.mapped = err == nil
+		if err != nil {
 			w.except(p, nil, err)
 		}
 		done()

@@ -22,7 +22,8 @@ func Attach(ctx context.Context, log *events.Log, after events.Seq) (*NATSLog, e
 	go func() {
 		defer close(l.incoming)
 		for event, err := range log.Follow(ctx, after) {
-			if l.err = l.outlast(ctx, err); err != nil {
+			l.err = l.outlast(ctx, err)
+			if err != nil {
 				return
 			}
 			select {
@@ -82,7 +83,8 @@ type attendedLog struct {
 func (l attendedLog) Append(at time.Time, cause events.Seq, body events.Body) (events.Seq, error) {
 	var seq events.Seq
 	err := l.bridge.attend(func() (err error) {
-		if seq, err = l.Log.Append(at, cause, body); err == nil {
+		seq, err = l.Log.Append(at, cause, body)
+		if err == nil {
 			l.bridge.logWait.stored.Store(uint64(seq))
 		}
 		return err

@@ -115,7 +115,8 @@ func (s *survey) sweep() {
 	s.sweeps++
 	var silent []*port
 	for i, d := range s.view.switches {
-		if s.suspect(d, glance); (i+s.sweeps)%min(auditRound, len(s.view.switches)) == 0 {
+		s.suspect(d, glance)
+		if (i+s.sweeps)%min(auditRound, len(s.view.switches)) == 0 {
 			s.suspect(d, audit)
 		}
 		for number := range d.ports {

@@ -34,7 +34,8 @@ type mastery struct {
 func (b *Bridge) rules() bool { return b.role == mad.Master }
 
 func (b *Bridge) become(role mad.SMState) {
-	if b.role = role; !b.rules() {
+	b.role = role
+	if !b.rules() {
 		b.admin, b.interim = administration{}, interim{} // hosts turn to the new master
 	}
 	b.Gauges.role.Store(uint32(role))

@@ -81,7 +81,8 @@ func (s *survey) compare(d *device, logged *fabric.Topology, seen *events.Observ
 		if status == before {
 			continue
 		}
-		if seen.Ports = append(seen.Ports, status); status.State == events.Unresponsive && status.Duplicate == 0 {
+		seen.Ports = append(seen.Ports, status)
+		if status.State == events.Unresponsive && status.Duplicate == 0 {
 			s.Logger.Warn("a link is up, but its far end does not answer or obey", "port", d.ports[i].name())
 		}
 	}

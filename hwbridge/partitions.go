@@ -99,7 +99,8 @@ func (p *port) misenforces(peers keyTable) bool {
 // rekey reads a port's table unless that is known, and writes the blocks that differ from what is then wanted.
 func (w *wave) rekey(p *port, wanted func() keyTable, done func(ok bool)) {
 	finish := func(err error) {
-		if p.keyed.config = w.State.Configured; err != nil {
+		p.keyed.config = w.State.Configured
+		if err != nil {
 			p.keyed = keyed{}
 			w.except(p, nil, err)
 		}
@@ -155,7 +156,8 @@ func (x *exchange) writeKeys(p *port, path mad.DRPath, want keyTable, done func(
 		x.set(path, mad.AttrPKeyTable, p.keysAt(at), block.Encode(), func(data *mad.Data, err error) {
 			if err == nil {
 				got := mad.DecodePKeyBlock(data)
-				if copy(held, got[:]); held.equal(block[:n]) {
+				copy(held, got[:])
+				if held.equal(block[:n]) {
 					x.writeKeys(p, path, want, done)
 					return
 				}

@@ -76,7 +76,8 @@ func (s *survey) readBranches(d *device, done func()) {
 			case err != nil: // its table ends sooner than it says
 				entries, data = 0, new(mad.Data)
 			}
-			if block.Decode(place.Position, data); place.Position+1 < mad.Positions(d.PortCount) {
+			block.Decode(place.Position, data)
+			if place.Position+1 < mad.Positions(d.PortCount) {
 				read(mad.MFTPosition{Block: place.Block, Position: place.Position + 1})
 				return
 			}

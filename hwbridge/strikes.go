@@ -24,7 +24,8 @@ type strike struct {
 // add counts a failure, and says whether the port is now barred.
 func (s strikes) add(p *port, now time.Time) bool {
 	record := s[p.end()]
-	if record.count++; record.count >= mostStrikes {
+	record.count++
+	if record.count >= mostStrikes {
 		record.until = now.Add(barredFor)
 	}
 	s[p.end()] = record

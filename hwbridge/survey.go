@@ -187,7 +187,8 @@ func (s *survey) miss(d *device) {
 	}
 	m.missed = true
 	again := max(m.reading, inspect) // its change bit may be cleared already
-	switch m.misses++; {
+	m.misses++
+	switch {
 	case m.misses == 1:
 		s.suspectWayTo(d)
 	case m.misses == 2 && d.entry != nil:

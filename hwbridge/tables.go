@@ -47,7 +47,8 @@ func (t *tableWrite) begin() {
 		}
 		slices.Sort(t.blocks)
 	}
-	if t.blocks = slices.Compact(t.blocks); t.abandoned() {
+	t.blocks = slices.Compact(t.blocks)
+	if t.abandoned() {
 		t.fail(errNotSent)
 		return
 	}

@@ -62,7 +62,8 @@ func (b *Bridge) joinLog() error {
 	defer cancel() // if we give up, a late claim must not fence off the next master
 	var last events.Seq
 	err := b.attend(func() (err error) {
-		if last = events.Seq(b.logWait.stored.Load()); b.Tenure != nil {
+		last = events.Seq(b.logWait.stored.Load())
+		if b.Tenure != nil {
 			last, err = b.Tenure.Begin(ctx)
 		}
 		return err

@@ -62,10 +62,12 @@ func (b *Bridge) noteTrap(packet *mad.Packet) {
 		}
 		q.index[notice], q.unlogged = t, append(q.unlogged, t)
 	}
-	if t.Count++; !t.owed.IsZero() || !aboutLink(t.Number) && !aboutNode(t.Number) {
+	t.Count++
+	if !t.owed.IsZero() || !aboutLink(t.Number) && !aboutNode(t.Number) {
 		return
 	}
-	if t.owed = now; now.Before(t.rested) {
+	t.owed = now
+	if now.Before(t.rested) {
 		q.resting = append(q.resting, t)
 	} else {
 		q.hints = append(q.hints, t)
@@ -121,7 +123,8 @@ func (s *survey) followTraps() {
 			q.followed = t.owed
 		}
 		t.owed = time.Time{}
-		if t.follows++; t.follows >= stormAfter && t.Number == events.TrapLinkState {
+		t.follows++
+		if t.follows >= stormAfter && t.Number == events.TrapLinkState {
 			t.rested = now.Add(linkStateRest)
 		} else if t.follows >= stormAfter {
 			t.rested = now.Add(otherRest)

@@ -25,7 +25,8 @@ func (b *Bridge) graft() (more bool, err error) {
 			guid := queue[0][0].Switch
 			running, applied.Branches = append(running, guid), applied.Branches+len(queue[0])
 			b.writeBranches(queue[0], func(err error) {
-				if running = slices.DeleteFunc(running, func(g events.GUID) bool { return g == guid }); err != nil {
+				running = slices.DeleteFunc(running, func(g events.GUID) bool { return g == guid })
+				if err != nil {
 					applied.Unsure, applied.Why = append(applied.Unsure, guid), err.Error()
 					b.Logger.Warn("a switch did not take its multicast table", "switch", b.State.Topology.Name(guid), "why", err)
 					b.sweepSoon()
@@ -48,7 +49,8 @@ func firstBlocks(branches []events.MFTEntry) []events.MFTEntry {
 	for i, blocks := 1, 1; i < len(branches); i++ {
 		a, b := branches[i-1], branches[i]
 		if a.Switch != b.Switch || mad.MFTBlockOf(a.MLID) != mad.MFTBlockOf(b.MLID) {
-			if blocks++; blocks > blocksInTurn {
+			blocks++
+			if blocks > blocksInTurn {
 				return branches[:i]
 			}
 		}

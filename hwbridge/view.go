@@ -70,7 +70,8 @@ func (v *view) add(info mad.NodeInfo) *device {
 	for number := range d.ports {
 		d.ports[number] = port{owner: d, number: events.Port(number)}
 	}
-	if v.devices[d.GUID] = d; d.isSwitch() {
+	v.devices[d.GUID] = d
+	if d.isSwitch() {
 		v.switches = append(v.switches, d)
 	}
 	return d
@@ -89,7 +90,8 @@ func (v *view) setGUID(p *port, guid events.GUID) {
 	if v.atGUID[p.guid] == p {
 		delete(v.atGUID, p.guid)
 	}
-	if p.guid = guid; guid != 0 {
+	p.guid = guid
+	if guid != 0 {
 		v.atGUID[guid] = p
 	}
 }

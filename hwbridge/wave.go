@@ -82,7 +82,8 @@ func (w *wave) investigate() error {
 		if !w.strikes.add(p, w.Now()) {
 			continue
 		}
-		if s.unlink(p); p.number == 0 {
+		s.unlink(p)
+		if p.number == 0 {
 			for i := range p.owner.ports {
 				s.unlink(&p.owner.ports[i])
 			}

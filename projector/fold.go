@@ -39,7 +39,8 @@ func (s *State) Apply(event events.Event) {
 }
 
 func (s *State) drain(asked *events.Drain) {
-	if s.Redrained = s.Seq; asked.Undo {
+	s.Redrained = s.Seq
+	if asked.Undo {
 		s.Undrained = s.Seq
 	}
 	for _, end := range asked.Ends {

@@ -62,7 +62,8 @@ func (s *State) free(cable fabric.Cable, needed bool) {
 	if _, held := s.Health.Held[cable]; !held {
 		return
 	}
-	if delete(s.Health.Held, cable); needed {
+	delete(s.Health.Held, cable)
+	if needed {
 		return
 	}
 	delete(s.Health.Failures, cable)
@@ -107,7 +108,8 @@ func (s *State) failedTrunks(seen *events.Observation) (failed []fabric.Cable, r
 			restarted[now.Node] = true
 		case was.Cabled() && (now.State == events.Down || was.State == events.Active && now.State == events.Waiting):
 			peer := t.Nodes[was.Peer.Node]
-			if fell[now.PortID] = true; peer != nil && peer.IsSwitch() && !fell[was.Peer] {
+			fell[now.PortID] = true
+			if peer != nil && peer.IsSwitch() && !fell[was.Peer] {
 				failed = append(failed, fabric.CableAt(was))
 			}
 		}

@@ -17,7 +17,8 @@ func (s *State) foldMastery(event events.Event) {
 	case *events.Config:
 		s.Finding = nil
 	case *events.Observation:
-		if s.Finding = body.Finding; body.Trigger == events.OnStart {
+		s.Finding = body.Finding
+		if body.Trigger == events.OnStart {
 			s.Started, s.Keys = s.Seq, body.Keys
 		}
 	}

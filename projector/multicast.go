@@ -60,7 +60,8 @@ func (s *State) foldMulticast(event events.Event, was Progress, master events.GU
 			s.inherit()
 		}
 	case *events.Plan:
-		if m.address(body.MLIDs); s.Plan.Seq == s.Seq {
+		m.address(body.MLIDs)
+		if s.Plan.Seq == s.Seq {
 			m.Pending = Pending{}
 		}
 	case *events.Applied:
@@ -136,7 +137,8 @@ func (m *Multicast) join(granted *events.Memberships) {
 	}
 	for _, change := range granted.Changes {
 		if group := m.Groups[change.MGID]; group != nil {
-			if group.Members[change.PortID], touched[group] = change.Join, true; change.Join == 0 {
+			group.Members[change.PortID], touched[group] = change.Join, true
+			if change.Join == 0 {
 				delete(group.Members, change.PortID)
 			}
 			delete(m.Inherited[group.MLID], change.PortID)

@@ -75,7 +75,8 @@ func (s *State) Status() Status {
 				status.Unresponsive = append(status.Unresponsive, s.Topology.PortName(port.PortID))
 			}
 			if port.Cabled() {
-				if ends++; node.IsHost() {
+				ends++
+				if node.IsHost() {
 					status.Hosts++
 				}
 			}
@@ -94,7 +95,8 @@ func (s *State) addEthernet(status *Status) {
 	if s.Ethernet == nil || s.Ethernet.Empty() && status.InfiniBand() {
 		return
 	}
-	if status.Ethernet = new(s.Ethernet.Status()); !status.InfiniBand() {
+	status.Ethernet = new(s.Ethernet.Status())
+	if !status.InfiniBand() {
 		status.Converged, status.Waiting = status.Ethernet.Converged, status.Ethernet.Waiting
 	}
 }

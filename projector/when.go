@@ -53,7 +53,8 @@ func parseAge(words string) (age time.Duration, ok bool) {
 			return age, ok
 		}
 		amount, _ := strconv.ParseFloat(term[1], 64)
-		if amount *= float64(units[term[2][0]]); term[2] == "MS" {
+		amount *= float64(units[term[2][0]])
+		if term[2] == "MS" {
 			amount /= 60_000
 		}
 		if amount+float64(age) >= math.MaxInt64 {
@@ -127,7 +128,8 @@ func (s *State) Fold(log iter.Seq2[events.Event, error], until When) error {
 		if err != nil || until.Excludes(event) {
 			return err
 		}
-		if s.Apply(event); event.Seq == until.Seq {
+		s.Apply(event)
+		if event.Seq == until.Seq {
 			break // what follows is not needed, and may be damaged
 		}
 	}

@@ -39,7 +39,8 @@ func (r *Router) assemble(j *job, d *draft, schedule waves.Schedule) *events.Pla
 	step(events.Address, j.address)
 	written := 0
 	if lanes := d.relevelling; lanes != nil {
-		if plan.NewLevels = !slices.Equal(lanes.rows, j.state.SLs); plan.NewLevels {
+		plan.NewLevels = !slices.Equal(lanes.rows, j.state.SLs)
+		if plan.NewLevels {
 			plan.Levels, plan.Relevelled = lanes.rows, lanes.pairs
 		}
 		written = lanes.at

@@ -21,7 +21,8 @@ import (
 func repairFound(j *job, routing events.Routing) (*draft, error) {
 	o, exact := j.orderOfFound(routing)
 	if !exact {
-		if routing.Order = nil; j.untouched() {
+		routing.Order = nil
+		if j.untouched() {
 			return &draft{routing: j.ifNew(routing), rule: upDownRule{o}, checked: true}, nil
 		}
 		if d := repairWithoutOrder(j, routing); d != nil {
@@ -76,7 +77,8 @@ func repairWithoutOrder(j *job, routing events.Routing) *draft {
 		return nil
 	}
 	waves := j.relevelling(hush, change)
-	if waves.rows = nil; waves.prove(j) != nil {
+	waves.rows = nil
+	if waves.prove(j) != nil {
 		return nil
 	}
 	return &draft{relevelling: waves, routing: &routing}

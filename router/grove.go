@@ -47,7 +47,8 @@ func (r *Router) newGrove(groups map[events.MLID][]fabric.Member) *grove {
 	j.shun(live)
 	for backbone := range multicast.Offers(j.Graph, j.switches(s.Routing.Order), used) {
 		proof, err := gate.Admit(live, backbone.Span(g.stops), s.Multicast.SL)
-		if g.refusal = err; err == nil {
+		g.refusal = err
+		if err == nil {
 			g.backbone, g.proof = backbone, proof
 			break
 		}

@@ -59,7 +59,8 @@ func borrow(g *fabric.Graph, tables fabric.LFTs) fabric.Routes {
 	}
 	routes := make(fabric.Routes, len(g.Switches))
 	for s, v := range g.Switches {
-		if routes[s] = tables[v.GUID]; len(routes[s]) < len(g.Homes) {
+		routes[s] = tables[v.GUID]
+		if len(routes[s]) < len(g.Homes) {
 			routes[s] = fabric.BlankLFT(len(g.Homes))
 			copy(routes[s], tables[v.GUID])
 			tables[v.GUID] = routes[s]

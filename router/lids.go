@@ -99,7 +99,8 @@ func (b *addressBook) numberTheRest() error {
 	var needy []*events.PortStatus
 	needed := 0
 	for _, port := range b.ports {
-		if needed += b.of(port).Len(); b.of(port).LID == 0 {
+		needed += b.of(port).Len()
+		if b.of(port).LID == 0 {
 			needy = append(needy, port)
 		}
 	}

@@ -60,7 +60,8 @@ func TestAnAbsentPortLosesItsLIDOnlyWhenNoneIsFree(t *testing.T) {
 	lid := w.State().LIDs[away]
 	w.set(true, w.at("leaf0:2")...)
 	w.set(false, w.at("leaf1:1")...)
-	if w.settle(); w.State().LIDs[away] != lid {
+	w.settle()
+	if w.State().LIDs[away] != lid {
 		t.Fatalf("LID %d was taken while another was free", lid)
 	}
 	w.set(false, w.at("leaf1:2")...)

@@ -146,7 +146,8 @@ func (j *job) withoutSilent() (held fabric.Routes, wave fabric.Wave) {
 				edit.Runs = edit.Runs.Add(events.LID(lid), events.NoRoute)
 			}
 		}
-		if held = append(held, slices.Clone(table).Write(edit.Runs)); len(edit.Runs) > 0 {
+		held = append(held, slices.Clone(table).Write(edit.Runs))
+		if len(edit.Runs) > 0 {
 			wave = append(wave, edit)
 		}
 	}

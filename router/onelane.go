@@ -106,7 +106,8 @@ func (e oneLane) grow(j *job, net *paths.Net, repair paths.Repair, routing *even
 // cables, it returns the plan's basis too.
 func welcome(j *job, net *paths.Net, repair paths.Repair) (_ *paths.Net, grown events.Seq) {
 	net = net.With(repair)
-	if net.Welcome(repair.New); j.grew() {
+	net.Welcome(repair.New)
+	if j.grew() {
 		net.Reclaim(j.Waiting)
 		grown = j.state.Seq
 	}

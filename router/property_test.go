@@ -103,7 +103,8 @@ func TestFailuresMoveOnlyWhatTheyBroke(t *testing.T) {
 				w.set(true, drawPlace(t, w)...)
 			}
 			plan, a := w.settle()
-			if requireCandid(t, plan, a); len(a.moved)+len(a.dropped) > 0 && !notes(plan, "new order") {
+			requireCandid(t, plan, a)
+			if len(a.moved)+len(a.dropped) > 0 && !notes(plan, "new order") {
 				t.Fatalf("%q moves %d healthy paths and drops %d", plan.Reason, len(a.moved), len(a.dropped))
 			}
 		}
@@ -177,7 +178,8 @@ func TestGarbageInTheTablesIsMadeSound(t *testing.T) {
 			}
 			seen.Tables = append(seen.Tables, events.TableChange{Switch: v.GUID, Runs: runs})
 		}
-		if w.Feed(seen); rapid.Bool().Draw(t, "afresh") {
+		w.Feed(seen)
+		if rapid.Bool().Draw(t, "afresh") {
 			w.Feed(&events.Rebalance{})
 		}
 		plan, a := w.settle()

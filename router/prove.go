@@ -14,7 +14,8 @@ import (
 // The gate, unless it is nil, has the held tables already.
 func (r *Router) prove(j *job, d *draft, gate *verify.Gate) (*events.Plan, error) {
 	if d.checked {
-		if j.hush = false; len(j.state.Multicast.Trees) > 0 {
+		j.hush = false
+		if len(j.state.Multicast.Trees) > 0 {
 			if _, err := j.beside(nil, realTraffic, (*verify.Gate).Safe); err != nil {
 				j.hush = true // entries for LIDs that have left make the loop, so the trees cannot be judged
 			}
@@ -33,7 +34,8 @@ func (r *Router) prove(j *job, d *draft, gate *verify.Gate) (*events.Plan, error
 		r.enter(PhaseVerify)
 		var unsafe, err error
 		gate, err = j.beside(gate, nil, func(gate *verify.Gate) error {
-			if unsafe = pass(gate, schedule.Waves); unsafe != nil {
+			unsafe = pass(gate, schedule.Waves)
+			if unsafe != nil {
 				return unsafe
 			}
 			return gate.Complete()

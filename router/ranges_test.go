@@ -42,7 +42,8 @@ func TestTheLIDsOfAPortTakeDifferentPaths(t *testing.T) {
 			narrow, w := upWorld(t, c.whole, events.Config{Engine: c.engine}), newWorld(t, c.whole, events.Config{Engine: c.engine, LMC: 2})
 			w.look()
 			w.settle()
-			if requireFanned(t, w, 4); w.maxLoad() != narrow.maxLoad() {
+			requireFanned(t, w, 4)
+			if w.maxLoad() != narrow.maxLoad() {
 				t.Errorf("first LIDs put %d pairs on a cable, and single ones %d", w.maxLoad(), narrow.maxLoad())
 			}
 		})

@@ -100,7 +100,8 @@ func (r *Router) decideCold(keepOrder bool) (*events.Plan, error) {
 		if err == nil {
 			d.notes = append(notes, d.notes...)
 			var plan *events.Plan
-			if plan, err = r.prove(j, d, nil); err == nil {
+			plan, err = r.prove(j, d, nil)
+			if err == nil {
 				return plan, nil
 			}
 		}

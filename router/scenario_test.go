@@ -138,7 +138,8 @@ func (w *world) tell(story *strings.Builder) {
 	}
 	var steps []string
 	for i, step := range plan.Waves {
-		if steps = append(steps, string(step)); step == events.WriteLFTs {
+		steps = append(steps, string(step))
+		if step == events.WriteLFTs {
 			steps[i] = fmt.Sprintf("%d blocks", blocks(plan.TablesOf(events.Wave(i+1))))
 		}
 	}

@@ -77,7 +77,8 @@ func (s *service) turn(ctx context.Context, event *events.Event) (err error) {
 	if decision == nil {
 		return nil
 	}
-	if s.answered, err = s.writer.Append(ctx, time.Now(), cause, decision); err != nil {
+	s.answered, err = s.writer.Append(ctx, time.Now(), cause, decision)
+	if err != nil {
 		return err
 	}
 	switch decided := decision.(type) {

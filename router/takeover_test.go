@@ -114,7 +114,8 @@ func TestSoundTablesAreKeptAndOthersReplaced(t *testing.T) {
 func TestTablesFoundInPlaceHealGently(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		w := drawTakeover(t)
-		if w.settle(); !w.State().Routing.Found {
+		w.settle()
+		if !w.State().Routing.Found {
 			return
 		}
 		var cuts []fabric.Cable
@@ -123,15 +124,18 @@ func TestTablesFoundInPlaceHealGently(t *testing.T) {
 			w.set(true, place...)
 			cuts = append(cuts, place...)
 			plan, a := w.settle()
-			if requireCandid(t, plan, a); len(a.moved)+len(a.dropped) > 0 && !notes(plan, "some that work have moved") {
+			requireCandid(t, plan, a)
+			if len(a.moved)+len(a.dropped) > 0 && !notes(plan, "some that work have moved") {
 				t.Fatalf("%q moves %d healthy paths and drops %d", plan.Reason, len(a.moved), len(a.dropped))
 			}
 		}
-		if w.set(false, cuts...); rapid.Bool().Draw(t, "interrupt") {
+		w.set(false, cuts...)
+		if rapid.Bool().Draw(t, "interrupt") {
 			interrupt(t, w)
 		}
 		plan, a := w.settle()
-		if requireCandid(t, plan, a); !w.State().Routing.Found {
+		requireCandid(t, plan, a)
+		if !w.State().Routing.Found {
 			t.Fatalf("%q gave up the tables, with the notes %q", plan.Reason, plan.Notes)
 		}
 		requireRestful(t, w)

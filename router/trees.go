@@ -76,7 +76,8 @@ func (r *Router) tend(now time.Time, decided *events.Trees) {
 	if !all && !f.grove.covers(groups) {
 		f.grove, groups = nil, f.members(s, true)
 	}
-	if f.dirty, f.unsure = nil, false; len(groups) == 0 {
+	f.dirty, f.unsure = nil, false
+	if len(groups) == 0 {
 		return
 	}
 	if f.grove == nil || all && !f.grove.covers(groups) {

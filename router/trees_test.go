@@ -22,7 +22,8 @@ func groupWorld(t tester, whole *fabric.Topology) (w *world, hosts []events.Port
 		}
 		for i := range node.Ports {
 			if port := &node.Ports[i]; port.Cabled() {
-				if port.Lanes = 8; !node.IsSwitch() {
+				port.Lanes = 8
+				if !node.IsSwitch() {
 					hosts = append(hosts, port.PortID)
 				}
 			}

@@ -76,7 +76,8 @@ func (r *Router) decideWarm(w *warmth) *events.Plan {
 		return nil
 	}
 	j := &job{state: s, Start: waves.Start{Held: w.held}}
-	if j.shun(w.graph.Without(w.touched, s.Topology, s.DecidedLID)); !slices.Equal(j.shunned, w.shunned) {
+	j.shun(w.graph.Without(w.touched, s.Topology, s.DecidedLID))
+	if !slices.Equal(j.shunned, w.shunned) {
 		return nil
 	}
 	r.enter(PhaseRoute)

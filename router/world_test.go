@@ -108,7 +108,8 @@ func (w *world) decide() *events.Plan {
 	if plan.Refused {
 		w.t.Fatalf("refused: %s", plan.Reason)
 	}
-	if cold.Reason = plan.Reason; !reflect.DeepEqual(plan, cold) {
+	cold.Reason = plan.Reason
+	if !reflect.DeepEqual(plan, cold) {
 		w.t.Fatalf("the plan depends on more than the state:\nwarm %+v\ncold %+v", plan, cold)
 	}
 	return plan

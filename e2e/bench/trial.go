@@ -50,7 +50,8 @@ func (t trial) manage(args []string) (up, heal phase) {
 	manager := must(rig.Start(command))
 	defer manager.Kill()
 	up.log = must(manager.Await(subnetUp))
-	if up.seconds = time.Since(began).Seconds(); t.failure == "" {
+	up.seconds = time.Since(began).Seconds()
+	if t.failure == "" {
 		return up, heal
 	}
 	unlink := must(simulator.Line("Unlink", t.failure))

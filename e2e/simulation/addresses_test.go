@@ -74,7 +74,8 @@ func (s *story) rediscover(origin string) {
 	before := s.bridge.State.SLs
 	s.cabling.Origin = s.node(origin)
 	s.world = newWorld(s, s.cabling, events.Auto, 1)
-	if s.run(time.Second); len(before) == 0 || !slices.Equal(s.bridge.State.SLs, before) {
+	s.run(time.Second)
+	if len(before) == 0 || !slices.Equal(s.bridge.State.SLs, before) {
 		s.Fatalf("the levels were %v and are %v", before, s.bridge.State.SLs)
 	}
 }

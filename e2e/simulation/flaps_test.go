@@ -38,7 +38,8 @@ func TestFlaps(t *testing.T) {
 				w.requireSound()
 				w.requireQuarantined()
 			}
-			if w.run(hold); len(w.router.State().Health.Held) > 0 {
+			w.run(hold)
+			if len(w.router.State().Health.Held) > 0 {
 				t.Fatalf("still quarantined are %q", w.router.State().Status().Quarantined)
 			}
 			w.finishPlan()
@@ -65,7 +66,8 @@ func (w *world) requireQuarantined() {
 	snapshot, err := state.Snapshot()
 	w.must(err)
 	restored, err := projector.Restore(snapshot)
-	if w.must(err); !reflect.DeepEqual(restored.Health, state.Health) {
+	w.must(err)
+	if !reflect.DeepEqual(restored.Health, state.Health) {
 		w.t.Fatalf("a snapshot makes %+v of %+v", restored.Health, state.Health)
 	}
 }

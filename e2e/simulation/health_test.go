@@ -117,7 +117,8 @@ func (s *story) requireIncidents(filter history.Filter, want int, text string) {
 		for _, record := range chronicle.Apply(event) {
 			if incident := record.Measure(nil); filter.Admits(incident) {
 				line := fmt.Sprintf("%s; cut off %d for %s", incident.Summary, incident.Affected, incident.Lasted())
-				if all += line + "\n"; strings.Contains(line, text) {
+				all += line + "\n"
+				if strings.Contains(line, text) {
 					found++
 				}
 			}

@@ -44,7 +44,8 @@ func (s *story) hosts(verb string, args []string) bool {
 		if !known {
 			return false
 		}
-		if s.post(args[0], request); posted == nil {
+		s.post(args[0], request)
+		if posted == nil {
 			s.before = s.counters()
 			s.requireAnswer(s.awaitAnswer(args[0]), wishes)
 		}
@@ -83,7 +84,8 @@ func (s *story) reports(host string, answer bool) (told []string) {
 			bulletin.Subject = bulletin.Issuer
 		}
 		told = append(told, fmt.Sprintf("%d:%s", bulletin.Number, s.nameOf(bulletin.Subject)))
-		if report.Answer(mad.OK); answer {
+		report.Answer(mad.OK)
+		if answer {
 			s.post(host, report.MAD)
 		}
 	}
@@ -141,7 +143,8 @@ func (s *story) ipoib(host, peer string) {
 	solicited := fmt.Sprintf("ff12:601b:ffff::1:ff00:%x", s.lid(host))
 	const allHosts, allNodes, allRouters = "ff12:401b:ffff::1", "ff12:601b:ffff::1", "ff12:601b:ffff::2"
 	for _, name := range []string{allHosts, allNodes, solicited, allRouters} {
-		if like.Group, like.Join = s.gid(name), events.FullMember; name == allRouters {
+		like.Group, like.Join = s.gid(name), events.FullMember
+		if name == allRouters {
 			like.Join = events.SendOnlyFull
 		}
 		join(like, mad.ToCreate|mad.MemberMTU|mad.MemberRate|mad.MemberHops)

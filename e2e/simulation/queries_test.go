@@ -45,12 +45,14 @@ func (s *story) request(verb string, args []string) (request mad.MAD, known bool
 		request = mad.NewQuery(methods[verb], mad.AttrPathRecord, record.Encode(), by)
 	case "subscribe", "unsubscribe":
 		info := mad.InformInfo{FirstLID: mad.AnyLID, Generic: 1, Type: mad.AnyType, Number: events.TrapNumber(s.unsigned(args[1])), Producer: mad.AnyProducer}
-		if s.fill(&info, args[2:], nil); verb == "subscribe" {
+		s.fill(&info, args[2:], nil)
+		if verb == "subscribe" {
 			info.Subscribe = 1
 		}
 		request = mad.NewQuery(mad.Set, mad.AttrInformInfo, info.Encode(), 0)
 	case "table":
-		if request = mad.NewQuery(mad.GetTable, tables[args[1]], nil, 0); len(args) > 2 {
+		request = mad.NewQuery(mad.GetTable, tables[args[1]], nil, 0)
+		if len(args) > 2 {
 			request = mad.NewQuery(mad.GetTable, tables[args[1]], mad.LinkRecord(s.lid(args[2]), 0, 0, 0), mad.ByLID)
 		}
 	case "send":
@@ -133,7 +135,8 @@ func (s *story) requireAnswer(answer *mad.Packet, wishes []string) {
 
 func requireFields[Record comparable](s *story, have Record, fields []string) {
 	want := have
-	if s.fill(&want, fields, nil); want != have {
+	s.fill(&want, fields, nil)
+	if want != have {
 		s.Fatalf("want %v, have %+v", fields, have)
 	}
 }

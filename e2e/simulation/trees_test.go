@@ -39,7 +39,8 @@ func (w *world) requireSafeTrees() {
 func (w *world) requireSoundTrees() {
 	state, held := w.bridge.State, w.devices.Trees()
 	for mlid, tree := range held {
-		if maps.DeleteFunc(tree, func(guid events.GUID, _ events.PortMask) bool { return state.Topology.Nodes[guid] == nil }); len(tree) == 0 {
+		maps.DeleteFunc(tree, func(guid events.GUID, _ events.PortMask) bool { return state.Topology.Nodes[guid] == nil })
+		if len(tree) == 0 {
 			delete(held, mlid)
 		}
 	}

@@ -29,7 +29,8 @@ func (w *world) Send(packet *mad.Packet, patience time.Duration) error {
 		w.answer = packet.MAD
 		return nil
 	}
-	if w.sent++; w.ambushes[w.sent] != nil {
+	w.sent++
+	if w.ambushes[w.sent] != nil {
 		w.ambushes[w.sent]()
 	}
 	if !w.befalls(packet, w.loss) && !w.holdsBack(packet) {
@@ -93,10 +94,12 @@ func (w *world) Receive(packet *mad.Packet, wait time.Duration) (bool, error) {
 			return false, err
 		default:
 			next := w.late[0]
-			if w.late = w.late[1:]; next.due.After(w.now) {
+			w.late = w.late[1:]
+			if next.due.After(w.now) {
 				w.now = next.due
 			}
-			if *packet = next.Packet; next.device == 0 {
+			*packet = next.Packet
+			if next.device == 0 {
 				return true, nil
 			}
 			w.deliver(packet)

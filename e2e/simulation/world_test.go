@@ -109,7 +109,8 @@ func (w *world) Append(at time.Time, cause events.Seq, body events.Body) (events
 	event.Data, err = json.Marshal(body)
 	w.must(err)
 	w.must(event.Decode())
-	if w.log = append(w.log, event); len(w.log) > mostEvents {
+	w.log = append(w.log, event)
+	if len(w.log) > mostEvents {
 		w.t.Fatalf("the log grows for ever, by %s:\n%s", event.Kind, tail(w.said.String()))
 	}
 	w.router.Apply(event)
@@ -155,7 +156,8 @@ func (w *world) Next(wait time.Duration) (events.Event, bool, error) {
 func (w *world) run(d time.Duration) {
 	const mostSteps = 100_000
 	for end, steps := w.now.Add(d), 0; w.now.Before(end); steps++ {
-		if w.step(1); steps > mostSteps {
+		w.step(1)
+		if steps > mostSteps {
 			w.t.Fatalf("the manager is busy for ever:\n%s", tail(w.said.String()))
 		}
 	}

@@ -48,7 +48,8 @@ func (d Dir) Inspect(fabric events.Fabric) error {
 			return &events.Damage{Seq: last + 1, Problem: fmt.Sprintf("cannot be read: %v", err)}
 		}
 		var found flaw
-		if last, found = inspectBlock(content, fmt.Sprint(fabric.Stream(), "-", number), last); found == "" {
+		last, found = inspectBlock(content, fmt.Sprint(fabric.Stream(), "-", number), last)
+		if found == "" {
 			continue
 		}
 		if found == torn && i == len(numbers)-1 && last >= head.Seq {

@@ -71,13 +71,15 @@ func (d Dir) Claim(name events.Fabric) (held events.Fabric, release func() error
 			return "", nil, err
 		}
 	}
-	if release, err = d.lock(); err != nil {
+	release, err = d.lock()
+	if err != nil {
 		return "", nil, err
 	}
 	held, err = d.Fabric()
 	switch {
 	case errors.Is(err, ErrNoFabric):
-		if held = name; name == "" {
+		held = name
+		if name == "" {
 			held = events.DefaultFabric
 		}
 		err = d.write(markerFile, marker{format, held})

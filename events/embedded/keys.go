@@ -65,7 +65,8 @@ func (d Dir) Settings(fabric events.Fabric) (string, error) {
 func (d Dir) settings(fabric events.Fabric, keys map[Role]string) (_ string, err error) {
 	for _, role := range Roles {
 		if keys[role] == "" {
-			if keys[role], err = d.publicKey(role); err != nil {
+			keys[role], err = d.publicKey(role)
+			if err != nil {
 				return "", err
 			}
 		}

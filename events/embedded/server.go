@@ -105,7 +105,8 @@ func (s *Server) open() error {
 	if err != nil {
 		return err
 	}
-	if s.manager, err = key.PublicKey(); err != nil {
+	s.manager, err = key.PublicKey()
+	if err != nil {
 		return err
 	}
 	if err := s.start(); err != nil {
@@ -139,7 +140,8 @@ func (s *Server) start() error {
 			err = errors.New("the log's server did not start")
 		}
 	}
-	if s.running.Store(started); err != nil {
+	s.running.Store(started)
+	if err != nil {
 		s.stop()
 	}
 	return err

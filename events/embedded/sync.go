@@ -43,7 +43,8 @@ func AskSyncing(ctx context.Context, conn *nats.Conn) (Syncing, error) {
 		if json.Unmarshal(answer.Data, &report) != nil || report.Server == nil || report.Data == nil || report.Data.Disabled {
 			continue
 		}
-		if heard++; report.Data.Meta != nil {
+		heard++
+		if report.Data.Meta != nil {
 			servers = max(servers, report.Data.Meta.Size)
 		}
 		if !report.Data.Config.SyncAlways && report.Server.Cluster == conn.ConnectedClusterName() {

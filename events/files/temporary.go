@@ -11,7 +11,8 @@ import (
 // TempDir makes a private folder that is deleted by remove, or else when this process ends in any way.
 // A killed process can delete nothing, so a shell waits for the end of a pipe that only this one holds.
 func TempDir() (path string, remove func(), err error) {
-	if path, err = os.MkdirTemp("", "fabricctl-"); err != nil {
+	path, err = os.MkdirTemp("", "fabricctl-")
+	if err != nil {
 		return "", nil, err
 	}
 	cleaner := exec.Command("/bin/sh", "-c", `trap '' HUP INT TERM; read -r _; exec rm -rf -- "$0"`, path)

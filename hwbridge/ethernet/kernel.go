@@ -61,7 +61,8 @@ func (k *Kernel) open(namespace string) (err error) {
 			k.settings[name] = file
 		}
 	}
-	if k.handle, err = netlink.NewHandle(unix.NETLINK_ROUTE); err != nil {
+	k.handle, err = netlink.NewHandle(unix.NETLINK_ROUTE)
+	if err != nil {
 		return err
 	}
 	socket, err := nl.Subscribe(unix.NETLINK_ROUTE)

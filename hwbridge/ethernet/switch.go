@@ -36,7 +36,8 @@ func (b Switch) Run(f *feed.Feed) error {
 		if err := f.Wait(feed.Until{State: func() bool { return f.Asked != asked }, Nudge: b.Kernel.changed, After: b.Sweep}); err != nil {
 			return err
 		}
-		if cause = 0; f.Asked != asked {
+		cause = 0
+		if f.Asked != asked {
 			cause = f.Asked
 		}
 	}

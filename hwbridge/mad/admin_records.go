@@ -37,7 +37,8 @@ func (m *MAD) Pattern(without ComponentMask) *Pattern {
 	p, atLeast, at := new(Pattern), ComponentMask(0), uint(0)
 	copy(p.want[:], record)
 	if m.Attribute() == AttrPortInfoRecord {
-		if without |= portOptions; m.Modifier()&AnyCapabilities != 0 {
+		without |= portOptions
+		if m.Modifier()&AnyCapabilities != 0 {
 			atLeast = portCapabilities
 		}
 	}
@@ -96,7 +97,8 @@ func PortInfoRecord(query *MAD, lid events.LID, number events.Port, info PortInf
 	if record, components := query.Query(); components.Has(portOptions) {
 		options = record[3]
 	}
-	if info.MKey = 0; options&knowsExtendedSpeeds == 0 && info.extended|info.extended2 != 0 {
+	info.MKey = 0
+	if options&knowsExtendedSpeeds == 0 && info.extended|info.extended2 != 0 {
 		info.speed, info.speedEnabled = info.speed|qdr, info.speedEnabled|qdr // the fastest that the asker knows
 		info.raw[32] |= qdr << 4
 	}

@@ -81,10 +81,12 @@ func FuzzAttributes(f *testing.F) {
 			t.Errorf("%x changed", data)
 		}
 		notice, node := DecodeNotice(&data), DecodeNodeInfo(&data)
-		if data = notice.Encode(); DecodeNotice(&data) != notice {
+		data = notice.Encode()
+		if DecodeNotice(&data) != notice {
 			t.Errorf("%+v changed", notice)
 		}
-		if data = node.Encode(); DecodeNodeInfo(&data) != node {
+		data = node.Encode()
+		if DecodeNodeInfo(&data) != node {
 			t.Errorf("%+v changed", node)
 		}
 	})

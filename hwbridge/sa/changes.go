@@ -36,7 +36,8 @@ func (a *SA) takeChange(r *request) {
 	c := &change{request: r, query: r.memberQuery()}
 	if a.latest[c.seat()] == nil {
 		var status mad.Status
-		if c.verdict, status = (&batch{SA: a}).judge(r, c.query); status != mad.OK {
+		c.verdict, status = (&batch{SA: a}).judge(r, c.query)
+		if status != mad.OK {
 			a.answer(r, status)
 			return
 		} else if c.is == c.was {
@@ -69,7 +70,8 @@ func (a *SA) Grant(publish func(*events.Memberships) error) (more bool, err erro
 	for n := 0; n < mostChanges && len(a.ungranted) > 0; n++ {
 		c := a.ungranted.pop()
 		var status mad.Status
-		if c.verdict, status = b.judge(c.request, c.query); status != mad.OK {
+		c.verdict, status = b.judge(c.request, c.query)
+		if status != mad.OK {
 			a.forget(c)
 			a.answer(c.request, status)
 			continue

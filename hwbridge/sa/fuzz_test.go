@@ -28,7 +28,8 @@ func FuzzQueries(f *testing.F) {
 	secret := binary.BigEndian.AppendUint64(nil, portKey)
 	f.Fuzz(func(t *testing.T, raw []byte) {
 		query := mad.Packet{Peer: mad.Address{LID: 1}}
-		if copy(query.MAD[:], raw); query.Class() != mad.SubnAdm || !query.IsQuery() || bytes.Contains(raw, secret) {
+		copy(query.MAD[:], raw)
+		if query.Class() != mad.SubnAdm || !query.IsQuery() || bytes.Contains(raw, secret) {
 			return
 		}
 		var a SA

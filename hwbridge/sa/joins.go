@@ -45,7 +45,8 @@ func (b *batch) judge(r *request, q *memberQuery) (v verdict, status mad.Status)
 	case !q.meaningful() || q.Join == 0 || !r.sees(v.port):
 		return v, mad.Invalid
 	case v.group == nil && r.Method() == mad.Set:
-		if v.group, status = b.create(q, v.port); status != mad.OK {
+		v.group, status = b.create(q, v.port)
+		if status != mad.OK {
 			return v, status
 		}
 		v.isNew = true
@@ -57,11 +58,13 @@ func (b *batch) judge(r *request, q *memberQuery) (v verdict, status mad.Status)
 		return v, mad.Invalid
 	}
 	var known bool
-	if v.was, known = b.joins[seat{v.group.MGID, v.port.GUID}]; !known {
+	v.was, known = b.joins[seat{v.group.MGID, v.port.GUID}]
+	if !known {
 		v.was = v.group.Members[v.port.PortID]
 	}
 	allowed := v.was&q.Join == q.Join
-	if v.is = v.was &^ q.Join; r.Method() == mad.Set {
+	v.is = v.was &^ q.Join
+	if r.Method() == mad.Set {
 		v.is, allowed = v.was|q.Join, true
 	}
 	// One port may enrol another, but not alter what that one may have chosen itself.

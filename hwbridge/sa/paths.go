@@ -37,7 +37,8 @@ func (a *SA) searchPaths(r *request) mad.Status {
 	}
 	targets, status := a.pick(q.Has(mad.ByToGID), q.To, q.Has(mad.ByToLID), q.ToLID)
 	r.visit = func(pair int) { a.pathsBetween(r, q, sources[pair/len(targets)], targets[pair%len(targets)]) }
-	if r.size = len(sources) * len(targets); r.size > mostRecords {
+	r.size = len(sources) * len(targets)
+	if r.size > mostRecords {
 		return r.tooMany()
 	}
 	return status
@@ -81,7 +82,8 @@ func (a *SA) pathsBetween(r *request, q *pathQuery, from, to *port) {
 			continue
 		}
 		path.FromLID, path.ToLID, path.Preference = lids.from, lids.to, lids.preference
-		if path.Limits, allowed = narrowed(least.limits(life), q.Limits, q.Has(mad.ByMTU), q.Has(mad.ByRate), q.Has(mad.ByLife)); allowed {
+		path.Limits, allowed = narrowed(least.limits(life), q.Limits, q.Has(mad.ByMTU), q.Has(mad.ByRate), q.Has(mad.ByLife))
+		if allowed {
 			r.add(path.Encode())
 		}
 	}

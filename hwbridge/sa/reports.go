@@ -96,7 +96,8 @@ func (a *SA) noteGroups(number events.TrapNumber, of, but map[events.MGID]events
 // noteChanges compares the log with what subscribers know. The subscriptions of a port that has gone end.
 func (a *SA) noteChanges() {
 	was, now := a.known, a.census()
-	if a.known = now; was.index.basis != now.index.basis {
+	a.known = now
+	if was.index.basis != now.index.basis {
 		maps.DeleteFunc(a.byPort, func(guid events.GUID, _ []*subscription) bool { return now.index.byGUID[guid] == nil })
 		a.subscriptions = nil
 		a.notePorts(mad.PortWent, was.index, now.index)
@@ -152,7 +153,8 @@ func (a *SA) tell(s *subscription, n *notice) {
 	if !sees {
 		return
 	}
-	if a.transaction++; a.unanswered == nil {
+	a.transaction++
+	if a.unanswered == nil {
 		a.unanswered = map[mad.TID]*report{}
 	}
 	a.try(&report{id: a.transaction, about: n, to: s})
@@ -160,7 +162,8 @@ func (a *SA) tell(s *subscription, n *notice) {
 
 // try sends a report, or gives it up.
 func (a *SA) try(r *report) {
-	if r.attempts++; r.attempts > reportAttempts || r.to.ended {
+	r.attempts++
+	if r.attempts > reportAttempts || r.to.ended {
 		delete(a.unanswered, r.id)
 		return
 	}

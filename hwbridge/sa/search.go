@@ -60,7 +60,8 @@ func (a *SA) advance(r *request) bool {
 		if r.work() >= pause {
 			return false
 		}
-		switch r.visit(r.visited); {
+		r.visit(r.visited)
+		switch {
 		case r.broken && a.mayWait(r): // "no path" would fail a connection that will work in a moment
 			r.found = nil
 			a.parked.push(r)

@@ -110,7 +110,8 @@ func (p *port) portInfo(set bool, modifier mad.Modifier, key mad.Key, data *mad.
 	if info.MKeyProtectBits > 0 && key != info.MKey {
 		info.MKey = 0
 	}
-	if info.LocalPort = p.spec.Port; !extended {
+	info.LocalPort = p.spec.Port
+	if !extended {
 		info = info.WithoutExtendedSpeed()
 	}
 	*data = info.Encode()

@@ -94,7 +94,8 @@ func (f *Fabric) Multicast(from events.PortID, mlid events.MLID) (copies map[eve
 		}
 	}
 	arrive = func(in *port) {
-		if circles = circles || onPath[in]; circles {
+		circles = circles || onPath[in]
+		if circles {
 			return
 		}
 		if !in.node.IsSwitch() {

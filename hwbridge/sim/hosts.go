@@ -17,7 +17,8 @@ func (f *Fabric) Ask(from events.PortID, request mad.MAD) bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	p := f.port(from)
-	if f.asked++; request.TID() == 0 {
+	f.asked++
+	if request.TID() == 0 {
 		request.SetTID(f.asked)
 	}
 	if p.info.LID == 0 || p.info.MasterSMLID == 0 || f.forward(p, p.info.MasterSMLID) != f.origin {

@@ -14,7 +14,8 @@ func (f *Fabric) SetManager(end events.PortID, state mad.SMState) {
 	defer f.mu.Unlock()
 	p := f.port(end).addressed()
 	p.manager.GUID, p.manager.State, p.manager.SMKey = p.guid(), state, cmp.Or(p.manager.SMKey, 1)
-	if p.info.CapabilityMask |= mad.IsSM; state == mad.NotActive {
+	p.info.CapabilityMask |= mad.IsSM
+	if state == mad.NotActive {
 		p.info.CapabilityMask &^= mad.IsSM
 	}
 	f.raise(p, events.TrapLocalChange)

@@ -42,7 +42,8 @@ func Open(folder string, given *fabric.Topology, logged *projector.State) (*Save
 	if err != nil {
 		return nil, err
 	}
-	if s.Fabric, err = New(cabling); err != nil {
+	s.Fabric, err = New(cabling)
+	if err != nil {
 		return nil, err
 	}
 	var cuts []fabric.Cable
@@ -67,7 +68,8 @@ func (s *Saved) chooseCabling(given, logged *fabric.Topology) (*fabric.Topology,
 	var whole events.Observation
 	if err := s.load(cablingFile, &whole); err == nil {
 		saved := fabric.NewTopology()
-		if saved.Observe(&whole); given != nil && !slices.Equal(cablesOf(given), cablesOf(saved)) {
+		saved.Observe(&whole)
+		if given != nil && !slices.Equal(cablesOf(given), cablesOf(saved)) {
 			return nil, ErrOtherCabling
 		}
 		return saved, nil
@@ -107,7 +109,8 @@ func (s *Saved) SetCut(cables []fabric.Cable, cut bool) (changed []fabric.Cable,
 	defer s.saving.Unlock()
 	cuts := maps.Clone(s.cuts) // only this method changes them
 	for _, cable := range cables {
-		if cuts[cable] = true; !cut {
+		cuts[cable] = true
+		if !cut {
 			delete(cuts, cable)
 		}
 	}

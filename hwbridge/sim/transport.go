@@ -54,7 +54,8 @@ func (f *Fabric) take(packet *mad.Packet) bool {
 		return false
 	}
 	// A short inbox keeps its memory. A storm is too long to move up for each packet.
-	if *packet = f.inbox[0]; len(f.inbox) <= 64 {
+	*packet = f.inbox[0]
+	if len(f.inbox) <= 64 {
 		f.inbox = f.inbox[:copy(f.inbox, f.inbox[1:])]
 	} else {
 		f.inbox = f.inbox[1:]

@@ -51,7 +51,8 @@ var load = sync.OnceValues(func() (*library, error) {
 		purego.RegisterLibFunc(function, purego.RTLD_DEFAULT, name)
 	}
 	for name, address := range map[string]*uintptr{"umad_send": &c.send, "umad_recv": &c.receive, "umad_poll": &c.poll} {
-		if *address, err = purego.Dlsym(handle, name); err != nil {
+		*address, err = purego.Dlsym(handle, name)
+		if err != nil {
 			return nil, err
 		}
 	}

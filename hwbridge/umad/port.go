@@ -42,7 +42,8 @@ func open(name string, manages bool) (*Port, error) {
 		return nil, err
 	}
 	p := &Port{c: c, name: local, issm: -1, agents: map[mad.Class]int32{}, out: new(envelope), in: new(envelope), length: new(int32)}
-	if p.id = c.openPort(local.adapter, int32(local.number)); p.id < 0 {
+	p.id = c.openPort(local.adapter, int32(local.number))
+	if p.id < 0 {
 		return nil, p.explain(syscall.Errno(-p.id))
 	}
 	if err = p.register(manages); err == nil && manages {
@@ -94,7 +95,8 @@ func (p *Port) becomeManager() error {
 	runtime.LockOSThread() // errno is the thread's
 	defer runtime.UnlockOSThread()
 	errno := p.c.errno()
-	if p.issm = p.c.open(path, syscall.O_RDWR|syscall.O_NONBLOCK|syscall.O_CLOEXEC); p.issm >= 0 {
+	p.issm = p.c.open(path, syscall.O_RDWR|syscall.O_NONBLOCK|syscall.O_CLOEXEC)
+	if p.issm >= 0 {
 		return nil
 	}
 	return p.describe(&fs.PathError{Op: "open", Path: path, Err: syscall.Errno(*errno)})

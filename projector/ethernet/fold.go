@@ -13,7 +13,8 @@ func (s *State) Apply(event events.Event) {
 	}
 	switch body := event.Body.(type) {
 	case *events.Ethernet:
-		if s.Need = event.Seq; body.Imported {
+		s.Need = event.Seq
+		if body.Imported {
 			s.Imported = event.When()
 		}
 		s.forget(body)
@@ -74,14 +75,16 @@ func (s *State) register(seq events.Seq, asked *events.Job) {
 	if old := s.Jobs[asked.Name]; old != nil {
 		s.release(old)
 	}
-	if s.Jobs[asked.Name] = job; len(job.Flows) == 0 {
+	s.Jobs[asked.Name] = job
+	if len(job.Flows) == 0 {
 		delete(s.Jobs, asked.Name)
 	}
 }
 
 func (s *State) release(job *Job) {
 	for _, flow := range job.Flows {
-		if s.Wanted[flow.Pair]--; s.Wanted[flow.Pair] == 0 {
+		s.Wanted[flow.Pair]--
+		if s.Wanted[flow.Pair] == 0 {
 			delete(s.Wanted, flow.Pair)
 		}
 	}

@@ -75,7 +75,8 @@ func (s *State) Directory() Directory {
 // Find returns the device that a name or an address stands for. Any address will do for a host.
 func (d Directory) Find(typed string) (name events.Name, address netip.Addr, found bool) {
 	name = events.Name(strings.ToLower(typed))
-	if address, found = d[name]; found {
+	address, found = d[name]
+	if found {
 		return name, address, true
 	}
 	address, err := ParseAddress(typed)

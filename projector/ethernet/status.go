@@ -49,7 +49,8 @@ func (s *State) Status() Status {
 		}
 	}
 	for flow := range s.Flows() {
-		if status.Flows++; flow.Unplanned != "" {
+		status.Flows++
+		if flow.Unplanned != "" {
 			status.Unplanned[flow.Unplanned]++
 		}
 	}

@@ -59,7 +59,8 @@ func (w *Wiring) Trace(flow *Flow) Way {
 		if first.of != last.of && !w.cross(&way, flow.Pair, first.of, last.of) {
 			break
 		}
-		if way.Hops[len(way.Hops)-1].Out = last.Name; !last.Up {
+		way.Hops[len(way.Hops)-1].Out = last.Name
+		if !last.Up {
 			way.Broke = last.end().String() + " was down"
 		}
 	}

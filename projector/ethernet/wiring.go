@@ -125,7 +125,8 @@ func (w *Wiring) Live(name events.Name) iter.Seq2[events.LinkEnd, events.LinkEnd
 func (w *Wiring) Cables() (all, down []Cable) {
 	for _, j := range w.all {
 		if j.peer != nil && j.of.Name < j.peer.of.Name {
-			if all = append(all, Cable{j.end(), j.peer.end()}); !j.live() {
+			all = append(all, Cable{j.end(), j.peer.end()})
+			if !j.live() {
 				down = append(down, Cable{j.end(), j.peer.end()})
 			}
 		}

@@ -106,7 +106,8 @@ func (g *Graph) describe(s Switch, node *Node, t *Topology, lidOf Addresses) {
 		}
 		if peer := t.Nodes[far.Node]; peer.IsSwitch() {
 			to := g.Find(peer.GUID)
-			if v.Far[i] = to; to != s {
+			v.Far[i] = to
+			if to != s {
 				v.Links = append(v.Links, Link{to, port.Port, far.Port, RateOf(port)})
 			}
 		} else if lids := lidOf(far).Mended(); lids.Valid() {

@@ -53,7 +53,8 @@ func (n *Node) ownName() string {
 			name = host
 		}
 	}
-	if name = strings.TrimSpace(name); name == "" {
+	name = strings.TrimSpace(name)
+	if name == "" {
 		return n.GUID.String()
 	}
 	return Printable(name)

@@ -27,7 +27,8 @@ func TestAMappedNameOutranksWhatANodeCalledItself(t *testing.T) {
 			t.Errorf("%s is %v, not %v", name, got, want)
 		}
 	}
-	if topology.Rename(nil); guidOf(t, topology, "a") != a {
+	topology.Rename(nil)
+	if guidOf(t, topology, "a") != a {
 		t.Error("the name outlasts its map")
 	}
 }

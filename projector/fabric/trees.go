@@ -16,7 +16,8 @@ const Unsure = events.NoRoute
 func (trees Trees) Write(branch events.MFTEntry) {
 	tree := trees[branch.MLID]
 	if branch.Ports.Empty() {
-		if delete(tree, branch.Switch); len(tree) == 0 {
+		delete(tree, branch.Switch)
+		if len(tree) == 0 {
 			delete(trees, branch.MLID)
 		}
 		return

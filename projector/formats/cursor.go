@@ -22,7 +22,8 @@ func (c cursor) trimmed() cursor {
 func (c *cursor) take(words ...string) bool {
 	rest := *c
 	for _, word := range words {
-		if rest = rest.trimmed(); len(rest) < len(word) {
+		rest = rest.trimmed()
+		if len(rest) < len(word) {
 			return false
 		}
 		for i := range len(word) {
@@ -108,7 +109,8 @@ func (c *cursor) enclosed(opening, closing string) (inside cursor, ok bool) {
 	if !rest.take(opening) {
 		return nil, false
 	}
-	if inside, rest, ok = bytes.Cut(rest, []byte(closing)); !ok {
+	inside, rest, ok = bytes.Cut(rest, []byte(closing))
+	if !ok {
 		return nil, false
 	}
 	*c = rest
@@ -141,7 +143,8 @@ func lower(b byte) byte {
 
 // digit returns the value of a hexadecimal digit, or 16.
 func digit(b byte) uint64 {
-	switch b = lower(b); {
+	b = lower(b)
+	switch {
 	case '0' <= b && b <= '9':
 		return uint64(b - '0')
 	case 'a' <= b && b <= 'f':

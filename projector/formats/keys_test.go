@@ -47,7 +47,8 @@ func TestLoadKeys(t *testing.T) {
 
 func wantDiscreetError(t *testing.T, err error, text string) {
 	t.Helper()
-	if wantError(t, err, text); strings.Contains(fmt.Sprint(err), "5ec2e7") {
+	wantError(t, err, text)
+	if strings.Contains(fmt.Sprint(err), "5ec2e7") {
 		t.Errorf("the key shows in: %v", err)
 	}
 }

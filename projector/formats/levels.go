@@ -41,7 +41,8 @@ func readLevels(file *source, t *fabric.Topology) (verify.Lanes, error) {
 		if level >= verify.LevelCount {
 			return fmt.Errorf("service levels go up to %d, not %d", verify.LevelCount-1, level)
 		}
-		if paths++; int(to) >= len(g.Homes) || switchesOf[from] == nil {
+		paths++
+		if int(to) >= len(g.Homes) || switchesOf[from] == nil {
 			return errForeign
 		}
 		for _, s := range switchesOf[from] {

@@ -76,7 +76,8 @@ func (s *source) eachLine(maxSize int64, parse func(line cursor) error) error {
 		} else if err != nil {
 			return s.errorAt(s.line, "%w", s.discreet(line, err))
 		}
-		if size += length; size > maxSize {
+		size += length
+		if size > maxSize {
 			return s.errorf("it is larger than the limit of %d MiB", maxSize>>20)
 		}
 		if foreign > maxForeign {

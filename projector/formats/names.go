@@ -26,7 +26,8 @@ func readNames(file *source) (names []events.NodeName, err error) {
 			return nil
 		}
 		given, err := parseName(line)
-		if foreign = foreign || err == errForeign; err != nil || given.Name == "" || named[given.Node] {
+		foreign = foreign || err == errForeign
+		if err != nil || given.Name == "" || named[given.Node] {
 			return err
 		}
 		if len(names) == maxListed {
@@ -51,7 +52,8 @@ func parseName(line cursor) (events.NodeName, error) {
 	}
 	name, quoted := line.enclosed(`"`, `"`)
 	if !quoted {
-		if name, _, _ = bytes.Cut(line, []byte("#")); bytes.Contains(name, []byte(`"`)) {
+		name, _, _ = bytes.Cut(line, []byte("#"))
+		if bytes.Contains(name, []byte(`"`)) {
 			return events.NodeName{}, errors.New("the quotation marks must enclose the whole name")
 		}
 	}

@@ -79,7 +79,8 @@ func (f *partitionFile) parse(line cursor) error {
 		if i > 0 {
 			f.open = nil
 		}
-		if rule = strings.TrimSpace(rule); rule != "" && f.open == nil {
+		rule = strings.TrimSpace(rule)
+		if rule != "" && f.open == nil {
 			head, members, found := strings.Cut(rule, ":")
 			if !found {
 				return fmt.Errorf("%.40q is outside a partition; expected NAME=KEY, its flags and a colon on one line", rule)
@@ -102,7 +103,8 @@ func (f *partitionFile) define(head []setting) error {
 		name, number = "", setting{value: name, given: true}
 	}
 	var key events.PKey
-	if number.name = "the P_Key"; number.given {
+	number.name = "the P_Key"
+	if number.given {
 		n, err := number.number(0, 0xffff)
 		if err != nil {
 			return err
@@ -125,7 +127,8 @@ func (f *partitionFile) define(head []setting) error {
 		f.warn("sl=%d is not used, as in OpenSM with qos off: the routing engine chooses the SL", d.group.Level)
 		d.group.Level = 0
 	}
-	if f.open = d; d.ipoib {
+	f.open = d
+	if d.ipoib {
 		f.addGroups(d.group.broadcast())
 	}
 	return nil
@@ -137,7 +140,8 @@ func (f *partitionFile) partition(name string, key events.PKey) *events.Partitio
 		return f.byName[name]
 	}
 	for key == 0 {
-		if f.unnamed++; f.unnamed == events.DefaultPartition {
+		f.unnamed++
+		if f.unnamed == events.DefaultPartition {
 			return nil
 		}
 		if f.byKey[f.unnamed] == nil {
@@ -149,7 +153,8 @@ func (f *partitionFile) partition(name string, key events.PKey) *events.Partitio
 			name = fmt.Sprintf("%04x", uint16(key))
 		}
 		p := &events.Partition{Name: name, Key: key}
-		if f.all, f.byKey[key] = append(f.all, p), p; f.byName[name] == nil {
+		f.all, f.byKey[key] = append(f.all, p), p
+		if f.byName[name] == nil {
 			f.byName[name] = p
 		}
 	}

@@ -68,7 +68,8 @@ func (g *groupFlags) set(flag setting) (known bool, err error) {
 	switch {
 	case flag == setting{}:
 	case flag.is("mtu"):
-		if n, err = flag.number(1, 5); err != nil {
+		n, err = flag.number(1, 5)
+		if err != nil {
 			err = fmt.Errorf("%w; 4 stands for 2048 bytes, and 5 for 4096", err)
 		}
 		g.MTU = 128 << n
@@ -105,7 +106,8 @@ func (g groupFlags) broadcast() events.Group {
 // describe returns the groups of an mgid line, one for each scope.
 func (g groupFlags) describe(mgid string, flags []setting) (groups []events.Group, err error) {
 	broadcast := g.broadcast()
-	if g.MGID, err = events.ParseMGID(mgid); err != nil {
+	g.MGID, err = events.ParseMGID(mgid)
+	if err != nil {
 		return nil, fmt.Errorf("%.50q is not a multicast GID such as ff12:401b::1", mgid)
 	}
 	g.TrafficClass = 0 // the one flag that OpenSM does not hand down
@@ -126,7 +128,8 @@ func (g groupFlags) describe(mgid string, flags []setting) (groups []events.Grou
 	}
 	for _, scope := range g.scopes {
 		group := g.Group
-		if group.MGID[1] = group.MGID[1]&0xf0 | scope; scope != linkLocal {
+		group.MGID[1] = group.MGID[1]&0xf0 | scope
+		if scope != linkLocal {
 			group.HopLimit = 255
 		}
 		groups = append(groups, group)

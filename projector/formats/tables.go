@@ -114,20 +114,23 @@ func (d *tableDump) parseEntry(line cursor) error {
 	if d.owner == 0 {
 		return errors.New(`a table entry with no "Unicast lids" heading above it`)
 	}
-	if d.lines++; d.lines > maxAddresses+1 {
+	d.lines++
+	if d.lines > maxAddresses+1 {
 		return fmt.Errorf("the table of %s has more entries than a subnet's %d LIDs", d.topology.Name(d.owner), maxAddresses)
 	}
 	lid, hasLID := line.digits(16)
 	port, hasPort := line.digits(10)
 	if !hasPort && line.take(":") {
-		if port, hasPort = line.digits(10); line.take("unreachable") {
+		port, hasPort = line.digits(10)
+		if line.take("unreachable") {
 			return nil
 		}
 	}
 	if !hasLID || !hasPort || lid > uint64(events.MaxLID) || port > uint64(events.NoRoute) {
 		return fmt.Errorf("expected a LID up to %#x and a port up to %d, as in 0x002a 017", events.MaxLID, events.NoRoute)
 	}
-	if d.entries++; d.topology.Nodes[d.owner] == nil {
+	d.entries++
+	if d.topology.Nodes[d.owner] == nil {
 		return errForeign
 	}
 	for len(d.table) <= int(lid) {

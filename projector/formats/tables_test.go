@@ -121,7 +121,8 @@ func FuzzTables(f *testing.F) {
 			return
 		}
 		once := tablesText(t, topology, tables)
-		if tables, err = readTables(from(once), topology); err != nil || tablesText(t, topology, tables) != once {
+		tables, err = readTables(from(once), topology)
+		if err != nil || tablesText(t, topology, tables) != once {
 			t.Errorf("wrote\n%s\nwhich came back as %v, %v", once, tables, err)
 		}
 	})

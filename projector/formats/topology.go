@@ -96,7 +96,8 @@ func (s *survey) put(facts events.Node) (*fabric.Node, error) {
 		node.Ports[0].GUID, node.Ports[0].State = node.GUID, events.Active
 		s.addresses++
 	}
-	if s.ports += int(facts.PortCount); len(node.Label()) > maxDescription {
+	s.ports += int(facts.PortCount)
+	if len(node.Label()) > maxDescription {
 		return node, fmt.Errorf("the description is longer than the limit of %d bytes", maxDescription)
 	}
 	return node, s.checkLimits()

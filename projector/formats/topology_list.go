@@ -41,7 +41,8 @@ func (s *survey) parseListed(line cursor) error {
 	if !named {
 		return errors.New("expected a description in single quotation marks; is the file cut short?")
 	}
-	if line = ends; !bytes.Contains(ends, []byte("-")) {
+	line = ends
+	if !bytes.Contains(ends, []byte("-")) {
 		return s.listUncabled(near, description)
 	}
 	link := line.link()

@@ -65,11 +65,13 @@ func (s *survey) parseNode(line cursor) error {
 	if facts.Kind == "" || !counted || !bytes.Contains(line, []byte(`"`)) {
 		return errForeign
 	}
-	if facts.PortCount = events.Port(count); count >= uint64(events.NoRoute) {
+	facts.PortCount = events.Port(count)
+	if count >= uint64(events.NoRoute) {
 		return fmt.Errorf("a node has at most %d ports, not %d", events.NoRoute-1, count)
 	}
 	var err error
-	if facts.GUID, err = line.nodeID(); err != nil {
+	facts.GUID, err = line.nodeID()
+	if err != nil {
 		return err
 	}
 	if earlier, twice := s.nodeLines[facts.GUID]; twice {
@@ -181,7 +183,8 @@ func (c *cursor) notes() (guid events.GUID) {
 		if !ok {
 			return guid
 		}
-		if guid, _ = note.guid(); !note.finished() {
+		guid, _ = note.guid()
+		if !note.finished() {
 			guid = 0
 		}
 	}

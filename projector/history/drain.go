@@ -41,14 +41,16 @@ func portsAt(t *fabric.Topology, place string) (ends []events.PortID, err error)
 func UndrainEnds(s *projector.State, known *fabric.Topology, place string) ([]events.PortID, error) {
 	ends, err := portsAt(s.Topology, place)
 	if err != nil {
-		if ends, _ = portsAt(known, place); ends == nil {
+		ends, _ = portsAt(known, place)
+		if ends == nil {
 			return nil, err
 		}
 	}
 	if len(ends) == 1 {
 		ends = append(ends, known.Port(ends[0]).Peer)
 	}
-	if ends = slices.DeleteFunc(ends, func(end events.PortID) bool { return s.Drained[end] == 0 }); len(ends) == 0 {
+	ends = slices.DeleteFunc(ends, func(end events.PortID) bool { return s.Drained[end] == 0 })
+	if len(ends) == 0 {
 		return nil, fmt.Errorf("%s is not drained: `fabricctl links --drained` lists what is", place)
 	}
 	requests := map[events.Seq]int{}

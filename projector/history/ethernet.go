@@ -33,7 +33,8 @@ func (c *Chronicle) applyEthernet(event events.Event) (closed *Record) {
 	}
 	r.note(c.state, event, changes)
 	r.flows.retrace(event, len(r.shown))
-	if r.shown = append(r.shown, len(r.shown)); s.Converged() {
+	r.shown = append(r.shown, len(r.shown))
+	if s.Converged() {
 		return c.closeEthernet()
 	}
 	return closed
@@ -44,7 +45,8 @@ func (c *Chronicle) overdue(event events.Event) bool {
 }
 
 func (c *Chronicle) closeEthernet() (closed *Record) {
-	if closed, c.onEthernet = c.onEthernet, nil; closed != nil {
+	closed, c.onEthernet = c.onEthernet, nil
+	if closed != nil {
 		closed.Open, closed.left.flows = false, brokenFlows(c.state)
 	}
 	return closed

@@ -49,7 +49,8 @@ func TestEthernetIncidentsRunBesideInfiniBands(t *testing.T) {
 	}
 	c := history.NewChronicle(projector.NewState())
 	for _, event := range s.log {
-		if c.Apply(event); event.Seq < cut {
+		c.Apply(event)
+		if event.Seq < cut {
 			continue
 		}
 		for _, record := range s.records(c.Safe()) {

@@ -40,7 +40,8 @@ func (f Frame) Next(s *projector.State) Frame {
 		next.Topology.Nodes[guid] = kept
 	}
 	for guid, table := range s.LFTs {
-		if next.Tables[guid] = f.Tables[guid]; !slices.Equal(table, f.Tables[guid]) {
+		next.Tables[guid] = f.Tables[guid]
+		if !slices.Equal(table, f.Tables[guid]) {
 			next.Tables[guid] = slices.Clone(table)
 		}
 	}

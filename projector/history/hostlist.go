@@ -25,13 +25,15 @@ func ExpandHosts(list string) (names []string, err error) {
 		return nil, fmt.Errorf("the brackets in the host list %q do not match", list)
 	}
 	for _, item := range listItem.FindAllString(list, -1) {
-		if item = strings.TrimSpace(item); item == "" {
+		item = strings.TrimSpace(item)
+		if item == "" {
 			continue
 		}
 		if strings.Count(item, "[") > longestHost {
 			return nil, fmt.Errorf("a name in the host list is longer than %d bytes", longestHost)
 		}
-		if names, err = expand(names, item); err != nil {
+		names, err = expand(names, item)
+		if err != nil {
 			return nil, fmt.Errorf("host list %q: %w", list, err)
 		}
 	}
@@ -63,7 +65,8 @@ func expand(names []string, pattern string) (_ []string, err error) {
 			return nil, fmt.Errorf("the range %s runs backwards", run)
 		}
 		for n := low; n <= high; n++ {
-			if names, err = expand(names, fmt.Sprintf("%s%0*d%s", parts[1], len(bounds[1]), n, parts[3])); err != nil {
+			names, err = expand(names, fmt.Sprintf("%s%0*d%s", parts[1], len(bounds[1]), n, parts[3]))
+			if err != nil {
 				return nil, err
 			}
 		}

@@ -111,7 +111,8 @@ func (m *meter) crowds(focus *Focus) (crowds []*crowd) {
 func (m *meter) follow(senders []int, to int) {
 	from, pairs := senders[0], len(senders)
 	if _, among := slices.BinarySearch(senders, to); among {
-		if pairs--; from == to {
+		pairs--
+		if from == to {
 			from = senders[pairs]
 		}
 	}
@@ -123,7 +124,8 @@ func (m *meter) follow(senders []int, to int) {
 	struck, stalled, arrives := false, false, true
 	for i, st := range m.stages[1:] {
 		arrived := arrives
-		if arrives = st.delivers(st.seats[from].Switch); !arrives {
+		arrives = st.delivers(st.seats[from].Switch)
+		if !arrives {
 			m.cutOff[i+1] += pairs
 			struck, stalled = struck || arrived && st.observed != m.stages[i].observed, true
 		} else if m.focused && !m.detoured && !first.blind && !st.blind {

@@ -85,7 +85,8 @@ func links(s *projector.State, wanted func(*events.PortStatus) bool) []Link {
 				continue
 			}
 			link := Link{NamedEnd: named(t, port.PortID), LID: port.LID, State: cmp.Or(port.State, "down"), Rate: rateOf(port)}
-			if link.Drained = max(s.Drained[port.PortID], s.Drained[port.Peer]); port.Cabled() {
+			link.Drained = max(s.Drained[port.PortID], s.Drained[port.Peer])
+			if port.Cabled() {
 				link.Peer = named(t, port.Peer)
 			}
 			if port.Cabled() && s.Unknown.Has(port.PortID) {

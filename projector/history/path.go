@@ -106,7 +106,8 @@ func (f Frame) walk(path *Path) string {
 	case to.PortID == t.Origin && to.State == events.Down:
 		return t.PortName(to.PortID) + " was down"
 	}
-	if path.FromLID, path.ToLID = at.LID, to.LID; !to.LID.Valid() {
+	path.FromLID, path.ToLID = at.LID, to.LID
+	if !to.LID.Valid() {
 		return fmt.Sprintf("%v had no LID", path.To)
 	}
 	if f.blind {
@@ -114,7 +115,8 @@ func (f Frame) walk(path *Path) string {
 	}
 	for out := at; ; {
 		if at != out || out.Port != 0 {
-			if at = across(t, out); at == nil {
+			at = across(t, out)
+			if at == nil {
 				return t.PortName(out.PortID) + " " + idle(out)
 			}
 		}
@@ -127,7 +129,8 @@ func (f Frame) walk(path *Path) string {
 		}
 		exit := f.Tables[node.GUID].Port(to.LID)
 		path.Hops = append(path.Hops, Hop{node.GUID, node.Name(), node.Ports[0].LID, at.Port, exit})
-		if out = t.Port(events.PortID{Node: node.GUID, Port: exit}); out == nil {
+		out = t.Port(events.PortID{Node: node.GUID, Port: exit})
+		if out == nil {
 			return fmt.Sprintf("%s had no route to LID %d", node.Name(), to.LID)
 		}
 		if exit == 0 {

@@ -43,12 +43,14 @@ func (r *Record) Measure(focus *Focus) Incident {
 	var back time.Time
 	for n := range incident.Timeline {
 		step := &incident.Timeline[n]
-		if step.CutOff = incident.cutOff[r.shown[n]]; step.CutOff > 0 {
+		step.CutOff = incident.cutOff[r.shown[n]]
+		if step.CutOff > 0 {
 			back = r.Timeline[min(n+1, len(r.Timeline)-1)].Time
 		}
 	}
 	if !back.IsZero() {
-		if incident.Outage = max(0, back.Sub(r.Began).Seconds()); !r.Earliest.IsZero() {
+		incident.Outage = max(0, back.Sub(r.Began).Seconds())
+		if !r.Earliest.IsZero() {
 			incident.OutageMax = back.Sub(r.Earliest).Seconds()
 		}
 	}

@@ -70,14 +70,16 @@ func (s *store) index(ctx context.Context, last events.Seq) error {
 	}
 	x := &indexer{state: state, chronicle: history.NewChronicle(state), batch: s.db.NewBatch()}
 	defer x.batch.Close()
-	if x.spans, err = s.spanWriter(x.set); err != nil {
+	x.spans, err = s.spanWriter(x.set)
+	if err != nil {
 		return err
 	}
 	for event, err := range s.events(from, last) {
 		if err := errors.Join(err, ctx.Err()); err != nil {
 			return err
 		}
-		if x.add(event); x.batch.Len() > batchBytes {
+		x.add(event)
+		if x.batch.Len() > batchBytes {
 			x.commit()
 		}
 	}
@@ -102,7 +104,8 @@ func (x *indexer) set(key, value []byte, err error) {
 
 func (x *indexer) commit() {
 	x.spans.mark(x.state.Seq)
-	if x.set(key(indexedKey, uint64(0)), extend(nil, x.chronicle.Safe()), nil); x.err == nil {
+	x.set(key(indexedKey, uint64(0)), extend(nil, x.chronicle.Safe()), nil)
+	if x.err == nil {
 		x.err = x.batch.Commit(pebble.NoSync)
 	}
 	x.batch.Reset()

@@ -50,7 +50,8 @@ func (o *oracle) see(event events.Event) {
 		}
 		for _, port := range body.Ports {
 			delete(o.width, port.PortID)
-			if o.active[port.PortID] = port.State == events.Active; port.Cabled() {
+			o.active[port.PortID] = port.State == events.Active
+			if port.Cabled() {
 				o.width[port.PortID] = port.Width
 			}
 			if port.State == events.Waiting {
@@ -101,7 +102,8 @@ func (o *oracle) apply(wave events.Wave) {
 func (o *oracle) walk(out, to events.PortID) (path []events.PortID) {
 	for len(path) < 64 && o.width[out] > 0 && o.active[out] {
 		in := o.whole.Nodes[out.Node].Ports[out.Port].Peer
-		if path = append(path, out, in); in == to {
+		path = append(path, out, in)
+		if in == to {
 			return path
 		}
 		out = events.PortID{Node: in.Node, Port: o.lfts[in.Node][o.lids[to]]}

@@ -62,7 +62,8 @@ func Open(ctx context.Context, folder string, log *events.Log, saveHead func(eve
 }
 
 func (p *Projection) load(ctx context.Context, folder string, logger *slog.Logger) (err error) {
-	if p.store, err = open(folder, logger); err != nil {
+	p.store, err = open(folder, logger)
+	if err != nil {
 		return err
 	}
 	if err = p.log.Holds(ctx, p.store.Head); err == nil {
@@ -116,7 +117,8 @@ func (p *Projection) Run(ctx context.Context) error {
 			}
 			time.Sleep(writeBehind)
 			head, err := p.flush()
-			if flushed = head.Seq; err != nil {
+			flushed = head.Seq
+			if err != nil {
 				return err
 			}
 		}

@@ -120,7 +120,8 @@ func (s *store) commit(news []events.Event, state *projector.State) error {
 		next.Backlog, next.Size = 0, len(snapshot)
 	}
 	saved, failure := json.Marshal(next)
-	if set(key(positionKey, uint64(0)), saved, failure); err != nil {
+	set(key(positionKey, uint64(0)), saved, failure)
+	if err != nil {
 		return err
 	}
 	if err := batch.Commit(pebble.NoSync); err != nil {

@@ -91,7 +91,8 @@ func (g *Gate) rehouse(homes []fabric.Home) {
 		if home == g.homes[i] {
 			continue
 		}
-		if g.homes[i] = home; home.Switch == fabric.NoSwitch {
+		g.homes[i] = home
+		if home.Switch == fabric.NoSwitch {
 			continue
 		}
 		lid := events.LID(i)

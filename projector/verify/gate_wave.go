@@ -111,7 +111,8 @@ func (g *Gate) proveChanges(changes []change) error {
 // passWhole checks a large wave by going through all the tables.
 func (g *Gate) passWhole(wave fabric.Wave) (err error) {
 	var mixed *ledger
-	if g.ledger = nil; g.levels == nil {
+	g.ledger = nil
+	if g.levels == nil {
 		mixed = g.shared.enter(newLedger(g.wiring))
 	}
 	for piece := range slabs(g.held, wave) {

@@ -114,7 +114,8 @@ func (l *ledger) add(t turn) {
 		return
 	}
 	count := &l.marks[t.from][t.port]
-	if *count++; *count == 1 && l.ranks != nil && l.ranks[t.from] >= l.ranks[l.channel(l.far[t.from], t.port)] {
+	*count++
+	if *count == 1 && l.ranks != nil && l.ranks[t.from] >= l.ranks[l.channel(l.far[t.from], t.port)] {
 		l.suspect = append(l.suspect, t.from)
 	}
 }
@@ -140,7 +141,8 @@ func (l *ledger) settle() {
 
 // reset forgets the turns of a channel that now leads elsewhere.
 func (l *ledger) reset(c channel) {
-	if l.marks[c] = make([]uint32, l.exits(c)); l.far[c] != fabric.NoSwitch {
+	l.marks[c] = make([]uint32, l.exits(c))
+	if l.far[c] != fabric.NoSwitch {
 		l.ranks = nil // its own was not kept up while it led to no switch
 	}
 }
@@ -151,7 +153,8 @@ func (l *ledger) prove() error {
 		return nil
 	}
 	sorted, loop := l.sort(anyMark)
-	if l.ranks, l.suspect = nil, nil; loop != nil {
+	l.ranks, l.suspect = nil, nil
+	if loop != nil {
 		return loop
 	}
 	l.ranks = make([]int, len(sorted))

@@ -45,7 +45,8 @@ func slabs(held fabric.Routes, wave fabric.Wave) iter.Seq[slab] {
 				overlay(row, first, edit.Runs)
 				piece.after[edit.Switch] = row
 			}
-			if piece.first = events.LID(first); !yield(piece) {
+			piece.first = events.LID(first)
+			if !yield(piece) {
 				return
 			}
 		}

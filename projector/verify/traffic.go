@@ -63,7 +63,8 @@ type flood struct {
 }
 
 func (f *flood) enter(s fabric.Switch, lanes laneSet) {
-	if lanes &^= f.reached[s]; lanes == 0 {
+	lanes &^= f.reached[s]
+	if lanes == 0 {
 		return
 	}
 	f.reached[s] |= lanes

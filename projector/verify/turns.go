@@ -101,7 +101,8 @@ type turnSearch struct {
 }
 
 func (s *turnSearch) closesLoop(c channel) bool {
-	if s.path = append(s.path, c); s.state[c] == onPath {
+	s.path = append(s.path, c)
+	if s.state[c] == onPath {
 		return true
 	}
 	s.state[c] = onPath

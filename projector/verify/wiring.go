@@ -66,7 +66,8 @@ func (w *wiring) replug(out outlet, far fabric.Switch) {
 	if old := w.far[c]; old != fabric.NoSwitch {
 		w.feeders[old] = slices.DeleteFunc(w.feeders[old], func(o outlet) bool { return o == out })
 	}
-	if w.far[c] = far; far != fabric.NoSwitch {
+	w.far[c] = far
+	if far != fabric.NoSwitch {
 		w.feeders[far] = append(w.feeders[far], out)
 	}
 }

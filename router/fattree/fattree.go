@@ -29,7 +29,8 @@ func Orders(g *fabric.Graph, roots []fabric.Switch) []order.Candidate {
 	first, second := fromLeaves(g, central, roots), fromLeaves(g, tiered, tiered.Summits(g))
 	var candidates []order.Candidate
 	for i := range first {
-		if candidates = append(candidates, first[i]); !slices.Equal(first[i].Switches, second[i].Switches) {
+		candidates = append(candidates, first[i])
+		if !slices.Equal(first[i].Switches, second[i].Switches) {
 			candidates = append(candidates, second[i])
 		}
 	}
@@ -54,7 +55,8 @@ func fromLeaves(g *fabric.Graph, depths order.Depths, roots []fabric.Switch) []o
 	})
 	for i := 0; i < min(sampled, len(starts)) && flawless < offered; i++ {
 		o := order.Grow(g, depths, starts[i])
-		if trials = append(trials, trial{o, lostTurns(g, depths, o)}); trials[i].lost == 0 {
+		trials = append(trials, trial{o, lostTurns(g, depths, o)})
+		if trials[i].lost == 0 {
 			flawless++
 		}
 	}
@@ -73,7 +75,8 @@ func lostTurns(g *fabric.Graph, depths order.Depths, o *order.Order) (lost int) 
 		earlier, alsoHigher := 0, 0
 		for _, link := range g.Switches[s].Links {
 			if o.Up(s, link.To) {
-				if earlier++; depths[link.To] < depths[s] {
+				earlier++
+				if depths[link.To] < depths[s] {
 					alsoHigher++
 				}
 			}

@@ -24,7 +24,8 @@ func (s *site) detour(rest *wiring.Net, ledger Ledger) *Change {
 		d.keep(released)
 		if d.regrowBeside(s.held) && d.seatUnbound() {
 			change := s.unscheduled(newRouting(rest, d.routes, d.levels, ledger), false)
-			if s.scheduleGently(change, rest.Graph); change.seamless() {
+			s.scheduleGently(change, rest.Graph)
+			if change.seamless() {
 				return change
 			}
 		}
@@ -73,20 +74,23 @@ func (s *site) confinedTo(g *fabric.Graph) *site {
 func (d *draft) regrowBeside(old fabric.Routes) bool {
 	waiting, lingering := d.incomplete(), map[events.LID][]flow{}
 	for _, lid := range waiting {
-		if lingering[lid] = d.displaced(column{d.net, old, lid}); !addFlows(lingering[lid]) {
+		lingering[lid] = d.displaced(column{d.net, old, lid})
+		if !addFlows(lingering[lid]) {
 			return false
 		}
 	}
 	for round := 0; round < maxLiveWaves && len(waiting) > 0; round++ {
 		var moved, stuck []events.LID
 		for _, lid := range waiting {
-			if d.regrowOnLanes(lid); d.missing[lid] == 0 {
+			d.regrowOnLanes(lid)
+			if d.missing[lid] == 0 {
 				moved = append(moved, lid)
 			} else {
 				stuck = append(stuck, lid)
 			}
 		}
-		if waiting = stuck; len(moved) == 0 {
+		waiting = stuck
+		if len(moved) == 0 {
 			break
 		}
 		for _, lid := range moved {

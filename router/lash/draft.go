@@ -72,7 +72,8 @@ func (d *draft) settle(s fabric.Switch, lid events.LID, port events.Port) bool {
 	d.routes[s][lid] = port
 	home := d.net.Homes[lid]
 	if pair := pairOf(s, home.Switch); home.IsHost() && d.bound(pair) {
-		if d.scratch = d.column(lid).path(d.scratch[:0], s); !d.admit(d.levels.of(pair), d.scratch) {
+		d.scratch = d.column(lid).path(d.scratch[:0], s)
+		if !d.admit(d.levels.of(pair), d.scratch) {
 			d.routes[s][lid] = events.NoRoute
 			return false
 		}
@@ -173,10 +174,12 @@ func (d *draft) seatUnbound() bool {
 		}
 	}
 	for _, t := range rest {
-		if t.level = d.lanes.seat(d.budget, t.paths...); t.level == unassigned {
+		t.level = d.lanes.seat(d.budget, t.paths...)
+		if t.level == unassigned {
 			return false
 		}
-		if d.levels.set(t.Pair, t.level); d.inForce(t.Pair) {
+		d.levels.set(t.Pair, t.level)
+		if d.inForce(t.Pair) {
 			d.relevelled++
 		}
 	}

@@ -34,7 +34,8 @@ func newForest(net *wiring.Net, budget int) *forest {
 	}
 	for _, members := range net.Parts() {
 		p := part{members, planGrid(net, members, budget)}
-		if f.parts = append(f.parts, p); p.wholeGrid() {
+		f.parts = append(f.parts, p)
+		if p.wholeGrid() {
 			f.followGrid(p)
 		} else if len(members) > 1 {
 			f.balance(p)

@@ -25,7 +25,8 @@ func (f *forest) levels(budget int) pairLevels {
 	for _, p := range f.parts {
 		ends := withHosts(f.net.Graph, p.members)
 		if p.grid != nil {
-			if f.assign(levels, p, p.members, budget); len(ends) == len(p.members) || levels.lanesAmong(p.members) <= budget {
+			f.assign(levels, p, p.members, budget)
+			if len(ends) == len(p.members) || levels.lanesAmong(p.members) <= budget {
 				continue
 			}
 			for pair := range pairsAmong(p.members) {

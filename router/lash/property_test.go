@@ -80,7 +80,8 @@ func (w *world) applyPartly(t *rapid.T, g *fabric.Graph, c *lash.Change) {
 	for _, edit := range edits[:landed] {
 		held[edit.Switch].Write(edit.Runs)
 	}
-	if w.hold(g, held); landed >= len(c.Drop) {
+	w.hold(g, held)
+	if landed >= len(c.Drop) {
 		w.ledger = c.Ledger
 	}
 }

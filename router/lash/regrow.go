@@ -49,7 +49,8 @@ func (d *draft) regrowOnLanes(lid events.LID) (best int) {
 	fewest := len(d.routes)
 	for shake := 0; shake < maxRegrowths && d.missing[lid] > 0; shake++ {
 		g := d.newGrowth(lid, shake)
-		if g.grow(); d.missing[lid] == 0 {
+		g.grow()
+		if d.missing[lid] == 0 {
 			g.learn()
 			break
 		}

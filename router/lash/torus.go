@@ -26,7 +26,8 @@ func planGrid(net *wiring.Net, part []fabric.Switch, budget int) *gridPlan {
 	p := &gridPlan{Grid: found, cell: make([]rings.Cell, len(net.Switches))}
 	var sides []int
 	for axis, a := range p.Axes {
-		if p.ringAxis = append(p.ringAxis, -1); !a.Ring || a.Side < rings.MinSide {
+		p.ringAxis = append(p.ringAxis, -1)
+		if !a.Ring || a.Side < rings.MinSide {
 			continue
 		}
 		p.ringAxis[axis], sides = len(sides), append(sides, a.Side)

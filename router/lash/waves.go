@@ -51,7 +51,8 @@ func (s *site) moveLive(change *Change) *scheduler {
 	sc.findPending()
 	var live *traffic
 	if sc.stuck() {
-		if live = newTraffic(sc); live == nil {
+		live = newTraffic(sc)
+		if live == nil {
 			dropped = append(dropped, sc.dropPending()...)
 		}
 	}

@@ -155,7 +155,8 @@ func walk(g *fabric.Graph, routes fabric.Routes, s fabric.Switch, lid events.LID
 	ports := make([]events.Port, 0, 16)
 	for s != fabric.NoSwitch && len(ports) <= len(routes) {
 		port := routes[s][lid]
-		if ports = append(ports, port); g.Homes[lid] == (fabric.Home{Switch: s, Port: port}) {
+		ports = append(ports, port)
+		if g.Homes[lid] == (fabric.Home{Switch: s, Port: port}) {
 			return ports
 		}
 		s = g.Next(s, port)

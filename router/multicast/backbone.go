@@ -32,7 +32,8 @@ func Lay(g *fabric.Graph, order []fabric.Switch, used fabric.Tree) *Backbone {
 			return 1
 		}
 		earlier := slices.DeleteFunc(slices.Clone(v.Links), func(l fabric.Link) bool { return rank[l.To] == 0 })
-		if rank[s] = i + 1; len(earlier) == 0 {
+		rank[s] = i + 1
+		if len(earlier) == 0 {
 			if rooted[parts[s]] {
 				return nil
 			}

@@ -35,7 +35,8 @@ func Offers(g *fabric.Graph, order []fabric.Switch, used fabric.Tree) iter.Seq[*
 func byCentrality(g *fabric.Graph) []fabric.Switch {
 	switches, far := make([]fabric.Switch, len(g.Switches)), make([]int, len(g.Switches))
 	for s := range fabric.Switch(len(switches)) {
-		if switches[s] = s; g.Switches[s].Servers() > 0 {
+		switches[s] = s
+		if g.Switches[s].Servers() > 0 {
 			for other, hops := range g.Distances(s) {
 				far[other] += int(hops)
 			}

@@ -67,7 +67,8 @@ func (w workload) ports(hash Hash, chance *rand.Rand) []events.UDPPort {
 	a, b := chance.Uint32(), chance.Uint32()
 	ports := make([]events.UDPPort, ComparedConnections)
 	for i := range ports {
-		if ports[i] = events.FirstUDPPort | events.UDPPort(chance.Uint32()); hash != Random {
+		ports[i] = events.FirstUDPPort | events.UDPPort(chance.Uint32())
+		if hash != Random {
 			ports[i] = hash.Label(w.connection(a, b, uint32(i))).Port()
 		}
 	}

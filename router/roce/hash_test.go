@@ -43,7 +43,8 @@ func TestMixHitsEachPortFourTimesFromEitherEnd(t *testing.T) {
 			hits := make([]int, sourcePorts)
 			for lower := range uint32(1 << 16) {
 				port := mix(fixed, upper|lower)
-				if hits[port-events.FirstUDPPort]++; port != mix(upper|lower, fixed) {
+				hits[port-events.FirstUDPPort]++
+				if port != mix(upper|lower, fixed) {
 					t.Fatalf("the ends of %d, %d disagree", fixed, upper|lower)
 				}
 			}

@@ -88,7 +88,8 @@ func (c *candidate) takes(exit *events.Exit) bool {
 func (c *candidate) edge(planes level.Plane) level.Flow {
 	edge := level.Flow{Sides: [2]level.Side{c.from.up, c.to.down}, Allowed: make([]bool, planes), Home: level.Nowhere}
 	for plane, exit := range c.ways {
-		if edge.Allowed[plane] = true; c.takes(exit) {
+		edge.Allowed[plane] = true
+		if c.takes(exit) {
 			edge.Home = plane
 		}
 	}
@@ -99,7 +100,8 @@ func (c *candidate) edge(planes level.Plane) level.Flow {
 func (c *candidate) through(chosen level.Plane) (end events.LinkEnd, port events.UDPPort) {
 	for plane, exit := range c.ways {
 		if plane == chosen {
-			if end, port = (events.LinkEnd{Switch: c.from.Name, Link: exit.Link}), c.Port; !c.takes(exit) {
+			end, port = (events.LinkEnd{Switch: c.from.Name, Link: exit.Link}), c.Port
+			if !c.takes(exit) {
 				port = exit.Ports[0]
 			}
 			break

@@ -53,7 +53,8 @@ func nextPiece(ctx context.Context, inbox *nats.Subscription) (*nats.Msg, error)
 	for {
 		soon, cancel := context.WithTimeout(ctx, silence)
 		piece, err := inbox.NextMsgWithContext(soon)
-		if cancel(); errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
+		cancel()
+		if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
 			return nil, errSilent
 		}
 		if err != nil || piece.Header.Get(pulseName) == "" {

@@ -97,7 +97,8 @@ func (f *File) add(s setting) (err error) {
 	if first, twice := f.settings[s.name()]; twice {
 		return f.errorAt(s, "%s was already set in line %d", s.written, first.line)
 	}
-	if s.value, err = f.tidy(flag, s.value); err != nil {
+	s.value, err = f.tidy(flag, s.value)
+	if err != nil {
 		return f.errorAt(s, "%s: %w", s.written, err)
 	}
 	f.settings[s.name()] = s
@@ -116,7 +117,8 @@ func (f *File) tidy(flag *kong.Value, value string) (string, error) {
 	case isPath(flag):
 		return filepath.Abs(filepath.Join(filepath.Dir(f.path), value))
 	case flag.Enum != "":
-		if value = strings.ToLower(value); !flag.EnumMap()[value] {
+		value = strings.ToLower(value)
+		if !flag.EnumMap()[value] {
 			return "", fmt.Errorf("we lack %q; there are %s", value, strings.Join(flag.EnumSlice(), ", "))
 		}
 	}

@@ -55,11 +55,13 @@ func (f *File) parse(text []byte) (found []setting, err error) {
 		for key := expression.Key(); key.Next(); {
 			words, s.line = append(words, string(key.Node().Data)), parser.Shape(key.Node().Raw).Start.Line
 		}
-		if s.written = strings.Join(words, "."); expression.Kind != unstable.KeyValue {
+		s.written = strings.Join(words, ".")
+		if expression.Kind != unstable.KeyValue {
 			return nil, f.errorAt(s, "there are no sections: remove the heading %q", s.written)
 		}
 		s.value = flatten(expression.Value())
-		if found = append(found, s); len(found) > mostSettings {
+		found = append(found, s)
+		if len(found) > mostSettings {
 			return nil, f.errorAt(s, "there are more than %d settings", mostSettings)
 		}
 	}

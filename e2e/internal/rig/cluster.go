@@ -93,7 +93,8 @@ func (n *Node) Start() error {
 	if err != nil {
 		return err
 	}
-	if n.Process, err = Start(exec.Command(program, "-c", n.config)); err != nil {
+	n.Process, err = Start(exec.Command(program, "-c", n.config))
+	if err != nil {
 		return err
 	}
 	_, err = n.Await("Server is ready")
@@ -140,7 +141,8 @@ func (c *Cluster) until(holds func(context.Context, jetstream.JetStream) error) 
 	for deadline := time.Now().Add(Patience); ; time.Sleep(50 * time.Millisecond) {
 		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 		err := holds(ctx, js)
-		if cancel(); err == nil || time.Now().After(deadline) {
+		cancel()
+		if err == nil || time.Now().After(deadline) {
 			return err
 		}
 	}

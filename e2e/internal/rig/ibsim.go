@@ -37,10 +37,12 @@ func Simulate(folder string, topology *fabric.Topology) (*Simulator, error) {
 	nodes := fmt.Sprint(len(topology.Nodes) + 1)
 	command := s.local("stdbuf", "-oL", "ibsim", "-s", "-N", nodes, "-S", nodes, "-P", fmt.Sprint(ports+1), "-L", "49152", file)
 	var err error
-	if s.console, err = command.StdinPipe(); err != nil { // held open: ibsim spins at the end of its input
+	s.console, err = command.StdinPipe()
+	if err != nil { // held open: ibsim spins at the end of its input
 		return nil, err
 	}
-	if s.Process, err = Start(command); err != nil {
+	s.Process, err = Start(command)
+	if err != nil {
 		return nil, err
 	}
 	if _, err := s.Await("simulator ready"); err != nil {

@@ -87,7 +87,8 @@ func (p *Process) scan(from int, text string) ([]string, bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for p.taken < len(p.lines) {
-		if p.taken++; strings.Contains(p.lines[p.taken-1], text) {
+		p.taken++
+		if strings.Contains(p.lines[p.taken-1], text) {
 			return p.lines[from:p.taken], true
 		}
 	}

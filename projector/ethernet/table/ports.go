@@ -37,7 +37,8 @@ func (t *table) ports(line int, words []string) error {
 		if err != nil {
 			return err
 		}
-		if t.portCount += last - first + 1; t.portCount > mostPorts {
+		t.portCount += last - first + 1
+		if t.portCount > mostPorts {
 			return fmt.Errorf("more ports than the limit of %d; one for each uplink and pair is enough", mostPorts)
 		}
 		for port := first; port <= last; port++ {

@@ -59,7 +59,8 @@ func tops(t testing.TB, conf string) []int {
 				t.Fatalf("%s is unknown, or stands twice, in\n%s", member, conf)
 			}
 		}
-		if seen["switch "+parts[1]] = true; err != nil {
+		seen["switch "+parts[1]] = true
+		if err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -131,7 +132,8 @@ func FuzzHostlist(f *testing.F) {
 		names := slices.DeleteFunc(strings.Fields(text), func(name string) bool { return !validName.MatchString(name) })
 		names = slices.Compact(slices.Sorted(slices.Values(names)))
 		got, err := history.ExpandHosts(hostlist(names))
-		if slices.Sort(got); err != nil || !slices.Equal(got, names) {
+		slices.Sort(got)
+		if err != nil || !slices.Equal(got, names) {
 			t.Errorf("%v came back from %s as %v, %v", names, hostlist(names), got, err)
 		}
 	})

@@ -23,7 +23,8 @@ func placeHosts(hosts [][]string) (leaves, standsFor []*branch) {
 			if homes[host] == nil {
 				homes[host], leaves[s], leaf.hosts = leaf, leaf, append(leaf.hosts, host)
 			}
-			if shares[homes[host]]++; shares[homes[host]] > shares[standsFor[s]] {
+			shares[homes[host]]++
+			if shares[homes[host]] > shares[standsFor[s]] {
 				standsFor[s] = homes[host]
 			}
 		}

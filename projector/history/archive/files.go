@@ -88,7 +88,8 @@ func describe(argument string, now time.Time) (s Snapshot, err error) {
 	_, missing := os.Stat(argument)
 	if at := strings.LastIndexByte(argument, '@'); missing != nil && at > 0 {
 		when, _ := projector.ParseWhen(argument[at+1:], now)
-		if s.Topology, s.Time = argument[:at], when.Time; s.Time.IsZero() {
+		s.Topology, s.Time = argument[:at], when.Time
+		if s.Time.IsZero() {
 			err = fmt.Errorf("%q is no time: give FILE@TIME, such as %s@2026-05-17T03:12", argument[at+1:], s.Topology)
 		}
 	} else {

@@ -47,7 +47,8 @@ func (s *scribe) append(at time.Time, cause events.Seq, body events.Body) {
 		return
 	}
 	event := events.Event{Header: events.Header{Kind: body.Kind(), Time: at}, Body: body}
-	if event.Seq, s.err = s.writer.Append(s.ctx, at, cause, body); s.err == nil {
+	event.Seq, s.err = s.writer.Append(s.ctx, at, cause, body)
+	if s.err == nil {
 		s.state.Apply(event)
 	}
 }
@@ -61,7 +62,8 @@ func (s *scribe) add(snapshot Snapshot, since time.Time) error {
 	}
 	var tables fabric.LFTs
 	if snapshot.Tables != "" {
-		if tables, err = formats.LoadLFTs(snapshot.Tables, topology); err != nil {
+		tables, err = formats.LoadLFTs(snapshot.Tables, topology)
+		if err != nil {
 			return err
 		}
 	}
@@ -73,7 +75,8 @@ func (s *scribe) add(snapshot Snapshot, since time.Time) error {
 	}
 	var cause events.Seq
 	for _, seen := range []*events.Observation{cabling, rerouting(s.state.LFTs, topology, tables)} {
-		if seen.Since = since; len(seen.Gone)+len(seen.Nodes)+len(seen.Ports)+len(seen.Tables) > 0 {
+		seen.Since = since
+		if len(seen.Gone)+len(seen.Nodes)+len(seen.Ports)+len(seen.Tables) > 0 {
 			s.append(snapshot.Time, cause, seen)
 			cause = s.state.Seq
 		}

@@ -18,7 +18,8 @@ func (o *Order) Mend(g *fabric.Graph, parts []fabric.Switch) (mended *Order, kep
 		if len(orphans) == 0 {
 			return mended, true
 		}
-		if mended = mended.adoptOne(g, orphans, grounded); mended == nil {
+		mended = mended.adoptOne(g, orphans, grounded)
+		if mended == nil {
 			return o.regrow(g), false
 		}
 	}

@@ -74,7 +74,8 @@ func (c *column) eachTurn(lid events.LID, visit func(from, via fabric.Switch)) {
 	c.fates[home] = counted
 	for start := range fabric.Switch(len(c.fates)) {
 		for s := start; c.g.Switches[start].Sends() && c.trace(s) == arrives; s = c.next(s) {
-			if c.fates[s] = counted; c.next(s) != home {
+			c.fates[s] = counted
+			if c.next(s) != home {
 				visit(s, c.next(s))
 			}
 		}

@@ -96,7 +96,8 @@ func (b *balancer) descend(s fabric.Switch, lid events.LID) {
 }
 
 func (b *balancer) take(s fabric.Switch, lid events.LID, o offer) {
-	if b.climbing[s], b.falling[s] = o.price, barred; o.down {
+	b.climbing[s], b.falling[s] = o.price, barred
+	if o.down {
 		b.falling[s] = o.price
 	}
 	b.feeds[s] = b.hungry != nil && b.wouldFeed(o)

@@ -81,7 +81,8 @@ func (n *Net) lose(after *fabric.Graph, parts, touched []fabric.Switch) []wound 
 				before.carry(s, lid, -n.servers[s])
 			}
 		}
-		if broken = slices.DeleteFunc(broken, func(s fabric.Switch) bool { return parts[s] != parts[home] }); len(broken) > 0 {
+		broken = slices.DeleteFunc(broken, func(s fabric.Switch) bool { return parts[s] != parts[home] })
+		if len(broken) > 0 {
 			slices.Sort(broken)
 			wounds = append(wounds, wound{lid, broken})
 		}

@@ -51,7 +51,8 @@ func (c *connector) reconnect(w wound) []fabric.Switch {
 	closed := make([]fabric.Switch, 0, len(c.open))
 	for len(c.open) > 0 {
 		first := len(closed)
-		if closed = c.closeNearest(closed); len(c.open) > 0 {
+		closed = c.closeNearest(closed)
+		if len(c.open) > 0 {
 			c.offerThrough(closed[first:])
 		}
 	}
@@ -105,7 +106,8 @@ func (c *connector) explore() {
 func (c *connector) measure(s fabric.Switch) int32 {
 	m := &c.marks[s]
 	if m.length == unmeasured {
-		if m.length, m.falls = 0, true; m.next != fabric.NoSwitch {
+		m.length, m.falls = 0, true
+		if m.next != fabric.NoSwitch {
 			m.length, m.falls = c.measure(m.next)+1, c.Order.Up(m.next, s)
 		}
 	}

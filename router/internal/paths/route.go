@@ -48,7 +48,8 @@ func (q Request) Route() Fresh {
 	for _, candidate := range q.Candidates[1:min(max(stepBudget/(passes*q.steps()), 1), len(q.Candidates))] {
 		other, _ := q.start(candidate)
 		other.balance(q.Lineup, passes)
-		if other.Trim(); other.score() < best.score() {
+		other.Trim()
+		if other.score() < best.score() {
 			best = other
 		}
 	}

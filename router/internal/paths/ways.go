@@ -73,7 +73,8 @@ func (w *ways) above(s fabric.Switch, store []hop) (count int) {
 			store[count] = h
 			count++
 		} else if falls && (there == ungraded || there == climbing(length+1)) {
-			if grades[h.to] = falling(length + 1); there == ungraded {
+			grades[h.to] = falling(length + 1)
+			if there == ungraded {
 				w.near = append(w.near, h.to)
 			}
 		}

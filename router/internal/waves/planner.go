@@ -95,7 +95,8 @@ func (p *planner) drop(changes []Change) {
 	var dropped []fabric.Switch
 	for _, change := range changes {
 		if p.mustDrop(change.Switch) {
-			if dropped = append(dropped, change.Switch); p.delivers(change.Switch) {
+			dropped = append(dropped, change.Switch)
+			if p.delivers(change.Switch) {
 				p.stopped++
 			}
 		}
@@ -159,7 +160,8 @@ func (p *planner) put(later, earlier fabric.Switch) {
 func (p *planner) stretch(s fabric.Switch) iter.Seq[fabric.Switch] {
 	return func(yield func(fabric.Switch) bool) {
 		for hops := 0; hops < len(p.entries) && yield(s); hops++ {
-			if s = p.newNext(s); s == fabric.NoSwitch || p.strategy != NearestFirst && p.delivers(s) {
+			s = p.newNext(s)
+			if s == fabric.NoSwitch || p.strategy != NearestFirst && p.delivers(s) {
 				return
 			}
 		}

@@ -121,7 +121,8 @@ func (g *Grid) beside(s fabric.Switch, axis, by int) fabric.Switch {
 	for i, a := range g.Axes {
 		x := g.points[s][i]
 		if i == axis {
-			if x += by; a.Ring {
+			x += by
+			if a.Ring {
 				x = wrap(x, a.Side)
 			}
 			if x < 0 || x >= a.Side {

@@ -73,7 +73,8 @@ func (g *Grid) fold(axis, period int) Axis {
 func (g *Grid) fillCells() bool {
 	size := 1
 	for _, a := range g.Axes {
-		if size *= a.Side; a.Side < 2 || 3*size > 4*len(g.members) {
+		size *= a.Side
+		if a.Side < 2 || 3*size > 4*len(g.members) {
 			return false
 		}
 	}
@@ -117,7 +118,8 @@ func (g *Grid) normalise() {
 	choices := make([]choice, len(g.Axes))
 	for i, a := range g.Axes {
 		up, down := uint32(g.beside(g.members[0], i, 1)), uint32(g.beside(g.members[0], i, -1))
-		if choices[i] = (choice{a, i, 1, up}); down < up {
+		choices[i] = (choice{a, i, 1, up})
+		if down < up {
 			choices[i] = choice{a, i, -1, down}
 		}
 	}

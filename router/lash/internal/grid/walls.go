@@ -76,7 +76,8 @@ func branches(net *wiring.Net, part []fabric.Switch) bool {
 func mostlyLone(walls []wall) bool {
 	lone, all := 0, 0
 	for _, w := range walls {
-		if all += len(w); len(w) == 1 {
+		all += len(w)
+		if len(w) == 1 {
 			lone++
 		}
 	}

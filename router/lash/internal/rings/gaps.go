@@ -78,7 +78,8 @@ func (l *layout) tally(p pairID) (once, twice laneSet) {
 // enter works out a pair's open lanes and books it.
 func (l *layout) enter(p pairID) {
 	once, _ := l.tally(p)
-	if l.open[p] = l.all &^ once; l.open[p] == 0 {
+	l.open[p] = l.all &^ once
+	if l.open[p] == 0 {
 		l.stuckAt[p], l.stuck = int32(len(l.stuck)), append(l.stuck, p)
 	}
 	l.wager(p, l.weight[p])

@@ -39,7 +39,8 @@ func Solve(sides []int, budget int) *Plan {
 		if lanes == budget {
 			patience = lastPatience
 		}
-		if p.found = placeGaps(t, lanes, patience); p.found != nil {
+		p.found = placeGaps(t, lanes, patience)
+		if p.found != nil {
 			break
 		}
 	}
@@ -99,7 +100,8 @@ func newSpan(from, to, side int, up bool) span {
 }
 
 func (s span) passes(x int) bool {
-	if x -= s.low; x < 0 {
+	x -= s.low
+	if x < 0 {
 		x += s.side
 	}
 	return 0 < x && x < s.length

@@ -57,7 +57,8 @@ func (p passages) walk(at, to Cell, level events.SL) {
 			if p.Up(at, axis, goal) {
 				direction = 1
 			}
-			if at = p.step(at, axis, 2*direction-1); p.coordinate(at, axis) != goal {
+			at = p.step(at, axis, 2*direction-1)
+			if p.coordinate(at, axis) != goal {
 				p.lanes[at][axis][direction] |= 1 << level
 			}
 		}

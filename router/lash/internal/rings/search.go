@@ -77,11 +77,13 @@ func (s *search) spaceGaps(lanes int) {
 
 // run returns the fewest stuck pairs that it reached. The nearer the goal, the longer it waits for progress.
 func (s *search) run(patience int) (fewest int) {
-	if fewest = len(s.stuck); fewest > hopeless*int(s.cells) {
+	fewest = len(s.stuck)
+	if fewest > hopeless*int(s.cells) {
 		return fewest
 	}
 	for idle := 0; fewest > 0 && idle <= patience*(1+len(s.rings)/fewest); idle++ {
-		if s.free(s.stuck[s.random.IntN(len(s.stuck))]); len(s.stuck) < fewest {
+		s.free(s.stuck[s.random.IntN(len(s.stuck))])
+		if len(s.stuck) < fewest {
 			fewest, idle = len(s.stuck), 0
 		}
 	}
@@ -154,7 +156,8 @@ func (s *search) bestGap(outside arcID, lane int) (to int, cost int32) {
 		if stake := s.stake[a][lane]; stake != 0 && s.up[a] == up {
 			span := s.span(a, up)
 			for i, x := 1, span.low; i < span.length; i++ {
-				if x++; x == span.side {
+				x++
+				if x == span.side {
 					x = 0
 				}
 				costs[x] += stake
@@ -174,7 +177,8 @@ func (s *search) bestGap(outside arcID, lane int) (to int, cost int32) {
 func (s *search) rebalance() {
 	for a := noArc + 1; int(a) < len(s.arcs); a++ {
 		if s.up[a] != s.balanced(a) {
-			if s.flip(a); len(s.stuck) > 0 {
+			s.flip(a)
+			if len(s.stuck) > 0 {
 				s.flip(a)
 			}
 		}

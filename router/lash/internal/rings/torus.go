@@ -88,7 +88,8 @@ func (t *torus) addPairs() {
 	addPath := func(p pairID, at Cell, from, to []int) {
 		for axis := range t.sides {
 			id := t.arcAt(at, axis, to[axis])
-			if t.pairArcs = append(t.pairArcs, id); id != noArc {
+			t.pairArcs = append(t.pairArcs, id)
+			if id != noArc {
 				t.arcs[id].pairs = append(t.arcs[id].pairs, p)
 			}
 			at += Cell((to[axis] - from[axis]) * t.strides[axis])

@@ -139,7 +139,8 @@ func (b *board) put(id flowID, plane Plane) {
 			b.excess++
 		}
 	}
-	if b.plane[id] = plane; flow.Home != Nowhere && flow.Home != plane {
+	b.plane[id] = plane
+	if flow.Home != Nowhere && flow.Home != plane {
 		b.moved++
 	}
 }

@@ -34,7 +34,8 @@ func (s *site) cable(leaf int, plane Plane, up bool) {
 		if int(flow.Sides[0]/2) != leaf && int(flow.Sides[1]/2) != leaf {
 			continue
 		}
-		if flow.Allowed[plane] = up; !slices.Contains(flow.Allowed, true) {
+		flow.Allowed[plane] = up
+		if !slices.Contains(flow.Allowed, true) {
 			flow.Allowed[plane] = true
 		}
 		if flow.Home == plane && !flow.Allowed[plane] {
@@ -50,7 +51,8 @@ func (s *site) judge(planes []Plane, share []int) (o outcome) {
 	for i, flow := range s.flows {
 		for _, side := range flow.Sides {
 			link := int(side)*int(s.planes) + int(planes[i])
-			if load[link]++; load[link] > share[side] {
+			load[link]++
+			if load[link] > share[side] {
 				o.excess++
 			}
 			o.busiest = max(o.busiest, load[link])
@@ -70,7 +72,8 @@ func (s *site) solve(t *testing.T) outcome {
 	planes := Solve(s.flows, Side(2*s.leaves), s.planes)
 	o := s.judge(planes, s.shares())
 	for i, plane := range planes {
-		if s.flows[i].Home = plane; !s.flows[i].Allowed[plane] {
+		s.flows[i].Home = plane
+		if !s.flows[i].Allowed[plane] {
 			t.Fatalf("flow %d is on plane %d, which it cannot reach", i, plane)
 		}
 	}
@@ -86,13 +89,15 @@ func (s *site) exhaust() outcome {
 	try = func(i int) {
 		if i == len(planes) {
 			o := s.judge(planes, share)
-			if best.busiest = min(best.busiest, o.busiest); o.excess < best.excess || o.excess == best.excess && o.moved < best.moved {
+			best.busiest = min(best.busiest, o.busiest)
+			if o.excess < best.excess || o.excess == best.excess && o.moved < best.moved {
 				best.excess, best.moved = o.excess, o.moved
 			}
 			return
 		}
 		for plane := range s.planes {
-			if planes[i] = plane; s.flows[i].Allowed[plane] {
+			planes[i] = plane
+			if s.flows[i].Allowed[plane] {
 				try(i + 1)
 			}
 		}
