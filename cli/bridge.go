@@ -40,7 +40,7 @@ func (b *bridgeCommand) Run(c *call) error {
 	if config := options.State.Config; config.Source != events.FromUmad || config.Observe != b.Observe {
 		return errors.New("start `fabricctl serve --no-bridge` first, and give --observe to both or to neither")
 	}
-	options.Transport, options.Logger, options.Trouble = port, logger, source.Stalled
+	options.Transport, options.Logger, options.LogError = port, logger, source.Stalled
 	// Only the server knows what it was given. What a plan has dealt with counts as left out.
 	old := options.State.Configured <= options.State.Settled
 	options.LeftOut = hwbridge.LeftOut{Partitions: old, LMC: old || options.State.Config.LMC == 0, Prefix: old}

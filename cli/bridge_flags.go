@@ -51,7 +51,7 @@ func (f bridgeFlags) openPort() (*umad.Port, error) {
 
 func (f bridgeFlags) bridgeOptions(keys hwbridge.Keys) hwbridge.Options {
 	return hwbridge.Options{
-		Window: f.Window, Sweep: f.Sweep, Count: f.Counters,
-		Observe: f.Observe, Priority: f.Priority, Patience: f.Patience, Keys: keys,
+		Window: f.Window, SweepInterval: f.Sweep, CounterInterval: f.Counters,
+		Observe: f.Observe, Priority: f.Priority, MasterTimeout: f.Patience, Keys: keys,
 	}
 }

@@ -179,7 +179,7 @@ func (m *manager) manage(ctx context.Context, group *errgroup.Group, url string)
 	}
 	options := m.flags.bridgeOptions(m.keys)
 	options.Transport, options.State, options.Logger, options.Gauges = m.transport, state, m.logger, &m.gauges
-	options.Trouble, options.OnUp = m.logTrouble, m.announce
+	options.LogError, options.OnUp = m.logTrouble, m.announce
 	options.LeftOut = m.flags.given.leftOut()
 	if m.awaitsElection(state.Config) || m.takesTurns() {
 		options.OnMaster = func(stoodBy bool) (events.Seq, error) { return m.onMasterWithLog(ctx, stoodBy) }

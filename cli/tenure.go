@@ -43,7 +43,7 @@ func runBridge(ctx context.Context, log *events.Log, turns *tenure, options hwbr
 	options.Log, options.Now, options.State.Ethernet = attached, time.Now, nil
 	options.Gauges = cmp.Or(options.Gauges, new(hwbridge.Gauges))
 	if turns != nil {
-		turns.ctx, turns.log, turns.writes, options.Tenure = ctx, log, attached, turns
+		turns.ctx, turns.log, turns.writes, options.Lease = ctx, log, attached, turns
 		go turns.announce(options.Gauges)
 	}
 	return hwbridge.New(options).Run(ctx)

@@ -33,7 +33,7 @@ func newLiveSite(b *testing.B, cabling *fabric.Topology) *liveSite {
 	must(must(s.log.Writer(ctx, events.ByServer)).Append(ctx, time.Now(), 0, &events.Config{Source: events.FromSim, Engine: events.Auto}))
 	bridge := hwbridge.New(hwbridge.Options{
 		Transport: s.devices, Log: must(hwbridge.Attach(ctx, s.log, 0)), Now: time.Now, State: projector.NewState(), Logger: logger,
-		Window: 4, Sweep: 10 * time.Second, Gauges: &s.gauges, OnUp: func(*projector.State) { s.up <- struct{}{} },
+		Window: 4, SweepInterval: 10 * time.Second, Gauges: &s.gauges, OnUp: func(*projector.State) { s.up <- struct{}{} },
 	})
 	var parts sync.WaitGroup
 	run := func(part func(context.Context) error) {

@@ -31,22 +31,22 @@ type Log interface {
 
 // Options is all that a bridge is given.
 type Options struct {
-	Transport Transport
-	Log       Log
-	Now       func() time.Time
-	State     *projector.State // where Log begins; the bridge takes it over
-	Logger    *slog.Logger
-	Window    int           // requests in flight
-	Sweep     time.Duration // between looks at every switch
-	Count     time.Duration // between readings of every port's error counters; 0 for never
-	Observe   bool          // only read
-	Priority  uint8
-	Patience  time.Duration // with a master that does not answer; 0 for DefaultPatience
-	Keys      Keys
-	Tenure    Tenure       // nil if no other manager writes to the log
-	Trouble   func() error // if not nil, says why the log takes no events
-	Gauges    *Gauges      // if not nil, kept up to date
-	OnUp      func(*projector.State)
+	Transport       Transport
+	Log             Log
+	Now             func() time.Time
+	State           *projector.State // where Log begins; the bridge takes it over
+	Logger          *slog.Logger
+	Window          int           // requests in flight
+	SweepInterval   time.Duration // between looks at every switch
+	CounterInterval time.Duration // between readings of every port's error counters; 0 for never
+	Observe         bool          // only read
+	Priority        uint8
+	MasterTimeout   time.Duration // with a master that does not answer; 0 for DefaultMasterTimeout
+	Keys            Keys
+	Lease           Lease        // nil if no other manager writes to the log
+	LogError        func() error // if not nil, says why the log takes no events
+	Gauges          *Gauges      // if not nil, kept up to date
+	OnUp            func(*projector.State)
 
 	LeftOut LeftOut
 	// OnMaster, if not nil, is called as we first become master. It returns the configuration that it recorded, or 0.
@@ -92,7 +92,7 @@ type Bridge struct {
 // New returns a bridge that has not yet read anything.
 func New(options Options) *Bridge {
 	options.Gauges = cmp.Or(options.Gauges, new(Gauges))
-	options.Patience = cmp.Or(options.Patience, DefaultPatience)
+	options.MasterTimeout = cmp.Or(options.MasterTimeout, DefaultMasterTimeout)
 	b := &Bridge{Options: options, strikes: strikes{}, mastery: mastery{stale: true, heard: map[events.GUID]hearing{}, led: options.Now()}}
 	b.exchange = &exchange{
 		transport: b.Transport, now: b.Now, window: b.Window, key: b.Keys.MKey, gauges: b.Gauges,
@@ -117,7 +117,7 @@ func (b *Bridge) Run(ctx context.Context) error {
 // Step does the next thing that is due, or waits a moment for one.
 func (b *Bridge) Step() error {
 	err := b.step()
-	if errors.Is(err, events.ErrFenced) && b.Tenure != nil {
+	if errors.Is(err, events.ErrFenced) && b.Lease != nil {
 		err = b.depose("another manager has written to the log")
 	}
 	if errors.Is(err, errDeposed) {
@@ -232,7 +232,7 @@ func (b *Bridge) fold(wait time.Duration) (bool, error) {
 	b.State.Apply(event)
 	switch body := event.Body.(type) {
 	case *events.Sweep, *events.Handover:
-		if b.Tenure == nil || b.tenured {
+		if b.Lease == nil || b.tenured {
 			b.requests = append(b.requests, event)
 		}
 	case *events.Observation:

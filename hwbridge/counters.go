@@ -39,7 +39,7 @@ type counting struct {
 // there is never more to do at once.
 func (b *Bridge) count() (more bool, err error) {
 	c, now := &b.counters, b.Now()
-	if b.Count <= 0 || b.healing() || !b.rules() && !b.Observe {
+	if b.CounterInterval <= 0 || b.healing() || !b.rules() && !b.Observe {
 		return false, nil
 	}
 	c.flying = slices.DeleteFunc(c.flying, func(asked counting) bool { return !now.Before(asked.overdue) })
@@ -47,7 +47,7 @@ func (b *Bridge) count() (more bool, err error) {
 		if err := b.reportCounters(); err != nil || now.Before(c.due) {
 			return false, err
 		}
-		c.due, c.switches = now.Add(b.Count), slices.Clone(b.view.switches)
+		c.due, c.switches = now.Add(b.CounterInterval), slices.Clone(b.view.switches)
 	}
 	for len(c.flying) < mostCounting && len(c.switches)+len(c.ports) > 0 {
 		if len(c.ports) == 0 {

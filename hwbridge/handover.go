@@ -127,7 +127,7 @@ func (b *Bridge) learnOwnLID() {
 func (b *Bridge) nudge(master *rival) {
 	own, origin := b.smInfo(), b.view.origin
 	claims := own.State == mad.Standby && own.Priority > master.Priority && b.trusts(master.SMInfo)
-	if !claims || origin.info.LID == 0 || b.Now().Sub(b.nudged) < b.Sweep {
+	if !claims || origin.info.LID == 0 || b.Now().Sub(b.nudged) < b.SweepInterval {
 		return
 	}
 	b.nudged = b.Now()

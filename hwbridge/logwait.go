@@ -29,18 +29,18 @@ func (w *logWait) failingFor(d time.Duration, now time.Time) bool {
 }
 
 // unfit says whether the log has been failing for longer than a change of its leader takes.
-func (b *Bridge) unfit() bool { return b.logWait.failingFor(b.Patience/2, b.Now()) }
+func (b *Bridge) unfit() bool { return b.logWait.failingFor(b.MasterTimeout/2, b.Now()) }
 
 // lacksLog says whether this manager could make no repairs if it became master now.
 func (b *Bridge) lacksLog() bool {
-	return b.logWait.behind || !b.logWait.troubled.IsZero() || b.Tenure != nil && !b.Tenure.Connected()
+	return b.logWait.behind || !b.logWait.troubled.IsZero() || b.Lease != nil && !b.Lease.Connected()
 }
 
 func (b *Bridge) logTrouble() error {
-	if b.Trouble == nil {
+	if b.LogError == nil {
 		return nil
 	}
-	return b.Trouble()
+	return b.LogError()
 }
 
 // mindLog notices when the log fails, and when it works again.
@@ -72,8 +72,8 @@ func (b *Bridge) mindLog() {
 // forgetAbandoned follows the end of such a call. If it began a turn at the log, that is no longer ours to take.
 func (b *Bridge) forgetAbandoned() {
 	b.logWait.abandoned = nil
-	if b.Tenure != nil && !b.tenured {
-		b.Tenure.End()
+	if b.Lease != nil && !b.tenured {
+		b.Lease.End()
 	}
 }
 

@@ -42,7 +42,7 @@ func (b *Bridge) discover() error {
 	if err := b.checkTakeover(); err != nil {
 		return err
 	}
-	b.nextSweep, s.swept = b.Now().Add(b.Sweep), began
+	b.nextSweep, s.swept = b.Now().Add(b.SweepInterval), began
 	return b.conclude(s, events.OnStart, 0)
 }
 
@@ -101,7 +101,7 @@ func (b *Bridge) look() error {
 	if b.traps.hinted() {
 		trigger = events.OnTrap
 		s.followTraps()
-		sweepDue = now.Sub(b.nextSweep) > b.Sweep // healing comes first, but not for ever
+		sweepDue = now.Sub(b.nextSweep) > b.SweepInterval // healing comes first, but not for ever
 	}
 	if sweepDue {
 		s.sweep()
@@ -111,7 +111,7 @@ func (b *Bridge) look() error {
 
 // sweep looks for what no trap told: a glance at every switch, and for a few an audit.
 func (s *survey) sweep() {
-	s.nextSweep, s.swept = s.Now().Add(s.Sweep), s.Now()
+	s.nextSweep, s.swept = s.Now().Add(s.SweepInterval), s.Now()
 	s.sweeps++
 	var silent []*port
 	for i, d := range s.view.switches {

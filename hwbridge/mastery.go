@@ -133,7 +133,7 @@ func (s *survey) elect() error {
 
 // superior returns the master, or for a while the manager that is about to be.
 func (b *Bridge) superior() *rival {
-	if other := b.master(); other != nil || b.predecessor != 0 || b.Now().Sub(b.led) >= b.Patience {
+	if other := b.master(); other != nil || b.predecessor != 0 || b.Now().Sub(b.led) >= b.MasterTimeout {
 		return other
 	}
 	own := b.smInfo()

@@ -9,8 +9,8 @@ import (
 	"github.com/fabricctl/fabricctl/hwbridge/mad"
 )
 
-// DefaultPatience is how long a master may be too busy to answer, while its port still claims a manager.
-const DefaultPatience = 30 * time.Second
+// DefaultMasterTimeout is how long a master may be too busy to answer, while its port still claims a manager.
+const DefaultMasterTimeout = 30 * time.Second
 
 // A hearing is what another manager last said of itself.
 type hearing struct {
@@ -51,7 +51,7 @@ func (b *Bridge) best(fits func(hearing) bool) (best *rival) {
 	}
 	for _, p := range b.managerPorts() {
 		h := b.heard[p.guid]
-		if b.Now().Sub(h.at) < b.Patience && fits(h) && (best == nil || h.Outranks(best.SMInfo)) {
+		if b.Now().Sub(h.at) < b.MasterTimeout && fits(h) && (best == nil || h.Outranks(best.SMInfo)) {
 			best = &rival{p, h}
 		}
 	}
@@ -104,8 +104,8 @@ func (b *Bridge) askManagers() error {
 func (b *Bridge) pollManagers() error {
 	for _, p := range b.managerPorts() {
 		h, every := b.heard[p.guid], pulse
-		if b.Now().Sub(h.at) > b.Patience {
-			every = b.Sweep
+		if b.Now().Sub(h.at) > b.MasterTimeout {
+			every = b.SweepInterval
 		}
 		path, reachable := b.view.pathTo(p)
 		if !reachable || b.Now().Sub(h.asked) < every {

@@ -7,8 +7,8 @@ import (
 	"github.com/fabricctl/fabricctl/events"
 )
 
-// Tenure is a manager's turn at a log that several share. Only the master writes to it.
-type Tenure interface {
+// Lease is a manager's turn at a log that several share. Only the master writes to it.
+type Lease interface {
 	// Held says whether the manager that had the last turn is still alive and writing.
 	Held() bool
 	// Begin starts a turn, and returns the log's latest sequence. The first event fences off the turn before.
@@ -23,11 +23,11 @@ type Tenure interface {
 	LastHeard(port events.GUID) time.Time
 }
 
-func (b *Bridge) writesLog() bool { return (b.Tenure == nil || b.tenured) && !b.logWait.behind }
+func (b *Bridge) writesLog() bool { return (b.Lease == nil || b.tenured) && !b.logWait.behind }
 
 // sharesLog says whether another manager uses our log, through servers that we reach too.
 func (b *Bridge) sharesLog(other events.GUID) bool {
-	return b.Tenure != nil && b.Now().Sub(b.Tenure.LastHeard(other)) < max(b.Patience/2, 4*pulse)
+	return b.Lease != nil && b.Now().Sub(b.Lease.LastHeard(other)) < max(b.MasterTimeout/2, 4*pulse)
 }
 
 // keptOut says whether the log stays with another manager.
@@ -37,19 +37,19 @@ func (b *Bridge) sharesLog(other events.GUID) bool {
 func (b *Bridge) keptOut() (bool, error) {
 	logged := b.State.Topology
 	outweighed := b.view.devices[logged.Origin.Node] == nil && len(b.view.devices) <= len(logged.Nodes)
-	if b.Tenure == nil || b.tenured || b.logWait.behind || !outweighed {
+	if b.Lease == nil || b.tenured || b.logWait.behind || !outweighed {
 		return false, nil
 	}
 	var held bool
 	err := b.attend(func() error {
-		held = b.Tenure.Held()
+		held = b.Lease.Held()
 		return nil
 	})
 	if err != nil || !held {
 		return false, err
 	}
 	b.Logger.Warn("a manager that cannot be reached from this port sees more of the fabric, and keeps the log")
-	b.nextSweep = b.Now().Add(min(b.Sweep, 4*pulse))
+	b.nextSweep = b.Now().Add(min(b.SweepInterval, 4*pulse))
 	return true, nil
 }
 
@@ -63,8 +63,8 @@ func (b *Bridge) joinLog() error {
 	var last events.Seq
 	err := b.attend(func() (err error) {
 		last = events.Seq(b.logWait.stored.Load())
-		if b.Tenure != nil {
-			last, err = b.Tenure.Begin(ctx)
+		if b.Lease != nil {
+			last, err = b.Lease.Begin(ctx)
 		}
 		return err
 	})
@@ -73,13 +73,13 @@ func (b *Bridge) joinLog() error {
 	}
 	b.logWait.behind = false
 	err = b.catchUp(last)
-	b.tenured = b.Tenure != nil
+	b.tenured = b.Lease != nil
 	return err
 }
 
 func (b *Bridge) leaveLog() {
 	if b.tenured {
 		b.tenured, b.requests = false, nil
-		b.Tenure.End()
+		b.Lease.End()
 	}
 }

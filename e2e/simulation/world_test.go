@@ -95,8 +95,8 @@ func (w *world) restart() {
 	w.router, w.unread = router.New(w.replayed()), len(w.log)
 	w.bridge = hwbridge.New(hwbridge.Options{
 		Transport: w, Log: w, Now: func() time.Time { return w.now }, State: w.replayed(),
-		Logger: slog.New(slog.NewTextHandler(&w.said, nil)), Window: 4, Sweep: sweep, Count: w.counting,
-		Observe: w.router.State().Config.Observe, Priority: w.priority, Keys: w.keys, Trouble: func() error { return w.trouble },
+		Logger: slog.New(slog.NewTextHandler(&w.said, nil)), Window: 4, SweepInterval: sweep, CounterInterval: w.counting,
+		Observe: w.router.State().Config.Observe, Priority: w.priority, Keys: w.keys, LogError: func() error { return w.trouble },
 		OnUp: func(*projector.State) { w.ups++ },
 	})
 }
