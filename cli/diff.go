@@ -33,7 +33,7 @@ func (d diffCommand) Run(c *call) error {
 		if err != nil {
 			return err
 		}
-		before, after := history.Glance(from), history.Glance(to)
+		before, after := history.FrameOf(from), history.FrameOf(to)
 		impact := history.Measure([]history.Frame{before, after}, nil)
 		changes := append([]history.Change{}, history.CompareStates(from, to)...)
 		return c.show(diffReport{asOfState(from), asOfState(to), changes, history.Rewrites(before, after), impact.Entries, impact.Lost, impact.Moved, d.Full})

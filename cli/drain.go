@@ -124,9 +124,9 @@ func (d *drainer) record(ctx context.Context, order *drainOrder) (events.Seq, er
 		if failure != nil {
 			return 0, failure
 		}
-		order.Ends, err = history.UndrainEnds(state, known, order.Place)
+		order.Ends, err = history.PortsToUndrain(state, known, order.Place)
 	} else {
-		order.Ends, err = history.DrainEnds(state, order.Place, order.Force)
+		order.Ends, err = history.PortsToDrain(state, order.Place, order.Force)
 	}
 	if err == nil && !order.Undo && !order.Force {
 		err = router.RequireSeamless(state, &order.Drain)

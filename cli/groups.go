@@ -133,7 +133,7 @@ func describeGroup(state *projector.State, line groupLine) groupPage {
 		}
 	}
 	for _, guid := range slices.Sorted(maps.Keys(tree)) {
-		page.Branches = append(page.Branches, groupBranch{guid, state.Topology.Name(guid), tree[guid].Less(events.PortMask{}.With(fabric.Unsure))})
+		page.Branches = append(page.Branches, groupBranch{guid, state.Topology.Name(guid), tree[guid].Less(events.PortMask{}.With(fabric.Unacknowledged))})
 	}
 	return page
 }

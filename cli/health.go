@@ -82,7 +82,9 @@ func (m *manager) release(ctx context.Context, request events.Release) (r releas
 		return r, err
 	}
 	var refusal error
-	err = m.projection.View(ctx, func(state *projector.State) { request.Cables, refusal = history.HeldAt(state, known, request.Place) })
+	err = m.projection.View(ctx, func(state *projector.State) {
+		request.Cables, refusal = history.QuarantinedAt(state, known, request.Place)
+	})
 	if err := errors.Join(err, refusal); err != nil {
 		return r, err
 	}

@@ -74,14 +74,14 @@ func (list switchList) write(s *sheet) {
 func (list hostList) write(s *sheet) {
 	s.line("HOST", "GUID", "LID", "SWITCH", "RATE", "STATE")
 	for _, link := range list {
-		s.line(link.NamedEnd.String(), link.Node.String(), number(link.LID), link.Peer.String(), dash(link.Rate), linkState(link))
+		s.line(link.NamedPort.String(), link.Node.String(), number(link.LID), link.Peer.String(), dash(link.Rate), linkState(link))
 	}
 }
 
 func (list linkList) write(s *sheet) {
 	s.line("FROM", "TO", "RATE", "STATE")
 	for _, link := range list {
-		s.line(link.NamedEnd.String(), dash(link.Peer.String()), dash(link.Rate), linkState(link))
+		s.line(link.NamedPort.String(), dash(link.Peer.String()), dash(link.Rate), linkState(link))
 	}
 }
 

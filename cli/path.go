@@ -81,7 +81,7 @@ func (p pathCommand) paths(s *source, state *projector.State) ([]history.Path, e
 }
 
 // addressed finds a node's ports in a state, or else among the nodes of other times.
-func (s *source) addressed(state *projector.State, node string) ([]history.NamedEnd, error) {
+func (s *source) addressed(state *projector.State, node string) ([]history.NamedPort, error) {
 	ends, missing := history.Addressed(state.LastKnown(), node)
 	if missing == nil {
 		return ends, nil
@@ -101,7 +101,7 @@ func (r pathReport) write(s *sheet) {
 	s.line("as of " + r.asOf.String())
 	for _, path := range r.Paths {
 		s.line()
-		s.line(fmt.Sprintf("%s to %s, on level %d", withLID(path.From, path.FromLID), withLID(path.To, path.ToLID), path.Level))
+		s.line(fmt.Sprintf("%s to %s, on level %d", withLID(path.From, path.FromLID), withLID(path.To, path.ToLID), path.SL))
 		for _, hop := range path.Hops {
 			out := "out " + number(hop.Out)
 			if hop.Out == events.NoRoute {
@@ -120,7 +120,7 @@ func (r pathReport) write(s *sheet) {
 	}
 }
 
-func withLID(end history.NamedEnd, lid events.LID) string {
+func withLID(end history.NamedPort, lid events.LID) string {
 	if lid == 0 {
 		return end.String()
 	}

@@ -45,7 +45,7 @@ func (v verifyCommand) Run(c *call) error {
 	if err != nil {
 		return err
 	}
-	var lanes verify.Lanes
+	var lanes verify.PathSLs
 	if v.PSL != "" {
 		lanes, err = formats.LoadSLs(v.PSL, topology)
 		if err != nil {

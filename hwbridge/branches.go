@@ -87,7 +87,7 @@ func (b *Bridge) groupWrites(d *device, branches []events.MFTEntry) (writes []gr
 			blocks[number] = b.heldBlock(d, number)
 		}
 		entry := &blocks[number][branch.MLID%mad.MFTBlockSize]
-		*entry, whole[number] = branch.Ports, whole[number] || entry.Has(fabric.Unsure)
+		*entry, whole[number] = branch.Ports, whole[number] || entry.Has(fabric.Unacknowledged)
 	}
 	for _, number := range slices.Sorted(maps.Keys(blocks)) {
 		held, want := b.heldBlock(d, number), blocks[number]

@@ -98,7 +98,7 @@ type Claim struct {
 }
 
 func claimOf(end events.PortID, known events.KnownLID) Claim {
-	return Claim{end, known.Port, fabric.Range{LID: known.LID, LMC: known.LMC}.Mended()}
+	return Claim{end, known.Port, fabric.Range{LID: known.LID, LMC: known.LMC}.Aligned()}
 }
 
 // Claims returns all that is on record about LIDs, the strongest first: what ports had under another master, the
@@ -130,7 +130,7 @@ func (s *State) Claims() (claims []Claim) {
 func (s *State) heldClaims() (claims []Claim) {
 	for _, node := range s.Topology.Sorted() {
 		for port := range node.Addressed() {
-			claims = append(claims, Claim{port.PortID, port.GUID, fabric.HeldLID(port).Mended()})
+			claims = append(claims, Claim{port.PortID, port.GUID, fabric.HeldLID(port).Aligned()})
 		}
 	}
 	return claims

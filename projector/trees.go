@@ -105,7 +105,7 @@ func (s *State) acknowledgeTrees(applied *events.TreesApplied) {
 	}
 	for _, branch := range wave[:applied.Branches] {
 		if slices.Contains(applied.Unsure, branch.Switch) {
-			branch.Ports = branch.Ports.Or(m.Trees[branch.MLID][branch.Switch]).With(fabric.Unsure)
+			branch.Ports = branch.Ports.Or(m.Trees[branch.MLID][branch.Switch]).With(fabric.Unacknowledged)
 		}
 		m.Trees.Write(branch)
 	}
@@ -133,7 +133,7 @@ func (s *State) followWave(step events.Step, applied *events.Applied) {
 		failed := failures(applied)
 		for _, branch := range s.PausedEntries(step) {
 			if _, unsure := failed[events.PortID{Node: branch.Switch}]; unsure {
-				branch.Ports = s.Multicast.Trees[branch.MLID][branch.Switch].With(fabric.Unsure)
+				branch.Ports = s.Multicast.Trees[branch.MLID][branch.Switch].With(fabric.Unacknowledged)
 			}
 			s.Multicast.Trees.Write(branch)
 		}
@@ -148,7 +148,7 @@ func (s *State) PausedEntries(step events.Step) (branches []events.MFTEntry) {
 			if _, known := closed[guid]; !known && step == events.TrimMulticast {
 				closed[guid] = s.Topology.UnresponsivePorts(guid)
 			} else if !known {
-				closed[guid] = s.Topology.Trunks(guid).With(fabric.Unsure)
+				closed[guid] = s.Topology.Trunks(guid).With(fabric.Unacknowledged)
 			}
 			if rest := ports.Less(closed[guid]); rest != ports {
 				branches = append(branches, events.MFTEntry{Switch: guid, MLID: mlid, Ports: rest})

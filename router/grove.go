@@ -46,7 +46,7 @@ func (r *Router) newGrove(groups map[events.MLID][]fabric.Member) *grove {
 	j := &job{state: s}
 	j.shun(live)
 	for backbone := range multicast.Offers(j.Graph, j.switches(s.Routing.Order), used) {
-		proof, err := gate.Admit(live, backbone.Span(g.stops), s.Multicast.SL)
+		proof, err := gate.ProveBackbone(live, backbone.Span(g.stops), s.Multicast.SL)
 		g.refusal = err
 		if err == nil {
 			g.backbone, g.proof = backbone, proof

@@ -16,9 +16,9 @@ func (j *job) beside(gate *verify.Gate, levels fabric.SLs, proof func(*verify.Ga
 	if gate == nil {
 		gate = j.newGate(levels)
 	}
-	gate.Share(j.Start.Graph, j.state.Multicast.Trees, j.state.Multicast.SL)
+	gate.SetMFTs(j.Start.Graph, j.state.Multicast.Trees, j.state.Multicast.SL)
 	err := proof(gate)
-	hush := err != nil && gate.Shares()
+	hush := err != nil && gate.HasMulticast()
 	if hush {
 		gate = j.newGate(levels)
 		err = proof(gate)

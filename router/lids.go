@@ -42,7 +42,7 @@ func assignLIDs(s *projector.State) (*addressBook, error) {
 	}
 	for _, port := range b.ports {
 		if !b.holdsTooFew(port) {
-			b.grant(port.PortID, fabric.HeldLID(port).Mended())
+			b.grant(port.PortID, fabric.HeldLID(port).Aligned())
 		}
 	}
 	if err := b.numberTheRest(); err != nil {
@@ -79,7 +79,7 @@ func (b *addressBook) keepThoseInUse(claims []projector.Claim) {
 	}
 	for _, port := range b.ports {
 		if inUse(t, port) {
-			b.grant(port.PortID, fabric.HeldLID(port).Mended())
+			b.grant(port.PortID, fabric.HeldLID(port).Aligned())
 		}
 	}
 }

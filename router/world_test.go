@@ -121,7 +121,7 @@ func (w *world) settle() (*events.Plan, *audit) {
 	plan := w.decide()
 	a := w.play(plan, len(plan.Waves))
 	g := w.graph()
-	if report := verify.Check(g, g.Routes(w.State().LFTs), verify.LanesOf(g, w.State().SLsIn(g))); report.Unreachable+report.Unmanageable > 0 || report.CreditLoop {
+	if report := verify.Check(g, g.Routes(w.State().LFTs), verify.PathSLsOf(g, w.State().SLsIn(g))); report.Unreachable+report.Unmanageable > 0 || report.CreditLoop {
 		w.t.Fatalf("after %q: %+v", plan.Reason, report)
 	}
 	if !w.State().Converged() {

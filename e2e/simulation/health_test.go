@@ -39,7 +39,7 @@ func (s *story) health(verb string, args []string) bool {
 			s.run(time.Second)
 		}
 	case "release":
-		cables, err := history.HeldAt(s.router.State(), s.cabling, args[0])
+		cables, err := history.QuarantinedAt(s.router.State(), s.cabling, args[0])
 		s.must(err)
 		s.Append(s.now, 0, &events.Release{Place: args[0], Cables: cables})
 	case "drain":
@@ -112,7 +112,7 @@ func (s *story) wrongKey(lid events.LID) {
 }
 
 func (s *story) requireIncidents(filter history.Filter, want int, text string) {
-	chronicle, all, found := history.NewChronicle(projector.NewState()), "", 0
+	chronicle, all, found := history.NewRecorder(projector.NewState()), "", 0
 	for _, event := range s.log {
 		for _, record := range chronicle.Apply(event) {
 			if incident := record.Measure(nil); filter.Admits(incident) {

@@ -39,9 +39,9 @@ func (w *world) answerable() (*fabric.Graph, fabric.LFTs) {
 }
 
 // lanes are those that hosts are told to use.
-func (w *world) lanes(graph *fabric.Graph) verify.Lanes {
+func (w *world) lanes(graph *fabric.Graph) verify.PathSLs {
 	if levels := w.bridge.State.SLsIn(graph); levels != nil {
-		return verify.LanesOf(graph, levels)
+		return verify.PathSLsOf(graph, levels)
 	}
 	return nil
 }

@@ -22,7 +22,7 @@ func (s *story) addSightFigures(figures map[string]int) {
 		figures["pairs-unknown"] += impact.Unknown
 	}
 	add(0, history.Impact{})
-	chronicle := history.NewChronicle(projector.NewState())
+	chronicle := history.NewRecorder(projector.NewState())
 	for i, event := range s.log {
 		closed := chronicle.Apply(event)
 		if i < s.before["events"] {

@@ -28,7 +28,7 @@ func (w *world) requireSafeTrees() {
 		levels = fabric.SLs{}
 	}
 	gate := verify.NewGate(graph, routes, levels)
-	gate.Share(graph, trees, state.Multicast.SL)
+	gate.SetMFTs(graph, trees, state.Multicast.SL)
 	if err := gate.Safe(); err != nil {
 		w.t.Fatalf("after request %d the trees make %v:\n%s", w.sent, err, tail(w.said.String()))
 	}

@@ -55,7 +55,7 @@ func (f *Fabric) Plant(trees fabric.Trees) {
 		for guid, ports := range tree {
 			if n := f.nodes[guid]; n != nil && mlid >= events.FirstMLID {
 				block := n.groupBlocks[mad.MFTBlockOf(mlid)]
-				block[mlid%mad.MFTBlockSize] = ports.Less(events.PortMask{}.With(fabric.Unsure))
+				block[mlid%mad.MFTBlockSize] = ports.Less(events.PortMask{}.With(fabric.Unacknowledged))
 				n.keep(mad.MFTBlockOf(mlid), block)
 				n.info.MulticastFDBTop = max(n.info.MulticastFDBTop, mlid)
 			}

@@ -23,8 +23,8 @@ func (r Range) Len() int { return 1 << r.LMC }
 // Valid says whether a port may have these addresses. A port ignores the low LMC bits of a LID, so they must be 0.
 func (r Range) Valid() bool { return r.LID.Valid() && r.LMC <= MaxLMC && int(r.LID)%r.Len() == 0 }
 
-// Mended returns the first LID alone in place of a range that cannot begin there.
-func (r Range) Mended() Range {
+// Aligned returns the first LID alone in place of a range that cannot begin there.
+func (r Range) Aligned() Range {
 	if !r.Valid() {
 		r.LMC = 0
 	}
@@ -75,7 +75,7 @@ func (t *Topology) RequireLIDs() error {
 			if !port.LID.Valid() {
 				return fmt.Errorf("%s has no LID", t.PortName(port.PortID))
 			}
-			for lid := range HeldLID(port).Mended().All() {
+			for lid := range HeldLID(port).Aligned().All() {
 				if other, taken := holders[lid]; taken {
 					return fmt.Errorf("%s and %s both have LID %d", t.PortName(other), t.PortName(port.PortID), lid)
 				}

@@ -22,13 +22,13 @@ type Graph struct {
 
 // Vertex is one switch.
 type Vertex struct {
-	GUID   events.GUID
-	LID    events.LID
-	LMC    uint8
-	Links  []Link   // to other switches, by rising port
-	Hosts  []Host   // by rising port
-	Far    []Switch // by port: the switch behind it, which is this one on a looped cable
-	Unseen bool     // it has a silent port, behind which a host may still be sending
+	GUID         events.GUID
+	LID          events.LID
+	LMC          uint8
+	Links        []Link   // to other switches, by rising port
+	Hosts        []Host   // by rising port
+	Far          []Switch // by port: the switch behind it, which is this one on a looped cable
+	Unresponsive bool     // it has a silent port, behind which a host may still be sending
 }
 
 // Link is a cable between two switches, seen from one of them.
@@ -93,13 +93,13 @@ func NewGraph(t *Topology, lidOf Addresses) *Graph {
 
 func (g *Graph) describe(s Switch, node *Node, t *Topology, lidOf Addresses) {
 	v := Vertex{GUID: node.GUID, Far: slices.Repeat([]Switch{NoSwitch}, len(node.Ports))}
-	if own := lidOf(&node.Ports[0]).Mended(); own.Valid() {
+	if own := lidOf(&node.Ports[0]).Aligned(); own.Valid() {
 		v.LID, v.LMC = own.LID, own.LMC
 		g.house(own, Home{s, 0})
 	}
 	for i := range node.Ports {
 		port := &node.Ports[i]
-		v.Unseen = v.Unseen || port.State == events.Unresponsive
+		v.Unresponsive = v.Unresponsive || port.State == events.Unresponsive
 		far := t.Port(port.Peer)
 		if far == nil {
 			continue
@@ -110,7 +110,7 @@ func (g *Graph) describe(s Switch, node *Node, t *Topology, lidOf Addresses) {
 			if to != s {
 				v.Links = append(v.Links, Link{to, port.Port, far.Port, RateOf(port)})
 			}
-		} else if lids := lidOf(far).Mended(); lids.Valid() {
+		} else if lids := lidOf(far).Aligned(); lids.Valid() {
 			inSwitch := peer.IsAggregationNode()
 			v.Hosts = append(v.Hosts, Host{far.PortID, far.GUID, lids.LID, lids.LMC, port.Port, RateOf(port), inSwitch})
 			g.house(lids, Home{s, port.Port})
@@ -151,7 +151,7 @@ func (g *Graph) Next(s Switch, port events.Port) Switch {
 }
 
 // Sends says whether traffic may start at the switch.
-func (v *Vertex) Sends() bool { return len(v.Hosts) > 0 || v.Unseen }
+func (v *Vertex) Sends() bool { return len(v.Hosts) > 0 || v.Unresponsive }
 
 // Servers counts the switch's hosts that carry load.
 func (v *Vertex) Servers() (count int) {

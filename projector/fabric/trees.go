@@ -8,9 +8,9 @@ type Tree map[events.GUID]events.PortMask
 // Trees are the switches' multicast tables. None is empty.
 type Trees map[events.MLID]Tree
 
-// Unsure, which is no port's number, marks an entry whose last write was not acknowledged. The switch holds
+// Unacknowledged, which is no port's number, marks an entry whose last write was not acknowledged. The switch holds
 // some of the entry's other ports.
-const Unsure = events.NoRoute
+const Unacknowledged = events.NoRoute
 
 // Write changes one entry.
 func (trees Trees) Write(branch events.MFTEntry) {

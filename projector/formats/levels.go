@@ -16,13 +16,13 @@ const levelsLine = "a source node's GUID, a destination LID and a service level,
 
 // LoadSLs reads a file of the kind that ibdmchk -c takes. The result goes with the graph of the LIDs that the
 // topology's ports hold. Paths from other nodes or to other LIDs are passed over.
-func LoadSLs(path string, t *fabric.Topology) (verify.Lanes, error) {
-	return load(path, func(file *source) (verify.Lanes, error) { return readLevels(file, t) })
+func LoadSLs(path string, t *fabric.Topology) (verify.PathSLs, error) {
+	return load(path, func(file *source) (verify.PathSLs, error) { return readLevels(file, t) })
 }
 
-func readLevels(file *source, t *fabric.Topology) (verify.Lanes, error) {
+func readLevels(file *source, t *fabric.Topology) (verify.PathSLs, error) {
 	g := fabric.NewGraph(t, fabric.HeldLID)
-	lanes, switchesOf := verify.NewLanes(g), attachments(g)
+	lanes, switchesOf := verify.NewPathSLs(g), attachments(g)
 	paths, known := 0, 0
 	sources := 0
 	for _, switches := range switchesOf {
@@ -38,8 +38,8 @@ func readLevels(file *source, t *fabric.Topology) (verify.Lanes, error) {
 		if !hasGUID || !hasLID || !hasLevel || !line.finished() {
 			return fmt.Errorf("expected %s", levelsLine)
 		}
-		if level >= verify.LevelCount {
-			return fmt.Errorf("service levels go up to %d, not %d", verify.LevelCount-1, level)
+		if level >= verify.SLCount {
+			return fmt.Errorf("service levels go up to %d, not %d", verify.SLCount-1, level)
 		}
 		paths++
 		if int(to) >= len(g.Homes) || switchesOf[from] == nil {

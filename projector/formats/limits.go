@@ -90,7 +90,7 @@ func readFabric(file *source) (*fabric.Topology, error) {
 func highestLID(t *fabric.Topology) (highest events.LID) {
 	for _, node := range t.Nodes {
 		for port := range node.Addressed() {
-			lids := fabric.HeldLID(port).Mended()
+			lids := fabric.HeldLID(port).Aligned()
 			highest = max(highest, lids.LID+events.LID(lids.Len()-1))
 		}
 	}

@@ -49,7 +49,7 @@ func TestWriteLevels(t *testing.T) {
 
 func TestLoadLevels(t *testing.T) {
 	topology := parse(t, plain)
-	want := verify.NewLanes(fabric.NewGraph(topology, fabric.HeldLID))
+	want := verify.NewPathSLs(fabric.NewGraph(topology, fabric.HeldLID))
 	for s := range fabric.Switch(2) {
 		want.Add(s, 3, 0)
 		want.Add(s, 3, 2)
@@ -104,8 +104,8 @@ func FuzzLevelsRoundTrip(f *testing.F) {
 	topology := parse(f, plain)
 	g := fabric.NewGraph(topology, fabric.HeldLID)
 	f.Fuzz(func(t *testing.T, aa, ab, ba, bb uint8) {
-		level := func(n uint8) events.SL { return events.SL(n % verify.LevelCount) }
-		levels, want := fabric.SLs{{level(aa), level(ab)}, {level(ba), level(bb)}}, verify.NewLanes(g)
+		level := func(n uint8) events.SL { return events.SL(n % verify.SLCount) }
+		levels, want := fabric.SLs{{level(aa), level(ab)}, {level(ba), level(bb)}}, verify.NewPathSLs(g)
 		for s := range fabric.Switch(2) { // the one host is on both switches, so each has the levels of both
 			for _, row := range levels {
 				want.Add(s, 3, row[0])

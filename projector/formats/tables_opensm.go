@@ -36,7 +36,7 @@ func destinations(t *fabric.Topology) []string {
 	endings := make([]string, highestLID(t)+1)
 	for _, node := range t.Sorted() {
 		for port := range node.Addressed() {
-			for lid := range fabric.HeldLID(port).Mended().All() {
+			for lid := range fabric.HeldLID(port).Aligned().All() {
 				endings[lid] = fmt.Sprintf("# portguid %v\n", port.GUID)
 			}
 		}

@@ -10,45 +10,45 @@ import (
 	"github.com/fabricctl/fabricctl/projector/fabric"
 )
 
-// Happening is what befell a node, a port or a cable.
-type Happening string
+// ChangeKind is what befell a node, a port or a cable.
+type ChangeKind string
 
 // The happenings.
 const (
-	Left        Happening = "left"
-	WentDown    Happening = "went down"
-	WasReset    Happening = "was reset" // the link is back already, and waits to be activated
-	WentSilent  Happening = "went silent"
-	Appeared    Happening = "appeared"
-	CameUp      Happening = "came up"
-	NewRate     Happening = "changed its rate"
-	NewName     Happening = "changed its name"
-	NewLID      Happening = "changed its LID"
-	WasDrained  Happening = "was drained"
-	WasReturned Happening = "was undrained"
+	Left             ChangeKind = "left"
+	WentDown         ChangeKind = "went down"
+	WasReset         ChangeKind = "was reset" // the link is back already, and waits to be activated
+	WentUnresponsive ChangeKind = "went silent"
+	Appeared         ChangeKind = "appeared"
+	CameUp           ChangeKind = "came up"
+	NewRate          ChangeKind = "changed its rate"
+	NewName          ChangeKind = "changed its name"
+	NewLID           ChangeKind = "changed its LID"
+	WasDrained       ChangeKind = "was drained"
+	WasUndrained     ChangeKind = "was undrained"
 
-	IsSlow         Happening = "runs slow"
-	HasDuplicate   Happening = "leads to a duplicate GUID"
-	HadErrors      Happening = "had errors"
-	WasQuarantined Happening = "was quarantined"
-	WasReleased    Happening = "was released"
+	IsSlow         ChangeKind = "runs slow"
+	HasDuplicate   ChangeKind = "leads to a duplicate GUID"
+	HadErrors      ChangeKind = "had errors"
+	WasQuarantined ChangeKind = "was quarantined"
+	WasReleased    ChangeKind = "was released"
 )
 
 // gravest is the happenings in the order of telling.
-var gravest = []Happening{Left, WentDown, WasReset, WentSilent, HasDuplicate, Appeared, CameUp, NewRate, NewName, NewLID}
+var gravest = []ChangeKind{Left, WentDown, WasReset, WentUnresponsive, HasDuplicate, Appeared, CameUp, NewRate, NewName, NewLID}
 
 // A Change is one difference between two topologies. Port 0 stands for a whole node.
 type Change struct {
-	What   Happening `json:"what"`
-	At     NamedEnd  `json:"at"`
-	Peer   NamedEnd  `json:"peer,omitzero"` // the other end of a cable
-	Detail string    `json:"detail,omitzero"`
-	Minor  bool      `json:"minor,omitzero"` // it follows from another, as a cable goes with its switch
+	What   ChangeKind `json:"what"`
+	At     NamedPort  `json:"at"`
+	Peer   NamedPort  `json:"peer,omitzero"` // the other end of a cable
+	Detail string     `json:"detail,omitzero"`
+	Minor  bool       `json:"minor,omitzero"` // it follows from another, as a cable goes with its switch
 }
 
 // Place names the node, port or cable.
 func (c Change) Place() string {
-	if c.Peer == (NamedEnd{}) {
+	if c.Peer == (NamedPort{}) {
 		return c.At.String()
 	}
 	return fmt.Sprintf("%v - %v", c.At, c.Peer)
@@ -60,7 +60,7 @@ func (c Change) String() string {
 
 // Failure says whether something was lost.
 func (c Change) Failure() bool {
-	return c.What == Left || c.What == WentDown || c.What == WasReset || c.What == WentSilent || c.What == HasDuplicate
+	return c.What == Left || c.What == WentDown || c.What == WasReset || c.What == WentUnresponsive || c.What == HasDuplicate
 }
 
 // Compare returns the changes to nodes, cables and LIDs, the gravest first.
@@ -111,7 +111,7 @@ func blameOwnCable(changes []Change, origin events.PortID) {
 }
 
 // missing returns the nodes and cables of one topology that another lacks.
-func missing(t, other *fabric.Topology, ofNode, ofCable Happening) (changes []Change) {
+func missing(t, other *fabric.Topology, ofNode, ofCable ChangeKind) (changes []Change) {
 	for guid, node := range t.Nodes {
 		if other.Nodes[guid] == node {
 			continue
@@ -142,7 +142,7 @@ func leads(t *fabric.Topology, port *events.PortStatus) bool {
 }
 
 func altered(t *fabric.Topology, was, is *fabric.Node) (changes []Change) {
-	add := func(what Happening, at, peer events.PortID, detail string) {
+	add := func(what ChangeKind, at, peer events.PortID, detail string) {
 		change := Change{What: what, At: named(t, at), Detail: detail}
 		if peer != (events.PortID{}) {
 			change.Peer = named(t, peer)
@@ -161,7 +161,7 @@ func altered(t *fabric.Topology, was, is *fabric.Node) (changes []Change) {
 		case port.Duplicate != 0 && port.Duplicate != old.Duplicate:
 			add(HasDuplicate, port.PortID, events.PortID{}, "("+port.Duplicate.String()+")")
 		case port.State == events.Unresponsive && old.State != events.Unresponsive:
-			add(WentSilent, port.PortID, events.PortID{}, "")
+			add(WentUnresponsive, port.PortID, events.PortID{}, "")
 		case kept && old.State == events.Active && port.State == events.Waiting:
 			add(WasReset, port.PortID, port.Peer, "")
 		case kept && rateOf(old) != rateOf(port):
@@ -205,7 +205,7 @@ type Rewrite struct {
 func Rewrites(before, after Frame) []Rewrite {
 	rewrites := []Rewrite{}
 	for guid, node := range after.Topology.Nodes {
-		was, is := before.Tables[guid], after.Tables[guid]
+		was, is := before.LFTs[guid], after.LFTs[guid]
 		if before.Topology.Nodes[guid] == nil || before.blind || after.blind || slices.Equal(was, is) {
 			continue
 		}

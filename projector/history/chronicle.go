@@ -10,8 +10,8 @@ import (
 	"github.com/fabricctl/fabricctl/projector"
 )
 
-// A Chronicle folds a log, and groups its events into incidents.
-type Chronicle struct {
+// A Recorder folds a log, and groups its events into incidents.
+type Recorder struct {
 	state *projector.State
 	frame Frame // the latest, for the next to share with
 	trap  *Step // which the next reading may name as its cause
@@ -21,14 +21,14 @@ type Chronicle struct {
 	calm       events.Seq // the latest event after which nothing was under way
 }
 
-// NewChronicle takes ownership of a state in which no incident is open.
-func NewChronicle(state *projector.State) *Chronicle { return &Chronicle{state: state} }
+// NewRecorder takes ownership of a state in which no incident is open.
+func NewRecorder(state *projector.State) *Recorder { return &Recorder{state: state} }
 
 // A trap that no reading has followed for so long led to no news.
 const trapLife = time.Minute
 
 // Apply folds the next event, and returns the incidents that it closes.
-func (c *Chronicle) Apply(event events.Event) (closed []*Record) {
+func (c *Recorder) Apply(event events.Event) (closed []*Record) {
 	if c.open != nil && c.open.abandonedBy(event) {
 		closed = append(closed, c.close())
 	}
@@ -38,7 +38,7 @@ func (c *Chronicle) Apply(event events.Event) (closed []*Record) {
 	return closed
 }
 
-func (c *Chronicle) apply(event events.Event) *Record {
+func (c *Recorder) apply(event events.Event) *Record {
 	if c.open == nil && c.onEthernet == nil && (c.trap == nil || event.Kind == events.KindTraps) {
 		c.calm = c.state.Seq
 	}
@@ -53,7 +53,7 @@ func (c *Chronicle) apply(event events.Event) *Record {
 	return closed
 }
 
-func (c *Chronicle) applyInfiniBand(event events.Event) *Record {
+func (c *Recorder) applyInfiniBand(event events.Event) *Record {
 	if c.trap != nil && event.When().Sub(c.trap.Time) > trapLife {
 		c.trap = nil
 	}
@@ -83,7 +83,7 @@ func (c *Chronicle) applyInfiniBand(event events.Event) *Record {
 }
 
 // over says whether the open incident ends with the event that was just folded.
-func (c *Chronicle) over(event events.Event) bool {
+func (c *Recorder) over(event events.Event) bool {
 	r, read := c.open, event.Kind == events.KindObservation
 	switch {
 	case event.Kind == events.KindCounters:
@@ -94,7 +94,7 @@ func (c *Chronicle) over(event events.Event) bool {
 	return c.state.Converged() || read && c.state.Master != 0 // a standby decides nothing, so its reading is all
 }
 
-func (c *Chronicle) close() (closed *Record) {
+func (c *Recorder) close() (closed *Record) {
 	closed, c.open = c.open, nil
 	closed.Open = false
 	onlyCounted := closed.ID == closed.Last && len(closed.passing) > 0 && closed.passing[0].Kind == CableErrors
@@ -106,12 +106,12 @@ func (c *Chronicle) close() (closed *Record) {
 }
 
 // Unfinished returns the incidents that are open.
-func (c *Chronicle) Unfinished() []*Record {
+func (c *Recorder) Unfinished() []*Record {
 	return slices.DeleteFunc([]*Record{c.open, c.onEthernet}, func(r *Record) bool { return r == nil })
 }
 
 // Safe returns the latest event after which a new chronicle would tell the rest just as this one.
-func (c *Chronicle) Safe() events.Seq {
+func (c *Recorder) Safe() events.Seq {
 	if c.open != nil || c.onEthernet != nil || c.trap != nil {
 		return c.calm
 	}
@@ -119,7 +119,7 @@ func (c *Chronicle) Safe() events.Seq {
 }
 
 // Records yields the incidents in the events that follow, and at the end those that are still open.
-func (c *Chronicle) Records(log iter.Seq2[events.Event, error]) iter.Seq2[*Record, error] {
+func (c *Recorder) Records(log iter.Seq2[events.Event, error]) iter.Seq2[*Record, error] {
 	return func(yield func(*Record, error) bool) {
 		for event, err := range log {
 			if err != nil {
@@ -140,7 +140,7 @@ func (c *Chronicle) Records(log iter.Seq2[events.Event, error]) iter.Seq2[*Recor
 	}
 }
 
-func (c *Chronicle) begin(event events.Event) {
+func (c *Recorder) begin(event events.Event) {
 	c.frame = c.frame.Next(c.state)
 	r := &Record{Incident: Incident{ID: event.Seq, Open: true, Began: event.When(), Changes: []Change{}}, Frames: []Frame{c.frame}}
 	if c.trap != nil && c.trap.Seq == event.Cause {
@@ -163,7 +163,7 @@ func (c *Chronicle) begin(event events.Event) {
 	c.open, c.trap = r, nil
 }
 
-func (c *Chronicle) extend(event events.Event) {
+func (c *Recorder) extend(event events.Event) {
 	changes := changesBy(c.state, event)
 	if since, found := unseenSince(c.state, changes); found && event.Seq == c.open.ID {
 		c.open.Earliest = since
@@ -176,7 +176,7 @@ func (c *Chronicle) extend(event events.Event) {
 	c.add(event, changes)
 }
 
-func (c *Chronicle) add(event events.Event, changes []Change) {
+func (c *Recorder) add(event events.Event, changes []Change) {
 	r := c.open
 	r.note(c.state, event, changes)
 	// While a fabric first comes up nobody can be hurt, and its tables are large.

@@ -76,7 +76,7 @@ func (s *story) Events(after, last events.Seq) iter.Seq2[events.Event, error] {
 // records tells the log from an event on.
 func (s *story) records(after events.Seq) (records []*history.Record) {
 	state, _ := s.State(after)
-	for record := range history.NewChronicle(state).Records(s.Events(after, events.Seq(len(s.log)))) {
+	for record := range history.NewRecorder(state).Records(s.Events(after, events.Seq(len(s.log)))) {
 		records = append(records, record)
 	}
 	return records
@@ -124,7 +124,7 @@ func TestAChronicleCanBeResumedWhereItSaysSo(t *testing.T) {
 	s.heal(s.cut("spine0"))
 	s.add(0, &events.Traps{})
 	s.heal(s.cut("leaf3"))
-	whole, c := s.records(0), history.NewChronicle(projector.NewState())
+	whole, c := s.records(0), history.NewRecorder(projector.NewState())
 	for _, event := range s.log {
 		c.Apply(event)
 		rest := s.records(c.Safe())
@@ -170,7 +170,7 @@ func tally(frames []history.Frame, hosts, peers []string) (counts [3]int) {
 			if a == b || !talks(a.Name, b.Name) && !talks(b.Name, a.Name) {
 				continue
 			}
-			pair := history.Pair{From: a.NamedEnd, To: b.NamedEnd}
+			pair := history.Pair{From: a.NamedPort, To: b.NamedPort}
 			before, after := frames[0].Trace(pair), frames[len(frames)-1].Trace(pair)
 			for i, is := range []bool{!frames[1].Trace(pair).Arrives, !after.Arrives, after.Arrives && !slices.Equal(before.Hops, after.Hops)} {
 				if is {

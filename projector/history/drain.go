@@ -10,8 +10,8 @@ import (
 	"github.com/fabricctl/fabricctl/projector/fabric"
 )
 
-// DrainEnds returns the ports to drain for a place. Unless forced, it refuses those that some host needs.
-func DrainEnds(s *projector.State, place string, force bool) ([]events.PortID, error) {
+// PortsToDrain returns the ports to drain for a place. Unless forced, it refuses those that some host needs.
+func PortsToDrain(s *projector.State, place string, force bool) ([]events.PortID, error) {
 	ends, err := portsAt(s.Topology, place)
 	if err != nil || force {
 		return ends, err
@@ -36,9 +36,9 @@ func portsAt(t *fabric.Topology, place string) (ends []events.PortID, err error)
 	return ends, err
 }
 
-// UndrainEnds returns the drained ports at a place. One cable may be named by either end. If a node was
+// PortsToUndrain returns the drained ports at a place. One cable may be named by either end. If a node was
 // drained as a whole, that is lifted, and the drains of its single ports stay.
-func UndrainEnds(s *projector.State, known *fabric.Topology, place string) ([]events.PortID, error) {
+func PortsToUndrain(s *projector.State, known *fabric.Topology, place string) ([]events.PortID, error) {
 	ends, err := portsAt(s.Topology, place)
 	if err != nil {
 		ends, _ = portsAt(known, place)
@@ -88,7 +88,7 @@ func without(t *fabric.Topology, ends []events.PortID) *fabric.Topology {
 }
 
 // isolated returns the hosts that need these ports, or ones that are drained already, to reach most others.
-func isolated(s *projector.State, ends []events.PortID) (hosts []NamedEnd) {
+func isolated(s *projector.State, ends []events.PortID) (hosts []NamedPort) {
 	drained := slices.Collect(maps.Keys(s.Drained))
 	after := mainland(without(s.Topology, append(drained, ends...)))
 	for host := range mainland(without(s.Topology, drained)) {
@@ -96,7 +96,7 @@ func isolated(s *projector.State, ends []events.PortID) (hosts []NamedEnd) {
 			hosts = append(hosts, named(s.Topology, host))
 		}
 	}
-	slices.SortFunc(hosts, func(a, b NamedEnd) int { return a.Compare(b.PortID) })
+	slices.SortFunc(hosts, func(a, b NamedPort) int { return a.Compare(b.PortID) })
 	return hosts
 }
 
@@ -122,7 +122,7 @@ func mainland(t *fabric.Topology) (largest map[events.PortID]bool) {
 
 // Carried returns how many pairs of hosts have a path through the cables at some ports.
 func Carried(s *projector.State, ends []events.PortID) int {
-	now := Glance(s)
+	now := FrameOf(s)
 	cut := now
 	cut.Topology = without(now.Topology, ends)
 	return Measure([]Frame{now, cut}, nil).Lost

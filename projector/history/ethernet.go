@@ -15,7 +15,7 @@ const deliveryPatience = 10 * time.Second
 
 // applyEthernet folds an Ethernet event. An incident there runs from a link's change until the hosts have their
 // new ports, beside any on InfiniBand.
-func (c *Chronicle) applyEthernet(event events.Event) (closed *Record) {
+func (c *Recorder) applyEthernet(event events.Event) (closed *Record) {
 	s, changes := c.state.Ethernet, changesBy(c.state, event)
 	if len(changes) > 0 && !s.AwaitsSteering() || c.overdue(event) {
 		closed = c.closeEthernet()
@@ -40,11 +40,11 @@ func (c *Chronicle) applyEthernet(event events.Event) (closed *Record) {
 	return closed
 }
 
-func (c *Chronicle) overdue(event events.Event) bool {
+func (c *Recorder) overdue(event events.Event) bool {
 	return c.onEthernet != nil && !c.state.Ethernet.AwaitsSteering() && event.When().Sub(c.onEthernet.Ended) > deliveryPatience
 }
 
-func (c *Chronicle) closeEthernet() (closed *Record) {
+func (c *Recorder) closeEthernet() (closed *Record) {
 	closed, c.onEthernet = c.onEthernet, nil
 	if closed != nil {
 		closed.Open, closed.left.flows = false, brokenFlows(c.state)
@@ -54,7 +54,7 @@ func (c *Chronicle) closeEthernet() (closed *Record) {
 
 func linkChanges(s *ethernet.State, seen *events.Ethernet) (changes []Change) {
 	for _, link := range s.LinkChanges(seen) {
-		change := Change{What: WentDown, At: NamedEnd{Name: link.Cable[0].String()}}
+		change := Change{What: WentDown, At: NamedPort{Name: link.Cable[0].String()}}
 		if link.Up {
 			change.What = CameUp
 		}
@@ -67,14 +67,14 @@ func linkChanges(s *ethernet.State, seen *events.Ethernet) (changes []Change) {
 }
 
 // device returns the switch of an Ethernet link.
-func (e NamedEnd) device() events.Name {
+func (e NamedPort) device() events.Name {
 	name, _, _ := strings.Cut(e.Name, ":")
 	return events.Name(name)
 }
 
 // Involves says whether an Ethernet incident changed SWITCH:LINK, or any link of SWITCH.
 func (i Incident) Involves(place string) bool {
-	fits := func(end NamedEnd) bool {
+	fits := func(end NamedPort) bool {
 		return strings.EqualFold(end.Name, place) || strings.EqualFold(string(end.device()), place)
 	}
 	return i.Ethernet && slices.ContainsFunc(i.Changes, func(c Change) bool { return fits(c.At) || fits(c.Peer) })

@@ -47,7 +47,7 @@ func TestEthernetIncidentsRunBesideInfiniBands(t *testing.T) {
 	if want := []string{"spine0 left, open false, lost 0", "e:2 went down, open false, lost 1", "e:2 came up, open false, lost 0"}; !slices.Equal(told, want) {
 		t.Errorf("the incidents are %q", told)
 	}
-	c := history.NewChronicle(projector.NewState())
+	c := history.NewRecorder(projector.NewState())
 	for _, event := range s.log {
 		c.Apply(event)
 		if event.Seq < cut {

@@ -87,7 +87,7 @@ func (f *flowTrails) measure(focus *Focus, steps int) Impact {
 			}
 		}
 		if len(impact.Examples) < mostExamples {
-			impact.Examples = append(impact.Examples, Pair{NamedEnd{Name: f.names.Of(trails[0].From)}, NamedEnd{Name: f.names.Of(trails[0].To)}})
+			impact.Examples = append(impact.Examples, Pair{NamedPort{Name: f.names.Of(trails[0].From)}, NamedPort{Name: f.names.Of(trails[0].To)}})
 		}
 	}
 	return impact

@@ -16,7 +16,7 @@ const Imported events.Source = "import"
 // A Frame is what the devices held at one moment. It never changes.
 type Frame struct {
 	Topology *fabric.Topology
-	Tables   fabric.LFTs
+	LFTs     fabric.LFTs
 
 	observed events.Seq // the latest observation
 	blind    bool       // the switches had tables, but the log does not know them
@@ -26,7 +26,7 @@ type Frame struct {
 
 // Next returns a frame of a state. It shares with f, which may be the zero Frame, what is still the same.
 func (f Frame) Next(s *projector.State) Frame {
-	next := Frame{Topology: fabric.NewTopology(), Tables: fabric.LFTs{}, observed: s.Observed, blind: blind(s)}
+	next := Frame{Topology: fabric.NewTopology(), LFTs: fabric.LFTs{}, observed: s.Observed, blind: blind(s)}
 	next.Topology.Origin, next.Topology.Aliases = s.Topology.Origin, s.Topology.Aliases
 	next.unknown.Nodes = s.Unknown.Nodes
 	for guid, node := range s.LastKnown().Nodes {
@@ -40,16 +40,16 @@ func (f Frame) Next(s *projector.State) Frame {
 		next.Topology.Nodes[guid] = kept
 	}
 	for guid, table := range s.LFTs {
-		next.Tables[guid] = f.Tables[guid]
-		if !slices.Equal(table, f.Tables[guid]) {
-			next.Tables[guid] = slices.Clone(table)
+		next.LFTs[guid] = f.LFTs[guid]
+		if !slices.Equal(table, f.LFTs[guid]) {
+			next.LFTs[guid] = slices.Clone(table)
 		}
 	}
 	return next
 }
 
-// Glance returns a frame that copies nothing, and lasts only while the state stays as it is.
-func Glance(s *projector.State) Frame {
+// FrameOf returns a frame that copies nothing, and lasts only while the state stays as it is.
+func FrameOf(s *projector.State) Frame {
 	return Frame{s.LastKnown(), s.LFTs, s.Observed, blind(s), s.Unknown}
 }
 

@@ -21,7 +21,7 @@ func (c Change) Warning() bool {
 }
 
 // cableChange is a change at a port, and at its peer if it has one.
-func cableChange(t *fabric.Topology, what Happening, end events.PortID, detail string) Change {
+func cableChange(t *fabric.Topology, what ChangeKind, end events.PortID, detail string) Change {
 	change := Change{What: what, At: named(t, end), Detail: detail}
 	if port := t.Port(end); port != nil && port.Cabled() {
 		change.Peer = named(t, port.Peer)
@@ -95,12 +95,12 @@ func releaseChanges(t *fabric.Topology, asked *events.Release) (changes []Change
 	return changes
 }
 
-func verdictChange(t *fabric.Topology, what Happening, cable fabric.Cable, detail string) Change {
+func verdictChange(t *fabric.Topology, what ChangeKind, cable fabric.Cable, detail string) Change {
 	return Change{What: what, At: named(t, cable[0]), Peer: named(t, cable[1]), Detail: fabric.Printable(detail)}
 }
 
-// HeldAt returns the quarantined cables at a place. A cable may be named by either end, and need not be up.
-func HeldAt(s *projector.State, known *fabric.Topology, place string) (cables [][2]events.PortID, err error) {
+// QuarantinedAt returns the quarantined cables at a place. A cable may be named by either end, and need not be up.
+func QuarantinedAt(s *projector.State, known *fabric.Topology, place string) (cables [][2]events.PortID, err error) {
 	ends, err := known.PortIDs(place)
 	if err != nil {
 		return nil, err

@@ -25,19 +25,19 @@ type Impact struct {
 
 // A Pair is a source and a destination.
 type Pair struct {
-	From NamedEnd `json:"from"`
-	To   NamedEnd `json:"to"`
+	From NamedPort `json:"from"`
+	To   NamedPort `json:"to"`
 }
 
-// A NamedEnd is a port, and what its node was called at the time.
-type NamedEnd struct {
+// A NamedPort is a port, and what its node was called at the time.
+type NamedPort struct {
 	events.PortID
 	Name string `json:"name"`
 }
 
-func named(t *fabric.Topology, end events.PortID) NamedEnd { return NamedEnd{end, t.Name(end.Node)} }
+func named(t *fabric.Topology, end events.PortID) NamedPort { return NamedPort{end, t.Name(end.Node)} }
 
-func (e NamedEnd) String() string {
+func (e NamedPort) String() string {
 	if e.Port == 0 {
 		return e.Name
 	}

@@ -39,12 +39,12 @@ func brokenFlows(s *projector.State) map[events.Pair]bool {
 	return broken
 }
 
-// Lasting follows the harms that outlast their incidents, by ID.
-type Lasting map[events.Seq][]Harm
+// OpenHarms follows the harms that outlast their incidents, by ID.
+type OpenHarms map[events.Seq][]Harm
 
 // Close takes a closed incident, and returns the IDs whose harms it has begun or ended. Some may have none left
 // that last, and the caller may delete those.
-func (l Lasting) Close(r *Record) (changed []events.Seq) {
+func (l OpenHarms) Close(r *Record) (changed []events.Seq) {
 	found, held := r.causes(), map[Cause]bool{}
 	for id, harms := range l {
 		for i := range harms {

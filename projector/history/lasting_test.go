@@ -19,7 +19,7 @@ func TestANewAdapterHealsOnlyUnderTheOldName(t *testing.T) {
 		port.Node, port.GUID, socket.Peer.Node = adapter.GUID, adapter.GUID+1, adapter.GUID
 		s.heal(s.add(0, &events.Observation{Nodes: []events.Node{adapter}, Ports: []events.PortStatus{port, socket}}))
 
-		lasting, records := history.Lasting{}, s.records(0)
+		lasting, records := history.OpenHarms{}, s.records(0)
 		for _, record := range records {
 			lasting.Close(record)
 		}

@@ -44,9 +44,9 @@ func Switches(s *projector.State) []Switch {
 
 // A Link is a cable, or a drained or quarantined port that has none.
 type Link struct {
-	NamedEnd
+	NamedPort
 	LID     events.LID       `json:"lid,omitzero"` // of a host's port
-	Peer    NamedEnd         `json:"peer,omitzero"`
+	Peer    NamedPort        `json:"peer,omitzero"`
 	State   events.PortState `json:"state"`
 	Rate    string           `json:"rate"`
 	Drained events.Seq       `json:"drained,omitzero"` // by this request
@@ -84,7 +84,7 @@ func links(s *projector.State, wanted func(*events.PortStatus) bool) []Link {
 			if !wanted(port) {
 				continue
 			}
-			link := Link{NamedEnd: named(t, port.PortID), LID: port.LID, State: cmp.Or(port.State, "down"), Rate: rateOf(port)}
+			link := Link{NamedPort: named(t, port.PortID), LID: port.LID, State: cmp.Or(port.State, "down"), Rate: rateOf(port)}
 			link.Drained = max(s.Drained[port.PortID], s.Drained[port.Peer])
 			if port.Cabled() {
 				link.Peer = named(t, port.Peer)

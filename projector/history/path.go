@@ -14,7 +14,7 @@ type Path struct {
 	Pair
 	FromLID   events.LID `json:"from_lid"`
 	ToLID     events.LID `json:"to_lid"`
-	Level     events.SL  `json:"level"`
+	SL        events.SL  `json:"level"`
 	Hops      []Hop      `json:"hops"`
 	Arrives   bool       `json:"arrives"`
 	Forbidden bool       `json:"forbidden,omitzero"` // the LFTs lead there, but the partitions drop its packets
@@ -32,15 +32,15 @@ type Hop struct {
 }
 
 // Paths traces both ways between each port of one list and each of another.
-func Paths(s *projector.State, ones, others []NamedEnd) []Path {
-	frame, whole, paths := Glance(s), s.WithUnknown(), []Path{}
+func Paths(s *projector.State, ones, others []NamedPort) []Path {
+	frame, whole, paths := FrameOf(s), s.WithUnknown(), []Path{}
 	keyring := s.PKeys()
-	pkeys := func(end NamedEnd) projector.PKeyTable {
+	pkeys := func(end NamedPort) projector.PKeyTable {
 		return keyring.Keys(whole.Topology.Nodes[end.PortID.Node].Kind, whole.Topology.Port(end.PortID))
 	}
-	trace := func(from, to NamedEnd) Path {
+	trace := func(from, to NamedPort) Path {
 		path := frame.Trace(Pair{from, to})
-		path.Level = whole.SL(from.PortID, to.PortID)
+		path.SL = whole.SL(from.PortID, to.PortID)
 		if path.Arrives && pkeys(from).KeyTo(pkeys(to)) == 0 {
 			path.Arrives, path.Forbidden = false, true
 			path.Broke = "the partitions forbid it: the ports share none in which either is a full member"
@@ -61,7 +61,7 @@ func Paths(s *projector.State, ones, others []NamedEnd) []Path {
 }
 
 // Addressed returns the ports with a LID that NODE or NODE:PORT stands for.
-func Addressed(t *fabric.Topology, place string) (ends []NamedEnd, err error) {
+func Addressed(t *fabric.Topology, place string) (ends []NamedPort, err error) {
 	nodes, number, err := t.Locate(place)
 	if err != nil {
 		return nil, err
@@ -127,7 +127,7 @@ func (f Frame) walk(path *Path) string {
 		if slices.ContainsFunc(path.Hops, func(h Hop) bool { return h.GUID == node.GUID }) {
 			return "packets went in a circle, back to " + node.Name()
 		}
-		exit := f.Tables[node.GUID].Port(to.LID)
+		exit := f.LFTs[node.GUID].Port(to.LID)
 		path.Hops = append(path.Hops, Hop{node.GUID, node.Name(), node.Ports[0].LID, at.Port, exit})
 		out = t.Port(events.PortID{Node: node.GUID, Port: exit})
 		if out == nil {

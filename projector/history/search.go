@@ -59,7 +59,7 @@ func felt(log Log, candidates []Incident, filter Filter, focus *Focus) ([]Incide
 	})
 	touched := []Incident{}
 	for _, oneFabric := range [][]Incident{OnInfiniBand(candidates), onEthernet(candidates)} {
-		for record, err := range Revisit(log, oneFabric) {
+		for record, err := range Replay(log, oneFabric) {
 			if err != nil {
 				return nil, err
 			}
@@ -119,7 +119,7 @@ func expose(log Log, incidents []Incident, filter Filter, focus *Focus) (map[eve
 		if err != nil {
 			return nil, err
 		}
-		frame := Glance(state)
+		frame := FrameOf(state)
 		drops := sync.OnceValue(func() map[Cause]int { return frame.drops(focus) })
 		for id, causes := range probes[seq] {
 			e := exposures[id]
@@ -152,9 +152,9 @@ func onEthernet(incidents []Incident) []Incident {
 	return slices.DeleteFunc(slices.Clone(incidents), func(i Incident) bool { return !i.Ethernet })
 }
 
-// Revisit folds the log through some incidents again, and yields their records, which have the frames.
+// Replay folds the log through some incidents again, and yields their records, which have the frames.
 // They must be of one fabric, since only those never overlap.
-func Revisit(log Log, incidents []Incident) iter.Seq2[*Record, error] {
+func Replay(log Log, incidents []Incident) iter.Seq2[*Record, error] {
 	return func(yield func(*Record, error) bool) {
 		for rest := incidents; len(rest) > 0; {
 			n := 1
@@ -166,7 +166,7 @@ func Revisit(log Log, incidents []Incident) iter.Seq2[*Record, error] {
 				yield(nil, err)
 				return
 			}
-			for record, err := range NewChronicle(state).Records(log.Events(state.Seq, rest[n-1].Last)) {
+			for record, err := range NewRecorder(state).Records(log.Events(state.Seq, rest[n-1].Last)) {
 				if err == nil && (n == 0 || record.ID != rest[0].ID) {
 					continue
 				}

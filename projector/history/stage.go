@@ -71,7 +71,7 @@ func (c *cast) stage(frame Frame) *stage {
 	}
 	for guid, s := range c.switches {
 		if node := t.Nodes[guid]; node != nil {
-			st.rows[s], st.far[s] = frame.Tables[guid], make([]fabric.Switch, len(node.Ports))
+			st.rows[s], st.far[s] = frame.LFTs[guid], make([]fabric.Switch, len(node.Ports))
 			for i := range node.Ports {
 				st.far[s][i] = behind(&node.Ports[i]).Switch
 			}

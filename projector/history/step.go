@@ -38,7 +38,7 @@ func changesBy(s *projector.State, event events.Event) (changes []Change) {
 func drainChanges(t *fabric.Topology, asked *events.Drain) (changes []Change) {
 	what, detail := WasDrained, byWhom(asked.User, asked.Why)
 	if asked.Undo {
-		what = WasReturned
+		what = WasUndrained
 	}
 	for i, end := range asked.Ends {
 		change := Change{What: what, At: named(t, end), Detail: detail}

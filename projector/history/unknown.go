@@ -11,8 +11,8 @@ import (
 
 // What befalls a node that the manager cannot reach, though it may be running.
 const (
-	WentOutOfSight Happening = "went out of sight"
-	CameInSight    Happening = "came back in sight"
+	WentOutOfSight ChangeKind = "went out of sight"
+	CameInSight    ChangeKind = "came back in sight"
 )
 
 // StateUnknown is what listings give as the state of a port that is out of the manager's sight.
@@ -64,7 +64,7 @@ func compareSights(before, after sight) []Change {
 }
 
 // onlyUnknownIn lists the nodes that are unknown in one sight and seen in another. The first speaks for all.
-func onlyUnknownIn(one, other sight, what Happening) (changes []Change) {
+func onlyUnknownIn(one, other sight, what ChangeKind) (changes []Change) {
 	for guid := range one.unknown {
 		if other.Nodes[guid] != nil && !other.unknown[guid] {
 			changes = append(changes, Change{What: what, At: named(one.Topology, events.PortID{Node: guid}), Minor: true})
@@ -85,7 +85,7 @@ func onlyUnknownIn(one, other sight, what Happening) (changes []Change) {
 // unseenSince returns since when a failure may have lasted that an observation finds in a part that was unknown.
 func unseenSince(s *projector.State, changes []Change) (since time.Time, found bool) {
 	failedUnseen := func(c Change) bool {
-		return c.Failure() && s.Unknown.Has(c.At.PortID) && (c.Peer == NamedEnd{} || s.Unknown.Has(c.Peer.PortID))
+		return c.Failure() && s.Unknown.Has(c.At.PortID) && (c.Peer == NamedPort{} || s.Unknown.Has(c.Peer.PortID))
 	}
 	return s.Unknown.Since, slices.ContainsFunc(changes, failedUnseen)
 }

@@ -44,7 +44,7 @@ func FuzzNonsenseInAnEvent(f *testing.F) {
 			t.Fatal(err)
 		}
 		state := projector.NewState()
-		chronicle := history.NewChronicle(state)
+		chronicle := history.NewRecorder(state)
 		for _, event := range log {
 			for _, record := range slices.Concat(chronicle.Apply(event), chronicle.Unfinished()) {
 				if _, err := json.Marshal(record.Measure(nil)); err != nil {

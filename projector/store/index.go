@@ -68,7 +68,7 @@ func (s *store) index(ctx context.Context, last events.Seq) error {
 	if err != nil {
 		return err
 	}
-	x := &indexer{state: state, chronicle: history.NewChronicle(state), batch: s.db.NewBatch()}
+	x := &indexer{state: state, chronicle: history.NewRecorder(state), batch: s.db.NewBatch()}
 	defer x.batch.Close()
 	x.spans, err = s.spanWriter(x.set)
 	if err != nil {
@@ -92,7 +92,7 @@ func (s *store) index(ctx context.Context, last events.Seq) error {
 
 type indexer struct {
 	state     *projector.State // the chronicle's
-	chronicle *history.Chronicle
+	chronicle *history.Recorder
 	spans     *spanWriter
 	batch     *pebble.Batch
 	err       error

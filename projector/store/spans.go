@@ -45,14 +45,14 @@ func (s span) harms() (harms []history.Harm, err error) { return harms, json.Unm
 type spanWriter struct {
 	set     func(key, value []byte, err error)
 	through events.Seq // incidents that closed by this event are done: unlike the rest, they cannot be done twice
-	lasting history.Lasting
+	lasting history.OpenHarms
 	owners  map[events.Seq]history.Incident // of those harms
 	wasOpen map[events.Seq]bool
 	highest events.Seq // of the IDs so far
 }
 
 func (s *store) spanWriter(set func(key, value []byte, err error)) (*spanWriter, error) {
-	w := &spanWriter{set: set, lasting: history.Lasting{}}
+	w := &spanWriter{set: set, lasting: history.OpenHarms{}}
 	w.owners, w.wasOpen = map[events.Seq]history.Incident{}, map[events.Seq]bool{}
 	saved, err := s.floor(spannedKey, 0)
 	if saved != nil {

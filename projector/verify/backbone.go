@@ -17,9 +17,9 @@ type Backbone struct {
 	tidy   bool // the held trees were found to keep to the cables
 }
 
-// Admit proves that cables, given by both their ends, are a backbone for the gate's tables and graph.
-func (g *Gate) Admit(graph *fabric.Graph, cables fabric.Tree, level events.SL) (*Backbone, error) {
-	g.Share(graph, fabric.Trees{events.FirstMLID: cables}, level)
+// ProveBackbone proves that cables, given by both their ends, are a backbone for the gate's tables and graph.
+func (g *Gate) ProveBackbone(graph *fabric.Graph, cables fabric.Tree, level events.SL) (*Backbone, error) {
+	g.SetMFTs(graph, fabric.Trees{events.FirstMLID: cables}, level)
 	if err := g.Safe(); err != nil {
 		return nil, err
 	}

@@ -38,7 +38,7 @@ func (r Report) Sound() bool { return r.Unreachable+r.SHARP == 0 && !r.CreditLoo
 type Pair struct{ From, To events.PortID }
 
 // Check follows the traffic of all hosts through the routes, which must have the graph's dimensions.
-func Check(g *fabric.Graph, routes fabric.Routes, lanes Lanes) Report {
+func Check(g *fabric.Graph, routes fabric.Routes, lanes PathSLs) Report {
 	w := newWiring(g)
 	report := checkReach(g, w, routes)
 	hosts := traffic{senders: sendersOf(g), lanes: lanes, wanted: make([]bool, len(g.Homes))}

@@ -23,11 +23,11 @@ func (g *Gate) ChangeSLs(levels fabric.SLs) error {
 	return nil
 }
 
-func (g *Gate) setLevels(levels fabric.SLs, lanes Lanes) {
+func (g *Gate) setLevels(levels fabric.SLs, lanes PathSLs) {
 	g.levels, g.hosts.lanes, g.ledger, g.circling.all = levels, lanes, nil, true
 }
 
-func (g *Gate) lanesFor(levels fabric.SLs) Lanes {
+func (g *Gate) lanesFor(levels fabric.SLs) PathSLs {
 	if levels == nil {
 		return nil
 	}

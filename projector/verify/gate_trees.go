@@ -11,9 +11,9 @@ type shared struct {
 	level events.SL
 }
 
-// Share counts the turns of these trees in every proof from now on, in place of any before, until Recable.
+// SetMFTs counts the turns of these trees in every proof from now on, in place of any before, until Recable.
 // The graph is the gate's. Packets that circle in a tree make a credit loop, so that is found as well.
-func (g *Gate) Share(graph *fabric.Graph, trees fabric.Trees, level events.SL) {
+func (g *Gate) SetMFTs(graph *fabric.Graph, trees fabric.Trees, level events.SL) {
 	onward := map[channel]events.PortMask{}
 	for _, tree := range trees {
 		for guid, ports := range tree {
@@ -40,8 +40,8 @@ func (g *Gate) Share(graph *fabric.Graph, trees fabric.Trees, level events.SL) {
 	g.share(now)
 }
 
-// Shares says whether multicast makes any turn.
-func (g *Gate) Shares() bool { return len(g.shared.turns) > 0 }
+// HasMulticast says whether multicast makes any turn.
+func (g *Gate) HasMulticast() bool { return len(g.shared.turns) > 0 }
 
 // arrival returns the port at the far end of a cable, or none for one that loops back to its switch.
 func arrival(graph *fabric.Graph, s fabric.Switch, port events.Port) (far events.PortMask) {
@@ -96,7 +96,7 @@ func (g *Gate) Safe() error {
 		}
 		return nil
 	}
-	if g.Shares() && g.shared.level != 0 {
+	if g.HasMulticast() && g.shared.level != 0 {
 		alone := newTurns(g.wiring)
 		if loop := alone.loopOnAny(g.shared.mark(alone)); loop != nil {
 			return loop

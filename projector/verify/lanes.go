@@ -7,40 +7,40 @@ import (
 	"github.com/fabricctl/fabricctl/projector/fabric"
 )
 
-// LevelCount is the number of service levels.
-const LevelCount = 16
+// SLCount is the number of service levels.
+const SLCount = 16
 
 // laneSet has bit n set for lane n.
 type laneSet uint16
 
-func laneOf(level events.SL) laneSet { return 1 << (level % LevelCount) }
+func laneOf(level events.SL) laneSet { return 1 << (level % SLCount) }
 
 func (set laneSet) count() int { return bits.OnesCount16(uint16(set)) }
 
-// Lanes says on which lanes the hosts of each switch send to each LID. Where it says nothing they use lane 0,
+// PathSLs says on which lanes the hosts of each switch send to each LID. Where it says nothing they use lane 0,
 // so nil means one lane.
-type Lanes [][]laneSet
+type PathSLs [][]laneSet
 
-// NewLanes returns lanes for a graph, for Add to fill in.
-func NewLanes(g *fabric.Graph) Lanes { return blankLanes(len(g.Switches), len(g.Homes)) }
+// NewPathSLs returns lanes for a graph, for Add to fill in.
+func NewPathSLs(g *fabric.Graph) PathSLs { return blankLanes(len(g.Switches), len(g.Homes)) }
 
-// LanesOf returns the lanes that traffic takes with these levels.
-func LanesOf(g *fabric.Graph, levels fabric.SLs) Lanes { return lanesTo(g.Homes, levels) }
+// PathSLsOf returns the lanes that traffic takes with these levels.
+func PathSLsOf(g *fabric.Graph, levels fabric.SLs) PathSLs { return lanesTo(g.Homes, levels) }
 
 // Add records that some host of a switch sends to a LID on this level.
-func (l Lanes) Add(from fabric.Switch, to events.LID, level events.SL) {
+func (l PathSLs) Add(from fabric.Switch, to events.LID, level events.SL) {
 	l[from][to] |= laneOf(level)
 }
 
-func blankLanes(switches, lids int) Lanes {
-	lanes := make(Lanes, switches)
+func blankLanes(switches, lids int) PathSLs {
+	lanes := make(PathSLs, switches)
 	for s := range lanes {
 		lanes[s] = make([]laneSet, lids)
 	}
 	return lanes
 }
 
-func lanesTo(homes []fabric.Home, levels fabric.SLs) Lanes {
+func lanesTo(homes []fabric.Home, levels fabric.SLs) PathSLs {
 	if levels == nil {
 		return nil
 	}
@@ -55,7 +55,7 @@ func lanesTo(homes []fabric.Home, levels fabric.SLs) Lanes {
 	return lanes
 }
 
-func (l Lanes) between(from fabric.Switch, to events.LID) laneSet {
+func (l PathSLs) between(from fabric.Switch, to events.LID) laneSet {
 	if int(from) >= len(l) {
 		return laneOf(0)
 	}

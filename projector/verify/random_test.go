@@ -201,7 +201,7 @@ func TestCheckAgreesWithTheDefinitions(t *testing.T) {
 		oracle := slow{s.graph, []fabric.Routes{routes}}
 		unreachable, unmanageable, load := oracle.figures()
 		loop := oracle.canDeadlock(s.graph.Homes, s.levels)
-		got := Check(s.graph, routes, LanesOf(s.graph, s.levels))
+		got := Check(s.graph, routes, PathSLsOf(s.graph, s.levels))
 		if got.Unreachable+got.SHARP != unreachable || got.Unmanageable != unmanageable || got.CreditLoop != loop {
 			t.Fatalf("seed %d: got %+v, want %d unreachable, %d unmanageable, loop %t", seed, got, unreachable, unmanageable, loop)
 		}

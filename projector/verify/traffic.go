@@ -11,8 +11,8 @@ import (
 type traffic struct {
 	senders []fabric.Switch // those with hosts
 	wanted  []bool          // by LID: whether hosts send to it
-	lanes   Lanes
-	former  *Lanes // that they may still use as well, while levels change
+	lanes   PathSLs
+	former  *PathSLs // that they may still use as well, while levels change
 }
 
 func sendersOf(g *fabric.Graph) (senders []fabric.Switch) {

@@ -68,10 +68,10 @@ func TestATreeCanCloseALoopWithUnicast(t *testing.T) {
 			{"23 23 23 23", 1, "lane 1"},
 			{"23 3 - 2", 0, ""},
 		} {
-			_, err := gate.Admit(g, entries(g, test.cables), test.level)
+			_, err := gate.ProveBackbone(g, entries(g, test.cables), test.level)
 			requireVerdict(t, name+" "+test.cables, err, test.want)
 		}
-		gate.Share(g, fabric.Trees{1: entries(g, "2 23 23 3"), 2: entries(g, "3 2 23 23")}, 0)
+		gate.SetMFTs(g, fabric.Trees{1: entries(g, "2 23 23 3"), 2: entries(g, "3 2 23 23")}, 0)
 		requireVerdict(t, name, gate.Complete(), "lane 0")
 		gate.Recable(g)
 		requireVerdict(t, name, gate.Complete(), "")
@@ -82,10 +82,10 @@ func TestAWaveIsProvedBesideTheTrees(t *testing.T) {
 	g := graphOf(ring())
 	gate := NewGate(g, g.BlankRoutes(), nil)
 	load := waveBetween(g.BlankRoutes(), upDown(g, 0, g.BlankRoutes()))
-	gate.Share(g, fabric.Trees{1: entries(g, "2 23 23 3"), 2: entries(g, "3 2 23 23")}, 0)
+	gate.SetMFTs(g, fabric.Trees{1: entries(g, "2 23 23 3"), 2: entries(g, "3 2 23 23")}, 0)
 	requireVerdict(t, "the trees alone", gate.Safe(), "")
 	requireVerdict(t, "with the trees", gate.Wave(load), "credit loop")
-	gate.Share(g, nil, 0)
+	gate.SetMFTs(g, nil, 0)
 	requireVerdict(t, "without them", gate.Wave(load), "")
 }
 
@@ -107,7 +107,7 @@ func TestADecisionKeepsToTheBackbone(t *testing.T) {
 		{"-", "-", "123 3 12 23", "takes a cable"},
 		{"-", "-", "12 3 1 -", "do not reach"},
 	} {
-		backbone, err := NewGate(g, upDown(g, 0, g.BlankRoutes()), nil).Admit(g, entries(g, "23 23 3 2"), 0)
+		backbone, err := NewGate(g, upDown(g, 0, g.BlankRoutes()), nil).ProveBackbone(g, entries(g, "23 23 3 2"), 0)
 		requireVerdict(t, "the backbone", err, "")
 		decided := &events.Trees{Prune: branches(test.held, test.pruned), Graft: branches(test.pruned, test.grafted)}
 		err = backbone.Prove(fabric.Trees{mlid: entries(g, test.held)}, decided, map[events.MLID][]fabric.Member{mlid: twoAndASender(g)})

@@ -61,7 +61,7 @@ func (l *creditLoop) Error() string {
 
 // loopOnAny returns a loop on the lowest of the lanes that has one, or nil.
 func (t *turns) loopOnAny(lanes laneSet) *creditLoop {
-	for level := range events.SL(LevelCount) {
+	for level := range events.SL(SLCount) {
 		if lanes&laneOf(level) == 0 {
 			continue
 		}

@@ -36,7 +36,7 @@ func TestCheckNamesTheLoop(t *testing.T) {
 	if got := Check(g, clockwise(g), nil); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
-	lanes := NewLanes(g)
+	lanes := NewPathSLs(g)
 	for s := range fabric.Switch(4) {
 		lanes.Add(s, events.LID(5+(s+2)%4), 3)
 		lanes.Add(s, events.LID(5+(s+3)%4), 3)

@@ -134,7 +134,7 @@ func (w *world) checkWaves(g *fabric.Graph, c *lash.Change) *verify.Gate {
 
 func (w *world) checkSound(g *fabric.Graph, r *lash.Routing) {
 	w.Helper()
-	report := verify.Check(g, r.Routes, verify.LanesOf(g, r.SLs))
+	report := verify.Check(g, r.Routes, verify.PathSLsOf(g, r.SLs))
 	if report.Unreachable > 0 || report.Unmanageable > 0 || report.CreditLoop || r.VLs > w.budget {
 		w.Fatalf("unsound on %d lanes: %+v", r.VLs, report)
 	}

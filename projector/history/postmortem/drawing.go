@@ -107,7 +107,7 @@ func (p *pen) drawFailures(changes []history.Change) map[events.GUID]bool {
 		if b, both := p.place(change.Peer.PortID); placed && both {
 			p.Failed += stroke(a, b)
 		}
-		for _, end := range []history.NamedEnd{change.At, change.Peer} {
+		for _, end := range []history.NamedPort{change.At, change.Peer} {
 			if !change.Minor && len(p.Labels) < mostNamed {
 				p.name(end.PortID, "failed")
 			}

@@ -59,7 +59,7 @@ func Write(w io.Writer, log history.Log, subject Subject, incidents []history.In
 	worst = worst[:min(len(worst), mostDrawn)]
 	slices.SortFunc(worst, func(a, b history.Incident) int { return cmp.Compare(a.ID, b.ID) })
 	d := document{Subject: subject, Incidents: incidents, Drawn: map[events.Seq]bool{}}
-	for record, err := range history.Revisit(log, worst) {
+	for record, err := range history.Replay(log, worst) {
 		if err != nil {
 			return err
 		}
