@@ -14,45 +14,9 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/fabricctl/fabricctl/cli/internal/settings"
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/events/embedded"
 )
-
-type commands struct {
-	globals
-	Config  string           `setting:"-" placeholder:"FILE" predictor:"file" env:"FABRICCTL_CONFIG" help:"A TOML file of settings, named as the flags of serve are (default ${config}, if it exists)."`
-	Version kong.VersionFlag `setting:"-" help:"Print the version."`
-	file    *settings.File   // if one was read
-
-	Serve      serveCommand      `cmd:"" group:"Running a fabric" help:"Run the subnet manager, on a real port or on the built-in fabric."`
-	Status     statusCommand     `cmd:"" group:"Running a fabric" help:"Say whether the fabric has converged, and what is in it."`
-	Rebalance  rebalanceCommand  `cmd:"" group:"Running a fabric" help:"Preview, and with --apply write, routes computed afresh."`
-	Partitions partitionsCommand `cmd:"" group:"Running a fabric" help:"List the partitions, or those of one node."`
-	masteryCommands
-	healthCommands
-	multicastCommands
-	preflightCommands
-	Sim simCommand `cmd:"" group:"Running a fabric" help:"Change the built-in fabric."`
-
-	Events eventsCommand `cmd:"" group:"The log" help:"Print the log, one JSON object a line."`
-	Watch  watchCommand  `cmd:"" group:"The log" help:"Print route changes as switches take them, one JSON object a line."`
-	Dump   dumpCommand   `cmd:"" group:"The log" help:"Write the topology and the tables that the switches held."`
-	Export exportCommand `cmd:"" group:"The log" help:"Write the log to a file."`
-	Replay replayCommand `cmd:"" group:"The log" help:"Fill an empty data directory from an exported log."`
-	Import importCommand `cmd:"" group:"The log" help:"Fill an empty data directory from dated ibnetdiscover files and table dumps."`
-	Check  checkCommand  `cmd:"" group:"The log" help:"Check the log for changed and missing events."`
-	Access accessCommand `cmd:"" group:"The log" help:"Make keys for each role, and print the settings that give them their rights on a NATS cluster."`
-
-	forensicCommands
-
-	Route  routeCommand  `cmd:"" group:"Files, with no server" help:"Route a topology, and repair it after failures."`
-	Verify verifyCommand `cmd:"" group:"Files, with no server" help:"Check tables for unreachable pairs and credit loops."`
-
-	roceCommands
-
-	Completion completionCommand `cmd:"" help:"Print the lines that make a shell complete commands, flags and node names."`
-}
 
 type globals struct {
 	JSON   bool          `setting:"-" help:"Print results, and the server's log, as JSON."`
@@ -133,6 +97,7 @@ func (root *commands) parser(options ...kong.Option) *kong.Kong {
 		kong.Description("An event-sourced InfiniBand subnet manager. To try it: fabricctl serve --sim"),
 		kong.Vars{"data": string(defaultData()), "config": machineConfig, "version": "fabricctl " + version()},
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+		kong.PostBuild(addExamples),
 	)...)
 }
 

@@ -33,7 +33,7 @@ var displaces = map[string][]string{
 func (root *commands) BeforeResolve(line *kong.Context) (err error) {
 	given, command, all := givenValues(line), line.Selected(), line.Model.Children
 	path := configPath(given)
-	if path == "" || command == nil {
+	if path == "" || command == nil || command.Name == "help" || command.Name == "version" {
 		return nil
 	}
 	serve := all[slices.IndexFunc(all, func(n *kong.Node) bool { return n.Name == "serve" })]

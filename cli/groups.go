@@ -13,10 +13,6 @@ import (
 	"github.com/fabricctl/fabricctl/projector/verify"
 )
 
-type multicastCommands struct {
-	Groups groupsCommand `cmd:"" group:"Running a fabric" help:"List the multicast groups, or the members and the tree of one."`
-}
-
 type groupsCommand struct {
 	Group string `arg:"" optional:"" help:"An MGID, or an MLID such as 0xc000."`
 	atFlag

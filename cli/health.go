@@ -13,10 +13,6 @@ import (
 	"github.com/fabricctl/fabricctl/projector/history"
 )
 
-type healthCommands struct {
-	Release releaseCommand `cmd:"" group:"Running a fabric" help:"End the quarantine of a flapping cable."`
-}
-
 type healthFlags struct {
 	Flaps      int           `default:"10" help:"Quarantine a cable between switches once it has failed so often within --flap-window. 0 for never."`
 	FlapWindow time.Duration `default:"5m" help:"The time in which --flaps counts."`

@@ -9,7 +9,7 @@ import (
 // keyFlags are shared by the commands that open a port. Keys come from a file, since others can read a flag.
 type keyFlags struct {
 	Keys       string `placeholder:"FILE" predictor:"file" help:"A file with m_key, sm_key and sa_key, as opensm.conf gives them."`
-	RemoveKeys bool   `setting:"-" help:"Take all keys off the fabric. Ports that have an M_Key need --keys too."`
+	RemoveKeys bool   `setting:"-" help:"Take all keys off the fabric. Ports that have an MKey need --keys too."`
 }
 
 func (f keyFlags) keys() (_ hwbridge.Keys, err error) {

@@ -9,12 +9,18 @@ import (
 )
 
 type (
-	switchesCommand struct{ atFlag }
-	hostsCommand    struct{ atFlag }
-	linksCommand    struct {
+	switchesCommand struct {
+		Name string `arg:"" optional:"" predictor:"node" help:"Only this switch."`
+		atFlag
+	}
+	hostsCommand struct {
+		Name string `arg:"" optional:"" predictor:"node" help:"Only this host, or the hosts on this switch."`
+		atFlag
+	}
+	linksCommand struct {
 		Node    string `arg:"" optional:"" predictor:"node" help:"Only this node's."`
 		Drained bool   `help:"Only those that are drained."`
-		Ailing  bool   `help:"Only those that are quarantined, slow or silent."`
+		Ailing  bool   `help:"Only those that are quarantined, slow or unresponsive."`
 		atFlag
 	}
 )
@@ -24,7 +30,19 @@ func (l switchesCommand) Run(c *call) error {
 	if err != nil {
 		return err
 	}
-	return c.show(switchList(history.Switches(state)))
+	list := history.Switches(state)
+	if l.Name == "" {
+		return c.show(switchList(list))
+	}
+	places, err := state.LastKnown().PortIDs(l.Name)
+	if err != nil {
+		return err
+	}
+	list = slices.DeleteFunc(list, func(one history.Switch) bool { return one.GUID != places[0].Node })
+	if len(list) == 0 {
+		return fmt.Errorf("%q is not a switch: `fabricctl hosts` lists the hosts", l.Name)
+	}
+	return c.show(switchList(list))
 }
 
 func (l hostsCommand) Run(c *call) error {
@@ -32,7 +50,20 @@ func (l hostsCommand) Run(c *call) error {
 	if err != nil {
 		return err
 	}
-	return c.show(hostList(history.Hosts(state)))
+	list := history.Hosts(state)
+	if l.Name == "" {
+		return c.show(hostList(list))
+	}
+	places, err := state.LastKnown().PortIDs(l.Name)
+	if err != nil {
+		return err
+	}
+	named := func(port events.PortID) bool {
+		return slices.Contains(places, port) || slices.Contains(places, events.PortID{Node: port.Node})
+	}
+	return c.show(hostList(slices.DeleteFunc(list, func(link history.Link) bool {
+		return !named(link.PortID) && !named(link.Peer.PortID)
+	})))
 }
 
 func (l linksCommand) Run(c *call) error {

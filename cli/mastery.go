@@ -12,12 +12,6 @@ import (
 	"github.com/fabricctl/fabricctl/projector"
 )
 
-type masteryCommands struct {
-	Sweep    sweepCommand    `cmd:"" group:"Running a fabric" help:"Read the whole fabric and its tables now, and mend what differs."`
-	Handover handoverCommand `cmd:"" group:"Running a fabric" help:"Pass the fabric to a standby manager, whatever its priority."`
-	Bridge   bridgeCommand   `cmd:"" group:"Running a fabric" help:"Be the InfiniBand bridge of a server that runs with --no-bridge."`
-}
-
 // These answer with the sequence of the request. Its outcome is read from the log, which outlasts a master.
 var (
 	sweepRequest    = control.Call[events.Sweep, events.Seq]{Subject: embedded.CommandSubject, Name: "sweep"}

@@ -17,16 +17,12 @@ import (
 	"github.com/fabricctl/fabricctl/router"
 )
 
-type preflightCommands struct {
-	Preflight preflightCommand `cmd:"" group:"Running a fabric" help:"Only read, and list what taking over a running fabric would change or break."`
-}
-
 type preflightCommand struct {
 	Umad     bool   `xor:"source" help:"Read the fabric behind this machine's InfiniBand port."`
 	Sim      bool   `xor:"source" help:"Read a simulated fabric, just powered on."`
 	Topology string `arg:"" optional:"" placeholder:"FILE" help:"With --sim, a file of ibnetdiscover's output."`
 	Port     string `placeholder:"ADAPTER[:PORT]" help:"With --umad, the port to use, such as mlx5_0:1. Needed if there are several."`
-	Window   int    `default:"4" help:"Management packets in flight, 1 to 64."`
+	Window   int    `default:"4" help:"SMPs in flight, 1 to 64."`
 	routingFlags
 	prefixFlags
 	partitionFlags

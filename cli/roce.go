@@ -11,22 +11,6 @@ import (
 	"github.com/fabricctl/fabricctl/router/roce"
 )
 
-type roceCommands struct {
-	RoCE struct {
-		Add   roceAdd   `cmd:"" help:"Register a job's flows, and give each a source port."`
-		End   roceEnd   `cmd:"" help:"Take a job's flows away."`
-		Flows roceFlows `cmd:"" help:"List flows with their ports and flow labels."`
-
-		Switch roceSwitch `cmd:"" help:"Run the bridge on a Linux router, which reports its links and its hash."`
-		Host   roceHost   `cmd:"" help:"Run the bridge on a host, which keeps its ports in a file."`
-		Import roceImport `cmd:"" help:"Import a measured table, for switches that hash in their own chip."`
-		Forget roceForget `cmd:"" help:"Forget switches or hosts that were taken out."`
-
-		Port    rocePort    `cmd:"" help:"Compute a connection's source port by a hash."`
-		Compare roceCompare `cmd:"" help:"Compare the hashes by entropy and by collisions on uplinks."`
-	} `cmd:"" name:"roce" group:"RoCE on Ethernet" help:"Choose the UDP source ports of RoCEv2 flows."`
-}
-
 type rocePort struct {
 	Hash roce.Hash `enum:"linux,xor,mix" default:"mix" help:"The hash: ${enum}."`
 	QPN  string    `xor:"ends" placeholder:"A,B" help:"The two queue pair numbers, in decimal or with 0x."`

@@ -40,7 +40,7 @@ func (a roceAdd) Run(c *call) error {
 }
 
 type roceEnd struct {
-	Job events.Name `arg:""`
+	Job events.Name `arg:"" help:"The job's name."`
 }
 
 func (e roceEnd) Run(c *call) error { return askToSteer(c, endRequest, ending{e.Job, operator()}) }

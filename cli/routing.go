@@ -14,7 +14,7 @@ import (
 type routingFlags struct {
 	Engine       events.Engine `enum:"auto,ftree,updn,lash" default:"auto" help:"The routing engine: ${enum}."`
 	Roots        string        `placeholder:"FILE" help:"OpenSM's root GUID file. Without it, roots are found."`
-	Lanes        int           `placeholder:"N" help:"The most lanes that LASH may use, 1 to 15. The default is the least that the ports support."`
+	Lanes        int           `placeholder:"N" help:"The most VLs that LASH may use, 1 to 15. The default is the least that the ports support."`
 	ComputeNodes string        `placeholder:"FILE" help:"OpenSM's compute node GUID file."`
 	IONodes      string        `name:"io-nodes" placeholder:"FILE" help:"OpenSM's I/O node GUID file."`
 	LMC          int           `name:"lmc" placeholder:"N" help:"Give each new port of a host 2^N LIDs, 0 to 7. Ports that have LIDs keep them."`

@@ -7,15 +7,6 @@ import (
 	"github.com/fabricctl/fabricctl/projector"
 )
 
-type simCommand struct {
-	Cut     simCut     `cmd:"" help:"Cut a cable, or all of a node's."`
-	Restore simRestore `cmd:"" help:"Plug them back in."`
-	Flap    simFlap    `cmd:"" help:"Cut and restore them again and again."`
-	Narrow  simNarrow  `cmd:"" help:"Start a link again with fewer lanes."`
-	Errors  simErrors  `cmd:"" help:"Make a port count symbol errors."`
-	Storm   simStorm   `cmd:"" help:"Send a storm of traps from a port."`
-}
-
 type simPlace struct {
 	Place string `arg:"" help:"NODE:PORT for one cable, or NODE for all that it has. A NODE is a name, GUID or LID."`
 	Wait  bool   `help:"Return once the fabric has converged."`

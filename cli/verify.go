@@ -13,7 +13,7 @@ import (
 type verifyCommand struct {
 	Topology string `arg:"" help:"ibnetdiscover's output, with LIDs."`
 	Tables   string `arg:"" help:"The output of dump_fts or ibroute, or OpenSM's dump."`
-	PSL      string `placeholder:"FILE" help:"Service levels, as ibdmchk -c reads them. Without it all traffic is on one lane."`
+	PSL      string `placeholder:"FILE" help:"SLs, as ibdmchk -c reads them. Without it all traffic is on one VL."`
 	nameFlags
 }
 

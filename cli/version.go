@@ -15,3 +15,13 @@ func version() string {
 	}
 	return cmp.Or(packagedVersion, "devel")
 }
+
+type versionCommand struct{}
+
+type versionReport struct {
+	Version string `json:"version"`
+}
+
+func (versionCommand) Run(c *call) error { return c.show(versionReport{version()}) }
+
+func (r versionReport) write(s *sheet) { s.line("fabricctl " + r.Version) }

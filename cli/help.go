@@ -1,0 +1,99 @@
+package cli
+
+import (
+	"strings"
+
+	"github.com/alecthomas/kong"
+)
+
+// examples has the arguments of each command's examples.
+var examples = map[string][]string{
+	"preflight": {"--umad --port mlx5_0:1 --partitions /etc/opensm/partitions.conf"},
+	"serve":     {"--sim", "--umad --observe", "--umad --port mlx5_0:1 --priority 10"},
+	"status":    {"--json"},
+	"handover":  {"0x0002c90300a1b2c3"},
+	"bridge":    {"--port mlx5_0:1 --nats nats://log1:4222 --creds ib-bridge.nk"},
+	"access":    {"--fabric blue"},
+
+	"switches":   {"--at 2h", "leaf1"},
+	"hosts":      {"gpu017", "leaf1"},
+	"links":      {"leaf1", "--drained"},
+	"partitions": {"gpu017", "--file partitions.conf"},
+	"groups":     {"0xc000"},
+
+	"incidents": {"--since 24h", "--hosts 'gpu[001-064]' --around 03:12", "42"},
+	"path":      {"gpu001 gpu017 --at 03:12"},
+	"why":       {"42", "leaf1 gpu017"},
+	"history":   {"leaf1:5 --since 7d"},
+	"diff":      {"2h", "03:00 03:30 --full"},
+	"report":    {"42", "--since 7d -o week.html"},
+
+	"whatif":    {"spine0", "leaf1:5 leaf1:6 --hosts 'gpu[001-064]'"},
+	"drain":     {"spine0 --why 'new firmware'"},
+	"undrain":   {"spine0"},
+	"release":   {"leaf1:5 --why 'cable replaced'"},
+	"rebalance": {"", "--apply"},
+	"sweep":     {""},
+
+	"events": {"--since 1h --kind observed.traps", "--follow --after 42"},
+	"watch":  {"--state --node leaf1"},
+	"dump":   {"before --at 03:00", "now --lend opensm"},
+	"export": {"backup.log"},
+	"replay": {"backup.log --data restored"},
+	"import": {"dumps --data past"},
+	"check":  {"", "backup.log"},
+
+	"route":  {"fabric.topo --fail leaf1:5 --out routes"},
+	"verify": {"routes/up.topo routes/up.lfts"},
+
+	"sim cut":     {"leaf1:5 --wait"},
+	"sim restore": {"leaf1:5 --wait"},
+	"sim flap":    {"leaf1:5 12 --wait"},
+	"sim narrow":  {"leaf1:5 1"},
+	"sim errors":  {"leaf1:5 500"},
+	"sim storm":   {"leaf1:5 --rate 1000 --for 10s"},
+
+	"roce add":     {"train --ring 'gpu[01-32]' --connections 2"},
+	"roce end":     {"train"},
+	"roce flows":   {"train --from gpu01"},
+	"roce switch":  {"--name leaf1 --nats nats://log1:4222 --creds bridge.nk"},
+	"roce host":    {"/run/roce-ports.json --address 10.0.1.17"},
+	"roce import":  {"measured.txt"},
+	"roce forget":  {"leaf9"},
+	"roce port":    {"--qpn 0x11a,0x2c4"},
+	"roce compare": {""},
+
+	"help":       {"incidents", "roce add"},
+	"version":    {""},
+	"completion": {"bash"},
+}
+
+// exampleLines returns a command's examples as they are typed.
+func exampleLines(command *kong.Node) (lines []string) {
+	for _, arguments := range examples[command.Path()] {
+		lines = append(lines, strings.TrimSpace(command.FullPath()+" "+arguments))
+	}
+	return lines
+}
+
+func addExamples(parser *kong.Kong) error {
+	for _, command := range parser.Model.Leaves(true) {
+		command.Detail = "For example:\n\n\t" + strings.Join(exampleLines(command), "\n\t")
+	}
+	return nil
+}
+
+type helpCommand struct {
+	Command []string `arg:"" optional:"" help:"The command to explain."`
+}
+
+func (h helpCommand) Run(line *kong.Context) error {
+	about, err := kong.Trace(line.Kong, h.Command)
+	if err != nil {
+		return err
+	}
+	if about.Error != nil {
+		return about.Error
+	}
+	return about.PrintUsage(false)
+}
