@@ -1,7 +1,6 @@
 package fabric
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/fabricctl/fabricctl/events"
@@ -74,37 +73,59 @@ func (v *Vertex) Range() Range { return Range{v.LID, v.LMC} }
 
 // NewGraph returns the dense form of a topology. Hosts without a valid LID are left out.
 func NewGraph(t *Topology, lidOf Addresses) *Graph {
-	var switches []*Node
-	for _, node := range t.Nodes {
-		if node.IsSwitch() {
-			switches = append(switches, node)
-		}
-	}
-	slices.SortFunc(switches, func(a, b *Node) int { return cmp.Compare(a.GUID, b.GUID) })
+	return buildGraph(t, t.SwitchGUIDs(), lidOf, anyCable)
+}
+
+// ActiveGraph returns the links between switches that carry data, with no hosts or LIDs. It has a vertex for each
+// of the GUIDs, which must be sorted, so that the graphs of several moments can share their indexes.
+func ActiveGraph(t *Topology, switches []events.GUID) *Graph {
+	return buildGraph(t, switches, noLIDs, carriesData)
+}
+
+// A cableFilter says which cables belong in a graph.
+type cableFilter func(near, far *events.PortStatus) bool
+
+func anyCable(_, _ *events.PortStatus) bool { return true }
+
+func reportedByBoth(near, far *events.PortStatus) bool { return far.Peer == near.PortID }
+
+func carriesData(near, far *events.PortStatus) bool {
+	return near.State == events.Active && far.State == events.Active
+}
+
+func noLIDs(*events.PortStatus) Range { return Range{} }
+
+func buildGraph(t *Topology, switches []events.GUID, lidOf Addresses, counts cableFilter) *Graph {
 	g := &Graph{Switches: make([]Vertex, len(switches)), Homes: []Home{{Switch: NoSwitch}}}
-	for s, node := range switches {
-		g.Switches[s].GUID = node.GUID
+	for s, guid := range switches {
+		g.Switches[s].GUID = guid
 	}
-	for s, node := range switches {
-		g.describe(Switch(s), node, t, lidOf)
+	for s, guid := range switches {
+		if node := t.Nodes[guid]; node != nil {
+			g.describe(Switch(s), node, t, lidOf, counts)
+		}
 	}
 	return g
 }
 
-func (g *Graph) describe(s Switch, node *Node, t *Topology, lidOf Addresses) {
+func (g *Graph) describe(s Switch, node *Node, t *Topology, lidOf Addresses, counts cableFilter) {
 	v := Vertex{GUID: node.GUID, Far: slices.Repeat([]Switch{NoSwitch}, len(node.Ports))}
 	if own := lidOf(&node.Ports[0]).Aligned(); own.Valid() {
 		v.LID, v.LMC = own.LID, own.LMC
-		g.house(own, Home{s, 0})
+		g.setHome(own, Home{s, 0})
 	}
 	for i := range node.Ports {
 		port := &node.Ports[i]
 		v.Unresponsive = v.Unresponsive || port.State == events.Unresponsive
-		far := t.Port(port.Peer)
-		if far == nil {
+		peer := t.Nodes[port.Peer.Node]
+		if peer == nil || int(port.Peer.Port) >= len(peer.Ports) {
 			continue
 		}
-		if peer := t.Nodes[far.Node]; peer.IsSwitch() {
+		far := &peer.Ports[port.Peer.Port]
+		if !counts(port, far) {
+			continue
+		}
+		if peer.IsSwitch() {
 			to := g.Find(peer.GUID)
 			v.Far[i] = to
 			if to != s {
@@ -113,13 +134,13 @@ func (g *Graph) describe(s Switch, node *Node, t *Topology, lidOf Addresses) {
 		} else if lids := lidOf(far).Aligned(); lids.Valid() {
 			inSwitch := peer.IsAggregationNode()
 			v.Hosts = append(v.Hosts, Host{far.PortID, far.GUID, lids.LID, lids.LMC, port.Port, RateOf(port), inSwitch})
-			g.house(lids, Home{s, port.Port})
+			g.setHome(lids, Home{s, port.Port})
 		}
 	}
 	g.Switches[s] = v
 }
 
-func (g *Graph) house(lids Range, home Home) {
+func (g *Graph) setHome(lids Range, home Home) {
 	for lid := range lids.All() {
 		g.Widen(int(lid) + 1)
 		g.Homes[lid] = home
@@ -161,4 +182,27 @@ func (v *Vertex) Servers() (count int) {
 		}
 	}
 	return count
+}
+
+// SwitchGUIDs returns those of all switches, sorted.
+func (t *Topology) SwitchGUIDs() (guids []events.GUID) {
+	for guid, node := range t.Nodes {
+		if node.IsSwitch() {
+			guids = append(guids, guid)
+		}
+	}
+	slices.Sort(guids)
+	return guids
+}
+
+// ActivePeer returns the far port of a link that carries data, or nil. The port may be nil.
+func (t *Topology) ActivePeer(port *events.PortStatus) *events.PortStatus {
+	if port == nil {
+		return nil
+	}
+	far := t.Port(port.Peer)
+	if far == nil || !carriesData(port, far) {
+		return nil
+	}
+	return far
 }

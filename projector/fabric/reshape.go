@@ -19,12 +19,12 @@ func (g *Graph) Without(touched []Switch, t *Topology, lidOf Addresses) *Graph {
 	after := &Graph{slices.Clone(g.Switches), slices.Clone(g.Homes)}
 	for _, s := range touched {
 		was := g.Switches[s]
-		after.house(was.Range(), Home{Switch: NoSwitch})
+		after.setHome(was.Range(), Home{Switch: NoSwitch})
 		for _, host := range was.Hosts {
-			after.house(host.Range(), Home{Switch: NoSwitch})
+			after.setHome(host.Range(), Home{Switch: NoSwitch})
 		}
 		if node := t.Nodes[was.GUID]; node != nil {
-			after.describe(s, node, t, lidOf)
+			after.describe(s, node, t, lidOf, anyCable)
 		} else {
 			after.Switches[s] = Vertex{GUID: was.GUID, Far: slices.Repeat([]Switch{NoSwitch}, len(was.Far))}
 		}
@@ -47,13 +47,13 @@ func (g *Graph) Prune(t *Topology) (pruned bool) {
 			return oneSided(l.Port, events.PortID{Node: g.Switches[l.To].GUID, Port: l.ToPort})
 		})
 		v.Hosts = slices.DeleteFunc(v.Hosts, func(h Host) bool {
-			g.house(h.Range(), Home{Switch: NoSwitch})
+			g.setHome(h.Range(), Home{Switch: NoSwitch})
 			return oneSided(h.SwitchPort, h.PortID)
 		})
 	}
 	for s, v := range g.Switches {
 		for _, host := range v.Hosts {
-			g.house(host.Range(), Home{Switch(s), host.SwitchPort})
+			g.setHome(host.Range(), Home{Switch(s), host.SwitchPort})
 		}
 	}
 	return pruned

@@ -7,22 +7,17 @@ import (
 	"github.com/fabricctl/fabricctl/events"
 )
 
-// Part returns the switches that cables between switches join to any of these.
-func (t *Topology) Part(switches ...events.GUID) map[events.GUID]bool {
-	part := map[events.GUID]bool{}
-	for queue := slices.Clone(switches); len(queue) > 0; queue = queue[1:] {
-		node := t.Nodes[queue[0]]
-		if node == nil || !node.IsSwitch() || part[node.GUID] {
-			continue
-		}
-		part[node.GUID] = true
-		for i := range node.Ports {
-			if far := t.Port(node.Ports[i].Peer); far != nil && far.Peer == node.Ports[i].PortID {
-				queue = append(queue, far.Node)
-			}
+// cabling returns the graph of the cables between switches that both their ends report.
+func (t *Topology) cabling() *Graph { return buildGraph(t, t.SwitchGUIDs(), noLIDs, reportedByBoth) }
+
+// findAll returns the switches among some nodes.
+func (g *Graph) findAll(nodes ...events.GUID) (switches []Switch) {
+	for _, guid := range nodes {
+		if s := g.Find(guid); s != NoSwitch {
+			switches = append(switches, s)
 		}
 	}
-	return part
+	return switches
 }
 
 // OutOfSight names the parts that no cables join to the origin, each by its switch with the lowest GUID.
@@ -31,11 +26,12 @@ func (t *Topology) OutOfSight() *events.Unknown {
 	if origin == nil {
 		return unknown
 	}
-	counted := t.Part(origin.Node, origin.Peer.Node)
-	for _, node := range t.Sorted() {
-		if node.IsSwitch() && !counted[node.GUID] {
-			unknown.Parts = append(unknown.Parts, node.GUID)
-			maps.Copy(counted, t.Part(node.GUID))
+	g := t.cabling()
+	hops := g.Distances(g.findAll(origin.Node, origin.Peer.Node)...)
+	for s := range Switch(len(hops)) {
+		if hops[s] == Unreached {
+			unknown.Parts = append(unknown.Parts, g.Switches[s].GUID)
+			g.BreadthFirst(hops, s)
 		}
 	}
 	return unknown
@@ -44,7 +40,14 @@ func (t *Topology) OutOfSight() *events.Unknown {
 // Split takes out the parts to which these switches belong, with the ports of hosts that are cabled to them.
 // A host that has other cables, or is the manager's, is then on both sides, and each has its own ports of it.
 func (t *Topology) Split(switches []events.GUID) (taken map[events.GUID]*Node) {
-	part, out := t.Part(switches...), NewTopology()
+	part, out := map[events.GUID]bool{}, NewTopology()
+	if len(switches) == 0 {
+		return out.Nodes
+	}
+	g := t.cabling()
+	for _, s := range g.BreadthFirst(g.NoDistances(), g.findAll(switches...)...) {
+		part[g.Switches[s].GUID] = true
+	}
 	for guid, node := range t.Nodes {
 		if part[guid] {
 			out.Nodes[guid] = node
