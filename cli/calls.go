@@ -9,6 +9,7 @@ import (
 	"github.com/fabricctl/fabricctl/cli/internal/control"
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/events/embedded"
+	"github.com/fabricctl/fabricctl/events/stream"
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/fabric"
 	"github.com/fabricctl/fabricctl/router"
@@ -52,13 +53,13 @@ func (m *manager) takeCalls(desk *control.Desk) error {
 // status answers from memory if the log does not, since that is when it is needed most.
 func (m *manager) status(ctx context.Context, _ struct{}) (status projector.Status, err error) {
 	const timeout = 2 * time.Second
-	soon, cancel := context.WithTimeoutCause(ctx, timeout, events.ErrOutage)
+	soon, cancel := context.WithTimeoutCause(ctx, timeout, stream.ErrOutage)
 	defer cancel()
 	unread := m.projection.View(soon, func(state *projector.State) { status = router.Status(state) })
 	if unread != nil {
 		err = m.projection.Await(ctx, func(state *projector.State) bool { status = router.Status(state); return true })
 	}
-	if !errors.Is(unread, events.ErrOutage) && !events.Unreadable(unread) {
+	if !errors.Is(unread, stream.ErrOutage) && !stream.Unreadable(unread) {
 		unread = nil // the projection is only busy
 	}
 	if trouble := cmp.Or(m.logHealth(), unread); trouble != nil {

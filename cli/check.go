@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/events/stream"
 )
 
 type checkCommand struct {
@@ -50,7 +51,7 @@ func (k checkCommand) examine(c *call, r *checkReport) error {
 			return err
 		}
 		defer file.Close()
-		return r.read(c, c.telling(events.Exported(k.File, file)))
+		return r.read(c, c.telling(stream.Exported(k.File, file)))
 	}
 	return c.reading(func(s *source) error {
 		c.salvage.possible = false                          // damage is this command's answer

@@ -11,6 +11,7 @@ import (
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/events/embedded"
+	"github.com/fabricctl/fabricctl/events/stream"
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/store"
 )
@@ -18,7 +19,7 @@ import (
 // A source is a fabric's log: on a running server, or else in a copy of the data directory's.
 type source struct {
 	*call
-	*events.Log
+	*stream.Log
 	conn    *nats.Conn
 	running bool
 	damage  *events.Damage    // the first that is known without reading
@@ -63,7 +64,7 @@ func (c *call) openCopy() (*source, error) {
 	}
 	s := &source{call: c, conn: copied.Conn, release: []func(){copied.Close}}
 	// Create, since that brings back a stream whose description alone was lost.
-	s.Log, err = events.Create(c.ctx, s.conn, name)
+	s.Log, err = stream.Create(c.ctx, s.conn, name)
 	if err == nil {
 		err = s.heed(c.Data.Inspect(name))
 	}
@@ -120,12 +121,12 @@ func (c *call) connect(role embedded.Role) (_ *source, err error) {
 	// A cluster outlives this server, and so must a bridge, since hosts wait for its answers.
 	if err == nil && (conn.ConnectedClusterName() != "" || role == embedded.IBBridge) {
 		conn.Close()
-		conn, err = c.dial(url, role, events.Steadfast)
+		conn, err = c.dial(url, role, stream.AlwaysReconnect)
 	}
 	if err != nil {
 		return nil, err
 	}
-	log, err := events.Open(c.ctx, conn, name)
+	log, err := stream.Open(c.ctx, conn, name)
 	if err != nil {
 		conn.Close()
 		return nil, c.explainAbsence(name, err)

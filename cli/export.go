@@ -8,6 +8,7 @@ import (
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/events/files"
+	"github.com/fabricctl/fabricctl/events/stream"
 	"github.com/fabricctl/fabricctl/projector"
 )
 
@@ -105,7 +106,7 @@ func (p replayCommand) limit(file *os.File) (func(events.Event) bool, error) {
 	if p.Until.Time.IsZero() || unseekable != nil {
 		return p.Until.Excludes, nil
 	}
-	last, err := projector.Seek(events.Exported(p.File, file), p.Until.Time)
+	last, err := projector.Seek(stream.Exported(p.File, file), p.Until.Time)
 	if err == nil {
 		_, err = file.Seek(start, io.SeekStart)
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/events/stream"
 	"github.com/fabricctl/fabricctl/projector/history/archive"
 )
 
@@ -29,7 +30,7 @@ func (i importCommand) Run(c *call) error {
 		return err
 	}
 	tell := c.progress()
-	err = c.Data.Compose(c.ctx, cmp.Or(c.Fabric, events.DefaultFabric), func(log *events.Log) error {
+	err = c.Data.Compose(c.ctx, cmp.Or(c.Fabric, events.DefaultFabric), func(log *stream.Log) error {
 		return archive.Write(c.ctx, log, snapshots, names, func(next archive.Snapshot) { tell("reading " + next.Topology) })
 	})
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/events/embedded"
 	"github.com/fabricctl/fabricctl/events/files"
+	"github.com/fabricctl/fabricctl/events/stream"
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/ethernet"
 	"github.com/fabricctl/fabricctl/projector/fabric"
@@ -61,7 +62,7 @@ func (s *source) project() error {
 	if err != nil {
 		return err
 	}
-	s.local, err = store.Open(s.ctx, folder, s.Log, func(events.Head) error { return nil }, s.logger())
+	s.local, err = store.Open(s.ctx, folder, s.Log, func(stream.Head) error { return nil }, s.logger())
 	if err != nil {
 		remove()
 		return err

@@ -15,6 +15,7 @@ import (
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/events/embedded"
+	"github.com/fabricctl/fabricctl/events/stream"
 	"github.com/fabricctl/fabricctl/hwbridge"
 	"github.com/fabricctl/fabricctl/hwbridge/sim"
 	"github.com/fabricctl/fabricctl/hwbridge/umad"
@@ -43,7 +44,7 @@ type manager struct {
 	probes    net.Listener // for metrics and health, if asked for
 
 	conn       *nats.Conn
-	events     *events.Log
+	events     *stream.Log
 	writer     *clerk
 	projection *store.Projection
 	gauges     hwbridge.Gauges
@@ -79,7 +80,7 @@ func (m *manager) run(conn *nats.Conn, name events.Fabric, url string) (err erro
 // outlast takes the error that ended one part of the manager. An event that cannot be read ends no other, so that
 // hosts still get their paths.
 func (m *manager) outlast(err error) error {
-	if !events.Unreadable(err) {
+	if !stream.Unreadable(err) {
 		return faultOf(err)
 	}
 	m.events.Suspend(err)
@@ -198,7 +199,7 @@ func (m *manager) manage(ctx context.Context, group *errgroup.Group, url string)
 func (m *manager) onMasterWithLog(ctx context.Context, stoodBy bool) (events.Seq, error) {
 	for {
 		recorded, err := m.onMaster(ctx, stoodBy)
-		if !errors.Is(err, embedded.ErrFull) && !events.Unreadable(err) {
+		if !errors.Is(err, embedded.ErrFull) && !stream.Unreadable(err) {
 			return recorded, err
 		}
 		select {

@@ -12,6 +12,7 @@ import (
 	"github.com/fabricctl/fabricctl/cli/internal/control"
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/events/embedded"
+	"github.com/fabricctl/fabricctl/events/stream"
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/router"
 	"github.com/fabricctl/fabricctl/router/roce"
@@ -77,7 +78,7 @@ func (o *office) keepRouting(ctx context.Context, state *projector.State) (err e
 		since = 0 // the bridge may have been waiting for a router
 	}
 	for err == nil {
-		if err = o.route(ctx, state, since); errors.Is(err, events.ErrFenced) && o.takesTurns() {
+		if err = o.route(ctx, state, since); errors.Is(err, stream.ErrFenced) && o.takesTurns() {
 			time.Sleep(pause)
 			state, err = o.projection.At(ctx, projector.When{})
 		}
@@ -100,9 +101,9 @@ func (o *office) route(ctx context.Context, state *projector.State, since events
 // A clerk appends what operators ask. It too outlasts a former master's last word.
 type clerk struct {
 	mu     sync.Mutex
-	log    *events.Log
+	log    *stream.Log
 	disk   *embedded.Disk
-	writer *events.Writer
+	writer *stream.Writer
 }
 
 func (c *clerk) Append(ctx context.Context, at time.Time, cause events.Seq, body events.Body) (seq events.Seq, err error) {
@@ -122,7 +123,7 @@ func (c *clerk) Append(ctx context.Context, at time.Time, cause events.Seq, body
 		if err != nil {
 			c.writer = nil
 		}
-		if !errors.Is(err, events.ErrFenced) {
+		if !errors.Is(err, stream.ErrFenced) {
 			break
 		}
 	}

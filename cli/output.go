@@ -9,8 +9,8 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/events/files"
+	"github.com/fabricctl/fabricctl/events/stream"
 	"github.com/fabricctl/fabricctl/projector/history"
 )
 
@@ -73,7 +73,7 @@ func printLine[Value any](w io.Writer, value Value) error {
 	if err != nil {
 		return err
 	}
-	_, err = w.Write(append(events.Escape(text), '\n'))
+	_, err = w.Write(append(stream.Escape(text), '\n'))
 	return err
 }
 
@@ -114,7 +114,7 @@ func writeFile(path string, write func(io.Writer) error) error {
 type escaper struct{ w io.Writer }
 
 func (e escaper) Write(message []byte) (int, error) {
-	if _, err := e.w.Write(events.Escape(message)); err != nil {
+	if _, err := e.w.Write(stream.Escape(message)); err != nil {
 		return 0, err
 	}
 	return len(message), nil

@@ -14,6 +14,7 @@ import (
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/events/embedded"
+	"github.com/fabricctl/fabricctl/events/stream"
 	bridge "github.com/fabricctl/fabricctl/hwbridge/ethernet"
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/ethernet"
@@ -105,7 +106,7 @@ func (c *call) runEthernetBridge(name events.Name, logger *slog.Logger, run func
 			server, err = c.connect(embedded.Bridge)
 		}
 	}
-	if errors.Is(err, events.ErrFenced) {
+	if errors.Is(err, stream.ErrFenced) {
 		err = fault{fmt.Errorf("%w: is another bridge running under the name %s?", err, name)}
 	}
 	return c.untilStopped(err)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/events/stream"
 )
 
 const (
@@ -46,7 +47,7 @@ func (m *manager) examineFiles() (ailment *string) {
 }
 
 func (m *manager) examineServers(ctx context.Context) (ailment *string) {
-	ctx, cancel := context.WithTimeoutCause(ctx, examPatience, events.ErrOutage)
+	ctx, cancel := context.WithTimeoutCause(ctx, examPatience, stream.ErrOutage)
 	defer cancel()
 	if _, err := m.events.Last(ctx); err != nil {
 		return new(err.Error())

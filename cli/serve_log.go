@@ -12,6 +12,7 @@ import (
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/events/embedded"
+	"github.com/fabricctl/fabricctl/events/stream"
 )
 
 // logFlags say how serve keeps the log.
@@ -35,7 +36,7 @@ func (s *serveCommand) startNATS(c *call, name events.Fabric, logger *slog.Logge
 	}
 	if c.NATS != "" {
 		url = c.NATS
-		conn, err = c.dial(url, embedded.Manager, events.Steadfast, nats.CustomInboxPrefix(embedded.ManagerInbox), tellOutages(logger))
+		conn, err = c.dial(url, embedded.Manager, stream.AlwaysReconnect, nats.CustomInboxPrefix(embedded.ManagerInbox), tellOutages(logger))
 	} else if s.server, err = s.embed(c, name, logger); err == nil {
 		conn, url = s.server.Conn, s.server.URL()
 	}
@@ -109,13 +110,13 @@ func (m *manager) openLog(conn *nats.Conn, name events.Fabric) error {
 		return fault{err}
 	}
 	if m.NATS != "" && head.Seq > 0 { // a log that was lost must not be begun again, and then look whole
-		if _, err := events.Open(m.ctx, conn, name); errors.Is(err, jetstream.ErrStreamNotFound) && m.Data.HoldsLog() {
+		if _, err := stream.Open(m.ctx, conn, name); errors.Is(err, jetstream.ErrStreamNotFound) && m.Data.HoldsLog() {
 			return fmt.Errorf("%s holds a log of its own, which that NATS server does not have: give a new --data", m.Data)
 		} else if errors.Is(err, jetstream.ErrStreamNotFound) {
 			return m.wayOn(head.CutOff(0))
 		}
 	}
-	log, err := events.Create(m.ctx, conn, name)
+	log, err := stream.Create(m.ctx, conn, name)
 	if err != nil {
 		return fault{err}
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/events/embedded"
+	"github.com/fabricctl/fabricctl/events/stream"
 	"github.com/fabricctl/fabricctl/hwbridge"
 )
 
@@ -25,7 +26,7 @@ type tenure struct {
 	close func()
 
 	ctx     context.Context
-	log     *events.Log
+	log     *stream.Log
 	writes  *hwbridge.NATSLog
 	holding *nats.Subscription
 
@@ -35,7 +36,7 @@ type tenure struct {
 }
 
 // runBridge runs a bridge until ctx ends. With no tenure the log is its own.
-func runBridge(ctx context.Context, log *events.Log, turns *tenure, options hwbridge.Options) error {
+func runBridge(ctx context.Context, log *stream.Log, turns *tenure, options hwbridge.Options) error {
 	attached, err := hwbridge.Attach(ctx, log, options.State.Seq)
 	if err != nil {
 		return err
@@ -95,7 +96,7 @@ func (t *tenure) Begin(ctx context.Context) (events.Seq, error) {
 // mayPass says whether an error is the log's own, which a master outlives.
 func (t *tenure) mayPass(err error) bool {
 	lostServer := errors.Is(err, nats.ErrConnectionClosed) && !t.conn.IsClosed() // as Flush tells it
-	return lostServer || errors.Is(err, events.ErrOutage) || errors.Is(err, nats.ErrTimeout) || t.log.Suspended() != nil
+	return lostServer || errors.Is(err, stream.ErrOutage) || errors.Is(err, nats.ErrTimeout) || t.log.Suspended() != nil
 }
 
 func (t *tenure) begin(ctx context.Context) (_ events.Seq, err error) {

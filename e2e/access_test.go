@@ -20,6 +20,7 @@ import (
 	"github.com/fabricctl/fabricctl/e2e/internal/rig"
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/events/embedded"
+	"github.com/fabricctl/fabricctl/events/stream"
 )
 
 // selfSigned writes a certificate for the loopback addresses that the tests use, and its key.
@@ -82,7 +83,7 @@ func checkRights(t *testing.T, dir embedded.Dir, url, authority string) {
 	if after, _ := as(embedded.Reader, 0, "export", "-"); after != before {
 		t.Errorf("the log was changed:\n%s", strings.TrimPrefix(after, before[:strings.LastIndex(before, `{"end"`)]))
 	}
-	log := must(events.Open(t.Context(), connect(embedded.Bridge), events.DefaultFabric))
+	log := must(stream.Open(t.Context(), connect(embedded.Bridge), events.DefaultFabric))
 	must(must(log.Writer(t.Context(), events.ByEthernet("leaf1"))).Append(t.Context(), time.Now(), 0, &events.Ethernet{}))
 	if _, err := must(log.Writer(t.Context(), events.ByRouter)).Append(t.Context(), time.Now(), 0, &events.Ethernet{}); !errors.Is(err, nats.ErrPermissionViolation) {
 		t.Errorf("a bridge that appends as the router gets %v", err)

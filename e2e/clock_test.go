@@ -11,6 +11,7 @@ import (
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/events/embedded"
+	"github.com/fabricctl/fabricctl/events/stream"
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/shapes"
 	"github.com/fabricctl/fabricctl/router"
@@ -33,7 +34,7 @@ func TestAWrongClockFalsifiesNoOtherTime(t *testing.T) {
 			folder := t.TempDir()
 			data, export, replayed := folder+"/data", folder+"/log.jsonl", folder+"/replayed"
 			var ends []stepEnd
-			err := embedded.Dir(data).Compose(t.Context(), events.DefaultFabric, func(log *events.Log) error {
+			err := embedded.Dir(data).Compose(t.Context(), events.DefaultFabric, func(log *stream.Log) error {
 				ends = c.write(t, log, roceBridge)
 				return nil
 			})
@@ -74,7 +75,7 @@ type stepEnd struct {
 	seq  events.Seq
 }
 
-func (c wrongClock) write(t *testing.T, log *events.Log, roceBridge events.Author) (ends []stepEnd) {
+func (c wrongClock) write(t *testing.T, log *stream.Log, roceBridge events.Author) (ends []stepEnd) {
 	r, step := router.New(projector.NewState()), 0
 	now := func() time.Time {
 		if c.long {

@@ -12,12 +12,13 @@ import (
 
 	"github.com/fabricctl/fabricctl/e2e/internal/rig"
 	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/events/stream"
 )
 
-func sharedLog(t *testing.T, cluster *rig.Cluster) *events.Log {
-	conn := must(nats.Connect(cluster.URL(), events.Steadfast))
+func sharedLog(t *testing.T, cluster *rig.Cluster) *stream.Log {
+	conn := must(nats.Connect(cluster.URL(), stream.AlwaysReconnect))
 	t.Cleanup(conn.Close)
-	return must(events.Create(t.Context(), conn, events.DefaultFabric)).Shared()
+	return must(stream.Create(t.Context(), conn, events.DefaultFabric)).Shared()
 }
 
 // numbered returns the nth event of a test. Some need several messages.
@@ -38,7 +39,7 @@ func TestWriterAndFollowerOutliveTheLeader(t *testing.T) {
 	first, second := sharedLog(t, cluster), sharedLog(t, cluster)
 	old := must(first.Writer(ctx, events.ByRouter))
 	writer := must(second.Writer(ctx, events.ByRouter))
-	if _, err := old.Append(ctx, time.Now(), 0, numbered(0)); !errors.Is(err, events.ErrFenced) {
+	if _, err := old.Append(ctx, time.Now(), 0, numbered(0)); !errors.Is(err, stream.ErrFenced) {
 		t.Fatalf("the older writer got %v", err)
 	}
 	leader := must(cluster.Leader(events.DefaultFabric))

@@ -17,6 +17,7 @@ import (
 	"github.com/fabricctl/fabricctl/e2e/internal/rig"
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/events/embedded"
+	"github.com/fabricctl/fabricctl/events/stream"
 )
 
 // exits runs fabricctl, requires an exit status, and returns its results and its complaints.
@@ -57,7 +58,7 @@ func mark(seq events.Seq) []byte { return fmt.Appendf(nil, "mark %d.", seq) }
 // servedLog returns a stopped server's directory, whose log has two blocks and ends with a healed cut.
 func servedLog(t *testing.T, stop func(*rig.Process)) string {
 	dir := embedded.Dir(t.TempDir())
-	if err := dir.Compose(t.Context(), events.DefaultFabric, func(log *events.Log) error {
+	if err := dir.Compose(t.Context(), events.DefaultFabric, func(log *stream.Log) error {
 		writer := must(log.Writer(t.Context(), "padding"))
 		for seq := range events.Seq(largeEvents) {
 			must(writer.Append(t.Context(), time.Now(), 0, &events.Claim{Host: string(mark(seq+1)) + strings.Repeat("x", 850<<10)}))

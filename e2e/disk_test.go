@@ -20,6 +20,7 @@ import (
 	"github.com/fabricctl/fabricctl/e2e/internal/rig"
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/events/embedded"
+	"github.com/fabricctl/fabricctl/events/stream"
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/store"
 )
@@ -70,9 +71,9 @@ func TestAFillingDisk(t *testing.T) {
 
 	// A bridge in another process does not ask for room, so here a write of JetStream's fails.
 	dir := embedded.Dir(data)
-	conn := must(nats.Connect(must(dir.URL()), must(dir.Credentials(embedded.Bridge)), events.Steadfast))
+	conn := must(nats.Connect(must(dir.URL()), must(dir.Credentials(embedded.Bridge)), stream.AlwaysReconnect))
 	defer conn.Close()
-	bridge := must(must(events.Open(t.Context(), conn, events.DefaultFabric)).Writer(t.Context(), events.ByEthernet("host")))
+	bridge := must(must(stream.Open(t.Context(), conn, events.DefaultFabric)).Writer(t.Context(), events.ByEthernet("host")))
 	appended := make(chan error)
 	go func() {
 		var err error
@@ -112,9 +113,9 @@ func TestTheCacheOutlastsAFullDisk(t *testing.T) {
 	ctx, disk, warned := t.Context(), smallDisk(t), make(signal, 1)
 	server := must(embedded.Dir(t.TempDir()).Serve(events.DefaultFabric, "127.0.0.1:0", slog.New(slog.DiscardHandler)))
 	defer server.Close()
-	log := must(events.Create(ctx, server.Conn, events.DefaultFabric))
+	log := must(stream.Create(ctx, server.Conn, events.DefaultFabric))
 	open := func() *store.Projection {
-		return must(store.Open(ctx, disk+"/cache", log, func(events.Head) error { return nil }, slog.New(slog.NewTextHandler(warned, nil))))
+		return must(store.Open(ctx, disk+"/cache", log, func(stream.Head) error { return nil }, slog.New(slog.NewTextHandler(warned, nil))))
 	}
 	cache, writer := open(), must(log.Writer(ctx, events.ByServer))
 	running, stop := context.WithCancel(ctx)

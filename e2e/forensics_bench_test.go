@@ -15,6 +15,7 @@ import (
 	"github.com/fabricctl/fabricctl/e2e/internal/rig"
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/events/embedded"
+	"github.com/fabricctl/fabricctl/events/stream"
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/fabric"
 	"github.com/fabricctl/fabricctl/projector/shapes"
@@ -93,7 +94,7 @@ var logBegins = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
 // compose writes the log of a small tree whose uplinks are cut and restored in turn, an event a second.
 // The plans are the router's; a server would take hours, since it syncs each event.
 func (s *site) compose(size events.Seq) {
-	s.check(embedded.Dir(s.path("data")).Compose(s.Context(), events.DefaultFabric, func(log *events.Log) error {
+	s.check(embedded.Dir(s.path("data")).Compose(s.Context(), events.DefaultFabric, func(log *stream.Log) error {
 		c := composer{s.Context(), must(log.Writer(s.Context(), "benchmark")), router.New(projector.NewState())}
 		state := c.State()
 		c.add(0, &events.Config{Source: events.FromSim, Engine: events.Auto})
@@ -116,7 +117,7 @@ func waiting(t *fabric.Topology, cable fabric.Cable) []events.PortStatus {
 
 type composer struct {
 	ctx    context.Context
-	writer *events.Writer
+	writer *stream.Writer
 	*router.Router
 }
 

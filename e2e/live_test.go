@@ -9,6 +9,7 @@ import (
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/events/embedded"
+	"github.com/fabricctl/fabricctl/events/stream"
 	"github.com/fabricctl/fabricctl/hwbridge"
 	"github.com/fabricctl/fabricctl/hwbridge/sim"
 	"github.com/fabricctl/fabricctl/projector"
@@ -20,7 +21,7 @@ import (
 type liveSite struct {
 	*testing.B
 	devices *sim.Fabric
-	log     *events.Log
+	log     *stream.Log
 	gauges  hwbridge.Gauges
 	up      chan struct{}
 }
@@ -29,7 +30,7 @@ func newLiveSite(b *testing.B, cabling *fabric.Topology) *liveSite {
 	ctx, logger := b.Context(), slog.New(slog.DiscardHandler)
 	server := must(embedded.Dir(b.TempDir()).Serve(events.DefaultFabric, "127.0.0.1:0", logger))
 	s := &liveSite{B: b, devices: must(sim.New(cabling)), up: make(chan struct{}, 1)}
-	s.log = must(events.Create(ctx, server.Conn, events.DefaultFabric))
+	s.log = must(stream.Create(ctx, server.Conn, events.DefaultFabric))
 	must(must(s.log.Writer(ctx, events.ByServer)).Append(ctx, time.Now(), 0, &events.Config{Source: events.FromSim, Engine: events.Auto}))
 	bridge := hwbridge.New(hwbridge.Options{
 		Transport: s.devices, Log: must(hwbridge.Attach(ctx, s.log, 0)), Now: time.Now, State: projector.NewState(), Logger: logger,

@@ -13,6 +13,7 @@ import (
 	"github.com/fabricctl/fabricctl/e2e/internal/rig"
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/events/embedded"
+	"github.com/fabricctl/fabricctl/events/stream"
 )
 
 func TestNATSServersThatDoNotSync(t *testing.T) {
@@ -63,7 +64,7 @@ func TestAReaderCannotLockOutTheOthers(t *testing.T) {
 		defer cluster.Close()
 		conn := must(nats.Connect(cluster.URL(), must(dir.Credentials(embedded.Manager))))
 		defer conn.Close()
-		must(events.Create(t.Context(), conn, events.DefaultFabric))
+		must(stream.Create(t.Context(), conn, events.DefaultFabric))
 		js := must(jetstream.New(conn))
 		config := must(js.Stream(t.Context(), events.DefaultFabric.Stream())).CachedInfo().Config
 		config.MaxConsumers = 12 // a cluster takes long to make the usual 1,000

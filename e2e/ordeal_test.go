@@ -16,6 +16,7 @@ import (
 	"github.com/fabricctl/fabricctl/e2e/internal/rig"
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/events/embedded"
+	"github.com/fabricctl/fabricctl/events/stream"
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/fabric"
 	"github.com/fabricctl/fabricctl/projector/formats"
@@ -77,14 +78,14 @@ func (o *ordeal) stir() {
 }
 
 // ownLog signs in to the data directory's server.
-func (o *ordeal) ownLog() (_ *events.Log, hangUp func()) {
+func (o *ordeal) ownLog() (_ *stream.Log, hangUp func()) {
 	data := embedded.Dir(o.path("data"))
 	conn := must(nats.Connect(must(data.URL()), nats.NoReconnect(), must(data.Credentials(embedded.Reader))))
-	return must(events.Open(o.Context(), conn, events.DefaultFabric)), conn.Close
+	return must(stream.Open(o.Context(), conn, events.DefaultFabric)), conn.Close
 }
 
 // witness follows a log from where it left off, until stop is called.
-func (o *ordeal) witness(log *events.Log) (stop func()) {
+func (o *ordeal) witness(log *stream.Log) (stop func()) {
 	ctx, cancel := context.WithCancel(o.Context())
 	var following sync.WaitGroup
 	following.Go(func() {
@@ -152,7 +153,7 @@ func (o *ordeal) truthful() error {
 }
 
 // requireKept compares a log with all that the witness has seen, which must have stopped.
-func (o *ordeal) requireKept(log *events.Log) {
+func (o *ordeal) requireKept(log *stream.Log) {
 	kept := 0
 	for event, err := range log.History(o.Context(), 0) {
 		o.check(err)

@@ -16,6 +16,7 @@ import (
 	"github.com/fabricctl/fabricctl/e2e/internal/rig"
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/events/embedded"
+	"github.com/fabricctl/fabricctl/events/stream"
 	"github.com/fabricctl/fabricctl/projector/shapes"
 )
 
@@ -167,7 +168,7 @@ func TestAMasterThatYieldedReturnsWithoutItsLog(t *testing.T) {
 	})
 	conn := must(nats.Connect(must(data.URL()), must(data.Credentials(embedded.Reader))))
 	defer conn.Close()
-	defer o.witness(must(events.Open(t.Context(), conn, events.DefaultFabric)))()
+	defer o.witness(must(stream.Open(t.Context(), conn, events.DefaultFabric)))()
 	o.await(o.truthful)
 
 	fill(t, junk, 32)
@@ -235,7 +236,7 @@ func TestAnEventThatCannotBeRead(t *testing.T) {
 			p := startPairOn(o, url)
 			conn := must(nats.Connect(url))
 			defer conn.Close()
-			defer o.witness(must(events.Open(t.Context(), conn, events.DefaultFabric)))()
+			defer o.witness(must(stream.Open(t.Context(), conn, events.DefaultFabric)))()
 			o.stir() // so that the standby too has read an event of the router's
 			o.await(o.truthful)
 

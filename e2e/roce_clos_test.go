@@ -185,13 +185,13 @@ func (c *clos) addHost(n int) {
 }
 
 // A stream is one flow's packets.
-type stream struct {
+type udpFlow struct {
 	from, to int
 	port     events.UDPPort
 }
 
 // busiest sends the streams, sees every packet arrive, and returns the most flows that a link's counter shows.
-func (c *clos) busiest(streams []stream) (most int) {
+func (c *clos) busiest(streams []udpFlow) (most int) {
 	before := c.counters()
 	for _, s := range streams {
 		c.hosts[s.from].inside(func() error { return c.send(s) })
@@ -202,7 +202,7 @@ func (c *clos) busiest(streams []stream) (most int) {
 	return most
 }
 
-func (c *clos) send(s stream) error {
+func (c *clos) send(s udpFlow) error {
 	socket, err := net.DialUDP("udp4", &net.UDPAddr{Port: int(s.port)}, &net.UDPAddr{IP: hostAddress(s.to).AsSlice(), Port: rocePort})
 	if err != nil {
 		return err

@@ -80,7 +80,7 @@ func (s *roceSite) settle(down int) ethernet.Status {
 }
 
 // streams reads from the hosts' files which port each is to use.
-func (s *roceSite) streams(targets []int) (streams []stream) {
+func (s *roceSite) streams(targets []int) (streams []udpFlow) {
 	for from, to := range targets {
 		text, err := os.ReadFile(filepath.Join(s.folder, fmt.Sprintf("gpu%d.json", from)))
 		succeed(s.T, err)
@@ -92,7 +92,7 @@ func (s *roceSite) streams(targets []int) (streams []stream) {
 		if len(file.Flows) != 1 || file.Flows[0].To != hostAddress(to) || file.Flows[0].FlowLabel.Port() != file.Flows[0].Port {
 			s.Fatalf("host %d sends to %d, and has %s", from, to, text)
 		}
-		streams = append(streams, stream{from, to, file.Flows[0].Port})
+		streams = append(streams, udpFlow{from, to, file.Flows[0].Port})
 	}
 	return streams
 }
@@ -113,7 +113,7 @@ func (s *roceSite) bridge(c *clos) {
 }
 
 // leastPossible is a lower bound: the flows that leave or enter a leaf, over its links. Leaf 0 may have lost some.
-func leastPossible(streams []stream, lost int) (least int) {
+func leastPossible(streams []udpFlow, lost int) (least int) {
 	var out, in [closLeaves]int
 	for _, s := range streams {
 		if from, to := s.from/hostsPerLeaf, s.to/hostsPerLeaf; from != to {
@@ -131,7 +131,7 @@ func leastPossible(streams []stream, lost int) (least int) {
 	return least
 }
 
-func byLinux(c *clos, streams []stream, chance *rand.Rand) (mean float64) {
+func byLinux(c *clos, streams []udpFlow, chance *rand.Rand) (mean float64) {
 	const rounds = 5
 	streams = slices.Clone(streams)
 	for range rounds {
@@ -143,7 +143,7 @@ func byLinux(c *clos, streams []stream, chance *rand.Rand) (mean float64) {
 	return mean
 }
 
-func changed(before, after []stream) (moved int) {
+func changed(before, after []udpFlow) (moved int) {
 	for i := range before {
 		if before[i] != after[i] {
 			moved++
@@ -155,7 +155,7 @@ func changed(before, after []stream) (moved int) {
 // trial has the counters judge a job's ports: at first, with an uplink of leaf 0 down, and with it back.
 func (s *roceSite) trial(c *clos, name string, targets []int, spine int, flags ...string) {
 	s.run(append([]string{"fabricctl", "roce", "add", "job"}, flags...)...)
-	var streams []stream
+	var streams []udpFlow
 	judge := func(stage string, down int) {
 		status, before := s.settle(down), streams
 		streams = s.streams(targets)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/events/embedded"
+	"github.com/fabricctl/fabricctl/events/stream"
 	"github.com/fabricctl/fabricctl/projector/shapes"
 )
 
@@ -55,7 +56,7 @@ func TestAMasterThatCannotWrite(t *testing.T) {
 	probes := regexp.MustCompile(`http://\S+`).FindString(o.server.Output())
 	conn := must(nats.Connect(must(data.URL()), must(data.Credentials(embedded.Reader))))
 	defer conn.Close()
-	log := must(events.Open(t.Context(), conn, events.DefaultFabric))
+	log := must(stream.Open(t.Context(), conn, events.DefaultFabric))
 	stop := o.witness(log)
 	starve := func() {
 		o.await(o.truthful)

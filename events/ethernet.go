@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/fabricctl/fabricctl/events/internal/wire"
 )
 
 // Name is what people call an Ethernet switch, one of its links, a host or a job.
@@ -32,8 +34,8 @@ func (n Name) String() string {
 
 // The writers of a RoCE fabric, beside its bridges.
 const (
-	ByRoCE  Author = "roce"  // the router of source ports
-	ByTable Author = "table" // whoever imports a measured table
+	ByRoCE  Author = wire.ByRoCE // the router of source ports
+	ByTable Author = "table"     // whoever imports a measured table
 )
 
 // ByEthernet returns the author that is the bridge on an Ethernet switch or host with a valid name.

@@ -1,18 +1,20 @@
-// Package events is the vocabulary of a fabric's log, and a client that reads and appends to it.
-// It is the only Go API that fabricctl offers: names and JSON fields here are added to, never changed.
+// Package events has the types of the events in a fabric's log, and a reader of the log.
+// It is the only Go API that fabricctl offers. The packages below it are for fabricctl's own use.
 package events
 
 import (
 	"encoding/json"
 	"fmt"
 	"time"
+
+	"github.com/fabricctl/fabricctl/events/internal/wire"
 )
 
 // Schema is the version of the event format that this package writes, and the newest that it reads.
-const Schema = 1
+const Schema = wire.Schema
 
-// Kind says what an event's body is. Its first word is observed, asked, decided or applied.
-type Kind string
+// Kind is a string that says what an event's body is. Its first word is observed, asked, decided or applied.
+type Kind = wire.Kind
 
 // The kinds of event.
 const (
@@ -95,15 +97,21 @@ func emptyBody(kind Kind) Body {
 // Body is what an event says: a pointer to one of this package's event types.
 type Body interface{ Kind() Kind }
 
-// Author names a writer. Each writer has its own subjects and its own chain of checksums.
-type Author string
+// Author is a string that names a writer. Each writer has its own subjects and its own chain of checksums.
+type Author = wire.Author
 
 // The writers of one manager.
 const (
-	ByBridge Author = "bridge"
-	ByRouter Author = "router"
-	ByServer Author = "server" // on an operator's behalf
+	ByBridge Author = wire.ByBridge
+	ByRouter Author = wire.ByRouter
+	ByServer Author = wire.ByServer // on an operator's behalf
 )
+
+// Seq is a uint64 that is a position in a fabric's log. The first is 1; 0 means none.
+type Seq = wire.Seq
+
+// Sum is a string that is a message's checksum: the first 16 bytes of a SHA-256, in hexadecimal.
+type Sum = wire.Sum
 
 // Header is what every event says about itself.
 type Header struct {
@@ -131,31 +139,43 @@ type Event struct {
 	Body Body `json:"-"`
 }
 
-// Decode fills Body from Data. A Reader has done this already.
+// Decode fills Body from Data, as a Log has done already. An event that is malformed gets a Flaw instead. The only
+// error is for the event of a newer manager, without which all that follows would be misread.
 func (e *Event) Decode() error {
 	if e.Schema > Schema {
-		return fmt.Errorf("event %d has schema %d, and this version reads up to %d: %w", e.Seq, e.Schema, Schema, errUpgrade)
+		flaw := fmt.Sprintf("has schema %d, and this version reads up to %d", e.Schema, Schema)
+		if wire.IsManager(e.Author) {
+			return fmt.Errorf("event %d %s: %w", e.Seq, flaw, wire.ErrUpgrade)
+		}
+		e.Flaw = flaw
+	} else if body := emptyBody(e.Kind); body != nil {
+		err := json.Unmarshal(e.Data, body)
+		if err != nil {
+			e.Flaw = fmt.Sprintf("is not a valid %s: %v", e.Kind, err)
+		} else {
+			e.Body = body
+		}
 	}
-	body := emptyBody(e.Kind)
-	if body == nil {
-		return nil
+	if stray, ok := e.Body.(*Stray); ok {
+		e.Flaw = fmt.Sprintf("on %q %s", stray.Subject, stray.Problem)
 	}
-	if err := json.Unmarshal(e.Data, body); err != nil {
-		return &Damage{e.Seq, fmt.Sprintf("is not a valid %s: %v", e.Kind, err)}
+	if e.Body == nil && !json.Valid(e.Data) {
+		e.Flaw = "has data that is not JSON"
+		e.Data, _ = json.Marshal(string(e.Data)) // a string cannot fail
 	}
-	e.Body = body
 	return nil
 }
 
-// Sum is a message's checksum: the first 16 bytes of a SHA-256, in hexadecimal.
-type Sum string
+// Unknown says that an event is well formed, but of a kind that this version does not know.
+func (e *Event) Unknown() bool { return e.Body == nil && e.Flaw == "" }
 
-// Damage is the error for a log that is not as it was written.
-type Damage struct {
-	Seq     Seq // the first message in doubt
-	Problem string
-}
+// When returns the time of the event by the log's clock: its author's, unless that was fast.
+func (e Event) When() time.Time { return e.OnLogClock(e.Time) }
 
-func (d *Damage) Error() string {
-	return fmt.Sprintf("the log is damaged: event %d %s", d.Seq, d.Problem)
+// OnLogClock converts a time in the event's body, which its author read from its own clock.
+func (e Event) OnLogClock(t time.Time) time.Time {
+	if e.Logged.IsZero() || t.IsZero() {
+		return t
+	}
+	return e.Logged.Add(-max(0, e.Time.Sub(t)))
 }

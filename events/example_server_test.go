@@ -4,16 +4,18 @@ import (
 	"context"
 	"log/slog"
 	"os"
+	"time"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/events/embedded"
+	"github.com/fabricctl/fabricctl/events/stream"
 )
 
 // serveOneRepair stands in for a manager that moved one route, and failed to move another.
 func serveOneRepair() (url, keyFile string, stop func()) {
 	ctx, dir := context.Background(), embedded.Dir(ok(os.MkdirTemp("", "example-")))
 	server := ok(dir.Serve(events.DefaultFabric, "127.0.0.1:0", slog.New(slog.DiscardHandler)))
-	writer := ok(ok(events.Create(ctx, server.Conn, events.DefaultFabric)).Writer(ctx, events.ByBridge))
+	writer := ok(ok(stream.Create(ctx, server.Conn, events.DefaultFabric)).Writer(ctx, events.ByBridge))
 	for _, body := range []events.Body{
 		&events.Observation{Tables: []events.TableChange{{Switch: 0xa1, Runs: events.Runs{}.Add(7, 1)}}},
 		&events.Plan{Basis: 1, Waves: []events.Step{events.WriteLFTs}, Tables: []events.TableChange{
@@ -21,7 +23,7 @@ func serveOneRepair() (url, keyFile string, stop func()) {
 		}},
 		&events.Applied{Plan: 2, Wave: 1, Exceptions: []events.Exception{{PortID: events.PortID{Node: 0xa1}, Blocks: []events.LFTBlock{1}}}},
 	} {
-		ok(writer.Append(ctx, noon, 0, body))
+		ok(writer.Append(ctx, time.Now(), 0, body))
 	}
 	return server.URL(), dir.KeyPath(embedded.Reader), func() {
 		server.Close()

@@ -7,9 +7,6 @@ import (
 	"strings"
 )
 
-// Seq is a position in a fabric's log. The first is 1; 0 means none.
-type Seq uint64
-
 // GUID is the factory identity of a node or a port. In JSON it is a string, since jq rounds 64-bit numbers.
 type GUID uint64
 

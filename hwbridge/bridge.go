@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/events/stream"
 	"github.com/fabricctl/fabricctl/hwbridge/mad"
 	"github.com/fabricctl/fabricctl/projector"
 )
@@ -117,7 +118,7 @@ func (b *Bridge) Run(ctx context.Context) error {
 // Step does the next thing that is due, or waits a moment for one.
 func (b *Bridge) Step() error {
 	err := b.step()
-	if errors.Is(err, events.ErrFenced) && b.Lease != nil {
+	if errors.Is(err, stream.ErrFenced) && b.Lease != nil {
 		err = b.depose("another manager has written to the log")
 	}
 	if errors.Is(err, errDeposed) {
@@ -237,7 +238,7 @@ func (b *Bridge) fold(wait time.Duration) (bool, error) {
 		}
 	case *events.Observation:
 		if b.tenured && body.Origin != b.view.origin.end() {
-			return false, events.ErrFenced
+			return false, stream.ErrFenced
 		}
 	}
 	return true, nil

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/events/stream"
 	"github.com/fabricctl/fabricctl/hwbridge/mad"
 )
 
@@ -26,7 +27,7 @@ func (b *Bridge) tell(p *port, what mad.Modifier) *request {
 // yieldForLog hands over to a standby that can make repairs. One whose log is ours is no better off in an outage,
 // though a newer version may read what we cannot.
 func (b *Bridge) yieldForLog() error {
-	outage := !events.Unreadable(b.logTrouble())
+	outage := !stream.Unreadable(b.logTrouble())
 	heir := b.best(func(h hearing) bool {
 		return b.present(h) && h.State == mad.Standby && !(outage && b.sharesLog(h.GUID))
 	})

@@ -5,19 +5,20 @@ import (
 	"time"
 
 	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/events/stream"
 )
 
 // NATSLog is the Log of a running manager.
 type NATSLog struct {
 	ctx      context.Context
-	log      *events.Log
-	writer   *events.Writer
+	log      *stream.Log
+	writer   *stream.Writer
 	incoming chan events.Event
 	err      error // why incoming was closed
 }
 
 // Attach returns the bridge's side of a log, from after a sequence until ctx ends.
-func Attach(ctx context.Context, log *events.Log, after events.Seq) (*NATSLog, error) {
+func Attach(ctx context.Context, log *stream.Log, after events.Seq) (*NATSLog, error) {
 	l := &NATSLog{ctx: ctx, log: log, incoming: make(chan events.Event)}
 	go func() {
 		defer close(l.incoming)
@@ -53,7 +54,7 @@ func (l *NATSLog) Append(at time.Time, cause events.Seq, body events.Body) (even
 }
 
 func (l *NATSLog) outlast(ctx context.Context, err error) error {
-	if !events.Unreadable(err) {
+	if !stream.Unreadable(err) {
 		return err
 	}
 	l.log.Suspend(err)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/events/stream"
 )
 
 // standbyLogTimeout is how long a manager that is not master waits for the log, and so does not watch the master.
@@ -52,7 +53,7 @@ func (b *Bridge) mindLog() {
 	} else if w.troubled.IsZero() {
 		w.troubled = b.Now()
 	}
-	if events.Unreadable(trouble) && !w.unreadable {
+	if stream.Unreadable(trouble) && !w.unreadable {
 		w.unreadable = true
 		b.Logger.Error(trouble.Error())
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/events/stream"
 )
 
 // A Clock is the time of a log, in runs within which it never goes back. A new run begins where a manager's event
@@ -20,7 +21,7 @@ func (c *Clock) Tick(event events.Event) {
 	switch at := event.When(); {
 	case at.After(c.Latest):
 		c.Latest = at
-	case c.Latest.Sub(at) > events.ClockTolerance && slices.Contains(events.Managers, event.Author):
+	case c.Latest.Sub(at) > stream.ClockTolerance && slices.Contains(stream.Managers, event.Author):
 		c.Run, c.Latest = event.Seq, at
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/events/stream"
 	"github.com/fabricctl/fabricctl/projector"
 )
 
@@ -18,7 +19,7 @@ const tick = 500 * time.Millisecond
 type service struct {
 	sync.Mutex
 	router   *Router
-	writer   *events.Writer
+	writer   *stream.Writer
 	logger   *slog.Logger
 	began    events.Seq
 	answered events.Seq // our latest decision; until it has come back, the state cannot show it
@@ -26,12 +27,12 @@ type service struct {
 
 // Serve follows a log from a state, and appends a decision whenever one is due, until ctx ends.
 // It says nothing before the bridge has reported, since what the state knows may be long out of date.
-func Serve(ctx context.Context, log *events.Log, state *projector.State, logger *slog.Logger) error {
+func Serve(ctx context.Context, log *stream.Log, state *projector.State, logger *slog.Logger) error {
 	return Resume(ctx, log, state, state.Seq, logger)
 }
 
 // Resume is Serve for a router that starts later than its bridge, which has been reporting since a sequence.
-func Resume(ctx context.Context, log *events.Log, state *projector.State, since events.Seq, logger *slog.Logger) error {
+func Resume(ctx context.Context, log *stream.Log, state *projector.State, since events.Seq, logger *slog.Logger) error {
 	writer, err := log.Writer(ctx, events.ByRouter)
 	if err != nil {
 		return err

@@ -109,6 +109,9 @@ func (w *world) Append(at time.Time, cause events.Seq, body events.Body) (events
 	event.Data, err = json.Marshal(body)
 	w.must(err)
 	w.must(event.Decode())
+	if event.Flaw != "" {
+		w.t.Fatalf("event %d %s", event.Seq, event.Flaw)
+	}
 	w.log = append(w.log, event)
 	if len(w.log) > mostEvents {
 		w.t.Fatalf("the log grows for ever, by %s:\n%s", event.Kind, tail(w.said.String()))

@@ -10,6 +10,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/events/stream"
 )
 
 // ManagerInbox is the prefix of a manager's inboxes. Clients may listen to the usual ones.
@@ -130,7 +131,7 @@ func guest(fabric events.Fabric, role Role, key, name string, offered []export) 
 	}
 	switch role {
 	case Bridge: // whose rights name any author
-		for _, author := range events.Managers {
+		for _, author := range stream.Managers {
 			publish.Deny = append(publish.Deny, fabric.Subject(author, ">"))
 		}
 	case IBBridge: // these ask and answer each other, within their account

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/events/stream"
 )
 
 const (
@@ -18,7 +19,7 @@ const (
 // sampleBlock returns a file that JetStream wrote.
 func sampleBlock(t testing.TB) []byte {
 	dir := Dir(t.TempDir())
-	err := dir.Compose(t.Context(), events.DefaultFabric, func(log *events.Log) error {
+	err := dir.Compose(t.Context(), events.DefaultFabric, func(log *stream.Log) error {
 		writer, err := log.Writer(t.Context(), events.ByServer)
 		for n := 0; n < sampleEvents && err == nil; n++ {
 			_, err = writer.Append(t.Context(), time.Now(), 0, &events.Rebalance{})

@@ -22,7 +22,7 @@ var ErrFull = errors.New("the disk is full")
 
 func diskIsFull(err error) bool { return errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.EDQUOT) }
 
-// Disk is the events.Keeper of a directory. It holds space in reserve, and gives that to the log alone.
+// Disk is the stream.Keeper of a directory. It holds space in reserve, and gives that to the log alone.
 type Disk struct {
 	witness
 	dir   Dir
@@ -95,7 +95,7 @@ func (d *Disk) space() (Space, error) {
 	return Space{int64(fs.Blocks) * block, free * block, shares * d.share, int64(d.held) * d.share}, nil
 }
 
-// MakeRoom implements events.Keeper. JetStream stops for good at a failed write, so it is better not to try one.
+// MakeRoom implements stream.Keeper. JetStream stops for good at a failed write, so it is better not to try one.
 func (d *Disk) MakeRoom(bytes int) error {
 	d.reserving.Lock()
 	defer d.reserving.Unlock()

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/events/stream"
 )
 
 // The head is noted twice. headFile is synced, and so a moment behind. latestFile is overwritten before each
@@ -20,7 +21,7 @@ const (
 )
 
 // Head returns the newest event that is known to have been stored, or the zero Head.
-func (d Dir) Head() (head events.Head, err error) {
+func (d Dir) Head() (head stream.Head, err error) {
 	if err := d.read(headFile, &head); errors.As(err, new(*json.SyntaxError)) {
 		return head, fmt.Errorf("%w; it only notes the newest event, as %s does, and may be deleted", err, latestFile)
 	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -32,17 +33,17 @@ func (d Dir) Head() (head events.Head, err error) {
 	return head, nil
 }
 
-func (d Dir) latest() (head events.Head) {
+func (d Dir) latest() (head stream.Head) {
 	first, _ := os.ReadFile(d.Path(latestFile)) // without it, headFile serves
 	again, _ := os.ReadFile(d.Path(latestFile)) // a read may overlap a write
 	if !bytes.Equal(first, again) || json.Unmarshal(first, &head) != nil {
-		return events.Head{}
+		return stream.Head{}
 	}
 	return head
 }
 
 // SaveHead records an event outside the log. On a full disk it does nothing.
-func (d Dir) SaveHead(head events.Head) error {
+func (d Dir) SaveHead(head stream.Head) error {
 	if err := d.write(headFile, head); !diskIsFull(err) {
 		return err
 	}
@@ -55,8 +56,8 @@ type witness struct {
 	newest events.Seq
 }
 
-// Stored implements events.Keeper. The text never gets shorter, so each covers the one before.
-func (w *witness) Stored(head events.Head) {
+// Stored implements stream.Keeper. The text never gets shorter, so each covers the one before.
+func (w *witness) Stored(head stream.Head) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if head.Seq > w.newest {

@@ -13,6 +13,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/events/stream"
 )
 
 // Replay fills an empty directory from an exported log. It ends before the first event that is beyond any limit.
@@ -26,13 +27,13 @@ func (d Dir) Replay(ctx context.Context, name string, export io.Reader, progress
 		progress(event)
 		return true
 	}
-	return d.fill(ctx, func(conn *nats.Conn) (*events.Log, error) { return events.Replay(ctx, conn, name, export, take) })
+	return d.fill(ctx, func(conn *nats.Conn) (*stream.Log, error) { return stream.Replay(ctx, conn, name, export, take) })
 }
 
 // Compose fills an empty directory with the events that write appends.
-func (d Dir) Compose(ctx context.Context, fabric events.Fabric, write func(*events.Log) error) error {
-	return d.fill(ctx, func(conn *nats.Conn) (*events.Log, error) {
-		log, err := events.Create(ctx, conn, fabric)
+func (d Dir) Compose(ctx context.Context, fabric events.Fabric, write func(*stream.Log) error) error {
+	return d.fill(ctx, func(conn *nats.Conn) (*stream.Log, error) {
+		log, err := stream.Create(ctx, conn, fabric)
 		if err != nil {
 			return nil, err
 		}
@@ -41,7 +42,7 @@ func (d Dir) Compose(ctx context.Context, fabric events.Fabric, write func(*even
 }
 
 // fill makes a log apart, and moves it in when it is whole. After a failure the directory is still empty.
-func (d Dir) fill(ctx context.Context, write func(*nats.Conn) (*events.Log, error)) (err error) {
+func (d Dir) fill(ctx context.Context, write func(*nats.Conn) (*stream.Log, error)) (err error) {
 	if err := d.requireEmpty(); err != nil {
 		return err
 	}
@@ -58,7 +59,7 @@ func (d Dir) fill(ctx context.Context, write func(*nats.Conn) (*events.Log, erro
 	if err != nil {
 		return err
 	}
-	var head events.Head
+	var head stream.Head
 	written := make(chan struct{})
 	failure := server.abandon(written)
 	log, err := write(server.Conn)
@@ -104,13 +105,13 @@ func (s *Server) abandon(done <-chan struct{}) <-chan error {
 	return failure
 }
 
-func headOf(ctx context.Context, log *events.Log) (head events.Head, err error) {
+func headOf(ctx context.Context, log *stream.Log) (head stream.Head, err error) {
 	last, err := log.Last(ctx)
 	if err != nil || last == 0 {
 		return head, err
 	}
 	for event, failure := range log.History(ctx, last-1) {
-		head, err = events.Head{Seq: event.Seq, Sum: event.Sum}, failure
+		head, err = stream.Head{Seq: event.Seq, Sum: event.Sum}, failure
 	}
 	return head, err
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/events/files"
+	"github.com/fabricctl/fabricctl/events/stream"
 	"github.com/fabricctl/fabricctl/projector/ethernet"
 	"github.com/fabricctl/fabricctl/projector/ethernet/feed"
 )
@@ -72,7 +73,7 @@ func (b Host) write(content portsFile) error {
 	if err != nil {
 		return err
 	}
-	text = append(events.Escape(text), '\n')
+	text = append(stream.Escape(text), '\n')
 	if old, err := os.ReadFile(b.File); err == nil && bytes.Equal(old, text) {
 		return nil
 	}

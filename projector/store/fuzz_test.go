@@ -10,6 +10,7 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/events/stream"
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/history"
 )
@@ -19,7 +20,7 @@ func releasedLog(t testing.TB) (log []events.Event) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for event, err := range events.Exported("log", bytes.NewReader(script.Files[0].Data)) {
+	for event, err := range stream.Exported("log", bytes.NewReader(script.Files[0].Data)) {
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -40,7 +41,7 @@ func FuzzNonsenseInAnEvent(f *testing.F) {
 		values := jsonValue.FindAllIndex(changed.Data, -1)
 		at := values[where%uint(len(values))]
 		changed.Data, changed.Body = slices.Concat(changed.Data[:at[0]], []byte(value), changed.Data[at[1]:]), nil
-		if err := changed.Examine(); err != nil {
+		if err := changed.Decode(); err != nil {
 			t.Fatal(err)
 		}
 		state := projector.NewState()

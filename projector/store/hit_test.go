@@ -13,6 +13,7 @@ import (
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/events/embedded"
+	"github.com/fabricctl/fabricctl/events/stream"
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/fabric"
 	"github.com/fabricctl/fabricctl/projector/history"
@@ -61,7 +62,7 @@ type world struct {
 	cables []fabric.Cable
 	hosts  []string
 	router *router.Router
-	writer *events.Writer
+	writer *stream.Writer
 	p      *Projection
 	now    time.Time
 	oracle *oracle
@@ -71,7 +72,7 @@ type world struct {
 func newWorld(t *testing.T, seed uint64) *world {
 	server := sure(embedded.Dir(t.TempDir()).Serve(events.DefaultFabric, "127.0.0.1:0", slog.New(slog.DiscardHandler)))
 	t.Cleanup(server.Close)
-	log := sure(events.Create(t.Context(), server.Conn, events.DefaultFabric))
+	log := sure(stream.Create(t.Context(), server.Conn, events.DefaultFabric))
 	w := &world{T: t, Rand: rand.New(rand.NewPCG(seed, 0)), router: router.New(projector.NewState()), now: dawn}
 	w.writer, w.p = sure(log.Writer(t.Context(), events.ByBridge)), project(t, t.TempDir(), log)
 	stopped := make(chan error)

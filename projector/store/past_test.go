@@ -12,6 +12,7 @@ import (
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/events/embedded"
+	"github.com/fabricctl/fabricctl/events/stream"
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/shapes"
 )
@@ -26,10 +27,10 @@ func sure[T any](value T, err error) T {
 var dawn = time.Date(2026, 5, 17, 3, 0, 0, 0, time.UTC)
 
 // rewrites returns a log in which random tables are written again and again, an event a second.
-func rewrites(t *testing.T, plans int, seed uint64) *events.Log {
+func rewrites(t *testing.T, plans int, seed uint64) *stream.Log {
 	server := sure(embedded.Dir(t.TempDir()).Serve(events.DefaultFabric, "127.0.0.1:0", slog.New(slog.DiscardHandler)))
 	t.Cleanup(server.Close)
-	log := sure(events.Create(t.Context(), server.Conn, events.DefaultFabric))
+	log := sure(stream.Create(t.Context(), server.Conn, events.DefaultFabric))
 	writer, random, seq := sure(log.Writer(t.Context(), events.ByBridge)), rand.New(rand.NewPCG(seed, 0)), events.Seq(0)
 	add := func(body events.Body) {
 		seq = sure(writer.Append(t.Context(), dawn.Add(time.Duration(seq+1)*time.Second), seq, body))
@@ -49,11 +50,11 @@ func rewrites(t *testing.T, plans int, seed uint64) *events.Log {
 	return log
 }
 
-func project(t *testing.T, folder string, log *events.Log) *Projection {
-	return sure(Open(t.Context(), folder, log, func(events.Head) error { return nil }, slog.New(slog.DiscardHandler)))
+func project(t *testing.T, folder string, log *stream.Log) *Projection {
+	return sure(Open(t.Context(), folder, log, func(stream.Head) error { return nil }, slog.New(slog.DiscardHandler)))
 }
 
-func requirePast(t *testing.T, ctx context.Context, p *Projection, log *events.Log) {
+func requirePast(t *testing.T, ctx context.Context, p *Projection, log *stream.Log) {
 	t.Helper()
 	want := projector.NewState()
 	for event, err := range log.History(ctx, 0) {

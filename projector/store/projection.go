@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/events/stream"
 	"github.com/fabricctl/fabricctl/projector"
 )
 
@@ -23,9 +24,9 @@ const (
 
 // Projection follows a log, and answers for its present and its past. It is safe for concurrent use.
 type Projection struct {
-	log      *events.Log
+	log      *stream.Log
 	store    *store
-	saveHead func(events.Head) error
+	saveHead func(stream.Head) error
 	flaws    *reporter
 
 	mu      sync.Mutex
@@ -41,7 +42,7 @@ type Projection struct {
 
 // Open returns the projection in a folder, caught up with the log. One that cannot be read, or that does not
 // fit the log, is built again. It tells saveHead how far the log has come, from time to time.
-func Open(ctx context.Context, folder string, log *events.Log, saveHead func(events.Head) error, logger *slog.Logger) (*Projection, error) {
+func Open(ctx context.Context, folder string, log *stream.Log, saveHead func(stream.Head) error, logger *slog.Logger) (*Projection, error) {
 	p := &Projection{log: log, saveHead: saveHead, flaws: newReporter(logger), moved: make(chan struct{})}
 	if err := p.load(ctx, folder, logger); err != nil {
 		if ctx.Err() != nil {
@@ -101,7 +102,7 @@ func (p *Projection) Run(ctx context.Context) error {
 			if err == nil {
 				err = p.apply(event)
 			}
-			if events.Unreadable(err) {
+			if stream.Unreadable(err) {
 				p.endAt(err)
 			}
 			if err != nil {
@@ -161,11 +162,11 @@ func (p *Projection) commit() error {
 	return err
 }
 
-func (p *Projection) flush() (events.Head, error) {
+func (p *Projection) flush() (stream.Head, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if err := p.commit(); err != nil {
-		return events.Head{}, err
+		return stream.Head{}, err
 	}
 	return p.store.Head, p.saveHead(p.store.Head)
 }

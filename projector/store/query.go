@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/events/stream"
 	"github.com/fabricctl/fabricctl/projector"
 )
 
@@ -32,7 +33,7 @@ func (p *Projection) Await(ctx context.Context, done func(*projector.State) bool
 // View lends look a state that has every event that was stored before the call.
 func (p *Projection) View(ctx context.Context, look func(*projector.State)) error {
 	last, err := p.log.Last(ctx)
-	for errors.Is(err, events.ErrOutage) && ctx.Err() == nil {
+	for errors.Is(err, stream.ErrOutage) && ctx.Err() == nil {
 		last, err = p.log.Last(ctx)
 	}
 	if err != nil {

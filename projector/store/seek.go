@@ -51,7 +51,7 @@ func (s *store) events(after, last events.Seq) iter.Seq2[events.Event, error] {
 			var head heading
 			err := json.Unmarshal(header, &head)
 			event.Header, event.Logged = head.Header, head.Logged
-			err = errors.Join(err, event.Examine())
+			err = errors.Join(err, event.Decode())
 			if !yield(event, err) {
 				return
 			}

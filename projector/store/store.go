@@ -13,6 +13,7 @@ import (
 	"github.com/cockroachdb/pebble/v2"
 
 	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/events/stream"
 	"github.com/fabricctl/fabricctl/projector"
 )
 
@@ -45,7 +46,7 @@ func extend[N ~uint64](stem []byte, n N) []byte {
 // position is how far the store has come. It is committed with what it describes.
 type position struct {
 	Version int
-	Head    events.Head
+	Head    stream.Head
 	Clock   projector.Clock
 	Backlog int // bytes of events since the checkpoint
 	Size    int // bytes of that checkpoint
@@ -112,7 +113,7 @@ func (s *store) commit(news []events.Event, state *projector.State) error {
 			set(key(runKey, event.Seq), extend(nil, at), nil)
 		}
 		set(extend(key(timeKey, next.Clock.Run), at), extend(nil, event.Seq), nil)
-		next.Head, next.Backlog = events.Head{Seq: event.Seq, Sum: event.Sum}, next.Backlog+len(header)+len(event.Data)
+		next.Head, next.Backlog = stream.Head{Seq: event.Seq, Sum: event.Sum}, next.Backlog+len(header)+len(event.Data)
 	}
 	if due := max(leastBacklog, backlogPerSize*next.Size); next.Backlog > due && state.Converged() || next.Backlog > overdue*due && !state.Plan.Live {
 		snapshot, failure := state.Snapshot()

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/events/stream"
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/history"
 )
@@ -81,7 +82,7 @@ func (t *times) datings(incident history.Incident, now time.Time) []history.Inci
 			limit, setBack = r.began, true
 		}
 	}
-	if incident.Began.Sub(limit) <= events.ClockTolerance {
+	if incident.Began.Sub(limit) <= stream.ClockTolerance {
 		return []history.Incident{incident}
 	}
 	seq, earliest := t.floor(own, nanoseconds(limit))

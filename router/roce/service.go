@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/events/stream"
 	"github.com/fabricctl/fabricctl/projector/ethernet"
 	"github.com/fabricctl/fabricctl/projector/ethernet/feed"
 )
@@ -18,7 +19,7 @@ const (
 )
 
 // Serve follows a log from a state, and appends ports whenever they are awaited, until ctx ends.
-func Serve(ctx context.Context, log *events.Log, state *ethernet.State, seq events.Seq, logger *slog.Logger) error {
+func Serve(ctx context.Context, log *stream.Log, state *ethernet.State, seq events.Seq, logger *slog.Logger) error {
 	f, err := feed.Follow(ctx, log, events.ByRoCE, state, seq)
 	if err != nil {
 		return err

@@ -17,6 +17,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/events/stream"
 )
 
 // stockServer builds nats-server from the module that the embedded one comes from. Go keeps it in its cache.
@@ -129,7 +130,7 @@ func (c *Cluster) Leader(fabric events.Fabric) (leader *Node, err error) {
 }
 
 func (c *Cluster) until(holds func(context.Context, jetstream.JetStream) error) error {
-	conn, err := nats.Connect(c.URL(), append(c.signIn, events.Steadfast)...)
+	conn, err := nats.Connect(c.URL(), append(c.signIn, stream.AlwaysReconnect)...)
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/events/stream"
 	"github.com/fabricctl/fabricctl/projector/ethernet"
 )
 
@@ -15,12 +16,12 @@ type Feed struct {
 	Seq events.Seq
 
 	ctx      context.Context
-	writer   *events.Writer
+	writer   *stream.Writer
 	incoming chan events.Event
 }
 
 // Follow takes over a state that has the events up to a sequence. The feed lasts until ctx ends.
-func Follow(ctx context.Context, log *events.Log, author events.Author, state *ethernet.State, seq events.Seq) (*Feed, error) {
+func Follow(ctx context.Context, log *stream.Log, author events.Author, state *ethernet.State, seq events.Seq) (*Feed, error) {
 	writer, err := log.Writer(ctx, author)
 	if err != nil {
 		return nil, err

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/events/stream"
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/fabric"
 	"github.com/fabricctl/fabricctl/projector/formats"
@@ -17,7 +18,7 @@ import (
 const author events.Author = "import"
 
 // Write appends snapshots to an empty log, and tells progress of each before it is read.
-func Write(ctx context.Context, log *events.Log, snapshots []Snapshot, names []events.NodeName, progress func(Snapshot)) error {
+func Write(ctx context.Context, log *stream.Log, snapshots []Snapshot, names []events.NodeName, progress func(Snapshot)) error {
 	writer, err := log.Writer(ctx, author)
 	if err != nil {
 		return err
@@ -37,7 +38,7 @@ func Write(ctx context.Context, log *events.Log, snapshots []Snapshot, names []e
 
 type scribe struct {
 	ctx    context.Context
-	writer *events.Writer
+	writer *stream.Writer
 	state  *projector.State
 	err    error
 }

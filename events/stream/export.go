@@ -1,10 +1,12 @@
-package events
+package stream
 
 import (
 	"bufio"
 	"context"
 	"encoding/json"
 	"io"
+
+	"github.com/fabricctl/fabricctl/events"
 )
 
 // An export is JSON, one object a line: an exportHead, an exportLine for each message, and an exportTail.
@@ -15,19 +17,19 @@ const (
 )
 
 type exportHead struct {
-	Format  string `json:"format"`
-	Version int    `json:"version"`
-	Fabric  Fabric `json:"fabric"`
+	Format  string        `json:"format"`
+	Version int           `json:"version"`
+	Fabric  events.Fabric `json:"fabric"`
 }
 
 // exportTail shows that the file was not cut short, and vouches for its head.
 type exportTail struct {
-	End    Head   `json:"end"`
-	Fabric Fabric `json:"fabric"`
+	End    Head          `json:"end"`
+	Fabric events.Fabric `json:"fabric"`
 }
 
 // Export writes the log, checking it on the way, and returns its last sequence.
-func (l *Log) Export(ctx context.Context, w io.Writer) (Seq, error) {
+func (l *Log) Export(ctx context.Context, w io.Writer) (events.Seq, error) {
 	last, err := l.Last(ctx)
 	if err != nil {
 		return 0, err
@@ -36,24 +38,23 @@ func (l *Log) Export(ctx context.Context, w io.Writer) (Seq, error) {
 }
 
 // ExportUntil writes the log as it was when an event was its last. What follows that one may be damaged.
-func (l *Log) ExportUntil(ctx context.Context, w io.Writer, last Seq) (Seq, error) {
+func (l *Log) ExportUntil(ctx context.Context, w io.Writer, last events.Seq) (events.Seq, error) {
 	out := bufio.NewWriter(w)
 	lines := json.NewEncoder(out)
-	if err := lines.Encode(exportHead{exportFormat, exportVersion, l.fabric}); err != nil {
+	if err := lines.Encode(exportHead{exportFormat, exportVersion, l.Fabric()}); err != nil {
 		return 0, err
 	}
-	tail := exportTail{Fabric: l.fabric}
-	err := l.scan(ctx, 0, last, func(event entry) error {
+	tail := exportTail{Fabric: l.Fabric()}
+	for event, err := range l.client.Scan(ctx, 0, last) {
+		if err != nil {
+			return 0, err
+		}
 		tail.End = Head{event.Seq, event.Sum}
-		for _, m := range event.messages {
+		for _, m := range event.Messages {
 			if _, err := out.Write(exportLine(m)); err != nil {
-				return err
+				return 0, err
 			}
 		}
-		return nil
-	})
-	if err != nil {
-		return 0, err
 	}
 	if err := lines.Encode(tail); err != nil {
 		return 0, err

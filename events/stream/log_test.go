@@ -1,4 +1,4 @@
-package events_test
+package stream_test
 
 import (
 	"bytes"
@@ -18,6 +18,7 @@ import (
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/events/embedded"
+	"github.com/fabricctl/fabricctl/events/stream"
 )
 
 var noon = time.Date(2026, 5, 17, 12, 0, 0, 0, time.UTC)
@@ -35,12 +36,12 @@ func emptyServer(t *testing.T) *nats.Conn {
 	return server.Conn
 }
 
-func emptyLog(t *testing.T) (*events.Log, *nats.Conn) {
+func emptyLog(t *testing.T) (*stream.Log, *nats.Conn) {
 	conn := emptyServer(t)
-	return ok(events.Create(t.Context(), conn, events.DefaultFabric)), conn
+	return ok(stream.Create(t.Context(), conn, events.DefaultFabric)), conn
 }
 
-func history(t *testing.T, log *events.Log, after events.Seq) (all []events.Event, err error) {
+func history(t *testing.T, log *stream.Log, after events.Seq) (all []events.Event, err error) {
 	for event, err := range log.History(t.Context(), after) {
 		if err != nil {
 			return all, err
@@ -75,8 +76,8 @@ func TestALargeEventIsReadWholeFromAnywhereInIt(t *testing.T) {
 		if len(read) != 1 || read[0].Seq != last || read[0].Cause != 7 || !read[0].Time.Equal(noon) || !reflect.DeepEqual(read[0].Body, plan) {
 			t.Errorf("after %d the plan did not come back as it was", after)
 		}
-		stream := ok(ok(jetstream.New(conn)).Stream(t.Context(), events.DefaultFabric.Stream()))
-		if part := ok(stream.GetMsg(t.Context(), uint64(after+1))); !json.Valid(part.Data) || part.Subject != "fabric.default.router.decided.plan" {
+		stored := ok(ok(jetstream.New(conn)).Stream(t.Context(), events.DefaultFabric.Stream()))
+		if part := ok(stored.GetMsg(t.Context(), uint64(after+1))); !json.Valid(part.Data) || part.Subject != "fabric.default.router.decided.plan" {
 			t.Errorf("message %d on %s is not JSON that stands alone", after+1, part.Subject)
 		}
 	}
@@ -89,7 +90,7 @@ func TestAStaleWriterIsFencedOffAndStoresNothing(t *testing.T) {
 	ok(fresh.Append(t.Context(), noon, 0, &events.Plan{}))
 	ok(other.Append(t.Context(), noon, 0, &events.Rebalance{}))
 	for _, plan := range []*events.Plan{{}, largePlan()} {
-		if _, err := stale.Append(t.Context(), noon, 0, plan); !errors.Is(err, events.ErrFenced) {
+		if _, err := stale.Append(t.Context(), noon, 0, plan); !errors.Is(err, stream.ErrFenced) {
 			t.Errorf("the stale writer got %v", err)
 		}
 	}
@@ -102,7 +103,7 @@ func TestAHeadRevealsALostTail(t *testing.T) {
 	log, _ := emptyLog(t)
 	ok(ok(log.Writer(t.Context(), events.ByServer)).Append(t.Context(), noon, 0, &events.Rebalance{}))
 	sum := ok(history(t, log, 0))[0].Sum
-	for head, whole := range map[events.Head]bool{{}: true, {Seq: 1, Sum: sum}: true, {Seq: 1, Sum: "other"}: false, {Seq: 2, Sum: sum}: false} {
+	for head, whole := range map[stream.Head]bool{{}: true, {Seq: 1, Sum: sum}: true, {Seq: 1, Sum: "other"}: false, {Seq: 2, Sum: sum}: false} {
 		if err := log.Holds(t.Context(), head); errors.As(err, new(*events.Damage)) == whole {
 			t.Errorf("%v: %v", head, err)
 		}
@@ -128,7 +129,7 @@ func replay(t *testing.T, text string) (string, error) {
 	copied := ok(dir.OpenCopy())
 	defer copied.Close()
 	var again strings.Builder
-	_, err := ok(events.Open(t.Context(), copied.Conn, events.DefaultFabric)).Export(t.Context(), &again)
+	_, err := ok(stream.Open(t.Context(), copied.Conn, events.DefaultFabric)).Export(t.Context(), &again)
 	return again.String(), err
 }
 

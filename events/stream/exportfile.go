@@ -1,4 +1,4 @@
-package events
+package stream
 
 import (
 	"bufio"
@@ -12,29 +12,35 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/events/internal/wire"
 )
 
 const (
-	mostAbove   = 100      // lines that a terminal put above the first
-	mostBetween = 16 << 20 // bytes between two events
+	maxLinesAbove   = 100      // lines that a terminal put above the first
+	maxBytesBetween = 16 << 20 // bytes between two events
 )
+
+// errEnough ends a scan whose caller wants no more.
+var errEnough = errors.New("the caller wants no more")
 
 // Exported yields the events of an exported log. It ends with a *Damage at the first line that was changed or is
 // missing. Errors begin with name and the line.
-func Exported(name string, r io.Reader) iter.Seq2[Event, error] {
-	return func(yield func(Event, error) bool) {
+func Exported(name string, r io.Reader) iter.Seq2[events.Event, error] {
+	return func(yield func(events.Event, error) bool) {
 		file := newExportFile(name, r)
 		err := file.open()
 		if err == nil {
-			err = file.scan(func(event entry) error {
-				if !yield(event.Event, nil) {
+			err = file.scan(func(event events.Event, _ []wire.Message) error {
+				if !yield(event, nil) {
 					return errEnough
 				}
 				return nil
 			})
 		}
 		if err != nil && err != errEnough {
-			yield(Event{}, file.locate(err))
+			yield(events.Event{}, file.locate(err))
 		}
 	}
 }
@@ -44,14 +50,14 @@ type exportFile struct {
 	lines   *bufio.Scanner
 	number  int
 	between int
-	links   *chain
+	chain   *wire.Chain
 	tail    exportTail // what the closing line must say, if it comes now
 }
 
 func newExportFile(name string, r io.Reader) *exportFile {
 	lines := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
-	lines.Buffer(nil, longestLine)
-	return &exportFile{name: name, lines: lines, links: newChain("", 0)}
+	lines.Buffer(nil, maxLineSize)
+	return &exportFile{name: name, lines: lines, chain: wire.NewChain("", 0)}
 }
 
 func (f *exportFile) locate(err error) error {
@@ -66,8 +72,8 @@ func (f *exportFile) next() ([]byte, error) {
 		f.between += len(f.lines.Bytes()) + 1
 		if bytes.HasPrefix(line, []byte("{")) {
 			f.between = 0
-		} else if f.between > mostBetween {
-			return nil, fmt.Errorf("more than %d MiB of the file is not part of the log", mostBetween>>20)
+		} else if f.between > maxBytesBetween {
+			return nil, fmt.Errorf("more than %d MiB of the file is not part of the log", maxBytesBetween>>20)
 		}
 		if len(line) > 0 {
 			return line, nil
@@ -75,7 +81,7 @@ func (f *exportFile) next() ([]byte, error) {
 	}
 	if err := f.lines.Err(); errors.Is(err, bufio.ErrTooLong) {
 		f.number++
-		return nil, &Damage{f.links.last + 1, "should be on this line, which is too long"}
+		return nil, &events.Damage{Seq: f.chain.Last() + 1, Problem: "should be on this line, which is too long"}
 	} else if err != nil {
 		return nil, err
 	}
@@ -88,33 +94,33 @@ func (f *exportFile) open() (err error) {
 	var line []byte
 	for head.Format != exportFormat {
 		line, err = f.next()
-		if err != nil || f.number > mostAbove {
+		if err != nil || f.number > maxLinesAbove {
 			return errors.New("this is not a log written by `fabricctl export`")
 		}
 		if _, err := unsealLine(line, 1); err == nil {
-			return &Damage{1, "or the opening line before it is changed or missing"}
+			return &events.Damage{Seq: 1, Problem: "or the opening line before it is changed or missing"}
 		}
 		_ = json.Unmarshal(line, &head) // any other line leaves Format as it is
 	}
 	if bits.OnesCount(uint(head.Version^exportVersion)) == 1 { // no later version will have such a number
-		return &Damage{1, fmt.Sprintf("has a changed opening line before it: there is no version %d", head.Version)}
+		return &events.Damage{Seq: 1, Problem: fmt.Sprintf("has a changed opening line before it: there is no version %d", head.Version)}
 	}
 	if head.Version > exportVersion {
 		return fmt.Errorf("the export has version %d, and this fabricctl reads up to %d: upgrade", head.Version, exportVersion)
 	}
 	if wanted, _ := json.Marshal(head); !bytes.Equal(line, wanted) || head.Version < 1 || head.Fabric.Validate() != nil {
-		return &Damage{1, "has a changed opening line before it"}
+		return &events.Damage{Seq: 1, Problem: "has a changed opening line before it"}
 	}
-	f.tail.Fabric, f.links.fabric = head.Fabric, head.Fabric
+	f.tail.Fabric, f.chain = head.Fabric, wire.NewChain(head.Fabric, 0)
 	return nil
 }
 
 // scan visits each event once it is checked and decoded, up to the closing line.
-func (f *exportFile) scan(visit func(entry) error) error {
+func (f *exportFile) scan(visit func(events.Event, []wire.Message) error) error {
 	for {
 		line, err := f.next()
 		if err == io.EOF {
-			return &Damage{f.links.last + 1, "or the closing line is missing: the file was cut short"}
+			return &events.Damage{Seq: f.chain.Last() + 1, Problem: "or the closing line is missing: the file was cut short"}
 		} else if err != nil {
 			return err
 		}
@@ -122,11 +128,12 @@ func (f *exportFile) scan(visit func(entry) error) error {
 		if err != nil {
 			return err
 		}
-		for _, event := range done {
-			if err := event.Examine(); err != nil {
+		for _, e := range done {
+			event, err := decode(e)
+			if err != nil {
 				return err
 			}
-			if err := visit(event); err != nil {
+			if err := visit(event, e.Messages); err != nil {
 				return err
 			}
 		}
@@ -136,21 +143,21 @@ func (f *exportFile) scan(visit func(entry) error) error {
 	}
 }
 
-func (f *exportFile) take(line []byte) ([]entry, error) {
+func (f *exportFile) take(line []byte) ([]wire.Entry, error) {
 	if bytes.HasPrefix(line, []byte(tailOpens)) {
-		return f.links.end()
+		return f.chain.End()
 	}
-	m, err := unsealLine(line, f.links.last+1)
+	m, err := unsealLine(line, f.chain.Last()+1)
 	if err != nil {
 		return nil, err
 	}
-	f.tail.End = Head{m.seq, m.sum}
-	return f.links.add(m)
+	f.tail.End = Head{m.Seq, m.Sum}
+	return f.chain.Add(m)
 }
 
 func (f *exportFile) close(line []byte) error {
 	if wanted, _ := json.Marshal(f.tail); !bytes.Equal(line, wanted) {
-		return &Damage{f.links.last + 1, "is not here, but the closing line says otherwise, or was changed"}
+		return &events.Damage{Seq: f.chain.Last() + 1, Problem: "is not here, but the closing line says otherwise, or was changed"}
 	}
 	for {
 		line, err := f.next()

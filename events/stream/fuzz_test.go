@@ -1,4 +1,4 @@
-package events
+package stream
 
 import (
 	"bytes"
@@ -7,11 +7,15 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/events/internal/wire"
 )
 
 // sealText gives any text the checksum that lets it reach the decoders.
 func sealText(content string) []byte {
-	return []byte(sumOpens + string(checksum([]byte(content))) + sumCloses + content)
+	return []byte(`{"sum":"` + string(wire.Checksum([]byte(content))) + `",` + content)
 }
 
 // Whatever other writers than the manager store, each message ends up in one event that can be printed.
@@ -27,41 +31,45 @@ func FuzzMessagesOfOtherWriters(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		log, links := &Log{fabric: DefaultFabric}, newChain(DefaultFabric, 0)
-		var next Seq = 1
-		check := func(done []entry, err error) {
+		chain := wire.NewChain(events.DefaultFabric, 0)
+		var next events.Seq = 1
+		check := func(done []wire.Entry, err error) {
 			if err != nil {
 				t.Fatal(err)
 			}
 			for _, event := range done {
-				if event.messages[0].seq != next || event.Seq != next+Seq(len(event.messages)-1) {
+				if event.Messages[0].Seq != next || event.Seq != next+events.Seq(len(event.Messages)-1) {
 					t.Fatalf("event %d follows %d", event.Seq, next-1)
 				}
-				next, err = event.Seq+1, event.Examine()
-				if _, unprintable := json.Marshal(event.Event); err != nil || unprintable != nil {
+				next = event.Seq + 1
+				decoded, err := decode(event)
+				_, unprintable := json.Marshal(decoded)
+				if err != nil || unprintable != nil {
 					t.Fatal(err, unprintable)
 				}
 			}
 		}
 		for line := range strings.Lines(text) {
 			raw := sealText(strings.TrimSuffix(line, "\n"))
-			check(links.add(log.admit(links.last+1, DefaultFabric.Subject("a", KindEthernet), Header{}.Time, raw)))
+			subject := events.DefaultFabric.Subject("a", events.KindEthernet)
+			check(chain.Add(wire.Parse(events.DefaultFabric, chain.Last()+1, subject, time.Time{}, raw)))
 		}
-		check(links.end())
-		if next != links.last+1 {
-			t.Errorf("%d messages went in, and %d came out", links.last, next-1)
+		check(chain.End())
+		if next != chain.Last()+1 {
+			t.Errorf("%d messages went in, and %d came out", chain.Last(), next-1)
 		}
 	})
 }
 
 // sampleExport returns a file of three events, and their data.
 func sampleExport() (file []byte, data []string) {
-	file, _ = json.Marshal(exportHead{exportFormat, exportVersion, DefaultFabric})
-	tail := exportTail{Fabric: DefaultFabric}
-	for seq := Seq(1); seq <= 3; seq++ {
+	file, _ = json.Marshal(exportHead{exportFormat, exportVersion, events.DefaultFabric})
+	tail := exportTail{Fabric: events.DefaultFabric}
+	for seq := events.Seq(1); seq <= 3; seq++ {
 		data = append(data, fmt.Sprintf(`{"user":"user%d"}`, seq))
-		m, _ := seal(frame{Header: Header{Schema: Schema, Kind: KindRebalance, Author: ByServer}, Prev: tail.End.Sum}, []byte(data[seq-1]))
-		file, tail.End = fmt.Appendf(file, "\n%s%d,%s", seqOpens, seq, m.raw[1:]), Head{seq, m.sum}
+		header := wire.Header{Schema: wire.Schema, Kind: events.KindRebalance, Author: events.ByServer}
+		m, _ := wire.Seal(wire.Frame{Header: header, Prev: tail.End.Sum}, []byte(data[seq-1]))
+		file, tail.End = fmt.Appendf(file, "\n%s%d,%s", seqOpens, seq, m.Raw[1:]), Head{seq, m.Sum}
 	}
 	closing, _ := json.Marshal(tail)
 	return fmt.Appendf(file, "\n%s", closing), data
@@ -100,7 +108,7 @@ func TestEveryFlippedBitAndCutOfAnExportIsDamage(t *testing.T) {
 			harmed[bit+1][at] ^= 1 << bit
 		}
 		for _, file := range harmed {
-			if _, err := readExport(file); !errors.As(err, new(*Damage)) {
+			if _, err := readExport(file); !errors.As(err, new(*events.Damage)) {
 				t.Errorf("%v\n%s", err, file)
 			}
 		}

@@ -1,4 +1,4 @@
-package events
+package wire
 
 import (
 	"bytes"
@@ -10,14 +10,14 @@ import (
 
 // NATS takes 1 MiB in a message and 1,000 messages in an atomic batch, unless it is told otherwise.
 const (
-	partSize       = 900 << 10
-	mostParts      = 1000
-	longestMessage = 1 << 20
+	PartSize       = 900 << 10
+	maxParts       = 1000
+	MaxMessageSize = 1 << 20
 )
 
-// split cuts a JSON object into objects of at most size bytes. The first has all that is not a list, and
+// Split cuts a JSON object into objects of at most size bytes. The first has all that is not a list, and
 // each later one a stretch of one list, so every part can be read alone.
-func split(data []byte, size int) ([][]byte, error) {
+func Split(data []byte, size int) ([][]byte, error) {
 	if len(data) <= size {
 		return [][]byte{data}, nil
 	}
@@ -42,8 +42,8 @@ func split(data []byte, size int) ([][]byte, error) {
 		return nil, err
 	}
 	parts[0] = rest
-	if len(parts) > mostParts || slices.ContainsFunc(parts, func(part []byte) bool { return len(part) > size }) {
-		return nil, fmt.Errorf("an event of %d bytes does not fit in %d messages of %d", len(data), mostParts, size)
+	if len(parts) > maxParts || slices.ContainsFunc(parts, func(part []byte) bool { return len(part) > size }) {
+		return nil, fmt.Errorf("an event of %d bytes does not fit in %d messages of %d", len(data), maxParts, size)
 	}
 	return parts, nil
 }
@@ -52,15 +52,17 @@ func stretches(name string, items []json.RawMessage, size int) (parts [][]byte) 
 	const closes = "]}"
 	for len(items) > 0 {
 		part := append(fmt.Appendf(nil, "{%q:[", name), items[0]...)
-		for items = items[1:]; len(items) > 0 && len(part)+1+len(items[0])+len(closes) <= size; items = items[1:] {
+		items = items[1:]
+		for len(items) > 0 && len(part)+1+len(items[0])+len(closes) <= size {
 			part = append(append(part, ','), items[0]...)
+			items = items[1:]
 		}
 		parts = append(parts, append(part, closes...))
 	}
 	return parts
 }
 
-// join undoes split: lists of the same name are put end to end.
+// join undoes Split: lists of the same name are put end to end.
 func join(parts [][]byte) ([]byte, error) {
 	if len(parts) == 1 {
 		return parts[0], nil

@@ -1,0 +1,67 @@
+package stream
+
+import (
+	"context"
+	"iter"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/events/internal/client"
+	"github.com/fabricctl/fabricctl/events/internal/wire"
+)
+
+// Unreadable says whether reading ended at an event that is damaged, or of a newer schema. No retry gets past one.
+func Unreadable(err error) bool { return wire.Unreadable(err) }
+
+// Last returns the sequence of the newest event, or 0.
+func (l *Log) Last(ctx context.Context) (events.Seq, error) {
+	if l.end != nil {
+		return *l.end, nil
+	}
+	return l.client.Last(ctx)
+}
+
+// History yields the events after a sequence, up to the newest that there is now. It ends with an error
+// if ctx does, or with an *events.Damage if an event was changed or is missing.
+func (l *Log) History(ctx context.Context, after events.Seq) iter.Seq2[events.Event, error] {
+	return func(yield func(events.Event, error) bool) {
+		last, err := l.Last(ctx)
+		if err != nil {
+			yield(events.Event{}, err)
+			return
+		}
+		l.Between(ctx, after, last)(yield)
+	}
+}
+
+// Follow is History, but goes on to wait for new events until ctx ends.
+func (l *Log) Follow(ctx context.Context, after events.Seq) iter.Seq2[events.Event, error] {
+	return l.Between(ctx, after, client.Forever)
+}
+
+// Between is History, but ends at a sequence, which the log must have reached. An event that is stored in parts
+// comes whole if any part lies between the two.
+func (l *Log) Between(ctx context.Context, after, last events.Seq) iter.Seq2[events.Event, error] {
+	return func(yield func(events.Event, error) bool) {
+		for entry, err := range l.client.Scan(ctx, after, last) {
+			var event events.Event
+			if err == nil {
+				event, err = decode(entry)
+			}
+			if err != nil {
+				yield(events.Event{}, err)
+				return
+			}
+			l.keeper.Stored(Head{event.Seq, event.Sum})
+			if !yield(event, nil) {
+				return
+			}
+		}
+	}
+}
+
+func decode(e wire.Entry) (events.Event, error) {
+	header := events.Header(e.Header)
+	event := events.Event{Seq: e.Seq, Header: header, Sum: e.Sum, Data: e.Data, Logged: e.Logged, Flaw: e.Flaw}
+	err := event.Decode()
+	return event, err
+}
