@@ -117,7 +117,7 @@ func (m *manager) cut(ctx context.Context, request cut) (report cutReport, err e
 	if err != nil || !request.Wait {
 		return report, err
 	}
-	status, err := m.settle(ctx, func(state *projector.State) bool { return shows(state.Topology, m.sim.InSight(cables)) })
+	status, err := m.settle(ctx, func(state *projector.State) bool { return shows(state.Topology, m.sim.Reachable(cables)) })
 	report.Status, report.Took = &status, since(began)
 	return report, err
 }

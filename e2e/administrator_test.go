@@ -127,30 +127,30 @@ func (r *recordsRig) askOfPorts(topology *fabric.Topology) {
 func (r *recordsRig) askOfPaths() {
 	var requests []mad.MAD
 	add := func(from, to int, record mad.PathRecord, by mad.ComponentMask) {
-		record.From, record.To = r.gid(from), r.gid(to)
-		requests = append(requests, mad.NewQuery(mad.Get, mad.AttrPathRecord, record.Encode(), mad.ByFromGID|mad.ByToGID|by))
+		record.SGID, record.DGID = r.gid(from), r.gid(to)
+		requests = append(requests, mad.NewQuery(mad.Get, mad.AttrPathRecord, record.Encode(), mad.PathSGID|mad.PathDGID|by))
 	}
 	for pair := range 16 {
 		add(pair/4, pair%4, mad.PathRecord{}, 0)
 		for _, key := range []events.PKey{0xffff, 0x8010, 0x0200, 0x8033} {
-			add(pair/4, pair%4, mad.PathRecord{Partition: key}, mad.ByPartition)
+			add(pair/4, pair%4, mad.PathRecord{PKey: key}, mad.PathPKey)
 		}
 	}
-	for _, selector := range []mad.Selector{mad.Above, mad.Below, mad.Exactly, mad.Best} {
+	for _, selector := range []mad.Selector{mad.GreaterThan, mad.LessThan, mad.Exactly, mad.Best} {
 		for code := range 5 {
 			limits := mad.Limits{
 				MTUSelector: selector, RateSelector: selector, LifeSelector: selector,
 				MTU: mad.MTU(code + 1), Rate: events.RateCode(code + 3), Life: uint8(16 + code),
 			}
-			for _, by := range []mad.ComponentMask{mad.ByMTU, mad.ByRate, mad.ByLife} {
+			for _, by := range []mad.ComponentMask{mad.PathMTU, mad.PathRate, mad.PathLife} {
 				const slowerThanThePath = 5 // which OpenSM refuses as an exact rate, and we grant
-				if by != mad.ByRate || selector != mad.Exactly || limits.Rate != slowerThanThePath {
+				if by != mad.PathRate || selector != mad.Exactly || limits.Rate != slowerThanThePath {
 					add(1, 3, mad.PathRecord{Limits: limits}, by)
 				}
 			}
 		}
 	}
-	add(1, 2, mad.PathRecord{Level: 3}, mad.ByLevel)
+	add(1, 2, mad.PathRecord{SL: 3}, mad.PathSL)
 	r.ask(1, requests...)
 	r.ask(3, requests...)
 }
@@ -158,19 +158,19 @@ func (r *recordsRig) askOfPaths() {
 func (r *recordsRig) askOfGroups() {
 	broadcast, red := events.DefaultPartition.Broadcast(), events.PKey(0x10).Broadcast()
 	for host := 1; host <= 3; host++ {
-		change := func(method mad.Method, name events.MGID, record mad.MemberRecord, by mad.ComponentMask) mad.MAD {
-			record.Group, record.Port, record.Scope = mad.GroupGID(name), r.gid(host), 2
+		change := func(method mad.Method, name events.MGID, record mad.MCMemberRecord, by mad.ComponentMask) mad.MAD {
+			record.MGID, record.PortGID, record.Scope = mad.GroupGID(name), r.gid(host), 2
 			return mad.NewQuery(method, mad.AttrMCMemberRecord, record.Encode(), by)
 		}
-		full, sender := mad.MemberRecord{Join: events.FullMember}, mad.MemberRecord{Join: events.SendOnly}
-		own := mad.MemberRecord{Join: events.FullMember, QKey: 7, Partition: 0x8200, TrafficClass: 9, FlowLabel: 5, Limits: mad.Exact(3, 2, 0)}
+		full, sender := mad.MCMemberRecord{JoinState: events.FullMember}, mad.MCMemberRecord{JoinState: events.SendOnly}
+		own := mad.MCMemberRecord{JoinState: events.FullMember, QKey: 7, PKey: 0x8200, TrafficClass: 9, FlowLabel: 5, Limits: mad.Exact(3, 2, 0)}
 		alien, created := events.MGID{0xff, 0x12, 0x40, 0x1b, 0xff, 0xff, 15: 9}, events.MGID{0xff, 0x12, 15: 9}
 		r.ask(host,
 			change(mad.Set, broadcast.MGID, own, mad.ToJoin|mad.MemberQKey),
-			change(mad.Set, broadcast.MGID, own, mad.ToJoin|mad.MemberPartition),
+			change(mad.Set, broadcast.MGID, own, mad.ToJoin|mad.MemberPKey),
 			change(mad.Set, broadcast.MGID, own, mad.ToJoin|mad.MemberMTU),
 			change(mad.Set, broadcast.MGID, own, mad.ToJoin|mad.MemberRate),
-			change(mad.Set, broadcast.MGID, full, mad.MemberGroup|mad.MemberJoin),
+			change(mad.Set, broadcast.MGID, full, mad.MemberMGID|mad.MemberJoinState),
 			change(mad.Delete, broadcast.MGID, full, mad.ToJoin),
 			change(mad.Set, broadcast.MGID, full, mad.ToJoin),
 			change(mad.Set, broadcast.MGID, sender, mad.ToJoin),
@@ -179,7 +179,7 @@ func (r *recordsRig) askOfGroups() {
 			change(mad.Set, created, sender, mad.ToJoin),
 			change(mad.Set, created, full, mad.ToJoin),
 			change(mad.Set, created, own, mad.ToCreate|mad.MemberMTU|mad.MemberRate),
-			change(mad.Get, created, full, mad.MemberGroup),
+			change(mad.Get, created, full, mad.MemberMGID),
 		)
 		r.saquery(host, "MCMR --mgid %v", red.MGID)
 		r.saquery(host, "MCMR --smkey 0x5a --mgid %v --gid %v", broadcast.MGID, r.gid(host).MGID())

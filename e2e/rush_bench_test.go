@@ -90,10 +90,10 @@ func (r *rush) askAll(method mad.Method) (began time.Time) {
 		return mad.GID{Prefix: mad.SubnetPrefix, GUID: r.hosts[host%len(r.hosts)].GUID}
 	}
 	for i, host := range r.hosts {
-		member := mad.MemberRecord{Group: mad.GroupGID(events.DefaultPartition.Broadcast().MGID), Port: gid(i), Join: events.FullMember}
-		path := mad.PathRecord{From: gid(i), To: gid(i + len(r.hosts)/2)}
+		member := mad.MCMemberRecord{MGID: mad.GroupGID(events.DefaultPartition.Broadcast().MGID), PortGID: gid(i), JoinState: events.FullMember}
+		path := mad.PathRecord{SGID: gid(i), DGID: gid(i + len(r.hosts)/2)}
 		if !r.devices.Ask(host.PortID, mad.NewQuery(method, mad.AttrMCMemberRecord, member.Encode(), mad.ToJoin)) ||
-			!r.devices.Ask(host.PortID, mad.NewQuery(mad.Get, mad.AttrPathRecord, path.Encode(), mad.ByFromGID|mad.ByToGID)) {
+			!r.devices.Ask(host.PortID, mad.NewQuery(mad.Get, mad.AttrPathRecord, path.Encode(), mad.PathSGID|mad.PathDGID)) {
 			r.Fatalf("%v cannot reach the manager", host.PortID)
 		}
 	}

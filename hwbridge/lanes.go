@@ -81,7 +81,7 @@ func (p *port) levelMaps() (writes []laneWrite) {
 func (p *port) arbitration() (writes []laneWrite) {
 	var turns, none mad.VLArb
 	for lane := range p.lanes() {
-		turns[lane].Lane, turns[lane].Weight = lane, laneWeight
+		turns[lane].VL, turns[lane].Weight = lane, laneWeight
 	}
 	table := func(first mad.Modifier, slots uint8, head mad.VLArb) {
 		if p.owner.isSwitch() {

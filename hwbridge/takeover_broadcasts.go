@@ -47,11 +47,11 @@ func (b *Bridge) learnBroadcasts() error {
 func (b *Bridge) askForGroup(sa mad.Address, name events.MGID) (answered bool, _ error) {
 	g := &b.takeover.broadcasts
 	defer func() { g.asking = 0 }()
-	record := mad.MemberRecord{Group: mad.GroupGID(name)}.Encode()
+	record := mad.MCMemberRecord{MGID: mad.GroupGID(name)}.Encode()
 	for range fewestAttempts {
 		g.sent++
 		g.asking, g.lost = g.sent, false
-		query := mad.Packet{MAD: mad.NewQuery(mad.Get, mad.AttrMCMemberRecord, record, mad.MemberGroup), Peer: sa}
+		query := mad.Packet{MAD: mad.NewQuery(mad.Get, mad.AttrMCMemberRecord, record, mad.MemberMGID), Peer: sa}
 		query.SetTID(g.asking)
 		_ = b.Transport.Send(&query, answerPatience) // then it counts as lost
 		for overdue := b.Now().Add(answerPatience * 3 / 2); !g.lost && b.Now().Before(overdue); {
@@ -80,12 +80,12 @@ func (g *broadcasts) take(packet *mad.Packet) bool {
 		return true
 	}
 	answer, _ := packet.Query()
-	r := mad.DecodeMemberRecord(answer)
+	r := mad.DecodeMCMemberRecord(answer)
 	if g.learnt == nil {
 		g.learnt = map[events.MGID]events.Group{}
 	}
-	g.learnt[r.Group.MGID()] = events.Group{
-		MGID: r.Group.MGID(), Key: r.Partition | events.Full, QKey: r.QKey,
+	g.learnt[r.MGID.MGID()] = events.Group{
+		MGID: r.MGID.MGID(), Key: r.PKey | events.Full, QKey: r.QKey,
 		MTU: r.MTU.Bytes(), Rate: r.Rate, Life: r.Life,
 		TrafficClass: r.TrafficClass, FlowLabel: r.FlowLabel, HopLimit: r.HopLimit,
 	}

@@ -79,11 +79,11 @@ func (s *story) awaitAnswer(host string) *mad.Packet {
 
 func (s *story) reports(host string, answer bool) (told []string) {
 	for _, report := range s.devices.Reports(s.node(host)) {
-		bulletin := mad.DecodeBulletin(report.Records()[0])
-		if bulletin.Number > mad.GroupDeleted {
-			bulletin.Subject = bulletin.Issuer
+		bulletin := mad.DecodeReportNotice(report.Records()[0])
+		if bulletin.TrapNumber > mad.GroupDeleted {
+			bulletin.Subject = bulletin.IssuerGID
 		}
-		told = append(told, fmt.Sprintf("%d:%s", bulletin.Number, s.nameOf(bulletin.Subject)))
+		told = append(told, fmt.Sprintf("%d:%s", bulletin.TrapNumber, s.nameOf(bulletin.Subject)))
 		report.Answer(mad.OK)
 		if answer {
 			s.post(host, report.MAD)
@@ -121,11 +121,11 @@ func (s *story) ipoib(host, peer string) {
 		s.requireAnswer(answer, []string{"count=1"})
 		return answer.Records()[0]
 	}
-	var joined []mad.MemberRecord
-	join := func(record mad.MemberRecord, by mad.ComponentMask) mad.MemberRecord {
-		record.Port, record.Partition = s.gid(host), events.DefaultPartition|events.Full
-		got := mad.DecodeMemberRecord(ask(mad.Set, mad.AttrMCMemberRecord, record.Encode(), mad.ToJoin|mad.MemberPartition|by))
-		if got.MLID < events.FirstMLID || got.Group != record.Group || got.Join&record.Join == 0 || got.MTU.Bytes() == 0 {
+	var joined []mad.MCMemberRecord
+	join := func(record mad.MCMemberRecord, by mad.ComponentMask) mad.MCMemberRecord {
+		record.PortGID, record.PKey = s.gid(host), events.DefaultPartition|events.Full
+		got := mad.DecodeMCMemberRecord(ask(mad.Set, mad.AttrMCMemberRecord, record.Encode(), mad.ToJoin|mad.MemberPKey|by))
+		if got.MLID < events.FirstMLID || got.MGID != record.MGID || got.JoinState&record.JoinState == 0 || got.MTU.Bytes() == 0 {
 			s.Fatalf("%s was answered %+v", host, got)
 		}
 		joined = append(joined, got)
@@ -135,23 +135,23 @@ func (s *story) ipoib(host, peer string) {
 	if ask(mad.Get, mad.AttrClassPortInfo, nil, 0)[sendOnlyFullByte]&sendOnlyFullBit == 0 {
 		s.Fatalf("send-only full members are not offered")
 	}
-	b := join(mad.MemberRecord{Group: s.gid("broadcast"), Join: events.FullMember}, 0)
-	like := mad.MemberRecord{
-		QKey: b.QKey, TrafficClass: b.TrafficClass, Level: b.Level, FlowLabel: b.FlowLabel, HopLimit: b.HopLimit,
+	b := join(mad.MCMemberRecord{MGID: s.gid("broadcast"), JoinState: events.FullMember}, 0)
+	like := mad.MCMemberRecord{
+		QKey: b.QKey, TrafficClass: b.TrafficClass, SL: b.SL, FlowLabel: b.FlowLabel, HopLimit: b.HopLimit,
 		Limits: mad.Limits{MTUSelector: mad.Exactly, MTU: b.MTU, RateSelector: mad.Exactly, Rate: b.Rate},
 	}
 	solicited := fmt.Sprintf("ff12:601b:ffff::1:ff00:%x", s.lid(host))
 	const allHosts, allNodes, allRouters = "ff12:401b:ffff::1", "ff12:601b:ffff::1", "ff12:601b:ffff::2"
 	for _, name := range []string{allHosts, allNodes, solicited, allRouters} {
-		like.Group, like.Join = s.gid(name), events.FullMember
+		like.MGID, like.JoinState = s.gid(name), events.FullMember
 		if name == allRouters {
-			like.Join = events.SendOnlyFull
+			like.JoinState = events.SendOnlyFull
 		}
-		join(like, mad.ToCreate|mad.MemberMTU|mad.MemberRate|mad.MemberHops)
+		join(like, mad.ToCreate|mad.MemberMTU|mad.MemberRate|mad.MemberHopLimit)
 	}
-	wanted := mad.PathRecord{From: s.gid(host), To: s.gid(peer), Count: 1, Partition: b.Partition, TrafficClass: b.TrafficClass}
-	path := mad.DecodePathRecord(ask(mad.Get, mad.AttrPathRecord, wanted.Encode(), mad.ByToGID|mad.ByFromGID|mad.ByCount|mad.WithClass|mad.ByPartition))
-	if path.ToLID != s.lid(peer) || path.MTU < b.MTU || path.Level != s.bridge.State.SL(s.node(host), s.node(peer)) {
+	wanted := mad.PathRecord{SGID: s.gid(host), DGID: s.gid(peer), NumbPath: 1, PKey: b.PKey, TrafficClass: b.TrafficClass}
+	path := mad.DecodePathRecord(ask(mad.Get, mad.AttrPathRecord, wanted.Encode(), mad.PathDGID|mad.PathSGID|mad.PathNumbPath|mad.PathTClass|mad.PathPKey))
+	if path.DLID != s.lid(peer) || path.MTU < b.MTU || path.SL != s.bridge.State.SL(s.node(host), s.node(peer)) {
 		s.Fatalf("the path is %+v", path)
 	}
 	for _, record := range joined {

@@ -58,7 +58,7 @@ func (w *world) requireSound() {
 			w.t.Fatalf("%s holds another table than the log says: %v", node.Name(), diff)
 		}
 		for port := range node.Addressed() {
-			if level := w.devices.ManagerLevel(port.PortID); state.Routing.Lanes > 1 && level != state.SL(port.PortID, state.Topology.Origin) {
+			if level := w.devices.MasterSMSL(port.PortID); state.Routing.Lanes > 1 && level != state.SL(port.PortID, state.Topology.Origin) {
 				w.t.Fatalf("%s would reach the manager on level %d", node.Name(), level)
 			}
 		}
@@ -106,7 +106,7 @@ func (w *world) requireComplete() {
 			}
 		}
 	}
-	for cable, inSight := range w.devices.InSight(w.cables()) {
+	for cable, inSight := range w.devices.Reachable(w.cables()) {
 		if port := w.bridge.State.Topology.Port(cable[0]); inSight != (port != nil && port.Peer == cable[1]) {
 			w.t.Fatalf("%s is in sight: %t, but the log says otherwise:\n%s", w.cabling.CableName(cable), inSight, tail(w.said.String()))
 		}

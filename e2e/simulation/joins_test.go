@@ -41,11 +41,11 @@ func (w *world) requireServed(random *rand.Rand) {
 	}
 	from, to := pick(random, ends), pick(random, ends)
 	path := mad.DecodePathRecord(w.granted(from, w.pathRequest(from, to)))
-	if path.ToLID != state.Topology.Port(to).LID || path.Level != state.SL(from, to) {
+	if path.DLID != state.Topology.Port(to).LID || path.SL != state.SL(from, to) {
 		w.t.Fatalf("the path from %s to %s is %+v", w.cabling.PortName(from), w.cabling.PortName(to), path)
 	}
 	name := someGroup(random.IntN(randomGroups))
-	joined := mad.DecodeMemberRecord(w.granted(from, w.membershipRequest(mad.Set, from, name, events.FullMember)))
+	joined := mad.DecodeMCMemberRecord(w.granted(from, w.membershipRequest(mad.Set, from, name, events.FullMember)))
 	w.run(100 * time.Millisecond)
 	if group := state.Multicast.Groups[name]; group == nil || group.MLID != joined.MLID || !group.Members[from].Receives() {
 		w.t.Fatalf("%s was answered %+v, but the log has %+v", w.cabling.PortName(from), joined, group)
@@ -74,11 +74,11 @@ func (w *world) gidAt(end events.PortID) mad.GID {
 
 func (w *world) membershipRequest(method mad.Method, end events.PortID, group events.MGID, join events.JoinState) mad.MAD {
 	usual := events.DefaultPartition.Broadcast()
-	record := mad.MemberRecord{Group: mad.GroupGID(group), Port: w.gidAt(end), Join: join, Partition: usual.Key, QKey: usual.QKey}
+	record := mad.MCMemberRecord{MGID: mad.GroupGID(group), PortGID: w.gidAt(end), JoinState: join, PKey: usual.Key, QKey: usual.QKey}
 	return mad.NewQuery(method, mad.AttrMCMemberRecord, record.Encode(), mad.ToCreate)
 }
 
 func (w *world) pathRequest(from, to events.PortID) mad.MAD {
-	record := mad.PathRecord{From: w.gidAt(from), To: w.gidAt(to)}
-	return mad.NewQuery(mad.Get, mad.AttrPathRecord, record.Encode(), mad.ByFromGID|mad.ByToGID)
+	record := mad.PathRecord{SGID: w.gidAt(from), DGID: w.gidAt(to)}
+	return mad.NewQuery(mad.Get, mad.AttrPathRecord, record.Encode(), mad.PathSGID|mad.PathDGID)
 }

@@ -36,7 +36,7 @@ func (s *story) multicast(verb string, args []string) bool {
 		s.requireCopies(s.node(args[1]), s.mlid(args[0]), s.endsNamed(args[2:]))
 	case "branches":
 		entries := 0
-		for _, tree := range s.devices.Trees() {
+		for _, tree := range s.devices.MFTs() {
 			entries += len(tree)
 		}
 		s.requireSame(fmt.Sprint(entries), args[0])
@@ -49,12 +49,12 @@ func (s *story) multicast(verb string, args []string) bool {
 			tree[end.Node] = tree[end.Node].With(end.Port)
 		}
 		s.planted = true
-		s.devices.Plant(fabric.Trees{s.mlid(args[0]): tree})
+		s.devices.SetMFTs(fabric.Trees{s.mlid(args[0]): tree})
 	case "afresh":
 		s.configure(func(config *events.Config) { config.Engine = events.Engine(args[0]) })
 		s.Append(s.now, 0, &events.Rebalance{})
 	case "room":
-		s.devices.SetGroupRoom(s.node(args[0]).Node, s.number(args[1]))
+		s.devices.SetMFTCap(s.node(args[0]).Node, s.number(args[1]))
 	default:
 		return false
 	}

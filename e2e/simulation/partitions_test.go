@@ -38,14 +38,14 @@ func (s *story) partitions(verb string, args []string) bool {
 		}
 		s.configurePartitions(text.String())
 	case "keys":
-		table, _ := s.devices.Partitions(s.portAt(args[0]))
+		table, _ := s.devices.PKeyTable(s.portAt(args[0]))
 		held := strings.Trim(fmt.Sprintf("%04x", numbers(table)), "[]")
 		s.requireSame(regexp.MustCompile(`( 0000)+$`).ReplaceAllString(held, ""), strings.Join(args[1:], " "))
 	case "holds":
-		table, _ := s.devices.Partitions(s.portAt(args[0]))
+		table, _ := s.devices.PKeyTable(s.portAt(args[0]))
 		s.requireSame(fmt.Sprint(len(keySet(table))), args[1])
 	case "enforces":
-		_, enforced := s.devices.Partitions(s.portAt(args[0]))
+		_, enforced := s.devices.PKeyTable(s.portAt(args[0]))
 		s.requireSame(map[bool]string{true: "yes", false: "no"}[enforced], args[1])
 	case "registered":
 		_, times := s.devices.Settings(s.node(args[0]))
@@ -54,7 +54,7 @@ func (s *story) partitions(verb string, args []string) bool {
 		info, _ := s.devices.Settings(s.node(args[0]))
 		s.requireSame(fmt.Sprint(info.MasterSMLID), fmt.Sprint(s.lid(args[1])))
 	case "raised":
-		if !slices.ContainsFunc(s.activePorts(), func(end events.PortID) bool { return s.devices.ManagerLevel(end) > 0 }) {
+		if !slices.ContainsFunc(s.activePorts(), func(end events.PortID) bool { return s.devices.MasterSMSL(end) > 0 }) {
 			s.Fatalf("every host reaches the manager on level 0")
 		}
 	case "pkey":
@@ -141,7 +141,7 @@ func (w *world) requireSoundPartitions() {
 func (w *world) requireKeyed(ends []events.PortID) {
 	ring := w.bridge.State.PKeys()
 	for _, end := range ends {
-		table, enforced := w.devices.Partitions(end)
+		table, enforced := w.devices.PKeyTable(end)
 		owner, guards := w.cabling.Port(end), w.cabling.Nodes[end.Node].IsSwitch() && end.Port > 0
 		if guards {
 			owner = w.cabling.Port(owner.Peer)

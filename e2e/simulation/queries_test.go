@@ -13,12 +13,12 @@ import (
 
 var (
 	memberComponents = map[string]mad.ComponentMask{
-		"QKey": mad.MemberQKey, "MLID": mad.MemberMLID, "MTU": mad.MemberMTU, "TrafficClass": mad.MemberClass, "Partition": mad.MemberPartition,
-		"Rate": mad.MemberRate, "Level": mad.MemberLevel, "FlowLabel": mad.MemberFlow, "Join": mad.MemberJoin, "Port": mad.MemberPort,
+		"QKey": mad.MemberQKey, "MLID": mad.MemberMLID, "MTU": mad.MemberMTU, "TrafficClass": mad.MemberTClass, "Partition": mad.MemberPKey,
+		"Rate": mad.MemberRate, "Level": mad.MemberSL, "FlowLabel": mad.MemberFlowLabel, "Join": mad.MemberJoinState, "Port": mad.MemberPortGID,
 	}
 	pathComponents = map[string]mad.ComponentMask{
-		"ToLID": mad.ByToLID, "FromLID": mad.ByFromLID, "Count": mad.ByCount, "Partition": mad.ByPartition, "Level": mad.ByLevel,
-		"MTU": mad.ByMTU, "Rate": mad.ByRate, "Life": mad.ByLife,
+		"ToLID": mad.PathDLID, "FromLID": mad.PathSLID, "Count": mad.PathNumbPath, "Partition": mad.PathPKey, "Level": mad.PathSL,
+		"MTU": mad.PathMTU, "Rate": mad.PathRate, "Life": mad.PathLife,
 	}
 	tables = map[string]mad.Attribute{
 		"nodes": mad.AttrNodeRecord, "ports": mad.AttrPortInfoRecord, "links": mad.AttrLinkRecord,
@@ -37,14 +37,14 @@ func (s *story) request(verb string, args []string) (request mad.MAD, known bool
 	case "join", "leave", "groups":
 		request = s.memberRequest(methods[verb], args[0], args[1], args[2:])
 	case "path", "paths":
-		record, by := mad.PathRecord{From: s.gid(args[0]), Limits: mad.Exact(0, 0, 0)}, mad.ByFromGID
+		record, by := mad.PathRecord{SGID: s.gid(args[0]), Limits: mad.Exact(0, 0, 0)}, mad.PathSGID
 		if args[1] != "any" {
-			record.To, by = s.gid(args[1]), by|mad.ByToGID
+			record.DGID, by = s.gid(args[1]), by|mad.PathDGID
 		}
 		by |= s.fill(&record, args[2:], pathComponents)
 		request = mad.NewQuery(methods[verb], mad.AttrPathRecord, record.Encode(), by)
 	case "subscribe", "unsubscribe":
-		info := mad.InformInfo{FirstLID: mad.AnyLID, Generic: 1, Type: mad.AnyType, Number: events.TrapNumber(s.unsigned(args[1])), Producer: mad.AnyProducer}
+		info := mad.InformInfo{LIDRangeBegin: mad.AnyLID, IsGeneric: 1, Type: mad.AnyType, TrapNumber: events.TrapNumber(s.unsigned(args[1])), ProducerType: mad.AnyProducer}
 		s.fill(&info, args[2:], nil)
 		if verb == "subscribe" {
 			info.Subscribe = 1
@@ -65,17 +65,17 @@ func (s *story) request(verb string, args []string) (request mad.MAD, known bool
 }
 
 func (s *story) memberRequest(method mad.Method, host, group string, settings []string) mad.MAD {
-	record := mad.MemberRecord{Port: s.gid(host), Join: events.FullMember, Limits: mad.Exact(0, 0, 0)}
+	record := mad.MCMemberRecord{PortGID: s.gid(host), JoinState: events.FullMember, Limits: mad.Exact(0, 0, 0)}
 	var by mad.ComponentMask
 	if group != "any" {
-		record.Group, by = s.gid(group), mad.MemberGroup
+		record.MGID, by = s.gid(group), mad.MemberMGID
 	}
 	if method != mad.GetTable {
 		by = mad.ToJoin
 	}
 	if len(settings) > 0 && settings[0] == "create" {
 		usual := events.DefaultPartition.Broadcast()
-		record.QKey, record.Partition, by, settings = usual.QKey, usual.Key, mad.ToCreate, settings[1:]
+		record.QKey, record.PKey, by, settings = usual.QKey, usual.Key, mad.ToCreate, settings[1:]
 	}
 	by |= s.fill(&record, settings, memberComponents)
 	return mad.NewQuery(method, mad.AttrMCMemberRecord, record.Encode(), by)
@@ -129,7 +129,7 @@ func (s *story) requireAnswer(answer *mad.Packet, wishes []string) {
 	case answer.Attribute() == mad.AttrPathRecord:
 		requireFields(s, mad.DecodePathRecord(records[len(records)-1]), fields)
 	default:
-		requireFields(s, mad.DecodeMemberRecord(records[len(records)-1]), fields)
+		requireFields(s, mad.DecodeMCMemberRecord(records[len(records)-1]), fields)
 	}
 }
 

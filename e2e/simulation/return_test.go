@@ -26,7 +26,7 @@ func TestAFencedSwitchReturnsWithoutStoppingAPair(t *testing.T) {
 			all := len(w.workingPairs())
 			node, err := w.cabling.Find(c.name)
 			w.must(err)
-			w.afflict(node, sim.Mute)
+			w.afflict(node, sim.Unresponsive)
 			w.run(25 * time.Second)
 			if len(w.workingPairs()) == all {
 				t.Fatal("the switch was not fenced")

@@ -93,7 +93,7 @@ func (w *world) someFailure(random *rand.Rand) func() {
 	node, all := pick(random, w.cabling.Sorted()), w.cables()
 	itsCables, err := w.cabling.Cables(node.GUID.String())
 	w.must(err)
-	one, fault := []fabric.Cable{pick(random, all)}, pick(random, []sim.Fault{sim.Mute, sim.Stubborn})
+	one, fault := []fabric.Cable{pick(random, all)}, pick(random, []sim.Fault{sim.Unresponsive, sim.RejectsSets})
 	return pick(random, []func(){
 		func() { w.devices.SetCut(one, true) },
 		func() { w.devices.SetCut(itsCables, true) },

@@ -26,7 +26,7 @@ func TestLASHRepairsBesideASilentSwitch(t *testing.T) {
 			w := newWorld(t, shapes.Shuffle(cabling, seed), events.LASH, seed)
 			w.run(5 * time.Second)
 			silent := w.cabling.Nodes[pick(random, fabric.NewGraph(w.cabling, fabric.HeldLID).Switches).GUID]
-			w.afflict(silent, sim.Mute)
+			w.afflict(silent, sim.Unresponsive)
 			for range 3 {
 				w.devices.SetCut([]fabric.Cable{pick(random, w.cables())}, true)
 				w.run(12 * time.Second)
@@ -65,7 +65,7 @@ func TestWhoseLinksAreFenced(t *testing.T) {
 					}
 				}
 			}
-			w.afflict(node, sim.Mute)
+			w.afflict(node, sim.Unresponsive)
 			w.Append(w.now, 0, &events.Sweep{})
 			w.run(30 * time.Second)
 			w.Append(w.now, 0, &events.Rebalance{})

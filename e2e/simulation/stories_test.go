@@ -62,7 +62,7 @@ func (s *story) Fatalf(format string, args ...any) {
 }
 
 func (s *story) do(verb string, args []string) {
-	faults := map[string]sim.Fault{"mute": sim.Mute, "stubborn": sim.Stubborn, "hang": sim.Hung, "mend": sim.Healthy}
+	faults := map[string]sim.Fault{"mute": sim.Unresponsive, "stubborn": sim.RejectsSets, "hang": sim.Hung, "mend": sim.Healthy}
 	switch verb {
 	case "fabric":
 		cabling := shapes.Tree2(3, 2, 2, 1)

@@ -13,7 +13,7 @@ import (
 // requireSafeTrees holds after every write: the devices' trees make no loop, alone or with hosts' unicast.
 // Those that the log does not know yet are someone else's.
 func (w *world) requireSafeTrees() {
-	trees, state := w.devices.Trees(), w.bridge.State
+	trees, state := w.devices.MFTs(), w.bridge.State
 	if len(trees) == 0 || w.planted && !state.Converged() {
 		return
 	}
@@ -37,7 +37,7 @@ func (w *world) requireSafeTrees() {
 // requireSoundTrees holds at rest: the log says what the devices hold, and in that a packet from any member
 // reaches each other receiver once.
 func (w *world) requireSoundTrees() {
-	state, held := w.bridge.State, w.devices.Trees()
+	state, held := w.bridge.State, w.devices.MFTs()
 	for mlid, tree := range held {
 		maps.DeleteFunc(tree, func(guid events.GUID, _ events.PortMask) bool { return state.Topology.Nodes[guid] == nil })
 		if len(tree) == 0 {

@@ -29,7 +29,7 @@ type change struct {
 	verdict
 }
 
-func (c *change) seat() seat { return seat{c.query.Group.MGID(), c.query.Port.GUID} }
+func (c *change) seat() seat { return seat{c.query.MGID.MGID(), c.query.PortGID.GUID} }
 
 // takeChange settles at once a request that changes nothing, unless it follows one that may.
 func (a *SA) takeChange(r *request) {
@@ -121,6 +121,6 @@ func (a *SA) confirm() (more bool) {
 
 func (a *SA) welcome(c *change, group *projector.Group) {
 	record := a.describe(group)
-	record.Port, record.Join = c.query.Port, c.is
+	record.PortGID, record.JoinState = c.query.PortGID, c.is
 	a.answer(c.request, mad.OK, record.Encode())
 }

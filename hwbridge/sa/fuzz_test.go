@@ -13,11 +13,11 @@ import (
 // FuzzQueries requires one answer to whatever a host asks, and that no stranger learns a port's M_Key by it.
 func FuzzQueries(f *testing.F) {
 	_, from, to := chain()
-	member := mad.MemberRecord{Group: mad.GroupGID(events.MGID{0xff, 0x12, 15: 9}), Port: from, Join: events.FullMember, Partition: 0xffff}
+	member := mad.MCMemberRecord{MGID: mad.GroupGID(events.MGID{0xff, 0x12, 15: 9}), PortGID: from, JoinState: events.FullMember, PKey: 0xffff}
 	seeds := []mad.MAD{
-		mad.NewQuery(mad.Get, mad.AttrPathRecord, mad.PathRecord{From: from, To: to}.Encode(), mad.ByFromGID|mad.ByToGID),
+		mad.NewQuery(mad.Get, mad.AttrPathRecord, mad.PathRecord{SGID: from, DGID: to}.Encode(), mad.PathSGID|mad.PathDGID),
 		mad.NewQuery(mad.Set, mad.AttrMCMemberRecord, member.Encode(), mad.ToCreate),
-		mad.NewQuery(mad.Set, mad.AttrInformInfo, mad.InformInfo{Generic: 1, Subscribe: 1, Number: mad.AnyTrap}.Encode(), 0),
+		mad.NewQuery(mad.Set, mad.AttrInformInfo, mad.InformInfo{IsGeneric: 1, Subscribe: 1, TrapNumber: mad.AnyTrap}.Encode(), 0),
 	}
 	for attribute := range searches {
 		seeds = append(seeds, mad.NewQuery(mad.GetTable, attribute, nil, 0))

@@ -10,13 +10,13 @@ import (
 )
 
 type memberQuery struct {
-	mad.MemberRecord
+	mad.MCMemberRecord
 	mad.ComponentMask
 }
 
 func (r *request) memberQuery() *memberQuery {
 	record, by := r.Query()
-	return &memberQuery{mad.DecodeMemberRecord(record), by}
+	return &memberQuery{mad.DecodeMCMemberRecord(record), by}
 }
 
 func (q *memberQuery) meaningful() bool {
@@ -24,10 +24,10 @@ func (q *memberQuery) meaningful() bool {
 }
 
 // describe returns a group's record, with no member in it.
-func (a *SA) describe(g *projector.Group) mad.MemberRecord {
-	return mad.MemberRecord{
-		Group: mad.GroupGID(g.MGID), MLID: g.MLID, QKey: g.QKey, Partition: g.Key, Scope: scopeOf(g.MGID),
-		Level: a.State.GroupSL(g), TrafficClass: g.TrafficClass, FlowLabel: g.FlowLabel, HopLimit: g.HopLimit,
+func (a *SA) describe(g *projector.Group) mad.MCMemberRecord {
+	return mad.MCMemberRecord{
+		MGID: mad.GroupGID(g.MGID), MLID: g.MLID, QKey: g.QKey, PKey: g.Key, Scope: scopeOf(g.MGID),
+		SL: a.State.GroupSL(g), TrafficClass: g.TrafficClass, FlowLabel: g.FlowLabel, HopLimit: g.HopLimit,
 		Limits: mad.Exact(mtuCode(g.MTU), g.Rate, g.Life),
 	}
 }
@@ -35,14 +35,14 @@ func (a *SA) describe(g *projector.Group) mad.MemberRecord {
 func scopeOf(name events.MGID) uint8 { return name[1] & 0xf }
 
 // agrees says whether a group has the keys and the header fields that the query names.
-func (q *memberQuery) agrees(group mad.MemberRecord) bool {
-	samePartition := q.Partition.Number() == group.Partition.Number() && (q.Partition|group.Partition)&events.Full != 0
+func (q *memberQuery) agrees(group mad.MCMemberRecord) bool {
+	samePartition := q.PKey.Number() == group.PKey.Number() && (q.PKey|group.PKey)&events.Full != 0
 	return (!q.Has(mad.MemberQKey) || q.QKey == group.QKey) &&
-		(!q.Has(mad.MemberPartition) || samePartition) &&
-		(!q.Has(mad.MemberClass) || q.TrafficClass == group.TrafficClass) &&
-		(!q.Has(mad.MemberLevel) || q.Level == group.Level) &&
-		(!q.Has(mad.MemberFlow) || q.FlowLabel == group.FlowLabel) &&
-		(!q.Has(mad.MemberHops) || q.HopLimit == group.HopLimit)
+		(!q.Has(mad.MemberPKey) || samePartition) &&
+		(!q.Has(mad.MemberTClass) || q.TrafficClass == group.TrafficClass) &&
+		(!q.Has(mad.MemberSL) || q.SL == group.SL) &&
+		(!q.Has(mad.MemberFlowLabel) || q.FlowLabel == group.FlowLabel) &&
+		(!q.Has(mad.MemberHopLimit) || q.HopLimit == group.HopLimit)
 }
 
 // narrow is narrowed, for a query about groups.
@@ -51,7 +51,7 @@ func (q *memberQuery) narrow(offer mad.Limits) (mad.Limits, bool) {
 }
 
 // fits says whether a group, as it is, is what the query wants.
-func (q *memberQuery) fits(group mad.MemberRecord) bool {
+func (q *memberQuery) fits(group mad.MCMemberRecord) bool {
 	limits, met := q.narrow(group.Limits)
 	return met && limits == group.Limits && q.agrees(group)
 }
@@ -61,8 +61,8 @@ func (a *SA) searchMembers(r *request) mad.Status {
 	if !q.meaningful() {
 		return mad.Invalid
 	}
-	names := []events.MGID{q.Group.MGID()}
-	if !q.Has(mad.MemberGroup) {
+	names := []events.MGID{q.MGID.MGID()}
+	if !q.Has(mad.MemberMGID) {
 		names = slices.SortedFunc(maps.Keys(a.State.Multicast.Groups), events.MGID.Compare)
 	}
 	r.search = among(names, func(name events.MGID) {
@@ -81,8 +81,8 @@ func (a *SA) listMembers(r *request, q *memberQuery, group *projector.Group) {
 	}
 	var members []*port
 	switch {
-	case q.Has(mad.MemberPort):
-		members = only(a.byGUID[q.Port.GUID])
+	case q.Has(mad.MemberPortGID):
+		members = only(a.byGUID[q.PortGID.GUID])
 	case !r.trusted:
 		r.add(record.Encode())
 	default:
@@ -94,9 +94,9 @@ func (a *SA) listMembers(r *request, q *memberQuery, group *projector.Group) {
 		if !r.sees(p) {
 			continue
 		}
-		if join := group.Members[p.PortID]; join != 0 && (!q.Has(mad.MemberJoin) || q.Join == join) {
+		if join := group.Members[p.PortID]; join != 0 && (!q.Has(mad.MemberJoinState) || q.JoinState == join) {
 			if r.trusted {
-				record.Port, record.Join = a.gid(p), join
+				record.PortGID, record.JoinState = a.gid(p), join
 			}
 			r.add(record.Encode())
 		}

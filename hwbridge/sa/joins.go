@@ -36,13 +36,13 @@ func (b *batch) group(name events.MGID) *projector.Group {
 }
 
 func (b *batch) judge(r *request, q *memberQuery) (v verdict, status mad.Status) {
-	v.group, v.port = b.group(q.Group.MGID()), b.byGUID[q.Port.GUID]
+	v.group, v.port = b.group(q.MGID.MGID()), b.byGUID[q.PortGID.GUID]
 	switch {
 	case !q.Has(mad.ToJoin):
 		return v, mad.TooFewComponents
-	case q.Port.Prefix != b.Prefix:
+	case q.PortGID.Prefix != b.Prefix:
 		return v, mad.InvalidGID
-	case !q.meaningful() || q.Join == 0 || !r.sees(v.port):
+	case !q.meaningful() || q.JoinState == 0 || !r.sees(v.port):
 		return v, mad.Invalid
 	case v.group == nil && r.Method() == mad.Set:
 		v.group, status = b.create(q, v.port)
@@ -62,10 +62,10 @@ func (b *batch) judge(r *request, q *memberQuery) (v verdict, status mad.Status)
 	if !known {
 		v.was = v.group.Members[v.port.PortID]
 	}
-	allowed := v.was&q.Join == q.Join
-	v.is = v.was &^ q.Join
+	allowed := v.was&q.JoinState == q.JoinState
+	v.is = v.was &^ q.JoinState
 	if r.Method() == mad.Set {
-		v.is, allowed = v.was|q.Join, true
+		v.is, allowed = v.was|q.JoinState, true
 	}
 	// One port may enrol another, but not alter what that one may have chosen itself.
 	meddles := v.port.GUID != r.asker.GUID && !r.trusted && v.was != 0 && v.was != v.is
@@ -77,10 +77,10 @@ func (b *batch) judge(r *request, q *memberQuery) (v verdict, status mad.Status)
 
 // asKnownTo describes a group for judging a join. Where the router has moved multicast to a level of its own, the
 // level that the group was made with still fits, or the very request that created it could not join it.
-func (a *SA) asKnownTo(q *memberQuery, group *projector.Group) mad.MemberRecord {
+func (a *SA) asKnownTo(q *memberQuery, group *projector.Group) mad.MCMemberRecord {
 	record := a.describe(group)
-	if q.Level == group.Level {
-		record.Level = group.Level
+	if q.SL == group.Level {
+		record.SL = group.Level
 	}
 	return record
 }
@@ -100,14 +100,14 @@ func (a *SA) objection(q *memberQuery, v verdict) string {
 
 // create returns the group that a first join describes. What it leaves open is the most that its port can take.
 func (b *batch) create(q *memberQuery, founder *port) (*projector.Group, mad.Status) {
-	name := q.Group.MGID()
+	name := q.MGID.MGID()
 	limits, possible := q.narrow(b.capacity(founder).limits(q.Life))
 	switch {
-	case !q.Join.Holds():
+	case !q.JoinState.Holds():
 		return nil, mad.Invalid
 	case !q.Has(mad.ToCreate):
 		return nil, mad.TooFewComponents
-	case !possible || q.Partition.Number() == 0 || name != events.MGID{} && !b.mayName(q):
+	case !possible || q.PKey.Number() == 0 || name != events.MGID{} && !b.mayName(q):
 		return nil, mad.Invalid
 	case len(b.State.Multicast.Groups)+len(b.created) >= b.State.GroupRoom():
 		return nil, mad.NoResources
@@ -115,8 +115,8 @@ func (b *batch) create(q *memberQuery, founder *port) (*projector.Group, mad.Sta
 		name = b.inventName(q)
 	}
 	return &projector.Group{Group: events.Group{
-		MGID: name, Key: q.Partition, QKey: q.QKey, MTU: limits.MTU.Bytes(), Rate: limits.Rate, Life: limits.Life,
-		Level: q.Level, TrafficClass: q.TrafficClass, FlowLabel: q.FlowLabel, HopLimit: q.HopLimit,
+		MGID: name, Key: q.PKey, QKey: q.QKey, MTU: limits.MTU.Bytes(), Rate: limits.Rate, Life: limits.Life,
+		Level: q.SL, TrafficClass: q.TrafficClass, FlowLabel: q.FlowLabel, HopLimit: q.HopLimit,
 	}}, mad.OK
 }
 
@@ -127,9 +127,9 @@ const (
 
 // mayName says whether a host may create a group of this name. One of IPoIB must agree with its broadcast group.
 func (b *batch) mayName(q *memberQuery) bool {
-	name := q.Group.MGID()
+	name := q.MGID.MGID()
 	switch broadcast, forIP := projector.BroadcastOf(name); {
-	case !q.Group.IsGroup():
+	case !q.MGID.IsGroup():
 		return false
 	case forIP:
 		return name == broadcast || b.group(broadcast) != nil && q.agrees(b.asKnownTo(q, b.group(broadcast)))

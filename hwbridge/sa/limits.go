@@ -107,9 +107,9 @@ func narrowed(offer, asked mad.Limits, byMTU, byRate, byLife bool) (mad.Limits, 
 // bound returns the most that can be offered under a selector, between least and limit.
 func bound[N ~uint8 | rate](limit N, selector mad.Selector, asked, least N) (N, bool) {
 	switch selector {
-	case mad.Above:
+	case mad.GreaterThan:
 		return limit, limit > asked
-	case mad.Below:
+	case mad.LessThan:
 		return min(limit, asked-1), asked > least
 	case mad.Exactly:
 		return asked, asked <= limit

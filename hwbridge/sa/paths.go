@@ -19,23 +19,23 @@ func (a *SA) searchPaths(r *request) mad.Status {
 	record, by := r.Query()
 	q := &pathQuery{mad.DecodePathRecord(record), by}
 	switch {
-	case !meaningful(q.Limits, q.Has(mad.ByMTU), q.Has(mad.ByRate)):
+	case !meaningful(q.Limits, q.Has(mad.PathMTU), q.Has(mad.PathRate)):
 		return mad.Invalid
-	case by&mad.WithServiceID != 0 && !q.Has(mad.WithServiceID):
+	case by&mad.PathServiceID != 0 && !q.Has(mad.PathServiceID):
 		return mad.TooFewComponents
-	case q.Has(mad.ByToGID) && q.To.IsGroup():
+	case q.Has(mad.PathDGID) && q.DGID.IsGroup():
 		a.pathToGroup(r, q)
 		return mad.OK
 	case r.Method() == mad.Get:
-		q.Count = 1
-	case !q.Has(mad.ByCount):
-		q.Count = mostPaths
+		q.NumbPath = 1
+	case !q.Has(mad.PathNumbPath):
+		q.NumbPath = mostPaths
 	}
-	sources, status := a.pick(q.Has(mad.ByFromGID), q.From, q.Has(mad.ByFromLID), q.FromLID)
+	sources, status := a.pick(q.Has(mad.PathSGID), q.SGID, q.Has(mad.PathSLID), q.SLID)
 	if status != mad.OK {
 		return status
 	}
-	targets, status := a.pick(q.Has(mad.ByToGID), q.To, q.Has(mad.ByToLID), q.ToLID)
+	targets, status := a.pick(q.Has(mad.PathDGID), q.DGID, q.Has(mad.PathDLID), q.DLID)
 	r.visit = func(pair int) { a.pathsBetween(r, q, sources[pair/len(targets)], targets[pair%len(targets)]) }
 	r.size = len(sources) * len(targets)
 	if r.size > mostRecords {
@@ -71,8 +71,8 @@ func (a *SA) pathsBetween(r *request, q *pathQuery, from, to *port) {
 	if from == to {
 		life = 0
 	}
-	wanted := len(r.found) + int(q.Count)
-	for lids := range lidPairs(from.span(q.Has(mad.ByFromLID), q.FromLID), to.span(q.Has(mad.ByToLID), q.ToLID)) {
+	wanted := len(r.found) + int(q.NumbPath)
+	for lids := range lidPairs(from.span(q.Has(mad.PathSLID), q.SLID), to.span(q.Has(mad.PathDLID), q.DLID)) {
 		if len(r.found) == wanted {
 			return
 		}
@@ -81,8 +81,8 @@ func (a *SA) pathsBetween(r *request, q *pathQuery, from, to *port) {
 			r.broken = true
 			continue
 		}
-		path.FromLID, path.ToLID, path.Preference = lids.from, lids.to, lids.preference
-		path.Limits, allowed = narrowed(least.limits(life), q.Limits, q.Has(mad.ByMTU), q.Has(mad.ByRate), q.Has(mad.ByLife))
+		path.SLID, path.DLID, path.Preference = lids.from, lids.to, lids.preference
+		path.Limits, allowed = narrowed(least.limits(life), q.Limits, q.Has(mad.PathMTU), q.Has(mad.PathRate), q.Has(mad.PathLife))
 		if allowed {
 			r.add(path.Encode())
 		}
@@ -91,22 +91,22 @@ func (a *SA) pathsBetween(r *request, q *pathQuery, from, to *port) {
 
 // terms returns what all paths between two ports have in common, and whether the query and the partitions allow any.
 func (a *SA) terms(q *pathQuery, from, to *port) (mad.PathRecord, bool) {
-	path := mad.PathRecord{From: a.gid(from), To: a.gid(to), Reversible: true, Level: a.State.SL(from.PortID, to.PortID)}
-	path.Partition = from.keys.KeyTo(to.keys)
-	if q.Has(mad.WithServiceID) {
+	path := mad.PathRecord{SGID: a.gid(from), DGID: a.gid(to), Reversible: true, SL: a.State.SL(from.PortID, to.PortID)}
+	path.PKey = from.keys.KeyTo(to.keys)
+	if q.Has(mad.PathServiceID) {
 		path.ServiceID = q.ServiceID
 	}
-	if q.Has(mad.WithClass) {
+	if q.Has(mad.PathTClass) {
 		path.TrafficClass = q.TrafficClass
 	}
-	if q.Has(mad.ByPartition) {
-		path.Partition = q.Partition
+	if q.Has(mad.PathPKey) {
+		path.PKey = q.PKey
 	}
-	if q.Has(mad.ByLevel) && len(a.State.SLs) == 0 { // routes that need one lane are safe on any
-		path.Level = q.Level
+	if q.Has(mad.PathSL) && len(a.State.SLs) == 0 { // routes that need one lane are safe on any
+		path.SL = q.SL
 	}
-	shared := path.Partition.Number() != 0 && from.keys.Reaches(to.keys, path.Partition)
-	return path, shared && (!q.Has(mad.ByLevel) || q.Level == path.Level)
+	shared := path.PKey.Number() != 0 && from.keys.Reaches(to.keys, path.PKey)
+	return path, shared && (!q.Has(mad.PathSL) || q.SL == path.SL)
 }
 
 // A span is LIDs in a row.
@@ -167,19 +167,19 @@ func (a *SA) walk(from, to *port, lid events.LID, least *capacity) bool {
 
 // pathToGroup finds the one path to a multicast group. A source that the query names must be a member.
 func (a *SA) pathToGroup(r *request, q *pathQuery) {
-	group := a.State.Multicast.Groups[q.To.MGID()]
+	group := a.State.Multicast.Groups[q.DGID.MGID()]
 	if !r.seesGroup(group) {
 		return
 	}
 	g := a.describe(group)
-	sources, _ := a.pick(q.Has(mad.ByFromGID), q.From, q.Has(mad.ByFromLID), q.FromLID)
-	if q.ComponentMask&(mad.ByFromGID|mad.ByFromLID) != 0 && (len(sources) == 0 || group.Members[sources[0].PortID] == 0) ||
-		q.Has(mad.ByToLID) && q.ToLID != events.LID(g.MLID) || q.Has(mad.ByPartition) && q.Partition != g.Partition ||
-		q.Has(mad.ByLevel) && q.Level != g.Level || q.Has(mad.WithClass) && q.TrafficClass != g.TrafficClass {
+	sources, _ := a.pick(q.Has(mad.PathSGID), q.SGID, q.Has(mad.PathSLID), q.SLID)
+	if q.ComponentMask&(mad.PathSGID|mad.PathSLID) != 0 && (len(sources) == 0 || group.Members[sources[0].PortID] == 0) ||
+		q.Has(mad.PathDLID) && q.DLID != events.LID(g.MLID) || q.Has(mad.PathPKey) && q.PKey != g.PKey ||
+		q.Has(mad.PathSL) && q.SL != g.SL || q.Has(mad.PathTClass) && q.TrafficClass != g.TrafficClass {
 		return
 	}
 	path := q.PathRecord
-	path.ToLID, path.Partition, path.Level, path.Limits = events.LID(g.MLID), g.Partition, g.Level, g.Limits
-	path.TrafficClass, path.FlowLabel, path.HopLimit, path.Reversible, path.Count = g.TrafficClass, g.FlowLabel, g.HopLimit, false, 1
+	path.DLID, path.PKey, path.SL, path.Limits = events.LID(g.MLID), g.PKey, g.SL, g.Limits
+	path.TrafficClass, path.FlowLabel, path.HopLimit, path.Reversible, path.NumbPath = g.TrafficClass, g.FlowLabel, g.HopLimit, false, 1
 	r.add(path.Encode())
 }

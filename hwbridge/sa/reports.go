@@ -21,7 +21,7 @@ type reports struct {
 	byPort        map[events.GUID][]*subscription
 	subscriptions []*subscription // all of those; nil when it has to be made again
 	known         census
-	traps         []mad.Bulletin
+	traps         []mad.ReportNotice
 	notices       queue[*notice]
 	sent          queue[*report] // by when they are due again
 	unanswered    map[mad.TID]*report
@@ -37,7 +37,7 @@ type census struct {
 
 // A notice is about a port, or else about a group of a partition.
 type notice struct {
-	mad.Bulletin
+	mad.ReportNotice
 	port      *port
 	partition events.PKey
 	audience  []*subscription // who may have yet to be told
@@ -54,7 +54,7 @@ type report struct {
 // Relay takes a device's trap for those who have subscribed to it.
 func (a *SA) Relay(trap *mad.Data) {
 	if len(a.byPort) > 0 && len(a.traps) < turnWork && relayed(mad.DecodeNotice(trap).Number) {
-		a.traps = append(a.traps, mad.DecodeBulletin(trap[:]))
+		a.traps = append(a.traps, mad.DecodeReportNotice(trap[:]))
 	}
 }
 
@@ -80,7 +80,7 @@ func (a *SA) census() census {
 func (a *SA) notePorts(number events.TrapNumber, of, but index) {
 	for _, p := range of.ports {
 		if but.byGUID[p.GUID] == nil {
-			a.announce(&notice{Bulletin: mad.NewBulletin(number, a.gid(p)), port: p}, a.holding(a.State.Topology.Origin))
+			a.announce(&notice{ReportNotice: mad.NewReportNotice(number, a.gid(p)), port: p}, a.holding(a.State.Topology.Origin))
 		}
 	}
 }
@@ -89,7 +89,7 @@ func (a *SA) noteGroups(number events.TrapNumber, of, but map[events.MGID]events
 	names := slices.DeleteFunc(slices.Collect(maps.Keys(of)), func(name events.MGID) bool { return but[name] != 0 })
 	slices.SortFunc(names, events.MGID.Compare)
 	for _, name := range names {
-		a.announce(&notice{Bulletin: mad.NewBulletin(number, mad.GroupGID(name)), partition: of[name]}, a.holding(a.State.Topology.Origin))
+		a.announce(&notice{ReportNotice: mad.NewReportNotice(number, mad.GroupGID(name)), partition: of[name]}, a.holding(a.State.Topology.Origin))
 	}
 }
 
@@ -100,8 +100,8 @@ func (a *SA) noteChanges() {
 	if was.index.basis != now.index.basis {
 		maps.DeleteFunc(a.byPort, func(guid events.GUID, _ []*subscription) bool { return now.index.byGUID[guid] == nil })
 		a.subscriptions = nil
-		a.notePorts(mad.PortWent, was.index, now.index)
-		a.notePorts(mad.PortCame, now.index, was.index)
+		a.notePorts(mad.GIDOutOfService, was.index, now.index)
+		a.notePorts(mad.GIDInService, now.index, was.index)
 	}
 	a.noteGroups(mad.GroupDeleted, was.groups, now.groups)
 	a.noteGroups(mad.GroupCreated, now.groups, was.groups)
@@ -109,7 +109,7 @@ func (a *SA) noteChanges() {
 
 func (a *SA) announce(n *notice, issuer *port) {
 	if issuer != nil && len(a.notices) < mostNotices {
-		n.Issuer, n.IssuerLID, n.audience = a.gid(issuer), issuer.LID, a.subscribed()
+		n.IssuerGID, n.IssuerLID, n.audience = a.gid(issuer), issuer.LID, a.subscribed()
 		a.notices.push(n)
 	}
 }
@@ -124,7 +124,7 @@ func (a *SA) report() (more bool) {
 	}
 	for _, trap := range a.traps {
 		issuer := a.atLID(trap.IssuerLID)
-		a.announce(&notice{Bulletin: trap, port: issuer}, issuer)
+		a.announce(&notice{ReportNotice: trap, port: issuer}, issuer)
 	}
 	a.traps = nil
 	work := turnWork

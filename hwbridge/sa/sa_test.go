@@ -63,19 +63,19 @@ func TestAPathHasTheLevelAndTheNarrowestLink(t *testing.T) {
 		mtu    mad.MTU
 		rate   events.RateCode
 	}{
-		{"as IPoIB asks", mad.PathRecord{Partition: 0x7fff}, mad.ByPartition, mad.OK, 4, rate100},
-		{"another partition", mad.PathRecord{Partition: 0x8001}, mad.ByPartition, mad.NoRecords, 0, 0},
-		{"another level", mad.PathRecord{Level: 1}, mad.ByLevel, mad.NoRecords, 0, 0},
-		{"a smaller MTU", mad.PathRecord{Limits: mad.Limits{MTUSelector: mad.Below, MTU: 4}}, mad.ByMTU, mad.OK, 3, rate100},
-		{"too large an MTU", mad.PathRecord{Limits: mad.Limits{MTUSelector: mad.Exactly, MTU: 5}}, mad.ByMTU, mad.NoRecords, 0, 0},
-		{"a lower rate", mad.PathRecord{Limits: mad.Limits{RateSelector: mad.Exactly, Rate: rate40}}, mad.ByRate, mad.OK, 4, rate40},
-		{"too high a rate", mad.PathRecord{Limits: mad.Limits{RateSelector: mad.Above, Rate: rate200}}, mad.ByRate, mad.NoRecords, 0, 0},
+		{"as IPoIB asks", mad.PathRecord{PKey: 0x7fff}, mad.PathPKey, mad.OK, 4, rate100},
+		{"another partition", mad.PathRecord{PKey: 0x8001}, mad.PathPKey, mad.NoRecords, 0, 0},
+		{"another level", mad.PathRecord{SL: 1}, mad.PathSL, mad.NoRecords, 0, 0},
+		{"a smaller MTU", mad.PathRecord{Limits: mad.Limits{MTUSelector: mad.LessThan, MTU: 4}}, mad.PathMTU, mad.OK, 3, rate100},
+		{"too large an MTU", mad.PathRecord{Limits: mad.Limits{MTUSelector: mad.Exactly, MTU: 5}}, mad.PathMTU, mad.NoRecords, 0, 0},
+		{"a lower rate", mad.PathRecord{Limits: mad.Limits{RateSelector: mad.Exactly, Rate: rate40}}, mad.PathRate, mad.OK, 4, rate40},
+		{"too high a rate", mad.PathRecord{Limits: mad.Limits{RateSelector: mad.GreaterThan, Rate: rate200}}, mad.PathRate, mad.NoRecords, 0, 0},
 	} {
-		c.query.From, c.query.To = from, to
-		answer := ask(state, mad.Get, c.query, mad.ByFromGID|mad.ByToGID|c.by)
+		c.query.SGID, c.query.DGID = from, to
+		answer := ask(state, mad.Get, c.query, mad.PathSGID|mad.PathDGID|c.by)
 		data, _ := answer.Query()
 		got := mad.DecodePathRecord(data)
-		if answer.Status() != c.status || c.status == mad.OK && (got.MTU != c.mtu || got.Rate != c.rate || got.Level != 3 || got.ToLID != 2) {
+		if answer.Status() != c.status || c.status == mad.OK && (got.MTU != c.mtu || got.Rate != c.rate || got.SL != 3 || got.DLID != 2) {
 			t.Errorf("%s: status %#x, %+v", c.name, uint16(answer.Status()), got)
 		}
 	}
@@ -84,13 +84,13 @@ func TestAPathHasTheLevelAndTheNarrowestLink(t *testing.T) {
 func TestTablesAndStatuses(t *testing.T) {
 	state, from, _ := chain()
 	const header, record = 56, 64
-	if all := ask(state, mad.GetTable, mad.PathRecord{From: from}, mad.ByFromGID); len(all.Whole) != header+4*record {
+	if all := ask(state, mad.GetTable, mad.PathRecord{SGID: from}, mad.PathSGID); len(all.Whole) != header+4*record {
 		t.Errorf("the paths from one port take %d bytes", len(all.Whole))
 	}
-	if many := ask(state, mad.Get, mad.PathRecord{From: from}, mad.ByFromGID); many.Status() != mad.TooManyRecords {
+	if many := ask(state, mad.Get, mad.PathRecord{SGID: from}, mad.PathSGID); many.Status() != mad.TooManyRecords {
 		t.Errorf("a Get that fits four paths: %v", many.Status())
 	}
-	if unknown := ask(state, mad.Get, mad.PathRecord{}, mad.ByToGID); unknown.Status() != mad.InvalidGID {
+	if unknown := ask(state, mad.Get, mad.PathRecord{}, mad.PathDGID); unknown.Status() != mad.InvalidGID {
 		t.Errorf("an unknown GID: %v", unknown.Status())
 	}
 	if set := ask(state, mad.Set, mad.PathRecord{}, 0); set.Status() != mad.Unsupported || !set.IsAnswer() {
@@ -102,15 +102,15 @@ func TestAQueryEndsWhileTablesLoop(t *testing.T) {
 	state, _, _ := chain()
 	b, _ := state.Topology.Find("B")
 	state.LFTs[b.GUID][2] = 1
-	if answer := ask(state, mad.Get, mad.PathRecord{FromLID: 1, ToLID: 2}, mad.ByFromLID|mad.ByToLID); answer.Status() != mad.NoRecords {
+	if answer := ask(state, mad.Get, mad.PathRecord{SLID: 1, DLID: 2}, mad.PathSLID|mad.PathDLID); answer.Status() != mad.NoRecords {
 		t.Errorf("status %v", answer.Status())
 	}
 }
 
 func TestOverloadDropsQueriesAndNeverAnswersBusy(t *testing.T) {
 	state, from, _ := chain()
-	member := mad.MemberRecord{Group: mad.GroupGID(events.MGID{0xff, 0x12, 15: 9}), Port: from, Join: events.FullMember}
-	member.Partition = 0xffff
+	member := mad.MCMemberRecord{MGID: mad.GroupGID(events.MGID{0xff, 0x12, 15: 9}), PortGID: from, JoinState: events.FullMember}
+	member.PKey = 0xffff
 	join := mad.Packet{MAD: mad.NewQuery(mad.Set, mad.AttrMCMemberRecord, member.Encode(), mad.ToCreate)}
 	join.Peer.LID = 1
 	var a SA
@@ -135,7 +135,7 @@ func TestAPathOverXDRHasItsRate(t *testing.T) {
 				node.Ports[i].Width, node.Ports[i].Speed = width, "XDR"
 			}
 		}
-		data, _ := ask(state, mad.Get, mad.PathRecord{From: from, To: to}, mad.ByFromGID|mad.ByToGID).Query()
+		data, _ := ask(state, mad.Get, mad.PathRecord{SGID: from, DGID: to}, mad.PathSGID|mad.PathDGID).Query()
 		if got := mad.DecodePathRecord(data).Rate; got != want {
 			t.Errorf("%dxXDR has rate %d, not %d", width, got, want)
 		}

@@ -33,7 +33,7 @@ func among[T any](candidates []T, visit func(T)) search {
 func (s *search) add(record mad.Record) { s.found = append(s.found, record) }
 
 func (s *search) addIf(pattern *mad.Pattern, record mad.Record) {
-	if pattern.Fits(record) {
+	if pattern.Matches(record) {
 		s.add(record)
 	}
 }

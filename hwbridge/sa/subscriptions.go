@@ -22,7 +22,7 @@ func (a *SA) subscribe(r *request) {
 	record, _ := r.Query()
 	asked := mad.DecodeInformInfo(record)
 	s := &subscription{InformInfo: asked, port: r.asker.GUID, address: r.Peer, trusted: r.trusted}
-	s.Subscribe, s.QueuePair, s.Patience = 1, r.Peer.QP, 0
+	s.Subscribe, s.QPN, s.RespTimeValue = 1, r.Peer.QP, 0
 	own := a.byPort[s.port]
 	at := slices.IndexFunc(own, func(other *subscription) bool { return other.InformInfo == s.InformInfo })
 	switch {
@@ -34,7 +34,7 @@ func (a *SA) subscribe(r *request) {
 		a.byPort[s.port], a.subscriptions = slices.Delete(own, at, at+1), nil
 	case at >= 0:
 		own[at].address, own[at].trusted = s.address, s.trusted
-	case asked.About != mad.GID{} && !asked.About.IsGroup() && !r.sees(a.byGUID[asked.About.GUID]):
+	case asked.GID != mad.GID{} && !asked.GID.IsGroup() && !r.sees(a.byGUID[asked.GID.GUID]):
 		a.answer(r, mad.Invalid)
 		return
 	case len(own) == mostSubscriptions:
@@ -51,7 +51,7 @@ func (a *SA) subscribe(r *request) {
 
 // reported says whether a subscription could ever be told anything.
 func reported(asked mad.InformInfo) bool {
-	return asked.Generic == 1 && (asked.Number == mad.AnyTrap || mad.PortCame <= asked.Number && asked.Number <= mad.GroupDeleted || relayed(asked.Number))
+	return asked.IsGeneric == 1 && (asked.TrapNumber == mad.AnyTrap || mad.GIDInService <= asked.TrapNumber && asked.TrapNumber <= mad.GroupDeleted || relayed(asked.TrapNumber))
 }
 
 // relayed says whether a device's trap goes on to subscribers. Those about wrong keys do not, since they quote one.
@@ -74,10 +74,10 @@ func (a *SA) searchSubscriptions(r *request) mad.Status {
 	r.search = among(a.subscribed(), func(s *subscription) {
 		info := s.InformInfo
 		if !r.trusted {
-			info.QueuePair = 0
+			info.QPN = 0
 		}
 		if p := a.byGUID[s.port]; r.sees(p) {
-			r.addIf(pattern, mad.InformRecord(a.gid(p), info))
+			r.addIf(pattern, mad.InformInfoRecord(a.gid(p), info))
 		}
 	})
 	return mad.OK
@@ -85,11 +85,11 @@ func (a *SA) searchSubscriptions(r *request) mad.Status {
 
 // wants says whether a notice is of the kind and the source that were subscribed to.
 func (s *subscription) wants(n *notice) bool {
-	covers := func(lid events.LID) bool { return s.FirstLID <= lid && lid <= max(s.FirstLID, s.LastLID) }
-	source := s.FirstLID == mad.AnyLID || covers(n.IssuerLID) || n.port != nil && covers(n.port.LID)
-	if s.About != (mad.GID{}) {
-		source = s.About == n.Issuer || s.About == n.Subject
+	covers := func(lid events.LID) bool { return s.LIDRangeBegin <= lid && lid <= max(s.LIDRangeBegin, s.LIDRangeEnd) }
+	source := s.LIDRangeBegin == mad.AnyLID || covers(n.IssuerLID) || n.port != nil && covers(n.port.LID)
+	if s.GID != (mad.GID{}) {
+		source = s.GID == n.IssuerGID || s.GID == n.Subject
 	}
-	return source && !s.ended && (s.Number == mad.AnyTrap || s.Number == n.Number) &&
-		(s.Type == mad.AnyType || s.Type == uint16(n.Type)) && (s.Producer == mad.AnyProducer || s.Producer == n.Producer)
+	return source && !s.ended && (s.TrapNumber == mad.AnyTrap || s.TrapNumber == n.TrapNumber) &&
+		(s.Type == mad.AnyType || s.Type == uint16(n.Type)) && (s.ProducerType == mad.AnyProducer || s.ProducerType == n.ProducerType)
 }

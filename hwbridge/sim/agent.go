@@ -13,10 +13,10 @@ func (f *Fabric) handle(entry *port, request *mad.MAD) (_ mad.Status, answers bo
 	if set && request.Attribute() != mad.AttrSMInfo {
 		f.writes.Sets++
 	}
-	if n.fault == Mute || entry.addressed().info.CheckKey(request) == mad.KeyFailed {
+	if n.fault == Unresponsive || entry.addressed().info.CheckKey(request) == mad.KeyFailed {
 		return 0, false
 	}
-	if set && n.fault == Stubborn && request.Attribute() != mad.AttrSwitchInfo {
+	if set && n.fault == RejectsSets && request.Attribute() != mad.AttrSwitchInfo {
 		return mad.BadValue, true
 	}
 	switch attribute := request.Attribute(); {

@@ -38,7 +38,7 @@ func (f *Fabric) answerCounters(request *mad.Packet) {
 	answer, at := *request, f.forward(f.origin, request.Peer.LID)
 	number := mad.DecodePortCounters(request.Data()).Port
 	switch {
-	case at == nil || at.node.fault == Mute || request.Peer.QP != 1 || f.forward(at, f.origin.info.LID) != f.origin:
+	case at == nil || at.node.fault == Unresponsive || request.Peer.QP != 1 || f.forward(at, f.origin.info.LID) != f.origin:
 		answer.Lost = true
 	case request.Method() != mad.Get || request.Attribute() != mad.AttrPortCounters:
 		answer.Answer(mad.Unsupported)

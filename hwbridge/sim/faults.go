@@ -64,10 +64,10 @@ type Fault int
 
 // The faults.
 const (
-	Healthy  Fault = iota
-	Mute           // it neither answers nor passes on management packets
-	Stubborn       // it answers, but refuses port settings and tables
-	Hung           // the manager that runs on it does not answer
+	Healthy      Fault = iota
+	Unresponsive       // it neither answers nor passes on management packets
+	RejectsSets        // it answers, but refuses port settings and tables
+	Hung               // the manager that runs on it does not answer
 )
 
 // SetFault makes a node misbehave, or mends it.

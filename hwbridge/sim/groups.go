@@ -47,8 +47,8 @@ func (n *node) branch(mlid events.MLID) events.PortMask {
 	return n.groupBlocks[mad.MFTBlockOf(mlid)][mlid%mad.MFTBlockSize]
 }
 
-// Plant gives the switches multicast entries, as they would have kept from a manager before.
-func (f *Fabric) Plant(trees fabric.Trees) {
+// SetMFTs gives the switches multicast entries, as they would have kept from a manager before.
+func (f *Fabric) SetMFTs(trees fabric.Trees) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for mlid, tree := range trees {
@@ -63,8 +63,8 @@ func (f *Fabric) Plant(trees fabric.Trees) {
 	}
 }
 
-// Trees returns the multicast entries that are in force.
-func (f *Fabric) Trees() fabric.Trees {
+// MFTs returns the multicast entries that are in force.
+func (f *Fabric) MFTs() fabric.Trees {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	trees := fabric.Trees{}
@@ -122,8 +122,8 @@ func (f *Fabric) Multicast(from events.PortID, mlid events.MLID) (copies map[eve
 	return copies, circles
 }
 
-// SetGroupRoom restarts a switch with a multicast table of another size.
-func (f *Fabric) SetGroupRoom(guid events.GUID, entries int) {
+// SetMFTCap restarts a switch with a multicast table of another size.
+func (f *Fabric) SetMFTCap(guid events.GUID, entries int) {
 	f.mu.Lock()
 	f.nodes[guid].Groups = entries
 	f.mu.Unlock()

@@ -50,7 +50,7 @@ func (p *port) arbitrate(modifier mad.Modifier, data *mad.Data) mad.Status {
 }
 
 // MasterSMSL returns the level on which an end port would reach the manager.
-func (f *Fabric) ManagerLevel(end events.PortID) events.SL {
+func (f *Fabric) MasterSMSL(end events.PortID) events.SL {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return f.port(end).info.MasterSMSL
@@ -74,7 +74,7 @@ func (f *Fabric) Carries(among *fabric.Topology, levels int) bool {
 func (p *port) carries(lanes mad.VL) bool {
 	for lane := mad.VL(1); lane < lanes; lane++ {
 		for in := range p.node.ports {
-			if p.maps[events.Port(in)][lane] != lane || p.turns[lane].Lane != lane || p.turns[lane].Weight == 0 {
+			if p.maps[events.Port(in)][lane] != lane || p.turns[lane].VL != lane || p.turns[lane].Weight == 0 {
 				return false
 			}
 		}

@@ -50,8 +50,8 @@ func (p *port) keyBlock(set bool, modifier mad.Modifier, data *mad.Data) mad.Sta
 	return mad.OK
 }
 
-// Partitions returns a port's table, and whether it drops the packets of other partitions both ways.
-func (f *Fabric) Partitions(end events.PortID) (table []events.PKey, enforced bool) {
+// PKeyTable returns a port's table, and whether it drops the packets of other partitions both ways.
+func (f *Fabric) PKeyTable(end events.PortID) (table []events.PKey, enforced bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	p := f.port(end)

@@ -37,8 +37,8 @@ type pose struct {
 	copied Copied
 }
 
-// Impersonate makes a node answer with another's GUIDs, or with Nothing copied its own again.
-func (f *Fabric) Impersonate(guid, other events.GUID, copied Copied) {
+// DuplicateGUID makes a node answer with another's GUIDs, or with Nothing copied its own again.
+func (f *Fabric) DuplicateGUID(guid, other events.GUID, copied Copied) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.nodes[guid].pose = pose{f.nodes[other], copied}

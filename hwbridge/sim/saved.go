@@ -55,12 +55,12 @@ func Open(folder string, given *fabric.Topology, logged *projector.State) (*Save
 	}
 	s.Fabric.SetCut(cuts, true)
 	s.Resume(logged.LastKnown(), logged.LFTs)
-	s.Plant(logged.Multicast.Trees)
+	s.SetMFTs(logged.Multicast.Trees)
 	unknown := fabric.Trees{}
 	for _, branch := range logged.Unknown.Branches {
 		unknown.Write(branch)
 	}
-	s.Plant(unknown)
+	s.SetMFTs(unknown)
 	return s, nil
 }
 

@@ -77,7 +77,7 @@ func (f *Fabric) walk(path mad.DRPath) *port {
 	for hop, out := range path {
 		n := at.node
 		leaves := n.IsSwitch() || hop == 0 && out == at.spec.Port
-		if !leaves || n.fault == Mute || int(out) >= len(n.ports) || n.ports[out].peer == nil {
+		if !leaves || n.fault == Unresponsive || int(out) >= len(n.ports) || n.ports[out].peer == nil {
 			return nil
 		}
 		at = n.ports[out].peer
@@ -88,7 +88,7 @@ func (f *Fabric) walk(path mad.DRPath) *port {
 // raise sends a trap. It follows the tables and is sent once, so a broken way loses it.
 func (f *Fabric) raise(from *port, number events.TrapNumber) {
 	lid, manager := from.info.LID, from.info.MasterSMLID
-	if lid == 0 || manager == 0 || from.node.fault == Mute || f.forward(from, manager) != f.origin {
+	if lid == 0 || manager == 0 || from.node.fault == Unresponsive || f.forward(from, manager) != f.origin {
 		return
 	}
 	notice := mad.Notice{Generic: true, Number: number, Issuer: lid, LID: lid}

@@ -13,8 +13,8 @@ func (f *Fabric) Writes() Writes {
 	return f.writes
 }
 
-// InSight returns which of these cables are whole, and joined to the manager's port.
-func (f *Fabric) InSight(cables []fabric.Cable) map[fabric.Cable]bool {
+// Reachable returns which of these cables are whole, and joined to the manager's port.
+func (f *Fabric) Reachable(cables []fabric.Cable) map[fabric.Cable]bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	reached := map[*port]bool{f.origin: true}

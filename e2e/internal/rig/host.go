@@ -53,7 +53,7 @@ func (s *Simulator) Join(host, group string) error {
 	if err != nil {
 		return err
 	}
-	record := mad.MemberRecord{Group: mad.GroupGID(name), Port: mad.GID{Prefix: mad.SubnetPrefix, GUID: node.Ports[1].GUID}, Join: events.FullMember}
+	record := mad.MCMemberRecord{MGID: mad.GroupGID(name), PortGID: mad.GID{Prefix: mad.SubnetPrefix, GUID: node.Ports[1].GUID}, JoinState: events.FullMember}
 	answers, err := s.Ask(host, mad.NewQuery(mad.Set, mad.AttrMCMemberRecord, record.Encode(), mad.ToJoin))
 	if err == nil && answers[0].Status() != mad.OK {
 		return answers[0].Status()

@@ -4,18 +4,18 @@ import "github.com/fabricctl/fabricctl/events"
 
 // The components of a PathRecord that select paths.
 const (
-	WithServiceID ComponentMask = 3 << 0
-	ByToGID       ComponentMask = 1 << 2
-	ByFromGID     ComponentMask = 1 << 3
-	ByToLID       ComponentMask = 1 << 4
-	ByFromLID     ComponentMask = 1 << 5
-	WithClass     ComponentMask = 1 << 10
-	ByCount       ComponentMask = 1 << 12
-	ByPartition   ComponentMask = 1 << 13
-	ByLevel       ComponentMask = 1 << 15
-	ByMTU         ComponentMask = 3 << 16 // the selector and the value
-	ByRate        ComponentMask = 3 << 18
-	ByLife        ComponentMask = 3 << 20
+	PathServiceID ComponentMask = 3 << 0
+	PathDGID      ComponentMask = 1 << 2
+	PathSGID      ComponentMask = 1 << 3
+	PathDLID      ComponentMask = 1 << 4
+	PathSLID      ComponentMask = 1 << 5
+	PathTClass    ComponentMask = 1 << 10
+	PathNumbPath  ComponentMask = 1 << 12
+	PathPKey      ComponentMask = 1 << 13
+	PathSL        ComponentMask = 1 << 15
+	PathMTU       ComponentMask = 3 << 16 // the selector and the value
+	PathRate      ComponentMask = 3 << 18
+	PathLife      ComponentMask = 3 << 20
 )
 
 // Selector says how a query's value bounds the answer's.
@@ -23,8 +23,8 @@ type Selector uint8
 
 // The selectors.
 const (
-	Above Selector = iota
-	Below
+	GreaterThan Selector = iota
+	LessThan
 	Exactly
 	Best
 )
@@ -54,33 +54,33 @@ func (l *Limits) layout(c codec, mtuAt, rateAt uint) {
 
 // PathRecord is how one port should address another.
 type PathRecord struct {
-	ServiceID      uint64
-	To, From       GID
-	ToLID, FromLID events.LID
-	FlowLabel      uint32
-	HopLimit       uint8
-	TrafficClass   uint8
-	Reversible     bool
-	Count          uint8 // the most paths that are wanted for a pair of ports
-	Partition      events.PKey
-	Level          events.SL
-	Preference     uint8 // lower is better
+	ServiceID    uint64
+	DGID, SGID   GID
+	DLID, SLID   events.LID
+	FlowLabel    uint32
+	HopLimit     uint8
+	TrafficClass uint8
+	Reversible   bool
+	NumbPath     uint8 // the most paths that are wanted for a pair of ports
+	PKey         events.PKey
+	SL           events.SL
+	Preference   uint8 // lower is better
 	Limits
 }
 
 func (r *PathRecord) layout(c codec) {
 	bits(c, 0, 64, &r.ServiceID)
-	r.To.layout(c, 64)
-	r.From.layout(c, 192)
-	bits(c, 320, 16, &r.ToLID)
-	bits(c, 336, 16, &r.FromLID)
+	r.DGID.layout(c, 64)
+	r.SGID.layout(c, 192)
+	bits(c, 320, 16, &r.DLID)
+	bits(c, 336, 16, &r.SLID)
 	bits(c, 356, 20, &r.FlowLabel)
 	bits(c, 376, 8, &r.HopLimit)
 	bits(c, 384, 8, &r.TrafficClass)
 	flag(c, 392, &r.Reversible)
-	bits(c, 393, 7, &r.Count)
-	bits(c, 400, 16, &r.Partition)
-	bits(c, 428, 4, &r.Level)
+	bits(c, 393, 7, &r.NumbPath)
+	bits(c, 400, 16, &r.PKey)
+	bits(c, 428, 4, &r.SL)
 	r.Limits.layout(c, 432, 440)
 	bits(c, 456, 8, &r.Preference)
 }

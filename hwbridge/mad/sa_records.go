@@ -53,8 +53,8 @@ func (m *MAD) Pattern(without ComponentMask) *Pattern {
 	return p
 }
 
-// Fits says whether a record has them.
-func (p *Pattern) Fits(record Record) bool {
+// Matches says whether a record has them.
+func (p *Pattern) Matches(record Record) bool {
 	for i, b := range record {
 		if (b^p.want[i])&p.mask[i] != 0 {
 			return false

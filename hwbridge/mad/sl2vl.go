@@ -34,13 +34,13 @@ func SL2VLModifier(in, out events.Port) Modifier { return Modifier(in)<<8 | Modi
 
 // VLArb is a block of slots, in each of which a lane may send Weight times 64 bytes.
 type VLArb [32]struct {
-	Lane   VL
+	VL     VL
 	Weight uint8
 }
 
 func (a *VLArb) layout(c codec) {
 	for i := range a {
-		bits(c, 16*uint(i)+4, 4, &a[i].Lane)
+		bits(c, 16*uint(i)+4, 4, &a[i].VL)
 		bits(c, 16*uint(i)+8, 8, &a[i].Weight)
 	}
 }
