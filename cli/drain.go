@@ -13,7 +13,7 @@ import (
 	"github.com/fabricctl/fabricctl/events/embedded"
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/history"
-	"github.com/fabricctl/fabricctl/router"
+	"github.com/fabricctl/fabricctl/router/whatif"
 )
 
 type drainPlace struct {
@@ -129,7 +129,7 @@ func (d *drainer) record(ctx context.Context, order *drainOrder) (events.Seq, er
 		order.Ends, err = history.PortsToDrain(state, order.Place, order.Force)
 	}
 	if err == nil && !order.Undo && !order.Force {
-		err = router.RequireSeamless(state, &order.Drain)
+		err = whatif.RequireSeamless(state, &order.Drain)
 	}
 	if err != nil {
 		return 0, err

@@ -14,7 +14,7 @@ import (
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/formats"
 	"github.com/fabricctl/fabricctl/projector/preflight"
-	"github.com/fabricctl/fabricctl/router"
+	"github.com/fabricctl/fabricctl/router/whatif"
 )
 
 type preflightCommand struct {
@@ -64,7 +64,7 @@ func (p *preflightCommand) Run(c *call) error {
 	if err != nil {
 		return fault{err}
 	}
-	router.Foresee(state, report)
+	whatif.Forecast(state, report)
 	if err := c.show(preflightPage{report}); err != nil || len(report.Breaks) == 0 {
 		return err
 	}

@@ -6,7 +6,7 @@ import (
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/events/embedded"
 	"github.com/fabricctl/fabricctl/projector"
-	"github.com/fabricctl/fabricctl/router"
+	"github.com/fabricctl/fabricctl/router/whatif"
 )
 
 type rebalanceCommand struct {
@@ -14,7 +14,7 @@ type rebalanceCommand struct {
 }
 
 type rebalanceReport struct {
-	router.Preview
+	whatif.Preview
 	Kept    bool `json:"kept"` // the routes in place stay, since fresh ones differ and are no better
 	Applied bool `json:"applied"`
 }
@@ -34,7 +34,7 @@ func (r rebalanceCommand) Run(c *call) error {
 		return err
 	}
 	request := events.Rebalance{User: operator()}
-	preview, err := router.PreviewOf(state, &request)
+	preview, err := whatif.PreviewOf(state, &request)
 	if err != nil {
 		return fault{err}
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/fabricctl/fabricctl/projector/fabric"
 	"github.com/fabricctl/fabricctl/projector/formats"
 	"github.com/fabricctl/fabricctl/router"
+	"github.com/fabricctl/fabricctl/router/whatif"
 )
 
 type routeCommand struct {
@@ -48,7 +49,7 @@ type repairReport struct {
 // A routeJob is one call of route under way.
 type routeJob struct {
 	*call
-	*router.Rehearsal
+	*whatif.Rehearsal
 	out    string
 	report routeReport
 }
@@ -62,7 +63,7 @@ func (r routeCommand) Run(c *call) error {
 	if err != nil {
 		return err
 	}
-	job := &routeJob{call: c, Rehearsal: router.Rehearse(topology, config), out: r.Out}
+	job := &routeJob{call: c, Rehearsal: whatif.Rehearse(topology, config), out: r.Out}
 	if err := job.route(); err != nil {
 		return err
 	}

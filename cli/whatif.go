@@ -6,7 +6,7 @@ import (
 
 	"github.com/fabricctl/fabricctl/projector/fabric"
 	"github.com/fabricctl/fabricctl/projector/history"
-	"github.com/fabricctl/fabricctl/router"
+	"github.com/fabricctl/fabricctl/router/whatif"
 )
 
 type whatifCommand struct {
@@ -18,7 +18,7 @@ type whatifCommand struct {
 type whatifReport struct {
 	asOf
 	Cables []string `json:"cables"`
-	router.Preview
+	whatif.Preview
 }
 
 func (w whatifCommand) Run(c *call) error {
@@ -46,7 +46,7 @@ func (w whatifCommand) Run(c *call) error {
 			}
 		}
 		seen := known.Severing(cables)
-		r.Preview, err = router.PreviewFor(focus, state, seen)
+		r.Preview, err = whatif.PreviewFor(focus, state, seen)
 		if err != nil {
 			return fault{err}
 		}

@@ -1,59 +1,96 @@
 package router
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/fabric"
-	"github.com/fabricctl/fabricctl/router/internal/waves"
+	"github.com/fabricctl/fabricctl/router/engine"
+	"github.com/fabricctl/fabricctl/router/schedule"
 )
 
-// assemble puts a plan together: addresses first, then the tables, and among those the lanes and the activation of links.
-func (r *Router) assemble(j *job, d *draft, schedule waves.Schedule) *events.Plan {
-	plan := &events.Plan{Basis: j.state.Seq, Reason: r.reason(), Notes: d.notes, Routing: d.routing, LIDs: j.lids, Stopped: schedule.Stopped}
-	if schedule.Stopped > 0 {
-		plan.Notes = append(plan.Notes, fmt.Sprintf("no safe order of writes was found, so %d entries that work now drop their packets until they are rewritten", schedule.Stopped))
+// assemble puts a plan together: addresses first, then the LFTs, and among those the SLs and the activation of links.
+func (j *job) assemble(reason string, p *engine.Proposal, waves schedule.Schedule, pauseMulticast bool) *events.Plan {
+	s := j.State
+	plan := &events.Plan{
+		Basis: s.Seq, Reason: reason, Notes: p.Notes, Routing: p.Routing, LIDs: j.lids, Stopped: waves.Stopped,
+	}
+	if waves.Stopped > 0 {
+		plan.Notes = append(plan.Notes, fmt.Sprintf("no safe order of writes was found, "+
+			"so %d entries that work now drop their packets until they are rewritten", waves.Stopped))
 	}
 	step := func(step events.Step, needed bool) {
 		if needed {
 			plan.Waves = append(plan.Waves, step)
 		}
 	}
-	write := func(tables []fabric.Wave) {
-		for _, wave := range tables {
+	write := func(lftWaves []fabric.Wave) {
+		for _, wave := range lftWaves {
 			step(events.WriteLFTs, true)
 			for _, edit := range wave {
-				change := events.TableChange{Switch: j.Graph.Switches[edit.Switch].GUID, Wave: events.Wave(len(plan.Waves)), Runs: edit.Runs}
-				plan.Tables = append(plan.Tables, change)
+				guid, number := j.Graph.Switches[edit.Switch].GUID, events.Wave(len(plan.Waves))
+				plan.Tables = append(plan.Tables, events.TableChange{Switch: guid, Wave: number, Runs: edit.Runs})
 			}
 		}
 	}
-	if j.hushes(d) {
+	if pauseMulticast || j.movesMulticast(p.Routing) {
 		step(events.PauseMulticast, true)
-		plan.Notes = append(plan.Notes, "multicast between switches stops until it has new trees, since the old ones could deadlock")
+		plan.Notes = append(plan.Notes,
+			"multicast between switches stops until it has new trees, since the old ones could deadlock")
 	} else {
-		step(events.TrimMulticast, j.trims())
+		step(events.TrimMulticast, j.trimsMulticast())
 	}
-	step(events.Fence, j.fences(d, schedule))
+	step(events.Fence, j.fences(waves))
 	step(events.Address, j.address)
 	written := 0
-	if lanes := d.relevelling; lanes != nil {
-		plan.NewLevels = !slices.Equal(lanes.rows, j.state.SLs)
+	if sls := waves.SLs; sls != nil {
+		plan.NewLevels = !slices.Equal(sls.Rows, s.SLs)
 		if plan.NewLevels {
-			plan.Levels, plan.Relevelled = lanes.rows, lanes.pairs
+			plan.Levels, plan.Relevelled = sls.Rows, sls.Moved
 		}
-		written = lanes.at
-		write(schedule.Waves[:written])
-		// The log does not hold the devices' lane tables, so the bridge is always asked to see to them.
-		step(events.SetVLs, plan.NewLevels || d.routing.MapsVLs() || j.state.Multicast.SL != 0)
+		written = sls.At
+		write(waves.Waves[:written])
+		// The log does not hold the devices' SL2VL tables, so the bridge is always asked to see to them.
+		step(events.SetVLs, plan.NewLevels || cmp.Or(p.Routing, &s.Routing).MapsVLs() || s.Multicast.SL != 0)
 	}
-	write(schedule.Waves[written:schedule.Activate])
+	write(waves.Waves[written:waves.Activate])
 	step(events.Activate, j.activate)
-	write(schedule.Waves[schedule.Activate:])
-	if d.rule != nil && (len(j.state.SLs) > 0 || j.state.Multicast.SL != 0) {
-		plan.NewLevels = true // none: these tables are safe on any lane, but only now that they are whole
+	write(waves.Waves[waves.Activate:])
+	if waves.SLs == nil && len(j.Graph.Switches) > 0 && (len(s.SLs) > 0 || s.Multicast.SL != 0) {
+		plan.NewLevels = true // none: these LFTs are safe on any VL, but only now that they are whole
 		step(events.SetVLs, true)
 	}
 	return plan
+}
+
+// movesMulticast says whether trees between switches are to move to another SL, on which they were not proved.
+func (j *job) movesMulticast(routing *events.Routing) bool {
+	moves := routing != nil && routing.GroupLevel != j.State.Multicast.SL
+	return moves && len(j.State.PausedEntries(events.PauseMulticast)) > 0
+}
+
+// trimsMulticast says whether a tree leads into an unresponsive port. No proof sees the turns behind that.
+func (j *job) trimsMulticast() bool {
+	return j.Unresponsive != nil && len(j.State.PausedEntries(events.TrimMulticast)) > 0
+}
+
+// fences says whether a plan must first shut out what comes from behind unresponsive ports. A switch there still
+// forwards its hosts' packets, on SLs that no proof sees and that nobody can change.
+func (j *job) fences(waves schedule.Schedule) bool {
+	if j.Unresponsive == nil {
+		return false
+	}
+	before, after := j.State.SLs, j.State.SLs
+	if waves.SLs != nil {
+		after = waves.SLs.Rows
+	}
+	changesTraffic := len(waves.Waves) > 0 || j.activate || !slices.Equal(before, after)
+	return changesTraffic && (beyondSL0(before) || beyondSL0(after))
+}
+
+func beyondSL0(sls events.SLs) bool {
+	return slices.ContainsFunc(sls, func(row events.SLRow) bool { return strings.Trim(row.Digits, "0f") != "" })
 }

@@ -5,7 +5,7 @@ import (
 
 	"github.com/fabricctl/fabricctl/projector/fabric"
 	"github.com/fabricctl/fabricctl/projector/shapes"
-	"github.com/fabricctl/fabricctl/router"
+	"github.com/fabricctl/fabricctl/router/whatif"
 )
 
 func BenchmarkBringUp(b *testing.B) {
@@ -15,7 +15,7 @@ func BenchmarkBringUp(b *testing.B) {
 		tree *fabric.Topology
 	}{{"regular", tree}, {"damaged", shapes.Shuffle(shapes.Cut(tree, 78, 1), 1)}} {
 		b.Run(test.name, func(b *testing.B) {
-			r := router.Rehearse(test.tree, auto)
+			r := whatif.Rehearse(test.tree, auto)
 			for b.Loop() {
 				r.Decide()
 			}

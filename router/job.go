@@ -4,73 +4,74 @@ import (
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/fabric"
-	"github.com/fabricctl/fabricctl/router/internal/waves"
+	"github.com/fabricctl/fabricctl/router/engine"
+	"github.com/fabricctl/fabricctl/router/lash"
+	"github.com/fabricctl/fabricctl/router/lids"
+	"github.com/fabricctl/fabricctl/router/policy"
+	"github.com/fabricctl/fabricctl/router/schedule"
+	"github.com/fabricctl/fabricctl/router/takeover"
 )
 
-// A job is the state in the dense form in which engines and the wave planner read it.
-// Its Held rows are the state's own tables, so whoever edits them must put them back.
+// A job is one plan in the making: the request for the engines, and what the plan must do besides writing LFTs.
 type job struct {
-	waves.Start               // its Graph has every cable, since traffic is still on those that are being drained
-	Graph       *fabric.Graph // less the shunned cables: what engines route
-	shunned     []trunk
-	state       *projector.State
+	engine.Request
+	exclusion policy.Exclusion
 
 	lids              []events.Assignment
-	manager           events.LID
 	address, activate bool // the plan needs these steps
-	running           bool // some host may have open connections
-	keepOrder         bool // fresh routes may not change the order of the switches, which can cost a pause
-	hush              bool // the latest proof holds only without the multicast trees
 	oneSided          bool // some cable is reported by one of its ends only, and is left out
 }
 
-func (r *Router) newJob(lids *addressBook) *job {
-	t := r.state.Topology
-	j := &job{state: r.state, lids: lids.changes, manager: lids.lids[t.Origin].LID}
-	j.Graph = fabric.NewGraph(t, lids.of)
-	j.oneSided = j.Graph.Prune(t)
-	j.Held = borrow(j.Graph, r.state.LFTs)
-	j.Waiting, j.Silent = j.Graph.PortsIn(t, events.Waiting), j.Graph.PortsIn(t, events.Unresponsive)
-	j.shun(j.Graph)
+// jobOn returns a job for a fabric that has only lost things since its last plan.
+func jobOn(s *projector.State, live *fabric.Graph, held fabric.Routes) *job {
+	j := &job{exclusion: policy.Exclude(live, s)}
+	j.State, j.Live, j.Graph, j.Held = s, live, j.exclusion.Graph, held
+	return j
+}
+
+// newJob reads the whole state.
+func newJob(s *projector.State, addresses *lids.Allocation) *job {
+	t := s.Topology
+	live := fabric.NewGraph(t, addresses.Of)
+	oneSided := live.Prune(t)
+	j := jobOn(s, live, borrow(live, s.LFTs))
+	j.oneSided, j.lids, j.SMLID = oneSided, addresses.Changes, addresses.SMLID()
+	j.Waiting, j.Unresponsive = live.PortsIn(t, events.Waiting), live.PortsIn(t, events.Unresponsive)
+	j.Closed = j.exclusion.AddTo(j.Unresponsive)
+	j.Gained = j.hasWaitingTrunk() || max(s.Routing.Grown, s.Undrained, s.Rejoined) > s.Settled
 	for _, node := range t.Nodes {
 		for port := range node.Addressed() {
-			j.address = j.address || fabric.HeldLID(port) != lids.of(port) || port.Manager != j.manager
-			j.running = j.running || !node.IsSwitch() && port.State == events.Active
+			j.address = j.address || fabric.HeldLID(port) != addresses.Of(port) || port.Manager != j.SMLID
+			j.Running = j.Running || !node.IsSwitch() && port.State == events.Active
 		}
 		for i := range node.Ports {
 			j.activate = j.activate || node.Ports[i].State == events.Waiting && node.Ports[i].Cabled()
 		}
 	}
 	// The log does not hold keys and partitions, so the bridge is asked to see to them whenever they may be new.
-	j.address = j.address || j.activate || max(r.state.Started, r.state.Configured) > r.state.Settled
+	j.address = j.address || j.activate || max(s.Started, s.Configured) > s.Settled
 	return j
 }
 
-func (j *job) shun(live *fabric.Graph) {
-	j.Start.Graph, j.shunned = live, shunned(live, j.state)
-	j.Graph = without(live, j.shunned)
-}
-
-// borrow returns tables as routes without a copy, which at the limit of LIDs would take 160 MB. It widens the
-// graph to the longest table, since entries for LIDs that left still carry packets, and pads the shorter ones.
-func borrow(g *fabric.Graph, tables fabric.LFTs) fabric.Routes {
+// borrow returns LFTs as routes without a copy, which at the limit of LIDs would take 160 MB. It widens the
+// graph to the longest LFT, since entries for LIDs that left still carry packets, and pads the shorter ones.
+func borrow(g *fabric.Graph, lfts fabric.LFTs) fabric.Routes {
 	for _, v := range g.Switches {
-		g.Widen(len(tables[v.GUID]))
+		g.Widen(len(lfts[v.GUID]))
 	}
 	routes := make(fabric.Routes, len(g.Switches))
 	for s, v := range g.Switches {
-		routes[s] = tables[v.GUID]
+		routes[s] = lfts[v.GUID]
 		if len(routes[s]) < len(g.Homes) {
 			routes[s] = fabric.BlankLFT(len(g.Homes))
-			copy(routes[s], tables[v.GUID])
-			tables[v.GUID] = routes[s]
+			copy(routes[s], lfts[v.GUID])
+			lfts[v.GUID] = routes[s]
 		}
 	}
 	return routes
 }
 
-// grew says whether cables between switches have come that do not yet have their share.
-func (j *job) grew() bool {
+func (j *job) hasWaitingTrunk() bool {
 	for s, v := range j.Graph.Switches {
 		for _, link := range v.Links {
 			if j.Waiting.Has(fabric.Switch(s), link.Port) {
@@ -78,27 +79,29 @@ func (j *job) grew() bool {
 			}
 		}
 	}
-	return max(j.state.Routing.Grown, j.state.Undrained, j.state.Rejoined) > j.state.Settled
+	return false
 }
 
-// guids returns the GUIDs of those switches that are still in the fabric.
-func (j *job) guids(switches []fabric.Switch) []events.GUID {
-	var guids []events.GUID
-	for _, s := range switches {
-		if v := &j.Graph.Switches[s]; v.LID != 0 {
-			guids = append(guids, v.GUID)
-		}
-	}
-	return guids
+// canWait says whether there is time to look for waves that stop less traffic: for a change that an operator asked
+// for, and for a gain on a fabric whose LFTs are read in a moment. Behind an unresponsive port anyone may be sending,
+// so then no entry can be taken for idle.
+func (j *job) canWait() bool {
+	const quickEntries = 8 << 20
+	asked := max(j.State.Redrained, j.State.Rebalance) > j.State.Settled || takeover.Due(&j.Request)
+	small := len(j.Graph.Switches)*len(j.Graph.Homes) <= quickEntries
+	return j.Unresponsive == nil && (asked || j.activate && small)
 }
 
-// switches is the reverse of guids.
-func (j *job) switches(guids []events.GUID) []fabric.Switch {
-	var switches []fabric.Switch
-	for _, guid := range guids {
-		if s := j.Graph.Find(guid); s != fabric.NoSwitch {
-			switches = append(switches, s)
-		}
+// reschedule returns another way to the same LFTs if that stops less traffic and is safe, and otherwise the given one.
+func (j *job) reschedule(given schedule.Schedule, proof schedule.Proof) (schedule.Schedule, schedule.Proof) {
+	other := lash.RescheduleOnOneVL(&j.Request, given.Waves)
+	if other.Stopped >= given.Stopped {
+		return given, proof
 	}
-	return switches
+	otherProof, err := other.Prove(j.State, j.Live, nil)
+	if err != nil {
+		return given, proof
+	}
+	other.SLs = nil // they were for the proof alone
+	return other, otherProof
 }

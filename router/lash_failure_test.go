@@ -9,12 +9,12 @@ import (
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/fabric"
 	"github.com/fabricctl/fabricctl/projector/shapes"
-	"github.com/fabricctl/fabricctl/router"
+	"github.com/fabricctl/fabricctl/router/whatif"
 )
 
 // fork returns a world that goes on from the same state.
 func (w *world) fork() *world {
-	return &world{router.RehearseFrom(cloneState(w.State())), w.t, w.whole, maps.Clone(w.cut)}
+	return &world{whatif.RehearseFrom(cloneState(w.State())), w.t, w.whole, maps.Clone(w.cut)}
 }
 
 func TestNoCutOfATorusTouchesAHealthyPathNorDoesItsReturnStopOne(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/fabric"
 	"github.com/fabricctl/fabricctl/projector/shapes"
-	"github.com/fabricctl/fabricctl/router"
+	"github.com/fabricctl/fabricctl/router/whatif"
 )
 
 func hostPort(t *fabric.Topology, place string) *events.PortStatus {
@@ -72,7 +72,7 @@ func TestAnAbsentPortLosesItsLIDOnlyWhenNoneIsFree(t *testing.T) {
 }
 
 func TestMorePortsThanLIDsAreRefused(t *testing.T) {
-	plan, err := router.Rehearse(withCapacity(shapes.Tree2(2, 1, 3, 1), 9), auto).Settle()
+	plan, err := whatif.Rehearse(withCapacity(shapes.Tree2(2, 1, 3, 1), 9), auto).Settle()
 	if err == nil || !strings.Contains(err.Error(), "9 ports need a LID") || len(plan.Waves)+len(plan.LIDs) > 0 {
 		t.Fatalf("got %+v and error %v", plan, err)
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/fabric"
 	"github.com/fabricctl/fabricctl/projector/shapes"
-	"github.com/fabricctl/fabricctl/router"
+	"github.com/fabricctl/fabricctl/router/whatif"
 )
 
 // TestMain fixes the seed and the number of cases, which -rapid.seed and -rapid.checks can still override.
@@ -154,7 +154,7 @@ func interrupt(t *rapid.T, w *world) {
 // requireRestful fails unless a restart changes nothing.
 func requireRestful(t tester, w *world) {
 	t.Helper()
-	w.Rehearsal = router.RehearseFrom(w.State())
+	w.Rehearsal = whatif.RehearseFrom(w.State())
 	w.Feed(new(w.State().Config))
 	w.look()
 	plan, _ := w.settle()

@@ -9,6 +9,7 @@ import (
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/fabric"
 	"github.com/fabricctl/fabricctl/projector/verify"
+	"github.com/fabricctl/fabricctl/router/multicast"
 )
 
 // weighRebalance returns the plan of fresh routes if they are needed or better. Otherwise it returns the plan that
@@ -24,7 +25,7 @@ func (r *Router) weighRebalance(fresh *events.Plan) *events.Plan {
 	}
 	unasked := *s
 	unasked.Rebalance = 0
-	other := New(&unasked)
+	other := &Router{Engines: r.Engines, state: &unasked}
 	usual := other.Decide()
 	routing := s.Routing
 	if usual.Routing != nil {
@@ -40,12 +41,14 @@ func (r *Router) weighRebalance(fresh *events.Plan) *events.Plan {
 		}
 		return fresh
 	}
-	if need := r.needOf(*fresh.Routing, routing); need != "" {
+	need := r.needOf(*fresh.Routing, routing)
+	if need != "" {
 		fresh.Notes = append(fresh.Notes, "fresh routes spread the load no better, but "+need)
 		return fresh
 	}
-	r.warm, usual.Reason = other.warm, fresh.Reason
-	usual.Notes = slices.DeleteFunc(usual.Notes, func(note string) bool { return strings.Contains(note, "`rebalance`") })
+	r.cache, usual.Reason = other.cache, fresh.Reason
+	advisesRebalance := func(note string) bool { return strings.Contains(note, "`rebalance`") }
+	usual.Notes = slices.DeleteFunc(usual.Notes, advisesRebalance)
 	usual.Notes = append(usual.Notes, fmt.Sprintf("fresh routes are no better, so those in place stay: "+
 		"the busiest link has %d pairs of hosts, and would have %d%s", now.Max, then.Max, slowerLinks(then, now)))
 	return usual
@@ -69,10 +72,12 @@ func slowerLinks(then, now verify.Load) string {
 // needOf says what other than balance calls for fresh routes, if anything.
 func (r *Router) needOf(fresh, present events.Routing) string {
 	s := r.state
+	noRoom, _ := multicast.Check(s)
+	chosen := r.Engines.chooseFreely(fabric.NewGraph(s.Topology, s.DecidedLID), s.Config)
 	switch {
-	case r.forestry.grove.barredBy(s) || r.barsMulticast():
-		return noRoomForTrees
-	case fresh.Engine != present.Engine && fresh.Engine == r.chosenEngine():
+	case noRoom || r.multicast.NeedsFreshRoutes(s):
+		return multicast.NoRoom
+	case fresh.Engine != present.Engine && fresh.Engine == chosen.name:
 		return fmt.Sprintf("the engine is to be %s", fresh.Engine)
 	case fresh.Lanes < present.Lanes && fresh.Engine == present.Engine:
 		return fmt.Sprintf("they take %d VLs in place of %d", fresh.Lanes, present.Lanes)
@@ -80,27 +85,20 @@ func (r *Router) needOf(fresh, present events.Routing) string {
 	return ""
 }
 
-func (r *Router) barsMulticast() bool { return New(r.state).newGrove(nil).barredBy(r.state) }
-
-func (r *Router) chosenEngine() events.Engine {
-	name, _ := choose(&job{state: r.state, Graph: fabric.NewGraph(r.state.Topology, r.state.DecidedLID)})
-	return name
-}
-
-// loadAfter measures the tables as a plan would leave them.
+// loadAfter measures the LFTs as a plan would leave them.
 func loadAfter(s *projector.State, plan *events.Plan) verify.Load {
 	assigned := map[events.PortID]fabric.Range{}
 	for _, given := range plan.LIDs {
 		assigned[given.PortID] = fabric.Range{LID: given.LID, LMC: given.LMC}
 	}
 	g := fabric.NewGraph(s.Topology, func(port *events.PortStatus) fabric.Range {
-		if lids, changed := assigned[port.PortID]; changed {
-			return lids
+		if given, changed := assigned[port.PortID]; changed {
+			return given
 		}
 		return s.DecidedLID(port)
 	})
-	for _, table := range s.LFTs {
-		g.Widen(len(table))
+	for _, lft := range s.LFTs {
+		g.Widen(len(lft))
 	}
 	routes := g.Routes(s.LFTs)
 	for _, change := range plan.Tables {

@@ -1,15 +1,20 @@
-// Package router decides what a fabric's devices should hold: LIDs, forwarding tables, and the waves in which
-// to write them. A Router has no clock and does no I/O. What it decides depends only on the State, so a
-// rehearsal is the same code as live routing; its caches only make the answer come sooner.
+// Package router decides what a fabric's devices should hold: LIDs, LFTs, MFTs, and the waves in which to write them.
+// A Router has no clock and does no I/O. What it decides depends only on the State, so a rehearsal is the same code
+// as live routing; its caches only make the answer come sooner.
+//
+// A plan is made in steps, each by a package of its own: lids assigns addresses, policy excludes cables, an engine
+// or takeover proposes LFTs, and schedule has their waves proved. This package assembles the result.
 package router
 
 import (
-	"fmt"
+	"time"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/fabric"
-	"github.com/fabricctl/fabricctl/router/internal/waves"
+	"github.com/fabricctl/fabricctl/router/engine"
+	"github.com/fabricctl/fabricctl/router/multicast"
+	"github.com/fabricctl/fabricctl/router/policy"
 )
 
 // Phase is a part of Decide.
@@ -26,20 +31,20 @@ const (
 
 // Router follows a log and plans changes. It is not safe for concurrent use.
 type Router struct {
+	// Engines are those that it may use. New sets them to this package's list.
+	Engines EngineList
 	// OnPhase, if set, is told when each phase begins, which is when the one before it ends.
 	OnPhase func(Phase)
 
-	state *projector.State
-	news  news
-	warm  *warmth // nil if the next plan must start from the state alone
-
-	forestry forestry
-
-	reviewed events.Seq // the plan after which quarantined cables were last found not to be needed
+	state      *projector.State
+	changes    changes
+	cache      *cache // nil if the next plan must start from the state alone
+	multicast  multicast.Planner
+	quarantine policy.Quarantiner
 }
 
 // New returns a router that takes ownership of a state.
-func New(state *projector.State) *Router { return &Router{state: state} }
+func New(state *projector.State) *Router { return &Router{Engines: Engines, state: state} }
 
 // State returns the router's state, which the caller must not change.
 func (r *Router) State() *projector.State { return r.state }
@@ -47,81 +52,52 @@ func (r *Router) State() *projector.State { return r.state }
 // Apply folds the next event.
 func (r *Router) Apply(event events.Event) {
 	if seen, ok := event.Body.(*events.Observation); ok {
-		r.news.note(r.state, seen)
-		if !r.warm.follows(r.state, seen) {
-			r.warm = nil
+		r.changes.note(r.state, seen)
+		if !r.cache.follows(r.state, seen) {
+			r.cache = nil
 		}
 	}
-	r.forestry.note(r.state, event)
+	r.multicast.Note(r.state, event)
 	r.state.Apply(event)
 	if _, ok := event.Body.(*events.Plan); ok && r.state.Plan.Seq == event.Seq {
-		r.news = news{}
+		r.changes = changes{}
 	}
 }
 
-// Decide returns the plan that the state awaits. It assumes nothing about how much of it will be applied.
-func (r *Router) Decide() *events.Plan {
-	defer r.enter(PhaseDone)
-	r.enter(PhasePrepare)
-	warm := r.warm
-	r.warm = nil
-	if plan := r.decideWarm(warm); plan != nil {
-		return plan
+// Next returns the decision that is due, if any, and its cause. It must be folded before the next is asked for.
+func (r *Router) Next(now time.Time) (decision events.Body, cause events.Seq) {
+	s := r.state
+	if s.Config.Observe || s.Master != 0 {
+		return nil, 0
 	}
-	plan, err := r.decideCold(false)
-	if s := r.state; err == nil && plan.Stopped > 0 && s.Undrained > s.Settled && plan.Routing != nil && len(plan.Routing.Order) > 0 {
-		plan, err = r.decideCold(true) // better balance is no reason for an undrain to cut anyone off
+	quarantine, cause := r.quarantine.Next(s, now)
+	if quarantine != nil {
+		return quarantine, cause
 	}
-	if err != nil {
-		return &events.Plan{Basis: r.state.Seq, Refused: true, Reason: err.Error()}
+	// An observation ends the trees under way, so only what an operator asks for waits for them.
+	if s.AwaitsPlan() && !s.Multicast.Pending.Live() {
+		plan := r.Decide()
+		plan.MLIDs = multicast.NewMLIDs(s)
+		return plan, s.Need()
 	}
-	if r.state.Rebalance > r.state.Settled {
-		return r.weighRebalance(plan)
+	trees := r.multicast.Next(s, r.cache.unicast(s), now)
+	if s.Converged() && r.multicast.NeedsFreshRoutes(s) {
+		return &events.Rebalance{User: "the router", Why: multicast.NoRoom}, s.Plan.Seq
 	}
-	return plan
-}
-
-// decideCold plans from the state alone. It tries a repair, then fresh routes, then fresh routes by the engine
-// that can route anything, and takes the first that the gate lets through.
-func (r *Router) decideCold(keepOrder bool) (*events.Plan, error) {
-	lids, err := assignLIDs(r.state)
-	if err != nil {
-		return nil, err
+	if trees != nil {
+		return trees, s.Seq
 	}
-	j := r.newJob(lids)
-	j.keepOrder, r.warm = keepOrder, nil
-	if len(j.Graph.Switches) == 0 {
-		return r.assemble(j, &draft{}, waves.Schedule{}), nil
-	}
-	notes := lids.notes
-	for _, attempt := range r.attempts(j) {
-		r.enter(PhaseRoute)
-		d, err := attempt.propose(j)
-		if err == nil {
-			d.notes = append(notes, d.notes...)
-			var plan *events.Plan
-			plan, err = r.prove(j, d, nil)
-			if err == nil {
-				return plan, nil
-			}
-		}
-		notes = append(notes, fmt.Sprintf("%s was set aside: %v", attempt.name, err))
-	}
-	return nil, fmt.Errorf("no safe tables were found: %s", notes[len(notes)-1])
+	return nil, 0
 }
 
 // HostOrder returns the servers' ports in the order in which MPI jobs should take them, compute hosts first.
-// It is nil unless the fabric is routed as a tree.
+// It is nil unless the engine in use has such an order.
 func (r *Router) HostOrder() []events.PortID {
-	if r.state.Routing.Engine != events.FatTree {
+	orderer, ok := r.Engines.named(r.state.Routing.Engine).(engine.HostOrderer)
+	if !ok {
 		return nil
 	}
-	hosts, _ := lineup(fabric.NewGraph(r.state.Topology, r.state.DecidedLID), r.state.Config)
-	ends := make([]events.PortID, len(hosts))
-	for i, host := range hosts {
-		ends[i] = host.PortID
-	}
-	return ends
+	return orderer.HostOrder(fabric.NewGraph(r.state.Topology, r.state.DecidedLID), r.state.Config)
 }
 
 func (r *Router) enter(phase Phase) {

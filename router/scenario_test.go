@@ -12,7 +12,7 @@ import (
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/fabric"
 	"github.com/fabricctl/fabricctl/projector/shapes"
-	"github.com/fabricctl/fabricctl/router"
+	"github.com/fabricctl/fabricctl/router/whatif"
 )
 
 var update = flag.Bool("update", false, "rewrite the scenarios with what the router does now")
@@ -104,7 +104,7 @@ func (w *world) do(verb string, args []string) {
 		a.State, b.State = events.Active, events.Active
 		w.Feed(&events.Observation{Ports: []events.PortStatus{a, b}})
 	case "restart":
-		w.Rehearsal = router.RehearseFrom(w.State())
+		w.Rehearsal = whatif.RehearseFrom(w.State())
 		w.Feed(new(w.State().Config))
 		w.look()
 	case "rebalance":

@@ -43,7 +43,7 @@ func Resume(ctx context.Context, log *stream.Log, state *projector.State, since 
 	group.Go(func() error {
 		for event, err := range log.Follow(ctx, after) {
 			if err == nil {
-				err = s.turn(ctx, &event)
+				err = s.step(ctx, &event)
 			}
 			if err != nil {
 				return err
@@ -55,7 +55,7 @@ func Resume(ctx context.Context, log *stream.Log, state *projector.State, since 
 		for err == nil {
 			select {
 			case <-time.After(tick):
-				err = s.turn(ctx, nil)
+				err = s.step(ctx, nil)
 			case <-ctx.Done():
 				err = ctx.Err()
 			}
@@ -65,7 +65,7 @@ func Resume(ctx context.Context, log *stream.Log, state *projector.State, since 
 	return group.Wait()
 }
 
-func (s *service) turn(ctx context.Context, event *events.Event) (err error) {
+func (s *service) step(ctx context.Context, event *events.Event) (err error) {
 	s.Lock()
 	defer s.Unlock()
 	if event != nil {
@@ -84,18 +84,18 @@ func (s *service) turn(ctx context.Context, event *events.Event) (err error) {
 	}
 	switch decided := decision.(type) {
 	case *events.Plan:
-		tell(s.logger, s.answered, decided)
+		logPlan(s.logger, s.answered, decided)
 	case *events.Quarantine:
-		tellQuarantine(s.logger, s.answered, s.router.State(), decided)
+		logQuarantine(s.logger, s.answered, s.router.State(), decided)
 	case *events.Rebalance:
 		s.logger.Warn("routing afresh", "seq", s.answered, "why", decided.Why)
 	case *events.Trees:
-		tellTrees(s.logger, s.answered, decided)
+		logTrees(s.logger, s.answered, decided)
 	}
 	return nil
 }
 
-func tell(logger *slog.Logger, seq events.Seq, plan *events.Plan) {
+func logPlan(logger *slog.Logger, seq events.Seq, plan *events.Plan) {
 	if plan.Refused {
 		logger.Error("there is no safe plan, so nothing is written", "seq", seq, "why", plan.Reason)
 		return
@@ -103,5 +103,23 @@ func tell(logger *slog.Logger, seq events.Seq, plan *events.Plan) {
 	logger.Info("planned", "seq", seq, "reason", plan.Reason, "waves", len(plan.Waves), "entries", plan.Entries())
 	for _, note := range plan.Notes {
 		logger.Warn("about that plan", "seq", seq, "note", note)
+	}
+}
+
+func logQuarantine(logger *slog.Logger, seq events.Seq, s *projector.State, decided *events.Quarantine) {
+	name := s.Topology.CableName
+	for _, verdict := range decided.Held {
+		logger.Warn("a cable is quarantined", "seq", seq, "cable", name(verdict.Cable), "why", verdict.Why)
+	}
+	for _, verdict := range decided.Freed {
+		logger.Info("a cable is released", "seq", seq, "cable", name(verdict.Cable), "why", verdict.Why)
+	}
+}
+
+func logTrees(logger *slog.Logger, seq events.Seq, decided *events.Trees) {
+	entries := len(decided.Prune) + len(decided.Graft)
+	logger.Debug("planned multicast", "seq", seq, "mlids", len(decided.MLIDs), "entries", entries)
+	for _, note := range decided.Notes {
+		logger.Warn("about multicast", "seq", seq, "note", note)
 	}
 }

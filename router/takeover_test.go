@@ -13,7 +13,7 @@ import (
 	"github.com/fabricctl/fabricctl/projector/fabric"
 	"github.com/fabricctl/fabricctl/projector/shapes"
 	"github.com/fabricctl/fabricctl/projector/verify"
-	"github.com/fabricctl/fabricctl/router"
+	"github.com/fabricctl/fabricctl/router/whatif"
 )
 
 // shortestPaths routes as another manager might, with no thought of credit loops. With a seed it takes any
@@ -53,7 +53,7 @@ func (w *world) startOn(running *fabric.Topology, tables fabric.LFTs) {
 // retire goes on with an empty log, on a fabric that holds these tables.
 func (w *world) retire(tables fabric.LFTs) {
 	was := w.State()
-	w.Rehearsal = router.RehearseFrom(projector.NewState())
+	w.Rehearsal = whatif.RehearseFrom(projector.NewState())
 	w.Feed(&was.Config)
 	w.startOn(was.Topology, tables)
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/fabricctl/fabricctl/projector/fabric"
 	"github.com/fabricctl/fabricctl/projector/shapes"
 	"github.com/fabricctl/fabricctl/projector/verify"
-	"github.com/fabricctl/fabricctl/router"
+	"github.com/fabricctl/fabricctl/router/whatif"
 )
 
 var broadcast = events.DefaultPartition.Broadcast().MGID
@@ -101,7 +101,7 @@ func TestATreeIsFoundBesideRoutesWithNoOrder(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w, hosts := groupWorld(t, whole)
 			state := w.State()
-			state.Routing.Order, w.Rehearsal = nil, router.RehearseFrom(state)
+			state.Routing.Order, w.Rehearsal = nil, whatif.RehearseFrom(state)
 			w.Feed(joining(broadcast, hosts...))
 			w.tend()
 			w.requireBroadcast()

@@ -10,6 +10,7 @@ import (
 	"github.com/fabricctl/fabricctl/projector/fabric"
 	"github.com/fabricctl/fabricctl/projector/verify"
 	"github.com/fabricctl/fabricctl/router"
+	"github.com/fabricctl/fabricctl/router/whatif"
 )
 
 // tester is what testing.T and rapid.T share.
@@ -20,7 +21,7 @@ type tester interface {
 
 // A world is a fabric whose cables come and go, and a router whose every plan is audited.
 type world struct {
-	*router.Rehearsal
+	*whatif.Rehearsal
 	t     tester
 	whole *fabric.Topology
 	cut   map[fabric.Cable]bool
@@ -28,7 +29,7 @@ type world struct {
 
 // newWorld has observed nothing yet.
 func newWorld(t tester, whole *fabric.Topology, config events.Config) *world {
-	w := &world{router.RehearseFrom(projector.NewState()), t, whole, map[fabric.Cable]bool{}}
+	w := &world{whatif.RehearseFrom(projector.NewState()), t, whole, map[fabric.Cable]bool{}}
 	w.Feed(&config)
 	return w
 }

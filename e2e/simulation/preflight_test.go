@@ -12,7 +12,7 @@ import (
 	"github.com/fabricctl/fabricctl/hwbridge/mad"
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/preflight"
-	"github.com/fabricctl/fabricctl/router"
+	"github.com/fabricctl/fabricctl/router/whatif"
 )
 
 // preflight does a story's command, if it is one of these:
@@ -78,7 +78,7 @@ func (s *story) inspect() *preflight.Report {
 		Logger: slog.New(slog.DiscardHandler), Window: 4, Keys: s.keys,
 	})
 	s.must(err)
-	router.Foresee(state, report)
+	whatif.Forecast(state, report)
 	s.said.Reset()
 	for _, item := range slices.Concat(report.Breaks, report.Changes, report.Unknown) {
 		fmt.Fprintf(&s.said, "%s: %s\n", item.What, strings.Join(item.Places, " "))

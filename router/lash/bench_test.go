@@ -62,7 +62,7 @@ func BenchmarkRecognise(b *testing.B) {
 		b.Run(s.name, func(b *testing.B) {
 			g := newWorld(b, s.built).graph()
 			for b.Loop() {
-				lash.Recognise(g)
+				lash.Shape(g)
 			}
 		})
 	}

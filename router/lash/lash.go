@@ -55,9 +55,9 @@ func newRouting(net *wiring.Net, routes fabric.Routes, levels pairLevels, earlie
 // smallFabric is the size under which a tree may happen to be cabled like a grid.
 const smallFabric = 16
 
-// Recognise says whether the largest part of a fabric is a mesh or a torus, and if so describes it, as in
+// Shape says whether the largest part of a fabric is a mesh or a torus, and if so describes it, as in
 // "6x6x6 torus, 2 cables missing".
-func Recognise(g *fabric.Graph) (description string, ok bool) {
+func Shape(g *fabric.Graph) (description string, ok bool) {
 	if len(g.Switches) == 0 || grid.Unlike(g) {
 		return "", false
 	}

@@ -7,24 +7,24 @@ import (
 	"github.com/fabricctl/fabricctl/projector/fabric"
 )
 
-// tries is how many roots are offered. Each costs the verifier a pass over the unicast tables.
+// tries is how many roots are offered. Each costs the verifier a pass over the LFTs.
 const tries = 8
 
-// Offers yields backbones, the best first: along the order of the unicast routes, if they have one, which is
+// candidates yields spanning trees, the best first: along the order of the unicast routes, if they have one, which is
 // always safe; around the cables in use; and then afresh from several roots, from the centre outward.
-func Offers(g *fabric.Graph, order []fabric.Switch, used fabric.Tree) iter.Seq[*Backbone] {
-	return func(yield func(*Backbone) bool) {
-		offer := func(b *Backbone) bool { return b == nil || yield(b) }
-		if !offer(Lay(g, order, used)) {
+func candidates(g *fabric.Graph, order []fabric.Switch, used fabric.Tree) iter.Seq[*spanningTree] {
+	return func(yield func(*spanningTree) bool) {
+		offer := func(b *spanningTree) bool { return b == nil || yield(b) }
+		if !offer(lay(g, order, used)) {
 			return
 		}
 		roots := byCentrality(g)
-		if len(used) > 0 && !offer(Lay(g, outward(g, roots, used), used)) {
+		if len(used) > 0 && !offer(lay(g, outward(g, roots, used), used)) {
 			return
 		}
 		for try := range min(tries, len(roots)) {
 			from := try * len(roots) / min(tries, len(roots))
-			if !offer(Lay(g, outward(g, slices.Concat(roots[from:], roots[:from]), nil), nil)) {
+			if !offer(lay(g, outward(g, slices.Concat(roots[from:], roots[:from]), nil), nil)) {
 				return
 			}
 		}
@@ -47,7 +47,7 @@ func byCentrality(g *fabric.Graph) []fabric.Switch {
 }
 
 // outward orders each part breadth-first from its first root. A switch brings along all that hangs on it by
-// cables in use, so that Lay can keep those.
+// cables in use, so that lay can keep those.
 func outward(g *fabric.Graph, roots []fabric.Switch, used fabric.Tree) (order []fabric.Switch) {
 	placed := make([]bool, len(g.Switches))
 	var place func(s fabric.Switch)

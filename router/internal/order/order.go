@@ -5,7 +5,10 @@
 // neighbour, the order is connected: every pair has a legal path, at worst by way of that first switch.
 package order
 
-import "github.com/fabricctl/fabricctl/projector/fabric"
+import (
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+)
 
 // Order ranks the switches of a graph. It is never changed once made.
 type Order struct {
@@ -32,4 +35,26 @@ func (o *Order) Allows(from, via, to fabric.Switch) bool { return o.Up(from, via
 type Candidate struct {
 	*Order
 	Roots []fabric.Switch
+}
+
+// GUIDs returns the GUIDs of those switches that are still in the fabric, for the log.
+func GUIDs(g *fabric.Graph, switches []fabric.Switch) []events.GUID {
+	var guids []events.GUID
+	for _, s := range switches {
+		if v := &g.Switches[s]; v.LID != 0 {
+			guids = append(guids, v.GUID)
+		}
+	}
+	return guids
+}
+
+// Switches is the reverse of GUIDs.
+func Switches(g *fabric.Graph, guids []events.GUID) []fabric.Switch {
+	var switches []fabric.Switch
+	for _, guid := range guids {
+		if s := g.Find(guid); s != fabric.NoSwitch {
+			switches = append(switches, s)
+		}
+	}
+	return switches
 }

@@ -6,13 +6,13 @@ import (
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/fabric"
 	"github.com/fabricctl/fabricctl/router/internal/order"
-	"github.com/fabricctl/fabricctl/router/internal/waves"
+	"github.com/fabricctl/fabricctl/router/schedule"
 )
 
 // Repair is what it takes to make a net's tables sound. The net's loads are those of the repaired tables, but
 // the tables themselves are left as they were, since they are what the switches hold.
 type Repair struct {
-	Columns []waves.Column
+	Columns []schedule.Column
 	New     []events.LID // of servers that had no sound entry at all
 }
 
@@ -84,11 +84,11 @@ func (n *Net) settle(lid events.LID, nearestFirst []fabric.Switch, held []events
 }
 
 // takeBack restores a wound's entries, and returns how they had changed.
-func (n *Net) takeBack(w wound, held []events.Port) waves.Column {
-	column := waves.Column{LID: w.lid, Changes: make([]waves.Change, 0, len(w.switches))}
+func (n *Net) takeBack(w wound, held []events.Port) schedule.Column {
+	column := schedule.Column{LID: w.lid, Changes: make([]schedule.Change, 0, len(w.switches))}
 	for _, s := range w.switches {
 		if entry := &n.Routes[s][w.lid]; *entry != held[s] {
-			column.Changes = append(column.Changes, waves.Change{Switch: s, Port: *entry})
+			column.Changes = append(column.Changes, schedule.Change{Switch: s, Port: *entry})
 			*entry = held[s]
 		}
 	}

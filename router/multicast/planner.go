@@ -1,0 +1,127 @@
+package multicast
+
+import (
+	"time"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+	"github.com/fabricctl/fabricctl/projector/verify"
+)
+
+// Planner decides on MFTs. It remembers enough that a join costs only its own group's tree.
+// The zero value starts by checking every group.
+type Planner struct {
+	settled   events.Seq  // the plan after which all groups were last checked
+	tree      *provedTree // for that plan; nil until one is needed
+	dirty     map[events.MLID]*projector.Group
+	unsure    bool // the switches may not get all of the last decision
+	inherited bool // that served ports which the former master's MFTs reach, though they had not joined
+}
+
+// Unicast is the LFTs of a converged fabric, as the verifier holds them. If it is zero, they are read from the state.
+type Unicast struct {
+	Graph *fabric.Graph
+	Gate  *verify.Gate
+}
+
+func (p *Planner) touch(mlid events.MLID, group *projector.Group) {
+	if p.dirty == nil {
+		p.dirty = map[events.MLID]*projector.Group{}
+	}
+	p.dirty[mlid] = group
+}
+
+// Note takes down an event that is about to be folded.
+func (p *Planner) Note(s *projector.State, event events.Event) {
+	switch body := event.Body.(type) {
+	case *events.Memberships:
+		for _, change := range body.Changes {
+			if group := s.Multicast.Groups[change.MGID]; group != nil && group.MLID != 0 {
+				p.touch(group.MLID, group)
+			}
+		}
+	case *events.Trees:
+		p.unsure = p.unsure && len(body.Prune)+len(body.Graft) == 0
+	case *events.TreesApplied:
+		p.unsure = p.unsure || len(body.Unsure) > 0
+	}
+}
+
+// Next returns what is due for multicast, or nil. MLIDs are given at once, since hosts wait for them.
+// Trees wait until unicast has converged and the last trees are written.
+func (p *Planner) Next(s *projector.State, unicast Unicast, now time.Time) *events.Trees {
+	if s.Observed == 0 {
+		return nil
+	}
+	decided := &events.Trees{Basis: s.Seq, MLIDs: NewMLIDs(s)}
+	for _, given := range decided.MLIDs {
+		p.touch(given.MLID, s.Multicast.Groups[given.MGID])
+	}
+	if s.Converged() && !s.Multicast.Pending.Live() {
+		p.planMFTs(s, unicast, now, decided)
+	}
+	if len(decided.MLIDs)+len(decided.Prune)+len(decided.Graft)+len(decided.Notes) == 0 {
+		return nil
+	}
+	return decided
+}
+
+func (p *Planner) planMFTs(s *projector.State, unicast Unicast, now time.Time, decided *events.Trees) {
+	inherited := now.Before(s.Multicast.Grace) && len(s.Multicast.Inherited) > 0
+	if p.settled != s.Settled {
+		p.settled, p.tree = s.Settled, nil
+	} else if len(p.dirty) == 0 && inherited == p.inherited && (!p.unsure || now.Before(s.Multicast.Retry)) {
+		return
+	}
+	all := p.tree == nil || p.unsure || inherited != p.inherited
+	p.inherited = inherited
+	groups := p.members(s, all)
+	if !all && !p.tree.covers(groups) {
+		p.tree, groups = nil, p.members(s, true)
+	}
+	p.dirty, p.unsure = nil, false
+	if len(groups) == 0 {
+		return
+	}
+	if p.tree == nil || all && !p.tree.covers(groups) {
+		p.tree = newProvedTree(s, unicast, groups)
+	}
+	p.tree.plan(s, groups, decided)
+	p.unsure = len(decided.Prune)+len(decided.Graft) > 0 // until it comes back from the log
+}
+
+// members returns those of each MLID that is to be checked. One that has neither members nor entries is not.
+func (p *Planner) members(s *projector.State, all bool) map[events.MLID][]fabric.Member {
+	m := &s.Multicast
+	if all {
+		for mlid := range m.Trees {
+			p.touch(mlid, p.dirty[mlid])
+		}
+		for _, group := range m.Groups {
+			if group.MLID != 0 {
+				p.touch(group.MLID, group)
+			}
+		}
+	}
+	groups := map[events.MLID][]fabric.Member{}
+	for mlid, group := range p.dirty {
+		var members []fabric.Member
+		if group != nil && m.Groups[group.MGID] == group {
+			members = s.Attached(group)
+		}
+		if p.inherited {
+			members = append(members, s.Heirs(mlid)...)
+		}
+		if len(members)+len(m.Trees[mlid]) > 0 {
+			groups[mlid] = members
+		}
+	}
+	return groups
+}
+
+// NeedsFreshRoutes says whether no spanning tree was safe beside the routes in place, though one would be beside
+// fresh ones.
+func (p *Planner) NeedsFreshRoutes(s *projector.State) bool {
+	return p.tree != nil && p.tree.refusal != nil && freshRoutesHelp(s)
+}

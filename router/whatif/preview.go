@@ -1,0 +1,71 @@
+package whatif
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+	"github.com/fabricctl/fabricctl/projector/history"
+	"github.com/fabricctl/fabricctl/projector/verify"
+	"github.com/fabricctl/fabricctl/router/policy"
+)
+
+// Preview is what the router would do about an event, measured as an incident is.
+type Preview struct {
+	history.Impact
+	LoadBefore int      `json:"max_load_before"` // pairs of hosts on the busiest channel, when all talk to all
+	LoadAfter  int      `json:"max_load_after"`
+	Waves      int      `json:"waves"`
+	Notes      []string `json:"notes,omitempty"`
+}
+
+// PreviewOf rehearses an event. It uses up the state.
+func PreviewOf(state *projector.State, body events.Body) (Preview, error) {
+	return PreviewFor(nil, state, body)
+}
+
+// PreviewFor is PreviewOf, but counts only the pairs in focus.
+func PreviewFor(focus *history.Focus, state *projector.State, body events.Body) (Preview, error) {
+	if state.Config.Observe && state.Master != 0 {
+		return Preview{}, errors.New("there are no routes of ours: this manager only observes")
+	}
+	if state.Observed == 0 || state.Master != 0 {
+		return Preview{}, errors.New("there are no routes of ours yet: the manager waits for " + state.Status().Waiting)
+	}
+	before, rehearsal := maxLoad(state), RehearseFrom(state)
+	frames := []history.Frame{history.Frame{}.Next(state)}
+	snap := func() { frames = append(frames, frames[len(frames)-1].Next(state)) }
+	rehearsal.OnWave = func(*events.Plan, events.Wave) { snap() }
+	rehearsal.Feed(body)
+	snap()
+	plan, err := rehearsal.Settle()
+	return Preview{history.Measure(frames, focus), before, maxLoad(state), len(plan.Waves), plan.Notes}, err
+}
+
+// RequireSeamless returns an error if a drain would cut a pair off, even for one wave, or put traffic on a
+// quarantined cable. It uses up the state.
+func RequireSeamless(state *projector.State, drain *events.Drain) error {
+	held := state.Health.HeldCables()
+	unused := policy.Unused(state, held)
+	preview, err := PreviewOf(state, drain)
+	stillUnused := policy.Unused(state, held)
+	for _, cable := range held {
+		if err == nil && slices.Contains(unused, cable) && !slices.Contains(stillUnused, cable) {
+			return fmt.Errorf("without %s, traffic would need the quarantined cable %s; "+
+				"--force does that, and ends the quarantine", drain.Place, state.Topology.CableName(cable))
+		}
+	}
+	if err == nil && preview.Interrupted > 0 {
+		return fmt.Errorf("there is no safe order in which to move traffic off %s without stopping "+
+			"%d pairs of hosts for a moment; --force does that", drain.Place, preview.Interrupted)
+	}
+	return err
+}
+
+func maxLoad(state *projector.State) int {
+	graph := fabric.NewGraph(state.LastKnown(), fabric.HeldLID)
+	return verify.MaxLoad(graph, graph.Routes(state.LFTs))
+}
