@@ -10,12 +10,14 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 
 	"github.com/alecthomas/kong"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/events/embedded"
+	"github.com/fabricctl/fabricctl/router"
 )
 
 type globals struct {
@@ -96,6 +98,7 @@ func (root *commands) parser(options ...kong.Option) *kong.Kong {
 		kong.Name("fabricctl"),
 		kong.Description("An event-sourced InfiniBand subnet manager. To try it: fabricctl serve --sim"),
 		kong.Vars{"data": string(defaultData()), "config": machineConfig, "version": "fabricctl " + version()},
+		kong.Vars{"engines": strings.Join(router.Engines.Names(), ",")},
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 		kong.PostBuild(addExamples),
 	)...)

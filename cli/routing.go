@@ -12,7 +12,7 @@ import (
 
 // routingFlags are shared by serve and route.
 type routingFlags struct {
-	Engine       events.Engine `enum:"auto,ftree,updn,lash" default:"auto" help:"The routing engine: ${enum}."`
+	Engine       events.Engine `enum:"${engines}" default:"auto" help:"The routing engine: ${enum}."`
 	Roots        string        `placeholder:"FILE" help:"OpenSM's root GUID file. Without it, roots are found."`
 	Lanes        int           `placeholder:"N" help:"The most VLs that LASH may use, 1 to 15. The default is the least that the ports support."`
 	ComputeNodes string        `placeholder:"FILE" help:"OpenSM's compute node GUID file."`

@@ -104,7 +104,9 @@ func (w *world) look() {
 // decide returns the next plan, having checked that a router with no caches decides the same.
 func (w *world) decide() *events.Plan {
 	w.t.Helper()
-	cold := router.New(cloneState(w.State())).Decide()
+	restarted := router.New(cloneState(w.State()))
+	restarted.Engines = w.Engines
+	cold := restarted.Decide()
 	plan := w.Decide()
 	if plan.Refused {
 		w.t.Fatalf("refused: %s", plan.Reason)

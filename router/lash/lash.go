@@ -26,7 +26,7 @@ type Routing struct {
 type BudgetError struct{ Needed, Budget int }
 
 func (e *BudgetError) Error() string {
-	return fmt.Sprintf("LASH needs %d lanes, but the budget is %d", e.Needed, e.Budget)
+	return fmt.Sprintf("LASH needs %d VLs, but the budget is %d", e.Needed, e.Budget)
 }
 
 // Route returns shortest paths from every switch to every LID of its part, on at most budget lanes.

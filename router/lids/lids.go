@@ -47,7 +47,7 @@ func Assign(s *projector.State) (*Allocation, error) {
 	}
 	for _, port := range a.ports {
 		if !a.holdsTooFew(port) {
-			a.grant(port.PortID, fabric.HeldLID(port).Mended())
+			a.grant(port.PortID, fabric.HeldLID(port).Aligned())
 		}
 	}
 	if err := a.numberTheRest(); err != nil {
@@ -85,7 +85,7 @@ func (a *Allocation) keepThoseInUse(claims []projector.Claim) {
 	}
 	for _, port := range a.ports {
 		if inUse(t, port) {
-			a.grant(port.PortID, fabric.HeldLID(port).Mended())
+			a.grant(port.PortID, fabric.HeldLID(port).Aligned())
 		}
 	}
 }

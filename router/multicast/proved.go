@@ -49,7 +49,7 @@ func newProvedTree(s *projector.State, unicast Unicast, groups map[events.MLID][
 	}
 	usable := policy.Exclude(live, s).Graph
 	for spanning := range candidates(usable, order.Switches(usable, s.Routing.Order), used) {
-		proof, err := unicast.Gate.Admit(live, spanning.span(t.stops), s.Multicast.SL)
+		proof, err := unicast.Gate.ProveBackbone(live, spanning.span(t.stops), s.Multicast.SL)
 		t.refusal = err
 		if err == nil {
 			t.spanning, t.proof = spanning, proof

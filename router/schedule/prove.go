@@ -53,9 +53,9 @@ func proveWithTrees(
 	if gate == nil {
 		gate = newGate()
 	}
-	gate.Share(live, state.Multicast.Trees, state.Multicast.SL)
+	gate.SetMFTs(live, state.Multicast.Trees, state.Multicast.SL)
 	err := check(gate)
-	if err == nil || !gate.Shares() {
+	if err == nil || !gate.HasMulticast() {
 		return Proof{Gate: gate}, err
 	}
 	gate = newGate()

@@ -41,5 +41,5 @@ preflight changes multicast routes
 fabric torus
 run 1s
 preflight changes lanes multicast
-said paths use 2 lanes
+said paths use 2 VLs
 said paths have levels now
