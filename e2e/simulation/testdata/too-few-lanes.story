@@ -3,7 +3,7 @@ fabric torus
 engine lash
 budget 1
 run 1s
-said routing by lash was set aside: LASH needs 2 lanes, but the budget is 1
+said routing by lash was set aside: LASH needs 2 VLs, but the budget is 1
 routed-by updn
 want ups=1 lanes=1
 sound
