@@ -42,7 +42,7 @@ func (b *bridgeCommand) Run(c *call) error {
 	}
 	options.Transport, options.Logger, options.LogError = port, logger, source.Stalled
 	// Only the server knows what it was given. What a plan has dealt with counts as left out.
-	old := options.State.Configured <= options.State.Settled
+	old := !options.State.Pending().Has(projector.Configured)
 	options.LeftOut = hwbridge.LeftOut{Partitions: old, LMC: old || options.State.Config.LMC == 0, Prefix: old}
 	options.OnUp = func(state *projector.State) { logger.Info(subnetUp, "seq", state.Seq, "engine", state.Routing.Engine) }
 	var turns *tenure

@@ -60,7 +60,7 @@ func listGroups(state *projector.State) groupList {
 	for _, mgid := range slices.SortedFunc(maps.Keys(m.Groups), events.MGID.Compare) {
 		group := m.Groups[mgid]
 		line := groupLine{Group: new(group.Group), MLID: group.MLID, Configured: group.Configured, Switches: len(m.Trees[group.MLID])}
-		line.Level = state.GroupSL(group)
+		line.Level = projector.GroupSL(state, group)
 		for _, join := range group.Members {
 			if join.Receives() {
 				line.Receivers++
@@ -70,7 +70,7 @@ func listGroups(state *projector.State) groupList {
 		}
 		if group.MLID == 0 {
 			line.Why = "it waits for an MLID"
-		} else if err := delivery.Check(m.Trees[group.MLID], append(state.Attached(group), state.Heirs(group.MLID)...)); err != nil {
+		} else if err := delivery.Check(m.Trees[group.MLID], append(group.Attached(state.Topology), state.Multicast.InheritedMembers(state.Topology, group.MLID)...)); err != nil {
 			line.Why = err.Error()
 		}
 		line.Whole = line.Why == ""

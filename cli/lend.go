@@ -54,7 +54,7 @@ func (l *loan) tables() error {
 }
 
 func (l *loan) lids() error {
-	lids := l.state.KnownLIDs()
+	lids := projector.KnownLIDs(l.state)
 	var lmc uint8
 	for _, known := range lids {
 		lmc = max(lmc, known.LMC)

@@ -27,9 +27,9 @@ func (m *manager) keepLIDFile(ctx context.Context) error {
 		var lids []events.KnownLID
 		var at events.Seq
 		stopped := m.projection.Await(ctx, func(s *projector.State) bool {
-			at = max(s.Observed, s.Configured, s.Plan.Seq)
+			at = max(s.LastObservation(), s.LastConfig(), s.Plan.Seq)
 			if at > savedAt {
-				lids = s.KnownLIDs()
+				lids = projector.KnownLIDs(s)
 			}
 			return at > savedAt
 		})

@@ -76,7 +76,7 @@ func (s *source) fabricAt(at moment) (*projector.State, error) {
 		at = moment{}
 	}
 	state, err := s.state(at.When)
-	if err == nil && state.Observed == 0 {
+	if err == nil && state.LastObservation() == 0 {
 		err = errUnread
 	}
 	return state, err

@@ -48,13 +48,13 @@ func (p partitionsCommand) Run(c *call) error {
 		c.logger().Warn("these are the configured partitions; the manager that is observed may have written others")
 	}
 	if p.Node == "" {
-		return c.show(rosterList(state.Rosters()))
+		return c.show(rosterList(projector.PortsByPartition(state)))
 	}
 	node, err := state.Topology.Find(p.Node)
 	if err != nil {
 		return err
 	}
-	list, rosters := membershipList{}, state.Rosters()
+	list, rosters := membershipList{}, projector.PortsByPartition(state)
 	for port := range node.Addressed() {
 		for _, r := range rosters {
 			if full := slices.Contains(r.Full, port.PortID); full || slices.Contains(r.Limited, port.PortID) {
@@ -65,7 +65,7 @@ func (p partitionsCommand) Run(c *call) error {
 	return c.show(list)
 }
 
-type rosterList []projector.Roster
+type rosterList []projector.PartitionPorts
 
 func (list rosterList) write(s *sheet) {
 	s.line("PARTITION", "KEY", "FULL", "LIMITED", "ABSENT", "GROUPS")

@@ -56,14 +56,14 @@ func (p pathCommand) trace(s *source) (r pathReport, err error) {
 	if noFlows == nil || noPaths == nil {
 		return r, nil
 	}
-	if _, address, _ := state.Ethernet.Directory().Find(p.From); !state.Ethernet.Empty() && (address.IsValid() || state.Observed == 0) {
+	if _, address, _ := state.Ethernet.Directory().Find(p.From); !state.Ethernet.Empty() && (address.IsValid() || state.LastObservation() == 0) {
 		return r, noFlows
 	}
 	return r, noPaths
 }
 
 func (p pathCommand) paths(s *source, state *projector.State) ([]history.Path, error) {
-	if state.Observed == 0 {
+	if state.LastObservation() == 0 {
 		return nil, errUnread
 	}
 	from, err := s.addressed(state, p.From)

@@ -38,7 +38,7 @@ func (r rebalanceCommand) Run(c *call) error {
 	if err != nil {
 		return fault{err}
 	}
-	kept := state.Routing.Renewed < state.Rebalance
+	kept := state.Routing.Renewed < state.Marks.Latest(projector.Rebalance)
 	if r.Apply && !kept {
 		status, err := rebalanceRequest.Ask(c.ctx, source.conn, source.Log.Fabric(), request)
 		if err != nil {

@@ -164,8 +164,8 @@ func (b *Bridge) manage() error {
 			return err
 		}
 	}
-	if b.State.Converged() && b.announced != b.State.Settled {
-		b.announced, b.interim = b.State.Settled, interim{}
+	if b.State.Converged() && b.announced != b.State.Plan.Seq {
+		b.announced, b.interim = b.State.Plan.Seq, interim{}
 		if !b.State.CutOff() {
 			b.takeover.late = true
 			b.OnUp(b.State)

@@ -7,6 +7,7 @@ import (
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/events/stream"
 	"github.com/fabricctl/fabricctl/hwbridge/mad"
+	"github.com/fabricctl/fabricctl/projector"
 )
 
 const mostOwed = 64
@@ -36,7 +37,7 @@ func (b *Bridge) yieldForLog() error {
 	}
 	b.Logger.Error("the log takes no events, so the fabric goes to a standby")
 	if b.losesDrains(heir) {
-		b.Logger.Error("that standby does not share this log", "loses", b.State.SetAside())
+		b.Logger.Error("that standby does not share this log", "loses", projector.DrainsAndQuarantines(b.State))
 	}
 	_, err := b.handOver(heir)
 	b.stale = true // the log is told when it works again
@@ -68,12 +69,12 @@ func (b *Bridge) yieldToPriority() error {
 
 // losesDrains says whether cables are drained or in quarantine, of which only our log knows.
 func (b *Bridge) losesDrains(heir *rival) bool {
-	return len(b.State.Drained)+len(b.State.Health.Held) > 0 && !b.sharesLog(heir.guid)
+	return len(b.State.Drained)+len(b.State.Quarantined) > 0 && !b.sharesLog(heir.guid)
 }
 
 func (b *Bridge) drainRefusal(heir *rival) string {
 	return fmt.Sprintf("the manager at %s does not share this log, and would route over %s; "+
-		"undrain or release them first, or run `fabricctl handover --force`", heir.name(), b.State.SetAside())
+		"undrain or release them first, or run `fabricctl handover --force`", heir.name(), projector.DrainsAndQuarantines(b.State))
 }
 
 // handOver passes the fabric on. We step down first, since even a Set that got no answer may have arrived; if

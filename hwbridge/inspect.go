@@ -8,6 +8,7 @@ import (
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/hwbridge/mad"
+	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/preflight"
 )
 
@@ -47,7 +48,7 @@ func Inspect(ctx context.Context, options Options) (*preflight.Report, error) {
 			i.judgeGroups(p, p.partitions(ring))
 		}
 	}
-	for _, roster := range i.State.Rosters() {
+	for _, roster := range projector.PortsByPartition(i.State) {
 		for _, guid := range roster.Absent {
 			i.Unknown.Add(preflight.Partitions, "whether members that no port matches are switched off, or wrong, as a node's GUID is", guid.String())
 		}

@@ -3,6 +3,7 @@ package hwbridge
 import (
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/hwbridge/mad"
+	"github.com/fabricctl/fabricctl/projector"
 )
 
 // laneWeight is a lane's turn at a link, in units of 64 bytes: one packet of the largest size.
@@ -15,7 +16,7 @@ func (w *wave) setLanes() error {
 	if err := each(w.exchange, unmapped, w.mapLanes); err != nil || len(w.failed) > 0 {
 		return err
 	}
-	level := func(p *port) events.SL { return w.State.PlannedSL(p.end(), w.view.origin.end()) }
+	level := func(p *port) events.SL { return projector.PlannedSL(w.State, p.end(), w.view.origin.end()) }
 	moved := w.State.Routing.GroupLevel != w.State.Multicast.SL // hosts learn multicast's level only as they join
 	rejoins := func(p *port) bool { return moved && p.canReregister() && p.info.State == mad.Active }
 	mistaken := w.ports(func(p *port) bool { return p.hasAddress() && (p.info.MasterSMSL != level(p) || rejoins(p)) })

@@ -67,7 +67,7 @@ func (s *survey) findOrigin() error {
 // recognises says whether the switches just found may be those that the log knows.
 func (b *Bridge) recognises() bool {
 	for _, d := range b.view.switches {
-		if b.State.LIDs[events.PortID{Node: d.GUID}] != 0 || b.logged(d.GUID) != nil {
+		if b.State.LIDs[events.PortID{Node: d.GUID}].LID != 0 || b.logged(d.GUID) != nil {
 			return true
 		}
 	}

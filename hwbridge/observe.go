@@ -41,7 +41,7 @@ func (b *Bridge) observe() error {
 		}
 	}
 	b.watch.stirred = false
-	observed, s := b.State.Observed, b.newSurvey()
+	observed, s := b.State.LastObservation(), b.newSurvey()
 	s.readOrigin()
 	s.sweep()
 	s.suspectAll(audit)
@@ -49,7 +49,7 @@ func (b *Bridge) observe() error {
 	if !b.State.Converged() {
 		cause = observed // the master's repair follows from that news
 	}
-	if err := b.conclude(s, events.OnSweep, cause); err != nil || b.State.Observed != observed || b.State.Converged() {
+	if err := b.conclude(s, events.OnSweep, cause); err != nil || b.State.LastObservation() != observed || b.State.Converged() {
 		return err
 	}
 	return b.judge()
@@ -96,11 +96,11 @@ func (b *Bridge) judge() error {
 	b.watch.accepted = found.Unreachable
 	b.Gauges.Unsafe.Store(!found.Sound())
 	finding := &events.Finding{Unreachable: found.Unreachable, Loop: found.Loop}
-	err := b.publish(b.State.Observed, &events.Observation{Trigger: events.OnSweep, Origin: b.view.origin.end(), Master: b.State.Master, Finding: finding})
+	err := b.publish(b.State.LastObservation(), &events.Observation{Trigger: events.OnSweep, Origin: b.view.origin.end(), Master: b.State.Master, Finding: finding})
 	if err != nil {
 		return err
 	}
-	for _, warning := range b.State.Warnings() {
+	for _, warning := range projector.Warnings(b.State) {
 		b.Logger.Warn("the tables in the switches are not sound", "because", warning, "note", projector.AdaptiveRouting)
 	}
 	b.OnUp(b.State)

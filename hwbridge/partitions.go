@@ -20,7 +20,9 @@ var errKeysIgnored = errors.New("the port did not take its partitions")
 // the arming of links: they carry nothing yet, and a device that restarts from here on cannot become active.
 func (w *wave) partition() error {
 	ring := w.State.PKeys()
-	stale := func(p *port) bool { return p != nil && (p.keyed.table == nil || p.keyed.config != w.State.Configured) }
+	stale := func(p *port) bool {
+		return p != nil && (p.keyed.table == nil || p.keyed.config != w.State.LastConfig())
+	}
 	due := w.ports(func(p *port) bool { return p.hasAddress() && (stale(p) || stale(p.guard())) })
 	err := each(w.exchange, due, func(p *port, done func()) {
 		w.rekey(p, func() keyTable { return w.keysFor(p, ring) }, func(ok bool) {
@@ -99,7 +101,7 @@ func (p *port) misenforces(peers keyTable) bool {
 // rekey reads a port's table unless that is known, and writes the blocks that differ from what is then wanted.
 func (w *wave) rekey(p *port, wanted func() keyTable, done func(ok bool)) {
 	finish := func(err error) {
-		p.keyed.config = w.State.Configured
+		p.keyed.config = w.State.LastConfig()
 		if err != nil {
 			p.keyed = keyed{}
 			w.except(p, nil, err)

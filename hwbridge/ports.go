@@ -113,8 +113,8 @@ func (p *port) owesRegistration() bool { return p.hasAddress() && p.canReregiste
 func (w *wave) settings(p *port) mad.PortInfo {
 	want := p.info.AsIs()
 	want.LinkDownDefaultState = mad.Polling
-	if lid := w.State.LIDs[p.end()]; lid != 0 {
-		want.LID, want.LMC, want.MasterSMLID = lid, w.State.DecidedLMC(p.end()), w.State.LIDs[w.view.origin.end()]
+	if lid := w.State.LIDs[p.end()].LID; lid != 0 {
+		want.LID, want.LMC, want.MasterSMLID = lid, w.State.LIDs[p.end()].LMC, w.State.LIDs[w.view.origin.end()].LID
 		want.GIDPrefix, want.SubnetTimeout = w.prefix(), mad.SubnetTimeout
 	}
 	if p.addressed() == p {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/hwbridge/mad"
+	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/fabric"
 )
 
@@ -54,7 +55,7 @@ func (d *device) entries() int {
 // readBranches finds what a switch's multicast table really holds. One that has had no routes since it was powered
 // on holds at most what a write of ours left just after that, which spares a new fabric the reading.
 func (s *survey) readBranches(d *device, done func()) {
-	held := s.State.HeldBranches(d.GUID)
+	held := projector.LastKnownMFT(s.State, d.GUID)
 	entries, found := d.groupEntries(), map[events.MLID]events.PortMask{}
 	if d.info.LinearFDBTop == 0 && len(held) == 0 && !d.branched {
 		entries = min(entries, s.groupEntriesInUse())

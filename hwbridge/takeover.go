@@ -192,7 +192,7 @@ func (b *Bridge) runningPorts() (ports []*port) {
 func (s *survey) foundStrangers() bool {
 	for _, d := range s.touched {
 		for i := range d.ports {
-			if p := &d.ports[i]; p.running() && s.State.LIDs[p.end()] == 0 {
+			if p := &d.ports[i]; p.running() && s.State.LIDs[p.end()].LID == 0 {
 				return true
 			}
 		}
@@ -202,9 +202,9 @@ func (s *survey) foundStrangers() bool {
 
 // ranUnderAnother says whether most ports were last set up by a manager that does not write to this log.
 func (b *Bridge) ranUnderAnother(running []*port) bool {
-	smLID, ours := b.State.LIDs[b.State.Topology.Origin], 0
+	smLID, ours := b.State.LIDs[b.State.Topology.Origin].LID, 0
 	for _, p := range running {
-		if p.info.LID == b.State.LIDs[p.end()] && p.info.MasterSMLID == smLID {
+		if p.info.LID == b.State.LIDs[p.end()].LID && p.info.MasterSMLID == smLID {
 			ours++
 		}
 	}

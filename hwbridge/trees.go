@@ -73,7 +73,7 @@ func (b *Bridge) awaitsTrees() bool {
 }
 
 func (w *wave) hushMulticast(step events.Step) error {
-	return each(w.exchange, bySwitch(w.State.PausedEntries(step)), func(branches []events.MFTEntry, done func()) {
+	return each(w.exchange, bySwitch(w.State.Multicast.PausedEntries(w.State.Topology, step)), func(branches []events.MFTEntry, done func()) {
 		own := &w.view.devices[branches[0].Switch].ports[0]
 		finish := func(err error) {
 			if err != nil {

@@ -21,8 +21,7 @@ func (d Duplicate) String() string {
 }
 
 // Duplicates lists them by GUID, once for each cable of a node that is left out.
-func (s *State) Duplicates() (found []Duplicate) {
-	t := s.Topology
+func Duplicates(t *fabric.Topology) (found []Duplicate) {
 	for _, node := range t.Nodes {
 		for i := range node.Ports {
 			if port := &node.Ports[i]; port.Duplicate != 0 {

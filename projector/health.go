@@ -1,7 +1,6 @@
 package projector
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -10,103 +9,63 @@ import (
 	"github.com/fabricctl/fabricctl/projector/fabric"
 )
 
-// Health is what is known of cables that are going bad.
-type Health struct {
+// LinkHealth is what is known of cables that are going bad.
+type LinkHealth struct {
 	Failures map[fabric.Cable][]time.Time // of cables between switches: the latest that the flap policy counts
-	Held     map[fabric.Cable]Hold        // in quarantine
-	Judged   events.Seq                   // the latest event that began or ended a quarantine
-
-	Former map[events.PortID]Former // by a switch's port whose link is down, or slower than it was
+	Best     map[events.PortID]BestLink   // by a switch's port whose link is down, or slower than it was
 }
 
-// A Hold is one cable's quarantine.
-type Hold struct {
-	Seq    events.Seq // that decided it
-	Failed time.Time  // when the cable last did
+// BestLink is the fastest link that a port has had to a peer.
+type BestLink struct {
+	Peer events.PortID
+	Link events.LinkMode
 }
 
-// HeldCables returns the quarantined cables in order.
-func (h *Health) HeldCables() []fabric.Cable {
-	return slices.SortedFunc(maps.Keys(h.Held), fabric.Cable.Compare)
+func newLinkHealth() LinkHealth {
+	return LinkHealth{map[fabric.Cable][]time.Time{}, map[events.PortID]BestLink{}}
 }
 
-func (s *State) foldHealth(event events.Event) {
-	switch body := event.Body.(type) {
-	case *events.Observation:
-		s.countFailures(body)
-		s.rememberLinks(body)
-	case *events.Quarantine:
-		for _, verdict := range body.Held {
-			put(&s.Health.Held, verdict.Cable, Hold{s.Seq, s.Stamp.UTC()})
-			s.Health.Judged, s.Redrained = s.Seq, s.Seq
-		}
-		for _, verdict := range body.Freed {
-			s.free(verdict.Cable, verdict.Needed)
-		}
-	case *events.Release:
-		for _, cable := range body.Cables {
-			s.free(cable, false)
-		}
-	}
-}
-
-func put[Key comparable, Value any](m *map[Key]Value, key Key, value Value) {
-	if *m == nil {
-		*m = map[Key]Value{}
-	}
-	(*m)[key] = value
-}
-
-// free ends a quarantine. That calls for a plan unless the cable is down, or was needed and so is in use already.
-func (s *State) free(cable fabric.Cable, needed bool) {
-	if _, held := s.Health.Held[cable]; !held {
-		return
-	}
-	delete(s.Health.Held, cable)
-	if needed {
-		return
-	}
-	delete(s.Health.Failures, cable)
-	if port := s.Topology.Port(cable[0]); port != nil && port.Peer == cable[1] {
-		s.Health.Judged, s.Redrained, s.Undrained = s.Seq, s.Seq, s.Seq
-	}
-}
-
-// countFailures notes the cables between switches that went down or started again by themselves. A switch that leaves or
-// reboots explains its own, and also those just before, since its links need not be seen to fall together.
-func (s *State) countFailures(seen *events.Observation) {
-	h, policy, now := &s.Health, s.Config.Flaps, s.Stamp.UTC()
+// observe takes an observation that t does not have yet. It returns the cables between switches that went down or
+// retrained by themselves. A switch that leaves or reboots explains the failures of its cables, and also those just
+// before, since its links need not be seen to fall together.
+func (h *LinkHealth) observe(
+	t *fabric.Topology, seen *events.Observation, policy events.FlapPolicy, now time.Time,
+) []fabric.Cable {
+	h.rememberBest(t, seen)
 	if policy.Failures <= 0 {
-		h.Failures = nil
-		return
+		clear(h.Failures)
+		return nil
 	}
-	failed, restarted := s.failedTrunks(seen)
+	failed, restarted := failedCables(t, seen)
 	for _, cable := range failed {
 		times := append(h.Failures[cable], now)
-		put(&h.Failures, cable, times[max(0, len(times)-policy.Failures):])
-		if hold, held := h.Held[cable]; held && !restarted[cable[0].Node] && !restarted[cable[1].Node] {
-			h.Held[cable] = Hold{hold.Seq, now}
-		}
+		h.Failures[cable] = times[max(0, len(times)-policy.Failures):]
 	}
+	explained := func(cable fabric.Cable) bool { return restarted[cable[0].Node] || restarted[cable[1].Node] }
 	maps.DeleteFunc(h.Failures, func(cable fabric.Cable, times []time.Time) bool {
-		return restarted[cable[0].Node] || restarted[cable[1].Node] || now.Sub(times[len(times)-1]) > policy.Within
+		return explained(cable) || now.Sub(times[len(times)-1]) > policy.Within
 	})
+	return slices.DeleteFunc(failed, explained)
 }
 
-// failedTrunks returns the cables between switches that failed, and the switches that left, forgot their LID or lost
+// failedCables returns the cables between switches that failed, and the switches that left, forgot their LID or lost
 // every link.
-func (s *State) failedTrunks(seen *events.Observation) (failed []fabric.Cable, restarted map[events.GUID]bool) {
-	t, fell := s.Topology, map[events.PortID]bool{}
-	restarted = map[events.GUID]bool{}
+func failedCables(t *fabric.Topology, seen *events.Observation) ([]fabric.Cable, map[events.GUID]bool) {
+	var failed []fabric.Cable
+	fell, restarted := map[events.PortID]bool{}, map[events.GUID]bool{}
 	for _, guid := range seen.Gone {
 		restarted[guid] = true
 	}
 	for _, now := range seen.Ports {
-		switch was := t.Port(now.PortID); {
-		case was == nil || !t.Nodes[now.Node].IsSwitch():
+		was := t.Port(now.PortID)
+		if was == nil || !t.Nodes[now.Node].IsSwitch() {
+			continue
+		}
+		retrained := was.State == events.Active && now.State == events.Waiting
+		switch {
 		case now.Port == 0 && was.LID != 0 && now.LID == 0:
 			restarted[now.Node] = true
-		case was.Cabled() && (now.State == events.Down || was.State == events.Active && now.State == events.Waiting):
+		case was.Cabled() && (now.State == events.Down || retrained):
 			peer := t.Nodes[was.Peer.Node]
 			fell[now.PortID] = true
 			if peer != nil && peer.IsSwitch() && !fell[was.Peer] {
@@ -114,18 +73,62 @@ func (s *State) failedTrunks(seen *events.Observation) (failed []fabric.Cable, r
 			}
 		}
 	}
-	stands := func(port events.PortStatus) bool { return port.Cabled() && !fell[port.PortID] }
+	stillUp := func(port events.PortStatus) bool { return port.Cabled() && !fell[port.PortID] }
 	for _, cable := range failed {
-		for _, end := range cable {
-			restarted[end.Node] = restarted[end.Node] || !slices.ContainsFunc(t.Nodes[end.Node].Ports, stands)
+		for _, port := range cable {
+			restarted[port.Node] = restarted[port.Node] || !slices.ContainsFunc(t.Nodes[port.Node].Ports, stillUp)
 		}
 	}
 	return failed, restarted
 }
 
-func (s *State) quarantined() (cables []string) {
-	for _, cable := range s.Health.HeldCables() {
-		cables = append(cables, fmt.Sprintf("%s, by event %d", s.Topology.CableName(cable), s.Health.Held[cable].Seq))
+// rememberBest keeps what an observation is about to make the topology forget.
+func (h *LinkHealth) rememberBest(t *fabric.Topology, seen *events.Observation) {
+	remember := func(port *events.PortStatus) {
+		if port != nil && port.Cabled() && t.Nodes[port.Node].IsSwitch() {
+			h.Best[port.PortID] = BestLink{port.Peer, h.bestSoFar(t, port.PortID, port.Peer)}
+		}
 	}
-	return cables
+	for _, guid := range seen.Gone {
+		if node := t.Nodes[guid]; node != nil {
+			for i := range node.Ports {
+				remember(&node.Ports[i])
+			}
+		}
+	}
+	for i := range seen.Ports {
+		now := &seen.Ports[i]
+		remember(t.Port(now.PortID))
+		best := h.Best[now.PortID]
+		if now.Cabled() && (now.Peer != best.Peer || fabric.RateOf(now) >= fabric.LinkRate(best.Link)) {
+			delete(h.Best, now.PortID)
+		}
+	}
+}
+
+// Shortfall returns the link that a cabled port should have, if the one that it has is slower: the best that it has
+// had to that peer, or that both support. The port may be the topology's own, or one of the next observation.
+func (h *LinkHealth) Shortfall(t *fabric.Topology, port *events.PortStatus) (better events.LinkMode, slow bool) {
+	better = faster(h.bestSoFar(t, port.PortID, port.Peer), port.Able)
+	rate := fabric.RateOf(port)
+	return better, port.Cabled() && rate > 0 && rate < fabric.LinkRate(better)
+}
+
+func (h *LinkHealth) bestSoFar(t *fabric.Topology, a, b events.PortID) (best events.LinkMode) {
+	for _, ports := range [][2]events.PortID{{a, b}, {b, a}} {
+		if former := h.Best[ports[0]]; former.Peer == ports[1] {
+			best = faster(best, former.Link)
+		}
+		if port := t.Port(ports[0]); port != nil && port.Peer == ports[1] {
+			best = faster(best, events.LinkMode{Width: port.Width, Speed: port.Speed})
+		}
+	}
+	return best
+}
+
+func faster(a, b events.LinkMode) events.LinkMode {
+	if fabric.LinkRate(b) > fabric.LinkRate(a) {
+		return b
+	}
+	return a
 }

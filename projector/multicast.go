@@ -12,14 +12,14 @@ import (
 
 // Multicast is the groups, and the trees that carry their packets.
 type Multicast struct {
-	Groups map[events.MGID]*Group
-	Asked  time.Time // the latest join or leave, until the router answers
-	Room   int       // entries in the smallest table; 0 if none is known
-	SL     events.SL // if not 0, all groups travel on it, and no unicast does
+	Groups   map[events.MGID]*Group
+	Asked    time.Time // the latest join or leave, until the router answers
+	Capacity int       // entries in the smallest MFT; 0 if none is known
+	SL       events.SL // if not 0, all groups travel on it, and no unicast does
 
 	Trees   fabric.Trees // that the switches hold
-	Pending Pending
-	Retry   time.Time // a switch failed to take its branches, and is left alone until then
+	Pending PendingTrees
+	Retry   time.Time // a switch failed to take its MFT entries, and is left alone until then
 
 	// Inherited are the ports that another manager's trees reached when this one took over, and that have not
 	// joined since. They are served until Grace.
@@ -35,62 +35,21 @@ type Group struct {
 	Members    map[events.PortID]events.JoinState
 }
 
-// foldMulticast comes after the rest of the fold, and is given what that may have changed.
-func (s *State) foldMulticast(event events.Event, was Progress, master events.GUID) {
-	m := &s.Multicast
-	if m.Groups == nil {
-		m.Groups = map[events.MGID]*Group{}
-	}
-	if m.Trees == nil {
-		m.Trees = fabric.Trees{}
-	}
-	if !event.Time.Before(m.Grace) && (event.Logged.IsZero() || event.Author == events.ByRouter) {
-		m.Inherited = nil
-	}
-	switch body := event.Body.(type) {
-	case *events.Config:
-		s.configureGroups()
-	case *events.Memberships:
-		m.Asked = event.Time
-		m.join(body)
-	case *events.Observation:
-		s.dropLostMembers(body)
-		s.observeTrees(body)
-		if body.Master == 0 && (master != 0 || body.Trigger == events.OnStart) {
-			s.inherit()
-		}
-	case *events.Plan:
-		m.address(body.MLIDs)
-		if s.Plan.Seq == s.Seq {
-			m.Pending = Pending{}
-		}
-	case *events.Applied:
-		if was.awaits(body) {
-			s.followWave(was.Waves[body.Wave-1], body)
-		}
-	case *events.Trees:
-		m.address(body.MLIDs)
-		s.decideTrees(body)
-	case *events.TreesApplied:
-		s.acknowledgeTrees(body)
-	}
-}
-
-func (s *State) configureGroups() {
-	m := &s.Multicast
+func (m *Multicast) configure(partitions []events.Partition, observe bool) {
 	before := map[events.MGID]events.Group{}
 	for name, group := range m.Groups {
 		before[name], group.Configured = group.Group, false
 	}
-	for _, partition := range s.Partitions() {
+	for _, partition := range partitions {
 		for _, group := range partition.Groups {
-			m.create(group).Configured = !s.Config.Observe
+			m.create(group).Configured = !observe
 		}
 	}
 	for name, group := range m.Groups {
 		// Hosts copy these from the broadcast group when they join again, and do not leave first.
 		leader, forIP := BroadcastOf(name)
-		if broadcast := m.Groups[leader]; forIP && !group.Configured && broadcast != nil && broadcast.Group != before[leader] {
+		broadcast := m.Groups[leader]
+		if forIP && !group.Configured && broadcast != nil && broadcast.Group != before[leader] {
 			group.Group = broadcast.Group
 			group.MGID = name
 		}
@@ -102,7 +61,8 @@ func (s *State) configureGroups() {
 func BroadcastOf(name events.MGID) (_ events.MGID, forIP bool) {
 	const forIPv4, forIPv6 = 0x401b, 0x601b
 	purpose := binary.BigEndian.Uint16(name[2:])
-	return events.MGID{0xff, 0x10 | name[1]&0xf, 0x40, 0x1b, name[4], name[5], 12: 0xff, 0xff, 0xff, 0xff}, purpose == forIPv4 || purpose == forIPv6
+	broadcast := events.MGID{0xff, 0x10 | name[1]&0xf, 0x40, 0x1b, name[4], name[5], 12: 0xff, 0xff, 0xff, 0xff}
+	return broadcast, purpose == forIPv4 || purpose == forIPv6
 }
 
 func (m *Multicast) create(described events.Group) *Group {
@@ -130,7 +90,8 @@ func (m *Multicast) release(group *Group) {
 }
 
 // join ends groups only after all the changes, so one that is left and joined again keeps its MLID.
-func (m *Multicast) join(granted *events.Memberships) {
+func (m *Multicast) join(granted *events.Memberships, now time.Time) {
+	m.Asked = now
 	touched := map[*Group]bool{}
 	for _, group := range granted.Created {
 		touched[m.create(group)] = true
@@ -150,26 +111,26 @@ func (m *Multicast) join(granted *events.Memberships) {
 }
 
 // dropLostMembers takes the ports that have left the fabric out of their groups. They join again when they return.
-func (s *State) dropLostMembers(seen *events.Observation) {
-	lost := func(end events.PortID, _ events.JoinState) bool {
-		port := s.Topology.Port(end)
-		return (port == nil || end.Port != 0 && !port.Cabled()) && (seen.Unknown != nil || !s.Unknown.Has(end))
+func (m *Multicast) dropLostMembers(o *Observed, seen *events.Observation) {
+	lost := func(id events.PortID, _ events.JoinState) bool {
+		port := o.Topology.Port(id)
+		return (port == nil || id.Port != 0 && !port.Cabled()) && (seen.Unknown != nil || !o.Unknown.Has(id))
 	}
 	some := len(seen.Gone) > 0
 	for _, port := range seen.Ports {
-		node := s.Topology.Nodes[port.Node]
+		node := o.Topology.Nodes[port.Node]
 		some = some || node != nil && !node.IsSwitch() && !port.Cabled()
 	}
 	if !some {
 		return
 	}
-	for _, group := range s.Multicast.Groups {
+	for _, group := range m.Groups {
 		maps.DeleteFunc(group.Members, lost)
-		s.Multicast.release(group)
+		m.release(group)
 	}
 }
 
-func (m *Multicast) address(mlids []events.GroupMLID) {
+func (m *Multicast) assignMLIDs(mlids []events.GroupMLID) {
 	for _, given := range mlids {
 		if group := m.Groups[given.MGID]; group != nil && group.MLID == 0 {
 			group.MLID = given.MLID
@@ -177,25 +138,17 @@ func (m *Multicast) address(mlids []events.GroupMLID) {
 	}
 }
 
-// GroupSL returns the service level that a group's members are told to use.
-func (s *State) GroupSL(group *Group) events.SL {
-	if s.Multicast.SL != 0 || s.Routing.Engine == events.LASH {
-		return s.Multicast.SL
-	}
-	return group.Level
-}
-
-// GroupRoom returns how many groups the fabric can carry.
-func (s *State) GroupRoom() int {
+// MaxGroups returns how many groups the fabric can carry.
+func (m *Multicast) MaxGroups() int {
 	const usual = 1024
-	return min(cmp.Or(s.Multicast.Room, usual), int(events.LastMLID-events.FirstMLID)+1)
+	return min(cmp.Or(m.Capacity, usual), int(events.LastMLID-events.FirstMLID)+1)
 }
 
-// Attached returns those of a group's members that hang on a switch, in no order.
-func (s *State) Attached(group *Group) []fabric.Member {
-	members := make([]fabric.Member, 0, len(group.Members))
-	for end, join := range group.Members {
-		if at, ok := s.Topology.Attachment(end); ok {
+// Attached returns those of a group's members that are cabled to a switch, in no order.
+func (g *Group) Attached(t *fabric.Topology) []fabric.Member {
+	members := make([]fabric.Member, 0, len(g.Members))
+	for id, join := range g.Members {
+		if at, ok := t.Attachment(id); ok {
 			members = append(members, fabric.Member{PortID: at, Receives: join.Receives()})
 		}
 	}

@@ -8,19 +8,12 @@ import (
 	"github.com/fabricctl/fabricctl/events"
 )
 
-// Partitions returns those that are in force.
-func (s *State) Partitions() []events.Partition {
-	if len(s.Config.Partitions) > 0 {
-		return s.Config.Partitions
-	}
-	return OpenPartitions()
-}
-
 // OpenPartitions returns those of a fabric in which all ports may talk to each other.
 func OpenPartitions() []events.Partition {
 	return []events.Partition{{
 		Name: "Default", Key: events.DefaultPartition,
-		Members: []events.Member{{Class: events.AllPorts, Full: true}}, Groups: []events.Group{events.DefaultPartition.Broadcast()},
+		Members: []events.Member{{Class: events.AllPorts, Full: true}},
+		Groups:  []events.Group{events.DefaultPartition.Broadcast()},
 	}}
 }
 
@@ -30,7 +23,7 @@ type PKeys struct {
 	manager events.PortID
 	byClass map[events.PortClass][]grant
 	byPort  map[events.GUID][]grant
-	usual   map[events.NodeKind][]events.PKey // for a port that no rule names
+	usual   map[events.NodeKind][]events.PKey // for a port that no partition names
 }
 
 // A grant is a Member of some partition, and its place among them all.
@@ -43,14 +36,13 @@ var classOf = map[events.NodeKind]events.PortClass{
 	events.Host: events.AllHosts, events.Switch: events.AllSwitches, events.Router: events.AllRouters,
 }
 
-// PKeys returns the present one. Making it takes a pass over the configuration.
-func (s *State) PKeys() *PKeys {
+func newPKeys(partitions []events.Partition, manager events.PortID) *PKeys {
 	k := &PKeys{
-		manager: s.Topology.Origin, byPort: map[events.GUID][]grant{}, usual: map[events.NodeKind][]events.PKey{},
+		manager: manager, byPort: map[events.GUID][]grant{}, usual: map[events.NodeKind][]events.PKey{},
 		byClass: map[events.PortClass][]grant{events.AllPorts: {{key: events.DefaultPartition}}},
 	}
 	place := 0
-	for _, partition := range s.Partitions() {
+	for _, partition := range partitions {
 		for _, member := range partition.Members {
 			place++
 			given := grant{partition.Key.Number(), place, member.First}
@@ -65,18 +57,18 @@ func (s *State) PKeys() *PKeys {
 		}
 	}
 	for kind, class := range classOf {
-		k.usual[kind] = keyTable(slices.Concat(k.byClass[events.AllPorts], k.byClass[class]))
+		k.usual[kind] = pkeyTable(slices.Concat(k.byClass[events.AllPorts], k.byClass[class]))
 	}
 	return k
 }
 
-// ManagedFrom returns the keyring for another place of the manager.
+// ManagedFrom returns the same partitions for another place of the manager.
 func (k PKeys) ManagedFrom(manager events.PortID) *PKeys {
 	k.manager = manager
 	return &k
 }
 
-// Keys returns the table of a host's port, or of port 0 of a switch. The caller must not change it.
+// Keys returns the PKey table of a host's port, or of port 0 of a switch. The caller must not change it.
 // It has each partition once, and always the default. Its first key belongs at index 0.
 func (k *PKeys) Keys(kind events.NodeKind, port *events.PortStatus) []events.PKey {
 	own, manages := k.byPort[port.GUID], port.PortID == k.manager
@@ -85,18 +77,18 @@ func (k *PKeys) Keys(kind events.NodeKind, port *events.PortStatus) []events.PKe
 	}
 	grants := slices.Concat(k.byClass[events.AllPorts], k.byClass[classOf[kind]], own)
 	if !manages {
-		return keyTable(grants)
+		return pkeyTable(grants)
 	}
-	table := keyTable(append(grants, k.byClass[events.ManagerPort]...))
+	table := pkeyTable(append(grants, k.byClass[events.ManagerPort]...))
 	if limited := slices.Index(table, events.DefaultPartition); limited >= 0 {
 		table[limited] |= events.Full // or no limited member could ask it for a path
 	}
 	return table
 }
 
-// keyTable keeps the last grant of each partition. The order is the one in which OpenSM fills a table: by the
+// pkeyTable keeps the last grant of each partition. The order is the one in which OpenSM fills a table: by the
 // key's low byte, and then its high one.
-func keyTable(grants []grant) []events.PKey {
+func pkeyTable(grants []grant) []events.PKey {
 	rank := func(g grant) uint16 { return bits.ReverseBytes16(uint16(g.key.Number())) }
 	slices.SortFunc(grants, func(a, b grant) int { return cmp.Or(cmp.Compare(rank(a), rank(b)), b.place-a.place) })
 	grants = slices.CompactFunc(grants, func(a, b grant) bool { return rank(a) == rank(b) })

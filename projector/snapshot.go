@@ -14,7 +14,7 @@ import (
 // SnapshotVersion changes whenever State or the fold does, so that older snapshots are thrown away.
 const SnapshotVersion = 6
 
-// A snapshot holds tables packed, one switch at a time, since all together they can be 160 MB.
+// A snapshot holds LFTs packed, one switch at a time, since all together they can be 160 MB.
 type snapshot struct {
 	State  State
 	Packed map[events.GUID]events.Runs
@@ -24,9 +24,9 @@ type snapshot struct {
 func (s *State) Snapshot() ([]byte, error) {
 	whole := snapshot{*s, map[events.GUID]events.Runs{}}
 	whole.State.LFTs = nil
-	for guid, table := range s.LFTs {
-		if len(table) > 0 {
-			whole.Packed[guid] = events.Runs{{Ports: table}}
+	for guid, lft := range s.LFTs {
+		if len(lft) > 0 {
+			whole.Packed[guid] = events.Runs{{Ports: lft}}
 		}
 	}
 	var out bytes.Buffer

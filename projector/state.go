@@ -10,89 +10,179 @@ import (
 	"github.com/fabricctl/fabricctl/projector/fabric"
 )
 
-// State is the fabric after the event at Seq.
+// State is the fabric after the event at Seq. Pending says what keeps its three parts from agreeing.
 type State struct {
 	Seq   events.Seq
 	Time  time.Time // by the log's clock
 	Stamp time.Time // by its author's, against which the manager runs its timers
 
-	// What was asked.
-	Config     events.Config
-	Configured events.Seq                   // the latest configuration
-	Rebalance  events.Seq                   // the latest request for fresh routes
-	Drained    map[events.PortID]events.Seq // by which request
-	Redrained  events.Seq                   // the latest request to drain or undrain
-	Undrained  events.Seq                   // and to undrain
+	Intent   // what operators asked for
+	Observed // what the devices hold
+	Decided  // what the router decided
 
-	// What the devices hold, by what was observed and applied.
-	Topology  *fabric.Topology
-	LFTs      fabric.LFTs
-	SLs       events.SLs      // that hosts are told to use
-	Prefix    events.Prefix   // of the subnet; 0 while it has always been link-local
-	Master    events.GUID     // another manager that rules the fabric
-	Observed  events.Seq      // the latest observation
-	Started   events.Seq      // the latest by a bridge that had just begun to rule
-	Addressed events.Seq      // the latest wave that gave ports their LIDs
-	Rejoined  events.Seq      // the latest in which a silent port led to a switch again
-	Finding   *events.Finding // on another manager's tables; nil while they may be changing
-	Doubt     bool            // a wave failed, and the bridge has not yet read what it left behind
-
-	Keys []events.KeyOption // that protect the fabric
-
-	Unknown Unknown // out of the manager's sight, and so not in Topology
-
-	// What was decided. A port keeps its LID while it is away.
-	LIDs    map[events.PortID]events.LID
-	Routing events.Routing
-	Plan    Progress
-	Settled events.Seq // the basis of the latest plan that was applied in full
-
-	Addresses Addresses
+	Marks     Marks
 	Multicast Multicast
-	Health    Health
-
-	// The RoCE fabric, on which nothing above depends.
-	Ethernet *ethernet.State
-}
-
-// Progress is the latest plan and how far it came.
-type Progress struct {
-	*events.Plan // nil before the first
-	Seq          events.Seq
-	Done         events.Wave // waves acknowledged
-	Live         bool        // the bridge has more of it to apply
+	Ethernet  *ethernet.State // the RoCE fabric, on which nothing above depends
 }
 
 // NewState returns the state before the first event.
 func NewState() *State {
 	return &State{
-		Topology: fabric.NewTopology(), LFTs: fabric.LFTs{}, LIDs: map[events.PortID]events.LID{}, Drained: map[events.PortID]events.Seq{},
-		Ethernet: ethernet.NewState(),
+		Intent:    Intent{Drained: map[events.PortID]events.Seq{}},
+		Observed:  Observed{Topology: fabric.NewTopology(), LFTs: fabric.LFTs{}, Health: newLinkHealth()},
+		Decided:   Decided{LIDs: AssignedLIDs{}, Quarantined: Quarantined{}},
+		Multicast: Multicast{Groups: map[events.MGID]*Group{}, Trees: fabric.Trees{}},
+		Ethernet:  ethernet.NewState(),
 	}
 }
 
-// Need returns the latest event that calls for a plan.
-func (s *State) Need() events.Seq { return max(s.Observed, s.Configured, s.Rebalance, s.Redrained) }
-
-// Converged says whether every device that answers has acknowledged all that was decided. An observer
-// decides nothing, so it has converged when it has caught up.
-func (s *State) Converged() bool {
-	if s.Config.Observe {
-		return s.Finding != nil
+// Apply folds the next event into the state. It keeps pointers into the event's body, and never changes it.
+func (s *State) Apply(event events.Event) {
+	s.Seq, s.Time, s.Stamp = event.Seq, event.When(), event.Time
+	s.Ethernet.Apply(event)
+	s.Multicast.endGrace(event)
+	for _, change := range s.LFTChanges(event) {
+		s.LFTs[change.Switch] = s.LFTs[change.Switch].Write(change.Runs)
 	}
-	return s.Observed > 0 && s.Settled >= s.Need() && !s.Plan.Live && !s.Doubt
+	var raised Reasons
+	switch body := event.Body.(type) {
+	case *events.Config:
+		raised = s.Intent.configure(body)
+		s.Observed.configure(body)
+		s.Multicast.configure(s.Partitions(), body.Observe)
+	case *events.Rebalance:
+		raised = Rebalance
+	case *events.Drain:
+		raised = s.Intent.drain(body, s.Seq)
+	case *events.Release:
+		for _, cable := range body.Cables {
+			raised |= s.release(cable)
+		}
+	case *events.Observation:
+		raised = s.applyObservation(body)
+	case *events.Memberships:
+		s.Multicast.join(body, s.Stamp)
+	case *events.Quarantine:
+		raised = s.applyQuarantine(body)
+	case *events.Plan:
+		s.applyPlan(body)
+	case *events.Applied:
+		s.applyWave(body)
+	case *events.Trees:
+		s.Multicast.decideTrees(body, s.Seq, s.outdates(body.Basis))
+	case *events.TreesApplied:
+		s.Multicast.acknowledgeTrees(body, s.Stamp)
+	}
+	s.Marks.raise(raised, s.Seq)
 }
 
-// AwaitsPlan says whether it is the router's turn.
-func (s *State) AwaitsPlan() bool {
-	answered := s.Plan.Plan != nil && s.Plan.Basis >= s.Need()
-	return s.Observed > 0 && !answered && !s.Plan.Live && !s.Doubt && s.Master == 0 && !s.Config.Observe
+// LFTChanges returns the entries that switches hold anew by the next event: those that the bridge read, or those
+// of a wave.
+func (s *State) LFTChanges(event events.Event) []events.TableChange {
+	switch body := event.Body.(type) {
+	case *events.Observation:
+		return body.Tables
+	case *events.Applied:
+		return s.Plan.written(body)
+	}
+	return nil
 }
 
-// AtRest says whether nothing is under way: the fabric has converged, or cannot until something changes.
-func (s *State) AtRest() bool {
-	if s.Config.Observe {
-		return s.Converged()
+// WithUnknown returns a state to read, whose topology is LastKnown.
+func (s *State) WithUnknown() *State {
+	whole := *s
+	whole.Topology = s.LastKnown()
+	return &whole
+}
+
+// PKeys returns the partitions of every port. That takes a pass over the configuration.
+func (s *State) PKeys() *PKeys { return newPKeys(s.Partitions(), s.Topology.Origin) }
+
+func (s *State) applyObservation(seen *events.Observation) Reasons {
+	if seen.Unknown != nil {
+		s.Unknown.recall(s.Topology, s.Multicast.Trees)
 	}
-	return s.Observed > 0 && !s.AwaitsPlan() && !s.Plan.Live && !s.Doubt
+	// These compare the observation with what was, so they come before it is folded.
+	failed := s.Health.observe(s.Topology, seen, s.Config.Flaps, s.Stamp.UTC())
+	s.Quarantined.extend(failed, s.Stamp.UTC())
+	raised := otherMastersWork(s, seen)
+	becameMaster := seen.Master == 0 && (s.Master != 0 || seen.Trigger == events.OnStart)
+
+	raised |= s.Observed.observe(seen)
+	if raised.Has(OtherMaster) {
+		s.ForeignLIDs.note(seen.Ports, s.Seq)
+	}
+	s.Plan.Live = false
+	s.Multicast.dropLostMembers(&s.Observed, seen)
+	s.Multicast.observeMFTs(s.Topology, seen)
+	if becameMaster {
+		s.Multicast.inherit(s.Topology, s.Stamp)
+	}
+	if seen.Unknown != nil {
+		unreached := s.Topology.Split(seen.Unknown.Parts)
+		s.Routing = s.Unknown.replace(unreached, s.Topology, s.Routing, s.Time.UTC())
+		s.Unknown.takeMFTs(s.Multicast.Trees)
+	}
+	return raised
+}
+
+func (s *State) applyQuarantine(decided *events.Quarantine) (raised Reasons) {
+	for _, verdict := range decided.Held {
+		s.Quarantined[verdict.Cable] = Hold{s.Seq, s.Stamp.UTC()}
+		raised |= Quarantine
+	}
+	for _, verdict := range decided.Freed {
+		if verdict.Needed { // routes use it already, and its failures still count
+			delete(s.Quarantined, verdict.Cable)
+		} else {
+			raised |= s.release(verdict.Cable)
+		}
+	}
+	return raised
+}
+
+// release ends a quarantine. That calls for a plan unless the cable is down.
+func (s *State) release(cable fabric.Cable) Reasons {
+	if _, held := s.Quarantined[cable]; !held {
+		return 0
+	}
+	delete(s.Quarantined, cable)
+	delete(s.Health.Failures, cable)
+	if port := s.Topology.Port(cable[0]); port == nil || port.Peer != cable[1] {
+		return 0
+	}
+	return Release
+}
+
+// outdates says whether a decision is void, since it was proved for a fabric that has changed or is changing.
+func (s *State) outdates(basis events.Seq) bool {
+	return basis < max(s.LastObservation(), s.Plan.Seq) || s.Plan.Live || s.WaveFailed
+}
+
+func (s *State) applyPlan(plan *events.Plan) {
+	s.Multicast.assignMLIDs(plan.MLIDs)
+	if s.outdates(plan.Basis) {
+		return
+	}
+	s.Multicast.Pending = PendingTrees{}
+	s.Decided.adopt(plan, s.Seq, &s.Observed)
+	if !plan.Refused {
+		s.ForeignLIDs = nil // the plan has taken account of them
+		s.Plan.settle(&s.Marks)
+	}
+}
+
+func (s *State) applyWave(applied *events.Applied) {
+	if !s.Plan.awaits(applied) {
+		return
+	}
+	step, failed := s.Plan.Waves[applied.Wave-1], failuresOf(applied)
+	s.Observed.acknowledge(step, failed, &s.Decided, s.Seq)
+	s.Multicast.followWave(step, failed, s.Topology, s.Routing.GroupLevel)
+	if len(failed) > 0 {
+		s.Plan.Live = false
+		return
+	}
+	s.Plan.Done++
+	s.Plan.settle(&s.Marks)
 }

@@ -1,7 +1,10 @@
 package projector
 
 import (
+	"fmt"
+	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/fabricctl/fabricctl/events"
@@ -11,11 +14,8 @@ import (
 // OwnPortDown is the warning for a manager that is CutOff.
 const OwnPortDown = "the manager's own port is down, so it sees no fabric"
 
-// CutOff says whether the manager's own port is down.
-func (s *State) CutOff() bool {
-	origin := s.Topology.Port(s.Topology.Origin)
-	return origin != nil && origin.State == events.Down
-}
+// AdaptiveRouting is what an observer must say of the LFTs that it reads.
+const AdaptiveRouting = "under adaptive routing, switches also use ways that these tables do not show"
 
 // Status is a State in brief.
 type Status struct {
@@ -40,8 +40,8 @@ type Status struct {
 	Unknown    *UnknownStatus `json:"unknown,omitempty"` // beyond Hosts and Switches
 
 	Observing bool            `json:"observing,omitzero"`
-	Master    events.GUID     `json:"master,omitzero"`   // another manager's port, while that one rules
-	Finding   *events.Finding `json:"finding,omitempty"` // on its tables
+	Master    events.GUID     `json:"master,omitzero"`   // another manager's port, while that one is master
+	Finding   *events.Finding `json:"finding,omitempty"` // on its LFTs
 	Warnings  []string        `json:"warnings,omitempty"`
 
 	Groups      int      `json:"groups"` // of multicast
@@ -53,18 +53,19 @@ type Status struct {
 // Status sums the state up.
 func (s *State) Status() Status {
 	status := Status{
-		Seq: s.Seq, Time: s.Time, Source: s.Config.Source, Converged: s.Converged(), Waiting: s.waitingFor(), CutOff: s.CutOff(),
+		Seq: s.Seq, Time: s.Time, Source: s.Config.Source,
+		Converged: s.Converged(), Waiting: waitingFor(s), CutOff: s.CutOff(),
 		Engine: s.Routing.Engine, Why: s.Routing.Why, VLs: s.Routing.Lanes,
-		Observing: s.Config.Observe, Master: s.Master, Finding: s.Finding, Warnings: s.Warnings(),
-		Groups: len(s.Multicast.Groups), Quarantined: s.quarantined(), Unknown: s.Unknown.status(),
+		Observing: s.Config.Observe, Master: s.Master, Finding: s.Finding, Warnings: Warnings(s),
+		Groups: len(s.Multicast.Groups), Quarantined: quarantinedCables(s), Unknown: s.Unknown.status(),
+		Duplicates: Duplicates(s.Topology),
 	}
-	status.Duplicates = s.Duplicates()
 	if s.Config.Observe || s.Master != 0 { // the routes are another manager's
 		status.Engine, status.Why, status.VLs = "", "", 0
 	} else if s.Plan.Plan != nil {
 		status.Change, status.Notes = s.Plan.Reason, s.Plan.Notes
 	}
-	ends := 0
+	cabledPorts := 0
 	for _, node := range s.Topology.Nodes {
 		if node.IsSwitch() {
 			status.Switches++
@@ -75,37 +76,37 @@ func (s *State) Status() Status {
 				status.Unresponsive = append(status.Unresponsive, s.Topology.PortName(port.PortID))
 			}
 			if port.Cabled() {
-				ends++
+				cabledPorts++
 				if node.IsHost() {
 					status.Hosts++
 				}
 			}
 		}
 	}
-	status.Cables = ends / 2
+	status.Cables = cabledPorts / 2
 	slices.Sort(status.Unresponsive)
-	s.addEthernet(&status)
+	addEthernet(&status, s.Ethernet)
 	return status
 }
 
 // InfiniBand says whether the log is of a fabric that has any.
 func (s Status) InfiniBand() bool { return s.Source != "" || s.Hosts+s.Switches > 0 }
 
-func (s *State) addEthernet(status *Status) {
-	if s.Ethernet == nil || s.Ethernet.Empty() && status.InfiniBand() {
+func addEthernet(status *Status, roce *ethernet.State) {
+	if roce == nil || roce.Empty() && status.InfiniBand() {
 		return
 	}
-	status.Ethernet = new(s.Ethernet.Status())
+	status.Ethernet = new(roce.Status())
 	if !status.InfiniBand() {
 		status.Converged, status.Waiting = status.Ethernet.Converged, status.Ethernet.Waiting
 	}
 }
 
-func (s *State) waitingFor() string {
+func waitingFor(s *State) string {
 	switch {
 	case s.Converged():
 		return ""
-	case s.Observed == 0 || s.Doubt:
+	case s.LastObservation() == 0 || s.WaveFailed:
 		return "the bridge to read the fabric"
 	case s.Config.Observe:
 		return "the fabric to stop changing"
@@ -117,4 +118,42 @@ func (s *State) waitingFor() string {
 		return "the router's plan"
 	}
 	return "a change, since the router found no safe plan"
+}
+
+// Warnings puts the finding on another manager's LFTs into words.
+func Warnings(s *State) (warnings []string) {
+	if s.Finding == nil {
+		return nil
+	}
+	if pairs := s.Finding.Unreachable; pairs > 0 {
+		warnings = append(warnings, fmt.Sprintf("%d ordered pairs of host ports are unreachable", pairs))
+	}
+	var loop []string
+	for _, port := range s.Finding.Loop {
+		loop = append(loop, s.Topology.PortName(port))
+	}
+	if loop != nil {
+		const creditLoop = "a credit loop can deadlock traffic, unless its paths are on different lanes: "
+		warnings = append(warnings, creditLoop+strings.Join(loop, ", "))
+	}
+	return warnings
+}
+
+// DrainsAndQuarantines names the drained ports and the quarantined cables, which no device knows of.
+func DrainsAndQuarantines(s *State) string {
+	var names []string
+	for _, port := range slices.SortedFunc(maps.Keys(s.Drained), events.PortID.Compare) {
+		names = append(names, s.Topology.PortName(port)+" (drained)")
+	}
+	for _, cable := range s.Quarantined.Cables() {
+		names = append(names, s.Topology.CableName(cable)+" (quarantined)")
+	}
+	return strings.Join(names, ", ")
+}
+
+func quarantinedCables(s *State) (cables []string) {
+	for _, cable := range s.Quarantined.Cables() {
+		cables = append(cables, fmt.Sprintf("%s, by event %d", s.Topology.CableName(cable), s.Quarantined[cable].Seq))
+	}
+	return cables
 }

@@ -14,14 +14,14 @@ const (
 	retryPause = 5 * time.Second
 )
 
-// Pending is what the bridge has yet to send of the latest Trees.
-type Pending struct {
+// PendingTrees is what the bridge has yet to send of the latest Trees.
+type PendingTrees struct {
 	Seq          events.Seq
 	Prune, Graft []events.MFTEntry
 }
 
-// Wave returns the branches that may be sent now, in any order.
-func (p Pending) Wave() []events.MFTEntry {
+// Wave returns the entries that may be sent now, in any order.
+func (p PendingTrees) Wave() []events.MFTEntry {
 	if len(p.Prune) > 0 {
 		return p.Prune
 	}
@@ -29,132 +29,137 @@ func (p Pending) Wave() []events.MFTEntry {
 }
 
 // Live says whether any are left.
-func (p Pending) Live() bool { return len(p.Wave()) > 0 }
+func (p PendingTrees) Live() bool { return len(p.Wave()) > 0 }
 
-func (s *State) observeTrees(seen *events.Observation) {
-	m := &s.Multicast
-	m.Pending, m.Retry = Pending{}, time.Time{}
+func (m *Multicast) observeMFTs(t *fabric.Topology, seen *events.Observation) {
+	m.Pending, m.Retry = PendingTrees{}, time.Time{}
 	for _, guid := range seen.Gone {
 		for mlid := range m.Trees {
 			m.Trees.Write(events.MFTEntry{Switch: guid, MLID: mlid})
 		}
 	}
-	for _, branch := range seen.Branches {
-		m.Trees.Write(branch)
+	for _, entry := range seen.Branches {
+		m.Trees.Write(entry)
 	}
 	if len(seen.Gone)+len(seen.Nodes) == 0 {
 		return
 	}
-	m.Room = 0
-	for _, node := range s.Topology.Nodes {
-		if node.Groups > 0 && (m.Room == 0 || node.Groups < m.Room) {
-			m.Room = node.Groups
+	m.Capacity = 0
+	for _, node := range t.Nodes {
+		if node.Groups > 0 && (m.Capacity == 0 || node.Groups < m.Capacity) {
+			m.Capacity = node.Groups
 		}
 	}
 }
 
-// inherit notes the hosts that the tables reach although the log does not have them as members.
-func (s *State) inherit() {
-	m := &s.Multicast
-	m.Inherited, m.Grace = map[events.MLID]map[events.PortID]bool{}, s.Stamp.Add(grace)
+// inherit notes the hosts that the MFTs reach although the log does not have them as members.
+func (m *Multicast) inherit(t *fabric.Topology, now time.Time) {
+	m.Inherited, m.Grace = map[events.MLID]map[events.PortID]bool{}, now.Add(grace)
 	for mlid, tree := range m.Trees {
 		hosts := map[events.PortID]bool{}
 		for guid, ports := range tree {
 			for number := range ports.All() {
-				if port := s.Topology.Port(events.PortID{Node: guid, Port: number}); port != nil && port.Cabled() {
-					if _, isHost := s.Topology.Attachment(port.Peer); isHost {
-						hosts[port.Peer] = true
-					}
+				port := t.Port(events.PortID{Node: guid, Port: number})
+				if port == nil || !port.Cabled() {
+					continue
+				}
+				if _, isHost := t.Attachment(port.Peer); isHost {
+					hosts[port.Peer] = true
 				}
 			}
 		}
 		m.Inherited[mlid] = hosts
 	}
 	for _, group := range m.Groups {
-		for end := range group.Members {
-			delete(m.Inherited[group.MLID], end)
+		for id := range group.Members {
+			delete(m.Inherited[group.MLID], id)
 		}
 	}
 	maps.DeleteFunc(m.Inherited, func(_ events.MLID, hosts map[events.PortID]bool) bool { return len(hosts) == 0 })
 }
 
-// Heirs returns an MLID's inherited ports as members, in no order.
-func (s *State) Heirs(mlid events.MLID) (heirs []fabric.Member) {
-	for end := range s.Multicast.Inherited[mlid] {
-		if at, ok := s.Topology.Attachment(end); ok {
-			heirs = append(heirs, fabric.Member{PortID: at, Receives: true})
+// endGrace forgets the inherited ports once their time is up, by the router's clock.
+func (m *Multicast) endGrace(event events.Event) {
+	if !event.Time.Before(m.Grace) && (event.Logged.IsZero() || event.Author == events.ByRouter) {
+		m.Inherited = nil
+	}
+}
+
+// InheritedMembers returns an MLID's inherited ports as members, in no order.
+func (m *Multicast) InheritedMembers(t *fabric.Topology, mlid events.MLID) (members []fabric.Member) {
+	for id := range m.Inherited[mlid] {
+		if at, ok := t.Attachment(id); ok {
+			members = append(members, fabric.Member{PortID: at, Receives: true})
 		}
 	}
-	return heirs
+	return members
 }
 
-func (s *State) decideTrees(decided *events.Trees) {
-	m := &s.Multicast
+func (m *Multicast) decideTrees(decided *events.Trees, seq events.Seq, outdated bool) {
+	m.assignMLIDs(decided.MLIDs)
 	m.Asked = time.Time{}
-	void := decided.Basis < max(s.Observed, s.Plan.Seq, m.Pending.Seq) || s.Plan.Live || s.Doubt || m.Pending.Live()
+	void := outdated || decided.Basis < m.Pending.Seq || m.Pending.Live()
 	if !void && len(decided.Prune)+len(decided.Graft) > 0 {
-		m.Pending = Pending{s.Seq, decided.Prune, decided.Graft}
+		m.Pending = PendingTrees{seq, decided.Prune, decided.Graft}
 	}
 }
 
-func (s *State) acknowledgeTrees(applied *events.TreesApplied) {
-	m := &s.Multicast
+func (m *Multicast) acknowledgeTrees(applied *events.TreesApplied, now time.Time) {
 	wave := m.Pending.Wave()
 	if applied.Trees != m.Pending.Seq || applied.Branches < 0 || applied.Branches > len(wave) {
 		return
 	}
-	for _, branch := range wave[:applied.Branches] {
-		if slices.Contains(applied.Unsure, branch.Switch) {
-			branch.Ports = branch.Ports.Or(m.Trees[branch.MLID][branch.Switch]).With(fabric.Unacknowledged)
+	for _, entry := range wave[:applied.Branches] {
+		if slices.Contains(applied.Unsure, entry.Switch) {
+			entry.Ports = entry.Ports.Or(m.Trees[entry.MLID][entry.Switch]).With(fabric.Unacknowledged)
 		}
-		m.Trees.Write(branch)
+		m.Trees.Write(entry)
 	}
 	switch rest := wave[applied.Branches:]; {
 	case len(m.Pending.Prune) == 0:
 		m.Pending.Graft = rest
 	case len(applied.Unsure) == 0:
 		m.Pending.Prune = rest
-	default: // new branches could close a loop with those that may be left
+	default: // new entries could close a loop with those that may be left
 		m.Pending.Prune, m.Pending.Graft = nil, nil
 	}
 	if applied.Why != "" {
-		m.Retry = s.Stamp.Add(retryPause)
+		m.Retry = now.Add(retryPause)
 	}
 }
 
 // followWave takes in what a step of a plan did to multicast.
-func (s *State) followWave(step events.Step, applied *events.Applied) {
+func (m *Multicast) followWave(step events.Step, failed failures, t *fabric.Topology, sl events.SL) {
 	switch step {
 	case events.SetVLs:
-		if len(applied.Exceptions) == 0 {
-			s.Multicast.SL = s.Routing.GroupLevel
+		if len(failed) == 0 {
+			m.SL = sl
 		}
 	case events.PauseMulticast, events.TrimMulticast:
-		failed := failures(applied)
-		for _, branch := range s.PausedEntries(step) {
-			if _, unsure := failed[events.PortID{Node: branch.Switch}]; unsure {
-				branch.Ports = s.Multicast.Trees[branch.MLID][branch.Switch].With(fabric.Unacknowledged)
+		for _, entry := range m.PausedEntries(t, step) {
+			if failed.at(events.PortID{Node: entry.Switch}) {
+				entry.Ports = m.Trees[entry.MLID][entry.Switch].With(fabric.Unacknowledged)
 			}
-			s.Multicast.Trees.Write(branch)
+			m.Trees.Write(entry)
 		}
 	}
 }
 
 // PausedEntries returns the changes that PauseMulticast or TrimMulticast makes, by switch and then MLID.
-func (s *State) PausedEntries(step events.Step) (branches []events.MFTEntry) {
+func (m *Multicast) PausedEntries(t *fabric.Topology, step events.Step) (entries []events.MFTEntry) {
 	closed := map[events.GUID]events.PortMask{}
-	for mlid, tree := range s.Multicast.Trees {
+	for mlid, tree := range m.Trees {
 		for guid, ports := range tree {
 			if _, known := closed[guid]; !known && step == events.TrimMulticast {
-				closed[guid] = s.Topology.UnresponsivePorts(guid)
+				closed[guid] = t.UnresponsivePorts(guid)
 			} else if !known {
-				closed[guid] = s.Topology.Trunks(guid).With(fabric.Unacknowledged)
+				closed[guid] = t.Trunks(guid).With(fabric.Unacknowledged)
 			}
 			if rest := ports.Less(closed[guid]); rest != ports {
-				branches = append(branches, events.MFTEntry{Switch: guid, MLID: mlid, Ports: rest})
+				entries = append(entries, events.MFTEntry{Switch: guid, MLID: mlid, Ports: rest})
 			}
 		}
 	}
-	slices.SortFunc(branches, events.MFTEntry.Compare)
-	return branches
+	slices.SortFunc(entries, events.MFTEntry.Compare)
+	return entries
 }

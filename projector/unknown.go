@@ -10,91 +10,90 @@ import (
 
 // Unknown is the parts of the fabric that the manager cannot reach, as they last were. They may well be running.
 // No plan covers them, so they are kept apart from State.Topology and Multicast.Trees. Their LFTs stay in
-// State.Tables, and their hosts in their multicast groups.
+// State.LFTs, and their hosts in their multicast groups.
 type Unknown struct {
-	Nodes    map[events.GUID]*fabric.Node // the map is replaced, never edited
-	Branches []events.MFTEntry
-	Since    time.Time
-	Routing  events.Routing // under which their LFTs were written
+	Nodes   map[events.GUID]*fabric.Node // the map is replaced, never edited
+	MFTs    []events.MFTEntry            // sorted
+	Since   time.Time
+	Routing events.Routing // under which their LFTs were written
 }
 
-// Has says whether a port is out of sight. Port 0 stands for a switch, or for any port of a host.
-func (u *Unknown) Has(end events.PortID) bool {
-	node := u.Nodes[end.Node]
-	if node == nil || node.IsSwitch() || end.Port == 0 {
+// Has says whether a port is out of reach. Port 0 stands for a switch, or for any port of a host.
+func (u *Unknown) Has(id events.PortID) bool {
+	node := u.Nodes[id.Node]
+	if node == nil || node.IsSwitch() || id.Port == 0 {
 		return node != nil
 	}
-	return int(end.Port) < len(node.Ports) && node.Ports[end.Port].Cabled()
+	return int(id.Port) < len(node.Ports) && node.Ports[id.Port].Cabled()
 }
 
-// LastKnown returns the topology with the parts that are out of sight. It lasts while the state stays as it is.
-func (s *State) LastKnown() *fabric.Topology { return s.Topology.Joined(s.Unknown.Nodes) }
-
-// WithUnknown returns a state to read, whose topology is LastKnown.
-func (s *State) WithUnknown() *State {
-	whole := *s
-	whole.Topology = s.LastKnown()
-	return &whole
-}
-
-// HeldBranches returns a switch's MFT as it was last known.
-func (s *State) HeldBranches(guid events.GUID) map[events.MLID]events.PortMask {
+// LastKnownMFT returns a switch's MFT as it was last known.
+func LastKnownMFT(s *State, guid events.GUID) map[events.MLID]events.PortMask {
 	held := map[events.MLID]events.PortMask{}
 	for mlid, tree := range s.Multicast.Trees {
 		if ports, ok := tree[guid]; ok {
 			held[mlid] = ports
 		}
 	}
-	first, _ := slices.BinarySearchFunc(s.Unknown.Branches, events.MFTEntry{Switch: guid}, events.MFTEntry.Compare)
-	for _, branch := range s.Unknown.Branches[first:] {
-		if branch.Switch != guid {
+	first, _ := slices.BinarySearchFunc(s.Unknown.MFTs, events.MFTEntry{Switch: guid}, events.MFTEntry.Compare)
+	for _, entry := range s.Unknown.MFTs[first:] {
+		if entry.Switch != guid {
 			break
 		}
-		held[branch.MLID] = branch.Ports
+		held[entry.MLID] = entry.Ports
 	}
 	return held
 }
 
-// recallUnknown puts the unknown parts back, for an observation to change them.
-func (s *State) recallUnknown() {
-	s.Topology.Nodes = s.LastKnown().Nodes
-	for _, branch := range s.Unknown.Branches {
-		s.Multicast.Trees.Write(branch)
+// recall puts the unknown parts back, for an observation to change them.
+func (u *Unknown) recall(t *fabric.Topology, trees fabric.Trees) {
+	t.Nodes = t.Joined(u.Nodes).Nodes
+	for _, entry := range u.MFTs {
+		trees.Write(entry)
 	}
 }
 
-// setAsideUnknown takes out the parts that are out of sight after an observation.
-func (s *State) setAsideUnknown(parts []events.GUID) {
-	was, now := s.Unknown, Unknown{Nodes: s.Topology.Split(parts), Since: s.Time.UTC(), Routing: s.Routing}
-	for mlid, tree := range s.Multicast.Trees {
+// replace takes the nodes that are out of reach after an observation, where t has the others. It returns the routing
+// to go on with.
+func (u *Unknown) replace(
+	nodes map[events.GUID]*fabric.Node, t *fabric.Topology, routing events.Routing, now time.Time,
+) events.Routing {
+	was := *u
+	stayed, back := was.switchesInReach(t)
+	if stayed < back && was.Routing.Engine != events.LASH && routing.Engine != events.LASH {
+		// What was decided for the few switches in reach would have all the others routed afresh.
+		routing = was.Routing
+	} else if stayed <= countSwitches(nodes)-countSwitches(was.Nodes) {
+		was.Routing = routing // most of the fabric has only just gone out of reach
+	}
+	switch {
+	case len(nodes) == 0:
+		*u = Unknown{}
+	case len(was.Nodes) == 0:
+		*u = Unknown{Nodes: nodes, Since: now, Routing: routing}
+	default:
+		*u = Unknown{Nodes: nodes, Since: was.Since, Routing: was.Routing}
+	}
+	return routing
+}
+
+// takeMFTs moves the entries of the unknown switches out of the trees.
+func (u *Unknown) takeMFTs(trees fabric.Trees) {
+	for mlid, tree := range trees {
 		for guid, ports := range tree {
-			if now.Nodes[guid] != nil {
-				now.Branches = append(now.Branches, events.MFTEntry{Switch: guid, MLID: mlid, Ports: ports})
-				s.Multicast.Trees.Write(events.MFTEntry{Switch: guid, MLID: mlid})
+			if u.Nodes[guid] != nil {
+				u.MFTs = append(u.MFTs, events.MFTEntry{Switch: guid, MLID: mlid, Ports: ports})
+				trees.Write(events.MFTEntry{Switch: guid, MLID: mlid})
 			}
 		}
 	}
-	slices.SortFunc(now.Branches, events.MFTEntry.Compare)
-	stayed, back := s.switchesInSight(was)
-	if stayed < back && was.Routing.Engine != events.LASH && s.Routing.Engine != events.LASH {
-		// What was decided for the few switches in sight would have all the others routed afresh.
-		s.Routing = was.Routing
-	} else if stayed <= countSwitches(now.Nodes)-countSwitches(was.Nodes) {
-		was.Routing = now.Routing // most of the fabric has only just gone out of sight
-	}
-	switch {
-	case len(now.Nodes) == 0:
-		now = Unknown{}
-	case len(was.Nodes) > 0:
-		now.Since, now.Routing = was.Since, was.Routing
-	}
-	s.Unknown = now
+	slices.SortFunc(u.MFTs, events.MFTEntry.Compare)
 }
 
-// switchesInSight counts them by whether they were unknown before.
-func (s *State) switchesInSight(was Unknown) (stayed, back int) {
-	for guid, node := range s.Topology.Nodes {
-		if node.IsSwitch() && was.Nodes[guid] == nil {
+// switchesInReach counts the switches of a topology by whether they were unknown.
+func (u *Unknown) switchesInReach(t *fabric.Topology) (stayed, back int) {
+	for guid, node := range t.Nodes {
+		if node.IsSwitch() && u.Nodes[guid] == nil {
 			stayed++
 		} else if node.IsSwitch() {
 			back++
@@ -112,7 +111,7 @@ func countSwitches(nodes map[events.GUID]*fabric.Node) (switches int) {
 	return switches
 }
 
-// UnknownStatus is how much of the fabric is out of the manager's sight.
+// UnknownStatus is how much of the fabric is out of the manager's reach.
 type UnknownStatus struct {
 	Hosts    int       `json:"hosts"` // cabled ports of hosts
 	Switches int       `json:"switches"`

@@ -69,12 +69,12 @@ func (j *job) assemble(reason string, p *engine.Proposal, waves schedule.Schedul
 // movesMulticast says whether trees between switches are to move to another SL, on which they were not proved.
 func (j *job) movesMulticast(routing *events.Routing) bool {
 	moves := routing != nil && routing.GroupLevel != j.State.Multicast.SL
-	return moves && len(j.State.PausedEntries(events.PauseMulticast)) > 0
+	return moves && len(j.State.Multicast.PausedEntries(j.State.Topology, events.PauseMulticast)) > 0
 }
 
 // trimsMulticast says whether a tree leads into an unresponsive port. No proof sees the turns behind that.
 func (j *job) trimsMulticast() bool {
-	return j.Unresponsive != nil && len(j.State.PausedEntries(events.TrimMulticast)) > 0
+	return j.Unresponsive != nil && len(j.State.Multicast.PausedEntries(j.State.Topology, events.TrimMulticast)) > 0
 }
 
 // fences says whether a plan must first shut out what comes from behind unresponsive ports. A switch there still

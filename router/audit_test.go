@@ -30,7 +30,7 @@ type pair struct {
 
 // newAudit takes the levels that the plan sets as given: pairs that change level are stopped first.
 func newAudit(t tester, s *projector.State) *audit {
-	planned := projector.State{SLs: s.SLs}
+	planned := projector.Observed{SLs: s.SLs}
 	if len(s.Plan.Levels) > 0 {
 		planned.SLs = s.Plan.Levels
 	}
@@ -39,7 +39,7 @@ func newAudit(t tester, s *projector.State) *audit {
 		g.Widen(len(table))
 	}
 	levels := planned.SLsIn(g)
-	eased := max(s.Redrained, s.Rebalance, s.Addresses.Overwritten) > s.Settled || slices.Contains(s.Plan.Waves, events.Activate)
+	eased := s.Pending().Has(projector.Exclusions|projector.Rebalance|projector.Takeover) || slices.Contains(s.Plan.Waves, events.Activate)
 	if levels == nil && (eased || s.Routing.Found || s.Routing.Engine == events.LASH) {
 		levels = lash.OneVL(g).SLs(g) // such a plan answers only for entries that carry hosts' traffic
 	}

@@ -32,7 +32,7 @@ func newCache(j *job, gate *verify.Gate, repairer engine.QuickRepairer) *cache {
 // follows takes note of an observation that is about to be folded, and says whether the cache still holds.
 func (c *cache) follows(s *projector.State, seen *events.Observation) bool {
 	t := s.Topology
-	if c == nil || s.Settled != c.basis {
+	if c == nil || !s.Marks.SettledOn(c.basis) {
 		return false
 	}
 	managerMoved := seen.Origin != (events.PortID{}) && seen.Origin != t.Origin
@@ -78,7 +78,7 @@ func (c *cache) touch(guid events.GUID) {
 
 // unicast returns the LFTs for multicast's proofs, if the cache has those of the converged fabric.
 func (c *cache) unicast(s *projector.State) multicast.Unicast {
-	if c == nil || c.basis != s.Settled || len(c.touched) > 0 {
+	if c == nil || !s.Marks.SettledOn(c.basis) || len(c.touched) > 0 {
 		return multicast.Unicast{}
 	}
 	return multicast.Unicast{Graph: c.live, Gate: c.gate}

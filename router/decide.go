@@ -22,13 +22,13 @@ func (r *Router) Decide() *events.Plan {
 		return plan
 	}
 	plan, err := r.decideFromState(false)
-	if err == nil && plan.Stopped > 0 && s.Undrained > s.Settled && plan.Routing != nil && len(plan.Routing.Order) > 0 {
+	if err == nil && plan.Stopped > 0 && s.Pending().Has(projector.Undrain|projector.Release) && plan.Routing != nil && len(plan.Routing.Order) > 0 {
 		plan, err = r.decideFromState(true) // better balance is no reason for an undrain to cut anyone off
 	}
 	if err != nil {
 		return &events.Plan{Basis: s.Seq, Refused: true, Reason: err.Error()}
 	}
-	if s.Rebalance > s.Settled {
+	if s.Pending().Has(projector.Rebalance) {
 		return r.weighRebalance(plan)
 	}
 	return plan
@@ -38,7 +38,7 @@ func (r *Router) Decide() *events.Plan {
 func (r *Router) decideFromCache() *events.Plan {
 	s, c := r.state, r.cache
 	r.cache = nil
-	if c == nil || s.Settled != c.basis || max(s.Started, s.Configured, s.Redrained) > s.Settled || freshDue(s) {
+	if c == nil || !s.Marks.SettledOn(c.basis) || s.Pending().Has(projector.Restart|projector.Configured|projector.Exclusions) || freshDue(s) {
 		return nil
 	}
 	j := jobOn(s, c.live.Without(c.touched, s.Topology, s.DecidedLID), c.held)
@@ -117,6 +117,6 @@ func (r *Router) prove(j *job, proposal *engine.Proposal, gate *verify.Gate) (*e
 
 // freshDue says whether fresh routes were asked for, or were begun and not finished.
 func freshDue(s *projector.State) bool {
-	return s.Rebalance > s.Settled || s.Routing.Renewed > s.Settled ||
-		s.Configured > s.Settled && !s.Routing.Found && engine.ListsDigest(s.Config) != s.Routing.Lists
+	return s.Pending().Has(projector.Rebalance|projector.FreshRoutes) ||
+		s.Pending().Has(projector.Configured) && !s.Routing.Found && engine.ListsDigest(s.Config) != s.Routing.Lists
 }

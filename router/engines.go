@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/fabric"
 	"github.com/fabricctl/fabricctl/router/engine"
 	"github.com/fabricctl/fabricctl/router/ftree"
@@ -93,7 +94,7 @@ func (l EngineList) choose(r *engine.Request) choice {
 	s := r.State
 	best := l.chooseFreely(r.Graph, s.Config)
 	switch {
-	case s.Config.Engine == best.name || !r.Running || s.Rebalance > s.Settled:
+	case s.Config.Engine == best.name || !r.Running || s.Pending().Has(projector.Rebalance):
 	case s.Routing.Lanes > 1:
 		return choice{s.Routing.Engine, engine.Match{Why: s.Routing.Why}}
 	case best.MultiVL && s.Routing.Engine != best.name:
@@ -115,7 +116,7 @@ func (l EngineList) attempts(j *job) []attempt {
 	s, chosen := j.State, l.choose(&j.Request)
 	current, fresh := l.named(s.Routing.Engine), l.route(chosen.name, chosen.Why)
 	// The shape is judged anew only when the fabric gains, so that a failure never changes the engine.
-	reconsider := j.activate || s.Configured > s.Settled
+	reconsider := j.activate || s.Pending().Has(projector.Configured)
 	var attempts []attempt
 	switch {
 	case takeover.Due(&j.Request):

@@ -38,7 +38,7 @@ func newJob(s *projector.State, addresses *lids.Allocation) *job {
 	j.oneSided, j.lids, j.SMLID = oneSided, addresses.Changes, addresses.SMLID()
 	j.Waiting, j.Unresponsive = live.PortsIn(t, events.Waiting), live.PortsIn(t, events.Unresponsive)
 	j.Closed = j.exclusion.AddTo(j.Unresponsive)
-	j.Gained = j.hasWaitingTrunk() || max(s.Routing.Grown, s.Undrained, s.Rejoined) > s.Settled
+	j.Gained = j.hasWaitingTrunk() || s.Pending().Has(projector.NewCables|projector.Undrain|projector.Release|projector.SwitchBack)
 	for _, node := range t.Nodes {
 		for port := range node.Addressed() {
 			j.address = j.address || fabric.HeldLID(port) != addresses.Of(port) || port.Manager != j.SMLID
@@ -49,7 +49,7 @@ func newJob(s *projector.State, addresses *lids.Allocation) *job {
 		}
 	}
 	// The log does not hold keys and partitions, so the bridge is asked to see to them whenever they may be new.
-	j.address = j.address || j.activate || max(s.Started, s.Configured) > s.Settled
+	j.address = j.address || j.activate || s.Pending().Has(projector.Restart|projector.Configured)
 	return j
 }
 
@@ -87,7 +87,7 @@ func (j *job) hasWaitingTrunk() bool {
 // so then no entry can be taken for idle.
 func (j *job) canWait() bool {
 	const quickEntries = 8 << 20
-	asked := max(j.State.Redrained, j.State.Rebalance) > j.State.Settled || takeover.Due(&j.Request)
+	asked := j.State.Pending().Has(projector.Exclusions|projector.Rebalance) || takeover.Due(&j.Request)
 	small := len(j.Graph.Switches)*len(j.Graph.Homes) <= quickEntries
 	return j.Unresponsive == nil && (asked || j.activate && small)
 }

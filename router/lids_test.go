@@ -1,7 +1,6 @@
 package router_test
 
 import (
-	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -57,17 +56,17 @@ func TestAnAbsentPortLosesItsLIDOnlyWhenNoneIsFree(t *testing.T) {
 	w.set(true, w.at("leaf1:1", "leaf1:2")...)
 	w.settle()
 	away := hostPort(w.whole, "leaf0:2").PortID
-	lid := w.State().LIDs[away]
+	lid := w.State().LIDs[away].LID
 	w.set(true, w.at("leaf0:2")...)
 	w.set(false, w.at("leaf1:1")...)
 	w.settle()
-	if w.State().LIDs[away] != lid {
+	if w.State().LIDs[away].LID != lid {
 		t.Fatalf("LID %d was taken while another was free", lid)
 	}
 	w.set(false, w.at("leaf1:2")...)
 	w.settle()
-	if lids := w.State().LIDs; lids[away] != 0 || lids[hostPort(w.whole, "leaf1:2").PortID] != lid {
-		t.Fatalf("LID %d was not reused: %v", lid, slices.Sorted(maps.Values(lids)))
+	if lids := w.State().LIDs; lids[away].LID != 0 || lids[hostPort(w.whole, "leaf1:2").PortID].LID != lid {
+		t.Fatalf("LID %d was not reused: %v", lid, lids[hostPort(w.whole, "leaf1:2").PortID])
 	}
 }
 
@@ -89,8 +88,8 @@ func TestAHostThatMovesKeepsItsLID(t *testing.T) {
 	if _, err := w.Settle(); err != nil {
 		t.Fatal(err)
 	}
-	if s := w.State(); s.LIDs[host.PortID] != host.LID || s.LFTs[socket.Node].Port(host.LID) != socket.Port {
-		t.Fatalf("LID %d is now %d, and its new leaf sends it to port %d", host.LID, s.LIDs[host.PortID], s.LFTs[socket.Node].Port(host.LID))
+	if s := w.State(); s.LIDs[host.PortID].LID != host.LID || s.LFTs[socket.Node].Port(host.LID) != socket.Port {
+		t.Fatalf("LID %d is now %d, and its new leaf sends it to port %d", host.LID, s.LIDs[host.PortID].LID, s.LFTs[socket.Node].Port(host.LID))
 	}
 }
 

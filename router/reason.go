@@ -54,20 +54,20 @@ func (c *changes) reason(s *projector.State) string {
 	if s.Plan.Plan == nil {
 		return "first routes for this fabric"
 	}
-	if s.Addresses.Overwritten > s.Settled {
+	if s.Pending().Has(projector.Takeover) {
 		return "taking over from another manager"
 	}
 	reasons := c.list.Lines("and %d more")
-	if s.Rebalance > s.Settled {
+	if s.Pending().Has(projector.Rebalance) {
 		reasons = append(reasons, "a rebalance was asked for")
 	}
 	reasons = append(reasons, policy.Reasons(s)...)
 	switch {
 	case len(reasons) > 0:
 		return strings.Join(reasons, ", ")
-	case s.Plan.Basis > s.Settled:
+	case s.Pending().Has(projector.UnfinishedPlan):
 		return "the last plan was not completed"
-	case s.Configured > s.Settled:
+	case s.Pending().Has(projector.Configured):
 		return "the manager was started or configured"
 	}
 	return "the fabric was read again"

@@ -23,15 +23,15 @@ func (r *Router) weighRebalance(fresh *events.Plan) *events.Plan {
 		fresh.Notes = append(fresh.Notes, "fresh routes are no better: they are the ones in place")
 		return fresh
 	}
-	unasked := *s
-	unasked.Rebalance = 0
-	other := &Router{Engines: r.Engines, state: &unasked}
+	other := &Router{Engines: r.Engines, state: s.Without(projector.Rebalance)}
 	usual := other.Decide()
 	routing := s.Routing
 	if usual.Routing != nil {
 		routing = *usual.Routing
 	}
-	if usual.Refused || routing.Renewed > s.Settled {
+	after := *s
+	after.Routing = routing
+	if usual.Refused || after.Pending().Has(projector.FreshRoutes) {
 		return fresh // the routes in place cannot stay anyway
 	}
 	now, then := loadAfter(s, usual), loadAfter(s, fresh)

@@ -71,7 +71,7 @@ func (s *service) step(ctx context.Context, event *events.Event) (err error) {
 	if event != nil {
 		s.router.Apply(*event)
 	}
-	if state := s.router.State(); state.Observed <= s.began || state.Seq < s.answered {
+	if state := s.router.State(); state.LastObservation() <= s.began || state.Seq < s.answered {
 		return nil
 	}
 	decision, cause := s.router.Next(time.Now())

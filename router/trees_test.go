@@ -66,7 +66,7 @@ func joining(mgid events.MGID, hosts ...events.PortID) *events.Memberships {
 func (w *world) requireBroadcast() {
 	s := w.State()
 	group := s.Multicast.Groups[broadcast]
-	if err := verify.NewDelivery(fabric.NewGraph(s.Topology, fabric.HeldLID)).Check(s.Multicast.Trees[group.MLID], s.Attached(group)); err != nil {
+	if err := verify.NewDelivery(fabric.NewGraph(s.Topology, fabric.HeldLID)).Check(s.Multicast.Trees[group.MLID], group.Attached(s.Topology)); err != nil {
 		w.t.Fatalf("%v", err)
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/hwbridge/mad"
+	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/fabric"
 )
 
@@ -92,7 +93,7 @@ func (s *story) checkAddresses(verb string, args []string) bool {
 			}
 		}
 	case "remembered":
-		lines := state.KnownLIDs()
+		lines := projector.KnownLIDs(state)
 		for _, want := range s.knownLIDs(args) {
 			at := slices.IndexFunc(lines, func(line events.KnownLID) bool { return line.Port == want.Port })
 			if at < 0 && want.LID != 0 || at >= 0 && lines[at] != want {

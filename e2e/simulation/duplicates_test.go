@@ -9,6 +9,7 @@ import (
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/hwbridge/sim"
+	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/fabric"
 	"github.com/fabricctl/fabricctl/projector/shapes"
 )
@@ -41,8 +42,8 @@ func TestAnyDuplicateIsLeftOut(t *testing.T) {
 				logged := len(w.log)
 				w.run(2 * sweep)
 				state := w.bridge.State
-				if len(w.log) > logged || len(state.Duplicates()) == 0 || state.Topology.Nodes[second] != nil {
-					t.Fatalf("%d events at rest, and duplicates %v:\n%s", len(w.log)-logged, state.Duplicates(), tail(w.said.String()))
+				if len(w.log) > logged || len(projector.Duplicates(state.Topology)) == 0 || state.Topology.Nodes[second] != nil {
+					t.Fatalf("%d events at rest, and duplicates %v:\n%s", len(w.log)-logged, projector.Duplicates(state.Topology), tail(w.said.String()))
 				}
 				w.requireSound()
 				w.restart()

@@ -39,7 +39,7 @@ func TestFlaps(t *testing.T) {
 				w.requireQuarantined()
 			}
 			w.run(hold)
-			if len(w.router.State().Health.Held) > 0 {
+			if len(w.router.State().Quarantined) > 0 {
 				t.Fatalf("still quarantined are %q", w.router.State().Status().Quarantined)
 			}
 			w.finishPlan()
@@ -58,7 +58,7 @@ func (w *world) finishPlan() {
 
 func (w *world) requireQuarantined() {
 	state := w.replayed()
-	for _, cable := range state.Health.HeldCables() {
+	for _, cable := range state.Quarantined.Cables() {
 		if pairs := history.Carried(state, cable[:1]); pairs > 0 {
 			w.t.Fatalf("%s is quarantined, and carries %d pairs:\n%s", w.cabling.CableName(cable), pairs, tail(w.said.String()))
 		}

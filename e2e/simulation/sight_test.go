@@ -10,7 +10,7 @@ import (
 func (s *story) addSightFigures(figures map[string]int) {
 	state := s.bridge.State
 	figures["lfts"], figures["unknown"] = len(state.LFTs), 0
-	figures["duplicates"] = len(state.Duplicates())
+	figures["duplicates"] = len(projector.Duplicates(state.Topology))
 	if unknown := state.Status().Unknown; unknown != nil {
 		figures["unknown"] = unknown.Hosts
 	}

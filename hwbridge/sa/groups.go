@@ -27,7 +27,7 @@ func (q *memberQuery) meaningful() bool {
 func (a *SA) describe(g *projector.Group) mad.MCMemberRecord {
 	return mad.MCMemberRecord{
 		MGID: mad.GroupGID(g.MGID), MLID: g.MLID, QKey: g.QKey, PKey: g.Key, Scope: scopeOf(g.MGID),
-		SL: a.State.GroupSL(g), TrafficClass: g.TrafficClass, FlowLabel: g.FlowLabel, HopLimit: g.HopLimit,
+		SL: projector.GroupSL(a.State, g), TrafficClass: g.TrafficClass, FlowLabel: g.FlowLabel, HopLimit: g.HopLimit,
 		Limits: mad.Exact(mtuCode(g.MTU), g.Rate, g.Life),
 	}
 }

@@ -30,7 +30,7 @@ type port struct {
 
 func (a *SA) refresh() {
 	s := a.State
-	now := basis{s, s.Observed, s.Configured, s.Addressed}
+	now := basis{s, s.LastObservation(), s.LastConfig(), s.Addressed}
 	if now == a.basis {
 		return
 	}

@@ -109,7 +109,7 @@ func (b *batch) create(q *memberQuery, founder *port) (*projector.Group, mad.Sta
 		return nil, mad.TooFewComponents
 	case !possible || q.PKey.Number() == 0 || name != events.MGID{} && !b.mayName(q):
 		return nil, mad.Invalid
-	case len(b.State.Multicast.Groups)+len(b.created) >= b.State.GroupRoom():
+	case len(b.State.Multicast.Groups)+len(b.created) >= b.State.Multicast.MaxGroups():
 		return nil, mad.NoResources
 	case name == events.MGID{}:
 		name = b.inventName(q)

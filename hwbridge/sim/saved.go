@@ -57,7 +57,7 @@ func Open(folder string, given *fabric.Topology, logged *projector.State) (*Save
 	s.Resume(logged.LastKnown(), logged.LFTs)
 	s.SetMFTs(logged.Multicast.Trees)
 	unknown := fabric.Trees{}
-	for _, branch := range logged.Unknown.Branches {
+	for _, branch := range logged.Unknown.MFTs {
 		unknown.Write(branch)
 	}
 	s.SetMFTs(unknown)

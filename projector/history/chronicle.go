@@ -64,7 +64,7 @@ func (c *Recorder) applyInfiniBand(event events.Event) *Record {
 			c.trap = new(stepOf(c.state, event, nil))
 		}
 	case *events.Observation, *events.Config, *events.Rebalance, *events.Drain, *events.Counters, *events.Quarantine, *events.Release:
-		if c.open == nil && (c.state.Observed > 0 || event.Kind == events.KindObservation) {
+		if c.open == nil && (c.state.LastObservation() > 0 || event.Kind == events.KindObservation) {
 			c.begin(event)
 		}
 	case *events.Plan, *events.Applied:
@@ -149,7 +149,7 @@ func (c *Recorder) begin(event events.Event) {
 	r.Polled = c.state.Config.Observe
 	switch body := event.Body.(type) {
 	case *events.Observation:
-		if body.Trigger != events.OnTrap && c.state.Observed > 0 {
+		if body.Trigger != events.OnTrap && c.state.LastObservation() > 0 {
 			r.Earliest = cmp.Or(event.OnLogClock(body.Since), c.state.Time)
 		}
 	case *events.Config: // after a restart, whatever is found happened since the last that the log heard of the fabric

@@ -164,7 +164,7 @@ func tally(frames []history.Frame, hosts, peers []string) (counts [3]int) {
 	talks := func(a, b string) bool {
 		return slices.Contains(hosts, a) && (slices.Contains(peers, b) || peers == nil && (len(hosts) == 1 || slices.Contains(hosts, b)))
 	}
-	ports := history.Hosts(&projector.State{Topology: frames[0].Topology})
+	ports := history.Hosts(&projector.State{Observed: projector.Observed{Topology: frames[0].Topology}})
 	for _, a := range ports {
 		for _, b := range ports {
 			if a == b || !talks(a.Name, b.Name) && !talks(b.Name, a.Name) {

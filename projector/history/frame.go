@@ -26,7 +26,7 @@ type Frame struct {
 
 // Next returns a frame of a state. It shares with f, which may be the zero Frame, what is still the same.
 func (f Frame) Next(s *projector.State) Frame {
-	next := Frame{Topology: fabric.NewTopology(), LFTs: fabric.LFTs{}, observed: s.Observed, blind: blind(s)}
+	next := Frame{Topology: fabric.NewTopology(), LFTs: fabric.LFTs{}, observed: s.LastObservation(), blind: blind(s)}
 	next.Topology.Origin, next.Topology.Aliases = s.Topology.Origin, s.Topology.Aliases
 	next.unknown.Nodes = s.Unknown.Nodes
 	for guid, node := range s.LastKnown().Nodes {
@@ -50,7 +50,7 @@ func (f Frame) Next(s *projector.State) Frame {
 
 // FrameOf returns a frame that copies nothing, and lasts only while the state stays as it is.
 func FrameOf(s *projector.State) Frame {
-	return Frame{s.LastKnown(), s.LFTs, s.Observed, blind(s), s.Unknown}
+	return Frame{s.LastKnown(), s.LFTs, s.LastObservation(), blind(s), s.Unknown}
 }
 
 func blind(s *projector.State) bool {

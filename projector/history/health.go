@@ -33,7 +33,7 @@ func cableChange(t *fabric.Topology, what ChangeKind, end events.PortID, detail 
 func slowLinks(s *projector.State, after *fabric.Topology, seen *events.Observation) (changes []Change) {
 	for i := range seen.Ports {
 		port := &seen.Ports[i]
-		better, slow := s.Shortfall(port)
+		better, slow := s.Health.Shortfall(s.Topology, port)
 		if !slow || !leads(after, port) {
 			continue
 		}
@@ -106,7 +106,7 @@ func QuarantinedAt(s *projector.State, known *fabric.Topology, place string) (ca
 		return nil, err
 	}
 	at := func(end events.PortID) bool { return among(ends, end) }
-	for _, cable := range s.Health.HeldCables() {
+	for _, cable := range s.Quarantined.Cables() {
 		if slices.ContainsFunc(cable[:], at) {
 			cables = append(cables, cable)
 		}

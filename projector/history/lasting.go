@@ -23,7 +23,7 @@ func slowCables(s *projector.State) (slow []Cause) {
 			if !port.Cabled() || port.PortID.Compare(port.Peer) > 0 {
 				continue
 			}
-			if _, short := s.Shortfall(port); short {
+			if _, short := s.Health.Shortfall(s.Topology, port); short {
 				slow = append(slow, Cause{Kind: SlowCable, At: port.PortID, Peer: port.Peer})
 			}
 		}

@@ -93,7 +93,7 @@ func links(s *projector.State, wanted func(*events.PortStatus) bool) []Link {
 				link.State = StateUnknown
 			}
 			link.Quarantined, link.Duplicate = held[port.PortID], port.Duplicate
-			if better, slow := s.Shortfall(port); slow {
+			if better, slow := s.Health.Shortfall(s.Topology, port); slow {
 				link.Expected = modeName(better)
 			}
 			list = append(list, link)
@@ -106,7 +106,7 @@ func links(s *projector.State, wanted func(*events.PortStatus) bool) []Link {
 // heldEnds returns the ports of quarantined cables, unless they have other cables now.
 func heldEnds(s *projector.State) map[events.PortID]events.Seq {
 	ends := map[events.PortID]events.Seq{}
-	for cable, hold := range s.Health.Held {
+	for cable, hold := range s.Quarantined {
 		for i, end := range cable {
 			if port := s.Topology.Port(end); port != nil && (!port.Cabled() || port.Peer == cable[1-i]) {
 				ends[end] = max(ends[end], hold.Seq)

@@ -17,7 +17,7 @@ func changesBy(s *projector.State, event events.Event) (changes []Change) {
 	case *events.Observation:
 		before := sightOf(s)
 		after := before.after(body)
-		if s.Observed > 0 {
+		if s.LastObservation() > 0 {
 			changes = compareSights(before, after)
 		}
 		return append(changes, slowLinks(s.WithUnknown(), after.Topology, body)...)

@@ -77,7 +77,7 @@ func Entries(s *projector.State, known *fabric.Topology, at, destination string)
 		ends, err = gone, nil
 	}
 	for _, end := range ends {
-		lid := s.LIDs[end.PortID] // which a port keeps while it is away
+		lid := s.LIDs[end.PortID].LID // which a port keeps while it is away
 		if port := t.Port(end.PortID); port != nil && port.LID != 0 {
 			lid = port.LID
 		}

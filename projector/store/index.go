@@ -24,7 +24,7 @@ const (
 func (p *Projection) keepIndex(ctx context.Context) error {
 	for {
 		due := func(s *projector.State) bool {
-			return (s.AtRest() || s.Observed == 0) && uint64(s.Seq) > p.indexed.Load()+mostLag
+			return (s.AtRest() || s.LastObservation() == 0) && uint64(s.Seq) > p.indexed.Load()+mostLag
 		}
 		if err := p.Await(ctx, due); err != nil {
 			return err

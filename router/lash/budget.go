@@ -28,7 +28,7 @@ func vlLimit(s *projector.State) int {
 // last that all links have, and stays while it can, since members have to join again when it changes.
 func multicastSL(s *projector.State, taken int) events.SL {
 	vls := policy.LinkVLs(s.Topology)
-	if was := int(s.Routing.GroupLevel); was >= taken && was < vls && s.Rebalance <= s.Settled {
+	if was := int(s.Routing.GroupLevel); was >= taken && was < vls && !s.Pending().Has(projector.Rebalance) {
 		return s.Routing.GroupLevel
 	}
 	if taken >= vls {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/fabric"
 	"github.com/fabricctl/fabricctl/router/engine"
 	"github.com/fabricctl/fabricctl/router/schedule"
@@ -78,7 +79,7 @@ func propose(r *engine.Request, plan planner) (*engine.Proposal, error) {
 		ledger = OneVL(r.Graph)
 	}
 	budget := vlBudget(s)
-	if was.Engine == events.LASH && s.Rebalance <= s.Settled {
+	if was.Engine == events.LASH && !s.Pending().Has(projector.Rebalance) {
 		budget = min(max(budget, was.Lanes), vlLimit(s)) // connections keep their SLs
 	}
 	if budget == 0 {

@@ -36,12 +36,12 @@ func Assign(s *projector.State) (*Allocation, error) {
 		state: s, ports: portsByHome(s.Topology), space: make(fabric.Space, smallestLFT(s.Topology)),
 		ranges: make(map[events.PortID]fabric.Range, len(s.LIDs)),
 	}
-	claims := s.Claims()
-	if max(s.Started, s.Addresses.Yielded) > s.Settled {
+	claims := projector.Claims(s)
+	if s.Pending().Has(projector.Restart | projector.OtherMaster) {
 		a.keepThoseInUse(claims)
 	}
 	for _, claim := range claims {
-		if a.grant(claim.End, claim.Range) && !a.isHere(claim.End) {
+		if a.grant(claim.PortID, claim.Range) && !a.isHere(claim.PortID) {
 			a.away = append(a.away, claim)
 		}
 	}
@@ -78,9 +78,9 @@ func (a *Allocation) isHere(id events.PortID) bool {
 func (a *Allocation) keepThoseInUse(claims []projector.Claim) {
 	t := a.state.Topology
 	for _, claim := range claims {
-		port := t.Port(claim.End)
+		port := t.Port(claim.PortID)
 		if port != nil && inUse(t, port) && fabric.HeldLID(port) == claim.Range {
-			a.grant(claim.End, claim.Range)
+			a.grant(claim.PortID, claim.Range)
 		}
 	}
 	for _, port := range a.ports {
@@ -157,7 +157,7 @@ func (a *Allocation) grantLowest(id events.PortID, next *fabric.Range) bool {
 func (a *Allocation) evict() events.LID {
 	lowest := a.away[0]
 	a.away = a.away[1:]
-	delete(a.ranges, lowest.End)
+	delete(a.ranges, lowest.PortID)
 	clear(a.space[lowest.LID:][:lowest.Len()])
 	return lowest.LID
 }
@@ -170,7 +170,7 @@ func (a *Allocation) listChanges() {
 		}
 	}
 	for id, lids := range a.ranges {
-		if lids.LID != s.LIDs[id] || lids.LMC != s.DecidedLMC(id) {
+		if lids.LID != s.LIDs[id].LID || lids.LMC != s.LIDs[id].LMC {
 			a.Changes = append(a.Changes, events.Assignment{PortID: id, LID: lids.LID, LMC: lids.LMC})
 		}
 	}

@@ -25,11 +25,11 @@ func (a *Allocation) noteLosses(claims []projector.Claim) {
 		const format = "hosts keep their LMC of %d, but new ones get it only with --lmc"
 		a.Notes = append(a.Notes, fmt.Sprintf(format, a.Changes[at].LMC))
 	}
-	if s.Configured > s.Settled {
+	if s.Pending().Has(projector.Configured) {
 		for _, line := range claims[len(claims)-len(s.Config.LIDs):] {
-			if a.ranges[line.End] != line.Range && !a.setAside(line) {
+			if a.ranges[line.PortID] != line.Range && !a.setAside(line) {
 				listed.Add(func() string {
-					why := a.whyNot(line.End, line.Range)
+					why := a.whyNot(line.PortID, line.Range)
 					return fmt.Sprintf("port %v does not get the %v of guid2lid, since %s", line.GUID, line.Range, why)
 				})
 			}

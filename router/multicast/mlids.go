@@ -28,7 +28,7 @@ func NewMLIDs(s *projector.State) (given []events.GroupMLID) {
 	for _, entry := range m.Pending.Graft {
 		taken[entry.MLID] = true
 	}
-	for i := 0; i < s.GroupRoom() && len(waiting) > 0; i++ {
+	for i := 0; i < s.Multicast.MaxGroups() && len(waiting) > 0; i++ {
 		if mlid := events.FirstMLID + events.MLID(i); !taken[mlid] && m.Trees[mlid] == nil {
 			given, waiting = append(given, events.GroupMLID{MGID: waiting[0], MLID: mlid}), waiting[1:]
 		}

@@ -51,7 +51,7 @@ func (p *Planner) Note(s *projector.State, event events.Event) {
 // Next returns what is due for multicast, or nil. MLIDs are given at once, since hosts wait for them.
 // Trees wait until unicast has converged and the last trees are written.
 func (p *Planner) Next(s *projector.State, unicast Unicast, now time.Time) *events.Trees {
-	if s.Observed == 0 {
+	if s.LastObservation() == 0 {
 		return nil
 	}
 	decided := &events.Trees{Basis: s.Seq, MLIDs: NewMLIDs(s)}
@@ -69,8 +69,8 @@ func (p *Planner) Next(s *projector.State, unicast Unicast, now time.Time) *even
 
 func (p *Planner) planMFTs(s *projector.State, unicast Unicast, now time.Time, decided *events.Trees) {
 	inherited := now.Before(s.Multicast.Grace) && len(s.Multicast.Inherited) > 0
-	if p.settled != s.Settled {
-		p.settled, p.tree = s.Settled, nil
+	if p.settled != s.Plan.Seq {
+		p.settled, p.tree = s.Plan.Seq, nil
 	} else if len(p.dirty) == 0 && inherited == p.inherited && (!p.unsure || now.Before(s.Multicast.Retry)) {
 		return
 	}
@@ -108,10 +108,10 @@ func (p *Planner) members(s *projector.State, all bool) map[events.MLID][]fabric
 	for mlid, group := range p.dirty {
 		var members []fabric.Member
 		if group != nil && m.Groups[group.MGID] == group {
-			members = s.Attached(group)
+			members = group.Attached(s.Topology)
 		}
 		if p.inherited {
-			members = append(members, s.Heirs(mlid)...)
+			members = append(members, s.Multicast.InheritedMembers(s.Topology, mlid)...)
 		}
 		if len(members)+len(m.Trees[mlid]) > 0 {
 			groups[mlid] = members

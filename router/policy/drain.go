@@ -26,7 +26,7 @@ type Exclusion struct {
 
 // Exclude applies the state's drains and quarantines to a graph.
 func Exclude(live *fabric.Graph, s *projector.State) Exclusion {
-	trunks := excluded(live, s, s.Health.HeldCables())
+	trunks := excluded(live, s, s.Quarantined.Cables())
 	return Exclusion{without(live, trunks), trunks}
 }
 
@@ -130,19 +130,18 @@ func without(g *fabric.Graph, trunks []trunk) *fabric.Graph {
 
 // Reasons says which changes to drains and quarantines call for a plan.
 func Reasons(s *projector.State) (reasons []string) {
-	switch {
-	case s.Undrained <= s.Settled:
-	case s.Undrained == s.Health.Judged:
-		reasons = append(reasons, "a quarantine ended")
-	default:
+	pending := s.Pending()
+	if pending.Has(projector.Undrain) {
 		reasons = append(reasons, "a drain was lifted")
 	}
-	switch {
-	case s.Redrained <= max(s.Settled, s.Undrained):
-	case s.Redrained == s.Health.Judged:
-		reasons = append(reasons, "a cable was quarantined")
-	default:
+	if pending.Has(projector.Release) {
+		reasons = append(reasons, "a quarantine ended")
+	}
+	if pending.Has(projector.Drain) {
 		reasons = append(reasons, "a drain was asked for")
+	}
+	if pending.Has(projector.Quarantine) {
+		reasons = append(reasons, "a cable was quarantined")
 	}
 	return reasons
 }

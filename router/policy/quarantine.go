@@ -23,16 +23,16 @@ func (q *Quarantiner) Next(s *projector.State, now time.Time) (*events.Quarantin
 	case s.AwaitsPlan():
 		held := toHold(s)
 		if len(held) > 0 {
-			return &events.Quarantine{Held: held}, s.Observed
+			return &events.Quarantine{Held: held}, s.LastObservation()
 		}
-	case s.AtRest() && len(s.Health.Held) > 0:
+	case s.AtRest() && len(s.Quarantined) > 0:
 		freed := q.toFreeAsNeeded(s)
 		if len(freed) > 0 {
 			return &events.Quarantine{Freed: freed}, s.Plan.Seq
 		}
 		freed = toFreeInTime(s, now)
 		if len(freed) > 0 {
-			return &events.Quarantine{Freed: freed}, s.Health.Held[freed[0].Cable].Seq
+			return &events.Quarantine{Freed: freed}, s.Quarantined[freed[0].Cable].Seq
 		}
 	}
 	return nil, 0
@@ -45,7 +45,7 @@ func toHold(s *projector.State) (verdicts []events.Verdict) {
 	}
 	var flapping []fabric.Cable
 	for cable, times := range s.Health.Failures {
-		_, held := s.Health.Held[cable]
+		_, held := s.Quarantined[cable]
 		port := s.Topology.Port(cable[0])
 		back := port != nil && port.Peer == cable[1] && port.State == events.Waiting
 		if back && !held && policy.Failures > 0 && len(times) >= policy.Failures && span(times) <= policy.Within {
@@ -56,7 +56,7 @@ func toHold(s *projector.State) (verdicts []events.Verdict) {
 		return nil
 	}
 	slices.SortFunc(flapping, fabric.Cable.Compare)
-	for _, cable := range Unused(s, slices.Concat(flapping, s.Health.HeldCables())) {
+	for _, cable := range Unused(s, slices.Concat(flapping, s.Quarantined.Cables())) {
 		if slices.Contains(flapping, cable) {
 			within := span(s.Health.Failures[cable]).Round(time.Millisecond)
 			why := fmt.Sprintf("it failed %d times in %v", policy.Failures, within)
@@ -80,7 +80,7 @@ func (q *Quarantiner) toFreeAsNeeded(s *projector.State) (verdicts []events.Verd
 	if q.reviewed == s.Plan.Seq {
 		return nil
 	}
-	held := s.Health.HeldCables()
+	held := s.Quarantined.Cables()
 	unused := Unused(s, held)
 	for _, cable := range held {
 		port := s.Topology.Port(cable[0])
@@ -95,10 +95,10 @@ func (q *Quarantiner) toFreeAsNeeded(s *projector.State) (verdicts []events.Verd
 }
 
 func toFreeInTime(s *projector.State, now time.Time) (verdicts []events.Verdict) {
-	for _, cable := range s.Health.HeldCables() {
+	for _, cable := range s.Quarantined.Cables() {
 		if policy := s.Config.Flaps; policy.Failures <= 0 {
 			verdicts = append(verdicts, events.Verdict{Cable: cable, Why: "quarantines are turned off"})
-		} else if now.Sub(s.Health.Held[cable].Failed) >= policy.Hold {
+		} else if now.Sub(s.Quarantined[cable].Failed) >= policy.Hold {
 			why := fmt.Sprintf("it has not failed for %v", policy.Hold)
 			verdicts = append(verdicts, events.Verdict{Cable: cable, Why: why})
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/verify"
 	"github.com/fabricctl/fabricctl/router/engine"
 	"github.com/fabricctl/fabricctl/router/internal/order"
@@ -22,8 +23,8 @@ type Orderer interface {
 // Due says whether hosts run on LFTs that no plan in this log has written or accepted.
 func Due(r *engine.Request) bool {
 	s := r.State
-	foreign := s.Routing.Engine == "" || s.Addresses.Overwritten > max(s.Settled, s.Routing.Renewed)
-	return foreign && r.Running && s.Rebalance <= s.Settled && !schedule.Blank(r.Held)
+	foreign := s.Routing.Engine == "" || s.Pending().Has(projector.ForeignRoutes)
+	return foreign && r.Running && !s.Pending().Has(projector.Rebalance) && !schedule.Blank(r.Held)
 }
 
 // Accept keeps the held LFTs, unless they can deadlock or most paths are missing. LFTs with a credit loop on one VL

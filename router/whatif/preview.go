@@ -32,7 +32,7 @@ func PreviewFor(focus *history.Focus, state *projector.State, body events.Body) 
 	if state.Config.Observe && state.Master != 0 {
 		return Preview{}, errors.New("there are no routes of ours: this manager only observes")
 	}
-	if state.Observed == 0 || state.Master != 0 {
+	if state.LastObservation() == 0 || state.Master != 0 {
 		return Preview{}, errors.New("there are no routes of ours yet: the manager waits for " + state.Status().Waiting)
 	}
 	before, rehearsal := maxLoad(state), RehearseFrom(state)
@@ -48,7 +48,7 @@ func PreviewFor(focus *history.Focus, state *projector.State, body events.Body) 
 // RequireSeamless returns an error if a drain would cut a pair off, even for one wave, or put traffic on a
 // quarantined cable. It uses up the state.
 func RequireSeamless(state *projector.State, drain *events.Drain) error {
-	held := state.Health.HeldCables()
+	held := state.Quarantined.Cables()
 	unused := policy.Unused(state, held)
 	preview, err := PreviewOf(state, drain)
 	stillUnused := policy.Unused(state, held)

@@ -37,7 +37,7 @@ func (r *Rehearsal) Feed(body events.Body) {
 
 // Settle decides and plays one plan. A plan that is refused comes with its reason as the error.
 func (r *Rehearsal) Settle() (*events.Plan, error) {
-	if r.State().Plan.Live || r.State().Doubt {
+	if r.State().Plan.Live || r.State().WaveFailed {
 		r.Feed(&events.Observation{Trigger: events.OnSweep}) // ends the plan that was under way
 	}
 	plan := r.Decide()

@@ -6,8 +6,8 @@ import (
 	"github.com/fabricctl/fabricctl/events"
 )
 
-// Roster is a partition, and the ports of the fabric that the configuration puts into it.
-type Roster struct {
+// PartitionPorts is a partition, and the ports of the fabric that the configuration puts into it.
+type PartitionPorts struct {
 	Name    string          `json:"name"`
 	Key     events.PKey     `json:"key"`
 	Full    []events.PortID `json:"full"`
@@ -16,18 +16,19 @@ type Roster struct {
 	Groups  []events.MGID   `json:"groups"`
 }
 
-// Rosters returns the partitions in the order of the configuration.
-func (s *State) Rosters() []Roster {
-	partitions, ring := s.Partitions(), s.PKeys()
-	rosters, byKey, present := make([]Roster, len(partitions)), map[events.PKey]*Roster{}, map[events.GUID]bool{}
+// PortsByPartition returns the partitions in the order of the configuration.
+func PortsByPartition(s *State) []PartitionPorts {
+	partitions, pkeys := s.Partitions(), s.PKeys()
+	list := make([]PartitionPorts, len(partitions))
+	byKey, present := map[events.PKey]*PartitionPorts{}, map[events.GUID]bool{}
 	for i, p := range partitions {
-		rosters[i] = Roster{p.Name, p.Key, []events.PortID{}, []events.PortID{}, []events.GUID{}, []events.MGID{}}
-		byKey[p.Key] = &rosters[i]
+		list[i] = PartitionPorts{p.Name, p.Key, []events.PortID{}, []events.PortID{}, []events.GUID{}, []events.MGID{}}
+		byKey[p.Key] = &list[i]
 	}
 	for _, node := range s.LastKnown().Sorted() {
 		for port := range node.Addressed() {
 			present[port.GUID] = true
-			for _, key := range ring.Keys(node.Kind, port) {
+			for _, key := range pkeys.Keys(node.Kind, port) {
 				if r := byKey[key.Number()]; r != nil && key.IsFull() {
 					r.Full = append(r.Full, port.PortID)
 				} else if r != nil {
@@ -37,7 +38,7 @@ func (s *State) Rosters() []Roster {
 		}
 	}
 	for i, p := range partitions {
-		r := &rosters[i]
+		r := &list[i]
 		for _, member := range p.Members {
 			if member.Class == "" && !present[member.Port] {
 				r.Absent = append(r.Absent, member.Port)
@@ -49,5 +50,5 @@ func (s *State) Rosters() []Roster {
 			r.Groups = append(r.Groups, group.MGID)
 		}
 	}
-	return rosters
+	return list
 }

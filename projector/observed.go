@@ -1,0 +1,135 @@
+package projector
+
+import (
+	"cmp"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+)
+
+// Observed is what the devices hold, by what the bridge read and what they acknowledged.
+type Observed struct {
+	Topology *fabric.Topology
+	Unknown  Unknown // out of the manager's reach, and so not in Topology
+	Health   LinkHealth
+
+	LFTs   fabric.LFTs
+	SLs    events.SLs         // that hosts are told to use
+	Prefix events.Prefix      // of the subnet; 0 while it has always been link-local
+	Keys   []events.KeyOption // that protect the fabric
+
+	Addressed  events.Seq // the latest wave that gave ports their LIDs
+	WaveFailed bool       // and the bridge has not yet read what it left behind
+
+	Master      events.GUID     // another manager's port, while that one is master
+	Finding     *events.Finding // on its LFTs; nil while they may be changing
+	ForeignLIDs ForeignLIDs     // since the latest plan
+}
+
+// LastKnown returns the topology with the parts that are out of reach. It lasts while the state stays as it is.
+func (o *Observed) LastKnown() *fabric.Topology { return o.Topology.Joined(o.Unknown.Nodes) }
+
+// CutOff says whether the manager's own port is down.
+func (o *Observed) CutOff() bool {
+	origin := o.Topology.Port(o.Topology.Origin)
+	return origin != nil && origin.State == events.Down
+}
+
+func (o *Observed) configure(config *events.Config) {
+	o.Prefix, o.Finding = cmp.Or(config.Prefix, o.Prefix), nil
+	o.Topology.Rename(config.Names)
+}
+
+func (o *Observed) observe(seen *events.Observation) Reasons {
+	raised := News
+	o.Master, o.Finding, o.WaveFailed = seen.Master, seen.Finding, false
+	o.Prefix = cmp.Or(seen.Prefix, o.Prefix)
+	if seen.Trigger == events.OnStart {
+		o.Keys = seen.Keys
+		raised |= Restart
+	}
+	answering := answeringAgain(o.Topology, seen)
+	o.Topology.Observe(seen)
+	for _, guid := range answering {
+		if node := o.Topology.Nodes[guid]; node != nil && node.IsSwitch() {
+			raised |= SwitchBack
+		}
+	}
+	for _, guid := range seen.Gone {
+		delete(o.LFTs, guid)
+	}
+	return raised
+}
+
+// answeringAgain returns the nodes that an observation finds behind ports that were unresponsive.
+func answeringAgain(t *fabric.Topology, seen *events.Observation) (nodes []events.GUID) {
+	for _, now := range seen.Ports {
+		if was := t.Port(now.PortID); was != nil && was.State == events.Unresponsive && now.Cabled() {
+			nodes = append(nodes, now.Peer.Node)
+		}
+	}
+	return nodes
+}
+
+// otherMastersWork says what an observation that is about to be folded shows of another master.
+func otherMastersWork(s *State, seen *events.Observation) (raised Reasons) {
+	if s.Config.Observe || seen.Master != 0 {
+		raised = OtherMaster
+	}
+	sinceOurPlan := raised != 0 || s.Marks.Latest(OtherMaster) > s.Plan.Seq
+	// A master can also come and go while we are stopped. After a crash, though, unexpected routes are our own.
+	interrupted := s.Pending().Has(UnfinishedPlan) && !s.Plan.Refused
+	whileStopped := seen.Trigger == events.OnStart && !interrupted
+	if (sinceOurPlan || whileStopped) && routesAnything(seen.Tables) {
+		raised |= Takeover
+	}
+	return raised
+}
+
+func routesAnything(changes []events.TableChange) bool {
+	for _, change := range changes {
+		for _, port := range change.Runs.All() {
+			if port != events.NoRoute {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// acknowledge takes in what a wave wrote, other than LFTs and MFTs.
+func (o *Observed) acknowledge(step events.Step, failed failures, decided *Decided, seq events.Seq) {
+	o.WaveFailed = len(failed) > 0
+	switch step {
+	case events.Address:
+		o.Addressed = seq
+		setLIDs(o.Topology, decided.LIDs, failed)
+	case events.SetVLs:
+		if decided.Plan.NewLevels && len(failed) == 0 {
+			o.SLs = decided.Plan.Levels
+		}
+	case events.Activate:
+		activate(o.Topology, failed)
+	}
+}
+
+func setLIDs(t *fabric.Topology, lids AssignedLIDs, failed failures) {
+	smLID := lids[t.Origin].LID
+	for _, node := range t.Nodes {
+		for port := range node.Addressed() {
+			if given := lids[port.PortID]; given.LID != 0 && !failed.at(port.PortID) {
+				port.LID, port.LMC, port.Manager = given.LID, given.LMC, smLID
+			}
+		}
+	}
+}
+
+func activate(t *fabric.Topology, failed failures) {
+	for _, node := range t.Nodes {
+		for i := range node.Ports {
+			if port := &node.Ports[i]; port.State == events.Waiting && !failed.at(port.PortID) {
+				port.State = events.Active
+			}
+		}
+	}
+}
