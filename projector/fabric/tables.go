@@ -83,3 +83,7 @@ type Wave []Edit
 // SLs gives the service level of host traffic from one switch to another: Levels[from][to].
 // Nil means that all traffic is on level 0.
 type SLs [][]events.SL
+
+// SL2VLs are the maps of output ports, of switches and hosts. A switch port has one map for all input ports.
+// A port that is left out carries SL n on VL n.
+type SL2VLs map[events.PortID]events.SL2VL

@@ -10,27 +10,29 @@ import (
 )
 
 // Backbone is cables on which multicast may make every turn: that closes no loop, alone or with unicast. So any
-// entries that keep to them are safe, in any mix. It holds until the fabric or its unicast tables change.
+// entries that keep to them are safe, in any mix. It holds until the fabric, its LFTs or its SL2VL maps change.
 type Backbone struct {
 	*Delivery
-	cables fabric.Tree
-	tidy   bool // the held trees were found to keep to the cables
+	cables     fabric.Tree
+	heldProved bool // the held trees were found to keep to the cables
 }
 
-// ProveBackbone proves that cables, given by both their ends, are a backbone for the gate's tables and graph.
-func (g *Gate) ProveBackbone(graph *fabric.Graph, cables fabric.Tree, level events.SL) (*Backbone, error) {
-	g.SetMFTs(graph, fabric.Trees{events.FirstMLID: cables}, level)
+// ProveBackbone proves that cables, given by both their ends, are a backbone for the gate's LFTs and graph.
+func (g *Gate) ProveBackbone(graph *fabric.Graph, cables fabric.Tree, sl events.SL) (*Backbone, error) {
+	g.SetMFTs(graph, fabric.Trees{events.FirstMLID: cables}, sl)
 	if err := g.Safe(); err != nil {
 		return nil, err
 	}
-	return &Backbone{Delivery: NewDelivery(graph), cables: cables}, nil
+	backbone := &Backbone{Delivery: NewDelivery(graph), cables: cables}
+	backbone.SetSL2VLs(g.vls.given(), sl)
+	return backbone, nil
 }
 
 // NoBackbone returns the one that needs no proof, since it has no cables.
 func NoBackbone(graph *fabric.Graph) *Backbone { return &Backbone{Delivery: NewDelivery(graph)} }
 
 // Prove checks a decision against the trees that the switches hold: its first wave only takes ports away, after
-// that nothing strays from the backbone, and in the end each of these groups is delivered.
+// that nothing leaves the backbone, and in the end each of these groups is delivered.
 func (b *Backbone) Prove(held fabric.Trees, decided *events.Trees, groups map[events.MLID][]fabric.Member) error {
 	changed := fabric.Trees{}
 	after := func(mlid events.MLID) fabric.Tree {
@@ -39,34 +41,34 @@ func (b *Backbone) Prove(held fabric.Trees, decided *events.Trees, groups map[ev
 		}
 		return held[mlid]
 	}
-	write := func(branch events.MFTEntry) {
-		if changed[branch.MLID] == nil {
-			changed[branch.MLID] = fabric.Tree{}
-			maps.Copy(changed[branch.MLID], held[branch.MLID])
+	write := func(entry events.MFTEntry) {
+		if changed[entry.MLID] == nil {
+			changed[entry.MLID] = fabric.Tree{}
+			maps.Copy(changed[entry.MLID], held[entry.MLID])
 		}
-		changed[branch.MLID][branch.Switch] = branch.Ports
+		changed[entry.MLID][entry.Switch] = entry.Ports
 	}
-	for _, branch := range decided.Prune {
-		if !branch.Ports.Less(held[branch.MLID][branch.Switch]).Empty() {
-			return fmt.Errorf("the first wave adds to MLID %#x at switch %v", branch.MLID, branch.Switch)
+	for _, entry := range decided.Prune {
+		if !entry.Ports.Less(held[entry.MLID][entry.Switch]).Empty() {
+			return fmt.Errorf("the first wave adds to MLID %#x at switch %v", entry.MLID, entry.Switch)
 		}
-		write(branch)
+		write(entry)
 	}
-	if !b.tidy {
+	if !b.heldProved {
 		for _, mlid := range slices.Sorted(maps.Keys(held)) {
 			for guid, ports := range after(mlid) {
-				if b.strays(guid, ports) {
+				if b.leaves(guid, ports) {
 					return fmt.Errorf("MLID %#x is left on a cable that was not proved", mlid)
 				}
 			}
 		}
-		b.tidy = len(decided.Prune) == 0
+		b.heldProved = len(decided.Prune) == 0
 	}
-	for _, branch := range decided.Graft {
-		if b.strays(branch.Switch, branch.Ports) {
-			return fmt.Errorf("MLID %#x takes a cable of switch %v that was not proved", branch.MLID, branch.Switch)
+	for _, entry := range decided.Graft {
+		if b.leaves(entry.Switch, entry.Ports) {
+			return fmt.Errorf("MLID %#x takes a cable of switch %v that was not proved", entry.MLID, entry.Switch)
 		}
-		write(branch)
+		write(entry)
 	}
 	for _, mlid := range slices.Sorted(maps.Keys(groups)) {
 		if err := b.Check(after(mlid), groups[mlid]); err != nil {
@@ -76,7 +78,7 @@ func (b *Backbone) Prove(held fabric.Trees, decided *events.Trees, groups map[ev
 	return nil
 }
 
-func (b *Backbone) strays(guid events.GUID, ports events.PortMask) bool {
+func (b *Backbone) leaves(guid events.GUID, ports events.PortMask) bool {
 	s := b.graph.Find(guid)
 	if s == fabric.NoSwitch {
 		return true

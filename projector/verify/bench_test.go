@@ -65,13 +65,13 @@ func BenchmarkRepair(b *testing.B) {
 	})
 }
 
-func BenchmarkWaveWithLevels(b *testing.B) {
+func BenchmarkWaveWithSLs(b *testing.B) {
 	g := graphOf(address(shapes.Torus([]int{6, 6, 6}, 1), 1))
 	s := newStory(1)
 	s.graph = g
 	routes := upDown(g, 0, g.BlankRoutes())
 	wave := fabric.Wave{{Switch: 0, Runs: fabric.LFT{}.Diff(routes[0])}}
-	gate := NewGate(g, routes, s.someLevels())
+	gate := NewGate(g, routes, s.someSLs())
 	for b.Loop() {
 		must(b, gate.Wave(wave))
 	}

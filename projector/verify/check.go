@@ -1,10 +1,11 @@
-// Package verify proves forwarding tables safe and complete. It shares no logic with the engines that compute
+// Package verify proves forwarding LFTs safe and complete. It shares no logic with the engines that compute
 // them, and knows only how a switch forwards a packet.
 //
-// A channel is one direction of a cable. A packet that holds buffers of one channel while it waits for the next
-// makes a turn, and turns that form a cycle on one lane are a credit loop, which can deadlock.
+// A channel is one direction of a cable, and has buffers and credits for each VL. A packet keeps its SL, and each
+// output port's SL2VL map picks its VL there. While it holds the buffer of one channel and VL and waits for the next,
+// it makes a turn. Turns that form a cycle are a credit loop, which can deadlock.
 //
-// Check judges one set of tables. A Gate follows tables through their changes.
+// Check judges one set of LFTs. A Gate follows LFTs through their changes.
 package verify
 
 import (
@@ -23,12 +24,13 @@ type Report struct {
 	Unreachable  int // ordered pairs of host ports whose packets do not arrive
 	SHARP        int // the same for pairs with a SHARP aggregation node, which is no host
 	Unmanageable int // paths from a host to a switch's own LID, or from a switch to a host, that do not arrive
+	Dropped      int // those of Unreachable and SHARP that have a route, on which an SL2VL map drops their SL
 	CreditLoop   bool
 	VLs          int // that host traffic uses
 
 	Broken []Pair          // the first few unreachable pairs
 	Loop   []events.PortID // the output ports of one credit loop: each waits for the next
-	LoopVL events.SL
+	LoopVL events.VL       // at the first of them
 }
 
 // Sound says whether all hosts and aggregation nodes reach each other, with no credit loop.
@@ -37,30 +39,43 @@ func (r Report) Sound() bool { return r.Unreachable+r.SHARP == 0 && !r.CreditLoo
 // Pair is two host ports.
 type Pair struct{ From, To events.PortID }
 
-// Check follows the traffic of all hosts through the routes, which must have the graph's dimensions.
-func Check(g *fabric.Graph, routes fabric.Routes, lanes PathSLs) Report {
+// Check is CheckOnVLs where SL n is VL n.
+func Check(g *fabric.Graph, routes fabric.Routes, sls PathSLs) Report {
+	return CheckOnVLs(g, routes, sls, nil)
+}
+
+// CheckOnVLs follows the traffic of all hosts through the routes, which must have the graph's dimensions.
+func CheckOnVLs(g *fabric.Graph, routes fabric.Routes, sls PathSLs, maps fabric.SL2VLs) Report {
 	w := newWiring(g)
-	report := checkReach(g, w, routes)
-	hosts := traffic{senders: sendersOf(g), lanes: lanes, wanted: make([]bool, len(g.Homes))}
+	w.vls = newVLMaps(w, maps)
+	report := checkReach(g, w, routes, sls)
+	hosts := traffic{senders: sendersOf(g), pathSLs: sls, wanted: make([]bool, len(g.Homes))}
 	for lid, home := range g.Homes {
 		hosts.wanted[lid] = home.IsHost()
 	}
 	turns := newTurns(w)
-	used := turns.carry(hosts, steady(routes))
-	report.VLs = used.count()
-	if loop := turns.loopOnAny(used); loop != nil {
-		report.CreditLoop, report.Loop, report.LoopVL = true, loop.ports, loop.lane
+	used := turns.carry(hosts, unchanging(routes))
+	report.VLs = turns.countVLs(used)
+	loop := turns.findLoop(used)
+	if loop != nil {
+		report.CreditLoop, report.Loop, report.LoopVL = true, loop.ports, loop.vls[0]
 	}
 	return report
 }
 
-func checkReach(g *fabric.Graph, w *wiring, routes fabric.Routes) (total Report) {
-	parts, blocks := w.parts(), make([]Report, blockCount(len(g.Homes)))
+func checkReach(g *fabric.Graph, w *wiring, routes fabric.Routes, sls PathSLs) (total Report) {
+	parts, blocks, mayDrop := w.parts(), make([]Report, blockCount(len(g.Homes))), w.vls.mayDrop(sls)
 	eachColumn(len(g.Homes), func() func(int) {
 		paths := newTracer(w)
-		return func(lid int) {
-			if home := g.Homes[lid]; home.Switch != fabric.NoSwitch && !g.IsAlias(events.LID(lid)) {
-				blocks[lid/blockSize].tally(g, parts, home, paths.longest(g, routes, events.LID(lid)))
+		return func(column int) {
+			lid, home, block := events.LID(column), g.Homes[column], &blocks[column/blockSize]
+			if home.Switch == fabric.NoSwitch || g.IsAlias(lid) {
+				return
+			}
+			hops := paths.longest(g, routes, lid)
+			block.countUnreachable(g, parts, home, hops)
+			if mayDrop && home.IsHost() {
+				block.countDropped(g, paths, routes, sls, hostAt(g, home))
 			}
 		}
 	})
@@ -68,13 +83,14 @@ func checkReach(g *fabric.Graph, w *wiring, routes fabric.Routes) (total Report)
 		total.Unreachable += block.Unreachable
 		total.SHARP += block.SHARP
 		total.Unmanageable += block.Unmanageable
+		total.Dropped += block.Dropped
 		total.Broken = append(total.Broken, block.Broken[:min(len(block.Broken), maxExamples-len(total.Broken))]...)
 	}
 	return total
 }
 
-// tally counts the paths to one home that fail.
-func (r *Report) tally(g *fabric.Graph, parts []part, home fabric.Home, hops []int32) {
+// countUnreachable counts the paths to one home that fail.
+func (r *Report) countUnreachable(g *fabric.Graph, parts []part, home fabric.Home, hops []int32) {
 	for s, length := range hops {
 		if length <= maxHops || parts[s] != parts[home.Switch] {
 			continue
@@ -87,18 +103,41 @@ func (r *Report) tally(g *fabric.Graph, parts []part, home fabric.Home, hops []i
 		r.Unmanageable++
 		to := hostAt(g, home)
 		for _, from := range senders {
-			if (fabric.Home{Switch: fabric.Switch(s), Port: from.SwitchPort}) == home {
-				continue
-			}
-			if from.InSwitch || to.InSwitch {
-				r.SHARP++
-			} else {
-				r.Unreachable++
-			}
-			if len(r.Broken) < maxExamples {
-				r.Broken = append(r.Broken, Pair{from.PortID, to.PortID})
+			if from != to {
+				r.addBroken(from, to)
 			}
 		}
+	}
+}
+
+// countDropped counts the hosts whose routes to one host arrive, but whose SL a map on the way drops.
+func (r *Report) countDropped(g *fabric.Graph, paths *tracer, routes fabric.Routes, sls PathSLs, to fabric.Host) {
+	for s := range fabric.Switch(len(paths.hops)) {
+		if paths.hops[s] > maxHops {
+			continue
+		}
+		var used, dropped slSet
+		for lid := range to.Range().All() {
+			used |= sls.between(s, lid)
+			dropped |= sls.between(s, lid) & paths.droppedOnPath(routes, s, lid)
+		}
+		for _, from := range g.Switches[s].Hosts {
+			if from != to && dropped|used&droppedAt(paths.vls.maps, from.PortID) != 0 {
+				r.Dropped++
+				r.addBroken(from, to)
+			}
+		}
+	}
+}
+
+func (r *Report) addBroken(from, to fabric.Host) {
+	if from.InSwitch || to.InSwitch {
+		r.SHARP++
+	} else {
+		r.Unreachable++
+	}
+	if len(r.Broken) < maxExamples {
+		r.Broken = append(r.Broken, Pair{from.PortID, to.PortID})
 	}
 }
 

@@ -3,6 +3,7 @@ package verify
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/fabric"
@@ -12,10 +13,41 @@ import (
 type Delivery struct {
 	graph *fabric.Graph
 	parts []part
+	maps  fabric.SL2VLs
+	sl    events.SL
 }
 
 // NewDelivery returns the judge for one cabling.
-func NewDelivery(graph *fabric.Graph) *Delivery { return &Delivery{graph, newWiring(graph).parts()} }
+func NewDelivery(graph *fabric.Graph) *Delivery {
+	return &Delivery{graph: graph, parts: newWiring(graph).parts()}
+}
+
+// SetSL2VLs makes Check refuse a group, on this SL, whose packets one of the maps drops.
+func (d *Delivery) SetSL2VLs(maps fabric.SL2VLs, sl events.SL) { d.maps, d.sl = maps, sl }
+
+// checkDrops goes through the ports by which a group's packets leave switches and members.
+func (d *Delivery) checkDrops(tree fabric.Tree, members []fabric.Member) error {
+	var outputs []events.PortID
+	for guid, ports := range tree {
+		for port := range ports.All() {
+			outputs = append(outputs, events.PortID{Node: guid, Port: port})
+		}
+	}
+	for _, member := range members {
+		s := d.graph.Find(member.Node)
+		if s != fabric.NoSwitch && member.Port != 0 {
+			outputs = append(outputs, hostAt(d.graph, fabric.Home{Switch: s, Port: member.Port}).PortID)
+		} else {
+			outputs = append(outputs, member.PortID)
+		}
+	}
+	passes := func(port events.PortID) bool { return droppedAt(d.maps, port)&slBit(d.sl) == 0 }
+	outputs = slices.DeleteFunc(outputs, passes)
+	if len(outputs) > 0 {
+		return fmt.Errorf("the SL2VL map of %v drops SL %d", slices.MinFunc(outputs, events.PortID.Compare), d.sl)
+	}
+	return nil
+}
 
 // Check returns nil if a packet from any member reaches each other receiver of its connected part once, and
 // nobody else. One walk for each part shows it: if that meets no switch twice, and every cable that it crosses
@@ -46,6 +78,9 @@ func (d *Delivery) Check(tree fabric.Tree, members []fabric.Member) error {
 		if !w.met[guid] && !ports.Empty() {
 			return errors.New("a switch has an entry that no member's packets come to")
 		}
+	}
+	if len(d.maps) > 0 && len(receivers) > 0 {
+		return d.checkDrops(tree, members)
 	}
 	return nil
 }

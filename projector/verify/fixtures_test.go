@@ -65,7 +65,7 @@ func clockwise(g *fabric.Graph) fabric.Routes {
 	return routes
 }
 
-// dateline puts the clockwise paths that pass from the last switch to the first on level 1.
+// dateline puts the clockwise paths that pass from the last switch to the first on SL 1.
 var dateline = fabric.SLs{{0, 0, 0, 0}, {1, 0, 0, 0}, {1, 1, 0, 0}, {1, 1, 1, 0}}
 
 // upDown returns safe and complete routes, which keep those entries of old that are as good as any.
@@ -109,7 +109,8 @@ func breadthFirst(g *fabric.Graph, root fabric.Switch) (order []fabric.Switch) {
 // legalPorts returns each switch's best ports to a target: down the order if it can, and otherwise up.
 func legalPorts(g *fabric.Graph, order []fabric.Switch, target fabric.Switch) [][]events.Port {
 	const far = 1 << 20
-	ports, distance, place := make([][]events.Port, len(order)), slices.Repeat([]int{far}, len(order)), make([]int, len(order))
+	ports, place := make([][]events.Port, len(order)), make([]int, len(order))
+	distance := slices.Repeat([]int{far}, len(order))
 	for i, s := range order {
 		place[s] = i
 	}

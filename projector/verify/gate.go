@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/fabricctl/fabricctl/events"
@@ -10,38 +11,41 @@ import (
 // localShare is the part of all entries, as one in so many, up to which it pays to check entries singly.
 const localShare = 64
 
-// Gate follows the tables that the switches hold, and lets only safe changes through. It remembers what it has
-// proved, so on one lane a small change costs little however large the fabric is. With service levels, each wave
-// costs a pass over the hosts' paths.
+// Gate follows the LFTs, SLs and SL2VL maps that are in force, and lets only safe changes through. It remembers what
+// it has proved, so while all unicast is on SL 0 a small change costs little however large the fabric is. With
+// several SLs, each wave costs a pass over the hosts' paths.
 //
-// On one lane every entry is taken to carry traffic; with levels, only those that hosts' packets can come to.
+// On SL 0 alone every entry is taken to carry traffic; with several, only those that hosts' packets can come to.
 // Packets for a host that has gone are still sent. Those for a switch are too few to deadlock, so they need only
-// arrive and never circle.
+// arrive and never loop.
 //
 // A change that is refused is not made, and the gate stays usable. A Gate is not safe for concurrent use.
 type Gate struct {
 	*wiring
+	graph *fabric.Graph
 	held  fabric.Routes
 	homes []fabric.Home // by LID, as in the graph
 	last  []fabric.Home // by LID: its home now, or when it last had one
 
-	levels fabric.SLs
-	hosts  traffic
-	shared shared
-	ledger *ledger // on one lane; nil until it is needed
-	proved bool    // with levels: held has no credit loop
+	sls       fabric.SLs
+	hosts     traffic
+	multicast multicast
 
-	circling doubts // every forwarding loop passes one of these
-	stranded doubts // every path that should arrive and does not passes one of these, unless parts have merged
-	reached  []part // the parts within which all paths last arrived
-	limit    int    // of entries that are checked singly
+	bySL   bool        // proofs follow the packets of each SL, since counting turns would not be exact
+	proved bool        // if so: held has no credit loop
+	counts *turnCounts // if not; nil until it is needed
+
+	looping   unproved // every forwarding loop passes one of these
+	unreached unproved // every path that should arrive and does not passes one of these, unless parts have merged
+	reached   []part   // the parts within which all paths last arrived
+	limit     int      // of entries that are checked singly
 }
 
-// NewGate starts from the tables that the switches hold, in whatever state, and takes ownership of them.
+// NewGate starts from the LFTs that the switches hold, in whatever state, and takes ownership of them.
 // They must have the graph's dimensions.
-func NewGate(g *fabric.Graph, held fabric.Routes, levels fabric.SLs) *Gate {
+func NewGate(g *fabric.Graph, held fabric.Routes, sls fabric.SLs) *Gate {
 	gate := &Gate{
-		held: held, homes: slices.Clone(g.Homes), last: slices.Clone(g.Homes),
+		wiring: new(wiring), graph: g, held: held, homes: slices.Clone(g.Homes), last: slices.Clone(g.Homes),
 		hosts: traffic{senders: sendersOf(g), wanted: make([]bool, len(g.Homes))},
 		limit: len(g.Switches) * len(g.Homes) / localShare,
 	}
@@ -49,7 +53,7 @@ func NewGate(g *fabric.Graph, held fabric.Routes, levels fabric.SLs) *Gate {
 		gate.hosts.wanted[lid] = carriesData(events.LID(lid), home)
 	}
 	gate.rewire(g)
-	gate.setLevels(levels, gate.lanesFor(levels))
+	gate.setSLs(sls, gate.pathSLsFor(sls))
 	return gate
 }
 
@@ -59,15 +63,18 @@ func carriesData(lid events.LID, last fabric.Home) bool {
 
 // rewire takes the cabling afresh and forgets all proofs.
 func (g *Gate) rewire(graph *fabric.Graph) {
-	g.wiring, g.ledger = newWiring(graph), nil
-	g.circling, g.stranded = doubts{all: true, limit: g.limit}, doubts{all: true, limit: g.limit}
+	maps := g.vls.given()
+	g.wiring, g.counts = newWiring(graph), nil
+	g.vls = newVLMaps(g.wiring, maps)
+	g.looping, g.unreached = unproved{all: true, limit: g.limit}, unproved{all: true, limit: g.limit}
 }
 
 // Recable moves on to a graph with the same switches and as many LIDs, in which cables and hosts have come or gone.
 func (g *Gate) Recable(graph *fabric.Graph) {
-	g.share(shared{})
-	g.hosts.senders, g.proved = sendersOf(graph), false
-	g.rehouse(graph.Homes)
+	g.setMulticast(multicast{})
+	defer g.chooseProof()
+	g.graph, g.hosts.senders, g.proved = graph, sendersOf(graph), false
+	g.moveLIDs(graph.Homes)
 	for s := range fabric.Switch(len(graph.Switches)) {
 		now, known := graph.Switches[s].Far, g.neighbours(s)
 		if len(now) > len(known) {
@@ -85,7 +92,7 @@ func (g *Gate) Recable(graph *fabric.Graph) {
 	}
 }
 
-func (g *Gate) rehouse(homes []fabric.Home) {
+func (g *Gate) moveLIDs(homes []fabric.Home) {
 	moved := false
 	for i, home := range homes {
 		if home == g.homes[i] {
@@ -96,54 +103,82 @@ func (g *Gate) rehouse(homes []fabric.Home) {
 			continue
 		}
 		lid := events.LID(i)
-		g.stranded.addColumn(lid, g.switches())
+		g.unreached.addColumn(lid, g.switches())
 		moved, g.last[lid] = moved || g.last[lid].Switch != home.Switch, home
 		if wanted := carriesData(lid, home); wanted != g.hosts.wanted[lid] {
-			g.hosts.wanted[lid], g.ledger = wanted, nil
-			g.circling.addColumn(lid, g.switches())
+			g.hosts.wanted[lid], g.counts = wanted, nil
+			g.looping.addColumn(lid, g.switches())
 		}
 	}
 	if moved {
-		g.hosts.lanes = g.lanesFor(g.levels)
+		g.hosts.pathSLs = g.pathSLsFor(g.sls)
 	}
 }
 
 func (g *Gate) moveCable(out outlet, far fabric.Switch) {
 	g.replug(out, far)
-	if g.ledger != nil {
-		g.ledger.reset(g.channel(out.at, out.port))
+	if g.counts != nil {
+		g.counts.reset(g.channel(out.at, out.port))
 	}
 	for lid, port := range g.held[out.at] {
 		if port != out.port {
 			continue
 		}
 		e := entry{out.at, events.LID(lid)}
-		g.stranded.add(e)
-		if far != fabric.NoSwitch && g.mayCircle(e.lid) {
-			g.circling.add(e)
+		g.unreached.add(e)
+		if far != fabric.NoSwitch && g.needsLoopSearch(e.lid) {
+			g.looping.add(e)
 		}
-		if g.ledger != nil && g.hosts.wanted[lid] {
-			g.ledger.add(g.ledger.turnAt(g.held, e, port))
+		if g.counts != nil && g.hosts.wanted[lid] {
+			g.counts.add(g.counts.turnAt(g.held, e, port))
 		}
 	}
 }
 
-// Complete returns nil if every switch reaches every LID of its connected part, and there is no credit loop.
+// Complete returns nil if every switch reaches every LID of its connected part, no SL2VL map drops packets between
+// hosts, and there is no credit loop.
 func (g *Gate) Complete() error {
 	if err := g.proveReach(); err != nil {
 		return err
 	}
-	if g.circling.all && g.circlesIn(steady(g.held)) == nil {
-		g.circling.clear() // now, so that the first repair need not
+	if g.vls.mayDrop(g.hosts.pathSLs) {
+		report := checkReach(g.graph, g.wiring, g.held, g.hosts.pathSLs)
+		if report.Dropped > 0 {
+			pair := report.Broken[0]
+			return fmt.Errorf("an SL2VL map drops the packets from %v to %v", pair.From, pair.To)
+		}
+	}
+	if g.looping.all && g.forwardingLoopIn(unchanging(g.held)) == nil {
+		g.looping.clear() // now, so that the first repair need not
 	}
 	return g.Safe()
 }
 
-// counted returns the ledger of the held tables.
-func (g *Gate) counted() *ledger {
-	if g.ledger == nil {
-		g.ledger = g.shared.enter(newLedger(g.wiring))
-		g.ledger.count(steady(g.held), g.hosts.wanted)
+// Safe returns a credit loop that the held LFTs and MFTs make, or nil.
+func (g *Gate) Safe() error {
+	if g.bySL {
+		if g.proved {
+			return nil
+		}
+		err := g.proveTraffic(g.traffic(), nil)
+		g.proved = err == nil
+		return err
 	}
-	return g.ledger
+	if g.HasMulticast() && !g.multicast.withSL0 {
+		alone := newTurns(g.wiring)
+		loop := alone.findLoop(g.multicast.mark(alone))
+		if loop != nil {
+			return loop
+		}
+	}
+	return g.counted().prove()
+}
+
+// counted returns the turn counts of the held LFTs.
+func (g *Gate) counted() *turnCounts {
+	if g.counts == nil {
+		g.counts = g.multicast.addTo(newTurnCounts(g.wiring))
+		g.counts.count(unchanging(g.held), g.hosts.wanted)
+	}
+	return g.counts
 }

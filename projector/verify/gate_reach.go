@@ -10,27 +10,27 @@ import (
 
 // proveReach returns an error if some switch does not reach some LID of its part.
 //
-// A path that arrived at the last proof is unchanged up to its first doubted entry, so it is enough to walk on
+// A path that arrived at the last proof is unchanged up to its first unproved entry, so it is enough to walk on
 // from those.
 func (g *Gate) proveReach() (err error) {
 	parts := g.parts()
-	if !g.stranded.all && !slices.Equal(parts, g.reached) {
-		g.doubtNewcomers(parts)
+	if !g.unreached.all && !slices.Equal(parts, g.reached) {
+		g.markJoinedUnproved(parts)
 	}
-	if g.stranded.all {
+	if g.unreached.all {
 		err = g.reachFromAll(parts)
 	} else {
-		err = g.reachFrom(g.stranded.entries, parts)
+		err = g.reachFrom(g.unreached.entries, parts)
 	}
 	if err == nil {
-		g.stranded.clear()
+		g.unreached.clear()
 		g.reached = parts
 	}
 	return err
 }
 
-// doubtNewcomers doubts all paths from and to the switches that have joined a larger part.
-func (g *Gate) doubtNewcomers(parts []part) {
+// markJoinedUnproved unproved all paths from and to the switches that have joined a larger part.
+func (g *Gate) markJoinedUnproved(parts []part) {
 	sizes := make([]int, len(parts))
 	for _, former := range g.reached {
 		sizes[former]++
@@ -44,12 +44,12 @@ func (g *Gate) doubtNewcomers(parts []part) {
 	isNew := func(s fabric.Switch) bool { return g.reached[s] != cores[parts[s]] }
 	for s := range fabric.Switch(len(parts)) {
 		if isNew(s) {
-			g.stranded.addRow(s, len(g.homes))
+			g.unreached.addRow(s, len(g.homes))
 		}
 	}
 	for lid, home := range g.homes {
 		if home.Switch != fabric.NoSwitch && isNew(home.Switch) {
-			g.stranded.addColumn(events.LID(lid), len(parts))
+			g.unreached.addColumn(events.LID(lid), len(parts))
 		}
 	}
 }
@@ -76,7 +76,7 @@ func (g *Gate) arrives(e entry, home fabric.Home) bool {
 }
 
 func (g *Gate) reachFromAll(parts []part) error {
-	return firstFault(len(g.homes), func() func(int) error {
+	return firstError(len(g.homes), func() func(int) error {
 		paths := newTracer(g.wiring)
 		return func(column int) error {
 			lid, home := events.LID(column), g.homes[column]

@@ -8,7 +8,7 @@ import (
 	"github.com/fabricctl/fabricctl/projector/fabric"
 )
 
-// Wave writes a wave into the held tables, unless some mix of old and new entries has a credit loop or a
+// Wave writes a wave into the held LFTs, unless some mix of old and new entries has a credit loop or a
 // forwarding loop. A wave that only takes routes away always passes, since it can make nothing worse.
 func (g *Gate) Wave(wave fabric.Wave) error {
 	size, err := g.measure(wave)
@@ -28,7 +28,7 @@ func (g *Gate) Wave(wave fabric.Wave) error {
 	if err != nil {
 		return fmt.Errorf("old and new entries together can make %w", err)
 	}
-	g.circling.clear()
+	g.looping.clear()
 	g.proved = true
 	return nil
 }
@@ -44,7 +44,8 @@ func (g *Gate) measure(wave fabric.Wave) (entries int, err error) {
 		for _, run := range edit.Runs {
 			end := int(run.First) + len(run.Ports)
 			if int(run.First) < free || end > len(g.homes) {
-				return 0, fmt.Errorf("the wave's LIDs for switch %v are out of order or out of range", g.guids[edit.Switch])
+				guid := g.guids[edit.Switch]
+				return 0, fmt.Errorf("the wave's LIDs for switch %v are out of order or out of range", guid)
 			}
 			free, entries = end, entries+len(run.Ports)
 		}
@@ -65,25 +66,25 @@ func onlyDrops(wave fabric.Wave) bool {
 }
 
 func (g *Gate) drop(wave fabric.Wave, local bool) {
-	if local && g.ledger != nil {
+	if local && g.counts != nil {
 		changes := g.changes(wave)
-		g.ledger.rewrite(g.held, g.ofData(changes))
-		g.ledger.settle()
+		g.counts.rewrite(g.held, g.ofData(changes))
+		g.counts.dropRetired()
 		g.write(changes)
 		return
 	}
-	g.ledger = nil
+	g.counts = nil
 	g.writeWhole(wave)
 }
 
 // passSingly checks a small wave by looking only around its entries.
 func (g *Gate) passSingly(wave fabric.Wave) error {
 	changes := g.changes(wave)
-	err := g.circlesAround(changes)
+	err := g.forwardingLoopAround(changes)
 	switch {
 	case err != nil:
-	case g.levels != nil:
-		err = g.proveLanes(g.hosts, wave)
+	case g.bySL:
+		err = g.proveTraffic(g.traffic(), wave)
 	default:
 		err = g.proveChanges(g.ofData(changes))
 	}
@@ -93,30 +94,30 @@ func (g *Gate) passSingly(wave fabric.Wave) error {
 	return err
 }
 
-// proveChanges enters changes in the ledger, or takes them back if they can make a credit loop.
+// proveChanges enters changes in the turn counts, or takes them back if they can make a credit loop.
 func (g *Gate) proveChanges(changes []change) error {
-	ledger := g.counted()
-	ledger.rewrite(g.held, changes)
-	err := ledger.prove()
-	ledger.settle()
+	counts := g.counted()
+	counts.rewrite(g.held, changes)
+	err := counts.prove()
+	counts.dropRetired()
 	if err != nil {
 		for _, c := range changes {
 			g.held[c.at][c.lid] = c.before
 		}
-		g.ledger = nil
+		g.counts = nil
 	}
 	return err
 }
 
-// passWhole checks a large wave by going through all the tables.
+// passWhole checks a large wave by going through all the LFTs.
 func (g *Gate) passWhole(wave fabric.Wave) (err error) {
-	var mixed *ledger
-	g.ledger = nil
-	if g.levels == nil {
-		mixed = g.shared.enter(newLedger(g.wiring))
+	var mixed *turnCounts
+	g.counts = nil
+	if !g.bySL {
+		mixed = g.multicast.addTo(newTurnCounts(g.wiring))
 	}
-	for piece := range slabs(g.held, wave) {
-		if err := g.circlesIn(piece); err != nil {
+	for piece := range lftRanges(g.held, wave) {
+		if err := g.forwardingLoopIn(piece); err != nil {
 			return err
 		}
 		if mixed != nil {
@@ -126,13 +127,13 @@ func (g *Gate) passWhole(wave fabric.Wave) (err error) {
 	if mixed != nil {
 		err = mixed.prove()
 	} else {
-		err = g.proveLanes(g.hosts, wave)
+		err = g.proveTraffic(g.traffic(), wave)
 	}
 	if err != nil {
 		return err
 	}
 	if g.onlyAdds(wave) {
-		g.ledger = mixed // the mixes make no turn that the new tables do not
+		g.counts = mixed // the mixes make no turn that the new LFTs do not
 	}
 	g.writeWhole(wave)
 	return nil
@@ -170,7 +171,7 @@ func (g *Gate) ofData(changes []change) []change {
 func (g *Gate) write(changes []change) {
 	for _, c := range changes {
 		g.held[c.at][c.lid] = c.after
-		g.stranded.add(c.entry)
+		g.unreached.add(c.entry)
 	}
 }
 
@@ -178,5 +179,5 @@ func (g *Gate) writeWhole(wave fabric.Wave) {
 	for _, edit := range wave {
 		g.held[edit.Switch].Write(edit.Runs)
 	}
-	g.stranded.all = g.stranded.all || len(wave) > 0
+	g.unreached.all = g.unreached.all || len(wave) > 0
 }

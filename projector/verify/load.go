@@ -59,7 +59,7 @@ func pairsByChannel(g *fabric.Graph, w *wiring, routes fabric.Routes) []int {
 			if home := g.Homes[lid]; home.IsHost() && !g.IsAlias(events.LID(lid)) && !hostAt(g, home).InSwitch {
 				paths.trace(routes, events.LID(lid), home)
 				copy(flows, servers)
-				paths.pour(flows, load)
+				paths.addLoad(flows, load)
 			}
 		}
 	})
@@ -72,8 +72,8 @@ func pairsByChannel(g *fabric.Graph, w *wiring, routes fabric.Routes) []int {
 	return pairs
 }
 
-// pour sends each switch's flows down the traced paths, and adds them to the load of the channels on the way.
-func (t *tracer) pour(flows, load []int) {
+// addLoad sends each switch's flows down the traced paths, and adds them to the load of the channels on the way.
+func (t *tracer) addLoad(flows, load []int) {
 	for _, s := range slices.Backward(t.order) {
 		if t.hops[s] <= maxHops {
 			load[t.channel(s, t.ports[s])] += flows[s]

@@ -12,12 +12,12 @@ const blockSize = 64
 
 func blockCount(columns int) int { return (columns + blockSize - 1) / blockSize }
 
-// inParallel does jobs 0 to n-1 on all cores. It calls hire for each worker, one call after the other.
-func inParallel(n int, hire func() func(job int)) {
+// inParallel does jobs 0 to n-1 on all cores. It calls newWorker for each worker, one call after the other.
+func inParallel(n int, newWorker func() func(job int)) {
 	var taken atomic.Int64
 	var workers sync.WaitGroup
 	for range min(n, runtime.GOMAXPROCS(0)) {
-		work := hire()
+		work := newWorker()
 		workers.Go(func() {
 			for job := int(taken.Add(1)) - 1; job < n; job = int(taken.Add(1)) - 1 {
 				work(job)
@@ -27,10 +27,10 @@ func inParallel(n int, hire func() func(job int)) {
 	workers.Wait()
 }
 
-// eachColumn is inParallel for the columns of a table. One worker does a whole block, in order.
-func eachColumn(columns int, hire func() func(column int)) {
+// eachColumn is inParallel for the columns of a LFT. One worker does a whole block, in order.
+func eachColumn(columns int, newWorker func() func(column int)) {
 	inParallel(blockCount(columns), func() func(int) {
-		work := hire()
+		work := newWorker()
 		return func(block int) {
 			for column := block * blockSize; column < min(columns, (block+1)*blockSize); column++ {
 				work(column)
@@ -39,11 +39,11 @@ func eachColumn(columns int, hire func() func(column int)) {
 	})
 }
 
-// firstFault checks columns in parallel and returns the error of the lowest, whatever the number of cores.
-func firstFault(columns int, hire func() func(column int) error) error {
+// firstError checks columns in parallel and returns the error of the lowest, whatever the number of cores.
+func firstError(columns int, newWorker func() func(column int) error) error {
 	faults := make([]error, blockCount(columns))
 	eachColumn(columns, func() func(int) {
-		check := hire()
+		check := newWorker()
 		return func(column int) {
 			if fault := &faults[column/blockSize]; *fault == nil {
 				*fault = check(column)

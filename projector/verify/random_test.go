@@ -21,18 +21,86 @@ type story struct {
 	last     []fabric.Home
 	root     fabric.Switch
 	held     fabric.Routes
-	levels   fabric.SLs
+	sls      fabric.SLs
+	maps     fabric.SL2VLs
+	tree     fabric.Tree
+	treeSL   events.SL
+}
+
+func (s *story) oracle(choices ...fabric.Routes) slow {
+	return slow{s.graph, choices, []fabric.SL2VLs{s.maps}, s.tree, s.treeSL}
+}
+
+// someMaps returns none, one map for all ports, or maps that differ by port. Some drop, and some ports have none.
+func (s *story) someMaps() fabric.SL2VLs {
+	someMap := func() (sl2vl events.SL2VL) {
+		for sl := range sl2vl {
+			sl2vl[sl] = events.VL(s.IntN(3))
+		}
+		return sl2vl
+	}
+	maps, common, kind := fabric.SL2VLs{}, someMap(), s.IntN(5)
+	for _, node := range s.topology.Sorted() {
+		for _, port := range node.Ports {
+			sl2vl := common
+			if kind == 2 || kind == 3 && s.IntN(8) == 0 {
+				sl2vl = someMap()
+			}
+			if kind == 4 && s.IntN(12) == 0 {
+				sl2vl[s.IntN(3)] = events.DropVL
+			}
+			if kind == 1 || kind > 1 && s.IntN(10) > 0 {
+				maps[port.PortID] = sl2vl
+			}
+		}
+	}
+	return maps
+}
+
+// someTree returns a tree of cables that spans each part.
+func (s *story) someTree() fabric.Tree {
+	tree, joined := fabric.Tree{}, map[fabric.Switch]bool{}
+	for _, at := range breadthFirst(s.graph, s.someSwitch()) {
+		vertex := s.graph.Switches[at]
+		if i := slices.IndexFunc(vertex.Links, func(link fabric.Link) bool { return joined[link.To] }); i >= 0 {
+			link := vertex.Links[i]
+			far := s.graph.Switches[link.To].GUID
+			tree[vertex.GUID], tree[far] = tree[vertex.GUID].With(link.Port), tree[far].With(link.ToPort)
+		}
+		joined[at] = true
+	}
+	return tree
+}
+
+// stepOnVLs is step, but may also change the maps or the MFTs.
+func (s *story) stepOnVLs(gate *Gate) (what string, verdict error, safe bool) {
+	switch s.IntN(8) {
+	case 0:
+		maps, both := s.someMaps(), s.oracle(s.held)
+		both.maps = append(both.maps, maps)
+		safe = len(maps)+len(s.maps) == 0 || reflect.DeepEqual(maps, s.maps) || !s.deadlocks(both)
+		if safe {
+			s.maps = maps
+		}
+		return "maps", gate.ChangeSL2VLs(maps), safe
+	case 1:
+		s.tree, s.treeSL = s.someTree(), events.SL(s.IntN(3))
+		gate.SetMFTs(s.graph, fabric.Trees{events.FirstMLID: s.tree}, s.treeSL)
+		return "multicast", gate.Safe(), !s.deadlocks(s.oracle(s.held))
+	}
+	return s.step(gate)
 }
 
 func newStory(seed uint64) *story {
 	s := &story{Rand: rand.New(rand.NewPCG(seed, 0))}
 	s.topology = shapes.Shuffle([]*fabric.Topology{
 		shapes.Random(3+s.IntN(6), 3, 1, seed), shapes.Tree2(3, 2, 2, 1+s.IntN(2)), shapes.Torus([]int{2, 3}, 1),
-		shapes.Crosslink(), shapes.Torus([]int{5}, 2), shapes.FromCables("host0:a", "host0:b", "host1:c", "a:b", "b:c", "c:a", "c:c"),
+		shapes.Crosslink(), shapes.Torus([]int{5}, 2),
+		shapes.FromCables("host0:a", "host0:b", "host1:c", "a:b", "b:c", "c:a", "c:c"),
 	}[s.IntN(6)], seed)
 	first := events.LID(1)
 	if seed%32 == 0 {
-		first = slabWidth - 8
+		first = rangeWidth - 8
 	}
 	if nodes := address(s.topology, first).Sorted(); s.IntN(2) == 0 {
 		nodes[len(nodes)-1].Description = "Aggregation Node"
@@ -43,7 +111,7 @@ func newStory(seed uint64) *story {
 		s.held = s.spoil(s.blend(upDown(s.graph, s.root, s.held), s.IntN(8)), s.IntN(3))
 	}
 	if s.IntN(3) == 0 {
-		s.levels = s.someLevels()
+		s.sls = s.someSLs()
 	}
 	return s
 }
@@ -55,14 +123,14 @@ func (s *story) someLID() events.LID {
 	return events.LID(first + s.IntN(len(s.last)-first))
 }
 
-func (s *story) someLevels() fabric.SLs {
-	levels := make(fabric.SLs, len(s.graph.Switches))
-	for from := range levels {
-		for range levels {
-			levels[from] = append(levels[from], events.SL(s.IntN(3)))
+func (s *story) someSLs() fabric.SLs {
+	sls := make(fabric.SLs, len(s.graph.Switches))
+	for from := range sls {
+		for range sls {
+			sls[from] = append(sls[from], events.SL(s.IntN(3)))
 		}
 	}
-	return levels
+	return sls
 }
 
 // spoil returns routes with some entries set to any port, or to one that does not exist.
@@ -90,7 +158,7 @@ func (s *story) blend(routes fabric.Routes, lids int) fabric.Routes {
 	return routes
 }
 
-// someTarget returns tables that a wave might lead to.
+// someTarget returns LFTs that a wave might lead to.
 func (s *story) someTarget() fabric.Routes {
 	switch s.IntN(8) {
 	case 0, 1:
@@ -130,11 +198,11 @@ func (s *story) recable() {
 	}
 }
 
-func (s *story) canDeadlock(choices ...fabric.Routes) bool {
-	if s.levels == nil {
-		return slow{s.graph, choices}.canDeadlock(s.last)
+func (s *story) deadlocks(oracle slow) bool {
+	if s.sls == nil {
+		return oracle.canDeadlock(s.last)
 	}
-	return slow{s.graph, choices}.canDeadlock(s.last, s.levels)
+	return oracle.canDeadlock(s.last, s.sls)
 }
 
 // step does something to the story and the gate, and returns what, the gate's verdict, and the right one.
@@ -142,22 +210,24 @@ func (s *story) step(gate *Gate) (what string, verdict error, safe bool) {
 	switch choice := s.IntN(16); {
 	case choice < 3:
 		s.recable()
+		s.tree = nil
 		gate.Recable(s.graph)
 		return "recable", nil, true
 	case choice < 4:
-		levels := []fabric.SLs{nil, nil, s.someLevels()}[s.IntN(3)]
-		safe = levels == nil && s.levels == nil || !slow{s.graph, []fabric.Routes{s.held}}.canDeadlock(s.last, s.levels, levels)
+		sls := []fabric.SLs{nil, nil, s.someSLs()}[s.IntN(3)]
+		safe = sls == nil && s.sls == nil || !s.oracle(s.held).canDeadlock(s.last, s.sls, sls)
 		if safe {
-			s.levels = levels
+			s.sls = sls
 		}
-		return "relevel", gate.ChangeSLs(levels), safe
+		return "SLs", gate.ChangeSLs(sls), safe
 	case choice < 9:
-		return "complete", gate.Complete(), slow{s.graph, []fabric.Routes{s.held}}.allArrive() && !s.canDeadlock(s.held)
+		oracle := s.oracle(s.held)
+		return "complete", gate.Complete(), oracle.allArrive() && oracle.dropped(s.sls) == 0 && !s.deadlocks(oracle)
 	}
 	target := s.someTarget()
 	wave := waveBetween(s.held, target)
 	safe = reflect.DeepEqual(common(s.held, target), target) ||
-		!s.canDeadlock(s.held, target) && !slow{s.graph, []fabric.Routes{s.held, target}}.canCircle(s.last)
+		!s.deadlocks(s.oracle(s.held, target)) && !s.oracle(s.held, target).canLoop(s.last)
 	if safe {
 		s.held = target
 	}
@@ -165,45 +235,63 @@ func (s *story) step(gate *Gate) (what string, verdict error, safe bool) {
 }
 
 func TestGateAgreesWithTheDefinitions(t *testing.T) {
+	compareGate(t, false, "wave", "complete", "SLs")
+}
+
+func TestGateAgreesWithTheDefinitionsOnRandomMaps(t *testing.T) {
+	compareGate(t, true, "wave", "complete", "SLs", "maps", "multicast")
+}
+
+func compareGate(t *testing.T, onVLs bool, tried ...string) {
 	const stories, steps = 500, 40
 	seen := map[string]int{}
 	for seed := range uint64(stories) {
 		s := newStory(seed)
-		gate := NewGate(s.graph, clone(s.held), s.levels)
+		gate := NewGate(s.graph, clone(s.held), s.sls)
 		// These fabrics are so small that the gate would otherwise check nearly everything whole.
 		limit := []int{0, 8, 1 << 20}[seed%3]
-		gate.limit, gate.circling.limit, gate.stranded.limit = limit, limit, limit
+		gate.limit, gate.looping.limit, gate.unreached.limit = limit, limit, limit
+		next := s.step
+		if onVLs {
+			s.maps, next = s.someMaps(), s.stepOnVLs
+			gate.SetSL2VLs(s.maps)
+		}
 		for step := range steps {
-			what, verdict, safe := s.step(gate)
+			what, verdict, safe := next(gate)
 			if (verdict == nil) != safe {
 				t.Fatalf("seed %d, step %d: %s gives %v, but safe is %t", seed, step, what, verdict, safe)
 			}
 			if !slices.EqualFunc(gate.held, s.held, slices.Equal) {
-				t.Fatalf("seed %d, step %d: the gate holds the wrong tables after %s", seed, step, what)
+				t.Fatalf("seed %d, step %d: the gate holds the wrong LFTs after %s", seed, step, what)
 			}
 			seen[fmt.Sprint(what, " ", safe)]++
 		}
 	}
-	for _, verdict := range []string{"wave true", "wave false", "complete true", "complete false", "relevel true", "relevel false"} {
-		if seen[verdict] < 10 {
-			t.Errorf("the stories hardly try %s: %v", verdict, seen)
+	for _, what := range tried {
+		if seen[what+" true"] < 10 || seen[what+" false"] < 10 {
+			t.Errorf("the stories hardly try %s both ways: %v", what, seen)
 		}
 	}
 }
 
 func TestCheckAgreesWithTheDefinitions(t *testing.T) {
-	for seed := range uint64(300) {
+	for seed := range uint64(900) {
 		s := newStory(seed)
 		for range s.IntN(3) {
 			s.recable()
 		}
 		routes := s.spoil(s.held, s.IntN(6))
-		oracle := slow{s.graph, []fabric.Routes{routes}}
+		if seed >= 300 {
+			s.maps = s.someMaps()
+		}
+		oracle := s.oracle(routes)
 		unreachable, unmanageable, load := oracle.figures()
-		loop := oracle.canDeadlock(s.graph.Homes, s.levels)
-		got := Check(s.graph, routes, PathSLsOf(s.graph, s.levels))
+		unreachable += oracle.dropped(s.sls)
+		loop := oracle.canDeadlock(s.graph.Homes, s.sls)
+		got := CheckOnVLs(s.graph, routes, PathSLsOf(s.graph, s.sls), s.maps)
 		if got.Unreachable+got.SHARP != unreachable || got.Unmanageable != unmanageable || got.CreditLoop != loop {
-			t.Fatalf("seed %d: got %+v, want %d unreachable, %d unmanageable, loop %t", seed, got, unreachable, unmanageable, loop)
+			t.Fatalf("seed %d: got %+v, want %d unreachable, %d unmanageable, loop %t",
+				seed, got, unreachable, unmanageable, loop)
 		}
 		if len(got.Broken) != min(unreachable, maxExamples) {
 			t.Fatalf("seed %d: %d examples of %d broken pairs", seed, len(got.Broken), unreachable)

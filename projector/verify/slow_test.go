@@ -12,12 +12,82 @@ import (
 type slow struct {
 	*fabric.Graph
 	choices []fabric.Routes // each switch may forward by any of these
+	maps    []fabric.SL2VLs // each port may hold its map from any of these
+	tree    fabric.Tree     // of multicast
+	treeSL  events.SL
+}
+
+// vls returns those on which a port may send an SL.
+func (o slow) vls(port events.PortID, sl events.SL) (vls []events.VL) {
+	if len(o.maps) == 0 {
+		return []events.VL{events.VL(sl)}
+	}
+	for _, maps := range o.maps {
+		sl2vl, mapped := maps[port]
+		if !mapped {
+			vls = append(vls, events.VL(sl))
+		} else if sl2vl[sl] != events.DropVL {
+			vls = append(vls, sl2vl[sl])
+		}
+	}
+	return vls
+}
+
+// hopsBy returns a hop for each VL on which a packet may leave a port for another switch.
+func (o slow) hopsBy(s fabric.Switch, port events.Port, sl events.SL) (hops []hop) {
+	for _, vl := range o.vls(events.PortID{Node: o.Switches[s].GUID, Port: port}, sl) {
+		if o.Next(s, port) != fabric.NoSwitch {
+			hops = append(hops, hop{s, port, vl})
+		}
+	}
+	return hops
+}
+
+// dropped counts the pairs of hosts whose route arrives, and has a port that drops their SL.
+func (o slow) dropped(sls fabric.SLs) (pairs int) {
+	for lid, home := range o.Homes {
+		for s := range fabric.Switch(len(o.Switches)) {
+			hops, arrives := o.path(s, lid)
+			for _, from := range o.Switches[s].Hosts {
+				if !home.IsHost() || !arrives || int(from.LID) == lid {
+					continue
+				}
+				ports := []events.PortID{from.PortID, {Node: o.Switches[home.Switch].GUID, Port: home.Port}}
+				for _, hop := range hops {
+					ports = append(ports, events.PortID{Node: o.Switches[hop.from].GUID, Port: hop.port})
+				}
+				sl := slOf(sls, s, home.Switch)
+				if slices.ContainsFunc(ports, func(port events.PortID) bool { return o.vls(port, sl) == nil }) {
+					pairs++
+				}
+			}
+		}
+	}
+	return pairs
+}
+
+// flood adds the turns of multicast: from each cable of the tree to every other.
+func (o slow) flood(w waits) {
+	for s, vertex := range o.Switches {
+		for _, link := range vertex.Links {
+			if !o.tree[vertex.GUID].Has(link.Port) {
+				continue
+			}
+			for _, in := range o.hopsBy(fabric.Switch(s), link.Port, o.treeSL) {
+				for port := range o.tree[o.Switches[link.To].GUID].All() {
+					if port != link.ToPort {
+						w[in] = append(w[in], o.hopsBy(link.To, port, o.treeSL)...)
+					}
+				}
+			}
+		}
+	}
 }
 
 type hop struct {
 	from fabric.Switch
 	port events.Port
-	lane events.SL
+	vl   events.VL
 }
 
 // path returns the hops between switches by the first choice of routes, and whether the packet arrives.
@@ -59,11 +129,9 @@ func (o slow) allArrive() bool {
 }
 
 // hopsFrom returns the ways in which a switch may pass a packet to another.
-func (o slow) hopsFrom(s fabric.Switch, lid int, lane events.SL) (hops []hop) {
+func (o slow) hopsFrom(s fabric.Switch, lid int, sl events.SL) (hops []hop) {
 	for _, routes := range o.choices {
-		if o.Next(s, routes[s][lid]) != fabric.NoSwitch {
-			hops = append(hops, hop{s, routes[s][lid], lane})
-		}
+		hops = append(hops, o.hopsBy(s, routes[s][lid], sl)...)
 	}
 	return hops
 }
@@ -72,10 +140,10 @@ func (o slow) hopsFrom(s fabric.Switch, lid int, lane events.SL) (hops []hop) {
 type waits map[hop][]hop
 
 // send adds the turns of a packet, wherever it may go.
-func (o slow) send(w waits, from fabric.Switch, lid int, lane events.SL) {
-	hops := o.hopsFrom(from, lid, lane)
+func (o slow) send(w waits, from fabric.Switch, lid int, sl events.SL) {
+	hops := o.hopsFrom(from, lid, sl)
 	for i := 0; i < len(hops); i++ {
-		for _, next := range o.hopsFrom(o.Next(hops[i].from, hops[i].port), lid, lane) {
+		for _, next := range o.hopsFrom(o.Next(hops[i].from, hops[i].port), lid, sl) {
 			if !slices.Contains(w[hops[i]], next) {
 				w[hops[i]] = append(w[hops[i]], next)
 			}
@@ -97,35 +165,37 @@ func (w waits) cyclic() bool {
 	return len(w) > 0
 }
 
-// canDeadlock is for packets to the given homes: from every switch if there are no levels, or else from hosts.
-func (o slow) canDeadlock(homes []fabric.Home, levels ...fabric.SLs) bool {
+// canDeadlock is for packets to the given homes: from every switch if there are no SLs, or else from hosts.
+func (o slow) canDeadlock(homes []fabric.Home, sls ...fabric.SLs) bool {
 	w := waits{}
 	for lid, home := range homes {
 		if !home.IsHost() {
 			continue
 		}
 		for s, vertex := range o.Switches {
-			if len(levels) == 0 {
+			if len(sls) == 0 {
 				o.send(w, fabric.Switch(s), lid, 0)
 			}
-			for _, choice := range levels {
+			for _, choice := range sls {
 				if len(vertex.Hosts) > 0 {
-					o.send(w, fabric.Switch(s), lid, levelOf(choice, fabric.Switch(s), home.Switch))
+					o.send(w, fabric.Switch(s), lid, slOf(choice, fabric.Switch(s), home.Switch))
 				}
 			}
 		}
 	}
+	o.flood(w)
 	return w.cyclic()
 }
 
-func levelOf(levels fabric.SLs, from, to fabric.Switch) events.SL {
-	if levels == nil {
+func slOf(sls fabric.SLs, from, to fabric.Switch) events.SL {
+	if sls == nil {
 		return 0
 	}
-	return levels[from][to]
+	return sls[from][to]
 }
 
-func (o slow) canCircle(homes []fabric.Home) bool {
+func (o slow) canLoop(homes []fabric.Home) bool {
+	o.maps = nil
 	for lid, home := range homes {
 		if home.Switch == fabric.NoSwitch {
 			continue

@@ -30,7 +30,8 @@ func requireVerdict(t *testing.T, name string, err error, want string) {
 // twoAndASender has the hosts of switches 0 and 2 receive, and that of switch 1 only send.
 func twoAndASender(g *fabric.Graph) (members []fabric.Member) {
 	for s := range 3 {
-		members = append(members, fabric.Member{PortID: events.PortID{Node: g.Switches[s].GUID, Port: 1}, Receives: s != 1})
+		port := events.PortID{Node: g.Switches[s].GUID, Port: 1}
+		members = append(members, fabric.Member{PortID: port, Receives: s != 1})
 	}
 	return members
 }
@@ -56,23 +57,23 @@ func TestDeliveryIsExact(t *testing.T) {
 func TestATreeCanCloseALoopWithUnicast(t *testing.T) {
 	g := graphOf(ring())
 	routes := upDown(g, 0, g.BlankRoutes())
-	for name, levels := range map[string]fabric.SLs{"ledger": nil, "traffic": {}} {
-		gate := NewGate(g, clone(routes), levels)
+	for name, sls := range map[string]fabric.SLs{"counts": nil, "traffic": {}} {
+		gate := NewGate(g, clone(routes), sls)
 		for _, test := range []struct {
 			cables string
-			level  events.SL
+			sl     events.SL
 			want   string
 		}{
 			{"23 23 3 2", 0, ""},
 			{"2 23 23 3", 1, ""},
-			{"23 23 23 23", 1, "lane 1"},
+			{"23 23 23 23", 1, "VL 1"},
 			{"23 3 - 2", 0, ""},
 		} {
-			_, err := gate.ProveBackbone(g, entries(g, test.cables), test.level)
+			_, err := gate.ProveBackbone(g, entries(g, test.cables), test.sl)
 			requireVerdict(t, name+" "+test.cables, err, test.want)
 		}
 		gate.SetMFTs(g, fabric.Trees{1: entries(g, "2 23 23 3"), 2: entries(g, "3 2 23 23")}, 0)
-		requireVerdict(t, name, gate.Complete(), "lane 0")
+		requireVerdict(t, name, gate.Complete(), "VL 0")
 		gate.Recable(g)
 		requireVerdict(t, name, gate.Complete(), "")
 	}
@@ -92,7 +93,7 @@ func TestAWaveIsProvedBesideTheTrees(t *testing.T) {
 func TestADecisionKeepsToTheBackbone(t *testing.T) {
 	g := graphOf(ring())
 	const mlid = events.FirstMLID
-	branches := func(from, to string) (changed []events.MFTEntry) {
+	mftEntries := func(from, to string) (changed []events.MFTEntry) {
 		for _, v := range g.Switches {
 			if ports := entries(g, to)[v.GUID]; ports != entries(g, from)[v.GUID] {
 				changed = append(changed, events.MFTEntry{Switch: v.GUID, MLID: mlid, Ports: ports})
@@ -109,8 +110,9 @@ func TestADecisionKeepsToTheBackbone(t *testing.T) {
 	} {
 		backbone, err := NewGate(g, upDown(g, 0, g.BlankRoutes()), nil).ProveBackbone(g, entries(g, "23 23 3 2"), 0)
 		requireVerdict(t, "the backbone", err, "")
-		decided := &events.Trees{Prune: branches(test.held, test.pruned), Graft: branches(test.pruned, test.grafted)}
-		err = backbone.Prove(fabric.Trees{mlid: entries(g, test.held)}, decided, map[events.MLID][]fabric.Member{mlid: twoAndASender(g)})
+		prune, graft := mftEntries(test.held, test.pruned), mftEntries(test.pruned, test.grafted)
+		groups := map[events.MLID][]fabric.Member{mlid: twoAndASender(g)}
+		err = backbone.Prove(fabric.Trees{mlid: entries(g, test.held)}, &events.Trees{Prune: prune, Graft: graft}, groups)
 		requireVerdict(t, test.pruned+" then "+test.grafted, err, test.want)
 	}
 }

@@ -13,7 +13,7 @@ import (
 type turns struct {
 	*wiring
 	// marks is by channel, then by output port of the switch at its far end. A mark is 0 for a turn that no
-	// packet makes, and otherwise the lanes that make it (see carry) or the number of LIDs that do (see ledger).
+	// packet makes, and otherwise the SLs that make it (see carry) or the number of LIDs that do (see turnCounts).
 	marks [][]uint32
 }
 
@@ -43,15 +43,18 @@ func (t *turns) exits(c channel) int {
 // creditLoop is a cycle of turns.
 type creditLoop struct {
 	ports []events.PortID
-	lane  events.SL
+	vls   []events.VL // at each of the ports
 }
 
 func (l *creditLoop) Error() string {
 	const most = 8
 	var text strings.Builder
-	fmt.Fprintf(&text, "a credit loop on lane %d through", l.lane)
-	for _, port := range l.ports[:min(most, len(l.ports))] {
+	fmt.Fprintf(&text, "a credit loop on VL %d through", l.vls[0])
+	for i, port := range l.ports[:min(most, len(l.ports))] {
 		fmt.Fprintf(&text, " %v", port)
+		if l.vls[i] != l.vls[0] {
+			fmt.Fprintf(&text, " (VL %d)", l.vls[i])
+		}
 	}
 	if len(l.ports) > most {
 		fmt.Fprintf(&text, " and %d more ports", len(l.ports)-most)
@@ -59,29 +62,22 @@ func (l *creditLoop) Error() string {
 	return text.String()
 }
 
-// loopOnAny returns a loop on the lowest of the lanes that has one, or nil.
-func (t *turns) loopOnAny(lanes laneSet) *creditLoop {
-	for level := range events.SL(SLCount) {
-		if lanes&laneOf(level) == 0 {
+// findLoop returns a credit loop among turns that are marked with these SLs, or nil.
+func (t *turns) findLoop(used slSet) *creditLoop {
+	if t.vls != nil {
+		return t.newSearch(nil).run()
+	}
+	for sl := range events.SL(SLCount) {
+		if used&slBit(sl) == 0 {
 			continue
 		}
-		if _, loop := t.sort(uint32(laneOf(level))); loop != nil {
-			loop.lane = level
+		loop := t.newSearch([]uint32{uint32(slBit(sl))}).run()
+		if loop != nil {
+			loop.vls = slices.Repeat([]events.VL{events.VL(sl)}, len(loop.ports))
 			return loop
 		}
 	}
 	return nil
-}
-
-// sort returns the channels, each after all that it waits for, or else a loop. It sees the marks that fit the mask.
-func (t *turns) sort(mask uint32) ([]channel, *creditLoop) {
-	search := turnSearch{turns: t, mask: mask, state: make([]visit, len(t.far)), sorted: make([]channel, 0, len(t.far))}
-	for c := range channel(len(t.far)) {
-		if search.state[c] == unvisited && search.closesLoop(c) {
-			return nil, search.loop()
-		}
-	}
-	return search.sorted, nil
 }
 
 type visit uint8
@@ -92,37 +88,84 @@ const (
 	cleared
 )
 
-// turnSearch is a depth-first search.
-type turnSearch struct {
-	*turns
-	mask         uint32
-	state        []visit
-	path, sorted []channel
+// A buffer is one VL of one channel, and so a vertex of the dependency graph.
+type buffer struct {
+	channel channel
+	vl      events.VL
 }
 
-func (s *turnSearch) closesLoop(c channel) bool {
-	s.path = append(s.path, c)
-	if s.state[c] == onPath {
+// turnSearch is a depth-first search of the dependency graph.
+type turnSearch struct {
+	*turns
+	oneVL  []uint32 // if not nil, the marks that count, all on one VL; otherwise the SL2VL maps say
+	width  int      // VLs for each channel
+	state  []visit
+	path   []buffer
+	sorted []channel // on one VL: each after all that it waits for
+}
+
+func (t *turns) newSearch(oneVL []uint32) *turnSearch {
+	s := &turnSearch{turns: t, oneVL: oneVL, width: SLCount}
+	if oneVL != nil {
+		s.width, s.sorted = 1, make([]channel, 0, len(t.far))
+	}
+	s.state = make([]visit, len(t.far)*s.width)
+	return s
+}
+
+// marksByVL returns the marks of the packets that may be on each VL of a channel.
+func (s *turnSearch) marksByVL(c channel) []uint32 {
+	if s.oneVL != nil {
+		return s.oneVL
+	}
+	return s.vls.byChannel[c].onVL[:]
+}
+
+func (s *turnSearch) stateOf(b buffer) *visit { return &s.state[int(b.channel)*s.width+int(b.vl)] }
+
+func (s *turnSearch) run() *creditLoop {
+	for vl := range events.VL(s.width) {
+		for c := range channel(len(s.far)) {
+			if b := (buffer{c, vl}); *s.stateOf(b) == unvisited && s.closesLoop(b) {
+				return s.loop()
+			}
+		}
+	}
+	return nil
+}
+
+func (s *turnSearch) closesLoop(b buffer) bool {
+	state := s.stateOf(b)
+	s.path = append(s.path, b)
+	if *state == onPath {
 		return true
 	}
-	s.state[c] = onPath
-	for port, mark := range s.marks[c] {
-		if mark&s.mask == 0 {
+	*state = onPath
+	here := s.marksByVL(b.channel)[b.vl]
+	for port, mark := range s.marks[b.channel] {
+		if mark&here == 0 {
 			continue
 		}
-		if next := s.channel(s.far[c], events.Port(port)); s.state[next] != cleared && s.closesLoop(next) {
-			return true
+		onward := s.channel(s.far[b.channel], events.Port(port))
+		for vl, there := range s.marksByVL(onward) {
+			next := buffer{onward, events.VL(vl)}
+			if mark&here&there != 0 && *s.stateOf(next) != cleared && s.closesLoop(next) {
+				return true
+			}
 		}
 	}
-	s.state[c], s.path, s.sorted = cleared, s.path[:len(s.path)-1], append(s.sorted, c)
+	*state, s.path = cleared, s.path[:len(s.path)-1]
+	if s.oneVL != nil {
+		s.sorted = append(s.sorted, b.channel)
+	}
 	return false
 }
 
 // loop reads the cycle off a path that ends where it has already been.
 func (s *turnSearch) loop() *creditLoop {
 	last, loop := len(s.path)-1, new(creditLoop)
-	for _, c := range s.path[slices.Index(s.path, s.path[last]):last] {
-		loop.ports = append(loop.ports, s.end(c))
+	for _, b := range s.path[slices.Index(s.path, s.path[last]):last] {
+		loop.ports, loop.vls = append(loop.ports, s.portID(b.channel)), append(loop.vls, b.vl)
 	}
 	return loop
 }

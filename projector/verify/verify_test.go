@@ -36,14 +36,14 @@ func TestCheckNamesTheLoop(t *testing.T) {
 	if got := Check(g, clockwise(g), nil); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
-	lanes := NewPathSLs(g)
+	pathSLs := NewPathSLs(g)
 	for s := range fabric.Switch(4) {
-		lanes.Add(s, events.LID(5+(s+2)%4), 3)
-		lanes.Add(s, events.LID(5+(s+3)%4), 3)
+		pathSLs.Add(s, events.LID(5+(s+2)%4), 3)
+		pathSLs.Add(s, events.LID(5+(s+3)%4), 3)
 	}
 	want.VLs, want.LoopVL = 2, 3
-	if got := Check(g, clockwise(g), lanes); !reflect.DeepEqual(got, want) {
-		t.Errorf("with the long paths on lane 3, got %+v, want %+v", got, want)
+	if got := Check(g, clockwise(g), pathSLs); !reflect.DeepEqual(got, want) {
+		t.Errorf("with the long paths on VL 3, got %+v, want %+v", got, want)
 	}
 }
 
@@ -53,7 +53,8 @@ func TestCheckNamesBrokenPairs(t *testing.T) {
 	routes[1][7] = events.NoRoute
 	host := func(s int) events.PortID { return g.Switches[s].Hosts[0].PortID }
 	got := Check(g, routes, nil)
-	if want := []Pair{{host(0), host(2)}, {host(1), host(2)}, {host(3), host(2)}}; !reflect.DeepEqual(got.Broken, want) {
+	want := []Pair{{host(0), host(2)}, {host(1), host(2)}, {host(3), host(2)}}
+	if !reflect.DeepEqual(got.Broken, want) {
 		t.Errorf("got %v, want %v", got.Broken, want)
 	}
 }
@@ -85,7 +86,8 @@ func TestVerdictsDoNotDependOnCores(t *testing.T) {
 	verdicts := func(cores int) (Report, string) {
 		runtime.GOMAXPROCS(cores)
 		gate := NewGate(g, g.BlankRoutes(), nil)
-		return Check(g, routes, nil), gate.Wave(waveBetween(g.BlankRoutes(), routes)).Error() + NewGate(g, routes, nil).Complete().Error()
+		refusal := gate.Wave(waveBetween(g.BlankRoutes(), routes))
+		return Check(g, routes, nil), refusal.Error() + NewGate(g, routes, nil).Complete().Error()
 	}
 	report, errs := verdicts(1)
 	if other, otherErrs := verdicts(7); !reflect.DeepEqual(report, other) || errs != otherErrs {
@@ -105,16 +107,16 @@ func TestTwoSafeRoutingsNeedADropBetween(t *testing.T) {
 	must(t, gate.Wave(waveBetween(between, after)), gate.Complete())
 }
 
-func TestLevelsBreakALoop(t *testing.T) {
+func TestSLsBreakALoop(t *testing.T) {
 	g := graphOf(ring())
 	routes := clockwise(g)
 	routes[2][6], routes[3][7], routes[1][5], routes[0][8] = 3, 3, 3, 3 // a neighbour's host is reached directly
-	wantError(t, NewGate(g, clone(routes), nil).Complete(), "credit loop on lane 0")
+	wantError(t, NewGate(g, clone(routes), nil).Complete(), "credit loop on VL 0")
 	gate := NewGate(g, routes, dateline)
 	must(t, gate.Complete())
-	wantError(t, gate.ChangeSLs(nil), "service levels")
+	wantError(t, gate.ChangeSLs(nil), "old and new SLs")
 
-	// A gate that never saw a host must still tell which levels lead to it.
+	// A gate that never saw a host must still tell which SLs lead to it.
 	g.Homes[5], g.Switches[0].Hosts = fabric.Home{Switch: fabric.NoSwitch}, nil
 	must(t, NewGate(g, routes, dateline).Complete())
 }
@@ -161,13 +163,13 @@ func TestAReturningCableCanCloseAForwardingLoop(t *testing.T) {
 	routes := g.BlankRoutes()
 	routes[0][3], routes[1][3] = 2, 3
 	gate := NewGate(g, routes, nil)
-	gate.limit, gate.circling.limit = 100, 100
+	gate.limit, gate.looping.limit = 100, 100
 	must(t, gate.Wave(fabric.Wave{{Switch: 0, Runs: events.Runs{}.Add(1, 0)}}))
 	gate.Recable(graphOf(topology))
 	wantError(t, gate.Wave(fabric.Wave{{Switch: 1, Runs: events.Runs{}.Add(2, 0)}}), "forwarding loop for LID 3")
 }
 
-func TestAHostThatMovesTakesItsNewSwitchsLevels(t *testing.T) {
+func TestAHostThatMovesTakesItsNewSwitchsSLs(t *testing.T) {
 	g := graphOf(ring())
 	routes := clockwise(g)
 	for s := range routes {
@@ -178,7 +180,7 @@ func TestAHostThatMovesTakesItsNewSwitchsLevels(t *testing.T) {
 	must(t, gate.Complete())
 	g.Homes[5] = g.Homes[6]
 	gate.Recable(g)
-	wantError(t, gate.Wave(fabric.Wave{{Switch: 0, Runs: events.Runs{}.Add(1, 0)}}), "credit loop on lane 0")
+	wantError(t, gate.Wave(fabric.Wave{{Switch: 0, Runs: events.Runs{}.Add(1, 0)}}), "credit loop on VL 0")
 }
 
 func TestASwitchMayReturnWithMorePorts(t *testing.T) {

@@ -18,20 +18,21 @@ type outlet struct {
 
 // wiring is where each channel leads. It is a copy, so that a Gate can tell what a new graph changes.
 type wiring struct {
-	guids   []events.GUID
-	first   []channel       // by switch, and one past the last
-	far     []fabric.Switch // by channel
-	feeders [][]outlet      // by switch: the ports that lead to it
+	guids  []events.GUID
+	first  []channel       // by switch, and one past the last
+	far    []fabric.Switch // by channel
+	inputs [][]outlet      // by switch: the ports that lead to it
+	vls    *vlMaps         // nil if SL n is VL n everywhere
 }
 
 func newWiring(g *fabric.Graph) *wiring {
-	w := &wiring{first: []channel{0}, feeders: make([][]outlet, len(g.Switches))}
+	w := &wiring{first: []channel{0}, inputs: make([][]outlet, len(g.Switches))}
 	for s, vertex := range g.Switches {
 		w.guids, w.far = append(w.guids, vertex.GUID), append(w.far, vertex.Far...)
 		w.first = append(w.first, channel(len(w.far)))
 		for port, far := range vertex.Far {
 			if far != fabric.NoSwitch {
-				w.feeders[far] = append(w.feeders[far], outlet{fabric.Switch(s), events.Port(port)})
+				w.inputs[far] = append(w.inputs[far], outlet{fabric.Switch(s), events.Port(port)})
 			}
 		}
 	}
@@ -47,7 +48,7 @@ func (w *wiring) channel(s fabric.Switch, port events.Port) channel {
 	return w.first[s] + channel(port)
 }
 
-// next returns the switch that any table entry leads to, or NoSwitch.
+// next returns the switch that any LFT entry leads to, or NoSwitch.
 func (w *wiring) next(s fabric.Switch, port events.Port) fabric.Switch {
 	if c := w.channel(s, port); c < w.first[s+1] {
 		return w.far[c]
@@ -55,7 +56,7 @@ func (w *wiring) next(s fabric.Switch, port events.Port) fabric.Switch {
 	return fabric.NoSwitch
 }
 
-func (w *wiring) end(c channel) events.PortID {
+func (w *wiring) portID(c channel) events.PortID {
 	after, _ := slices.BinarySearch(w.first, c+1)
 	return events.PortID{Node: w.guids[after-1], Port: events.Port(c - w.first[after-1])}
 }
@@ -64,11 +65,11 @@ func (w *wiring) end(c channel) events.PortID {
 func (w *wiring) replug(out outlet, far fabric.Switch) {
 	c := w.channel(out.at, out.port)
 	if old := w.far[c]; old != fabric.NoSwitch {
-		w.feeders[old] = slices.DeleteFunc(w.feeders[old], func(o outlet) bool { return o == out })
+		w.inputs[old] = slices.DeleteFunc(w.inputs[old], func(o outlet) bool { return o == out })
 	}
 	w.far[c] = far
 	if far != fabric.NoSwitch {
-		w.feeders[far] = append(w.feeders[far], out)
+		w.inputs[far] = append(w.inputs[far], out)
 	}
 }
 
@@ -86,9 +87,9 @@ func (w *wiring) parts() []part {
 		}
 		parts[first], todo = first, append(todo[:0], fabric.Switch(first))
 		for i := 0; i < len(todo); i++ {
-			for _, feeder := range w.feeders[todo[i]] {
-				if parts[feeder.at] == unseen {
-					parts[feeder.at], todo = first, append(todo, feeder.at)
+			for _, input := range w.inputs[todo[i]] {
+				if parts[input.at] == unseen {
+					parts[input.at], todo = first, append(todo, input.at)
 				}
 			}
 		}

@@ -17,30 +17,30 @@ type change struct {
 	before, after events.Port
 }
 
-// doubts are the entries that may have broken some property since it was last proved.
-type doubts struct {
+// unproved are the entries that may have broken some property since it was last proved.
+type unproved struct {
 	all     bool
 	entries []entry
-	limit   int // beyond so many it is quicker to doubt all
+	limit   int // beyond so many it is quicker to prove all again
 }
 
-func (d *doubts) add(e entry) {
+func (d *unproved) add(e entry) {
 	if !d.all {
 		d.entries = append(d.entries, e)
 		d.all = len(d.entries) > d.limit
 	}
 }
 
-func (d *doubts) addColumn(lid events.LID, switches int) {
+func (d *unproved) addColumn(lid events.LID, switches int) {
 	for s := 0; s < switches && !d.all; s++ {
 		d.add(entry{fabric.Switch(s), lid})
 	}
 }
 
-func (d *doubts) addRow(s fabric.Switch, lids int) {
+func (d *unproved) addRow(s fabric.Switch, lids int) {
 	for lid := 0; lid < lids && !d.all; lid++ {
 		d.add(entry{s, events.LID(lid)})
 	}
 }
 
-func (d *doubts) clear() { d.all, d.entries = false, d.entries[:0] }
+func (d *unproved) clear() { d.all, d.entries = false, d.entries[:0] }

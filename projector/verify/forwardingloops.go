@@ -9,27 +9,28 @@ import (
 	"github.com/fabricctl/fabricctl/projector/fabric"
 )
 
-// mayCircle says whether a LID needs a search for forwarding loops. The ledger sees the others' as credit loops.
-func (g *Gate) mayCircle(lid events.LID) bool {
-	return lid.Valid() && (g.levels != nil || !g.hosts.wanted[lid])
+// needsLoopSearch says whether a LID needs a search for forwarding loops. The turn counts show the others' as
+// credit loops.
+func (g *Gate) needsLoopSearch(lid events.LID) bool {
+	return lid.Valid() && (g.bySL || !g.hosts.wanted[lid])
 }
 
-// circlesIn returns a forwarding loop in any mix of a slab's entries, or nil.
-func (g *Gate) circlesIn(tables slab) error {
-	return firstFault(tables.columns(), func() func(int) error {
-		search := newCircleSearch(g.wiring, tables.before)
+// forwardingLoopIn returns a forwarding loop in any mix of a range's entries, or nil.
+func (g *Gate) forwardingLoopIn(lfts lftRange) error {
+	return firstError(lfts.columns(), func() func(int) error {
+		search := newLoopSearch(g.wiring, lfts.before)
 		return func(column int) error {
-			lid := tables.first + events.LID(column)
-			if !g.mayCircle(lid) {
+			lid := lfts.first + events.LID(column)
+			if !g.needsLoopSearch(lid) {
 				return nil
 			}
 			search.begin(column)
-			for s, row := range tables.after {
+			for s, row := range lfts.after {
 				search.others[s] = row[column]
 			}
-			for s := range fabric.Switch(len(tables.after)) {
+			for s := range fabric.Switch(len(lfts.after)) {
 				if at := search.from(s); at != fabric.NoSwitch {
-					return g.circleError(entry{at, lid})
+					return g.forwardingLoopError(entry{at, lid})
 				}
 			}
 			return nil
@@ -37,39 +38,39 @@ func (g *Gate) circlesIn(tables slab) error {
 	})
 }
 
-// circlesAround returns a forwarding loop in any mix of the held entries and these changes, or nil.
-func (g *Gate) circlesAround(changes []change) error {
-	if g.circling.all {
-		if err := g.circlesIn(steady(g.held)); err != nil {
+// forwardingLoopAround returns a forwarding loop in any mix of the held entries and these changes, or nil.
+func (g *Gate) forwardingLoopAround(changes []change) error {
+	if g.looping.all {
+		if err := g.forwardingLoopIn(unchanging(g.held)); err != nil {
 			return err
 		}
-		g.circling.clear()
+		g.looping.clear()
 	}
-	starts := slices.DeleteFunc(slices.Clone(changes), func(c change) bool { return !g.mayCircle(c.lid) })
-	for _, e := range g.circling.entries {
+	starts := slices.DeleteFunc(slices.Clone(changes), func(c change) bool { return !g.needsLoopSearch(c.lid) })
+	for _, e := range g.looping.entries {
 		starts = append(starts, change{entry: e, after: events.NoRoute})
 	}
 	slices.SortFunc(starts, func(a, b change) int { return cmp.Compare(a.lid, b.lid) })
-	search := newCircleSearch(g.wiring, g.held)
+	search := newLoopSearch(g.wiring, g.held)
 	for len(starts) > 0 {
 		lid, n := starts[0].lid, 1
 		for n < len(starts) && starts[n].lid == lid {
 			n++
 		}
 		if at := search.around(lid, starts[:n]); at != fabric.NoSwitch {
-			return g.circleError(entry{at, lid})
+			return g.forwardingLoopError(entry{at, lid})
 		}
 		starts = starts[n:]
 	}
 	return nil
 }
 
-func (g *Gate) circleError(e entry) error {
+func (g *Gate) forwardingLoopError(e entry) error {
 	return fmt.Errorf("a forwarding loop for LID %d through switch %v", e.lid, g.guids[e.at])
 }
 
-// circleSearch looks for a cycle among the switches, each of which may forward one LID by either of two ports.
-type circleSearch struct {
+// loopSearch looks for a cycle among the switches, each of which may forward one LID by either of two ports.
+type loopSearch struct {
 	*wiring
 	rows   fabric.Routes
 	column int
@@ -80,14 +81,14 @@ type circleSearch struct {
 	round  int
 }
 
-func newCircleSearch(w *wiring, rows fabric.Routes) *circleSearch {
-	return &circleSearch{wiring: w, rows: rows, others: fabric.BlankLFT(len(rows)), stamps: make([]int, len(rows))}
+func newLoopSearch(w *wiring, rows fabric.Routes) *loopSearch {
+	return &loopSearch{wiring: w, rows: rows, others: fabric.BlankLFT(len(rows)), stamps: make([]int, len(rows))}
 }
 
-func (c *circleSearch) begin(column int) { c.column, c.round = column, c.round+2 }
+func (c *loopSearch) begin(column int) { c.column, c.round = column, c.round+2 }
 
 // around returns a switch on a loop that can be reached from the changes to one LID, or NoSwitch.
-func (c *circleSearch) around(lid events.LID, changes []change) fabric.Switch {
+func (c *loopSearch) around(lid events.LID, changes []change) fabric.Switch {
 	c.begin(int(lid))
 	for _, change := range changes {
 		if change.after != events.NoRoute {
@@ -106,7 +107,7 @@ func (c *circleSearch) around(lid events.LID, changes []change) fabric.Switch {
 }
 
 // from returns a switch on a loop that can be reached from s, or NoSwitch.
-func (c *circleSearch) from(s fabric.Switch) fabric.Switch {
+func (c *loopSearch) from(s fabric.Switch) fabric.Switch {
 	if s == fabric.NoSwitch || c.stamps[s] > c.round {
 		return fabric.NoSwitch
 	}

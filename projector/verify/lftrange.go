@@ -8,33 +8,33 @@ import (
 	"github.com/fabricctl/fabricctl/projector/fabric"
 )
 
-// slabWidth bounds the memory in which a wave is tried out: a byte for each switch and this many LIDs.
-const slabWidth = 4096
+// rangeWidth bounds the memory in which a wave is tried out: a byte for each switch and this many LIDs.
+const rangeWidth = 4096
 
-// slab is the entries of all switches for a range of LIDs, before and after a wave. Either may be in force.
-type slab struct {
+// lftRange is the entries of all switches for a range of LIDs, before and after a wave. Either may be in force.
+type lftRange struct {
 	first         events.LID
 	before, after fabric.Routes
 }
 
-func (s slab) columns() int {
+func (s lftRange) columns() int {
 	if len(s.before) == 0 {
 		return 0
 	}
 	return len(s.before[0])
 }
 
-// steady returns whole tables that no wave changes.
-func steady(routes fabric.Routes) slab { return slab{0, routes, routes} }
+// unchanging returns whole LFTs that no wave changes.
+func unchanging(routes fabric.Routes) lftRange { return lftRange{0, routes, routes} }
 
-// slabs yields the tables piece by piece, each piece valid until the next. It leaves held as it is.
-func slabs(held fabric.Routes, wave fabric.Wave) iter.Seq[slab] {
-	return func(yield func(slab) bool) {
-		lids := steady(held).columns()
-		piece := slab{before: make(fabric.Routes, len(held)), after: make(fabric.Routes, len(held))}
-		scratch := make(fabric.LFT, len(wave)*min(lids, slabWidth))
-		for first := 0; first < lids; first += slabWidth {
-			width := min(slabWidth, lids-first)
+// lftRanges yields the LFTs piece by piece, each piece valid until the next. It leaves held as it is.
+func lftRanges(held fabric.Routes, wave fabric.Wave) iter.Seq[lftRange] {
+	return func(yield func(lftRange) bool) {
+		lids := unchanging(held).columns()
+		piece := lftRange{before: make(fabric.Routes, len(held)), after: make(fabric.Routes, len(held))}
+		scratch := make(fabric.LFT, len(wave)*min(lids, rangeWidth))
+		for first := 0; first < lids; first += rangeWidth {
+			width := min(rangeWidth, lids-first)
 			for s, row := range held {
 				piece.before[s] = row[first : first+width]
 			}

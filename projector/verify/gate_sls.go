@@ -1,0 +1,120 @@
+package verify
+
+import (
+	"fmt"
+	"maps"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+)
+
+// ChangeSLs changes the SLs of paths, unless the held LFTs can deadlock while some connections use the old SLs and
+// some the new.
+func (g *Gate) ChangeSLs(sls fabric.SLs) error {
+	if sls == nil && g.sls == nil {
+		return nil
+	}
+	both := g.hosts
+	both.pathSLs, both.former = g.pathSLsFor(sls), &g.hosts.pathSLs
+	err := g.proveTraffic(both, nil)
+	if err != nil {
+		return fmt.Errorf("old and new SLs together can make %w", err)
+	}
+	g.setSLs(sls, both.pathSLs)
+	g.proved = sls != nil // on SL 0 alone, entries that no host uses count too
+	return nil
+}
+
+func (g *Gate) setSLs(sls fabric.SLs, pathSLs PathSLs) {
+	g.sls, g.hosts.pathSLs, g.counts, g.looping.all = sls, pathSLs, nil, true
+	g.chooseProof()
+}
+
+// SetSL2VLs tells the gate which maps the ports hold, safe or not. It keeps them, so they must not be edited.
+func (g *Gate) SetSL2VLs(held fabric.SL2VLs) { g.setVLs(newVLMaps(g.wiring, held)) }
+
+// ChangeSL2VLs changes the maps, unless the held LFTs and MFTs can deadlock while any port holds either its old map
+// or its new one, and packets that were sent under the old are still on their way.
+func (g *Gate) ChangeSL2VLs(next fabric.SL2VLs) error {
+	old := g.vls
+	if maps.Equal(old.given(), next) {
+		return nil
+	}
+	g.setVLs(newVLMaps(g.wiring, old.given(), next))
+	err := g.Safe()
+	if err != nil {
+		g.setVLs(old)
+		return fmt.Errorf("old and new SL2VL maps together can make %w", err)
+	}
+	g.SetSL2VLs(next)
+	g.proved = true
+	return nil
+}
+
+func (g *Gate) setVLs(vls *vlMaps) {
+	g.vls, g.proved = vls, false
+	g.chooseProof()
+}
+
+// chooseProof decides whether counting turns is exact. It is if unicast has one SL, which no link drops, and
+// multicast shares its VL on every link or on none: each link is then one vertex, whichever VL it uses.
+func (g *Gate) chooseProof() {
+	always, ever := g.sharingWithSL0()
+	withSL0 := always&slBit(g.multicast.sl) != 0
+	mixed := g.HasMulticast() && !withSL0 && ever&slBit(g.multicast.sl) != 0
+	bySL := g.sls != nil || always&slBit(0) == 0 || mixed
+	if bySL != g.bySL {
+		g.counts, g.looping.all, g.proved = nil, true, false
+	}
+	if withSL0 != g.multicast.withSL0 && g.HasMulticast() {
+		g.counts = nil
+	}
+	g.bySL, g.multicast.withSL0 = bySL, withSL0
+}
+
+// traffic returns what a proof by SL must follow.
+func (g *Gate) traffic() traffic {
+	hosts := g.hosts
+	if g.sls == nil {
+		hosts.senders = make([]fabric.Switch, g.switches())
+		for s := range hosts.senders {
+			hosts.senders[s] = fabric.Switch(s)
+		}
+	}
+	return hosts
+}
+
+func (g *Gate) pathSLsFor(sls fabric.SLs) PathSLs {
+	if sls == nil {
+		return nil
+	}
+	for lid, home := range g.last {
+		if home.Switch == fabric.NoSwitch {
+			g.last[lid] = g.formerHome(events.LID(lid))
+		}
+	}
+	return pathSLsTo(g.last, sls)
+}
+
+// formerHome tells from the LFTs where a LID was before the gate's time, and so which SLs lead to it.
+func (g *Gate) formerHome(lid events.LID) fabric.Home {
+	for s := range fabric.Switch(len(g.held)) {
+		if port := g.held[s][lid]; port != events.NoRoute && g.next(s, port) == fabric.NoSwitch {
+			return fabric.Home{Switch: s, Port: port}
+		}
+	}
+	return fabric.Home{Switch: fabric.NoSwitch}
+}
+
+// proveTraffic returns a credit loop that this traffic can make while a wave lands, or nil.
+func (g *Gate) proveTraffic(hosts traffic, wave fabric.Wave) error {
+	turns, used := newTurns(g.wiring), slSet(0)
+	for piece := range lftRanges(g.held, wave) {
+		used |= turns.carry(hosts, piece)
+	}
+	loop := turns.findLoop(used | g.multicast.mark(turns))
+	if loop != nil {
+		return loop
+	}
+	return nil
+}
