@@ -71,7 +71,7 @@ type Bridge struct {
 	view     *view
 	traps    trapQueue
 	strikes  strikes
-	admin    administration
+	sa       saLink
 	counters counters
 	requests []events.Event // of operators
 	watch    watch
@@ -107,6 +107,7 @@ func (b *Bridge) Run(ctx context.Context) error {
 	b.exchange.stopped, b.Log = ctx.Err, attendedLog{b.Log, b}
 	b.running = true
 	defer b.leaveLog()
+	defer b.sa.stop()
 	for ctx.Err() == nil {
 		if err := b.Step(); err != nil {
 			return err
@@ -130,7 +131,7 @@ func (b *Bridge) Step() error {
 
 func (b *Bridge) step() (err error) {
 	if b.stale {
-		defer func() { b.interim.unlogged, b.interim.state = false, nil }()
+		defer func() { b.interim.unlogged, b.sa.state = false, nil }()
 		return b.discover()
 	}
 	b.Gauges.PortGUID.Store(uint64(b.view.origin.guid))
@@ -165,7 +166,7 @@ func (b *Bridge) manage() error {
 		}
 	}
 	if b.State.Converged() && b.announced != b.State.Plan.Seq {
-		b.announced, b.interim = b.State.Plan.Seq, interim{}
+		b.announced, b.interim, b.sa.state = b.State.Plan.Seq, interim{}, nil
 		if !b.State.CutOff() {
 			b.takeover.late = true
 			b.OnUp(b.State)
@@ -175,13 +176,14 @@ func (b *Bridge) manage() error {
 	if b.routersTurn() {
 		return nil
 	}
+	b.updateSA()
 	return b.look()
 }
 
 // doChores gives a short turn to each thing that can wait for a repair.
 func (b *Bridge) doChores() error {
 	b.busy = false
-	for _, chore := range []func() (more bool, err error){b.administer, b.graft, b.count} {
+	for _, chore := range []func() (more bool, err error){b.serveSA, b.graft, b.count} {
 		more, err := chore()
 		b.busy = b.busy || more
 		if err != nil {
@@ -192,7 +194,9 @@ func (b *Bridge) doChores() error {
 }
 
 // healing says whether a repair is under way, or may be about to be.
-func (b *Bridge) healing() bool { return b.traps.hinted() || b.State.Plan.Live || b.routersTurn() }
+func (b *Bridge) healing() bool {
+	return b.traps.hinted() || b.State.Plan.Live || b.State.WaveFailed || b.routersTurn()
+}
 
 // routersTurn holds back reading while a plan is due, so that a stream of news cannot void every plan.
 func (b *Bridge) routersTurn() bool {
@@ -202,7 +206,7 @@ func (b *Bridge) routersTurn() bool {
 // wait takes in what the port and the log have, and pauses on whichever is likelier to speak next.
 func (b *Bridge) wait() error {
 	var onPort, onLog time.Duration
-	idle := b.traps.wake(b.Now(), idleWait)
+	idle := b.traps.wake(b.Now(), b.sa.idleWait())
 	switch {
 	case !b.rules() && !b.Observe:
 		onPort = idleWait
@@ -230,6 +234,7 @@ func (b *Bridge) fold(wait time.Duration) (bool, error) {
 	if !came {
 		return false, err
 	}
+	b.sa.snapshots.Note(b.State, event)
 	b.State.Apply(event)
 	switch body := event.Body.(type) {
 	case *events.Sweep, *events.Handover:

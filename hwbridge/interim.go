@@ -1,7 +1,6 @@
 package hwbridge
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -15,29 +14,8 @@ const interimAfter = time.Second
 
 // An interim is the time between becoming master and the first plan, which only the log can give.
 type interim struct {
-	due      bool             // hosts may still send their queries to the master before us
-	unlogged bool             // the log does not have the fabric as we found it
-	state    *projector.State // if not nil, the SA answers from this until it does
-}
-
-// saState is the state that the SA answers from.
-func (b *Bridge) saState() *projector.State {
-	if b.interim.state != nil {
-		return b.interim.state
-	}
-	return b.State
-}
-
-// answerWith has the SA keep to partitions that the log is about to get, until done is called.
-func (b *Bridge) answerWith(config events.Config) (done func()) {
-	configured := *b.State
-	configured.Config = config
-	b.interim.state = cmp.Or(b.interim.state, &configured)
-	return func() {
-		if b.interim.state == &configured {
-			b.interim.state = nil
-		}
-	}
+	due      bool // hosts may still send their queries to the master before us
+	unlogged bool // the log does not have the fabric as we found it
 }
 
 // serveWithoutLog lets a new master whose log fails answer hosts. Its Sets are the only ones that follow no plan:
@@ -51,7 +29,7 @@ func (b *Bridge) serveWithoutLog() (err error) {
 		return nil // no host has a way to us
 	}
 	if b.interim.unlogged {
-		b.interim.state, err = b.stateAsFound()
+		b.sa.state, err = b.stateAsFound()
 		if err != nil {
 			return err
 		}

@@ -29,6 +29,8 @@ func (b *Bridge) confirm() error {
 	}
 	b.unsure = true
 	defer func() { b.unsure = false }()
+	b.sa.setPaused(true)
+	defer b.sa.setPaused(false)
 	origin, usurped := b.view.origin, false
 	b.exchange.get(nil, mad.AttrPortInfo, origin.modifier(), func(data *mad.Data, err error) {
 		if err == nil {

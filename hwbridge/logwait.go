@@ -124,7 +124,7 @@ func (b *Bridge) meanwhile() error {
 	}
 	err := b.exchange.listen(0)
 	if err == nil {
-		b.answerMeanwhile()
+		b.updateSA()
 		err = b.mindManagers()
 	}
 	if errors.Is(err, errDeposed) {

@@ -35,8 +35,11 @@ func (b *Bridge) rules() bool { return b.role == mad.Master }
 
 func (b *Bridge) become(role mad.SMState) {
 	b.role = role
-	if !b.rules() {
-		b.admin, b.interim = administration{}, interim{} // hosts turn to the new master
+	if b.rules() {
+		b.startSA()
+	} else {
+		b.sa.stop()
+		b.interim = interim{}
 	}
 	b.Gauges.role.Store(uint32(role))
 }

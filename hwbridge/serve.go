@@ -7,7 +7,7 @@ func (b *Bridge) serve(packet *mad.Packet) bool {
 	switch {
 	case packet.Class() == mad.SubnAdm:
 		if !b.takeover.broadcasts.take(packet) {
-			b.takeQuery(packet)
+			b.sa.take(packet)
 		}
 		return false
 	case packet.Class() == mad.PerfMgt:
@@ -17,7 +17,7 @@ func (b *Bridge) serve(packet *mad.Packet) bool {
 		return false
 	case packet.Method() == mad.Trap:
 		b.noteTrap(packet)
-		b.admin.Relay(packet.Data())
+		b.sa.forwardTrap(packet.Data())
 		packet.Repress()
 		packet.SetMKey(b.Keys.MKey)
 	case packet.Attribute() == mad.AttrSMInfo:

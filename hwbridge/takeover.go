@@ -108,7 +108,7 @@ func (s *survey) keepFabricSettings() error {
 		return nil
 	}
 	s.Logger.Warn("keeping the fabric's settings, which differ from this manager's", "settings", differing)
-	defer s.answerWith(config)()
+	defer s.sa.answerWith(s.State, config)()
 	return s.publish(0, &config)
 }
 

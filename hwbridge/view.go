@@ -23,7 +23,8 @@ type view struct {
 	voted    bool                    // on the subnet prefix
 	tangled  bool                    // a cable changed since the paths were found
 
-	atGUID map[events.GUID]*port
+	atGUID  map[events.GUID]*port
+	changed map[events.GUID]*device // whose PortInfo has changed since the SA's latest snapshot
 }
 
 type device struct {
@@ -60,7 +61,7 @@ type port struct {
 func newView() *view {
 	return &view{
 		unpolled: true, devices: map[events.GUID]*device{}, managers: map[events.PortID]*port{},
-		atLID: map[events.LID]*port{}, atGUID: map[events.GUID]*port{},
+		atLID: map[events.LID]*port{}, atGUID: map[events.GUID]*port{}, changed: map[events.GUID]*device{},
 	}
 }
 
@@ -133,6 +134,9 @@ func (v *view) record(p *port, info mad.PortInfo) {
 	}
 	if info.State < mad.Init {
 		p.duplicate = 0
+	}
+	if info != p.info {
+		v.changed[p.owner.GUID] = p.owner
 	}
 	p.info, p.mapped = info, p.mapped && info.State > mad.Init
 }

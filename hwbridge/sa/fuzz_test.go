@@ -19,29 +19,31 @@ func FuzzQueries(f *testing.F) {
 		mad.NewQuery(mad.Set, mad.AttrMCMemberRecord, member.Encode(), mad.ToCreate),
 		mad.NewQuery(mad.Set, mad.AttrInformInfo, mad.InformInfo{IsGeneric: 1, Subscribe: 1, TrapNumber: mad.AnyTrap}.Encode(), 0),
 	}
-	for attribute := range searches {
+	for _, attribute := range []mad.Attribute{
+		mad.AttrPathRecord, mad.AttrMCMemberRecord, mad.AttrNodeRecord, mad.AttrPortInfoRecord, mad.AttrLinkRecord,
+		mad.AttrSMInfoRecord, mad.AttrInformInfoRecord,
+	} {
 		seeds = append(seeds, mad.NewQuery(mad.GetTable, attribute, nil, 0))
 	}
 	for _, seed := range seeds {
 		f.Add(seed[:])
 	}
-	secret := binary.BigEndian.AppendUint64(nil, portKey)
+	secret := binary.BigEndian.AppendUint64(nil, mKey)
 	f.Fuzz(func(t *testing.T, raw []byte) {
 		query := mad.Packet{Peer: mad.Address{LID: 1}}
 		copy(query.MAD[:], raw)
 		if query.Class() != mad.SubnAdm || !query.IsQuery() || bytes.Contains(raw, secret) {
 			return
 		}
-		var a SA
-		var sent outbox
 		state, _, _ := chain()
-		a.Take(&query, time.Time{})
-		for second := range time.Duration(5) { // by then even a join that gets no MLID is answered
-			a.Turn(Sources{State: state, Now: time.Time{}.Add(second * time.Second), Prefix: mad.SubnetPrefix, Devices: &sent})
-			if _, err := a.Grant(func(*events.Memberships) error { return nil }); err != nil {
-				t.Fatal(err)
-			}
+		sa := newFixture(state)
+		sa.server.Take(&query)
+		for range 5 { // by then even a join that gets no MLID is answered
+			sa.turn()
+			sa.commit()
+			sa.now = sa.now.Add(time.Second)
 		}
+		sent := sa.sent
 		if len(sent) != 1 || !sent[0].IsAnswer() || sent[0].TID() != query.TID() {
 			t.Fatalf("%d packets were sent: %v", len(sent), sent)
 		}

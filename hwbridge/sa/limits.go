@@ -48,17 +48,17 @@ type capacity struct {
 	rate rate
 }
 
-func capacityOf(port *events.PortStatus) capacity {
+func linkCapacity(port *events.PortStatus) capacity {
 	return capacity{port.MTU, laneRates[port.Speed] * rate(port.Width)}
 }
 
-func (a *SA) capacity(p *port) capacity {
+func portCapacity(s subnet, p *port) capacity {
 	if p.Port != 0 {
-		return capacityOf(&p.PortStatus)
+		return linkCapacity(p.PortStatus)
 	}
-	info, _ := a.PortInfo(p.PortID) // the log has only links, and a switch's own port has none
+	info, _ := s.portInfo(p.PortID) // the log has only links, and a switch's own port has none
 	width, speed := info.Link(info.CapabilityMask)
-	return capacityOf(&events.PortStatus{MTU: max(info.MTUCap, 1).Bytes(), Width: width, Speed: speed})
+	return linkCapacity(&events.PortStatus{MTU: max(info.MTUCap, 1).Bytes(), Width: width, Speed: speed})
 }
 
 func (c capacity) and(other capacity) capacity {
@@ -72,7 +72,7 @@ func (c capacity) carries(group events.Group) bool {
 
 // Carries says whether a port's link can take a group's packets, at their size and rate.
 func Carries(port events.PortStatus, group events.Group) bool {
-	return capacityOf(&port).carries(group)
+	return linkCapacity(&port).carries(group)
 }
 
 func lesser[N cmp.Ordered](a, b N) N { return min(cmp.Or(a, b), cmp.Or(b, a)) }
@@ -81,8 +81,8 @@ func (c capacity) limits(life uint8) mad.Limits {
 	return mad.Exact(mtuCode(c.mtu), rateCode(c.rate), life)
 }
 
-// meaningful says whether the codes that count in a query name a size and a rate.
-func meaningful(asked mad.Limits, byMTU, byRate bool) bool {
+// validLimits says whether the codes that count in a query name a size and a rate.
+func validLimits(asked mad.Limits, byMTU, byRate bool) bool {
 	return (!byMTU || asked.MTUSelector == mad.Best || asked.MTU.Bytes() != 0) &&
 		(!byRate || asked.RateSelector == mad.Best || rates[asked.Rate] != 0)
 }

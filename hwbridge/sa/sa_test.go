@@ -2,7 +2,6 @@ package sa
 
 import (
 	"testing"
-	"time"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/hwbridge/mad"
@@ -32,24 +31,6 @@ func chain() (state *projector.State, from, to mad.GID) {
 	state.SLs = events.SLs{{Switch: min(a.GUID, b.GUID)}, {Switch: max(a.GUID, b.GUID), Digits: "3"}}
 	gid := func(name string) mad.GID { return mad.GID{Prefix: mad.SubnetPrefix, GUID: nodes[name].Ports[1].GUID} }
 	return state, gid("host0"), gid("host1")
-}
-
-// outbox is devices of which nothing is known, and what was sent to them.
-type outbox []mad.Packet
-
-func (*outbox) PortInfo(events.PortID) (mad.PortInfo, bool) { return mad.PortInfo{MKey: portKey}, true }
-func (*outbox) Managers() []mad.SMInfo                      { return nil }
-func (*outbox) Refused(events.PortID, events.MGID, string)  {}
-func (o *outbox) Send(packet *mad.Packet, _ time.Duration)  { *o = append(*o, *packet) }
-
-const portKey = 0x6d5f6b65795f5f21
-
-func ask(state *projector.State, method mad.Method, record mad.PathRecord, components mad.ComponentMask) *mad.Packet {
-	var a SA
-	var sent outbox
-	a.Take(&mad.Packet{MAD: mad.NewQuery(method, mad.AttrPathRecord, record.Encode(), components), Peer: mad.Address{LID: 1}}, time.Time{})
-	a.Turn(Sources{State: state, Prefix: mad.SubnetPrefix, Devices: &sent})
-	return &sent[0]
 }
 
 func TestAPathHasTheLevelAndTheNarrowestLink(t *testing.T) {
@@ -113,17 +94,18 @@ func TestOverloadDropsQueriesAndNeverAnswersBusy(t *testing.T) {
 	member.PKey = 0xffff
 	join := mad.Packet{MAD: mad.NewQuery(mad.Set, mad.AttrMCMemberRecord, member.Encode(), mad.ToCreate)}
 	join.Peer.LID = 1
-	var a SA
-	var sent outbox
-	a.Take(&join, time.Time{})
-	_, shed := a.Turn(Sources{State: state, Now: time.Time{}.Add(joinPatience), Prefix: mad.SubnetPrefix, Devices: &sent})
-	if shed != 1 || len(sent) != 0 {
-		t.Errorf("of a join that waited too long, %d were dropped and %d answered", shed, len(sent))
+	f := newFixture(state)
+	f.server.Take(&join)
+	f.now = f.now.Add(joinTimeout)
+	f.turn()
+	if f.dropped.Load() != 1 || len(f.sent) != 0 {
+		t.Errorf("of a join that waited too long, %d were dropped and %d answered", f.dropped.Load(), len(f.sent))
 	}
-	for a.Take(&join, time.Time{}) {
+	for range maxWaiting + 1 {
+		f.server.Take(&join)
 	}
-	if join.IsAnswer() {
-		t.Errorf("a full queue answers with %v", join.Status())
+	if f.dropped.Load() != 2 || len(f.sent) != 0 {
+		t.Errorf("with a full queue, %d were dropped in all and %d answered", f.dropped.Load(), len(f.sent))
 	}
 }
 

@@ -39,6 +39,8 @@ const (
 
 // Send sends a packet. A request that gets no answer within patience comes back as lost.
 func (p *Port) Send(packet *mad.Packet, patience time.Duration) error {
+	p.sending.Lock()
+	defer p.sending.Unlock()
 	peer := packet.Peer
 	*p.out = envelope{level: peer.SL, pathBits: peer.PathBits, global: peer.GRH, keyIndex: peer.PKeyIndex, mad: packet.MAD}
 	binary.BigEndian.PutUint16(p.out.lid[:], uint16(peer.LID))

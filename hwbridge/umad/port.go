@@ -7,12 +7,14 @@ import (
 	"os"
 	"runtime"
 	"strings"
+	"sync"
 	"syscall"
 
 	"github.com/fabricctl/fabricctl/hwbridge/mad"
 )
 
-// Port is an open port on which this process is the subnet manager. One goroutine at a time may use it.
+// Port is an open port on which this process is the subnet manager. Any goroutine may Send, while one
+// at a time may Receive.
 type Port struct {
 	c      *library
 	name   localPort
@@ -20,7 +22,10 @@ type Port struct {
 	issm   int32
 	agents map[mad.Class]int32
 
-	out, in    *envelope
+	sending sync.Mutex // guards out
+	out     *envelope
+
+	in         *envelope
 	length     *int32
 	interrupts int
 }

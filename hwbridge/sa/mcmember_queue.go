@@ -1,0 +1,162 @@
+package sa
+
+import (
+	"slices"
+	"time"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/hwbridge/mad"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+)
+
+const (
+	maxBatch = 1024 // joins and leaves in one event
+
+	// joinTimeout is how long a join waits for the log and for an MLID. Linux gives it three seconds.
+	joinTimeout = 2500 * time.Millisecond
+	// warningPause is the least time between two warnings of refused joins, which hosts repeat for ever.
+	warningPause = 10 * time.Second
+)
+
+// joins holds joins and leaves from their arrival to their answer. They wait, go to the log in a batch, and are
+// answered once a snapshot has them and their group has an MLID.
+type joins struct {
+	options  *Options
+	waiting  queue[*change]
+	inFlight int                       // changes in the batch that Commit has yet to return
+	latest   map[membershipKey]*change // of those that the log does not have yet
+	granted  []*change
+	warned   time.Time
+}
+
+// A change is a join or a leave, and what it came to when it was last judged.
+type change struct {
+	request *request
+	query   *memberQuery
+	verdict
+}
+
+func (c *change) key() membershipKey { return membershipKey{c.query.MGID.MGID(), c.query.PortGID.GUID} }
+
+func newJoins(options *Options) joins {
+	return joins{options: options, latest: map[membershipKey]*change{}}
+}
+
+func (j *joins) backlog() int { return len(j.waiting) + j.inFlight + len(j.granted) }
+
+// take needs no event for a request that changes nothing, unless it follows one that may.
+func (j *joins) take(s subnet, r *request) {
+	c := &change{request: r, query: decodeMemberQuery(r)}
+	if j.latest[c.key()] == nil {
+		if !j.admit(&batch{subnet: s}, c) {
+			return
+		}
+		if c.after == c.before {
+			j.granted = append(j.granted, c)
+			return
+		}
+	}
+	j.latest[c.key()] = c
+	j.waiting.push(c)
+}
+
+// admit judges a change, and answers it if it is refused.
+func (j *joins) admit(b *batch, c *change) bool {
+	var status mad.Status
+	c.verdict, status = b.judge(c.request, c.query)
+	if c.objection != "" {
+		j.warn(c)
+	}
+	if status != mad.OK {
+		j.forget(c)
+		c.request.answer(j.options, status)
+	}
+	return status == mad.OK
+}
+
+func (j *joins) warn(c *change) {
+	total, now := j.options.RefusedJoins.Add(1), j.options.Now()
+	if now.Sub(j.warned) < warningPause {
+		return
+	}
+	j.warned = now
+	named := fabric.Topology{Nodes: map[events.GUID]*fabric.Node{c.port.Node: c.port.node}}
+	j.options.Logger.Warn("a join is refused, since "+c.objection,
+		"port", named.PortName(c.port.PortID), "group", c.group.MGID, "refused", total)
+}
+
+func (j *joins) forget(c *change) {
+	if j.latest[c.key()] == c {
+		delete(j.latest, c.key())
+	}
+}
+
+// nextBatch judges the changes that wait, and returns those that need an event. There is one batch at a time, since
+// each is judged by the outcome of the last. An event takes a disk sync, so they wait for a repair to end.
+func (j *joins) nextBatch(s subnet, now time.Time) (_ *batch, more bool) {
+	if j.inFlight > 0 || len(j.waiting) == 0 || s.mayDelay(j.waiting[0].request, now) {
+		return nil, false
+	}
+	b := newBatch(s)
+	for range min(maxBatch, len(j.waiting)) {
+		c := j.waiting.pop()
+		if j.admit(b, c) {
+			b.add(c)
+		}
+	}
+	if len(b.event.Changes) == 0 {
+		b.stored = true
+		j.settle(b)
+		return nil, true
+	}
+	j.inFlight = len(b.changes)
+	return b, false
+}
+
+// settle takes a batch back. Unless the log has it, its changes are the next to be judged.
+func (j *joins) settle(b *batch) {
+	j.inFlight = 0
+	if !b.stored {
+		j.waiting = slices.Concat(b.changes, j.waiting)
+		return
+	}
+	for _, c := range b.changes {
+		j.forget(c)
+	}
+	j.granted = append(j.granted, b.changes...)
+}
+
+// answerGranted answers some of the changes that the log has, and drops those that have waited too long for it.
+func (j *joins) answerGranted(s subnet, now time.Time) (more bool) {
+	work := turnWork
+	late := func(c *change) bool { return now.Sub(c.request.arrived) >= joinTimeout }
+	for ; work > 0 && len(j.waiting) > 0 && late(j.waiting[0]); work-- {
+		j.forget(j.waiting.pop())
+		j.options.Dropped.Add(1)
+	}
+	j.granted = slices.DeleteFunc(j.granted, func(c *change) bool {
+		if work == 0 {
+			return false
+		}
+		g := s.groups[c.group.MGID]
+		switch {
+		case c.request.Method() == mad.Delete:
+			j.confirm(c, c.group)
+		case g != nil && g.mlid != 0:
+			j.confirm(c, g)
+		case g == nil || late(c):
+			c.request.answer(j.options, mad.NoResources)
+		default:
+			return false
+		}
+		work--
+		return true
+	})
+	return work == 0
+}
+
+func (j *joins) confirm(c *change, g *group) {
+	record := groupRecord(g)
+	record.PortGID, record.JoinState = c.query.PortGID, c.after
+	c.request.answer(j.options, mad.OK, record.Encode())
+}

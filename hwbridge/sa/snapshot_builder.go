@@ -1,0 +1,190 @@
+package sa
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/tidwall/btree"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/hwbridge/mad"
+	"github.com/fabricctl/fabricctl/projector"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+)
+
+// A Builder makes snapshots of a state as events are folded into it. Each copies what those events touched, and
+// shares the rest with the one before. The zero value is ready.
+type Builder struct {
+	state   *projector.State // that latest was made from
+	latest  Snapshot
+	touched touched
+
+	// Copy-on-write trees, of which each snapshot has a copy.
+	nodes     btree.Map[events.GUID, *fabric.Node]
+	portInfos btree.Map[events.GUID, []mad.PortInfo]
+	lfts      btree.Map[events.GUID, lft]
+}
+
+// touched is what the events since the latest snapshot may have changed.
+type touched struct {
+	config   bool
+	allNodes bool
+	nodes    []events.GUID
+	lfts     map[events.GUID]*pageSet
+	members  map[events.MGID][]events.PortID
+}
+
+func newTouched() touched {
+	return touched{lfts: map[events.GUID]*pageSet{}, members: map[events.MGID][]events.PortID{}}
+}
+
+func (t *touched) pages(guid events.GUID) *pageSet {
+	if t.lfts[guid] == nil {
+		t.lfts[guid] = new(pageSet)
+	}
+	return t.lfts[guid]
+}
+
+// Note must see each event just before it is folded into a state.
+func (b *Builder) Note(state *projector.State, event events.Event) {
+	if state != b.state {
+		return // a snapshot of this state will be made from scratch
+	}
+	t := &b.touched
+	for _, change := range state.LFTChanges(event) {
+		t.pages(change.Switch).add(change.Runs)
+	}
+	switch body := event.Body.(type) {
+	case *events.Config:
+		t.config, t.allNodes = true, true // it names the nodes
+	case *events.Observation:
+		t.allNodes = t.allNodes || body.Unknown != nil
+		for _, guid := range body.Gone {
+			t.nodes = append(t.nodes, guid)
+			b.lfts.Delete(guid)
+		}
+		for _, node := range body.Nodes {
+			t.nodes = append(t.nodes, node.GUID)
+		}
+		for _, port := range body.Ports {
+			t.nodes = append(t.nodes, port.Node)
+		}
+	case *events.Applied:
+		t.allNodes = t.allNodes || changesPorts(state, body)
+	case *events.Memberships:
+		for _, change := range body.Changes {
+			t.members[change.MGID] = append(t.members[change.MGID], change.PortID)
+		}
+	}
+}
+
+// changesPorts says whether a wave gives ports their LIDs or activates them. Its event does not list those ports.
+func changesPorts(state *projector.State, applied *events.Applied) bool {
+	plan := state.Plan
+	if !plan.Live || applied.Wave < 1 || int(applied.Wave) > len(plan.Waves) {
+		return false
+	}
+	step := plan.Waves[applied.Wave-1]
+	return step == events.Address || step == events.Activate
+}
+
+// SetPortInfos records a node's PortInfo attributes by port number, which the log does not keep. It keeps the slice.
+func (b *Builder) SetPortInfos(node events.GUID, infos []mad.PortInfo) { b.portInfos.Set(node, infos) }
+
+// Snapshot returns one of a state, with the subnet's SMs and whether a repair is under way.
+func (b *Builder) Snapshot(state *projector.State, sms []mad.SMInfo, healing bool) *Snapshot {
+	if state != b.state {
+		b.startOver(state)
+		b.copyState()
+	} else if state.Seq != b.latest.seq {
+		b.copyState()
+	}
+	snapshot := b.latest
+	snapshot.portInfos, snapshot.sms, snapshot.healing = b.portInfos.Copy(), sms, healing
+	return &snapshot
+}
+
+func (b *Builder) startOver(state *projector.State) {
+	b.state, b.latest.groups, b.touched = state, nil, newTouched()
+	b.touched.config, b.touched.allNodes = true, true
+	b.lfts.Clear()
+	for guid := range state.LFTs {
+		b.touched.pages(guid)
+	}
+}
+
+func (b *Builder) copyState() {
+	state, s, t := b.state, &b.latest, b.touched
+	b.touched = newTouched()
+	prefix, smPort := cmp.Or(state.Prefix, mad.SubnetPrefix), state.Topology.Origin
+	if t.allNodes || len(t.nodes) > 0 || smPort != s.smPort || prefix != s.prefix {
+		s.version++
+	}
+	if t.config || smPort != s.smPort {
+		s.pkeys = state.PKeys()
+	}
+	if t.allNodes {
+		t.nodes = b.nodes.Keys()
+		for guid := range state.Topology.Nodes {
+			t.nodes = append(t.nodes, guid)
+		}
+	}
+	for _, guid := range t.nodes {
+		b.copyNode(guid)
+	}
+	for guid, stale := range t.lfts {
+		old, _ := b.lfts.Get(guid)
+		b.lfts.Set(guid, old.updated(state.LFTs[guid], stale))
+	}
+	s.multicastSL = projector.GroupSL(state, &projector.Group{Group: events.Group{Level: events.NoSL}})
+	groups := make(map[events.MGID]*group, len(state.Multicast.Groups))
+	for mgid, held := range state.Multicast.Groups {
+		members := updatedMembers(s.groups[mgid], held, t.members[mgid])
+		groups[mgid] = &group{Group: held.Group, mlid: held.MLID, sl: s.groupSL(held.Group), members: members}
+	}
+	s.seq, s.prefix, s.smPort, s.sls = state.Seq, prefix, smPort, state.SLs
+	s.nodes, s.lfts, s.groups, s.maxGroups = b.nodes.Copy(), b.lfts.Copy(), groups, state.Multicast.MaxGroups()
+}
+
+func (b *Builder) copyNode(guid events.GUID) {
+	held := b.state.Topology.Nodes[guid]
+	old, _ := b.nodes.Get(guid)
+	switch {
+	case held == nil:
+		b.nodes.Delete(guid)
+	case old == nil || old.Node != held.Node || old.Alias != held.Alias || !slices.Equal(old.Ports, held.Ports):
+		clone := *held
+		clone.Ports = slices.Clone(held.Ports)
+		b.nodes.Set(guid, &clone)
+	}
+}
+
+// updatedMembers returns a group's members, given the ports that have joined or left since old was made.
+func updatedMembers(old *group, held *projector.Group, changed []events.PortID) *btree.BTreeG[member] {
+	var members *btree.BTreeG[member]
+	switch {
+	case old == nil:
+		members, changed = newMembers(), slices.Collect(maps.Keys(held.Members))
+	case len(changed) == 0 && old.members.Len() == len(held.Members):
+		return old.members
+	default:
+		members = old.members.Copy()
+	}
+	for _, port := range changed {
+		if held.Members[port] == 0 {
+			members.Delete(member{port: port})
+		} else {
+			members.Set(member{port, held.Members[port]})
+		}
+	}
+	// The fold adds only members that an event lists, but it drops those that leave the fabric by itself.
+	if members.Len() != len(held.Members) {
+		for _, m := range members.Items() {
+			if held.Members[m.port] == 0 {
+				members.Delete(m)
+			}
+		}
+	}
+	return members
+}
