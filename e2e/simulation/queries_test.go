@@ -13,11 +13,11 @@ import (
 
 var (
 	memberComponents = map[string]mad.ComponentMask{
-		"QKey": mad.MemberQKey, "MLID": mad.MemberMLID, "MTU": mad.MemberMTU, "TrafficClass": mad.MemberTClass, "Partition": mad.MemberPKey,
-		"Rate": mad.MemberRate, "Level": mad.MemberSL, "FlowLabel": mad.MemberFlowLabel, "Join": mad.MemberJoinState, "Port": mad.MemberPortGID,
+		"QKey": mad.MemberQKey, "MLID": mad.MemberMLID, "MTU": mad.MemberMTU, "TrafficClass": mad.MemberTClass, "PKey": mad.MemberPKey,
+		"Rate": mad.MemberRate, "SL": mad.MemberSL, "FlowLabel": mad.MemberFlowLabel, "JoinState": mad.MemberJoinState, "PortGID": mad.MemberPortGID,
 	}
 	pathComponents = map[string]mad.ComponentMask{
-		"ToLID": mad.PathDLID, "FromLID": mad.PathSLID, "Count": mad.PathNumbPath, "Partition": mad.PathPKey, "Level": mad.PathSL,
+		"DLID": mad.PathDLID, "SLID": mad.PathSLID, "NumbPath": mad.PathNumbPath, "PKey": mad.PathPKey, "SL": mad.PathSL,
 		"MTU": mad.PathMTU, "Rate": mad.PathRate, "Life": mad.PathLife,
 	}
 	tables = map[string]mad.Attribute{

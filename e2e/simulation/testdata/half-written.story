@@ -6,7 +6,7 @@ cut leaf2:3
 after 1 path host00001 host00004 &
 run 100ms
 want ups=1
-answer host00001 -> ToLID=@host00004
+answer host00001 -> DLID=@host00004
 sound
 restore leaf2:3
 run 1s
@@ -14,5 +14,5 @@ cut leaf2:4
 after 1 path host00001 host00004 &
 run 100ms
 want ups=1
-answer host00001 -> ToLID=@host00004
+answer host00001 -> DLID=@host00004
 sound

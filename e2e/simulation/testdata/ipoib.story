@@ -2,7 +2,7 @@
 fabric
 run 1s
 ipoib host00001 host00004
-groups host00001 any -> count=1 Group=broadcast MLID=0xc000
+groups host00001 any -> count=1 MGID=broadcast MLID=0xc000
 join host00002 broadcast
 join host00002 ff12:401b:ffff::1 create MTU=4 Rate=3
 ipoib host00003 host00002

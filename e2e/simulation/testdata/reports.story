@@ -4,7 +4,7 @@ run 1s
 subscribe host00001 0xffff
 subscribe host00002 65
 subscribe host00002 65
-subscribe host00003 0xffff About=host00005
+subscribe host00003 0xffff GID=host00005
 subscribe host00002 256 -> status=0x200
 unsubscribe host00002 64 -> status=0x200
 table host00001 subscriptions -> count=3
