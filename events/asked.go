@@ -2,33 +2,33 @@ package events
 
 // Config is how the operator wants the fabric run. Each one replaces the last.
 type Config struct {
-	Source  Source `json:"source"`
-	Engine  Engine `json:"engine"`
-	Lanes   int    `json:"lanes,omitzero"`    // the most that routes may use; 0 leaves it to the ports
+	Source  Source `json:"source"`            // whether the fabric is real
+	Engine  Engine `json:"engine"`            // the routing engine
+	Lanes   int    `json:"lanes,omitzero"`    // the most VLs that routes may use; 0 leaves it to the ports
 	Roots   []GUID `json:"roots,omitempty"`   // switches, or hosts that stand for their switches
 	Compute []GUID `json:"compute,omitempty"` // node or port GUIDs of the hosts that run jobs
 	IO      []GUID `json:"io,omitempty"`      // node or port GUIDs of the hosts that serve them
 
-	Observe    bool        `json:"observe,omitzero"`     // another manager runs the fabric, and this one only reads
+	Observe    bool        `json:"observe,omitzero"`     // another SM is master, and this one only reads
 	LMC        uint8       `json:"lmc,omitzero"`         // a host's port that has no LID gets 2^LMC of them
-	Prefix     Prefix      `json:"prefix,omitzero"`      // of the subnet; with none, the fabric keeps its own
-	LIDs       []KnownLID  `json:"lids,omitempty"`       // that another manager had given
-	Names      []NodeName  `json:"names,omitempty"`      // that stand in for nodes' descriptions
+	Prefix     Prefix      `json:"prefix,omitzero"`      // the subnet prefix; with none, the fabric keeps its own
+	LIDs       []KnownLID  `json:"lids,omitempty"`       // that another SM had given
+	Names      []NodeName  `json:"names,omitempty"`      // that stand in for NodeDescriptions
 	Partitions []Partition `json:"partitions,omitempty"` // with none, the fabric keeps its own
-	Flaps      FlapPolicy  `json:"flaps,omitzero"`
+	Flaps      FlapPolicy  `json:"flaps,omitzero"`       // when a flapping cable is quarantined
 }
 
 // KnownLID is a line of OpenSM's guid2lid.
 type KnownLID struct {
-	Port GUID  `json:"port"`
-	LID  LID   `json:"lid"`
-	LMC  uint8 `json:"lmc,omitzero"`
+	Port GUID  `json:"port"`         // PortGUID
+	LID  LID   `json:"lid"`          // the base LID
+	LMC  uint8 `json:"lmc,omitzero"` // the port has 2^LMC LIDs
 }
 
 // NodeName is a line of a node name map.
 type NodeName struct {
-	Node GUID   `json:"node"`
-	Name string `json:"name"`
+	Node GUID   `json:"node"` // NodeGUID
+	Name string `json:"name"` // what to call it
 }
 
 // Kind is KindConfig.
@@ -56,29 +56,29 @@ const (
 
 // Rebalance asks for routes computed afresh, even though that moves healthy traffic.
 type Rebalance struct {
-	User string `json:"user"`
-	Why  string `json:"why,omitzero"`
+	User string `json:"user"`         // who asked
+	Why  string `json:"why,omitzero"` // their reason
 }
 
 // Kind is KindRebalance.
 func (*Rebalance) Kind() Kind { return KindRebalance }
 
-// Drain asks for host traffic to be moved off ports, or with Undo lets it back. A cable is drained while
-// either of its ends is, also when it is unplugged and plugged in again.
+// Drain asks for host traffic to be moved off ports, or with Undo lets it back. A cable is drained while either of its
+// ports is, also when it is unplugged and plugged in again.
 type Drain struct {
-	Place string   `json:"place"` // as the operator gave it
-	Ends  []PortID `json:"ends"`
-	Undo  bool     `json:"undo,omitzero"`
-	User  string   `json:"user"`
-	Why   string   `json:"why,omitzero"`
+	Place string   `json:"place"`         // as the operator gave it
+	Ends  []PortID `json:"ends"`          // the ports that Place stood for
+	Undo  bool     `json:"undo,omitzero"` // ends the drain
+	User  string   `json:"user"`          // who asked
+	Why   string   `json:"why,omitzero"`  // their reason
 }
 
 // Kind is KindDrain.
 func (*Drain) Kind() Kind { return KindDrain }
 
-// Sweep asks the bridge to read the whole fabric and its tables now.
+// Sweep asks the bridge for a heavy sweep, which also reads the LFTs.
 type Sweep struct {
-	User string `json:"user"`
+	User string `json:"user"` // who asked
 }
 
 // Kind is KindSweep.
@@ -86,9 +86,9 @@ func (*Sweep) Kind() Kind { return KindSweep }
 
 // Handover asks the master to pass the fabric to a standby.
 type Handover struct {
-	To    GUID   `json:"to,omitzero"`    // the standby's port; if absent, the one of highest rank
+	To    GUID   `json:"to,omitzero"`    // the standby's port GUID; if absent, the one that would win an election
 	Force bool   `json:"force,omitzero"` // even if drains or quarantines stay behind
-	User  string `json:"user"`
+	User  string `json:"user"`           // who asked
 }
 
 // Kind is KindHandover.

@@ -1,30 +1,29 @@
 package events
 
-// Plan takes the fabric from what it held at Basis to what the router wants, in verified waves.
-// It is void if the bridge reported news after Basis, and news or a failed wave ends it early.
+// Plan takes the fabric from what it held at Basis to what the router wants, in verified waves. It is void if an
+// observation lies between Basis and itself. A later observation or a failed wave ends it early.
 type Plan struct {
-	Basis   Seq      `json:"basis"`
+	Basis   Seq      `json:"basis"`            // the last event that the router had read
 	Reason  string   `json:"reason"`           // for people
 	Notes   []string `json:"notes,omitempty"`  // what an operator should know: a fallback, healthy paths moved
-	Stopped int      `json:"stopped,omitzero"` // working entries that drop packets for a while, for want of a safe order
+	Stopped int      `json:"stopped,omitzero"` // working LFT entries that drop packets for a while, for want of a safe order
 	Refused bool     `json:"refused,omitzero"` // no safe plan was found, so nothing is sent; Reason says why
 
 	Routing *Routing      `json:"routing,omitempty"` // absent while it stays the same
 	LIDs    []Assignment  `json:"lids,omitempty"`    // new or changed
 	MLIDs   []GroupMLID   `json:"mlids,omitempty"`   // of the groups that had none
-	Waves   []Step        `json:"waves,omitempty"`   // wave n is Waves[n-1]
-	Tables  []TableChange `json:"tables,omitempty"`  // by wave, then switch
+	Waves   []Step        `json:"waves,omitempty"`   // what each wave does, in order; the first is wave 1
+	Tables  []TableChange `json:"tables,omitempty"`  // LFT changes, by wave and then switch
 
-	// With NewLevels, Levels replace those in force at the SetVLs wave.
-	NewLevels  bool      `json:"new_levels,omitzero"`
-	Levels     SLs       `json:"levels,omitempty"`
-	Relevelled [][2]GUID `json:"relevelled,omitempty"` // pairs of switches whose hosts' open connections keep the wrong level
+	NewLevels  bool      `json:"new_levels,omitzero"`  // whether Levels replaces the SLs in force, at the `lanes` wave
+	Levels     SLs       `json:"levels,omitempty"`     // the SL of each pair of switches
+	Relevelled [][2]GUID `json:"relevelled,omitempty"` // pairs of switches whose hosts' open connections keep the wrong SL
 }
 
 // Kind is KindPlan.
 func (*Plan) Kind() Kind { return KindPlan }
 
-// TablesOf returns the changes that a wave writes.
+// TablesOf returns the LFT changes that a wave writes.
 func (p *Plan) TablesOf(wave Wave) []TableChange {
 	var changes []TableChange
 	for _, change := range p.Tables {
@@ -35,7 +34,7 @@ func (p *Plan) TablesOf(wave Wave) []TableChange {
 	return changes
 }
 
-// Entries counts the table entries that all waves write together.
+// Entries counts the LFT entries that all waves write together.
 func (p *Plan) Entries() (entries int) {
 	for _, change := range p.Tables {
 		entries += change.Runs.Len()
@@ -43,7 +42,7 @@ func (p *Plan) Entries() (entries int) {
 	return entries
 }
 
-// Wave numbers a plan's waves from 1. Within a wave packets may land in any order.
+// Wave numbers a plan's waves from 1. Within a wave SMPs may land in any order.
 type Wave int
 
 // Step is what a wave does.
@@ -51,45 +50,44 @@ type Step string
 
 // The steps of a plan.
 const (
-	Address   Step = "address"  // give every port its LID and the manager's, and arm waiting links
-	WriteLFTs Step = "tables"   // write the table changes of this wave
-	SetVLs    Step = "lanes"    // map each level to its lane, and give hosts the plan's levels
-	Activate  Step = "activate" // let every waiting link carry traffic
+	Address   Step = "address"  // give every port its LID and MasterSMLID, and arm the links that are in Init
+	WriteLFTs Step = "tables"   // write the LFT changes of this wave
+	SetVLs    Step = "lanes"    // write SL2VL tables, and give hosts the plan's SLs
+	Activate  Step = "activate" // set every waiting link to Active
 
-	PauseMulticast Step = "hush" // stop multicast between switches, since its trees could deadlock with the new routes
-	TrimMulticast  Step = "trim" // stop it only into silent ports, behind which a switch may still forward
+	PauseMulticast Step = "hush" // stop multicast between switches, which could deadlock with the new routes
+	TrimMulticast  Step = "trim" // stop it only into unresponsive ports, behind which a switch may still forward
 
-	Fence Step = "fence" // restart the links of silent switches, so that they carry nothing until they are activated
+	Fence Step = "fence" // restart the links of unresponsive switches, to carry nothing until they are activated
 )
 
-// Assignment gives a host's port, or port 0 of a switch, its address. LID 0 takes it away.
+// Assignment gives a host's port, or port 0 of a switch, its LID.
 type Assignment struct {
 	PortID
-	LID LID   `json:"lid"`
-	LMC uint8 `json:"lmc,omitzero"` // the port has 2^LMC addresses, from LID up
+	LID LID   `json:"lid"`          // the base LID; 0 takes it away
+	LMC uint8 `json:"lmc,omitzero"` // the port has 2^LMC LIDs
 }
 
-// Routing is what an engine must remember in order to repair its tables.
+// Routing is what an engine must remember in order to repair its routes.
 type Routing struct {
-	Engine Engine `json:"engine"`
-	Why    string `json:"why,omitzero"` // this engine and not another
-	Lanes  int    `json:"lanes"`
-	Roots  []GUID `json:"roots,omitempty"`
+	Engine Engine `json:"engine"`          // the engine that made the routes
+	Why    string `json:"why,omitzero"`    // why this engine and not another
+	Lanes  int    `json:"lanes"`           // how many VLs the routes use
+	Roots  []GUID `json:"roots,omitempty"` // the root switches
 	Order  []GUID `json:"order,omitempty"` // of the switches: a hop to an earlier one goes up
 	Lists  string `json:"lists,omitzero"`  // a digest of the root, compute and I/O lists that the routes follow
-	Found  bool   `json:"found,omitzero"`  // the tables were in place at a takeover, and are only repaired until a rebalance
-	Peak   int64  `json:"peak,omitzero"`   // the strain on their busiest channel then, in the engine's own units
+	Found  bool   `json:"found,omitzero"`  // the LFTs were in place at a takeover, and are only repaired until a rebalance
+	Peak   int64  `json:"peak,omitzero"`   // the load on their busiest channel then, in the engine's own units
 
-	GroupLevel SL `json:"group_level,omitzero"` // if not 0, a level that the routes leave to multicast
+	GroupLevel SL `json:"group_level,omitzero"` // if not 0, an SL that the routes leave to multicast
 
-	Dormant []GUID   `json:"dormant,omitempty"` // switches whose levels no connection uses
-	Spare   []PortID `json:"spare,omitempty"`   // ports that were left unused on purpose, and so are no returning cable's
+	Dormant []GUID   `json:"dormant,omitempty"` // switches whose SLs no connection uses
+	Spare   []PortID `json:"spare,omitempty"`   // ports left unused on purpose, which do not count as a cable that came back
 
-	// The bases of the latest plans that routed afresh, and that gave new cables their share.
-	// Until that plan or a later one is applied in full, the next plan owes the same.
+	// Renewed: the basis of the latest plan that routed afresh; each plan does so until one is applied in full
 	Renewed Seq `json:"renewed,omitzero"`
-	Grown   Seq `json:"grown,omitzero"`
+	Grown   Seq `json:"grown,omitzero"` // likewise, of the latest plan that gave new cables their share
 }
 
-// MapsVLs says whether any traffic needs a lane other than the first.
+// MapsVLs says whether any traffic needs a VL other than VL0.
 func (r Routing) MapsVLs() bool { return r.Lanes > 1 || r.GroupLevel != 0 }

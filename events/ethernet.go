@@ -45,8 +45,7 @@ func ByEthernet(device Name) Author {
 
 // Ethernet is what a bridge found different from the log, or else a whole imported table.
 type Ethernet struct {
-	// An import replaces the one before it, and yields to any device that has a bridge.
-	Imported bool `json:"imported,omitzero"`
+	Imported bool `json:"imported,omitzero"` // a table; it replaces the last, but not a device that has a bridge
 
 	Gone     []Name           `json:"gone,omitempty"`     // switches and hosts that are to be forgotten
 	Switches []EthernetSwitch `json:"switches,omitempty"` // new or changed, each whole
@@ -59,56 +58,56 @@ func (*Ethernet) Kind() Kind { return KindEthernet }
 
 // EthernetHost names the address from which a host speaks RoCE.
 type EthernetHost struct {
-	Name    Name       `json:"name"`
-	Address netip.Addr `json:"address"`
+	Name    Name       `json:"name"`    // the host
+	Address netip.Addr `json:"address"` // its IP address
 }
 
 // EthernetSwitch is a leaf or a spine.
 type EthernetSwitch struct {
-	Name   Name           `json:"name"`
-	Links  []Link         `json:"links"` // by name
-	Groups []NextHopGroup `json:"groups,omitempty"`
-	Blind  string         `json:"blind,omitzero"` // why it cannot be sampled; its samples are then void
+	Name   Name           `json:"name"`             // the switch
+	Links  []Link         `json:"links"`            // by name
+	Groups []NextHopGroup `json:"groups,omitempty"` // its ECMP groups
+	Blind  string         `json:"blind,omitzero"`   // why it cannot be sampled; its samples are then void
 }
 
-// Link is a switch's network interface. Its far end is Peer, or else the link that has Gateway as its address.
+// Link is a switch's network interface.
 type Link struct {
-	Name     Name           `json:"name"`
-	Up       bool           `json:"up"`
+	Name     Name           `json:"name"`               // the interface
+	Up       bool           `json:"up"`                 // whether it carries traffic
 	Networks []netip.Prefix `json:"networks,omitempty"` // attached to it; from a bridge, with the link's own address
-	Gateway  netip.Addr     `json:"gateway,omitzero"`
-	Peer     LinkEnd        `json:"peer,omitzero"`
+	Gateway  netip.Addr     `json:"gateway,omitzero"`   // if there is no Peer, the address of the link at its far end
+	Peer     LinkEnd        `json:"peer,omitzero"`      // the link at its far end
 }
 
 // LinkEnd is one link of one switch.
 type LinkEnd struct {
-	Switch Name `json:"switch"`
-	Link   Name `json:"link"`
+	Switch Name `json:"switch"` // the switch
+	Link   Name `json:"link"`   // the interface
 }
 
 func (e LinkEnd) String() string { return e.Switch.String() + ":" + e.Link.String() }
 
-// Compare orders ends by switch, then link.
+// Compare orders by switch, then link.
 func (e LinkEnd) Compare(other LinkEnd) int {
 	return cmp.Or(cmp.Compare(e.Switch, other.Switch), cmp.Compare(e.Link, other.Link))
 }
 
 // NextHopGroup is a set of links over which a switch spreads the traffic to some networks.
 type NextHopGroup struct {
-	Links []Name         `json:"links"`
-	To    []netip.Prefix `json:"to"`
+	Links []Name         `json:"links"` // the next hops
+	To    []netip.Prefix `json:"to"`    // the destinations
 }
 
-// Sample is what was measured of a switch's hash: by which link some source ports leave, for one pair of
-// addresses. The zero Pair stands for every pair, on a switch that hashes no address.
+// Sample is what was measured of a switch's hash: by which link some source ports leave, for one pair of addresses.
+// With no addresses it stands for every pair, on a switch that hashes none.
 type Sample struct {
-	Switch Name `json:"switch"`
+	Switch Name `json:"switch"` // the switch
 	Pair
 	Exits []Exit `json:"exits"` // by link; none if there is no route
 }
 
 // Exit is a link, and source ports that leave by it.
 type Exit struct {
-	Link  Name      `json:"link"`
+	Link  Name      `json:"link"`  // the interface
 	Ports []UDPPort `json:"ports"` // rising
 }

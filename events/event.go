@@ -13,35 +13,35 @@ import (
 // Schema is the version of the event format that this package writes, and the newest that it reads.
 const Schema = wire.Schema
 
-// Kind is a string that says what an event's body is. Its first word is observed, asked, decided or applied.
+// Kind says what an event's body is. Its first word is observed, asked, decided or applied.
 type Kind = wire.Kind
 
-// The kinds of event.
+// The kinds of event, each with its authors.
 const (
-	KindTraps       Kind = "observed.traps"
-	KindObservation Kind = "observed.fabric"
-	KindConfig      Kind = "asked.config"
-	KindRebalance   Kind = "asked.rebalance"
-	KindDrain       Kind = "asked.drain"
-	KindPlan        Kind = "decided.plan"
-	KindApplied     Kind = "applied.wave"
+	KindTraps       Kind = "observed.traps"  // bridge
+	KindObservation Kind = "observed.fabric" // bridge, import
+	KindConfig      Kind = "asked.config"    // server; bridge, when a takeover keeps the settings
+	KindRebalance   Kind = "asked.rebalance" // server; router, to make room for multicast
+	KindDrain       Kind = "asked.drain"     // server
+	KindPlan        Kind = "decided.plan"    // router, import
+	KindApplied     Kind = "applied.wave"    // bridge
 
-	KindSweep    Kind = "asked.sweep"
-	KindHandover Kind = "asked.handover"
-	KindOutcome  Kind = "applied.request"
+	KindSweep    Kind = "asked.sweep"     // server
+	KindHandover Kind = "asked.handover"  // server
+	KindOutcome  Kind = "applied.request" // bridge
 
-	KindMemberships  Kind = "asked.memberships"
-	KindTrees        Kind = "decided.multicast"
-	KindTreesApplied Kind = "applied.multicast"
+	KindMemberships  Kind = "asked.memberships" // bridge
+	KindTrees        Kind = "decided.multicast" // router
+	KindTreesApplied Kind = "applied.multicast" // bridge
 
-	KindCounters   Kind = "observed.counters"
-	KindQuarantine Kind = "decided.quarantine"
-	KindRelease    Kind = "asked.release"
+	KindCounters   Kind = "observed.counters"  // bridge
+	KindQuarantine Kind = "decided.quarantine" // router
+	KindRelease    Kind = "asked.release"      // server
 
-	KindEthernet  Kind = "observed.ethernet"
-	KindJob       Kind = "asked.job"
-	KindSteering  Kind = "decided.ports"
-	KindDelivered Kind = "applied.ports"
+	KindEthernet  Kind = "observed.ethernet" // eth-DEVICE, table
+	KindJob       Kind = "asked.job"         // server
+	KindSteering  Kind = "decided.ports"     // roce
+	KindDelivered Kind = "applied.ports"     // eth-DEVICE
 )
 
 func emptyBody(kind Kind) Body {
@@ -97,7 +97,7 @@ func emptyBody(kind Kind) Body {
 // Body is what an event says: a pointer to one of this package's event types.
 type Body interface{ Kind() Kind }
 
-// Author is a string that names a writer. Each writer has its own subjects and its own chain of checksums.
+// Author names a writer. Each writer has its own subjects and its own chain of checksums.
 type Author = wire.Author
 
 // The writers of one manager.
@@ -107,33 +107,32 @@ const (
 	ByServer Author = wire.ByServer // on an operator's behalf
 )
 
-// Seq is a uint64 that is a position in a fabric's log. The first is 1; 0 means none.
+// Seq is a position in a fabric's log, as a uint64. The first is 1; 0 means none.
 type Seq = wire.Seq
 
-// Sum is a string that is a message's checksum: the first 16 bytes of a SHA-256, in hexadecimal.
+// Sum is a message's checksum: the first 16 bytes of a SHA-256, in hexadecimal.
 type Sum = wire.Sum
 
 // Header is what every event says about itself.
 type Header struct {
+	// Schema: the format's version; a reader refuses a manager's event that is newer than it knows
 	Schema int       `json:"schema"`
-	Kind   Kind      `json:"kind"`
-	Author Author    `json:"author"`
-	Time   time.Time `json:"time"`  // by the author's clock
-	Cause  Seq       `json:"cause"` // the event that led to this one, or 0 if it came from outside
+	Kind   Kind      `json:"kind"`   // what the data is
+	Author Author    `json:"author"` // who wrote it
+	Time   time.Time `json:"time"`   // by the author's clock
+	Cause  Seq       `json:"cause"`  // the event that led to this one, or 0 if it came from outside
 }
 
-// Event is one entry of the log. One that was stored in parts has the sequence and checksum of its last.
+// Event is one entry of the log, as `fabricctl events` prints it.
 type Event struct {
-	Seq Seq `json:"seq"`
+	Seq Seq `json:"seq"` // its position in the log; of its last message, if it was stored in parts
 	Header
-	Sum  Sum             `json:"sum"`
-	Data json.RawMessage `json:"data"`
+	Sum  Sum             `json:"sum"`  // the checksum of its last message
+	Data json.RawMessage `json:"data"` // the fields of its kind
 
-	// Logged is when the log took the event, if Time is later than that: its author's clock was fast.
-	Logged time.Time `json:"logged,omitzero"`
+	Logged time.Time `json:"logged,omitzero"` // when the log took it, if Time is later: its author's clock was fast
 
-	// Flaw says what is wrong with an event that is malformed. Readers go on behind it.
-	Flaw string `json:"flaw,omitempty"`
+	Flaw string `json:"flaw,omitempty"` // what is wrong with it, if it is malformed; readers go on past it
 
 	// Body is Data decoded, or nil if that cannot be done or this version does not know the kind.
 	Body Body `json:"-"`

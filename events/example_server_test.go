@@ -16,12 +16,14 @@ func serveOneRepair() (url, keyFile string, stop func()) {
 	ctx, dir := context.Background(), embedded.Dir(ok(os.MkdirTemp("", "example-")))
 	server := ok(dir.Serve(events.DefaultFabric, "127.0.0.1:0", slog.New(slog.DiscardHandler)))
 	writer := ok(ok(stream.Create(ctx, server.Conn, events.DefaultFabric)).Writer(ctx, events.ByBridge))
+	waves := []events.Step{events.WriteLFTs}
+	failed := events.Exception{PortID: events.PortID{Node: 0xa1}, Blocks: []events.LFTBlock{1}}
 	for _, body := range []events.Body{
 		&events.Observation{Tables: []events.TableChange{{Switch: 0xa1, Runs: events.Runs{}.Add(7, 1)}}},
-		&events.Plan{Basis: 1, Waves: []events.Step{events.WriteLFTs}, Tables: []events.TableChange{
+		&events.Plan{Basis: 1, Reason: "a link went down", Waves: waves, Tables: []events.TableChange{
 			{Switch: 0xa1, Wave: 1, Runs: events.Runs{}.Add(7, 2).Add(70, 2)},
 		}},
-		&events.Applied{Plan: 2, Wave: 1, Exceptions: []events.Exception{{PortID: events.PortID{Node: 0xa1}, Blocks: []events.LFTBlock{1}}}},
+		&events.Applied{Plan: 2, Wave: 1, Exceptions: []events.Exception{failed}},
 	} {
 		ok(writer.Append(ctx, time.Now(), 0, body))
 	}

@@ -25,16 +25,16 @@ func (p UDPPort) Label() FlowLabel {
 	return FlowLabel(p - FirstUDPPort)
 }
 
-// Pair is the two ends of a flow, in the direction of its data.
+// Pair is the two hosts of a flow, in the direction of its data.
 type Pair struct {
-	From netip.Addr `json:"from,omitzero"`
-	To   netip.Addr `json:"to,omitzero"`
+	From netip.Addr `json:"from,omitzero"` // the sender
+	To   netip.Addr `json:"to,omitzero"`   // the receiver
 }
 
 // Job registers RoCE flows, in place of any that the name had. With none, it ends the job.
 type Job struct {
-	Name  Name   `json:"name"`
-	User  string `json:"user,omitzero"`
+	Name  Name   `json:"name"`            // the job
+	User  string `json:"user,omitzero"`   // who asked
 	Flows []Pair `json:"flows,omitempty"` // a pair comes once for each of its connections
 }
 
@@ -43,7 +43,7 @@ func (*Job) Kind() Kind { return KindJob }
 
 // Steering gives flows their source ports. It is void for a job that was registered after Basis.
 type Steering struct {
-	Basis   Seq      `json:"basis"`
+	Basis   Seq      `json:"basis"`             // the last event that the router had read
 	Moved   int      `json:"moved"`             // flows that had a port and get another
 	Choices []Choice `json:"choices,omitempty"` // new or changed
 }
@@ -53,11 +53,11 @@ func (*Steering) Kind() Kind { return KindSteering }
 
 // Choice is one flow's source port, and where that leads. A flow inside one leaf has neither Uplink nor Unplanned.
 type Choice struct {
-	Job       Name      `json:"job"`
-	Flow      int       `json:"flow"` // its index in the job
-	Port      UDPPort   `json:"port"`
-	Uplink    LinkEnd   `json:"uplink,omitzero"`
-	Unplanned Unplanned `json:"unplanned,omitzero"`
+	Job       Name      `json:"job"`                // the flow's job
+	Flow      int       `json:"flow"`               // its index in the job
+	Port      UDPPort   `json:"port"`               // the UDP source port
+	Uplink    LinkEnd   `json:"uplink,omitzero"`    // by which the flow leaves its first leaf
+	Unplanned Unplanned `json:"unplanned,omitzero"` // why the path is not known
 }
 
 // Unplanned is why a flow's path is left to chance.
@@ -71,10 +71,10 @@ const (
 	NoPath      Unplanned = "no-path"      // no measured port leads to a spine that reaches the second leaf
 )
 
-// Delivered says that a host's file has the ports of all its flows, as they were after a Steering.
+// Delivered says that a host's file has the source ports of all its flows.
 type Delivered struct {
-	Host     netip.Addr `json:"host"`
-	Steering Seq        `json:"steering"`
+	Host     netip.Addr `json:"host"`     // the host's address
+	Steering Seq        `json:"steering"` // the `decided.ports` after which they were so
 }
 
 // Kind is KindDelivered.

@@ -6,7 +6,7 @@ import (
 	"net/netip"
 )
 
-// MGID names a multicast group. It is written as an IPv6 address is.
+// MGID is a multicast group's GID. It is written as an IPv6 address is.
 type MGID [16]byte
 
 // ParseMGID reads a group's name.
@@ -32,7 +32,7 @@ func (m *MGID) UnmarshalText(text []byte) (err error) {
 	return err
 }
 
-// MLID is the address by which switches forward to a group. 0 means none.
+// MLID is a multicast LID, by which switches forward to a group. 0 means none.
 type MLID uint16
 
 // The range of multicast addresses.
@@ -44,29 +44,29 @@ const (
 // RateCode is the specification's code for a link's rate: 3 is 10 Gb/s.
 type RateCode uint8
 
-// Group is a multicast group as its creator described it.
+// Group is a multicast group, in the fields of the MCMemberRecord that created it.
 type Group struct {
-	MGID         MGID     `json:"mgid"`
-	Key          PKey     `json:"pkey"`
-	QKey         uint32   `json:"qkey"`
-	MTU          uint16   `json:"mtu"` // in bytes
-	Rate         RateCode `json:"rate"`
-	Life         uint8    `json:"life"` // of a packet: 4.096 µs × 2^Life
-	Level        SL       `json:"level,omitzero"`
-	TrafficClass uint8    `json:"traffic_class,omitzero"`
-	FlowLabel    uint32   `json:"flow_label,omitzero"`
-	HopLimit     uint8    `json:"hop_limit,omitzero"`
+	MGID         MGID     `json:"mgid"`                   // the group's name
+	Key          PKey     `json:"pkey"`                   // P_Key
+	QKey         uint32   `json:"qkey"`                   // Q_Key
+	MTU          uint16   `json:"mtu"`                    // in bytes
+	Rate         RateCode `json:"rate"`                   // Rate
+	Life         uint8    `json:"life"`                   // PacketLifeTime: 4.096 µs times 2 to this power
+	Level        SL       `json:"level,omitzero"`         // SL
+	TrafficClass uint8    `json:"traffic_class,omitzero"` // TClass
+	FlowLabel    uint32   `json:"flow_label,omitzero"`    // for the GRH
+	HopLimit     uint8    `json:"hop_limit,omitzero"`     // for the GRH
 }
 
-// JoinState is the ways in which a port belongs to a group: the bits of JoinState.
+// JoinState is the bits of MCMemberRecord's JoinState: the ways in which a port belongs to a group.
 type JoinState uint8
 
 // The ways to belong.
 const (
-	FullMember JoinState = 1 << iota
-	NonMember
-	SendOnly
-	SendOnlyFull
+	FullMember   JoinState = 1 << iota // full member
+	NonMember                          // non-member
+	SendOnly                           // send-only non-member
+	SendOnlyFull                       // send-only full member
 )
 
 // Receives says whether the group's packets go to the port.
@@ -75,18 +75,18 @@ func (j JoinState) Receives() bool { return j&(FullMember|NonMember) != 0 }
 // Holds says whether the port keeps alive a group that a host created.
 func (j JoinState) Holds() bool { return j&(FullMember|SendOnlyFull) != 0 }
 
-// Memberships are the joins and leaves that the subnet administrator has granted since it last wrote.
+// Memberships are the multicast joins and leaves that the SA has granted since it last wrote.
 type Memberships struct {
-	Created []Group      `json:"created,omitempty"`
+	Created []Group      `json:"created,omitempty"` // groups that hosts created
 	Changes []Membership `json:"changes,omitempty"` // in order
 }
 
 // Kind is KindMemberships.
 func (*Memberships) Kind() Kind { return KindMemberships }
 
-// Membership is how a port belongs to a group from now on. With no Join it has left.
+// Membership is how a port belongs to a group from now on.
 type Membership struct {
-	MGID MGID `json:"mgid"`
+	MGID MGID `json:"mgid"` // the group
 	PortID
-	Join JoinState `json:"join"`
+	Join JoinState `json:"join"` // 0 if the port has left
 }

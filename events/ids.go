@@ -30,7 +30,7 @@ func (g *GUID) UnmarshalText(text []byte) (err error) {
 	return err
 }
 
-// Prefix is the upper half of a GID, which names a subnet. It is written as a GUID is.
+// Prefix is a subnet prefix: the upper half of a GID. It is written as a GUID is.
 type Prefix uint64
 
 func (p Prefix) String() string { return GUID(p).String() }
@@ -46,33 +46,33 @@ func (p *Prefix) UnmarshalText(text []byte) error {
 	return nil
 }
 
-// LID is the address by which switches forward. 0 means none.
+// LID is a unicast local identifier, by which switches forward. 0 means none.
 type LID uint16
 
-// MaxLID is the highest unicast address.
+// MaxLID is the highest unicast LID.
 const MaxLID LID = 0xBFFF
 
-// Valid says whether a port may have this address.
+// Valid says whether a port may have this LID.
 func (l LID) Valid() bool { return l > 0 && l <= MaxLID }
 
 // Port is a port's number on its node. Port 0 of a switch is the switch itself.
 type Port uint8
 
-// NoRoute is the table entry that drops a packet.
+// NoRoute is the LFT entry that drops a packet.
 const NoRoute Port = 255
 
-// SL is a service level. Level n travels on virtual lane n.
+// SL is a service level. In the routes, SL n travels on VL n.
 type SL uint8
 
-// PortID is one port of one node, such as the end of a cable. The zero End is nowhere.
+// PortID is one port of one node. The zero value is no port.
 type PortID struct {
-	Node GUID `json:"node"`
-	Port Port `json:"port"`
+	Node GUID `json:"node"` // NodeGUID
+	Port Port `json:"port"` // the port's number
 }
 
-func (e PortID) String() string { return fmt.Sprintf("%v:%d", e.Node, e.Port) }
+func (p PortID) String() string { return fmt.Sprintf("%v:%d", p.Node, p.Port) }
 
-// Compare orders ends by node, then port.
-func (e PortID) Compare(other PortID) int {
-	return cmp.Or(cmp.Compare(e.Node, other.Node), cmp.Compare(e.Port, other.Port))
+// Compare orders by node, then port.
+func (p PortID) Compare(other PortID) int {
+	return cmp.Or(cmp.Compare(p.Node, other.Node), cmp.Compare(p.Port, other.Port))
 }

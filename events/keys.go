@@ -1,6 +1,6 @@
 package events
 
-// KeyOption names one of the options of opensm.conf that protect a fabric. The log has their names, never their values.
+// KeyOption names an option of opensm.conf that protects a fabric. The log has their names, never their values.
 type KeyOption string
 
 // The options.

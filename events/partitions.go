@@ -2,11 +2,11 @@ package events
 
 import "fmt"
 
-// PKey is a partition's number in 15 bits, and above those whether a port is a full member.
+// PKey is a P_Key: a partition's number in 15 bits, and above those whether a port is a full member.
 type PKey uint16
 
 const (
-	// DefaultPartition is the one that every port is in, since hosts reach the manager through it.
+	// DefaultPartition is the one that every port is in, since hosts reach the SA through it.
 	DefaultPartition PKey = 0x7fff
 	// Full marks a member that may talk to any other. A limited one may talk only to those that are full.
 	Full PKey = 0x8000
@@ -29,18 +29,18 @@ func (k PKey) Broadcast() Group {
 
 // Partition is ports that may talk to each other, and the multicast groups that they always have.
 type Partition struct {
-	Name    string   `json:"name"`
-	Key     PKey     `json:"key"` // its number
-	Members []Member `json:"members,omitempty"`
-	Groups  []Group  `json:"groups,omitempty"`
+	Name    string   `json:"name"`              // for people
+	Key     PKey     `json:"key"`               // its number
+	Members []Member `json:"members,omitempty"` // a later one overrides an earlier
+	Groups  []Group  `json:"groups,omitempty"`  // multicast groups that need no host to create them
 }
 
-// Member puts a port, or a class of ports, into a partition. A later one overrides an earlier.
+// Member puts a port, or a class of ports, into a partition.
 type Member struct {
-	Port  GUID      `json:"port,omitzero"`
-	Class PortClass `json:"class,omitzero"`
-	Full  bool      `json:"full,omitzero"`
-	First int       `json:"first,omitzero"` // above 0, the key takes index 0 of the port's table; the highest wins
+	Port  GUID      `json:"port,omitzero"`  // PortGUID
+	Class PortClass `json:"class,omitzero"` // in place of a GUID
+	Full  bool      `json:"full,omitzero"`  // a full member; else a limited one
+	First int       `json:"first,omitzero"` // above 0, the PKey takes index 0 of the port's PKey table; the highest wins
 }
 
 // PortClass stands for all ports of a kind.
@@ -52,5 +52,5 @@ const (
 	AllHosts    PortClass = "hosts"
 	AllSwitches PortClass = "switches"
 	AllRouters  PortClass = "routers"
-	ManagerPort PortClass = "self"
+	ManagerPort PortClass = "self" // the SM's own
 )

@@ -9,10 +9,10 @@ import (
 	"github.com/klauspost/compress/zstd"
 )
 
-// LFTBlockSize is how many table entries one packet writes.
+// LFTBlockSize is how many LFT entries one SMP writes.
 const LFTBlockSize = 64
 
-// LFTBlock numbers the blocks of a forwarding table from 0.
+// LFTBlock numbers the blocks of an LFT from 0. Each has 64 entries.
 type LFTBlock uint16
 
 // Block returns the block that holds this LID's entry.
@@ -21,11 +21,11 @@ func (l LID) Block() LFTBlock { return LFTBlock(l / LFTBlockSize) }
 // First returns the lowest LID of the block.
 func (b LFTBlock) First() LID { return LID(b) * LFTBlockSize }
 
-// TableChange gives new values to entries of one switch's forwarding table.
+// TableChange gives new values to entries of one switch's LFT.
 type TableChange struct {
-	Switch GUID `json:"switch"`
-	Wave   Wave `json:"wave,omitzero"` // in a plan
-	Runs   Runs `json:"packed"`
+	Switch GUID `json:"switch"`        // NodeGUID
+	Wave   Wave `json:"wave,omitzero"` // in a plan, the wave that writes them
+	Runs   Runs `json:"packed"`        // the entries; port 255 is no route
 }
 
 // Run is the output ports for consecutive LIDs.
@@ -34,8 +34,8 @@ type Run struct {
 	Ports []Port
 }
 
-// Runs rise by LID and do not overlap. In JSON they are base64 of one zstd frame, which holds for each run
-// its first LID and its length, as big-endian 16-bit numbers, and then a byte for each port.
+// Runs are LFT entries that rise by LID. In JSON they are base64 of one zstd frame, which holds for each run of LIDs
+// the first and the count, as big-endian 16-bit numbers, and then a byte for each output port.
 type Runs []Run
 
 // All yields each entry.
@@ -72,7 +72,10 @@ const runHeader = 4
 
 // Constant options, so neither constructor can fail.
 var (
-	packer, _   = zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderCRC(false), zstd.WithWindowSize(1<<16))
+	packerOptions = []zstd.EOption{
+		zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderCRC(false), zstd.WithWindowSize(1 << 16),
+	}
+	packer, _   = zstd.NewWriter(nil, packerOptions...)
 	unpacker, _ = zstd.NewReader(nil, zstd.WithDecoderMaxMemory(1<<20))
 )
 
