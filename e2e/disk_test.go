@@ -52,12 +52,12 @@ func TestAFillingDisk(t *testing.T) {
 
 	// Repairs go on, although something takes all that the reserve lets go.
 	fill(t, junk, 32)
-	exits(t, 0, "rebalance", "--apply", "--data", data)
+	exits(t, 0, "sweep", "--data", data)
 	must(server.Await("lives on its reserve"))
 	exits(t, 0, "sim", "cut", "spine0", "--wait", "--data", data)
 	for len(must(os.ReadDir(data+"/reserve"))) > 0 && !t.Failed() {
 		fill(t, junk, 32)
-		exits(t, 0, "rebalance", "--apply", "--data", data)
+		exits(t, 0, "sweep", "--data", data)
 	}
 	fill(t, junk, 32)
 	if _, said := exits(t, 2, "drain", "leaf0:6", "--force", "--data", data); !strings.Contains(said, "nothing is recorded") {
