@@ -14,7 +14,7 @@ import (
 var onLASH = events.Config{Engine: events.LASH}
 
 // settleSeamlessly fails if the plan stops a pair or changes a level.
-func (w *world) settleSeamlessly(what string, cable fabric.Cable) *events.Plan {
+func settleSeamlessly(w *world, what string, cable fabric.Cable) *events.Plan {
 	w.t.Helper()
 	plan, a := w.settle()
 	if len(a.dropped)+len(plan.Relevelled)+plan.Stopped > 0 {
@@ -36,23 +36,23 @@ func TestADrainOnAGridStopsNoPair(t *testing.T) {
 			for range 6 {
 				w := upWorld(t, whole, onLASH)
 				cables := w.cables(true)
-				w.drainAndReplace(cables[random.IntN(len(cables))])
+				drainAndReplace(w, cables[random.IntN(len(cables))])
 			}
 		})
 	}
 }
 
-func (w *world) drainAndReplace(cable fabric.Cable) {
+func drainAndReplace(w *world, cable fabric.Cable) {
 	w.drain(false, []fabric.Cable{cable})
-	w.settleSeamlessly("draining", cable)
+	settleSeamlessly(w, "draining", cable)
 	for _, cut := range []bool{true, false} {
 		w.set(cut, cable)
-		if plan := w.settleSeamlessly("replacing", cable); len(plan.Tables) > 0 {
+		if plan := settleSeamlessly(w, "replacing", cable); len(plan.Tables) > 0 {
 			w.t.Fatalf("%s, though drained, and %d tables changed", plan.Reason, len(plan.Tables))
 		}
 	}
 	w.drain(true, []fabric.Cable{cable})
-	w.settleSeamlessly("undraining", cable)
+	settleSeamlessly(w, "undraining", cable)
 }
 
 // TestAnUndrainLeavesWhatWouldTakeAPause drains cables that are already cut, so that paths go the long way round
@@ -68,13 +68,13 @@ func TestAnUndrainLeavesWhatWouldTakeAPause(t *testing.T) {
 		w.set(false, cable)
 		w.settle()
 		w.drain(true, []fabric.Cable{cable})
-		if namesRebalance(w.settleSeamlessly("undraining", cable)) {
+		if namesRebalance(settleSeamlessly(w, "undraining", cable)) {
 			noted++
 		} else if w.maxLoad() != fresh {
 			t.Fatalf("the load is %d and not %d, with no note", w.maxLoad(), fresh)
 		}
 		w.do("restart", nil)
-		w.settleSeamlessly("restarting after undraining", cable)
+		settleSeamlessly(w, "restarting after undraining", cable)
 	}
 	if noted == 0 {
 		t.Fatal("no undrain left anything")
@@ -93,7 +93,7 @@ func TestUndrainsAmongOtherDrainsStopNoPair(t *testing.T) {
 		}
 		for i := range 4 {
 			w.drain(true, cables[i:i+1])
-			w.settleSeamlessly("undraining", cables[i])
+			settleSeamlessly(w, "undraining", cables[i])
 		}
 	}
 }

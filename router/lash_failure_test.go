@@ -13,7 +13,7 @@ import (
 )
 
 // fork returns a world that goes on from the same state.
-func (w *world) fork() *world {
+func fork(w *world) *world {
 	return &world{whatif.RehearseFrom(cloneState(w.State())), w.t, w.whole, maps.Clone(w.cut)}
 }
 
@@ -23,13 +23,13 @@ func TestNoCutOfATorusTouchesAHealthyPathNorDoesItsReturnStopOne(t *testing.T) {
 	} {
 		up := upWorld(t, whole, onLASH)
 		for _, cable := range up.cables(true) {
-			w := up.fork()
+			w := fork(up)
 			w.set(true, cable)
 			if _, a := w.settle(); len(a.moved)+len(a.dropped) > 0 {
 				t.Fatalf("cutting %s moves %d paths and drops %d", whole.CableName(cable), len(a.moved), len(a.dropped))
 			}
 			w.set(false, cable)
-			plan := w.settleSeamlessly("restoring", cable)
+			plan := settleSeamlessly(w, "restoring", cable)
 			if w.maxLoad() > up.maxLoad() && !namesRebalance(plan) {
 				t.Fatalf("restoring %s leaves a load of %d, with no note", whole.CableName(cable), w.maxLoad())
 			}

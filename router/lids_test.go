@@ -101,7 +101,7 @@ func TestClashesAtATakeoverAreSettledAndNoted(t *testing.T) {
 	hostPort(running, "leaf0:2").LMC = 1 // with LID 3
 	hostPort(running, "leaf0:3").LID = 2000
 	hostPort(running, "leaf1:2").LID = 0xFFFF
-	w.startOn(running, w.State().LFTs)
+	startOn(w, running, w.State().LFTs)
 	plan, _ := w.settle()
 	if want := []string{
 		"host00000:1 had LID 6 and gets LID 2, since host00003:1 has LID 6",

@@ -87,7 +87,7 @@ func TestAPairIsApartIfAnyLIDOfARangeIsLost(t *testing.T) {
 	a, b := w.graph().Switches[0], w.graph().Switches[1]
 	table := w.State().LFTs[a.GUID]
 	table[b.Hosts[0].LID+2], table[b.Hosts[0].LID+3] = events.NoRoute, events.NoRoute
-	if report := w.check(w.State().LFTs); report.Unreachable != 1 {
+	if report := checkLFTs(w, w.State().LFTs); report.Unreachable != 1 {
 		t.Errorf("got %+v", report)
 	}
 }

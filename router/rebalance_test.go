@@ -40,7 +40,7 @@ func TestARebalanceMakesNothingWorseWithoutAReason(t *testing.T) {
 func TestARebalanceBringsTheEngineThatWasAskedFor(t *testing.T) {
 	w := upWorld(t, shapes.Tree2(4, 4, 4, 1), auto)
 	load := w.maxLoad()
-	w.retire(w.State().LFTs)
+	handOver(w, w.State().LFTs)
 	w.Feed(&onLASH)
 	w.settle()
 	w.Feed(&events.Rebalance{})

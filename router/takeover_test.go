@@ -40,7 +40,7 @@ func shortestPaths(t *fabric.Topology, seed uint64) fabric.LFTs {
 }
 
 // startOn reports the first look of a manager that finds the fabric running on these tables.
-func (w *world) startOn(running *fabric.Topology, tables fabric.LFTs) {
+func startOn(w *world, running *fabric.Topology, tables fabric.LFTs) {
 	seen := running.Observation()
 	for _, node := range running.Sorted() {
 		if runs := w.State().LFTs[node.GUID].Diff(tables[node.GUID]); runs != nil {
@@ -50,15 +50,15 @@ func (w *world) startOn(running *fabric.Topology, tables fabric.LFTs) {
 	w.Feed(seen)
 }
 
-// retire goes on with an empty log, on a fabric that holds these tables.
-func (w *world) retire(tables fabric.LFTs) {
+// handOver goes on with an empty log, on a fabric that holds these tables.
+func handOver(w *world, tables fabric.LFTs) {
 	was := w.State()
 	w.Rehearsal = whatif.RehearseFrom(projector.NewState())
 	w.Feed(&was.Config)
-	w.startOn(was.Topology, tables)
+	startOn(w, was.Topology, tables)
 }
 
-func (w *world) check(tables fabric.LFTs) verify.Report {
+func checkLFTs(w *world, tables fabric.LFTs) verify.Report {
 	g := w.graph()
 	return verify.Check(g, g.Routes(tables), nil)
 }
@@ -80,12 +80,12 @@ func drawTakeover(t *rapid.T) *world {
 	}
 	switch between(t, "history", 0, 2) {
 	case 0:
-		w.retire(tables)
+		handOver(w, tables)
 	case 1:
-		w.startOn(running, tables)
+		startOn(w, running, tables)
 	case 2:
 		w.Feed(&events.Config{Observe: true})
-		w.startOn(running, tables)
+		startOn(w, running, tables)
 		w.Feed(&config)
 		w.Feed(&events.Observation{Trigger: events.OnStart})
 	}
@@ -100,7 +100,7 @@ func TestSoundTablesAreKeptAndOthersReplaced(t *testing.T) {
 		if !reflect.DeepEqual(w.State().Topology, before.Topology) {
 			t.Fatalf("ports changed, by %+v", plan.LIDs)
 		}
-		if w.check(before.LFTs).CreditLoop {
+		if checkLFTs(w, before.LFTs).CreditLoop {
 			if !notes(plan, "has a credit loop") || len(a.dropped) > 0 && !notes(plan, "drop their packets") {
 				t.Fatalf("%d paths were dropped, with the notes %q", len(a.dropped), plan.Notes)
 			}
@@ -155,7 +155,7 @@ func TestOnlyTheMissingPathsAreAddedToTablesFoundInPlace(t *testing.T) {
 			tables[last.GUID][lid], tables[g.Switches[0].GUID][lid] = events.NoRoute, events.NoRoute
 		}
 	}
-	w.retire(tables)
+	handOver(w, tables)
 	if plan, a := w.settle(); !notes(plan, "pairs of hosts apart, so those get new paths") || len(a.moved)+len(a.dropped) > 0 {
 		t.Fatalf("%d paths moved and %d dropped, with the notes %q", len(a.moved), len(a.dropped), plan.Notes)
 	}
@@ -164,7 +164,7 @@ func TestOnlyTheMissingPathsAreAddedToTablesFoundInPlace(t *testing.T) {
 func TestTablesThatAreMostlyMissingAreReplaced(t *testing.T) {
 	w := upWorld(t, shapes.Tree2(4, 2, 2, 1), auto)
 	first := w.graph().Switches[0].GUID
-	w.retire(fabric.LFTs{first: w.State().LFTs[first]})
+	handOver(w, fabric.LFTs{first: w.State().LFTs[first]})
 	if plan, a := w.settle(); !notes(plan, "54 of 56 pairs") || w.State().Routing.Found || len(a.dropped) > 0 {
 		t.Fatalf("%d paths dropped, with the notes %q", len(a.dropped), plan.Notes)
 	}
@@ -173,7 +173,7 @@ func TestTablesThatAreMostlyMissingAreReplaced(t *testing.T) {
 func TestAnEmptyLogRecognisesFreshRoutesByLASH(t *testing.T) {
 	w := upWorld(t, shapes.Torus([]int{5, 5}, 1), auto)
 	before := w.State()
-	w.retire(before.LFTs)
+	handOver(w, before.LFTs)
 	if plan, _ := w.settle(); len(plan.Tables) > 0 || !slices.Equal(w.State().SLs, before.SLs) {
 		t.Fatalf("%d entries were written, with the notes %q", plan.Entries(), plan.Notes)
 	}
@@ -182,7 +182,7 @@ func TestAnEmptyLogRecognisesFreshRoutesByLASH(t *testing.T) {
 func TestCablesThatReturnToTablesFoundInPlaceCarryTheirShareAgain(t *testing.T) {
 	w := upWorld(t, shapes.Tree2(8, 4, 8, 1), auto)
 	load, trunks := w.maxLoad(), w.cables(true)
-	w.retire(w.State().LFTs)
+	handOver(w, w.State().LFTs)
 	w.settle()
 	for turn := range 60 {
 		for _, cut := range []bool{true, false} {

@@ -32,12 +32,12 @@ func groupWorld(t tester, whole *fabric.Topology) (w *world, hosts []events.Port
 	w = newWorld(t, whole, auto)
 	w.look()
 	w.Play(w.Decide())
-	w.tend()
+	settleTrees(w)
 	return w, hosts
 }
 
-// tend plays what is due for multicast, and counts the entries that change.
-func (w *world) tend() (entries int) {
+// settleTrees plays what is due for multicast, and counts the entries that change.
+func settleTrees(w *world) (entries int) {
 	for {
 		decision, _ := w.Next(w.State().Time)
 		trees, ok := decision.(*events.Trees)
@@ -63,7 +63,7 @@ func joining(mgid events.MGID, hosts ...events.PortID) *events.Memberships {
 	return granted
 }
 
-func (w *world) requireBroadcast() {
+func requireBroadcast(w *world) {
 	s := w.State()
 	group := s.Multicast.Groups[broadcast]
 	if err := verify.NewDelivery(fabric.NewGraph(s.Topology, fabric.HeldLID)).Check(s.Multicast.Trees[group.MLID], group.Attached(s.Topology)); err != nil {
@@ -79,15 +79,15 @@ func TestTreesOutliveAnyCut(t *testing.T) {
 			for _, cable := range w.cables(true) {
 				w, _ = groupWorld(t, whole)
 				w.Feed(joining(broadcast, hosts...))
-				w.tend()
+				settleTrees(w)
 				used := w.State().Multicast.Trees[events.FirstMLID][cable[0].Node].Has(cable[0].Port)
 				w.set(true, cable)
 				plan := w.Decide()
 				w.Play(plan)
-				if entries := w.tend(); slices.Contains(plan.Waves, events.PauseMulticast) || used != (entries > 0) {
+				if entries := settleTrees(w); slices.Contains(plan.Waves, events.PauseMulticast) || used != (entries > 0) {
 					t.Fatalf("%s was used: %t, but %d entries changed after %v", whole.CableName(cable), used, entries, plan.Waves)
 				}
-				w.requireBroadcast()
+				requireBroadcast(w)
 			}
 		})
 	}
@@ -103,8 +103,8 @@ func TestATreeIsFoundBesideRoutesWithNoOrder(t *testing.T) {
 			state := w.State()
 			state.Routing.Order, w.Rehearsal = nil, whatif.RehearseFrom(state)
 			w.Feed(joining(broadcast, hosts...))
-			w.tend()
-			w.requireBroadcast()
+			settleTrees(w)
+			requireBroadcast(w)
 		})
 	}
 }
@@ -122,7 +122,7 @@ func BenchmarkGroups(b *testing.B) {
 				granted.Created, granted.Changes = append(granted.Created, own.Created...), append(granted.Changes, own.Changes[0], sender)
 			}
 			w.Feed(granted)
-			w.tend()
+			settleTrees(w)
 		}
 	}
 	b.Run("joins", func(b *testing.B) {
@@ -145,7 +145,7 @@ func BenchmarkGroups(b *testing.B) {
 				if timed == "trees" {
 					w.Play(w.Decide())
 					b.StartTimer()
-					b.ReportMetric(float64(w.tend()), "entries")
+					b.ReportMetric(float64(settleTrees(w)), "entries")
 				} else {
 					b.StartTimer()
 					w.Decide()

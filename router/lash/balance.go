@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/fabricctl/fabricctl/projector/fabric"
-	"github.com/fabricctl/fabricctl/router/lash/internal/wiring"
+	"github.com/fabricctl/fabricctl/router/lash/internal/channels"
 )
 
 // balanceRounds is how often each tree is planted. After the first round it is chosen knowing all the others.
@@ -19,9 +19,12 @@ const balanceRounds = 3
 type planter struct {
 	*forest
 	grid   *gridPlan // or nil
-	survey wiring.Survey
-	load   []int64 // by channel: pairs of hosts
-	turned []int64 // by turn: pairs of hosts
+	load   []int64   // by channel: pairs of hosts
+	turned []int64   // by turn: pairs of hosts
+
+	// The search from the destination at hand.
+	nearestFirst []fabric.Switch
+	hops         []int32
 
 	cost, senders []int64 // scratch, by switch
 }
@@ -36,7 +39,8 @@ func (f *forest) balance(part part) {
 			if round > 0 && !hasHosts(f.net.Graph, to) {
 				continue
 			}
-			p.survey.Measure(f.net, to)
+			p.hops = f.net.NoDistances()
+			p.nearestFirst = f.net.Merged.BreadthFirst(p.hops, to)
 			if round > 0 {
 				p.weigh(to, -1)
 			}
@@ -51,12 +55,12 @@ func (f *forest) balance(part part) {
 func (p *planter) plant(to fabric.Switch) {
 	tree := p.next[to]
 	p.cost[to] = 0
-	for _, s := range p.survey.Order[1:] {
-		tree[s] = wiring.None
+	for _, s := range p.nearestFirst[1:] {
+		tree[s] = channels.None
 		if p.grid != nil {
 			tree[s] = p.cheapest(s, tree, p.gridHops(s, to))
 		}
-		if tree[s] == wiring.None {
+		if tree[s] == channels.None {
 			tree[s] = p.cheapest(s, tree, nil)
 		}
 		// Without this, all the switches behind a choice of equals would pick the same one.
@@ -67,14 +71,14 @@ func (p *planter) plant(to fabric.Switch) {
 }
 
 // gridHops says which hops keep to the whole grid's way.
-func (p *planter) gridHops(s, to fabric.Switch) func(wiring.Channel) bool {
+func (p *planter) gridHops(s, to fabric.Switch) func(channels.Channel) bool {
 	planned, axis := p.grid.hop(s, to), p.grid.FirstAxis(s, to)
-	return func(c wiring.Channel) bool { return c == planned || !p.strict && p.grid.Axis(c) == axis }
+	return func(c channels.Channel) bool { return c == planned || !p.strict && p.grid.Axis(c) == axis }
 }
 
-// cheapest returns the best of the hops on a shortest path, or of those that a filter allows, or wiring.None.
-func (p *planter) cheapest(s fabric.Switch, tree []wiring.Channel, allowed func(wiring.Channel) bool) wiring.Channel {
-	best, hops := wiring.None, p.survey.Hops
+// cheapest returns the best of the hops on a shortest path, or of those that a filter allows, or channels.None.
+func (p *planter) cheapest(s fabric.Switch, tree []channels.Channel, allowed func(channels.Channel) bool) channels.Channel {
+	best, hops := channels.None, p.hops
 	p.cost[s] = math.MaxInt64
 	for c := range p.net.Out(s) {
 		far := p.net.Head[c]
@@ -82,7 +86,7 @@ func (p *planter) cheapest(s fabric.Switch, tree []wiring.Channel, allowed func(
 			continue
 		}
 		cost := p.cost[far] + p.load[c]/p.width(c)
-		if onward := tree[far]; onward != wiring.None {
+		if onward := tree[far]; onward != channels.None {
 			cost -= p.turned[p.net.Turn(c, onward)] / (p.width(c) * p.width(onward))
 		}
 		if cost < p.cost[s] {
@@ -92,13 +96,13 @@ func (p *planter) cheapest(s fabric.Switch, tree []wiring.Channel, allowed func(
 	return best
 }
 
-// weigh adds the traffic of the surveyed tree to the loads, or with sign -1 takes it off.
+// weigh adds the traffic of a destination's tree to the loads, or with sign -1 takes it off.
 func (p *planter) weigh(to fabric.Switch, sign int64) {
 	tree := p.next[to]
-	for _, s := range p.survey.Order {
+	for _, s := range p.nearestFirst {
 		p.senders[s] = p.hosts(s)
 	}
-	for _, s := range slices.Backward(p.survey.Order[1:]) {
+	for _, s := range slices.Backward(p.nearestFirst[1:]) {
 		far, pairs := p.net.Head[tree[s]], sign*p.senders[s]*p.hosts(to)
 		p.load[tree[s]] += pairs
 		p.senders[far] += p.senders[s]
@@ -110,4 +114,4 @@ func (p *planter) weigh(to fabric.Switch, sign int64) {
 
 func (p *planter) hosts(s fabric.Switch) int64 { return int64(len(p.net.Switches[s].Hosts)) }
 
-func (p *planter) width(c wiring.Channel) int64 { return int64(len(p.net.Ports[c])) }
+func (p *planter) width(c channels.Channel) int64 { return int64(len(p.net.Ports[c])) }

@@ -5,12 +5,12 @@ import (
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/fabric"
-	"github.com/fabricctl/fabricctl/router/lash/internal/wiring"
+	"github.com/fabricctl/fabricctl/router/lash/internal/channels"
 )
 
 // A column is all the switches' entries for one LID. They may be in any state.
 type column struct {
-	net    *wiring.Net
+	net    *channels.Net
 	routes fabric.Routes
 	lid    events.LID
 }
@@ -19,14 +19,14 @@ func (c column) home() fabric.Home { return c.net.Homes[c.lid] }
 
 func (c column) port(s fabric.Switch) events.Port { return c.routes[s][c.lid] }
 
-func (c column) channel(s fabric.Switch) wiring.Channel { return c.net.At(s, c.port(s)) }
+func (c column) channel(s fabric.Switch) channels.Channel { return c.net.At(s, c.port(s)) }
 
 // path appends the channels from a switch for as far as they go. The entries must not lead in a circle, except
 // through the LID's own switch, whose entry may be from a time when the LID was elsewhere.
 func (c column) path(p path, from fabric.Switch) path {
 	for home := c.home().Switch; from != home; {
 		next := c.channel(from)
-		if next == wiring.None {
+		if next == channels.None {
 			break
 		}
 		p, from = append(p, next), c.net.Head[next]
@@ -50,7 +50,7 @@ func (c column) trace() (order []fabric.Switch, hops []int32) {
 		// Marking the trail as lost ends a walk that comes back on itself.
 		for trail = trail[:0]; hops[s] == unknown; {
 			hops[s], trail = lost, append(trail, s)
-			if next := c.channel(s); next != wiring.None {
+			if next := c.channel(s); next != channels.None {
 				s = c.net.Head[next]
 			}
 		}
@@ -67,7 +67,7 @@ func (c column) trace() (order []fabric.Switch, hops []int32) {
 // portUse counts, by switch and port, the entries that name it.
 type portUse [][]int32
 
-func newPortUse(net *wiring.Net, routes fabric.Routes) portUse {
+func newPortUse(net *channels.Net, routes fabric.Routes) portUse {
 	use := make(portUse, len(routes))
 	for s, table := range routes {
 		use[s] = make([]int32, len(net.Switches[s].Far))

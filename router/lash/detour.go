@@ -6,15 +6,15 @@ import (
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/fabric"
-	"github.com/fabricctl/fabricctl/router/lash/internal/wiring"
+	"github.com/fabricctl/fabricctl/router/lash/internal/channels"
 )
 
 // maxDetours bounds the drafts that are tried for a drain.
 const maxDetours = 12
 
-// detour returns a change that leaves only the cables of rest in use and stops no pair, or nil. Its new paths fit on
+// detourDrained returns a change that leaves only the cables of rest in use and stops no pair, or nil. Its new paths fit on
 // the lanes beside the old ones, which the long way round a ring does not while the ring is still closed.
-func (s *site) detour(rest *wiring.Net, ledger Ledger) *Change {
+func detourDrained(s *site, rest *channels.Net, ledger Ledger) *Change {
 	if !slices.Contains(s.active, true) {
 		return nil
 	}
@@ -23,8 +23,8 @@ func (s *site) detour(rest *wiring.Net, ledger Ledger) *Change {
 		d := newDraft(confined, nil, attempt)
 		d.keep(released)
 		if d.regrowBeside(s.held) && d.seatUnbound() {
-			change := s.unscheduled(newRouting(rest, d.routes, d.levels, ledger), false)
-			s.scheduleGently(change, rest.Graph)
+			change := unscheduled(s, newRouting(rest, d.routes, d.levels, ledger), false)
+			scheduleGently(s, change, rest.Graph)
 			if change.seamless() {
 				return change
 			}
@@ -49,24 +49,6 @@ func (d *draft) roundCorners(lid events.LID, set []bool) []bool {
 	}
 	g.undo()
 	return set
-}
-
-// confinedTo returns a site with the same channels, in which no entry names a cable that g lacks, and none may.
-func (s *site) confinedTo(g *fabric.Graph) *site {
-	confined, net := *s, *s.net
-	confined.net, confined.held, net.Ports = &net, s.net.BlankRoutes(), nil
-	for c, ports := range s.net.Ports {
-		lacking := func(port events.Port) bool { return g.Next(net.Tail[c], port) == fabric.NoSwitch }
-		net.Ports = append(net.Ports, slices.DeleteFunc(slices.Clone(ports), lacking))
-	}
-	for at := range fabric.Switch(len(s.held)) {
-		for lid, port := range s.held[at] {
-			if g.Next(at, port) == s.net.Next(at, port) {
-				confined.held[at][lid] = port
-			}
-		}
-	}
-	return &confined
 }
 
 // regrowBeside finds the missing entries in rounds. A LID's old paths stay on their lanes until the end of the round
@@ -104,7 +86,7 @@ func (d *draft) regrowBeside(old fabric.Routes) bool {
 // incomplete returns the LIDs that lack entries. Those that go first can shut others out, so each later attempt
 // has its own order.
 func (d *draft) incomplete() []events.LID {
-	lids := slices.DeleteFunc(slices.Concat(d.lids...), func(lid events.LID) bool { return d.missing[lid] == 0 })
+	lids := slices.DeleteFunc(slices.Concat(d.site.lids...), func(lid events.LID) bool { return d.missing[lid] == 0 })
 	if d.attempt > 0 {
 		rand.New(rand.NewPCG(uint64(d.attempt), 0)).Shuffle(len(lids), func(i, j int) { lids[i], lids[j] = lids[j], lids[i] })
 	}

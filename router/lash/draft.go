@@ -6,6 +6,7 @@ import (
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/fabric"
+	"github.com/fabricctl/fabricctl/router/lash/internal/channels"
 )
 
 // A draft is one attempt at a repair.
@@ -13,7 +14,8 @@ import (
 // Its routes only ever hold entries that arrive, and its lanes hold the paths of the bound pairs: those that
 // are to keep their level. The other pairs are routed freely, and seated on some lane at the end.
 type draft struct {
-	*site
+	site    *site
+	net     *channels.Net
 	guide   *guide // or nil
 	attempt int
 
@@ -33,7 +35,7 @@ type draft struct {
 
 func newDraft(s *site, guide *guide, attempt int) *draft {
 	return &draft{
-		site: s, guide: guide, attempt: attempt, routes: s.net.BlankRoutes(), levels: s.levels.clone(),
+		site: s, net: s.net, guide: guide, attempt: attempt, routes: s.net.BlankRoutes(), levels: s.levels.clone(),
 		lanes: laneStack{net: s.net}, unbound: map[Pair]bool{}, missing: make([]int, len(s.net.Homes)),
 		familiar: slices.Clone(s.familiar),
 	}
@@ -42,19 +44,19 @@ func newDraft(s *site, guide *guide, attempt int) *draft {
 func (d *draft) column(lid events.LID) column { return column{d.net, d.routes, lid} }
 
 func (d *draft) bound(p Pair) bool {
-	return d.inForce(p) && int(d.levels.of(p)) < d.budget && !d.unbound[p]
+	return d.site.inForce(p) && int(d.levels.of(p)) < d.site.budget && !d.unbound[p]
 }
 
 // keep takes over the held entries that arrive and are safe, except those that are released.
 func (d *draft) keep(released map[events.LID][]bool) {
-	for home, lids := range d.lids {
+	for home, lids := range d.site.lids {
 		for _, lid := range lids {
-			held := column{d.net, d.held, lid}
-			d.routes[home][lid], d.missing[lid] = held.home().Port, len(d.parts[d.partOf[home]])-1
+			held := column{d.net, d.site.held, lid}
+			d.routes[home][lid], d.missing[lid] = held.home().Port, len(d.site.parts[d.site.partOf[home]])-1
 			order, _ := held.trace()
 			release := released[lid]
 			for _, s := range order[1:] {
-				if !d.stranger[s] && (release == nil || !release[s]) && d.settled(d.net.Head[held.channel(s)], lid) {
+				if !d.site.stranger[s] && (release == nil || !release[s]) && d.settled(d.net.Head[held.channel(s)], lid) {
 					d.settle(s, lid, held.port(s))
 				}
 			}
@@ -122,7 +124,7 @@ func (d *draft) unbind(p Pair) {
 // paths returns the settled paths between the hosts of two switches.
 func (d *draft) paths(p Pair) (paths []path) {
 	for _, ends := range []Pair{p, {p.B, p.A}} {
-		for _, lid := range d.lids[ends.B] {
+		for _, lid := range d.site.lids[ends.B] {
 			if d.net.Homes[lid].IsHost() {
 				paths = append(paths, d.column(lid).path(nil, ends.A))
 			}
@@ -136,7 +138,7 @@ func (d *draft) complete(urgent []events.LID) bool {
 	for _, lid := range urgent {
 		d.regrow(lid)
 	}
-	for _, lids := range d.lids {
+	for _, lids := range d.site.lids {
 		// The least damaged go first, so that a new host's LID can follow its neighbours'.
 		lids = slices.Clone(lids)
 		slices.SortStableFunc(lids, func(a, b events.LID) int { return cmp.Compare(d.effort(a), d.effort(b)) })
@@ -159,7 +161,7 @@ func (d *draft) effort(lid events.LID) int {
 // The rest go on the first lane that takes them.
 func (d *draft) seatUnbound() bool {
 	var rest []trip
-	for pair := range d.hostPairs() {
+	for pair := range d.site.hostPairs() {
 		if d.bound(pair) {
 			continue
 		}
@@ -167,19 +169,19 @@ func (d *draft) seatUnbound() bool {
 		if t.level == unassigned && d.guide != nil {
 			t.level = d.guide.level(pair)
 		}
-		if int(t.level) < d.budget && d.lanes.on(t.level).add(t.paths...) {
+		if int(t.level) < d.site.budget && d.lanes.on(t.level).add(t.paths...) {
 			d.levels.set(pair, t.level)
 		} else {
 			rest = append(rest, t)
 		}
 	}
 	for _, t := range rest {
-		t.level = d.lanes.seat(d.budget, t.paths...)
+		t.level = d.lanes.seat(d.site.budget, t.paths...)
 		if t.level == unassigned {
 			return false
 		}
 		d.levels.set(t.Pair, t.level)
-		if d.inForce(t.Pair) {
+		if d.site.inForce(t.Pair) {
 			d.relevelled++
 		}
 	}
@@ -188,7 +190,7 @@ func (d *draft) seatUnbound() bool {
 
 // hops sums the lengths of the paths to all LIDs.
 func (d *draft) hops() (sum int) {
-	for _, lid := range slices.Concat(d.lids...) {
+	for _, lid := range slices.Concat(d.site.lids...) {
 		order, hops := d.column(lid).trace()
 		for _, s := range order {
 			sum += int(hops[s])

@@ -5,15 +5,15 @@ import (
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/fabric"
-	"github.com/fabricctl/fabricctl/router/lash/internal/wiring"
+	"github.com/fabricctl/fabricctl/router/lash/internal/channels"
 )
 
 // A forest is a tree of shortest paths towards each switch. All the LIDs of a switch share its tree, since
 // they share its levels and every further path would be harder to fit on their lane.
 type forest struct {
-	net   *wiring.Net
+	net   *channels.Net
 	parts []part
-	next  [][]wiring.Channel // by destination, then switch
+	next  [][]channels.Channel // by destination, then switch
 
 	// strict keeps a damaged grid to the whole grid's hops even half way round a ring, where load could decide.
 	// More pairs then fit the whole grid's lanes.
@@ -27,10 +27,10 @@ type part struct {
 
 func (p part) wholeGrid() bool { return p.grid != nil && p.grid.Whole() }
 
-func newForest(net *wiring.Net, budget int) *forest {
-	f := &forest{net: net, next: make([][]wiring.Channel, len(net.Switches))}
+func newForest(net *channels.Net, budget int) *forest {
+	f := &forest{net: net, next: make([][]channels.Channel, len(net.Switches))}
 	for s := range f.next {
-		f.next[s] = slices.Repeat([]wiring.Channel{wiring.None}, len(net.Switches))
+		f.next[s] = slices.Repeat([]channels.Channel{channels.None}, len(net.Switches))
 	}
 	for _, members := range net.Parts() {
 		p := part{members, planGrid(net, members, budget)}
@@ -82,7 +82,7 @@ func (f *forest) routes() fabric.Routes {
 			home := f.net.Homes[lid]
 			routes[to][lid] = home.Port
 			for s, c := range tree {
-				if c == wiring.None {
+				if c == channels.None {
 					continue
 				}
 				ports := f.net.Ports[c]

@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"github.com/fabricctl/fabricctl/projector/fabric"
-	"github.com/fabricctl/fabricctl/router/lash/internal/wiring"
+	"github.com/fabricctl/fabricctl/router/lash/internal/channels"
 )
 
 // Repair mends the routes that the switches hold, which may be in any state but must have the graph's
@@ -15,67 +15,55 @@ import (
 // take a pause. The live graph is g and the cables that are being drained, which traffic must leave. Only if it
 // finds no other way does it return a change that stops pairs. The only error is a *BudgetError.
 func Repair(live, g *fabric.Graph, held fabric.Routes, ledger Ledger, budget int) (*Change, error) {
-	after := survey(wiring.New(g), held, ledger, min(budget, maxLanes))
+	after := newSite(channels.New(g), held, ledger, min(budget, maxLanes))
 	before := after
 	if live != g {
-		before = survey(wiring.New(live), held, ledger, after.budget)
+		before = newSite(channels.New(live), held, ledger, after.budget)
 	}
 	draining := before.carriesBeyond(g)
-	detour := sync.OnceValue(func() *Change { return before.detour(after.net, ledger) })
+	detour := sync.OnceValue(func() *Change { return detourDrained(before, after.net, ledger) })
 	// Detours go first, since they can usually be undone without a pause too. But they give an idle cable no share.
 	if draining && len(after.idle()) == 0 && detour() != nil {
 		return detour(), nil
 	}
-	change, err := after.repair(ledger)
+	change, err := bestRepair(after, ledger)
 	if err != nil || !draining && change.Paused == 0 {
 		return change, err
 	}
-	if !draining && after.scheduleByDetours(change) {
+	if !draining && scheduleByDetours(after, change) {
 		return change, nil
 	}
-	before.scheduleGently(change, g)
+	scheduleGently(before, change, g)
 	switch {
 	case draining && !change.seamless():
 		return cmp.Or(detour(), change), nil
 	case change.Paused > 0:
-		return cmp.Or(after.connect(ledger), detour(), change), nil
+		return cmp.Or(repairBrokenOnly(after, ledger), detour(), change), nil
 	}
 	return change, nil
 }
 
-// connect returns a change that mends the broken paths, gives no cable its share and stops no entry, or nil.
-func (s *site) connect(ledger Ledger) *Change {
+// repairBrokenOnly returns a change that mends the broken paths, gives no cable its share and stops no entry, or nil.
+func repairBrokenOnly(s *site, ledger Ledger) *Change {
 	if !slices.Contains(s.active, true) {
 		return nil
 	}
-	plain := s.mendBroken(s.consultGuide())
+	plain := draftBroken(s, newGuide(s))
 	if plain == nil {
 		return nil
 	}
-	change := s.changeTo(newRouting(s.net, plain.routes, plain.levels, ledger), false)
+	change := changeTo(s, newRouting(s.net, plain.routes, plain.levels, ledger), false)
 	if change.Paused > 0 {
 		return nil
 	}
 	return change
 }
 
-// carriesBeyond says whether any entry names a cable that g lacks.
-func (s *site) carriesBeyond(g *fabric.Graph) bool {
-	for at, v := range s.net.Switches {
-		for _, link := range v.Links {
-			if s.use.names(fabric.Switch(at), link.Port) && g.Next(fabric.Switch(at), link.Port) == fabric.NoSwitch {
-				return true
-			}
-		}
-	}
-	return false
-}
-
 func (c *Change) seamless() bool { return c.Paused == 0 && len(c.Relevelled) == 0 }
 
 // scheduleGently ends a change short of its routes, in place of a pause, if the entries that are left work in g.
-func (s *site) scheduleGently(change *Change, g *fabric.Graph) {
-	sc := s.moveLive(change)
+func scheduleGently(s *site, change *Change, g *fabric.Graph) {
+	sc := moveLive(s, change)
 	mustGo := func(e entry) bool { return g.Next(e.at, sc.now[e.at][e.lid]) == fabric.NoSwitch }
 	if change.Afresh || len(sc.pending) == 0 || slices.ContainsFunc(sc.pending, mustGo) {
 		sc.finish()

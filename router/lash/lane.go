@@ -4,11 +4,11 @@ import (
 	"slices"
 
 	"github.com/fabricctl/fabricctl/events"
-	"github.com/fabricctl/fabricctl/router/lash/internal/wiring"
+	"github.com/fabricctl/fabricctl/router/lash/internal/channels"
 )
 
 // A path is the channels that a packet takes, in order.
-type path []wiring.Channel
+type path []channels.Channel
 
 // A lane holds paths whose turns form no cycle.
 //
@@ -16,23 +16,23 @@ type path []wiring.Channel
 // is settled by searching only the ranks between its ends, and reordering what the search finds (the method of
 // Pearce and Kelly).
 type lane struct {
-	net  *wiring.Net
+	net  *channels.Net
 	uses []int32 // by turn: how many paths make it, or -era if it was found to close a cycle
 	era  int32   // ends when a turn goes out of use, which may let a refused one in
 
-	rank   []int32          // by channel
-	ranked []wiring.Channel // by rank
+	rank   []int32            // by channel
+	ranked []channels.Channel // by rank
 
 	visited       []int32 // by channel: the last search that came to it
 	search        int32
-	ahead, behind []wiring.Channel
+	ahead, behind []channels.Channel
 	ranks         []int32
 }
 
-func newLane(net *wiring.Net) *lane {
+func newLane(net *channels.Net) *lane {
 	l := &lane{net: net, uses: make([]int32, net.Turns()), era: 1, visited: make([]int32, len(net.Head))}
 	for c := range net.Head {
-		l.rank, l.ranked = append(l.rank, int32(c)), append(l.ranked, wiring.Channel(c))
+		l.rank, l.ranked = append(l.rank, int32(c)), append(l.ranked, channels.Channel(c))
 	}
 	return l
 }
@@ -96,7 +96,7 @@ func (l *lane) release(paths ...path) {
 }
 
 // admit ranks in below out, unless turns already lead from out to in.
-func (l *lane) admit(in, out wiring.Channel) bool {
+func (l *lane) admit(in, out channels.Channel) bool {
 	if l.rank[in] < l.rank[out] {
 		return true
 	}
@@ -113,7 +113,7 @@ func (l *lane) admit(in, out wiring.Channel) bool {
 // in the order that they had.
 func (l *lane) rerank() {
 	l.ranks = l.ranks[:0]
-	for _, group := range [][]wiring.Channel{l.behind, l.ahead} {
+	for _, group := range [][]channels.Channel{l.behind, l.ahead} {
 		from := len(l.ranks)
 		for _, c := range group {
 			l.ranks = append(l.ranks, l.rank[c])
@@ -130,12 +130,12 @@ func (l *lane) rerank() {
 }
 
 // leadsTo gathers in ahead the channels that follow from start and rank below the goal, until it meets the goal.
-func (l *lane) leadsTo(start, goal wiring.Channel) bool {
+func (l *lane) leadsTo(start, goal channels.Channel) bool {
 	l.ahead = append(l.ahead[:0], start)
 	for i := 0; i < len(l.ahead); i++ {
 		first, end := l.net.Span(l.net.Head[l.ahead[i]])
 		for j, uses := range l.uses[l.net.Turn(l.ahead[i], first):][:end-first] {
-			next := first + wiring.Channel(j)
+			next := first + channels.Channel(j)
 			if uses <= 0 || l.rank[next] > l.rank[goal] || l.visited[next] == l.search {
 				continue
 			}
@@ -149,7 +149,7 @@ func (l *lane) leadsTo(start, goal wiring.Channel) bool {
 }
 
 // gatherBehind gathers in behind the channels that lead to start and rank above the floor.
-func (l *lane) gatherBehind(start wiring.Channel, floor int32) {
+func (l *lane) gatherBehind(start channels.Channel, floor int32) {
 	l.behind = append(l.behind[:0], start)
 	for i := 0; i < len(l.behind); i++ {
 		first, end := l.net.Span(l.net.Tail[l.behind[i]])
@@ -163,7 +163,7 @@ func (l *lane) gatherBehind(start wiring.Channel, floor int32) {
 
 // laneStack is the lanes by level, each made when it is first wanted.
 type laneStack struct {
-	net   *wiring.Net
+	net   *channels.Net
 	lanes []*lane
 }
 

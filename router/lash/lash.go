@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/fabricctl/fabricctl/projector/fabric"
+	"github.com/fabricctl/fabricctl/router/lash/internal/channels"
 	"github.com/fabricctl/fabricctl/router/lash/internal/grid"
-	"github.com/fabricctl/fabricctl/router/lash/internal/wiring"
 )
 
 // maxLanes is how many data lanes InfiniBand can have.
@@ -32,7 +32,7 @@ func (e *BudgetError) Error() string {
 // Route returns shortest paths from every switch to every LID of its part, on at most budget lanes.
 // The only error is a *BudgetError.
 func Route(g *fabric.Graph, budget int) (*Routing, error) {
-	net, budget := wiring.New(g), min(budget, maxLanes)
+	net, budget := channels.New(g), min(budget, maxLanes)
 	f := newForest(net, budget)
 	levels := f.levels(budget)
 	needed := levels.lanes(net)
@@ -46,7 +46,7 @@ func Route(g *fabric.Graph, budget int) (*Routing, error) {
 	return newRouting(net, f.routes(), levels, Ledger{}), nil
 }
 
-func newRouting(net *wiring.Net, routes fabric.Routes, levels pairLevels, earlier Ledger) *Routing {
+func newRouting(net *channels.Net, routes fabric.Routes, levels pairLevels, earlier Ledger) *Routing {
 	ledger := earlier.updated(net.Graph, levels)
 	ledger.Spare = newPortUse(net, routes).unused(net.Graph)
 	return &Routing{routes, levels.published(), levels.lanes(net), ledger}
@@ -61,7 +61,7 @@ func Shape(g *fabric.Graph) (description string, ok bool) {
 	if len(g.Switches) == 0 || grid.Unlike(g) {
 		return "", false
 	}
-	net := wiring.New(g)
+	net := channels.New(g)
 	part := slices.MaxFunc(net.Parts(), func(a, b []fabric.Switch) int { return len(a) - len(b) })
 	// Two leaves under two spines are a ring of four. What tells them from one is that spines have no hosts.
 	if len(part) < 3 || len(part) < smallFabric && 3*len(withHosts(g, part)) <= 2*len(part) {

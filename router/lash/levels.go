@@ -6,7 +6,7 @@ import (
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/fabric"
-	"github.com/fabricctl/fabricctl/router/lash/internal/wiring"
+	"github.com/fabricctl/fabricctl/router/lash/internal/channels"
 )
 
 // unassigned is the level of a pair that has none.
@@ -53,7 +53,7 @@ func (l pairLevels) clone() pairLevels {
 }
 
 // lanes counts the lanes up to the highest that hosts use.
-func (l pairLevels) lanes(net *wiring.Net) int {
+func (l pairLevels) lanes(net *channels.Net) int {
 	lanes := 1
 	for _, members := range net.Parts() {
 		lanes = max(lanes, l.lanesAmong(withHosts(net.Graph, members)))

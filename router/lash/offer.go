@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/fabricctl/fabricctl/events"
-	"github.com/fabricctl/fabricctl/router/lash/internal/wiring"
+	"github.com/fabricctl/fabricctl/router/lash/internal/channels"
 )
 
 // A price ranks the ways of joining a switch to a tree. Earlier fields count first.
@@ -31,7 +31,7 @@ const (
 // An offer is a hop to a settled switch.
 type offer struct {
 	price
-	channel wiring.Channel
+	channel channels.Channel
 	port    events.Port
 }
 
@@ -40,18 +40,18 @@ func (a offer) compare(b offer) int {
 		cmp.Compare(a.habit, b.habit), cmp.Compare(a.load, b.load), cmp.Compare(a.channel, b.channel))
 }
 
-func (g *growth) offer(c wiring.Channel) offer {
+func (g *growth) offer(c channels.Channel) offer {
 	s, far := g.net.Tail[c], g.net.Head[c]
 	o := offer{price: g.paid[far], channel: c}
 	o.hops++
 	if g.example != nil && g.example.channel(s) != c {
 		o.strays++
 	}
-	if onward := g.tree.channel(far); onward != wiring.None && g.wary() && !g.knows(c, onward) {
+	if onward := g.tree.channel(far); onward != channels.None && g.draft.wary() && !g.knows(c, onward) {
 		o.novelty++
 	}
 	o.port, o.habit = g.portOn(c)
-	o.load = g.use[s][o.port]
+	o.load = g.draft.use[s][o.port]
 	if g.shaker != nil {
 		o.strays, o.novelty = 0, o.novelty+g.shaker.Int32N(maxShake)
 	}
@@ -59,21 +59,21 @@ func (g *growth) offer(c wiring.Channel) offer {
 }
 
 // portOn chooses among a channel's cables.
-func (g *growth) portOn(c wiring.Channel) (events.Port, habit) {
+func (g *growth) portOn(c channels.Channel) (events.Port, habit) {
 	s, lid := g.net.Tail[c], g.tree.lid
-	if g.guide != nil && g.net.At(s, g.guide.routes[s][lid]) == c {
-		return g.guide.routes[s][lid], asGuided
+	if g.draft.guide != nil && g.net.At(s, g.draft.guide.routes[s][lid]) == c {
+		return g.draft.guide.routes[s][lid], asGuided
 	}
-	if g.net.At(s, g.held[s][lid]) == c {
-		return g.held[s][lid], asHeld
+	if g.net.At(s, g.draft.site.held[s][lid]) == c {
+		return g.draft.site.held[s][lid], asHeld
 	}
-	lighter := func(a, b events.Port) int { return cmp.Compare(g.use[s][a], g.use[s][b]) }
+	lighter := func(a, b events.Port) int { return cmp.Compare(g.draft.use[s][a], g.draft.use[s][b]) }
 	return slices.MinFunc(g.net.Ports[c], lighter), noHabit
 }
 
 // wary is false in every other draft, since on an irregular fabric a short path may fit where a familiar one does not.
 func (d *draft) wary() bool { return d.attempt%2 == 0 }
 
-func (g *growth) knows(in, out wiring.Channel) bool {
-	return g.familiar[g.net.Turn(in, out)] || g.guide != nil && g.guide.allows(in, out)
+func (g *growth) knows(in, out channels.Channel) bool {
+	return g.draft.familiar[g.net.Turn(in, out)] || g.draft.guide != nil && g.draft.guide.allows(in, out)
 }

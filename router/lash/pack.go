@@ -7,7 +7,7 @@ import (
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/fabric"
-	"github.com/fabricctl/fabricctl/router/lash/internal/wiring"
+	"github.com/fabricctl/fabricctl/router/lash/internal/channels"
 )
 
 // Repacking stops after maxRepacks rounds. A large fabric stops sooner, once it has seated so many trips, and
@@ -96,7 +96,7 @@ func (f *forest) trips(grid *gridPlan, ends []fabric.Switch) []trip {
 }
 
 func (f *forest) asPlanned(grid *gridPlan, p path, to fabric.Switch) bool {
-	return !slices.ContainsFunc(p, func(c wiring.Channel) bool { return c != grid.hop(f.net.Tail[c], to) })
+	return !slices.ContainsFunc(p, func(c channels.Channel) bool { return c != grid.hop(f.net.Tail[c], to) })
 }
 
 // seatAll seats the trips that have a level, then the others in order, and returns the number of lanes.

@@ -6,8 +6,8 @@ import (
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/fabric"
+	"github.com/fabricctl/fabricctl/router/lash/internal/channels"
 	"github.com/fabricctl/fabricctl/router/lash/internal/grid"
-	"github.com/fabricctl/fabricctl/router/lash/internal/wiring"
 )
 
 // A guide is the paths that a fresh route would take. They say what a cable's share is.
@@ -19,9 +19,9 @@ type guide struct {
 	blank  bool // no table leads anywhere, as after a power cut, so there is nothing to fit in with
 }
 
-// consultGuide returns a guide if some cable lacks its share, or nil. The signs are a cable that no entry names
+// newGuide returns a guide if some cable lacks its share, or nil. The signs are a cable that no entry names
 // and that was not spare before, and a detour on a whole grid, which is what is left when giving back a share was cut short.
-func (s *site) consultGuide() *guide {
+func newGuide(s *site) *guide {
 	idle := s.idle()
 	if len(idle) == 0 && !slices.ContainsFunc(s.parts, s.detoursNeedlessly) {
 		return nil
@@ -33,47 +33,17 @@ func (s *site) consultGuide() *guide {
 	return &guide{s, f.parts, f.routes(), idle, !slices.Contains(s.stranger, false)}
 }
 
-// idle returns the ports between switches that no entry names, and that were not spare before.
-func (s *site) idle() map[events.PortID]bool {
-	idle := map[events.PortID]bool{}
-	for _, end := range s.use.unused(s.net.Graph) {
-		if _, spare := slices.BinarySearchFunc(s.spare, end, events.PortID.Compare); !spare {
-			idle[end] = true
-		}
-	}
-	return idle
-}
-
-// pristine says whether a part is a whole grid that still has a fresh route's levels, so that all of that
-// route is safe to go back to.
-func (s *site) pristine(p part) bool {
-	if !p.wholeGrid() {
-		return false
-	}
-	for pair := range pairsAmong(p.members) {
-		if s.inForce(pair) && s.levels.of(pair) != p.grid.level(pair) {
-			return false
-		}
-	}
-	return true
-}
-
-func (s *site) detoursNeedlessly(members []fabric.Switch) bool {
-	return largeWholeGrid(s.net, members) && hasDetours(s.net, s.held, members)
-}
-
 // largeWholeGrid leaves small fabrics out, since a cut can make one a whole grid of another shape.
-func largeWholeGrid(net *wiring.Net, members []fabric.Switch) bool {
+func largeWholeGrid(net *channels.Net, members []fabric.Switch) bool {
 	return len(members) >= smallFabric && grid.IsWhole(net, members)
 }
 
-func hasDetours(net *wiring.Net, routes fabric.Routes, members []fabric.Switch) bool {
-	var shortest wiring.Survey
+func hasDetours(net *channels.Net, routes fabric.Routes, members []fabric.Switch) bool {
 	for _, home := range members {
-		shortest.Measure(net, home)
+		shortest := net.Merged.Distances(home)
 		for _, lid := range lidsOf(net.Graph, home) {
 			order, hops := column{net, routes, lid}.trace()
-			if slices.ContainsFunc(order, func(at fabric.Switch) bool { return hops[at] > shortest.Hops[at] }) {
+			if slices.ContainsFunc(order, func(at fabric.Switch) bool { return hops[at] > shortest[at] }) {
 				return true
 			}
 		}
@@ -84,7 +54,7 @@ func hasDetours(net *wiring.Net, routes fabric.Routes, members []fabric.Switch) 
 func (g *guide) partOf(s fabric.Switch) part { return g.parts[g.site.partOf[s]] }
 
 // allows says whether a turn is of a kind that a fresh route is free to make.
-func (g *guide) allows(in, out wiring.Channel) bool {
+func (g *guide) allows(in, out channels.Channel) bool {
 	plan := g.partOf(g.site.net.Head[in]).grid
 	return plan == nil || g.blank || plan.inOrder(in, out)
 }
@@ -98,7 +68,7 @@ func (g *guide) level(p Pair) events.SL {
 
 // reclaim routes the claimed entries again as if they were broken. LIDs for which that would cost a level
 // stay as they are. The plain repair, which may be nil, stands unless the result is at least as good.
-func (s *site) reclaim(guide *guide, plain *draft) *draft {
+func reclaim(s *site, guide *guide, plain *draft) *draft {
 	claims := guide.claims()
 	for attempt := 0; attempt < maxAttempts && len(claims) > 0; attempt++ {
 		d := newDraft(s, guide, 0)

@@ -6,12 +6,13 @@ import (
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/fabric"
-	"github.com/fabricctl/fabricctl/router/lash/internal/wiring"
+	"github.com/fabricctl/fabricctl/router/lash/internal/channels"
 )
 
 // A growth joins the unsettled switches to one LID's tree.
 type growth struct {
-	*draft
+	draft   *draft
+	net     *channels.Net
 	tree    column
 	example *column // or nil
 	paid    []price // by settled switch
@@ -77,26 +78,26 @@ func (g *growth) grow() {
 func (g *growth) learn() {
 	for _, s := range g.joined {
 		in := g.tree.channel(s)
-		if out := g.tree.channel(g.net.Head[in]); out != wiring.None {
-			g.familiar[g.net.Turn(in, out)] = true
+		if out := g.tree.channel(g.net.Head[in]); out != channels.None {
+			g.draft.familiar[g.net.Turn(in, out)] = true
 		}
 	}
 }
 
 func (g *growth) undo() {
 	for _, s := range slices.Backward(g.joined) {
-		g.use[s][g.tree.port(s)]--
-		g.unsettle(s, g.tree.lid)
+		g.draft.use[s][g.tree.port(s)]--
+		g.draft.unsettle(s, g.tree.lid)
 	}
 }
 
 func (d *draft) newGrowth(lid events.LID, shake int) *growth {
-	g := &growth{draft: d, tree: d.column(lid), paid: make([]price, len(d.routes))}
+	g := &growth{draft: d, net: d.net, tree: d.column(lid), paid: make([]price, len(d.routes))}
 	if shake > 0 {
 		g.shaker = rand.New(rand.NewPCG(uint64(shake), uint64(d.attempt)))
 	}
 	fewest := d.missing[lid]
-	for _, sibling := range d.lids[g.tree.home().Switch] {
+	for _, sibling := range d.site.lids[g.tree.home().Switch] {
 		if d.missing[sibling] < fewest {
 			fewest, g.example = d.missing[sibling], &column{d.net, d.routes, sibling}
 		}
@@ -113,22 +114,22 @@ func (d *draft) newGrowth(lid events.LID, shake int) *growth {
 func (g *growth) invite(settled fabric.Switch) {
 	first, end := g.net.Span(settled)
 	for _, c := range g.net.Back[first:end] {
-		if !g.settled(g.net.Tail[c], g.tree.lid) && len(g.net.Ports[c]) > 0 {
+		if !g.draft.settled(g.net.Tail[c], g.tree.lid) && len(g.net.Ports[c]) > 0 {
 			g.push(g.offer(c))
 		}
 	}
 }
 
-func (g *growth) taken(o offer) bool { return g.settled(g.net.Tail[o.channel], g.tree.lid) }
+func (g *growth) taken(o offer) bool { return g.draft.settled(g.net.Tail[o.channel], g.tree.lid) }
 
 func (g *growth) take(o offer) bool {
 	s := g.net.Tail[o.channel]
-	if !g.settle(s, g.tree.lid, o.port) {
+	if !g.draft.settle(s, g.tree.lid, o.port) {
 		return false
 	}
 	g.paid[s], g.joined = o.price, append(g.joined, s)
 	g.paid[s].novelty = 0 // the turn is made now, and others may as well share it
-	g.use[s][o.port]++
+	g.draft.use[s][o.port]++
 	g.invite(s)
 	return true
 }

@@ -31,7 +31,7 @@ func (sc *scheduler) dropRelevelled() []entry {
 func (sc *scheduler) relevelledSources() (sources []entry) {
 	for _, pair := range sc.change.Relevelled {
 		for _, ends := range []Pair{pair, {pair.B, pair.A}} {
-			for _, lid := range sc.lids[ends.B] {
+			for _, lid := range sc.site.lids[ends.B] {
 				if e := (entry{ends.A, lid}); sc.net.Homes[lid].IsHost() && sc.forwards(e) {
 					sources = append(sources, e)
 				}
@@ -64,7 +64,7 @@ func (sc *scheduler) arrives(e entry) bool {
 func (sc *scheduler) safeOnBothLevels() bool {
 	lanes := &laneStack{net: sc.net}
 	for _, levels := range []fabric.SLs{sc.change.Before, sc.change.SLs} {
-		if !sc.load(lanes, sc.now, levels) {
+		if !load(sc.site, lanes, sc.now, levels) {
 			return false
 		}
 	}

@@ -14,8 +14,8 @@ const maxSidesteps = 6
 //
 // When a ring closes again, the paths that went the long way round and those that are to replace them often make a
 // credit loop together, so that none can move first. A third path, such as through the next ring, can fit beside both.
-func (s *site) scheduleByDetours(change *Change) bool {
-	sc := s.moveLive(change)
+func scheduleByDetours(s *site, change *Change) bool {
+	sc := moveLive(s, change)
 	for attempt := 0; attempt < maxSidesteps && sc.stuck(); attempt++ {
 		sc.moveTowards(sc.sidestep(attempt))
 		sc.moveTowards(change.Routes)
@@ -44,7 +44,7 @@ func (sc *scheduler) sidestep(attempt int) fabric.Routes {
 	}
 	d := newDraft(sc.midway(), nil, attempt)
 	d.later = &laneStack{net: sc.net}
-	sc.load(d.later, sc.change.Routes, sc.change.SLs) // they fit, or the change would not have been made
+	load(sc.site, d.later, sc.change.Routes, sc.change.SLs) // they fit, or the change would not have been made
 	d.keep(released)
 	d.regrowBeside(sc.now)
 	routes := make(fabric.Routes, len(sc.now))

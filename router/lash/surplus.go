@@ -2,13 +2,13 @@ package lash
 
 import (
 	"github.com/fabricctl/fabricctl/projector/fabric"
-	"github.com/fabricctl/fabricctl/router/lash/internal/wiring"
+	"github.com/fabricctl/fabricctl/router/lash/internal/channels"
 )
 
 // Surplus returns how many lanes fresh routes would save, and whether they would shorten any path. It answers
 // only for a fabric that is a whole grid, where that is known without routing it.
 func (r *Routing) Surplus(g *fabric.Graph, budget int) (lanes int, detours bool) {
-	net := wiring.New(g)
+	net := channels.New(g)
 	parts := net.Parts()
 	if len(parts) != 1 || !largeWholeGrid(net, parts[0]) {
 		return 0, false

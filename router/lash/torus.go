@@ -3,9 +3,9 @@ package lash
 import (
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/fabric"
+	"github.com/fabricctl/fabricctl/router/lash/internal/channels"
 	"github.com/fabricctl/fabricctl/router/lash/internal/grid"
 	"github.com/fabricctl/fabricctl/router/lash/internal/rings"
-	"github.com/fabricctl/fabricctl/router/lash/internal/wiring"
 )
 
 // A gridPlan is how a mesh or torus would be routed if it were whole: along one axis after another.
@@ -18,7 +18,7 @@ type gridPlan struct {
 }
 
 // planGrid returns nil for a part that is no grid.
-func planGrid(net *wiring.Net, part []fabric.Switch, budget int) *gridPlan {
+func planGrid(net *channels.Net, part []fabric.Switch, budget int) *gridPlan {
 	found := grid.Find(net, part)
 	if found == nil {
 		return nil
@@ -39,8 +39,8 @@ func planGrid(net *wiring.Net, part []fabric.Switch, budget int) *gridPlan {
 	return p
 }
 
-// hop returns the first channel from one switch to another, or wiring.None if it is missing.
-func (p *gridPlan) hop(from, to fabric.Switch) wiring.Channel {
+// hop returns the first channel from one switch to another, or channels.None if it is missing.
+func (p *gridPlan) hop(from, to fabric.Switch) channels.Channel {
 	here, there, axis := p.Point(from), p.Point(to), p.FirstAxis(from, to)
 	up := there[axis] > here[axis]
 	if ring := p.ringAxis[axis]; ring >= 0 {
@@ -59,4 +59,4 @@ func (p *gridPlan) level(pair Pair) events.SL {
 }
 
 // inOrder says whether a turn keeps to the order of the axes.
-func (p *gridPlan) inOrder(in, out wiring.Channel) bool { return p.Axis(in) <= p.Axis(out) }
+func (p *gridPlan) inOrder(in, out channels.Channel) bool { return p.Axis(in) <= p.Axis(out) }

@@ -5,7 +5,7 @@ import (
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/fabric"
-	"github.com/fabricctl/fabricctl/router/lash/internal/wiring"
+	"github.com/fabricctl/fabricctl/router/lash/internal/channels"
 )
 
 // A flow is the path from one switch's hosts to one LID, on its lane.
@@ -17,18 +17,19 @@ type flow struct {
 
 // traffic holds on their lanes all the paths that hosts' packets can take while the tables change.
 type traffic struct {
-	*scheduler
+	sc    *scheduler
+	net   *channels.Net
 	lanes laneStack
 	flows map[events.LID][]flow // of the LIDs that have pending entries
 }
 
 // newTraffic returns nil if the tables can deadlock as they are.
 func newTraffic(sc *scheduler) *traffic {
-	t := &traffic{sc, laneStack{net: sc.net}, map[events.LID][]flow{}}
+	t := &traffic{sc, sc.net, laneStack{net: sc.net}, map[events.LID][]flow{}}
 	for _, e := range sc.pending {
 		t.flows[e.lid] = nil
 	}
-	for _, lid := range slices.Concat(sc.lids...) {
+	for _, lid := range slices.Concat(sc.site.lids...) {
 		flows := t.flowsTo(lid)
 		if !addFlows(flows) {
 			return nil
@@ -41,10 +42,10 @@ func newTraffic(sc *scheduler) *traffic {
 }
 
 func (t *traffic) flowsTo(lid events.LID) []flow {
-	return t.flowsAlong(column{t.net, t.now, lid}, &t.lanes, t.change.SLs)
+	return flowsAlong(t.sc.site, column{t.net, t.sc.now, lid}, &t.lanes, t.sc.change.SLs)
 }
 
-func (s *site) flowsAlong(tree column, lanes *laneStack, levels fabric.SLs) (flows []flow) {
+func flowsAlong(s *site, tree column, lanes *laneStack, levels fabric.SLs) (flows []flow) {
 	if home := tree.home(); home.IsHost() {
 		for _, from := range s.parts[s.partOf[home.Switch]] {
 			if hasHosts(s.net.Graph, from) {
@@ -56,9 +57,9 @@ func (s *site) flowsAlong(tree column, lanes *laneStack, levels fabric.SLs) (flo
 }
 
 // load puts all the paths of some routes on their lanes, and says whether they fit.
-func (s *site) load(lanes *laneStack, routes fabric.Routes, levels fabric.SLs) bool {
+func load(s *site, lanes *laneStack, routes fabric.Routes, levels fabric.SLs) bool {
 	for _, lid := range slices.Concat(s.lids...) {
-		if !addFlows(s.flowsAlong(column{s.net, routes, lid}, lanes, levels)) {
+		if !addFlows(flowsAlong(s, column{s.net, routes, lid}, lanes, levels)) {
 			return false
 		}
 	}
@@ -84,13 +85,13 @@ func removeFlows(flows []flow) {
 
 // move adds waves for as long as some entry can change without a pause.
 func (t *traffic) move() {
-	for wave := 0; wave < maxLiveWaves && t.stuck(); wave++ {
+	for wave := 0; wave < maxLiveWaves && t.sc.stuck(); wave++ {
 		moved := t.advance()
 		if len(moved) == 0 {
 			return
 		}
-		t.emit(moved)
-		t.pending = slices.DeleteFunc(t.pending, t.done)
+		t.sc.emit(moved)
+		t.sc.pending = slices.DeleteFunc(t.sc.pending, t.sc.done)
 	}
 }
 
@@ -98,7 +99,7 @@ func (t *traffic) move() {
 func (t *traffic) advance() (moved []entry) {
 	var trial []flow
 	var lids []events.LID
-	for _, e := range t.pending {
+	for _, e := range t.sc.pending {
 		if !t.ready(e) {
 			continue
 		}
@@ -106,7 +107,7 @@ func (t *traffic) advance() (moved []entry) {
 			moved, trial, lids = append(moved, e), append(trial, diverted...), append(lids, e.lid)
 		}
 	}
-	t.write(moved)
+	t.sc.write(moved)
 	slices.Sort(lids)
 	for _, lid := range slices.Compact(lids) {
 		flows := t.flowsTo(lid)
@@ -121,8 +122,8 @@ func (t *traffic) advance() (moved []entry) {
 // ready says whether packets that take an entry's new port will keep to the target from there on. A live
 // entry also waits until that path is complete, so that it loses nothing.
 func (t *traffic) ready(e entry) bool {
-	for _, c := range (column{t.net, t.aim, e.lid}).path(nil, e.at) {
-		if onward := (entry{t.net.Head[c], e.lid}); !t.done(onward) && (t.forwards(onward) || t.forwards(e)) {
+	for _, c := range (column{t.net, t.sc.aim, e.lid}).path(nil, e.at) {
+		if onward := (entry{t.net.Head[c], e.lid}); !t.sc.done(onward) && (t.sc.forwards(onward) || t.sc.forwards(e)) {
 			return false
 		}
 	}
@@ -131,9 +132,9 @@ func (t *traffic) ready(e entry) bool {
 
 // diverted returns the flows that come to an entry, as they would go on by the target.
 func (t *traffic) diverted(e entry) (flows []flow) {
-	target := column{t.net, t.aim, e.lid}
+	target := column{t.net, t.sc.aim, e.lid}
 	for _, f := range t.flows[e.lid] {
-		before := 1 + slices.IndexFunc(f.path, func(c wiring.Channel) bool { return t.net.Head[c] == e.at })
+		before := 1 + slices.IndexFunc(f.path, func(c channels.Channel) bool { return t.net.Head[c] == e.at })
 		if before > 0 || f.from == e.at {
 			flows = append(flows, flow{f.lane, f.from, target.path(slices.Clone(f.path[:before]), e.at)})
 		}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/fabric"
-	"github.com/fabricctl/fabricctl/router/lash/internal/wiring"
+	"github.com/fabricctl/fabricctl/router/lash/internal/channels"
 )
 
 // maxLiveWaves bounds the waves that are spent on moving live traffic without a pause.
@@ -24,7 +24,8 @@ type entry struct {
 // time, from the destination outwards, where the old and new paths fit on their lanes together. If none does,
 // the rest are dropped and written too.
 type scheduler struct {
-	*site
+	site    *site
+	net     *channels.Net
 	change  *Change
 	now     fabric.Routes
 	aim     fabric.Routes // the target: the change's routes, or a detour on the way to them
@@ -33,16 +34,13 @@ type scheduler struct {
 
 // Reschedule orders the change again, for a fabric in which some cables that it does without still carry traffic.
 func (c *Change) Reschedule(live *fabric.Graph, held fabric.Routes, ledger Ledger) {
-	survey(wiring.New(live), held, ledger, maxLanes).schedule(c)
+	moveLive(newSite(channels.New(live), held, ledger, maxLanes), c).finish()
 }
 
-// schedule fills in the waves of a change.
-func (s *site) schedule(change *Change) { s.moveLive(change).finish() }
-
 // moveLive starts the waves of a change, and goes as far as it can without a pause.
-func (s *site) moveLive(change *Change) *scheduler {
+func moveLive(s *site, change *Change) *scheduler {
 	change.Waves, change.Paused = nil, 0
-	sc := &scheduler{site: s, change: change, now: s.net.BlankRoutes(), aim: change.Routes}
+	sc := &scheduler{site: s, net: s.net, change: change, now: s.net.BlankRoutes(), aim: change.Routes}
 	for at := range s.held {
 		copy(sc.now[at], s.held[at])
 	}
@@ -85,7 +83,7 @@ func (sc *scheduler) dropBroken() (dropped []entry) {
 			if hops == nil {
 				_, hops = column{sc.net, sc.now, lid}.trace()
 			}
-			if hops[at] <= 0 || sc.stranger[at] {
+			if hops[at] <= 0 || sc.site.stranger[at] {
 				sc.now[at][lid], dropped = events.NoRoute, append(dropped, e)
 			}
 		}

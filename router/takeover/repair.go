@@ -34,7 +34,7 @@ func Repair(r *engine.Request, by Orderer, routing events.Routing) *engine.Propo
 		}
 	}
 	net := paths.NewNet(r.Graph, o, r.Held)
-	repair := net.Repair(r.Closed)
+	repair := paths.RepairAll(net, r.Closed)
 	p := onevl.ProposeRepair(r, net, repair, o)
 	if Due(r) {
 		routing.Peak = net.Peak()
@@ -43,7 +43,7 @@ func Repair(r *engine.Request, by Orderer, routing events.Routing) *engine.Propo
 	case r.Gained || len(repair.New) > 0:
 		net = onevl.UseGains(r, net, repair)
 		if r.Gained {
-			net.TrimTo(routing.Peak) // so that balance does not decay as cables come and go
+			paths.TrimTo(net, routing.Peak) // so that balance does not decay as cables come and go
 			routing.Grown = r.State.Seq
 		}
 		p = onevl.ProposeLFTs(r, net)
@@ -100,7 +100,7 @@ func sparePorts(r *engine.Request) (ports []events.PortID) {
 // keep returns nil if the held LFTs need a change. They may lack paths to and from switches, but not those by which
 // traps reach the manager.
 func keep(r *engine.Request) *engine.Proposal {
-	if r.Gained || leadsToDeadPort(r) || !allReach(r, r.SMLID) {
+	if r.Gained || leadsToDeadPort(r) || !trapsArrive(r) {
 		return nil
 	}
 	nothing, sound := schedule.Keep(r.Graph, r.Held)
@@ -125,18 +125,16 @@ func leadsToDeadPort(r *engine.Request) bool {
 	return false
 }
 
-// allReach says whether every switch in a LID's part has a path to it.
-func allReach(r *engine.Request, lid events.LID) bool {
-	home, parts := r.Graph.Homes[lid].Switch, r.Graph.Parts()
-	if home == fabric.NoSwitch {
+// trapsArrive says whether every switch in the manager's part has a path to it.
+func trapsArrive(r *engine.Request) bool {
+	home, parts := r.Graph.Homes[r.SMLID], r.Graph.Parts()
+	if home.Switch == fabric.NoSwitch {
 		return true
 	}
-	for from, part := range parts {
-		s := fabric.Switch(from)
-		for hops := 0; s != home && s != fabric.NoSwitch && hops < len(parts); hops++ {
-			s = r.Graph.Next(s, r.Held[s][lid])
-		}
-		if s != home && part == parts[home] {
+	tracer := fabric.NewTracer(r.Graph, r.Held)
+	tracer.SetDestination(r.SMLID, home)
+	for s, part := range parts {
+		if part == parts[home.Switch] && !tracer.Arrives(fabric.Switch(s)) {
 			return false
 		}
 	}

@@ -63,7 +63,7 @@ func (e Engine) Repair(r *engine.Request) (*engine.Proposal, error) {
 	old := order.New(known)
 	mended, kept := old.Mend(r.Graph, r.Graph.Parts())
 	net := paths.NewNet(r.Graph, mended, r.Held)
-	repair := net.Repair(r.Closed)
+	repair := paths.RepairAll(net, r.Closed)
 	p := ProposeRepair(r, net, repair, old)
 	if r.Gained || len(repair.New) > 0 {
 		return e.grow(r, net, repair, p.Routing), nil
@@ -98,7 +98,7 @@ func (e Engine) grow(r *engine.Request, net *paths.Net, repair paths.Repair, rou
 	if !within(net.Peak(), net.Floor()) {
 		fresh := search.Route()
 		if !within(net.Peak(), fresh.Peak()) {
-			net.Trim()
+			paths.Trim(net)
 			moved = true
 		}
 		if peak := net.Peak(); !within(peak, fresh.Peak()) {
@@ -112,7 +112,7 @@ func (e Engine) grow(r *engine.Request, net *paths.Net, repair paths.Repair, rou
 		}
 	}
 	if moved {
-		net.FanAll()
+		paths.FanAll(net)
 	}
 	p := ProposeLFTs(r, net)
 	p.Routing = routing
@@ -122,9 +122,9 @@ func (e Engine) grow(r *engine.Request, net *paths.Net, repair paths.Repair, rou
 // UseGains returns a repaired copy of a net, in which new hosts have good paths and new cables their share.
 func UseGains(r *engine.Request, net *paths.Net, repair paths.Repair) *paths.Net {
 	net = net.With(repair)
-	net.Welcome(repair.New)
+	paths.RouteNew(net, repair.New)
 	if r.Gained {
-		net.Reclaim(r.Waiting)
+		paths.Reclaim(net, r.Waiting)
 	}
 	return net
 }
@@ -157,5 +157,5 @@ func (q quickRepairer) RepairLoss(r *engine.Request, touched []fabric.Switch) *e
 	if !kept {
 		return nil
 	}
-	return ProposeRepair(r, q.net, q.net.RepairLoss(r.Graph, parts, touched, mended), old)
+	return ProposeRepair(r, q.net, paths.RepairLoss(q.net, r.Graph, parts, touched, mended), old)
 }

@@ -12,7 +12,7 @@ import (
 // The last switch of an order cannot be the middle of a turn. So Fit takes away such a switch, and with it the
 // turns that begin or end there, and then looks for the last but one. No choice can spoil a later one's turns.
 func Fit(g *fabric.Graph, routes fabric.Routes, preferred *Order) (o *Order, exact bool) {
-	p := peeling{turns: turnsOf(g, routes), left: slices.Clone(preferred.Switches), gone: make([]bool, len(g.Switches))}
+	p := peeling{turns: turnsOf(g, routes), left: slices.Clone(preferred.Switches), gone: g.NoDistances()}
 	if !slices.ContainsFunc(p.left, func(s fabric.Switch) bool { return p.forbiddenBy(preferred, s) }) {
 		return preferred, true
 	}
@@ -30,7 +30,7 @@ func Fit(g *fabric.Graph, routes fabric.Routes, preferred *Order) (o *Order, exa
 type peeling struct {
 	*turns
 	left []fabric.Switch // in the preferred order
-	gone []bool
+	gone []int32         // distances, in which those taken away have one, so that no search passes them
 }
 
 // leastMissed returns the latest of the switches with the fewest turns, among those that hold no others together.
@@ -46,26 +46,19 @@ func (p *peeling) leastMissed() fabric.Switch {
 
 // holdsTogether says whether some of a switch's neighbours are joined only through it.
 func (p *peeling) holdsTogether(s fabric.Switch) bool {
-	links, seen := p.g.Switches[s].Links, slices.Clone(p.gone)
-	unseen := func(link fabric.Link) bool { return !seen[link.To] }
-	seen[s] = true
+	links, hops := p.g.Switches[s].Links, slices.Clone(p.gone)
+	unseen := func(link fabric.Link) bool { return hops[link.To] == fabric.Unreached }
+	hops[s] = 0
 	first := slices.IndexFunc(links, unseen)
 	if first < 0 {
 		return false
 	}
-	seen[links[first].To] = true
-	for queue := []fabric.Switch{links[first].To}; len(queue) > 0; queue = queue[1:] {
-		for _, link := range p.g.Switches[queue[0]].Links {
-			if unseen(link) {
-				seen[link.To], queue = true, append(queue, link.To)
-			}
-		}
-	}
+	p.g.BreadthFirst(hops, links[first].To)
 	return slices.ContainsFunc(links, unseen)
 }
 
 func (p *peeling) takeAway(s fabric.Switch) {
-	p.gone[s], p.left = true, slices.DeleteFunc(p.left, func(other fabric.Switch) bool { return other == s })
+	p.gone[s], p.left = 0, slices.DeleteFunc(p.left, func(other fabric.Switch) bool { return other == s })
 	for _, link := range p.g.Switches[s].Links {
 		for _, onward := range p.g.Switches[link.To].Links {
 			count := p.between(link.To, link.ToPort, onward.Port)

@@ -25,13 +25,24 @@ func turnsOf(g *fabric.Graph, routes fabric.Routes) *turns {
 			entrance[s][link.Port] = link.ToPort
 		}
 	}
-	c := column{g: g, routes: routes, fates: make([]fate, len(g.Switches))}
+	tracer, counted := fabric.NewTracer(g, routes), make([]bool, len(g.Switches))
 	for lid, home := range g.Homes {
-		if home.IsHost() {
-			c.eachTurn(events.LID(lid), func(from, via fabric.Switch) {
-				*t.between(via, entrance[from][routes[from][lid]], routes[via][lid])++
-				t.through[via]++
-			})
+		if !home.IsHost() {
+			continue
+		}
+		home.Port = routes[home.Switch][lid] // packets make their turns even if the last entry is wrong
+		tracer.SetDestination(events.LID(lid), home)
+		clear(counted)
+		counted[home.Switch] = true
+		for from := range fabric.Switch(len(counted)) {
+			for sends := g.Switches[from].Sends(); sends && !counted[from] && tracer.Arrives(from); {
+				port, via := tracer.Next(from)
+				if via != home.Switch {
+					*t.between(via, entrance[from][port], routes[via][lid])++
+					t.through[via]++
+				}
+				counted[from], from = true, via
+			}
 		}
 	}
 	return t
@@ -47,49 +58,4 @@ func (t *turns) forbiddenBy(o *Order, via fabric.Switch) bool {
 		}
 	}
 	return false
-}
-
-// A column follows all switches' entries for one LID, which may hold anything.
-type column struct {
-	g      *fabric.Graph
-	routes fabric.Routes
-	lid    events.LID
-	fates  []fate // by switch
-}
-
-type fate uint8
-
-const (
-	untraced fate = iota
-	lost
-	arrives
-	counted
-)
-
-// eachTurn visits once each hop of the hosts' working paths that is followed by another.
-func (c *column) eachTurn(lid events.LID, visit func(from, via fabric.Switch)) {
-	c.lid = lid
-	clear(c.fates)
-	home := c.g.Homes[lid].Switch
-	c.fates[home] = counted
-	for start := range fabric.Switch(len(c.fates)) {
-		for s := start; c.g.Switches[start].Sends() && c.trace(s) == arrives; s = c.next(s) {
-			c.fates[s] = counted
-			if c.next(s) != home {
-				visit(s, c.next(s))
-			}
-		}
-	}
-}
-
-func (c *column) next(s fabric.Switch) fabric.Switch { return c.g.Next(s, c.routes[s][c.lid]) }
-
-func (c *column) trace(s fabric.Switch) fate {
-	if c.fates[s] == untraced {
-		c.fates[s] = lost // which is also the answer for a forwarding loop
-		if next := c.next(s); next != fabric.NoSwitch && c.trace(next) != lost {
-			c.fates[s] = arrives
-		}
-	}
-	return c.fates[s]
 }

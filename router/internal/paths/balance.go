@@ -11,7 +11,7 @@ import (
 // least summed strain, and puts the traffic back. Flows to one destination never compete in a permutation,
 // and with their own load lifted they merge, which leaves the other cables to other destinations.
 type balancer struct {
-	*Net
+	net  *Net
 	ways *ways
 
 	// By switch: the summed strain of the path that it chose, for packets that come up to it and down to it.
@@ -25,23 +25,23 @@ type balancer struct {
 // barred is the cost of coming down to a switch that goes up.
 const barred = 1 << 53
 
-func (n *Net) newBalancer() *balancer {
+func newBalancer(n *Net) *balancer {
 	size := len(n.Routes)
-	return &balancer{Net: n, ways: newWays(n.exits()), climbing: make([]int64, size), falling: make([]int64, size), feeds: make([]bool, size)}
+	return &balancer{net: n, ways: newWays(exitsOf(n)), climbing: make([]int64, size), falling: make([]int64, size), feeds: make([]bool, size)}
 }
 
 // pass reroutes these LIDs in turn. It is quickest when those of one switch are together.
 func (b *balancer) pass(lids []events.LID) {
 	for _, lid := range lids {
-		if home := b.Graph.Homes[lid].Switch; len(b.ways.near) == 0 || b.ways.near[0] != home {
+		if home := b.net.Graph.Homes[lid].Switch; len(b.ways.near) == 0 || b.ways.near[0] != home {
 			b.ways.find(home)
 			b.climbing[home], b.falling[home], b.feeds[home] = 0, 0, false
 		}
-		b.carryAll(lid, -1)
+		b.net.carryAll(lid, -1)
 		for _, s := range b.ways.near[1:] {
 			b.choose(s, lid)
 		}
-		b.carryAll(lid, 1)
+		b.net.carryAll(lid, 1)
 	}
 }
 
@@ -74,7 +74,7 @@ func (b *balancer) cheapest(hops []hop, down bool) offer {
 	if len(hops) == 0 {
 		return offer{price: math.MaxInt64}
 	}
-	channels, onward, least := b.channels, b.climbing, int64(math.MaxInt64)
+	channels, onward, least := b.net.channels, b.climbing, int64(math.MaxInt64)
 	if down {
 		onward = b.falling
 	}
@@ -101,5 +101,5 @@ func (b *balancer) take(s fabric.Switch, lid events.LID, o offer) {
 		b.falling[s] = o.price
 	}
 	b.feeds[s] = b.hungry != nil && b.wouldFeed(o)
-	b.Routes[s][lid] = events.Port(o.channel - b.first[s])
+	b.net.Routes[s][lid] = events.Port(o.channel - b.net.first[s])
 }

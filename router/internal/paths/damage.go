@@ -15,11 +15,11 @@ type wound struct {
 	switches []fabric.Switch
 }
 
-// survey reads every entry, and returns the wounds by rising LID.
+// findDamage reads every entry, and returns the wounds by rising LID.
 //
 // In its home's part an entry is sound if its path arrives and is legal. Any other entry, such as one for a
 // host that left, leads nowhere but still carries packets. It may stay for that host's return while it is harmless.
-func (n *Net) survey(silent fabric.PortSet) []wound {
+func findDamage(n *Net, silent fabric.PortSet) []wound {
 	return slices.Concat(cores.Split(len(n.Graph.Homes), func(from, to int) (wounds []wound) {
 		next, sound := make([]fabric.Switch, len(n.Routes)), make([]bool, len(n.Routes))
 		for lid := events.LID(from); int(lid) < to; lid++ {
@@ -27,10 +27,10 @@ func (n *Net) survey(silent fabric.PortSet) []wound {
 				next[s] = n.next(fabric.Switch(s), lid)
 			}
 			home := n.Graph.Homes[lid]
-			n.follow(next, home, lid, sound)
+			markSound(n, next, home, lid, sound)
 			w := wound{lid: lid}
 			for s := range fabric.Switch(len(next)) {
-				if !sound[s] && (n.inPart(s, home) || silent.Has(s, n.Routes[s][lid]) || n.turnsBadly(s, next)) {
+				if !sound[s] && (n.inPart(s, home) || silent.Has(s, n.Routes[s][lid]) || turnsBadly(n, s, next)) {
 					w.switches = append(w.switches, s)
 				}
 			}
@@ -42,9 +42,9 @@ func (n *Net) survey(silent fabric.PortSet) []wound {
 	})...)
 }
 
-// follow marks the sound entries: from the last switch to the first those that descend to the home, and then
+// markSound marks the sound entries: from the last switch to the first those that descend to the home, and then
 // from the first to the last those that climb to a sound one.
-func (n *Net) follow(next []fabric.Switch, home fabric.Home, lid events.LID, sound []bool) {
+func markSound(n *Net, next []fabric.Switch, home fabric.Home, lid events.LID, sound []bool) {
 	clear(sound)
 	if home.Switch == fabric.NoSwitch || n.Routes[home.Switch][lid] != home.Port {
 		return
@@ -57,21 +57,17 @@ func (n *Net) follow(next []fabric.Switch, home fabric.Home, lid events.LID, sou
 	}
 }
 
-func (n *Net) inPart(s fabric.Switch, home fabric.Home) bool {
-	return home.Switch != fabric.NoSwitch && n.parts[s] == n.parts[home.Switch]
-}
-
-func (n *Net) turnsBadly(s fabric.Switch, next []fabric.Switch) bool {
+func turnsBadly(n *Net, s fabric.Switch, next []fabric.Switch) bool {
 	via := next[s]
 	return via != fabric.NoSwitch && next[via] != fabric.NoSwitch && !n.Order.Allows(s, via, next[via])
 }
 
-// lose moves a sound net on to a graph in which the touched switches have lost cables. It returns what survey
+// applyLoss moves a sound net on to a graph in which the touched switches have lost cables. It returns what survey
 // would, but reads only the entries that lead to those cables, and it lifts the traffic of the wounds.
-func (n *Net) lose(after *fabric.Graph, parts, touched []fabric.Switch) []wound {
-	n.dismiss(after, touched)
+func applyLoss(n *Net, after *fabric.Graph, parts, touched []fabric.Switch) []wound {
+	removeServers(n, after, touched)
 	var wounds []wound
-	cut := n.cutEntries(after, touched)
+	cut := cutEntries(n, after, touched)
 	before := *n
 	n.Graph = after
 	for _, lid := range slices.Sorted(maps.Keys(cut)) {
@@ -98,7 +94,7 @@ func (n *Net) lose(after *fabric.Graph, parts, touched []fabric.Switch) []wound 
 }
 
 // cutEntries returns, for each LID that remains, the switches that sent it into a cable that is lost.
-func (n *Net) cutEntries(after *fabric.Graph, touched []fabric.Switch) map[events.LID][]fabric.Switch {
+func cutEntries(n *Net, after *fabric.Graph, touched []fabric.Switch) map[events.LID][]fabric.Switch {
 	cut := map[events.LID][]fabric.Switch{}
 	for _, s := range touched {
 		if len(after.Switches[s].Links) == 0 && n.servers[s] == 0 {
@@ -117,8 +113,8 @@ func (n *Net) cutEntries(after *fabric.Graph, touched []fabric.Switch) map[event
 	return cut
 }
 
-// dismiss lifts the traffic to and from the servers that are no longer in the graph.
-func (n *Net) dismiss(after *fabric.Graph, touched []fabric.Switch) {
+// removeServers lifts the traffic to and from the servers that are no longer in the graph.
+func removeServers(n *Net, after *fabric.Graph, touched []fabric.Switch) {
 	for _, s := range touched {
 		left := int64(0)
 		for _, host := range n.Graph.Switches[s].Hosts {

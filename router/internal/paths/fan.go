@@ -11,7 +11,7 @@ import (
 // Fan routes the other LIDs of the ranges that begin at these. At every switch each takes the way after that of the
 // LID before it. So a port's LIDs part wherever they can, and all second LIDs are spread as evenly as all first ones.
 // Only first LIDs count as load, since most traffic uses no other.
-func (n *Net) Fan(firsts []events.LID) {
+func Fan(n *Net, firsts []events.LID) {
 	g := n.Graph
 	isAlias := func(lid events.LID) bool { return int(lid) < len(g.Homes) && g.IsAlias(lid) }
 	firsts = slices.DeleteFunc(slices.Clone(firsts), func(lid events.LID) bool { return isAlias(lid) || !isAlias(lid+1) })
@@ -19,34 +19,24 @@ func (n *Net) Fan(firsts []events.LID) {
 		return
 	}
 	slices.SortStableFunc(firsts, func(a, b events.LID) int { return cmp.Compare(g.Homes[a].Switch, g.Homes[b].Switch) })
-	w := newWays(n.exits())
+	w := newWays(exitsOf(n))
 	for _, first := range firsts {
 		if home := g.Homes[first].Switch; len(w.near) == 0 || w.near[0] != home {
 			w.find(home)
 		}
 		for lid := first + 1; isAlias(lid); lid++ {
 			for _, s := range w.near[1:] {
-				n.takeNextWay(s, w.from[s].safest(), lid)
+				takeNextWay(n, s, w.from[s].safest(), lid)
 			}
 		}
 	}
 }
 
 // FanAll is Fan for every range.
-func (n *Net) FanAll() { n.Fan(n.housed()) }
+func FanAll(n *Net) { Fan(n, n.housed()) }
 
-func (n *Net) takeNextWay(s fabric.Switch, options []hop, lid events.LID) {
+func takeNextWay(n *Net, s fabric.Switch, options []hop, lid events.LID) {
 	before := n.first[s] + channelID(n.Routes[s][lid-1])
 	taken := slices.IndexFunc(options, func(h hop) bool { return h.channel == before })
 	n.Routes[s][lid] = events.Port(options[(taken+1)%len(options)].channel - n.first[s])
-}
-
-// housed returns the LIDs that are in use.
-func (n *Net) housed() (lids []events.LID) {
-	for lid, home := range n.Graph.Homes {
-		if home.Switch != fabric.NoSwitch {
-			lids = append(lids, events.LID(lid))
-		}
-	}
-	return lids
 }

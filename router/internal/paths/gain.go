@@ -9,27 +9,27 @@ import (
 	"github.com/fabricctl/fabricctl/projector/fabric"
 )
 
-// Welcome reroutes LIDs that are new, so that each takes the least loaded paths.
-func (n *Net) Welcome(lids []events.LID) {
-	n.newBalancer().pass(lids)
-	n.Fan(lids)
+// RouteNew reroutes LIDs that are new, so that each takes the least loaded paths.
+func RouteNew(n *Net, lids []events.LID) {
+	newBalancer(n).pass(lids)
+	Fan(n, lids)
 }
 
 // Reclaim gives new cables their share, and straightens the detours that they make needless. It is one pass of
 // the balancer in which an entry that is on a way stays, unless a path over a new cable is clearly cheaper.
 // If the cables are not known, because they have been activated already, it takes the idle ones for them.
-func (n *Net) Reclaim(cables fabric.PortSet) {
-	b := n.newBalancer()
-	b.hungry = n.channelsWhere(cables.Has)
+func Reclaim(n *Net, cables fabric.PortSet) {
+	b := newBalancer(n)
+	b.hungry = channelsWhere(n, cables.Has)
 	if !slices.Contains(b.hungry, true) {
-		b.hungry = n.channelsWhere(func(s fabric.Switch, port events.Port) bool { return n.channel(s, port).load == 0 })
+		b.hungry = channelsWhere(n, func(s fabric.Switch, port events.Port) bool { return n.channel(s, port).load == 0 })
 	}
 	lids := n.housed()
 	slices.SortStableFunc(lids, func(a, b events.LID) int { return cmp.Compare(n.Graph.Homes[a].Switch, n.Graph.Homes[b].Switch) })
 	b.pass(lids)
 }
 
-func (n *Net) channelsWhere(test func(fabric.Switch, events.Port) bool) []bool {
+func channelsWhere(n *Net, test func(fabric.Switch, events.Port) bool) []bool {
 	passed := make([]bool, len(n.channels))
 	for s := range fabric.Switch(len(n.Routes)) {
 		for _, link := range n.Graph.Switches[s].Links {
@@ -41,7 +41,7 @@ func (n *Net) channelsWhere(test func(fabric.Switch, events.Port) bool) []bool {
 
 func (b *balancer) loyalChoice(s fabric.Switch, lid events.LID, best offer) offer {
 	held := b.held(s, lid)
-	if held.price >= barred || b.serves[lid] && b.wouldFeed(best) && best.price < held.price-held.price/8 {
+	if held.price >= barred || b.net.serves[lid] && b.wouldFeed(best) && best.price < held.price-held.price/8 {
 		return best
 	}
 	return held
@@ -51,11 +51,11 @@ func (b *balancer) wouldFeed(o offer) bool { return b.hungry[o.channel] || b.fee
 
 // held returns the offer of the present entry, which is beyond price if that is not on a way.
 func (b *balancer) held(s fabric.Switch, lid events.LID) offer {
-	hops, down := b.ways.from[s].up, b.falls(s, lid)
+	hops, down := b.ways.from[s].up, b.net.falls(s, lid)
 	if down {
 		hops = b.ways.from[s].down
 	}
-	id := b.first[s] + channelID(b.Routes[s][lid])
+	id := b.net.first[s] + channelID(b.net.Routes[s][lid])
 	if i := slices.IndexFunc(hops, func(h hop) bool { return h.channel == id }); i >= 0 {
 		return b.cheapest(hops[i:i+1], down)
 	}

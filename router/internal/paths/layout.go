@@ -53,7 +53,7 @@ type hop struct {
 	channel channelID
 }
 
-// exits are some hops from one switch.
+// exitsOf are some hops from one switch.
 type exits struct{ down, up []hop }
 
 // safest returns the hops down if there are any, since others may then follow the switch down.
@@ -64,11 +64,11 @@ func (e exits) safest() []hop {
 	return e.up
 }
 
-// exits returns each switch's links in an order that means the same all over a regular tree, however it is
+// exitsOf returns each switch's links in an order that means the same all over a regular tree, however it is
 // cabled: one cable to each neighbour, then a second to each, and the neighbours as a breadth-first search
 // from one leaf meets them. That search keeps together the switches that lead to the same tops.
-func (n *Net) exits() []exits {
-	met := n.meetings()
+func exitsOf(n *Net) []exits {
+	met := breadthFirstNumbers(n)
 	all, cables := make([]exits, len(met)), make([]int, len(met))
 	var place [256]int // by port
 	var links []fabric.Link
@@ -91,22 +91,14 @@ func (n *Net) exits() []exits {
 	return all
 }
 
-// meetings numbers the switches breadth first, in each part from its first sender.
-func (n *Net) meetings() []int {
-	met := slices.Repeat([]int{-1}, len(n.Graph.Switches))
-	queue := make([]fabric.Switch, 0, len(met))
-	meet := func(s fabric.Switch) {
-		if met[s] < 0 {
-			met[s], queue = len(queue), append(queue, s)
-		}
-	}
-	next := 0
+// breadthFirstNumbers numbers the switches, in each part from its first sender.
+func breadthFirstNumbers(n *Net) []int {
+	numbers, hops, next := make([]int, len(n.Graph.Switches)), n.Graph.NoDistances(), 0
 	for _, start := range slices.Concat(n.senders, n.Order.Switches) {
-		for meet(start); next < len(queue); next++ {
-			for _, link := range n.Graph.Switches[queue[next]].Links {
-				meet(link.To)
-			}
+		for _, s := range n.Graph.BreadthFirst(hops, start) {
+			numbers[s] = next
+			next++
 		}
 	}
-	return met
+	return numbers
 }

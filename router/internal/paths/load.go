@@ -90,3 +90,50 @@ func (n *Net) Floor() (floor int64) {
 	}
 	return floor
 }
+
+// flows sets the pairs that each listed switch sends on. The list must hold their feeders, each after its next hop.
+func (n *Net) flows(list []fabric.Switch, lid events.LID, pairs []int64) {
+	for _, s := range list {
+		pairs[s] = n.servers[s]
+	}
+	for i := len(list) - 1; i >= 0; i-- {
+		if next := n.next(list[i], lid); next != fabric.NoSwitch {
+			pairs[next] += pairs[list[i]]
+		}
+	}
+}
+
+func (n *Net) peakFrom(s fabric.Switch, lid events.LID) (peak int64) {
+	for home := n.Graph.Homes[lid].Switch; s != home; {
+		c := n.out(s, lid)
+		peak, s = max(peak, c.strain()), c.to
+	}
+	return peak
+}
+
+// score is lower for better tables: the peak times the strain that all pairs meet on their way.
+func (n *Net) score() float64 {
+	var met float64
+	for id := range n.channels {
+		c := &n.channels[id]
+		met += float64(float64(c.load) * float64(c.strain())) // rounded, so that no platform fuses the two steps
+	}
+	return float64(n.Peak()) * met
+}
+
+// even says whether all channels between the same two tiers bear the same strain, so that no search can help.
+func (n *Net) even() bool {
+	tiers := n.Graph.Distances(n.senders...)
+	strains := map[[2]int32]int64{}
+	for s, v := range n.Graph.Switches {
+		for _, link := range v.Links {
+			between, strain := [2]int32{tiers[s], tiers[link.To]}, n.channel(fabric.Switch(s), link.Port).strain()
+			if usual, known := strains[between]; !known {
+				strains[between] = strain
+			} else if strain != usual {
+				return false
+			}
+		}
+	}
+	return true
+}

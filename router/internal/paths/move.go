@@ -27,7 +27,7 @@ func (b burden) less(other burden) bool {
 }
 
 // bestMove returns the legal move of an entry that leaves the busiest of the channels it touches least busy.
-func (n *Net) bestMove(s fabric.Switch, lid events.LID, pairs int64) (best move, found bool) {
+func bestMove(n *Net, s fabric.Switch, lid events.LID, pairs int64) (best move, found bool) {
 	held, mustFall := n.Routes[s][lid], n.mustFall(s, lid)
 	best.is = burden{n.peakFrom(s, lid), math.MaxInt64}
 	for _, link := range n.Graph.Switches[s].Links {
@@ -36,24 +36,16 @@ func (n *Net) bestMove(s fabric.Switch, lid events.LID, pairs int64) (best move,
 			continue
 		}
 		m := move{from: s, lid: lid, port: link.Port, pairs: pairs}
-		if n.compare(&m, best.is.peak) && m.is.less(m.was) && m.is.less(best.is) {
+		if comparePaths(n, &m, best.is.peak) && m.is.less(m.was) && m.is.less(best.is) {
 			best, found = m, true
 		}
 	}
 	return best, found
 }
 
-func (n *Net) peakFrom(s fabric.Switch, lid events.LID) (peak int64) {
-	for home := n.Graph.Homes[lid].Switch; s != home; {
-		c := n.out(s, lid)
-		peak, s = max(peak, c.strain()), c.to
-	}
-	return peak
-}
-
-// compare walks the old path and the new in step until they merge. It says whether they are equally long, and the
+// comparePaths walks the old path and the new in step until they merge. It says whether they are equally long, and the
 // new one stays within a limit.
-func (n *Net) compare(m *move, limit int64) bool {
+func comparePaths(n *Net, m *move, limit int64) bool {
 	home := n.Graph.Homes[m.lid].Switch
 	was, is := n.out(m.from, m.lid), n.channel(m.from, m.port)
 	for {
@@ -65,52 +57,8 @@ func (n *Net) compare(m *move, limit int64) bool {
 	}
 }
 
-func (n *Net) commit(m move) {
+func commit(n *Net, m move) {
 	n.carry(m.from, m.lid, -m.pairs)
 	n.Routes[m.from][m.lid] = m.port
 	n.carry(m.from, m.lid, m.pairs)
-}
-
-// falls says whether the sound path from a switch only goes down.
-func (n *Net) falls(s fabric.Switch, lid events.LID) bool {
-	next := n.next(s, lid)
-	return next == fabric.NoSwitch || n.Order.Up(next, s)
-}
-
-// mustFall says whether some neighbour sends the LID down to this switch.
-func (n *Net) mustFall(s fabric.Switch, lid events.LID) bool {
-	if !n.falls(s, lid) {
-		return false
-	}
-	for _, link := range n.Graph.Switches[s].Links {
-		if n.Order.Up(s, link.To) && n.Routes[link.To][lid] == link.ToPort {
-			return true
-		}
-	}
-	return false
-}
-
-// feeders appends to a list every switch whose path to the LID leads through one that is on it, each after its
-// next hop. No listed switch may be among them.
-func (n *Net) feeders(list []fabric.Switch, lid events.LID) []fabric.Switch {
-	for i := 0; i < len(list); i++ {
-		for _, link := range n.Graph.Switches[list[i]].Links {
-			if n.Routes[link.To][lid] == link.ToPort {
-				list = append(list, link.To)
-			}
-		}
-	}
-	return list
-}
-
-// flows sets the pairs that each listed switch sends on. The list must hold their feeders, each after its next hop.
-func (n *Net) flows(list []fabric.Switch, lid events.LID, pairs []int64) {
-	for _, s := range list {
-		pairs[s] = n.servers[s]
-	}
-	for i := len(list) - 1; i >= 0; i-- {
-		if next := n.next(list[i], lid); next != fabric.NoSwitch {
-			pairs[next] += pairs[list[i]]
-		}
-	}
 }

@@ -7,6 +7,7 @@ package paths
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/fabric"
@@ -113,4 +114,65 @@ func (n *Net) next(s fabric.Switch, lid events.LID) fabric.Switch {
 		return n.channels[id].to
 	}
 	return fabric.NoSwitch
+}
+
+// falls says whether the sound path from a switch only goes down.
+func (n *Net) falls(s fabric.Switch, lid events.LID) bool {
+	next := n.next(s, lid)
+	return next == fabric.NoSwitch || n.Order.Up(next, s)
+}
+
+// mustFall says whether some neighbour sends the LID down to this switch.
+func (n *Net) mustFall(s fabric.Switch, lid events.LID) bool {
+	if !n.falls(s, lid) {
+		return false
+	}
+	for _, link := range n.Graph.Switches[s].Links {
+		if n.Order.Up(s, link.To) && n.Routes[link.To][lid] == link.ToPort {
+			return true
+		}
+	}
+	return false
+}
+
+// feeders appends to a list every switch whose path to the LID leads through one that is on it, each after its
+// next hop. No listed switch may be among them.
+func (n *Net) feeders(list []fabric.Switch, lid events.LID) []fabric.Switch {
+	for i := 0; i < len(list); i++ {
+		for _, link := range n.Graph.Switches[list[i]].Links {
+			if n.Routes[link.To][lid] == link.ToPort {
+				list = append(list, link.To)
+			}
+		}
+	}
+	return list
+}
+
+func (n *Net) inPart(s fabric.Switch, home fabric.Home) bool {
+	return home.Switch != fabric.NoSwitch && n.parts[s] == n.parts[home.Switch]
+}
+
+// housed returns the LIDs that are in use.
+func (n *Net) housed() (lids []events.LID) {
+	for lid, home := range n.Graph.Homes {
+		if home.Switch != fabric.NoSwitch {
+			lids = append(lids, events.LID(lid))
+		}
+	}
+	return lids
+}
+
+// With returns a copy of the net whose tables have taken a repair.
+func (n *Net) With(repair Repair) *Net {
+	clone := *n
+	clone.channels, clone.Routes = slices.Clone(n.channels), n.Graph.BlankRoutes()
+	for s, table := range n.Routes {
+		copy(clone.Routes[s], table)
+	}
+	for _, column := range repair.Columns {
+		for _, change := range column.Changes {
+			clone.Routes[change.Switch][column.LID] = change.Port
+		}
+	}
+	return &clone
 }

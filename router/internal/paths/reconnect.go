@@ -10,7 +10,7 @@ import (
 
 // A connector closes wounds one at a time, and changes no entry outside them.
 type connector struct {
-	*Net
+	net   *Net
 	lid   events.LID
 	visit int32 // counts the wounds, so that marks need no clearing
 	marks []mark
@@ -44,7 +44,7 @@ func (c *connector) reconnect(w wound) []fabric.Switch {
 	c.begin(w)
 	c.explore()
 	for _, s := range c.open {
-		for _, link := range c.Graph.Switches[s].Links {
+		for _, link := range c.net.Graph.Switches[s].Links {
 			c.offer(s, link.To)
 		}
 	}
@@ -61,15 +61,15 @@ func (c *connector) reconnect(w wound) []fabric.Switch {
 
 func (c *connector) begin(w wound) {
 	c.lid, c.visit = w.lid, c.visit+1
-	home := c.Graph.Homes[w.lid]
+	home := c.net.Graph.Homes[w.lid]
 	for _, s := range w.switches {
 		switch {
 		case s == home.Switch:
-			c.Routes[s][w.lid] = home.Port
-		case c.inPart(s, home):
+			c.net.Routes[s][w.lid] = home.Port
+		case c.net.inPart(s, home):
 			c.marks[s], c.open = mark{visit: c.visit, length: endless, open: true}, append(c.open, s)
 		default:
-			c.Routes[s][w.lid] = events.NoRoute
+			c.net.Routes[s][w.lid] = events.NoRoute
 		}
 	}
 }
@@ -84,7 +84,7 @@ func (c *connector) explore() {
 		}
 	}
 	for _, s := range c.open {
-		for _, link := range c.Graph.Switches[s].Links {
+		for _, link := range c.net.Graph.Switches[s].Links {
 			meet(link.To)
 		}
 	}
@@ -92,7 +92,7 @@ func (c *connector) explore() {
 		ring := c.met[first:]
 		first = len(c.met)
 		for _, s := range ring {
-			c.marks[s].next = c.next(s, c.lid)
+			c.marks[s].next = c.net.next(s, c.lid)
 		}
 		for _, s := range ring {
 			meet(c.marks[s].next)
@@ -108,14 +108,14 @@ func (c *connector) measure(s fabric.Switch) int32 {
 	if m.length == unmeasured {
 		m.length, m.falls = 0, true
 		if m.next != fabric.NoSwitch {
-			m.length, m.falls = c.measure(m.next)+1, c.Order.Up(m.next, s)
+			m.length, m.falls = c.measure(m.next)+1, c.net.Order.Up(m.next, s)
 		}
 	}
 	return m.length
 }
 
 func (c *connector) lengthVia(s, next fabric.Switch) int32 {
-	if m := &c.marks[next]; !m.open && (m.falls || c.Order.Up(s, next)) {
+	if m := &c.marks[next]; !m.open && (m.falls || c.net.Order.Up(s, next)) {
 		return m.length + 1
 	}
 	return endless
@@ -127,7 +127,7 @@ func (c *connector) offer(s, next fabric.Switch) {
 
 func (c *connector) offerThrough(closed []fabric.Switch) {
 	for _, s := range closed {
-		for _, link := range c.Graph.Switches[s].Links {
+		for _, link := range c.net.Graph.Switches[s].Links {
 			if c.marks[link.To].open {
 				c.offer(link.To, s)
 			}
@@ -144,8 +144,8 @@ func (c *connector) closeNearest(closed []fabric.Switch) []fabric.Switch {
 	rest := c.open[:0]
 	for _, s := range c.open {
 		if m := &c.marks[s]; m.length == shortest {
-			c.Routes[s][c.lid] = c.pick(s, len(closed))
-			m.open, m.falls, closed = false, c.falls(s, c.lid), append(closed, s)
+			c.net.Routes[s][c.lid] = c.pick(s, len(closed))
+			m.open, m.falls, closed = false, c.net.falls(s, c.lid), append(closed, s)
 		} else {
 			rest = append(rest, s)
 		}
@@ -158,14 +158,14 @@ func (c *connector) closeNearest(closed []fabric.Switch) []fabric.Switch {
 // it. Among equals the choice rotates, so that entries which carry nothing now are spread for a later repair.
 func (c *connector) pick(s fabric.Switch, turn int) events.Port {
 	usable, falling := c.usable[:0], false
-	for _, link := range c.Graph.Switches[s].Links {
+	for _, link := range c.net.Graph.Switches[s].Links {
 		if c.lengthVia(s, link.To) != c.marks[s].length {
 			continue
 		}
-		if link.Port == c.Routes[s][c.lid] {
+		if link.Port == c.net.Routes[s][c.lid] {
 			return link.Port
 		}
-		down := c.Order.Up(link.To, s)
+		down := c.net.Order.Up(link.To, s)
 		if down && !falling {
 			usable, falling = usable[:0], true
 		}

@@ -30,8 +30,8 @@ type Fresh struct {
 func (q Request) Regular() (Fresh, bool) {
 	fresh, regular := q.start(q.Candidates[0])
 	if regular {
-		fresh.balance(q.Lineup[q.Compute:], q.passes())
-		fresh.FanAll()
+		balance(fresh.Net, q.Lineup[q.Compute:], q.passes())
+		FanAll(fresh.Net)
 	}
 	return fresh, regular
 }
@@ -43,17 +43,17 @@ func (q Request) Route() Fresh {
 		return best
 	}
 	passes := q.passes()
-	best.balance(q.Lineup, passes)
-	best.Trim()
+	balance(best.Net, q.Lineup, passes)
+	Trim(best.Net)
 	for _, candidate := range q.Candidates[1:min(max(stepBudget/(passes*q.steps()), 1), len(q.Candidates))] {
 		other, _ := q.start(candidate)
-		other.balance(q.Lineup, passes)
-		other.Trim()
+		balance(other.Net, q.Lineup, passes)
+		Trim(other.Net)
 		if other.score() < best.score() {
 			best = other
 		}
 	}
-	best.FanAll()
+	FanAll(best.Net)
 	return best
 }
 
@@ -80,7 +80,7 @@ func (q Request) start(candidate order.Candidate) (fresh Fresh, regular bool) {
 		runsJobs[host.LID] = true
 	}
 	n.count(func(host fabric.Host) bool { return runsJobs[host.LID] })
-	n.spread(q.Lineup)
+	spread(n, q.Lineup)
 	n.tally()
 	regular = q.Compute > 0 && n.even()
 	if q.Compute < len(q.Lineup) {
@@ -90,7 +90,7 @@ func (q Request) start(candidate order.Candidate) (fresh Fresh, regular bool) {
 	return Fresh{n, candidate.Roots}, regular
 }
 
-func (n *Net) balance(hosts []fabric.Host, passes int) {
+func balance(n *Net, hosts []fabric.Host, passes int) {
 	if len(hosts) == 0 {
 		return
 	}
@@ -98,18 +98,8 @@ func (n *Net) balance(hosts []fabric.Host, passes int) {
 	for i, host := range hosts {
 		lids[i] = host.LID
 	}
-	b := n.newBalancer()
+	b := newBalancer(n)
 	for range passes {
 		b.pass(lids)
 	}
-}
-
-// score is lower for better tables: the peak times the strain that all pairs meet on their way.
-func (n *Net) score() float64 {
-	var met float64
-	for id := range n.channels {
-		c := &n.channels[id]
-		met += float64(float64(c.load) * float64(c.strain())) // rounded, so that no platform fuses the two steps
-	}
-	return float64(n.Peak()) * met
 }

@@ -21,8 +21,8 @@ type seat struct {
 // of the choices made on the climb to it. On a regular tree all paths to a destination then merge and descend
 // by cables of their own, and no shift of the lineup puts two flows on one cable. Elsewhere the result is sound
 // and roughly even.
-func (n *Net) spread(lineup []fabric.Host) {
-	exits, seats, strides := n.exits(), n.seats(lineup), n.strides()
+func spread(n *Net, lineup []fabric.Host) {
+	exits, seats, strides := exitsOf(n), destinationsOf(n, lineup), stridesOf(n)
 	cores.Each(len(seats), func(from, to int) {
 		w := newWays(exits)
 		for home := fabric.Switch(from); int(home) < to; home++ {
@@ -31,22 +31,22 @@ func (n *Net) spread(lineup []fabric.Host) {
 				n.Routes[home][seat.lid] = n.Graph.Homes[seat.lid].Port
 			}
 			for _, s := range w.near[1:] {
-				n.deal(s, w.from[s].safest(), seats[home], strides[s])
+				fill(n, s, w.from[s].safest(), seats[home], strides[s])
 			}
 		}
 	})
 }
 
-// deal sets one switch's entries for the LIDs of one home.
-func (n *Net) deal(s fabric.Switch, options []hop, seats []seat, stride uint32) {
+// fill sets one switch's entries for the LIDs of one home.
+func fill(n *Net, s fabric.Switch, options []hop, seats []seat, stride uint32) {
 	table, first := n.Routes[s], n.first[s]
 	for _, seat := range seats {
 		table[seat.lid] = events.Port(options[seat.number/stride%uint32(len(options))].channel - first)
 	}
 }
 
-// seats returns the LIDs at each switch. Those that carry no load take their switch's number.
-func (n *Net) seats(lineup []fabric.Host) [][]seat {
+// destinationsOf returns the LIDs at each switch. Those that carry no load take their switch's number.
+func destinationsOf(n *Net, lineup []fabric.Host) [][]seat {
 	numbers := make([]uint32, len(n.Graph.Homes))
 	for lid, home := range n.Graph.Homes {
 		numbers[lid] = uint32(home.Switch)
@@ -63,8 +63,8 @@ func (n *Net) seats(lineup []fabric.Host) [][]seat {
 	return seats
 }
 
-// strides gives the senders 1, and each switch above them a child's stride times that child's parents.
-func (n *Net) strides() []uint32 {
+// stridesOf gives the senders 1, and each switch above them a child's stride times that child's parents.
+func stridesOf(n *Net) []uint32 {
 	tiers := n.Graph.Distances(n.senders...)
 	upward := slices.Clone(n.Order.Switches)
 	slices.SortFunc(upward, func(a, b fabric.Switch) int { return cmp.Compare(tiers[a], tiers[b]) })
@@ -82,21 +82,4 @@ func (n *Net) strides() []uint32 {
 		}
 	}
 	return strides
-}
-
-// even says whether all channels between the same two tiers bear the same strain, so that no search can help.
-func (n *Net) even() bool {
-	tiers := n.Graph.Distances(n.senders...)
-	strains := map[[2]int32]int64{}
-	for s, v := range n.Graph.Switches {
-		for _, link := range v.Links {
-			between, strain := [2]int32{tiers[s], tiers[link.To]}, n.channel(fabric.Switch(s), link.Port).strain()
-			if usual, known := strains[between]; !known {
-				strains[between] = strain
-			} else if strain != usual {
-				return false
-			}
-		}
-	}
-	return true
 }

@@ -10,12 +10,12 @@ import (
 // Balancing keeps each destination's traffic in one piece, which is too coarse where, say, 18 destinations
 // share 17 cables. So Trim sets a limit under the peak and relieves each channel above it, then lowers the
 // limit again. When a channel cannot be relieved it takes smaller steps, and at last stops.
-func (n *Net) Trim() { n.TrimTo(0) }
+func Trim(n *Net) { TrimTo(n, 0) }
 
 // TrimTo is Trim, but takes the peak no lower than a goal.
-func (n *Net) TrimTo(goal int64) {
+func TrimTo(n *Net, goal int64) {
 	const coarsest, finest = 16, 256 // a step is the peak over this
-	t := trimmer{Net: n, pairs: make([]int64, len(n.servers))}
+	t := trimmer{net: n, pairs: make([]int64, len(n.servers))}
 	floor := max(n.Floor(), goal)
 	for fraction := int64(coarsest); fraction <= finest; {
 		peak := n.Peak()
@@ -26,15 +26,15 @@ func (n *Net) TrimTo(goal int64) {
 }
 
 type trimmer struct {
-	*Net
+	net   *Net
 	list  []fabric.Switch
 	pairs []int64
 }
 
 // enforce says whether it brought every channel down to the limit.
 func (t *trimmer) enforce(limit int64) bool {
-	for s := range fabric.Switch(len(t.Graph.Switches)) {
-		for _, link := range t.Graph.Switches[s].Links {
+	for s := range fabric.Switch(len(t.net.Graph.Switches)) {
+		for _, link := range t.net.Graph.Switches[s].Links {
 			if !t.relieve(s, link.Port, limit) {
 				return false
 			}
@@ -44,9 +44,9 @@ func (t *trimmer) enforce(limit int64) bool {
 }
 
 func (t *trimmer) relieve(s fabric.Switch, port events.Port, limit int64) bool {
-	c := t.channel(s, port)
-	for lid := 0; lid < len(t.serves) && c.strain() > limit; lid++ {
-		if t.Routes[s][lid] == port && t.serves[lid] && t.inPart(s, t.Graph.Homes[lid]) {
+	c := t.net.channel(s, port)
+	for lid := 0; lid < len(t.net.serves) && c.strain() > limit; lid++ {
+		if t.net.Routes[s][lid] == port && t.net.serves[lid] && t.net.inPart(s, t.net.Graph.Homes[lid]) {
 			t.divert(s, c, events.LID(lid), limit)
 		}
 	}
@@ -55,17 +55,17 @@ func (t *trimmer) relieve(s fabric.Switch, port events.Port, limit int64) bool {
 
 // divert moves one destination's traffic off a channel of switch s, the largest flows first.
 func (t *trimmer) divert(s fabric.Switch, busy *channel, lid events.LID, limit int64) {
-	t.list = t.feeders(append(t.list[:0], s), lid)
-	t.flows(t.list, lid, t.pairs)
+	t.list = t.net.feeders(append(t.list[:0], s), lid)
+	t.net.flows(t.list, lid, t.pairs)
 	for _, from := range t.list {
-		if from != s && t.pairs[t.next(from, lid)] == 0 {
+		if from != s && t.pairs[t.net.next(from, lid)] == 0 {
 			t.pairs[from] = 0 // its traffic has left with that of its next hop
 		}
 		if t.pairs[from] == 0 {
 			continue
 		}
-		if m, found := t.bestMove(from, lid, t.pairs[from]); found && m.is.peak <= limit && m.was.peak > limit {
-			t.commit(m)
+		if m, found := bestMove(t.net, from, lid, t.pairs[from]); found && m.is.peak <= limit && m.was.peak > limit {
+			commit(t.net, m)
 			t.pairs[from] = 0
 		}
 		if busy.strain() <= limit {

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/fabricctl/fabricctl/projector/fabric"
-	"github.com/fabricctl/fabricctl/router/lash/internal/wiring"
+	"github.com/fabricctl/fabricctl/router/lash/internal/channels"
 )
 
 const maxAxes = 16
@@ -36,7 +36,7 @@ type style struct {
 // A compass is one attempt to give the channels directions.
 type compass struct {
 	style
-	net     *wiring.Net
+	net     *channels.Net
 	part    []fabric.Switch
 	random  *rand.Rand
 	axes    int
@@ -48,7 +48,7 @@ type compass struct {
 	doubted bool // there was a choice
 }
 
-func newCompass(net *wiring.Net, part []fabric.Switch, random *rand.Rand, style style) *compass {
+func newCompass(net *channels.Net, part []fabric.Switch, random *rand.Rand, style style) *compass {
 	return &compass{
 		net: net, part: part, random: random, style: style, linked: newSets(len(net.Head)),
 		heading: make([]directions, len(net.Head)), taken: make([]directions, len(net.Switches)),
@@ -98,12 +98,12 @@ func (c *compass) options(w wall) directions {
 }
 
 func (c *compass) bridges(w wall) bool {
-	return slices.ContainsFunc(w, func(channel wiring.Channel) bool {
+	return slices.ContainsFunc(w, func(channel channels.Channel) bool {
 		return c.island(c.net.Tail[channel]) != c.island(c.net.Head[channel])
 	})
 }
 
-func (c *compass) island(s fabric.Switch) wiring.Channel {
+func (c *compass) island(s fabric.Switch) channels.Channel {
 	first, _ := c.net.Span(s)
 	return c.linked.find(first)
 }

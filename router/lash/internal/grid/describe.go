@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/fabricctl/fabricctl/projector/fabric"
-	"github.com/fabricctl/fabricctl/router/lash/internal/wiring"
+	"github.com/fabricctl/fabricctl/router/lash/internal/channels"
 )
 
 // String describes the grid for people, as in "6x6x6 torus, 2 cables missing".
@@ -32,7 +32,7 @@ func (g *Grid) String() string {
 func (g *Grid) cabling(axis int) (width, missing int) {
 	var widths []int
 	for _, s := range g.members {
-		if c := g.Step(s, axis, 1); c != wiring.None {
+		if c := g.Step(s, axis, 1); c != channels.None {
 			widths = append(widths, len(g.net.Ports[c]))
 		} else if g.beside(s, axis, 1) != fabric.NoSwitch {
 			widths = append(widths, 0)

@@ -11,7 +11,7 @@ import (
 	"slices"
 
 	"github.com/fabricctl/fabricctl/projector/fabric"
-	"github.com/fabricctl/fabricctl/router/lash/internal/wiring"
+	"github.com/fabricctl/fabricctl/router/lash/internal/channels"
 )
 
 // Axis is one dimension. A ring of four switches is the same cabling as two axes of side 2, and appears as those.
@@ -25,7 +25,7 @@ type Axis struct {
 type Grid struct {
 	Axes []Axis // longest first
 
-	net             *wiring.Net
+	net             *channels.Net
 	members         []fabric.Switch
 	points          [][]int         // by switch
 	cells           []fabric.Switch // by cell
@@ -36,9 +36,9 @@ type Grid struct {
 const maxGuesses = 64
 
 // Find returns the grid that a connected part forms, or nil.
-func Find(net *wiring.Net, part []fabric.Switch) *Grid { return find(net, part, maxGuesses) }
+func Find(net *channels.Net, part []fabric.Switch) *Grid { return find(net, part, maxGuesses) }
 
-func find(net *wiring.Net, part []fabric.Switch, attempts int) *Grid {
+func find(net *channels.Net, part []fabric.Switch, attempts int) *Grid {
 	if len(part) < 2 || tooDense(net, part) {
 		return nil
 	}
@@ -63,12 +63,12 @@ func find(net *wiring.Net, part []fabric.Switch, attempts int) *Grid {
 }
 
 // IsWhole says whether a connected part is a grid with nothing missing. That takes no guesses.
-func IsWhole(net *wiring.Net, part []fabric.Switch) bool {
+func IsWhole(net *channels.Net, part []fabric.Switch) bool {
 	g := find(net, part, 1)
 	return g != nil && g.Whole()
 }
 
-// Unlike is a quick look, which needs no wiring.Net, for a switch with more neighbours than any grid could give it.
+// Unlike is a quick look, which needs no channels.Net, for a switch with more neighbours than any grid could give it.
 func Unlike(g *fabric.Graph) bool {
 	for s := range g.Switches {
 		// One of the values stands for hosts and empty ports, and another may be a looped cable.
@@ -79,7 +79,7 @@ func Unlike(g *fabric.Graph) bool {
 	return false
 }
 
-func tooDense(net *wiring.Net, part []fabric.Switch) bool {
+func tooDense(net *channels.Net, part []fabric.Switch) bool {
 	return slices.ContainsFunc(part, func(s fabric.Switch) bool { return net.Degree(s) > maxDegree(len(part)) })
 }
 
@@ -87,7 +87,7 @@ func tooDense(net *wiring.Net, part []fabric.Switch) bool {
 func maxDegree(switches int) int { return 2 * bits.Len(uint(switches)) }
 
 // Axis returns the axis along which a channel runs.
-func (g *Grid) Axis(c wiring.Channel) int { return g.FirstAxis(g.net.Tail[c], g.net.Head[c]) }
+func (g *Grid) Axis(c channels.Channel) int { return g.FirstAxis(g.net.Tail[c], g.net.Head[c]) }
 
 // FirstAxis returns the first axis on which two different switches differ.
 func (g *Grid) FirstAxis(a, b fabric.Switch) (axis int) {
@@ -107,12 +107,12 @@ func (g *Grid) missingSwitches() int { return len(g.cells) - len(g.members) }
 
 func (g *Grid) damage() int { return g.missingChannels + 2*len(g.Axes)*g.missingSwitches() }
 
-// Step returns the channel from a switch one place along an axis, by +1 or -1, or wiring.None.
-func (g *Grid) Step(s fabric.Switch, axis, by int) wiring.Channel {
+// Step returns the channel from a switch one place along an axis, by +1 or -1, or channels.None.
+func (g *Grid) Step(s fabric.Switch, axis, by int) channels.Channel {
 	if far := g.beside(s, axis, by); far != fabric.NoSwitch {
 		return g.net.Between(s, far)
 	}
-	return wiring.None
+	return channels.None
 }
 
 // beside returns the switch in the next cell, cabled or not.

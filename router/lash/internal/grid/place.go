@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/fabricctl/fabricctl/projector/fabric"
-	"github.com/fabricctl/fabricctl/router/lash/internal/wiring"
+	"github.com/fabricctl/fabricctl/router/lash/internal/channels"
 )
 
 // grid turns directions into coordinates, and returns nil unless they make a grid that is mostly there.
@@ -94,18 +94,18 @@ func (g *Grid) fillCells() bool {
 
 // explainsCables fails if a cable joins cells that are not neighbours, or over a quarter of them are missing.
 func (g *Grid) explainsCables() bool {
-	channels, explained := 0, 0
+	present, explained := 0, 0
 	for _, s := range g.members {
-		channels += g.net.Degree(s)
+		present += g.net.Degree(s)
 		for axis := range g.Axes {
-			if g.Step(s, axis, 1) != wiring.None {
+			if g.Step(s, axis, 1) != channels.None {
 				explained++
 			} else if g.beside(s, axis, 1) != fabric.NoSwitch {
 				g.missingChannels++
 			}
 		}
 	}
-	return 2*explained == channels && 3*g.missingChannels <= explained
+	return 2*explained == present && 3*g.missingChannels <= explained
 }
 
 // normalise points each axis from the first switch to its lower neighbour, and sorts the axes.

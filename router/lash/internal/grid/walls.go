@@ -5,15 +5,15 @@ import (
 	"slices"
 
 	"github.com/fabricctl/fabricctl/projector/fabric"
-	"github.com/fabricctl/fabricctl/router/lash/internal/wiring"
+	"github.com/fabricctl/fabricctl/router/lash/internal/channels"
 )
 
 // A wall is channels that point the same way because they are opposite sides of squares. In a whole grid it
 // is all the channels from one layer to the next; damage breaks it into pieces.
-type wall []wiring.Channel
+type wall []channels.Channel
 
 // findWalls returns one of each wall and its reverse, largest first, or nil if the part cannot be a grid.
-func findWalls(net *wiring.Net, part []fabric.Switch) []wall {
+func findWalls(net *channels.Net, part []fabric.Switch) []wall {
 	parallel := newSets(len(net.Head))
 	for _, s := range part {
 		if !joinSquares(net, s, parallel) {
@@ -21,7 +21,7 @@ func findWalls(net *wiring.Net, part []fabric.Switch) []wall {
 		}
 	}
 	var walls []wall
-	index := map[wiring.Channel]int{}
+	index := map[channels.Channel]int{}
 	for _, s := range part {
 		for c := range net.Out(s) {
 			root := parallel.find(c)
@@ -43,8 +43,8 @@ func findWalls(net *wiring.Net, part []fabric.Switch) []wall {
 
 // joinSquares joins the opposite sides of the squares at a corner. It fails if there are three two-hop paths
 // to one switch, which no grid has and nearly every fat tree does.
-func joinSquares(net *wiring.Net, corner fabric.Switch, parallel sets) bool {
-	type twoHops struct{ first, second wiring.Channel }
+func joinSquares(net *channels.Net, corner fabric.Switch, parallel sets) bool {
+	type twoHops struct{ first, second channels.Channel }
 	var paths []twoHops
 	for first := range net.Out(corner) {
 		for second := range net.Out(net.Head[first]) {
@@ -68,7 +68,7 @@ func joinSquares(net *wiring.Net, corner fabric.Switch, parallel sets) bool {
 }
 
 // branches says whether the part is more than a line or a ring.
-func branches(net *wiring.Net, part []fabric.Switch) bool {
+func branches(net *channels.Net, part []fabric.Switch) bool {
 	return slices.ContainsFunc(part, func(s fabric.Switch) bool { return net.Degree(s) > 2 })
 }
 
@@ -85,17 +85,17 @@ func mostlyLone(walls []wall) bool {
 }
 
 // sets is a union-find over channels, in which the lowest of a set stands for it.
-type sets []wiring.Channel
+type sets []channels.Channel
 
 func newSets(size int) sets {
 	s := make(sets, size)
 	for c := range s {
-		s[c] = wiring.Channel(c)
+		s[c] = channels.Channel(c)
 	}
 	return s
 }
 
-func (s sets) find(c wiring.Channel) wiring.Channel {
+func (s sets) find(c channels.Channel) channels.Channel {
 	for s[c] != c {
 		s[c] = s[s[c]]
 		c = s[c]
@@ -103,7 +103,7 @@ func (s sets) find(c wiring.Channel) wiring.Channel {
 	return c
 }
 
-func (s sets) join(a, b wiring.Channel) {
+func (s sets) join(a, b channels.Channel) {
 	a, b = s.find(a), s.find(b)
 	s[max(a, b)] = min(a, b)
 }

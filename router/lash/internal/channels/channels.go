@@ -1,5 +1,6 @@
-// Package wiring is the view of a fabric in which LASH thinks: switches joined by one-way channels.
-package wiring
+// Package channels numbers the one-way channels of a graph, and the turns between them, so that LASH can keep its
+// channel dependency graphs in arrays.
+package channels
 
 import (
 	"cmp"
@@ -23,6 +24,9 @@ type Turn int32
 // Net numbers the channels by the switch they leave, then by the switch they enter.
 type Net struct {
 	*fabric.Graph
+	// Merged has one link for each channel, in the same order. Searches of it do not depend on port numbers.
+	Merged *fabric.Graph
+
 	Tail, Head []fabric.Switch // by channel
 	Back       []Channel       // by channel: the one in the other direction
 	Ports      [][]events.Port // by channel: its cables at the tail, rising
@@ -35,6 +39,7 @@ type Net struct {
 // New returns the channels of a graph.
 func New(g *fabric.Graph) *Net {
 	n := &Net{Graph: g, first: []Channel{0}, firstTurn: []Turn{0}}
+	n.Merged = &fabric.Graph{Switches: make([]fabric.Vertex, len(g.Switches))}
 	for s := range g.Switches {
 		n.addChannels(fabric.Switch(s))
 	}
@@ -49,16 +54,19 @@ func (n *Net) addChannels(s fabric.Switch) {
 	links := slices.Clone(n.Switches[s].Links)
 	slices.SortStableFunc(links, func(a, b fabric.Link) int { return cmp.Compare(a.To, b.To) })
 	byPort := slices.Repeat([]Channel{None}, len(n.Switches[s].Far))
+	var merged []fabric.Link
 	for i, link := range links {
 		if !n.cabled(link.To, s) {
 			continue
 		}
 		if i == 0 || link.To != links[i-1].To {
 			n.Tail, n.Head, n.Ports = append(n.Tail, s), append(n.Head, link.To), append(n.Ports, nil)
+			merged = append(merged, link)
 		}
 		c := Channel(len(n.Head) - 1)
 		n.Ports[c], byPort[link.Port] = append(n.Ports[c], link.Port), c
 	}
+	n.Merged.Switches[s].Links = merged
 	n.first, n.byPort = append(n.first, Channel(len(n.Head))), append(n.byPort, byPort)
 }
 
@@ -102,48 +110,14 @@ func (n *Net) Turn(in, out Channel) Turn { return n.firstTurn[in] + Turn(out-n.f
 // Turns counts the turns.
 func (n *Net) Turns() int { return int(n.firstTurn[len(n.Head)]) }
 
-// Unreached is the distance to a switch in another part.
-const Unreached = -1
-
-// Survey is the distances from one switch. It can be reused.
-type Survey struct {
-	Order []fabric.Switch // the switches of its part, nearest first
-	Hops  []int32         // by switch
-}
-
-// Measure fills in the survey from a switch, breadth first.
-func (v *Survey) Measure(n *Net, from fabric.Switch) {
-	if v.Hops == nil {
-		v.Hops = slices.Repeat([]int32{Unreached}, len(n.Switches))
-	}
-	for _, s := range v.Order {
-		v.Hops[s] = Unreached
-	}
-	v.Order, v.Hops[from] = append(v.Order[:0], from), 0
-	for i := 0; i < len(v.Order); i++ {
-		s := v.Order[i]
-		for _, far := range n.Head[n.first[s]:n.first[s+1]] {
-			if v.Hops[far] == Unreached {
-				v.Order, v.Hops[far] = append(v.Order, far), v.Hops[s]+1
-			}
+// Parts lists the members of each connected part, in rising order.
+func (n *Net) Parts() (parts [][]fabric.Switch) {
+	hops := n.NoDistances()
+	for s := range fabric.Switch(len(hops)) {
+		if members := n.Merged.BreadthFirst(hops, s); members != nil {
+			slices.Sort(members)
+			parts = append(parts, members)
 		}
-	}
-}
-
-// Parts returns the connected sets of switches, each in rising order.
-func (n *Net) Parts() [][]fabric.Switch {
-	var parts [][]fabric.Switch
-	var survey Survey
-	seen := make([]bool, len(n.Switches))
-	for s := range seen {
-		if seen[s] {
-			continue
-		}
-		survey.Measure(n, fabric.Switch(s))
-		for _, member := range survey.Order {
-			seen[member] = true
-		}
-		parts = append(parts, slices.Sorted(slices.Values(survey.Order)))
 	}
 	return parts
 }
