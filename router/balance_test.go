@@ -54,8 +54,10 @@ func TestRegularTreesHaveNoCollisionInAnyShift(t *testing.T) {
 			tree := shapes.Shuffle(test.tree, seed)
 			byTree := upWorld(t, tree, auto)
 			for _, w := range []*world{byTree, upWorld(t, tree, events.Config{Engine: events.UpDown})} {
-				if worst, load := worstShift(w, byTree.HostOrder()), w.maxLoad(); worst != 1 || load != test.maxLoad {
-					t.Errorf("%s, seed %d, %s: worst shift %d and max load %d, want 1 and %d", name, seed, w.State().Routing.Engine, worst, load, test.maxLoad)
+				worst, load := worstShift(w, byTree.HostOrder()), w.maxLoad()
+				if worst != 1 || load != test.maxLoad {
+					t.Errorf("%s, seed %d, %s: worst shift %d and max load %d, want 1 and %d",
+						name, seed, w.State().Routing.Engine, worst, load, test.maxLoad)
 				}
 			}
 		}
@@ -70,10 +72,12 @@ func TestHostsListedForIODoNotDisturbTheComputeHosts(t *testing.T) {
 	}
 	w := upWorld(t, tree, config)
 	hosts := w.HostOrder()
-	if len(hosts) != 20 || slices.ContainsFunc(hosts[:16], func(end events.PortID) bool { return slices.Contains(config.IO, end.Node) }) {
+	isIO := func(id events.PortID) bool { return slices.Contains(config.IO, id.Node) }
+	if len(hosts) != 20 || slices.ContainsFunc(hosts[:16], isIO) {
 		t.Fatalf("the order %v does not end with the I/O hosts %v", hosts, config.IO)
 	}
-	if worst := worstShift(w, hosts[:16]); worst != 1 {
+	worst := worstShift(w, hosts[:16])
+	if worst != 1 {
 		t.Errorf("worst shift %d among the compute hosts", worst)
 	}
 }
@@ -102,7 +106,8 @@ func TestFasterLinksTakeLoadInProportion(t *testing.T) {
 
 func requireBalanced(t *testing.T, w *world) {
 	t.Helper()
-	if load, fresh := w.maxLoad(), upWorld(t, w.whole, auto).maxLoad(); 100*load > 105*fresh {
+	load, fresh := w.maxLoad(), upWorld(t, w.whole, auto).maxLoad()
+	if 100*load > 105*fresh {
 		t.Errorf("max load is %d, and %d on fresh routes", load, fresh)
 	}
 }
@@ -131,7 +136,8 @@ func TestBalanceSurvivesAThousandCutsAndRestores(t *testing.T) {
 				w.set(false, down[i])
 				down = slices.Delete(down, i, i+1)
 			}
-			if _, err := w.Settle(); err != nil {
+			_, err := w.Settle()
+			if err != nil {
 				t.Fatal(err)
 			}
 		}
@@ -152,7 +158,7 @@ func TestBalanceSurvivesPowerOnInAnyOrder(t *testing.T) {
 				for _, cable := range w.cables(false) {
 					w.cut[cable] = !on[cable[0].Node] || !on[cable[1].Node]
 				}
-				w.look()
+				w.observe()
 				w.settle()
 			}
 			requireBalanced(t, w)
@@ -166,7 +172,8 @@ func TestBalanceSurvivesANewRack(t *testing.T) {
 	w.set(true, rack...)
 	w.settle()
 	w.set(false, rack...)
-	if _, a := w.settle(); len(a.dropped) > 0 {
+	_, a := w.settle()
+	if len(a.dropped) > 0 {
 		t.Errorf("%d paths were dropped", len(a.dropped))
 	}
 	requireBalanced(t, w)
@@ -181,7 +188,8 @@ func TestAReturningCableTakesItsShareWhileOthersAreStillDown(t *testing.T) {
 	repair, _ := w.settle()
 	w.set(false, w.at("leaf1-1:7", "leaf1-1:8")...)
 	plan, a := w.settle()
-	if load := w.maxLoad(); 100*load > 105*before || len(a.dropped) > 0 || blocks(plan.Tables) > 2*blocks(repair.Tables) {
+	load := w.maxLoad()
+	if 100*load > 105*before || len(a.dropped) > 0 || blocks(plan.Tables) > 2*blocks(repair.Tables) {
 		t.Errorf("max load %d (it was %d), %d paths dropped, %d blocks (the repair took %d)",
 			load, before, len(a.dropped), blocks(plan.Tables), blocks(repair.Tables))
 	}

@@ -26,7 +26,9 @@ type cache struct {
 }
 
 func newCache(j *job, gate *verify.Gate, repairer engine.QuickRepairer) *cache {
-	return &cache{basis: j.State.Seq, live: j.Live, exclusion: j.exclusion, held: j.Held, gate: gate, repairer: repairer}
+	return &cache{
+		basis: j.State.Seq, live: j.Live, exclusion: j.exclusion, held: j.Held, gate: gate, repairer: repairer,
+	}
 }
 
 // follows takes note of an observation that is about to be folded, and says whether the cache still holds.
@@ -69,8 +71,10 @@ func (c *cache) follows(s *projector.State, seen *events.Observation) bool {
 }
 
 func (c *cache) touch(guid events.GUID) {
-	if s := c.live.Find(guid); s != fabric.NoSwitch {
-		if at, found := slices.BinarySearch(c.touched, s); !found {
+	s := c.live.Find(guid)
+	if s != fabric.NoSwitch {
+		at, found := slices.BinarySearch(c.touched, s)
+		if !found {
 			c.touched = slices.Insert(c.touched, at, s)
 		}
 	}

@@ -50,9 +50,10 @@ func (w *world) drainAndPull(cables []fabric.Cable) {
 	if plan, a := w.settle(); len(a.dropped) > 0 {
 		w.t.Fatalf("draining %s and %d more dropped %d paths: %v", place, len(cables)-1, len(a.dropped), plan.Notes)
 	}
-	before := newAudit(w.t, w.State()).healthy
+	before := newChecker(w.t, w.State()).healthy
 	w.set(true, cables...)
-	if after := newAudit(w.t, w.State()).healthy; len(after) != len(before) {
+	after := newChecker(w.t, w.State()).healthy
+	if len(after) != len(before) {
 		w.t.Fatalf("pulling %s broke %d paths", place, len(before)-len(after))
 	}
 	w.settle()
@@ -75,23 +76,27 @@ func TestAnUndrainPrefersWorseBalanceToAPause(t *testing.T) {
 		}
 		for i := range 7 {
 			w.drain(true, cables[i:i+1])
-			if plan, a := w.settle(); len(a.dropped) > 0 {
+			plan, a := w.settle()
+			if len(a.dropped) > 0 {
 				t.Fatalf("seed %d: undrain %d dropped %d paths: %v", seed, i, len(a.dropped), plan.Notes)
 			}
 		}
 	}
 }
 
-// TestDrainsAndFailuresMix relies on the audit of each plan: safe waves, all pairs connected, warm as cold.
+// TestDrainsAndFailuresMix relies on the checker of each plan: safe waves, all pairs connected, and the same
+// plan with and without caches.
 func TestDrainsAndFailuresMix(t *testing.T) {
 	for seed := range uint64(12) {
 		random := rand.New(rand.NewPCG(seed, 0))
-		whole := []*fabric.Topology{shapes.Tree3(2, 2), shapes.Random(10, 3, 1, seed), shapes.Torus([]int{5, 3}, 1)}[seed%3]
+		torus := shapes.Torus([]int{5, 3}, 1)
+		whole := []*fabric.Topology{shapes.Tree3(2, 2), shapes.Random(10, 3, 1, seed), torus}[seed%3]
 		w := upWorld(t, whole, auto)
 		cables := w.cables(true)
 		for range 25 {
 			some := []fabric.Cable{cables[random.IntN(len(cables))]}
-			if on := random.IntN(3) == 0; random.IntN(2) == 0 {
+			on := random.IntN(3) == 0
+			if random.IntN(2) == 0 {
 				w.drain(!on, some)
 			} else {
 				w.set(on, some...)

@@ -70,7 +70,7 @@ func ringWith(t *testing.T, e engine.Engine, asked events.Engine) *world {
 	ring := shapes.FromCables("host1:A", "host2:B", "host3:C", "host4:D", "A:B", "B:C", "C:D", "D:A")
 	w := newWorld(t, ring, events.Config{Engine: asked})
 	w.Engines = append(slices.Clone(router.Engines), e)
-	w.look()
+	w.observe()
 	return w
 }
 
@@ -87,7 +87,8 @@ func TestAnEngineFromOutsideRoutesAndRepairs(t *testing.T) {
 				w.set(cut, cable)
 				plan, _ := w.settle()
 				written += plan.Entries()
-				if routing := w.State().Routing; routing.Engine != "spanning" || routing.Why != why {
+				routing := w.State().Routing
+				if routing.Engine != "spanning" || routing.Why != why {
 					t.Fatalf("after %q the routing is %+v, with the notes %q", plan.Reason, routing, plan.Notes)
 				}
 			}

@@ -13,7 +13,7 @@ import (
 
 var onLASH = events.Config{Engine: events.LASH}
 
-// settleSeamlessly fails if the plan stops a pair or changes a level.
+// settleSeamlessly fails if the plan stops a pair or changes an SL.
 func settleSeamlessly(w *world, what string, cable fabric.Cable) *events.Plan {
 	w.t.Helper()
 	plan, a := w.settle()
@@ -29,7 +29,9 @@ func namesRebalance(plan *events.Plan) bool {
 
 func TestADrainOnAGridStopsNoPair(t *testing.T) {
 	for name, whole := range map[string]*fabric.Topology{
-		"6x6": shapes.Shuffle(shapes.Torus([]int{6, 6}, 2), 1), "8x8": shapes.Torus([]int{8, 8}, 1), "mesh": shapes.Mesh([]int{5, 5}, 1),
+		"6x6":  shapes.Shuffle(shapes.Torus([]int{6, 6}, 2), 1),
+		"8x8":  shapes.Torus([]int{8, 8}, 1),
+		"mesh": shapes.Mesh([]int{5, 5}, 1),
 	} {
 		t.Run(name, func(t *testing.T) {
 			random := rand.New(rand.NewPCG(1, 0))
@@ -47,7 +49,8 @@ func drainAndReplace(w *world, cable fabric.Cable) {
 	settleSeamlessly(w, "draining", cable)
 	for _, cut := range []bool{true, false} {
 		w.set(cut, cable)
-		if plan := settleSeamlessly(w, "replacing", cable); len(plan.Tables) > 0 {
+		plan := settleSeamlessly(w, "replacing", cable)
+		if len(plan.Tables) > 0 {
 			w.t.Fatalf("%s, though drained, and %d tables changed", plan.Reason, len(plan.Tables))
 		}
 	}

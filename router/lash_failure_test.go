@@ -25,7 +25,8 @@ func TestNoCutOfATorusTouchesAHealthyPathNorDoesItsReturnStopOne(t *testing.T) {
 		for _, cable := range up.cables(true) {
 			w := fork(up)
 			w.set(true, cable)
-			if _, a := w.settle(); len(a.moved)+len(a.dropped) > 0 {
+			_, a := w.settle()
+			if len(a.moved)+len(a.dropped) > 0 {
 				t.Fatalf("cutting %s moves %d paths and drops %d", whole.CableName(cable), len(a.moved), len(a.dropped))
 			}
 			w.set(false, cable)

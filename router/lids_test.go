@@ -27,16 +27,20 @@ func withCapacity(t *fabric.Topology, entries int) *fabric.Topology {
 
 func TestLIDsOfARunningFabricAreKept(t *testing.T) {
 	tree := withCapacity(shapes.Tree2(2, 1, 3, 1), 1024)
-	kept, twin, otherTwin, high := hostPort(tree, "leaf0:1"), hostPort(tree, "leaf0:2"), hostPort(tree, "leaf1:1"), hostPort(tree, "leaf1:2")
+	kept, twin := hostPort(tree, "leaf0:1"), hostPort(tree, "leaf0:2")
+	otherTwin, high := hostPort(tree, "leaf1:1"), hostPort(tree, "leaf1:2")
 	kept.LID, kept.LMC, twin.LID, otherTwin.LID, high.LID = 1000, 2, 7, 7, 1024
 	now := upWorld(t, tree, auto).State().Topology
-	if port := now.Port(kept.PortID); port.LID != 1000 || port.LMC != 2 || port.Manager != now.Port(now.Origin).LID {
+	port := now.Port(kept.PortID)
+	if port.LID != 1000 || port.LMC != 2 || port.Manager != now.Port(now.Origin).LID {
 		t.Errorf("a port with a valid LID is now %+v", port)
 	}
-	if a, b := now.Port(twin.PortID).LID, now.Port(otherTwin.PortID).LID; a != 7 || b == 7 {
+	a, b := now.Port(twin.PortID).LID, now.Port(otherTwin.PortID).LID
+	if a != 7 || b == 7 {
 		t.Errorf("two ports with LID 7 now have %d and %d", a, b)
 	}
-	if lid := now.Port(high.PortID).LID; lid >= 1024 {
+	lid := now.Port(high.PortID).LID
+	if lid >= 1024 {
 		t.Errorf("LID %d does not fit the smallest table", lid)
 	}
 }
@@ -65,7 +69,8 @@ func TestAnAbsentPortLosesItsLIDOnlyWhenNoneIsFree(t *testing.T) {
 	}
 	w.set(false, w.at("leaf1:2")...)
 	w.settle()
-	if lids := w.State().LIDs; lids[away].LID != 0 || lids[hostPort(w.whole, "leaf1:2").PortID].LID != lid {
+	lids := w.State().LIDs
+	if lids[away].LID != 0 || lids[hostPort(w.whole, "leaf1:2").PortID].LID != lid {
 		t.Fatalf("LID %d was not reused: %v", lid, lids[hostPort(w.whole, "leaf1:2").PortID])
 	}
 }
@@ -84,12 +89,16 @@ func TestAHostThatMovesKeepsItsLID(t *testing.T) {
 	host, socket := *w.State().Topology.Port(hostPort(w.whole, "leaf0:2").PortID), hostPort(w.whole, "leaf2:1").Peer
 	host.Peer, host.State = socket, events.Waiting
 	// The old leaf has not yet been read again, and still claims the host.
-	w.Feed(&events.Observation{Ports: []events.PortStatus{host, {PortID: socket, Peer: host.PortID, State: events.Waiting}}})
-	if _, err := w.Settle(); err != nil {
+	plugged := events.PortStatus{PortID: socket, Peer: host.PortID, State: events.Waiting}
+	w.Feed(&events.Observation{Ports: []events.PortStatus{host, plugged}})
+	_, err := w.Settle()
+	if err != nil {
 		t.Fatal(err)
 	}
-	if s := w.State(); s.LIDs[host.PortID].LID != host.LID || s.LFTs[socket.Node].Port(host.LID) != socket.Port {
-		t.Fatalf("LID %d is now %d, and its new leaf sends it to port %d", host.LID, s.LIDs[host.PortID].LID, s.LFTs[socket.Node].Port(host.LID))
+	s := w.State()
+	if s.LIDs[host.PortID].LID != host.LID || s.LFTs[socket.Node].Port(host.LID) != socket.Port {
+		t.Fatalf("LID %d is now %d, and its new leaf sends it to port %d",
+			host.LID, s.LIDs[host.PortID].LID, s.LFTs[socket.Node].Port(host.LID))
 	}
 }
 
@@ -115,8 +124,9 @@ func TestClashesAtATakeoverAreSettledAndNoted(t *testing.T) {
 
 func TestRangesLeaveALIDForEveryPort(t *testing.T) {
 	w := newWorld(t, withCapacity(shapes.Tree2(2, 1, 3, 1), 16), events.Config{LMC: 2})
-	w.look()
-	if plan, _ := w.settle(); len(plan.LIDs) != 9 || !notes(plan, "no range of 4 LIDs is left for 4 ports") {
+	w.observe()
+	plan, _ := w.settle()
+	if len(plan.LIDs) != 9 || !notes(plan, "no range of 4 LIDs is left for 4 ports") {
 		t.Fatalf("gave %v, with the notes %q", plan.LIDs, plan.Notes)
 	}
 }
@@ -125,7 +135,8 @@ func TestANewHostWithAStaleLIDGetsARange(t *testing.T) {
 	tree := shapes.Tree2(2, 1, 3, 1)
 	stale := hostPort(tree, "leaf0:2")
 	stale.LID = 100
-	if port := upWorld(t, tree, events.Config{LMC: 2}).State().Topology.Port(stale.PortID); port.LMC != 2 {
+	port := upWorld(t, tree, events.Config{LMC: 2}).State().Topology.Port(stale.PortID)
+	if port.LMC != 2 {
 		t.Errorf("it has %v", fabric.HeldLID(port))
 	}
 }

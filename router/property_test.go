@@ -32,9 +32,11 @@ func drawTree(t *rapid.T) *fabric.Topology {
 	var tree *fabric.Topology
 	switch between(t, "kind", 0, 5) {
 	case 0:
-		tree = rapid.SampledFrom([]func() *fabric.Topology{shapes.Crosslink, shapes.Lopsided, shapes.Service}).Draw(t, "awkward")()
+		awkward := []func() *fabric.Topology{shapes.Crosslink, shapes.Lopsided, shapes.Service}
+		tree = rapid.SampledFrom(awkward).Draw(t, "awkward")()
 	case 1, 2:
-		tree = shapes.Tree2(between(t, "leaves", 2, 6), between(t, "spines", 1, 4), between(t, "hosts", 1, 4), between(t, "parallel", 1, 2))
+		leaves, spines := between(t, "leaves", 2, 6), between(t, "spines", 1, 4)
+		tree = shapes.Tree2(leaves, spines, between(t, "hosts", 1, 4), between(t, "parallel", 1, 2))
 	default:
 		tree = shapes.Tree3(between(t, "pods", 2, 4), between(t, "half", 2, 3))
 	}
@@ -47,7 +49,8 @@ func drawFabric(t *rapid.T) *fabric.Topology {
 		return drawTree(t)
 	}
 	seed := rapid.Uint64().Draw(t, "seed")
-	return shapes.Shuffle(shapes.Random(between(t, "switches", 2, 20), between(t, "degree", 2, 5), between(t, "hosts", 1, 2), seed), seed)
+	switches, degree := between(t, "switches", 2, 20), between(t, "degree", 2, 5)
+	return shapes.Shuffle(shapes.Random(switches, degree, between(t, "hosts", 1, 2), seed), seed)
 }
 
 func drawConfig(t *rapid.T, whole *fabric.Topology) events.Config {
@@ -78,8 +81,8 @@ func notes(plan *events.Plan, words string) bool {
 	return slices.ContainsFunc(plan.Notes, func(note string) bool { return strings.Contains(note, words) })
 }
 
-// requireCandid fails if a plan fell back, or stopped traffic without saying so.
-func requireCandid(t tester, plan *events.Plan, a *audit) {
+// requireAdmitted fails if a plan fell back, or stopped traffic without saying so.
+func requireAdmitted(t tester, plan *events.Plan, a *checker) {
 	t.Helper()
 	if notes(plan, "set aside") || len(a.dropped) > 0 && !notes(plan, "drop their packets") {
 		t.Fatalf("%q drops %d paths, and notes %q", plan.Reason, len(a.dropped), plan.Notes)
@@ -89,7 +92,8 @@ func requireCandid(t tester, plan *events.Plan, a *audit) {
 func TestDamagedTreesAreRoutedAsTrees(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		w := upWorld(t, drawTree(t), events.Config{Engine: events.Auto})
-		if s := w.State(); s.Routing.Engine != events.FatTree || len(s.Plan.Notes) > 0 {
+		s := w.State()
+		if s.Routing.Engine != events.FatTree || len(s.Plan.Notes) > 0 {
 			t.Fatalf("routed by %s (%s), with notes %q", s.Routing.Engine, s.Routing.Why, s.Plan.Notes)
 		}
 	})
@@ -103,7 +107,7 @@ func TestFailuresMoveOnlyWhatTheyBroke(t *testing.T) {
 				w.set(true, drawPlace(t, w)...)
 			}
 			plan, a := w.settle()
-			requireCandid(t, plan, a)
+			requireAdmitted(t, plan, a)
 			if len(a.moved)+len(a.dropped) > 0 && !notes(plan, "new order") {
 				t.Fatalf("%q moves %d healthy paths and drops %d", plan.Reason, len(a.moved), len(a.dropped))
 			}
@@ -133,12 +137,12 @@ func TestAnyHistoryEndsSound(t *testing.T) {
 				interrupt(t, w)
 			} else {
 				plan, a := w.settle()
-				requireCandid(t, plan, a)
+				requireAdmitted(t, plan, a)
 			}
 		}
-		w.look()
+		w.observe()
 		w.settle()
-		requireRestful(t, w)
+		requireStable(t, w)
 	})
 }
 
@@ -147,16 +151,17 @@ func interrupt(t *rapid.T, w *world) {
 	plan := w.decide()
 	done := between(t, "waves", 0, len(plan.Waves))
 	w.play(plan, done)
-	landed := slices.DeleteFunc(plan.TablesOf(events.Wave(done+1)), func(events.TableChange) bool { return rapid.Bool().Draw(t, "lost") })
+	lost := func(events.TableChange) bool { return rapid.Bool().Draw(t, "lost") }
+	landed := slices.DeleteFunc(plan.TablesOf(events.Wave(done+1)), lost)
 	w.Feed(&events.Observation{Trigger: events.OnFailure, Tables: landed})
 }
 
-// requireRestful fails unless a restart changes nothing.
-func requireRestful(t tester, w *world) {
+// requireStable fails unless a restart changes nothing.
+func requireStable(t tester, w *world) {
 	t.Helper()
 	w.Rehearsal = whatif.RehearseFrom(w.State())
 	w.Feed(new(w.State().Config))
-	w.look()
+	w.observe()
 	plan, _ := w.settle()
 	writes := slices.ContainsFunc(plan.Waves, func(step events.Step) bool { return step != events.Address })
 	if writes || len(plan.LIDs)+len(plan.Notes) > 0 || plan.Routing != nil {
@@ -164,7 +169,7 @@ func requireRestful(t tester, w *world) {
 	}
 }
 
-func TestGarbageInTheTablesIsMadeSound(t *testing.T) {
+func TestGarbageInTheLFTsIsMadeSound(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		w := drawWorld(t)
 		random, odds := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "garbage"), 0)), between(t, "odds", 1, 40)
@@ -183,8 +188,8 @@ func TestGarbageInTheTablesIsMadeSound(t *testing.T) {
 			w.Feed(&events.Rebalance{})
 		}
 		plan, a := w.settle()
-		requireCandid(t, plan, a)
-		requireRestful(t, w)
+		requireAdmitted(t, plan, a)
+		requireStable(t, w)
 	})
 }
 
@@ -201,7 +206,8 @@ func TestFreshRoutesDependOnlyOnTheCabling(t *testing.T) {
 			second.settle()
 		}
 		config := first.State().Config
-		for _, config := range []events.Config{{Engine: config.Engine, IO: []events.GUID{1}}, config} { // other lists, so afresh
+		otherLists := events.Config{Engine: config.Engine, IO: []events.GUID{1}} // which make it route afresh
+		for _, config := range []events.Config{otherLists, config} {
 			second.Feed(&config)
 			second.settle()
 		}

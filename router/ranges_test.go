@@ -39,8 +39,9 @@ func TestTheLIDsOfAPortTakeDifferentPaths(t *testing.T) {
 		"lash":  {shapes.Tree2(3, 1, 4, 4), events.LASH},
 	} {
 		t.Run(name, func(t *testing.T) {
-			narrow, w := upWorld(t, c.whole, events.Config{Engine: c.engine}), newWorld(t, c.whole, events.Config{Engine: c.engine, LMC: 2})
-			w.look()
+			narrow := upWorld(t, c.whole, events.Config{Engine: c.engine})
+			w := newWorld(t, c.whole, events.Config{Engine: c.engine, LMC: 2})
+			w.observe()
 			w.settle()
 			requireFanned(t, w, 4)
 			if w.maxLoad() != narrow.maxLoad() {
@@ -85,9 +86,10 @@ func TestEveryLIDOfARangeIsRepaired(t *testing.T) {
 func TestAPairIsApartIfAnyLIDOfARangeIsLost(t *testing.T) {
 	w := upWorld(t, shapes.FromCables("host1:A", "host2:B", "A:B"), events.Config{LMC: 2})
 	a, b := w.graph().Switches[0], w.graph().Switches[1]
-	table := w.State().LFTs[a.GUID]
-	table[b.Hosts[0].LID+2], table[b.Hosts[0].LID+3] = events.NoRoute, events.NoRoute
-	if report := checkLFTs(w, w.State().LFTs); report.Unreachable != 1 {
+	lft := w.State().LFTs[a.GUID]
+	lft[b.Hosts[0].LID+2], lft[b.Hosts[0].LID+3] = events.NoRoute, events.NoRoute
+	report := checkLFTs(w, w.State().LFTs)
+	if report.Unreachable != 1 {
 		t.Errorf("got %+v", report)
 	}
 }

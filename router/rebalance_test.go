@@ -31,7 +31,8 @@ func TestARebalanceMakesNothingWorseWithoutAReason(t *testing.T) {
 			t.Fatalf("%d entries were written, with the notes %q", plan.Entries(), plan.Notes)
 		}
 		w.Feed(&events.Rebalance{})
-		if again, _ := w.settle(); len(again.Tables) > 0 || !notes(again, "no better") {
+		again, _ := w.settle()
+		if len(again.Tables) > 0 || !notes(again, "no better") {
 			t.Fatalf("a second rebalance writes %d entries, with the notes %q", again.Entries(), again.Notes)
 		}
 	})

@@ -55,7 +55,7 @@ func playScenario(t *testing.T, script string) string {
 				words := strings.Fields(part)
 				if whole := shape(words[0], words[1:]); whole != nil {
 					w = newWorld(t, whole, auto)
-					w.look()
+					w.observe()
 				} else {
 					w.do(words[0], words[1:])
 				}
@@ -106,7 +106,7 @@ func (w *world) do(verb string, args []string) {
 	case "restart":
 		w.Rehearsal = whatif.RehearseFrom(w.State())
 		w.Feed(new(w.State().Config))
-		w.look()
+		w.observe()
 	case "rebalance":
 		w.Feed(&events.Rebalance{})
 	case "drain", "undrain":

@@ -71,7 +71,8 @@ func (s *service) step(ctx context.Context, event *events.Event) (err error) {
 	if event != nil {
 		s.router.Apply(*event)
 	}
-	if state := s.router.State(); state.LastObservation() <= s.began || state.Seq < s.answered {
+	state := s.router.State()
+	if state.LastObservation() <= s.began || state.Seq < s.answered {
 		return nil
 	}
 	decision, cause := s.router.Next(time.Now())

@@ -19,52 +19,54 @@ import (
 // shortestPaths routes as another manager might, with no thought of credit loops. With a seed it takes any
 // shortest path, and without one the lowest port, which in a mesh is one axis after another.
 func shortestPaths(t *fabric.Topology, seed uint64) fabric.LFTs {
-	g, tables, random := fabric.NewGraph(t, fabric.HeldLID), fabric.LFTs{}, rand.New(rand.NewPCG(seed, 0))
+	g, lfts, random := fabric.NewGraph(t, fabric.HeldLID), fabric.LFTs{}, rand.New(rand.NewPCG(seed, 0))
 	for _, v := range g.Switches {
-		tables[v.GUID] = fabric.BlankLFT(len(g.Homes))
+		lfts[v.GUID] = fabric.BlankLFT(len(g.Homes))
 	}
 	for lid, home := range g.Homes {
 		if home.Switch == fabric.NoSwitch {
 			continue
 		}
 		hops := g.Distances(home.Switch)
-		tables[g.Switches[home.Switch].GUID][lid] = home.Port
+		lfts[g.Switches[home.Switch].GUID][lid] = home.Port
 		for s, v := range g.Switches {
-			nearer := slices.DeleteFunc(slices.Clone(v.Links), func(l fabric.Link) bool { return hops[l.To] >= hops[s] })
+			noNearer := func(l fabric.Link) bool { return hops[l.To] >= hops[s] }
+			nearer := slices.DeleteFunc(slices.Clone(v.Links), noNearer)
 			if len(nearer) > 0 {
-				tables[v.GUID][lid] = nearer[random.IntN(len(nearer))*int(min(seed, 1))].Port
+				lfts[v.GUID][lid] = nearer[random.IntN(len(nearer))*int(min(seed, 1))].Port
 			}
 		}
 	}
-	return tables
+	return lfts
 }
 
-// startOn reports the first look of a manager that finds the fabric running on these tables.
-func startOn(w *world, running *fabric.Topology, tables fabric.LFTs) {
+// startOn reports the first look of a manager that finds the fabric running on these LFTs.
+func startOn(w *world, running *fabric.Topology, lfts fabric.LFTs) {
 	seen := running.Observation()
 	for _, node := range running.Sorted() {
-		if runs := w.State().LFTs[node.GUID].Diff(tables[node.GUID]); runs != nil {
+		runs := w.State().LFTs[node.GUID].Diff(lfts[node.GUID])
+		if runs != nil {
 			seen.Tables = append(seen.Tables, events.TableChange{Switch: node.GUID, Runs: runs})
 		}
 	}
 	w.Feed(seen)
 }
 
-// handOver goes on with an empty log, on a fabric that holds these tables.
-func handOver(w *world, tables fabric.LFTs) {
+// handOver goes on with an empty log, on a fabric that holds these LFTs.
+func handOver(w *world, lfts fabric.LFTs) {
 	was := w.State()
 	w.Rehearsal = whatif.RehearseFrom(projector.NewState())
 	w.Feed(&was.Config)
-	startOn(w, was.Topology, tables)
+	startOn(w, was.Topology, lfts)
 }
 
-func checkLFTs(w *world, tables fabric.LFTs) verify.Report {
+func checkLFTs(w *world, lfts fabric.LFTs) verify.Report {
 	g := w.graph()
-	return verify.Check(g, g.Routes(tables), nil)
+	return verify.Check(g, g.Routes(lfts), nil)
 }
 
-// drawTakeover returns a router that has just met another's tables: with an empty log, after it was stopped, or
-// after it watched. The tables may have a credit loop.
+// drawTakeover returns a router that has just met another's LFTs: with an empty log, after it was stopped, or
+// after it watched. The LFTs may have a credit loop.
 func drawTakeover(t *rapid.T) *world {
 	whole, seed := drawFabric(t), uint64(between(t, "paths", 0, 3))
 	if between(t, "mesh", 0, 3) == 0 {
@@ -73,26 +75,26 @@ func drawTakeover(t *rapid.T) *world {
 	config := drawConfig(t, whole)
 	config.LMC = uint8(between(t, "lmc", 0, 1))
 	w := upWorld(t, whole, config)
-	running, tables := w.State().Topology.Clone(), shortestPaths(w.State().Topology, seed)
+	running, lfts := w.State().Topology.Clone(), shortestPaths(w.State().Topology, seed)
 	if between(t, "by us", 0, 3) == 0 {
 		other := drawConfig(t, whole)
-		tables = upWorld(t, running, other).State().LFTs
+		lfts = upWorld(t, running, other).State().LFTs
 	}
 	switch between(t, "history", 0, 2) {
 	case 0:
-		handOver(w, tables)
+		handOver(w, lfts)
 	case 1:
-		startOn(w, running, tables)
+		startOn(w, running, lfts)
 	case 2:
 		w.Feed(&events.Config{Observe: true})
-		startOn(w, running, tables)
+		startOn(w, running, lfts)
 		w.Feed(&config)
 		w.Feed(&events.Observation{Trigger: events.OnStart})
 	}
 	return w
 }
 
-func TestSoundTablesAreKeptAndOthersReplaced(t *testing.T) {
+func TestSoundLFTsAreKeptAndOthersReplaced(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		w := drawTakeover(t)
 		before := cloneState(w.State())
@@ -107,11 +109,11 @@ func TestSoundTablesAreKeptAndOthersReplaced(t *testing.T) {
 		} else if len(plan.Tables)+len(plan.Notes) > 0 {
 			t.Fatalf("%d entries were written, with the notes %q", plan.Entries(), plan.Notes)
 		}
-		requireRestful(t, w)
+		requireStable(t, w)
 	})
 }
 
-func TestTablesFoundInPlaceHealGently(t *testing.T) {
+func TestLFTsFoundInPlaceAreRepairedGently(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		w := drawTakeover(t)
 		w.settle()
@@ -124,7 +126,7 @@ func TestTablesFoundInPlaceHealGently(t *testing.T) {
 			w.set(true, place...)
 			cuts = append(cuts, place...)
 			plan, a := w.settle()
-			requireCandid(t, plan, a)
+			requireAdmitted(t, plan, a)
 			if len(a.moved)+len(a.dropped) > 0 && !notes(plan, "some that work have moved") {
 				t.Fatalf("%q moves %d healthy paths and drops %d", plan.Reason, len(a.moved), len(a.dropped))
 			}
@@ -134,11 +136,11 @@ func TestTablesFoundInPlaceHealGently(t *testing.T) {
 			interrupt(t, w)
 		}
 		plan, a := w.settle()
-		requireCandid(t, plan, a)
+		requireAdmitted(t, plan, a)
 		if !w.State().Routing.Found {
 			t.Fatalf("%q gave up the tables, with the notes %q", plan.Reason, plan.Notes)
 		}
-		requireRestful(t, w)
+		requireStable(t, w)
 		w.Feed(&events.Rebalance{})
 		if plan, _ := w.settle(); w.State().Routing.Found != notes(plan, "those in place stay") {
 			t.Fatalf("a rebalance kept the tables: %t, with the notes %q", w.State().Routing.Found, plan.Notes)
@@ -146,26 +148,28 @@ func TestTablesFoundInPlaceHealGently(t *testing.T) {
 	})
 }
 
-func TestOnlyTheMissingPathsAreAddedToTablesFoundInPlace(t *testing.T) {
+func TestOnlyTheMissingPathsAreAddedToLFTsFoundInPlace(t *testing.T) {
 	w := upWorld(t, shapes.Service(), auto)
-	g, tables := w.graph(), shortestPaths(w.State().Topology, 0)
+	g, lfts := w.graph(), shortestPaths(w.State().Topology, 0)
 	last := g.Switches[len(g.Switches)-1]
 	for lid, home := range g.Homes {
 		if home.IsHost() && lid%2 == 0 {
-			tables[last.GUID][lid], tables[g.Switches[0].GUID][lid] = events.NoRoute, events.NoRoute
+			lfts[last.GUID][lid], lfts[g.Switches[0].GUID][lid] = events.NoRoute, events.NoRoute
 		}
 	}
-	handOver(w, tables)
-	if plan, a := w.settle(); !notes(plan, "pairs of hosts apart, so those get new paths") || len(a.moved)+len(a.dropped) > 0 {
+	handOver(w, lfts)
+	plan, a := w.settle()
+	if !notes(plan, "pairs of hosts apart, so those get new paths") || len(a.moved)+len(a.dropped) > 0 {
 		t.Fatalf("%d paths moved and %d dropped, with the notes %q", len(a.moved), len(a.dropped), plan.Notes)
 	}
 }
 
-func TestTablesThatAreMostlyMissingAreReplaced(t *testing.T) {
+func TestLFTsThatAreMostlyMissingAreReplaced(t *testing.T) {
 	w := upWorld(t, shapes.Tree2(4, 2, 2, 1), auto)
 	first := w.graph().Switches[0].GUID
 	handOver(w, fabric.LFTs{first: w.State().LFTs[first]})
-	if plan, a := w.settle(); !notes(plan, "54 of 56 pairs") || w.State().Routing.Found || len(a.dropped) > 0 {
+	plan, a := w.settle()
+	if !notes(plan, "54 of 56 pairs") || w.State().Routing.Found || len(a.dropped) > 0 {
 		t.Fatalf("%d paths dropped, with the notes %q", len(a.dropped), plan.Notes)
 	}
 }
@@ -174,12 +178,13 @@ func TestAnEmptyLogRecognisesFreshRoutesByLASH(t *testing.T) {
 	w := upWorld(t, shapes.Torus([]int{5, 5}, 1), auto)
 	before := w.State()
 	handOver(w, before.LFTs)
-	if plan, _ := w.settle(); len(plan.Tables) > 0 || !slices.Equal(w.State().SLs, before.SLs) {
+	plan, _ := w.settle()
+	if len(plan.Tables) > 0 || !slices.Equal(w.State().SLs, before.SLs) {
 		t.Fatalf("%d entries were written, with the notes %q", plan.Entries(), plan.Notes)
 	}
 }
 
-func TestCablesThatReturnToTablesFoundInPlaceCarryTheirShareAgain(t *testing.T) {
+func TestCablesThatReturnToLFTsFoundInPlaceCarryTheirShareAgain(t *testing.T) {
 	w := upWorld(t, shapes.Tree2(8, 4, 8, 1), auto)
 	load, trunks := w.maxLoad(), w.cables(true)
 	handOver(w, w.State().LFTs)

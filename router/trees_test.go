@@ -14,7 +14,7 @@ import (
 
 var broadcast = events.DefaultPartition.Broadcast().MGID
 
-// groupWorld has converged, on switches that have multicast tables and links that have lanes.
+// groupWorld has converged, on switches that have multicast LFTs and links that have VLs.
 func groupWorld(t tester, whole *fabric.Topology) (w *world, hosts []events.PortID) {
 	for _, node := range whole.Sorted() {
 		if node.IsSwitch() {
@@ -30,7 +30,7 @@ func groupWorld(t tester, whole *fabric.Topology) (w *world, hosts []events.Port
 		}
 	}
 	w = newWorld(t, whole, auto)
-	w.look()
+	w.observe()
 	w.Play(w.Decide())
 	settleTrees(w)
 	return w, hosts
@@ -66,14 +66,19 @@ func joining(mgid events.MGID, hosts ...events.PortID) *events.Memberships {
 func requireBroadcast(w *world) {
 	s := w.State()
 	group := s.Multicast.Groups[broadcast]
-	if err := verify.NewDelivery(fabric.NewGraph(s.Topology, fabric.HeldLID)).Check(s.Multicast.Trees[group.MLID], group.Attached(s.Topology)); err != nil {
+	delivery := verify.NewDelivery(fabric.NewGraph(s.Topology, fabric.HeldLID))
+	if err := delivery.Check(s.Multicast.Trees[group.MLID], group.Attached(s.Topology)); err != nil {
 		w.t.Fatalf("%v", err)
 	}
 }
 
 // A repair never stops multicast on these fabrics, and a cable that no tree uses changes none.
 func TestTreesOutliveAnyCut(t *testing.T) {
-	for name, whole := range map[string]*fabric.Topology{"tree": shapes.Shuffle(shapes.Tree3(2, 2), 1), "torus": shapes.Torus([]int{4, 3}, 1)} {
+	fabrics := map[string]*fabric.Topology{
+		"tree":  shapes.Shuffle(shapes.Tree3(2, 2), 1),
+		"torus": shapes.Torus([]int{4, 3}, 1),
+	}
+	for name, whole := range fabrics {
 		t.Run(name, func(t *testing.T) {
 			w, hosts := groupWorld(t, whole)
 			for _, cable := range w.cables(true) {
@@ -84,8 +89,10 @@ func TestTreesOutliveAnyCut(t *testing.T) {
 				w.set(true, cable)
 				plan := w.Decide()
 				w.Play(plan)
-				if entries := settleTrees(w); slices.Contains(plan.Waves, events.PauseMulticast) || used != (entries > 0) {
-					t.Fatalf("%s was used: %t, but %d entries changed after %v", whole.CableName(cable), used, entries, plan.Waves)
+				entries := settleTrees(w)
+				if slices.Contains(plan.Waves, events.PauseMulticast) || used != (entries > 0) {
+					t.Fatalf("%s was used: %t, but %d entries changed after %v",
+						whole.CableName(cable), used, entries, plan.Waves)
 				}
 				requireBroadcast(w)
 			}
@@ -93,10 +100,12 @@ func TestTreesOutliveAnyCut(t *testing.T) {
 	}
 }
 
-// Tables that were found in place may come with no order of the switches.
+// LFTs that were found in place may come with no order of the switches.
 func TestATreeIsFoundBesideRoutesWithNoOrder(t *testing.T) {
 	for name, whole := range map[string]*fabric.Topology{
-		"tree": shapes.Shuffle(shapes.Tree3(3, 3), 2), "damaged": shapes.Cut(shapes.Tree3(3, 3), 4, 1), "service": shapes.Service(),
+		"tree":    shapes.Shuffle(shapes.Tree3(3, 3), 2),
+		"damaged": shapes.Cut(shapes.Tree3(3, 3), 4, 1),
+		"service": shapes.Service(),
 	} {
 		t.Run(name, func(t *testing.T) {
 			w, hosts := groupWorld(t, whole)
@@ -118,8 +127,10 @@ func BenchmarkGroups(b *testing.B) {
 			granted := joining(broadcast, batch...)
 			for i, host := range batch {
 				mgid := events.MGID{0xff, 0x12, 14: byte((first + i) >> 8), byte(first + i)}
-				own, sender := joining(mgid, host), events.Membership{MGID: mgid, PortID: hosts[len(hosts)-1-first-i], Join: events.SendOnly}
-				granted.Created, granted.Changes = append(granted.Created, own.Created...), append(granted.Changes, own.Changes[0], sender)
+				own := joining(mgid, host)
+				sender := events.Membership{MGID: mgid, PortID: hosts[len(hosts)-1-first-i], Join: events.SendOnly}
+				granted.Created = append(granted.Created, own.Created...)
+				granted.Changes = append(granted.Changes, own.Changes[0], sender)
 			}
 			w.Feed(granted)
 			settleTrees(w)

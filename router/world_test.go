@@ -19,7 +19,7 @@ type tester interface {
 	Fatalf(format string, args ...any)
 }
 
-// A world is a fabric whose cables come and go, and a router whose every plan is audited.
+// A world is a fabric whose cables come and go, and a router whose every plan is checked.
 type world struct {
 	*whatif.Rehearsal
 	t     tester
@@ -36,7 +36,7 @@ func newWorld(t tester, whole *fabric.Topology, config events.Config) *world {
 
 func upWorld(t tester, whole *fabric.Topology, config events.Config) *world {
 	w := newWorld(t, whole, config)
-	w.look()
+	w.observe()
 	w.settle()
 	return w
 }
@@ -45,7 +45,8 @@ func upWorld(t tester, whole *fabric.Topology, config events.Config) *world {
 func (w *world) cables(trunksOnly bool) (cables []fabric.Cable) {
 	for _, node := range w.whole.Sorted() {
 		for _, port := range node.Ports {
-			if port.Cabled() && port.PortID.Compare(port.Peer) < 0 && (!trunksOnly || node.IsSwitch() && w.whole.Nodes[port.Peer.Node].IsSwitch()) {
+			trunk := port.Cabled() && node.IsSwitch() && w.whole.Nodes[port.Peer.Node].IsSwitch()
+			if port.Cabled() && port.PortID.Compare(port.Peer) < 0 && (trunk || !trunksOnly) {
 				cables = append(cables, fabric.CableAt(&port))
 			}
 		}
@@ -70,11 +71,11 @@ func (w *world) set(cut bool, cables ...fabric.Cable) {
 	for _, cable := range cables {
 		w.cut[cable] = cut
 	}
-	w.look()
+	w.observe()
 }
 
-// look reports how the fabric differs from the state. A node with no cable is gone.
-func (w *world) look() {
+// observe reports how the fabric differs from the state. A node with no cable is gone.
+func (w *world) observe() {
 	known := w.State().Topology
 	seen := &events.Observation{Trigger: events.OnTrap, Origin: w.whole.Origin}
 	live := func(port events.PortStatus) bool { return port.Cabled() && !w.cut[fabric.CableAt(&port)] }
@@ -106,25 +107,26 @@ func (w *world) decide() *events.Plan {
 	w.t.Helper()
 	restarted := router.New(cloneState(w.State()))
 	restarted.Engines = w.Engines
-	cold := restarted.Decide()
+	uncached := restarted.Decide()
 	plan := w.Decide()
 	if plan.Refused {
 		w.t.Fatalf("refused: %s", plan.Reason)
 	}
-	cold.Reason = plan.Reason
-	if !reflect.DeepEqual(plan, cold) {
-		w.t.Fatalf("the plan depends on more than the state:\nwarm %+v\ncold %+v", plan, cold)
+	uncached.Reason = plan.Reason
+	if !reflect.DeepEqual(plan, uncached) {
+		w.t.Fatalf("the plan depends on more than the state:\ncached %+v\nuncached %+v", plan, uncached)
 	}
 	return plan
 }
 
 // settle decides and plays a plan, and checks each wave and the end.
-func (w *world) settle() (*events.Plan, *audit) {
+func (w *world) settle() (*events.Plan, *checker) {
 	w.t.Helper()
 	plan := w.decide()
 	a := w.play(plan, len(plan.Waves))
 	g := w.graph()
-	if report := verify.Check(g, g.Routes(w.State().LFTs), verify.PathSLsOf(g, w.State().SLsIn(g))); report.Unreachable+report.Unmanageable > 0 || report.CreditLoop {
+	report := verify.Check(g, g.Routes(w.State().LFTs), verify.PathSLsOf(g, w.State().SLsIn(g)))
+	if report.Unreachable+report.Unmanageable > 0 || report.CreditLoop {
 		w.t.Fatalf("after %q: %+v", plan.Reason, report)
 	}
 	if !w.State().Converged() {
@@ -140,11 +142,11 @@ func (w *world) settle() (*events.Plan, *audit) {
 	return plan, a
 }
 
-// play applies the first waves of a plan under audit.
-func (w *world) play(plan *events.Plan, waves int) *audit {
+// play applies the first waves of a plan under a checker.
+func (w *world) play(plan *events.Plan, waves int) *checker {
 	w.t.Helper()
 	w.Feed(plan)
-	a := newAudit(w.t, w.State())
+	a := newChecker(w.t, w.State())
 	for wave := events.Wave(1); int(wave) <= waves; wave++ {
 		a.wave(plan.Waves[wave-1], plan.TablesOf(wave))
 		w.Feed(&events.Applied{Plan: w.State().Plan.Seq, Wave: wave})
@@ -162,18 +164,19 @@ func (w *world) maxLoad() int {
 func cloneState(s *projector.State) *projector.State {
 	clone := *s
 	clone.Topology, clone.LIDs, clone.LFTs = s.Topology.Clone(), maps.Clone(s.LIDs), fabric.LFTs{}
-	for guid, table := range s.LFTs {
-		clone.LFTs[guid] = slices.Clone(table)
+	for guid, lft := range s.LFTs {
+		clone.LFTs[guid] = slices.Clone(lft)
 	}
 	return &clone
 }
 
-// blocks counts the packets that a plan's tables take.
+// blocks counts the packets that a plan's LFTs take.
 func blocks(changes []events.TableChange) (count int) {
 	for _, change := range changes {
 		last := -1
 		for lid := range change.Runs.All() {
-			if block := int(lid.Block()); block != last {
+			block := int(lid.Block())
+			if block != last {
 				count, last = count+1, block
 			}
 		}

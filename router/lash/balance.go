@@ -8,16 +8,16 @@ import (
 	"github.com/fabricctl/fabricctl/router/lash/internal/channels"
 )
 
-// balanceRounds is how often each tree is planted. After the first round it is chosen knowing all the others.
+// balanceRounds is how often each tree is chosen. After the first round it is chosen knowing all the others.
 const balanceRounds = 3
 
-// A planter chooses among shortest paths.
+// A balancer chooses among shortest paths.
 //
 // A path costs the traffic that it meets: all that is on its first channel, and all that joins it later.
 // Traffic that travels along with it counts once, since it can only slow a flow down once. That also draws
-// paths onto turns that are already in use, which makes them easier to fit on a lane.
-type planter struct {
-	*forest
+// paths onto turns that are already in use, which makes them easier to fit on a VL.
+type balancer struct {
+	*shortestPaths
 	grid   *gridPlan // or nil
 	load   []int64   // by channel: pairs of hosts
 	turned []int64   // by turn: pairs of hosts
@@ -29,9 +29,9 @@ type planter struct {
 	cost, senders []int64 // scratch, by switch
 }
 
-func (f *forest) balance(part part) {
-	p := &planter{
-		forest: f, grid: part.grid, load: make([]int64, len(f.net.Head)), turned: make([]int64, f.net.Turns()),
+func (f *shortestPaths) balance(part part) {
+	p := &balancer{
+		shortestPaths: f, grid: part.grid, load: make([]int64, len(f.net.Head)), turned: make([]int64, f.net.Turns()),
 		cost: make([]int64, len(f.next)), senders: make([]int64, len(f.next)),
 	}
 	for round := range balanceRounds {
@@ -44,15 +44,15 @@ func (f *forest) balance(part part) {
 			if round > 0 {
 				p.weigh(to, -1)
 			}
-			p.plant(to)
+			p.chooseTree(to)
 			p.weigh(to, 1)
 		}
 	}
 }
 
-// plant gives each switch, nearest first, its cheapest hop. On a damaged grid it keeps to the axis that the
+// chooseTree gives each switch, nearest first, its cheapest hop. On a damaged grid it keeps to the axis that the
 // whole grid would take, wherever that is still on a shortest path.
-func (p *planter) plant(to fabric.Switch) {
+func (p *balancer) chooseTree(to fabric.Switch) {
 	tree := p.next[to]
 	p.cost[to] = 0
 	for _, s := range p.nearestFirst[1:] {
@@ -70,14 +70,16 @@ func (p *planter) plant(to fabric.Switch) {
 	}
 }
 
+type hopFilter func(channels.Channel) bool
+
 // gridHops says which hops keep to the whole grid's way.
-func (p *planter) gridHops(s, to fabric.Switch) func(channels.Channel) bool {
+func (p *balancer) gridHops(s, to fabric.Switch) hopFilter {
 	planned, axis := p.grid.hop(s, to), p.grid.FirstAxis(s, to)
 	return func(c channels.Channel) bool { return c == planned || !p.strict && p.grid.Axis(c) == axis }
 }
 
 // cheapest returns the best of the hops on a shortest path, or of those that a filter allows, or channels.None.
-func (p *planter) cheapest(s fabric.Switch, tree []channels.Channel, allowed func(channels.Channel) bool) channels.Channel {
+func (p *balancer) cheapest(s fabric.Switch, tree []channels.Channel, allowed hopFilter) channels.Channel {
 	best, hops := channels.None, p.hops
 	p.cost[s] = math.MaxInt64
 	for c := range p.net.Out(s) {
@@ -97,7 +99,7 @@ func (p *planter) cheapest(s fabric.Switch, tree []channels.Channel, allowed fun
 }
 
 // weigh adds the traffic of a destination's tree to the loads, or with sign -1 takes it off.
-func (p *planter) weigh(to fabric.Switch, sign int64) {
+func (p *balancer) weigh(to fabric.Switch, sign int64) {
 	tree := p.next[to]
 	for _, s := range p.nearestFirst {
 		p.senders[s] = p.hosts(s)
@@ -112,6 +114,6 @@ func (p *planter) weigh(to fabric.Switch, sign int64) {
 	}
 }
 
-func (p *planter) hosts(s fabric.Switch) int64 { return int64(len(p.net.Switches[s].Hosts)) }
+func (p *balancer) hosts(s fabric.Switch) int64 { return int64(len(p.net.Switches[s].Hosts)) }
 
-func (p *planter) width(c channels.Channel) int64 { return int64(len(p.net.Ports[c])) }
+func (p *balancer) width(c channels.Channel) int64 { return int64(len(p.net.Ports[c])) }

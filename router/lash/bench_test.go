@@ -8,13 +8,13 @@ import (
 	"github.com/fabricctl/fabricctl/router/lash"
 )
 
-type specimen struct {
+type sample struct {
 	name  string
 	built *fabric.Topology
 }
 
-func specimens() []specimen {
-	return []specimen{
+func samples() []sample {
+	return []sample{
 		{"15x15", torus(15, 15)},
 		{"6x6x6", torus(6, 6, 6)},
 		{"8x8x8", torus(8, 8, 8)},
@@ -27,30 +27,30 @@ func specimens() []specimen {
 }
 
 func BenchmarkRoute(b *testing.B) {
-	for _, s := range specimens() {
+	for _, s := range samples() {
 		b.Run(s.name, func(b *testing.B) {
 			w := newWorld(b, shapes.Shuffle(s.built, 1))
-			g, lanes := w.graph(), 0
+			g, vls := w.graph(), 0
 			for b.Loop() {
 				r, err := lash.Route(g, 8)
 				w.must(err)
-				lanes = r.VLs
+				vls = r.VLs
 			}
-			b.ReportMetric(float64(lanes), "lanes")
+			b.ReportMetric(float64(vls), "VLs")
 		})
 	}
 }
 
 func BenchmarkRepair(b *testing.B) {
-	for _, s := range specimens() {
+	for _, s := range samples() {
 		b.Run(s.name, func(b *testing.B) {
 			w := newWorld(b, shapes.Shuffle(s.built, 1))
 			w.route()
 			w.cut[w.cables()[0]] = true
 			g := w.graph()
-			held := g.Routes(w.tables)
+			held := g.Routes(w.lfts)
 			for b.Loop() {
-				_, err := lash.Repair(g, g, held, w.ledger, 8)
+				_, err := lash.Repair(g, g, held, w.record, 8)
 				w.must(err)
 			}
 		})
@@ -58,7 +58,7 @@ func BenchmarkRepair(b *testing.B) {
 }
 
 func BenchmarkRecognise(b *testing.B) {
-	for _, s := range append(specimens(), specimen{"tree-3584", shapes.Tree3(40, 32)}) {
+	for _, s := range append(samples(), sample{"tree-3584", shapes.Tree3(40, 32)}) {
 		b.Run(s.name, func(b *testing.B) {
 			g := newWorld(b, s.built).graph()
 			for b.Loop() {

@@ -42,7 +42,8 @@ func (c column) trace() (order []fabric.Switch, hops []int32) {
 	const unknown = -2
 	hops = slices.Repeat([]int32{unknown}, len(c.routes))
 	order = make([]fabric.Switch, 0, len(hops))
-	if home := c.home().Switch; home != fabric.NoSwitch {
+	home := c.home().Switch
+	if home != fabric.NoSwitch {
 		order, hops[home] = append(order, home), 0
 	}
 	var trail []fabric.Switch
@@ -50,7 +51,8 @@ func (c column) trace() (order []fabric.Switch, hops []int32) {
 		// Marking the trail as lost ends a walk that comes back on itself.
 		for trail = trail[:0]; hops[s] == unknown; {
 			hops[s], trail = lost, append(trail, s)
-			if next := c.channel(s); next != channels.None {
+			next := c.channel(s)
+			if next != channels.None {
 				s = c.net.Head[next]
 			}
 		}
@@ -69,9 +71,9 @@ type portUse [][]int32
 
 func newPortUse(net *channels.Net, routes fabric.Routes) portUse {
 	use := make(portUse, len(routes))
-	for s, table := range routes {
+	for s, lft := range routes {
 		use[s] = make([]int32, len(net.Switches[s].Far))
-		for _, port := range table {
+		for _, port := range lft {
 			if int(port) < len(use[s]) {
 				use[s][port]++
 			}

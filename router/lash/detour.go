@@ -12,9 +12,9 @@ import (
 // maxDetours bounds the drafts that are tried for a drain.
 const maxDetours = 12
 
-// detourDrained returns a change that leaves only the cables of rest in use and stops no pair, or nil. Its new paths fit on
-// the lanes beside the old ones, which the long way round a ring does not while the ring is still closed.
-func detourDrained(s *site, rest *channels.Net, ledger Ledger) *Change {
+// detourDrained returns a change that leaves only the cables of rest in use and stops no pair, or nil. Its new
+// paths fit on the VLs beside the old ones, which the long way round a ring does not while the ring is still closed.
+func detourDrained(s *start, rest *channels.Net, record Record) *Change {
 	if !slices.Contains(s.active, true) {
 		return nil
 	}
@@ -22,23 +22,23 @@ func detourDrained(s *site, rest *channels.Net, ledger Ledger) *Change {
 	for attempt := range maxDetours {
 		d := newDraft(confined, nil, attempt)
 		d.keep(released)
-		if d.regrowBeside(s.held) && d.seatUnbound() {
-			change := unscheduled(s, newRouting(rest, d.routes, d.levels, ledger), false)
+		if d.regrowBeside(s.held) && d.placeUnbound() {
+			change := unscheduled(s, newRouting(rest, d.routes, d.sls, record), false)
 			scheduleGently(s, change, rest.Graph)
 			if change.seamless() {
 				return change
 			}
 		}
-		for _, lid := range d.cornered {
-			released[lid] = d.roundCorners(lid, released[lid])
+		for _, lid := range d.blocked {
+			released[lid] = d.releaseNeighbours(lid, released[lid])
 		}
 	}
 	return nil
 }
 
-// roundCorners adds to a set the neighbours of the switches that find no path to a LID. Their healthy paths may
+// releaseNeighbours adds to a set the neighbours of the switches that find no path to a LID. Their healthy paths may
 // have to move to make room.
-func (d *draft) roundCorners(lid events.LID, set []bool) []bool {
+func (d *draft) releaseNeighbours(lid events.LID, set []bool) []bool {
 	if set == nil {
 		set = make([]bool, len(d.routes))
 	}
@@ -51,7 +51,7 @@ func (d *draft) roundCorners(lid events.LID, set []bool) []bool {
 	return set
 }
 
-// regrowBeside finds the missing entries in rounds. A LID's old paths stay on their lanes until the end of the round
+// regrowBeside finds the missing entries in rounds. A LID's old paths stay on their VLs until the end of the round
 // in which it gets new ones, so those that detour first can open a ring for the rest.
 func (d *draft) regrowBeside(old fabric.Routes) bool {
 	waiting, lingering := d.incomplete(), map[events.LID][]flow{}
@@ -64,7 +64,7 @@ func (d *draft) regrowBeside(old fabric.Routes) bool {
 	for round := 0; round < maxLiveWaves && len(waiting) > 0; round++ {
 		var moved, stuck []events.LID
 		for _, lid := range waiting {
-			d.regrowOnLanes(lid)
+			d.regrowOnVLs(lid)
 			if d.missing[lid] == 0 {
 				moved = append(moved, lid)
 			} else {
@@ -79,16 +79,17 @@ func (d *draft) regrowBeside(old fabric.Routes) bool {
 			removeFlows(lingering[lid])
 		}
 	}
-	d.cornered = waiting
+	d.blocked = waiting
 	return len(waiting) == 0
 }
 
 // incomplete returns the LIDs that lack entries. Those that go first can shut others out, so each later attempt
 // has its own order.
 func (d *draft) incomplete() []events.LID {
-	lids := slices.DeleteFunc(slices.Concat(d.site.lids...), func(lid events.LID) bool { return d.missing[lid] == 0 })
+	lids := slices.DeleteFunc(slices.Concat(d.start.lids...), func(lid events.LID) bool { return d.missing[lid] == 0 })
 	if d.attempt > 0 {
-		rand.New(rand.NewPCG(uint64(d.attempt), 0)).Shuffle(len(lids), func(i, j int) { lids[i], lids[j] = lids[j], lids[i] })
+		random := rand.New(rand.NewPCG(uint64(d.attempt), 0))
+		random.Shuffle(len(lids), func(i, j int) { lids[i], lids[j] = lids[j], lids[i] })
 	}
 	return lids
 }
@@ -98,8 +99,9 @@ func (d *draft) displaced(old column) (flows []flow) {
 	home := old.home()
 	order, _ := old.trace()
 	for _, from := range order[1:] {
-		if pair := pairOf(from, home.Switch); home.IsHost() && d.bound(pair) && !d.settled(from, old.lid) {
-			flows = append(flows, flow{d.lanes.on(d.levels.of(pair)), from, old.path(nil, from)})
+		pair := pairOf(from, home.Switch)
+		if home.IsHost() && d.bound(pair) && !d.settled(from, old.lid) {
+			flows = append(flows, flow{d.vls.on(d.sls.of(pair)), from, old.path(nil, from)})
 		}
 	}
 	return flows

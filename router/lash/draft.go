@@ -11,52 +11,53 @@ import (
 
 // A draft is one attempt at a repair.
 //
-// Its routes only ever hold entries that arrive, and its lanes hold the paths of the bound pairs: those that
-// are to keep their level. The other pairs are routed freely, and seated on some lane at the end.
+// Its routes only ever hold entries that arrive, and its VLs hold the paths of the bound pairs: those that
+// are to keep their SL. The other pairs are routed freely, and placed on some VL at the end.
 type draft struct {
-	site    *site
+	start   *start
 	net     *channels.Net
 	guide   *guide // or nil
 	attempt int
 
-	routes   fabric.Routes
-	levels   pairLevels
-	lanes    laneStack
-	later    *laneStack    // or nil: paths yet to come, beside which those of bound pairs must fit as well
-	unbound  map[Pair]bool // pairs in force that had to give up their lane
-	missing  []int         // by LID: entries that are still to be found
-	use      portUse
-	familiar []bool // the site's, and the turns that this draft has added
+	routes     fabric.Routes
+	sls        pairSLs
+	vls        vlStack
+	later      *vlStack      // or nil: paths yet to come, beside which those of bound pairs must fit as well
+	unbound    map[Pair]bool // pairs in force that had to give up their VL
+	missing    []int         // by LID: entries that are still to be found
+	use        portUse
+	knownTurns []bool // the start's, and the turns that this draft has added
 
-	cornered   []events.LID // for which a pair had to give up its lane
-	relevelled int
-	scratch    path
+	blocked   []events.LID // for which a pair had to give up its VL
+	slChanges int
+	scratch   path
 }
 
-func newDraft(s *site, guide *guide, attempt int) *draft {
+func newDraft(s *start, guide *guide, attempt int) *draft {
 	return &draft{
-		site: s, net: s.net, guide: guide, attempt: attempt, routes: s.net.BlankRoutes(), levels: s.levels.clone(),
-		lanes: laneStack{net: s.net}, unbound: map[Pair]bool{}, missing: make([]int, len(s.net.Homes)),
-		familiar: slices.Clone(s.familiar),
+		start: s, net: s.net, guide: guide, attempt: attempt, routes: s.net.BlankRoutes(), sls: s.sls.clone(),
+		vls: vlStack{net: s.net}, unbound: map[Pair]bool{}, missing: make([]int, len(s.net.Homes)),
+		knownTurns: slices.Clone(s.knownTurns),
 	}
 }
 
 func (d *draft) column(lid events.LID) column { return column{d.net, d.routes, lid} }
 
 func (d *draft) bound(p Pair) bool {
-	return d.site.inForce(p) && int(d.levels.of(p)) < d.site.budget && !d.unbound[p]
+	return d.start.inForce(p) && int(d.sls.of(p)) < d.start.budget && !d.unbound[p]
 }
 
 // keep takes over the held entries that arrive and are safe, except those that are released.
 func (d *draft) keep(released map[events.LID][]bool) {
-	for home, lids := range d.site.lids {
+	for home, lids := range d.start.lids {
 		for _, lid := range lids {
-			held := column{d.net, d.site.held, lid}
-			d.routes[home][lid], d.missing[lid] = held.home().Port, len(d.site.parts[d.site.partOf[home]])-1
+			held := column{d.net, d.start.held, lid}
+			d.routes[home][lid], d.missing[lid] = held.home().Port, len(d.start.parts[d.start.partOf[home]])-1
 			order, _ := held.trace()
 			release := released[lid]
 			for _, s := range order[1:] {
-				if !d.site.stranger[s] && (release == nil || !release[s]) && d.settled(d.net.Head[held.channel(s)], lid) {
+				mayStay := !d.start.untrusted[s] && (release == nil || !release[s])
+				if mayStay && d.settled(d.net.Head[held.channel(s)], lid) {
 					d.settle(s, lid, held.port(s))
 				}
 			}
@@ -69,13 +70,14 @@ func (d *draft) settled(s fabric.Switch, lid events.LID) bool {
 	return d.routes[s][lid] != events.NoRoute
 }
 
-// settle writes an entry that leads to a settled switch, unless the path is unsafe on the lane it is bound to.
+// settle writes an entry that leads to a settled switch, unless the path is unsafe on the VL it is bound to.
 func (d *draft) settle(s fabric.Switch, lid events.LID, port events.Port) bool {
 	d.routes[s][lid] = port
 	home := d.net.Homes[lid]
-	if pair := pairOf(s, home.Switch); home.IsHost() && d.bound(pair) {
+	pair := pairOf(s, home.Switch)
+	if home.IsHost() && d.bound(pair) {
 		d.scratch = d.column(lid).path(d.scratch[:0], s)
-		if !d.admit(d.levels.of(pair), d.scratch) {
+		if !d.admit(d.sls.of(pair), d.scratch) {
 			d.routes[s][lid] = events.NoRoute
 			return false
 		}
@@ -87,36 +89,37 @@ func (d *draft) settle(s fabric.Switch, lid events.LID, port events.Port) bool {
 // unsettle takes back an entry on which no other depends.
 func (d *draft) unsettle(s fabric.Switch, lid events.LID) {
 	home := d.net.Homes[lid]
-	if pair := pairOf(s, home.Switch); home.IsHost() && d.bound(pair) {
-		d.withdraw(d.levels.of(pair), d.column(lid).path(d.scratch[:0], s))
+	pair := pairOf(s, home.Switch)
+	if home.IsHost() && d.bound(pair) {
+		d.withdraw(d.sls.of(pair), d.column(lid).path(d.scratch[:0], s))
 	}
 	d.routes[s][lid] = events.NoRoute
 	d.missing[lid]++
 }
 
-// admit puts a path on its lane, unless it could deadlock there now or later.
-func (d *draft) admit(level events.SL, p path) bool {
-	if !d.lanes.on(level).add(p) {
+// admit puts a path on its VL, unless it could deadlock there now or later.
+func (d *draft) admit(sl events.SL, p path) bool {
+	if !d.vls.on(sl).add(p) {
 		return false
 	}
-	if d.later != nil && !d.later.on(level).add(p) {
-		d.lanes.on(level).remove(p)
+	if d.later != nil && !d.later.on(sl).add(p) {
+		d.vls.on(sl).remove(p)
 		return false
 	}
 	return true
 }
 
-func (d *draft) withdraw(level events.SL, p path) {
-	d.lanes.on(level).remove(p)
+func (d *draft) withdraw(sl events.SL, p path) {
+	d.vls.on(sl).remove(p)
 	if d.later != nil {
-		d.later.on(level).remove(p)
+		d.later.on(sl).remove(p)
 	}
 }
 
-// unbind frees a pair from its lane.
+// unbind frees a pair from its VL.
 func (d *draft) unbind(p Pair) {
 	if d.bound(p) {
-		d.lanes.on(d.levels.of(p)).remove(d.paths(p)...)
+		d.vls.on(d.sls.of(p)).remove(d.paths(p)...)
 		d.unbound[p] = true
 	}
 }
@@ -124,7 +127,7 @@ func (d *draft) unbind(p Pair) {
 // paths returns the settled paths between the hosts of two switches.
 func (d *draft) paths(p Pair) (paths []path) {
 	for _, ends := range []Pair{p, {p.B, p.A}} {
-		for _, lid := range d.site.lids[ends.B] {
+		for _, lid := range d.start.lids[ends.B] {
 			if d.net.Homes[lid].IsHost() {
 				paths = append(paths, d.column(lid).path(nil, ends.A))
 			}
@@ -133,12 +136,12 @@ func (d *draft) paths(p Pair) (paths []path) {
 	return paths
 }
 
-// complete finds the missing entries, the urgent LIDs' first, and says whether every pair then has a lane.
+// complete finds the missing entries, the urgent LIDs' first, and says whether every pair then has a VL.
 func (d *draft) complete(urgent []events.LID) bool {
 	for _, lid := range urgent {
 		d.regrow(lid)
 	}
-	for _, lids := range d.site.lids {
+	for _, lids := range d.start.lids {
 		// The least damaged go first, so that a new host's LID can follow its neighbours'.
 		lids = slices.Clone(lids)
 		slices.SortStableFunc(lids, func(a, b events.LID) int { return cmp.Compare(d.effort(a), d.effort(b)) })
@@ -146,10 +149,10 @@ func (d *draft) complete(urgent []events.LID) bool {
 			d.regrow(lid)
 		}
 	}
-	return d.seatUnbound()
+	return d.placeUnbound()
 }
 
-// effort puts a switch's own LID last: no lane limits it, so it would be a bad example.
+// effort puts a switch's own LID last: no VL limits it, so it would be a bad example.
 func (d *draft) effort(lid events.LID) int {
 	if !d.net.Homes[lid].IsHost() {
 		return len(d.routes)
@@ -157,32 +160,32 @@ func (d *draft) effort(lid events.LID) int {
 	return d.missing[lid]
 }
 
-// seatUnbound gives the free pairs the level they had, or would have on a whole grid, wherever that is safe.
-// The rest go on the first lane that takes them.
-func (d *draft) seatUnbound() bool {
-	var rest []trip
-	for pair := range d.site.hostPairs() {
+// placeUnbound gives the free pairs the SL they had, or would have on a whole grid, wherever that is safe.
+// The rest go on the first VL that takes them.
+func (d *draft) placeUnbound() bool {
+	var rest []roundTrip
+	for pair := range d.start.hostPairs() {
 		if d.bound(pair) {
 			continue
 		}
-		t := trip{pair, d.paths(pair), d.levels.of(pair)}
-		if t.level == unassigned && d.guide != nil {
-			t.level = d.guide.level(pair)
+		t := roundTrip{pair, d.paths(pair), d.sls.of(pair)}
+		if t.sl == unassigned && d.guide != nil {
+			t.sl = d.guide.sl(pair)
 		}
-		if int(t.level) < d.site.budget && d.lanes.on(t.level).add(t.paths...) {
-			d.levels.set(pair, t.level)
+		if int(t.sl) < d.start.budget && d.vls.on(t.sl).add(t.paths...) {
+			d.sls.set(pair, t.sl)
 		} else {
 			rest = append(rest, t)
 		}
 	}
 	for _, t := range rest {
-		t.level = d.lanes.seat(d.site.budget, t.paths...)
-		if t.level == unassigned {
+		t.sl = d.vls.place(d.start.budget, t.paths...)
+		if t.sl == unassigned {
 			return false
 		}
-		d.levels.set(t.Pair, t.level)
-		if d.site.inForce(t.Pair) {
-			d.relevelled++
+		d.sls.set(t.Pair, t.sl)
+		if d.start.inForce(t.Pair) {
+			d.slChanges++
 		}
 	}
 	return true
@@ -190,7 +193,7 @@ func (d *draft) seatUnbound() bool {
 
 // hops sums the lengths of the paths to all LIDs.
 func (d *draft) hops() (sum int) {
-	for _, lid := range slices.Concat(d.site.lids...) {
+	for _, lid := range slices.Concat(d.start.lids...) {
 		order, hops := d.column(lid).trace()
 		for _, s := range order {
 			sum += int(hops[s])

@@ -57,26 +57,26 @@ func (lashEngine) Adopt(r *engine.Request) *engine.Proposal {
 	}
 	routing := fresh.record(r)
 	routing.Why, routing.Renewed = "its routes were found in place", 0
-	sls := &schedule.SLChange{Before: fresh.SLs, After: fresh.SLs, Rows: fresh.Ledger.Rows}
+	sls := &schedule.SLChange{Before: fresh.SLs, After: fresh.SLs, Rows: fresh.Record.Rows}
 	return &engine.Proposal{Schedules: schedule.Only(schedule.Schedule{SLs: sls}), Routing: routing}
 }
 
-type planner func(live, g *fabric.Graph, held fabric.Routes, ledger Ledger, budget int) (*Change, error)
+type planner func(live, g *fabric.Graph, held fabric.Routes, record Record, budget int) (*Change, error)
 
 // renewDrained routes as if the drained cables were gone, and orders the waves for the traffic that is still on them.
-func renewDrained(live, g *fabric.Graph, held fabric.Routes, ledger Ledger, budget int) (*Change, error) {
-	change, err := Renew(g, held, ledger, budget)
+func renewDrained(live, g *fabric.Graph, held fabric.Routes, record Record, budget int) (*Change, error) {
+	change, err := Renew(g, held, record, budget)
 	if err == nil && live != g {
-		change.Reschedule(live, held, ledger)
+		change.Reschedule(live, held, record)
 	}
 	return change, err
 }
 
 func propose(r *engine.Request, plan planner) (*engine.Proposal, error) {
 	s, was := r.State, r.State.Routing
-	ledger := Ledger{Rows: s.SLs, Dormant: was.Dormant, Spare: was.Spare}
-	if len(ledger.Rows) == 0 && r.Running {
-		ledger = OneVL(r.Graph)
+	record := Record{Rows: s.SLs, Dormant: was.Dormant, Spare: was.Spare}
+	if len(record.Rows) == 0 && r.Running {
+		record = OneVL(r.Graph)
 	}
 	budget := vlBudget(s)
 	if was.Engine == events.LASH && !s.Pending().Has(projector.Rebalance) {
@@ -86,7 +86,7 @@ func propose(r *engine.Request, plan planner) (*engine.Proposal, error) {
 		return nil, errors.New("some link has only one VL, and under LASH multicast needs one of its own")
 	}
 	held, drop := dropUnresponsive(r)
-	change, err := plan(r.Live, r.Graph, held, ledger, budget)
+	change, err := plan(r.Live, r.Graph, held, record, budget)
 	if err != nil && budget < vlLimit(s) {
 		return nil, fmt.Errorf("%w, since multicast needs a VL of its own", err)
 	}
@@ -94,12 +94,12 @@ func propose(r *engine.Request, plan planner) (*engine.Proposal, error) {
 		return nil, err
 	}
 	waves := change.schedule(r, drop)
-	for _, pair := range change.Relevelled {
+	for _, pair := range change.SLChanged {
 		guids := [2]events.GUID{r.Graph.Switches[pair.A].GUID, r.Graph.Switches[pair.B].GUID}
 		waves.SLs.Moved = append(waves.SLs.Moved, guids)
 	}
 	notes := append(movedNotes(s.Topology, waves.SLs.Moved), change.rebalanceNotes(r)...)
-	if change.Cornered {
+	if change.NoRepair {
 		notes = append(notes, "no repair fits the VLs, so the routes are fresh ones, and paths that work have moved")
 	}
 	return &engine.Proposal{Schedules: schedule.Only(waves), Routing: change.record(r), Notes: notes}, nil
@@ -110,7 +110,7 @@ func (routing *Routing) record(r *engine.Request) *events.Routing {
 	record := r.NewRouting(events.LASH)
 	record.Lanes = max(1, routing.VLs)
 	record.GroupLevel = multicastSL(r.State, record.Lanes)
-	record.Dormant, record.Spare = routing.Ledger.Dormant, routing.Ledger.Spare
+	record.Dormant, record.Spare = routing.Record.Dormant, routing.Record.Spare
 	return record
 }
 
@@ -119,7 +119,7 @@ func (c *Change) schedule(r *engine.Request, drop fabric.Wave) schedule.Schedule
 	drops := slices.DeleteFunc([]fabric.Wave{drop, c.Drop}, func(w fabric.Wave) bool { return len(w) == 0 })
 	s := schedule.Schedule{
 		Waves: append(drops, c.Waves...), Activate: len(drops), Stopped: c.Paused,
-		SLs: &schedule.SLChange{At: len(drops), Before: c.Before, After: c.SLs, Rows: c.Ledger.Rows},
+		SLs: &schedule.SLChange{At: len(drops), Before: c.Before, After: c.SLs, Rows: c.Record.Rows},
 	}
 	if !r.Running {
 		s.Activate = len(s.Waves)

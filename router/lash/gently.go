@@ -9,24 +9,24 @@ import (
 	"github.com/fabricctl/fabricctl/router/lash/internal/channels"
 )
 
-// Repair mends the routes that the switches hold, which may be in any state but must have the graph's
+// Repair makes sound the routes that the switches hold, which may be in any state but must have the graph's
 // dimensions. It moves the paths that are broken and those that a returning cable should take, and changes a
-// level only where it finds no safe path on the old one. It leaves a working path where it is if moving it would
+// SL only where it finds no safe path on the old one. It leaves a working path where it is if moving it would
 // take a pause. The live graph is g and the cables that are being drained, which traffic must leave. Only if it
 // finds no other way does it return a change that stops pairs. The only error is a *BudgetError.
-func Repair(live, g *fabric.Graph, held fabric.Routes, ledger Ledger, budget int) (*Change, error) {
-	after := newSite(channels.New(g), held, ledger, min(budget, maxLanes))
+func Repair(live, g *fabric.Graph, held fabric.Routes, record Record, budget int) (*Change, error) {
+	after := newStart(channels.New(g), held, record, min(budget, maxVLs))
 	before := after
 	if live != g {
-		before = newSite(channels.New(live), held, ledger, after.budget)
+		before = newStart(channels.New(live), held, record, after.budget)
 	}
 	draining := before.carriesBeyond(g)
-	detour := sync.OnceValue(func() *Change { return detourDrained(before, after.net, ledger) })
+	detour := sync.OnceValue(func() *Change { return detourDrained(before, after.net, record) })
 	// Detours go first, since they can usually be undone without a pause too. But they give an idle cable no share.
 	if draining && len(after.idle()) == 0 && detour() != nil {
 		return detour(), nil
 	}
-	change, err := bestRepair(after, ledger)
+	change, err := bestRepair(after, record)
 	if err != nil || !draining && change.Paused == 0 {
 		return change, err
 	}
@@ -38,13 +38,13 @@ func Repair(live, g *fabric.Graph, held fabric.Routes, ledger Ledger, budget int
 	case draining && !change.seamless():
 		return cmp.Or(detour(), change), nil
 	case change.Paused > 0:
-		return cmp.Or(repairBrokenOnly(after, ledger), detour(), change), nil
+		return cmp.Or(repairBrokenOnly(after, record), detour(), change), nil
 	}
 	return change, nil
 }
 
-// repairBrokenOnly returns a change that mends the broken paths, gives no cable its share and stops no entry, or nil.
-func repairBrokenOnly(s *site, ledger Ledger) *Change {
+// repairBrokenOnly returns a change that repairs the broken paths, gives no cable its share and stops no entry, or nil.
+func repairBrokenOnly(s *start, record Record) *Change {
 	if !slices.Contains(s.active, true) {
 		return nil
 	}
@@ -52,17 +52,17 @@ func repairBrokenOnly(s *site, ledger Ledger) *Change {
 	if plain == nil {
 		return nil
 	}
-	change := changeTo(s, newRouting(s.net, plain.routes, plain.levels, ledger), false)
+	change := changeTo(s, newRouting(s.net, plain.routes, plain.sls, record), false)
 	if change.Paused > 0 {
 		return nil
 	}
 	return change
 }
 
-func (c *Change) seamless() bool { return c.Paused == 0 && len(c.Relevelled) == 0 }
+func (c *Change) seamless() bool { return c.Paused == 0 && len(c.SLChanged) == 0 }
 
 // scheduleGently ends a change short of its routes, in place of a pause, if the entries that are left work in g.
-func scheduleGently(s *site, change *Change, g *fabric.Graph) {
+func scheduleGently(s *start, change *Change, g *fabric.Graph) {
 	sc := moveLive(s, change)
 	mustGo := func(e entry) bool { return g.Next(e.at, sc.now[e.at][e.lid]) == fabric.NoSwitch }
 	if change.Afresh || len(sc.pending) == 0 || slices.ContainsFunc(sc.pending, mustGo) {
@@ -70,5 +70,5 @@ func scheduleGently(s *site, change *Change, g *fabric.Graph) {
 		return
 	}
 	change.Routes, change.Unmoved = sc.now, len(sc.pending)
-	change.Ledger.Spare = newPortUse(s.net, sc.now).unused(g)
+	change.Record.Spare = newPortUse(s.net, sc.now).unused(g)
 }

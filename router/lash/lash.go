@@ -1,5 +1,5 @@
 // Package lash routes any fabric over shortest paths, and breaks credit loops by putting pairs of switches on
-// different virtual lanes. It is pure: a result depends only on the arguments.
+// different virtual VLs. It is pure: a result depends only on the arguments.
 package lash
 
 import (
@@ -11,45 +11,45 @@ import (
 	"github.com/fabricctl/fabricctl/router/lash/internal/grid"
 )
 
-// maxLanes is how many data lanes InfiniBand can have.
-const maxLanes = 15
+// maxVLs is how many data VLs InfiniBand can have.
+const maxVLs = 15
 
-// Routing is tables and the levels that make them safe.
+// Routing is LFTs and the SLs that make them safe.
 type Routing struct {
 	Routes fabric.Routes
 	SLs    fabric.SLs // symmetric and never nil
-	VLs    int        // one more than the highest level between switches with hosts
-	Ledger Ledger     // to be kept for the next Repair
+	VLs    int        // one more than the highest SL between switches with hosts
+	Record Record     // to be kept for the next Repair
 }
 
-// BudgetError says that the fabric takes more lanes than it was allowed.
+// BudgetError says that the fabric takes more VLs than it was allowed.
 type BudgetError struct{ Needed, Budget int }
 
 func (e *BudgetError) Error() string {
 	return fmt.Sprintf("LASH needs %d VLs, but the budget is %d", e.Needed, e.Budget)
 }
 
-// Route returns shortest paths from every switch to every LID of its part, on at most budget lanes.
+// Route returns shortest paths from every switch to every LID of its part, on at most budget VLs.
 // The only error is a *BudgetError.
 func Route(g *fabric.Graph, budget int) (*Routing, error) {
-	net, budget := channels.New(g), min(budget, maxLanes)
-	f := newForest(net, budget)
-	levels := f.levels(budget)
-	needed := levels.lanes(net)
-	if needed > budget && f.replantStrictly() {
-		levels = f.levels(budget)
-		needed = min(needed, levels.lanes(net))
+	net, budget := channels.New(g), min(budget, maxVLs)
+	f := newShortestPaths(net, budget)
+	sls := f.sls(budget)
+	needed := sls.vls(net)
+	if needed > budget && f.rebalanceStrictly() {
+		sls = f.sls(budget)
+		needed = min(needed, sls.vls(net))
 	}
 	if needed > budget {
 		return nil, &BudgetError{needed, budget}
 	}
-	return newRouting(net, f.routes(), levels, Ledger{}), nil
+	return newRouting(net, f.routes(), sls, Record{}), nil
 }
 
-func newRouting(net *channels.Net, routes fabric.Routes, levels pairLevels, earlier Ledger) *Routing {
-	ledger := earlier.updated(net.Graph, levels)
-	ledger.Spare = newPortUse(net, routes).unused(net.Graph)
-	return &Routing{routes, levels.published(), levels.lanes(net), ledger}
+func newRouting(net *channels.Net, routes fabric.Routes, sls pairSLs, earlier Record) *Routing {
+	record := earlier.updated(net.Graph, sls)
+	record.Spare = newPortUse(net, routes).unused(net.Graph)
+	return &Routing{routes, sls.published(), sls.vls(net), record}
 }
 
 // smallFabric is the size under which a tree may happen to be cabled like a grid.
@@ -67,7 +67,8 @@ func Shape(g *fabric.Graph) (description string, ok bool) {
 	if len(part) < 3 || len(part) < smallFabric && 3*len(withHosts(g, part)) <= 2*len(part) {
 		return "", false
 	}
-	if found := grid.Find(net, part); found != nil {
+	found := grid.Find(net, part)
+	if found != nil {
 		return found.String(), true
 	}
 	return "", false

@@ -14,9 +14,9 @@ import (
 // would stop a working path.
 func RepairOnOneVL(r *engine.Request, spare []events.PortID) (schedule.Schedule, bool) {
 	held, drop := dropUnresponsive(r)
-	ledger := OneVL(r.Graph)
-	ledger.Spare = spare
-	change, err := Repair(r.Live, r.Graph, held, ledger, 1)
+	record := OneVL(r.Graph)
+	record.Spare = spare
+	change, err := Repair(r.Live, r.Graph, held, record, 1)
 	if err != nil || change.Afresh || change.Paused > 0 {
 		return schedule.Schedule{}, false
 	}
@@ -28,14 +28,14 @@ func RepairOnOneVL(r *engine.Request, spare []events.PortID) (schedule.Schedule,
 // RescheduleOnOneVL returns another way to the LFTs that some waves leave, which may stop less traffic. It takes a
 // pass over all LFTs for each wave, so it is for changes that can wait.
 func RescheduleOnOneVL(r *engine.Request, waves []fabric.Wave) schedule.Schedule {
-	ledger, target := OneVL(r.Live), r.Live.Routes(r.State.LFTs)
+	record, target := OneVL(r.Live), r.Live.Routes(r.State.LFTs)
 	for _, wave := range waves {
 		for _, edit := range wave {
 			target[edit.Switch].Write(edit.Runs)
 		}
 	}
-	sls := ledger.SLs(r.Live)
+	sls := record.SLs(r.Live)
 	change := &Change{Routing: Routing{Routes: target, SLs: sls, VLs: 1}, Before: sls}
-	change.Reschedule(r.Live, r.Held, ledger)
+	change.Reschedule(r.Live, r.Held, record)
 	return change.schedule(r, nil)
 }

@@ -10,107 +10,109 @@ import (
 	"github.com/fabricctl/fabricctl/router/lash/internal/channels"
 )
 
-// Repacking stops after maxRepacks rounds. A large fabric stops sooner, once it has seated so many trips, and
+// Repacking stops after maxRepacks rounds. A large fabric stops sooner, once it has placed so many round trips, and
 // goes on for longer if it is still over its budget.
 const (
-	maxRepacks       = 48
-	usualSeats       = 120_000
-	seatsAboveBudget = 600_000
+	maxRepacks            = 48
+	usualPlacements       = 120_000
+	placementsAboveBudget = 600_000
 )
 
-// levels gives a level to each pair of switches with hosts. On a grid the other pairs get one too, if the budget
-// allows, so that hosts that come later find a lane waiting.
-func (f *forest) levels(budget int) pairLevels {
-	levels := newPairLevels(len(f.next))
+// sls gives an SL to each pair of switches with hosts. On a grid the other pairs get one too, if the budget
+// allows, so that hosts that come later find a VL waiting.
+func (f *shortestPaths) sls(budget int) pairSLs {
+	sls := newPairSLs(len(f.next))
 	for _, p := range f.parts {
 		ends := withHosts(f.net.Graph, p.members)
 		if p.grid != nil {
-			f.assign(levels, p, p.members, budget)
-			if len(ends) == len(p.members) || levels.lanesAmong(p.members) <= budget {
+			f.assign(sls, p, p.members, budget)
+			if len(ends) == len(p.members) || sls.vlsAmong(p.members) <= budget {
 				continue
 			}
 			for pair := range pairsAmong(p.members) {
-				levels.set(pair, unassigned)
+				sls.set(pair, unassigned)
 			}
 		}
-		f.assign(levels, part{members: p.members}, ends, budget)
+		f.assign(sls, part{members: p.members}, ends, budget)
 	}
-	return levels
+	return sls
 }
 
-func (f *forest) assign(levels pairLevels, p part, ends []fabric.Switch, budget int) {
+func (f *shortestPaths) assign(sls pairSLs, p part, ends []fabric.Switch, budget int) {
 	if p.wholeGrid() {
 		for pair := range pairsAmong(ends) {
-			levels.set(pair, p.grid.level(pair))
+			sls.set(pair, p.grid.sl(pair))
 		}
 		return
 	}
-	for _, t := range f.pack(f.trips(p.grid, ends), budget) {
-		levels.set(t.Pair, t.level)
+	for _, t := range f.pack(f.roundTrips(p.grid, ends), budget) {
+		sls.set(t.Pair, t.sl)
 	}
 }
 
-// A trip is a pair's paths there and back, which must share a lane.
-type trip struct {
+// A round trip is a pair's paths there and back, which must share a VL.
+type roundTrip struct {
 	Pair
 	paths []path
-	level events.SL
+	sl    events.SL
 }
 
-// pack seats the trips, longest first. It then packs them again and again, starting from the last lane's
-// trips and working back to the first's, which often empties a lane.
-func (f *forest) pack(trips []trip, budget int) []trip {
-	var best []trip
+// pack places the round trips, longest first. It then packs them again and again, starting from the last VL's
+// roundTrips and working back to the first's, which often empties a VL.
+func (f *shortestPaths) pack(roundTrips []roundTrip, budget int) []roundTrip {
+	var best []roundTrip
 	for round, fewest := 0, math.MaxInt; round <= maxRepacks; round++ {
-		slices.SortStableFunc(trips, func(a, b trip) int {
-			return cmp.Or(cmp.Compare(b.level, a.level), cmp.Compare(len(b.paths[0]), len(a.paths[0])))
+		slices.SortStableFunc(roundTrips, func(a, b roundTrip) int {
+			return cmp.Or(cmp.Compare(b.sl, a.sl), cmp.Compare(len(b.paths[0]), len(a.paths[0])))
 		})
 		if round > 0 {
-			for i := range trips {
-				trips[i].level = unassigned
+			for i := range roundTrips {
+				roundTrips[i].sl = unassigned
 			}
 		}
-		if lanes := f.seatAll(trips); lanes < fewest {
-			best, fewest = slices.Clone(trips), lanes
+		vls := f.placeAll(roundTrips)
+		if vls < fewest {
+			best, fewest = slices.Clone(roundTrips), vls
 		}
-		// A second lane is only opened when one cannot hold all the trips, so two is the least.
-		seated := round * len(trips)
-		if fewest <= 2 || seated >= seatsAboveBudget || seated >= usualSeats && fewest <= budget {
+		// A second VL is only opened when one cannot hold all the round trips, so two is the least.
+		placed := round * len(roundTrips)
+		if fewest <= 2 || placed >= placementsAboveBudget || placed >= usualPlacements && fewest <= budget {
 			break
 		}
 	}
 	return best
 }
 
-// trips lists the trips among some switches. Those that a damaged grid routes as if whole start with the whole grid's level.
-func (f *forest) trips(grid *gridPlan, ends []fabric.Switch) []trip {
-	var trips []trip
+// roundTrips lists the round trips among some switches. Those that a damaged grid routes as if whole
+// start with the whole grid's SL.
+func (f *shortestPaths) roundTrips(grid *gridPlan, ends []fabric.Switch) []roundTrip {
+	var roundTrips []roundTrip
 	for pair := range pairsAmong(ends) {
-		t := trip{pair, []path{f.path(nil, pair.A, pair.B), f.path(nil, pair.B, pair.A)}, unassigned}
+		t := roundTrip{pair, []path{f.path(nil, pair.A, pair.B), f.path(nil, pair.B, pair.A)}, unassigned}
 		if grid != nil && f.asPlanned(grid, t.paths[0], pair.B) && f.asPlanned(grid, t.paths[1], pair.A) {
-			t.level = grid.level(pair)
+			t.sl = grid.sl(pair)
 		}
-		trips = append(trips, t)
+		roundTrips = append(roundTrips, t)
 	}
-	return trips
+	return roundTrips
 }
 
-func (f *forest) asPlanned(grid *gridPlan, p path, to fabric.Switch) bool {
+func (f *shortestPaths) asPlanned(grid *gridPlan, p path, to fabric.Switch) bool {
 	return !slices.ContainsFunc(p, func(c channels.Channel) bool { return c != grid.hop(f.net.Tail[c], to) })
 }
 
-// seatAll seats the trips that have a level, then the others in order, and returns the number of lanes.
-func (f *forest) seatAll(trips []trip) int {
-	stack := laneStack{net: f.net}
-	for i := range trips {
-		if t := &trips[i]; t.level != unassigned && !stack.on(t.level).add(t.paths...) {
-			t.level = unassigned
+// placeAll places the round trips that have an SL, then the others in order, and returns the number of VLs.
+func (f *shortestPaths) placeAll(roundTrips []roundTrip) int {
+	stack := vlStack{net: f.net}
+	for i := range roundTrips {
+		if t := &roundTrips[i]; t.sl != unassigned && !stack.on(t.sl).add(t.paths...) {
+			t.sl = unassigned
 		}
 	}
-	for i := range trips {
-		if t := &trips[i]; t.level == unassigned {
-			t.level = stack.seat(int(unassigned), t.paths...)
+	for i := range roundTrips {
+		if t := &roundTrips[i]; t.sl == unassigned {
+			t.sl = stack.place(int(unassigned), t.paths...)
 		}
 	}
-	return len(stack.lanes)
+	return len(stack.vls)
 }

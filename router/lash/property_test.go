@@ -42,8 +42,8 @@ func anyFabric(t *rapid.T) *fabric.Topology {
 	return shapes.Shuffle(shapes.Cut(built, rapid.IntRange(0, 2).Draw(t, "cuts"), seed), seed)
 }
 
-// mishap changes the fabric or its tables in some way.
-func (w *world) mishap(t *rapid.T) {
+// randomChange changes the fabric or its LFTs in some way.
+func (w *world) randomChange(t *rapid.T) {
 	node := rapid.SampledFrom(w.built.Sorted()).Draw(t, "node")
 	port := rapid.SampledFrom(node.Ports).Draw(t, "port")
 	switch rapid.SampledFrom([]string{"cable", "node", "mend", "reboot", "scribble", "swap"}).Draw(t, "mishap") {
@@ -55,10 +55,10 @@ func (w *world) mishap(t *rapid.T) {
 		clear(w.cut)
 		clear(w.off)
 	case "reboot":
-		delete(w.tables, node.GUID)
+		delete(w.lfts, node.GUID)
 	case "scribble":
-		for lid := range w.tables[node.GUID] {
-			w.tables[node.GUID][lid] = events.Port((lid + int(port.Port)) % (len(node.Ports) + 1))
+		for lid := range w.lfts[node.GUID] {
+			w.lfts[node.GUID][lid] = events.Port((lid + int(port.Port)) % (len(node.Ports) + 1))
 		}
 	case "swap":
 		other := rapid.SampledFrom(w.built.Sorted()).Draw(t, "other")
@@ -72,7 +72,7 @@ func (w *world) mishap(t *rapid.T) {
 
 // applyPartly writes some of a change's waves, and some edits of the next.
 func (w *world) applyPartly(t *rapid.T, g *fabric.Graph, c *lash.Change) {
-	held, edits := g.Routes(w.tables), slices.Concat(c.Drop, slices.Concat(c.Waves...))
+	held, edits := g.Routes(w.lfts), slices.Concat(c.Drop, slices.Concat(c.Waves...))
 	landed := len(edits)
 	if rapid.IntRange(0, 2).Draw(t, "interrupted") == 2 {
 		landed = rapid.IntRange(0, len(edits)).Draw(t, "landed")
@@ -82,27 +82,27 @@ func (w *world) applyPartly(t *rapid.T, g *fabric.Graph, c *lash.Change) {
 	}
 	w.hold(g, held)
 	if landed >= len(c.Drop) {
-		w.ledger = c.Ledger
+		w.record = c.Record
 	}
 }
 
 func TestAnyHistoryIsRepaired(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		w := newWorld(t, anyFabric(t))
-		lanes := w.route().VLs
-		w.budget = lanes + rapid.IntRange(0, 3).Draw(t, "spare lanes")
+		vls := w.route().VLs
+		w.budget = vls + rapid.IntRange(0, 3).Draw(t, "spare VLs")
 		for range 8 {
 			for range rapid.IntRange(1, 2).Draw(t, "mishaps") {
-				w.mishap(t)
+				w.randomChange(t)
 			}
 			g := w.graph()
-			c, err := lash.Repair(g, g, g.Routes(w.tables), w.ledger, w.budget)
+			c, err := lash.Repair(g, g, g.Routes(w.lfts), w.record, w.budget)
 			if errors.As(err, new(*lash.BudgetError)) {
 				return
 			}
 			w.must(err)
 			w.checkChange(g, c)
-			w.checkRelevelled(g, c)
+			w.checkSLChanged(g, c)
 			w.applyPartly(t, g, c)
 		}
 	})
@@ -113,7 +113,7 @@ func TestAnyHistoryCanBeDrained(t *testing.T) {
 		w := newWorld(t, anyFabric(t))
 		w.route()
 		for range rapid.IntRange(0, 3).Draw(t, "mishaps") {
-			w.mishap(t)
+			w.randomChange(t)
 		}
 		live, cables := w.graph(), w.cables()
 		if len(cables) == 0 {
@@ -121,26 +121,27 @@ func TestAnyHistoryCanBeDrained(t *testing.T) {
 		}
 		w.cut[rapid.SampledFrom(cables).Draw(t, "drained")] = true
 		g := w.graph()
-		c, err := lash.Repair(live, g, live.Routes(w.tables), w.ledger, w.budget)
+		c, err := lash.Repair(live, g, live.Routes(w.lfts), w.record, w.budget)
 		w.must(err)
 		w.checkSound(g, &c.Routing)
 		w.checkWaves(live, c)
 	})
 }
 
-// checkRelevelled fails if a pair that could have connections changes level and is not listed.
-func (w *world) checkRelevelled(g *fabric.Graph, c *lash.Change) {
-	before := w.ledger.SLs(g)
+// checkSLChanged fails if a pair that could have connections changes SL and is not listed.
+func (w *world) checkSLChanged(g *fabric.Graph, c *lash.Change) {
+	before := w.record.SLs(g)
 	connected := func(s fabric.Switch) bool {
 		v := g.Switches[s]
-		return len(v.Hosts) > 0 && w.ledger.Rows.Row(v.GUID) >= 0 && !slices.Contains(w.ledger.Dormant, v.GUID)
+		return len(v.Hosts) > 0 && w.record.Rows.Row(v.GUID) >= 0 && !slices.Contains(w.record.Dormant, v.GUID)
 	}
 	for b := range fabric.Switch(len(before)) {
 		for a := range b {
-			// Level 0 may also stand for none.
+			// SL 0 may also stand for none.
 			changed := connected(a) && connected(b) && before[a][b] != c.SLs[a][b]
-			if listed := slices.Contains(c.Relevelled, lash.Pair{A: a, B: b}); listed != changed && (listed || before[a][b] > 0) {
-				w.Fatalf("switches %d and %d: level %d becomes %d, listed %t", a, b, before[a][b], c.SLs[a][b], listed)
+			listed := slices.Contains(c.SLChanged, lash.Pair{A: a, B: b})
+			if listed != changed && (listed || before[a][b] > 0) {
+				w.Fatalf("switches %d and %d: SL %d becomes %d, listed %t", a, b, before[a][b], c.SLs[a][b], listed)
 			}
 		}
 	}
@@ -153,16 +154,18 @@ func TestCutsMoveNoHealthyPath(t *testing.T) {
 		for i := 0; i < 4 && len(w.cables()) > 0; i++ {
 			w.cut[rapid.SampledFrom(w.cables()).Draw(t, "cable")] = true
 			g, twin := w.graph(), *w
-			twin.tables = maps.Clone(w.tables)
-			before := g.Routes(w.tables)
+			twin.lfts = maps.Clone(w.lfts)
+			before := g.Routes(w.lfts)
 			c := w.repair()
-			if moved := healthyMoved(g, before, c.Routes); moved > 0 {
+			moved := healthyMoved(g, before, c.Routes)
+			if moved > 0 {
 				t.Fatalf("%d healthy paths moved", moved)
 			}
 			if !reflect.DeepEqual(c, twin.repair()) {
 				t.Fatalf("two repairs of one state differ")
 			}
-			if again := w.repair(); len(again.Drop)+len(again.Waves) > 0 {
+			again := w.repair()
+			if len(again.Drop)+len(again.Waves) > 0 {
 				t.Fatalf("a second repair has something to send")
 			}
 		}

@@ -21,7 +21,8 @@ func TestRecognise(t *testing.T) {
 		"7x4x2 mesh":                    mesh(4, 2, 7),
 		"2x2x2 mesh":                    mesh(2, 2, 2),
 	} {
-		if got, ok := lash.Shape(newWorld(t, shapes.Shuffle(built, 1)).graph()); got != want || !ok {
+		got, ok := lash.Shape(newWorld(t, shapes.Shuffle(built, 1)).graph())
+		if got != want || !ok {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
@@ -38,7 +39,8 @@ func TestRecogniseDamage(t *testing.T) {
 				w.cut[cables[(i+1)*len(cables)/4]] = true
 			}
 			want := shape + ", 1 switch missing"
-			if got, _ := lash.Shape(w.graph()); !strings.HasPrefix(got, want) {
+			got, _ := lash.Shape(w.graph())
+			if !strings.HasPrefix(got, want) {
 				t.Errorf("seed %d: got %q, want %q", seed, got, want)
 			}
 		}
@@ -59,7 +61,8 @@ func TestRecogniseSaysNo(t *testing.T) {
 		"random":     shapes.Random(64, 6, 1, 1),
 		"sparse":     shapes.Random(64, 3, 1, 1),
 	} {
-		if got, ok := lash.Shape(newWorld(t, built).graph()); ok {
+		got, ok := lash.Shape(newWorld(t, built).graph())
+		if ok {
 			t.Errorf("%s is taken for %q", name, got)
 		}
 	}

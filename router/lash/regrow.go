@@ -19,22 +19,22 @@ type growth struct {
 	offers  []offer // cheapest last
 	unsafe  []offer
 	joined  []fabric.Switch
-	shaker  *rand.Rand // or nil
+	noise   *rand.Rand // or nil
 }
 
-// maxRegrowths bounds the trees that are tried for one LID before a pair has to give up its lane.
+// maxRegrowths bounds the trees that are tried for one LID before a pair has to give up its VL.
 const maxRegrowths = 8
 
-// maxShake bounds the random novelty that is added to each hop of those trees.
-const maxShake = 3
+// maxNoise bounds the random count of new turns that is added to each hop of those trees.
+const maxNoise = 3
 
-// regrow finds a LID's missing entries, and frees from its lane any pair for which no path fits.
+// regrow finds a LID's missing entries, and frees from its VL any pair for which no path fits.
 func (d *draft) regrow(lid events.LID) {
-	best := d.regrowOnLanes(lid)
+	best := d.regrowOnVLs(lid)
 	if d.missing[lid] == 0 {
 		return
 	}
-	d.cornered = append(d.cornered, lid)
+	d.blocked = append(d.blocked, lid)
 	g := d.newGrowth(lid, best)
 	for g.grow(); d.missing[lid] > 0; g.grow() {
 		g.unsafe = slices.DeleteFunc(g.unsafe, g.taken)
@@ -44,19 +44,19 @@ func (d *draft) regrow(lid events.LID) {
 	}
 }
 
-// regrowOnLanes finds all of a LID's missing entries, or finds none and returns the shake that came closest.
-// A switch can be cornered by the choices of those nearer the tree, so it tries again with prices shaken.
-func (d *draft) regrowOnLanes(lid events.LID) (best int) {
+// regrowOnVLs finds all of a LID's missing entries, or finds none and returns the retry that came closest.
+// A switch can be blocked by the choices of those nearer the tree, so it tries again with prices perturbed.
+func (d *draft) regrowOnVLs(lid events.LID) (best int) {
 	fewest := len(d.routes)
-	for shake := 0; shake < maxRegrowths && d.missing[lid] > 0; shake++ {
-		g := d.newGrowth(lid, shake)
+	for retry := 0; retry < maxRegrowths && d.missing[lid] > 0; retry++ {
+		g := d.newGrowth(lid, retry)
 		g.grow()
 		if d.missing[lid] == 0 {
 			g.learn()
 			break
 		}
 		if d.missing[lid] < fewest {
-			fewest, best = d.missing[lid], shake
+			fewest, best = d.missing[lid], retry
 		}
 		g.undo()
 	}
@@ -64,22 +64,24 @@ func (d *draft) regrowOnLanes(lid events.LID) (best int) {
 }
 
 // grow is Dijkstra's search from the settled switches outwards, in which a switch takes the cheapest offer
-// that is safe on its own lane.
+// that is safe on its own VL.
 func (g *growth) grow() {
 	for len(g.offers) > 0 {
-		if o := g.cheapest(); !g.taken(o) && !g.take(o) {
+		o := g.cheapest()
+		if !g.taken(o) && !g.take(o) {
 			g.unsafe = append(g.unsafe, o)
 		}
 	}
 }
 
-// learn makes the tree's turns familiar, so that later trees pass the damage on the same side. One way round a
-// hole in a mesh is safe on a single lane, and both ways are not.
+// learn makes the tree's turns known, so that later trees pass the damage on the same side. One way round a
+// hole in a mesh is safe on a single VL, and both ways are not.
 func (g *growth) learn() {
 	for _, s := range g.joined {
 		in := g.tree.channel(s)
-		if out := g.tree.channel(g.net.Head[in]); out != channels.None {
-			g.draft.familiar[g.net.Turn(in, out)] = true
+		out := g.tree.channel(g.net.Head[in])
+		if out != channels.None {
+			g.draft.knownTurns[g.net.Turn(in, out)] = true
 		}
 	}
 }
@@ -91,13 +93,13 @@ func (g *growth) undo() {
 	}
 }
 
-func (d *draft) newGrowth(lid events.LID, shake int) *growth {
+func (d *draft) newGrowth(lid events.LID, retry int) *growth {
 	g := &growth{draft: d, net: d.net, tree: d.column(lid), paid: make([]price, len(d.routes))}
-	if shake > 0 {
-		g.shaker = rand.New(rand.NewPCG(uint64(shake), uint64(d.attempt)))
+	if retry > 0 {
+		g.noise = rand.New(rand.NewPCG(uint64(retry), uint64(d.attempt)))
 	}
 	fewest := d.missing[lid]
-	for _, sibling := range d.site.lids[g.tree.home().Switch] {
+	for _, sibling := range d.start.lids[g.tree.home().Switch] {
 		if d.missing[sibling] < fewest {
 			fewest, g.example = d.missing[sibling], &column{d.net, d.routes, sibling}
 		}
@@ -105,13 +107,13 @@ func (d *draft) newGrowth(lid events.LID, shake int) *growth {
 	order, hops := g.tree.trace()
 	for _, s := range order {
 		g.paid[s].hops = hops[s]
-		g.invite(s)
+		g.offerToNeighbours(s)
 	}
 	return g
 }
 
-// invite makes an offer to each unsettled neighbour of a settled switch.
-func (g *growth) invite(settled fabric.Switch) {
+// offerToNeighbours makes an offer to each unsettled neighbour of a settled switch.
+func (g *growth) offerToNeighbours(settled fabric.Switch) {
 	first, end := g.net.Span(settled)
 	for _, c := range g.net.Back[first:end] {
 		if !g.draft.settled(g.net.Tail[c], g.tree.lid) && len(g.net.Ports[c]) > 0 {
@@ -128,9 +130,9 @@ func (g *growth) take(o offer) bool {
 		return false
 	}
 	g.paid[s], g.joined = o.price, append(g.joined, s)
-	g.paid[s].novelty = 0 // the turn is made now, and others may as well share it
+	g.paid[s].newTurns = 0 // the turn is made now, and others may as well share it
 	g.draft.use[s][o.port]++
-	g.invite(s)
+	g.offerToNeighbours(s)
 	return true
 }
 

@@ -8,13 +8,13 @@ import (
 	"github.com/fabricctl/fabricctl/router/lash/internal/channels"
 )
 
-// Change is a new routing and a safe way to it: first Drop, then the new levels, then each of Waves.
+// Change is a new routing and a safe way to it: first Drop, then the new SLs, then each of Waves.
 // Links that are waiting should be activated after Drop, since the waves may move live traffic on to them.
 type Change struct {
 	Routing
-	// Relevelled lists the pairs whose level changes while they may have open connections.
-	Relevelled []Pair
-	// Before is the levels until Drop has landed. It differs from Levels only in the relevelled pairs.
+	// SLChanged lists the pairs whose SL changes while they may have open connections.
+	SLChanged []Pair
+	// Before is the SLs until Drop has landed. It differs from SLs only in the changed pairs.
 	Before fabric.SLs
 	Drop   fabric.Wave // only takes routes away; may be empty
 	Waves  []fabric.Wave
@@ -22,31 +22,32 @@ type Change struct {
 	Paused int
 	// Unmoved counts the working entries that stay as they are to avoid such a pause.
 	Unmoved int
-	// Afresh says that this is a fresh route, so that healthy paths move too: no level was in use, or those in
+	// Afresh says that this is a fresh route, so that healthy paths move too: no SL was in use, or those in
 	// use left no repair within the budget.
 	Afresh bool
-	// Cornered says that it was the latter.
-	Cornered bool
+	// NoRepair says that it was the latter.
+	NoRepair bool
 }
 
 // bestRepair drafts the best routes, whatever pause it takes to reach them.
-func bestRepair(s *site, ledger Ledger) (*Change, error) {
-	if mended := bestDraft(s); mended != nil {
-		return changeTo(s, newRouting(s.net, mended.routes, mended.levels, ledger), false), nil
+func bestRepair(s *start, record Record) (*Change, error) {
+	mended := bestDraft(s)
+	if mended != nil {
+		return changeTo(s, newRouting(s.net, mended.routes, mended.sls, record), false), nil
 	}
 	change, err := renew(s)
 	if err == nil {
-		change.Cornered = slices.Contains(s.active, true)
+		change.NoRepair = slices.Contains(s.active, true)
 	}
 	return change, err
 }
 
-// Renew is Repair, but to the routes and levels that Route gives, whatever that moves.
-func Renew(g *fabric.Graph, held fabric.Routes, ledger Ledger, budget int) (*Change, error) {
-	return renew(newSite(channels.New(g), held, ledger, min(budget, maxLanes)))
+// Renew is Repair, but to the routes and SLs that Route gives, whatever that moves.
+func Renew(g *fabric.Graph, held fabric.Routes, record Record, budget int) (*Change, error) {
+	return renew(newStart(channels.New(g), held, record, min(budget, maxVLs)))
 }
 
-func renew(s *site) (*Change, error) {
+func renew(s *start) (*Change, error) {
 	fresh, err := Route(s.net.Graph, s.budget)
 	if err != nil {
 		return nil, err
@@ -54,19 +55,20 @@ func renew(s *site) (*Change, error) {
 	return changeTo(s, fresh, true), nil
 }
 
-func changeTo(s *site, routing *Routing, afresh bool) *Change {
+func changeTo(s *start, routing *Routing, afresh bool) *Change {
 	change := unscheduled(s, routing, afresh)
 	moveLive(s, change).finish()
 	return change
 }
 
-func unscheduled(s *site, routing *Routing, afresh bool) *Change {
+func unscheduled(s *start, routing *Routing, afresh bool) *Change {
 	change := &Change{Routing: *routing, Afresh: afresh}
-	change.Before = fabric.SLs(pairLevels(change.SLs).clone())
+	change.Before = fabric.SLs(pairSLs(change.SLs).clone())
 	for pair := range s.hostPairs() {
-		if was := s.levels.of(pair); s.inForce(pair) && was != change.SLs[pair.A][pair.B] {
-			change.Relevelled = append(change.Relevelled, pair)
-			pairLevels(change.Before).set(pair, was)
+		was := s.sls.of(pair)
+		if s.inForce(pair) && was != change.SLs[pair.A][pair.B] {
+			change.SLChanged = append(change.SLChanged, pair)
+			pairSLs(change.Before).set(pair, was)
 		}
 	}
 	return change
@@ -76,7 +78,7 @@ func unscheduled(s *site, routing *Routing, afresh bool) *Change {
 const maxAttempts = 6
 
 // bestDraft returns the best draft that it finds, or nil if a fresh route is the better way.
-func bestDraft(s *site) *draft {
+func bestDraft(s *start) *draft {
 	if !slices.Contains(s.active, true) {
 		return nil
 	}
@@ -88,19 +90,19 @@ func bestDraft(s *site) *draft {
 	return best
 }
 
-// draftBroken drafts until no level changes. The LIDs that were cornered in one draft go first in the next.
-func draftBroken(s *site, guide *guide) (best *draft) {
+// draftBroken drafts until no SL changes. The LIDs that were blocked in one draft go first in the next.
+func draftBroken(s *start, guide *guide) (best *draft) {
 	var urgent []events.LID
 	for attempt := range maxAttempts {
 		d := newDraft(s, guide, attempt)
 		d.keep(nil)
-		if d.complete(urgent) && (best == nil || d.relevelled < best.relevelled) {
+		if d.complete(urgent) && (best == nil || d.slChanges < best.slChanges) {
 			best = d
 		}
-		if best != nil && best.relevelled == 0 {
+		if best != nil && best.slChanges == 0 {
 			break
 		}
-		urgent = append(d.cornered, urgent...)
+		urgent = append(d.blocked, urgent...)
 	}
 	return best
 }

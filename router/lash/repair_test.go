@@ -2,6 +2,7 @@ package lash_test
 
 import (
 	"encoding/json"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -10,14 +11,15 @@ import (
 	"github.com/fabricctl/fabricctl/router/lash"
 )
 
-// repairQuietly fails if a repair changes a level or moves a healthy path.
+// repairQuietly fails if a repair changes an SL or moves a healthy path.
 func (w *world) repairQuietly() *lash.Change {
 	w.Helper()
 	g := w.graph()
-	before := g.Routes(w.tables)
+	before := g.Routes(w.lfts)
 	c := w.repair()
-	if moved := healthyMoved(g, before, c.Routes); moved > 0 || len(c.Relevelled) > 0 || c.Paused > 0 {
-		w.Fatalf("%d healthy paths moved, %d pairs changed level, %d entries paused", moved, len(c.Relevelled), c.Paused)
+	moved := healthyMoved(g, before, c.Routes)
+	if moved > 0 || len(c.SLChanged) > 0 || c.Paused > 0 {
+		w.Fatalf("%d healthy paths moved, %d pairs changed SL, %d entries paused", moved, len(c.SLChanged), c.Paused)
 	}
 	return c
 }
@@ -26,8 +28,8 @@ func (w *world) repairQuietly() *lash.Change {
 func (w *world) repairTo(want *lash.Routing) *lash.Change {
 	w.Helper()
 	c := w.repair()
-	if !sameRoutes(c.Routes, want.Routes) || !c.Ledger.Equal(want.Ledger) {
-		w.Fatalf("the routing is not as it was; %d pairs changed level", len(c.Relevelled))
+	if !sameRoutes(c.Routes, want.Routes) || !reflect.DeepEqual(c.Record, want.Record) {
+		w.Fatalf("the routing is not as it was; %d pairs changed SL", len(c.SLChanged))
 	}
 	return c
 }
@@ -47,7 +49,8 @@ func TestOneCableFailsAndReturns(t *testing.T) {
 			fresh, cables := w.route(), w.cables()
 			for i := 0; i < len(cables); i += c.every {
 				w.cut[cables[i]] = true
-				if change := w.repairQuietly(); len(change.Waves) != 1 {
+				change := w.repairQuietly()
+				if len(change.Waves) != 1 {
 					t.Errorf("%d waves after the drop", len(change.Waves))
 				}
 				clear(w.cut)
@@ -64,7 +67,8 @@ func TestReturnToAMeshDropsNothing(t *testing.T) {
 		w.cut[cable] = true
 		w.repair()
 		clear(w.cut)
-		if c := w.repairTo(fresh); c.Paused > 0 || len(c.Drop) > 0 {
+		c := w.repairTo(fresh)
+		if c.Paused > 0 || len(c.Drop) > 0 {
 			t.Errorf("cable %v: %d entries paused, %d switches drop", cable, c.Paused, len(c.Drop))
 		}
 	}
@@ -79,8 +83,9 @@ func TestCutsOverlap(t *testing.T) {
 	}
 	for i := range 2 {
 		delete(w.cut, cables[30*i])
-		before := detours(w.graph(), w.graph().Routes(w.tables))
-		if c := w.repair(); len(c.Relevelled) > 0 || detours(w.graph(), c.Routes) >= before {
+		before := detours(w.graph(), w.graph().Routes(w.lfts))
+		c := w.repair()
+		if len(c.SLChanged) > 0 || detours(w.graph(), c.Routes) >= before {
 			t.Errorf("cable %d did not get its share back", i)
 		}
 	}
@@ -95,7 +100,7 @@ func TestInterruptedReturnIsFinished(t *testing.T) {
 	w.repair()
 	clear(w.cut)
 	g := w.graph()
-	held := g.Routes(w.tables)
+	held := g.Routes(w.lfts)
 	for _, edit := range w.repair().Waves[0] {
 		held[edit.Switch].Write(edit.Runs)
 	}
@@ -103,32 +108,34 @@ func TestInterruptedReturnIsFinished(t *testing.T) {
 	w.repairTo(fresh)
 }
 
-func TestRebootedSwitchGetsItsTableBack(t *testing.T) {
+func TestRebootedSwitchGetsItsLFTBack(t *testing.T) {
 	w := newWorld(t, torus(5, 5))
 	fresh := w.route()
-	delete(w.tables, w.graph().Switches[7].GUID)
+	delete(w.lfts, w.graph().Switches[7].GUID)
 	w.repairTo(fresh)
 }
 
-func TestPowerCutKeepsTheLevels(t *testing.T) {
+func TestPowerCutKeepsTheSLs(t *testing.T) {
 	for _, built := range []*fabric.Topology{torus(6, 6), shapes.Cut(torus(6, 6), 3, 1), shapes.Random(32, 4, 2, 1)} {
 		w := newWorld(t, built)
 		w.route()
-		clear(w.tables)
-		if c := w.repairQuietly(); detours(w.graph(), c.Routes) > 0 {
+		clear(w.lfts)
+		c := w.repairQuietly()
+		if detours(w.graph(), c.Routes) > 0 {
 			t.Errorf("%d detours", detours(w.graph(), c.Routes))
 		}
 	}
 }
 
-func TestSwitchReturnsWithItsLevels(t *testing.T) {
+func TestSwitchReturnsWithItsSLs(t *testing.T) {
 	w := newWorld(t, shapes.Shuffle(torus(7, 6), 1))
 	fresh := w.route()
 	w.off[w.graph().Switches[11].GUID] = true
 	w.repair()
 	clear(w.off)
-	if c := w.repair(); detours(w.graph(), c.Routes) > 0 || c.VLs > fresh.VLs+1 || len(c.Relevelled) > 0 {
-		t.Errorf("%d detours on %d lanes; %d pairs changed level", detours(w.graph(), c.Routes), c.VLs, len(c.Relevelled))
+	c := w.repair()
+	if detours(w.graph(), c.Routes) > 0 || c.VLs > fresh.VLs+1 || len(c.SLChanged) > 0 {
+		t.Errorf("%d detours on %d VLs; %d pairs changed SL", detours(w.graph(), c.Routes), c.VLs, len(c.SLChanged))
 	}
 }
 
@@ -145,8 +152,9 @@ func TestHostsArriveOneByOne(t *testing.T) {
 		w.route()
 		for _, host := range late {
 			delete(w.off, host.Node)
-			if c := w.repairQuietly(); c.VLs > 2 || len(c.Drop) > 0 {
-				t.Fatalf("%d lanes, and %d switches drop", c.VLs, len(c.Drop))
+			c := w.repairQuietly()
+			if c.VLs > 2 || len(c.Drop) > 0 {
+				t.Fatalf("%d VLs, and %d switches drop", c.VLs, len(c.Drop))
 			}
 		}
 	}
@@ -155,11 +163,12 @@ func TestHostsArriveOneByOne(t *testing.T) {
 func TestNothingToRepairAfterARestart(t *testing.T) {
 	w := newWorld(t, shapes.Random(20, 4, 2, 1))
 	fresh := w.route()
-	logged, err := json.Marshal(w.ledger)
+	logged, err := json.Marshal(w.record)
 	w.must(err)
-	w.ledger = lash.Ledger{}
-	w.must(json.Unmarshal(logged, &w.ledger))
-	if c := w.repairTo(fresh); len(c.Drop)+len(c.Waves) > 0 {
+	w.record = lash.Record{}
+	w.must(json.Unmarshal(logged, &w.record))
+	c := w.repairTo(fresh)
+	if len(c.Drop)+len(c.Waves) > 0 {
 		t.Error("there is something to send")
 	}
 }
@@ -167,12 +176,14 @@ func TestNothingToRepairAfterARestart(t *testing.T) {
 func TestLowerBudgetListsThePairs(t *testing.T) {
 	w := newWorld(t, torus(5, 5))
 	w.route()
-	for i, row := range w.ledger.Rows {
-		w.ledger.Rows[i].Digits = strings.NewReplacer("0", "2", "1", "3").Replace(row.Digits) // the same lanes, two levels higher
+	for i, row := range w.record.Rows {
+		// The same pairs together, two SLs higher.
+		w.record.Rows[i].Digits = strings.NewReplacer("0", "2", "1", "3").Replace(row.Digits)
 	}
 	w.budget = 3
-	if c := w.repair(); len(c.Relevelled) == 0 || len(c.Drop) > 0 { // every path stays, and is safe on both levels
-		t.Errorf("%d pairs changed level, and %d switches drop", len(c.Relevelled), len(c.Drop))
+	c := w.repair()
+	if len(c.SLChanged) == 0 || len(c.Drop) > 0 { // every path stays, and is safe on both SLs
+		t.Errorf("%d pairs changed SL, and %d switches drop", len(c.SLChanged), len(c.Drop))
 	}
 }
 
@@ -182,11 +193,11 @@ func TestDrainBesideAStaleEntry(t *testing.T) {
 	w.route()
 	live := w.graph()
 	w.cut[w.cables()[0]] = true
-	g, held := w.graph(), live.Routes(w.tables)
+	g, held := w.graph(), live.Routes(w.lfts)
 	for s, v := range g.Switches {
 		held[s][v.Hosts[0].LID] = v.Links[0].Port
 	}
-	c, err := lash.Repair(live, g, held, w.ledger, w.budget)
+	c, err := lash.Repair(live, g, held, w.record, w.budget)
 	w.must(err)
 	w.checkSound(g, &c.Routing)
 }

@@ -17,28 +17,31 @@ func torus(sides ...int) *fabric.Topology { return shapes.Torus(sides, 1) }
 
 func mesh(sides ...int) *fabric.Topology { return shapes.Mesh(sides, 1) }
 
-func TestLanesOnTori(t *testing.T) {
+func TestVLsOnTori(t *testing.T) {
 	for _, c := range []struct {
 		sides []int
-		lanes int
+		vls   int
 	}{
 		{[]int{4, 4}, 1}, {[]int{5, 5}, 2}, {[]int{6, 6}, 2}, {[]int{7, 7}, 3}, {[]int{8, 8}, 3}, {[]int{9, 9}, 3},
-		{[]int{10, 10}, 3}, {[]int{11, 11}, 3}, {[]int{12, 12}, 3}, {[]int{13, 13}, 4}, {[]int{14, 14}, 4}, {[]int{15, 15}, 4},
+		{[]int{10, 10}, 3}, {[]int{11, 11}, 3}, {[]int{12, 12}, 3},
+		{[]int{13, 13}, 4}, {[]int{14, 14}, 4}, {[]int{15, 15}, 4},
 		{[]int{4, 4, 4}, 1}, {[]int{5, 5, 5}, 3}, {[]int{6, 6, 6}, 4},
-		{[]int{5, 6}, 2}, {[]int{12, 7}, 3}, {[]int{4, 6, 5}, 2}, {[]int{2, 3, 4}, 1}, {[]int{3, 17}, 2}, {[]int{23}, 2},
+		{[]int{5, 6}, 2}, {[]int{12, 7}, 3}, {[]int{4, 6, 5}, 2},
+		{[]int{2, 3, 4}, 1}, {[]int{3, 17}, 2}, {[]int{23}, 2},
 	} {
 		t.Run(fmt.Sprint(c.sides), func(t *testing.T) {
-			if r := newWorld(t, shapes.Shuffle(torus(c.sides...), 1)).route(); r.VLs > c.lanes {
-				t.Errorf("%d lanes, want at most %d", r.VLs, c.lanes)
+			r := newWorld(t, shapes.Shuffle(torus(c.sides...), 1)).route()
+			if r.VLs > c.vls {
+				t.Errorf("%d VLs, want at most %d", r.VLs, c.vls)
 			}
 		})
 	}
 }
 
-func TestLanesElsewhere(t *testing.T) {
+func TestVLsElsewhere(t *testing.T) {
 	for name, c := range map[string]struct {
 		built *fabric.Topology
-		lanes int
+		vls   int
 	}{
 		"mesh":          {mesh(7, 5, 3), 1},
 		"tree":          {shapes.Tree3(4, 3), 1},
@@ -47,8 +50,9 @@ func TestLanesElsewhere(t *testing.T) {
 		"random":        {shapes.Random(64, 6, 4, 1), 4},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if r := newWorld(t, shapes.Shuffle(c.built, 1)).route(); r.VLs > c.lanes {
-				t.Errorf("%d lanes, want at most %d", r.VLs, c.lanes)
+			r := newWorld(t, shapes.Shuffle(c.built, 1)).route()
+			if r.VLs > c.vls {
+				t.Errorf("%d VLs, want at most %d", r.VLs, c.vls)
 			}
 		})
 	}
@@ -56,14 +60,16 @@ func TestLanesElsewhere(t *testing.T) {
 
 func TestOddTorusIsEvenlyLoaded(t *testing.T) {
 	w := newWorld(t, shapes.Shuffle(torus(9, 9), 2))
-	if load, want := verify.MaxLoad(w.graph(), w.route().Routes), 9*(1+2+3+4); load != want {
+	load, want := verify.MaxLoad(w.graph(), w.route().Routes), 9*(1+2+3+4)
+	if load != want {
 		t.Errorf("the busiest channel has %d pairs, want %d", load, want)
 	}
 }
 
 func TestParallelCablesShareTheLoad(t *testing.T) {
 	w := newWorld(t, shapes.Torus([]int{2}, 4))
-	if load := verify.MaxLoad(w.graph(), w.route().Routes); load != 8 {
+	load := verify.MaxLoad(w.graph(), w.route().Routes)
+	if load != 8 {
 		t.Errorf("the busiest of two cables has %d of 16 pairs", load)
 	}
 }
@@ -74,7 +80,7 @@ func TestOverBudget(t *testing.T) {
 	if over, ok := errors.AsType[*lash.BudgetError](err); !ok || *over != (lash.BudgetError{Needed: 3, Budget: 2}) {
 		t.Errorf("Route: %v", err)
 	}
-	if _, err = lash.Repair(g, g, g.BlankRoutes(), lash.Ledger{}, 2); !errors.As(err, new(*lash.BudgetError)) {
+	if _, err = lash.Repair(g, g, g.BlankRoutes(), lash.Record{}, 2); !errors.As(err, new(*lash.BudgetError)) {
 		t.Errorf("Repair: %v", err)
 	}
 }
@@ -90,7 +96,7 @@ func TestTightBudgetOnADamagedTorus(t *testing.T) {
 	}
 }
 
-func TestFewHostsNeedFewLanes(t *testing.T) {
+func TestFewHostsNeedFewVLs(t *testing.T) {
 	w := newWorld(t, torus(8, 8))
 	w.budget = 1
 	for _, v := range w.graph().Switches[2:] {
@@ -116,7 +122,8 @@ func TestOddFabrics(t *testing.T) {
 
 func TestRouteIsRepeatable(t *testing.T) {
 	for _, built := range []*fabric.Topology{torus(6, 5), shapes.Cut(torus(5, 5), 3, 1), shapes.Random(24, 4, 2, 1)} {
-		if w := newWorld(t, built); !reflect.DeepEqual(w.route(), w.route()) {
+		w := newWorld(t, built)
+		if !reflect.DeepEqual(w.route(), w.route()) {
 			t.Error("two routes of one fabric differ")
 		}
 	}

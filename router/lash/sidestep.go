@@ -14,7 +14,7 @@ const maxSidesteps = 6
 //
 // When a ring closes again, the paths that went the long way round and those that are to replace them often make a
 // credit loop together, so that none can move first. A third path, such as through the next ring, can fit beside both.
-func scheduleByDetours(s *site, change *Change) bool {
+func scheduleByDetours(s *start, change *Change) bool {
 	sc := moveLive(s, change)
 	for attempt := 0; attempt < maxSidesteps && sc.stuck(); attempt++ {
 		sc.moveTowards(sc.sidestep(attempt))
@@ -27,13 +27,14 @@ func scheduleByDetours(s *site, change *Change) bool {
 func (sc *scheduler) moveTowards(routes fabric.Routes) {
 	sc.aim = routes
 	sc.findPending()
-	if live := newTraffic(sc); live != nil {
+	live := newTraffic(sc)
+	if live != nil {
 		live.move()
 	}
 }
 
-// sidestep returns the present tables with other paths in place of the pending ones, for each LID that has paths which
-// fit on their lanes both beside the present ones and beside the change's.
+// sidestep returns the present LFTs with other paths in place of the pending ones, for each LID that has paths which
+// fit on their VLs both beside the present ones and beside the change's.
 func (sc *scheduler) sidestep(attempt int) fabric.Routes {
 	released := map[events.LID][]bool{}
 	for _, e := range sc.pending {
@@ -43,8 +44,8 @@ func (sc *scheduler) sidestep(attempt int) fabric.Routes {
 		released[e.lid][e.at] = true
 	}
 	d := newDraft(sc.midway(), nil, attempt)
-	d.later = &laneStack{net: sc.net}
-	load(sc.site, d.later, sc.change.Routes, sc.change.SLs) // they fit, or the change would not have been made
+	d.later = &vlStack{net: sc.net}
+	load(sc.start, d.later, sc.change.Routes, sc.change.SLs) // they fit, or the change would not have been made
 	d.keep(released)
 	d.regrowBeside(sc.now)
 	routes := make(fabric.Routes, len(sc.now))
@@ -59,11 +60,11 @@ func (sc *scheduler) sidestep(attempt int) fabric.Routes {
 	return routes
 }
 
-// midway returns the site as the waves so far leave it, with every pair bound to the change's level.
-func (sc *scheduler) midway() *site {
-	s := *sc.site
-	s.held, s.levels = sc.now, pairLevels(sc.change.SLs)
-	s.active, s.stranger = make([]bool, len(s.held)), make([]bool, len(s.held))
+// midway returns the start as the waves so far leave it, with every pair bound to the change's SL.
+func (sc *scheduler) midway() *start {
+	s := *sc.start
+	s.held, s.sls = sc.now, pairSLs(sc.change.SLs)
+	s.active, s.untrusted = make([]bool, len(s.held)), make([]bool, len(s.held))
 	for at := range fabric.Switch(len(s.held)) {
 		s.active[at] = hasHosts(s.net.Graph, at)
 	}

@@ -54,8 +54,8 @@ func (p *gridPlan) hop(from, to fabric.Switch) channels.Channel {
 	return p.Step(from, axis, -1)
 }
 
-func (p *gridPlan) level(pair Pair) events.SL {
-	return p.rings.Level(p.cell[pair.A], p.cell[pair.B])
+func (p *gridPlan) sl(pair Pair) events.SL {
+	return p.rings.SL(p.cell[pair.A], p.cell[pair.B])
 }
 
 // inOrder says whether a turn keeps to the order of the axes.

@@ -8,28 +8,28 @@ import (
 	"github.com/fabricctl/fabricctl/router/lash/internal/channels"
 )
 
-// A flow is the path from one switch's hosts to one LID, on its lane.
+// A flow is the path from one switch's hosts to one LID, on its VL.
 type flow struct {
-	lane *lane
+	vl   *vl
 	from fabric.Switch
 	path path
 }
 
-// traffic holds on their lanes all the paths that hosts' packets can take while the tables change.
+// traffic holds on their VLs all the paths that hosts' packets can take while the LFTs change.
 type traffic struct {
 	sc    *scheduler
 	net   *channels.Net
-	lanes laneStack
+	vls   vlStack
 	flows map[events.LID][]flow // of the LIDs that have pending entries
 }
 
-// newTraffic returns nil if the tables can deadlock as they are.
+// newTraffic returns nil if the LFTs can deadlock as they are.
 func newTraffic(sc *scheduler) *traffic {
-	t := &traffic{sc, sc.net, laneStack{net: sc.net}, map[events.LID][]flow{}}
+	t := &traffic{sc, sc.net, vlStack{net: sc.net}, map[events.LID][]flow{}}
 	for _, e := range sc.pending {
 		t.flows[e.lid] = nil
 	}
-	for _, lid := range slices.Concat(sc.site.lids...) {
+	for _, lid := range slices.Concat(sc.start.lids...) {
 		flows := t.flowsTo(lid)
 		if !addFlows(flows) {
 			return nil
@@ -42,24 +42,25 @@ func newTraffic(sc *scheduler) *traffic {
 }
 
 func (t *traffic) flowsTo(lid events.LID) []flow {
-	return flowsAlong(t.sc.site, column{t.net, t.sc.now, lid}, &t.lanes, t.sc.change.SLs)
+	return flowsAlong(t.sc.start, column{t.net, t.sc.now, lid}, &t.vls, t.sc.change.SLs)
 }
 
-func flowsAlong(s *site, tree column, lanes *laneStack, levels fabric.SLs) (flows []flow) {
-	if home := tree.home(); home.IsHost() {
+func flowsAlong(s *start, tree column, vls *vlStack, sls fabric.SLs) (flows []flow) {
+	home := tree.home()
+	if home.IsHost() {
 		for _, from := range s.parts[s.partOf[home.Switch]] {
 			if hasHosts(s.net.Graph, from) {
-				flows = append(flows, flow{lanes.on(levels[from][home.Switch]), from, tree.path(nil, from)})
+				flows = append(flows, flow{vls.on(sls[from][home.Switch]), from, tree.path(nil, from)})
 			}
 		}
 	}
 	return flows
 }
 
-// load puts all the paths of some routes on their lanes, and says whether they fit.
-func load(s *site, lanes *laneStack, routes fabric.Routes, levels fabric.SLs) bool {
+// load puts all the paths of some routes on their VLs, and says whether they fit.
+func load(s *start, vls *vlStack, routes fabric.Routes, sls fabric.SLs) bool {
 	for _, lid := range slices.Concat(s.lids...) {
-		if !addFlows(flowsAlong(s, column{s.net, routes, lid}, lanes, levels)) {
+		if !addFlows(flowsAlong(s, column{s.net, routes, lid}, vls, sls)) {
 			return false
 		}
 	}
@@ -69,7 +70,7 @@ func load(s *site, lanes *laneStack, routes fabric.Routes, levels fabric.SLs) bo
 // addFlows adds all the flows, or none.
 func addFlows(flows []flow) bool {
 	for i, f := range flows {
-		if !f.lane.add(f.path) {
+		if !f.vl.add(f.path) {
 			removeFlows(flows[:i])
 			return false
 		}
@@ -79,7 +80,7 @@ func addFlows(flows []flow) bool {
 
 func removeFlows(flows []flow) {
 	for _, f := range flows {
-		f.lane.remove(f.path)
+		f.vl.remove(f.path)
 	}
 }
 
@@ -103,7 +104,8 @@ func (t *traffic) advance() (moved []entry) {
 		if !t.ready(e) {
 			continue
 		}
-		if diverted := t.diverted(e); addFlows(diverted) {
+		diverted := t.diverted(e)
+		if addFlows(diverted) {
 			moved, trial, lids = append(moved, e), append(trial, diverted...), append(lids, e.lid)
 		}
 	}
@@ -111,7 +113,7 @@ func (t *traffic) advance() (moved []entry) {
 	slices.Sort(lids)
 	for _, lid := range slices.Compact(lids) {
 		flows := t.flowsTo(lid)
-		addFlows(flows) // cannot fail: each is part of a path that the lanes hold
+		addFlows(flows) // cannot fail: each is part of a path that the VLs hold
 		removeFlows(t.flows[lid])
 		t.flows[lid] = flows
 	}
@@ -136,7 +138,7 @@ func (t *traffic) diverted(e entry) (flows []flow) {
 	for _, f := range t.flows[e.lid] {
 		before := 1 + slices.IndexFunc(f.path, func(c channels.Channel) bool { return t.net.Head[c] == e.at })
 		if before > 0 || f.from == e.at {
-			flows = append(flows, flow{f.lane, f.from, target.path(slices.Clone(f.path[:before]), e.at)})
+			flows = append(flows, flow{f.vl, f.from, target.path(slices.Clone(f.path[:before]), e.at)})
 		}
 	}
 	return flows

@@ -17,14 +17,14 @@ type entry struct {
 	lid events.LID
 }
 
-// A scheduler takes the tables from what is held to a target.
+// A scheduler takes the LFTs from what is held to a target.
 //
 // Taking routes away is always safe, and so is writing entries that lead nowhere, once no entry leads anywhere
 // but along the target. So broken entries are dropped and then written. Live entries are moved one hop at a
-// time, from the destination outwards, where the old and new paths fit on their lanes together. If none does,
+// time, from the destination outwards, where the old and new paths fit on their VLs together. If none does,
 // the rest are dropped and written too.
 type scheduler struct {
-	site    *site
+	start   *start
 	net     *channels.Net
 	change  *Change
 	now     fabric.Routes
@@ -33,19 +33,19 @@ type scheduler struct {
 }
 
 // Reschedule orders the change again, for a fabric in which some cables that it does without still carry traffic.
-func (c *Change) Reschedule(live *fabric.Graph, held fabric.Routes, ledger Ledger) {
-	moveLive(newSite(channels.New(live), held, ledger, maxLanes), c).finish()
+func (c *Change) Reschedule(live *fabric.Graph, held fabric.Routes, record Record) {
+	moveLive(newStart(channels.New(live), held, record, maxVLs), c).finish()
 }
 
 // moveLive starts the waves of a change, and goes as far as it can without a pause.
-func moveLive(s *site, change *Change) *scheduler {
+func moveLive(s *start, change *Change) *scheduler {
 	change.Waves, change.Paused = nil, 0
-	sc := &scheduler{site: s, net: s.net, change: change, now: s.net.BlankRoutes(), aim: change.Routes}
+	sc := &scheduler{start: s, net: s.net, change: change, now: s.net.BlankRoutes(), aim: change.Routes}
 	for at := range s.held {
 		copy(sc.now[at], s.held[at])
 	}
 	dropped := sc.dropBroken()
-	dropped = append(dropped, sc.dropRelevelled()...)
+	dropped = append(dropped, sc.dropSLChanged()...)
 	sc.findPending()
 	var live *traffic
 	if sc.stuck() {
@@ -83,7 +83,7 @@ func (sc *scheduler) dropBroken() (dropped []entry) {
 			if hops == nil {
 				_, hops = column{sc.net, sc.now, lid}.trace()
 			}
-			if hops[at] <= 0 || sc.site.stranger[at] {
+			if hops[at] <= 0 || sc.start.untrusted[at] {
 				sc.now[at][lid], dropped = events.NoRoute, append(dropped, e)
 			}
 		}
@@ -103,8 +103,8 @@ func (sc *scheduler) dropPending() (dropped []entry) {
 
 func (sc *scheduler) findPending() {
 	sc.pending = nil
-	for at, table := range sc.now {
-		for lid := range table {
+	for at, lft := range sc.now {
+		for lid := range lft {
 			if e := (entry{fabric.Switch(at), events.LID(lid)}); !sc.done(e) {
 				sc.pending = append(sc.pending, e)
 			}

@@ -9,7 +9,7 @@ import (
 	"github.com/fabricctl/fabricctl/router/lash"
 )
 
-const plenty = 15 // lanes
+const plenty = 15 // VLs
 
 // failer is what testing and rapid have in common.
 type failer interface {
@@ -17,14 +17,14 @@ type failer interface {
 	Fatalf(format string, args ...any)
 }
 
-// A world is a fabric in which cables and switches can fail, with the tables and the ledger that it holds.
+// A world is a fabric in which cables and switches can fail, with the LFTs and the record that it holds.
 type world struct {
 	failer
 	built  *fabric.Topology
 	cut    map[events.PortID]bool
 	off    map[events.GUID]bool
-	tables fabric.LFTs
-	ledger lash.Ledger
+	lfts   fabric.LFTs
+	record lash.Record
 	budget int
 }
 
@@ -37,7 +37,8 @@ func newWorld(t failer, built *fabric.Topology) *world {
 		}
 	}
 	return &world{
-		failer: t, built: built, cut: map[events.PortID]bool{}, off: map[events.GUID]bool{}, tables: fabric.LFTs{}, budget: plenty,
+		failer: t, built: built, cut: map[events.PortID]bool{}, off: map[events.GUID]bool{},
+		lfts: fabric.LFTs{}, budget: plenty,
 	}
 }
 
@@ -69,8 +70,8 @@ func (w *world) cables() (ends []events.PortID) {
 }
 
 func (w *world) hold(g *fabric.Graph, routes fabric.Routes) {
-	for s, table := range routes {
-		w.tables[g.Switches[s].GUID] = slices.Clone(table)
+	for s, lft := range routes {
+		w.lfts[g.Switches[s].GUID] = slices.Clone(lft)
 	}
 }
 
@@ -88,11 +89,12 @@ func (w *world) route() *lash.Routing {
 	r, err := lash.Route(g, w.budget)
 	w.must(err)
 	w.checkSound(g, r)
-	if n := detours(g, r.Routes); n > 0 {
+	n := detours(g, r.Routes)
+	if n > 0 {
 		w.Fatalf("%d paths are not shortest", n)
 	}
 	w.hold(g, r.Routes)
-	w.ledger = r.Ledger
+	w.record = r.Record
 	return r
 }
 
@@ -100,11 +102,11 @@ func (w *world) route() *lash.Routing {
 func (w *world) repair() *lash.Change {
 	w.Helper()
 	g := w.graph()
-	c, err := lash.Repair(g, g, g.Routes(w.tables), w.ledger, w.budget)
+	c, err := lash.Repair(g, g, g.Routes(w.lfts), w.record, w.budget)
 	w.must(err)
 	w.checkChange(g, c)
 	w.hold(g, c.Routes)
-	w.ledger = c.Ledger
+	w.record = c.Record
 	return c
 }
 
@@ -117,7 +119,7 @@ func (w *world) checkChange(g *fabric.Graph, c *lash.Change) {
 // checkWaves fails unless every step is safe and they lead to the routes. It returns the gate that they went through.
 func (w *world) checkWaves(g *fabric.Graph, c *lash.Change) *verify.Gate {
 	w.Helper()
-	gate, held := verify.NewGate(g, g.Routes(w.tables), c.Before), g.Routes(w.tables)
+	gate, held := verify.NewGate(g, g.Routes(w.lfts), c.Before), g.Routes(w.lfts)
 	w.must(gate.Wave(c.Drop))
 	w.must(gate.ChangeSLs(c.SLs))
 	for _, wave := range c.Waves {
@@ -136,13 +138,13 @@ func (w *world) checkSound(g *fabric.Graph, r *lash.Routing) {
 	w.Helper()
 	report := verify.Check(g, r.Routes, verify.PathSLsOf(g, r.SLs))
 	if report.Unreachable > 0 || report.Unmanageable > 0 || report.CreditLoop || r.VLs > w.budget {
-		w.Fatalf("unsound on %d lanes: %+v", r.VLs, report)
+		w.Fatalf("unsound on %d VLs: %+v", r.VLs, report)
 	}
-	recorded := r.Ledger.SLs(g)
+	recorded := r.Record.SLs(g)
 	for a, row := range r.SLs {
-		for b, level := range row {
-			if level != r.SLs[b][a] || level != recorded[a][b] {
-				w.Fatalf("switches %d and %d: level %d, back %d, recorded %d", a, b, level, r.SLs[b][a], recorded[a][b])
+		for b, sl := range row {
+			if sl != r.SLs[b][a] || sl != recorded[a][b] {
+				w.Fatalf("switches %d and %d: SL %d, back %d, recorded %d", a, b, sl, r.SLs[b][a], recorded[a][b])
 			}
 		}
 	}
@@ -184,7 +186,8 @@ func detours(g *fabric.Graph, routes fabric.Routes) (n int) {
 func healthyMoved(g *fabric.Graph, before, after fabric.Routes) (n int) {
 	for lid := range events.LID(len(g.Homes)) {
 		for s := range fabric.Switch(len(before)) {
-			if was := walk(g, before, s, lid); was != nil && !slices.Equal(was, walk(g, after, s, lid)) {
+			was := walk(g, before, s, lid)
+			if was != nil && !slices.Equal(was, walk(g, after, s, lid)) {
 				n++
 			}
 		}

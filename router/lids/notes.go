@@ -16,12 +16,14 @@ func (a *Allocation) noteLosses(claims []projector.Claim) {
 	s := a.state
 	var held, listed brief.List
 	for _, port := range a.ports {
-		if had := fabric.HeldLID(port); had.LID != 0 && had != a.Of(port) {
+		had := fabric.HeldLID(port)
+		if had.LID != 0 && had != a.Of(port) {
 			held.Add(func() string { return a.describeChange(port) })
 		}
 	}
 	wider := func(given events.Assignment) bool { return given.Port != 0 && given.LMC > s.Config.LMC }
-	if at := slices.IndexFunc(a.Changes, wider); at >= 0 {
+	at := slices.IndexFunc(a.Changes, wider)
+	if at >= 0 {
 		const format = "hosts keep their LMC of %d, but new ones get it only with --lmc"
 		a.Notes = append(a.Notes, fmt.Sprintf(format, a.Changes[at].LMC))
 	}
@@ -36,7 +38,10 @@ func (a *Allocation) noteLosses(claims []projector.Claim) {
 		}
 	}
 	a.Notes = slices.Concat(
-		held.Lines("and %d more ports change their LIDs"), listed.Lines("and so with %d more lines of guid2lid"), a.Notes)
+		held.Lines("and %d more ports change their LIDs"),
+		listed.Lines("and so with %d more lines of guid2lid"),
+		a.Notes,
+	)
 }
 
 func (a *Allocation) describeChange(port *events.PortStatus) string {

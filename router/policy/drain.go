@@ -70,7 +70,8 @@ func excluded(g *fabric.Graph, s *projector.State, quarantined []fabric.Cable) [
 
 // trunkAt returns the cable in a port, if that joins two switches.
 func trunkAt(g *fabric.Graph, id events.PortID) (trunk, bool) {
-	if at := g.Find(id.Node); at != fabric.NoSwitch {
+	at := g.Find(id.Node)
+	if at != fabric.NoSwitch {
 		for _, link := range g.Switches[at].Links {
 			if link.Port == id.Port && at < link.To {
 				return trunk{at, link.To, link.Port, link.ToPort}, true
@@ -89,7 +90,8 @@ func (t trunk) cable(g *fabric.Graph) fabric.Cable {
 // drainedTrunks lists first the cables that lead highest, since keeping those leaves the order as it is.
 func drainedTrunks(g *fabric.Graph, s *projector.State) (drained []trunk) {
 	for id := range s.Drained {
-		if t, found := trunkAt(g, id); found {
+		t, found := trunkAt(g, id)
+		if found {
 			drained = append(drained, t)
 		}
 	}
@@ -98,7 +100,8 @@ func drainedTrunks(g *fabric.Graph, s *projector.State) (drained []trunk) {
 	}
 	rank := make([]int, len(g.Switches))
 	for i, guid := range s.Routing.Order {
-		if at := g.Find(guid); at != fabric.NoSwitch {
+		at := g.Find(guid)
+		if at != fabric.NoSwitch {
 			rank[at] = i
 		}
 	}

@@ -38,11 +38,21 @@ func workloads() []workload {
 	client := func(n uint32) uint32 { return firstClient + n%clients }
 	qpn := func(n uint32) uint32 { return firstQPN + n%qpns }
 	return []workload{
-		{"CM, consecutive client ports", func(a, _, i uint32) Connection { return Connection{client(a) + i, service, true} }},
-		{"CM, the same port at both ends", func(a, _, i uint32) Connection { return Connection{client(a) + i, client(a) + i, true} }},
-		{"QPNs, equal on both hosts", func(a, _, i uint32) Connection { return Connection{qpn(a) + i, qpn(a) + i, false} }},
-		{"QPNs, rising in step", func(a, b, i uint32) Connection { return Connection{qpn(a) + i, qpn(b) + i, false} }},
-		{"QPNs, all-to-all of 64 hosts", func(a, _, i uint32) Connection { return Connection{qpn(a) + i%64, qpn(a) + i/64, false} }},
+		{"CM, consecutive client ports", func(a, _, i uint32) Connection {
+			return Connection{client(a) + i, service, true}
+		}},
+		{"CM, the same port at both ends", func(a, _, i uint32) Connection {
+			return Connection{client(a) + i, client(a) + i, true}
+		}},
+		{"QPNs, equal on both hosts", func(a, _, i uint32) Connection {
+			return Connection{qpn(a) + i, qpn(a) + i, false}
+		}},
+		{"QPNs, rising in step", func(a, b, i uint32) Connection {
+			return Connection{qpn(a) + i, qpn(b) + i, false}
+		}},
+		{"QPNs, all-to-all of 64 hosts", func(a, _, i uint32) Connection {
+			return Connection{qpn(a) + i%64, qpn(a) + i/64, false}
+		}},
 	}
 }
 

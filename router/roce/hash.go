@@ -27,7 +27,8 @@ type Connection struct {
 func (h Hash) Label(c Connection) events.FlowLabel {
 	switch h {
 	case Linux:
-		if label := linuxLabel(c); label != 0 {
+		label := linuxLabel(c)
+		if label != 0 {
 			return label
 		}
 		return events.FirstUDPPort.Label()

@@ -22,7 +22,8 @@ func TestKnownPorts(t *testing.T) {
 		{XOR, Connection{40000, 20049, true}, 40000 ^ 20049 | 0xC000},
 		{XOR, Connection{0x123456, 0x123456, false}, 49152},
 	} {
-		if label := c.Label(c.Connection); label.Port() != c.want || label == 0 {
+		label := c.Label(c.Connection)
+		if label.Port() != c.want || label == 0 {
 			t.Errorf("%s %+v: label %d and port %d, want port %d", c.Hash, c.Connection, label, label.Port(), c.want)
 		}
 	}
@@ -65,7 +66,8 @@ func TestMixCollidesNoMoreThanChance(t *testing.T) {
 	wide := func(a, b, i uint32) Connection { return Connection{(a + i) & MaxQPN, (b + i) & MaxQPN, false} }
 	upper := func(a, b, i uint32) Connection { return Connection{(a + i<<12) & MaxQPN, b & MaxQPN, false} }
 	near := func(a, b, i uint32) Connection { return Connection{a%4096 + i, a%4096 + i + 1 + b%8, false} }
-	for _, w := range append(workloads()[:4], workload{"24 bits, in step", wide}, workload{"upper bits", upper}, workload{"nearly equal", near}) {
+	hard := []workload{{"24 bits, in step", wide}, {"upper bits", upper}, {"nearly equal", near}}
+	for _, w := range append(workloads()[:4], hard...) {
 		mean, worst := 0.0, 0.0
 		for run := range uint64(runs) {
 			hits, pairs := make([]int, sourcePorts), 0
@@ -75,7 +77,8 @@ func TestMixCollidesNoMoreThanChance(t *testing.T) {
 			}
 			mean, worst = mean+float64(pairs)/runs, max(worst, float64(pairs))
 		}
-		t.Logf("%s: %.1f colliding pairs, at worst %.0f; by chance %.1f ± %.0f", w.name, mean, worst, expected, deviation)
+		t.Logf("%s: %.1f colliding pairs, at worst %.0f; by chance %.1f ± %.0f",
+			w.name, mean, worst, expected, deviation)
 		if mean > expected*1.02 || worst > expected+4*deviation {
 			t.Errorf("%s collides too often", w.name)
 		}

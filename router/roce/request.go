@@ -47,7 +47,8 @@ func (r Request) Expand(state *ethernet.State) (*events.Job, error) {
 	job, room, each := &events.Job{Name: r.Job, User: r.User}, r.room(state), cmp.Or(r.Connections, 1)
 	for pair := range pairs {
 		if each > room-len(job.Flows) {
-			return nil, fmt.Errorf("all jobs together may have %d flows, which leaves %d for this one: register only its large flows", MostFlows, room)
+			return nil, fmt.Errorf("all jobs together may have %d flows, which leaves %d for this one: "+
+				"register only its large flows", MostFlows, room)
 		}
 		job.Flows = append(job.Flows, slices.Repeat([]events.Pair{pair}, each)...)
 	}

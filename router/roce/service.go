@@ -11,11 +11,11 @@ import (
 	"github.com/fabricctl/fabricctl/projector/ethernet/feed"
 )
 
-// One failure is told by several bridges, and a port chosen on part of the news may have to change again.
-// So the router waits for the news to pause, and for the samples that are due, but not for ever.
+// One failure is told by several bridges, and a port chosen on some of their reports may have to change again.
+// So the router waits for the reports to pause, and for the samples that are due, but not for ever.
 const (
-	pause    = 100 * time.Millisecond
-	patience = 3 * time.Second
+	pause   = 100 * time.Millisecond
+	maxWait = 3 * time.Second
 )
 
 // Serve follows a log from a state, and appends ports whenever they are awaited, until ctx ends.
@@ -32,7 +32,7 @@ func Serve(ctx context.Context, log *stream.Log, state *ethernet.State, seq even
 		if err := f.Append(state.Need, steering); err != nil {
 			return err
 		}
-		tell(logger, state.Steered, steering)
+		logSteering(logger, state.Steered, steering)
 	}
 }
 
@@ -40,7 +40,7 @@ func gather(f *feed.Feed) error {
 	if err := f.Wait(feed.Until{State: f.AwaitsSteering}); err != nil {
 		return err
 	}
-	for began := time.Now(); time.Since(began) < patience; {
+	for began := time.Now(); time.Since(began) < maxWait; {
 		need := f.Need
 		if err := f.Wait(feed.Until{After: pause}); err != nil {
 			return err
@@ -52,7 +52,7 @@ func gather(f *feed.Feed) error {
 	return nil
 }
 
-func tell(logger *slog.Logger, seq events.Seq, steering *events.Steering) {
+func logSteering(logger *slog.Logger, seq events.Seq, steering *events.Steering) {
 	unplanned := 0
 	for _, choice := range steering.Choices {
 		if choice.Unplanned != "" {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/ethernet"
-	"github.com/fabricctl/fabricctl/router/roce/internal/level"
+	"github.com/fabricctl/fabricctl/router/roce/internal/balance"
 )
 
 // A candidate is a flow on its way to a choice.
@@ -18,21 +18,22 @@ type candidate struct {
 	unplanned events.Unplanned
 }
 
-// Steer returns the ports that level the load of all jobs together, and that change as few as it can.
+// Steer returns the ports that balance the load of all jobs together, and that change as few as it can.
 func Steer(state *ethernet.State, basis events.Seq) *events.Steering {
-	site := newSite(state)
-	candidates := site.candidates()
-	graph := make([]level.Flow, 0, len(candidates))
+	layout := newLayout(state)
+	candidates := layout.candidates()
+	graph := make([]balance.Flow, 0, len(candidates))
 	for i := range candidates {
 		if c := &candidates[i]; c.crosses() {
-			if edge := c.edge(site.planeCount()); slices.Contains(edge.Allowed, true) {
+			edge := c.edge(layout.planeCount())
+			if slices.Contains(edge.Allowed, true) {
 				graph = append(graph, edge)
 			} else {
 				c.unplanned = events.NoPath
 			}
 		}
 	}
-	planes := level.Solve(graph, site.sideCount(), site.planeCount())
+	planes := balance.Solve(graph, layout.sideCount(), layout.planeCount())
 	steering := &events.Steering{Basis: basis, Choices: make([]events.Choice, 0, len(candidates))}
 	for i := range candidates {
 		c := &candidates[i]
@@ -62,14 +63,15 @@ func number(address netip.Addr) uint32 {
 func (c *candidate) crosses() bool { return c.unplanned == "" && c.from != c.to }
 
 // ways yields the measured exits whose planes reach the second leaf. Exits and uplinks are both in order.
-func (c *candidate) ways(yield func(level.Plane, *events.Exit) bool) {
+func (c *candidate) ways(yield func(balance.Plane, *events.Exit) bool) {
 	uplinks := c.from.uplinks
 	for i := range c.exits {
 		exit := &c.exits[i]
 		for len(uplinks) > 0 && uplinks[0].name < exit.Link {
 			uplinks = uplinks[1:]
 		}
-		usable := len(uplinks) > 0 && uplinks[0].name == exit.Link && c.to.reaches(uplinks[0].plane) && len(exit.Ports) > 0
+		live := len(uplinks) > 0 && uplinks[0].name == exit.Link
+		usable := live && c.to.reaches(uplinks[0].plane) && len(exit.Ports) > 0
 		if usable && !yield(uplinks[0].plane, exit) {
 			return
 		}
@@ -85,8 +87,9 @@ func (c *candidate) takes(exit *events.Exit) bool {
 }
 
 // edge puts a flow's home where its port leads now, which after a failure need not be where it led before.
-func (c *candidate) edge(planes level.Plane) level.Flow {
-	edge := level.Flow{Sides: [2]level.Side{c.from.up, c.to.down}, Allowed: make([]bool, planes), Home: level.Nowhere}
+func (c *candidate) edge(planes balance.Plane) balance.Flow {
+	sides := [2]balance.Side{c.from.up, c.to.down}
+	edge := balance.Flow{Sides: sides, Allowed: make([]bool, planes), Home: balance.Nowhere}
 	for plane, exit := range c.ways {
 		edge.Allowed[plane] = true
 		if c.takes(exit) {
@@ -97,7 +100,7 @@ func (c *candidate) edge(planes level.Plane) level.Flow {
 }
 
 // through returns the uplink to an allowed plane, and a port that takes it: the flow's own, if that does.
-func (c *candidate) through(chosen level.Plane) (end events.LinkEnd, port events.UDPPort) {
+func (c *candidate) through(chosen balance.Plane) (end events.LinkEnd, port events.UDPPort) {
 	for plane, exit := range c.ways {
 		if plane == chosen {
 			end, port = (events.LinkEnd{Switch: c.from.Name, Link: exit.Link}), c.Port
@@ -112,7 +115,7 @@ func (c *candidate) through(chosen level.Plane) (end events.LinkEnd, port events
 
 // awaitsSamples says whether a bridge is likely to send a sample soon that would change the ports.
 func awaitsSamples(state *ethernet.State) bool {
-	return slices.ContainsFunc(newSite(state).candidates(), func(c candidate) bool {
+	return slices.ContainsFunc(newLayout(state).candidates(), func(c candidate) bool {
 		lacks := c.unplanned == events.NoSample || c.unplanned == events.StaleSample
 		return lacks && c.unplanned != c.Unplanned && c.from.Bridged && c.from.Blind == ""
 	})

@@ -43,7 +43,8 @@ func (w *world) address(host int) netip.Addr {
 }
 
 func (w *world) leaf(leaf int) events.EthernetSwitch {
-	hosts := events.Link{Name: "hosts", Up: true, Networks: []netip.Prefix{netip.PrefixFrom(w.address(leaf*w.hosts), 24)}}
+	network := netip.PrefixFrom(w.address(leaf*w.hosts), 24)
+	hosts := events.Link{Name: "hosts", Up: true, Networks: []netip.Prefix{network}}
 	sw := events.EthernetSwitch{Name: name("leaf", leaf), Links: []events.Link{hosts}}
 	for up := range w.spines * w.parallel {
 		peer := events.LinkEnd{Switch: name("spine", up%w.spines), Link: name("down", leaf*w.parallel+up/w.spines)}
@@ -55,7 +56,8 @@ func (w *world) leaf(leaf int) events.EthernetSwitch {
 func (w *world) reportSpine(spine int) {
 	sw := events.EthernetSwitch{Name: name("spine", spine)}
 	for n := range w.leaves * w.parallel {
-		sw.Links = append(sw.Links, events.Link{Name: name("down", n), Up: !w.down[[2]int{n / w.parallel, n%w.parallel*w.spines + spine}]})
+		down := w.down[[2]int{n / w.parallel, n%w.parallel*w.spines + spine}]
+		sw.Links = append(sw.Links, events.Link{Name: name("down", n), Up: !down})
 	}
 	w.feed(&events.Ethernet{Switches: []events.EthernetSwitch{sw}})
 }
@@ -84,7 +86,8 @@ func (w *world) register(job events.Name, flows int, target func(from int) int) 
 	asked := &events.Job{Name: job}
 	for i := range flows {
 		from := i % (w.leaves * w.hosts)
-		asked.Flows = append(asked.Flows, events.Pair{From: w.address(from), To: w.address(target(i) % (w.leaves * w.hosts))})
+		to := w.address(target(i) % (w.leaves * w.hosts))
+		asked.Flows = append(asked.Flows, events.Pair{From: w.address(from), To: to})
 	}
 	w.feed(asked)
 }
@@ -98,12 +101,13 @@ func (w *world) steer() ethernet.Status {
 	return w.Ethernet.Status()
 }
 
-func TestJobsAreLevelledTogetherAndRepairedWithFewMoves(t *testing.T) {
+func TestJobsAreBalancedTogetherAndRepairedWithFewMoves(t *testing.T) {
 	w := newWorld(4, 4, 8, 1)
 	expect := func(stage string, busiest, moved int) {
 		t.Helper()
 		w.reportLeaves()
-		if got := w.steer(); got.Busiest != busiest || got.Moved != moved || len(got.Unplanned) > 0 || !got.Converged {
+		got := w.steer()
+		if got.Busiest != busiest || got.Moved != moved || len(got.Unplanned) > 0 || !got.Converged {
 			t.Errorf("%s: %+v, want %d on the busiest link and %d moved", stage, got, busiest, moved)
 		}
 	}
@@ -117,16 +121,18 @@ func TestJobsAreLevelledTogetherAndRepairedWithFewMoves(t *testing.T) {
 	expect("the uplink back", 1, 2)
 	w.feed(&events.Job{Name: "a"})
 	expect("one job ended", 1, 0)
-	if again := Steer(w.Ethernet, w.Seq); len(again.Choices) > 0 {
+	again := Steer(w.Ethernet, w.Seq)
+	if len(again.Choices) > 0 {
 		t.Errorf("with no news: %+v", again)
 	}
 }
 
-func TestParallelUplinksAreLevelledOneByOne(t *testing.T) {
+func TestParallelUplinksAreBalancedOneByOne(t *testing.T) {
 	w := newWorld(3, 8, 4, 2)
 	w.shift("a", 1)
 	w.reportLeaves()
-	if got := w.steer(); got.Busiest != 1 || len(got.Unplanned) > 0 {
+	got := w.steer()
+	if got.Busiest != 1 || len(got.Unplanned) > 0 {
 		t.Errorf("%+v", got)
 	}
 }
@@ -135,7 +141,8 @@ func TestNothingIsPlannedOnAGuess(t *testing.T) {
 	w := newWorld(2, 4, 4, 1)
 	expect := func(why events.Unplanned, flows int) {
 		t.Helper()
-		if got := w.steer(); got.Unplanned[why] != flows || got.Moved > 0 || awaitsSamples(w.Ethernet) {
+		got := w.steer()
+		if got.Unplanned[why] != flows || got.Moved > 0 || awaitsSamples(w.Ethernet) {
 			t.Errorf("%+v, want %d flows %s and none moved", got, flows, why)
 		}
 	}
@@ -144,7 +151,8 @@ func TestNothingIsPlannedOnAGuess(t *testing.T) {
 		t.Error("the bridges' samples are not waited for")
 	}
 	expect(events.NoSample, 8)
-	if flows := w.Ethernet.List("", netip.Addr{}); len(flows) != 8 || flows[0].Port < events.FirstUDPPort || flows[0].Port == flows[1].Port {
+	flows := w.Ethernet.List("", netip.Addr{})
+	if len(flows) != 8 || flows[0].Port < events.FirstUDPPort || flows[0].Port == flows[1].Port {
 		t.Errorf("ports by mix: %+v", flows)
 	}
 	w.reportLeaves()
@@ -181,7 +189,8 @@ func TestSteeringDependsOnTheLogAlone(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if live, again := Steer(w.Ethernet, w.Seq), Steer(restored.Ethernet, w.Seq); live.Moved == 0 || !reflect.DeepEqual(live, again) {
+	live, again := Steer(w.Ethernet, w.Seq), Steer(restored.Ethernet, w.Seq)
+	if live.Moved == 0 || !reflect.DeepEqual(live, again) {
 		t.Errorf("live %+v\nfrom a snapshot %+v", live, again)
 	}
 }
@@ -205,7 +214,8 @@ func TestRequests(t *testing.T) {
 		{Request{Job: "j", Ring: "10.0.0.[1-2]", Connections: 1 << 62}, 0, "250000 flows"},
 	} {
 		job, err := c.Expand(state)
-		if c.says == "" && (err != nil || len(job.Flows) != c.flows) || c.says != "" && !strings.Contains(fmt.Sprint(err), c.says) {
+		missed := c.says != "" && !strings.Contains(fmt.Sprint(err), c.says)
+		if c.says == "" && (err != nil || len(job.Flows) != c.flows) || missed {
 			t.Errorf("%+v: %+v, %v", c.Request, job, err)
 		}
 	}

@@ -151,7 +151,8 @@ func (p *planner) constrain(s fabric.Switch) {
 
 // put makes one entry wait for another, if both change.
 func (p *planner) put(later, earlier fabric.Switch) {
-	if l, e := p.entry(later), p.entry(earlier); later != earlier && l.changes && e.changes && l.wave <= e.wave {
+	l, e := p.entry(later), p.entry(earlier)
+	if later != earlier && l.changes && e.changes && l.wave <= e.wave {
 		l.wave, p.moved = e.wave+1, true
 	}
 }
@@ -185,7 +186,8 @@ func (p *planner) delivers(s fabric.Switch) bool {
 	e := p.entry(s)
 	if !e.traced {
 		e.traced, e.delivers = true, false // which is also the answer for a forwarding loop
-		if next := p.oldNext(s); !p.Waiting.Has(s, e.old) {
+		next := p.oldNext(s)
+		if !p.Waiting.Has(s, e.old) {
 			arrived := p.Live.Homes[p.lid] == fabric.Home{Switch: s, Port: e.old}
 			e.delivers = arrived || next != fabric.NoSwitch && p.delivers(next)
 		}

@@ -25,11 +25,13 @@ func Repair(r *engine.Request, by Orderer, routing events.Routing) *engine.Propo
 	o, exact := orderOf(r, by, routing)
 	if !exact {
 		routing.Order = nil
-		if p := keep(r); p != nil {
+		p := keep(r)
+		if p != nil {
 			p.Routing = ifNew(r, routing)
 			return p
 		}
-		if p := repairWithoutOrder(r, routing); p != nil {
+		p = repairWithoutOrder(r, routing)
+		if p != nil {
 			return p
 		}
 	}
@@ -65,9 +67,9 @@ func Repair(r *engine.Request, by Orderer, routing events.Routing) *engine.Propo
 func orderOf(r *engine.Request, by Orderer, routing events.Routing) (o *order.Order, exact bool) {
 	known := order.Switches(r.Graph, routing.Order)
 	if len(known) == len(r.Graph.Switches) {
-		mended, kept := order.New(known).Mend(r.Graph, r.Graph.Parts())
+		connected, kept := order.New(known).Reconnect(r.Graph, r.Graph.Parts())
 		if kept {
-			return mended, true
+			return connected, true
 		}
 	}
 	return order.Fit(r.Graph, r.Held, by.Orders(r)[0].Order)
@@ -79,7 +81,8 @@ func repairWithoutOrder(r *engine.Request, routing events.Routing) *engine.Propo
 	if !found {
 		return nil
 	}
-	if _, err := waves.Prove(r.State, r.Live, nil); err != nil {
+	_, err := waves.Prove(r.State, r.Live, nil)
+	if err != nil {
 		return nil
 	}
 	return &engine.Proposal{Schedules: schedule.Only(waves), Routing: &routing}

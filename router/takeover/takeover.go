@@ -32,7 +32,8 @@ func Due(r *engine.Request) bool {
 func Accept(r *engine.Request, by Orderer, engines []engine.Engine) (*engine.Proposal, error) {
 	report := verify.Check(r.Live, r.Held, nil)
 	if report.CreditLoop {
-		if p := adopt(r, engines); p != nil {
+		p := adopt(r, engines)
+		if p != nil {
 			return p, nil
 		}
 		return nil, fmt.Errorf("on one VL it has a credit loop through %s", r.State.Topology.PortName(report.Loop[0]))
@@ -59,7 +60,8 @@ func adopt(r *engine.Request, engines []engine.Engine) *engine.Proposal {
 		if !ok {
 			continue
 		}
-		if p := adopter.Adopt(r); p != nil {
+		p := adopter.Adopt(r)
+		if p != nil {
 			return p
 		}
 	}

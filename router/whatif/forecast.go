@@ -47,7 +47,8 @@ func Forecast(state *projector.State, report *preflight.Report) {
 		report.Changes.Add(preflight.Routes,
 			"all routes are computed afresh when hosts join a group, since "+multicast.NoRoom)
 	} else if err != nil {
-		report.Breaks.Add(preflight.Multicast, "no tree is safe beside the routes, so multicast stays within each switch")
+		report.Breaks.Add(preflight.Multicast,
+			"no tree is safe beside the routes, so multicast stays within each switch")
 	}
 }
 
@@ -63,7 +64,8 @@ func forecastLIDs(before, after *fabric.Topology, report *preflight.Report) {
 			if !was.LID.Valid() {
 				report.Changes.Add(preflight.LIDs, "ports that have no LID get one", name)
 			} else if now != was {
-				report.Changes.Add(preflight.LIDs, "ports get another LID", fmt.Sprintf("%s (%s, now %s)", name, now, was))
+				change := fmt.Sprintf("%s (%s, now %s)", name, now, was)
+				report.Changes.Add(preflight.LIDs, "ports get another LID", change)
 			}
 		}
 	}

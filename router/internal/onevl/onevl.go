@@ -61,8 +61,8 @@ func (e Engine) Repair(r *engine.Request) (*engine.Proposal, error) {
 		return e.propose(r, e.search(r).Route(), "routed afresh, to make use of new switches"), nil
 	}
 	old := order.New(known)
-	mended, kept := old.Mend(r.Graph, r.Graph.Parts())
-	net := paths.NewNet(r.Graph, mended, r.Held)
+	connected, kept := old.Reconnect(r.Graph, r.Graph.Parts())
+	net := paths.NewNet(r.Graph, connected, r.Held)
 	repair := paths.RepairAll(net, r.Closed)
 	p := ProposeRepair(r, net, repair, old)
 	if r.Gained || len(repair.New) > 0 {
@@ -101,7 +101,8 @@ func (e Engine) grow(r *engine.Request, net *paths.Net, repair paths.Repair, rou
 			paths.Trim(net)
 			moved = true
 		}
-		if peak := net.Peak(); !within(peak, fresh.Peak()) {
+		peak := net.Peak()
+		if !within(peak, fresh.Peak()) {
 			search.Candidates = present
 			milder := search.Route()
 			if within(milder.Peak(), fresh.Peak()) {
@@ -153,9 +154,9 @@ type quickRepairer struct{ net *paths.Net }
 
 func (q quickRepairer) RepairLoss(r *engine.Request, touched []fabric.Switch) *engine.Proposal {
 	old, parts := q.net.Order, r.Graph.Parts()
-	mended, kept := old.Mend(r.Graph, parts)
+	connected, kept := old.Reconnect(r.Graph, parts)
 	if !kept {
 		return nil
 	}
-	return ProposeRepair(r, q.net, paths.RepairLoss(q.net, r.Graph, parts, touched, mended), old)
+	return ProposeRepair(r, q.net, paths.RepairLoss(q.net, r.Graph, parts, touched, connected), old)
 }

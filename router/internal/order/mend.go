@@ -6,20 +6,20 @@ import (
 	"github.com/fabricctl/fabricctl/projector/fabric"
 )
 
-// Mend returns a connected order for a graph that has lost cables: o itself if that is still connected.
+// Reconnect returns a connected order for a graph that has lost cables: o itself if that is still connected.
 // Kept says that it allows every turn that o allows, so that no working path has to move.
 //
 // An orphan is a switch with no earlier neighbour. Turning one of its cables round, so that this neighbour
 // comes first, forbids nothing: a forbidden turn needs two earlier neighbours. Where no cable can be turned
 // alone, the order is grown anew along the old ranks, and some turns may be lost.
-func (o *Order) Mend(g *fabric.Graph, parts []fabric.Switch) (mended *Order, kept bool) {
-	for mended = o; ; {
-		grounded, orphans := mended.ground(g, parts)
+func (o *Order) Reconnect(g *fabric.Graph, parts []fabric.Switch) (connected *Order, kept bool) {
+	for connected = o; ; {
+		grounded, orphans := connected.ground(g, parts)
 		if len(orphans) == 0 {
-			return mended, true
+			return connected, true
 		}
-		mended = mended.adoptOne(g, orphans, grounded)
-		if mended == nil {
+		connected = connected.attachOne(g, orphans, grounded)
+		if connected == nil {
 			return o.regrow(g), false
 		}
 	}
@@ -40,14 +40,15 @@ func (o *Order) ground(g *fabric.Graph, parts []fabric.Switch) (grounded []bool,
 	return grounded, orphans
 }
 
-// adoptOne gives some orphan a grounded neighbour for its parent, or returns nil.
-func (o *Order) adoptOne(g *fabric.Graph, orphans []fabric.Switch, grounded []bool) *Order {
+// attachOne gives some orphan a grounded neighbour for its parent, or returns nil.
+func (o *Order) attachOne(g *fabric.Graph, orphans []fabric.Switch, grounded []bool) *Order {
 	for _, orphan := range orphans {
 		for _, link := range g.Switches[orphan].Links {
 			if !grounded[link.To] {
 				continue
 			}
-			if turned := o.turn(g, orphan, link.To); turned != nil {
+			turned := o.turn(g, orphan, link.To)
+			if turned != nil {
 				return turned
 			}
 		}

@@ -1,4 +1,4 @@
-// Package order keeps one lane free of credit loops with a total order of the switches.
+// Package order keeps one VL free of credit loops with a total order of the switches.
 //
 // A hop to an earlier switch goes up and a hop to a later one goes down. No path may turn from down to up, so
 // no cycle of channels can wait on itself. If every switch but the first of its part has an earlier
@@ -52,7 +52,8 @@ func GUIDs(g *fabric.Graph, switches []fabric.Switch) []events.GUID {
 func Switches(g *fabric.Graph, guids []events.GUID) []fabric.Switch {
 	var switches []fabric.Switch
 	for _, guid := range guids {
-		if s := g.Find(guid); s != fabric.NoSwitch {
+		s := g.Find(guid)
+		if s != fabric.NoSwitch {
 			switches = append(switches, s)
 		}
 	}

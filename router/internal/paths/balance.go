@@ -17,9 +17,9 @@ type balancer struct {
 	// By switch: the summed strain of the path that it chose, for packets that come up to it and down to it.
 	climbing, falling []int64
 
-	// Only while tables that are in use give new channels their share.
-	hungry []bool // by channel
-	feeds  []bool // by switch: the path that it chose crosses a hungry channel
+	// Only while LFTs that are in use give new channels their share.
+	isNew      []bool // by channel
+	crossesNew []bool // by switch: the path that it chose crosses a new channel
 }
 
 // barred is the cost of coming down to a switch that goes up.
@@ -27,7 +27,10 @@ const barred = 1 << 53
 
 func newBalancer(n *Net) *balancer {
 	size := len(n.Routes)
-	return &balancer{net: n, ways: newWays(exitsOf(n)), climbing: make([]int64, size), falling: make([]int64, size), feeds: make([]bool, size)}
+	return &balancer{
+		net: n, ways: newWays(exitsOf(n)),
+		climbing: make([]int64, size), falling: make([]int64, size), crossesNew: make([]bool, size),
+	}
 }
 
 // pass reroutes these LIDs in turn. It is quickest when those of one switch are together.
@@ -35,7 +38,7 @@ func (b *balancer) pass(lids []events.LID) {
 	for _, lid := range lids {
 		if home := b.net.Graph.Homes[lid].Switch; len(b.ways.near) == 0 || b.ways.near[0] != home {
 			b.ways.find(home)
-			b.climbing[home], b.falling[home], b.feeds[home] = 0, 0, false
+			b.climbing[home], b.falling[home], b.crossesNew[home] = 0, 0, false
 		}
 		b.net.carryAll(lid, -1)
 		for _, s := range b.ways.near[1:] {
@@ -55,15 +58,16 @@ type offer struct {
 // choose sets a switch's entry to its cheapest way.
 func (b *balancer) choose(s fabric.Switch, lid events.LID) {
 	best := b.cheapest(b.ways.from[s].down, true)
-	if up := b.cheapest(b.ways.from[s].up, false); up.price < best.price {
+	up := b.cheapest(b.ways.from[s].up, false)
+	if up.price < best.price {
 		best = up
 	}
 	if best.price >= barred {
 		b.descend(s, lid)
 		return
 	}
-	if b.hungry != nil {
-		best = b.loyalChoice(s, lid, best)
+	if b.isNew != nil {
+		best = b.stickyChoice(s, lid, best)
 	}
 	b.take(s, lid, best)
 }
@@ -100,6 +104,6 @@ func (b *balancer) take(s fabric.Switch, lid events.LID, o offer) {
 	if o.down {
 		b.falling[s] = o.price
 	}
-	b.feeds[s] = b.hungry != nil && b.wouldFeed(o)
+	b.crossesNew[s] = b.isNew != nil && b.wouldCrossNew(o)
 	b.net.Routes[s][lid] = events.Port(o.channel - b.net.first[s])
 }

@@ -9,18 +9,18 @@ import (
 	"github.com/fabricctl/fabricctl/router/internal/cores"
 )
 
-// A wound is the switches, in rising order, whose entries for one LID cannot be trusted.
-type wound struct {
+// damage is the switches, in rising order, whose entries for one LID cannot be trusted.
+type damage struct {
 	lid      events.LID
 	switches []fabric.Switch
 }
 
-// findDamage reads every entry, and returns the wounds by rising LID.
+// findDamage reads every entry, and returns the damage by rising LID.
 //
 // In its home's part an entry is sound if its path arrives and is legal. Any other entry, such as one for a
 // host that left, leads nowhere but still carries packets. It may stay for that host's return while it is harmless.
-func findDamage(n *Net, silent fabric.PortSet) []wound {
-	return slices.Concat(cores.Split(len(n.Graph.Homes), func(from, to int) (wounds []wound) {
+func findDamage(n *Net, closed fabric.PortSet) []damage {
+	return slices.Concat(cores.Split(len(n.Graph.Homes), func(from, to int) (damaged []damage) {
 		next, sound := make([]fabric.Switch, len(n.Routes)), make([]bool, len(n.Routes))
 		for lid := events.LID(from); int(lid) < to; lid++ {
 			for s := range next {
@@ -28,17 +28,17 @@ func findDamage(n *Net, silent fabric.PortSet) []wound {
 			}
 			home := n.Graph.Homes[lid]
 			markSound(n, next, home, lid, sound)
-			w := wound{lid: lid}
+			w := damage{lid: lid}
 			for s := range fabric.Switch(len(next)) {
-				if !sound[s] && (n.inPart(s, home) || silent.Has(s, n.Routes[s][lid]) || turnsBadly(n, s, next)) {
+				if !sound[s] && (n.inPart(s, home) || closed.Has(s, n.Routes[s][lid]) || turnsBadly(n, s, next)) {
 					w.switches = append(w.switches, s)
 				}
 			}
 			if w.switches != nil {
-				wounds = append(wounds, w)
+				damaged = append(damaged, w)
 			}
 		}
-		return wounds
+		return damaged
 	})...)
 }
 
@@ -62,16 +62,16 @@ func turnsBadly(n *Net, s fabric.Switch, next []fabric.Switch) bool {
 	return via != fabric.NoSwitch && next[via] != fabric.NoSwitch && !n.Order.Allows(s, via, next[via])
 }
 
-// applyLoss moves a sound net on to a graph in which the touched switches have lost cables. It returns what survey
-// would, but reads only the entries that lead to those cables, and it lifts the traffic of the wounds.
-func applyLoss(n *Net, after *fabric.Graph, parts, touched []fabric.Switch) []wound {
+// applyLoss moves a sound net on to a graph in which the touched switches have lost cables. It returns what findDamage
+// would, but reads only the entries that lead to those cables, and it lifts the traffic of the damage.
+func applyLoss(n *Net, after *fabric.Graph, parts, touched []fabric.Switch) []damage {
 	removeServers(n, after, touched)
-	var wounds []wound
+	var damaged []damage
 	cut := cutEntries(n, after, touched)
 	before := *n
 	n.Graph = after
 	for _, lid := range slices.Sorted(maps.Keys(cut)) {
-		broken, home := n.feeders(cut[lid], lid), after.Homes[lid].Switch
+		broken, home := n.upstream(cut[lid], lid), after.Homes[lid].Switch
 		if n.serves[lid] {
 			for _, s := range broken {
 				before.carry(s, lid, -n.servers[s])
@@ -80,7 +80,7 @@ func applyLoss(n *Net, after *fabric.Graph, parts, touched []fabric.Switch) []wo
 		broken = slices.DeleteFunc(broken, func(s fabric.Switch) bool { return parts[s] != parts[home] })
 		if len(broken) > 0 {
 			slices.Sort(broken)
-			wounds = append(wounds, wound{lid, broken})
+			damaged = append(damaged, damage{lid, broken})
 		}
 	}
 	n.parts = parts
@@ -90,7 +90,7 @@ func applyLoss(n *Net, after *fabric.Graph, parts, touched []fabric.Switch) []wo
 	if n.guessed {
 		n.rate()
 	}
-	return wounds
+	return damaged
 }
 
 // cutEntries returns, for each LID that remains, the switches that sent it into a cable that is lost.

@@ -1,7 +1,6 @@
 package paths
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/fabricctl/fabricctl/events"
@@ -14,11 +13,12 @@ import (
 func Fan(n *Net, firsts []events.LID) {
 	g := n.Graph
 	isAlias := func(lid events.LID) bool { return int(lid) < len(g.Homes) && g.IsAlias(lid) }
-	firsts = slices.DeleteFunc(slices.Clone(firsts), func(lid events.LID) bool { return isAlias(lid) || !isAlias(lid+1) })
+	beginsNoRange := func(lid events.LID) bool { return isAlias(lid) || !isAlias(lid+1) }
+	firsts = slices.DeleteFunc(slices.Clone(firsts), beginsNoRange)
 	if len(firsts) == 0 {
 		return
 	}
-	slices.SortStableFunc(firsts, func(a, b events.LID) int { return cmp.Compare(g.Homes[a].Switch, g.Homes[b].Switch) })
+	sortByHome(g, firsts)
 	w := newWays(exitsOf(n))
 	for _, first := range firsts {
 		if home := g.Homes[first].Switch; len(w.near) == 0 || w.near[0] != home {
@@ -33,7 +33,7 @@ func Fan(n *Net, firsts []events.LID) {
 }
 
 // FanAll is Fan for every range.
-func FanAll(n *Net) { Fan(n, n.housed()) }
+func FanAll(n *Net) { Fan(n, n.lidsInUse()) }
 
 func takeNextWay(n *Net, s fabric.Switch, options []hop, lid events.LID) {
 	before := n.first[s] + channelID(n.Routes[s][lid-1])

@@ -1,7 +1,6 @@
 package paths
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
@@ -20,12 +19,12 @@ func RouteNew(n *Net, lids []events.LID) {
 // If the cables are not known, because they have been activated already, it takes the idle ones for them.
 func Reclaim(n *Net, cables fabric.PortSet) {
 	b := newBalancer(n)
-	b.hungry = channelsWhere(n, cables.Has)
-	if !slices.Contains(b.hungry, true) {
-		b.hungry = channelsWhere(n, func(s fabric.Switch, port events.Port) bool { return n.channel(s, port).load == 0 })
+	b.isNew = channelsWhere(n, cables.Has)
+	if !slices.Contains(b.isNew, true) {
+		b.isNew = channelsWhere(n, func(s fabric.Switch, port events.Port) bool { return n.channel(s, port).load == 0 })
 	}
-	lids := n.housed()
-	slices.SortStableFunc(lids, func(a, b events.LID) int { return cmp.Compare(n.Graph.Homes[a].Switch, n.Graph.Homes[b].Switch) })
+	lids := n.lidsInUse()
+	sortByHome(n.Graph, lids)
 	b.pass(lids)
 }
 
@@ -39,15 +38,15 @@ func channelsWhere(n *Net, test func(fabric.Switch, events.Port) bool) []bool {
 	return passed
 }
 
-func (b *balancer) loyalChoice(s fabric.Switch, lid events.LID, best offer) offer {
+func (b *balancer) stickyChoice(s fabric.Switch, lid events.LID, best offer) offer {
 	held := b.held(s, lid)
-	if held.price >= barred || b.net.serves[lid] && b.wouldFeed(best) && best.price < held.price-held.price/8 {
+	if held.price >= barred || b.net.serves[lid] && b.wouldCrossNew(best) && best.price < held.price-held.price/8 {
 		return best
 	}
 	return held
 }
 
-func (b *balancer) wouldFeed(o offer) bool { return b.hungry[o.channel] || b.feeds[o.to] }
+func (b *balancer) wouldCrossNew(o offer) bool { return b.isNew[o.channel] || b.crossesNew[o.to] }
 
 // held returns the offer of the present entry, which is beyond price if that is not on a way.
 func (b *balancer) held(s fabric.Switch, lid events.LID) offer {
@@ -56,7 +55,8 @@ func (b *balancer) held(s fabric.Switch, lid events.LID) offer {
 		hops = b.ways.from[s].down
 	}
 	id := b.net.first[s] + channelID(b.net.Routes[s][lid])
-	if i := slices.IndexFunc(hops, func(h hop) bool { return h.channel == id }); i >= 0 {
+	i := slices.IndexFunc(hops, func(h hop) bool { return h.channel == id })
+	if i >= 0 {
 		return b.cheapest(hops[i:i+1], down)
 	}
 	return offer{price: math.MaxInt64}

@@ -81,7 +81,8 @@ func exitsOf(n *Net) []exits {
 		slices.SortFunc(links, func(a, b fabric.Link) int { return cmp.Compare(place[a.Port], place[b.Port]) })
 		for _, link := range links {
 			cables[link.To] = 0
-			if h := (hop{link.To, n.first[s] + channelID(link.Port)}); n.Order.Up(s, link.To) {
+			h := (hop{link.To, n.first[s] + channelID(link.Port)})
+			if n.Order.Up(s, link.To) {
 				all[s].up = append(all[s].up, h)
 			} else {
 				all[s].down = append(all[s].down, h)

@@ -84,20 +84,22 @@ func (n *Net) Floor() (floor int64) {
 	for _, s := range n.senders {
 		rate := int64(0)
 		for _, link := range n.Graph.Switches[s].Links {
-			rate += pace / int64(n.channel(s, link.Port).slowness)
+			rate += rateScale / int64(n.channel(s, link.Port).slowness)
 		}
-		floor = max(floor, n.servers[s]*(inPart[n.parts[s]]-n.servers[s])*pace/max(rate, 1))
+		floor = max(floor, n.servers[s]*(inPart[n.parts[s]]-n.servers[s])*rateScale/max(rate, 1))
 	}
 	return floor
 }
 
-// flows sets the pairs that each listed switch sends on. The list must hold their feeders, each after its next hop.
+// flows sets the pairs that each listed switch sends on. The list must hold all that are upstream of them,
+// each after its next hop.
 func (n *Net) flows(list []fabric.Switch, lid events.LID, pairs []int64) {
 	for _, s := range list {
 		pairs[s] = n.servers[s]
 	}
 	for i := len(list) - 1; i >= 0; i-- {
-		if next := n.next(list[i], lid); next != fabric.NoSwitch {
+		next := n.next(list[i], lid)
+		if next != fabric.NoSwitch {
 			pairs[next] += pairs[list[i]]
 		}
 	}
@@ -111,7 +113,7 @@ func (n *Net) peakFrom(s fabric.Switch, lid events.LID) (peak int64) {
 	return peak
 }
 
-// score is lower for better tables: the peak times the strain that all pairs meet on their way.
+// score is lower for better LFTs: the peak times the strain that all pairs meet on their way.
 func (n *Net) score() float64 {
 	var met float64
 	for id := range n.channels {

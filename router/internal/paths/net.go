@@ -1,4 +1,4 @@
-// Package paths fills and repairs forwarding tables on one lane, under an order of the switches.
+// Package paths fills and repairs forwarding LFTs on one VL, under an order of the switches.
 // It is the machinery that the up/down and fat-tree engines share.
 //
 // The load of a channel is the number of ordered pairs of servers whose path crosses it. Its strain is that
@@ -14,7 +14,7 @@ import (
 	"github.com/fabricctl/fabricctl/router/internal/order"
 )
 
-// Net is a graph, its order and its tables, with the load that those put on each channel.
+// Net is a graph, its order and its LFTs, with the load that those put on each channel.
 type Net struct {
 	Graph  *fabric.Graph
 	Order  *order.Order
@@ -41,8 +41,8 @@ type channel struct {
 
 type channelID int32
 
-// pace over a link's rate is its slowness. It is large enough to tell the fastest rates apart.
-const pace = 1 << 28
+// rateScale over a link's rate is its slowness. It is large enough to tell the fastest rates apart.
+const rateScale = 1 << 28
 
 func (c *channel) strain() int64 { return c.load * int64(c.slowness) }
 
@@ -78,7 +78,7 @@ func (n *Net) rate() {
 	}
 	for s, v := range n.Graph.Switches {
 		for _, link := range v.Links {
-			n.channel(fabric.Switch(s), link.Port).slowness = int32(pace / cmp.Or(link.Rate, fastest))
+			n.channel(fabric.Switch(s), link.Port).slowness = int32(rateScale / cmp.Or(link.Rate, fastest))
 		}
 	}
 }
@@ -110,7 +110,8 @@ func (n *Net) out(s fabric.Switch, lid events.LID) *channel { return n.channel(s
 
 // next returns the switch that any entry leads to, or NoSwitch.
 func (n *Net) next(s fabric.Switch, lid events.LID) fabric.Switch {
-	if id := n.first[s] + channelID(n.Routes[s][lid]); id < n.first[s+1] {
+	id := n.first[s] + channelID(n.Routes[s][lid])
+	if id < n.first[s+1] {
 		return n.channels[id].to
 	}
 	return fabric.NoSwitch
@@ -135,9 +136,9 @@ func (n *Net) mustFall(s fabric.Switch, lid events.LID) bool {
 	return false
 }
 
-// feeders appends to a list every switch whose path to the LID leads through one that is on it, each after its
+// upstream appends to a list every switch whose path to the LID leads through one that is on it, each after its
 // next hop. No listed switch may be among them.
-func (n *Net) feeders(list []fabric.Switch, lid events.LID) []fabric.Switch {
+func (n *Net) upstream(list []fabric.Switch, lid events.LID) []fabric.Switch {
 	for i := 0; i < len(list); i++ {
 		for _, link := range n.Graph.Switches[list[i]].Links {
 			if n.Routes[link.To][lid] == link.ToPort {
@@ -152,8 +153,7 @@ func (n *Net) inPart(s fabric.Switch, home fabric.Home) bool {
 	return home.Switch != fabric.NoSwitch && n.parts[s] == n.parts[home.Switch]
 }
 
-// housed returns the LIDs that are in use.
-func (n *Net) housed() (lids []events.LID) {
+func (n *Net) lidsInUse() (lids []events.LID) {
 	for lid, home := range n.Graph.Homes {
 		if home.Switch != fabric.NoSwitch {
 			lids = append(lids, events.LID(lid))
@@ -162,12 +162,12 @@ func (n *Net) housed() (lids []events.LID) {
 	return lids
 }
 
-// With returns a copy of the net whose tables have taken a repair.
+// With returns a copy of the net whose LFTs have taken a repair.
 func (n *Net) With(repair Repair) *Net {
 	clone := *n
 	clone.channels, clone.Routes = slices.Clone(n.channels), n.Graph.BlankRoutes()
-	for s, table := range n.Routes {
-		copy(clone.Routes[s], table)
+	for s, lft := range n.Routes {
+		copy(clone.Routes[s], lft)
 	}
 	for _, column := range repair.Columns {
 		for _, change := range column.Changes {

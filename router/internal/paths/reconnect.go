@@ -8,11 +8,11 @@ import (
 	"github.com/fabricctl/fabricctl/projector/fabric"
 )
 
-// A connector closes wounds one at a time, and changes no entry outside them.
+// A connector repairs the damage of one LID at a time, and changes no entry outside it.
 type connector struct {
 	net   *Net
 	lid   events.LID
-	visit int32 // counts the wounds, so that marks need no clearing
+	visit int32 // counts the LIDs, so that marks need no clearing
 	marks []mark
 
 	open, met []fabric.Switch
@@ -33,14 +33,14 @@ const (
 	unmeasured = -1
 )
 
-// reconnect gives each switch of a wound the shortest legal path that the sound entries leave it, and returns
+// reconnect gives each damaged switch the shortest legal path that the sound entries leave it, and returns
 // them nearest first. An entry stays if it is on such a path. One that has no path, because the LID is not in
 // its part, is cleared.
 //
 // In a connected order all others get one. The earliest switch that descends to the home has an earlier
 // neighbour, which can descend to it or climbs to one earlier still; so the first switch of the part
 // descends, and every other can climb towards that.
-func (c *connector) reconnect(w wound) []fabric.Switch {
+func (c *connector) reconnect(w damage) []fabric.Switch {
 	c.begin(w)
 	c.explore()
 	for _, s := range c.open {
@@ -59,7 +59,7 @@ func (c *connector) reconnect(w wound) []fabric.Switch {
 	return closed
 }
 
-func (c *connector) begin(w wound) {
+func (c *connector) begin(w damage) {
 	c.lid, c.visit = w.lid, c.visit+1
 	home := c.net.Graph.Homes[w.lid]
 	for _, s := range w.switches {
@@ -74,7 +74,7 @@ func (c *connector) begin(w wound) {
 	}
 }
 
-// explore marks the sound paths that begin next to the wound. It follows them side by side and not one by one,
+// explore marks the sound paths that begin next to the damage. It follows them side by side and not one by one,
 // because most of a repair's time goes in waiting for memory, and this way the reads overlap.
 func (c *connector) explore() {
 	c.met = c.met[:0]

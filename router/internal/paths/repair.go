@@ -9,25 +9,25 @@ import (
 	"github.com/fabricctl/fabricctl/router/schedule"
 )
 
-// RepairAll is what it takes to make a net's tables sound. The net's loads are those of the repaired tables, but
-// the tables themselves are left as they were, since they are what the switches hold.
+// RepairAll is what it takes to make a net's LFTs sound. The net's loads are those of the repaired LFTs, but
+// the LFTs themselves are left as they were, since they are what the switches hold.
 type Repair struct {
 	Columns []schedule.Column
 	New     []events.LID // of servers that had no sound entry at all
 }
 
-// RepairAll checks all the tables, which may hold anything. No entry may lead into a silent port.
-func RepairAll(n *Net, silent fabric.PortSet) Repair {
-	return repairDamage(n, findDamage(n, silent), n.tally)
+// RepairAll checks all the LFTs, which may hold anything. No entry may lead into a closed port.
+func RepairAll(n *Net, closed fabric.PortSet) Repair {
+	return repairDamage(n, findDamage(n, closed), n.tally)
 }
 
-// RepairLoss is Repair for tables that were sound until the touched switches lost cables. Its work grows with
+// RepairLoss is Repair for LFTs that were sound until the touched switches lost cables. Its work grows with
 // the damage alone. The new order must allow every turn that the old one did.
 func RepairLoss(n *Net, after *fabric.Graph, parts, touched []fabric.Switch, o *order.Order) Repair {
-	wounds := applyLoss(n, after, parts, touched)
+	damaged := applyLoss(n, after, parts, touched)
 	n.Order = o
-	return repairDamage(n, wounds, func() {
-		for _, w := range wounds {
+	return repairDamage(n, damaged, func() {
+		for _, w := range damaged {
 			if n.serves[w.lid] {
 				for _, s := range w.switches {
 					n.carry(s, w.lid, n.servers[s])
@@ -37,12 +37,12 @@ func RepairLoss(n *Net, after *fabric.Graph, parts, touched []fabric.Switch, o *
 	})
 }
 
-// repairDamage first reconnects every wound with no regard for load. Once weigh has brought the loads up to date, it
-// moves the reconnected traffic to where there is most room.
-func repairDamage(n *Net, wounds []wound, weigh func()) (repair Repair) {
+// repairDamage first reconnects all switches with no regard for load. Once weigh has brought the loads up to date,
+// it moves the reconnected traffic to where there is most room.
+func repairDamage(n *Net, damaged []damage, weigh func()) (repair Repair) {
 	connector := connector{net: n, marks: make([]mark, len(n.Routes))}
-	held, closed := make([][]events.Port, len(wounds)), make([][]fabric.Switch, len(wounds))
-	for i, w := range wounds {
+	held, closed := make([][]events.Port, len(damaged)), make([][]fabric.Switch, len(damaged))
+	for i, w := range damaged {
 		held[i] = make([]events.Port, len(w.switches))
 		for j, s := range w.switches {
 			held[i][j] = n.Routes[s][w.lid]
@@ -51,7 +51,7 @@ func repairDamage(n *Net, wounds []wound, weigh func()) (repair Repair) {
 	}
 	weigh()
 	pairs, was := make([]int64, len(n.Routes)), make([]events.Port, len(n.Routes))
-	for i, w := range wounds {
+	for i, w := range damaged {
 		for j, s := range w.switches {
 			was[s] = held[i][j]
 		}
@@ -61,7 +61,8 @@ func repairDamage(n *Net, wounds []wound, weigh func()) (repair Repair) {
 				repair.New = append(repair.New, w.lid)
 			}
 		}
-		if column := takeBack(n, w, was); len(column.Changes) > 0 {
+		column := takeBack(n, w, was)
+		if len(column.Changes) > 0 {
 			repair.Columns = append(repair.Columns, column)
 		}
 	}
@@ -83,8 +84,8 @@ func rebalanceEntries(n *Net, lid events.LID, nearestFirst []fabric.Switch, held
 	}
 }
 
-// takeBack restores a wound's entries, and returns how they had changed.
-func takeBack(n *Net, w wound, held []events.Port) schedule.Column {
+// takeBack restores the damaged entries, and returns how they had changed.
+func takeBack(n *Net, w damage, held []events.Port) schedule.Column {
 	column := schedule.Column{LID: w.lid, Changes: make([]schedule.Change, 0, len(w.switches))}
 	for _, s := range w.switches {
 		if entry := &n.Routes[s][w.lid]; *entry != held[s] {

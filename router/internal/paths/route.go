@@ -12,7 +12,7 @@ const (
 	hugePass   = 1e9 // so long that one must do
 )
 
-// Request is what fresh tables are computed from.
+// Request is what fresh LFTs are computed from.
 type Request struct {
 	Graph      *fabric.Graph
 	Candidates []order.Candidate // the likeliest first
@@ -20,13 +20,13 @@ type Request struct {
 	Compute    int               // so many at the head of the lineup run jobs together
 }
 
-// Fresh is a net whose tables depend on the request alone.
+// Fresh is a net whose LFTs depend on the request alone.
 type Fresh struct {
 	*Net
 	Roots []fabric.Switch
 }
 
-// Regular returns tables for a fabric so even that arithmetic alone serves its compute hosts, if it is one.
+// Regular returns LFTs for a fabric so even that arithmetic alone serves its compute hosts, if it is one.
 func (q Request) Regular() (Fresh, bool) {
 	fresh, regular := q.start(q.Candidates[0])
 	if regular {
@@ -36,7 +36,7 @@ func (q Request) Regular() (Fresh, bool) {
 	return fresh, regular
 }
 
-// Route returns the regular tables, or else searches under as many candidates as it can afford and keeps the best.
+// Route returns the regular LFTs, or else searches under as many candidates as it can afford and keeps the best.
 func (q Request) Route() Fresh {
 	best, regular := q.Regular()
 	if regular {
@@ -72,7 +72,7 @@ func (q Request) passes() int {
 	return min(max(stepBudget/2/q.steps(), 2), 4)
 }
 
-// start spreads the tables under one order, and says whether that serves the compute hosts evenly.
+// start spreads the LFTs under one order, and says whether that serves the compute hosts evenly.
 func (q Request) start(candidate order.Candidate) (fresh Fresh, regular bool) {
 	n := NewNet(q.Graph, candidate.Order, q.Graph.BlankRoutes())
 	runsJobs := make([]bool, len(q.Graph.Homes))

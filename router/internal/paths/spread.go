@@ -9,44 +9,44 @@ import (
 	"github.com/fabricctl/fabricctl/router/internal/cores"
 )
 
-// A seat is a destination's number. A server's is its place in the lineup.
-type seat struct {
+// A destination is a LID and its number. A server's number is its place in the lineup.
+type destination struct {
 	lid    events.LID
 	number uint32
 }
 
-// spread fills the tables by arithmetic alone, on all cores.
+// spread fills the LFTs by arithmetic alone, on all cores.
 //
 // A switch with k ways to destination number d takes way (d / stride) mod k, where its stride is the product
 // of the choices made on the climb to it. On a regular tree all paths to a destination then merge and descend
 // by cables of their own, and no shift of the lineup puts two flows on one cable. Elsewhere the result is sound
 // and roughly even.
 func spread(n *Net, lineup []fabric.Host) {
-	exits, seats, strides := exitsOf(n), destinationsOf(n, lineup), stridesOf(n)
-	cores.Each(len(seats), func(from, to int) {
+	exits, destinations, strides := exitsOf(n), destinationsOf(n, lineup), stridesOf(n)
+	cores.Each(len(destinations), func(from, to int) {
 		w := newWays(exits)
 		for home := fabric.Switch(from); int(home) < to; home++ {
 			w.find(home)
-			for _, seat := range seats[home] {
-				n.Routes[home][seat.lid] = n.Graph.Homes[seat.lid].Port
+			for _, destination := range destinations[home] {
+				n.Routes[home][destination.lid] = n.Graph.Homes[destination.lid].Port
 			}
 			for _, s := range w.near[1:] {
-				fill(n, s, w.from[s].safest(), seats[home], strides[s])
+				fill(n, s, w.from[s].safest(), destinations[home], strides[s])
 			}
 		}
 	})
 }
 
 // fill sets one switch's entries for the LIDs of one home.
-func fill(n *Net, s fabric.Switch, options []hop, seats []seat, stride uint32) {
-	table, first := n.Routes[s], n.first[s]
-	for _, seat := range seats {
-		table[seat.lid] = events.Port(options[seat.number/stride%uint32(len(options))].channel - first)
+func fill(n *Net, s fabric.Switch, options []hop, destinations []destination, stride uint32) {
+	lft, first := n.Routes[s], n.first[s]
+	for _, destination := range destinations {
+		lft[destination.lid] = events.Port(options[destination.number/stride%uint32(len(options))].channel - first)
 	}
 }
 
 // destinationsOf returns the LIDs at each switch. Those that carry no load take their switch's number.
-func destinationsOf(n *Net, lineup []fabric.Host) [][]seat {
+func destinationsOf(n *Net, lineup []fabric.Host) [][]destination {
 	numbers := make([]uint32, len(n.Graph.Homes))
 	for lid, home := range n.Graph.Homes {
 		numbers[lid] = uint32(home.Switch)
@@ -54,13 +54,13 @@ func destinationsOf(n *Net, lineup []fabric.Host) [][]seat {
 	for place, host := range lineup {
 		numbers[host.LID] = uint32(place)
 	}
-	seats := make([][]seat, len(n.Graph.Switches))
+	destinations := make([][]destination, len(n.Graph.Switches))
 	for lid, home := range n.Graph.Homes {
 		if home.Switch != fabric.NoSwitch {
-			seats[home.Switch] = append(seats[home.Switch], seat{events.LID(lid), numbers[lid]})
+			destinations[home.Switch] = append(destinations[home.Switch], destination{events.LID(lid), numbers[lid]})
 		}
 	}
-	return seats
+	return destinations
 }
 
 // stridesOf gives the senders 1, and each switch above them a child's stride times that child's parents.

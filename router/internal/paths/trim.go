@@ -55,7 +55,7 @@ func (t *trimmer) relieve(s fabric.Switch, port events.Port, limit int64) bool {
 
 // divert moves one destination's traffic off a channel of switch s, the largest flows first.
 func (t *trimmer) divert(s fabric.Switch, busy *channel, lid events.LID, limit int64) {
-	t.list = t.net.feeders(append(t.list[:0], s), lid)
+	t.list = t.net.upstream(append(t.list[:0], s), lid)
 	t.net.flows(t.list, lid, t.pairs)
 	for _, from := range t.list {
 		if from != s && t.pairs[t.net.next(from, lid)] == 0 {
@@ -64,7 +64,8 @@ func (t *trimmer) divert(s fabric.Switch, busy *channel, lid events.LID, limit i
 		if t.pairs[from] == 0 {
 			continue
 		}
-		if m, found := bestMove(t.net, from, lid, t.pairs[from]); found && m.is.peak <= limit && m.was.peak > limit {
+		m, found := bestMove(t.net, from, lid, t.pairs[from])
+		if found && m.is.peak <= limit && m.was.peak > limit {
 			commit(t.net, m)
 			t.pairs[from] = 0
 		}

@@ -1,10 +1,16 @@
 package paths
 
-import "github.com/fabricctl/fabricctl/projector/fabric"
+import (
+	"cmp"
+	"slices"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+)
 
 // ways are the shortest legal paths from every switch to one home, which all the LIDs there share.
 //
-// A table knows a packet's destination but not where it came from. So a switch that is entered going down
+// An LFT knows a packet's destination but not where it came from. So a switch that is entered going down
 // must send that destination on down, and a hop down is a way only if it leads to a switch that can.
 type ways struct {
 	exits []exits         // by switch: all its hops
@@ -80,4 +86,9 @@ func (w *ways) above(s fabric.Switch, store []hop) (count int) {
 		}
 	}
 	return count
+}
+
+// sortByHome brings together the LIDs that share their ways.
+func sortByHome(g *fabric.Graph, lids []events.LID) {
+	slices.SortStableFunc(lids, func(a, b events.LID) int { return cmp.Compare(g.Homes[a].Switch, g.Homes[b].Switch) })
 }

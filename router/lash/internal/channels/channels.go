@@ -90,13 +90,14 @@ func (n *Net) Degree(s fabric.Switch) int { return int(n.first[s+1] - n.first[s]
 // Between returns the channel from one switch to another, or None.
 func (n *Net) Between(from, to fabric.Switch) Channel {
 	first, end := n.Span(from)
-	if i, found := slices.BinarySearch(n.Head[first:end], to); found {
+	i, found := slices.BinarySearch(n.Head[first:end], to)
+	if found {
 		return first + Channel(i)
 	}
 	return None
 }
 
-// At returns the channel that a table entry names, or None.
+// At returns the channel that an LFT entry names, or None.
 func (n *Net) At(s fabric.Switch, port events.Port) Channel {
 	if byPort := n.byPort[s]; int(port) < len(byPort) {
 		return byPort[port]
@@ -114,7 +115,8 @@ func (n *Net) Turns() int { return int(n.firstTurn[len(n.Head)]) }
 func (n *Net) Parts() (parts [][]fabric.Switch) {
 	hops := n.NoDistances()
 	for s := range fabric.Switch(len(hops)) {
-		if members := n.Merged.BreadthFirst(hops, s); members != nil {
+		members := n.Merged.BreadthFirst(hops, s)
+		if members != nil {
 			slices.Sort(members)
 			parts = append(parts, members)
 		}

@@ -19,7 +19,8 @@ func (g *Grid) String() string {
 		missingCables += missing
 	}
 	text := g.shape(widths)
-	if n := g.missingSwitches(); n > 0 {
+	n := g.missingSwitches()
+	if n > 0 {
 		text += ", " + counted(n, "switch", "switches") + " missing"
 	}
 	if missingCables > 0 {
@@ -32,7 +33,8 @@ func (g *Grid) String() string {
 func (g *Grid) cabling(axis int) (width, missing int) {
 	var widths []int
 	for _, s := range g.members {
-		if c := g.Step(s, axis, 1); c != channels.None {
+		c := g.Step(s, axis, 1)
+		if c != channels.None {
 			widths = append(widths, len(g.net.Ports[c]))
 		} else if g.beside(s, axis, 1) != fabric.NoSwitch {
 			widths = append(widths, 0)

@@ -49,13 +49,14 @@ func find(net *channels.Net, part []fabric.Switch, attempts int) *Grid {
 	var best *Grid
 	random := rand.New(rand.NewPCG(1, 1))
 	for attempt := range attempts {
-		c := newCompass(net, part, random, style{lengthwise: attempt%2 == 1, thorough: attempt%8 >= 6})
+		c := newOrientation(net, part, random, style{lengthwise: attempt%2 == 1, thorough: attempt%8 >= 6})
 		if c.orient(walls) {
-			if g := c.grid(); g != nil && (best == nil || g.damage() < best.damage()) {
+			g := c.grid()
+			if g != nil && (best == nil || g.damage() < best.damage()) {
 				best = g
 			}
 		}
-		if !c.doubted || best != nil && best.Whole() {
+		if !c.guessed || best != nil && best.Whole() {
 			break
 		}
 	}
@@ -109,7 +110,8 @@ func (g *Grid) damage() int { return g.missingChannels + 2*len(g.Axes)*g.missing
 
 // Step returns the channel from a switch one place along an axis, by +1 or -1, or channels.None.
 func (g *Grid) Step(s fabric.Switch, axis, by int) channels.Channel {
-	if far := g.beside(s, axis, by); far != fabric.NoSwitch {
+	far := g.beside(s, axis, by)
+	if far != fabric.NoSwitch {
 		return g.net.Between(s, far)
 	}
 	return channels.None

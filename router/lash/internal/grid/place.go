@@ -9,7 +9,7 @@ import (
 )
 
 // grid turns directions into coordinates, and returns nil unless they make a grid that is mostly there.
-func (c *compass) grid() *Grid {
+func (c *orientation) grid() *Grid {
 	points, periods := c.walk()
 	g := &Grid{net: c.net, members: c.part, points: points}
 	for axis, period := range periods {
@@ -24,7 +24,7 @@ func (c *compass) grid() *Grid {
 
 // walk follows the directions from the first switch. Coming back to a switch with another coordinate means
 // having gone round a ring, so an axis's period divides every such difference. A line has period 0.
-func (c *compass) walk() (points [][]int, periods []int) {
+func (c *orientation) walk() (points [][]int, periods []int) {
 	points, periods = make([][]int, len(c.net.Switches)), make([]int, c.axes)
 	points[c.part[0]] = make([]int, c.axes)
 	for queue := []fabric.Switch{c.part[0]}; len(queue) > 0; queue = queue[1:] {

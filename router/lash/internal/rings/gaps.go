@@ -5,40 +5,40 @@ import (
 	"math/bits"
 )
 
-const maxLanes = 16
+const maxVLs = 16
 
-// laneSet has a bit for each lane.
-type laneSet uint16
+// vlSet has a bit for each VL.
+type vlSet uint16
 
-func (s laneSet) lanes() iter.Seq[int] {
+func (s vlSet) vls() iter.Seq[int] {
 	return func(yield func(int) bool) {
 		for ; s != 0 && yield(bits.TrailingZeros16(uint16(s))); s &= s - 1 {
 		}
 	}
 }
 
-func (s laneSet) several() bool { return s&(s-1) != 0 }
+func (s vlSet) several() bool { return s&(s-1) != 0 }
 
-// ringGaps is the coordinate of each lane's gap on one ring.
-type ringGaps struct{ up, down [maxLanes]int }
+// ringGaps is the coordinate of each VL's gap on one ring.
+type ringGaps struct{ up, down [maxVLs]int }
 
 // A layout is a choice of gaps and of directions for tied arcs, with what follows from it kept up to date.
 type layout struct {
 	*torus
-	all  laneSet
+	all  vlSet
 	gaps []ringGaps // by ring
 	up   []bool     // by arc
 
-	blocked []laneSet // by arc: the lanes whose gap it passes through
-	open    []laneSet // by pair: the lanes it may use
-	stuck   []pairID  // the pairs with no open lane
-	stuckAt []int32   // by pair: its place in stuck
-	weight  []int32   // by pair
-	// stake is, by arc and lane, the weight of the pairs that are stuck if and only if the arc blocks the lane.
-	stake [][maxLanes]int32
+	blocked []vlSet  // by arc: the VLs whose gap it passes through
+	open    []vlSet  // by pair: the VLs it may use
+	stuck   []pairID // the pairs with no open VL
+	stuckAt []int32  // by pair: its place in stuck
+	weight  []int32  // by pair
+	// blockCost is, by arc and VL, the weight of the pairs that are stuck if and only if the arc blocks the VL.
+	blockCost [][maxVLs]int32
 }
 
-func (l *layout) gapsOf(a arcID, up bool) *[maxLanes]int {
+func (l *layout) gapsOf(a arcID, up bool) *[maxVLs]int {
 	if up {
 		return &l.gaps[l.arcs[a].ring].up
 	}
@@ -55,19 +55,19 @@ func (l *layout) balanced(a arcID) bool {
 	return balancedUp(arc.from, arc.to, l.rings[arc.ring].side)
 }
 
-// blocks returns the lanes that an arc blocks if it goes in this direction.
-func (l *layout) blocks(a arcID, up bool) (set laneSet) {
+// blocks returns the VLs that an arc blocks if it goes in this direction.
+func (l *layout) blocks(a arcID, up bool) (set vlSet) {
 	span, gaps := l.span(a, up), l.gapsOf(a, up)
-	for lane := range l.all.lanes() {
-		if span.passes(gaps[lane]) {
-			set |= 1 << lane
+	for vl := range l.all.vls() {
+		if span.passes(gaps[vl]) {
+			set |= 1 << vl
 		}
 	}
 	return set
 }
 
-// tally returns the lanes that a pair's arcs block at least once, and at least twice.
-func (l *layout) tally(p pairID) (once, twice laneSet) {
+// tally returns the VLs that a pair's arcs block at least once, and at least twice.
+func (l *layout) tally(p pairID) (once, twice vlSet) {
 	for _, a := range l.arcsOf(p) {
 		twice |= once & l.blocked[a]
 		once |= l.blocked[a]
@@ -75,14 +75,14 @@ func (l *layout) tally(p pairID) (once, twice laneSet) {
 	return once, twice
 }
 
-// enter works out a pair's open lanes and books it.
+// enter works out a pair's open VLs and books it.
 func (l *layout) enter(p pairID) {
 	once, _ := l.tally(p)
 	l.open[p] = l.all &^ once
 	if l.open[p] == 0 {
 		l.stuckAt[p], l.stuck = int32(len(l.stuck)), append(l.stuck, p)
 	}
-	l.wager(p, l.weight[p])
+	l.addToCosts(p, l.weight[p])
 }
 
 // leave undoes enter.
@@ -92,29 +92,29 @@ func (l *layout) leave(p pairID) {
 		l.stuck[l.stuckAt[p]], l.stuckAt[last] = last, l.stuckAt[p]
 		l.stuck = l.stuck[:len(l.stuck)-1]
 	}
-	l.wager(p, -l.weight[p])
+	l.addToCosts(p, -l.weight[p])
 }
 
-// wager adds weight to the stakes that a pair has.
-func (l *layout) wager(p pairID, weight int32) {
+// addToCosts adds weight to the block costs that a pair has.
+func (l *layout) addToCosts(p pairID, weight int32) {
 	switch open := l.open[p]; {
 	case open.several():
 	case open != 0:
-		lane := bits.TrailingZeros16(uint16(open))
+		vl := bits.TrailingZeros16(uint16(open))
 		for _, a := range l.arcsOf(p) {
-			l.stake[a][lane] += weight
+			l.blockCost[a][vl] += weight
 		}
 	default:
 		_, twice := l.tally(p)
 		for _, a := range l.arcsOf(p) {
-			for lane := range (l.blocked[a] &^ twice).lanes() {
-				l.stake[a][lane] += weight
+			for vl := range (l.blocked[a] &^ twice).vls() {
+				l.blockCost[a][vl] += weight
 			}
 		}
 	}
 }
 
-func (l *layout) setBlocked(a arcID, blocked laneSet) {
+func (l *layout) setBlocked(a arcID, blocked vlSet) {
 	if blocked == l.blocked[a] {
 		return
 	}
@@ -127,18 +127,18 @@ func (l *layout) setBlocked(a arcID, blocked laneSet) {
 	}
 }
 
-// moveGap moves a lane's gap on the ring, and in the direction, of an arc.
-func (l *layout) moveGap(on arcID, lane, to int) {
+// moveGap moves a VL's gap on the ring, and in the direction, of an arc.
+func (l *layout) moveGap(on arcID, vl, to int) {
 	up := l.up[on]
-	l.gapsOf(on, up)[lane] = to
+	l.gapsOf(on, up)[vl] = to
 	for _, a := range l.rings[l.arcs[on].ring].arcs {
 		if l.up[a] != up {
 			continue
 		}
 		if l.span(a, up).passes(to) {
-			l.setBlocked(a, l.blocked[a]|1<<lane)
+			l.setBlocked(a, l.blocked[a]|1<<vl)
 		} else {
-			l.setBlocked(a, l.blocked[a]&^(1<<lane))
+			l.setBlocked(a, l.blocked[a]&^(1<<vl))
 		}
 	}
 }
@@ -161,7 +161,8 @@ func (l *layout) flipCost(a arcID, p pairID) (cost int32, stuck bool) {
 		if l.open[other] == 0 {
 			cost -= l.weight[other]
 		}
-		if once, _ := l.tally(other); once == l.all {
+		once, _ := l.tally(other)
+		if once == l.all {
 			cost += l.weight[other]
 		}
 	}

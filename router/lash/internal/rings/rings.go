@@ -1,8 +1,8 @@
-// Package rings chooses lanes for a whole torus that is routed one dimension after another.
+// Package rings chooses VLs for a whole torus that is routed one dimension after another.
 //
-// Such paths can only form a credit loop round a single ring. So a lane is safe if every ring, in each
-// direction, has a gap: a switch that none of the lane's paths passes straight through. A pair of switches
-// may use any lane whose gaps both its paths avoid. The task is to place the gaps so that every pair has one.
+// Such paths can only form a credit loop round a single ring. So a VL is safe if every ring, in each
+// direction, has a gap: a switch that none of the VL's paths passes straight through. A pair of switches
+// may use any VL whose gaps both its paths avoid. The task is to place the gaps so that every pair has one.
 package rings
 
 import (
@@ -11,7 +11,7 @@ import (
 	"github.com/fabricctl/fabricctl/events"
 )
 
-// MinSide is the smallest ring that needs more than one lane.
+// MinSide is the smallest ring that needs more than one VL.
 const MinSide = 5
 
 // maxSearched is the largest torus whose pairs are listed and searched.
@@ -20,13 +20,13 @@ const maxSearched = 1500
 // Cell numbers the switches of a torus, with the last axis counting fastest.
 type Cell int
 
-// Plan is the paths and levels of a torus.
+// Plan is the paths and SLs of a torus.
 type Plan struct {
 	shape
 	found *layout // nil if the plan uses datelines
 }
 
-// Solve returns a plan with few lanes for a torus whose sides are all at least MinSide. It tries hardest at
+// Solve returns a plan with few VLs for a torus whose sides are all at least MinSide. It tries hardest at
 // the budget, past which the plan is of no use.
 func Solve(sides []int, budget int) *Plan {
 	p := &Plan{shape: newShape(sides)}
@@ -34,12 +34,12 @@ func Solve(sides []int, budget int) *Plan {
 		return p
 	}
 	t := newTorus(p.shape)
-	for lanes := 2; lanes < min(1<<len(sides), maxLanes); lanes++ {
-		patience := usualPatience
-		if lanes == budget {
-			patience = lastPatience
+	for vls := 2; vls < min(1<<len(sides), maxVLs); vls++ {
+		maxIdleSteps := usualIdleSteps
+		if vls == budget {
+			maxIdleSteps = lastIdleSteps
 		}
-		p.found = placeGaps(t, lanes, patience)
+		p.found = placeGaps(t, vls, maxIdleSteps)
 		if p.found != nil {
 			break
 		}
@@ -50,34 +50,35 @@ func Solve(sides []int, budget int) *Plan {
 // Up says whether the path from a cell to a coordinate on an axis goes in the rising direction.
 func (p *Plan) Up(from Cell, axis, to int) bool {
 	if p.found != nil {
-		if a := p.found.arcAt(from, axis, to); a != noArc {
+		a := p.found.arcAt(from, axis, to)
+		if a != noArc {
 			return p.found.up[a]
 		}
 	}
 	return balancedUp(p.coordinate(from, axis), to, p.sides[axis])
 }
 
-// Level returns the level of a pair of cells.
-func (p *Plan) Level(a, b Cell) events.SL {
+// SL returns the SL of a pair of cells.
+func (p *Plan) SL(a, b Cell) events.SL {
 	switch {
 	case a == b:
 		return 0
 	case p.found == nil:
-		return p.datelineLevel(a, b)
+		return p.datelineSL(a, b)
 	}
 	return events.SL(bits.TrailingZeros16(uint16(p.found.open[pairOf(a, b)])))
 }
 
-// datelineLevel needs no search, but a bit of the level for each axis: the gap is at coordinate 0 when the
+// datelineSL needs no search, but a bit of the SL for each axis: the gap is at coordinate 0 when the
 // bit is clear, and half way round when it is set. No shortest path passes through both.
-func (p *Plan) datelineLevel(a, b Cell) (level events.SL) {
+func (p *Plan) datelineSL(a, b Cell) (sl events.SL) {
 	for axis, side := range p.sides {
 		from, to := p.coordinate(a, axis), p.coordinate(b, axis)
 		if from != to && newSpan(from, to, side, balancedUp(from, to, side)).passes(0) {
-			level |= 1 << axis
+			sl |= 1 << axis
 		}
 	}
-	return level
+	return sl
 }
 
 // balancedUp goes the short way. Half way round, both directions of a pair take the same side of the ring,

@@ -7,11 +7,11 @@ import (
 	"github.com/fabricctl/fabricctl/events"
 )
 
-// TestEveryRingKeepsAGap walks all the paths of a plan, and looks for a ring that a lane passes all the way round.
+// TestEveryRingKeepsAGap walks all the paths of a plan, and looks for a ring that a VL passes all the way round.
 func TestEveryRingKeepsAGap(t *testing.T) {
 	for _, c := range []struct {
-		plan  *Plan
-		lanes events.SL
+		plan *Plan
+		vls  events.SL
 	}{
 		{Solve([]int{12, 11}, 8), 3},
 		{Solve([]int{7, 7, 7}, 8), 5},
@@ -23,34 +23,35 @@ func TestEveryRingKeepsAGap(t *testing.T) {
 			passed := newPassages(c.plan)
 			for a := range c.plan.cells {
 				for b := range c.plan.cells {
-					level := c.plan.Level(a, b)
-					if level >= c.lanes || level != c.plan.Level(b, a) {
-						t.Fatalf("cells %d and %d have level %d, and back %d", a, b, level, c.plan.Level(b, a))
+					sl := c.plan.SL(a, b)
+					if sl >= c.vls || sl != c.plan.SL(b, a) {
+						t.Fatalf("cells %d and %d have SL %d, and back %d", a, b, sl, c.plan.SL(b, a))
 					}
-					passed.walk(a, b, level)
+					passed.walk(a, b, sl)
 				}
 			}
-			if closed := passed.closedRings(); closed > 0 {
-				t.Errorf("%d rings have no gap on some lane", closed)
+			closed := passed.closedRings()
+			if closed > 0 {
+				t.Errorf("%d rings have no gap on some VL", closed)
 			}
 		})
 	}
 }
 
-// passages has, by cell, axis and direction, the lanes that pass straight through.
+// passages has, by cell, axis and direction, the VLs that pass straight through.
 type passages struct {
 	*Plan
-	lanes [][3][2]laneSet
+	vls [][3][2]vlSet
 }
 
-func newPassages(p *Plan) passages { return passages{p, make([][3][2]laneSet, p.cells)} }
+func newPassages(p *Plan) passages { return passages{p, make([][3][2]vlSet, p.cells)} }
 
 func (p passages) step(c Cell, axis, by int) Cell {
 	x, side := p.coordinate(c, axis), p.sides[axis]
 	return c + Cell(((x+by+side)%side-x)*p.strides[axis])
 }
 
-func (p passages) walk(at, to Cell, level events.SL) {
+func (p passages) walk(at, to Cell, sl events.SL) {
 	for axis := range p.sides {
 		for goal := p.coordinate(to, axis); p.coordinate(at, axis) != goal; {
 			direction := 0
@@ -59,7 +60,7 @@ func (p passages) walk(at, to Cell, level events.SL) {
 			}
 			at = p.step(at, axis, 2*direction-1)
 			if p.coordinate(at, axis) != goal {
-				p.lanes[at][axis][direction] |= 1 << level
+				p.vls[at][axis][direction] |= 1 << sl
 			}
 		}
 	}
@@ -68,10 +69,10 @@ func (p passages) walk(at, to Cell, level events.SL) {
 func (p passages) closedRings() (closed int) {
 	for start := range p.cells {
 		for axis, side := range p.sides {
-			up, down := ^laneSet(0), ^laneSet(0)
+			up, down := ^vlSet(0), ^vlSet(0)
 			for i := range side {
-				lanes := p.lanes[p.step(start, axis, i)][axis]
-				down, up = down&lanes[0], up&lanes[1]
+				vls := p.vls[p.step(start, axis, i)][axis]
+				down, up = down&vls[0], up&vls[1]
 			}
 			if up|down != 0 && p.coordinate(start, axis) == 0 {
 				closed++

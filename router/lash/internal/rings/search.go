@@ -8,8 +8,8 @@ import (
 
 // A search gives up after this many steps without a new lowest count of stuck pairs.
 const (
-	usualPatience = 600
-	lastPatience  = 12_000
+	usualIdleSteps = 600
+	lastIdleSteps  = 12_000
 )
 
 // hopeless is how many stuck pairs for each switch make a start not worth improving.
@@ -17,7 +17,7 @@ const hopeless = 4
 
 const maxStarts = 4
 
-// A search places the gaps of a fixed number of lanes.
+// A search places the gaps of a fixed number of VLs.
 //
 // It starts with the gaps evenly spaced. Each step takes a stuck pair and makes the cheapest change that frees
 // it, unless that would leave more weight stuck. A pair that is not freed at a profit grows heavier, so that
@@ -29,11 +29,12 @@ type search struct {
 }
 
 // placeGaps returns a layout with no stuck pair, or nil. A search that came close is worth a new start.
-func placeGaps(t *torus, lanes, patience int) *layout {
-	random := rand.New(rand.NewPCG(1, uint64(lanes)))
+func placeGaps(t *torus, vls, maxIdleSteps int) *layout {
+	random := rand.New(rand.NewPCG(1, uint64(vls)))
 	for range maxStarts {
-		s := newSearch(t, lanes, random)
-		if fewest := s.run(patience); fewest == 0 {
+		s := newSearch(t, vls, random)
+		fewest := s.run(maxIdleSteps)
+		if fewest == 0 {
 			s.rebalance()
 			return &s.layout
 		} else if 2*fewest > len(t.rings) {
@@ -43,14 +44,15 @@ func placeGaps(t *torus, lanes, patience int) *layout {
 	return nil
 }
 
-func newSearch(t *torus, lanes int, random *rand.Rand) *search {
+func newSearch(t *torus, vls int, random *rand.Rand) *search {
 	s := &search{random: random, costs: make([]int32, slices.Max(t.sides))}
 	s.layout = layout{
-		torus: t, all: 1<<lanes - 1, gaps: make([]ringGaps, len(t.rings)),
-		up: make([]bool, len(t.arcs)), blocked: make([]laneSet, len(t.arcs)), stake: make([][maxLanes]int32, len(t.arcs)),
-		open: make([]laneSet, t.pairs()), stuckAt: make([]int32, t.pairs()), weight: slices.Repeat([]int32{1}, t.pairs()),
+		torus: t, all: 1<<vls - 1, gaps: make([]ringGaps, len(t.rings)),
+		up: make([]bool, len(t.arcs)), blocked: make([]vlSet, len(t.arcs)),
+		blockCost: make([][maxVLs]int32, len(t.arcs)),
+		open:      make([]vlSet, t.pairs()), stuckAt: make([]int32, t.pairs()), weight: slices.Repeat([]int32{1}, t.pairs()),
 	}
-	s.spaceGaps(lanes)
+	s.spaceGaps(vls)
 	for a := noArc + 1; int(a) < len(t.arcs); a++ {
 		s.up[a] = s.balanced(a)
 		s.blocked[a] = s.blocks(a, s.up[a])
@@ -61,27 +63,27 @@ func newSearch(t *torus, lanes int, random *rand.Rand) *search {
 	return s
 }
 
-// spaceGaps orders the lanes differently on each axis, so that long arcs do not block complementary sets.
-func (s *search) spaceGaps(lanes int) {
+// spaceGaps orders the VLs differently on each axis, so that long arcs do not block complementary sets.
+func (s *search) spaceGaps(vls int) {
 	var orders [][]int
 	for range s.sides {
-		orders = append(orders, s.random.Perm(lanes))
+		orders = append(orders, s.random.Perm(vls))
 	}
 	for i, r := range s.rings {
-		for lane, place := range orders[r.axis] {
-			s.gaps[i].up[lane] = place * r.side / lanes
+		for vl, place := range orders[r.axis] {
+			s.gaps[i].up[vl] = place * r.side / vls
 		}
 		s.gaps[i].down = s.gaps[i].up
 	}
 }
 
 // run returns the fewest stuck pairs that it reached. The nearer the goal, the longer it waits for progress.
-func (s *search) run(patience int) (fewest int) {
+func (s *search) run(maxIdleSteps int) (fewest int) {
 	fewest = len(s.stuck)
 	if fewest > hopeless*int(s.cells) {
 		return fewest
 	}
-	for idle := 0; fewest > 0 && idle <= patience*(1+len(s.rings)/fewest); idle++ {
+	for idle := 0; fewest > 0 && idle <= maxIdleSteps*(1+len(s.rings)/fewest); idle++ {
 		s.free(s.stuck[s.random.IntN(len(s.stuck))])
 		if len(s.stuck) < fewest {
 			fewest, idle = len(s.stuck), 0
@@ -90,11 +92,11 @@ func (s *search) run(patience int) (fewest int) {
 	return fewest
 }
 
-// A remedy flips a tied arc, or moves a lane's gaps out of all of a pair's arcs.
+// A remedy flips a tied arc, or moves a VL's gaps out of all of a pair's arcs.
 type remedy struct {
 	cost  int32
 	flip  arcID
-	lane  int
+	vl    int
 	moves []gapMove
 }
 
@@ -105,8 +107,9 @@ type gapMove struct {
 
 func (s *search) free(p pairID) {
 	best, choice := remedy{}, newCheapest(s.random)
-	for lane := range s.all.lanes() {
-		if r := s.clearLane(p, lane); choice.takes(r.cost) {
+	for vl := range s.all.vls() {
+		r := s.clearVL(p, vl)
+		if choice.takes(r.cost) {
 			best = r
 		}
 	}
@@ -114,13 +117,14 @@ func (s *search) free(p pairID) {
 		if !s.arcs[a].tied {
 			continue
 		}
-		if cost, stuck := s.flipCost(a, p); !stuck && choice.takes(cost) {
+		cost, stuck := s.flipCost(a, p)
+		if !stuck && choice.takes(cost) {
 			best = remedy{cost: cost, flip: a}
 		}
 	}
 	if best.cost >= 0 {
 		s.weight[p]++
-		s.wager(p, 1)
+		s.addToCosts(p, 1)
 	}
 	if best.cost > 0 {
 		return
@@ -129,15 +133,15 @@ func (s *search) free(p pairID) {
 		s.flip(best.flip)
 	}
 	for _, move := range best.moves {
-		s.moveGap(move.arc, best.lane, move.to)
+		s.moveGap(move.arc, best.vl, move.to)
 	}
 }
 
-func (s *search) clearLane(p pairID, lane int) remedy {
-	r := remedy{lane: lane}
+func (s *search) clearVL(p pairID, vl int) remedy {
+	r := remedy{vl: vl}
 	for _, a := range s.arcsOf(p) {
-		if s.blocked[a]&(1<<lane) != 0 {
-			to, cost := s.bestGap(a, lane)
+		if s.blocked[a]&(1<<vl) != 0 {
+			to, cost := s.bestGap(a, vl)
 			r.moves, r.cost = append(r.moves, gapMove{a, to}), r.cost+cost
 		}
 	}
@@ -147,20 +151,20 @@ func (s *search) clearLane(p pairID, lane int) remedy {
 	return r
 }
 
-// bestGap returns the cheapest place outside an arc for a lane's gap, and the change in stuck weight.
-func (s *search) bestGap(outside arcID, lane int) (to int, cost int32) {
+// bestGap returns the cheapest place outside an arc for a VL's gap, and the change in stuck weight.
+func (s *search) bestGap(outside arcID, vl int) (to int, cost int32) {
 	up, ring := s.up[outside], &s.rings[s.arcs[outside].ring]
 	costs := s.costs[:ring.side]
 	clear(costs)
 	for _, a := range ring.arcs {
-		if stake := s.stake[a][lane]; stake != 0 && s.up[a] == up {
+		if blockCost := s.blockCost[a][vl]; blockCost != 0 && s.up[a] == up {
 			span := s.span(a, up)
 			for i, x := 1, span.low; i < span.length; i++ {
 				x++
 				if x == span.side {
 					x = 0
 				}
-				costs[x] += stake
+				costs[x] += blockCost
 			}
 		}
 	}
@@ -170,7 +174,7 @@ func (s *search) bestGap(outside arcID, lane int) (to int, cost int32) {
 			to = x
 		}
 	}
-	return to, costs[to] - costs[s.gapsOf(outside, up)[lane]]
+	return to, costs[to] - costs[s.gapsOf(outside, up)[vl]]
 }
 
 // rebalance takes back the flips that turned out not to be needed, since they spoil the even load.

@@ -22,7 +22,7 @@ type (
 	pairID int32
 )
 
-// noArc stands for a move of less than two hops, which passes through no switch and so blocks no lane.
+// noArc stands for a move of less than two hops, which passes through no switch and so blocks no VL.
 const noArc arcID = 0
 
 // An arc is the part of a path that lies on one ring.

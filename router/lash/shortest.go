@@ -8,15 +8,15 @@ import (
 	"github.com/fabricctl/fabricctl/router/lash/internal/channels"
 )
 
-// A forest is a tree of shortest paths towards each switch. All the LIDs of a switch share its tree, since
-// they share its levels and every further path would be harder to fit on their lane.
-type forest struct {
+// shortestPaths has a tree towards each switch. All the LIDs of a switch share its tree, since
+// they share its SLs and every further path would be harder to fit on their VL.
+type shortestPaths struct {
 	net   *channels.Net
 	parts []part
 	next  [][]channels.Channel // by destination, then switch
 
 	// strict keeps a damaged grid to the whole grid's hops even half way round a ring, where load could decide.
-	// More pairs then fit the whole grid's lanes.
+	// More pairs then fit the whole grid's VLs.
 	strict bool
 }
 
@@ -27,8 +27,8 @@ type part struct {
 
 func (p part) wholeGrid() bool { return p.grid != nil && p.grid.Whole() }
 
-func newForest(net *channels.Net, budget int) *forest {
-	f := &forest{net: net, next: make([][]channels.Channel, len(net.Switches))}
+func newShortestPaths(net *channels.Net, budget int) *shortestPaths {
+	f := &shortestPaths{net: net, next: make([][]channels.Channel, len(net.Switches))}
 	for s := range f.next {
 		f.next[s] = slices.Repeat([]channels.Channel{channels.None}, len(net.Switches))
 	}
@@ -44,19 +44,19 @@ func newForest(net *channels.Net, budget int) *forest {
 	return f
 }
 
-// replantStrictly gives up some balance on damaged grids to save lanes, and says whether there were any.
-func (f *forest) replantStrictly() (replanted bool) {
+// rebalanceStrictly gives up some balance on damaged grids to save VLs, and says whether there were any.
+func (f *shortestPaths) rebalanceStrictly() (changed bool) {
 	f.strict = true
 	for _, p := range f.parts {
 		if p.grid != nil && !p.grid.Whole() {
 			f.balance(p)
-			replanted = true
+			changed = true
 		}
 	}
-	return replanted
+	return changed
 }
 
-func (f *forest) followGrid(p part) {
+func (f *shortestPaths) followGrid(p part) {
 	for _, to := range p.members {
 		for _, from := range p.members {
 			if from != to {
@@ -67,15 +67,15 @@ func (f *forest) followGrid(p part) {
 }
 
 // path appends the channels from one switch to another.
-func (f *forest) path(p path, from, to fabric.Switch) path {
+func (f *shortestPaths) path(p path, from, to fabric.Switch) path {
 	for ; from != to; from = f.net.Head[p[len(p)-1]] {
 		p = append(p, f.next[to][from])
 	}
 	return p
 }
 
-// routes writes the trees as tables. Where cables are parallel, hosts take them in turn, and so do the LIDs of each.
-func (f *forest) routes() fabric.Routes {
+// routes writes the trees as LFTs. Where cables are parallel, hosts take them in turn, and so do the LIDs of each.
+func (f *shortestPaths) routes() fabric.Routes {
 	routes, dealt := f.net.BlankRoutes(), make([]int, len(f.net.Head))
 	for to, tree := range f.next {
 		for _, lid := range lidsOf(f.net.Graph, fabric.Switch(to)) {
@@ -88,7 +88,10 @@ func (f *forest) routes() fabric.Routes {
 				ports := f.net.Ports[c]
 				if f.net.IsAlias(lid) {
 					routes[s][lid] = ports[(slices.Index(ports, routes[s][lid-1])+1)%len(ports)]
-				} else if routes[s][lid] = ports[dealt[c]%len(ports)]; home.IsHost() {
+					continue
+				}
+				routes[s][lid] = ports[dealt[c]%len(ports)]
+				if home.IsHost() {
 					dealt[c]++
 				}
 			}

@@ -1,12 +1,12 @@
-package level
+package balance
 
 import "slices"
 
-// mostWandering bounds the search for detours, in flows looked at, since some overloads have no cure.
-const mostWandering = 1 << 22
+// maxDetourWork bounds the search for detours, in flows looked at, since some overloads have no cure.
+const maxDetourWork = 1 << 22
 
 // relieve takes a flow off a link without putting any other link above its share.
-func (b *board) relieve(side Side, plane Plane) bool {
+func (b *assignment) relieve(side Side, plane Plane) bool {
 	best := b.cheapest(side, plane, 0)
 	if best.moves > 1 {
 		best = b.detour(side, plane, best)
@@ -16,7 +16,7 @@ func (b *board) relieve(side Side, plane Plane) bool {
 }
 
 // spill is the last resort: another link may go above its share, if it stays below what this one carries.
-func (b *board) spill(side Side, plane Plane) bool {
+func (b *assignment) spill(side Side, plane Plane) bool {
 	best := b.cheapest(side, plane, b.load(side, plane)-1)
 	b.take(best.steps...)
 	return len(best.steps) > 0
@@ -24,10 +24,10 @@ func (b *board) spill(side Side, plane Plane) bool {
 
 // detour looks for something better than a chain: it forces one of a link's flows onto any other plane, and
 // then relieves the links that this overloads.
-func (b *board) detour(side Side, plane Plane, best chain) chain {
+func (b *assignment) detour(side Side, plane Plane, best chain) chain {
 	excess, moved, length := b.excess, b.moved, len(b.journal)
 	for _, id := range slices.Clone(b.on[b.link(side, plane)]) {
-		for other := Plane(0); other < b.planes && b.wandered < mostWandering && best.moves > 0; other++ {
+		for other := Plane(0); other < b.planes && b.detourWork < maxDetourWork && best.moves > 0; other++ {
 			if other == plane || !b.flows[id].Allowed[other] {
 				continue
 			}
@@ -39,10 +39,11 @@ func (b *board) detour(side Side, plane Plane, best chain) chain {
 				}
 			}
 			helps, moves := b.excess < excess, b.moved-moved
-			if steps := b.undo(length); helps && moves < best.moves {
+			steps := b.undo(length)
+			if helps && moves < best.moves {
 				best = chain{steps: steps, moves: moves}
 			}
-			b.wandered += b.work - work + int(b.planes)
+			b.detourWork += b.work - work + int(b.planes)
 		}
 	}
 	return best

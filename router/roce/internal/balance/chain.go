@@ -1,4 +1,4 @@
-package level
+package balance
 
 import "math"
 
@@ -14,11 +14,11 @@ func noChain() chain { return chain{moves: math.MaxInt} }
 
 // search is the scratch space for finding chains.
 type search struct {
-	round     int
-	visits    []visit // by side
-	now, next []Side  // reached with as many moves as the one in hand, and with one more
-	work      int     // flows looked at
-	wandered  int     // of that work, in detours
+	round      int
+	visits     []visit // by side
+	now, next  []Side  // reached with as many moves as the one in hand, and with one more
+	work       int     // flows looked at
+	detourWork int     // of that work, in detours
 }
 
 type visit struct {
@@ -31,7 +31,7 @@ func newSearch(sides Side) search { return search{visits: make([]visit, sides)} 
 
 // cheapest returns the chain with the fewest moves that takes a flow off a link. Its last link may fill up
 // to its share, or to a ceiling if that is higher.
-func (b *board) cheapest(start Side, full Plane, ceiling int) chain {
+func (b *assignment) cheapest(start Side, full Plane, ceiling int) chain {
 	best := noChain()
 	for spare := Plane(0); spare < b.planes && best.moves > 0; spare++ {
 		if b.load(start, spare) < max(b.share[start], ceiling) {
@@ -42,7 +42,7 @@ func (b *board) cheapest(start Side, full Plane, ceiling int) chain {
 }
 
 // explore looks for a chain between two planes that is better than the best so far, by rising number of moves.
-func (b *board) explore(start Side, full, spare Plane, ceiling int, best chain) chain {
+func (b *assignment) explore(start Side, full, spare Plane, ceiling int, best chain) chain {
 	b.round++
 	b.visits[start] = visit{round: b.round}
 	b.now, b.next = append(b.now[:0], start), b.next[:0]
@@ -65,7 +65,7 @@ func (b *board) explore(start Side, full, spare Plane, ceiling int, best chain) 
 }
 
 // extend goes one step on from a side. It returns the chain that ends there, if that is a better one.
-func (b *board) extend(start, near Side, s step, ceiling int, best chain) chain {
+func (b *assignment) extend(start, near Side, s step, ceiling int, best chain) chain {
 	b.work++
 	flow, from := &b.flows[s.flow], b.plane[s.flow]
 	far, moves, queue := flow.across(near), b.visits[near].moves, &b.now
@@ -87,7 +87,7 @@ func (b *board) extend(start, near Side, s step, ceiling int, best chain) chain 
 	return best
 }
 
-func (b *board) retrace(start, end Side, from, to Plane) (steps []step) {
+func (b *assignment) retrace(start, end Side, from, to Plane) (steps []step) {
 	for side := end; side != start; from, to = to, from {
 		id := b.visits[side].by
 		steps, side = append(steps, step{id, to}), b.flows[id].across(side)

@@ -9,30 +9,30 @@ import (
 	"github.com/fabricctl/fabricctl/router/lash/internal/channels"
 )
 
-// A site is what a repair starts from. It does not change.
-type site struct {
+// A start is what a repair starts from. It does not change.
+type start struct {
 	net    *channels.Net
 	held   fabric.Routes
 	budget int
-	levels pairLevels
-	active []bool // by switch: whether its levels may be in use
+	sls    pairSLs
+	active []bool // by switch: whether its SLs may be in use
 	spare  []events.PortID
 
-	parts    [][]fabric.Switch
-	partOf   []int          // by switch
-	lids     [][]events.LID // by switch
-	use      portUse        // of held
-	familiar []bool         // by turn: whether held makes it, on any lane
-	// stranger says, by switch, that no neighbour sends it anything. It is new or was away, so that its own
-	// table, however complete, is not to be trusted.
-	stranger []bool
+	parts      [][]fabric.Switch
+	partOf     []int          // by switch
+	lids       [][]events.LID // by switch
+	use        portUse        // of held
+	knownTurns []bool         // by turn: whether held makes it, on any VL
+	// untrusted says, by switch, that no neighbour sends it anything. It is new or was away, so that its own
+	// LFT, however complete, is not to be trusted.
+	untrusted []bool
 }
 
-func newSite(net *channels.Net, held fabric.Routes, ledger Ledger, budget int) *site {
-	s := &site{
-		net: net, held: held, budget: budget, levels: ledger.levels(net.Graph), active: ledger.active(net.Graph),
-		spare: ledger.Spare, parts: net.Parts(), partOf: make([]int, len(held)), use: newPortUse(net, held),
-		familiar: make([]bool, net.Turns()),
+func newStart(net *channels.Net, held fabric.Routes, record Record, budget int) *start {
+	s := &start{
+		net: net, held: held, budget: budget, sls: record.sls(net.Graph), active: record.active(net.Graph),
+		spare: record.Spare, parts: net.Parts(), partOf: make([]int, len(held)), use: newPortUse(net, held),
+		knownTurns: make([]bool, net.Turns()),
 	}
 	for i, members := range s.parts {
 		for _, member := range members {
@@ -41,36 +41,38 @@ func newSite(net *channels.Net, held fabric.Routes, ledger Ledger, budget int) *
 	}
 	for at := range fabric.Switch(len(held)) {
 		inbound := func(link fabric.Link) bool { return s.use.names(link.To, link.ToPort) }
-		s.stranger = append(s.stranger, !slices.ContainsFunc(net.Switches[at].Links, inbound))
+		s.untrusted = append(s.untrusted, !slices.ContainsFunc(net.Switches[at].Links, inbound))
 		s.lids = append(s.lids, lidsOf(net.Graph, at))
 	}
 	s.learnTurns()
 	return s
 }
 
-func (s *site) learnTurns() {
-	for at, table := range s.held {
-		if s.stranger[at] {
+func (s *start) learnTurns() {
+	for at, lft := range s.held {
+		if s.untrusted[at] {
 			continue
 		}
-		for lid, port := range table {
-			if in := s.net.At(fabric.Switch(at), port); in != channels.None {
+		for lid, port := range lft {
+			in := s.net.At(fabric.Switch(at), port)
+			if in != channels.None {
 				far := s.net.Head[in]
-				if out := s.net.At(far, s.held[far][lid]); out != channels.None {
-					s.familiar[s.net.Turn(in, out)] = true
+				out := s.net.At(far, s.held[far][lid])
+				if out != channels.None {
+					s.knownTurns[s.net.Turn(in, out)] = true
 				}
 			}
 		}
 	}
 }
 
-// inForce says whether connections may be open on a pair's level.
-func (s *site) inForce(p Pair) bool {
-	return s.active[p.A] && s.active[p.B] && s.levels.of(p) != unassigned
+// inForce says whether connections may be open on a pair's SL.
+func (s *start) inForce(p Pair) bool {
+	return s.active[p.A] && s.active[p.B] && s.sls.of(p) != unassigned
 }
 
 // hostPairs yields the pairs of switches with hosts that can reach each other.
-func (s *site) hostPairs() iter.Seq[Pair] {
+func (s *start) hostPairs() iter.Seq[Pair] {
 	return func(yield func(Pair) bool) {
 		for _, members := range s.parts {
 			for pair := range pairsAmong(withHosts(s.net.Graph, members)) {
@@ -83,36 +85,37 @@ func (s *site) hostPairs() iter.Seq[Pair] {
 }
 
 // idle returns the ports between switches that no entry names, and that were not spare before.
-func (s *site) idle() map[events.PortID]bool {
+func (s *start) idle() map[events.PortID]bool {
 	idle := map[events.PortID]bool{}
 	for _, end := range s.use.unused(s.net.Graph) {
-		if _, spare := slices.BinarySearchFunc(s.spare, end, events.PortID.Compare); !spare {
+		_, spare := slices.BinarySearchFunc(s.spare, end, events.PortID.Compare)
+		if !spare {
 			idle[end] = true
 		}
 	}
 	return idle
 }
 
-// pristine says whether a part is a whole grid that still has a fresh route's levels, so that all of that
+// unchangedGrid says whether a part is a whole grid that still has a fresh route's SLs, so that all of that
 // route is safe to go back to.
-func (s *site) pristine(p part) bool {
+func (s *start) unchangedGrid(p part) bool {
 	if !p.wholeGrid() {
 		return false
 	}
 	for pair := range pairsAmong(p.members) {
-		if s.inForce(pair) && s.levels.of(pair) != p.grid.level(pair) {
+		if s.inForce(pair) && s.sls.of(pair) != p.grid.sl(pair) {
 			return false
 		}
 	}
 	return true
 }
 
-func (s *site) detoursNeedlessly(members []fabric.Switch) bool {
+func (s *start) detoursNeedlessly(members []fabric.Switch) bool {
 	return largeWholeGrid(s.net, members) && hasDetours(s.net, s.held, members)
 }
 
 // carriesBeyond says whether any entry names a cable that g lacks.
-func (s *site) carriesBeyond(g *fabric.Graph) bool {
+func (s *start) carriesBeyond(g *fabric.Graph) bool {
 	for at, v := range s.net.Switches {
 		for _, link := range v.Links {
 			if s.use.names(fabric.Switch(at), link.Port) && g.Next(fabric.Switch(at), link.Port) == fabric.NoSwitch {
@@ -123,8 +126,8 @@ func (s *site) carriesBeyond(g *fabric.Graph) bool {
 	return false
 }
 
-// confinedTo returns a site with the same channels, in which no entry names a cable that g lacks, and none may.
-func (s *site) confinedTo(g *fabric.Graph) *site {
+// confinedTo returns a start with the same channels, in which no entry names a cable that g lacks, and none may.
+func (s *start) confinedTo(g *fabric.Graph) *start {
 	confined, net := *s, *s.net
 	confined.net, confined.held, net.Ports = &net, s.net.BlankRoutes(), nil
 	for c, ports := range s.net.Ports {

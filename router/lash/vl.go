@@ -10,15 +10,15 @@ import (
 // A path is the channels that a packet takes, in order.
 type path []channels.Channel
 
-// A lane holds paths whose turns form no cycle.
+// A vl holds paths whose turns form no cycle.
 //
 // The proof is a ranking of the channels in which every turn goes to a higher rank. A new turn that goes down
 // is settled by searching only the ranks between its ends, and reordering what the search finds (the method of
 // Pearce and Kelly).
-type lane struct {
-	net  *channels.Net
-	uses []int32 // by turn: how many paths make it, or -era if it was found to close a cycle
-	era  int32   // ends when a turn goes out of use, which may let a refused one in
+type vl struct {
+	net        *channels.Net
+	uses       []int32 // by turn: how many paths make it, or -generation if it was found to close a cycle
+	generation int32   // ends when a turn goes out of use, which may let a refused one in
 
 	rank   []int32            // by channel
 	ranked []channels.Channel // by rank
@@ -29,8 +29,8 @@ type lane struct {
 	ranks         []int32
 }
 
-func newLane(net *channels.Net) *lane {
-	l := &lane{net: net, uses: make([]int32, net.Turns()), era: 1, visited: make([]int32, len(net.Head))}
+func newVL(net *channels.Net) *vl {
+	l := &vl{net: net, uses: make([]int32, net.Turns()), generation: 1, visited: make([]int32, len(net.Head))}
 	for c := range net.Head {
 		l.rank, l.ranked = append(l.rank, int32(c)), append(l.ranked, channels.Channel(c))
 	}
@@ -38,8 +38,8 @@ func newLane(net *channels.Net) *lane {
 }
 
 // add takes all of the paths, or none if they would close a cycle.
-func (l *lane) add(paths ...path) bool {
-	if l.novelty(paths) == refused {
+func (l *vl) add(paths ...path) bool {
+	if l.newTurns(paths) == refused {
 		return false
 	}
 	alone := true // no other turn is on trial, so a cycle is this turn's fault
@@ -52,7 +52,7 @@ func (l *lane) add(paths ...path) bool {
 			}
 			if !l.admit(p[j-1], p[j]) {
 				if alone {
-					l.uses[turn] = -l.era
+					l.uses[turn] = -l.generation
 				}
 				l.release(paths[:i]...)
 				l.release(p[:j])
@@ -64,14 +64,15 @@ func (l *lane) add(paths ...path) bool {
 	return true
 }
 
-// refused is the novelty of paths that are known to close a cycle.
+// refused is the newTurns of paths that are known to close a cycle.
 const refused = 1 << 30
 
-// novelty counts the turns of the paths that the lane does not have yet.
-func (l *lane) novelty(paths []path) (turns int) {
+// newTurns counts the turns of the paths that the VL does not have yet.
+func (l *vl) newTurns(paths []path) (turns int) {
 	for _, p := range paths {
 		for j := 1; j < len(p); j++ {
-			if uses := l.uses[l.net.Turn(p[j-1], p[j])]; uses == -l.era {
+			uses := l.uses[l.net.Turn(p[j-1], p[j])]
+			if uses == -l.generation {
 				return refused
 			} else if uses <= 0 {
 				turns++
@@ -82,12 +83,12 @@ func (l *lane) novelty(paths []path) (turns int) {
 }
 
 // remove takes out paths that were added.
-func (l *lane) remove(paths ...path) {
+func (l *vl) remove(paths ...path) {
 	l.release(paths...)
-	l.era++
+	l.generation++
 }
 
-func (l *lane) release(paths ...path) {
+func (l *vl) release(paths ...path) {
 	for _, p := range paths {
 		for j := 1; j < len(p); j++ {
 			l.uses[l.net.Turn(p[j-1], p[j])]--
@@ -96,7 +97,7 @@ func (l *lane) release(paths ...path) {
 }
 
 // admit ranks in below out, unless turns already lead from out to in.
-func (l *lane) admit(in, out channels.Channel) bool {
+func (l *vl) admit(in, out channels.Channel) bool {
 	if l.rank[in] < l.rank[out] {
 		return true
 	}
@@ -111,7 +112,7 @@ func (l *lane) admit(in, out channels.Channel) bool {
 
 // rerank deals the ranks of the gathered channels out again: first to those behind, then to those ahead, each
 // in the order that they had.
-func (l *lane) rerank() {
+func (l *vl) rerank() {
 	l.ranks = l.ranks[:0]
 	for _, group := range [][]channels.Channel{l.behind, l.ahead} {
 		from := len(l.ranks)
@@ -130,7 +131,7 @@ func (l *lane) rerank() {
 }
 
 // leadsTo gathers in ahead the channels that follow from start and rank below the goal, until it meets the goal.
-func (l *lane) leadsTo(start, goal channels.Channel) bool {
+func (l *vl) leadsTo(start, goal channels.Channel) bool {
 	l.ahead = append(l.ahead[:0], start)
 	for i := 0; i < len(l.ahead); i++ {
 		first, end := l.net.Span(l.net.Head[l.ahead[i]])
@@ -149,7 +150,7 @@ func (l *lane) leadsTo(start, goal channels.Channel) bool {
 }
 
 // gatherBehind gathers in behind the channels that lead to start and rank above the floor.
-func (l *lane) gatherBehind(start channels.Channel, floor int32) {
+func (l *vl) gatherBehind(start channels.Channel, floor int32) {
 	l.behind = append(l.behind[:0], start)
 	for i := 0; i < len(l.behind); i++ {
 		first, end := l.net.Span(l.net.Tail[l.behind[i]])
@@ -161,34 +162,35 @@ func (l *lane) gatherBehind(start channels.Channel, floor int32) {
 	}
 }
 
-// laneStack is the lanes by level, each made when it is first wanted.
-type laneStack struct {
-	net   *channels.Net
-	lanes []*lane
+// vlStack is the VLs by SL, each made when it is first wanted.
+type vlStack struct {
+	net *channels.Net
+	vls []*vl
 }
 
-func (s *laneStack) on(level events.SL) *lane {
-	for len(s.lanes) <= int(level) {
-		s.lanes = append(s.lanes, newLane(s.net))
+func (s *vlStack) on(sl events.SL) *vl {
+	for len(s.vls) <= int(sl) {
+		s.vls = append(s.vls, newVL(s.net))
 	}
-	return s.lanes[level]
+	return s.vls[sl]
 }
 
-// seat adds paths to a lane under the limit and returns its level, or unassigned. It first tries the lane on
+// place adds paths to a VL under the limit and returns its SL, or unassigned. It first tries the VL on
 // which they make the fewest new turns, since each new turn shuts others out.
-func (s *laneStack) seat(limit int, paths ...path) events.SL {
+func (s *vlStack) place(limit int, paths ...path) events.SL {
 	best, fewest := 0, refused
-	for level := 0; level < min(limit, len(s.lanes)) && fewest > 0; level++ {
-		if turns := s.lanes[level].novelty(paths); turns < fewest {
-			best, fewest = level, turns
+	for sl := 0; sl < min(limit, len(s.vls)) && fewest > 0; sl++ {
+		turns := s.vls[sl].newTurns(paths)
+		if turns < fewest {
+			best, fewest = sl, turns
 		}
 	}
-	if fewest != refused && s.lanes[best].add(paths...) {
+	if fewest != refused && s.vls[best].add(paths...) {
 		return events.SL(best)
 	}
-	for level := range limit {
-		if (fewest == refused || level != best) && s.on(events.SL(level)).add(paths...) {
-			return events.SL(level)
+	for sl := range limit {
+		if (fewest == refused || sl != best) && s.on(events.SL(sl)).add(paths...) {
+			return events.SL(sl)
 		}
 	}
 	return unassigned

@@ -1,4 +1,4 @@
-package level
+package balance
 
 import (
 	"math/rand/v2"
@@ -6,21 +6,22 @@ import (
 	"testing"
 )
 
-// A site has leaves whose sides are 2n and 2n+1.
-type site struct {
+// A layout has leaves whose sides are 2n and 2n+1.
+type layout struct {
 	leaves int
 	planes Plane
 	flows  []Flow
 }
 
-func (s *site) add(from, to int) {
+func (s *layout) add(from, to int) {
 	if from != to {
-		s.flows = append(s.flows, Flow{[2]Side{Side(2 * from), Side(2*to + 1)}, slices.Repeat([]bool{true}, int(s.planes)), Nowhere})
+		allowed := slices.Repeat([]bool{true}, int(s.planes))
+		s.flows = append(s.flows, Flow{[2]Side{Side(2 * from), Side(2*to + 1)}, allowed, Nowhere})
 	}
 }
 
-func permuted(chance *rand.Rand, leaves, hosts int, planes Plane) *site {
-	s := &site{leaves: leaves, planes: planes}
+func permuted(chance *rand.Rand, leaves, hosts int, planes Plane) *layout {
+	s := &layout{leaves: leaves, planes: planes}
 	for from, to := range chance.Perm(leaves * hosts) {
 		s.add(from/hosts, to/hosts)
 	}
@@ -28,7 +29,7 @@ func permuted(chance *rand.Rand, leaves, hosts int, planes Plane) *site {
 }
 
 // cable cuts or restores the cable between a leaf and a plane. A flow keeps its last way.
-func (s *site) cable(leaf int, plane Plane, up bool) {
+func (s *layout) cable(leaf int, plane Plane, up bool) {
 	for i := range s.flows {
 		flow := &s.flows[i]
 		if int(flow.Sides[0]/2) != leaf && int(flow.Sides[1]/2) != leaf {
@@ -46,7 +47,7 @@ func (s *site) cable(leaf int, plane Plane, up bool) {
 
 type outcome struct{ busiest, excess, moved int }
 
-func (s *site) judge(planes []Plane, share []int) (o outcome) {
+func (s *layout) judge(planes []Plane, share []int) (o outcome) {
 	load := make([]int, 2*s.leaves*int(s.planes))
 	for i, flow := range s.flows {
 		for _, side := range flow.Sides {
@@ -64,10 +65,10 @@ func (s *site) judge(planes []Plane, share []int) (o outcome) {
 	return o
 }
 
-func (s *site) shares() []int { return shares(s.flows, Side(2*s.leaves), s.planes) }
+func (s *layout) shares() []int { return shares(s.flows, Side(2*s.leaves), s.planes) }
 
 // solve leaves the flows at home where Solve put them.
-func (s *site) solve(t *testing.T) outcome {
+func (s *layout) solve(t *testing.T) outcome {
 	t.Helper()
 	planes := Solve(s.flows, Side(2*s.leaves), s.planes)
 	o := s.judge(planes, s.shares())
@@ -82,7 +83,7 @@ func (s *site) solve(t *testing.T) outcome {
 
 // exhaust tries everything. It returns the least load of the busiest link, and apart from that the least
 // excess with the fewest moves for it.
-func (s *site) exhaust() outcome {
+func (s *layout) exhaust() outcome {
 	const much = 1 << 30
 	best, planes, share := outcome{much, much, much}, make([]Plane, len(s.flows)), s.shares()
 	var try func(i int)
@@ -106,7 +107,7 @@ func (s *site) exhaust() outcome {
 	return best
 }
 
-func TestWholeFabricsAreLevelAndStaySo(t *testing.T) {
+func TestWholeFabricsAreBalancedAndStaySo(t *testing.T) {
 	for seed := range uint64(200) {
 		chance := rand.New(rand.NewPCG(seed, 0))
 		s := permuted(chance, 2+chance.IntN(30), 1+chance.IntN(16), Plane(1+chance.IntN(12)))
@@ -154,7 +155,8 @@ func TestCutsAndReturnsReachTheLowerBound(t *testing.T) {
 		leaf, plane := chance.IntN(s.leaves), Plane(chance.IntN(8))
 		for _, up := range []bool{false, true} {
 			s.cable(leaf, plane, up)
-			if o, bound := s.solve(t), slices.Max(s.shares()); o.busiest > bound {
+			o, bound := s.solve(t), slices.Max(s.shares())
+			if o.busiest > bound {
 				t.Errorf("seed %d, up %v: %+v, and the bound is %d", seed, up, o, bound)
 			}
 		}

@@ -5,15 +5,15 @@ import (
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/ethernet"
-	"github.com/fabricctl/fabricctl/router/roce/internal/level"
+	"github.com/fabricctl/fabricctl/router/roce/internal/balance"
 )
 
-// A site numbers the leaves that have flows, and the planes between them, as it meets them.
-type site struct {
+// A layout numbers the leaves that have flows, and the planes between them, as it meets them.
+type layout struct {
 	state  *ethernet.State
 	wiring *ethernet.Wiring
 	leaves map[*ethernet.Switch]*leaf
-	planes map[plane]level.Plane
+	planes map[plane]balance.Plane
 }
 
 // A plane is a spine, or where leaves have several cables to it, each leaf's n-th.
@@ -24,24 +24,24 @@ type plane struct {
 
 type leaf struct {
 	*ethernet.Switch
-	up, down level.Side
+	up, down balance.Side
 	uplinks  []uplink // that carry traffic, by name
 	onPlane  []bool   // as far as it is on any
 }
 
 type uplink struct {
 	name  events.Name
-	plane level.Plane
+	plane balance.Plane
 }
 
-func newSite(state *ethernet.State) *site {
-	return &site{state, state.Wiring(), map[*ethernet.Switch]*leaf{}, map[plane]level.Plane{}}
+func newLayout(state *ethernet.State) *layout {
+	return &layout{state, state.Wiring(), map[*ethernet.Switch]*leaf{}, map[plane]balance.Plane{}}
 }
 
-func (s *site) sideCount() level.Side   { return level.Side(2 * len(s.leaves)) }
-func (s *site) planeCount() level.Plane { return level.Plane(len(s.planes)) }
+func (s *layout) sideCount() balance.Side   { return balance.Side(2 * len(s.leaves)) }
+func (s *layout) planeCount() balance.Plane { return balance.Plane(len(s.planes)) }
 
-func (s *site) candidates() []candidate {
+func (s *layout) candidates() []candidate {
 	candidates := make([]candidate, 0, len(s.state.Wanted))
 	for flow := range s.state.Flows() {
 		c := candidate{Flow: flow, from: s.leafOf(flow.From), to: s.leafOf(flow.To)}
@@ -55,7 +55,7 @@ func (s *site) candidates() []candidate {
 	return candidates
 }
 
-func (s *site) leafOf(address netip.Addr) *leaf {
+func (s *layout) leafOf(address netip.Addr) *leaf {
 	sw := s.wiring.Leaf(address)
 	l := s.leaves[sw]
 	if l == nil && sw != nil {
@@ -65,7 +65,7 @@ func (s *site) leafOf(address netip.Addr) *leaf {
 	return l
 }
 
-func (s *site) newLeaf(sw *ethernet.Switch) *leaf {
+func (s *layout) newLeaf(sw *ethernet.Switch) *leaf {
 	l := &leaf{Switch: sw, up: s.sideCount(), down: s.sideCount() + 1}
 	l.uplinks = make([]uplink, 0, len(sw.Links))
 	cables := make(map[events.Name]int, len(sw.Links))
@@ -79,11 +79,11 @@ func (s *site) newLeaf(sw *ethernet.Switch) *leaf {
 	return l
 }
 
-func (s *site) number(p plane) level.Plane {
+func (s *layout) number(p plane) balance.Plane {
 	if _, known := s.planes[p]; !known {
 		s.planes[p] = s.planeCount()
 	}
 	return s.planes[p]
 }
 
-func (l *leaf) reaches(p level.Plane) bool { return int(p) < len(l.onPlane) && l.onPlane[p] }
+func (l *leaf) reaches(p balance.Plane) bool { return int(p) < len(l.onPlane) && l.onPlane[p] }

@@ -10,9 +10,9 @@ import (
 	"github.com/fabricctl/fabricctl/router/lash"
 )
 
-// An audit follows the paths between hosts that worked before a plan, through every mix of each of its waves.
+// A checker follows the paths between hosts that worked before a plan, through every mix of each of its waves.
 // A path here is from one switch to one host.
-type audit struct {
+type checker struct {
 	t       tester
 	g       *fabric.Graph
 	routes  fabric.Routes
@@ -28,23 +28,25 @@ type pair struct {
 	to   events.LID
 }
 
-// newAudit takes the levels that the plan sets as given: pairs that change level are stopped first.
-func newAudit(t tester, s *projector.State) *audit {
+// newChecker takes the SLs that the plan sets as given: pairs that change SL are stopped first.
+func newChecker(t tester, s *projector.State) *checker {
 	planned := projector.Observed{SLs: s.SLs}
 	if len(s.Plan.Levels) > 0 {
 		planned.SLs = s.Plan.Levels
 	}
 	g := fabric.NewGraph(s.Topology, s.DecidedLID)
-	for _, table := range s.LFTs {
-		g.Widen(len(table))
+	for _, lft := range s.LFTs {
+		g.Widen(len(lft))
 	}
-	levels := planned.SLsIn(g)
-	eased := s.Pending().Has(projector.Exclusions|projector.Rebalance|projector.Takeover) || slices.Contains(s.Plan.Waves, events.Activate)
-	if levels == nil && (eased || s.Routing.Found || s.Routing.Engine == events.LASH) {
-		levels = lash.OneVL(g).SLs(g) // such a plan answers only for entries that carry hosts' traffic
+	sls := planned.SLsIn(g)
+	asked := s.Pending().Has(projector.Exclusions | projector.Rebalance | projector.Takeover)
+	rescheduled := asked || slices.Contains(s.Plan.Waves, events.Activate)
+	if sls == nil && (rescheduled || s.Routing.Found || s.Routing.Engine == events.LASH) {
+		sls = lash.OneVL(g).SLs(g) // such a plan answers only for entries that carry hosts' traffic
 	}
-	a := &audit{
-		t: t, g: g, routes: g.Routes(s.LFTs), waiting: g.PortsIn(s.Topology, events.Waiting), gate: verify.NewGate(g, g.Routes(s.LFTs), levels),
+	a := &checker{
+		t: t, g: g, routes: g.Routes(s.LFTs), waiting: g.PortsIn(s.Topology, events.Waiting),
+		gate:    verify.NewGate(g, g.Routes(s.LFTs), sls),
 		healthy: map[pair][]events.Port{}, moved: map[pair]bool{}, dropped: map[pair]bool{},
 	}
 	for from, v := range g.Switches {
@@ -58,7 +60,7 @@ func newAudit(t tester, s *projector.State) *audit {
 	return a
 }
 
-func (a *audit) wave(step events.Step, changes []events.TableChange) {
+func (a *checker) wave(step events.Step, changes []events.TableChange) {
 	a.t.Helper()
 	if step == events.Activate {
 		a.waiting = nil
@@ -70,7 +72,8 @@ func (a *audit) wave(step events.Step, changes []events.TableChange) {
 	next := slices.Clone(a.routes)
 	for _, change := range changes {
 		s := a.g.Find(change.Switch)
-		wave, next[s] = append(wave, fabric.Edit{Switch: s, Runs: change.Runs}), slices.Clone(next[s]).Write(change.Runs)
+		wave = append(wave, fabric.Edit{Switch: s, Runs: change.Runs})
+		next[s] = slices.Clone(next[s]).Write(change.Runs)
 	}
 	if err := a.gate.Wave(wave); err != nil || len(wave) == 0 {
 		a.t.Fatalf("a wave of %d edits: %v", len(wave), err)
@@ -88,21 +91,22 @@ func (a *audit) wave(step events.Step, changes []events.TableChange) {
 	}
 }
 
-// arrives says whether packets arrive whichever of the two tables each switch has.
-func (a *audit) arrives(p pair, other fabric.Routes, hops int) bool {
+// arrives says whether packets arrive whichever of the two LFTs each switch has.
+func (a *checker) arrives(p pair, other fabric.Routes, hops int) bool {
 	for _, port := range slices.Compact([]events.Port{a.routes[p.from][p.to], other[p.from][p.to]}) {
 		next := a.g.Next(p.from, port)
 		if a.waiting.Has(p.from, port) || hops > len(a.routes) {
 			return false
 		}
-		if a.g.Homes[p.to] != (fabric.Home{Switch: p.from, Port: port}) && (next == fabric.NoSwitch || !a.arrives(pair{next, p.to}, other, hops+1)) {
+		onward := a.g.Homes[p.to] != (fabric.Home{Switch: p.from, Port: port})
+		if onward && (next == fabric.NoSwitch || !a.arrives(pair{next, p.to}, other, hops+1)) {
 			return false
 		}
 	}
 	return true
 }
 
-func (a *audit) path(p pair) (ports []events.Port) {
+func (a *checker) path(p pair) (ports []events.Port) {
 	for s := p.from; s != fabric.NoSwitch && len(ports) <= len(a.routes); s = a.g.Next(s, a.routes[s][p.to]) {
 		ports = append(ports, a.routes[s][p.to])
 	}

@@ -33,8 +33,8 @@ type style struct {
 	thorough   bool // guess even where that places no new switch, since the cable may be what closes a ring
 }
 
-// A compass is one attempt to give the channels directions.
-type compass struct {
+// An orientation is one attempt to give the channels directions.
+type orientation struct {
 	style
 	net     *channels.Net
 	part    []fabric.Switch
@@ -45,11 +45,11 @@ type compass struct {
 	linked  sets         // joins the first channels of switches that have a directed path between them
 	through directions   // both directions of each axis that is known to be longer than 2
 
-	doubted bool // there was a choice
+	guessed bool // there was a choice
 }
 
-func newCompass(net *channels.Net, part []fabric.Switch, random *rand.Rand, style style) *compass {
-	return &compass{
+func newOrientation(net *channels.Net, part []fabric.Switch, random *rand.Rand, style style) *orientation {
+	return &orientation{
 		net: net, part: part, random: random, style: style, linked: newSets(len(net.Head)),
 		heading: make([]directions, len(net.Head)), taken: make([]directions, len(net.Switches)),
 	}
@@ -57,12 +57,12 @@ func newCompass(net *channels.Net, part []fabric.Switch, random *rand.Rand, styl
 
 // orient works like a sudoku: no two channels leave a switch in the same direction. It always takes the wall
 // with the fewest directions left. With none left the wall starts a new axis, and with several it is a guess.
-func (c *compass) orient(walls []wall) bool {
+func (c *orientation) orient(walls []wall) bool {
 	walls = slices.Clone(walls)
 	for {
 		i, options := c.tightest(walls)
 		if i < 0 {
-			c.doubted = c.doubted || len(walls) > 0
+			c.guessed = c.guessed || len(walls) > 0
 			return true
 		}
 		if options == 0 {
@@ -78,7 +78,7 @@ func (c *compass) orient(walls []wall) bool {
 }
 
 // tightest returns the next wall to orient, or -1. It may pass over guesses that would place no new switch.
-func (c *compass) tightest(walls []wall) (index int, options directions) {
+func (c *orientation) tightest(walls []wall) (index int, options directions) {
 	index = -1
 	for i, w := range walls {
 		left := c.options(w)
@@ -89,7 +89,7 @@ func (c *compass) tightest(walls []wall) (index int, options directions) {
 	return index, options
 }
 
-func (c *compass) options(w wall) directions {
+func (c *orientation) options(w wall) directions {
 	left := directions(1<<(2*c.axes) - 1)
 	for _, channel := range w {
 		left &^= c.taken[c.net.Tail[channel]] | c.taken[c.net.Head[channel]].reversed()
@@ -97,20 +97,20 @@ func (c *compass) options(w wall) directions {
 	return left
 }
 
-func (c *compass) bridges(w wall) bool {
+func (c *orientation) bridges(w wall) bool {
 	return slices.ContainsFunc(w, func(channel channels.Channel) bool {
 		return c.island(c.net.Tail[channel]) != c.island(c.net.Head[channel])
 	})
 }
 
-func (c *compass) island(s fabric.Switch) channels.Channel {
+func (c *orientation) island(s fabric.Switch) channels.Channel {
 	first, _ := c.net.Span(s)
 	return c.linked.find(first)
 }
 
-func (c *compass) pick(options directions) directions {
+func (c *orientation) pick(options directions) directions {
 	if options.count() > 1 {
-		c.doubted = true
+		c.guessed = true
 		if c.lengthwise && options&c.through != 0 {
 			options &= c.through
 		}
@@ -121,7 +121,7 @@ func (c *compass) pick(options directions) directions {
 	return options & -options
 }
 
-func (c *compass) point(w wall, d directions) {
+func (c *orientation) point(w wall, d directions) {
 	for _, channel := range w {
 		tail, head := c.net.Tail[channel], c.net.Head[channel]
 		c.heading[channel], c.heading[c.net.Back[channel]] = d, d.reversed()

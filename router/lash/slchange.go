@@ -7,11 +7,11 @@ import (
 	"github.com/fabricctl/fabricctl/projector/fabric"
 )
 
-// dropRelevelled stops the traffic of pairs that change level at its source. That also stops whoever else passes
-// through there, so a path that works and is to stay goes on, if it is safe on both levels.
-func (sc *scheduler) dropRelevelled() []entry {
+// dropSLChanged stops the traffic of pairs that change SL at its source. That also stops whoever else passes
+// through there, so a path that works and is to stay goes on, if it is safe on both SLs.
+func (sc *scheduler) dropSLChanged() []entry {
 	var moving, staying []entry
-	for _, e := range sc.relevelledSources() {
+	for _, e := range sc.slChangedSources() {
 		now, target := column{sc.net, sc.now, e.lid}, column{sc.net, sc.aim, e.lid}
 		if sc.arrives(e) && slices.Equal(now.path(nil, e.at), target.path(nil, e.at)) {
 			staying = append(staying, e)
@@ -20,18 +20,18 @@ func (sc *scheduler) dropRelevelled() []entry {
 		}
 	}
 	sc.stop(moving)
-	if len(staying) == 0 || sc.safeOnBothLevels() {
+	if len(staying) == 0 || sc.safeOnBothSLs() {
 		return moving
 	}
 	sc.stop(staying)
 	return append(moving, staying...)
 }
 
-// relevelledSources returns the entries by which the hosts of pairs that change level send to each other.
-func (sc *scheduler) relevelledSources() (sources []entry) {
-	for _, pair := range sc.change.Relevelled {
+// slChangedSources returns the entries by which the hosts of pairs that change SL send to each other.
+func (sc *scheduler) slChangedSources() (sources []entry) {
+	for _, pair := range sc.change.SLChanged {
 		for _, ends := range []Pair{pair, {pair.B, pair.A}} {
-			for _, lid := range sc.site.lids[ends.B] {
+			for _, lid := range sc.start.lids[ends.B] {
 				if e := (entry{ends.A, lid}); sc.net.Homes[lid].IsHost() && sc.forwards(e) {
 					sources = append(sources, e)
 				}
@@ -59,12 +59,12 @@ func (sc *scheduler) arrives(e entry) bool {
 	return len(p) > 0 && sc.net.Head[p[len(p)-1]] == now.home().Switch
 }
 
-// safeOnBothLevels says whether the present paths cannot deadlock while some connections use the old levels and some
+// safeOnBothSLs says whether the present paths cannot deadlock while some connections use the old SLs and some
 // the new.
-func (sc *scheduler) safeOnBothLevels() bool {
-	lanes := &laneStack{net: sc.net}
-	for _, levels := range []fabric.SLs{sc.change.Before, sc.change.SLs} {
-		if !load(sc.site, lanes, sc.now, levels) {
+func (sc *scheduler) safeOnBothSLs() bool {
+	vls := &vlStack{net: sc.net}
+	for _, sls := range []fabric.SLs{sc.change.Before, sc.change.SLs} {
+		if !load(sc.start, vls, sc.now, sls) {
 			return false
 		}
 	}

@@ -1,4 +1,4 @@
-// Package level spreads flows over the links of a leaf-spine fabric. That is colouring the edges of a bipartite
+// Package balance spreads flows over the links of a leaf-spine fabric. That is colouring the edges of a bipartite
 // multigraph: a flow joins the uplinks of one leaf to the downlinks of another, and its plane is its colour.
 //
 // No link should carry more than its share, which is its side's flows divided by its side's planes, rounded up.
@@ -10,7 +10,7 @@
 //	make the trade that moves the fewest settled flows
 //
 // With planes barred the problem is NP-hard, and a bounded search for detours does what chains cannot.
-package level
+package balance
 
 // Side numbers the uplinks of one leaf, or its downlinks.
 type Side int32
@@ -33,7 +33,7 @@ type (
 	linkID int32 // a side and a plane
 )
 
-type board struct {
+type assignment struct {
 	flows  []Flow
 	planes Plane
 	share  []int // by side
@@ -56,9 +56,10 @@ type step struct {
 
 // Solve returns each flow's plane.
 func Solve(flows []Flow, sides Side, planes Plane) []Plane {
-	b := &board{
+	b := &assignment{
 		flows: flows, planes: planes, share: shares(flows, sides, planes), search: newSearch(sides),
-		plane: make([]Plane, len(flows)), slot: make([][2]int32, len(flows)), on: make([][]flowID, int(sides)*int(planes)),
+		plane: make([]Plane, len(flows)), slot: make([][2]int32, len(flows)),
+		on: make([][]flowID, int(sides)*int(planes)),
 	}
 	for id, flow := range flows {
 		if flow.Home != Nowhere {
@@ -98,7 +99,7 @@ func shares(flows []Flow, sides Side, planes Plane) []int {
 }
 
 // roomiest returns the plane on which a flow has most room at its tighter end, and then at its other.
-func (b *board) roomiest(flow Flow) Plane {
+func (b *assignment) roomiest(flow Flow) Plane {
 	best, tight, loose := Nowhere, 0, 0
 	for plane := range b.planes {
 		if !flow.Allowed[plane] {
@@ -113,7 +114,7 @@ func (b *board) roomiest(flow Flow) Plane {
 }
 
 // pass tries a remedy on every link that is above its share, and says whether it ever helped.
-func (b *board) pass(remedy func(Side, Plane) bool) (helped bool) {
+func (b *assignment) pass(remedy func(Side, Plane) bool) (helped bool) {
 	for side := range Side(len(b.share)) {
 		for plane := range b.planes {
 			for b.room(side, plane) < 0 && remedy(side, plane) {
@@ -124,13 +125,13 @@ func (b *board) pass(remedy func(Side, Plane) bool) (helped bool) {
 	return helped
 }
 
-func (b *board) link(side Side, plane Plane) linkID {
+func (b *assignment) link(side Side, plane Plane) linkID {
 	return linkID(side)*linkID(b.planes) + linkID(plane)
 }
-func (b *board) load(side Side, plane Plane) int { return len(b.on[b.link(side, plane)]) }
-func (b *board) room(side Side, plane Plane) int { return b.share[side] - b.load(side, plane) }
+func (b *assignment) load(side Side, plane Plane) int { return len(b.on[b.link(side, plane)]) }
+func (b *assignment) room(side Side, plane Plane) int { return b.share[side] - b.load(side, plane) }
 
-func (b *board) put(id flowID, plane Plane) {
+func (b *assignment) put(id flowID, plane Plane) {
 	flow := &b.flows[id]
 	for end, side := range flow.Sides {
 		link := b.link(side, plane)
@@ -145,7 +146,7 @@ func (b *board) put(id flowID, plane Plane) {
 	}
 }
 
-func (b *board) lift(id flowID) {
+func (b *assignment) lift(id flowID) {
 	flow, plane := &b.flows[id], b.plane[id]
 	for end, side := range flow.Sides {
 		if b.room(side, plane) < 0 {
@@ -162,7 +163,7 @@ func (b *board) lift(id flowID) {
 	}
 }
 
-func (b *board) take(steps ...step) {
+func (b *assignment) take(steps ...step) {
 	for _, s := range steps {
 		b.journal = append(b.journal, step{s.flow, b.plane[s.flow]})
 		b.lift(s.flow)
@@ -171,7 +172,7 @@ func (b *board) take(steps ...step) {
 }
 
 // undo goes back to when the journal had some length, and returns the steps that would lead here again.
-func (b *board) undo(length int) (again []step) {
+func (b *assignment) undo(length int) (again []step) {
 	for _, s := range b.journal[length:] {
 		again = append(again, step{s.flow, b.plane[s.flow]})
 	}

@@ -1,0 +1,106 @@
+package lash
+
+import (
+	"slices"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+)
+
+// Record records SLs by GUID, so that they outlast restarts and changes of the graph. It remembers switches
+// that have gone, which get their SLs back when they return. The zero Record knows no SLs.
+type Record struct {
+	Rows events.SLs
+	// Dormant lists, rising, the switches that were absent or had no hosts. No connection uses their SLs.
+	Dormant []events.GUID
+	// Spare lists, rising, the ports that the routing left unused, to tell them from those of a returning cable.
+	Spare []events.PortID
+}
+
+// OneVL returns the record of a fabric whose hosts all use SL 0, as they do under the other engines.
+func OneVL(g *fabric.Graph) Record {
+	sls := newPairSLs(len(g.Switches))
+	for _, row := range sls {
+		clear(row)
+	}
+	return Record{}.updated(g, sls)
+}
+
+// SLs returns the recorded SLs for a graph, with SL 0 where there is none.
+func (l Record) SLs(g *fabric.Graph) fabric.SLs { return l.sls(g).published() }
+
+func (l Record) sls(g *fabric.Graph) pairSLs {
+	sls, present := newPairSLs(len(g.Switches)), l.findIn(g)
+	for i, a := range present {
+		for j, b := range present[:i] {
+			if a != fabric.NoSwitch && b != fabric.NoSwitch {
+				sls.set(pairOf(a, b), l.at(i, j))
+			}
+		}
+	}
+	return sls
+}
+
+// active says, by switch, whether it had hosts then and has some now.
+func (l Record) active(g *fabric.Graph) []bool {
+	active := make([]bool, len(g.Switches))
+	for i, s := range l.findIn(g) {
+		_, dormant := slices.BinarySearch(l.Dormant, l.Rows[i].Switch)
+		if s != fabric.NoSwitch && !dormant {
+			active[s] = hasHosts(g, s)
+		}
+	}
+	return active
+}
+
+func (l Record) findIn(g *fabric.Graph) []fabric.Switch {
+	present := make([]fabric.Switch, len(l.Rows))
+	for i, row := range l.Rows {
+		present[i] = g.Find(row.Switch)
+	}
+	return present
+}
+
+func (l Record) at(i, j int) events.SL {
+	sl := l.Rows.At(i, j)
+	if sl != events.NoSL {
+		return sl
+	}
+	return unassigned
+}
+
+// updated returns a record with these SLs, and with this record's for pairs that the graph lacks.
+func (l Record) updated(g *fabric.Graph, sls pairSLs) (next Record) {
+	guids := l.switchesWith(g, sls)
+	present, former := make([]fabric.Switch, len(guids)), make([]int, len(guids))
+	for i, guid := range guids {
+		present[i], former[i] = g.Find(guid), l.Rows.Row(guid)
+		a, digits := present[i], make([]byte, i)
+		if a == fabric.NoSwitch || !hasHosts(g, a) {
+			next.Dormant = append(next.Dormant, guid)
+		}
+		for j, b := range present[:i] {
+			sl := l.Rows.At(former[i], former[j])
+			if a != fabric.NoSwitch && b != fabric.NoSwitch {
+				sl = min(sls[a][b], events.NoSL)
+			}
+			digits[j] = events.SLDigits[sl]
+		}
+		next.Rows = append(next.Rows, events.SLRow{Switch: guid, Digits: string(digits)})
+	}
+	return next
+}
+
+// switchesWith returns, rising, the record's switches and those of the graph that have an SL.
+func (l Record) switchesWith(g *fabric.Graph, sls pairSLs) (guids []events.GUID) {
+	for _, row := range l.Rows {
+		guids = append(guids, row.Switch)
+	}
+	for s, row := range sls {
+		if slices.ContainsFunc(row, func(sl events.SL) bool { return sl != unassigned }) {
+			guids = append(guids, g.Switches[s].GUID)
+		}
+	}
+	slices.Sort(guids)
+	return slices.Compact(guids)
+}
