@@ -22,7 +22,8 @@ func (r *Router) Decide() *events.Plan {
 		return plan
 	}
 	plan, err := r.decideFromState(false)
-	if err == nil && plan.Stopped > 0 && s.Pending().Has(projector.Undrain|projector.Release) && plan.Routing != nil && len(plan.Routing.Order) > 0 {
+	reorders := err == nil && plan.Routing != nil && len(plan.Routing.Order) > 0
+	if reorders && plan.Stopped > 0 && s.Pending().Has(projector.Undrain|projector.Release) {
 		plan, err = r.decideFromState(true) // better balance is no reason for an undrain to cut anyone off
 	}
 	if err != nil {
@@ -38,7 +39,8 @@ func (r *Router) Decide() *events.Plan {
 func (r *Router) decideFromCache() *events.Plan {
 	s, c := r.state, r.cache
 	r.cache = nil
-	if c == nil || !s.Marks.SettledOn(c.basis) || s.Pending().Has(projector.Restart|projector.Configured|projector.Exclusions) || freshDue(s) {
+	const notLosses = projector.Restart | projector.Configured | projector.Exclusions
+	if c == nil || !s.Marks.SettledOn(c.basis) || s.Pending().Has(notLosses) || freshDue(s) {
 		return nil
 	}
 	j := jobOn(s, c.live.Without(c.touched, s.Topology, s.DecidedLID), c.held)

@@ -38,7 +38,8 @@ func newJob(s *projector.State, addresses *lids.Allocation) *job {
 	j.oneSided, j.lids, j.SMLID = oneSided, addresses.Changes, addresses.SMLID()
 	j.Waiting, j.Unresponsive = live.PortsIn(t, events.Waiting), live.PortsIn(t, events.Unresponsive)
 	j.Closed = j.exclusion.AddTo(j.Unresponsive)
-	j.Gained = j.hasWaitingTrunk() || s.Pending().Has(projector.NewCables|projector.Undrain|projector.Release|projector.SwitchBack)
+	const gains = projector.NewCables | projector.Undrain | projector.Release | projector.SwitchBack
+	j.Gained = j.hasWaitingTrunk() || s.Pending().Has(gains)
 	for _, node := range t.Nodes {
 		for port := range node.Addressed() {
 			j.address = j.address || fabric.HeldLID(port) != addresses.Of(port) || port.Manager != j.SMLID

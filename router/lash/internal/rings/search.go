@@ -50,7 +50,8 @@ func newSearch(t *torus, vls int, random *rand.Rand) *search {
 		torus: t, all: 1<<vls - 1, gaps: make([]ringGaps, len(t.rings)),
 		up: make([]bool, len(t.arcs)), blocked: make([]vlSet, len(t.arcs)),
 		blockCost: make([][maxVLs]int32, len(t.arcs)),
-		open:      make([]vlSet, t.pairs()), stuckAt: make([]int32, t.pairs()), weight: slices.Repeat([]int32{1}, t.pairs()),
+		open:      make([]vlSet, t.pairs()), stuckAt: make([]int32, t.pairs()),
+		weight: slices.Repeat([]int32{1}, t.pairs()),
 	}
 	s.spaceGaps(vls)
 	for a := noArc + 1; int(a) < len(t.arcs); a++ {
