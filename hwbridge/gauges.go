@@ -4,17 +4,17 @@ import (
 	"sync/atomic"
 
 	"github.com/fabricctl/fabricctl/hwbridge/mad"
+	"github.com/fabricctl/fabricctl/hwbridge/madclient"
 )
 
 // Gauges let other goroutines watch a bridge.
 type Gauges struct {
-	Sent, Lost    atomic.Uint64 // requests to devices, and those of them that got no answer
+	madclient.Stats
 	Traps         atomic.Uint64
 	Queries, Shed atomic.Uint64 // from hosts, and those of them that were dropped under overload
 	Refused       atomic.Uint64 // joins
 	PortDown      atomic.Bool   // the bridge's own
-	Heard         atomic.Int64  // when the bridge last listened to its port, in Unix nanoseconds
-	Unsafe        atomic.Bool   // another manager's tables have a credit loop, or leave pairs apart
+	Unsafe        atomic.Bool   // another SM's LFTs have a credit loop, or leave pairs apart
 	PortGUID      atomic.Uint64 // of the bridge's own port, once it is known
 	role          atomic.Uint32
 }

@@ -23,7 +23,7 @@ func Attach(ctx context.Context, log *stream.Log, after events.Seq) (*NATSLog, e
 	go func() {
 		defer close(l.incoming)
 		for event, err := range log.Follow(ctx, after) {
-			l.err = l.outlast(ctx, err)
+			l.err = l.waitIfUnreadable(ctx, err)
 			if err != nil {
 				return
 			}
@@ -39,7 +39,7 @@ func Attach(ctx context.Context, log *stream.Log, after events.Seq) (*NATSLog, e
 // Claim goes on from the latest event of any bridge. It waits for the log until ctx ends.
 func (l *NATSLog) Claim(ctx context.Context) (err error) {
 	l.writer, err = l.log.Writer(ctx, events.ByBridge)
-	return l.outlast(ctx, err)
+	return l.waitIfUnreadable(ctx, err)
 }
 
 // Append stores an event. On a log that cannot be read it waits for ever, as the bridge goes on answering hosts.
@@ -50,10 +50,10 @@ func (l *NATSLog) Append(at time.Time, cause events.Seq, body events.Body) (even
 		}
 	}
 	seq, err := l.writer.Append(l.ctx, at, cause, body)
-	return seq, l.outlast(l.ctx, err)
+	return seq, l.waitIfUnreadable(l.ctx, err)
 }
 
-func (l *NATSLog) outlast(ctx context.Context, err error) error {
+func (l *NATSLog) waitIfUnreadable(ctx context.Context, err error) error {
 	if !stream.Unreadable(err) {
 		return err
 	}
@@ -73,25 +73,4 @@ func (l *NATSLog) Next(wait time.Duration) (events.Event, bool, error) {
 	case <-time.After(wait):
 		return events.Event{}, false, nil
 	}
-}
-
-// An attendedLog does not leave hosts and other managers unanswered while an event is stored.
-type attendedLog struct {
-	Log
-	bridge *Bridge
-}
-
-func (l attendedLog) Append(at time.Time, cause events.Seq, body events.Body) (events.Seq, error) {
-	var seq events.Seq
-	err := l.bridge.attend(func() (err error) {
-		seq, err = l.Log.Append(at, cause, body)
-		if err == nil {
-			l.bridge.logWait.stored.Store(uint64(seq))
-		}
-		return err
-	})
-	if err != nil {
-		return 0, err
-	}
-	return seq, nil
 }

@@ -2,13 +2,13 @@ package hwbridge
 
 import (
 	"cmp"
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/hwbridge/election"
 	"github.com/fabricctl/fabricctl/hwbridge/mad"
 	"github.com/fabricctl/fabricctl/hwbridge/sa"
+	"github.com/fabricctl/fabricctl/hwbridge/subnet"
 	"github.com/fabricctl/fabricctl/projector"
 )
 
@@ -17,10 +17,42 @@ const saPoll = time.Millisecond
 
 // saLink is the loop's side of the SA. Unless we are master it has no server, and drops what it is given.
 type saLink struct {
-	server    *sa.Server
-	snapshots sa.Builder
-	view      *view            // whose PortInfo attributes the snapshots have
-	state     *projector.State // if not nil, the SA answers from this until the log has the same
+	options  sa.Options
+	state    *projector.State
+	subnet   *subnet.Subnet
+	election *election.Election
+	healing  func() bool
+	async    bool // the server has a goroutine of its own
+
+	server     *sa.Server
+	paused     bool
+	snapshots  sa.Builder
+	generation int              // of the subnet whose PortInfo attributes the snapshots have
+	override   *projector.State // if not nil, the SA answers from this until the log has the same
+}
+
+func newSALink(o Options, s *subnet.Subnet, e *election.Election, healing func() bool) *saLink {
+	options := sa.Options{
+		Send: o.Transport.Send, Now: o.Now, Logger: o.Logger, SAKey: o.Keys.SAKey,
+		Queries: &o.Gauges.Queries, Dropped: &o.Gauges.Shed, RefusedJoins: &o.Gauges.Refused,
+	}
+	return &saLink{options: options, state: o.State, subnet: s, election: e, healing: healing}
+}
+
+// start begins to take queries. They wait for the first snapshot.
+func (l *saLink) start() {
+	l.server = sa.NewServer(l.options)
+	if l.async {
+		l.server.Start()
+	}
+}
+
+// stop forgets the queries that wait and the subscriptions: hosts turn to the next master.
+func (l *saLink) stop() {
+	if l.server != nil {
+		l.server.Stop()
+	}
+	l.server, l.snapshots, l.generation, l.override = nil, sa.Builder{}, 0, nil
 }
 
 // take passes on a MAD of the SA class.
@@ -36,11 +68,23 @@ func (l *saLink) forwardTrap(trap *mad.Data) {
 	}
 }
 
-// setPaused holds back answers while we are not sure that we are still master.
-func (l *saLink) setPaused(paused bool) {
-	if l.server != nil {
-		l.server.SetPaused(paused)
+// note is called for each event, before the state has it.
+func (l *saLink) note(event events.Event) { l.snapshots.Note(l.state, event) }
+
+// pauseDuring holds back answers while we check that we are still master.
+func (l *saLink) pauseDuring(check func() error) error {
+	server := l.server
+	if server == nil || l.paused {
+		return check()
 	}
+	l.paused = true
+	server.SetPaused(true)
+	err := check()
+	l.paused = false
+	if l.server == server {
+		server.SetPaused(false)
+	}
+	return err
 }
 
 // idleWait returns how long the loop may wait for a MAD.
@@ -51,85 +95,61 @@ func (l *saLink) idleWait() time.Duration {
 	return idleWait
 }
 
-// stop forgets the queries that wait and the subscriptions: hosts turn to the next master.
-func (l *saLink) stop() {
-	if l.server != nil {
-		l.server.Stop()
-	}
-	*l = saLink{}
-}
-
 // answerWith has the SA keep to partitions that the log is about to get, until done is called.
-func (l *saLink) answerWith(state *projector.State, config events.Config) (done func()) {
-	configured := *state
+func (l *saLink) answerWith(config events.Config) (done func()) {
+	configured := *l.state
 	configured.Config = config
-	l.state = cmp.Or(l.state, &configured)
+	l.override = cmp.Or(l.override, &configured)
 	return func() {
-		if l.state == &configured {
-			l.state = nil
+		if l.override == &configured {
+			l.override = nil
 		}
 	}
 }
 
-// startSA begins to take queries. They wait for the first snapshot.
-func (b *Bridge) startSA() {
-	b.sa.stop()
-	b.sa.server = sa.NewServer(sa.Options{
-		Send: b.Transport.Send, Now: b.Now, Logger: b.Logger, SAKey: b.Keys.SAKey,
-		Queries: &b.Gauges.Queries, Dropped: &b.Gauges.Shed, RefusedJoins: &b.Gauges.Refused,
-	})
-	if b.running {
-		b.sa.server.Start()
-	}
-}
-
-// updateSA publishes a snapshot. A new master must not call it before it has settled which partitions hold, unless
+// update publishes a snapshot. A new master must not call it before it has settled which partitions hold, unless
 // the log keeps it waiting.
-func (b *Bridge) updateSA() {
-	l := &b.sa
+func (l *saLink) update() {
 	if l.server == nil {
 		return
 	}
-	changed := b.view.changed
-	if l.view != b.view {
-		l.view, changed = b.view, b.view.devices
+	changed := l.subnet.TakeChanged()
+	if l.generation != l.subnet.Generation {
+		l.generation, changed = l.subnet.Generation, l.subnet.Nodes
 	}
-	for guid, d := range changed {
-		infos := make([]mad.PortInfo, len(d.ports))
-		for i := range d.ports {
-			infos[i] = d.ports[i].info
+	for guid, n := range changed {
+		infos := make([]mad.PortInfo, len(n.Ports))
+		for i := range n.Ports {
+			infos[i] = n.Ports[i].Info
 		}
 		l.snapshots.SetPortInfos(guid, infos)
 	}
-	if len(b.view.changed) > 0 {
-		b.view.changed = map[events.GUID]*device{}
-	}
-	l.server.Publish(l.snapshots.Snapshot(cmp.Or(l.state, b.State), b.knownSMs(), b.healing()))
+	l.server.Publish(l.snapshots.Snapshot(cmp.Or(l.override, l.state), l.knownSMs(), l.healing()))
 }
 
-// serveSA publishes a snapshot, and appends the joins and leaves that are ready. Under Step it also turns the SA.
-func (b *Bridge) serveSA() (more bool, _ error) {
-	server := b.sa.server
+// serve publishes a snapshot, and appends the joins and leaves that are ready. It also turns a server that has no
+// goroutine.
+func (l *saLink) serve(publish func(events.Seq, events.Body) error) (more bool, _ error) {
+	server := l.server
 	if server == nil {
 		return false, nil
 	}
-	b.updateSA()
-	answering := !b.running && server.Turn()
+	l.update()
+	answering := !l.async && server.Turn()
 	committed, err := server.Commit(func(granted *events.Memberships) error {
-		defer b.updateSA()
-		return b.publish(0, granted)
+		defer l.update()
+		return publish(0, granted)
 	})
 	return answering || committed, err
 }
 
-// knownSMs returns our own SMInfo, and that of each other SM that has answered.
-func (b *Bridge) knownSMs() []mad.SMInfo {
-	sms := []mad.SMInfo{b.smInfo()}
-	for _, id := range slices.SortedFunc(maps.Keys(b.view.managers), events.PortID.Compare) {
-		other := b.heard[b.view.managers[id].guid].SMInfo
+// knownSMs returns our own SMInfo, and that of each other SM that has responded.
+func (l *saLink) knownSMs() []mad.SMInfo {
+	sms := []mad.SMInfo{l.election.SMInfo()}
+	for _, other := range l.election.Peers.All() {
 		if other.GUID != 0 {
 			other.SMKey = 0 // it is not ours to tell
-			sms = append(sms, other)
+			sms = append(sms, other.SMInfo)
 		}
 	}
 	return sms

@@ -22,7 +22,7 @@ said links go from 2048 to 4096 bytes
 tamper leaf1:1 lanes 1
 tamper host00002 lanes 1
 preflight changes lanes mtu multicast
-said links go from 1 to 8 lanes
+said links go from 1 to 8 VLs
 
 # Two ports share a LID.
 fabric

@@ -53,7 +53,7 @@ stubborn leaf2
 member 3 all
 run 20s
 want events<12 ups<2 switches=4
-said did not take its multicast table
+said did not take its MFT
 mend leaf2
 run 6s
 sound

@@ -1,0 +1,129 @@
+package program
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/hwbridge/mad"
+	"github.com/fabricctl/fabricctl/hwbridge/madclient"
+	"github.com/fabricctl/fabricctl/hwbridge/subnet"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+)
+
+// switchLife is a switch's LifeTimeValue, OpenSM's default. It is written with LinearFDBTop.
+const switchLife = 18
+
+func writeLFTs(w *wave, changes []events.TableChange) error {
+	// The longest first, since each switch takes its blocks one at a time.
+	slices.SortStableFunc(changes, func(a, b events.TableChange) int { return cmp.Compare(len(b.Runs), len(a.Runs)) })
+	return madclient.Each(w.MADs, changes, func(change events.TableChange, done func()) {
+		n := w.Subnet.Nodes[change.Switch]
+		lft := &lftWriter{wave: w, node: n, held: w.State.LFTs[n.GUID], runs: change.Runs, done: done}
+		lft.begin()
+	})
+}
+
+// An lftWriter is one switch's part of a wave.
+type lftWriter struct {
+	wave   *wave
+	node   *subnet.Node
+	held   fabric.LFT
+	runs   events.Runs
+	blocks []events.LFTBlock // rising
+	done   func()
+}
+
+// begin lists the blocks to write. Above LinearFDBTop a switch may hold anything, so when the LFT grows every
+// new block is written, and only then is the top raised over them.
+func (l *lftWriter) begin() {
+	for _, run := range l.runs {
+		last := run.First + events.LID(len(run.Ports)-1)
+		for block := run.First.Block(); block <= last.Block(); block++ {
+			l.blocks = append(l.blocks, block)
+		}
+	}
+	if len(l.blocks) == 0 {
+		l.done()
+		return
+	}
+	if l.grows() {
+		last := l.blocks[len(l.blocks)-1]
+		for block := events.LFTBlock(l.node.LFTSize() / events.LFTBlockSize); block < last; block++ {
+			l.blocks = append(l.blocks, block)
+		}
+		slices.Sort(l.blocks)
+	}
+	l.blocks = slices.Compact(l.blocks)
+	if l.wave.abandoned() {
+		l.finish(errNotSent)
+		return
+	}
+	l.sendBlock(0)
+}
+
+// top returns the end of the last block, so that the next LIDs to be given need no new top.
+func (l *lftWriter) top() events.LID {
+	return min(l.blocks[len(l.blocks)-1].First()+events.LFTBlockSize, events.LID(l.node.Info.LinearFDBCap)) - 1
+}
+
+func (l *lftWriter) grows() bool { return int(l.top()) >= l.node.LFTSize() }
+
+// sendBlock sends an LFT block, and from its response the next.
+func (l *lftWriter) sendBlock(index int) {
+	if index == len(l.blocks) {
+		l.raiseTop()
+		return
+	}
+	block := l.blocks[index]
+	l.wave.MADs.Set(l.node.Path, mad.AttrLFT, mad.Modifier(block), l.encode(block), func(_ *mad.Data, err error) {
+		if err != nil {
+			l.finish(err)
+			return
+		}
+		l.wave.applied.Blocks++
+		l.sendBlock(index + 1)
+	})
+}
+
+// encode returns a block as it should be. Blocks are asked for in order, so runs are used up on the way.
+func (l *lftWriter) encode(block events.LFTBlock) (data mad.Data) {
+	first := int(block.First())
+	for i := range data {
+		data[i] = byte(l.held.Port(events.LID(first + i)))
+	}
+	for len(l.runs) > 0 && int(l.runs[0].First) < first+len(data) {
+		run := l.runs[0]
+		end := int(run.First) + len(run.Ports)
+		for lid := max(first, int(run.First)); lid < min(end, first+len(data)); lid++ {
+			data[lid-first] = byte(run.Ports[lid-int(run.First)])
+		}
+		if end > first+len(data) {
+			break
+		}
+		l.runs = l.runs[1:]
+	}
+	return data
+}
+
+func (l *lftWriter) raiseTop() {
+	if !l.grows() {
+		l.done()
+		return
+	}
+	want := l.node.Info
+	want.LinearFDBTop, want.MulticastFDBTop = l.top(), firstMFTTop(l.node)
+	want.LifeTimeValue, want.PortStateChange = switchLife, false
+	l.wave.MADs.Set(l.node.Path, mad.AttrSwitchInfo, 0, want.Encode(), func(_ *mad.Data, err error) {
+		if err == nil {
+			l.node.Info = want
+		}
+		l.finish(err)
+	})
+}
+
+// finish makes all of the switch's blocks unsure after an error: even those that it took may lie above its top.
+func (l *lftWriter) finish(err error) {
+	l.wave.note(&l.node.Ports[0], err, l.blocks...)
+	l.done()
+}

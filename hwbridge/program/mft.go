@@ -1,0 +1,139 @@
+package program
+
+import (
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/hwbridge/mad"
+	"github.com/fabricctl/fabricctl/hwbridge/madclient"
+	"github.com/fabricctl/fabricctl/hwbridge/subnet"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+)
+
+var errRestarted = errors.New("it has restarted")
+
+// pauseMFTs takes out the multicast routes that must not be in use while a plan changes the LFTs.
+func pauseMFTs(w *wave, step events.Step) error {
+	paused := w.State.Multicast.PausedEntries(w.State.Topology, step)
+	return madclient.Each(w.MADs, bySwitch(paused), func(entries []events.MFTEntry, done func()) {
+		port0 := &w.Subnet.Nodes[entries[0].Switch].Ports[0]
+		finish := func(err error) {
+			w.note(port0, err)
+			done()
+		}
+		if w.abandoned() {
+			finish(errNotSent)
+			return
+		}
+		writeMFT(&w.Config, entries, finish)
+	})
+}
+
+func bySwitch(entries []events.MFTEntry) (lists [][]events.MFTEntry) {
+	for len(entries) > 0 {
+		n := 1
+		for n < len(entries) && entries[n].Switch == entries[0].Switch {
+			n++
+		}
+		lists, entries = append(lists, entries[:n]), entries[n:]
+	}
+	return lists
+}
+
+// writeMFT writes one switch's entries, which rise by MLID, an SMP at a time.
+func writeMFT(c *Config, entries []events.MFTEntry, done func(error)) {
+	n := c.Subnet.Nodes[entries[0].Switch]
+	if n == nil {
+		done(errNotSent)
+		return
+	}
+	n.MFTUsed = true
+	last := entries[len(entries)-1].MLID
+	setAll(c.MADs, n.Path, mftWrites(n, c.State.Multicast.Trees, entries), func(err error) {
+		if err != nil || !n.HasMFTTop() || !aboveMFTTop(n, last) {
+			done(err)
+			return
+		}
+		top := min(last|(mad.MFTBlockSize-1), events.LastMLID, mad.EmptyMFTTop+events.MLID(n.Info.MulticastFDBCap))
+		raiseMFTTop(c.MADs, n, top, done)
+	})
+}
+
+func aboveMFTTop(n *subnet.Node, mlid events.MLID) bool {
+	return int(mlid-events.FirstMLID) >= n.MFTSize()
+}
+
+// mftWrites lists the positions that change. Above MulticastFDBTop a switch may hold anything, so the blocks that
+// come into force are written whole, as is one with an entry that is unsure.
+func mftWrites(n *subnet.Node, logged fabric.Trees, entries []events.MFTEntry) (writes []write) {
+	blocks, whole := map[int]*mad.MFTBlock{}, map[int]bool{}
+	if last := entries[len(entries)-1].MLID; aboveMFTTop(n, last) {
+		for number := n.MFTSize() / mad.MFTBlockSize; number <= mad.MFTBlockOf(last); number++ {
+			blocks[number], whole[number] = mftBlock(logged, n, number), true
+		}
+	}
+	for _, entry := range entries {
+		number := mad.MFTBlockOf(entry.MLID)
+		if blocks[number] == nil {
+			blocks[number] = mftBlock(logged, n, number)
+		}
+		ports := &blocks[number][entry.MLID%mad.MFTBlockSize]
+		whole[number] = whole[number] || ports.Has(fabric.Unacknowledged)
+		*ports = entry.Ports
+	}
+	all := n.PortMask()
+	for _, number := range slices.Sorted(maps.Keys(blocks)) {
+		held, want := mftBlock(logged, n, number), blocks[number]
+		for i := range want {
+			want[i] = want[i].And(all)
+		}
+		for position := range mad.Positions(n.PortCount) {
+			at, data := mad.MFTPosition{Block: number, Position: position}, want.Encode(position)
+			if whole[number] || data != held.Encode(position) {
+				writes = append(writes, write{mad.AttrMFT, at.Modifier(), data})
+			}
+		}
+	}
+	return writes
+}
+
+func mftBlock(trees fabric.Trees, n *subnet.Node, number int) *mad.MFTBlock {
+	block := new(mad.MFTBlock)
+	for i := range block {
+		block[i] = trees[mad.MFTPosition{Block: number}.MLID(i)][n.GUID]
+	}
+	return block
+}
+
+// firstMFTTop returns the MulticastFDBTop for a switch that is getting its first routes: then nothing that it may
+// hold is in force, and nobody has to read it.
+func firstMFTTop(n *subnet.Node) events.MLID {
+	if n.Info.LinearFDBTop == 0 && n.Info.MulticastFDBTop == 0 && n.HasMFTTop() && !n.MFTUsed {
+		return mad.EmptyMFTTop
+	}
+	return n.Info.MulticastFDBTop
+}
+
+// raiseMFTTop reads first, since SwitchInfo also has LinearFDBTop, which a switch that has restarted must not be
+// given back.
+func raiseMFTTop(mads *madclient.Client, n *subnet.Node, top events.MLID, done func(error)) {
+	mads.Get(n.Path, mad.AttrSwitchInfo, 0, func(data *mad.Data, err error) {
+		if err == nil && mad.DecodeSwitchInfo(data).LinearFDBTop != n.Info.LinearFDBTop {
+			err = errRestarted
+		}
+		if err != nil {
+			done(err)
+			return
+		}
+		want := mad.DecodeSwitchInfo(data)
+		want.MulticastFDBTop, want.PortStateChange = top, false
+		mads.Set(n.Path, mad.AttrSwitchInfo, 0, want.Encode(), func(_ *mad.Data, err error) {
+			if err == nil {
+				n.Info.MulticastFDBTop = top
+			}
+			done(err)
+		})
+	})
+}

@@ -1,0 +1,58 @@
+// Package program writes what the router decided into the devices, one wave of a plan at a time. Every write can
+// be repeated. There is a file for each attribute.
+package program
+
+import (
+	"fmt"
+	"log/slog"
+	"slices"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/hwbridge/madclient"
+	"github.com/fabricctl/fabricctl/hwbridge/subnet"
+	"github.com/fabricctl/fabricctl/projector"
+)
+
+// Config is what a Programmer is given.
+type Config struct {
+	MADs   *madclient.Client
+	Subnet *subnet.Subnet
+	State  *projector.State
+	Keys   subnet.Keys
+	Logger *slog.Logger
+}
+
+// A Programmer compares the state's decisions with the subnet, and sends the Sets that close the gap. It records
+// the responses in the subnet, and remembers nothing else.
+type Programmer struct{ config Config }
+
+// New returns a Programmer.
+func New(config Config) *Programmer { return &Programmer{config} }
+
+// ApplyWave writes the plan's next wave. It returns the event that says how that went, and the ports whose Sets
+// failed; port 0 stands for a switch's LFT or MFT.
+func (pr *Programmer) ApplyWave() (applied *events.Applied, failed []*subnet.Port, err error) {
+	plan := pr.config.State.Plan
+	w := &wave{Config: pr.config, applied: events.Applied{Plan: plan.Seq, Wave: plan.Done + 1}}
+	switch step := plan.Waves[plan.Done]; step {
+	case events.Address:
+		err = addressPorts(w)
+		if err == nil && len(w.applied.Exceptions) == 0 {
+			err = writePKeys(w)
+		}
+	case events.WriteLFTs:
+		err = writeLFTs(w, plan.TablesOf(w.applied.Wave))
+	case events.SetVLs:
+		err = writeVLs(w)
+	case events.Activate:
+		err = activatePorts(w)
+	case events.PauseMulticast, events.TrimMulticast:
+		err = pauseMFTs(w, step)
+	case events.Fence:
+		err = fencePorts(w)
+	default:
+		err = fmt.Errorf("plan %d has a step %q that this version does not know", plan.Seq, step)
+	}
+	slices.SortFunc(w.applied.Exceptions, func(a, b events.Exception) int { return a.Compare(b.PortID) })
+	return &w.applied, w.failed, err
+}

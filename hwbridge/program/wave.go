@@ -1,0 +1,92 @@
+package program
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/hwbridge/mad"
+	"github.com/fabricctl/fabricctl/hwbridge/madclient"
+	"github.com/fabricctl/fabricctl/hwbridge/subnet"
+)
+
+// maxFailures ends a wave early. So many mean that a path is cut, and each would cost a timeout.
+const maxFailures = 8
+
+var errNotSent = errors.New("not sent")
+
+// A wave is one step of a plan on its way to the devices.
+type wave struct {
+	Config
+	applied events.Applied
+	failed  []*subnet.Port // which were sent something
+}
+
+func (w *wave) abandoned() bool { return len(w.failed) >= maxFailures }
+
+// note records the outcome of a port's writes, if they did not all succeed.
+func (w *wave) note(p *subnet.Port, err error, unsure ...events.LFTBlock) {
+	if err == nil {
+		return
+	}
+	exception := events.Exception{PortID: p.ID(), Blocks: unsure, Why: err.Error()}
+	w.applied.Exceptions = append(w.applied.Exceptions, exception)
+	if err != errNotSent {
+		w.failed = append(w.failed, p)
+		w.Logger.Warn("a write failed", "port", p.Name(), "why", err)
+	}
+}
+
+// ports returns those that are due, in a fixed order: by number first, so that neighbours in the list are on
+// different devices and can work at once.
+func (w *wave) ports(due func(*subnet.Port) bool) []*subnet.Port {
+	ports := w.Subnet.Ports(due)
+	slices.SortStableFunc(ports, func(a, b *subnet.Port) int { return cmp.Compare(a.Number, b.Number) })
+	return ports
+}
+
+// A portWriter sends one port its SMPs, one at a time, and then calls done.
+type portWriter func(p *subnet.Port, path mad.DRPath, done func(error))
+
+// writePort runs a writer, unless the port is out of reach or the wave has been abandoned.
+func (w *wave) writePort(p *subnet.Port, write portWriter, done func(error)) {
+	path, reachable := w.Subnet.PathTo(p)
+	if !reachable || w.abandoned() {
+		done(errNotSent)
+		return
+	}
+	write(p, path, done)
+}
+
+// writePorts runs a writer for each port, and notes the outcomes.
+func (w *wave) writePorts(ports []*subnet.Port, write portWriter) error {
+	return madclient.Each(w.MADs, ports, func(p *subnet.Port, done func()) {
+		w.writePort(p, write, func(err error) {
+			w.note(p, err)
+			done()
+		})
+	})
+}
+
+// A write is one Set whose response need not be read.
+type write struct {
+	attribute mad.Attribute
+	modifier  mad.Modifier
+	data      mad.Data
+}
+
+// setAll sends one device its writes in order, and stops at the first that fails.
+func setAll(mads *madclient.Client, path mad.DRPath, writes []write, done func(error)) {
+	if len(writes) == 0 {
+		done(nil)
+		return
+	}
+	mads.Set(path, writes[0].attribute, writes[0].modifier, writes[0].data, func(_ *mad.Data, err error) {
+		if err != nil {
+			done(err)
+			return
+		}
+		setAll(mads, path, writes[1:], done)
+	})
+}

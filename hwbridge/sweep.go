@@ -1,0 +1,108 @@
+package hwbridge
+
+import (
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/hwbridge/discovery"
+)
+
+// discover reads the whole fabric afresh, and holds an election.
+func (b *Bridge) discover() error {
+	if err := b.election.BeginDiscovery(); err != nil {
+		return err
+	}
+	sweep, err := b.discovery.Restart()
+	if err != nil {
+		return err
+	}
+	b.election.AnswerDeferred()
+	if err := sweep.Walk(); err != nil {
+		return err
+	}
+	if err := b.discovery.CheckSameFabric(); err != nil {
+		return err
+	}
+	if !b.Observe {
+		if err := b.takeover.Check(b.election.Peers.Ports()); err != nil {
+			return err
+		}
+	}
+	b.discovery.ScheduleSweep()
+	return b.runSweep(sweep, events.OnStart, 0)
+}
+
+// sweepIfDue has a master read whatever traps and the clock call for.
+func (b *Bridge) sweepIfDue() error {
+	if b.awaitsPlan() {
+		return nil
+	}
+	b.sa.update()
+	sweep, trigger := b.discovery.Due(b.pollDue())
+	if sweep == nil {
+		return nil
+	}
+	return b.runSweep(sweep, trigger, 0)
+}
+
+// runSweep reads, holds an election if the SMs have changed, and publishes what differs from the log.
+func (b *Bridge) runSweep(sweep *discovery.Sweep, trigger events.Trigger, cause events.Seq) error {
+	if b.election.IsMaster() { // first, since reading a switch may clear its PortStateChange
+		if err := b.election.Elect(); err != nil {
+			return err
+		}
+	}
+	err := sweep.Run(func() (bool, error) {
+		err := b.election.Elect()
+		return b.log.Writable(), err
+	})
+	if err != nil {
+		return err
+	}
+	b.takeover.Late = b.takeover.Late || b.election.StaysStandby()
+	err = b.recordSettings(sweep)
+	if err != nil || !b.log.Writable() {
+		return err
+	}
+	seen := b.discovery.Observation(sweep, trigger)
+	seen.Master = b.election.Master()
+	if trigger == events.OnStart && b.Observe {
+		seen.Keys = b.State.Keys // an observer changes none
+	} else if trigger == events.OnStart {
+		seen.Keys = b.Keys.InUse()
+	}
+	return b.discovery.Publish(sweep, seen, cause)
+}
+
+// recordSettings has a master log the settings that it will run with, before any plan.
+func (b *Bridge) recordSettings(sweep *discovery.Sweep) error {
+	if !b.election.IsMaster() {
+		return nil
+	}
+	if err := b.callOnMaster(); err != nil {
+		return err
+	}
+	kept, err := b.takeover.Keep(sweep.Touched())
+	if kept == nil {
+		return err
+	}
+	done := b.sa.answerWith(*kept)
+	defer done()
+	return b.log.Publish(0, kept)
+}
+
+func (b *Bridge) callOnMaster() error {
+	if b.calledOnMaster || b.OnMaster == nil {
+		return nil
+	}
+	var recorded events.Seq
+	late := b.takeover.Late
+	err := b.log.Call(func() (err error) {
+		recorded, err = b.OnMaster(late)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	err = b.log.CatchUp(recorded)
+	b.calledOnMaster = err == nil
+	return err
+}

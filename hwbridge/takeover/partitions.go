@@ -1,0 +1,111 @@
+package takeover
+
+import (
+	"reflect"
+	"slices"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/hwbridge/discovery"
+	"github.com/fabricctl/fabricctl/hwbridge/madclient"
+	"github.com/fabricctl/fabricctl/hwbridge/subnet"
+	"github.com/fabricctl/fabricctl/projector"
+)
+
+// A Problem is why the PKey table of a port cannot be kept as it is.
+type Problem struct {
+	Port *subnet.Port
+	Why  string
+}
+
+// fabricPartitions returns the configured partitions if they give running ports the PKey tables that those have,
+// and otherwise partitions that do. Broadcast groups are as the former master had them, where it told us.
+func (t *Takeover) fabricPartitions(running []*subnet.Port) (_ []events.Partition, problems []Problem, _ error) {
+	var ports []*subnet.Port
+	for _, p := range running {
+		ports = append(ports, p)
+		if p.Enforcer() != nil {
+			ports = append(ports, p.Enforcer())
+		}
+	}
+	if err := t.readPKeys(ports); err != nil {
+		return nil, nil, err
+	}
+	configured := t.State.Partitions()
+	partitions, pkeys, agree := configured, t.State.PKeys(), true
+	var held []projector.HeldPKeys
+	for _, p := range running {
+		table, why := certainPKeys(p)
+		if why != "" {
+			problems = append(problems, Problem{p, why})
+		}
+		if table != nil {
+			held = append(held, projector.HeldPKeys{Port: p.GUID, Kind: p.Node.Kind, Keys: table})
+			agree = agree && t.leavesAlone(pkeys, p, table)
+		}
+	}
+	if !agree {
+		partitions = projector.PartitionsOf(held, configured)
+	}
+	partitions = t.broadcasts.applyTo(partitions)
+	if reflect.DeepEqual(partitions, configured) {
+		return t.State.Config.Partitions, problems, nil
+	}
+	return partitions, problems, nil
+}
+
+// readPKeys tries twice, since a table that stays unread may stop a takeover.
+func (t *Takeover) readPKeys(ports []*subnet.Port) error {
+	read := func(p *subnet.Port, done func()) {
+		path, reachable := t.Subnet.PathTo(p)
+		if !reachable {
+			done()
+			return
+		}
+		discovery.ReadPKeys(t.MADs, p, path, func(error) { done() })
+	}
+	if err := madclient.Each(t.MADs, ports, read); err != nil {
+		return err
+	}
+	return madclient.Each(t.MADs, ports, read)
+}
+
+// leavesAlone says whether a configuration leaves a port's table as it is. An SM's port may have what SELF gets.
+func (t *Takeover) leavesAlone(config *projector.PKeys, p *subnet.Port, table subnet.PKeyTable) bool {
+	keeps := func(sm events.PortID) bool {
+		want, _ := table.Rearranged(p.Partitions(config.ManagedFrom(sm)))
+		return want.Equal(table)
+	}
+	isSM := p == t.Subnet.Origin || p.Info.MasterSMLID == p.Info.LID
+	return keeps(events.PortID{}) || isSM && keeps(p.ID())
+}
+
+// certainPKeys returns the table of an end port, less what it cannot use, and why we cannot keep it whole, if so.
+// A host may write its own table, so where a switch port enforces another, only what both have counts.
+func certainPKeys(p *subnet.Port) (table subnet.PKeyTable, why string) {
+	var enforced subnet.PKeyTable
+	enforcer := p.Enforcer()
+	if enforcer != nil && (enforcer.Info.EnforceInbound || enforcer.Info.EnforceOutbound) {
+		enforced = enforcer.PKeys
+	}
+	if p.PKeys == nil {
+		return enforced, "ports do not tell their PKey tables"
+	}
+	table = slices.Clone(p.PKeys)
+	for at, key := range table {
+		switch {
+		case subnet.IsFree(key):
+		case enforced != nil && !slices.Contains(enforced, key) && !slices.Contains(enforced, key|events.Full):
+			why = "ports have PKeys that their switch ports do not allow"
+			table[at] = 0
+			if slices.Contains(enforced, key.Number()) {
+				table[at] = key.Number()
+			}
+		case slices.Contains(table[:at], key) || slices.Contains(table[:at], key^events.Full):
+			why = "ports have a partition twice, as with OpenSM's allow_both_pkeys"
+		}
+	}
+	if why == "" && (!slices.ContainsFunc(table, subnet.IsDefault) || subnet.IsFree(table[0])) {
+		why = "ports lack the default partition, or a PKey at index 0"
+	}
+	return table, why
+}
