@@ -3,12 +3,10 @@ package simulation
 import (
 	"fmt"
 	"math/rand/v2"
-	"reflect"
 	"testing"
 	"time"
 
 	"github.com/fabricctl/fabricctl/events"
-	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/fabric"
 	"github.com/fabricctl/fabricctl/projector/history"
 	"github.com/fabricctl/fabricctl/projector/shapes"
@@ -63,11 +61,5 @@ func (w *world) requireQuarantined() {
 			w.t.Fatalf("%s is quarantined, and carries %d pairs:\n%s", w.cabling.CableName(cable), pairs, tail(w.said.String()))
 		}
 	}
-	snapshot, err := state.Snapshot()
-	w.must(err)
-	restored, err := projector.Restore(snapshot)
-	w.must(err)
-	if !reflect.DeepEqual(restored.Health, state.Health) {
-		w.t.Fatalf("a snapshot makes %+v of %+v", restored.Health, state.Health)
-	}
+	w.requireReplayable()
 }

@@ -1,11 +1,7 @@
 package simulation
 
 import (
-	"maps"
-	"reflect"
-
 	"github.com/fabricctl/fabricctl/events"
-	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/fabric"
 	"github.com/fabricctl/fabricctl/projector/verify"
 )
@@ -77,23 +73,8 @@ func (w *world) requireSound() {
 	if !w.devices.Carries(state.Topology, state.Routing.Lanes) {
 		w.t.Fatalf("the switches do not keep %d levels apart", state.Routing.Lanes)
 	}
-	w.requireSoundTrees()
+	w.requireSoundTrees() // and with that, requireReplayable
 	w.requireSoundPartitions()
-	snapshot, err := state.Snapshot()
-	w.must(err)
-	restored, err := projector.Restore(snapshot)
-	w.must(err)
-	for name, other := range map[string]*projector.State{"replayed": w.replayed(), "restored": restored, "router's": w.router.State()} {
-		if !reflect.DeepEqual(other.Topology, state.Topology) || !maps.Equal(other.LIDs, state.LIDs) ||
-			!reflect.DeepEqual(other.LastKnown(), state.LastKnown()) {
-			w.t.Fatalf("the %s topology differs from the bridge's", name)
-		}
-		for guid, node := range state.Topology.Nodes {
-			if diff := other.LFTs[guid].Diff(state.LFTs[guid]); len(diff) > 0 {
-				w.t.Fatalf("the %s table of %s differs from the bridge's: %v", name, node.Name(), diff)
-			}
-		}
-	}
 }
 
 // requireComplete holds at rest while no device misbehaves: the log has every cable that is in sight.

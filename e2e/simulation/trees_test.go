@@ -2,10 +2,8 @@ package simulation
 
 import (
 	"maps"
-	"reflect"
 
 	"github.com/fabricctl/fabricctl/events"
-	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/fabric"
 	"github.com/fabricctl/fabricctl/projector/verify"
 )
@@ -44,18 +42,10 @@ func (w *world) requireSoundTrees() {
 			delete(held, mlid)
 		}
 	}
-	snapshot, err := state.Snapshot()
-	w.must(err)
-	restored, err := projector.Restore(snapshot)
-	w.must(err)
-	for name, other := range map[string]*projector.State{"bridge's": state, "replayed": w.replayed(), "restored": restored} {
-		if trees := other.Multicast.Trees; !maps.EqualFunc(trees, held, maps.Equal) || other.Multicast.Pending.Live() {
-			w.t.Fatalf("the switches hold\n%v, but the %s state has\n%v:\n%s", held, name, trees, tail(w.said.String()))
-		}
-		if !reflect.DeepEqual(other.Multicast.Groups, state.Multicast.Groups) {
-			w.t.Fatalf("the %s groups differ from the bridge's", name)
-		}
+	if trees := state.Multicast.Trees; !maps.EqualFunc(trees, held, maps.Equal) || state.Multicast.Pending.Live() {
+		w.t.Fatalf("the switches hold\n%v, but the state has\n%v:\n%s", held, trees, tail(w.said.String()))
 	}
+	w.requireReplayable()
 	if state.Config.Observe {
 		return
 	}

@@ -6,7 +6,6 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"reflect"
 	"testing"
 	"time"
 
@@ -15,6 +14,7 @@ import (
 	"github.com/fabricctl/fabricctl/events/stream"
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/shapes"
+	"github.com/fabricctl/fabricctl/projector/statetest"
 )
 
 func sure[T any](value T, err error) T {
@@ -61,8 +61,9 @@ func requirePast(t *testing.T, ctx context.Context, p *Projection, log *stream.L
 		want.Apply(sure(event, err))
 		for _, when := range []projector.When{{Seq: event.Seq}, {Time: event.Time.Add(time.Millisecond)}} {
 			got := sure(p.At(ctx, when))
-			if got.Seq != want.Seq || got.Converged() != want.Converged() || !reflect.DeepEqual(got.Topology, want.Topology) || !reflect.DeepEqual(got.LFTs, want.LFTs) {
-				t.Fatalf("the state at %+v is not the fold of the log", when)
+			diff := statetest.Diff(want, got)
+			if diff != "" {
+				t.Fatalf("the state at %+v (+) is not the fold of the log (-):\n%s", when, diff)
 			}
 		}
 	}
