@@ -18,7 +18,8 @@ type Clock struct {
 
 // Tick moves the clock to the next event.
 func (c *Clock) Tick(event events.Event) {
-	switch at := event.When(); {
+	at := event.When()
+	switch {
 	case at.After(c.Latest):
 		c.Latest = at
 	case c.Latest.Sub(at) > stream.ClockTolerance && slices.Contains(stream.Managers, event.Author):

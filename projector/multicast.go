@@ -47,9 +47,9 @@ func (m *Multicast) configure(partitions []events.Partition, observe bool) {
 	}
 	for name, group := range m.Groups {
 		// Hosts copy these from the broadcast group when they join again, and do not leave first.
-		leader, forIP := BroadcastOf(name)
-		broadcast := m.Groups[leader]
-		if forIP && !group.Configured && broadcast != nil && broadcast.Group != before[leader] {
+		broadcastMGID, forIP := BroadcastOf(name)
+		broadcast := m.Groups[broadcastMGID]
+		if forIP && !group.Configured && broadcast != nil && broadcast.Group != before[broadcastMGID] {
 			group.Group = broadcast.Group
 			group.MGID = name
 		}

@@ -33,7 +33,7 @@ func PartitionsOf(tables []HeldPKeys, known []events.Partition) []events.Partiti
 	}
 	for _, table := range tables {
 		for index, key := range table.Keys {
-			member := events.Member{Port: table.Port, Full: key.IsFull() || slices.Contains(table.Keys, key|events.Full)}
+			member := events.Member{Port: table.Port, Full: slices.Contains(table.Keys, key|events.Full)}
 			isDefault := key.Number() == events.DefaultPartition
 			if key.Number() == 0 || isDefault && member.Full == open[table.Kind] {
 				continue

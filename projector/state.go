@@ -3,6 +3,7 @@
 package projector
 
 import (
+	"iter"
 	"time"
 
 	"github.com/fabricctl/fabricctl/events"
@@ -74,6 +75,20 @@ func (s *State) Apply(event events.Event) {
 		s.Multicast.acknowledgeTrees(body, s.Stamp)
 	}
 	s.Marks.raise(raised, s.Seq)
+}
+
+// Fold applies events up to a moment.
+func (s *State) Fold(log iter.Seq2[events.Event, error], until When) error {
+	for event, err := range log {
+		if err != nil || until.Excludes(event) {
+			return err
+		}
+		s.Apply(event)
+		if event.Seq == until.Seq {
+			break // what follows is not needed, and may be damaged
+		}
+	}
+	return nil
 }
 
 // LFTChanges returns the entries that switches hold anew by the next event: those that the bridge read, or those

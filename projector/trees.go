@@ -115,7 +115,8 @@ func (m *Multicast) acknowledgeTrees(applied *events.TreesApplied, now time.Time
 		}
 		m.Trees.Write(entry)
 	}
-	switch rest := wave[applied.Branches:]; {
+	rest := wave[applied.Branches:]
+	switch {
 	case len(m.Pending.Prune) == 0:
 		m.Pending.Graft = rest
 	case len(applied.Unsure) == 0:

@@ -2,7 +2,6 @@ package projector
 
 import (
 	"fmt"
-	"iter"
 	"math"
 	"regexp"
 	"strconv"
@@ -118,20 +117,6 @@ func (w When) Excludes(event events.Event) bool {
 func (w When) Within(last events.Seq) error {
 	if w.Seq > last {
 		return fmt.Errorf("the log ends at %d, before %d", last, w.Seq)
-	}
-	return nil
-}
-
-// Fold applies events up to a moment.
-func (s *State) Fold(log iter.Seq2[events.Event, error], until When) error {
-	for event, err := range log {
-		if err != nil || until.Excludes(event) {
-			return err
-		}
-		s.Apply(event)
-		if event.Seq == until.Seq {
-			break // what follows is not needed, and may be damaged
-		}
 	}
 	return nil
 }

@@ -9,35 +9,37 @@ import (
 // requireSafe looks into the devices themselves. It holds after every write.
 func (w *world) requireSafe() {
 	w.requireSafeTrees()
-	graph, tables := w.answerable()
-	if found := verify.Check(graph, graph.Routes(tables), w.lanes(graph)); found.CreditLoop {
-		w.t.Fatalf("after request %d there is a credit loop through %v:\n%s", w.sent, found.Loop, tail(w.said.String()))
+	graph, lfts := w.answerable()
+	found := verify.Check(graph, graph.Routes(lfts), w.pathSLs(graph))
+	if found.CreditLoop {
+		w.t.Fatalf("after SMP %d there is a credit loop through %v:\n%s", w.sent, found.Loop, tail(w.said.String()))
 	}
 }
 
-// answerable returns the traffic that the manager vouches for: all but the parts that nothing joins to what it sees.
+// answerable returns the fabric that the manager must keep safe: all but the parts that no link joins to what it reads.
 func (w *world) answerable() (*fabric.Graph, fabric.LFTs) {
-	topology, tables := w.devices.Traffic()
+	topology, lfts := w.devices.Traffic()
 	graph := fabric.NewGraph(topology, fabric.HeldLID)
-	parts, inSight := graph.Parts(), make([]bool, len(graph.Switches))
+	parts, inReach := graph.Parts(), make([]bool, len(graph.Switches))
 	for s, v := range graph.Switches {
-		inSight[parts[s]] = inSight[parts[s]] || w.bridge.State.Topology.Nodes[v.GUID] != nil
+		inReach[parts[s]] = inReach[parts[s]] || w.bridge.State.Topology.Nodes[v.GUID] != nil
 	}
 	for s, v := range graph.Switches {
 		for i := range topology.Nodes[v.GUID].Ports {
-			if port := &topology.Nodes[v.GUID].Ports[i]; port.Cabled() && !inSight[parts[s]] {
+			if port := &topology.Nodes[v.GUID].Ports[i]; port.Cabled() && !inReach[parts[s]] {
 				far := topology.Port(port.Peer)
 				far.Peer, far.State, port.Peer, port.State = events.PortID{}, events.Down, events.PortID{}, events.Down
 			}
 		}
 	}
-	return fabric.NewGraph(topology, fabric.HeldLID), tables
+	return fabric.NewGraph(topology, fabric.HeldLID), lfts
 }
 
-// lanes are those that hosts are told to use.
-func (w *world) lanes(graph *fabric.Graph) verify.PathSLs {
-	if levels := w.bridge.State.SLsIn(graph); levels != nil {
-		return verify.PathSLsOf(graph, levels)
+// pathSLs are those that hosts are told to use.
+func (w *world) pathSLs(graph *fabric.Graph) verify.PathSLs {
+	sls := w.bridge.State.SLsIn(graph)
+	if sls != nil {
+		return verify.PathSLsOf(graph, sls)
 	}
 	return nil
 }
@@ -48,48 +50,52 @@ func (w *world) requireSound() {
 	if !state.Converged() {
 		w.t.Fatalf("it waits for %s:\n%s", state.Status().Waiting, tail(w.said.String()))
 	}
-	topology, tables := w.devices.Traffic()
+	topology, lfts := w.devices.Traffic()
 	for guid, node := range state.Topology.Nodes {
-		if diff := tables[guid].Diff(state.LFTs[guid]); len(diff) > 0 {
-			w.t.Fatalf("%s holds another table than the log says: %v", node.Name(), diff)
+		diff := lfts[guid].Diff(state.LFTs[guid])
+		if len(diff) > 0 {
+			w.t.Fatalf("%s holds another LFT than the log says: %v", node.Name(), diff)
 		}
 		for port := range node.Addressed() {
-			if level := w.devices.MasterSMSL(port.PortID); state.Routing.Lanes > 1 && level != state.SL(port.PortID, state.Topology.Origin) {
-				w.t.Fatalf("%s would reach the manager on level %d", node.Name(), level)
+			sl := w.devices.MasterSMSL(port.PortID)
+			if state.Routing.Lanes > 1 && sl != state.SL(port.PortID, state.Topology.Origin) {
+				w.t.Fatalf("%s would reach the manager on SL %d", node.Name(), sl)
 			}
 		}
 		for _, port := range node.Ports {
-			if real := topology.Port(port.PortID); port.Cabled() && (port.State != events.Active || real.Peer != port.Peer || real.LID != port.LID) {
+			real := topology.Port(port.PortID)
+			if port.Cabled() && (port.State != events.Active || real.Peer != port.Peer || real.LID != port.LID) {
 				w.t.Fatalf("%s is %+v, but the log says %+v", topology.PortName(port.PortID), real, port)
 			}
 		}
 	}
 	graph := fabric.NewGraph(state.Topology, fabric.HeldLID)
-	found := verify.Check(graph, graph.Routes(state.LFTs), w.lanes(graph))
-	// Tables that were found in place may lack paths to switches, as OpenSM's do.
+	found := verify.Check(graph, graph.Routes(state.LFTs), w.pathSLs(graph))
+	// LFTs that were found in place may lack paths to switches, as OpenSM's do.
 	if found.Unreachable > 0 || found.CreditLoop || found.Unmanageable > 0 && !state.Routing.Found {
-		w.t.Fatalf("the tables are not sound: %+v", found)
+		w.t.Fatalf("the LFTs are not sound: %+v", found)
 	}
 	if !w.devices.Carries(state.Topology, state.Routing.Lanes) {
-		w.t.Fatalf("the switches do not keep %d levels apart", state.Routing.Lanes)
+		w.t.Fatalf("the switches do not keep %d SLs apart", state.Routing.Lanes)
 	}
 	w.requireSoundTrees() // and with that, requireReplayable
 	w.requireSoundPartitions()
 }
 
-// requireComplete holds at rest while no device misbehaves: the log has every cable that is in sight.
+// requireComplete holds at rest while no device misbehaves: the log has every cable that is in reach.
 func (w *world) requireComplete() {
 	known := w.bridge.State.LastKnown()
 	for _, node := range known.Nodes {
 		for _, port := range node.Ports {
 			if far := known.Port(port.Peer); port.Cabled() && (far == nil || far.Peer != port.PortID) {
-				w.t.Fatalf("only one end has the cable at %s:\n%s", known.PortName(port.PortID), tail(w.said.String()))
+				w.t.Fatalf("only one port has the cable at %s:\n%s", known.PortName(port.PortID), tail(w.said.String()))
 			}
 		}
 	}
-	for cable, inSight := range w.devices.Reachable(w.cables()) {
-		if port := w.bridge.State.Topology.Port(cable[0]); inSight != (port != nil && port.Peer == cable[1]) {
-			w.t.Fatalf("%s is in sight: %t, but the log says otherwise:\n%s", w.cabling.CableName(cable), inSight, tail(w.said.String()))
+	for cable, inReach := range w.devices.Reachable(w.cables()) {
+		port, name := w.bridge.State.Topology.Port(cable[0]), w.cabling.CableName(cable)
+		if inReach != (port != nil && port.Peer == cable[1]) {
+			w.t.Fatalf("%s is in reach: %t, but the log says otherwise:\n%s", name, inReach, tail(w.said.String()))
 		}
 	}
 }

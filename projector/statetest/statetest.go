@@ -2,6 +2,8 @@
 package statetest
 
 import (
+	"slices"
+
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
@@ -15,7 +17,8 @@ var options = cmp.Options{
 	cmpopts.EquateEmpty(),
 	// The router pads LFTs with entries that route nothing, and gives a blank one to a switch that has none.
 	cmp.FilterValues(func(a, b fabric.LFTs) bool { return len(a)+len(b) > 0 }, cmp.Transformer("routed", routed)),
-	// Most of a state is ports, which == compares much faster.
+	// Most of a state is ports and the entries of a plan, for which reflection is slow.
+	cmp.Comparer(func(a, b events.Run) bool { return a.First == b.First && slices.Equal(a.Ports, b.Ports) }),
 	cmp.Comparer(func(a, b events.PortStatus) bool { return a == b }),
 }
 
