@@ -15,7 +15,7 @@ import (
 const OwnPortDown = "the manager's own port is down, so it sees no fabric"
 
 // AdaptiveRouting is what an observer must say of the LFTs that it reads.
-const AdaptiveRouting = "under adaptive routing, switches also use ways that these tables do not show"
+const AdaptiveRouting = "under adaptive routing, switches also use paths that these LFTs do not show"
 
 // Status is a State in brief.
 type Status struct {
@@ -133,7 +133,7 @@ func Warnings(s *State) (warnings []string) {
 		loop = append(loop, s.Topology.PortName(port))
 	}
 	if loop != nil {
-		const creditLoop = "a credit loop can deadlock traffic, unless its paths are on different lanes: "
+		const creditLoop = "a credit loop can deadlock traffic, unless its paths are on different VLs: "
 		warnings = append(warnings, creditLoop+strings.Join(loop, ", "))
 	}
 	return warnings
