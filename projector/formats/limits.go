@@ -72,19 +72,33 @@ func readFabric(file *source) (*fabric.Topology, error) {
 	if err != nil || t.Port(t.Origin) == nil {
 		return t, err
 	}
-	hops := map[events.GUID]int{t.Origin.Node: 0}
-	for queue := []*fabric.Node{t.Nodes[t.Origin.Node]}; len(queue) > 0; queue = queue[1:] {
-		node := queue[0]
-		if hops[node.GUID] > maxHops {
-			return nil, file.errorf("%s is more than the limit of %d hops from the manager's port, %s", node.Name(), maxHops, t.PortName(t.Origin))
-		}
-		for _, port := range node.Ports {
-			if _, reached := hops[port.Peer.Node]; port.Cabled() && !reached && (node.IsSwitch() || port.PortID == t.Origin) {
-				hops[port.Peer.Node], queue = hops[node.GUID]+1, append(queue, t.Nodes[port.Peer.Node])
-			}
-		}
+	if node := beyondReach(t); node != nil {
+		const message = "%s is more than the limit of %d hops from the manager's port, %s"
+		return nil, file.errorf(message, node.Name(), maxHops, t.PortName(t.Origin))
 	}
 	return t, nil
+}
+
+// beyondReach returns the nearest node that has cables to the origin, but no directed route from it, or nil.
+func beyondReach(t *fabric.Topology) *fabric.Node {
+	g := fabric.NewGraph(t, fabric.HeldLID)
+	first, limit := g.Find(t.Origin.Node), int32(maxHops)
+	if first == fabric.NoSwitch {
+		first, limit = g.Find(t.Port(t.Origin).Peer.Node), maxHops-1
+	}
+	if first == fabric.NoSwitch {
+		return nil
+	}
+	hops, reached := g.NoDistances(), map[events.GUID]bool{t.Origin.Node: true}
+	for _, s := range g.BreadthFirst(hops, first) {
+		for _, port := range t.Nodes[g.Switches[s].GUID].Ports {
+			if port.Cabled() && hops[s] >= limit && !reached[port.Peer.Node] {
+				return t.Nodes[port.Peer.Node]
+			}
+			reached[port.Peer.Node] = true
+		}
+	}
+	return nil
 }
 
 func highestLID(t *fabric.Topology) (highest events.LID) {

@@ -206,7 +206,7 @@ func Rewrites(before, after Frame) []Rewrite {
 	rewrites := []Rewrite{}
 	for guid, node := range after.Topology.Nodes {
 		was, is := before.LFTs[guid], after.LFTs[guid]
-		if before.Topology.Nodes[guid] == nil || before.blind || after.blind || slices.Equal(was, is) {
+		if before.Topology.Nodes[guid] == nil || before.lacksLFTs || after.lacksLFTs || slices.Equal(was, is) {
 			continue
 		}
 		if entries := was.Diff(is).Len(); entries > 0 {

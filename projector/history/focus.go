@@ -86,3 +86,14 @@ func (f *Focus) roleAt(address netip.Addr) role {
 func (r role) talksTo(other role) bool {
 	return r&asHost != 0 && other&asPeer != 0 || r&asPeer != 0 && other&asHost != 0
 }
+
+// concerns says whether a harm may reach a pair in focus. For cables and routes only the paths can tell.
+func (f *Focus) concerns(cause Cause) bool {
+	switch cause.Kind {
+	case HostAway, HostUnknown:
+		return f.roleOf(cause.At.Node) != 0
+	case FlowBroken:
+		return f.roleAt(cause.Flow.From).talksTo(f.roleAt(cause.Flow.To))
+	}
+	return true
+}

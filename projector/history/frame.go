@@ -18,15 +18,15 @@ type Frame struct {
 	Topology *fabric.Topology
 	LFTs     fabric.LFTs
 
-	observed events.Seq // the latest observation
-	blind    bool       // the switches had tables, but the log does not know them
+	observed  events.Seq // the latest observation
+	lacksLFTs bool       // the switches had tables, but the log does not know them
 
 	unknown projector.Unknown // the part of Topology that is only as it was last known
 }
 
 // Next returns a frame of a state. It shares with f, which may be the zero Frame, what is still the same.
 func (f Frame) Next(s *projector.State) Frame {
-	next := Frame{Topology: fabric.NewTopology(), LFTs: fabric.LFTs{}, observed: s.LastObservation(), blind: blind(s)}
+	next := Frame{Topology: fabric.NewTopology(), LFTs: fabric.LFTs{}, observed: s.LastObservation(), lacksLFTs: lacksLFTs(s)}
 	next.Topology.Origin, next.Topology.Aliases = s.Topology.Origin, s.Topology.Aliases
 	next.unknown.Nodes = s.Unknown.Nodes
 	for guid, node := range s.LastKnown().Nodes {
@@ -50,10 +50,10 @@ func (f Frame) Next(s *projector.State) Frame {
 
 // FrameOf returns a frame that copies nothing, and lasts only while the state stays as it is.
 func FrameOf(s *projector.State) Frame {
-	return Frame{s.LastKnown(), s.LFTs, s.LastObservation(), blind(s), s.Unknown}
+	return Frame{s.LastKnown(), s.LFTs, s.LastObservation(), lacksLFTs(s), s.Unknown}
 }
 
-func blind(s *projector.State) bool {
+func lacksLFTs(s *projector.State) bool {
 	if s.Config.Source != Imported {
 		return false
 	}
@@ -65,13 +65,9 @@ func blind(s *projector.State) bool {
 	return true
 }
 
-// across returns the far end of a link that carries data, or nil.
-func across(t *fabric.Topology, port *events.PortStatus) *events.PortStatus {
-	if port == nil || port.State != events.Active {
-		return nil
-	}
-	if far := t.Port(port.Peer); far != nil && far.State == events.Active {
-		return far
-	}
-	return nil
+// attached says whether a host's port has a LID, and a link to a switch that carries data.
+func (f Frame) attached(host events.PortID) bool {
+	port := f.Topology.Port(host)
+	far := f.Topology.ActivePeer(port)
+	return far != nil && port.LID.Valid() && f.Topology.Nodes[far.Node].IsSwitch()
 }

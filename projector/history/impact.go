@@ -47,31 +47,14 @@ func (e NamedPort) String() string {
 // touched says whether any pair noticed.
 func (i Impact) touched() bool { return i.Affected+i.Interrupted+i.Moved+i.Unknown > 0 || i.detoured }
 
-// A crowd is hosts that fare alike as senders: they are on the same switch in every frame.
-type crowd struct {
-	members []int
-	role    role
-}
-
 // Measure follows the pairs in focus through frames, of which the first is from before the change.
 func Measure(frames []Frame, focus *Focus) Impact {
-	m := meter{cast: newCast(frames...), Impact: Impact{cutOff: make([]int, len(frames))}, focused: focus != nil}
-	for _, frame := range frames {
-		m.stages = append(m.stages, m.stage(frame))
+	m := impactCounter{hostPaths: traceHosts(frames...), focused: focus != nil}
+	m.cutOff = make([]int, len(frames))
+	for pairs := range m.pairs(focus, nil) {
+		m.count(pairs)
 	}
-	crowds := m.crowds(focus)
-	for to, end := range m.hosts {
-		for _, st := range m.stages {
-			st.aim(to)
-		}
-		role := focus.roleOf(end.Node)
-		for _, senders := range crowds {
-			if senders.role.talksTo(role) {
-				m.follow(senders.members, to)
-			}
-		}
-	}
-	m.Examples = slices.Concat(m.rerouted, m.stranded, m.shifted)
+	m.Examples = slices.Concat(m.restored, m.lost, m.moved)
 	m.Examples = m.Examples[:min(len(m.Examples), mostExamples)]
 	for _, rewrite := range Rewrites(frames[0], frames[len(frames)-1]) {
 		m.Entries += rewrite.Entries
@@ -81,83 +64,57 @@ func Measure(frames []Frame, focus *Focus) Impact {
 
 const mostExamples = 3
 
-type meter struct {
+type impactCounter struct {
 	Impact
-	*cast
-	focused                     bool
-	stages                      []*stage
-	rerouted, stranded, shifted []Pair // examples: cut off for a while, for good, and only moved
+	hostPaths
+	focused               bool
+	restored, lost, moved []Pair // examples: cut off for a while, for good, and only moved
 }
 
-func (m *meter) crowds(focus *Focus) (crowds []*crowd) {
-	byStory := map[string]*crowd{}
-	for host, end := range m.hosts {
-		role := focus.roleOf(end.Node)
-		story := []rune{rune(role)}
-		for _, st := range m.stages {
-			story = append(story, rune(st.seats[host].Switch-fabric.NoSwitch))
-		}
-		c := byStory[string(story)]
-		if c == nil {
-			c = &crowd{role: role}
-			byStory[string(story)], crowds = c, append(crowds, c)
-		}
-		c.members = append(c.members, host)
-	}
-	return crowds
-}
-
-// follow counts what befell the packets from a crowd to one host.
-func (m *meter) follow(senders []int, to int) {
-	from, pairs := senders[0], len(senders)
-	if _, among := slices.BinarySearch(senders, to); among {
-		pairs--
-		if from == to {
-			from = senders[pairs]
-		}
-	}
-	first, last := m.stages[0], m.stages[len(m.stages)-1]
-	start := first.seats[from].Switch
-	if pairs == 0 || !first.delivers(start) {
+// count adds what happened to some pairs from frame to frame.
+func (m *impactCounter) count(pairs hostPairs) {
+	first, last, from := m.frames[0], m.frames[len(m.frames)-1], pairs.from
+	if pairs.count == 0 || !first.delivers(from) {
 		return
 	}
-	struck, stalled, arrives := false, false, true
-	for i, st := range m.stages[1:] {
+	start, known := first.switchOf(from), !first.frame.lacksLFTs
+	byFailure, cutOff, arrives := false, false, true
+	for i, now := range m.frames[1:] {
 		arrived := arrives
-		arrives = st.delivers(st.seats[from].Switch)
+		arrives = now.delivers(from)
 		if !arrives {
-			m.cutOff[i+1] += pairs
-			struck, stalled = struck || arrived && st.observed != m.stages[i].observed, true
-		} else if m.focused && !m.detoured && !first.blind && !st.blind {
-			m.detoured = !first.sameWay(st, start)
+			m.cutOff[i+1] += pairs.count
+			byFailure, cutOff = byFailure || arrived && now.frame.observed != m.frames[i].frame.observed, true
+		} else if m.focused && !m.detoured && known && !now.frame.lacksLFTs {
+			m.detoured = !first.samePath(now, start)
 		}
 	}
-	moved := arrives && !first.blind && !last.blind && (start != last.seats[from].Switch || !first.sameWay(last, start))
+	moved := arrives && known && !last.frame.lacksLFTs && (start != last.switchOf(from) || !first.samePath(last, start))
 	if moved {
-		m.Moved += pairs
+		m.Moved += pairs.count
 	}
-	if arrives && last.seats[from].unknown && !first.seats[from].unknown {
-		m.Unknown += pairs
+	if arrives && last.attachments[from].unknown && !first.attachments[from].unknown {
+		m.Unknown += pairs.count
 	}
-	if struck {
-		m.Affected += pairs
-	} else if stalled {
-		m.Interrupted += pairs
+	if byFailure {
+		m.Affected += pairs.count
+	} else if cutOff {
+		m.Interrupted += pairs.count
 	}
 	switch {
 	case !arrives:
-		m.Lost += pairs
-		m.note(&m.stranded, from, to)
-	case stalled:
-		m.note(&m.rerouted, from, to)
+		m.Lost += pairs.count
+		m.addExample(&m.lost, pairs)
+	case cutOff:
+		m.addExample(&m.restored, pairs)
 	case moved:
-		m.note(&m.shifted, from, to)
+		m.addExample(&m.moved, pairs)
 	}
 }
 
-func (m *meter) note(examples *[]Pair, from, to int) {
-	known := func(p Pair) bool { return p.To.PortID == m.hosts[to] }
-	if t := m.stages[0].Topology; len(*examples) < mostExamples && !slices.ContainsFunc(*examples, known) {
-		*examples = append(*examples, Pair{named(t, m.hosts[from]), named(t, m.hosts[to])})
+func (m *impactCounter) addExample(examples *[]Pair, pairs hostPairs) {
+	t, to := m.frames[0].frame.Topology, m.hosts[pairs.to]
+	if len(*examples) < mostExamples && !slices.ContainsFunc(*examples, func(p Pair) bool { return p.To.PortID == to }) {
+		*examples = append(*examples, Pair{named(t, m.hosts[pairs.from]), named(t, to)})
 	}
 }

@@ -103,7 +103,7 @@ func (r *Record) causes() map[Cause]finding {
 	before, after := r.Frames[0], r.left.frame
 	for _, node := range before.Topology.Nodes {
 		for port := range node.Addressed() {
-			if node.IsHost() && before.seats(port.PortID) && !after.seats(port.PortID) {
+			if node.IsHost() && before.attached(port.PortID) && !after.attached(port.PortID) {
 				found[Cause{Kind: HostAway, At: port.PortID, Peer: port.Peer}] = finding{name: node.Name()}
 			}
 		}
@@ -137,6 +137,6 @@ func (r *Record) ends(harm Harm, found map[Cause]finding) bool {
 		return !still
 	}
 	socket := after.Topology.Port(harm.Peer) // a new adapter there, under the old name, is the same host
-	replaced := socket != nil && after.seats(socket.Peer) && after.Topology.Name(socket.Peer.Node) == harm.Name
-	return after.seats(harm.At) || replaced
+	replaced := socket != nil && after.attached(socket.Peer) && after.Topology.Name(socket.Peer.Node) == harm.Name
+	return after.attached(harm.At) || replaced
 }

@@ -110,40 +110,25 @@ func (f Frame) walk(path *Path) string {
 	if !to.LID.Valid() {
 		return fmt.Sprintf("%v had no LID", path.To)
 	}
-	if f.blind {
+	if f.lacksLFTs {
 		return "no tables were imported for that time"
 	}
-	for out := at; ; {
-		if at != out || out.Port != 0 {
-			at = across(t, out)
-			if at == nil {
-				return t.PortName(out.PortID) + " " + idle(out)
-			}
+	last, outcome := t.Trace(f.LFTs, at.PortID, to.LID, func(hop fabric.Hop) {
+		if node := hop.Node; node.IsSwitch() {
+			path.Hops = append(path.Hops, Hop{node.GUID, node.Name(), node.Ports[0].LID, hop.In, hop.Out})
 		}
-		node := t.Nodes[at.Node]
-		if !node.IsSwitch() {
-			return misdelivery(t, at, to)
-		}
-		if slices.ContainsFunc(path.Hops, func(h Hop) bool { return h.GUID == node.GUID }) {
-			return "packets went in a circle, back to " + node.Name()
-		}
-		exit := f.LFTs[node.GUID].Port(to.LID)
-		path.Hops = append(path.Hops, Hop{node.GUID, node.Name(), node.Ports[0].LID, at.Port, exit})
-		out = t.Port(events.PortID{Node: node.GUID, Port: exit})
-		if out == nil {
-			return fmt.Sprintf("%s had no route to LID %d", node.Name(), to.LID)
-		}
-		if exit == 0 {
-			return misdelivery(t, out, to)
-		}
+	})
+	switch {
+	case outcome == fabric.Inactive:
+		return t.PortName(last) + " " + idle(t.Port(last))
+	case outcome == fabric.Looped:
+		return "packets went in a circle, back to " + t.Name(last.Node)
+	case outcome == fabric.NoEntry:
+		return fmt.Sprintf("%s had no route to LID %d", t.Name(last.Node), to.LID)
+	case last != to.PortID:
+		return fmt.Sprintf("packets were delivered to %v", named(t, last))
 	}
-}
-
-func misdelivery(t *fabric.Topology, at, to *events.PortStatus) string {
-	if at == to {
-		return ""
-	}
-	return fmt.Sprintf("packets were delivered to %v", named(t, at.PortID))
+	return ""
 }
 
 func idle(port *events.PortStatus) string {

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/fabricctl/fabricctl/events"
-	"github.com/fabricctl/fabricctl/projector/fabric"
 )
 
 // A fabric that is only observed has no plans. Its incidents run from the reading that finds a change until the
@@ -60,41 +59,20 @@ func mended(before, now Frame) bool {
 	}
 	for _, node := range now.Topology.Nodes {
 		for _, port := range node.Ports {
-			if was := before.Topology.Port(port.PortID); port.State == events.Waiting && (was == nil || was.State != events.Waiting) {
+			was := before.Topology.Port(port.PortID)
+			if port.State == events.Waiting && (was == nil || was.State != events.Waiting) {
 				return false
 			}
 		}
 	}
-	c := newCast(before, now)
-	first, last := c.stage(before), c.stage(now)
-	parts := last.parts()
-	type move struct{ from, to fabric.Switch }
-	senders := map[move]bool{}
-	for host := range c.hosts {
-		senders[move{first.seats[host].Switch, last.seats[host].Switch}] = true
-	}
-	for host := range c.hosts {
-		first.aim(host)
-		last.aim(host)
-		for sender := range senders {
-			joined := sender.to != fabric.NoSwitch && last.target.Switch != fabric.NoSwitch && parts[sender.to] == parts[last.target.Switch]
-			if joined && first.delivers(sender.from) && !last.delivers(sender.to) {
-				return false
-			}
+	paths := traceHosts(before, now)
+	first, last := paths.frames[0], paths.frames[1]
+	parts := last.graph.Parts()
+	for pairs := range paths.pairs(nil, nil) {
+		joined := last.attached(pairs.from) && parts[last.switchOf(pairs.from)] == parts[last.destination.Switch]
+		if joined && first.delivers(pairs.from) && !last.delivers(pairs.from) {
+			return false
 		}
 	}
 	return true
-}
-
-// parts labels the switches that links join alike.
-func (st *stage) parts() []fabric.Switch {
-	g := fabric.Graph{Switches: make([]fabric.Vertex, len(st.far))}
-	for s, far := range st.far {
-		for _, to := range far {
-			if to != fabric.NoSwitch {
-				g.Switches[s].Links = append(g.Switches[s].Links, fabric.Link{To: to})
-			}
-		}
-	}
-	return g.Parts()
 }

@@ -74,7 +74,7 @@ func felt(log Log, candidates []Incident, filter Filter, focus *Focus) ([]Incide
 			incident.Degraded = exposure.degraded
 			incident.healedBy(slices.DeleteFunc(slices.Clone(listed.Harms), func(harm Harm) bool {
 				byPaths := harm.Kind == NoRoute && incident.Lost == 0 || harm.Kind == SlowCable && exposure.degraded == 0
-				return byPaths || !focus.feels(harm.Cause)
+				return byPaths || !focus.concerns(harm.Cause)
 			}))
 			touched = append(touched, incident)
 		}
@@ -95,7 +95,7 @@ func expose(log Log, incidents []Incident, filter Filter, focus *Focus) (map[eve
 	for _, incident := range incidents {
 		for _, harm := range incident.Harms {
 			switch {
-			case len(harm.Probes) == 0 || harm.Minor && !filter.All || !focus.feels(harm.Cause):
+			case len(harm.Probes) == 0 || harm.Minor && !filter.All || !focus.concerns(harm.Cause):
 			case harm.Kind == HostAway || harm.Kind == HostUnknown || harm.Kind == FlowBroken:
 				exposures[incident.ID] = exposure{felt: true}
 			default:

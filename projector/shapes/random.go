@@ -2,7 +2,6 @@ package shapes
 
 import (
 	"math/rand/v2"
-	"slices"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/fabric"
@@ -69,10 +68,13 @@ func Cut(t *fabric.Topology, n int, seed uint64) *fabric.Topology {
 		if n <= 0 {
 			break
 		}
-		if bypassed(t, cable) {
-			for _, end := range cable {
-				*t.Port(end) = events.PortStatus{PortID: end}
-			}
+		near, far := t.Port(cable[0]), t.Port(cable[1])
+		wasNear, wasFar := *near, *far
+		*near, *far = events.PortStatus{PortID: cable[0]}, events.PortStatus{PortID: cable[1]}
+		g := fabric.NewGraph(t, fabric.HeldLID)
+		if g.Distances(g.Find(near.Node))[g.Find(far.Node)] == fabric.Unreached {
+			*near, *far = wasNear, wasFar
+		} else {
 			n--
 		}
 	}
@@ -89,21 +91,6 @@ func trunks(t *fabric.Topology) (cables []fabric.Cable) {
 		}
 	}
 	return cables
-}
-
-// bypassed says whether the cable's switches are joined by some other path.
-func bypassed(t *fabric.Topology, cable fabric.Cable) bool {
-	from, to := cable[0].Node, cable[1].Node
-	seen := map[events.GUID]bool{from: true}
-	for queue := []events.GUID{from}; len(queue) > 0 && !seen[to]; queue = queue[1:] {
-		for _, port := range t.Nodes[queue[0]].Ports {
-			if leadsToSwitch(t, port) && !seen[port.Peer.Node] && !slices.Contains(cable[:], port.PortID) {
-				seen[port.Peer.Node] = true
-				queue = append(queue, port.Peer.Node)
-			}
-		}
-	}
-	return seen[to]
 }
 
 func leadsToSwitch(t *fabric.Topology, port events.PortStatus) bool {

@@ -42,18 +42,17 @@ type gap struct {
 // gapsBetween returns enough of the ways between leaves to hold the shortest between any two sets of them, shortest
 // first. It gives each switch to the nearest leaf, and looks at the cables on the borders.
 func gapsBetween(g *fabric.Graph, standsFor []*branch) (gaps []gap) {
-	nearest, hops := slices.Clone(standsFor), make([]int32, len(standsFor))
-	var queue []fabric.Switch
+	nearest, hops := slices.Clone(standsFor), g.NoDistances()
+	var leaves []fabric.Switch
 	for s, leaf := range nearest {
 		if leaf != nil {
-			queue = append(queue, fabric.Switch(s))
+			leaves = append(leaves, fabric.Switch(s))
 		}
 	}
-	for ; len(queue) > 0; queue = queue[1:] {
-		s := queue[0]
+	for _, s := range g.BreadthFirst(hops, leaves...) {
 		for _, link := range g.Switches[s].Links {
 			if far := link.To; nearest[far] == nil {
-				nearest[far], hops[far], queue = nearest[s], hops[s]+1, append(queue, far)
+				nearest[far] = nearest[s]
 			} else if nearest[far] != nearest[s] {
 				gaps = append(gaps, gap{nearest[s], nearest[far], hops[s] + 1 + hops[far]})
 			}
