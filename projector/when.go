@@ -24,83 +24,104 @@ const lastEpoch = 1e11
 // year, is the latest that has passed. A time with no offset is in now's zone.
 func ParseWhen(text string, now time.Time) (When, error) {
 	words := strings.Join(strings.Fields(strings.ToUpper(text)), " ")
-	if seq, err := strconv.ParseUint(words, 10, 64); err == nil && seq > 0 {
+	seq, err := strconv.ParseUint(words, 10, 64)
+	if err == nil && seq > 0 {
 		return When{Seq: events.Seq(seq)}, nil
 	}
-	if epoch, err := strconv.ParseInt(strings.TrimPrefix(words, "@"), 10, 64); err == nil && epoch > 0 && epoch < lastEpoch {
-		return When{Time: time.Unix(epoch, 0)}, nil
+	for _, parse := range []func(string, time.Time) (time.Time, bool){parseEpoch, parseAge, parseTime} {
+		at, ok := parse(words, now)
+		if ok && at.Year() > 1 { // the zero time would mean the latest
+			return When{Time: at}, nil
+		}
 	}
-	if age, ok := parseAge(words); ok {
-		return When{Time: now.Add(-age)}, nil
-	}
-	if at, ok := parseTime(words, now); ok && at.Year() > 1 { // the zero time would mean the latest
-		return When{Time: at}, nil
-	}
-	return When{}, fmt.Errorf("%q is no moment: give a sequence from 1, an age such as 2h, or a time such as 03:12, \"yesterday 03:12\" or \"2026-05-17 03:12\"", text)
+	const examples = `03:12, "yesterday 03:12" or "2026-05-17 03:12"`
+	return When{}, fmt.Errorf("%q is no moment: give a sequence from 1, an age such as 2h, or a time such as %s",
+		text, examples)
 }
 
+func parseEpoch(words string, _ time.Time) (time.Time, bool) {
+	seconds, err := strconv.ParseInt(strings.TrimPrefix(words, "@"), 10, 64)
+	return time.Unix(seconds, 0), err == nil && seconds > 0 && seconds < lastEpoch
+}
+
+const unitNames = `MS|S|SECS?|SECONDS?|M|MINS?|MINUTES?|H|HRS?|HOURS?|D|DAYS?|W|WEEKS?`
+
 var (
-	ageTerm = regexp.MustCompile(`^(\d+(?:\.\d+)?) ?(MS|S|SECS?|SECONDS?|M|MINS?|MINUTES?|H|HRS?|HOURS?|D|DAYS?|W|WEEKS?)( |\d.*|$)(.*)`)
-	units   = map[byte]time.Duration{'S': time.Second, 'M': time.Minute, 'H': time.Hour, 'D': 24 * time.Hour, 'W': 7 * 24 * time.Hour}
+	ageTerm = regexp.MustCompile(`^(\d+(?:\.\d+)?) ?(` + unitNames + `)([ \d].*|$)`)
+	units   = map[byte]time.Duration{
+		'S': time.Second, 'M': time.Minute, 'H': time.Hour, 'D': 24 * time.Hour, 'W': 7 * 24 * time.Hour,
+	}
 )
 
-func parseAge(words string) (age time.Duration, ok bool) {
-	rest := strings.TrimSpace(strings.TrimSuffix(words, "AGO"))
-	for ok = words == "NOW"; ; ok = rest == "" {
+func parseAge(words string, now time.Time) (time.Time, bool) {
+	var age time.Duration
+	for rest := strings.TrimSpace(strings.TrimSuffix(words, "AGO")); ; {
 		term := ageTerm.FindStringSubmatch(rest)
 		if term == nil {
-			return age, ok
+			return now, words == "NOW"
+		}
+		unit := units[term[2][0]]
+		if term[2] == "MS" {
+			unit = time.Millisecond
 		}
 		amount, _ := strconv.ParseFloat(term[1], 64)
-		amount *= float64(units[term[2][0]])
-		if term[2] == "MS" {
-			amount /= 60_000
-		}
+		amount *= float64(unit)
 		if amount+float64(age) >= math.MaxInt64 {
-			return 0, false
+			return now, false
 		}
-		age, rest = age+time.Duration(amount), strings.TrimSpace(term[3]+term[4])
+		age, rest = age+time.Duration(amount), strings.TrimSpace(term[3])
+		if rest == "" {
+			return now.Add(-age), true
+		}
 	}
 }
+
+const clockPattern = `\d+:[\d:.,]+(?: ?[AP]M)?|\d+ ?[AP]M`
 
 var (
-	dayLayouts   = []string{"", "2006-01-02 ", "2006-01-02T", "2006/01/02 ", "Jan 2 2006 ", "2 Jan 2006 ", "Jan 2 ", "2 Jan "}
-	clockLayouts = []string{"15:04:05", "15:04", "3:04:05PM", "3:04:05 PM", "3:04PM", "3:04 PM", "3PM", "3 PM", ""}
-	zoneLayouts  = []string{"", "Z07:00", " Z07:00", "Z0700", " Z0700"}
+	isoSeparator = regexp.MustCompile(`(-\d\d)T`)
+	dayClockZone = regexp.MustCompile(`^(?:(.+?)(?: |$))??(` + clockPattern + `)? ?(Z|[+-]\d\d:?\d\d)?$`)
 )
 
+// parseTime reads a day, a time of day and an offset, each by itself. No layout of a day has the month and the day as
+// numbers before the year, since their order differs by country.
 func parseTime(words string, now time.Time) (time.Time, bool) {
-	words = strings.NewReplacer("TODAY", now.Format(time.DateOnly), "YESTERDAY", now.AddDate(0, 0, -1).Format(time.DateOnly), "UTC", "Z").Replace(words)
-	for _, day := range dayLayouts {
-		for _, clock := range clockLayouts {
-			for _, zone := range zoneLayouts {
-				layout := strings.TrimSpace(day + clock + zone)
-				if at, err := time.ParseInLocation(layout, words, now.Location()); err == nil && day+clock != "" {
-					return latest(at, day, strings.HasSuffix(layout, "00"), now), true
-				}
-			}
-		}
+	today, yesterday := now.Format(time.DateOnly), now.AddDate(0, 0, -1).Format(time.DateOnly)
+	words = strings.NewReplacer("TODAY", today, "YESTERDAY", yesterday, "UTC", "Z").Replace(words)
+	parts := dayClockZone.FindStringSubmatch(isoSeparator.ReplaceAllString(words, "$1 "))
+	if parts == nil || parts[1]+parts[2] == "" {
+		return now, false
 	}
-	return time.Time{}, false
-}
-
-// latest gives a time the day or the year that its layout lacks.
-func latest(at time.Time, dayLayout string, zoned bool, now time.Time) time.Time {
-	if strings.Contains(dayLayout, "2006") {
-		return at
-	}
-	if _, offset := at.Zone(); zoned {
+	day, dayOK := parseAny(parts[1], time.DateOnly, "2006/01/02", "Jan 2 2006", "2 Jan 2006")
+	dayOfYear, yearless := parseAny(parts[1], "Jan 2", "2 Jan")
+	clock, clockOK := parseAny(strings.ReplaceAll(parts[2], " ", ""), "15:04:05", "15:04", "3:04:05PM", "3:04PM", "3PM")
+	zone, zoneOK := parseAny(parts[3], "Z07:00", "Z0700")
+	if _, offset := zone.Zone(); parts[3] != "" {
 		now = now.In(time.FixedZone("", offset))
 	}
-	month, day, yearsBack, daysBack := at.Month(), at.Day(), 1, 0
-	if dayLayout == "" {
-		month, day, yearsBack, daysBack = now.Month(), now.Day(), 0, 1
+	year, month, date := day.Date()
+	yearsBack, daysBack := 0, 0
+	if parts[1] == "" {
+		year, month, date, daysBack = now.Year(), now.Month(), now.Day(), 1
+	} else if yearless {
+		year, month, date, yearsBack = now.Year(), dayOfYear.Month(), dayOfYear.Day(), 1
 	}
-	at = time.Date(now.Year(), month, day, at.Hour(), at.Minute(), at.Second(), at.Nanosecond(), now.Location())
-	if at.After(now) {
-		return at.AddDate(-yearsBack, 0, -daysBack)
+	at := time.Date(year, month, date, clock.Hour(), clock.Minute(), clock.Second(), clock.Nanosecond(), now.Location())
+	if at.After(now) && yearsBack+daysBack > 0 {
+		at = at.AddDate(-yearsBack, 0, -daysBack)
 	}
-	return at
+	return at, (dayOK || yearless) && clockOK && zoneOK
+}
+
+// parseAny tries each layout. Text that is left out is midnight of the zero day.
+func parseAny(text string, layouts ...string) (time.Time, bool) {
+	for _, layout := range layouts {
+		at, err := time.Parse(layout, text)
+		if err == nil {
+			return at, true
+		}
+	}
+	return time.Time{}, text == ""
 }
 
 // Follows says whether the moment comes after an event.

@@ -9,8 +9,10 @@ func TestTimesAsPeopleTypeThem(t *testing.T) {
 	now := time.Date(2026, 5, 17, 9, 30, 0, 0, time.FixedZone("", 2*3600))
 	for want, spellings := range map[string][]string{
 		"2026-05-17 03:12:00": {
-			"03:12", "3:12", " 03:12:00 ", "3:12am", "3:12 AM", "today 03:12", "2026-05-17 03:12", "2026-05-17T03:12:00", "2026/05/17 03:12",
-			"2026-05-17 03:12:00.000 +02:00", "2026-05-17T01:12:00Z", "2026-05-17 01:12 UTC", "01:12 utc", "2026-05-17T03:12:00+0200",
+			"03:12", "3:12", " 03:12:00 ", "3:12am", "3:12 AM", "today 03:12",
+			"2026-05-17 03:12", "2026-05-17T03:12:00", "2026/05/17 03:12",
+			"2026-05-17 03:12:00.000 +02:00", "2026-05-17T01:12:00Z", "2026-05-17 01:12 UTC",
+			"01:12 utc", "2026-05-17T03:12:00+0200",
 			"May 17 03:12:00", "17 May 2026 03:12", "6h18m", "6 hours 18 min ago", "@1778980320",
 		},
 		"2026-05-16 23:00:00": {"23:00", "11pm", "yesterday 23:00", "10.5h"},
@@ -21,7 +23,8 @@ func TestTimesAsPeopleTypeThem(t *testing.T) {
 		"2026-05-17 09:30:00": {"now"},
 	} {
 		for _, text := range spellings {
-			if when, err := ParseWhen(text, now); err != nil || when.Time.In(now.Location()).Format(time.DateTime) != want {
+			when, err := ParseWhen(text, now)
+			if err != nil || when.Time.In(now.Location()).Format(time.DateTime) != want {
 				t.Errorf("%q is %v (%v), not %s", text, when.Time, err, want)
 			}
 		}
@@ -29,7 +32,10 @@ func TestTimesAsPeopleTypeThem(t *testing.T) {
 	if when, _ := ParseWhen("312", now); when != (When{Seq: 312}) {
 		t.Errorf("312 is %v", when)
 	}
-	for _, text := range []string{"", "0", "-2h", "ago", "25:00", "05/06/2026", "2 months", "2h soon", "999999999d", "Z"} {
+	for _, text := range []string{
+		"", "0", "-2h", "ago", "25:00", "05/06/2026", "05.06.2026", "2 months", "2h soon", "999999999d", "Z",
+		"03:12 CEST", "today +25:00",
+	} {
 		if when, err := ParseWhen(text, now); err == nil {
 			t.Errorf("%q was taken for %v", text, when)
 		}
@@ -37,7 +43,10 @@ func TestTimesAsPeopleTypeThem(t *testing.T) {
 }
 
 func FuzzWhen(f *testing.F) {
-	for _, text := range []string{"312", "6 hours 18 min ago", "yesterday 23:00", "2026-05-17T03:12:00+0200", "@1778980320", "@1778980320000", "0001-01-01"} {
+	for _, text := range []string{
+		"312", "6 hours 18 min ago", "yesterday 23:00", "2026-05-17T03:12:00+0200",
+		"@1778980320", "@1778980320000", "0001-01-01",
+	} {
 		f.Add(text)
 	}
 	now := time.Date(2026, 5, 17, 9, 30, 0, 0, time.UTC)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/hwbridge/mad"
+	"github.com/fabricctl/fabricctl/projector/fabric"
 )
 
 // maxPaths is the highest NumbPath, and so what a query that names none gets.
@@ -157,25 +158,17 @@ func lidPairs(from, to lidRange) iter.Seq[lidPair] {
 
 // followLFTs says whether packets for a DLID arrive, and narrows least to the links on the way.
 func followLFTs(s subnet, from, to *port, dlid events.LID, least *capacity) bool {
-	at := from.PortID
-	for hop := 0; at != to.PortID && hop <= mad.MaxHops; hop++ {
-		node := s.node(at.Node)
-		if node == nil || !node.IsSwitch() && hop > 0 {
-			return false
-		}
-		if node.IsSwitch() {
-			at.Port = s.outPort(at.Node, dlid)
-		}
-		if at == to.PortID {
-			return true
-		}
-		if int(at.Port) >= len(node.Ports) || node.Ports[at.Port].State != events.Active {
-			return false
-		}
-		out := &node.Ports[at.Port]
-		*least, at = least.and(linkCapacity(out)), out.Peer
+	if from.PortID == to.PortID {
+		return true
 	}
-	return at == to.PortID
+	links, forwarding := 0, fabric.Forwarding{Node: s.node, Entry: s.outPort}
+	last, outcome := forwarding.Trace(from.PortID, dlid, func(hop fabric.Hop) {
+		if exit := hop.Exit(); exit != nil {
+			*least = least.and(linkCapacity(exit))
+			links++
+		}
+	})
+	return outcome == fabric.Delivered && last == to.PortID && links <= mad.MaxHops+1
 }
 
 // addMulticastPath finds the one path to a group. A source that the query names must be a member.

@@ -52,7 +52,7 @@ type Addresses func(*events.PortStatus) Range
 // HeldLID is the Addresses that the ports themselves report.
 func HeldLID(port *events.PortStatus) Range { return Range{port.LID, port.LMC} }
 
-// Space says, by LID, which are taken. It is as long as the smallest table that must hold them.
+// Space says, by LID, which are taken. It is as long as the smallest LFT that must hold them.
 type Space []bool
 
 // Take marks a range as taken, if it is valid and all of it is free.

@@ -27,7 +27,7 @@ type Vertex struct {
 	Links        []Link   // to other switches, by rising port
 	Hosts        []Host   // by rising port
 	Far          []Switch // by port: the switch behind it, which is this one on a looped cable
-	Unresponsive bool     // it has a silent port, behind which a host may still be sending
+	Unresponsive bool     // it has an unresponsive port, behind which a host may still be sending
 }
 
 // Link is a cable between two switches, seen from one of them.
@@ -163,7 +163,7 @@ func (g *Graph) Find(guid events.GUID) Switch {
 	return Switch(low)
 }
 
-// Next returns the switch that a port leads to, or NoSwitch. Any table entry may be passed.
+// Next returns the switch that a port leads to, or NoSwitch. Any LFT entry may be passed.
 func (g *Graph) Next(s Switch, port events.Port) Switch {
 	if far := g.Switches[s].Far; int(port) < len(far) {
 		return far[port]

@@ -73,9 +73,9 @@ func (t *Topology) Name(guid events.GUID) string {
 	return t.NameOf(events.Node{GUID: guid})
 }
 
-// PortName returns an end as NODE:PORT.
-func (t *Topology) PortName(end events.PortID) string {
-	return fmt.Sprintf("%s:%d", t.Name(end.Node), end.Port)
+// PortName returns a port as NODE:PORT.
+func (t *Topology) PortName(id events.PortID) string {
+	return fmt.Sprintf("%s:%d", t.Name(id.Node), id.Port)
 }
 
 // HostName drops the adapter and the domain from a name such as "gpu01.example.org mlx5_0".

@@ -73,7 +73,7 @@ func (t *Topology) Cables(place string) (cables []Cable, err error) {
 
 // PortIDs returns the ports that a place stands for, with port 0 for a whole node. Unlike Locate it takes every
 // node that the name fits, such as an adapter and the one that replaced it.
-func (t *Topology) PortIDs(place string) (ends []events.PortID, err error) {
+func (t *Topology) PortIDs(place string) (portIDs []events.PortID, err error) {
 	directory := t.Directory()
 	nodes, port := directory.Matching(place), 0
 	if name, number, ok := SplitPlace(place); len(nodes) == 0 && ok && number > 0 {
@@ -81,32 +81,32 @@ func (t *Topology) PortIDs(place string) (ends []events.PortID, err error) {
 	}
 	for _, node := range nodes {
 		if port <= int(node.PortCount) {
-			ends = append(ends, node.Ports[port].PortID)
+			portIDs = append(portIDs, node.Ports[port].PortID)
 		}
 	}
-	if len(ends) == 0 {
+	if len(portIDs) == 0 {
 		_, _, err = t.Locate(place)
 	}
-	return ends, err
+	return portIDs, err
 }
 
 // Losing returns what a bridge that sees everything would report if these cables failed together.
 // A node that is left with no cable is gone.
 func (t *Topology) Losing(cables []Cable) *events.Observation {
 	lost := map[events.PortID]bool{}
-	var ends []events.PortID
+	var portIDs []events.PortID
 	for _, cable := range cables {
 		lost[cable[0]], lost[cable[1]] = true, true
-		ends = append(ends, cable[:]...)
+		portIDs = append(portIDs, cable[:]...)
 	}
-	slices.SortFunc(ends, events.PortID.Compare)
+	slices.SortFunc(portIDs, events.PortID.Compare)
 	seen := &events.Observation{Trigger: events.OnTrap, Origin: t.Origin}
-	for _, end := range slices.Compact(ends) {
+	for _, id := range slices.Compact(portIDs) {
 		remains := func(p events.PortStatus) bool { return p.Cabled() && !lost[p.PortID] }
-		if slices.ContainsFunc(t.Nodes[end.Node].Ports, remains) {
-			seen.Ports = append(seen.Ports, events.PortStatus{PortID: end})
+		if slices.ContainsFunc(t.Nodes[id.Node].Ports, remains) {
+			seen.Ports = append(seen.Ports, events.PortStatus{PortID: id})
 		} else {
-			seen.Gone = append(seen.Gone, end.Node)
+			seen.Gone = append(seen.Gone, id.Node)
 		}
 	}
 	seen.Gone = slices.Compact(seen.Gone)

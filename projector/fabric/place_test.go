@@ -59,11 +59,12 @@ func FuzzPlaces(f *testing.F) {
 				t.Errorf("%q gives %v, which is no cable", place, cable)
 			}
 		}
-		if ends, failure := topology.PortIDs(place); err == nil && (failure != nil || len(ends) == 0) {
+		if portIDs, failure := topology.PortIDs(place); err == nil && (failure != nil || len(portIDs) == 0) {
 			t.Errorf("%q has cables, but no ends: %v", place, failure)
 		}
 		// A name that is shown leads back to its node, or is called ambiguous.
-		if node, err := topology.Find(b.Name()); node != b && (err == nil || !strings.Contains(err.Error(), b.GUID.String())) {
+		node, err := topology.Find(b.Name())
+		if node != b && (err == nil || !strings.Contains(err.Error(), b.GUID.String())) {
 			t.Errorf("%q leads to %v, %v", b.Name(), node, err)
 		}
 	})

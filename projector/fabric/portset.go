@@ -27,7 +27,7 @@ func (set PortSet) With(g *Graph, s Switch, port events.Port) PortSet {
 	return set
 }
 
-// Has says whether a port is in the set. Any table entry may be passed.
+// Has says whether a port is in the set. Any LFT entry may be passed.
 func (set PortSet) Has(s Switch, port events.Port) bool {
 	return set != nil && set[s][port/64]&(1<<(port%64)) != 0
 }

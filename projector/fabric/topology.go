@@ -1,4 +1,4 @@
-// Package fabric holds the values that the other rooms share: the cabling, its dense form and the tables.
+// Package fabric holds the values that the other packages share: the cabling, its dense form and the LFTs.
 package fabric
 
 import (
@@ -50,26 +50,27 @@ func (t *Topology) Put(facts events.Node) *Node {
 	want := int(facts.PortCount) + 1
 	node.Ports = slices.Grow(node.Ports, max(0, want-len(node.Ports)))
 	for number := len(node.Ports); number < want; number++ {
-		node.Ports = append(node.Ports, events.PortStatus{PortID: events.PortID{Node: facts.GUID, Port: events.Port(number)}})
+		id := events.PortID{Node: facts.GUID, Port: events.Port(number)}
+		node.Ports = append(node.Ports, events.PortStatus{PortID: id})
 	}
 	node.Ports = node.Ports[:want]
 	return node
 }
 
-// Port returns the port at an end, or nil if there is none.
-func (t *Topology) Port(end events.PortID) *events.PortStatus {
-	node := t.Nodes[end.Node]
-	if node == nil || int(end.Port) >= len(node.Ports) {
+// Port returns a port's status, or nil if there is none.
+func (t *Topology) Port(id events.PortID) *events.PortStatus {
+	node := t.Nodes[id.Node]
+	if node == nil || int(id.Port) >= len(node.Ports) {
 		return nil
 	}
-	return &node.Ports[end.Port]
+	return &node.Ports[id.Port]
 }
 
 // Connect joins two ports by a cable that is waiting to be activated.
 func (t *Topology) Connect(a, b events.PortID, width events.Width, speed events.Speed) {
-	for _, ends := range [][2]events.PortID{{a, b}, {b, a}} {
-		port := t.Port(ends[0])
-		port.Peer, port.State, port.Width, port.Speed = ends[1], events.Waiting, width, speed
+	for _, portIDs := range [][2]events.PortID{{a, b}, {b, a}} {
+		port := t.Port(portIDs[0])
+		port.Peer, port.State, port.Width, port.Speed = portIDs[1], events.Waiting, width, speed
 	}
 }
 

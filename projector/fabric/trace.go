@@ -33,9 +33,23 @@ const (
 	Looped                   // back to the switch that has this port
 )
 
-// Trace follows one packet through the LFTs, from a port that is in the topology, and calls visit at each hop.
-func (t *Topology) Trace(lfts LFTs, from events.PortID, dlid events.LID, visit func(Hop)) (events.PortID, Outcome) {
-	hop := Hop{Node: t.Nodes[from.Node], Out: from.Port}
+// Forwarding is where Trace reads the nodes and their LFTs.
+type Forwarding struct {
+	Node  func(events.GUID) *Node // nil if there is none
+	Entry func(events.GUID, events.LID) events.Port
+}
+
+// Forwarding returns that of a topology with these LFTs.
+func (t *Topology) Forwarding(lfts LFTs) Forwarding {
+	return Forwarding{
+		Node:  func(guid events.GUID) *Node { return t.Nodes[guid] },
+		Entry: func(guid events.GUID, lid events.LID) events.Port { return lfts[guid].Port(lid) },
+	}
+}
+
+// Trace follows one packet through the LFTs, from a port that exists, and calls visit at each hop.
+func (f Forwarding) Trace(from events.PortID, dlid events.LID, visit func(Hop)) (events.PortID, Outcome) {
+	hop := Hop{Node: f.Node(from.Node), Out: from.Port}
 	passed := make([]*Node, 0, 16)
 	for at := from; ; {
 		if hop.Out == 0 { // all but the sending host choose by their LFT
@@ -45,7 +59,7 @@ func (t *Topology) Trace(lfts LFTs, from events.PortID, dlid events.LID, visit f
 			if slices.Contains(passed, hop.Node) {
 				return at, Looped
 			}
-			passed, hop.Out = append(passed, hop.Node), lfts[at.Node].Port(dlid)
+			passed, hop.Out = append(passed, hop.Node), f.Entry(at.Node, dlid)
 		}
 		visit(hop)
 		if hop.Out == 0 {
@@ -56,7 +70,7 @@ func (t *Topology) Trace(lfts LFTs, from events.PortID, dlid events.LID, visit f
 			return at, NoEntry
 		}
 		at = exit.Peer
-		next := t.Nodes[at.Node]
+		next := f.Node(at.Node)
 		if next == nil || int(at.Port) >= len(next.Ports) || !carriesData(exit, &next.Ports[at.Port]) {
 			return exit.PortID, Inactive
 		}

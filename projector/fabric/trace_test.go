@@ -35,7 +35,8 @@ func TestTraceAndTracerAgree(t *testing.T) {
 		tracer.SetDestination(dlid, fabric.Home{Switch: 0})
 		for s := range fabric.Switch(len(routes)) {
 			var want, got []events.PortID
-			last, outcome := topology.Trace(lfts, events.PortID{Node: g.Switches[s].GUID}, dlid, func(hop fabric.Hop) {
+			from := events.PortID{Node: g.Switches[s].GUID}
+			last, outcome := topology.Forwarding(lfts).Trace(from, dlid, func(hop fabric.Hop) {
 				want = append(want, events.PortID{Node: hop.Node.GUID, Port: hop.Out})
 			})
 			outcomes[outcome]++

@@ -36,7 +36,8 @@ func readGUID2LID(file *source) ([]events.KnownLID, error) {
 		return nil, err
 	}
 	if len(lids) == 0 && file.hasText {
-		return nil, file.lacks("a port's GUID and its first and last LID on each line, such as " + guid2lidExample)
+		return nil, file.lacks("a port's GUID and its first and last LID on each line, such as " +
+			guid2lidExample)
 	}
 	return lids, nil
 }
@@ -50,11 +51,13 @@ func parseKnownLID(line cursor) (events.KnownLID, error) {
 	first, hasFirst := line.number()
 	last, hasLast := line.number()
 	if !hasFirst || !hasLast || !line.finished() || last > math.MaxUint16 {
-		return events.KnownLID{}, errors.New("expected a port's GUID and its first and last LID, such as " + guid2lidExample)
+		const message = "expected a port's GUID and its first and last LID, such as "
+		return events.KnownLID{}, errors.New(message + guid2lidExample)
 	}
 	count := last - first + 1
 	if last < first || bits.OnesCount64(count) != 1 || count > 1<<fabric.MaxLMC {
-		return events.KnownLID{}, fmt.Errorf("a port has 1, 2, 4 and so on up to 128 LIDs, not those from %#04x to %#04x", first, last)
+		const message = "a port has 1, 2, 4 and so on up to 128 LIDs, not those from %#04x to %#04x"
+		return events.KnownLID{}, fmt.Errorf(message, first, last)
 	}
 	return events.KnownLID{Port: port, LID: events.LID(first), LMC: uint8(bits.TrailingZeros64(count))}, nil
 }

@@ -96,8 +96,8 @@ func parseKeyLine(line cursor) (_ events.KeyOption, value string) {
 	return events.KeyOption(strings.ToLower(name)), strings.ToLower(string(parts[3]))
 }
 
-// discreet replaces an error that might quote a key, from a file of them that was given in the place of another.
-func (s *source) discreet(line cursor, err error) error {
+// withoutKeys replaces an error that might quote a key, from a file of them that was given in the place of another.
+func (s *source) withoutKeys(line cursor, err error) error {
 	if name, _ := parseKeyLine(line); name != "" && !s.ofKeys {
 		return errors.New("the line is one of a file of keys, which goes with --keys")
 	}

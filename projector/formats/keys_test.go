@@ -25,7 +25,8 @@ routing_engine ftree
 `
 
 func TestLoadKeys(t *testing.T) {
-	want := Keys{MKey: 0x5ec2e7, SMKey: 0xfeedfacefeedface, SAKey: 77, Protection: 2, Lease: 60, Omitted: []events.KeyOption{}}
+	want := Keys{MKey: 0x5ec2e7, SMKey: 0xfeedfacefeedface, SAKey: 77, Protection: 2, Lease: 60}
+	want.Omitted = []events.KeyOption{}
 	texts := saved(someKeys)
 	texts["capitals"] = strings.ToUpper(someKeys)
 	texts["as TOML"] = replace(someKeys, `^(\w+) (\w+)`, `$1 = "$2"`)
@@ -45,7 +46,7 @@ func TestLoadKeys(t *testing.T) {
 	}
 }
 
-func wantDiscreetError(t *testing.T, err error, text string) {
+func wantErrorWithoutKeys(t *testing.T, err error, text string) {
 	t.Helper()
 	wantError(t, err, text)
 	if strings.Contains(fmt.Sprint(err), "5ec2e7") {
@@ -68,11 +69,11 @@ func TestWrongKeysAreRefusedUnseen(t *testing.T) {
 		"m_key 0x5ec2e7\nm_key_per_port TRUE": "f:2: m_key_per_port cannot be honoured",
 	} {
 		_, err := readKeys(from(text))
-		wantDiscreetError(t, err, want)
+		wantErrorWithoutKeys(t, err, want)
 	}
 	for _, typed := range []string{"0x5ec2e7", "m_key=0x5ec2e7", "00000000005ec2e7"} {
 		_, err := LoadKeys(filepath.Join(t.TempDir(), typed))
-		wantDiscreetError(t, err, "not a key")
+		wantErrorWithoutKeys(t, err, "not a key")
 	}
 }
 
@@ -84,7 +85,7 @@ func TestNoOtherReaderQuotesAKey(t *testing.T) {
 			return true, fmt.Errorf("%q is wrong", line)
 		})
 		for _, err := range []error{guids, partitions, lent} {
-			wantDiscreetError(t, err, "f:1: the line is one of a file of keys")
+			wantErrorWithoutKeys(t, err, "f:1: the line is one of a file of keys")
 		}
 	}
 }

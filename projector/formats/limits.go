@@ -19,7 +19,7 @@ const (
 	maxListFile     = 16 << 20
 	maxTopologyFile = 256 << 20
 
-	// Files of tables and levels grow with the square of the fabric, and so do their limits.
+	// Files of LFTs and SLs grow with the square of the fabric, and so do their limits.
 	maxPerEntry = 256
 	maxPerPath  = 48
 )
@@ -32,12 +32,12 @@ const (
 	portsPerCable  = 32               // and sparePorts more, so that a few lines cannot claim them all
 	sparePorts     = 1 << 16
 	maxDescription = 512
-	maxEntries     = 1 << 29 // in all tables together; that tree has a third of this too
-	maxParts       = 256     // without this, a few lines could claim a table for each LID
+	maxEntries     = 1 << 29 // in all LFTs together; that tree has a third of this too
+	maxParts       = 256     // without this, a few lines could claim an LFT for each LID
 	maxHops        = 63      // in a directed route
 )
 
-// checkSize refuses a topology whose tables would take more memory than any real fabric's.
+// checkSize refuses a topology whose LFTs would take more memory than any real fabric's.
 func checkSize(t *fabric.Topology) error {
 	g := fabric.NewGraph(t, fabric.HeldLID)
 	addresses := 0
@@ -46,11 +46,15 @@ func checkSize(t *fabric.Topology) error {
 			addresses++
 		}
 	}
-	if lids := max(addresses, int(highestLID(t))); len(g.Switches)*lids > maxEntries {
-		return fmt.Errorf("%d switches with %d LIDs need more table entries than the limit of %d", len(g.Switches), lids, maxEntries)
+	lids := max(addresses, int(highestLID(t)))
+	if len(g.Switches)*lids > maxEntries {
+		return fmt.Errorf("%d switches with %d LIDs need more LFT entries than the limit of %d",
+			len(g.Switches), lids, maxEntries)
 	}
-	if parts := len(slices.Compact(slices.Sorted(slices.Values(g.Parts())))); parts > maxParts {
-		return fmt.Errorf("its switches are in %d parts with no cable between them, more than the limit of %d", parts, maxParts)
+	parts := len(slices.Compact(slices.Sorted(slices.Values(g.Parts()))))
+	if parts > maxParts {
+		return fmt.Errorf("its switches are in %d parts with no cable between them, more than the limit of %d",
+			parts, maxParts)
 	}
 	return nil
 }
@@ -72,7 +76,8 @@ func readFabric(file *source) (*fabric.Topology, error) {
 	if err != nil || t.Port(t.Origin) == nil {
 		return t, err
 	}
-	if node := beyondReach(t); node != nil {
+	node := beyondReach(t)
+	if node != nil {
 		const message = "%s is more than the limit of %d hops from the manager's port, %s"
 		return nil, file.errorf(message, node.Name(), maxHops, t.PortName(t.Origin))
 	}

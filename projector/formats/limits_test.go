@@ -32,13 +32,15 @@ func chain(switches int) string {
 }
 
 func TestTopologyLimits(t *testing.T) {
+	long := strings.Repeat("x", maxDescription+1)
 	for want, text := range map[string]string{
-		"f:49152: more switches and host ports than":      repeated(maxAddresses+1, `Switch 1 "S-%x"`),
-		"f:49152: more nodes than":                        repeated(maxAddresses+1, `Ca 1 "H-%x"`),
-		"f:259: 65786 ports, of which only 0 have":        repeated(1000, `Ca 254 "H-%x"`),
-		"f: its switches are in 257 parts":                repeated(maxParts+1, `Switch 1 "S-%x"`),
-		"f: 11000 switches with 49151 LIDs need more":     repeated(11000, `Switch 1 "S-%x" # "" base port 0 lid 49151 lmc 0`),
-		"f:1: the description is longer":                  `Ca 1 "H-01" # "` + strings.Repeat("x", maxDescription+1) + `"`,
+		"f:49152: more switches and host ports than": repeated(maxAddresses+1, `Switch 1 "S-%x"`),
+		"f:49152: more nodes than":                   repeated(maxAddresses+1, `Ca 1 "H-%x"`),
+		"f:259: 65786 ports, of which only 0 have":   repeated(1000, `Ca 254 "H-%x"`),
+		"f: its switches are in 257 parts":           repeated(maxParts+1, `Switch 1 "S-%x"`),
+		"f: 11000 switches with 49151 LIDs need more": repeated(11000,
+			`Switch 1 "S-%x" # "" base port 0 lid 49151 lmc 0`),
+		"f:1: the description is longer":                  `Ca 1 "H-01" # "` + long + `"`,
 		"f: 0x0000000000000041 is more than the limit of": chain(maxHops + 2),
 	} {
 		_, err := readFabric(from(text))
@@ -49,10 +51,11 @@ func TestTopologyLimits(t *testing.T) {
 	}
 }
 
-func TestAnEndlessTableIsRefused(t *testing.T) {
+func TestAnEndlessLFTIsRefused(t *testing.T) {
 	heading, _, _ := strings.Cut(dumped, "0x0001")
-	_, err := readTables(&source{name: "f", Reader: io.MultiReader(strings.NewReader(heading), endless("0x0001 001\n"))}, parse(t, plain))
-	wantError(t, err, "the table of leaf #1 has more entries than")
+	text := io.MultiReader(strings.NewReader(heading), endless("0x0001 001\n"))
+	_, err := readLFTs(&source{name: "f", Reader: text}, parse(t, plain))
+	wantError(t, err, "the LFT of leaf #1 has more entries than")
 }
 
 func TestLinesAreCountedHoweverTheyArrive(t *testing.T) {

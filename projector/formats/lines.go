@@ -1,5 +1,5 @@
-// Package formats reads and writes the files of the InfiniBand tools: topologies, forwarding tables, service
-// levels, host orders and lists of GUIDs.
+// Package formats reads and writes the files of the InfiniBand tools: topologies, LFTs, SLs,
+// host orders and lists of GUIDs.
 //
 // Readers pass over lines that are foreign to a format, such as prompts and warnings. A line that belongs to it
 // but makes no sense is an error, which begins with the file's name and the line's number.
@@ -45,7 +45,7 @@ func load[T any](path string, read func(*source) (T, error)) (T, error) {
 	return read(&source{name: path, Reader: file})
 }
 
-// EachLine lends the tidying and the limits of this package to a format that is read elsewhere. Parse says whether a
+// EachLine applies this package's cleaning and limits to a format that is read elsewhere. Parse says whether a
 // line belongs to that format.
 func EachLine(name string, r io.Reader, maxSize int64, parse func(number int, line string) (bool, error)) error {
 	file := &source{name: name, Reader: r}
@@ -74,7 +74,7 @@ func (s *source) eachLine(maxSize int64, parse func(line cursor) error) error {
 		if err == errForeign {
 			foreign, foreignLines = foreign+length, foreignLines+1
 		} else if err != nil {
-			return s.errorAt(s.line, "%w", s.discreet(line, err))
+			return s.errorAt(s.line, "%w", s.withoutKeys(line, err))
 		}
 		size += length
 		if size > maxSize {

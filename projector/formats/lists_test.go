@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	someGUIDs  = "# spines, not 0xd00\n0x0000000000000c00\n0XB00 # was 0xe00\n0000000000000a00 n1\n0xc00\n"
-	someLevels = "0x0000000000000a00 3 0\n0x0000000000000a00 3 2\n0x0000000000000a00 4 1\n"
+	someGUIDs = "# spines, not 0xd00\n0x0000000000000c00\n0XB00 # was 0xe00\n0000000000000a00 n1\n0xc00\n"
+	someSLs   = "0x0000000000000a00 3 0\n0x0000000000000a00 3 2\n0x0000000000000a00 4 1\n"
 )
 
 func TestLoadGUIDs(t *testing.T) {
@@ -38,16 +38,16 @@ func TestLoadGUIDs(t *testing.T) {
 	}
 }
 
-func TestWriteLevels(t *testing.T) {
+func TestWriteSLs(t *testing.T) {
 	topology := parse(t, plain)
 	g := fabric.NewGraph(topology, fabric.HeldLID)
 	got := printed(t, func(w io.Writer) error { return WriteSLs(w, topology, g, fabric.SLs{{0, 1}, {2, 1}}) })
-	if got != someLevels {
+	if got != someSLs {
 		t.Errorf("got\n%s", got)
 	}
 }
 
-func TestLoadLevels(t *testing.T) {
+func TestLoadSLs(t *testing.T) {
 	topology := parse(t, plain)
 	want := verify.NewPathSLs(fabric.NewGraph(topology, fabric.HeldLID))
 	for s := range fabric.Switch(2) {
@@ -55,18 +55,18 @@ func TestLoadLevels(t *testing.T) {
 		want.Add(s, 3, 2)
 		want.Add(s, 4, 1)
 	}
-	for name, text := range saved(someLevels + "0xa00 900 5\n0xf00 3 5 # not ours\n") {
+	for name, text := range saved(someSLs + "0xa00 900 5\n0xf00 3 5 # not ours\n") {
 		if got, err := LoadSLs(file(t, text), topology); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %v, %v", name, got, err)
 		}
 	}
 	for text, want := range map[string]string{
-		"":                     "f: the file is empty",
-		someLevels + "0xa00 4": "f:4: expected a source",
-		"0xa00 4 16":           "f:1: service levels go up to 15",
-		"0xf00 4 1":            "f: none of its 1 paths",
+		"":                  "f: the file is empty",
+		someSLs + "0xa00 4": "f:4: expected a source",
+		"0xa00 4 16":        "f:1: service levels go up to 15",
+		"0xf00 4 1":         "f: none of its 1 paths",
 	} {
-		_, err := readLevels(from(text), topology)
+		_, err := readSLs(from(text), topology)
 		wantError(t, err, want)
 	}
 }
@@ -82,7 +82,7 @@ func TestWriteOrder(t *testing.T) {
 
 func FuzzLists(f *testing.F) {
 	f.Add(someGUIDs)
-	f.Add(someLevels)
+	f.Add(someSLs)
 	topology := parse(f, plain)
 	f.Fuzz(func(t *testing.T, text string) {
 		guids, guidsErr := readGUIDs(from(text))
@@ -90,8 +90,8 @@ func FuzzLists(f *testing.F) {
 		if again, _ := readGUIDs(from(tidied)); !slices.Equal(again, guids) {
 			t.Errorf("%v came back as %v", guids, again)
 		}
-		_, levelsErr := readLevels(from(text), topology)
-		for _, err := range []error{guidsErr, levelsErr} {
+		_, slsErr := readSLs(from(text), topology)
+		for _, err := range []error{guidsErr, slsErr} {
 			if err != nil && !strings.HasPrefix(err.Error(), "f:") {
 				t.Errorf("%v does not name the file", err)
 			}
@@ -104,17 +104,17 @@ func FuzzLevelsRoundTrip(f *testing.F) {
 	topology := parse(f, plain)
 	g := fabric.NewGraph(topology, fabric.HeldLID)
 	f.Fuzz(func(t *testing.T, aa, ab, ba, bb uint8) {
-		level := func(n uint8) events.SL { return events.SL(n % verify.SLCount) }
-		levels, want := fabric.SLs{{level(aa), level(ab)}, {level(ba), level(bb)}}, verify.NewPathSLs(g)
-		for s := range fabric.Switch(2) { // the one host is on both switches, so each has the levels of both
-			for _, row := range levels {
+		sl := func(n uint8) events.SL { return events.SL(n % verify.SLCount) }
+		sls, want := fabric.SLs{{sl(aa), sl(ab)}, {sl(ba), sl(bb)}}, verify.NewPathSLs(g)
+		for s := range fabric.Switch(2) { // the one host is on both switches, so each has the SLs of both
+			for _, row := range sls {
 				want.Add(s, 3, row[0])
 				want.Add(s, 4, row[1])
 			}
 		}
-		text := printed(t, func(w io.Writer) error { return WriteSLs(w, topology, g, levels) })
-		if got, err := readLevels(from(text), topology); err != nil || !reflect.DeepEqual(got, want) {
-			t.Errorf("%v came back from\n%s\nas %v, %v", levels, text, got, err)
+		text := printed(t, func(w io.Writer) error { return WriteSLs(w, topology, g, sls) })
+		if got, err := readSLs(from(text), topology); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("%v came back from\n%s\nas %v, %v", sls, text, got, err)
 		}
 	})
 }

@@ -54,7 +54,8 @@ func TestWrittenFilesHaveTheMappedNames(t *testing.T) {
 	if got := topologyText(t, topology); got != want {
 		t.Errorf("got\n%s", got)
 	}
-	order := printed(t, func(w io.Writer) error { return WriteOrder(w, topology, []events.PortID{{Node: 0xa00, Port: 1}}) })
+	hosts := []events.PortID{{Node: 0xa00, Port: 1}}
+	order := printed(t, func(w io.Writer) error { return WriteOrder(w, topology, hosts) })
 	if order != "0x0003\tgpu\n" {
 		t.Errorf("got %q", order)
 	}

@@ -51,7 +51,8 @@ func readPartitions(file *source) ([]events.Partition, error) {
 		source: file, groups: map[events.MGID]bool{},
 		byKey: map[events.PKey]*events.Partition{}, byName: map[string]*events.Partition{},
 	}
-	f.partition("Default", events.DefaultPartition).Members = []events.Member{{Class: events.AllPorts}, {Class: events.ManagerPort, Full: true}}
+	members := []events.Member{{Class: events.AllPorts}, {Class: events.ManagerPort, Full: true}}
+	f.partition("Default", events.DefaultPartition).Members = members
 	if err := file.eachLine(maxListFile, f.parse); err != nil {
 		return nil, err
 	}
@@ -83,7 +84,8 @@ func (f *partitionFile) parse(line cursor) error {
 		if rule != "" && f.open == nil {
 			head, members, found := strings.Cut(rule, ":")
 			if !found {
-				return fmt.Errorf("%.40q is outside a partition; expected NAME=KEY, its flags and a colon on one line", rule)
+				return fmt.Errorf("%.40q is outside a partition; expected NAME=KEY, its flags and a colon on one line",
+					rule)
 			}
 			if err := f.define(settings(head)); err != nil {
 				return err
@@ -173,7 +175,8 @@ func (d *definition) set(flag setting, ordinal int) (err error) {
 	case strings.EqualFold(flag.name, "indx0"):
 		d.first = ordinal
 	default:
-		err = fmt.Errorf("%.40q is not a flag of a partition; expected ipoib, defmember, indx0, %s", flag.name, groupFlagNames)
+		err = fmt.Errorf("%.40q is not a flag of a partition; expected ipoib, defmember, indx0, %s",
+			flag.name, groupFlagNames)
 	}
 	return err
 }
@@ -218,7 +221,9 @@ func (f *partitionFile) addGroups(groups ...events.Group) {
 
 var (
 	classWords = []string{"ALL", "ALL_CAS", "ALL_SWITCHES", "ALL_ROUTERS", "SELF"}
-	classes    = []events.PortClass{events.AllPorts, events.AllHosts, events.AllSwitches, events.AllRouters, events.ManagerPort}
+	classes    = []events.PortClass{
+		events.AllPorts, events.AllHosts, events.AllSwitches, events.AllRouters, events.ManagerPort,
+	}
 )
 
 func (d *definition) member(item setting) (member events.Member, err error) {
@@ -228,7 +233,8 @@ func (d *definition) member(item setting) (member events.Member, err error) {
 	} else if guid, err := strconv.ParseUint(item.name, 0, 64); err == nil && guid != 0 {
 		member.Port = events.GUID(guid)
 	} else {
-		return member, fmt.Errorf("%.40q is not a port's GUID such as 0x0002c90300001235, nor one of %s; or does partition %.40q lack its semicolon?",
+		return member, fmt.Errorf("%.40q is not a port's GUID such as 0x0002c90300001235, nor one of %s; "+
+			"or does partition %.40q lack its semicolon?",
 			item.name, strings.Join(classWords, ", "), d.Name)
 	}
 	if item.given {

@@ -113,7 +113,8 @@ func (g groupFlags) describe(mgid string, flags []setting) (groups []events.Grou
 	g.TrafficClass = 0 // the one flag that OpenSM does not hand down
 	for _, flag := range flags {
 		if known, err := g.set(flag); !known {
-			return nil, fmt.Errorf("%.40q is not a flag of a group; expected %s, and ports on a line of their own", flag.name, groupFlagNames)
+			return nil, fmt.Errorf("%.40q is not a flag of a group; expected %s, and ports on a line of their own",
+				flag.name, groupFlagNames)
 		} else if err != nil {
 			return nil, err
 		}

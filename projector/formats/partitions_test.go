@@ -31,21 +31,23 @@ func partitionsOf(t *testing.T, text string) []events.Partition {
 	return partitions
 }
 
-// keysOf returns the tables of the manager, of a switch, of a router, and of the hosts 0xa1 to 0xa3.
-func keysOf(partitions []events.Partition) (tables [][]events.PKey) {
+// keysOf returns the PKey tables of the manager, of a switch, of a router, and of the hosts 0xa1 to 0xa3.
+func keysOf(partitions []events.Partition) (lfts [][]events.PKey) {
 	state := projector.NewState()
 	state.Config.Partitions, state.Topology.Origin = partitions, events.PortID{Node: 0x9e}
 	ring := state.PKeys()
-	for i, kind := range []events.NodeKind{events.Host, events.Switch, events.Router, events.Host, events.Host, events.Host} {
+	kinds := []events.NodeKind{events.Host, events.Switch, events.Router, events.Host, events.Host, events.Host}
+	for i, kind := range kinds {
 		guid := events.GUID(0x9e + i)
-		tables = append(tables, ring.Keys(kind, &events.PortStatus{PortID: events.PortID{Node: guid}, GUID: guid}))
+		lfts = append(lfts, ring.Keys(kind, &events.PortStatus{PortID: events.PortID{Node: guid}, GUID: guid}))
 	}
-	return tables
+	return lfts
 }
 
 func TestWhoIsInWhichPartition(t *testing.T) {
 	for text, want := range map[string]string{
-		somePartitions:                       "[0001 ffff] [ffff] [7fff] [8001 8010 7fff] [0001 0010 7fff] [0001 0010 7fff]",
+		somePartitions: "[0001 ffff] [ffff] [7fff] [8001 8010 7fff] " +
+			"[0001 0010 7fff] [0001 0010 7fff]",
 		"a=1: 0xa1;":                         "[ffff] [7fff] [7fff] [7fff 0001] [7fff] [7fff]",
 		"Default: ALL=full, 0xa2=limited":    "[ffff] [ffff] [ffff] [ffff] [7fff] [ffff]",
 		"Default=0xffff: ALL, SELF=limited;": "[ffff] [7fff] [7fff] [7fff] [7fff] [7fff]",
@@ -55,7 +57,8 @@ func TestWhoIsInWhichPartition(t *testing.T) {
 		"a=1: 0xa1; b=0x100: 0xa1;":          "[ffff] [7fff] [7fff] [7fff 0100 0001] [7fff] [7fff]",
 		"a=1,def=full: 0xa1; b=1: 0xa2;":     "[ffff] [7fff] [7fff] [7fff 8001] [7fff 0001] [7fff]",
 
-		"a=1: 0xa1; b=2,indx0: 0xa1,0xa2; a=1,indx0: 0xa1; b=2: 0xa2;": "[ffff] [7fff] [7fff] [0001 0002 7fff] [7fff 0002] [7fff]",
+		"a=1: 0xa1; b=2,indx0: 0xa1,0xa2; a=1,indx0: 0xa1; b=2: 0xa2;": "[ffff] [7fff] [7fff] " +
+			"[0001 0002 7fff] [7fff 0002] [7fff]",
 	} {
 		if got := strings.ReplaceAll(fmt.Sprint(keysOf(partitionsOf(t, text))), "0x", ""); got != "["+want+"]" {
 			t.Errorf("%q gives\n%s, not\n[%s]", text, got, want)
@@ -66,13 +69,16 @@ func TestWhoIsInWhichPartition(t *testing.T) {
 func TestStandingGroups(t *testing.T) {
 	for text, want := range map[string][]string{
 		somePartitions: {
-			"{ff12:401b:ffff::ffff:ffff 0xffff 2843 4096 7 18 0 0 0 0}", "{ff12:401b:ffff::16 0xffff 2843 4096 7 18 0 0 0 0}",
+			"{ff12:401b:ffff::ffff:ffff 0xffff 2843 4096 7 18 0 0 0 0}",
+			"{ff12:401b:ffff::16 0xffff 2843 4096 7 18 0 0 0 0}",
 			"{ff12::1 0xffff 3735928559 512 7 18 1 0 0 0}",
 		},
 		"a=1: ALL;":               nil,
 		"a=1,ipoib: ;":            nil,
 		"Default=0x7fff,ipoib: ;": {"{ff12:401b:ffff::ffff:ffff 0xffff 2843 2048 3 18 0 0 0 0}"},
-		"a=1,ipoib: ALL; a=1,ipoib,mtu=5: mgid=ff12:401b::ffff:ffff;": {"{ff12:401b:8001::ffff:ffff 0x8001 2843 2048 3 18 0 0 0 0}"},
+		"a=1,ipoib: ALL; a=1,ipoib,mtu=5: mgid=ff12:401b::ffff:ffff;": {
+			"{ff12:401b:8001::ffff:ffff 0x8001 2843 2048 3 18 0 0 0 0}",
+		},
 		"a=1,ipoib,Q_Key=7,TClass=8,FlowLabel=9,scope=5: ALL, mgid=ff12:601b:8001::2,scope=2;": {
 			"{ff12:401b:8001::ffff:ffff 0x8001 7 2048 3 18 0 8 9 0}",
 			"{ff12:601b:8001::2 0x8001 7 2048 3 18 0 0 9 0}", "{ff15:601b:8001::2 0x8001 7 2048 3 18 0 0 9 255}",
@@ -94,7 +100,8 @@ func TestPartitionsAsTheyAreSaved(t *testing.T) {
 	want := partitionsOf(t, somePartitions)
 	texts := saved(somePartitions)
 	texts["another prompt"] = "root@head:/etc/opensm# cat partitions.conf\n" + somePartitions + "me@head:~$ \n"
-	texts["letter case"] = strings.NewReplacer("ALL", "all", "full", "FULL", "Q_Key", "q_key", "mgid", "MGID", "0xa", "0XA").Replace(somePartitions)
+	recase := strings.NewReplacer("ALL", "all", "full", "FULL", "Q_Key", "q_key", "mgid", "MGID", "0xa", "0XA")
+	texts["letter case"] = recase.Replace(somePartitions)
 	for how, text := range texts {
 		if got := partitionsOf(t, text); !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: %v", how, got)
@@ -139,13 +146,13 @@ func FuzzPartitions(f *testing.F) {
 			}
 			return
 		}
-		for _, table := range keysOf(partitions) {
+		for _, lft := range keysOf(partitions) {
 			seen := map[events.PKey]bool{}
-			for _, key := range table {
+			for _, key := range lft {
 				seen[key.Number()] = true
 			}
-			if len(seen) != len(table) || seen[0] || !seen[events.DefaultPartition] {
-				t.Errorf("no port may hold %v", table)
+			if len(seen) != len(lft) || seen[0] || !seen[events.DefaultPartition] {
+				t.Errorf("no port may hold %v", lft)
 			}
 		}
 	})

@@ -19,8 +19,8 @@ func ReadTopology(name string, r io.Reader) (*fabric.Topology, error) {
 	return readTopology(&source{name: name, Reader: r})
 }
 
-// survey gathers what the lines of a topology file claim. Cables are joined once both ends have been heard.
-type survey struct {
+// topologyParser gathers what the lines of a topology file claim. Cables are joined once both ends have been read.
+type topologyParser struct {
 	*source
 	topology  *fabric.Topology
 	nodeLines map[events.GUID]int
@@ -36,9 +36,9 @@ type survey struct {
 
 // plug is one line's claim that a cable leads from a port to a peer.
 type plug struct {
-	line      int
-	end, peer events.PortID
-	peerName  string // for messages
+	line     int
+	id, peer events.PortID
+	peerName string // for messages
 	link
 }
 
@@ -48,7 +48,7 @@ type link struct {
 }
 
 func readTopology(file *source) (*fabric.Topology, error) {
-	s := &survey{
+	s := &topologyParser{
 		source: file, topology: fabric.NewTopology(),
 		nodeLines: map[events.GUID]int{}, plugAt: map[events.PortID]int{},
 	}
@@ -75,7 +75,7 @@ func readTopology(file *source) (*fabric.Topology, error) {
 	return s.topology, nil
 }
 
-func (s *survey) parse(line cursor) error {
+func (s *topologyParser) parse(line cursor) error {
 	for _, parse := range []func(cursor) error{s.parseCable, s.parseFact, s.parseNode, s.parseListed, s.parseOrigin} {
 		if err := parse(line); err != errForeign {
 			return err
@@ -85,7 +85,7 @@ func (s *survey) parse(line cursor) error {
 }
 
 // put adds a node, or gives a known one more ports.
-func (s *survey) put(facts events.Node) (*fabric.Node, error) {
+func (s *topologyParser) put(facts events.Node) (*fabric.Node, error) {
 	if known := s.topology.Nodes[facts.GUID]; known != nil {
 		s.ports -= int(known.PortCount)
 	} else {
@@ -103,21 +103,21 @@ func (s *survey) put(facts events.Node) (*fabric.Node, error) {
 	return node, s.checkLimits()
 }
 
-func (s *survey) plugIn(p plug) error {
-	if i, twice := s.plugAt[p.end]; twice {
+func (s *topologyParser) plugIn(p plug) error {
+	if i, twice := s.plugAt[p.id]; twice {
 		return fmt.Errorf("%s already has a cable, on line %d; it may be that two nodes share the GUID %v",
-			s.topology.PortName(p.end), s.plugs[i].line, p.end.Node)
+			s.topology.PortName(p.id), s.plugs[i].line, p.id.Node)
 	}
 	const longestShown = 64
 	p.line, p.peerName = s.line, strings.Clone(p.peerName[:min(len(p.peerName), longestShown)])
-	s.plugAt[p.end], s.plugs = len(s.plugs), append(s.plugs, p)
-	if !s.topology.Nodes[p.end.Node].IsSwitch() {
+	s.plugAt[p.id], s.plugs = len(s.plugs), append(s.plugs, p)
+	if !s.topology.Nodes[p.id.Node].IsSwitch() {
 		s.addresses++
 	}
 	return s.checkLimits()
 }
 
-func (s *survey) checkLimits() error {
+func (s *topologyParser) checkLimits() error {
 	switch {
 	case s.addresses > maxAddresses:
 		return fmt.Errorf("more switches and host ports than a subnet's %d LIDs", maxAddresses)
@@ -131,39 +131,43 @@ func (s *survey) checkLimits() error {
 	return nil
 }
 
-// join connects a cable if its other end tells the same story.
-func (s *survey) join(p plug) error {
+// join connects a cable if its other end agrees.
+func (s *topologyParser) join(p plug) error {
 	t := s.topology
 	i, answered := s.plugAt[p.peer]
 	switch {
 	case t.Nodes[p.peer.Node] == nil:
-		return fmt.Errorf("%s is cabled to %q (%v), which the file does not describe (nodes missing: %d); is it only part of a dump?",
-			t.PortName(p.end), p.peerName, p.peer.Node, s.missingNodes())
-	case p.peer == p.end:
+		return fmt.Errorf("%s is cabled to %q (%v), which the file does not describe "+
+			"(nodes missing: %d); is it only part of a dump?",
+			t.PortName(p.id), p.peerName, p.peer.Node, s.missingNodes())
+	case p.peer == p.id:
 		return fmt.Errorf("%s is cabled to itself; it may be that two nodes share the GUID %v",
-			t.PortName(p.end), p.end.Node)
+			t.PortName(p.id), p.id.Node)
 	case !answered:
 		return fmt.Errorf("%s is cabled to %s, but that node (line %d) lists no cable there; is the file cut short? "+
-			"Or two nodes share the GUID %v", t.PortName(p.end), t.PortName(p.peer), s.nodeLines[p.peer.Node], p.peer.Node)
-	case s.plugs[i].peer != p.end:
+			"Or two nodes share the GUID %v",
+			t.PortName(p.id), t.PortName(p.peer), s.nodeLines[p.peer.Node], p.peer.Node)
+	case s.plugs[i].peer != p.id:
 		return fmt.Errorf("%s is cabled to %s, but line %d has that port cabled to %s; "+
 			"it may be that two nodes share the GUID %v",
-			t.PortName(p.end), t.PortName(p.peer), s.plugs[i].line, t.PortName(s.plugs[i].peer), p.peer.Node)
+			t.PortName(p.id), t.PortName(p.peer), s.plugs[i].line, t.PortName(s.plugs[i].peer), p.peer.Node)
 	}
 	if far := s.plugs[i]; p.line < far.line {
-		t.Connect(p.end, p.peer, cmp.Or(p.width, far.width), cmp.Or(p.speed, far.speed))
+		t.Connect(p.id, p.peer, cmp.Or(p.width, far.width), cmp.Or(p.speed, far.speed))
 	}
 	return nil
 }
 
 // checkPortGUIDs refuses two ports with one GUID, and so one GID.
-func (s *survey) checkPortGUIDs() error {
+func (s *topologyParser) checkPortGUIDs() error {
 	t, holders := s.topology, map[events.GUID]events.PortID{}
 	for _, node := range t.Sorted() {
 		for port := range node.Addressed() {
 			if other, taken := holders[port.GUID]; taken {
-				return s.errorAt(s.nodeLines[node.GUID], "%s and %s share the port GUID %v (nodes %v on line %d, and %v)",
-					t.PortName(other), t.PortName(port.PortID), port.GUID, other.Node, s.nodeLines[other.Node], node.GUID)
+				return s.errorAt(s.nodeLines[node.GUID],
+					"%s and %s share the port GUID %v (nodes %v on line %d, and %v)",
+					t.PortName(other), t.PortName(port.PortID), port.GUID,
+					other.Node, s.nodeLines[other.Node], node.GUID)
 			}
 			holders[port.GUID] = port.PortID
 		}
@@ -171,7 +175,7 @@ func (s *survey) checkPortGUIDs() error {
 	return nil
 }
 
-func (s *survey) missingNodes() int {
+func (s *topologyParser) missingNodes() int {
 	missing := map[events.GUID]bool{}
 	for _, p := range s.plugs {
 		if s.topology.Nodes[p.peer.Node] == nil {
@@ -182,7 +186,7 @@ func (s *survey) missingNodes() int {
 }
 
 // origin is the port that the file says it was made from, or else its first host port, or else its first switch.
-func (s *survey) origin() events.PortID {
+func (s *topologyParser) origin() events.PortID {
 	if node := s.topology.Nodes[s.originNode]; node != nil {
 		for port := range node.Addressed() {
 			if port.GUID == s.originPort || node.IsSwitch() {
@@ -191,8 +195,8 @@ func (s *survey) origin() events.PortID {
 		}
 	}
 	for _, p := range s.plugs {
-		if !s.topology.Nodes[p.end.Node].IsSwitch() {
-			return p.end
+		if !s.topology.Nodes[p.id.Node].IsSwitch() {
+			return p.id
 		}
 	}
 	var first events.PortID

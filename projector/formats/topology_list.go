@@ -30,19 +30,19 @@ func (c *cursor) listedPort() (p listedPort, ok bool) {
 	return p, p.kind != "" && hasLID && hasPort && hasGUID
 }
 
-func (s *survey) parseListed(line cursor) error {
+func (s *topologyParser) parseListed(line cursor) error {
 	near, ok := line.listedPort()
 	if !ok {
 		return errForeign
 	}
-	ends, _, _ := bytes.Cut(line, []byte("'"))
-	names := line[len(ends):]
+	ports, _, _ := bytes.Cut(line, []byte("'"))
+	names := line[len(ports):]
 	description, named := names.quoted("'")
 	if !named {
 		return errors.New("expected a description in single quotation marks; is the file cut short?")
 	}
-	line = ends
-	if !bytes.Contains(ends, []byte("-")) {
+	line = ports
+	if !bytes.Contains(ports, []byte("-")) {
 		return s.listUncabled(near, description)
 	}
 	link := line.link()
@@ -55,10 +55,10 @@ func (s *survey) parseListed(line cursor) error {
 	if err := s.list(near, description); err != nil {
 		return err
 	}
-	return s.plugIn(plug{end: near.PortID, peer: far.PortID, peerName: string(peerName), link: link})
+	return s.plugIn(plug{id: near.PortID, peer: far.PortID, peerName: string(peerName), link: link})
 }
 
-func (s *survey) listUncabled(p listedPort, description cursor) error {
+func (s *topologyParser) listUncabled(p listedPort, description cursor) error {
 	if p.kind != events.Switch {
 		return nil
 	}
@@ -66,7 +66,7 @@ func (s *survey) listUncabled(p listedPort, description cursor) error {
 }
 
 // list adds the port's node, or widens it to hold the port.
-func (s *survey) list(p listedPort, description cursor) error {
+func (s *topologyParser) list(p listedPort, description cursor) error {
 	facts := events.Node{GUID: p.Node, Kind: p.kind, Description: string(description)}
 	if known := s.topology.Nodes[p.Node]; known != nil {
 		if !p.belongsTo(known) {

@@ -24,7 +24,7 @@ type record struct {
 }
 
 // parseOrigin reads "# Initiated from node GUID port GUID".
-func (s *survey) parseOrigin(line cursor) error {
+func (s *topologyParser) parseOrigin(line cursor) error {
 	if !line.take("#", "initiated", "from", "node") {
 		return errForeign
 	}
@@ -35,7 +35,7 @@ func (s *survey) parseOrigin(line cursor) error {
 }
 
 // parseFact reads a line such as "devid=0xd2f0", which describes the next node.
-func (s *survey) parseFact(line cursor) error {
+func (s *topologyParser) parseFact(line cursor) error {
 	r := &s.record
 	switch {
 	case line.take("vendid", "="):
@@ -58,7 +58,7 @@ func (s *survey) parseFact(line cursor) error {
 }
 
 // parseNode reads a line such as `Ca 2 "H-GUID" # "description"`.
-func (s *survey) parseNode(line cursor) error {
+func (s *topologyParser) parseNode(line cursor) error {
 	facts := s.record.facts
 	facts.Kind = line.kind()
 	count, counted := line.digits(10)
@@ -100,7 +100,7 @@ func (r record) address(port *events.PortStatus, comment cursor) {
 }
 
 // parseCable reads a line such as `[1](GUID) "S-GUID"[7] # lid 4 lmc 0 "peer" lid 2 4xQDR`.
-func (s *survey) parseCable(line cursor) error {
+func (s *topologyParser) parseCable(line cursor) error {
 	number, numbered := line.portInBrackets()
 	if !numbered || !bytes.Contains(line, []byte(`"`)) {
 		return errForeign
@@ -128,7 +128,7 @@ func (s *survey) parseCable(line cursor) error {
 	if line.take("lid") {
 		line.number()
 	}
-	return s.plugIn(plug{end: port.PortID, peer: peer, peerName: string(name), link: line.link()})
+	return s.plugIn(plug{id: port.PortID, peer: peer, peerName: string(name), link: line.link()})
 }
 
 func (c *cursor) kind() events.NodeKind {

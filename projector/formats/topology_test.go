@@ -87,7 +87,8 @@ func replace(text, pattern, with string) string {
 func TestReadTopology(t *testing.T) {
 	topology := parse(t, plain)
 	host, spine := events.PortID{Node: 0xa00, Port: 2}, events.PortID{Node: 0xc00, Port: 1}
-	want := events.PortStatus{PortID: host, State: events.Waiting, Peer: spine, GUID: 0xa02, LID: 4, Width: 2, Speed: "NDR"}
+	want := events.PortStatus{PortID: host, State: events.Waiting, Peer: spine}
+	want.GUID, want.LID, want.Width, want.Speed = 0xa02, 4, 2, "NDR"
 	if got := *topology.Port(host); got != want || topology.Origin != host {
 		t.Errorf("got %+v seen from %v, want %+v", got, topology.Origin, want)
 	}
@@ -107,7 +108,8 @@ func TestFlavoursReadAlike(t *testing.T) {
 	flavours := saved(plain)
 	flavours["full"] = replace(plain, `DR(10)?$`, "$0 s=4 w=2 v=4")
 	flavours["no tabs"] = strings.ReplaceAll(plain, "\t", "")
-	flavours["capitals"] = replace(replace(strings.ReplaceAll(plain, "a00", "A00"), `^Switch`, "SWITCH"), `4xHDR`, "4Xhdr")
+	capitalGUIDs := strings.ReplaceAll(plain, "a00", "A00")
+	flavours["capitals"] = replace(replace(capitalGUIDs, `^Switch`, "SWITCH"), `4xHDR`, "4Xhdr")
 	flavours["grouped"] = replace(replace(replace(plain, `\[\d\]`, "$0[ext 6]"), `^s\w+=.*`, "$0\t# Chassis 1"),
 		`^vendid`, "Chassis 1 (guid 0xc00)\nHostname: big\n\n# Spine Nodes\n$0")
 	flavours["ibdiagnet"] = replace(replace(plain, `\[(\d)\]`, "$0(1/1/$1)"), `^switchguid=.*`, "switchguid=0xdd(dd)")
@@ -126,7 +128,8 @@ func TestReadListOfPorts(t *testing.T) {
 	for name, text := range saved(listed) {
 		topology := parse(t, text)
 		host, leaf := topology.Nodes[0xa02], topology.Nodes[0xb00]
-		got := fmt.Sprintln(len(topology.Nodes), leaf.PortCount, leaf.Ports[0].LID, host.Ports[2].LID, host.Ports[2].Speed,
+		got := fmt.Sprintln(len(topology.Nodes), leaf.PortCount, leaf.Ports[0].LID,
+			host.Ports[2].LID, host.Ports[2].Speed,
 			topology.PortName(topology.Origin), topology.PortName(host.Ports[2].Peer))
 		if want := "2 8 1 3 HDR Bo's host:2 leaf - 1:1\n"; got != want {
 			t.Errorf("%s: got %s, want %s", name, got, want)
@@ -141,11 +144,14 @@ func TestOddLinksLoad(t *testing.T) {
 		want       link
 	}{
 		{"-f", replace(plain, `xNDR$`, "$0 s=1 w=16 v=4"), events.PortID{Node: 0xa00, Port: 2}, link{2, "NDR"}},
-		{"unknown speed", replace(plain, `NDR`, "???"), events.PortID{Node: 0xa00, Port: 2}, link{2, ""}},
+		{"unknown speed", replace(plain, `NDR`, "???"),
+			events.PortID{Node: 0xa00, Port: 2}, link{2, ""}},
 		{"newer speed", replace(plain, `NDR`, "GDR"), events.PortID{Node: 0xa00, Port: 2}, link{2, ""}},
-		{"undefined both", replace(plain, `2xNDR`, "undefined (16)undefined (8)"), events.PortID{Node: 0xa00, Port: 2}, link{}},
+		{"undefined both", replace(plain, `2xNDR`, "undefined (16)undefined (8)"),
+			events.PortID{Node: 0xa00, Port: 2}, link{}},
 		{"-p with unlinked ports", listed, events.PortID{Node: 0xa02, Port: 2}, link{4, "HDR"}},
-		{"-p with an unknown speed", replace(listed, `[HS]DR`, "???"), events.PortID{Node: 0xa02, Port: 2}, link{4, ""}},
+		{"-p with an unknown speed", replace(listed, `[HS]DR`, "???"),
+			events.PortID{Node: 0xa02, Port: 2}, link{4, ""}},
 	} {
 		if port := parse(t, c.text).Port(c.host); !port.Cabled() || (link{port.Width, port.Speed}) != c.want {
 			t.Errorf("%s: got %+v", c.name, port)
@@ -189,7 +195,9 @@ func TestShapesRoundTrip(t *testing.T) {
 }
 
 func TestDescriptionsStayText(t *testing.T) {
-	for _, description := range []string{"", ` "a" lid 9 lmc 1 `, "a\nSwitch 1 \"S-05\"", "\x1b[2J\r\xff", "GUID=0x5 # [1]", "größe"} {
+	for _, description := range []string{
+		"", ` "a" lid 9 lmc 1 `, "a\nSwitch 1 \"S-05\"", "\x1b[2J\r\xff", "GUID=0x5 # [1]", "größe",
+	} {
 		want := parse(t, plain)
 		for _, node := range want.Nodes {
 			node.Description = description
@@ -212,9 +220,10 @@ func TestBadTopologies(t *testing.T) {
 	for want, text := range map[string]string{
 		"f: the file is empty":  "",
 		"f: no line of it fits": "ibnetdiscover: command not found\n",
-		`f:12: n1 mlx5_0:2 is cabled to "spine" (0x0000000000000c00)`:      upTo("switchguid=0xc00"),
-		"f:20: leaf #1:7 is cabled to spine:2, but that node (line 26)":    upTo(`[2]	"S-`),
-		"f:11: n1 mlx5_0:1 is cabled to leaf #1:1, but line 19 has":        strings.Replace(plain, `"[1](a01)`, `"[2](a01)`, 1),
+		`f:12: n1 mlx5_0:2 is cabled to "spine" (0x0000000000000c00)`:   upTo("switchguid=0xc00"),
+		"f:20: leaf #1:7 is cabled to spine:2, but that node (line 26)": upTo(`[2]	"S-`),
+		"f:11: n1 mlx5_0:1 is cabled to leaf #1:1, but line 19 has": strings.Replace(
+			plain, `"[1](a01)`, `"[2](a01)`, 1),
 		"f:38: GUID 0x0000000000000a00 already belongs to the node on":     plain + plain,
 		"f:29: spine:2 already has a cable, on line 28":                    plain + `[2] "S-0b00"[7]`,
 		"f:29: spine:3 is cabled to itself":                                plain + `[3] "S-0c00"[3]`,

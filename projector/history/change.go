@@ -10,10 +10,10 @@ import (
 	"github.com/fabricctl/fabricctl/projector/fabric"
 )
 
-// ChangeKind is what befell a node, a port or a cable.
+// ChangeKind is what happened to a node, a port or a cable.
 type ChangeKind string
 
-// The happenings.
+// The kinds of change.
 const (
 	Left             ChangeKind = "left"
 	WentDown         ChangeKind = "went down"
@@ -34,8 +34,10 @@ const (
 	WasReleased    ChangeKind = "was released"
 )
 
-// gravest is the happenings in the order of telling.
-var gravest = []ChangeKind{Left, WentDown, WasReset, WentUnresponsive, HasDuplicate, Appeared, CameUp, NewRate, NewName, NewLID}
+// bySeverity is the kinds, the worst first.
+var bySeverity = []ChangeKind{
+	Left, WentDown, WasReset, WentUnresponsive, HasDuplicate, Appeared, CameUp, NewRate, NewName, NewLID,
+}
 
 // A Change is one difference between two topologies. Port 0 stands for a whole node.
 type Change struct {
@@ -60,13 +62,13 @@ func (c Change) String() string {
 
 // Failure says whether something was lost.
 func (c Change) Failure() bool {
-	return c.What == Left || c.What == WentDown || c.What == WasReset || c.What == WentUnresponsive || c.What == HasDuplicate
+	return slices.Contains([]ChangeKind{Left, WentDown, WasReset, WentUnresponsive, HasDuplicate}, c.What)
 }
 
-// Compare returns the changes to nodes, cables and LIDs, the gravest first.
+// Compare returns the changes to nodes, cables and LIDs, the worst first.
 func Compare(before, after *fabric.Topology) []Change {
 	changes := differences(before, after)
-	blameOwnCable(changes, cmp.Or(before.Origin, after.Origin))
+	attributeToOwnCable(changes, cmp.Or(before.Origin, after.Origin))
 	sortChanges(changes)
 	return changes
 }
@@ -83,7 +85,7 @@ func differences(before, after *fabric.Topology) []Change {
 
 func sortChanges(changes []Change) {
 	slices.SortFunc(changes, func(a, b Change) int {
-		return cmp.Or(cmp.Compare(slices.Index(gravest, a.What), slices.Index(gravest, b.What)),
+		return cmp.Or(cmp.Compare(slices.Index(bySeverity, a.What), slices.Index(bySeverity, b.What)),
 			cmp.Compare(a.At.Name, b.At.Name), a.At.Compare(b.At.PortID))
 	})
 }
@@ -97,9 +99,9 @@ func ownCable(changes []Change, origin events.PortID) int {
 	})
 }
 
-// blameOwnCable makes the manager's own cable, if that went or came, the cause of all else: what lies behind it
+// attributeToOwnCable makes the manager's own cable, if that went or came, the cause of all else: what lies behind it
 // is out of sight, and may be well.
-func blameOwnCable(changes []Change, origin events.PortID) {
+func attributeToOwnCable(changes []Change, origin events.PortID) {
 	own := ownCable(changes, origin)
 	if own < 0 {
 		return
@@ -124,8 +126,10 @@ func missing(t, other *fabric.Topology, ofNode, ofCable ChangeKind) (changes []C
 			}
 			peerAbsent := other.Nodes[port.Peer.Node] == nil
 			borders = borders || !peerAbsent
-			if same := other.Port(port.PortID); (same == nil || same.Peer != port.Peer) && leads(t, port) {
-				changes = append(changes, Change{What: ofCable, At: named(t, port.PortID), Peer: named(t, port.Peer), Minor: absent || peerAbsent})
+			if same := other.Port(port.PortID); (same == nil || same.Peer != port.Peer) && isFirstOfCable(t, port) {
+				change := cableChange(t, ofCable, port.PortID, "")
+				change.Minor = absent || peerAbsent
+				changes = append(changes, change)
 			}
 		}
 		if absent {
@@ -135,8 +139,8 @@ func missing(t, other *fabric.Topology, ofNode, ofCable ChangeKind) (changes []C
 	return changes
 }
 
-// leads picks the one end that speaks for a cable.
-func leads(t *fabric.Topology, port *events.PortStatus) bool {
+// isFirstOfCable is true at just one of a cable's ports, so that the cable is listed once.
+func isFirstOfCable(t *fabric.Topology, port *events.PortStatus) bool {
 	far := t.Port(port.Peer)
 	return far == nil || far.Peer != port.PortID || port.PortID.Compare(port.Peer) < 0
 }
@@ -157,7 +161,8 @@ func altered(t *fabric.Topology, was, is *fabric.Node) (changes []Change) {
 		if old.LID != port.LID && old.LID != 0 && (port.Port == 0 || port.Cabled()) {
 			add(NewLID, port.PortID, events.PortID{}, fmt.Sprintf("from %d to %d", old.LID, port.LID))
 		}
-		switch kept := port.Cabled() && old.Peer == port.Peer && leads(t, port); {
+		kept := port.Cabled() && old.Peer == port.Peer && isFirstOfCable(t, port)
+		switch {
 		case port.Duplicate != 0 && port.Duplicate != old.Duplicate:
 			add(HasDuplicate, port.PortID, events.PortID{}, "("+port.Duplicate.String()+")")
 		case port.State == events.Unresponsive && old.State != events.Unresponsive:
@@ -178,10 +183,11 @@ func rateOf(port *events.PortStatus) string {
 	return fmt.Sprintf("%dx%s", port.Width, port.Speed)
 }
 
-// Summarise says the gravest of some changes in one line.
+// Summarise says the worst of some changes in one line.
 func Summarise(changes []Change) string {
 	const most = 2
-	if major := slices.DeleteFunc(slices.Clone(changes), func(c Change) bool { return c.Minor }); len(major) > 0 {
+	major := slices.DeleteFunc(slices.Clone(changes), func(c Change) bool { return c.Minor })
+	if len(major) > 0 {
 		changes = major
 	}
 	var told []string
@@ -194,14 +200,14 @@ func Summarise(changes []Change) string {
 	return strings.Join(told, ", ")
 }
 
-// A Rewrite is how much of one switch's table differs.
+// A Rewrite is how much of one switch's LFT differs.
 type Rewrite struct {
 	GUID    events.GUID `json:"guid"`
 	Name    string      `json:"name"`
 	Entries int         `json:"entries"`
 }
 
-// Rewrites compares the tables of the switches that are in both frames. The most changed comes first.
+// Rewrites compares the LFTs of the switches that are in both frames. The most changed comes first.
 func Rewrites(before, after Frame) []Rewrite {
 	rewrites := []Rewrite{}
 	for guid, node := range after.Topology.Nodes {
@@ -209,7 +215,8 @@ func Rewrites(before, after Frame) []Rewrite {
 		if before.Topology.Nodes[guid] == nil || before.lacksLFTs || after.lacksLFTs || slices.Equal(was, is) {
 			continue
 		}
-		if entries := was.Diff(is).Len(); entries > 0 {
+		entries := was.Diff(is).Len()
+		if entries > 0 {
 			rewrites = append(rewrites, Rewrite{guid, node.Name(), entries})
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/fabric"
@@ -12,73 +14,76 @@ import (
 
 // PortsToDrain returns the ports to drain for a place. Unless forced, it refuses those that some host needs.
 func PortsToDrain(s *projector.State, place string, force bool) ([]events.PortID, error) {
-	ends, err := portsAt(s.Topology, place)
+	portIDs, err := portsAt(s.Topology, place)
 	if err != nil || force {
-		return ends, err
+		return portIDs, err
 	}
-	if hosts := isolated(s, ends); len(hosts) > 0 {
+	hosts := isolated(s, portIDs)
+	if len(hosts) > 0 {
 		return nil, fmt.Errorf("draining %s would isolate %s, such as %v; --force records it all the same",
-			place, Counted(len(hosts), "host port", "host ports"), hosts[0])
+			place, english.Plural(len(hosts), "host port", "host ports"), hosts[0])
 	}
-	return ends, nil
+	return portIDs, nil
 }
 
 // portsAt counts a node's empty ports too, since cables come back.
-func portsAt(t *fabric.Topology, place string) (ends []events.PortID, err error) {
+func portsAt(t *fabric.Topology, place string) (portIDs []events.PortID, err error) {
 	nodes, number, err := t.Locate(place)
 	for _, node := range nodes {
 		for _, port := range node.Ports[1:] {
 			if number == 0 || port.Port == number {
-				ends = append(ends, port.PortID)
+				portIDs = append(portIDs, port.PortID)
 			}
 		}
 	}
-	return ends, err
+	return portIDs, err
 }
 
 // PortsToUndrain returns the drained ports at a place. One cable may be named by either end. If a node was
 // drained as a whole, that is lifted, and the drains of its single ports stay.
 func PortsToUndrain(s *projector.State, known *fabric.Topology, place string) ([]events.PortID, error) {
-	ends, err := portsAt(s.Topology, place)
+	portIDs, err := portsAt(s.Topology, place)
 	if err != nil {
-		ends, _ = portsAt(known, place)
-		if ends == nil {
+		portIDs, _ = portsAt(known, place)
+		if portIDs == nil {
 			return nil, err
 		}
 	}
-	if len(ends) == 1 {
-		ends = append(ends, known.Port(ends[0]).Peer)
+	if len(portIDs) == 1 {
+		portIDs = append(portIDs, known.Port(portIDs[0]).Peer)
 	}
-	ends = slices.DeleteFunc(ends, func(end events.PortID) bool { return s.Drained[end] == 0 })
-	if len(ends) == 0 {
+	portIDs = slices.DeleteFunc(portIDs, func(id events.PortID) bool { return s.Drained[id] == 0 })
+	if len(portIDs) == 0 {
 		return nil, fmt.Errorf("%s is not drained: `fabricctl links --drained` lists what is", place)
 	}
 	requests := map[events.Seq]int{}
-	for _, end := range ends {
-		requests[s.Drained[end]]++
+	for _, id := range portIDs {
+		requests[s.Drained[id]]++
 	}
-	if whole := slices.DeleteFunc(slices.Clone(ends), func(end events.PortID) bool { return requests[s.Drained[end]] == 1 }); len(whole) > 0 {
+	single := func(id events.PortID) bool { return requests[s.Drained[id]] == 1 }
+	whole := slices.DeleteFunc(slices.Clone(portIDs), single)
+	if len(whole) > 0 {
 		return whole, nil
 	}
-	return ends, nil
+	return portIDs, nil
 }
 
 // StillDrained returns the cabled ports that are drained on the nodes of some ends.
-func StillDrained(s *projector.State, ends []events.PortID) (names []string) {
-	for _, end := range slices.SortedFunc(maps.Keys(s.Drained), events.PortID.Compare) {
-		sameNode := func(e events.PortID) bool { return e.Node == end.Node }
-		if port := s.Topology.Port(end); port != nil && port.Cabled() && slices.ContainsFunc(ends, sameNode) {
-			names = append(names, s.Topology.PortName(end))
+func StillDrained(s *projector.State, portIDs []events.PortID) (names []string) {
+	for _, id := range slices.SortedFunc(maps.Keys(s.Drained), events.PortID.Compare) {
+		sameNode := func(e events.PortID) bool { return e.Node == id.Node }
+		if port := s.Topology.Port(id); port != nil && port.Cabled() && slices.ContainsFunc(portIDs, sameNode) {
+			names = append(names, s.Topology.PortName(id))
 		}
 	}
 	return names
 }
 
 // without returns a topology that lacks the cables at some ports.
-func without(t *fabric.Topology, ends []events.PortID) *fabric.Topology {
+func without(t *fabric.Topology, portIDs []events.PortID) *fabric.Topology {
 	var cables []fabric.Cable
-	for _, end := range ends {
-		if port := t.Port(end); port != nil && t.Port(port.Peer) != nil {
+	for _, id := range portIDs {
+		if port := t.Port(id); port != nil && t.Port(port.Peer) != nil {
 			cables = append(cables, fabric.CableAt(port))
 		}
 	}
@@ -88,10 +93,10 @@ func without(t *fabric.Topology, ends []events.PortID) *fabric.Topology {
 }
 
 // isolated returns the hosts that need these ports, or ones that are drained already, to reach most others.
-func isolated(s *projector.State, ends []events.PortID) (hosts []NamedPort) {
+func isolated(s *projector.State, portIDs []events.PortID) (hosts []NamedPort) {
 	drained := slices.Collect(maps.Keys(s.Drained))
-	after := mainland(without(s.Topology, append(drained, ends...)))
-	for host := range mainland(without(s.Topology, drained)) {
+	after := largestPart(without(s.Topology, append(drained, portIDs...)))
+	for host := range largestPart(without(s.Topology, drained)) {
 		if !after[host] {
 			hosts = append(hosts, named(s.Topology, host))
 		}
@@ -100,8 +105,8 @@ func isolated(s *projector.State, ends []events.PortID) (hosts []NamedPort) {
 	return hosts
 }
 
-// mainland returns the servers in the connected part that has the most.
-func mainland(t *fabric.Topology) (largest map[events.PortID]bool) {
+// largestPart returns the servers in the connected part that has the most.
+func largestPart(t *fabric.Topology) (largest map[events.PortID]bool) {
 	g := fabric.NewGraph(t, fabric.HeldLID)
 	parts := make([]map[events.PortID]bool, len(g.Switches))
 	for s, part := range g.Parts() {
@@ -121,9 +126,9 @@ func mainland(t *fabric.Topology) (largest map[events.PortID]bool) {
 }
 
 // Carried returns how many pairs of hosts have a path through the cables at some ports.
-func Carried(s *projector.State, ends []events.PortID) int {
+func Carried(s *projector.State, portIDs []events.PortID) int {
 	now := FrameOf(s)
 	cut := now
-	cut.Topology = without(now.Topology, ends)
+	cut.Topology = without(now.Topology, portIDs)
 	return Measure([]Frame{now, cut}, nil).Lost
 }

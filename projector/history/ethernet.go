@@ -6,12 +6,15 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/ethernet"
 )
 
 // A host whose bridge has died never takes its ports, and must not keep an incident open for ever.
-const deliveryPatience = 10 * time.Second
+const deliveryTimeout = 10 * time.Second
 
 // applyEthernet folds an Ethernet event. An incident there runs from a link's change until the hosts have their
 // new ports, beside any on InfiniBand.
@@ -21,7 +24,8 @@ func (c *Recorder) applyEthernet(event events.Event) (closed *Record) {
 		closed = c.closeEthernet()
 	}
 	if c.onEthernet == nil && len(changes) > 0 {
-		c.onEthernet = &Record{Incident: Incident{ID: event.Seq, Open: true, Ethernet: true, Began: event.When()}, flows: followFlows(s)}
+		incident := Incident{ID: event.Seq, Open: true, Ethernet: true, Began: event.When()}
+		c.onEthernet = &Record{Incident: incident, flows: followFlows(s)}
 		if event.Body.(*events.Ethernet).Imported {
 			c.onEthernet.Earliest = s.Imported
 		}
@@ -41,7 +45,10 @@ func (c *Recorder) applyEthernet(event events.Event) (closed *Record) {
 }
 
 func (c *Recorder) overdue(event events.Event) bool {
-	return c.onEthernet != nil && !c.state.Ethernet.AwaitsSteering() && event.When().Sub(c.onEthernet.Ended) > deliveryPatience
+	if c.onEthernet == nil || c.state.Ethernet.AwaitsSteering() {
+		return false
+	}
+	return event.When().Sub(c.onEthernet.Ended) > deliveryTimeout
 }
 
 func (c *Recorder) closeEthernet() (closed *Record) {
@@ -74,13 +81,13 @@ func (e NamedPort) device() events.Name {
 
 // Involves says whether an Ethernet incident changed SWITCH:LINK, or any link of SWITCH.
 func (i Incident) Involves(place string) bool {
-	fits := func(end NamedPort) bool {
-		return strings.EqualFold(end.Name, place) || strings.EqualFold(string(end.device()), place)
+	fits := func(id NamedPort) bool {
+		return strings.EqualFold(id.Name, place) || strings.EqualFold(string(id.device()), place)
 	}
 	return i.Ethernet && slices.ContainsFunc(i.Changes, func(c Change) bool { return fits(c.At) || fits(c.Peer) })
 }
 
-func tellEthernet(seen *events.Ethernet, changes []Change) string {
+func describeEthernet(seen *events.Ethernet, changes []Change) string {
 	switch {
 	case len(changes) > 0:
 		return Summarise(changes)
@@ -89,7 +96,8 @@ func tellEthernet(seen *events.Ethernet, changes []Change) string {
 	case len(seen.Gone) > 0:
 		return fmt.Sprintf("%v was forgotten", seen.Gone)
 	case len(seen.Samples) > 0:
-		return fmt.Sprintf("%v measured its hash for %s", seen.Samples[0].Switch, Counted(len(seen.Samples), "pair", "pairs"))
+		pairs := english.Plural(len(seen.Samples), "pair", "pairs")
+		return fmt.Sprintf("%v measured its hash for %s", seen.Samples[0].Switch, pairs)
 	case len(seen.Switches) > 0:
 		return fmt.Sprintf("%v reported its links", seen.Switches[0].Name)
 	case len(seen.Hosts) > 0:
@@ -98,16 +106,18 @@ func tellEthernet(seen *events.Ethernet, changes []Change) string {
 	return "nothing had changed"
 }
 
-func tellJob(job *events.Job) string {
+func describeJob(job *events.Job) string {
 	if len(job.Flows) == 0 {
 		return fmt.Sprintf("job %v was ended %s", job.Name, byWhom(job.User, ""))
 	}
-	return fmt.Sprintf("job %v was given %s %s", job.Name, Counted(len(job.Flows), "flow", "flows"), byWhom(job.User, ""))
+	flows := english.Plural(len(job.Flows), "flow", "flows")
+	return fmt.Sprintf("job %v was given %s %s", job.Name, flows, byWhom(job.User, ""))
 }
 
-func tellSteering(steering *events.Steering) string {
+func describeSteering(steering *events.Steering) string {
 	if len(steering.Choices) == 0 {
 		return "no port to change"
 	}
-	return fmt.Sprintf("%s steered, of which %s had another port before", Counted(len(steering.Choices), "flow was", "flows were"), Count(steering.Moved))
+	flows := english.Plural(len(steering.Choices), "flow was", "flows were")
+	return fmt.Sprintf("%s steered, of which %s had another port before", flows, humanize.Comma(int64(steering.Moved)))
 }

@@ -44,7 +44,10 @@ func TestEthernetIncidentsRunBesideInfiniBands(t *testing.T) {
 		i := record.Measure(nil)
 		whole[i.ID], told = i, append(told, fmt.Sprint(i.Summary, ", open ", i.Open, ", lost ", i.Lost))
 	}
-	if want := []string{"spine0 left, open false, lost 0", "e:2 went down, open false, lost 1", "e:2 came up, open false, lost 0"}; !slices.Equal(told, want) {
+	want := []string{
+		"spine0 left, open false, lost 0", "e:2 went down, open false, lost 1", "e:2 came up, open false, lost 0",
+	}
+	if !slices.Equal(told, want) {
 		t.Errorf("the incidents are %q", told)
 	}
 	c := history.NewRecorder(projector.NewState())

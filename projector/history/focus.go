@@ -28,7 +28,8 @@ const (
 // NewFocus finds the hosts of two lists of names, and returns the names that fit none. Without peers the hosts
 // talk among themselves, as a job's do, and a single one talks to anyone.
 func NewFocus(t *fabric.Topology, devices ethernet.Directory, hosts, peers []string) (focus *Focus, unknown []string) {
-	focus, directory, own := &Focus{roles: map[events.GUID]role{}, addresses: map[netip.Addr]role{}}, t.Directory(), asHost
+	focus = &Focus{roles: map[events.GUID]role{}, addresses: map[netip.Addr]role{}}
+	directory, own := t.Directory(), asHost
 	switch {
 	case len(peers) > 0:
 	case len(hosts) == 1:
@@ -36,10 +37,11 @@ func NewFocus(t *fabric.Topology, devices ethernet.Directory, hosts, peers []str
 	default:
 		own = asHost | asPeer
 	}
-	cast := func(names []string, r role) {
+	assign := func(names []string, r role) {
 		for _, name := range names {
 			nodes := slices.DeleteFunc(directory.Matching(name), func(n *fabric.Node) bool { return !n.IsHost() })
-			if _, address, _ := devices.Find(name); address.IsValid() {
+			_, address, _ := devices.Find(name)
+			if address.IsValid() {
 				focus.addresses[address] |= r
 			} else if len(nodes) == 0 {
 				unknown = append(unknown, name)
@@ -49,8 +51,8 @@ func NewFocus(t *fabric.Topology, devices ethernet.Directory, hosts, peers []str
 			}
 		}
 	}
-	cast(hosts, own)
-	cast(peers, asPeer)
+	assign(hosts, own)
+	assign(peers, asPeer)
 	return focus, unknown
 }
 

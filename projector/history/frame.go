@@ -19,14 +19,15 @@ type Frame struct {
 	LFTs     fabric.LFTs
 
 	observed  events.Seq // the latest observation
-	lacksLFTs bool       // the switches had tables, but the log does not know them
+	lacksLFTs bool       // the switches had LFTs, but the log does not know them
 
 	unknown projector.Unknown // the part of Topology that is only as it was last known
 }
 
 // Next returns a frame of a state. It shares with f, which may be the zero Frame, what is still the same.
 func (f Frame) Next(s *projector.State) Frame {
-	next := Frame{Topology: fabric.NewTopology(), LFTs: fabric.LFTs{}, observed: s.LastObservation(), lacksLFTs: lacksLFTs(s)}
+	next := Frame{Topology: fabric.NewTopology(), LFTs: fabric.LFTs{}}
+	next.observed, next.lacksLFTs = s.LastObservation(), lacksLFTs(s)
 	next.Topology.Origin, next.Topology.Aliases = s.Topology.Origin, s.Topology.Aliases
 	next.unknown.Nodes = s.Unknown.Nodes
 	for guid, node := range s.LastKnown().Nodes {
@@ -39,10 +40,10 @@ func (f Frame) Next(s *projector.State) Frame {
 		}
 		next.Topology.Nodes[guid] = kept
 	}
-	for guid, table := range s.LFTs {
+	for guid, lft := range s.LFTs {
 		next.LFTs[guid] = f.LFTs[guid]
-		if !slices.Equal(table, f.LFTs[guid]) {
-			next.LFTs[guid] = slices.Clone(table)
+		if !slices.Equal(lft, f.LFTs[guid]) {
+			next.LFTs[guid] = slices.Clone(lft)
 		}
 	}
 	return next
@@ -57,8 +58,8 @@ func lacksLFTs(s *projector.State) bool {
 	if s.Config.Source != Imported {
 		return false
 	}
-	for _, table := range s.LFTs {
-		if slices.ContainsFunc(table, func(port events.Port) bool { return port != events.NoRoute }) {
+	for _, lft := range s.LFTs {
+		if slices.ContainsFunc(lft, func(port events.Port) bool { return port != events.NoRoute }) {
 			return false
 		}
 	}

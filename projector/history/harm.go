@@ -51,8 +51,8 @@ func (c Cause) compare(other Cause) int {
 		c.Flow.From.Compare(other.Flow.From), c.Flow.To.Compare(other.Flow.To))
 }
 
-// passingHarms returns those that an event reports, for as far as that event knows of them.
-func passingHarms(event events.Event, changes []Change) (harms []Harm) {
+// transientHarms returns those that an event reports, for as far as that event knows of them.
+func transientHarms(event events.Event, changes []Change) (harms []Harm) {
 	for _, change := range changes {
 		if change.What == IsSlow {
 			cause := Cause{Kind: SlowCable, At: change.At.PortID, Peer: change.Peer.PortID}

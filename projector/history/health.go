@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/fabric"
@@ -21,9 +23,9 @@ func (c Change) Warning() bool {
 }
 
 // cableChange is a change at a port, and at its peer if it has one.
-func cableChange(t *fabric.Topology, what ChangeKind, end events.PortID, detail string) Change {
-	change := Change{What: what, At: named(t, end), Detail: detail}
-	if port := t.Port(end); port != nil && port.Cabled() {
+func cableChange(t *fabric.Topology, what ChangeKind, id events.PortID, detail string) Change {
+	change := Change{What: what, At: named(t, id), Detail: detail}
+	if port := t.Port(id); port != nil && port.Cabled() {
 		change.Peer = named(t, port.Peer)
 	}
 	return change
@@ -34,11 +36,13 @@ func slowLinks(s *projector.State, after *fabric.Topology, seen *events.Observat
 	for i := range seen.Ports {
 		port := &seen.Ports[i]
 		better, slow := s.Health.Shortfall(s.Topology, port)
-		if !slow || !leads(after, port) {
+		if !slow || !isFirstOfCable(after, port) {
 			continue
 		}
-		if was := s.Topology.Port(port.PortID); was == nil || was.Peer != port.Peer || rateOf(was) != rateOf(port) {
-			changes = append(changes, cableChange(after, IsSlow, port.PortID, fmt.Sprintf("at %s, not %s", rateOf(port), modeName(better))))
+		was := s.Topology.Port(port.PortID)
+		if was == nil || was.Peer != port.Peer || rateOf(was) != rateOf(port) {
+			detail := fmt.Sprintf("at %s, not %s", rateOf(port), modeName(better))
+			changes = append(changes, cableChange(after, IsSlow, port.PortID, detail))
 		}
 	}
 	return changes
@@ -55,13 +59,14 @@ func errorChanges(t *fabric.Topology, counted *events.Counters) (changes []Chang
 		for _, counter := range slices.Sorted(maps.Keys(port.Rises)) {
 			rise := port.Rises[counter]
 			few = few && rise < fewErrors && (counter == events.SymbolErrors || counter == events.ReceiveErrors)
-			text := fmt.Sprintf("%s +%s", strings.ReplaceAll(string(counter), "_", " "), Count(int(rise)))
+			text := fmt.Sprintf("%s +%s", strings.ReplaceAll(string(counter), "_", " "), humanize.Comma(int64(rise)))
 			if slices.Contains(port.Full, counter) {
 				text += " or more"
 			}
 			told = append(told, fabric.Printable(text))
 		}
-		change := cableChange(t, HadErrors, port.PortID, fmt.Sprintf("at %v (%s)", named(t, port.PortID), strings.Join(told, ", ")))
+		detail := fmt.Sprintf("at %v (%s)", named(t, port.PortID), strings.Join(told, ", "))
+		change := cableChange(t, HadErrors, port.PortID, detail)
 		change.Minor = few
 		changes = append(changes, change)
 	}
@@ -101,11 +106,11 @@ func verdictChange(t *fabric.Topology, what ChangeKind, cable fabric.Cable, deta
 
 // QuarantinedAt returns the quarantined cables at a place. A cable may be named by either end, and need not be up.
 func QuarantinedAt(s *projector.State, known *fabric.Topology, place string) (cables [][2]events.PortID, err error) {
-	ends, err := known.PortIDs(place)
+	portIDs, err := known.PortIDs(place)
 	if err != nil {
 		return nil, err
 	}
-	at := func(end events.PortID) bool { return among(ends, end) }
+	at := func(id events.PortID) bool { return among(portIDs, id) }
 	for _, cable := range s.Quarantined.Cables() {
 		if slices.ContainsFunc(cable[:], at) {
 			cables = append(cables, cable)
@@ -118,6 +123,6 @@ func QuarantinedAt(s *projector.State, known *fabric.Topology, place string) (ca
 }
 
 // among says whether a port is one of some places, in which port 0 stands for a whole node.
-func among(places []events.PortID, end events.PortID) bool {
-	return slices.Contains(places, end) || slices.Contains(places, events.PortID{Node: end.Node})
+func among(places []events.PortID, id events.PortID) bool {
+	return slices.Contains(places, id) || slices.Contains(places, events.PortID{Node: id.Node})
 }

@@ -17,7 +17,10 @@ func TestHostLists(t *testing.T) {
 			t.Errorf("%q is %q (%v)", list, names, err)
 		}
 	}
-	for _, list := range []string{"gpu[1-", "gpu1]", "gpu[]", "gpu[5-1]", "gpu[a-c]", "gpu[[1]]", "n[1-999999999]", strings.Repeat("n", 300) + "[1-99999]"} {
+	for _, list := range []string{
+		"gpu[1-", "gpu1]", "gpu[]", "gpu[5-1]", "gpu[a-c]", "gpu[[1]]", "n[1-999999999]",
+		strings.Repeat("n", 300) + "[1-99999]",
+	} {
 		if names, err := ExpandHosts(list); err == nil {
 			t.Errorf("%q was taken for %d names", list, len(names))
 		}

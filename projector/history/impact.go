@@ -16,7 +16,7 @@ type Impact struct {
 	Moved       int    `json:"pairs_moved"`             // on another path afterwards
 	Unknown     int    `json:"pairs_unknown,omitzero"`  // out of sight afterwards, and connected when last seen
 	Degraded    int    `json:"pairs_degraded,omitzero"` // on a slow cable or one with errors; counted only for a focus
-	Entries     int    `json:"entries"`                 // of the tables, that differ afterwards
+	Entries     int    `json:"entries"`                 // of the LFTs, that differ afterwards
 	Examples    []Pair `json:"examples,omitempty"`
 
 	cutOff   []int // by frame
@@ -35,7 +35,7 @@ type NamedPort struct {
 	Name string `json:"name"`
 }
 
-func named(t *fabric.Topology, end events.PortID) NamedPort { return NamedPort{end, t.Name(end.Node)} }
+func named(t *fabric.Topology, id events.PortID) NamedPort { return NamedPort{id, t.Name(id.Node)} }
 
 func (e NamedPort) String() string {
 	if e.Port == 0 {
@@ -114,7 +114,8 @@ func (m *impactCounter) count(pairs hostPairs) {
 
 func (m *impactCounter) addExample(examples *[]Pair, pairs hostPairs) {
 	t, to := m.frames[0].frame.Topology, m.hosts[pairs.to]
-	if len(*examples) < mostExamples && !slices.ContainsFunc(*examples, func(p Pair) bool { return p.To.PortID == to }) {
+	listed := func(p Pair) bool { return p.To.PortID == to }
+	if len(*examples) < mostExamples && !slices.ContainsFunc(*examples, listed) {
 		*examples = append(*examples, Pair{named(t, m.hosts[pairs.from]), named(t, to)})
 	}
 }

@@ -16,7 +16,7 @@ type Incident struct {
 	Ethernet bool       `json:"ethernet,omitzero"` // its pairs are then hosts with a flow, and its entries source ports
 	Failure  bool       `json:"failure"`           // something was lost, or pairs were cut off
 	Warning  bool       `json:"warning,omitzero"`  // a cable had errors, runs slow or was quarantined
-	Polled   bool       `json:"polled,omitzero"`   // another manager ran the fabric, so times are only as fine as the polling
+	Polled   bool       `json:"polled,omitzero"`   // under another manager, so times are only as fine as the polling
 	Place    string     `json:"place"`
 	Summary  string     `json:"summary"`
 	Earliest time.Time  `json:"earliest,omitzero"` // if no trap told of it, it happened between this and Began
@@ -51,9 +51,9 @@ func (i Incident) First() events.Seq { return i.Timeline[0].Seq }
 // Places returns every port that changed, and with port 0 every node.
 func (i Incident) Places() (places []events.PortID) {
 	for _, change := range i.Changes {
-		for _, end := range []events.PortID{change.At.PortID, change.Peer.PortID} {
-			if end.Node != 0 {
-				places = append(places, end, events.PortID{Node: end.Node})
+		for _, id := range []events.PortID{change.At.PortID, change.Peer.PortID} {
+			if id.Node != 0 {
+				places = append(places, id, events.PortID{Node: id.Node})
 			}
 		}
 	}
@@ -63,8 +63,10 @@ func (i Incident) Places() (places []events.PortID) {
 
 // At returns the incident with only the changes at some ports, or with port 0 nodes.
 func (i Incident) At(places []events.PortID) Incident {
-	i.Changes = slices.DeleteFunc(slices.Clone(i.Changes), func(c Change) bool { return !among(places, c.At.PortID) && !among(places, c.Peer.PortID) })
-	if local := Summarise(i.Changes); local != i.Summary {
+	elsewhere := func(c Change) bool { return !among(places, c.At.PortID) && !among(places, c.Peer.PortID) }
+	i.Changes = slices.DeleteFunc(slices.Clone(i.Changes), elsewhere)
+	local := Summarise(i.Changes)
+	if local != i.Summary {
 		i.Summary = local + " (" + i.Summary + ")"
 	}
 	return i
@@ -126,8 +128,8 @@ func (f Filter) Past(i Incident) bool {
 
 // Admits says whether an incident is of the right kind, and it or its harm may have overlapped the period.
 func (f Filter) Admits(i Incident) bool {
-	lingers := slices.ContainsFunc(i.Harms, func(harm Harm) bool { return len(harm.Probes) > 0 })
-	return (i.Failure || i.Warning || f.All) && (f.overlaps(i) || lingers && f.Reaches(i))
+	lasts := slices.ContainsFunc(i.Harms, func(harm Harm) bool { return len(harm.Probes) > 0 })
+	return (i.Failure || i.Warning || f.All) && (f.overlaps(i) || lasts && f.Reaches(i))
 }
 
 func (f Filter) overlaps(i Incident) bool { return f.Reaches(i) && !f.Past(i) }

@@ -66,25 +66,27 @@ func Hosts(s *projector.State) []Link {
 // Links lists every cable once, or those at some places from their side.
 func Links(s *projector.State, of []events.PortID) []Link {
 	s = s.WithUnknown()
-	held := heldEnds(s)
+	held := quarantinedPorts(s)
 	return links(s, func(port *events.PortStatus) bool {
-		listed := port.Cabled() || port.State == events.Unresponsive || s.Drained[port.PortID] != 0 || held[port.PortID] != 0
+		unused := s.Drained[port.PortID] != 0 || held[port.PortID] != 0
+		listed := port.Cabled() || port.State == events.Unresponsive || unused
 		if len(of) > 0 {
 			return listed && among(of, port.PortID)
 		}
-		return listed && leads(s.Topology, port)
+		return listed && isFirstOfCable(s.Topology, port)
 	})
 }
 
 func links(s *projector.State, wanted func(*events.PortStatus) bool) []Link {
-	t, list, held := s.Topology, []Link{}, heldEnds(s)
+	t, list, held := s.Topology, []Link{}, quarantinedPorts(s)
 	for _, node := range t.Sorted() {
 		for i := range node.Ports[1:] {
 			port := &node.Ports[i+1]
 			if !wanted(port) {
 				continue
 			}
-			link := Link{NamedPort: named(t, port.PortID), LID: port.LID, State: cmp.Or(port.State, "down"), Rate: rateOf(port)}
+			link := Link{NamedPort: named(t, port.PortID), LID: port.LID, Rate: rateOf(port)}
+			link.State = cmp.Or(port.State, "down")
 			link.Drained = max(s.Drained[port.PortID], s.Drained[port.Peer])
 			if port.Cabled() {
 				link.Peer = named(t, port.Peer)
@@ -93,7 +95,8 @@ func links(s *projector.State, wanted func(*events.PortStatus) bool) []Link {
 				link.State = StateUnknown
 			}
 			link.Quarantined, link.Duplicate = held[port.PortID], port.Duplicate
-			if better, slow := s.Health.Shortfall(s.Topology, port); slow {
+			better, slow := s.Health.Shortfall(s.Topology, port)
+			if slow {
 				link.Expected = modeName(better)
 			}
 			list = append(list, link)
@@ -103,15 +106,15 @@ func links(s *projector.State, wanted func(*events.PortStatus) bool) []Link {
 	return list
 }
 
-// heldEnds returns the ports of quarantined cables, unless they have other cables now.
-func heldEnds(s *projector.State) map[events.PortID]events.Seq {
-	ends := map[events.PortID]events.Seq{}
+// quarantinedPorts returns the ports of quarantined cables, unless they have other cables now.
+func quarantinedPorts(s *projector.State) map[events.PortID]events.Seq {
+	portIDs := map[events.PortID]events.Seq{}
 	for cable, hold := range s.Quarantined {
-		for i, end := range cable {
-			if port := s.Topology.Port(end); port != nil && (!port.Cabled() || port.Peer == cable[1-i]) {
-				ends[end] = max(ends[end], hold.Seq)
+		for i, id := range cable {
+			if port := s.Topology.Port(id); port != nil && (!port.Cabled() || port.Peer == cable[1-i]) {
+				portIDs[id] = max(portIDs[id], hold.Seq)
 			}
 		}
 	}
-	return ends
+	return portIDs
 }

@@ -35,8 +35,8 @@ type Hop struct {
 func Paths(s *projector.State, ones, others []NamedPort) []Path {
 	frame, whole, paths := FrameOf(s), s.WithUnknown(), []Path{}
 	keyring := s.PKeys()
-	pkeys := func(end NamedPort) projector.PKeyTable {
-		return keyring.Keys(whole.Topology.Nodes[end.PortID.Node].Kind, whole.Topology.Port(end.PortID))
+	pkeys := func(id NamedPort) projector.PKeyTable {
+		return keyring.Keys(whole.Topology.Nodes[id.PortID.Node].Kind, whole.Topology.Port(id.PortID))
 	}
 	trace := func(from, to NamedPort) Path {
 		path := frame.Trace(Pair{from, to})
@@ -61,7 +61,7 @@ func Paths(s *projector.State, ones, others []NamedPort) []Path {
 }
 
 // Addressed returns the ports with a LID that NODE or NODE:PORT stands for.
-func Addressed(t *fabric.Topology, place string) (ends []NamedPort, err error) {
+func Addressed(t *fabric.Topology, place string) (portIDs []NamedPort, err error) {
 	nodes, number, err := t.Locate(place)
 	if err != nil {
 		return nil, err
@@ -73,20 +73,21 @@ func Addressed(t *fabric.Topology, place string) (ends []NamedPort, err error) {
 		} else if len(ports) == 0 && node.GUID == t.Origin.Node {
 			ports = []*events.PortStatus{t.Port(t.Origin)}
 		}
-		if i := slices.IndexFunc(ports, func(p *events.PortStatus) bool { return fabric.Answers(p, place) }); i >= 0 {
+		i := slices.IndexFunc(ports, func(p *events.PortStatus) bool { return fabric.Answers(p, place) })
+		if i >= 0 {
 			ports = ports[i : i+1]
 		}
 		for _, port := range ports {
-			ends = append(ends, named(t, port.PortID))
+			portIDs = append(portIDs, named(t, port.PortID))
 		}
 	}
-	if len(ends) == 0 {
+	if len(portIDs) == 0 {
 		return nil, fmt.Errorf("%s has no cable", nodes[0].Name())
 	}
-	return ends, nil
+	return portIDs, nil
 }
 
-// Trace follows the tables from one port to another. A frame has no levels.
+// Trace follows the LFTs from one port to another. A frame has no SLs.
 func (f Frame) Trace(pair Pair) Path {
 	path := Path{Pair: pair, Hops: []Hop{}}
 	path.Broke = f.walk(&path)
@@ -113,7 +114,7 @@ func (f Frame) walk(path *Path) string {
 	if f.lacksLFTs {
 		return "no tables were imported for that time"
 	}
-	last, outcome := t.Trace(f.LFTs, at.PortID, to.LID, func(hop fabric.Hop) {
+	last, outcome := t.Forwarding(f.LFTs).Trace(at.PortID, to.LID, func(hop fabric.Hop) {
 		if node := hop.Node; node.IsSwitch() {
 			path.Hops = append(path.Hops, Hop{node.GUID, node.Name(), node.Ports[0].LID, hop.In, hop.Out})
 		}

@@ -4,14 +4,16 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/fabricctl/fabricctl/events"
 )
 
 // A fabric that is only observed has no plans. Its incidents run from the reading that finds a change until the
-// tables have stopped changing, and the other manager has dealt with it.
+// LFTs have stopped changing, and the other manager has dealt with it.
 
 // Fresh news ends an incident that the other manager has left unrepaired for so long.
-const repairPatience = 10 * time.Minute
+const repairTimeout = 10 * time.Minute
 
 // abandonedBy says whether a polled incident should close before an event.
 func (r *Record) abandonedBy(event events.Event) bool {
@@ -22,7 +24,7 @@ func (r *Record) abandonedBy(event events.Event) bool {
 	case *events.Config:
 		return !body.Observe
 	case *events.Observation:
-		return len(body.Gone)+len(body.Ports) > 0 && event.When().Sub(r.Began) > repairPatience
+		return len(body.Gone)+len(body.Ports) > 0 && event.When().Sub(r.Began) > repairTimeout
 	}
 	return false
 }
@@ -33,17 +35,17 @@ func inOrder(event events.Event, changes []Change) (failure, repair events.Event
 	if !ok || len(seen.Tables) == 0 || !slices.ContainsFunc(changes, Change.Failure) {
 		return event, event, false
 	}
-	cabling, tables := *seen, *seen
-	cabling.Tables, tables.Gone, tables.Nodes, tables.Ports = nil, nil, nil, nil
+	cabling, lfts := *seen, *seen
+	cabling.Tables, lfts.Gone, lfts.Nodes, lfts.Ports = nil, nil, nil, nil
 	failure, repair = event, event
-	failure.Body, repair.Body = &cabling, &tables
+	failure.Body, repair.Body = &cabling, &lfts
 	return failure, repair, true
 }
 
-func tellFinding(finding *events.Finding) string {
+func describeFinding(finding *events.Finding) string {
 	text := "the tables had stopped changing"
 	if finding.Unreachable > 0 {
-		text += ", with " + Counted(finding.Unreachable, "pair", "pairs") + " unreachable"
+		text += ", with " + english.Plural(finding.Unreachable, "pair", "pairs") + " unreachable"
 	}
 	if len(finding.Loop) > 0 {
 		text += ", and had a credit loop"
@@ -51,9 +53,9 @@ func tellFinding(finding *events.Finding) string {
 	return text
 }
 
-// mended says whether the links that started again are active, and the tables deliver all that they did before,
+// repaired says whether the links that started again are active, and the LFTs deliver all that they did before,
 // as far as cables are left for it.
-func mended(before, now Frame) bool {
+func repaired(before, now Frame) bool {
 	if before.observed == 0 {
 		return true
 	}

@@ -15,17 +15,17 @@ type Record struct {
 	Frames []Frame // from before it, and after each event that changed what devices hold
 	shown  []int   // by step: its frame
 
-	flows *flowTrails // in place of frames, on Ethernet
+	flows *flowPaths // in place of frames, on Ethernet
 
-	passing []Harm    // that end with it at the latest
-	left    aftermath // once it has closed
+	transient []Harm     // that end with it at the latest
+	left      finalState // once it has closed
 }
 
 // note takes an event down, and folds it.
 func (r *Record) note(s *projector.State, event events.Event, changes []Change) {
 	r.Timeline = append(r.Timeline, stepOf(s, event, changes))
 	r.Last, r.Ended, r.Changes = event.Seq, event.When(), append(r.Changes, changes...)
-	r.passing = append(r.passing, passingHarms(event, changes)...)
+	r.transient = append(r.transient, transientHarms(event, changes)...)
 	s.Apply(event)
 }
 

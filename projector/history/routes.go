@@ -14,16 +14,16 @@ import (
 	"github.com/fabricctl/fabricctl/projector/fabric"
 )
 
-// WholeState is the kind of a RouteChange that no event made, and that holds whole tables.
+// WholeState is the kind of a RouteChange that no event made, and that holds whole LFTs.
 const WholeState events.Kind = "state"
 
-// A RouteChange is what one event did to the tables that the switches hold.
+// A RouteChange is what one event did to the LFTs that the switches hold.
 type RouteChange struct {
 	Seq      events.Seq     `json:"seq"`
 	Time     time.Time      `json:"time"`
 	Kind     events.Kind    `json:"kind"`
 	Reason   string         `json:"reason"`
-	Plan     events.Seq     `json:"plan,omitzero"` // absent for tables that were read, not written
+	Plan     events.Seq     `json:"plan,omitzero"` // absent for LFTs that were read, not written
 	Wave     events.Wave    `json:"wave,omitzero"`
 	Entries  int            `json:"entries"`
 	Switches []SwitchChange `json:"switches"`
@@ -43,7 +43,7 @@ func (c RouteChange) Empty() bool {
 type SwitchChange struct {
 	Name   string      `json:"name"`
 	GUID   events.GUID `json:"guid"`
-	Gone   bool        `json:"gone,omitzero"` // and its table with it
+	Gone   bool        `json:"gone,omitzero"` // and its LFT with it
 	Routes []RouteRun  `json:"routes,omitempty"`
 }
 
@@ -53,7 +53,7 @@ type RouteRun struct {
 	Ports []uint16   `json:"ports"`
 }
 
-// A Watch folds a log, and tells the changes to routes. With Nodes it tells only of their tables, and of the
+// A Watch folds a log, and tells the changes to routes. With Nodes it tells only of their LFTs, and of the
 // routes to those that are hosts.
 type Watch struct {
 	State   *projector.State
@@ -61,9 +61,10 @@ type Watch struct {
 	Devices ethernet.Directory // the same for Ethernet
 }
 
-// Whole returns the present tables, as a change from none.
+// Whole returns the present LFTs, as a change from none.
 func (w Watch) Whole() RouteChange {
-	change := RouteChange{Seq: w.State.Seq, Time: w.State.Time, Kind: WholeState, Reason: "what the switches hold", Switches: []SwitchChange{}}
+	change := RouteChange{Seq: w.State.Seq, Time: w.State.Time, Kind: WholeState, Switches: []SwitchChange{}}
+	change.Reason = "what the switches hold"
 	w.State = w.State.WithUnknown()
 	for _, guid := range slices.Sorted(maps.Keys(w.State.LFTs)) {
 		w.add(&change, events.TableChange{Switch: guid, Runs: fabric.LFT{}.Diff(w.State.LFTs[guid])})
@@ -79,28 +80,32 @@ func (w Watch) Apply(event events.Event) RouteChange {
 		return w.applyEthernet(event)
 	}
 	s := w.State
-	change, tables := RouteChange{Seq: event.Seq, Time: event.When(), Kind: event.Kind, Reason: "read from the fabric"}, s.LFTChanges(event)
-	if applied, ok := event.Body.(*events.Applied); ok && len(tables) > 0 {
+	lfts := s.LFTChanges(event)
+	change := RouteChange{Seq: event.Seq, Time: event.When(), Kind: event.Kind, Reason: "read from the fabric"}
+	if applied, ok := event.Body.(*events.Applied); ok && len(lfts) > 0 {
 		change.Reason, change.Plan, change.Wave = s.Plan.Reason, applied.Plan, applied.Wave
 	}
 	if seen, ok := event.Body.(*events.Observation); ok {
 		for _, guid := range seen.Gone {
 			if s.LFTs[guid] != nil && w.wantsTable(guid) {
-				change.Switches = append(change.Switches, SwitchChange{Name: s.LastKnown().Name(guid), GUID: guid, Gone: true})
+				gone := SwitchChange{Name: s.LastKnown().Name(guid), GUID: guid, Gone: true}
+				change.Switches = append(change.Switches, gone)
 			}
 		}
 	}
 	s.Apply(event)
-	for _, table := range tables {
-		w.add(&change, table)
+	for _, lft := range lfts {
+		w.add(&change, lft)
 	}
 	return change
 }
 
 func (w Watch) applyEthernet(event events.Event) RouteChange {
 	s, links := w.State, changesBy(w.State, event)
-	change := RouteChange{Seq: event.Seq, Time: event.When(), Kind: event.Kind, Reason: stepOf(s, event, links).Text, Switches: []SwitchChange{}}
-	change.Links = slices.DeleteFunc(links, func(link Change) bool { return !w.wantsDevice(link.At.device(), link.Peer.device()) })
+	change := RouteChange{Seq: event.Seq, Time: event.When(), Kind: event.Kind, Switches: []SwitchChange{}}
+	change.Reason = stepOf(s, event, links).Text
+	unwanted := func(link Change) bool { return !w.wantsDevice(link.At.device(), link.Peer.device()) }
+	change.Links = slices.DeleteFunc(links, unwanted)
 	if job, ok := event.Body.(*events.Job); ok && s.Ethernet.Jobs[job.Name] != nil {
 		change.Ended = job.Name
 	}
@@ -113,34 +118,40 @@ func (w Watch) applyEthernet(event events.Event) RouteChange {
 
 func (w Watch) wantedFlows(flows []ethernet.Entry) []ethernet.Entry {
 	return slices.DeleteFunc(flows, func(flow ethernet.Entry) bool {
-		return !w.wantsDevice(flow.Uplink.Switch, flow.FromHost, flow.ToHost, events.Name(flow.From.String()), events.Name(flow.To.String()))
+		from, to := events.Name(flow.From.String()), events.Name(flow.To.String())
+		return !w.wantsDevice(flow.Uplink.Switch, flow.FromHost, flow.ToHost, from, to)
 	})
 }
 
 func (w Watch) wantsDevice(names ...events.Name) bool {
-	return w.Devices == nil || slices.ContainsFunc(names, func(name events.Name) bool { _, wanted := w.Devices[name]; return wanted })
+	for _, name := range names {
+		if _, wanted := w.Devices[name]; wanted {
+			return true
+		}
+	}
+	return w.Devices == nil
 }
 
 func (w Watch) wantsTable(guid events.GUID) bool {
 	return w.Nodes == nil || slices.Contains(w.Nodes, guid)
 }
 
-func (w Watch) add(change *RouteChange, table events.TableChange) {
-	if !w.wantsTable(table.Switch) {
-		table.Runs = w.toHosts(table.Runs)
+func (w Watch) add(change *RouteChange, lft events.TableChange) {
+	if !w.wantsTable(lft.Switch) {
+		lft.Runs = w.toHosts(lft.Runs)
 	}
-	if len(table.Runs) == 0 {
+	if len(lft.Runs) == 0 {
 		return
 	}
-	one := SwitchChange{Name: w.State.Topology.Name(table.Switch), GUID: table.Switch}
-	for _, run := range table.Runs {
+	one := SwitchChange{Name: w.State.Topology.Name(lft.Switch), GUID: lft.Switch}
+	for _, run := range lft.Runs {
 		ports := make([]uint16, len(run.Ports))
 		for i, port := range run.Ports {
 			ports[i] = uint16(port)
 		}
 		one.Routes = append(one.Routes, RouteRun{run.First, ports})
 	}
-	change.Entries, change.Switches = change.Entries+table.Runs.Len(), append(change.Switches, one)
+	change.Entries, change.Switches = change.Entries+lft.Runs.Len(), append(change.Switches, one)
 }
 
 func (w Watch) toHosts(runs events.Runs) (kept events.Runs) {
@@ -162,10 +173,11 @@ func (w Watch) toHosts(runs events.Runs) (kept events.Runs) {
 
 // Mentions says whether an event names any of some nodes or devices. Whatever its kind, it spells their GUIDs one way.
 func Mentions(event events.Event, nodes []events.GUID, devices ethernet.Directory) bool {
+	has := func(text string) bool { return bytes.Contains(event.Data, []byte(text)) }
 	for name, address := range devices {
-		if bytes.Contains(event.Data, fmt.Appendf(nil, "%q", name)) || bytes.Contains(event.Data, fmt.Appendf(nil, "%q", address)) {
+		if has(fmt.Sprintf("%q", name)) || has(fmt.Sprintf("%q", address)) {
 			return true
 		}
 	}
-	return slices.ContainsFunc(nodes, func(guid events.GUID) bool { return bytes.Contains(event.Data, []byte(guid.String())) })
+	return slices.ContainsFunc(nodes, func(guid events.GUID) bool { return has(guid.String()) })
 }

@@ -21,7 +21,7 @@ type Log interface {
 
 // Search returns the incidents that an index gives for a filter. With a focus it returns those of any kind that cut
 // off, moved or degraded its pairs in the period, as they felt them. No index could hold every pair, so that takes
-// a second look at each.
+// a replay of each.
 func Search(log Log, index func(Filter) ([]Incident, error), filter Filter, focus *Focus) ([]Incident, error) {
 	if focus == nil {
 		incidents, err := index(filter)
@@ -40,22 +40,22 @@ func Search(log Log, index func(Filter) ([]Incident, error), filter Filter, focu
 		if err != nil {
 			return nil, err
 		}
-		touched, err := felt(log, candidates, filter, focus)
+		touched, err := affecting(log, candidates, filter, focus)
 		if err != nil || len(touched) >= filter.Last || len(candidates) < wide.Last {
 			return filter.Trim(touched), err
 		}
 	}
 }
 
-// felt returns the candidates that the pairs in focus felt in the period.
-func felt(log Log, candidates []Incident, filter Filter, focus *Focus) ([]Incident, error) {
+// affecting returns the candidates that affected the pairs in focus in the period.
+func affecting(log Log, candidates []Incident, filter Filter, focus *Focus) ([]Incident, error) {
 	exposures, err := expose(log, candidates, filter, focus)
 	if err != nil {
 		return nil, err
 	}
 	candidates = slices.DeleteFunc(slices.Clone(candidates), func(i Incident) bool {
 		i.Harms = nil // so that only its own events count
-		return !filter.overlaps(i) && !exposures[i.ID].felt
+		return !filter.overlaps(i) && !exposures[i.ID].affected
 	})
 	touched := []Incident{}
 	for _, oneFabric := range [][]Incident{OnInfiniBand(candidates), onEthernet(candidates)} {
@@ -67,14 +67,15 @@ func felt(log Log, candidates []Incident, filter Filter, focus *Focus) ([]Incide
 				return cmp.Compare(i.ID, id)
 			})
 			listed, incident, exposure := oneFabric[at], record.Measure(focus), exposures[record.ID]
-			if !incident.touched() && !exposure.felt {
+			if !incident.touched() && !exposure.affected {
 				continue
 			}
 			incident.Earliest, incident.Began, incident.Ended = listed.Earliest, listed.Began, listed.Ended
 			incident.Degraded = exposure.degraded
 			incident.healedBy(slices.DeleteFunc(slices.Clone(listed.Harms), func(harm Harm) bool {
-				byPaths := harm.Kind == NoRoute && incident.Lost == 0 || harm.Kind == SlowCable && exposure.degraded == 0
-				return byPaths || !focus.concerns(harm.Cause)
+				routed := harm.Kind == NoRoute && incident.Lost == 0
+				avoided := harm.Kind == SlowCable && exposure.degraded == 0
+				return routed || avoided || !focus.concerns(harm.Cause)
 			}))
 			touched = append(touched, incident)
 		}
@@ -85,7 +86,7 @@ func felt(log Log, candidates []Incident, filter Filter, focus *Focus) ([]Incide
 
 // An exposure is what an incident's harms did to the pairs in focus.
 type exposure struct {
-	felt     bool
+	affected bool
 	degraded int
 }
 
@@ -97,7 +98,7 @@ func expose(log Log, incidents []Incident, filter Filter, focus *Focus) (map[eve
 			switch {
 			case len(harm.Probes) == 0 || harm.Minor && !filter.All || !focus.concerns(harm.Cause):
 			case harm.Kind == HostAway || harm.Kind == HostUnknown || harm.Kind == FlowBroken:
-				exposures[incident.ID] = exposure{felt: true}
+				exposures[incident.ID] = exposure{affected: true}
 			default:
 				for _, seq := range slices.Compact(slices.Clone(harm.Probes)) {
 					if probes[seq] == nil {
@@ -126,7 +127,7 @@ func expose(log Log, incidents []Incident, filter Filter, focus *Focus) (map[eve
 			var ports []events.PortID
 			for _, cause := range causes {
 				if cause.Kind == NoRoute {
-					e.felt = e.felt || drops()[cause] > 0
+					e.affected = e.affected || drops()[cause] > 0
 				} else {
 					ports = append(ports, cause.At, cause.Peer)
 				}
@@ -134,7 +135,7 @@ func expose(log Log, incidents []Incident, filter Filter, focus *Focus) (map[eve
 			if len(ports) > 0 {
 				e.degraded = max(e.degraded, frame.crossing(focus, ports))
 			}
-			exposures[id] = exposure{e.felt || e.degraded > 0, e.degraded}
+			exposures[id] = exposure{e.affected || e.degraded > 0, e.degraded}
 		}
 	}
 	return exposures, nil

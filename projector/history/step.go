@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/fabric"
@@ -15,10 +18,10 @@ import (
 func changesBy(s *projector.State, event events.Event) (changes []Change) {
 	switch body := event.Body.(type) {
 	case *events.Observation:
-		before := sightOf(s)
+		before := knownOf(s)
 		after := before.after(body)
 		if s.LastObservation() > 0 {
-			changes = compareSights(before, after)
+			changes = compareKnown(before, after)
 		}
 		return append(changes, slowLinks(s.WithUnknown(), after.Topology, body)...)
 	case *events.Counters:
@@ -40,9 +43,9 @@ func drainChanges(t *fabric.Topology, asked *events.Drain) (changes []Change) {
 	if asked.Undo {
 		what = WasUndrained
 	}
-	for i, end := range asked.Ends {
-		change := Change{What: what, At: named(t, end), Detail: detail}
-		if port := t.Port(end); port != nil && port.Cabled() {
+	for i, id := range asked.Ends {
+		change := Change{What: what, At: named(t, id), Detail: detail}
+		if port := t.Port(id); port != nil && port.Cabled() {
 			if slices.Contains(asked.Ends[:i], port.Peer) {
 				continue
 			}
@@ -54,7 +57,8 @@ func drainChanges(t *fabric.Topology, asked *events.Drain) (changes []Change) {
 		for i := range changes {
 			changes[i].Minor = true
 		}
-		changes = slices.Insert(changes, 0, Change{What: what, At: named(t, events.PortID{Node: asked.Ends[0].Node}), Detail: detail})
+		node := named(t, events.PortID{Node: asked.Ends[0].Node})
+		changes = slices.Insert(changes, 0, Change{What: what, At: node, Detail: detail})
 	}
 	return changes
 }
@@ -69,9 +73,9 @@ func stepOf(s *projector.State, event events.Event, changes []Change) Step {
 	text := string(event.Kind)
 	switch body := event.Body.(type) {
 	case *events.Traps:
-		stage, text = "trap", tellTraps(s.Topology, body)
+		stage, text = "trap", describeTraps(s.Topology, body)
 	case *events.Observation:
-		stage, text = "read", tellReading(s, body, changes)
+		stage, text = "read", describeObservation(s, body, changes)
 	case *events.Counters:
 		stage, text = "read", Summarise(changes)
 	case *events.Config:
@@ -88,21 +92,21 @@ func stepOf(s *projector.State, event events.Event, changes []Change) Step {
 	case *events.Handover:
 		text = "a handover was asked for " + byWhom(body.User, "")
 	case *events.Memberships:
-		text = "hosts joined or left multicast groups " + Counted(len(body.Changes), "time", "times")
+		text = "hosts joined or left multicast groups " + english.Plural(len(body.Changes), "time", "times")
 	case *events.Trees:
 		text = "multicast trees were planned"
 	case *events.TreesApplied:
 		text = "switches took multicast trees"
 	case *events.Plan:
-		text = tellPlan(body)
+		text = describePlan(body)
 	case *events.Applied:
-		text = tellWave(s, body)
+		text = describeWave(s, body)
 	case *events.Ethernet:
-		stage, text = "read", tellEthernet(body, changes)
+		stage, text = "read", describeEthernet(body, changes)
 	case *events.Job:
-		text = tellJob(body)
+		text = describeJob(body)
 	case *events.Steering:
-		text = tellSteering(body)
+		text = describeSteering(body)
 	case *events.Delivered:
 		text = s.Ethernet.Names().Of(body.Host) + " took its ports"
 	}
@@ -116,7 +120,7 @@ var trapMeanings = map[events.TrapNumber]string{
 	events.TrapWrongKey: "a wrong M_Key",
 }
 
-func tellTraps(t *fabric.Topology, body *events.Traps) string {
+func describeTraps(t *fabric.Topology, body *events.Traps) string {
 	if len(body.Traps) == 0 {
 		return "no traps"
 	}
@@ -130,7 +134,7 @@ func tellTraps(t *fabric.Topology, body *events.Traps) string {
 		text += " (" + meaning + ")"
 	}
 	if trap.Count > 1 {
-		text += " " + Count(trap.Count) + " times"
+		text += " " + humanize.Comma(int64(trap.Count)) + " times"
 	}
 	if more := len(body.Traps) - 1; more > 0 {
 		text += fmt.Sprintf(", and %d more came", more)
@@ -138,36 +142,38 @@ func tellTraps(t *fabric.Topology, body *events.Traps) string {
 	return text
 }
 
-var occasions = map[events.Trigger]string{
+var triggerTexts = map[events.Trigger]string{
 	events.OnStart: "at the start: ", events.OnSweep: "in a sweep: ", events.OnFailure: "after a failed write: ",
 	events.OnRequest: "on request: ",
 }
 
-func tellReading(s *projector.State, seen *events.Observation, changes []Change) string {
+func describeObservation(s *projector.State, seen *events.Observation, changes []Change) string {
 	text := "nothing had changed"
+	switches := english.Plural(len(seen.Tables), "switch", "switches")
 	switch {
 	case len(changes) > 0:
 		text = Summarise(changes)
 	case len(seen.Nodes) > 0:
-		text = Counted(len(seen.Nodes), "node", "nodes")
+		text = english.Plural(len(seen.Nodes), "node", "nodes")
 	case len(seen.Tables) > 0 && s.Config.Observe:
-		text = "the tables of " + Counted(len(seen.Tables), "switch", "switches") + " had been rewritten"
+		text = "the tables of " + switches + " had been rewritten"
 	case len(seen.Tables) > 0:
-		text = "the tables of " + Counted(len(seen.Tables), "switch", "switches") + " were not as the log had them"
+		text = "the tables of " + switches + " were not as the log had them"
 	case len(seen.Ports) > 0:
-		text = "the settings of " + Counted(len(seen.Ports), "port", "ports") + " had changed"
+		text = "the settings of " + english.Plural(len(seen.Ports), "port", "ports") + " had changed"
 	case len(seen.Branches) > 0:
 		text = "multicast tables were not as the log had them"
 	case seen.Finding != nil:
-		return tellFinding(seen.Finding)
+		return describeFinding(seen.Finding)
 	case seen.Master != s.Master:
 		text = "the fabric had another master"
 	}
-	return occasions[seen.Trigger] + text
+	return triggerTexts[seen.Trigger] + text
 }
 
-func tellPlan(plan *events.Plan) string {
-	text := Counted(plan.Entries(), "entry", "entries") + " in " + Counted(len(plan.Waves), "wave", "waves")
+func describePlan(plan *events.Plan) string {
+	entries := english.Plural(plan.Entries(), "entry", "entries")
+	text := entries + " in " + english.Plural(len(plan.Waves), "wave", "waves")
 	if plan.Refused {
 		text = "no safe plan: " + plan.Reason
 	} else if len(plan.Waves) == 0 {
@@ -176,21 +182,25 @@ func tellPlan(plan *events.Plan) string {
 	return strings.Join(append([]string{text}, plan.Notes...), "; ")
 }
 
-var deeds = map[events.Step]string{
-	events.Address: "ports took their LIDs", events.SetVLs: "ports took their lanes", events.Activate: "links became active",
+var stepTexts = map[events.Step]string{
+	events.Address:        "ports took their LIDs",
+	events.SetVLs:         "ports took their lanes",
+	events.Activate:       "links became active",
 	events.PauseMulticast: "multicast between switches was stopped",
 	events.TrimMulticast:  "multicast into silent ports was stopped",
 	events.Fence:          "silent switches were shut out",
 }
 
-func tellWave(s *projector.State, applied *events.Applied) string {
+func describeWave(s *projector.State, applied *events.Applied) string {
 	text := fmt.Sprintf("wave %d", applied.Wave)
 	if plan := s.Plan; plan.Seq == applied.Plan && plan.Live && applied.Wave == plan.Done+1 {
-		wrote := Counted(len(plan.TablesOf(applied.Wave)), "switch", "switches") + " took " + Counted(applied.Blocks, "block", "blocks")
-		text += fmt.Sprintf(" of %d: %s", len(plan.Waves), cmp.Or(deeds[plan.Waves[plan.Done]], wrote))
+		switches := english.Plural(len(plan.TablesOf(applied.Wave)), "switch", "switches")
+		wrote := switches + " took " + english.Plural(applied.Blocks, "block", "blocks")
+		text += fmt.Sprintf(" of %d: %s", len(plan.Waves), cmp.Or(stepTexts[plan.Waves[plan.Done]], wrote))
 	}
 	if failed := applied.Exceptions; len(failed) > 0 {
-		text += fmt.Sprintf("; %d failed, first %v (%s)", len(failed), named(s.Topology, failed[0].PortID), failed[0].Why)
+		first := named(s.Topology, failed[0].PortID)
+		text += fmt.Sprintf("; %d failed, first %v (%s)", len(failed), first, failed[0].Why)
 	}
 	return text
 }

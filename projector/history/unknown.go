@@ -4,12 +4,14 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/fabric"
 )
 
-// What befalls a node that the manager cannot reach, though it may be running.
+// What happens to a node that the manager cannot reach, though it may be running.
 const (
 	WentOutOfSight ChangeKind = "went out of sight"
 	CameInSight    ChangeKind = "came back in sight"
@@ -18,16 +20,16 @@ const (
 // StateUnknown is what listings give as the state of a port that is out of the manager's sight.
 const StateUnknown events.PortState = "unknown"
 
-// A sight is a whole topology, and the nodes of it that are only as they were last known.
-type sight struct {
+// A knownTopology is a whole topology, and the nodes of it that are only as they were last known.
+type knownTopology struct {
 	*fabric.Topology
 	unknown map[events.GUID]bool
 }
 
-func sightOf(s *projector.State) sight { return newSight(s.Topology, s.Unknown.Nodes) }
+func knownOf(s *projector.State) knownTopology { return newKnownTopology(s.Topology, s.Unknown.Nodes) }
 
-func newSight(reached *fabric.Topology, rest map[events.GUID]*fabric.Node) sight {
-	s := sight{reached.Joined(rest), map[events.GUID]bool{}}
+func newKnownTopology(reached *fabric.Topology, rest map[events.GUID]*fabric.Node) knownTopology {
+	s := knownTopology{reached.Joined(rest), map[events.GUID]bool{}}
 	for guid := range rest {
 		if reached.Nodes[guid] == nil {
 			s.unknown[guid] = true
@@ -36,22 +38,22 @@ func newSight(reached *fabric.Topology, rest map[events.GUID]*fabric.Node) sight
 	return s
 }
 
-// after returns the sight that an observation leaves.
-func (s sight) after(seen *events.Observation) sight {
+// after returns what an observation leaves.
+func (s knownTopology) after(seen *events.Observation) knownTopology {
 	t := s.Clone()
 	t.Observe(seen)
 	if seen.Unknown == nil {
-		return sight{t, s.unknown}
+		return knownTopology{t, s.unknown}
 	}
-	return newSight(t, t.Split(seen.Unknown.Parts))
+	return newKnownTopology(t, t.Split(seen.Unknown.Parts))
 }
 
 // CompareStates is Compare, and also tells what went out of the manager's sight or came back.
 func CompareStates(before, after *projector.State) []Change {
-	return compareSights(sightOf(before), sightOf(after))
+	return compareKnown(knownOf(before), knownOf(after))
 }
 
-func compareSights(before, after sight) []Change {
+func compareKnown(before, after knownTopology) []Change {
 	if len(before.unknown)+len(after.unknown) == 0 {
 		return Compare(before.Topology, after.Topology)
 	}
@@ -60,14 +62,16 @@ func compareSights(before, after sight) []Change {
 		changes[own].Detail = ownCableDetail
 	}
 	sortChanges(changes)
-	return slices.Concat(changes, onlyUnknownIn(after, before, WentOutOfSight), onlyUnknownIn(before, after, CameInSight))
+	went, came := onlyUnknownIn(after, before, WentOutOfSight), onlyUnknownIn(before, after, CameInSight)
+	return slices.Concat(changes, went, came)
 }
 
-// onlyUnknownIn lists the nodes that are unknown in one sight and seen in another. The first speaks for all.
-func onlyUnknownIn(one, other sight, what ChangeKind) (changes []Change) {
+// onlyUnknownIn lists the nodes that are unknown in one topology and seen in another. Only the first is major.
+func onlyUnknownIn(one, other knownTopology, what ChangeKind) (changes []Change) {
 	for guid := range one.unknown {
 		if other.Nodes[guid] != nil && !other.unknown[guid] {
-			changes = append(changes, Change{What: what, At: named(one.Topology, events.PortID{Node: guid}), Minor: true})
+			node := named(one.Topology, events.PortID{Node: guid})
+			changes = append(changes, Change{What: what, At: node, Minor: true})
 		}
 	}
 	if len(changes) == 0 {
@@ -77,7 +81,7 @@ func onlyUnknownIn(one, other sight, what ChangeKind) (changes []Change) {
 	first := max(0, slices.IndexFunc(changes, func(c Change) bool { return one.Nodes[c.At.Node].IsSwitch() }))
 	changes[first].Minor = false
 	if len(changes) > 1 {
-		changes[first].Detail = "with " + Counted(len(changes)-1, "more node", "more nodes")
+		changes[first].Detail = "with " + english.Plural(len(changes)-1, "more node", "more nodes")
 	}
 	return changes
 }

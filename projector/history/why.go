@@ -57,7 +57,8 @@ func Entries(s *projector.State, known *fabric.Topology, at, destination string)
 		return nil, err
 	}
 	if !node.IsSwitch() {
-		return nil, fmt.Errorf("%s is no switch, so it has no table: `fabricctl path` shows the switches on its way", node.Name())
+		const advice = "`fabricctl path` shows the switches on its way"
+		return nil, fmt.Errorf("%s is no switch, so it has no LFT: %s", node.Name(), advice)
 	}
 	entry := func(lid events.LID, whose string) Entry {
 		exit := events.PortID{Node: node.GUID, Port: s.LFTs[node.GUID].Port(lid)}
@@ -69,19 +70,21 @@ func Entries(s *projector.State, known *fabric.Topology, at, destination string)
 		}
 		return Entry{node.GUID, lid, text}
 	}
-	ends, err := Addressed(t, destination)
-	if lid, notLID := strconv.ParseUint(destination, 0, 16); err != nil && notLID == nil {
+	portIDs, err := Addressed(t, destination)
+	lid, notLID := strconv.ParseUint(destination, 0, 16)
+	if err != nil && notLID == nil {
 		return []Entry{entry(events.LID(lid), "")}, nil
 	}
-	if gone, unknown := Addressed(known, destination); err != nil && unknown == nil {
-		ends, err = gone, nil
+	gone, unknown := Addressed(known, destination)
+	if err != nil && unknown == nil {
+		portIDs, err = gone, nil
 	}
-	for _, end := range ends {
-		lid := s.LIDs[end.PortID].LID // which a port keeps while it is away
-		if port := t.Port(end.PortID); port != nil && port.LID != 0 {
+	for _, id := range portIDs {
+		lid := s.LIDs[id.PortID].LID // which a port keeps while it is away
+		if port := t.Port(id.PortID); port != nil && port.LID != 0 {
 			lid = port.LID
 		}
-		entries = append(entries, entry(lid, " ("+end.String()+")"))
+		entries = append(entries, entry(lid, " ("+id.String()+")"))
 	}
 	return entries, err
 }

@@ -62,9 +62,12 @@ func (items Items) Has(topic Topic) bool {
 // New returns a report that holds only what no reading can tell.
 func New() *Report {
 	return &Report{Managers: []string{}, Kept: []string{}, Breaks: Items{}, Changes: Items{}, Unknown: Items{
-		{Topic: VLs, What: "whether applications rely on the other manager's QoS policy, or on the levels that it gave to paths"},
-		{Topic: Multicast, What: "the MTU, rate and Q_Key of the groups in use: compare `saquery -g` with the partitions"},
-		{Topic: Services, What: "whether SHARP, congestion control, alias GUIDs, service records or the SA_Key are in use"},
+		{Topic: VLs, What: "whether applications rely on the other manager's QoS policy, " +
+			"or on the SLs that it gave to paths"},
+		{Topic: Multicast, What: "the MTU, rate and Q_Key of the groups in use: " +
+			"compare `saquery -g` with the partitions"},
+		{Topic: Services, What: "whether SHARP, congestion control, alias GUIDs, " +
+			"service records or the SA_Key are in use"},
 		{Topic: Reach, What: "devices and managers that are switched off, and virtual ports that are yet to be made"},
 	}}
 }

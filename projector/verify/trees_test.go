@@ -112,7 +112,8 @@ func TestADecisionKeepsToTheBackbone(t *testing.T) {
 		requireVerdict(t, "the backbone", err, "")
 		prune, graft := mftEntries(test.held, test.pruned), mftEntries(test.pruned, test.grafted)
 		groups := map[events.MLID][]fabric.Member{mlid: twoAndASender(g)}
-		err = backbone.Prove(fabric.Trees{mlid: entries(g, test.held)}, &events.Trees{Prune: prune, Graft: graft}, groups)
+		decided := &events.Trees{Prune: prune, Graft: graft}
+		err = backbone.Prove(fabric.Trees{mlid: entries(g, test.held)}, decided, groups)
 		requireVerdict(t, test.pruned+" then "+test.grafted, err, test.want)
 	}
 }

@@ -26,7 +26,8 @@ func split(name string) numbered {
 // compareNames puts n9 before n10.
 func compareNames(one, other string) int {
 	a, b := split(one), split(other)
-	return cmp.Or(cmp.Compare(a.stem, b.stem), cmp.Compare(len(a.digits), len(b.digits)), cmp.Compare(a.number, b.number))
+	byWidth := cmp.Compare(len(a.digits), len(b.digits))
+	return cmp.Or(cmp.Compare(a.stem, b.stem), byWidth, cmp.Compare(a.number, b.number))
 }
 
 // hostlist writes distinct names as Slurm does, such as gpu[01-04,07],login.

@@ -83,12 +83,14 @@ SwitchName=group3 Switches=group[1-2]
 
 func TestRailsBecomeOneLeaf(t *testing.T) {
 	// The rails are not cabled to each other, and gpu1 and gpu4 each lack one.
-	rails := shapes.FromCables("host1:a1", "host2:b1", "host3:b1", "host4:a2", "host5:a2", "host6:b2", "a1:a", "a2:a", "b1:b", "b2:b")
+	rails := shapes.FromCables("host1:a1", "host2:b1", "host3:b1", "host4:a2", "host5:a2", "host6:b2",
+		"a1:a", "a2:a", "b1:b", "b2:b")
 	got := conf(t, rails, map[string]string{
 		"host1": "gpu2 mlx5_0", "host2": "gpu1.example.org HCA-2", "host3": "gpu2 mlx5_1",
 		"host4": "gpu3 mlx5_0", "host5": "gpu4 mlx5_0", "host6": "gpu3 mlx5_1",
 	})
-	if want := "SwitchName=a2 Nodes=gpu[3-4]\nSwitchName=b1 Nodes=gpu[1-2]\nSwitchName=group1 Switches=a2,b1\n"; got != want {
+	want := "SwitchName=a2 Nodes=gpu[3-4]\nSwitchName=b1 Nodes=gpu[1-2]\nSwitchName=group1 Switches=a2,b1\n"
+	if got != want {
 		t.Errorf("got\n%s", got)
 	}
 }
@@ -106,7 +108,9 @@ func TestEveryShapeHasOneTop(t *testing.T) {
 }
 
 func TestAdaptersThatNameNoHostAreLeftOut(t *testing.T) {
-	for _, text := range []string{"", "MT4123 ConnectX6   Mellanox Technologies", "localhost HCA-1", "n[1-9]", "a,b", "ALL", `x\`} {
+	for _, text := range []string{
+		"", "MT4123 ConnectX6   Mellanox Technologies", "localhost HCA-1", "n[1-9]", "a,b", "ALL", `x\`,
+	} {
 		got := conf(t, shapes.FromCables("host1:a", "host2:a"), map[string]string{"host2": text})
 		if !strings.HasPrefix(got, "SwitchName=a Nodes=host1\n# no host name: 0x") {
 			t.Errorf("%q gives\n%s", text, got)
@@ -120,7 +124,8 @@ func FuzzDescriptions(f *testing.F) {
 	f.Add(strings.Repeat("x", 64), "#", "größe")
 	f.Fuzz(func(t *testing.T, a, b, host string) {
 		topology := shapes.FromCables("host1:a", "host2:a", "host3:b", "a:b")
-		if got := tops(t, conf(t, topology, map[string]string{"a": a, "b": b, "host2": host})); len(got) != 1 || got[0] < 2 {
+		got := tops(t, conf(t, topology, map[string]string{"a": a, "b": b, "host2": host}))
+		if len(got) != 1 || got[0] < 2 {
 			t.Errorf("the hosts are in trees of %v", got)
 		}
 	})

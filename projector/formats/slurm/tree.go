@@ -9,16 +9,16 @@ import (
 
 // placeHosts puts each host below the fullest of its switches, so that hosts which share their rails stay together.
 // Both results are by switch: the leaf that it becomes, if any, and the leaf that has most of its hosts.
-func placeHosts(hosts [][]string) (leaves, standsFor []*branch) {
-	leaves, standsFor = make([]*branch, len(hosts)), make([]*branch, len(hosts))
+func placeHosts(hosts [][]string) (leaves, standsFor []*treeSwitch) {
+	leaves, standsFor = make([]*treeSwitch, len(hosts)), make([]*treeSwitch, len(hosts))
 	fullest := make([]int, len(hosts))
 	for s := range fullest {
 		fullest[s] = s
 	}
 	slices.SortStableFunc(fullest, func(a, b int) int { return len(hosts[b]) - len(hosts[a]) })
-	homes := map[string]*branch{}
+	homes := map[string]*treeSwitch{}
 	for _, s := range fullest {
-		leaf, shares := new(branch), map[*branch]int{}
+		leaf, shares := new(treeSwitch), map[*treeSwitch]int{}
 		for _, host := range hosts[s] {
 			if homes[host] == nil {
 				homes[host], leaves[s], leaf.hosts = leaf, leaf, append(leaf.hosts, host)
@@ -35,13 +35,13 @@ func placeHosts(hosts [][]string) (leaves, standsFor []*branch) {
 
 // A gap is a way between two leaves.
 type gap struct {
-	from, to *branch
+	from, to *treeSwitch
 	cables   int32
 }
 
 // gapsBetween returns enough of the ways between leaves to hold the shortest between any two sets of them, shortest
 // first. It gives each switch to the nearest leaf, and looks at the cables on the borders.
-func gapsBetween(g *fabric.Graph, standsFor []*branch) (gaps []gap) {
+func gapsBetween(g *fabric.Graph, standsFor []*treeSwitch) (gaps []gap) {
 	nearest, hops := slices.Clone(standsFor), g.NoDistances()
 	var leaves []fabric.Switch
 	for s, leaf := range nearest {
@@ -69,7 +69,7 @@ func (g gap) close() {
 		return
 	}
 	if top.span != g.cables {
-		above := &branch{span: g.cables}
+		above := &treeSwitch{span: g.cables}
 		above.adopt(top)
 		top = above
 	}
@@ -80,14 +80,14 @@ func (g gap) close() {
 	}
 }
 
-func (b *branch) top() *branch {
+func (b *treeSwitch) top() *treeSwitch {
 	for b.parent != nil {
 		b = b.parent
 	}
 	return b
 }
 
-func (b *branch) adopt(children ...*branch) {
+func (b *treeSwitch) adopt(children ...*treeSwitch) {
 	for _, child := range children {
 		child.parent, b.children = b, append(b.children, child)
 	}

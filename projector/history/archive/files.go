@@ -1,4 +1,4 @@
-// Package archive turns a site's dated ibnetdiscover files and table dumps into a log.
+// Package archive turns a site's dated ibnetdiscover files and LFT dumps into a log.
 package archive
 
 import (
@@ -24,21 +24,21 @@ type Snapshot struct {
 	Tables   string    `json:"tables,omitzero"`
 }
 
-var tableEndings = []string{".lfts", ".fts", ".fdbs", ".dump"}
+var lftExtensions = []string{".lfts", ".fts", ".fdbs", ".dump"}
 
-func holdsTables(path string) bool { return slices.Contains(tableEndings, filepath.Ext(path)) }
+func holdsLFTs(path string) bool { return slices.Contains(lftExtensions, filepath.Ext(path)) }
 
 func stem(path string) string { return strings.TrimSuffix(path, filepath.Ext(path)) }
 
 // Find returns the snapshots that some arguments stand for, oldest first. Each is a folder, FILE or FILE@TIME.
-// A topology's tables are in the file beside it that differs only by one of the tableEndings.
+// A topology's LFTs are in the file beside it that differs only by one of the lftExtensions.
 func Find(arguments []string, now time.Time) (snapshots []Snapshot, err error) {
 	paths, err := spread(arguments)
 	if err != nil {
 		return nil, err
 	}
 	for _, path := range paths {
-		if holdsTables(path) {
+		if holdsLFTs(path) {
 			continue
 		}
 		snapshot, err := describe(path, now)
@@ -48,14 +48,15 @@ func Find(arguments []string, now time.Time) (snapshots []Snapshot, err error) {
 		snapshots = append(snapshots, snapshot)
 	}
 	for _, path := range paths {
-		if holdsTables(path) && !slices.ContainsFunc(snapshots, func(s Snapshot) bool { return s.Tables == path }) {
+		if holdsLFTs(path) && !slices.ContainsFunc(snapshots, func(s Snapshot) bool { return s.Tables == path }) {
 			return nil, fmt.Errorf("%s has no topology to go with it, such as %s.topo", path, stem(path))
 		}
 	}
 	slices.SortStableFunc(snapshots, func(a, b Snapshot) int { return a.Time.Compare(b.Time) })
 	for i := 1; i < len(snapshots); i++ {
 		if a, b := snapshots[i-1], snapshots[i]; a.Time.Equal(b.Time) {
-			return nil, fmt.Errorf("%s and %s are both of %v: leave one out, or give it as FILE@TIME", a.Topology, b.Topology, a.Time)
+			const advice = "leave one out, or give it as FILE@TIME"
+			return nil, fmt.Errorf("%s and %s are both of %v: %s", a.Topology, b.Topology, a.Time, advice)
 		}
 	}
 	if len(snapshots) == 0 {
@@ -67,7 +68,8 @@ func Find(arguments []string, now time.Time) (snapshots []Snapshot, err error) {
 // spread puts the files of each folder in its place.
 func spread(arguments []string) (paths []string, err error) {
 	for _, argument := range arguments {
-		if info, err := os.Stat(argument); err != nil || !info.IsDir() {
+		info, err := os.Stat(argument)
+		if err != nil || !info.IsDir() {
 			paths = append(paths, argument)
 			continue
 		}
@@ -96,17 +98,20 @@ func describe(argument string, now time.Time) (s Snapshot, err error) {
 		s.Topology = argument
 		s.Time, err = dateOf(argument, now.Location())
 	}
-	for _, ending := range tableEndings {
-		if _, err := os.Stat(stem(s.Topology) + ending); err == nil && s.Tables == "" {
+	for _, ending := range lftExtensions {
+		_, err := os.Stat(stem(s.Topology) + ending)
+		if err == nil && s.Tables == "" {
 			s.Tables = stem(s.Topology) + ending
 		}
 	}
 	return s, err
 }
 
+const clockInName = `(?:[T_. -]?(\d\d)[:.-]?(\d\d)(?:[:.-]?(\d\d))?)?`
+
 var (
 	dateInHeader = regexp.MustCompile(`(?i)generated on (\w+ \w+ \d+ [\d:]+ \d{4})`)
-	dateInName   = regexp.MustCompile(`(?:^|\D)(\d{4})-?(\d\d)-?(\d\d)(?:[T_. -]?(\d\d)[:.-]?(\d\d)(?:[:.-]?(\d\d))?)?(?:\D|$)`)
+	dateInName   = regexp.MustCompile(`(?:^|\D)(\d{4})-?(\d\d)-?(\d\d)` + clockInName + `(?:\D|$)`)
 )
 
 // dateOf returns the date in ibnetdiscover's header, or else in the file's name. Neither names a zone.
@@ -121,14 +126,18 @@ func dateOf(path string, zone *time.Location) (time.Time, error) {
 	if err != nil {
 		return time.Time{}, err
 	}
-	if found := dateInHeader.FindStringSubmatch(strings.Join(strings.Fields(string(header)), " ")); found != nil {
-		if at, err := time.ParseInLocation(time.ANSIC, found[1], zone); err == nil {
+	found := dateInHeader.FindStringSubmatch(strings.Join(strings.Fields(string(header)), " "))
+	if found != nil {
+		at, err := time.ParseInLocation(time.ANSIC, found[1], zone)
+		if err == nil {
 			return at, nil
 		}
 	}
-	if found := dateInName.FindStringSubmatch(filepath.Base(path)); found != nil {
+	found = dateInName.FindStringSubmatch(filepath.Base(path))
+	if found != nil {
 		digits := strings.Join(found[1:], "")
-		if at, err := time.ParseInLocation("20060102150405"[:len(digits)], digits, zone); err == nil {
+		at, err := time.ParseInLocation("20060102150405"[:len(digits)], digits, zone)
+		if err == nil {
 			return at, nil
 		}
 	}

@@ -18,12 +18,14 @@ import (
 const author events.Author = "import"
 
 // Write appends snapshots to an empty log, and tells progress of each before it is read.
-func Write(ctx context.Context, log *stream.Log, snapshots []Snapshot, names []events.NodeName, progress func(Snapshot)) error {
+func Write(
+	ctx context.Context, log *stream.Log, snapshots []Snapshot, names []events.NodeName, progress func(Snapshot),
+) error {
 	writer, err := log.Writer(ctx, author)
 	if err != nil {
 		return err
 	}
-	s := &scribe{ctx: ctx, writer: writer, state: projector.NewState()}
+	s := &importer{ctx: ctx, writer: writer, state: projector.NewState()}
 	s.append(snapshots[0].Time, 0, &events.Config{Source: history.Imported, Engine: events.Auto, Names: names})
 	var since time.Time
 	for _, snapshot := range snapshots {
@@ -36,14 +38,14 @@ func Write(ctx context.Context, log *stream.Log, snapshots []Snapshot, names []e
 	return nil
 }
 
-type scribe struct {
+type importer struct {
 	ctx    context.Context
 	writer *stream.Writer
 	state  *projector.State
 	err    error
 }
 
-func (s *scribe) append(at time.Time, cause events.Seq, body events.Body) {
+func (s *importer) append(at time.Time, cause events.Seq, body events.Body) {
 	if s.err != nil {
 		return
 	}
@@ -54,16 +56,16 @@ func (s *scribe) append(at time.Time, cause events.Seq, body events.Body) {
 	}
 }
 
-// add logs a snapshot as a sweep would have found it. The cables come before the tables, so that the log shows
+// add logs a snapshot as a sweep would have found it. The cables come before the LFTs, so that the log shows
 // whom the change cut off until the other manager repaired it.
-func (s *scribe) add(snapshot Snapshot, since time.Time) error {
+func (s *importer) add(snapshot Snapshot, since time.Time) error {
 	topology, err := formats.LoadTopology(snapshot.Topology)
 	if err != nil {
 		return err
 	}
-	var tables fabric.LFTs
+	var lfts fabric.LFTs
 	if snapshot.Tables != "" {
-		tables, err = formats.LoadLFTs(snapshot.Tables, topology)
+		lfts, err = formats.LoadLFTs(snapshot.Tables, topology)
 		if err != nil {
 			return err
 		}
@@ -72,10 +74,11 @@ func (s *scribe) add(snapshot Snapshot, since time.Time) error {
 	if since.IsZero() {
 		cabling.Trigger = events.OnStart
 	} else if len(cabling.Gone) == len(s.state.Topology.Nodes) {
-		return fmt.Errorf("%s has no node in common with the file before it: give each fabric its own --data", snapshot.Topology)
+		const advice = "give each fabric its own --data"
+		return fmt.Errorf("%s has no node in common with the file before it: %s", snapshot.Topology, advice)
 	}
 	var cause events.Seq
-	for _, seen := range []*events.Observation{cabling, rerouting(s.state.LFTs, topology, tables)} {
+	for _, seen := range []*events.Observation{cabling, rerouting(s.state.LFTs, topology, lfts)} {
 		seen.Since = since
 		if len(seen.Gone)+len(seen.Nodes)+len(seen.Ports)+len(seen.Tables) > 0 {
 			s.append(snapshot.Time, cause, seen)
@@ -83,7 +86,8 @@ func (s *scribe) add(snapshot Snapshot, since time.Time) error {
 		}
 	}
 	if cause != 0 {
-		s.append(snapshot.Time, cause, &events.Plan{Basis: cause, Reason: "imported from " + fabric.Printable(snapshot.Topology)})
+		reason := "imported from " + fabric.Printable(snapshot.Topology)
+		s.append(snapshot.Time, cause, &events.Plan{Basis: cause, Reason: reason})
 	}
 	return s.err
 }
@@ -104,7 +108,8 @@ func recabling(logged, read *fabric.Topology) *events.Observation {
 			if port.State == events.Waiting {
 				port.State = events.Active
 			}
-			if was := logged.Port(port.PortID); was == nil && port != (events.PortStatus{PortID: port.PortID}) || was != nil && *was != port {
+			was := logged.Port(port.PortID)
+			if was == nil && port != (events.PortStatus{PortID: port.PortID}) || was != nil && *was != port {
 				seen.Ports = append(seen.Ports, port)
 			}
 		}
@@ -112,12 +117,13 @@ func recabling(logged, read *fabric.Topology) *events.Observation {
 	return seen
 }
 
-// rerouting returns how a dump differs from the log's tables. With no dump it empties them, since older routes
+// rerouting returns how a dump differs from the log's LFTs. With no dump it empties them, since older routes
 // would be a guess.
 func rerouting(logged fabric.LFTs, t *fabric.Topology, read fabric.LFTs) *events.Observation {
 	seen := &events.Observation{Trigger: events.OnSweep}
 	for _, node := range t.Sorted() {
-		if runs := logged[node.GUID].Diff(read[node.GUID]); len(runs) > 0 {
+		runs := logged[node.GUID].Diff(read[node.GUID])
+		if len(runs) > 0 {
 			seen.Tables = append(seen.Tables, events.TableChange{Switch: node.GUID, Runs: runs})
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/fabric"
 	"github.com/fabricctl/fabricctl/projector/history"
@@ -61,7 +63,8 @@ func draw(before, after history.Frame, changes []history.Change, routes []route)
 // stroke joins two points: within a row by an arc.
 func stroke(a, b point) string {
 	if a.Y == b.Y {
-		return fmt.Sprintf("M%.0f %.0fQ%.0f %.0f %.0f %.0f", a.X, a.Y, (a.X+b.X)/2, a.Y-min(60, 12+math.Abs(a.X-b.X)/4), b.X, b.Y)
+		rise := min(60, 12+math.Abs(a.X-b.X)/4)
+		return fmt.Sprintf("M%.0f %.0fQ%.0f %.0f %.0f %.0f", a.X, a.Y, (a.X+b.X)/2, a.Y-rise, b.X, b.Y)
 	}
 	return fmt.Sprintf("M%.0f %.0fL%.0f %.0f", a.X, a.Y, b.X, b.Y)
 }
@@ -81,11 +84,11 @@ func (p *pen) drawCables(g *fabric.Graph) {
 }
 
 // place returns where a port is drawn. A host's hangs below its switch, to the side by its port there.
-func (p *pen) place(end events.PortID) (point, bool) {
-	if at, isSwitch := p.at[end.Node]; isSwitch {
+func (p *pen) place(id events.PortID) (point, bool) {
+	if at, isSwitch := p.at[id.Node]; isSwitch {
 		return at, true
 	}
-	if port := p.topology.Port(end); port != nil {
+	if port := p.topology.Port(id); port != nil {
 		if at, found := p.at[port.Peer.Node]; found {
 			side := float64(port.Peer.Port)/float64(p.topology.Nodes[port.Peer.Node].PortCount) - 0.5
 			return point{at.X + 2*p.size*side, at.Y + hostDrop}, true
@@ -107,9 +110,9 @@ func (p *pen) drawFailures(changes []history.Change) map[events.GUID]bool {
 		if b, both := p.place(change.Peer.PortID); placed && both {
 			p.Failed += stroke(a, b)
 		}
-		for _, end := range []history.NamedPort{change.At, change.Peer} {
+		for _, id := range []history.NamedPort{change.At, change.Peer} {
 			if !change.Minor && len(p.Labels) < mostNamed {
-				p.name(end.PortID, "failed")
+				p.name(id.PortID, "failed")
 			}
 		}
 	}
@@ -120,15 +123,15 @@ func (p *pen) drawPath(path history.Path) (data string) {
 	if !path.Arrives {
 		return ""
 	}
-	ends := []events.PortID{path.From.PortID}
+	portIDs := []events.PortID{path.From.PortID}
 	for _, hop := range path.Hops {
-		ends = append(ends, events.PortID{Node: hop.GUID})
+		portIDs = append(portIDs, events.PortID{Node: hop.GUID})
 	}
-	ends = append(ends, path.To.PortID)
-	for i, end := range ends {
-		p.name(end, "")
-		a, first := p.place(ends[max(0, i-1)])
-		if b, second := p.place(end); i > 0 && first && second {
+	portIDs = append(portIDs, path.To.PortID)
+	for i, id := range portIDs {
+		p.name(id, "")
+		a, first := p.place(portIDs[max(0, i-1)])
+		if b, second := p.place(id); i > 0 && first && second {
 			data += stroke(a, b)
 		}
 	}
@@ -136,17 +139,17 @@ func (p *pen) drawPath(path history.Path) (data string) {
 }
 
 // name labels a node once, in the nearest line beside it that is free.
-func (p *pen) name(end events.PortID, class string) {
+func (p *pen) name(id events.PortID, class string) {
 	const letter, line = 7.2, 15
-	at, placed := p.place(end)
-	text := p.topology.Name(end.Node)
+	at, placed := p.place(id)
+	text := p.topology.Name(id.Node)
 	if !placed || slices.ContainsFunc(p.Labels, func(l label) bool { return l.Text == text }) {
 		return
 	}
 	half := func(text string) float64 { return letter * float64(len(text)) / 2 }
 	at.X = round(max(margin+half(text), min(width-half(text), at.X)))
 	shifts := []float64{-p.size/2 - 7, p.size/2 + line, -p.size/2 - 7 - line, p.size/2 + 2*line}
-	if _, isSwitch := p.at[end.Node]; !isSwitch {
+	if _, isSwitch := p.at[id.Node]; !isSwitch {
 		shifts = []float64{line + 2, 2*line + 2}
 	}
 	y := at.Y
@@ -169,11 +172,13 @@ func (p *pen) drawSwitches(g *fabric.Graph, lost map[events.GUID]bool, rewrites 
 	var onTop []box
 	hosts := 0
 	for level, row := range p.rows {
-		p.Levels = append(p.Levels, label{point: point{0, p.y(level)}, Text: history.Counted(len(row), "switch", "switches")})
+		text := english.Plural(len(row), "switch", "switches")
+		p.Levels = append(p.Levels, label{point: point{0, p.y(level)}, Text: text})
 		for _, s := range row {
 			v := &g.Switches[s]
 			hosts += v.Servers()
-			title := fmt.Sprintf("%s: %d hosts, %d entries changed", p.topology.Name(v.GUID), v.Servers(), entries[v.GUID])
+			name := p.topology.Name(v.GUID)
+			title := fmt.Sprintf("%s: %d hosts, %d entries changed", name, v.Servers(), entries[v.GUID])
 			switch {
 			case lost[v.GUID]:
 				onTop = append(onTop, square(p.at[v.GUID], max(p.size, 9), "failed", title))
@@ -185,7 +190,8 @@ func (p *pen) drawSwitches(g *fabric.Graph, lost map[events.GUID]bool, rewrites 
 		}
 	}
 	p.Boxes = append(p.Boxes, onTop...)
-	p.Levels = append(p.Levels, label{point: point{0, p.y(0) + hostDrop}, Text: history.Counted(hosts, "host", "hosts")})
+	text := english.Plural(hosts, "host", "hosts")
+	p.Levels = append(p.Levels, label{point: point{0, p.y(0) + hostDrop}, Text: text})
 }
 
 func square(centre point, size float64, class, title string) box {

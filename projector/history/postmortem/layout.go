@@ -43,7 +43,8 @@ func arrange(t *fabric.Topology, g *fabric.Graph) layout {
 		for _, s := range row {
 			pull[s] = l.pullOn(g, s, levels)
 		}
-		slices.SortFunc(row, func(a, b fabric.Switch) int { return cmp.Or(cmp.Compare(pull[a], pull[b]), byName(a, b)) })
+		byPull := func(a, b fabric.Switch) int { return cmp.Or(cmp.Compare(pull[a], pull[b]), byName(a, b)) }
+		slices.SortFunc(row, byPull)
 		step := float64(width-margin-10) / float64(max(1, len(row)))
 		l.size = max(2, min(l.size, 0.75*step))
 		for i, s := range row {
@@ -83,7 +84,8 @@ func levelsOf(g *fabric.Graph) []int32 {
 	}
 	leaves := []fabric.Switch{0}
 	for _, least := range []int{1, (most + 1) / 2} {
-		if found := holding(g, least); len(found) > 0 && !adjoin(g, found) {
+		found := holding(g, least)
+		if len(found) > 0 && !adjoin(g, found) {
 			leaves = found
 			break
 		}

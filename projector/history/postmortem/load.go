@@ -37,12 +37,12 @@ func chartLoad(before, after history.Frame) loadChart {
 	if c.Top > 0 {
 		c.Before, c.After = c.curve(old), c.curve(now)
 	}
-	ends := slices.SortedFunc(maps.Keys(is), func(a, b events.PortID) int {
+	portIDs := slices.SortedFunc(maps.Keys(is), func(a, b events.PortID) int {
 		return cmp.Or(cmp.Compare(is[b]-was[b], is[a]-was[a]), cmp.Compare(is[b], is[a]), a.Compare(b))
 	})
-	for _, end := range ends[:min(len(ends), mostLinks)] {
-		if t := after.Topology; is[end] > was[end] {
-			c.Gainers = append(c.Gainers, gain{t.PortName(end), t.PortName(t.Port(end).Peer), was[end], is[end]})
+	for _, id := range portIDs[:min(len(portIDs), mostLinks)] {
+		if t := after.Topology; is[id] > was[id] {
+			c.Gainers = append(c.Gainers, gain{t.PortName(id), t.PortName(t.Port(id).Peer), was[id], is[id]})
 		}
 	}
 	return c
@@ -58,7 +58,9 @@ func (c loadChart) curve(loads []int) string {
 	fmt.Fprintf(&data, "M0 %d", chartHeight)
 	for i, load := range loads {
 		if i == 0 || load != loads[i-1] {
-			fmt.Fprintf(&data, "H%.1fV%.1f", chartWidth*float64(i)/float64(c.Channels), chartHeight*(1-float64(load)/float64(c.Top)))
+			x := chartWidth * float64(i) / float64(c.Channels)
+			y := chartHeight * (1 - float64(load)/float64(c.Top))
+			fmt.Fprintf(&data, "H%.1fV%.1f", x, y)
 		}
 	}
 	return data.String()

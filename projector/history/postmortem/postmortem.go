@@ -9,6 +9,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/history"
 )
@@ -29,7 +31,7 @@ const mostDrawn = 8
 var pageText string
 
 var page = template.Must(template.New("").Funcs(template.FuncMap{
-	"count": history.Count,
+	"count": func(n int) string { return humanize.Comma(int64(n)) },
 	"add":   func(a, b int) int { return a + b },
 	"time":  func(t time.Time) string { return t.Format(history.TimeLayout) },
 	"after": func(began, t time.Time) string { return history.Span(t.Sub(began)) },
@@ -55,7 +57,8 @@ type route struct{ Old, New history.Path }
 
 // Write lists incidents, which are oldest first, and tells the worst of those on InfiniBand in full.
 func Write(w io.Writer, log history.Log, subject Subject, incidents []history.Incident) error {
-	worst := slices.SortedStableFunc(slices.Values(history.OnInfiniBand(incidents)), func(a, b history.Incident) int { return cmp.Compare(b.Affected, a.Affected) })
+	mostAffected := func(a, b history.Incident) int { return cmp.Compare(b.Affected, a.Affected) }
+	worst := slices.SortedStableFunc(slices.Values(history.OnInfiniBand(incidents)), mostAffected)
 	worst = worst[:min(len(worst), mostDrawn)]
 	slices.SortFunc(worst, func(a, b history.Incident) int { return cmp.Compare(a.ID, b.ID) })
 	d := document{Subject: subject, Incidents: incidents, Drawn: map[events.Seq]bool{}}

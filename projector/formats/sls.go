@@ -12,17 +12,17 @@ import (
 	"github.com/fabricctl/fabricctl/projector/verify"
 )
 
-const levelsLine = "a source node's GUID, a destination LID and a service level, as in 0x0002c90300000010 42 1"
+const slsLine = "a source node's GUID, a destination LID and a service level, as in 0x0002c90300000010 42 1"
 
 // LoadSLs reads a file of the kind that ibdmchk -c takes. The result goes with the graph of the LIDs that the
 // topology's ports hold. Paths from other nodes or to other LIDs are passed over.
 func LoadSLs(path string, t *fabric.Topology) (verify.PathSLs, error) {
-	return load(path, func(file *source) (verify.PathSLs, error) { return readLevels(file, t) })
+	return load(path, func(file *source) (verify.PathSLs, error) { return readSLs(file, t) })
 }
 
-func readLevels(file *source, t *fabric.Topology) (verify.PathSLs, error) {
+func readSLs(file *source, t *fabric.Topology) (verify.PathSLs, error) {
 	g := fabric.NewGraph(t, fabric.HeldLID)
-	lanes, switchesOf := verify.NewPathSLs(g), attachments(g)
+	pathSLs, switchesOf := verify.NewPathSLs(g), attachments(g)
 	paths, known := 0, 0
 	sources := 0
 	for _, switches := range switchesOf {
@@ -34,19 +34,19 @@ func readLevels(file *source, t *fabric.Topology) (verify.PathSLs, error) {
 		}
 		from, hasGUID := line.guid()
 		to, hasLID := line.lid()
-		level, hasLevel := line.number()
-		if !hasGUID || !hasLID || !hasLevel || !line.finished() {
-			return fmt.Errorf("expected %s", levelsLine)
+		sl, hasSL := line.number()
+		if !hasGUID || !hasLID || !hasSL || !line.finished() {
+			return fmt.Errorf("expected %s", slsLine)
 		}
-		if level >= verify.SLCount {
-			return fmt.Errorf("service levels go up to %d, not %d", verify.SLCount-1, level)
+		if sl >= verify.SLCount {
+			return fmt.Errorf("service levels go up to %d, not %d", verify.SLCount-1, sl)
 		}
 		paths++
 		if int(to) >= len(g.Homes) || switchesOf[from] == nil {
 			return errForeign
 		}
 		for _, s := range switchesOf[from] {
-			lanes.Add(s, to, events.SL(level))
+			pathSLs.Add(s, to, events.SL(sl))
 		}
 		known++
 		return nil
@@ -55,11 +55,12 @@ func readLevels(file *source, t *fabric.Topology) (verify.PathSLs, error) {
 	case err != nil:
 		return nil, err
 	case paths == 0:
-		return nil, file.lacks(levelsLine)
+		return nil, file.lacks(slsLine)
 	case known == 0:
-		return nil, file.errorf("none of its %d paths begins at a host of the topology; are the files from one fabric?", paths)
+		return nil, file.errorf("none of its %d paths begins at a host of the topology; are the files from one fabric?",
+			paths)
 	}
-	return lanes, nil
+	return pathSLs, nil
 }
 
 // attachments returns the switches that each host is cabled to.
@@ -73,24 +74,25 @@ func attachments(g *fabric.Graph) map[events.GUID][]fabric.Switch {
 	return switchesOf
 }
 
-// SLsFit says whether the format can tell these levels: no host has ports that use different ones.
-func SLsFit(g *fabric.Graph, levels fabric.SLs) bool {
+// SLsFit says whether the format can tell these SLs: no host has ports that use different ones.
+func SLsFit(g *fabric.Graph, sls fabric.SLs) bool {
 	for _, switches := range attachments(g) {
-		if slices.ContainsFunc(switches, func(s fabric.Switch) bool { return !slices.Equal(levels[s], levels[switches[0]]) }) {
+		differs := func(s fabric.Switch) bool { return !slices.Equal(sls[s], sls[switches[0]]) }
+		if slices.ContainsFunc(switches, differs) {
 			return false
 		}
 	}
 	return true
 }
 
-// WriteSLs prints the service level from each host to each host's LID, as ibdmchk -c reads it. The format
-// names a source by its node, so a host whose ports use different levels has a line for each level.
-func WriteSLs(w io.Writer, t *fabric.Topology, g *fabric.Graph, levels fabric.SLs) error {
+// WriteSLs prints the SL from each host to each host's LID, as ibdmchk -c reads it. The format
+// names a source by its node, so a host whose ports use different SLs has a line for each SL.
+func WriteSLs(w io.Writer, t *fabric.Topology, g *fabric.Graph, sls fabric.SLs) error {
 	out, switchesOf := bufio.NewWriterSize(w, largeBuffer), attachments(g)
 	var text []byte
 	for _, node := range t.Sorted() {
 		if switches := switchesOf[node.GUID]; len(switches) > 0 {
-			text = appendLevels(text[:0], node.GUID.String(), switches, g.Homes, levels)
+			text = appendSLs(text[:0], node.GUID.String(), switches, g.Homes, sls)
 			if _, err := out.Write(text); err != nil {
 				return err
 			}
@@ -99,7 +101,7 @@ func WriteSLs(w io.Writer, t *fabric.Topology, g *fabric.Graph, levels fabric.SL
 	return out.Flush()
 }
 
-func appendLevels(text []byte, source string, switches []fabric.Switch, homes []fabric.Home, levels fabric.SLs) []byte {
+func appendSLs(text []byte, source string, switches []fabric.Switch, homes []fabric.Home, sls fabric.SLs) []byte {
 	var written []events.SL
 	for lid, home := range homes {
 		if !home.IsHost() {
@@ -107,14 +109,14 @@ func appendLevels(text []byte, source string, switches []fabric.Switch, homes []
 		}
 		written = written[:0]
 		for _, s := range switches {
-			var level events.SL
-			if levels != nil {
-				level = levels[s][home.Switch]
+			var sl events.SL
+			if sls != nil {
+				sl = sls[s][home.Switch]
 			}
-			if !slices.Contains(written, level) {
-				written = append(written, level)
+			if !slices.Contains(written, sl) {
+				written = append(written, sl)
 				text = strconv.AppendInt(append(append(text, source...), ' '), int64(lid), 10)
-				text = append(strconv.AppendInt(append(text, ' '), int64(level), 10), '\n')
+				text = append(strconv.AppendInt(append(text, ' '), int64(sl), 10), '\n')
 			}
 		}
 	}

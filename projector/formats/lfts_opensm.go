@@ -9,17 +9,18 @@ import (
 	"github.com/fabricctl/fabricctl/projector/fabric"
 )
 
-// WriteOpenSMLFTs prints tables as in OpenSM's opensm-lfts.dump. Each entry names the port that it leads to, so
+// WriteOpenSMLFTs prints LFTs as in OpenSM's opensm-lfts.dump. Each entry names the port that it leads to, so
 // `opensm -R file` follows it whichever LID it gives that port. Entries that lead to no port are left out.
-func WriteOpenSMLFTs(w io.Writer, t *fabric.Topology, tables fabric.LFTs) error {
+func WriteOpenSMLFTs(w io.Writer, t *fabric.Topology, lfts fabric.LFTs) error {
 	out, endings := bufio.NewWriterSize(w, largeBuffer), destinations(t)
 	var text []byte
 	for _, node := range t.Sorted() {
 		if !node.IsSwitch() {
 			continue
 		}
-		text = fmt.Appendf(text[:0], "Unicast lids [0-%d] of switch Lid %d guid %v ('%s'):\n", len(endings)-1, node.Ports[0].LID, node.GUID, node.Label())
-		for lid, port := range tables[node.GUID] {
+		text = fmt.Appendf(text[:0], "Unicast lids [0-%d] of switch Lid %d guid %v ('%s'):\n",
+			len(endings)-1, node.Ports[0].LID, node.GUID, node.Label())
+		for lid, port := range lfts[node.GUID] {
 			if port <= node.PortCount && lid < len(endings) && endings[lid] != "" {
 				text = append(appendEntry(text, events.LID(lid), port), endings[lid]...)
 			}

@@ -59,7 +59,8 @@ func (t *Topology) Split(switches []events.GUID) (taken map[events.GUID]*Node) {
 				out.Put(node.Node).Ports[i], node.Ports[i] = port, events.PortStatus{PortID: port.PortID}
 			}
 		}
-		if out.Nodes[guid] != nil && guid != t.Origin.Node && !slices.ContainsFunc(node.Ports, events.PortStatus.Cabled) {
+		cabled := slices.ContainsFunc(node.Ports, events.PortStatus.Cabled)
+		if out.Nodes[guid] != nil && guid != t.Origin.Node && !cabled {
 			delete(t.Nodes, guid)
 		}
 	}

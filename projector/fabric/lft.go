@@ -9,10 +9,10 @@ import (
 // LFT is one switch's output port for each LID. LIDs past its end have no route.
 type LFT []events.Port
 
-// LFTs are the switches' tables by GUID. A switch that is missing routes nothing.
+// LFTs has each switch's LFT by GUID. A switch that is missing routes nothing.
 type LFTs map[events.GUID]LFT
 
-// BlankLFT returns a table of this many entries, with no routes.
+// BlankLFT returns an LFT of this many entries, with no routes.
 func BlankLFT(entries int) LFT { return slices.Repeat(LFT{events.NoRoute}, entries) }
 
 // Port returns the entry for a LID.
@@ -23,7 +23,7 @@ func (t LFT) Port(lid events.LID) events.Port {
 	return t[lid]
 }
 
-// Write changes entries in place, and returns the table, which may have grown.
+// Write changes entries in place, and returns the LFT, which may have grown.
 func (t LFT) Write(runs events.Runs) LFT {
 	if len(runs) == 0 {
 		return t
@@ -49,7 +49,7 @@ func (t LFT) Diff(other LFT) events.Runs {
 	return runs
 }
 
-// Routes are the tables of a Graph in dense form: a row for each switch, each with an entry for every LID.
+// Routes are the LFTs of a Graph in dense form: a row for each switch, each with an entry for every LID.
 type Routes []LFT
 
 // BlankRoutes returns rows for this graph with no routes.
@@ -62,11 +62,11 @@ func (g *Graph) BlankRoutes() Routes {
 	return routes
 }
 
-// Routes copies tables into dense form. Entries above the graph's highest LID are left out.
-func (g *Graph) Routes(tables LFTs) Routes {
+// Routes copies LFTs into dense form. Entries above the graph's highest LID are left out.
+func (g *Graph) Routes(lfts LFTs) Routes {
 	routes := g.BlankRoutes()
 	for s := range routes {
-		copy(routes[s], tables[g.Switches[s].GUID])
+		copy(routes[s], lfts[g.Switches[s].GUID])
 	}
 	return routes
 }
@@ -80,8 +80,8 @@ type Edit struct {
 // Wave is edits that may land in any order, at most one for each switch, by rising switch.
 type Wave []Edit
 
-// SLs gives the service level of host traffic from one switch to another: Levels[from][to].
-// Nil means that all traffic is on level 0.
+// SLs gives the SL of host traffic from one switch to another: SLs[from][to].
+// Nil means that all traffic is on SL 0.
 type SLs [][]events.SL
 
 // SL2VLs are the maps of output ports, of switches and hosts. A switch port has one map for all input ports.

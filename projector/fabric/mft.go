@@ -5,7 +5,7 @@ import "github.com/fabricctl/fabricctl/events"
 // Tree is the switches' entries for one MLID. None is empty.
 type Tree map[events.GUID]events.PortMask
 
-// Trees are the switches' multicast tables. None is empty.
+// Trees are the switches' MFTs. None is empty.
 type Trees map[events.MLID]Tree
 
 // Unacknowledged, which is no port's number, marks an entry whose last write was not acknowledged. The switch holds
@@ -13,20 +13,20 @@ type Trees map[events.MLID]Tree
 const Unacknowledged = events.NoRoute
 
 // Write changes one entry.
-func (trees Trees) Write(branch events.MFTEntry) {
-	tree := trees[branch.MLID]
-	if branch.Ports.Empty() {
-		delete(tree, branch.Switch)
+func (trees Trees) Write(entry events.MFTEntry) {
+	tree := trees[entry.MLID]
+	if entry.Ports.Empty() {
+		delete(tree, entry.Switch)
 		if len(tree) == 0 {
-			delete(trees, branch.MLID)
+			delete(trees, entry.MLID)
 		}
 		return
 	}
 	if tree == nil {
 		tree = Tree{}
-		trees[branch.MLID] = tree
+		trees[entry.MLID] = tree
 	}
-	tree[branch.Switch] = branch.Ports
+	tree[entry.Switch] = entry.Ports
 }
 
 // Member is a port of a group, by the switch port that leads to it. That is port 0 for a switch itself.
@@ -36,13 +36,13 @@ type Member struct {
 }
 
 // Attachment returns the switch port that leads to an end port, if there is one.
-func (t *Topology) Attachment(end events.PortID) (events.PortID, bool) {
-	port := t.Port(end)
-	if port == nil || t.Nodes[end.Node].IsSwitch() {
-		return end, port != nil && end.Port == 0
+func (t *Topology) Attachment(id events.PortID) (events.PortID, bool) {
+	port := t.Port(id)
+	if port == nil || t.Nodes[id.Node].IsSwitch() {
+		return id, port != nil && id.Port == 0
 	}
 	far := t.Port(port.Peer)
-	return port.Peer, far != nil && far.Peer == end && t.Nodes[far.Node].IsSwitch()
+	return port.Peer, far != nil && far.Peer == id && t.Nodes[far.Node].IsSwitch()
 }
 
 // Trunks returns a switch's ports that lead to another switch, or may.
@@ -59,13 +59,13 @@ func (t *Topology) Trunks(guid events.GUID) (trunks events.PortMask) {
 }
 
 // UnresponsivePorts returns those of a switch whose far end does not answer.
-func (t *Topology) UnresponsivePorts(guid events.GUID) (silent events.PortMask) {
+func (t *Topology) UnresponsivePorts(guid events.GUID) (unresponsive events.PortMask) {
 	if node := t.Nodes[guid]; node != nil {
 		for i := range node.Ports {
 			if node.Ports[i].State == events.Unresponsive {
-				silent = silent.With(node.Ports[i].Port)
+				unresponsive = unresponsive.With(node.Ports[i].Port)
 			}
 		}
 	}
-	return silent
+	return unresponsive
 }

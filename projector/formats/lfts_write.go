@@ -11,15 +11,15 @@ import (
 
 const largeBuffer = 256 << 10
 
-// WriteLFTs prints the table of each of the topology's switches, by GUID, as dump_fts -n does.
-func WriteLFTs(w io.Writer, t *fabric.Topology, tables fabric.LFTs) error {
+// WriteLFTs prints the LFT of each of the topology's switches, by GUID, as dump_fts -n does.
+func WriteLFTs(w io.Writer, t *fabric.Topology, lfts fabric.LFTs) error {
 	out := bufio.NewWriterSize(w, largeBuffer)
 	var text []byte
 	for _, node := range t.Sorted() {
 		if !node.IsSwitch() {
 			continue
 		}
-		text = appendTable(text[:0], node, tables[node.GUID])
+		text = appendLFT(text[:0], node, lfts[node.GUID])
 		if _, err := out.Write(text); err != nil {
 			return err
 		}
@@ -27,14 +27,15 @@ func WriteLFTs(w io.Writer, t *fabric.Topology, tables fabric.LFTs) error {
 	return out.Flush()
 }
 
-func appendTable(text []byte, node *fabric.Node, table fabric.LFT) []byte {
-	for len(table) > 0 && table[len(table)-1] == events.NoRoute {
-		table = table[:len(table)-1]
+func appendLFT(text []byte, node *fabric.Node, lft fabric.LFT) []byte {
+	for len(lft) > 0 && lft[len(lft)-1] == events.NoRoute {
+		lft = lft[:len(lft)-1]
 	}
-	text = fmt.Appendf(text, "Unicast lids [0x0-%#x] of switch Lid %d guid %v (%s):\n  Lid  Out   Destination\n       Port     Info \n",
-		max(0, len(table)-1), node.Ports[0].LID, node.GUID, node.Label())
+	text = fmt.Appendf(text, "Unicast lids [0x0-%#x] of switch Lid %d guid %v (%s):\n"+
+		"  Lid  Out   Destination\n       Port     Info \n",
+		max(0, len(lft)-1), node.Ports[0].LID, node.GUID, node.Label())
 	valid := 0
-	for lid, port := range table {
+	for lid, port := range lft {
 		if port != events.NoRoute {
 			text = append(appendEntry(text, events.LID(lid), port), '\n')
 			valid++

@@ -18,21 +18,22 @@ type Recorder struct {
 	open  *Record
 
 	onEthernet *Record    // which may be open beside that one
-	calm       events.Seq // the latest event after which nothing was under way
+	quiet      events.Seq // the latest event after which nothing was under way
 }
 
 // NewRecorder takes ownership of a state in which no incident is open.
 func NewRecorder(state *projector.State) *Recorder { return &Recorder{state: state} }
 
 // A trap that no reading has followed for so long led to no news.
-const trapLife = time.Minute
+const trapTimeout = time.Minute
 
 // Apply folds the next event, and returns the incidents that it closes.
 func (c *Recorder) Apply(event events.Event) (closed []*Record) {
 	if c.open != nil && c.open.abandonedBy(event) {
 		closed = append(closed, c.close())
 	}
-	if record := c.apply(event); record != nil {
+	record := c.apply(event)
+	if record != nil {
 		closed = append(closed, record)
 	}
 	return closed
@@ -40,7 +41,7 @@ func (c *Recorder) Apply(event events.Event) (closed []*Record) {
 
 func (c *Recorder) apply(event events.Event) *Record {
 	if c.open == nil && c.onEthernet == nil && (c.trap == nil || event.Kind == events.KindTraps) {
-		c.calm = c.state.Seq
+		c.quiet = c.state.Seq
 	}
 	switch event.Body.(type) {
 	case *events.Ethernet, *events.Job, *events.Steering, *events.Delivered:
@@ -54,7 +55,7 @@ func (c *Recorder) apply(event events.Event) *Record {
 }
 
 func (c *Recorder) applyInfiniBand(event events.Event) *Record {
-	if c.trap != nil && event.When().Sub(c.trap.Time) > trapLife {
+	if c.trap != nil && event.When().Sub(c.trap.Time) > trapTimeout {
 		c.trap = nil
 	}
 	belongs := true
@@ -63,7 +64,8 @@ func (c *Recorder) applyInfiniBand(event events.Event) *Record {
 		if c.open == nil {
 			c.trap = new(stepOf(c.state, event, nil))
 		}
-	case *events.Observation, *events.Config, *events.Rebalance, *events.Drain, *events.Counters, *events.Quarantine, *events.Release:
+	case *events.Observation, *events.Config, *events.Rebalance, *events.Drain,
+		*events.Counters, *events.Quarantine, *events.Release:
 		if c.open == nil && (c.state.LastObservation() > 0 || event.Kind == events.KindObservation) {
 			c.begin(event)
 		}
@@ -89,7 +91,7 @@ func (c *Recorder) over(event events.Event) bool {
 	case event.Kind == events.KindCounters:
 		return r.ID == event.Seq
 	case r.Polled:
-		return read && c.state.Converged() && mended(r.Frames[0], r.Frames[len(r.Frames)-1])
+		return read && c.state.Converged() && repaired(r.Frames[0], r.Frames[len(r.Frames)-1])
 	}
 	return c.state.Converged() || read && c.state.Master != 0 // a standby decides nothing, so its reading is all
 }
@@ -97,10 +99,10 @@ func (c *Recorder) over(event events.Event) bool {
 func (c *Recorder) close() (closed *Record) {
 	closed, c.open = c.open, nil
 	closed.Open = false
-	onlyCounted := closed.ID == closed.Last && len(closed.passing) > 0 && closed.passing[0].Kind == CableErrors
+	onlyCounted := closed.ID == closed.Last && len(closed.transient) > 0 && closed.transient[0].Kind == CableErrors
 	if !onlyCounted {
 		c.frame = c.frame.Next(c.state)
-		closed.left = aftermath{frame: c.frame, slow: slowCables(c.state)}
+		closed.left = finalState{frame: c.frame, slow: slowCables(c.state)}
 	}
 	return closed
 }
@@ -110,10 +112,10 @@ func (c *Recorder) Unfinished() []*Record {
 	return slices.DeleteFunc([]*Record{c.open, c.onEthernet}, func(r *Record) bool { return r == nil })
 }
 
-// Safe returns the latest event after which a new chronicle would tell the rest just as this one.
+// Safe returns the latest event after which a new Recorder would tell the rest just as this one.
 func (c *Recorder) Safe() events.Seq {
 	if c.open != nil || c.onEthernet != nil || c.trap != nil {
-		return c.calm
+		return c.quiet
 	}
 	return c.state.Seq
 }
@@ -142,7 +144,8 @@ func (c *Recorder) Records(log iter.Seq2[events.Event, error]) iter.Seq2[*Record
 
 func (c *Recorder) begin(event events.Event) {
 	c.frame = c.frame.Next(c.state)
-	r := &Record{Incident: Incident{ID: event.Seq, Open: true, Began: event.When(), Changes: []Change{}}, Frames: []Frame{c.frame}}
+	incident := Incident{ID: event.Seq, Open: true, Began: event.When(), Changes: []Change{}}
+	r := &Record{Incident: incident, Frames: []Frame{c.frame}}
 	if c.trap != nil && c.trap.Seq == event.Cause {
 		r.Began, r.Timeline = c.trap.Time, []Step{*c.trap}
 	}
@@ -165,10 +168,12 @@ func (c *Recorder) begin(event events.Event) {
 
 func (c *Recorder) extend(event events.Event) {
 	changes := changesBy(c.state, event)
-	if since, found := unseenSince(c.state, changes); found && event.Seq == c.open.ID {
+	since, found := unseenSince(c.state, changes)
+	if found && event.Seq == c.open.ID {
 		c.open.Earliest = since
 	}
-	if failure, repair, both := inOrder(event, changes); both && c.open.Polled {
+	failure, repair, both := inOrder(event, changes)
+	if both && c.open.Polled {
 		c.add(failure, changes)
 		c.add(repair, nil)
 		return
@@ -179,8 +184,9 @@ func (c *Recorder) extend(event events.Event) {
 func (c *Recorder) add(event events.Event, changes []Change) {
 	r := c.open
 	r.note(c.state, event, changes)
-	// While a fabric first comes up nobody can be hurt, and its tables are large.
-	if kind := event.Kind; (kind == events.KindObservation || kind == events.KindApplied) && r.Frames[0].observed > 0 {
+	// While a fabric first comes up nobody can be hurt, and its LFTs are large.
+	changesDevices := event.Kind == events.KindObservation || event.Kind == events.KindApplied
+	if changesDevices && r.Frames[0].observed > 0 {
 		c.frame = c.frame.Next(c.state)
 		r.Frames = append(r.Frames, c.frame)
 	}

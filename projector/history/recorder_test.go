@@ -92,7 +92,8 @@ func TestFailuresBeforeConvergenceAreOneIncident(t *testing.T) {
 		t.Fatalf("there are %d incidents, the first %+v", len(records), records[0].Measure(nil))
 	}
 	both, open := records[1].Measure(nil), records[2].Measure(nil)
-	if both.Summary != "spine0 left, leaf1:4 - spine1:2 went down" && both.Summary != "spine0 left, spine1:2 - leaf1:4 went down" || both.Place != "spine0" {
+	summaries := []string{"spine0 left, leaf1:4 - spine1:2 went down", "spine0 left, spine1:2 - leaf1:4 went down"}
+	if !slices.Contains(summaries, both.Summary) || both.Place != "spine0" {
 		t.Errorf("the incident at %q is %q", both.Place, both.Summary)
 	}
 	if both.Open || both.Lost != 0 || both.Outage < 5 || both.Outage > both.Ended.Sub(both.Began).Seconds() {
@@ -119,7 +120,7 @@ func TestASweepGivesAWindow(t *testing.T) {
 	}
 }
 
-func TestAChronicleCanBeResumedWhereItSaysSo(t *testing.T) {
+func TestARecorderCanBeResumedWhereItSaysSo(t *testing.T) {
 	s := newStory(t, shapes.Tree2(4, 3, 2, 1))
 	s.heal(s.cut("spine0"))
 	s.add(0, &events.Traps{})
@@ -130,7 +131,8 @@ func TestAChronicleCanBeResumedWhereItSaysSo(t *testing.T) {
 		rest := s.records(c.Safe())
 		for i, record := range rest {
 			if want := whole[len(whole)-len(rest)+i].Measure(nil); !reflect.DeepEqual(record.Measure(nil), want) {
-				t.Fatalf("resumed after %d, incident %d is %+v, not %+v", c.Safe(), record.ID, record.Measure(nil), want)
+				t.Fatalf("resumed after %d, incident %d is %+v, not %+v",
+					c.Safe(), record.ID, record.Measure(nil), want)
 			}
 		}
 	}
@@ -162,7 +164,8 @@ func TestImpactIsThatOfEachPair(t *testing.T) {
 
 func tally(frames []history.Frame, hosts, peers []string) (counts [3]int) {
 	talks := func(a, b string) bool {
-		return slices.Contains(hosts, a) && (slices.Contains(peers, b) || peers == nil && (len(hosts) == 1 || slices.Contains(hosts, b)))
+		implied := peers == nil && (len(hosts) == 1 || slices.Contains(hosts, b))
+		return slices.Contains(hosts, a) && (slices.Contains(peers, b) || implied)
 	}
 	ports := history.Hosts(&projector.State{Observed: projector.Observed{Topology: frames[0].Topology}})
 	for _, a := range ports {
@@ -172,7 +175,8 @@ func tally(frames []history.Frame, hosts, peers []string) (counts [3]int) {
 			}
 			pair := history.Pair{From: a.NamedPort, To: b.NamedPort}
 			before, after := frames[0].Trace(pair), frames[len(frames)-1].Trace(pair)
-			for i, is := range []bool{!frames[1].Trace(pair).Arrives, !after.Arrives, after.Arrives && !slices.Equal(before.Hops, after.Hops)} {
+			moved := after.Arrives && !slices.Equal(before.Hops, after.Hops)
+			for i, is := range []bool{!frames[1].Trace(pair).Arrives, !after.Arrives, moved} {
 				if is {
 					counts[i]++
 				}

@@ -9,8 +9,8 @@ import (
 	"github.com/fabricctl/fabricctl/projector"
 )
 
-// An aftermath is the fabric as an incident left it.
-type aftermath struct {
+// A finalState is the fabric as an incident left it.
+type finalState struct {
 	frame Frame
 	slow  []Cause
 	flows map[events.Pair]bool // on Ethernet: whether any flow of the pair is broken
@@ -23,7 +23,8 @@ func slowCables(s *projector.State) (slow []Cause) {
 			if !port.Cabled() || port.PortID.Compare(port.Peer) > 0 {
 				continue
 			}
-			if _, short := s.Health.Shortfall(s.Topology, port); short {
+			_, short := s.Health.Shortfall(s.Topology, port)
+			if short {
 				slow = append(slow, Cause{Kind: SlowCable, At: port.PortID, Peer: port.Peer})
 			}
 		}
@@ -49,14 +50,14 @@ func (l OpenHarms) Close(r *Record) (changed []events.Seq) {
 	for id, harms := range l {
 		for i := range harms {
 			harm := &harms[i]
-			if harm.Until == 0 && r.ends(*harm, found) {
+			if harm.Until == 0 && r.portIDs(*harm, found) {
 				harm.Until, harm.EndedBy, harm.Ended = r.Last, r.ID, r.Ended
 				changed = append(changed, id)
 			}
 			held[harm.Cause] = held[harm.Cause] || harm.Until == 0
 		}
 	}
-	harms := slices.Clone(r.passing)
+	harms := slices.Clone(r.transient)
 	dropped := sync.OnceValue(func() map[Cause]int { return r.Frames[0].drops(nil) })
 	for _, cause := range slices.SortedFunc(maps.Keys(found), Cause.compare) {
 		if !held[cause] || cause.Kind == NoRoute && found[cause].pairs > dropped()[cause] {
@@ -72,8 +73,8 @@ func (l OpenHarms) Close(r *Record) (changed []events.Seq) {
 
 // HarmsSoFar returns those of an incident that is open.
 func (r *Record) HarmsSoFar() []Harm {
-	harms := slices.Clone(r.passing)
-	for _, harm := range r.passing {
+	harms := slices.Clone(r.transient)
+	for _, harm := range r.transient {
 		if harm.Kind == SlowCable {
 			harms = append(harms, Harm{Cause: harm.Cause, From: r.Last})
 		}
@@ -122,8 +123,8 @@ func (r *Record) causes() map[Cause]finding {
 }
 
 // ends says whether an earlier incident's harm is over after this one.
-func (r *Record) ends(harm Harm, found map[Cause]finding) bool {
-	if harm.Kind == FlowBroken { // when its job has ended, the link speaks for it
+func (r *Record) portIDs(harm Harm, found map[Cause]finding) bool {
+	if harm.Kind == FlowBroken { // when its job has ended, the link decides
 		broken, exists := r.left.flows[harm.Flow]
 		returned := func(c Change) bool { return c.What == CameUp && c.Place() == harm.Name }
 		return exists && !broken || !exists && r.Ethernet && slices.ContainsFunc(r.Changes, returned)
