@@ -41,7 +41,7 @@ func TestLIDsOfARunningFabricAreKept(t *testing.T) {
 	}
 	lid := now.Port(high.PortID).LID
 	if lid >= 1024 {
-		t.Errorf("LID %d does not fit the smallest table", lid)
+		t.Errorf("LID %d does not fit the smallest LFT", lid)
 	}
 }
 

@@ -212,7 +212,7 @@ func TestFreshRoutesDependOnlyOnTheCabling(t *testing.T) {
 			second.settle()
 		}
 		if !reflect.DeepEqual(first.State().LFTs, second.State().LFTs) {
-			t.Fatalf("the tables differ")
+			t.Fatalf("the LFTs differ")
 		}
 	})
 }

@@ -18,7 +18,7 @@ import (
 var update = flag.Bool("update", false, "rewrite the scenarios with what the router does now")
 
 // TestScenarios plays the files in testdata. A line that starts with > is a command, and the indented lines
-// under it are the plan that it must bring. Every plan is audited as well.
+// under it are the plan that it must bring. Every plan is checked as well.
 func TestScenarios(t *testing.T) {
 	paths, _ := filepath.Glob("testdata/*.txt")
 	if len(paths) == 0 {
@@ -96,7 +96,9 @@ func (w *world) do(verb string, args []string) {
 	case "silence":
 		cable := w.at(args...)[0]
 		w.cut[cable] = true
-		w.Feed(&events.Observation{Ports: []events.PortStatus{{PortID: cable[0], State: events.Unresponsive}, {PortID: cable[1], State: events.Unresponsive}}})
+		w.Feed(&events.Observation{Ports: []events.PortStatus{
+			{PortID: cable[0], State: events.Unresponsive}, {PortID: cable[1], State: events.Unresponsive},
+		}})
 	case "answer": // the link was active all along
 		cable := w.at(args...)[0]
 		w.cut[cable] = false

@@ -40,7 +40,7 @@ func shortestPaths(t *fabric.Topology, seed uint64) fabric.LFTs {
 	return lfts
 }
 
-// startOn reports the first look of a manager that finds the fabric running on these LFTs.
+// startOn reports the first sweep of a manager that finds the fabric running on these LFTs.
 func startOn(w *world, running *fabric.Topology, lfts fabric.LFTs) {
 	seen := running.Observation()
 	for _, node := range running.Sorted() {
@@ -138,12 +138,12 @@ func TestLFTsFoundInPlaceAreRepairedGently(t *testing.T) {
 		plan, a := w.settle()
 		requireAdmitted(t, plan, a)
 		if !w.State().Routing.Found {
-			t.Fatalf("%q gave up the tables, with the notes %q", plan.Reason, plan.Notes)
+			t.Fatalf("%q gave up the LFTs, with the notes %q", plan.Reason, plan.Notes)
 		}
 		requireStable(t, w)
 		w.Feed(&events.Rebalance{})
 		if plan, _ := w.settle(); w.State().Routing.Found != notes(plan, "those in place stay") {
-			t.Fatalf("a rebalance kept the tables: %t, with the notes %q", w.State().Routing.Found, plan.Notes)
+			t.Fatalf("a rebalance kept the LFTs: %t, with the notes %q", w.State().Routing.Found, plan.Notes)
 		}
 	})
 }

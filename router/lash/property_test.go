@@ -46,12 +46,12 @@ func anyFabric(t *rapid.T) *fabric.Topology {
 func (w *world) randomChange(t *rapid.T) {
 	node := rapid.SampledFrom(w.built.Sorted()).Draw(t, "node")
 	port := rapid.SampledFrom(node.Ports).Draw(t, "port")
-	switch rapid.SampledFrom([]string{"cable", "node", "mend", "reboot", "scribble", "swap"}).Draw(t, "mishap") {
+	switch rapid.SampledFrom([]string{"cable", "node", "restore", "reboot", "scribble", "swap"}).Draw(t, "change") {
 	case "cable":
 		w.cut[port.PortID] = !w.cut[port.PortID]
 	case "node":
 		w.off[node.GUID] = !w.off[node.GUID]
-	case "mend":
+	case "restore":
 		clear(w.cut)
 		clear(w.off)
 	case "reboot":

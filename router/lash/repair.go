@@ -31,9 +31,9 @@ type Change struct {
 
 // bestRepair drafts the best routes, whatever pause it takes to reach them.
 func bestRepair(s *start, record Record) (*Change, error) {
-	mended := bestDraft(s)
-	if mended != nil {
-		return changeTo(s, newRouting(s.net, mended.routes, mended.sls, record), false), nil
+	repaired := bestDraft(s)
+	if repaired != nil {
+		return changeTo(s, newRouting(s.net, repaired.routes, repaired.sls, record), false), nil
 	}
 	change, err := renew(s)
 	if err == nil {

@@ -123,7 +123,7 @@ func TestJobsAreBalancedTogetherAndRepairedWithFewMoves(t *testing.T) {
 	expect("one job ended", 1, 0)
 	again := Steer(w.Ethernet, w.Seq)
 	if len(again.Choices) > 0 {
-		t.Errorf("with no news: %+v", again)
+		t.Errorf("with no change: %+v", again)
 	}
 }
 

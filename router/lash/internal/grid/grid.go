@@ -69,7 +69,8 @@ func IsWhole(net *channels.Net, part []fabric.Switch) bool {
 	return g != nil && g.Whole()
 }
 
-// Unlike is a quick look, which needs no channels.Net, for a switch with more neighbours than any grid could give it.
+// Unlike is a quick check, which needs no channels.Net, for a switch with more neighbours than any grid could
+// give it.
 func Unlike(g *fabric.Graph) bool {
 	for s := range g.Switches {
 		// One of the values stands for hosts and empty ports, and another may be a looped cable.
