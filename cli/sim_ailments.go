@@ -91,7 +91,7 @@ func (m *manager) afflict(ctx context.Context, request ailment) (r ailmentReport
 func (m *manager) addErrors(asked simErrors) (string, error) {
 	ends, err := m.sim.Ports(asked.Place)
 	for _, end := range ends {
-		m.sim.AddErrors(end, events.SymbolErrors, asked.Count)
+		m.sim.Port(end).AddErrors(events.SymbolErrors, asked.Count)
 	}
 	return fmt.Sprintf("%s at %s", counted(int(asked.Count), "symbol error", "symbol errors"), counted(len(ends), "port", "ports")), err
 }
@@ -118,5 +118,5 @@ func (m *manager) storm(ctx context.Context, asked simStorm) (string, error) {
 	}
 	ctx, stop := context.WithTimeout(ctx, asked.For)
 	defer stop()
-	return counted(m.sim.Storm(ctx, ends[0], asked.Trap, asked.Rate), "trap", "traps") + " sent", nil
+	return counted(m.sim.Port(ends[0]).Storm(ctx, asked.Trap, asked.Rate), "trap", "traps") + " sent", nil
 }

@@ -92,8 +92,8 @@ func (r *rush) askAll(method mad.Method) (began time.Time) {
 	for i, host := range r.hosts {
 		member := mad.MCMemberRecord{MGID: mad.GroupGID(events.DefaultPartition.Broadcast().MGID), PortGID: gid(i), JoinState: events.FullMember}
 		path := mad.PathRecord{SGID: gid(i), DGID: gid(i + len(r.hosts)/2)}
-		if !r.devices.Ask(host.PortID, mad.NewQuery(method, mad.AttrMCMemberRecord, member.Encode(), mad.ToJoin)) ||
-			!r.devices.Ask(host.PortID, mad.NewQuery(mad.Get, mad.AttrPathRecord, path.Encode(), mad.PathSGID|mad.PathDGID)) {
+		if !r.devices.Port(host.PortID).Ask(mad.NewQuery(method, mad.AttrMCMemberRecord, member.Encode(), mad.ToJoin)) ||
+			!r.devices.Port(host.PortID).Ask(mad.NewQuery(mad.Get, mad.AttrPathRecord, path.Encode(), mad.PathSGID|mad.PathDGID)) {
 			r.Fatalf("%v cannot reach the manager", host.PortID)
 		}
 	}
@@ -106,7 +106,7 @@ func (r *rush) awaitAll() {
 	leaf, deadline := r.hosts[len(r.hosts)-1].Peer.Node, time.Now().Add(5*time.Second)
 	for _, host := range r.hosts {
 		for answers := 0; answers < 2; {
-			switch answer := r.devices.NextAnswer(host.PortID); {
+			switch answer := r.devices.Port(host.PortID).NextAnswer(); {
 			case answer != nil && answer.Status() == mad.OK:
 				answers++
 			case answer != nil:

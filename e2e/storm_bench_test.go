@@ -44,7 +44,7 @@ type stormSite struct {
 func (s *stormSite) during(do func()) {
 	ctx, stop := context.WithCancel(s.Context())
 	var storm sync.WaitGroup
-	storm.Go(func() { s.devices.Storm(ctx, must(s.devices.Ports("leaf2:1"))[0], s.trap, 10_000) })
+	storm.Go(func() { s.devices.Port(must(s.devices.Ports("leaf2:1"))[0]).Storm(ctx, s.trap, 10_000) })
 	do()
 	stop()
 	storm.Wait()

@@ -38,7 +38,7 @@ func (s *story) addresses(verb string, args []string) bool {
 	case "prefix":
 		s.configure(func(config *events.Config) { s.must(config.Prefix.UnmarshalText([]byte(args[0]))) })
 	case "prefixed":
-		s.devices.Tamper(s.node(args[0]), func(info *mad.PortInfo) { s.requireSame(info.GIDPrefix.String(), args[1]) })
+		s.devices.Port(s.node(args[0])).Tamper(func(info *mad.PortInfo) { s.requireSame(info.GIDPrefix.String(), args[1]) })
 	case "capacity":
 		s.cabling.Nodes[s.node(args[0]).Node].Capacity = s.number(args[1])
 		s.world = newWorld(s, s.cabling, events.Auto, 1)

@@ -16,7 +16,7 @@ import (
 
 func (s *story) twin(args []string) {
 	copied := map[string]sim.Copied{"": sim.Firmware, "node": sim.NodeGUID, "port": sim.PortGUID, "none": sim.Nothing}
-	s.devices.DuplicateGUID(s.node(args[0]).Node, s.node(args[1]).Node, copied[strings.Join(args[2:], "")])
+	s.devices.Node(s.node(args[0]).Node).DuplicateGUID(s.node(args[1]).Node, copied[strings.Join(args[2:], "")])
 }
 
 func (s *story) requireDuplicate(text string) {
@@ -35,8 +35,8 @@ func TestAnyDuplicateIsLeftOut(t *testing.T) {
 			w := newWorld(t, shapes.Shuffle(cabling, seed), events.Auto, seed)
 			first, second := w.someTwins(random)
 			w.run(time.Second)
-			w.devices.DuplicateGUID(second, first, pick(random, []sim.Copied{sim.NodeGUID, sim.PortGUID}))
-			w.devices.Reboot(second)
+			w.devices.Node(second).DuplicateGUID(first, pick(random, []sim.Copied{sim.NodeGUID, sim.PortGUID}))
+			w.devices.Node(second).Reboot()
 			for range 2 {
 				w.run(2 * sweep)
 				logged := len(w.log)
@@ -48,7 +48,7 @@ func TestAnyDuplicateIsLeftOut(t *testing.T) {
 				w.requireSound()
 				w.restart()
 			}
-			w.devices.DuplicateGUID(second, first, sim.Nothing)
+			w.devices.Node(second).DuplicateGUID(first, sim.Nothing)
 			w.run(2 * sweep)
 			w.requireSound()
 			w.requireComplete()

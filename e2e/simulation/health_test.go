@@ -56,9 +56,9 @@ func (s *story) health(verb string, args []string) bool {
 		s.counting = s.span(args[0])
 		s.restart()
 	case "errors":
-		s.devices.AddErrors(s.portsAt(args[0])[0], events.Counter(args[1]), uint16(s.number(args[2])))
+		s.devices.Port(s.portsAt(args[0])[0]).AddErrors(events.Counter(args[1]), uint16(s.number(args[2])))
 	case "wipe":
-		s.devices.ResetCounters(s.portsAt(args[0])[0])
+		s.devices.Port(s.portsAt(args[0])[0]).ResetCounters()
 	case "narrow":
 		cables, err := s.cabling.Cables(args[0])
 		s.must(err)

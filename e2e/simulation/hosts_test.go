@@ -62,14 +62,14 @@ func cutAt(words []string, mark string) (before, after []string) {
 }
 
 func (s *story) post(host string, request mad.MAD) {
-	if !s.devices.Ask(s.node(host), request) {
+	if !s.devices.Port(s.node(host)).Ask(request) {
 		s.Fatalf("%s cannot reach the manager", host)
 	}
 }
 
 func (s *story) awaitAnswer(host string) *mad.Packet {
 	for end := s.now.Add(5 * time.Second); s.now.Before(end); s.run(time.Millisecond) {
-		if answer := s.devices.NextAnswer(s.node(host)); answer != nil {
+		if answer := s.devices.Port(s.node(host)).NextAnswer(); answer != nil {
 			return answer
 		}
 	}
@@ -78,7 +78,7 @@ func (s *story) awaitAnswer(host string) *mad.Packet {
 }
 
 func (s *story) reports(host string, answer bool) (told []string) {
-	for _, report := range s.devices.Reports(s.node(host)) {
+	for _, report := range s.devices.Port(s.node(host)).Reports() {
 		bulletin := mad.DecodeReportNotice(report.Records()[0])
 		if bulletin.TrapNumber > mad.GroupDeleted {
 			bulletin.Subject = bulletin.IssuerGID

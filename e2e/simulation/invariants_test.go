@@ -57,7 +57,7 @@ func (w *world) requireSound() {
 			w.t.Fatalf("%s holds another LFT than the log says: %v", node.Name(), diff)
 		}
 		for port := range node.Addressed() {
-			sl := w.devices.MasterSMSL(port.PortID)
+			sl := w.devices.Port(port.PortID).MasterSMSL()
 			if state.Routing.Lanes > 1 && sl != state.SL(port.PortID, state.Topology.Origin) {
 				w.t.Fatalf("%s would reach the manager on SL %d", node.Name(), sl)
 			}

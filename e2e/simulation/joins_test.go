@@ -26,8 +26,8 @@ func (w *world) someMembership(random *rand.Rand) {
 		w.enrol(group, join, ends...)
 	default:
 		for _, end := range ends {
-			w.devices.Ask(end, w.membershipRequest(method, end, group, join))
-			w.devices.Ask(end, w.pathRequest(end, pick(random, ends)))
+			w.devices.Port(end).Ask(w.membershipRequest(method, end, group, join))
+			w.devices.Port(end).Ask(w.pathRequest(end, pick(random, ends)))
 		}
 	}
 }
@@ -55,11 +55,11 @@ func (w *world) requireServed(random *rand.Rand) {
 
 // granted returns the record that answers a request, and passes over earlier answers.
 func (w *world) granted(from events.PortID, request mad.MAD) mad.Record {
-	for w.devices.NextAnswer(from) != nil {
+	for w.devices.Port(from).NextAnswer() != nil {
 	}
-	arrived := w.devices.Ask(from, request)
+	arrived := w.devices.Port(from).Ask(request)
 	w.run(100 * time.Millisecond)
-	answer := w.devices.NextAnswer(from)
+	answer := w.devices.Port(from).NextAnswer()
 	if answer == nil {
 		w.t.Fatalf("a request of %s arrived: %t, and has no answer:\n%s", w.cabling.PortName(from), arrived, tail(w.said.String()))
 	} else if answer.Status() != mad.OK {

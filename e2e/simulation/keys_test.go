@@ -85,7 +85,7 @@ func TestAStandbyDoesNotFallBackToTheDefaultSMKey(t *testing.T) {
 	s.restartWith(noKeys)
 	s.do("rival", []string{"host00004", "master"})
 	s.run(2 * time.Second)
-	s.devices.SetRank(s.node("host00004"), 0, siteSMKey)
+	s.devices.Port(s.node("host00004")).SetSMRank(0, siteSMKey)
 	s.run(2 * time.Second)
 	s.do("rival", []string{"host00004", "gone"})
 	s.requireRefusal("[sm_key]")
@@ -96,7 +96,7 @@ func TestOneHostCannotStopAManagerWithoutKeys(t *testing.T) {
 	s.do("tamper", []string{"host00003", "m-key", "9"})
 	s.restart()
 	s.run(time.Second)
-	s.devices.SetRank(s.node("host00004"), 0, siteSMKey)
+	s.devices.Port(s.node("host00004")).SetSMRank(0, siteSMKey)
 	for _, role := range []string{"master", "gone"} {
 		s.do("rival", []string{"host00004", role})
 		s.run(time.Minute)
@@ -146,7 +146,7 @@ func TestSMInfoChecksTheMKey(t *testing.T) {
 			if want := []string{"key", "key", toStranger, "no answer"}; !slices.Equal(got, want) {
 				t.Errorf("a %s with protection %d gives %q, not %q", role, protection, got, want)
 			}
-			s.devices.SetRank(s.node("host00004"), 9, siteSMKey)
+			s.devices.Port(s.node("host00004")).SetSMRank(9, siteSMKey)
 			s.do("rival", []string{"host00004", "master"})
 			s.run(2 * time.Second)
 		}

@@ -26,12 +26,12 @@ var roles = map[string]mad.SMState{
 func (s *story) mastery(verb string, args []string) bool {
 	switch verb {
 	case "rival":
-		s.devices.SetManager(s.node(args[0]), roles[args[1]])
+		s.devices.Port(s.node(args[0])).SetSM(roles[args[1]])
 	case "rank":
-		s.devices.SetRank(s.node(args[0]), uint8(s.number(args[1])), mad.Key(s.number(args[2])))
+		s.devices.Port(s.node(args[0])).SetSMRank(uint8(s.number(args[1])), mad.Key(s.number(args[2])))
 	case "offer":
-		if from := s.devices.Manager(s.node(args[0])); s.askSMInfo(mad.Set, mad.Handover, from).SMKey == from.SMKey {
-			s.devices.SetManager(s.node(args[0]), mad.Standby)
+		if from := s.devices.Port(s.node(args[0])).SMInfo(); s.askSMInfo(mad.Set, mad.Handover, from).SMKey == from.SMKey {
+			s.devices.Port(s.node(args[0])).SetSM(mad.Standby)
 		}
 	case "priority":
 		s.priority = uint8(s.number(args[0]))
@@ -82,7 +82,7 @@ func (s *story) requireRole(who string, want mad.SMState) {
 	if who == "we" {
 		info = s.askSMInfo(mad.Get, 0, mad.SMInfo{})
 	} else {
-		info = s.devices.Manager(s.node(who))
+		info = s.devices.Port(s.node(who)).SMInfo()
 	}
 	if info.State != want {
 		s.Fatalf("the state is %d\n%s", info.State, tail(s.said.String()))

@@ -54,7 +54,7 @@ func (s *story) multicast(verb string, args []string) bool {
 		s.configure(func(config *events.Config) { config.Engine = events.Engine(args[0]) })
 		s.Append(s.now, 0, &events.Rebalance{})
 	case "room":
-		s.devices.SetMFTCap(s.node(args[0]).Node, s.number(args[1]))
+		s.devices.Node(s.node(args[0]).Node).SetMFTCap(s.number(args[1]))
 	default:
 		return false
 	}

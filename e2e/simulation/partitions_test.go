@@ -38,31 +38,31 @@ func (s *story) partitions(verb string, args []string) bool {
 		}
 		s.configurePartitions(text.String())
 	case "keys":
-		table, _ := s.devices.PKeyTable(s.portAt(args[0]))
+		table, _ := s.devices.Port(s.portAt(args[0])).PKeyTable()
 		held := strings.Trim(fmt.Sprintf("%04x", numbers(table)), "[]")
 		s.requireSame(regexp.MustCompile(`( 0000)+$`).ReplaceAllString(held, ""), strings.Join(args[1:], " "))
 	case "holds":
-		table, _ := s.devices.PKeyTable(s.portAt(args[0]))
+		table, _ := s.devices.Port(s.portAt(args[0])).PKeyTable()
 		s.requireSame(fmt.Sprint(len(keySet(table))), args[1])
 	case "enforces":
-		_, enforced := s.devices.PKeyTable(s.portAt(args[0]))
+		_, enforced := s.devices.Port(s.portAt(args[0])).PKeyTable()
 		s.requireSame(map[bool]string{true: "yes", false: "no"}[enforced], args[1])
 	case "registered":
-		_, times := s.devices.Settings(s.node(args[0]))
+		_, times := s.devices.Port(s.node(args[0])).Settings()
 		s.requireSame(fmt.Sprint(times), args[1])
 	case "manager":
-		info, _ := s.devices.Settings(s.node(args[0]))
+		info, _ := s.devices.Port(s.node(args[0])).Settings()
 		s.requireSame(fmt.Sprint(info.MasterSMLID), fmt.Sprint(s.lid(args[1])))
 	case "raised":
-		if !slices.ContainsFunc(s.activePorts(), func(end events.PortID) bool { return s.devices.MasterSMSL(end) > 0 }) {
+		if !slices.ContainsFunc(s.activePorts(), func(end events.PortID) bool { return s.devices.Port(end).MasterSMSL() > 0 }) {
 			s.Fatalf("every host reaches the manager on level 0")
 		}
 	case "pkey":
 		key, err := strconv.ParseUint(args[2], 16, 16)
 		s.must(err)
-		s.devices.SetPKey(s.node(args[0]), s.number(args[1]), events.PKey(key))
+		s.devices.Port(s.node(args[0])).SetPKey(s.number(args[1]), events.PKey(key))
 	case "usurp":
-		s.devices.Tamper(s.node(args[0]), func(info *mad.PortInfo) { info.MasterSMLID = events.LID(s.number(args[1])) })
+		s.devices.Port(s.node(args[0])).Tamper(func(info *mad.PortInfo) { info.MasterSMLID = events.LID(s.number(args[1])) })
 	case "always":
 		s.always(args[0])
 	default:
@@ -116,7 +116,7 @@ func (s *story) always(what string) {
 func (w *world) activePorts() (ends []events.PortID) {
 	for _, cable := range w.cables() {
 		for _, end := range cable {
-			if info, _ := w.devices.Settings(end); info.State == mad.Active {
+			if info, _ := w.devices.Port(end).Settings(); info.State == mad.Active {
 				ends = append(ends, end)
 			}
 		}
@@ -141,7 +141,7 @@ func (w *world) requireSoundPartitions() {
 func (w *world) requireKeyed(ends []events.PortID) {
 	ring := w.bridge.State.PKeys()
 	for _, end := range ends {
-		table, enforced := w.devices.PKeyTable(end)
+		table, enforced := w.devices.Port(end).PKeyTable()
 		owner, guards := w.cabling.Port(end), w.cabling.Nodes[end.Node].IsSwitch() && end.Port > 0
 		if guards {
 			owner = w.cabling.Port(owner.Peer)

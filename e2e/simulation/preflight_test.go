@@ -33,16 +33,16 @@ func (s *story) preflight(verb string, args []string) bool {
 			s.Fatalf("the topics are %v:\n%s", have, &s.said)
 		}
 	case "adaptive":
-		s.devices.SetAdaptive(s.node(args[0]).Node, args[1] == "on")
+		s.devices.Node(s.node(args[0]).Node).SetAdaptive(args[1] == "on")
 	case "virtual":
-		s.devices.SetVirtualPorts(s.node(args[0]), uint16(s.number(args[1])))
+		s.devices.Port(s.node(args[0])).SetVirtualPorts(uint16(s.number(args[1])))
 	case "router":
 		s.cabling.Nodes[s.node(args[0]).Node].Kind = events.Router
 		s.world = newWorld(s, s.cabling, events.Auto, 1)
 	case "sm-key":
-		s.devices.SetRank(s.node(args[0]), 0, mad.Key(s.number(args[1])))
+		s.devices.Port(s.node(args[0])).SetSMRank(0, mad.Key(s.number(args[1])))
 	case "tamper":
-		s.devices.Tamper(s.portAt(args[0]), tampering(args[1], s.number(args[2])))
+		s.devices.Port(s.portAt(args[0])).Tamper(tampering(args[1], s.number(args[2])))
 	default:
 		return false
 	}

@@ -99,7 +99,7 @@ func (w *world) someFailure(random *rand.Rand) func() {
 		func() { w.devices.SetCut(itsCables, true) },
 		func() { w.devices.SetCut(itsCables, false) },
 		func() { w.devices.SetCut(all, false) },
-		func() { w.devices.Reboot(node.GUID) },
+		func() { w.devices.Node(node.GUID).Reboot() },
 		func() { w.afflict(node, fault) },
 		w.crash,
 	})
@@ -108,7 +108,7 @@ func (w *world) someFailure(random *rand.Rand) func() {
 // afflict spares the manager's own node, without whose answers it stops.
 func (w *world) afflict(node *fabric.Node, fault sim.Fault) {
 	if node.GUID != w.cabling.Origin.Node {
-		w.devices.SetFault(node.GUID, fault)
+		w.devices.Node(node.GUID).SetFault(fault)
 	}
 }
 

@@ -77,11 +77,11 @@ func (s *story) do(verb string, args []string) {
 		s.must(err)
 		s.devices.SetCut(cables, verb == "cut")
 	case "reboot":
-		s.devices.Reboot(s.node(args[0]).Node)
+		s.devices.Node(s.node(args[0]).Node).Reboot()
 	case "mute", "stubborn", "hang", "mend":
-		s.devices.SetFault(s.node(args[0]).Node, faults[verb])
+		s.devices.Node(s.node(args[0]).Node).SetFault(faults[verb])
 	case "rename":
-		s.devices.Rename(s.node(args[0]).Node, args[1])
+		s.devices.Node(s.node(args[0]).Node).Rename(args[1])
 	case "trap":
 		s.trap(events.TrapNumber(s.number(args[0])), s.lid(args[1]), s.number(args[2]))
 	case "deaf":

@@ -29,7 +29,7 @@ func TestMulticastOutlivesTheLossOfItsVL(t *testing.T) {
 			w.run(time.Second)
 			cable := w.cables()[3]
 			for _, end := range cable {
-				w.devices.Tamper(end, func(info *mad.PortInfo) { info.OperationalVLs, info.VLCap = c.vls, c.vls })
+				w.devices.Port(end).Tamper(func(info *mad.PortInfo) { info.OperationalVLs, info.VLCap = c.vls, c.vls })
 			}
 			w.restart()
 			w.run(5 * time.Second)

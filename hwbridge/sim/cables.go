@@ -2,31 +2,67 @@ package sim
 
 import (
 	"cmp"
-	"context"
 	"fmt"
-	"time"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/hwbridge/mad"
 	"github.com/fabricctl/fabricctl/projector/fabric"
 )
 
+// Cables returns the cables at a place, cut or not.
+func (f *Fabric) Cables(place string) ([]fabric.Cable, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.cabling.Cables(place)
+}
+
+// CableName names both ends of a cable.
+func (f *Fabric) CableName(cable fabric.Cable) string {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.cabling.CableName(cable)
+}
+
 // Ports returns the cabled ports at a place, cut or not.
-func (f *Fabric) Ports(place string) (ends []events.PortID, err error) {
+func (f *Fabric) Ports(place string) (ids []events.PortID, err error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	nodes, number, err := f.cabling.Locate(place)
 	for _, node := range nodes {
 		for _, port := range node.Ports {
 			if port.Cabled() && (number == 0 || port.Port == number) {
-				ends = append(ends, port.PortID)
+				ids = append(ids, port.PortID)
 			}
 		}
 	}
-	if err == nil && len(ends) == 0 {
+	if err == nil && len(ids) == 0 {
 		err = fmt.Errorf("%s has no cable", place)
 	}
-	return ends, err
+	return ids, err
+}
+
+// SetCut cuts cables or restores them, all at one moment. It returns those that were not so already.
+func (f *Fabric) SetCut(cables []fabric.Cable, cut bool) (changed []fabric.Cable) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, cable := range cables {
+		if f.cuts[cable] == cut {
+			continue
+		}
+		changed = append(changed, cable)
+		a, b := f.port(cable[0]), f.port(cable[1])
+		if cut {
+			f.cuts[cable] = true
+			unplug(a)
+		} else {
+			delete(f.cuts, cable)
+			plug(a, b)
+		}
+	}
+	for _, cable := range changed {
+		f.raiseAt(cable)
+	}
+	return changed
 }
 
 // Retrain starts a cable's link again with another width, or with 0 its own. A cut one has that when it is restored.
@@ -44,37 +80,40 @@ func (f *Fabric) Retrain(cable fabric.Cable, width events.Width) {
 	}
 }
 
+// Move takes a port's cable out at its far end, and plugs it into a port whose own cable is cut. Only the switch
+// that gains the cable sends a trap, so the port is seen in its new place before it is missed in the old.
+func (f *Fabric) Move(id, to events.PortID) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	moved, socket := f.port(id), f.port(to)
+	delete(f.cuts, fabric.CableAt(socket.spec))
+	unplug(moved)
+	f.port(moved.spec.Peer).spec.Peer, f.port(socket.spec.Peer).spec.Peer = events.PortID{}, events.PortID{}
+	moved.spec.Peer, socket.spec.Peer = to, id
+	plug(moved, socket)
+	f.raise(socket.addressed(), events.TrapLinkState)
+}
+
 // raiseAt has the switches at a cable's ends say that a link changed.
 func (f *Fabric) raiseAt(cable fabric.Cable) {
-	for _, end := range cable {
-		if p := f.port(end); p.node.IsSwitch() {
+	for _, id := range cable {
+		if p := f.port(id); p.node.IsSwitch() {
 			f.raise(p.addressed(), events.TrapLinkState)
 		}
 	}
 }
 
-// Storm sends traps about a port until ctx ends, so many a second, though nothing has changed. It returns how many
-// were queued: like a kernel, the fabric drops those that find the queue full.
-func (f *Fabric) Storm(ctx context.Context, end events.PortID, number events.TrapNumber, rate int) (queued int) {
-	for began, sent := time.Now(), 0; ctx.Err() == nil; time.Sleep(200 * time.Microsecond) {
-		for due := int(time.Since(began).Seconds() * float64(rate)); sent < due; sent++ {
-			if f.complain(end, number) {
-				queued++
-			}
-		}
+func plug(a, b *port) {
+	a.peer, b.peer = b, a
+	for _, p := range []*port{a, b} {
+		p.info.State, p.info.PhysicalState, p.node.info.PortStateChange = mad.Init, mad.LinkUp, true
 	}
-	return queued
 }
 
-func (f *Fabric) complain(end events.PortID, number events.TrapNumber) (queued bool) {
-	const mostQueued = 512
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if len(f.inbox) >= mostQueued {
-		return false
+func unplug(a *port) {
+	for _, p := range []*port{a, a.peer} {
+		p.peer, p.info.State, p.info.PhysicalState = nil, mad.Down, mad.Polling
+		p.node.info.PortStateChange = true
+		p.counters.add(events.LinkDowns, 1)
 	}
-	lid := f.port(end).addressed().info.LID
-	notice := mad.Notice{Generic: true, Number: number, Issuer: lid, LID: lid, Port: end.Port}
-	f.deliver(mad.Packet{MAD: mad.NewSMP(mad.SubnLIDRouted, mad.Trap, mad.AttrNotice, 0, notice.Encode()), Peer: mad.Address{LID: lid}})
-	return true
 }

@@ -47,7 +47,8 @@ func Open(folder string, given *fabric.Topology, logged *projector.State) (*Save
 		return nil, err
 	}
 	var cuts []fabric.Cable
-	if err := s.load(cutsFile, &cuts); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	err = s.load(cutsFile, &cuts)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
 	if !hasAll(cabling, cuts) {
@@ -57,8 +58,8 @@ func Open(folder string, given *fabric.Topology, logged *projector.State) (*Save
 	s.Resume(logged.LastKnown(), logged.LFTs)
 	s.SetMFTs(logged.Multicast.Trees)
 	unknown := fabric.Trees{}
-	for _, branch := range logged.Unknown.MFTs {
-		unknown.Write(branch)
+	for _, entry := range logged.Unknown.MFTs {
+		unknown.Write(entry)
 	}
 	s.SetMFTs(unknown)
 	return s, nil
@@ -66,14 +67,16 @@ func Open(folder string, given *fabric.Topology, logged *projector.State) (*Save
 
 func (s *Saved) chooseCabling(given, logged *fabric.Topology) (*fabric.Topology, error) {
 	var whole events.Observation
-	if err := s.load(cablingFile, &whole); err == nil {
+	err := s.load(cablingFile, &whole)
+	if err == nil {
 		saved := fabric.NewTopology()
 		saved.Observe(&whole)
 		if given != nil && !slices.Equal(cablesOf(given), cablesOf(saved)) {
 			return nil, ErrOtherCabling
 		}
 		return saved, nil
-	} else if !errors.Is(err, fs.ErrNotExist) {
+	}
+	if !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
 	const leaves, spines, hosts = 4, 2, 4
@@ -100,7 +103,8 @@ func cablesOf(t *fabric.Topology) (cables []fabric.Cable) {
 }
 
 func hasAll(t *fabric.Topology, cables []fabric.Cable) bool {
-	return !slices.ContainsFunc(cables, func(c fabric.Cable) bool { return t.Port(c[0]) == nil || t.Port(c[0]).Peer != c[1] })
+	missing := func(c fabric.Cable) bool { return t.Port(c[0]) == nil || t.Port(c[0]).Peer != c[1] }
+	return !slices.ContainsFunc(cables, missing)
 }
 
 // SetCut is Fabric.SetCut, once the change is on disk.
@@ -114,8 +118,8 @@ func (s *Saved) SetCut(cables []fabric.Cable, cut bool) (changed []fabric.Cable,
 			delete(cuts, cable)
 		}
 	}
-	byFirstEnd := func(a, b fabric.Cable) int { return a[0].Compare(b[0]) }
-	if err := s.save(cutsFile, slices.SortedFunc(maps.Keys(cuts), byFirstEnd)); err != nil {
+	byFirstPort := func(a, b fabric.Cable) int { return a[0].Compare(b[0]) }
+	if err := s.save(cutsFile, slices.SortedFunc(maps.Keys(cuts), byFirstPort)); err != nil {
 		return nil, err
 	}
 	return s.Fabric.SetCut(cables, cut), nil

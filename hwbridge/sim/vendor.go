@@ -13,23 +13,8 @@ type vendorFeatures struct {
 	virtual  mad.VirtualInfo
 }
 
-// SetAdaptive makes a switch one of Nvidia's, with adaptive routing on or off.
-func (f *Fabric) SetAdaptive(guid events.GUID, enabled bool) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.nodes[guid].Vendor, f.nodes[guid].adaptive.Enabled = mad.Nvidia, enabled
-}
-
-// SetVirtualPorts makes a host's adapter one of Nvidia's, with so many virtual ports.
-func (f *Fabric) SetVirtualPorts(end events.PortID, ports uint16) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	p := f.port(end)
-	p.node.Vendor, p.info.Virtualizes, p.node.virtual = mad.Nvidia, true, mad.VirtualInfo{Top: ports, Enabled: true}
-}
-
 // implyVendor makes a node with FDR10 one of Nvidia's, if the topology does not say whose it is.
-func (n *node) implyVendor() {
+func implyVendor(n *node) {
 	fdr10 := slices.ContainsFunc(n.Ports, func(p events.PortStatus) bool { return p.Speed == "FDR10" })
 	if !fdr10 || n.Device != 0 {
 		return
@@ -40,8 +25,8 @@ func (n *node) implyVendor() {
 	}
 }
 
-// vendorInfo serves a Get of an attribute that the specification does not have.
-func (p *port) vendorInfo(attribute mad.Attribute, modifier mad.Modifier, data *mad.Data) mad.Status {
+// serveVendorAttribute serves a Get of an attribute that the specification does not have.
+func serveVendorAttribute(p *port, attribute mad.Attribute, modifier mad.Modifier, data *mad.Data) mad.Status {
 	switch n := p.node; {
 	case attribute == mad.AttrAdaptiveInfo && n.IsSwitch() && n.Vendor == mad.Nvidia:
 		*data = n.adaptive.Encode()

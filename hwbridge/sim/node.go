@@ -1,0 +1,129 @@
+package sim
+
+import (
+	"cmp"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/hwbridge/mad"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+)
+
+type node struct {
+	*fabric.Node
+	ports     []port
+	fault     Fault
+	duplicate duplicate
+
+	info mad.SwitchInfo
+	lft  fabric.LFT // the blocks up to the highest that was written
+	mft  map[int]mad.MFTBlock
+	vendorFeatures
+}
+
+const (
+	smallestMTU mad.MTU    = 1
+	largestMTU  mad.MTU    = 5
+	eightVLs    mad.VLCode = 4
+)
+
+func (n *node) powerOn() {
+	n.lft, n.mft = nil, map[int]mad.MFTBlock{}
+	n.info = mad.SwitchInfo{
+		LinearFDBCap:    uint16(cmp.Or(n.Capacity, int(events.MaxLID)+1)),
+		MulticastFDBCap: uint16(cmp.Or(n.Groups, defaultMFTCap)),
+		EnhancedPort0:   n.Enhanced, OptimizedSL2VL: n.Enhanced,
+		PartitionEnforcementCap: switchPortPKeys, InboundEnforcementCap: true, OutboundEnforcementCap: true,
+	}
+	for i := range n.ports {
+		p := &n.ports[i]
+		p.info = mad.PortInfo{
+			LID: p.spec.LID, LMC: p.spec.LMC, CapabilityMask: p.info.CapabilityMask & mad.IsSM,
+			State: mad.Down, PhysicalState: mad.Polling, NeighborMTU: smallestMTU, MTUCap: largestMTU,
+			OperationalVLs: 1, VLCap: eightVLs, VLArbHighCap: 8, VLArbLowCap: 8,
+		}
+		p.sl2vl, p.vlArb, p.pkeys, p.counters = nil, mad.VLArb{}, nil, errorCounters{}
+		p.info.SetLink(p.spec.Width, p.spec.Speed)
+		p.info.OfferLink()
+		if p.addressed() == p {
+			p.info.CapabilityMask |= mad.ExtendedSpeeds2 | mad.IsClientReregistrationSupported | mad.IsSLMappingSupported
+		}
+		if n.IsSwitch() && i == 0 {
+			p.info.CapabilityMask |= mad.IsMulticastFDBTopSupported
+		}
+	}
+	if own := &n.ports[0].info; n.Enhanced {
+		own.State = mad.Init
+	}
+}
+
+// Node controls one device.
+type Node struct {
+	*node
+	f *Fabric
+}
+
+// Reboot restarts a node faster than its neighbours report it: it forgets its LIDs and its LFT, its links
+// start again, and no trap is sent.
+func (n Node) Reboot() {
+	n.f.mu.Lock()
+	defer n.f.mu.Unlock()
+	for i := range n.ports {
+		n.ports[i].spec.LID, n.ports[i].spec.LMC = 0, 0
+	}
+	n.powerOn()
+	for i := range n.ports {
+		if p := &n.ports[i]; p.peer != nil {
+			plug(p, p.peer)
+		}
+	}
+}
+
+// Fault is a way in which a node misbehaves while its links stay up.
+type Fault int
+
+// The faults.
+const (
+	Healthy      Fault = iota
+	Unresponsive       // it neither answers nor passes on SMPs
+	RejectsSets        // it answers, but refuses every Set but that of SwitchInfo
+	Hung               // the SM that runs on it does not answer
+)
+
+// SetFault makes a node misbehave, or mends it.
+func (n Node) SetFault(fault Fault) {
+	n.f.mu.Lock()
+	defer n.f.mu.Unlock()
+	n.fault = fault
+}
+
+// Rename changes a node's description, as a host does once it has booted.
+func (n Node) Rename(description string) {
+	n.f.mu.Lock()
+	defer n.f.mu.Unlock()
+	n.Description = description
+	for status := range n.Addressed() {
+		n.f.raise(n.f.port(status.PortID), events.TrapLocalChange)
+	}
+}
+
+// SetMFTCap restarts a switch with an MFT of another size.
+func (n Node) SetMFTCap(entries int) {
+	n.f.mu.Lock()
+	n.Groups = entries
+	n.f.mu.Unlock()
+	n.Reboot()
+}
+
+// SetAdaptive makes a switch one of Nvidia's, with adaptive routing on or off.
+func (n Node) SetAdaptive(enabled bool) {
+	n.f.mu.Lock()
+	defer n.f.mu.Unlock()
+	n.Vendor, n.adaptive.Enabled = mad.Nvidia, enabled
+}
+
+// DuplicateGUID makes a node answer with another's GUIDs, or with Nothing copied its own again.
+func (n Node) DuplicateGUID(other events.GUID, copied Copied) {
+	n.f.mu.Lock()
+	defer n.f.mu.Unlock()
+	n.duplicate = duplicate{n.f.nodes[other], copied}
+}

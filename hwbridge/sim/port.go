@@ -1,0 +1,137 @@
+package sim
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/hwbridge/mad"
+)
+
+type port struct {
+	node         *node
+	spec         *events.PortStatus
+	info         mad.PortInfo
+	peer         *port // nil while it has no cable, or that is cut
+	sm           mad.SMInfo
+	reregistered int // times that it was told to register again
+
+	sl2vl    map[events.Port]mad.SL2VL // by input port; a host's is at 0. At power-on every SL goes on VL 0.
+	vlArb    mad.VLArb                 // of low priority
+	pkeys    []events.PKey             // nil until it is first used
+	counters errorCounters
+
+	answers, reports []mad.Packet // that have come from the SA
+}
+
+// addressed returns the port that has the LID and the capabilities for this one.
+func (p *port) addressed() *port {
+	if p.node.IsSwitch() {
+		return &p.node.ports[0]
+	}
+	return p
+}
+
+func (p *port) guid() events.GUID {
+	own := p.addressed().spec
+	return cmp.Or(own.GUID, own.Node+events.GUID(own.Port))
+}
+
+func (p *port) carriesData() bool {
+	return p.peer != nil && p.info.State == mad.Active && p.peer.info.State == mad.Active
+}
+
+// Port controls and inspects one port.
+type Port struct {
+	*port
+	f *Fabric
+}
+
+// Settings returns what a port would answer for PortInfo, and how often it was told to register again.
+func (p Port) Settings() (info mad.PortInfo, reregistered int) {
+	p.f.mu.Lock()
+	defer p.f.mu.Unlock()
+	return p.info, p.reregistered
+}
+
+// Tamper changes a port's settings, as another manager would.
+func (p Port) Tamper(change func(*mad.PortInfo)) {
+	p.f.mu.Lock()
+	defer p.f.mu.Unlock()
+	change(&p.info)
+}
+
+// SetVirtualPorts makes a host's adapter one of Nvidia's, with so many virtual ports.
+func (p Port) SetVirtualPorts(ports uint16) {
+	p.f.mu.Lock()
+	defer p.f.mu.Unlock()
+	p.node.Vendor, p.info.Virtualizes, p.node.virtual = mad.Nvidia, true, mad.VirtualInfo{Top: ports, Enabled: true}
+}
+
+// Storm sends traps about a port until ctx ends, so many a second, though nothing has changed. It returns how many
+// were queued: like a kernel, the fabric drops those that find the queue full.
+func (p Port) Storm(ctx context.Context, number events.TrapNumber, rate int) (queued int) {
+	for began, sent := time.Now(), 0; ctx.Err() == nil; time.Sleep(200 * time.Microsecond) {
+		for due := int(time.Since(began).Seconds() * float64(rate)); sent < due; sent++ {
+			if p.offerTrap(number) {
+				queued++
+			}
+		}
+	}
+	return queued
+}
+
+func (p Port) offerTrap(number events.TrapNumber) (queued bool) {
+	const maxQueued = 512
+	p.f.mu.Lock()
+	defer p.f.mu.Unlock()
+	if len(p.f.inbox.packets) >= maxQueued {
+		return false
+	}
+	p.f.inbox.push(Trap(number, p.addressed().info.LID, p.spec.Port))
+	return true
+}
+
+// Ask has the port send a query to the SA, and says whether that arrived: it follows the LFTs.
+// A query with no TID is given one.
+func (p Port) Ask(query mad.MAD) bool {
+	p.f.mu.Lock()
+	defer p.f.mu.Unlock()
+	p.f.lastTID++
+	if query.TID() == 0 {
+		query.SetTID(p.f.lastTID)
+	}
+	if p.info.LID == 0 || p.info.MasterSMLID == 0 || followLFTs(p.port, p.info.MasterSMLID) != p.f.origin {
+		return false
+	}
+	from := mad.Address{LID: p.info.LID, QP: mad.GSIQueuePair, SL: p.info.MasterSMSL}
+	p.f.inbox.push(mad.Packet{MAD: query, Peer: from})
+	return true
+}
+
+// NextAnswer takes the oldest of the SA's answers that has reached the port, or returns nil.
+func (p Port) NextAnswer() *mad.Packet {
+	p.f.mu.Lock()
+	defer p.f.mu.Unlock()
+	if len(p.answers) == 0 {
+		return nil
+	}
+	answer := &p.answers[0]
+	p.answers = p.answers[1:]
+	return answer
+}
+
+// Reports takes those that have reached the port. The port answers one by Ask.
+func (p Port) Reports() (reports []mad.Packet) {
+	p.f.mu.Lock()
+	defer p.f.mu.Unlock()
+	reports, p.reports = p.reports, nil
+	return reports
+}
+
+// MasterSMSL returns the SL on which the port would reach the SA.
+func (p Port) MasterSMSL() events.SL {
+	info, _ := p.Settings()
+	return info.MasterSMSL
+}
