@@ -14,17 +14,6 @@ import (
 	"github.com/fabricctl/fabricctl/projector/shapes"
 )
 
-func (s *story) twin(args []string) {
-	copied := map[string]sim.Copied{"": sim.Firmware, "node": sim.NodeGUID, "port": sim.PortGUID, "none": sim.Nothing}
-	s.devices.Node(s.node(args[0]).Node).DuplicateGUID(s.node(args[1]).Node, copied[strings.Join(args[2:], "")])
-}
-
-func (s *story) requireDuplicate(text string) {
-	if told := fmt.Sprint(s.bridge.State.Status().Duplicates); !strings.Contains(told, text) {
-		s.Fatalf("the duplicates are %s", told)
-	}
-}
-
 // TestAnyDuplicateIsLeftOut gives some node a GUID of another, and later its own again.
 func TestAnyDuplicateIsLeftOut(t *testing.T) {
 	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
@@ -33,7 +22,7 @@ func TestAnyDuplicateIsLeftOut(t *testing.T) {
 			random := rand.New(rand.NewPCG(seed, 2))
 			cabling := pick(random, []*fabric.Topology{shapes.Tree2(4, 2, 2, 2), shapes.Tree3(2, 2), shapes.Torus([]int{3, 3}, 1)})
 			w := newWorld(t, shapes.Shuffle(cabling, seed), events.Auto, seed)
-			first, second := w.someTwins(random)
+			first, second := someDuplicate(w, random)
 			w.run(time.Second)
 			w.devices.Node(second).DuplicateGUID(first, pick(random, []sim.Copied{sim.NodeGUID, sim.PortGUID}))
 			w.devices.Node(second).Reboot()
@@ -43,21 +32,21 @@ func TestAnyDuplicateIsLeftOut(t *testing.T) {
 				w.run(2 * sweep)
 				state := w.bridge.State
 				if len(w.log) > logged || len(projector.Duplicates(state.Topology)) == 0 || state.Topology.Nodes[second] != nil {
-					t.Fatalf("%d events at rest, and duplicates %v:\n%s", len(w.log)-logged, projector.Duplicates(state.Topology), tail(w.said.String()))
+					w.fail("%d events at rest, and duplicates %v", len(w.log)-logged, projector.Duplicates(state.Topology))
 				}
-				w.requireSound()
+				requireSound(w)
 				w.restart()
 			}
 			w.devices.Node(second).DuplicateGUID(first, sim.Nothing)
 			w.run(2 * sweep)
-			w.requireSound()
-			w.requireComplete()
+			requireSound(w)
+			requireComplete(w)
 		})
 	}
 }
 
-// someTwins picks two nodes, of which the manager can do without the second.
-func (w *world) someTwins(random *rand.Rand) (first, second events.GUID) {
+// someDuplicate picks two nodes, of which the manager can do without the second.
+func someDuplicate(w *world, random *rand.Rand) (first, second events.GUID) {
 	for {
 		a, b := pick(random, w.cabling.Sorted()), pick(random, w.cabling.Sorted())
 		cables, err := w.cabling.Cables(b.GUID.String())
@@ -68,5 +57,16 @@ func (w *world) someTwins(random *rand.Rand) (first, second events.GUID) {
 		if a != b && rest.Nodes[a.GUID] != nil && rest.Nodes[b.GUID] == nil && len(seen.Unknown.Parts) == 0 {
 			return a.GUID, b.GUID
 		}
+	}
+}
+
+func copyGUID(s *story, args []string) {
+	copied := map[string]sim.Copied{"": sim.Firmware, "node": sim.NodeGUID, "port": sim.PortGUID, "none": sim.Nothing}
+	s.w.devices.Node(s.node(args[0]).Node).DuplicateGUID(s.node(args[1]).Node, copied[strings.Join(args[2:], "")])
+}
+
+func requireDuplicate(s *story, text string) {
+	if told := fmt.Sprint(s.w.bridge.State.Status().Duplicates); !strings.Contains(told, text) {
+		s.t.Fatalf("the duplicates are %s", told)
 	}
 }

@@ -30,36 +30,36 @@ func TestFlaps(t *testing.T) {
 						w.step(random.IntN(6))
 					}
 				}
-				w.someFailure(random)()
+				someFailure(w, random)()
 				w.run(25 * time.Second)
-				w.finishPlan()
-				w.requireSound()
-				w.requireQuarantined()
+				finishPlan(w)
+				requireSound(w)
+				requireQuarantined(w)
 			}
 			w.run(hold)
 			if len(w.router.State().Quarantined) > 0 {
 				t.Fatalf("still quarantined are %q", w.router.State().Status().Quarantined)
 			}
-			w.finishPlan()
-			w.requireSound()
+			finishPlan(w)
+			requireSound(w)
 		})
 	}
 }
 
 // finishPlan is for a quarantine that ends just as a run does.
-func (w *world) finishPlan() {
+func finishPlan(w *world) {
 	for w.router.State().Plan.Live {
 		w.step(1)
 	}
 	w.step(1)
 }
 
-func (w *world) requireQuarantined() {
+func requireQuarantined(w *world) {
 	state := w.replayed()
 	for _, cable := range state.Quarantined.Cables() {
 		if pairs := history.Carried(state, cable[:1]); pairs > 0 {
-			w.t.Fatalf("%s is quarantined, and carries %d pairs:\n%s", w.cabling.CableName(cable), pairs, tail(w.said.String()))
+			w.fail("%s is quarantined, and carries %d pairs", w.cabling.CableName(cable), pairs)
 		}
 	}
-	w.requireReplayable()
+	requireReplayable(w)
 }

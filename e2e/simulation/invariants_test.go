@@ -7,17 +7,17 @@ import (
 )
 
 // requireSafe looks into the devices themselves. It holds after every write.
-func (w *world) requireSafe() {
-	w.requireSafeTrees()
-	graph, lfts := w.answerable()
-	found := verify.Check(graph, graph.Routes(lfts), w.pathSLs(graph))
+func requireSafe(w *world) {
+	requireSafeTrees(w)
+	graph, lfts := managedFabric(w)
+	found := verify.Check(graph, graph.Routes(lfts), pathSLs(w, graph))
 	if found.CreditLoop {
-		w.t.Fatalf("after SMP %d there is a credit loop through %v:\n%s", w.sent, found.Loop, tail(w.said.String()))
+		w.fail("after SMP %d there is a credit loop through %v", w.wire.sent, found.Loop)
 	}
 }
 
-// answerable returns the fabric that the manager must keep safe: all but the parts that no link joins to what it reads.
-func (w *world) answerable() (*fabric.Graph, fabric.LFTs) {
+// managedFabric returns the fabric that the manager must keep safe: all but the parts that no link joins to what it reads.
+func managedFabric(w *world) (*fabric.Graph, fabric.LFTs) {
 	topology, lfts := w.devices.Traffic()
 	graph := fabric.NewGraph(topology, fabric.HeldLID)
 	parts, inReach := graph.Parts(), make([]bool, len(graph.Switches))
@@ -36,7 +36,7 @@ func (w *world) answerable() (*fabric.Graph, fabric.LFTs) {
 }
 
 // pathSLs are those that hosts are told to use.
-func (w *world) pathSLs(graph *fabric.Graph) verify.PathSLs {
+func pathSLs(w *world, graph *fabric.Graph) verify.PathSLs {
 	sls := w.bridge.State.SLsIn(graph)
 	if sls != nil {
 		return verify.PathSLsOf(graph, sls)
@@ -45,10 +45,10 @@ func (w *world) pathSLs(graph *fabric.Graph) verify.PathSLs {
 }
 
 // requireSound holds at rest: the log says what the devices hold, and in that all pairs connect.
-func (w *world) requireSound() {
+func requireSound(w *world) {
 	state := w.bridge.State
 	if !state.Converged() {
-		w.t.Fatalf("it waits for %s:\n%s", state.Status().Waiting, tail(w.said.String()))
+		w.fail("it waits for %s", state.Status().Waiting)
 	}
 	topology, lfts := w.devices.Traffic()
 	for guid, node := range state.Topology.Nodes {
@@ -70,7 +70,7 @@ func (w *world) requireSound() {
 		}
 	}
 	graph := fabric.NewGraph(state.Topology, fabric.HeldLID)
-	found := verify.Check(graph, graph.Routes(state.LFTs), w.pathSLs(graph))
+	found := verify.Check(graph, graph.Routes(state.LFTs), pathSLs(w, graph))
 	// LFTs that were found in place may lack paths to switches, as OpenSM's do.
 	if found.Unreachable > 0 || found.CreditLoop || found.Unmanageable > 0 && !state.Routing.Found {
 		w.t.Fatalf("the LFTs are not sound: %+v", found)
@@ -78,35 +78,24 @@ func (w *world) requireSound() {
 	if !w.devices.Carries(state.Topology, state.Routing.Lanes) {
 		w.t.Fatalf("the switches do not keep %d SLs apart", state.Routing.Lanes)
 	}
-	w.requireSoundTrees() // and with that, requireReplayable
-	w.requireSoundPartitions()
+	requireSoundTrees(w) // and with that, requireReplayable
+	requireSoundPartitions(w)
 }
 
 // requireComplete holds at rest while no device misbehaves: the log has every cable that is in reach.
-func (w *world) requireComplete() {
+func requireComplete(w *world) {
 	known := w.bridge.State.LastKnown()
 	for _, node := range known.Nodes {
 		for _, port := range node.Ports {
 			if far := known.Port(port.Peer); port.Cabled() && (far == nil || far.Peer != port.PortID) {
-				w.t.Fatalf("only one port has the cable at %s:\n%s", known.PortName(port.PortID), tail(w.said.String()))
+				w.fail("only one port has the cable at %s", known.PortName(port.PortID))
 			}
 		}
 	}
 	for cable, inReach := range w.devices.Reachable(w.cables()) {
 		port, name := w.bridge.State.Topology.Port(cable[0]), w.cabling.CableName(cable)
 		if inReach != (port != nil && port.Peer == cable[1]) {
-			w.t.Fatalf("%s is in reach: %t, but the log says otherwise:\n%s", name, inReach, tail(w.said.String()))
+			w.fail("%s is in reach: %t, but the log says otherwise", name, inReach)
 		}
 	}
-}
-
-func (w *world) cables() (cables []fabric.Cable) {
-	for _, node := range w.cabling.Sorted() {
-		for i := range node.Ports {
-			if port := &node.Ports[i]; port.Cabled() && fabric.CableAt(port)[0] == port.PortID {
-				cables = append(cables, fabric.CableAt(port))
-			}
-		}
-	}
-	return cables
 }

@@ -23,44 +23,21 @@ func siteKeys(protection uint8) hwbridge.Keys {
 }
 
 func runningWith(t *testing.T, keys hwbridge.Keys) *story {
-	s := &story{T: t}
+	s := newStory(t, t.TempDir())
 	s.do("fabric", nil)
-	s.restartWith(keys)
-	s.run(time.Second)
+	restartWith(s, keys)
+	s.w.run(time.Second)
 	return s
-}
-
-func (s *story) restartWith(keys hwbridge.Keys) {
-	s.keys = keys
-	s.restart()
-}
-
-// forgetLog leaves the devices to a manager with a new data directory.
-func (s *story) forgetLog() { s.log = s.log[:1] }
-
-func (s *story) requireRefusal(text string) {
-	s.Helper()
-	sets := s.devices.Writes().Sets
-	var err error
-	for steps := 0; steps < 1000 && err == nil; steps++ {
-		err = s.bridge.Step()
-	}
-	if err == nil || !strings.Contains(err.Error(), text) || !strings.Contains(err.Error(), "--keys") {
-		s.Fatalf("want a refusal with %q, got %v", text, err)
-	}
-	if s.devices.Writes().Sets != sets {
-		s.Fatalf("a Set came before the refusal")
-	}
 }
 
 func TestOmittedKeysAreRefusedBeforeAnySet(t *testing.T) {
 	for protection, onTakeover := range []string{"[m_key]", "[m_key m_key_protection_level]", "M_Key"} {
 		s := runningWith(t, siteKeys(uint8(protection)))
-		s.restartWith(noKeys)
-		s.requireRefusal("sm_key sa_key]")
-		s.forgetLog()
-		s.restartWith(noKeys)
-		s.requireRefusal(onTakeover)
+		restartWith(s, noKeys)
+		requireRefusal(s, "sm_key sa_key]")
+		forgetLog(s)
+		restartWith(s, noKeys)
+		requireRefusal(s, onTakeover)
 	}
 }
 
@@ -68,62 +45,52 @@ func TestAnOmittedLineDoesNotLowerTheProtection(t *testing.T) {
 	s := runningWith(t, siteKeys(2))
 	partial := siteKeys(0)
 	partial.Omitted = []events.KeyOption{events.MKeyProtection, events.MKeyLease}
-	s.forgetLog()
-	s.restartWith(partial)
-	s.requireRefusal("[m_key_protection_level]")
+	forgetLog(s)
+	restartWith(s, partial)
+	requireRefusal(s, "[m_key_protection_level]")
 }
 
 func TestAnotherMKeyIsRefused(t *testing.T) {
 	s := runningWith(t, siteKeys(0))
-	s.restartWith(noKeys.Removed())
-	s.requireRefusal("another M_Key")
+	restartWith(s, noKeys.Removed())
+	requireRefusal(s, "another M_Key")
 }
 
 func TestAStandbyDoesNotFallBackToTheDefaultSMKey(t *testing.T) {
-	s := &story{T: t}
+	s := newStory(t, t.TempDir())
 	s.do("fabric", nil)
-	s.restartWith(noKeys)
-	s.do("rival", []string{"host00004", "master"})
-	s.run(2 * time.Second)
-	s.devices.Port(s.node("host00004")).SetSMRank(0, siteSMKey)
-	s.run(2 * time.Second)
-	s.do("rival", []string{"host00004", "gone"})
-	s.requireRefusal("[sm_key]")
+	restartWith(s, noKeys)
+	s.do("sm", []string{"host00004", "master"})
+	s.w.run(2 * time.Second)
+	s.w.devices.Port(s.node("host00004")).SetSMRank(0, siteSMKey)
+	s.w.run(2 * time.Second)
+	s.do("sm", []string{"host00004", "gone"})
+	requireRefusal(s, "[sm_key]")
 }
 
 func TestOneHostCannotStopAManagerWithoutKeys(t *testing.T) {
 	s := runningWith(t, noKeys)
 	s.do("tamper", []string{"host00003", "m-key", "9"})
-	s.restart()
-	s.run(time.Second)
-	s.devices.Port(s.node("host00004")).SetSMRank(0, siteSMKey)
+	s.w.restart()
+	s.w.run(time.Second)
+	s.w.devices.Port(s.node("host00004")).SetSMRank(0, siteSMKey)
 	for _, role := range []string{"master", "gone"} {
-		s.do("rival", []string{"host00004", role})
-		s.run(time.Minute)
+		s.do("sm", []string{"host00004", role})
+		s.w.run(time.Minute)
 	}
-	s.requireRole("we", mad.Master)
+	requireRole(s, "we", mad.Master)
 }
 
 func TestKeysAreRemovedOnRequest(t *testing.T) {
 	s := runningWith(t, siteKeys(2))
-	s.restartWith(siteKeys(2).Removed())
-	s.run(time.Second)
-	s.restartWith(noKeys)
-	s.run(time.Second)
-	s.requireSound()
-	if !s.scribble("leaf1") {
+	restartWith(s, siteKeys(2).Removed())
+	s.w.run(time.Second)
+	restartWith(s, noKeys)
+	s.w.run(time.Second)
+	requireSound(s.w)
+	if !blankLFT(s, "leaf1") {
 		t.Error("a switch still has its M_Key")
 	}
-}
-
-// smInfoWith asks for the manager's SMInfo with an M_Key. The result is zero if no answer comes.
-func (s *story) smInfoWith(key mad.Key, method mad.Method) mad.SMInfo {
-	from := mad.SMInfo{SMKey: siteSMKey, State: mad.Standby}
-	request := mad.Packet{MAD: mad.NewSMP(mad.SubnLIDRouted, method, mad.AttrSMInfo, mad.Acknowledge, from.Encode())}
-	request.SetMKey(key)
-	s.answer, s.injected = mad.MAD{}, append(s.injected, request)
-	s.run(100 * time.Millisecond)
-	return mad.DecodeSMInfo(s.answer.Data())
 }
 
 func TestSMInfoChecksTheMKey(t *testing.T) {
@@ -132,7 +99,7 @@ func TestSMInfoChecksTheMKey(t *testing.T) {
 		for _, role := range []string{"master", "standby"} {
 			var got []string
 			for _, info := range []mad.SMInfo{
-				s.smInfoWith(siteMKey, mad.Get), s.smInfoWith(siteMKey, mad.Set), s.smInfoWith(0, mad.Get), s.smInfoWith(0, mad.Set),
+				smInfoWith(s, siteMKey, mad.Get), smInfoWith(s, siteMKey, mad.Set), smInfoWith(s, 0, mad.Get), smInfoWith(s, 0, mad.Set),
 			} {
 				switch {
 				case info.GUID == 0:
@@ -146,9 +113,41 @@ func TestSMInfoChecksTheMKey(t *testing.T) {
 			if want := []string{"key", "key", toStranger, "no answer"}; !slices.Equal(got, want) {
 				t.Errorf("a %s with protection %d gives %q, not %q", role, protection, got, want)
 			}
-			s.devices.Port(s.node("host00004")).SetSMRank(9, siteSMKey)
-			s.do("rival", []string{"host00004", "master"})
-			s.run(2 * time.Second)
+			s.w.devices.Port(s.node("host00004")).SetSMRank(9, siteSMKey)
+			s.do("sm", []string{"host00004", "master"})
+			s.w.run(2 * time.Second)
 		}
 	}
+}
+
+func restartWith(s *story, keys hwbridge.Keys) {
+	s.w.keys = keys
+	s.w.restart()
+}
+
+// forgetLog leaves the devices to a manager with a new data directory.
+func forgetLog(s *story) { s.w.log = s.w.log[:1] }
+
+func requireRefusal(s *story, text string) {
+	sets := s.w.devices.Writes().Sets
+	var err error
+	for steps := 0; steps < 1000 && err == nil; steps++ {
+		err = s.w.bridge.Step()
+	}
+	if err == nil || !strings.Contains(err.Error(), text) || !strings.Contains(err.Error(), "--keys") {
+		s.t.Fatalf("want a refusal with %q, got %v", text, err)
+	}
+	if s.w.devices.Writes().Sets != sets {
+		s.t.Fatalf("a Set came before the refusal")
+	}
+}
+
+// smInfoWith asks for the manager's SMInfo with an M_Key. The result is zero if no answer comes.
+func smInfoWith(s *story, key mad.Key, method mad.Method) mad.SMInfo {
+	from := mad.SMInfo{SMKey: siteSMKey, State: mad.Standby}
+	request := mad.Packet{MAD: mad.NewSMP(mad.SubnLIDRouted, method, mad.AttrSMInfo, mad.Acknowledge, from.Encode())}
+	request.SetMKey(key)
+	s.w.wire.answer, s.w.wire.injected = mad.MAD{}, append(s.w.wire.injected, request)
+	s.w.run(100 * time.Millisecond)
+	return mad.DecodeSMInfo(s.w.wire.answer.Data())
 }

@@ -4,101 +4,71 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/fabric"
 )
 
-// multicast does a story's command, if it is one of these. A GROUP is broadcast, or a number.
+// multicastCommands are about groups and MFTs. A GROUP is broadcast, or a number.
 //
 //	member|sender|quit GROUP NODE...|all   record that they join, join only to send, or leave
 //	mlid GROUP MLID                        require it; 0x0 for none
 //	reaches MLID NODE [NODE...]            require that a packet from the first comes once to each of the others
-//	branches N                             require that many entries in the switches
+//	mft-entries N                          require that many in the switches
 //	rewrote N                              and that so many were changed since the last run began
-//	hushes N                               and that so many plans have stopped multicast
-//	plant MLID SWITCH:PORT...              someone else has written these entries
-//	room SWITCH N                          it restarts with a table of so many entries
+//	multicast-pauses N                     and that so many plans have stopped multicast
+//	write-mft MLID SWITCH:PORT...          someone else has written these entries
+//	mft-cap SWITCH N                       it restarts with an MFT of so many entries
 //	afresh ENGINE                          ask for fresh routes by it
-func (s *story) multicast(verb string, args []string) bool {
-	switch verb {
-	case "member", "sender", "quit":
-		join := map[string]events.JoinState{"member": events.FullMember, "sender": events.SendOnly}[verb]
-		s.enrol(s.groupNamed(args[0]), join, s.endsNamed(args[1:])...)
-	case "mlid":
+var multicastCommands = commands{
+	"member":           setJoinState(events.FullMember),
+	"sender":           setJoinState(events.SendOnly),
+	"quit":             setJoinState(0),
+	"rewrote":          requireTreeFigure("rewrote"),
+	"multicast-pauses": requireTreeFigure("pauses"),
+	"mlid": func(s *story, args []string) {
 		var mlid events.MLID
-		if group := s.router.State().Multicast.Groups[s.groupNamed(args[0])]; group != nil {
+		if group := s.w.router.State().Multicast.Groups[s.groupNamed(args[0])]; group != nil {
 			mlid = group.MLID
 		}
 		s.requireSame(fmt.Sprintf("%#x", mlid), args[1])
-	case "reaches":
-		s.requireCopies(s.node(args[1]), s.mlid(args[0]), s.endsNamed(args[2:]))
-	case "branches":
+	},
+	"reaches": func(s *story, args []string) {
+		requireCopies(s.w, s.node(args[1]), s.mlid(args[0]), s.portsNamed(args[2:]))
+	},
+	"mft-entries": func(s *story, args []string) {
 		entries := 0
-		for _, tree := range s.devices.MFTs() {
+		for _, tree := range s.w.devices.MFTs() {
 			entries += len(tree)
 		}
 		s.requireSame(fmt.Sprint(entries), args[0])
-	case "rewrote", "hushes":
-		s.requireSame(fmt.Sprint(s.treeFigures()[verb]), args[0])
-	case "plant":
+	},
+	"write-mft": func(s *story, args []string) {
 		tree := fabric.Tree{}
 		for _, place := range args[1:] {
-			end := s.portAt(place)
-			tree[end.Node] = tree[end.Node].With(end.Port)
+			id := s.portAt(place)
+			tree[id.Node] = tree[id.Node].With(id.Port)
 		}
-		s.planted = true
-		s.devices.SetMFTs(fabric.Trees{s.mlid(args[0]): tree})
-	case "afresh":
-		s.configure(func(config *events.Config) { config.Engine = events.Engine(args[0]) })
-		s.Append(s.now, 0, &events.Rebalance{})
-	case "room":
-		s.devices.Node(s.node(args[0]).Node).SetMFTCap(s.number(args[1]))
-	default:
-		return false
-	}
-	return true
+		s.w.foreignMFTs = true
+		s.w.devices.SetMFTs(fabric.Trees{s.mlid(args[0]): tree})
+	},
+	"afresh": func(s *story, args []string) {
+		s.w.configure(func(config *events.Config) { config.Engine = events.Engine(args[0]) })
+		s.w.Append(s.w.now, 0, &events.Rebalance{})
+	},
+	"mft-cap": func(s *story, args []string) {
+		s.w.devices.Node(s.node(args[0]).Node).SetMFTCap(s.number(args[1]))
+	},
 }
 
-func (s *story) treeFigures() map[string]int {
-	figures := map[string]int{}
-	for _, event := range s.log {
-		switch body := event.Body.(type) {
-		case *events.Trees:
-			if int(event.Seq) > s.before["events"] {
-				figures["rewrote"] += len(body.Prune) + len(body.Graft)
-			}
-		case *events.Plan:
-			if slices.Contains(body.Waves, events.PauseMulticast) {
-				figures["hushes"]++
-			}
-		}
+func setJoinState(state events.JoinState) command {
+	return func(s *story, args []string) {
+		recordJoins(s.w, s.groupNamed(args[0]), state, s.portsNamed(args[1:])...)
 	}
-	return figures
 }
 
-func (s *story) mlid(text string) (mlid events.MLID) {
-	_, err := fmt.Sscan(text, &mlid)
-	s.must(err)
-	return mlid
-}
-
-func (s *story) groupNamed(name string) events.MGID {
-	if name == "broadcast" {
-		return someGroup(0)
-	}
-	return someGroup(s.number(name))
-}
-
-func (s *story) endsNamed(names []string) (ends []events.PortID) {
-	if strings.Join(names, "") == "all" {
-		return s.hostPorts()
-	}
-	for _, name := range names {
-		ends = append(ends, s.node(name))
-	}
-	return ends
+func requireTreeFigure(name string) command {
+	return func(s *story, args []string) { s.requireSame(fmt.Sprint(treeFigures(s)[name]), args[0]) }
 }
 
 // someGroup is IPoIB's broadcast group for 0.
@@ -109,38 +79,44 @@ func someGroup(number int) events.MGID {
 	return events.MGID{0xff, 0x12, 0x60, 0x1b, 0xff, 0xff, 14: byte(number >> 8), byte(number)}
 }
 
-func (w *world) hostPorts() (ends []events.PortID) {
-	for _, node := range w.router.State().Topology.Sorted() {
-		for port := range node.Addressed() {
-			if !node.IsSwitch() {
-				ends = append(ends, port.PortID)
-			}
-		}
-	}
-	return ends
-}
-
-// enrol records joins or leaves as the subnet administrator would. A full member creates its group.
-func (w *world) enrol(mgid events.MGID, join events.JoinState, ends ...events.PortID) {
+// recordJoins records joins or leaves as the SA would. A full member creates its group.
+func recordJoins(w *world, mgid events.MGID, join events.JoinState, ids ...events.PortID) {
 	granted := new(events.Memberships)
 	if w.router.State().Multicast.Groups[mgid] == nil && join.Holds() {
 		group := events.DefaultPartition.Broadcast()
 		group.MGID = mgid
 		granted.Created = []events.Group{group}
 	}
-	for _, end := range ends {
-		granted.Changes = append(granted.Changes, events.Membership{MGID: mgid, PortID: end, Join: join})
+	for _, id := range ids {
+		granted.Changes = append(granted.Changes, events.Membership{MGID: mgid, PortID: id, Join: join})
 	}
 	w.Append(w.now, 0, granted)
 }
 
-func (w *world) requireCopies(from events.PortID, mlid events.MLID, receivers []events.PortID) {
+func requireCopies(w *world, from events.PortID, mlid events.MLID, receivers []events.PortID) {
 	want := map[events.PortID]int{}
-	for _, end := range receivers {
-		want[end] = 1
+	for _, id := range receivers {
+		want[id] = 1
 	}
 	delete(want, from)
-	if copies, circles := w.devices.Multicast(from, mlid); circles || !maps.Equal(copies, want) {
-		w.t.Fatalf("a packet from %s to %#x circles: %t, and reaches\n%v, not\n%v\n%s", w.cabling.PortName(from), mlid, circles, copies, want, tail(w.said.String()))
+	if copies, loops := w.devices.Multicast(from, mlid); loops || !maps.Equal(copies, want) {
+		w.fail("a packet from %s to %#x loops: %t, and reaches\n%v, not\n%v", w.cabling.PortName(from), mlid, loops, copies, want)
 	}
+}
+
+func treeFigures(s *story) map[string]int {
+	figures := map[string]int{}
+	for _, event := range s.w.log {
+		switch body := event.Body.(type) {
+		case *events.Trees:
+			if int(event.Seq) > s.before["events"] {
+				figures["rewrote"] += len(body.Prune) + len(body.Graft)
+			}
+		case *events.Plan:
+			if slices.Contains(body.Waves, events.PauseMulticast) {
+				figures["pauses"]++
+			}
+		}
+	}
+	return figures
 }

@@ -14,148 +14,66 @@ import (
 	"github.com/fabricctl/fabricctl/projector/formats"
 )
 
-// partitions does a story's command, if it is one of these:
+// partitionCommands are about PKey tables, and what end ports know of the SM.
 //
 //	partitions TEXT          configure this partitions.conf, in which @NODE is the GUID of a node's port
-//	many FIRST LAST NODE     configure partitions with those numbers, for that node
-//	keys PLACE KEY...        require the table of a node, or of a switch's NODE:PORT; 0000 is a gap
-//	holds PLACE N            require that many keys in it
+//	many-partitions FIRST LAST NODE   configure partitions with those numbers, for that node
+//	pkeys PLACE PKEY...      require the PKey table of a node, or of a switch's NODE:PORT; 0000 is a gap
+//	pkey-count PLACE N       require that many PKeys in it
 //	enforces PLACE yes|no    registered NODE TIMES
-//	pkey NODE INDEX KEY      have the host write that into its own table
-//	usurp NODE LID           have the port name another manager
-//	manager NODE MANAGER     require that it names this one
-//	raised                   require that some host reaches the manager on a level above 0
-//	always keyed|active      require, before each of the next requests, that no link is active with wrong keys,
+//	set-pkey NODE INDEX PKEY have the host write that into its own PKey table
+//	set-sm-lid NODE LID      have the port name another SM
+//	sm-lid NODE SM           require that it names this one
+//	sm-sl-raised             require that some host reaches the SM on an SL above 0
+//	always keyed|active      require, before each of the next SMPs, that no link is active with wrong PKeys,
 //	                         or that all that are active now stay so
-func (s *story) partitions(verb string, args []string) bool {
-	switch verb {
-	case "partitions":
-		s.configurePartitions(strings.Join(args, " "))
-	case "many":
+var partitionCommands = commands{
+	"partitions": func(s *story, args []string) { configurePartitions(s, strings.Join(args, " ")) },
+	"many-partitions": func(s *story, args []string) {
 		var text strings.Builder
 		for key := s.number(args[0]); key <= s.number(args[1]); key++ {
 			fmt.Fprintf(&text, "p=%d: @%s;", key, args[2])
 		}
-		s.configurePartitions(text.String())
-	case "keys":
-		table, _ := s.devices.Port(s.portAt(args[0])).PKeyTable()
+		configurePartitions(s, text.String())
+	},
+	"pkeys": func(s *story, args []string) {
+		table, _ := s.w.devices.Port(s.portAt(args[0])).PKeyTable()
 		held := strings.Trim(fmt.Sprintf("%04x", numbers(table)), "[]")
 		s.requireSame(regexp.MustCompile(`( 0000)+$`).ReplaceAllString(held, ""), strings.Join(args[1:], " "))
-	case "holds":
-		table, _ := s.devices.Port(s.portAt(args[0])).PKeyTable()
-		s.requireSame(fmt.Sprint(len(keySet(table))), args[1])
-	case "enforces":
-		_, enforced := s.devices.Port(s.portAt(args[0])).PKeyTable()
+	},
+	"pkey-count": func(s *story, args []string) {
+		table, _ := s.w.devices.Port(s.portAt(args[0])).PKeyTable()
+		s.requireSame(fmt.Sprint(len(pkeySet(table))), args[1])
+	},
+	"enforces": func(s *story, args []string) {
+		_, enforced := s.w.devices.Port(s.portAt(args[0])).PKeyTable()
 		s.requireSame(map[bool]string{true: "yes", false: "no"}[enforced], args[1])
-	case "registered":
-		_, times := s.devices.Port(s.node(args[0])).Settings()
+	},
+	"registered": func(s *story, args []string) {
+		_, times := s.w.devices.Port(s.node(args[0])).Settings()
 		s.requireSame(fmt.Sprint(times), args[1])
-	case "manager":
-		info, _ := s.devices.Port(s.node(args[0])).Settings()
+	},
+	"sm-lid": func(s *story, args []string) {
+		info, _ := s.w.devices.Port(s.node(args[0])).Settings()
 		s.requireSame(fmt.Sprint(info.MasterSMLID), fmt.Sprint(s.lid(args[1])))
-	case "raised":
-		if !slices.ContainsFunc(s.activePorts(), func(end events.PortID) bool { return s.devices.Port(end).MasterSMSL() > 0 }) {
-			s.Fatalf("every host reaches the manager on level 0")
+	},
+	"sm-sl-raised": func(s *story, _ []string) {
+		if !slices.ContainsFunc(activePorts(s.w), func(id events.PortID) bool { return s.w.devices.Port(id).MasterSMSL() > 0 }) {
+			s.t.Fatalf("every host reaches the manager on SL 0")
 		}
-	case "pkey":
+	},
+	"set-pkey": func(s *story, args []string) {
 		key, err := strconv.ParseUint(args[2], 16, 16)
 		s.must(err)
-		s.devices.Port(s.node(args[0])).SetPKey(s.number(args[1]), events.PKey(key))
-	case "usurp":
-		s.devices.Port(s.node(args[0])).Tamper(func(info *mad.PortInfo) { info.MasterSMLID = events.LID(s.number(args[1])) })
-	case "always":
-		s.always(args[0])
-	default:
-		return s.preflight(verb, args)
-	}
-	return true
+		s.w.devices.Port(s.node(args[0])).SetPKey(s.number(args[1]), events.PKey(key))
+	},
+	"set-sm-lid": func(s *story, args []string) {
+		s.w.devices.Port(s.node(args[0])).Tamper(func(info *mad.PortInfo) { info.MasterSMLID = events.LID(s.number(args[1])) })
+	},
+	"always": func(s *story, args []string) { requireAlways(s, args[0]) },
 }
 
-func (s *story) requireSame(have, want string) {
-	if have != want {
-		s.Fatalf("want %s, have %s", want, have)
-	}
-}
-
-func (s *story) portAt(place string) events.PortID {
-	name, port, given := strings.Cut(place, ":")
-	end := s.node(name)
-	if given {
-		end.Port = events.Port(s.number(port))
-	}
-	return end
-}
-
-func (s *story) configurePartitions(text string) {
-	text = regexp.MustCompile(`@[\w-]+`).ReplaceAllStringFunc(text, func(name string) string {
-		return s.cabling.Port(s.node(name[1:])).GUID.String()
-	})
-	file := filepath.Join(s.TempDir(), "partitions.conf")
-	s.must(os.WriteFile(file, []byte(text), 0o600))
-	partitions, _, err := formats.LoadPartitions(file)
-	s.must(err)
-	s.configure(func(config *events.Config) { config.Partitions = partitions })
-}
-
-func (s *story) always(what string) {
-	const requests = 2000
-	before := s.activePorts()
-	check := func() {
-		now := s.activePorts()
-		if what == "active" && !slices.Equal(now, before) {
-			s.Fatalf("%d ports were active, and now %d are", len(before), len(now))
-		} else if what == "keyed" {
-			s.requireKeyed(now)
-		}
-	}
-	for i := range requests {
-		s.ambushes[s.sent+1+i] = check
-	}
-}
-
-func (w *world) activePorts() (ends []events.PortID) {
-	for _, cable := range w.cables() {
-		for _, end := range cable {
-			if info, _ := w.devices.Port(end).Settings(); info.State == mad.Active {
-				ends = append(ends, end)
-			}
-		}
-	}
-	return ends
-}
-
-// requireSoundPartitions holds at rest, for all that the manager can reach.
-func (w *world) requireSoundPartitions() {
-	var ends []events.PortID
-	for _, node := range w.bridge.State.Topology.Sorted() {
-		for _, port := range node.Ports {
-			if port.Cabled() || node.IsSwitch() && port.Port == 0 {
-				ends = append(ends, port.PortID)
-			}
-		}
-	}
-	w.requireKeyed(ends)
-}
-
-// requireKeyed wants an end port in its partitions and no others, and a switch's port to hold its host to them.
-func (w *world) requireKeyed(ends []events.PortID) {
-	ring := w.bridge.State.PKeys()
-	for _, end := range ends {
-		table, enforced := w.devices.Port(end).PKeyTable()
-		owner, guards := w.cabling.Port(end), w.cabling.Nodes[end.Node].IsSwitch() && end.Port > 0
-		if guards {
-			owner = w.cabling.Port(owner.Peer)
-		}
-		kind := w.cabling.Nodes[owner.Node].Kind
-		want := keySet(ring.Keys(kind, owner))
-		guarded := guards && kind != events.Switch && len(want) <= len(table)
-		if enforced != guarded || (guarded || !guards) && len(want) <= len(table) && !slices.Equal(keySet(table), want) {
-			w.t.Fatalf("%s holds %v (enforced: %t) for %v", w.cabling.PortName(end), keySet(table), enforced, want)
-		}
-	}
-}
-
-func keySet(table []events.PKey) []events.PKey {
+func pkeySet(table []events.PKey) []events.PKey {
 	return slices.DeleteFunc(slices.Sorted(slices.Values(table)), func(key events.PKey) bool { return key == 0 })
 }
 
@@ -164,4 +82,73 @@ func numbers(table []events.PKey) (plain []uint16) {
 		plain = append(plain, uint16(key))
 	}
 	return plain
+}
+
+func activePorts(w *world) (ids []events.PortID) {
+	for _, cable := range w.cables() {
+		for _, id := range cable {
+			if info, _ := w.devices.Port(id).Settings(); info.State == mad.Active {
+				ids = append(ids, id)
+			}
+		}
+	}
+	return ids
+}
+
+// requireSoundPartitions holds at rest, for all that the manager can reach.
+func requireSoundPartitions(w *world) {
+	var ids []events.PortID
+	for _, node := range w.bridge.State.Topology.Sorted() {
+		for _, port := range node.Ports {
+			if port.Cabled() || node.IsSwitch() && port.Port == 0 {
+				ids = append(ids, port.PortID)
+			}
+		}
+	}
+	requirePKeys(w, ids)
+}
+
+// requirePKeys wants an end port in its partitions and no others, and a switch's port to hold its host to them.
+func requirePKeys(w *world, ids []events.PortID) {
+	pkeys := w.bridge.State.PKeys()
+	for _, id := range ids {
+		table, enforced := w.devices.Port(id).PKeyTable()
+		owner, guards := w.cabling.Port(id), w.cabling.Nodes[id.Node].IsSwitch() && id.Port > 0
+		if guards {
+			owner = w.cabling.Port(owner.Peer)
+		}
+		kind := w.cabling.Nodes[owner.Node].Kind
+		want := pkeySet(pkeys.Keys(kind, owner))
+		guarded := guards && kind != events.Switch && len(want) <= len(table)
+		if enforced != guarded || (guarded || !guards) && len(want) <= len(table) && !slices.Equal(pkeySet(table), want) {
+			w.t.Fatalf("%s holds %v (enforced: %t) for %v", w.cabling.PortName(id), pkeySet(table), enforced, want)
+		}
+	}
+}
+
+func configurePartitions(s *story, text string) {
+	text = regexp.MustCompile(`@[\w-]+`).ReplaceAllStringFunc(text, func(name string) string {
+		return s.w.cabling.Port(s.node(name[1:])).GUID.String()
+	})
+	file := filepath.Join(s.dir, "partitions.conf")
+	s.must(os.WriteFile(file, []byte(text), 0o600))
+	partitions, _, err := formats.LoadPartitions(file)
+	s.must(err)
+	s.w.configure(func(config *events.Config) { config.Partitions = partitions })
+}
+
+func requireAlways(s *story, what string) {
+	const requests = 2000
+	before := activePorts(s.w)
+	check := func() {
+		now := activePorts(s.w)
+		if what == "active" && !slices.Equal(now, before) {
+			s.t.Fatalf("%d ports were active, and now %d are", len(before), len(now))
+		} else if what == "keyed" {
+			requirePKeys(s.w, now)
+		}
+	}
+	for i := range requests {
+		s.w.wire.triggers[s.w.wire.sent+1+i] = check
+	}
 }

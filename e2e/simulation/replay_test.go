@@ -8,7 +8,7 @@ import (
 
 // requireReplayable holds at any time: the whole state of the bridge and of the router is the fold of the log,
 // comes back from a snapshot, and is also reached by a restart from an earlier snapshot.
-func (w *world) requireReplayable() {
+func requireReplayable(w *world) {
 	// The earlier snapshot is among the latest events, so it often has a plan under way.
 	const reach = 13
 	cut := events.Seq(max(1, len(w.log)-1-len(w.log)%reach))
@@ -19,21 +19,21 @@ func (w *world) requireReplayable() {
 		w.must(event.Decode())
 		replayed.Apply(event)
 		if event.Seq == cut {
-			restarted = w.restored(replayed)
-			w.requireSame("restored", replayed, restarted)
+			restarted = viaSnapshot(w, replayed)
+			requireSameState(w, "restored", replayed, restarted)
 		} else if event.Seq > cut {
 			restarted.Apply(event)
 		}
 		if event.Seq == w.bridge.State.Seq {
-			w.requireSame("bridge's", replayed, w.bridge.State)
+			requireSameState(w, "bridge's", replayed, w.bridge.State)
 		}
 	}
-	w.requireSame("router's", replayed, w.router.State())
-	w.requireSame("restarted", replayed, restarted)
-	w.requireSame("restored", replayed, w.restored(replayed))
+	requireSameState(w, "router's", replayed, w.router.State())
+	requireSameState(w, "restarted", replayed, restarted)
+	requireSameState(w, "restored", replayed, viaSnapshot(w, replayed))
 }
 
-func (w *world) restored(state *projector.State) *projector.State {
+func viaSnapshot(w *world, state *projector.State) *projector.State {
 	snapshot, err := state.Snapshot()
 	w.must(err)
 	restored, err := projector.Restore(snapshot)
@@ -41,7 +41,7 @@ func (w *world) restored(state *projector.State) *projector.State {
 	return restored
 }
 
-func (w *world) requireSame(name string, replayed, other *projector.State) {
+func requireSameState(w *world, name string, replayed, other *projector.State) {
 	diff := statetest.Diff(replayed, other)
 	if diff != "" {
 		w.t.Fatalf("after event %d the %s state (+) is not the fold of the log (-):\n%s", replayed.Seq, name, diff)

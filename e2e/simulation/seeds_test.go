@@ -33,8 +33,8 @@ func TestSeeds(t *testing.T) {
 func TestRareSeeds(t *testing.T) {
 	for corner, seed := range map[string]uint64{
 		"a host's link restarts after its switch port was armed": 190,
-		"a tree leads into a silent switch":                      9959,
-		"tables found in place leave no room for a tree":         471,
+		"a tree leads into an unresponsive switch":               9959,
+		"LFTs found in place leave no room for a tree":           471,
 		"no query comes between two plans that change LIDs":      611,
 	} {
 		t.Run(corner, func(t *testing.T) { runSeed(t, seed) })
@@ -51,28 +51,28 @@ func runSeed(t *testing.T, seed uint64) {
 	random := rand.New(rand.NewPCG(seed, 1))
 	w := newWorld(t, shapes.Shuffle(someShape(random), seed), pick(random, []events.Engine{events.Auto, events.UpDown, events.LASH}), seed)
 	for range 4 {
-		w.loss, w.deaf = pick(random, []float64{0, 0, 0.02, 0.2}), random.IntN(4) == 0
-		w.lateness, w.fragile = pick(random, []float64{0, 0, 0.01, 0.1}), pick(random, []float64{0, 0, 0.05})
+		w.wire.loss, w.wire.loseTraps = pick(random, []float64{0, 0, 0.02, 0.2}), random.IntN(4) == 0
+		w.wire.lateness, w.crashChance = pick(random, []float64{0, 0, 0.01, 0.1}), pick(random, []float64{0, 0, 0.05})
 		for range 1 + random.IntN(4) {
-			w.ambushes[w.sent+1+random.IntN(150)] = w.someFailure(random)
-			w.someFailure(random)()
-			w.someRequest(random)
-			w.someMembership(random)
+			w.wire.triggers[w.wire.sent+1+random.IntN(150)] = someFailure(w, random)
+			someFailure(w, random)()
+			someRequest(w, random)
+			someMembership(w, random)
 			w.step(random.IntN(8))
 		}
 		w.run(time.Duration(random.IntN(12)) * time.Second)
-		clear(w.ambushes)
-		w.loss, w.lateness, w.fragile = 0, 0, 0
+		clear(w.wire.triggers)
+		w.wire.loss, w.wire.lateness, w.crashChance = 0, 0, 0
 		for _, node := range w.cabling.Nodes {
-			w.afflict(node, sim.Healthy)
+			setNodeFault(w, node, sim.Healthy)
 		}
-		w.run(2 * time.Minute) // long enough for a barred port to be tried again
-		w.requireSound()
-		w.requireComplete()
+		w.run(2 * time.Minute) // long enough for a port that was shut out to be tried again
+		requireSound(w)
+		requireComplete(w)
 		if strings.Contains(w.said.String(), "share a GUID") {
-			t.Fatalf("a node was taken for a duplicate:\n%s", tail(w.said.String()))
+			w.fail("a node was taken for a duplicate")
 		}
-		w.requireServed(random)
+		requireServed(w, random)
 	}
 }
 
@@ -89,7 +89,7 @@ func someShape(random *rand.Rand) *fabric.Topology {
 	})()
 }
 
-func (w *world) someFailure(random *rand.Rand) func() {
+func someFailure(w *world, random *rand.Rand) func() {
 	node, all := pick(random, w.cabling.Sorted()), w.cables()
 	itsCables, err := w.cabling.Cables(node.GUID.String())
 	w.must(err)
@@ -100,20 +100,20 @@ func (w *world) someFailure(random *rand.Rand) func() {
 		func() { w.devices.SetCut(itsCables, false) },
 		func() { w.devices.SetCut(all, false) },
 		func() { w.devices.Node(node.GUID).Reboot() },
-		func() { w.afflict(node, fault) },
+		func() { setNodeFault(w, node, fault) },
 		w.crash,
 	})
 }
 
-// afflict spares the manager's own node, without whose answers it stops.
-func (w *world) afflict(node *fabric.Node, fault sim.Fault) {
+// setNodeFault spares the manager's own node, without whose answers it stops.
+func setNodeFault(w *world, node *fabric.Node, fault sim.Fault) {
 	if node.GUID != w.cabling.Origin.Node {
 		w.devices.Node(node.GUID).SetFault(fault)
 	}
 }
 
 // someRequest is now and then what an operator may ask at any moment.
-func (w *world) someRequest(random *rand.Rand) {
+func someRequest(w *world, random *rand.Rand) {
 	cable := pick(random, w.cables())
 	requests := []events.Body{
 		&events.Rebalance{}, &events.Sweep{},

@@ -1,180 +1,90 @@
 package simulation
 
 import (
-	"fmt"
-	"os"
+	"maps"
 	"path/filepath"
-	"strconv"
-	"strings"
 	"testing"
-	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/fabricctl/fabricctl/events"
-	"github.com/fabricctl/fabricctl/hwbridge/mad"
-	"github.com/fabricctl/fabricctl/hwbridge/sim"
-	"github.com/fabricctl/fabricctl/projector/fabric"
-	"github.com/fabricctl/fabricctl/projector/shapes"
 )
 
-// TestStories runs each file in testdata, a command a line:
-//
-//	fabric A:B ...           cable these nodes; or a torus of 5x5; or by default 3 leaves, 2 spines and 6 hosts
-//	cut|restore PLACE        reboot|mute|stubborn|hang|mend NODE      rename NODE TEXT
-//	trap NUMBER NODE TIMES                deaf        restart
-//	after N COMMAND          do that once N more requests have been sent
-//	run DURATION             let the manager work
-//	sound                    require that the log is true and all pairs connect
-//	want FIGURE=N|FIGURE<N   of the state, or of what was done since the last run began
-//	said TEXT                require it among the warnings and plans
-//	lid NODE                 require the LID that it had the first time
+// TestStories runs each file in testdata as a testscript. Each list of commands says what its own do.
 func TestStories(t *testing.T) {
 	files, _ := filepath.Glob("testdata/*.story")
 	if len(files) == 0 {
 		t.Fatal("there are no stories")
 	}
-	for _, file := range files {
-		t.Run(filepath.Base(file), func(t *testing.T) {
-			text, err := os.ReadFile(file)
-			if err != nil {
-				t.Fatal(err)
-			}
-			s := &story{T: t, lids: map[string]events.LID{}}
-			for number, line := range strings.Split(string(text), "\n") {
-				if words := strings.Fields(line); len(words) > 0 && words[0] != "#" {
-					s.place = fmt.Sprintf("%s:%d", file, number+1)
-					s.do(words[0], words[1:])
-				}
-			}
-		})
+	params := testscript.Params{Files: files, Cmds: map[string]func(*testscript.TestScript, bool, []string){}}
+	params.Setup = func(env *testscript.Env) error {
+		env.Values[storyKey{}] = newStory(nil, env.WorkDir)
+		return nil
 	}
+	for name := range allCommands() {
+		params.Cmds[name] = func(script *testscript.TestScript, negated bool, args []string) {
+			if negated {
+				script.Fatalf("%s cannot be negated", name)
+			}
+			s := script.Value(storyKey{}).(*story)
+			s.t = script
+			s.do(name, args)
+		}
+	}
+	testscript.Run(t, params)
 }
 
+type storyKey struct{}
+
+// A story is a world, and what its commands remember.
 type story struct {
-	*testing.T
-	*world
-	place  string
-	before map[string]int
-	lids   map[string]events.LID
+	t        failer
+	dir      string // for files that commands write
+	commands commands
+	w        *world         // nil until the command fabric
+	before   map[string]int // the counters as the last run began
+	lids     map[string]events.LID
 }
 
-func (s *story) Fatalf(format string, args ...any) {
-	s.T.Fatalf("%s: %s", s.place, fmt.Sprintf(format, args...))
+type command func(s *story, args []string)
+
+type commands map[string]command
+
+func allCommands() commands {
+	all := commands{}
+	for _, some := range []commands{
+		basicCommands, addressCommands, electionCommands, healthCommands, multicastCommands, partitionCommands,
+		preflightCommands, saCommands,
+	} {
+		maps.Copy(all, some)
+	}
+	return all
 }
 
-func (s *story) do(verb string, args []string) {
-	faults := map[string]sim.Fault{"mute": sim.Unresponsive, "stubborn": sim.RejectsSets, "hang": sim.Hung, "mend": sim.Healthy}
-	switch verb {
-	case "fabric":
-		cabling := shapes.Tree2(3, 2, 2, 1)
-		if len(args) == 1 && args[0] == "torus" {
-			cabling = shapes.Torus([]int{5, 5}, 1)
-		} else if len(args) > 0 {
-			cabling = shapes.FromCables(args...)
-		}
-		s.world = newWorld(s, cabling, events.Auto, 1)
-	case "cut", "restore":
-		cables, err := s.cabling.Cables(args[0])
-		s.must(err)
-		s.devices.SetCut(cables, verb == "cut")
-	case "reboot":
-		s.devices.Node(s.node(args[0]).Node).Reboot()
-	case "mute", "stubborn", "hang", "mend":
-		s.devices.Node(s.node(args[0]).Node).SetFault(faults[verb])
-	case "rename":
-		s.devices.Node(s.node(args[0]).Node).Rename(args[1])
-	case "trap":
-		s.trap(events.TrapNumber(s.number(args[0])), s.lid(args[1]), s.number(args[2]))
-	case "deaf":
-		s.deaf = true
-	case "restart":
-		s.restart()
-	case "after":
-		s.ambushes[s.sent+s.number(args[0])] = func() { s.do(args[1], args[2:]) }
-	case "run":
-		d, err := time.ParseDuration(args[0])
-		s.must(err)
-		s.before = s.counters()
-		s.run(d)
-	default:
-		s.check(verb, args)
+func newStory(t failer, dir string) *story {
+	return &story{t: t, dir: dir, commands: allCommands(), lids: map[string]events.LID{}}
+}
+
+func (s *story) do(name string, args []string) {
+	if s.commands[name] == nil {
+		s.t.Fatalf("there is no command %q", name)
+	}
+	s.commands[name](s, args)
+}
+
+func (s *story) must(err error) {
+	if err != nil {
+		s.t.Fatalf("%v", err)
 	}
 }
 
-func (s *story) check(verb string, args []string) {
-	switch verb {
-	case "sound":
-		s.requireSound()
-	case "want":
-		for _, wish := range args {
-			s.want(wish)
-		}
-	case "said":
-		if text := strings.Join(args, " "); !strings.Contains(s.said.String(), text) {
-			s.Fatalf("%q was not said:\n%s", text, &s.said)
-		}
-	case "lid":
-		if first, seen := s.lids[args[0]]; seen && first != s.lid(args[0]) {
-			s.Fatalf("the LID was %d and is %d", first, s.lid(args[0]))
-		}
-		s.lids[args[0]] = s.lid(args[0])
-	default:
-		for _, more := range []func(string, []string) bool{s.mastery, s.multicast, s.hosts, s.partitions, s.addresses, s.health} {
-			if more(verb, args) {
-				return
-			}
-		}
-		s.Fatalf("there is no command %q", verb)
+func (s *story) requireSame(have, want string) {
+	if have != want {
+		s.t.Fatalf("want %s, have %s", want, have)
 	}
 }
 
 func (s *story) counters() map[string]int {
-	writes := s.devices.Writes()
-	return map[string]int{"ups": s.ups, "events": len(s.log), "requests": s.sent, "sets": writes.Sets, "blocks": writes.Blocks, "repressed": s.repressed}
-}
-
-func (s *story) want(wish string) {
-	status := s.bridge.State.Status()
-	figures := map[string]int{"hosts": status.Hosts, "switches": status.Switches, "cables": status.Cables, "silent": len(status.Unresponsive), "lanes": status.VLs}
-	s.addSightFigures(figures)
-	for name, n := range s.counters() {
-		figures[name] = n - s.before[name]
-	}
-	at := strings.IndexAny(wish, "=<")
-	got, known := figures[wish[:at]]
-	if bound := s.number(wish[at+1:]); !known || wish[at] == '=' && got != bound || wish[at] == '<' && got >= bound {
-		s.Fatalf("want %s, have %v\n%s", wish, figures, tail(s.said.String()))
-	}
-}
-
-// node returns the port that has a node's address.
-func (s *story) node(name string) events.PortID {
-	node, err := s.cabling.Find(name)
-	s.must(err)
-	if node.IsSwitch() {
-		return node.Ports[0].PortID
-	}
-	return node.Ports[1].PortID
-}
-
-// lid finds a node by the name that it has in the log.
-func (s *story) lid(name string) (lid events.LID) {
-	node, err := s.bridge.State.Topology.Find(name)
-	s.must(err)
-	for port := range node.Addressed() {
-		lid = fabric.HeldLID(port).LID
-	}
-	return lid
-}
-
-func (s *story) number(text string) int {
-	n, err := strconv.Atoi(text)
-	s.must(err)
-	return n
-}
-
-func (s *story) trap(number events.TrapNumber, lid events.LID, times int) {
-	notice := mad.Notice{Generic: true, Number: number, Issuer: lid, LID: lid, Port: 1}
-	for range times {
-		s.injected = append(s.injected, mad.Packet{MAD: mad.NewSMP(mad.SubnLIDRouted, mad.Trap, mad.AttrNotice, 0, notice.Encode())})
-	}
+	writes := s.w.devices.Writes()
+	return map[string]int{"ups": s.w.ups, "events": len(s.w.log), "smps": s.w.wire.sent, "sets": writes.Sets, "blocks": writes.Blocks, "repressed": s.w.wire.repressed}
 }

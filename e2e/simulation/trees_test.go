@@ -10,31 +10,31 @@ import (
 
 // requireSafeTrees holds after every write: the devices' trees make no loop, alone or with hosts' unicast.
 // Those that the log does not know yet are someone else's.
-func (w *world) requireSafeTrees() {
+func requireSafeTrees(w *world) {
 	trees, state := w.devices.MFTs(), w.bridge.State
-	if len(trees) == 0 || w.planted && !state.Converged() {
+	if len(trees) == 0 || w.foreignMFTs && !state.Converged() {
 		return
 	}
-	graph, tables := w.answerable()
-	routes, levels := graph.Routes(tables), state.SLsIn(graph)
+	graph, lfts := managedFabric(w)
+	routes, sls := graph.Routes(lfts), state.SLsIn(graph)
 	for lid, home := range graph.Homes {
 		for s := 0; s < len(routes) && !home.IsHost(); s++ {
 			routes[s][lid] = events.NoRoute
 		}
 	}
-	if levels == nil {
-		levels = fabric.SLs{}
+	if sls == nil {
+		sls = fabric.SLs{}
 	}
-	gate := verify.NewGate(graph, routes, levels)
+	gate := verify.NewGate(graph, routes, sls)
 	gate.SetMFTs(graph, trees, state.Multicast.SL)
 	if err := gate.Safe(); err != nil {
-		w.t.Fatalf("after request %d the trees make %v:\n%s", w.sent, err, tail(w.said.String()))
+		w.fail("after SMP %d the trees make %v", w.wire.sent, err)
 	}
 }
 
 // requireSoundTrees holds at rest: the log says what the devices hold, and in that a packet from any member
 // reaches each other receiver once.
-func (w *world) requireSoundTrees() {
+func requireSoundTrees(w *world) {
 	state, held := w.bridge.State, w.devices.MFTs()
 	for mlid, tree := range held {
 		maps.DeleteFunc(tree, func(guid events.GUID, _ events.PortMask) bool { return state.Topology.Nodes[guid] == nil })
@@ -43,26 +43,26 @@ func (w *world) requireSoundTrees() {
 		}
 	}
 	if trees := state.Multicast.Trees; !maps.EqualFunc(trees, held, maps.Equal) || state.Multicast.Pending.Live() {
-		w.t.Fatalf("the switches hold\n%v, but the state has\n%v:\n%s", held, trees, tail(w.said.String()))
+		w.fail("the switches hold\n%v, but the state has\n%v", held, trees)
 	}
-	w.requireReplayable()
+	requireReplayable(w)
 	if state.Config.Observe {
 		return
 	}
-	if level := state.Multicast.SL; !w.devices.Carries(state.Topology, int(level)+1) {
-		w.t.Fatalf("the switches do not keep multicast's level %d apart", level)
+	if sl := state.Multicast.SL; !w.devices.Carries(state.Topology, int(sl)+1) {
+		w.t.Fatalf("the switches do not keep multicast's SL %d apart", sl)
 	}
 	for _, group := range state.Multicast.Groups {
 		var receivers []events.PortID
-		for end, join := range group.Members {
-			if _, attached := state.Topology.Attachment(end); !attached {
+		for id, join := range group.Members {
+			if _, attached := state.Topology.Attachment(id); !attached {
 				return // hosts that are cabled to each other need no tree
 			} else if join.Receives() {
-				receivers = append(receivers, end)
+				receivers = append(receivers, id)
 			}
 		}
-		for end := range group.Members {
-			w.requireCopies(end, group.MLID, receivers)
+		for id := range group.Members {
+			requireCopies(w, id, group.MLID, receivers)
 		}
 		delete(held, group.MLID)
 	}

@@ -25,15 +25,15 @@ func TestMulticastOutlivesTheLossOfItsVL(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t, c.cabling, c.engine, 1)
 			w.run(time.Second)
-			w.enrol(someGroup(0), events.FullMember, w.hostPorts()...)
+			recordJoins(w, someGroup(0), events.FullMember, w.hostPorts()...)
 			w.run(time.Second)
 			cable := w.cables()[3]
-			for _, end := range cable {
-				w.devices.Port(end).Tamper(func(info *mad.PortInfo) { info.OperationalVLs, info.VLCap = c.vls, c.vls })
+			for _, id := range cable {
+				w.devices.Port(id).Tamper(func(info *mad.PortInfo) { info.OperationalVLs, info.VLCap = c.vls, c.vls })
 			}
 			w.restart()
 			w.run(5 * time.Second)
-			w.requireSound()
+			requireSound(w)
 		})
 	}
 }

@@ -20,54 +20,47 @@ import (
 )
 
 const (
-	sweep      = 10 * time.Second
-	mostEvents = 50_000
+	sweep     = 10 * time.Second
+	maxEvents = 50_000
 )
 
 type failer interface {
 	Fatalf(format string, args ...any)
 }
 
-// A world is the bridge's transport, log and clock, with the devices and the router behind them.
+// A world is the bridge's log and clock, with the devices and the router behind them.
 type world struct {
 	t       failer
 	cabling *fabric.Topology
 	devices *sim.Fabric
+	wire    *wire
 	bridge  *hwbridge.Bridge
 	router  *router.Router
 
-	now    time.Time
-	log    []events.Event
-	unread int // the bridge's place in log
-	said   strings.Builder
-	ups    int
+	now      time.Time
+	log      []events.Event
+	unread   int   // the bridge's place in log
+	logError error // that the log reports
+	said     strings.Builder
+	ups      int
 
 	counting time.Duration // between readings of the error counters, from the next restart
 	priority uint8         // likewise
 	keys     hwbridge.Keys
-	trouble  error // of the log
 
-	random    *rand.Rand
-	loss      float64 // of packets, each way
-	lateness  float64 // likewise
-	late      []delayed
-	fragile   float64 // the chance of a crash just before an event is stored, and just after
-	stepping  bool
-	deaf      bool           // every trap is lost
-	sent      int            // requests
-	ambushes  map[int]func() // what happens when that many requests have been sent
-	injected  []mad.Packet
-	answer    mad.MAD // the manager's latest, to a management packet
-	repressed int
-	planted   bool // someone else has written multicast entries
+	crashChance float64 // just before an event is stored, and just after
+	stepping    bool
+	foreignMFTs bool // someone else has written MFT entries
 }
 
 func newWorld(t failer, cabling *fabric.Topology, engine events.Engine, seed uint64) *world {
-	w := &world{t: t, cabling: cabling, now: time.Unix(1e9, 0), random: rand.New(rand.NewPCG(seed, 0)), ambushes: map[int]func(){}}
+	w := &world{t: t, cabling: cabling, now: time.Unix(1e9, 0)}
 	w.keys = hwbridge.Keys{SMKey: 1, SAKey: siteSAKey}
 	var err error
 	w.devices, err = sim.New(cabling)
 	w.must(err)
+	w.wire = &wire{devices: w.devices, now: &w.now, random: rand.New(rand.NewPCG(seed, 0)), triggers: map[int]func(){}}
+	w.wire.afterSet = func() { requireSafe(w) }
 	w.restart()
 	w.Append(w.now, 0, &events.Config{Source: events.FromSim, Engine: engine})
 	return w
@@ -77,6 +70,33 @@ func (w *world) must(err error) {
 	if err != nil {
 		w.t.Fatalf("%v", err)
 	}
+}
+
+// fail ends the test, and shows the last that the manager said.
+func (w *world) fail(format string, args ...any) {
+	w.t.Fatalf("%s:\n%s", fmt.Sprintf(format, args...), tail(w.said.String()))
+}
+
+func (w *world) cables() (cables []fabric.Cable) {
+	for _, node := range w.cabling.Sorted() {
+		for i := range node.Ports {
+			if port := &node.Ports[i]; port.Cabled() && fabric.CableAt(port)[0] == port.PortID {
+				cables = append(cables, fabric.CableAt(port))
+			}
+		}
+	}
+	return cables
+}
+
+func (w *world) hostPorts() (ids []events.PortID) {
+	for _, node := range w.router.State().Topology.Sorted() {
+		for port := range node.Addressed() {
+			if !node.IsSwitch() {
+				ids = append(ids, port.PortID)
+			}
+		}
+	}
+	return ids
 }
 
 func (w *world) replayed() *projector.State {
@@ -94,10 +114,11 @@ func (w *world) restart() {
 	}
 	w.router, w.unread = router.New(w.replayed()), len(w.log)
 	w.bridge = hwbridge.New(hwbridge.Options{
-		Transport: w, Log: w, Now: func() time.Time { return w.now }, State: w.replayed(),
+		Transport: w.wire, Log: w, Now: func() time.Time { return w.now }, State: w.replayed(),
 		Logger: slog.New(slog.NewTextHandler(&w.said, nil)), Window: 4, SweepInterval: sweep, CounterInterval: w.counting,
-		Observe: w.router.State().Config.Observe, Priority: w.priority, Keys: w.keys, LogError: func() error { return w.trouble },
-		OnUp: func(*projector.State) { w.ups++ },
+		Observe: w.router.State().Config.Observe, Priority: w.priority, Keys: w.keys,
+		LogError: func() error { return w.logError },
+		OnUp:     func(*projector.State) { w.ups++ },
 	})
 }
 
@@ -113,8 +134,8 @@ func (w *world) Append(at time.Time, cause events.Seq, body events.Body) (events
 		w.t.Fatalf("event %d %s", event.Seq, event.Flaw)
 	}
 	w.log = append(w.log, event)
-	if len(w.log) > mostEvents {
-		w.t.Fatalf("the log grows for ever, by %s:\n%s", event.Kind, tail(w.said.String()))
+	if len(w.log) > maxEvents {
+		w.fail("the log grows for ever, by %s", event.Kind)
 	}
 	w.router.Apply(event)
 	w.nearAppend()
@@ -123,7 +144,7 @@ func (w *world) Append(at time.Time, cause events.Seq, body events.Body) (events
 }
 
 func (w *world) nearAppend() {
-	if w.stepping && w.fragile > 0 && w.random.Float64() < w.fragile {
+	if w.stepping && w.crashChance > 0 && w.wire.random.Float64() < w.crashChance {
 		w.crash()
 	}
 }
@@ -157,11 +178,11 @@ func (w *world) Next(wait time.Duration) (events.Event, bool, error) {
 
 // run lets the manager work for a while.
 func (w *world) run(d time.Duration) {
-	const mostSteps = 100_000
-	for end, steps := w.now.Add(d), 0; w.now.Before(end); steps++ {
+	const maxSteps = 100_000
+	for id, steps := w.now.Add(d), 0; w.now.Before(id); steps++ {
 		w.step(1)
-		if steps > mostSteps {
-			w.t.Fatalf("the manager is busy for ever:\n%s", tail(w.said.String()))
+		if steps > maxSteps {
+			w.fail("the manager is busy for ever")
 		}
 	}
 }

@@ -7,7 +7,7 @@ run 1m
 want ups=0 events=0 sets=0
 cut leaf1:3
 run 30ms
-want ups=1 cables=11 requests<40
+want ups=1 cables=11 smps<40
 sound
 restore leaf1:3
 run 30ms

@@ -19,12 +19,12 @@ run 10s
 listed 1 had errors at host00004:1 (link recoveries +1)
 
 # Another tool resets the counters; then they fill up.
-wipe leaf0:3
+reset-counters leaf0:3
 run 10s
 want events=0
 errors leaf0:3 symbol_errors 700
 run 10s
-wipe leaf0:3
+reset-counters leaf0:3
 errors leaf0:3 symbol_errors 40
 run 30s
 listed 1 (symbol errors +700)
@@ -50,7 +50,7 @@ listed 1 (receive errors +22)
 flap leaf2:3 1
 run 30s
 want events=0
-after 1 mute host00005
+after 1 unresponsive host00005
 run 10s
 cut leaf1:4
 run 30ms

@@ -1,8 +1,8 @@
 # Two hosts have one node GUID, but their own port GUIDs.
 fabric
-twin host00004 host00002 node
+copy-guid host00004 host00002 node
 run 2s
-want ups=1 hosts=5 duplicates=1 silent=0
+want ups=1 hosts=5 duplicates=1 unresponsive=0
 said first="behind leaf1:1" second="behind leaf2:1"
 duplicate is host00002 behind leaf1:1, and also the node behind leaf2:1
 run 5m
@@ -20,7 +20,7 @@ want events=0
 fabric
 cut host00001
 run 1s
-twin host00001 host00005 node
+copy-guid host00001 host00005 node
 restore host00001
 run 2s
 duplicate is host00005 behind leaf2:2, and also the node behind leaf0:2
@@ -29,13 +29,13 @@ restart
 run 2s
 duplicate is host00005 behind leaf2:2, and also the node behind leaf0:2
 want blocks=0
-retire
+new-log
 run 2s
 duplicate is host00005 behind leaf2:2, and also the node behind leaf0:2
 sound
 
 # It is mended.
-twin host00001 host00005 none
+copy-guid host00001 host00005 none
 reboot host00001
 run 11s
 want hosts=6 duplicates=0
@@ -43,7 +43,7 @@ sound
 
 # Two hosts have one port GUID, and then the second is removed.
 fabric
-twin host00004 host00002 port
+copy-guid host00004 host00002 port
 run 2s
 want hosts=5 duplicates=1
 duplicate is host00002 behind leaf1:1, and also the node behind leaf2:1
@@ -56,7 +56,7 @@ sound
 
 # One has the GUID of the manager's own host.
 fabric
-twin host00004 host00000 node
+copy-guid host00004 host00000 node
 run 2s
 duplicate is host00000 behind leaf0:1, and also the node behind leaf2:1
 run 1m
@@ -67,7 +67,7 @@ sound
 fabric host0:A host1:A host1:B host2:B host2:A A:B
 cut host1:2
 cut host2:1
-twin host2 host1 node
+copy-guid host2 host1 node
 run 2s
 want hosts=2 duplicates=1
 run 5m
@@ -79,7 +79,7 @@ fabric host0:A A:B A:C B:host1 C:host2 A:D A:D A:E A:E
 cut D:2
 cut E
 run 1s
-twin E D
+copy-guid E D
 restore E:2
 run 3s
 want switches=4 duplicates=1

@@ -2,7 +2,7 @@
 fabric
 run 1s
 flap leaf1:3 12
-held 0
+quarantined 0
 used leaf1:3
 cut leaf1:3
 run 30ms
@@ -14,10 +14,10 @@ restore leaf1:3
 policy 10 5m 10m
 run 1s
 flap leaf1:3 9
-held 0
+quarantined 0
 used leaf1:3
 flap leaf1:3 3
-held 1
+quarantined 1
 unused leaf1:3
 said a cable was quarantined
 listed 1 was quarantined since it failed 10 times in 18
@@ -32,10 +32,10 @@ sound
 restore leaf1:3
 restart
 run 9m50s
-held 1
+quarantined 1
 unused leaf1:3
 run 20s
-held 0
+quarantined 0
 used leaf1:3
 said a quarantine ended
 recorded 1 was released since it has not failed for 10m0s

@@ -13,8 +13,8 @@ join host00002 ff12::7 -> MTU=4
 # A group that no link can carry is foreseen, and a refusal says why.
 partitions Default,ipoib,rate=24: ALL=full; a=0x10: 0x1234;
 preflight changes multicast
-said ports cannot join ff12:401b:ffff::ffff:ffff: its MTU or rate is above their links': host00000:1
-said or wrong, as a node's GUID is: 0x0000000000001234
+said 'ports cannot join ff12:401b:ffff::ffff:ffff: its MTU or rate is above their links'': host00000:1'
+said 'or wrong, as a node''s GUID is: 0x0000000000001234'
 run 1s
 join host00003 broadcast -> status=0x200
-said a join is refused, since the port's link is too slow
+said 'a join is refused, since the port''s link is too slow'

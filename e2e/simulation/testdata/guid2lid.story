@@ -13,7 +13,7 @@ addressed host00005=1
 sound
 
 # A running port keeps what it has, whatever the file says.
-retire
+new-log
 guid2lid host00001=100/2
 run 1s
 addressed host00001=8/2

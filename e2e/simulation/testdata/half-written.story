@@ -1,4 +1,4 @@
-# A path query while tables are half written ends with the path that the repair makes, and the repair completes.
+# A path query while LFTs are half written ends with the path that the repair makes, and the repair completes.
 # Whichever spine the two hosts use, one of the cuts breaks their way.
 fabric
 run 1s

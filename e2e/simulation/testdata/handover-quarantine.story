@@ -3,9 +3,9 @@ fabric
 policy 3 20s 1h
 run 1s
 flap leaf1:3 3
-held 1
-rank host00004 9 1
-rival host00004 standby
+quarantined 1
+sm-rank host00004 9 1
+sm host00004 standby
 run 10s
 said we stay master
 said leaf1:3 - spine0:2 (quarantined)

@@ -1,4 +1,4 @@
-# Linux's IPoIB comes up, finds a peer and goes down again: alone, beside other members, and on several lanes.
+# Linux's IPoIB comes up, finds a peer and goes down again: alone, beside other members, and on several VLs.
 fabric
 run 1s
 ipoib host00001 host00004

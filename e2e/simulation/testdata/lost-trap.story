@@ -1,7 +1,7 @@
 # The sweep finds what no trap told.
 fabric
 run 2s
-deaf
+lose-traps
 cut leaf2:4
 run 1s
 want ups=0

@@ -10,8 +10,8 @@ sound
 locked
 
 # A master with another SM_Key can then do no harm, so it is no reason to stop.
-rank host00004 15 7
-rival host00004 master
+sm-rank host00004 15 7
+sm host00004 master
 cut leaf2:3
 run 5s
 want ups=1

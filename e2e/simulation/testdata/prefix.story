@@ -11,7 +11,7 @@ prefixed host00003 0xfec0000000000012
 
 # A manager with an empty log finds it, even if its own link comes up late.
 cut host00000
-retire
+new-log
 run 1s
 said own port is down
 want ups=0

@@ -1,7 +1,7 @@
 # Preflight fails on each thing that a takeover would break, and on nothing that is merely possible.
 fabric
 run 1s
-rival host00004 master
+sm host00004 master
 adaptive leaf1 off
 virtual host00002 0
 preflight breaks
@@ -12,7 +12,7 @@ said give its key with --keys: host00004:1
 hang host00004
 preflight breaks
 said the SM_Key of a manager that does not answer: host00004:1
-rival host00004 gone
+sm host00004 gone
 
 adaptive leaf1 on
 preflight breaks adaptive_routing
@@ -40,7 +40,7 @@ preflight breaks routers
 said would stop: host00005:1
 
 fabric
-many 1 64 host00002
+many-partitions 1 64 host00002
 preflight breaks partitions
 said no room for all their partitions: host00002:1
 

@@ -19,8 +19,8 @@ tamper leaf1:1 mtu 4
 tamper host00002 mtu 4
 preflight changes mtu multicast
 said links go from 2048 to 4096 bytes
-tamper leaf1:1 lanes 1
-tamper host00002 lanes 1
+tamper leaf1:1 vls 1
+tamper host00002 vls 1
 preflight changes lanes mtu multicast
 said links go from 1 to 8 VLs
 
@@ -37,9 +37,9 @@ run 1s
 cut leaf1:3
 preflight changes multicast routes
 
-# Tables that need two lanes.
+# LFTs that need two VLs.
 fabric torus
 run 1s
 preflight changes lanes multicast
 said paths use 2 VLs
-said paths have levels now
+said paths have SLs now

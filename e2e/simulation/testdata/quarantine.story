@@ -5,25 +5,25 @@ run 1s
 flap leaf1:3 2
 run 30s
 flap leaf1:3 2
-held 0
+quarantined 0
 
 # An operator ends a quarantine, and the count starts again.
 flap leaf1:3 1
-held 1
+quarantined 1
 release spine0
 run 1s
-held 0
+quarantined 0
 used leaf1:3
 flap leaf1:3 2
-held 0
+quarantined 0
 
 # A quarantined cable that becomes a last path is used by the repair itself.
 flap leaf1:3 1
-held 1
+quarantined 1
 cut leaf1:4
 run 30ms
 want hosts=6
-held 0
+quarantined 0
 used leaf1:3
 listed 1 leaf1:4 - spine1:2 went down; cut off 16
 recorded 1 was released since it has become a last path
@@ -31,19 +31,19 @@ sound
 
 # A last path is never quarantined.
 flap leaf1:3 5
-held 0
+quarantined 0
 restore leaf1:4
 run 1m
 
 # A drain is the operator's: a quarantined cable is used sooner than a drained one.
 flap leaf2:3 3
-held 1
+quarantined 1
 drain leaf2:4
 run 1s
-held 0
+quarantined 0
 unused leaf2:4
 flap leaf2:3 5
-held 0
+quarantined 0
 unused leaf2:4
 sound
 
@@ -59,13 +59,13 @@ reboot leaf1
 run 11s
 reboot leaf1
 run 11s
-held 0
+quarantined 0
 sound
 
 # Without a policy, nothing stays in quarantine.
 flap leaf1:3 2
-held 1
+quarantined 1
 policy 0 0s 0s
 run 1s
-held 0
+quarantined 0
 used leaf1:3

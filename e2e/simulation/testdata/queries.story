@@ -2,12 +2,12 @@
 fabric
 run 1s
 logged memberships 0
-table host00001 nodes -> count=11
-table host00001 nodes leaf0 -> count=1
-table host00001 ports leaf0 -> count=5
-table host00001 links -> count=24
-table host00001 links spine0 -> count=3
-table host00001 managers -> count=1
+get-table host00001 nodes -> count=11
+get-table host00001 nodes leaf0 -> count=1
+get-table host00001 ports leaf0 -> count=5
+get-table host00001 links -> count=24
+get-table host00001 links spine0 -> count=3
+get-table host00001 managers -> count=1
 path host00001 host00004 -> DLID=@host00004 SLID=@host00001 PKey=0xffff MTU=5 Life=18
 path host00001 host00001 -> Life=0
 paths host00001 any -> count=11
@@ -17,7 +17,7 @@ send host00001 0x12 0x31 -> status=0x0c
 send host00001 0x14 0x3a -> status=0x0c
 send host00001 0x02 0x11 -> status=0x0c
 send host00001 0x33 0x11 -> status=0x08
-table host00001 nodes key=7 -> status=0x700
+get-table host00001 nodes key=7 -> status=0x700
 want events=0
 
 # Partitions decide who has a path, who may join, and what an asker sees unless it is trusted.
@@ -30,10 +30,10 @@ path host00001 host00004 -> status=0x300
 path host00001 host00002 PKey=0xffff -> status=0x300
 path host00004 host00002 SGID=host00001 -> status=0x300
 path host00004 host00002 SGID=host00001 key=0x7361
-table host00001 nodes -> count=4
-table host00004 nodes -> count=2
-table host00004 nodes key=0x7361 -> count=11
-table host00004 links -> count=0
+get-table host00001 nodes -> count=4
+get-table host00004 nodes -> count=2
+get-table host00004 nodes key=0x7361 -> count=11
+get-table host00004 links -> count=0
 groups host00002 any -> count=2
 groups host00004 any -> count=1
 join host00002 ff12:401b:8005::ffff:ffff -> PKey=0x8005

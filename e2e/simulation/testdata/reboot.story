@@ -1,4 +1,4 @@
-# A switch restarts between sweeps, with no trap. Its whole table is written again.
+# A switch restarts between sweeps, with no trap. Its whole LFT is written again.
 fabric
 run 2s
 lid leaf1

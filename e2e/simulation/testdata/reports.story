@@ -7,7 +7,7 @@ subscribe host00002 65
 subscribe host00003 0xffff GID=host00005
 subscribe host00002 256 -> status=0x200
 unsubscribe host00002 64 -> status=0x200
-table host00001 subscriptions -> count=3
+get-table host00001 subscriptions -> count=3
 cut host00004
 run 100ms
 told host00001 65:host00004 128:leaf2
@@ -40,7 +40,7 @@ run 100ms
 restore host00003
 run 100ms
 told host00002 65:host00003
-table host00001 subscriptions -> count=1
+get-table host00001 subscriptions -> count=1
 partitions Default=0x7fff: ALL=limited, SELF=full; red=5: @host00001=full, @host00002;
 run 1s
 cut host00004

@@ -10,10 +10,10 @@ partitions a=1: ALL;
 run 1m
 registered host00002 1
 
-rival host00004 master
+sm host00004 master
 run 5s
 registered host00002 1
-rival host00004 gone
+sm host00004 gone
 run 1m
 registered host00002 2
 

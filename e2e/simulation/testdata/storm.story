@@ -2,16 +2,16 @@
 fabric
 run 2s
 storm 128 leaf2 3s
-want repressed=30000 events<5 requests<3100 sets=0
+want repressed=30000 events<5 smps<3100 sets=0
 
 # A failure elsewhere heals within a few traps, and so does one on that switch, whose trap is the storm's own.
 cut leaf1:3
 storm 128 leaf2 1ms
-want ups=1 cables=11 requests<40
+want ups=1 cables=11 smps<40
 storm 128 leaf2 700ms
 cut leaf2:3
 storm 128 leaf2 2ms
-want ups=1 cables=10 requests<40
+want ups=1 cables=10 smps<40
 sound
 
 # Nor is it lost if its trap is the last.
@@ -22,7 +22,7 @@ want ups=1 cables=11
 
 # Traps about errors cost a few reads a second, and hold up no link-state trap.
 storm 129 leaf2 3s
-want repressed=30000 events<5 requests<80 sets=0
+want repressed=30000 events<5 smps<80 sets=0
 restore leaf1:3
 storm 129 leaf2 700ms
 cut leaf2:4

@@ -4,7 +4,7 @@ run 1s
 lid spine0
 cut spine0
 run 30ms
-want ups=1 switches=4 silent=0
+want ups=1 switches=4 unresponsive=0
 sound
 restore spine0
 run 30ms

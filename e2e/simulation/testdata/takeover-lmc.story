@@ -1,10 +1,10 @@
-# A manager with an empty log takes over a fabric whose hosts have four LIDs each. It keeps them, and the tables.
+# A manager with an empty log takes over a fabric whose hosts have four LIDs each. It keeps them, and the LFTs.
 fabric
 lmc 2
 cut host00005
 run 1s
 addressed leaf0=1 host00000=4/2 host00004=20/2
-retire
+new-log
 run 1s
 want ups=1 blocks=0
 addressed leaf0=1 host00000=4/2 host00004=20/2

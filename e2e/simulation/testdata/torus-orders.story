@@ -1,7 +1,7 @@
-# One torus, discovered in several orders, gets the same lanes each time.
+# One torus, discovered in several orders, gets the same VLs each time.
 fabric torus
 run 1s
 rediscover host00013
 rediscover sw4-1
-want lanes=2
+want vls=2
 sound

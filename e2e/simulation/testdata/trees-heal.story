@@ -1,4 +1,4 @@
-# A tree is repaired after unicast, and keeps its healthy branches.
+# A tree is repaired after unicast, and keeps its healthy MFT entries.
 fabric
 run 1s
 member broadcast all
@@ -46,10 +46,10 @@ after 1 cut spine1
 run 100ms
 want ups=1
 sound
-hushes 0
+multicast-pauses 0
 
 # A switch that refuses its entries is asked again, at a slow pace, and stays in the fabric.
-stubborn leaf2
+reject-sets leaf2
 member 3 all
 run 20s
 want events<12 ups<2 switches=4

@@ -2,15 +2,15 @@
 fabric
 run 1s
 mlid broadcast 0xc000
-branches 0
+mft-entries 0
 member broadcast host00000 host00001
 run 1s
-branches 1
+mft-entries 1
 reaches 0xc000 host00000 host00001
 member broadcast all
 run 1s
 want ups=0 blocks=0 events=1
-branches 4
+mft-entries 4
 sound
 quit broadcast host00003
 run 1s

@@ -2,8 +2,8 @@
 fabric
 run 1s
 observe yes
-plant 0xc000 leaf0:1 leaf0:4 spine1:1 spine1:2 leaf1:4 leaf1:1
-plant 0xc001 leaf2:1 leaf2:2
+write-mft 0xc000 leaf0:1 leaf0:4 spine1:1 spine1:2 leaf1:4 leaf1:1
+write-mft 0xc001 leaf2:1 leaf2:2
 run 20s
 want sets=0
 sound
@@ -18,12 +18,12 @@ reaches 0xc001 host00004 host00005
 member broadcast host00000
 run 30s
 reaches 0xc000 host00001 host00000
-hushes 0
+multicast-pauses 0
 sound
 
 # A tree that circles is stopped before anything else is written.
-plant 0xc005 leaf0:3 leaf0:4 leaf1:3 leaf1:4 spine0:1 spine0:2 spine1:1 spine1:2
+write-mft 0xc005 leaf0:3 leaf0:4 leaf1:3 leaf1:4 spine0:1 spine0:2 spine1:1 spine1:2
 restart
 run 1s
-hushes 1
+multicast-pauses 1
 sound

@@ -1,4 +1,4 @@
-# Under LASH multicast has a lane of its own, so no repair has to stop it.
+# Under LASH multicast has a VL of its own, so no repair has to stop it.
 fabric torus
 run 1s
 member broadcast all
@@ -15,10 +15,10 @@ restore sw0-1
 reboot sw2-2
 run 11s
 sound
-hushes 0
+multicast-pauses 0
 
-# Routes that take multicast's lane away stop the trees first.
+# Routes that take multicast's VL away stop the trees first.
 afresh updn
 run 1s
-hushes 1
+multicast-pauses 1
 sound

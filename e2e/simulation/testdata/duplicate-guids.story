@@ -1,6 +1,6 @@
 # Two hosts share a GUID. Both places are reported, and the rest keeps running.
 fabric
-twin host00004 host00002
+copy-guid host00004 host00002
 run 1s
 said two nodes share a GUID
 said behind leaf1:1
@@ -16,7 +16,7 @@ want events=0
 
 # And two switches.
 fabric
-twin leaf2 leaf1
+copy-guid leaf2 leaf1
 run 1s
 said two nodes share a GUID
 want ups=1 hosts=4
@@ -24,11 +24,11 @@ sound
 run 5m
 want events=0
 
-# The twin of a switch may be cabled on other ports than the first, and come later.
+# A switch with another's GUID may be cabled on other ports than that one, and come later.
 fabric host0:A A:B A:C B:host1 C:host2 host3:D host4:D D:A
 cut D
 run 1s
-twin D A
+copy-guid D A
 restore D
 run 1s
 said two nodes share a GUID

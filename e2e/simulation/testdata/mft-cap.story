@@ -1,6 +1,6 @@
-# No MLID is given that the smallest table lacks. A group waits for one to come free.
+# No MLID is given that the smallest MFT lacks. A group waits for one to come free.
 fabric
-room leaf1 2
+mft-cap leaf1 2
 run 1s
 member 1 all
 member 2 all
@@ -13,7 +13,7 @@ mlid 2 0xc001
 sound
 
 # A smaller switch that comes later is left out of the groups that it has no room for.
-room leaf2 1
+mft-cap leaf2 1
 run 11s
 reaches 0xc001 host00000 host00001 host00002 host00003
 said too small

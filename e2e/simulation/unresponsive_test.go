@@ -12,8 +12,8 @@ import (
 	"github.com/fabricctl/fabricctl/projector/shapes"
 )
 
-// A switch that falls silent still forwards what its hosts send, on levels that nobody can change any more.
-func TestLASHRepairsBesideASilentSwitch(t *testing.T) {
+// A switch that stops answering still forwards what its hosts send, on SLs that nobody can change any more.
+func TestLASHRepairsBesideAnUnresponsiveSwitch(t *testing.T) {
 	all := []uint64{243, 344, 502} // without the fence, these close a credit loop
 	for n := range *seeds / 5 {
 		all = append(all, *firstSeed+n)
@@ -25,16 +25,16 @@ func TestLASHRepairsBesideASilentSwitch(t *testing.T) {
 			cabling := pick(random, []*fabric.Topology{shapes.Torus([]int{5, 2}, 1), shapes.Torus([]int{5, 3}, 1), shapes.Random(12, 3, 1, seed)})
 			w := newWorld(t, shapes.Shuffle(cabling, seed), events.LASH, seed)
 			w.run(5 * time.Second)
-			silent := w.cabling.Nodes[pick(random, fabric.NewGraph(w.cabling, fabric.HeldLID).Switches).GUID]
-			w.afflict(silent, sim.Unresponsive)
+			unresponsive := w.cabling.Nodes[pick(random, fabric.NewGraph(w.cabling, fabric.HeldLID).Switches).GUID]
+			setNodeFault(w, unresponsive, sim.Unresponsive)
 			for range 3 {
 				w.devices.SetCut([]fabric.Cable{pick(random, w.cables())}, true)
 				w.run(12 * time.Second)
 			}
-			w.afflict(silent, sim.Healthy)
+			setNodeFault(w, unresponsive, sim.Healthy)
 			w.run(time.Minute)
-			w.requireSound()
-			w.requireComplete()
+			requireSound(w)
+			requireComplete(w)
 		})
 	}
 }
@@ -42,18 +42,18 @@ func TestLASHRepairsBesideASilentSwitch(t *testing.T) {
 func TestWhoseLinksAreFenced(t *testing.T) {
 	ring, host, edge := shapes.Torus([]int{5, 2}, 1), "host00004", "sw2-0"
 	for name, c := range map[string]struct {
-		engine events.Engine
-		silent string
-		fenced bool
+		engine       events.Engine
+		unresponsive string
+		fenced       bool
 	}{
-		"a switch's, on several lanes": {events.LASH, edge, true},
-		"not a host's":                 {events.LASH, host, false},
-		"none on one lane":             {events.UpDown, edge, false},
+		"a switch's, on several VLs": {events.LASH, edge, true},
+		"not a host's":               {events.LASH, host, false},
+		"none on one VL":             {events.UpDown, edge, false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, ring.Clone(), c.engine, 1)
 			w.run(5 * time.Second)
-			node, err := w.cabling.Find(c.silent)
+			node, err := w.cabling.Find(c.unresponsive)
 			w.must(err)
 			requireCarrying := func(want bool) {
 				t.Helper()
@@ -65,19 +65,19 @@ func TestWhoseLinksAreFenced(t *testing.T) {
 					}
 				}
 			}
-			w.afflict(node, sim.Unresponsive)
+			setNodeFault(w, node, sim.Unresponsive)
 			w.Append(w.now, 0, &events.Sweep{})
 			w.run(30 * time.Second)
 			w.Append(w.now, 0, &events.Rebalance{})
 			w.run(30 * time.Second)
 			if len(w.bridge.State.Status().Unresponsive) == 0 {
-				t.Fatal("no port is silent")
+				t.Fatal("no port is unresponsive")
 			}
 			requireCarrying(!c.fenced)
-			w.afflict(node, sim.Healthy)
+			setNodeFault(w, node, sim.Healthy)
 			w.run(time.Minute)
 			requireCarrying(true)
-			w.requireSound()
+			requireSound(w)
 		})
 	}
 }

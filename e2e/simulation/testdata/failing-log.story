@@ -2,17 +2,17 @@
 fabric
 priority 9
 run 1s
-trouble yes
+log-fails yes
 run 1m
 role we master
-rival host00004 standby
+sm host00004 standby
 run 2s
 role host00004 master
 role we inactive
-trouble no
+log-fails no
 run 1s
 role we standby
-offer host00004
+hands-over host00004
 run 1s
 role we master
 sound

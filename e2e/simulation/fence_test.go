@@ -23,37 +23,37 @@ func TestAFencedSwitchReturnsWithoutStoppingAPair(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t, shapes.Torus(c.sides, c.hosts), events.LASH, 1)
 			w.run(5 * time.Second)
-			all := len(w.workingPairs())
+			all := len(workingPairs(w))
 			node, err := w.cabling.Find(c.name)
 			w.must(err)
-			w.afflict(node, sim.Unresponsive)
+			setNodeFault(w, node, sim.Unresponsive)
 			w.run(25 * time.Second)
-			if len(w.workingPairs()) == all {
+			if len(workingPairs(w)) == all {
 				t.Fatal("the switch was not fenced")
 			}
-			w.afflict(node, sim.Healthy)
-			if stopped := w.pairsStoppedIn(25 * time.Second); stopped > 0 {
+			setNodeFault(w, node, sim.Healthy)
+			if stopped := pairsStoppedIn(w, 25*time.Second); stopped > 0 {
 				t.Errorf("%d working pairs were stopped", stopped)
 			}
-			if working := len(w.workingPairs()); working != all {
+			if working := len(workingPairs(w)); working != all {
 				t.Errorf("%d pairs of %d work", working, all)
 			}
-			w.requireSound()
+			requireSound(w)
 		})
 	}
 }
 
 // pairsStoppedIn runs the manager, and counts the pairs that work at one moment and not after some later Set.
-func (w *world) pairsStoppedIn(d time.Duration) int {
-	worked, stopped, sets := w.workingPairs(), map[[2]events.PortID]bool{}, w.devices.Writes().Sets
-	var look func()
-	look = func() {
-		w.ambushes[w.sent+1] = look
+func pairsStoppedIn(w *world, d time.Duration) int {
+	worked, stopped, sets := workingPairs(w), map[[2]events.PortID]bool{}, w.devices.Writes().Sets
+	var check func()
+	check = func() {
+		w.wire.triggers[w.wire.sent+1] = check
 		if sets == w.devices.Writes().Sets {
 			return
 		}
 		sets = w.devices.Writes().Sets
-		working := w.workingPairs()
+		working := workingPairs(w)
 		for pair := range worked {
 			if !working[pair] {
 				stopped[pair] = true
@@ -61,19 +61,19 @@ func (w *world) pairsStoppedIn(d time.Duration) int {
 		}
 		maps.Copy(worked, working)
 	}
-	look()
+	check()
 	w.run(d)
-	clear(w.ambushes)
+	clear(w.wire.triggers)
 	return len(stopped)
 }
 
 // workingPairs returns the ordered pairs of host ports whose packets the devices deliver.
-func (w *world) workingPairs() map[[2]events.PortID]bool {
-	topology, tables := w.devices.Traffic()
+func workingPairs(w *world) map[[2]events.PortID]bool {
+	topology, lfts := w.devices.Traffic()
 	g, pairs := fabric.NewGraph(topology, fabric.HeldLID), map[[2]events.PortID]bool{}
 	delivers := func(s fabric.Switch, lid events.LID) bool {
 		for hops := 0; s != fabric.NoSwitch && hops < len(g.Switches); hops++ {
-			port := tables[g.Switches[s].GUID].Port(lid)
+			port := lfts[g.Switches[s].GUID].Port(lid)
 			if g.Homes[lid] == (fabric.Home{Switch: s, Port: port}) {
 				return true
 			}

@@ -1,25 +1,25 @@
 # No Set is sent while another master answers: not at the start, and not when one turns up later.
 fabric
-rival host00004 master
+sm host00004 master
 run 1m
 want sets=0 ups=0 hosts=6
-rival host00004 gone
+sm host00004 gone
 run 5s
 want ups=1
 sound
 
-rival host00002 master
+sm host00002 master
 run 1s
 cut leaf1:3
 run 1m
 want sets=0 ups=0
-rival host00002 gone
+sm host00002 gone
 run 5s
 want ups=1 cables=11
 sound
 
 # A master that only stops answering gets half a minute to recover.
-rival host00002 master
+sm host00002 master
 run 1s
 hang host00002
 run 25s
