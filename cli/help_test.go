@@ -15,6 +15,14 @@ var update = flag.Bool("update", false, "write the generated files again")
 
 var shellWord = regexp.MustCompile(`'[^']*'|\S+`)
 
+// arguments splits a command line as a shell would, and leaves out the program.
+func arguments(line string) (args []string) {
+	for _, word := range shellWord.FindAllString(line, -1)[1:] {
+		args = append(args, strings.Trim(word, "'"))
+	}
+	return args
+}
+
 func TestEveryCommandHasExamplesThatParse(t *testing.T) {
 	t.Setenv("FABRICCTL_CONFIG", os.DevNull)
 	t.Setenv("FABRICCTL_DATA", t.TempDir())
@@ -29,11 +37,7 @@ func TestEveryCommandHasExamplesThatParse(t *testing.T) {
 			t.Errorf("%s has no example, or its help fails:\n%s", command.Path(), &help)
 		}
 		for _, example := range exampleLines(command) {
-			var args []string
-			for _, word := range shellWord.FindAllString(example, -1)[1:] {
-				args = append(args, strings.Trim(word, "'"))
-			}
-			line, err := new(commands).parser().Parse(args)
+			line, err := new(commands).parser().Parse(arguments(example))
 			if err != nil || line.Selected().Path() != command.Path() {
 				t.Errorf("%s: %v", example, err)
 			}

@@ -55,7 +55,7 @@ func TestStandbyKeepsTheSettingsOfASharedLog(t *testing.T) {
 
 func TestManualSaysWhatBecomesOfEverySettingLeftOut(t *testing.T) {
 	t.Parallel()
-	_, section, _ := strings.Cut(string(must(os.ReadFile("../docs/running.md"))), "### Settings that are left out")
+	_, section, _ := strings.Cut(string(must(os.ReadFile("../docs/settings.md"))), "## Settings that are left out")
 	section, _, _ = strings.Cut(section, "\n#")
 	help := must(exec.Command("fabricctl", "serve", "--help").Output())
 	flags := regexp.MustCompile(`(?m)^ {2,6}--([a-z0-9-]+)`).FindAllSubmatch(help, -1)

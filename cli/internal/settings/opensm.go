@@ -117,5 +117,5 @@ func (f *File) refuseOpenSM(text string) error {
 		told = []string{"all its options have OpenSM's defaults, so no setting is needed"}
 	}
 	return fmt.Errorf(`%s has lines of an opensm.conf, but must be TOML, as in engine = "ftree"; `+
-		"opensm.md in the manual maps the options\n%s", f.path, strings.Join(told, "\n"))
+		"settings.md in the manual maps the options\n%s", f.path, strings.Join(told, "\n"))
 }
