@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/events/embedded"
 	"github.com/fabricctl/fabricctl/events/stream"
 )
 
@@ -56,7 +57,7 @@ func (k checkCommand) examine(c *call, r *checkReport) error {
 	return c.reading(func(s *source) error {
 		c.salvage.possible = false                          // damage is this command's answer
 		if s.running && c.NATS == "" && c.Data.HoldsLog() { // the server may have in memory what the disk has lost
-			if err := s.heed(c.Data.Inspect(s.Log.Fabric())); err != nil {
+			if err := s.heed(embedded.Inspect(c.Data, s.Log.Fabric())); err != nil {
 				return err
 			}
 		}

@@ -58,7 +58,7 @@ func (c *call) openCopy() (*source, error) {
 	if err != nil {
 		return nil, err
 	}
-	copied, err := c.Data.OpenCopy()
+	copied, err := embedded.OpenCopy(c.Data)
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +66,7 @@ func (c *call) openCopy() (*source, error) {
 	// Create, since that brings back a stream whose description alone was lost.
 	s.Log, err = stream.Create(c.ctx, s.conn, name)
 	if err == nil {
-		err = s.heed(c.Data.Inspect(name))
+		err = s.heed(embedded.Inspect(c.Data, name))
 	}
 	if err != nil {
 		s.close()

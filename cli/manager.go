@@ -72,7 +72,7 @@ func (m *manager) run(conn *nats.Conn, name events.Fabric, url string) (err erro
 	group.Go(func() error { return m.manage(ctx, group, url) })
 	err = group.Wait()
 	if errors.As(errors.Join(err, m.events.Suspended()), new(*events.Damage)) {
-		err = errors.Join(err, m.Data.Doubt())
+		err = errors.Join(err, m.Data.MarkDamaged())
 	}
 	return err
 }
@@ -85,7 +85,7 @@ func (m *manager) outlast(err error) error {
 	}
 	m.events.Suspend(err)
 	if errors.As(err, new(*events.Damage)) {
-		if err := m.Data.Doubt(); err != nil {
+		if err := m.Data.MarkDamaged(); err != nil {
 			m.logger.Error("the next start may not notice the damage", "why", err)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector/ethernet"
 	"github.com/fabricctl/fabricctl/router/roce"
 )
 
@@ -18,8 +19,8 @@ type rocePort struct {
 }
 
 type portReport struct {
-	Port      events.UDPPort   `json:"port"`
-	FlowLabel events.FlowLabel `json:"flow_label"`
+	Port      events.UDPPort     `json:"port"`
+	FlowLabel ethernet.FlowLabel `json:"flow_label"`
 }
 
 func (p rocePort) Run(c *call) error {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/events/embedded"
 	"github.com/fabricctl/fabricctl/events/stream"
 )
 
@@ -40,7 +41,7 @@ func (m *manager) examineLog(ctx context.Context) error {
 }
 
 func (m *manager) examineFiles() (ailment *string) {
-	if err := m.Data.Inspect(m.events.Fabric()); errors.As(err, new(*events.Damage)) {
+	if err := embedded.Inspect(m.Data, m.events.Fabric()); errors.As(err, new(*events.Damage)) {
 		return new(fmt.Sprintf("%v; export what the server still holds, and then start with a new --data", err))
 	}
 	return nil

@@ -30,7 +30,7 @@ type logFlags struct {
 const defaultListen = "127.0.0.1:14222"
 
 func (s *serveCommand) startNATS(c *call, name events.Fabric, logger *slog.Logger) (conn *nats.Conn, url string, stop func(), err error) {
-	s.disk, err = c.Data.Disk(c.NATS == "", int64(s.Reserve)*mebibyte)
+	s.disk, err = embedded.OpenDisk(c.Data, c.NATS == "", int64(s.Reserve)*mebibyte)
 	if err != nil {
 		return nil, "", nil, fault{err}
 	}
@@ -57,7 +57,7 @@ func (s *serveCommand) embed(c *call, name events.Fabric, logger *slog.Logger) (
 	if err != nil {
 		return nil, err
 	}
-	server, err := c.Data.Serve(name, cmp.Or(s.Listen, defaultListen), logger, certificate...)
+	server, err := embedded.Serve(c.Data, name, cmp.Or(s.Listen, defaultListen), logger, certificate...)
 	switch {
 	case err == nil:
 		return server, nil
@@ -120,7 +120,7 @@ func (m *manager) openLog(conn *nats.Conn, name events.Fabric) error {
 	if err != nil {
 		return fault{err}
 	}
-	if m.NATS != "" || m.Data.Doubted() { // the cache would hide what the files did not show
+	if m.NATS != "" || m.Data.MarkedDamaged() { // the cache would hide what the files did not show
 		err = log.Verify(m.ctx)
 	}
 	if m.NATS != "" {

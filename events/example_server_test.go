@@ -14,7 +14,7 @@ import (
 // serveOneRepair stands in for a manager that moved one route, and failed to move another.
 func serveOneRepair() (url, keyFile string, stop func()) {
 	ctx, dir := context.Background(), embedded.Dir(ok(os.MkdirTemp("", "example-")))
-	server := ok(dir.Serve(events.DefaultFabric, "127.0.0.1:0", slog.New(slog.DiscardHandler)))
+	server := ok(embedded.Serve(dir, events.DefaultFabric, "127.0.0.1:0", slog.New(slog.DiscardHandler)))
 	writer := ok(ok(stream.Create(ctx, server.Conn, events.DefaultFabric)).Writer(ctx, events.ByBridge))
 	waves := []events.Step{events.WriteLFTs}
 	failed := events.Exception{PortID: events.PortID{Node: 0xa1}, Blocks: []events.LFTBlock{1}}

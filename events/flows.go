@@ -11,20 +11,6 @@ const (
 	LastUDPPort  UDPPort = 0xFFFF
 )
 
-// FlowLabel is the 20-bit value from which Linux derives a connection's source port. 0 means unset.
-type FlowLabel uint32
-
-// Port returns the source port that Linux gives a connection with this label.
-func (l FlowLabel) Port() UDPPort { return FirstUDPPort | UDPPort(l&0x3FFF^l>>14&0x3F) }
-
-// Label returns a label that yields this port.
-func (p UDPPort) Label() FlowLabel {
-	if p == FirstUDPPort {
-		return 1<<14 | 1 // the two halves cancel, and it is not 0
-	}
-	return FlowLabel(p - FirstUDPPort)
-}
-
 // Pair is the two hosts of a flow, in the direction of its data.
 type Pair struct {
 	From netip.Addr `json:"from,omitzero"` // the sender

@@ -19,8 +19,8 @@ type SLRow struct {
 // NoSL is what a pair has that no traffic joins. VL15 carries SMPs only.
 const NoSL SL = 15
 
-// SLDigits spells each SL in an SLRow.
-const SLDigits = "0123456789abcdef"
+// slDigits spells each SL in an SLRow.
+const slDigits = "0123456789abcdef"
 
 // Row returns a switch's row, or -1.
 func (l SLs) Row(guid GUID) int {
@@ -37,7 +37,7 @@ func (l SLs) At(a, b int) SL {
 	if low < 0 || low >= len(l[high].Digits) {
 		return NoSL
 	}
-	return min(SL(strings.IndexByte(SLDigits, l[high].Digits[low])), NoSL)
+	return min(SL(strings.IndexByte(slDigits, l[high].Digits[low])), NoSL)
 }
 
 // Between returns the SL that traffic between two switches takes.

@@ -19,10 +19,10 @@ const ManagerInbox = "_SERVER"
 // The settings of nats-server, as far as they are used here.
 type (
 	account struct {
-		JetStream bool     `json:"jetstream,omitempty"`
-		Users     []user   `json:"users,omitempty"`
-		Exports   []export `json:"exports,omitempty"`
-		Imports   []borrow `json:"imports,omitempty"`
+		JetStream bool       `json:"jetstream,omitempty"`
+		Users     []user     `json:"users,omitempty"`
+		Exports   []export   `json:"exports,omitempty"`
+		Imports   []imported `json:"imports,omitempty"`
 	}
 	user struct {
 		NKey        string           `json:"nkey"`
@@ -33,13 +33,13 @@ type (
 		Deny  []string `json:"deny,omitempty"`
 	}
 	export struct {
-		Stream   string   `json:"stream,omitempty"`
-		Service  string   `json:"service,omitempty"`
-		Answers  string   `json:"response_type,omitempty"`
-		Patience string   `json:"response_threshold,omitempty"`
-		Accounts []string `json:"accounts"`
+		Stream       string   `json:"stream,omitempty"`
+		Service      string   `json:"service,omitempty"`
+		ResponseType string   `json:"response_type,omitempty"`
+		Timeout      string   `json:"response_threshold,omitempty"`
+		Accounts     []string `json:"accounts"`
 	}
-	borrow struct {
+	imported struct {
 		Stream  *origin `json:"stream,omitempty"`
 		Service *origin `json:"service,omitempty"`
 	}
@@ -58,8 +58,8 @@ type right struct {
 func rights(fabric events.Fabric) []right {
 	stream := fabric.Stream()
 	once := func(subject string, roles ...Role) right { return right{export{Service: subject}, roles} }
-	many := func(subject, patience string, roles ...Role) right {
-		return right{export{Service: subject, Answers: "stream", Patience: patience}, roles}
+	streamed := func(subject, timeout string, roles ...Role) right {
+		return right{export{Service: subject, ResponseType: "stream", Timeout: timeout}, roles}
 	}
 	return []right{
 		once("$JS.API.INFO", clients...), // without this one, the server answers all the others itself, with a refusal
@@ -71,9 +71,9 @@ func rights(fabric events.Fabric) []right {
 		once("$JS.API.CONSUMER.INFO."+stream+".*", clients...),
 		once("$JS.API.CONSUMER.DELETE."+stream+".*", clients...), // none may list them, and ours have random names
 		once("$JS.FC."+stream+".>", clients...),
-		many("$JS.API.CONSUMER.MSG.NEXT."+stream+".*", "2m", clients...),
-		many(QuerySubject(fabric, ">"), "1h", clients...),
-		many(CommandSubject(fabric, ">"), "1h", Operator),
+		streamed("$JS.API.CONSUMER.MSG.NEXT."+stream+".*", "2m", clients...),
+		streamed(QuerySubject(fabric, ">"), "1h", clients...),
+		streamed(CommandSubject(fabric, ">"), "1h", Operator),
 		once(fabric.Subject("*", events.KindEthernet), Bridge),
 		once(fabric.Subject("*", events.KindDelivered), Bridge),
 		once(fabric.Subject(events.ByBridge, ">"), IBBridge),
@@ -82,10 +82,10 @@ func rights(fabric events.Fabric) []right {
 
 // accounts returns the settings that give each role's public key its rights. Permissions alone would not do:
 // JetStream answers on any subject that a request names, the log's too. So each role has an account of its own,
-// where such an answer stays, and borrows from the log's account just what it may use.
+// where such an answer stays, and imports from the log's account just what it may use.
 func accounts(fabric events.Fabric, keys map[Role]string) (string, error) {
 	home := account{JetStream: true, Users: []user{{NKey: keys[Manager]}}}
-	heard := []string{nats.InboxPrefix + ">", fmt.Sprintf("fabric.%s.>", fabric)} // inboxes, for push consumers
+	subscribable := []string{nats.InboxPrefix + ">", fmt.Sprintf("fabric.%s.>", fabric)} // inboxes: for push consumers
 	all := map[string]*account{fabric.Stream(): &home}
 	names := func(roles ...Role) (names []string) {
 		for _, role := range roles {
@@ -97,15 +97,15 @@ func accounts(fabric events.Fabric, keys map[Role]string) (string, error) {
 		right.Accounts = names(right.roles...)
 		home.Exports = append(home.Exports, right.export)
 	}
-	for _, subject := range heard {
+	for _, subject := range subscribable {
 		home.Exports = append(home.Exports, export{Stream: subject, Accounts: names(clients...)})
 	}
 	for _, role := range clients {
-		all[names(role)[0]] = guest(fabric, role, keys[role], names(role)[0], home.Exports)
+		all[names(role)[0]] = roleAccount(fabric, role, keys[role], names(role)[0], home.Exports)
 	}
-	report := export{Service: jetStreamReport, Answers: "stream", Accounts: []string{fabric.Stream()}}
+	report := export{Service: jetStreamReport, ResponseType: "stream", Accounts: []string{fabric.Stream()}}
 	all[server.DEFAULT_SYSTEM_ACCOUNT] = &account{Exports: []export{report}}
-	home.Imports = []borrow{{Service: &origin{server.DEFAULT_SYSTEM_ACCOUNT, jetStreamReport}}}
+	home.Imports = []imported{{Service: &origin{server.DEFAULT_SYSTEM_ACCOUNT, jetStreamReport}}}
 	var text strings.Builder
 	settings := json.NewEncoder(&text)
 	settings.SetEscapeHTML(false)
@@ -114,18 +114,18 @@ func accounts(fabric events.Fabric, keys map[Role]string) (string, error) {
 	return "accounts: " + text.String(), err
 }
 
-// guest returns the account that borrows all that is offered to its name.
-func guest(fabric events.Fabric, role Role, key, name string, offered []export) *account {
-	var imports []borrow
+// roleAccount returns the account that imports all that is offered to its name.
+func roleAccount(fabric events.Fabric, role Role, key, name string, offered []export) *account {
+	var imports []imported
 	var publish, subscribe rules
 	for _, offer := range offered {
 		switch {
 		case !slices.Contains(offer.Accounts, name):
 		case offer.Service != "":
-			imports = append(imports, borrow{Service: &origin{fabric.Stream(), offer.Service}})
+			imports = append(imports, imported{Service: &origin{fabric.Stream(), offer.Service}})
 			publish.Allow = append(publish.Allow, offer.Service)
 		default:
-			imports = append(imports, borrow{Stream: &origin{fabric.Stream(), offer.Stream}})
+			imports = append(imports, imported{Stream: &origin{fabric.Stream(), offer.Stream}})
 			subscribe.Allow = append(subscribe.Allow, offer.Stream)
 		}
 	}
@@ -138,5 +138,19 @@ func guest(fabric events.Fabric, role Role, key, name string, offered []export) 
 		publish.Allow = append(publish.Allow, TurnSubject(fabric), nats.InboxPrefix+">")
 		subscribe.Allow = append(subscribe.Allow, TurnSubject(fabric))
 	}
-	return &account{Imports: imports, Users: []user{{key, map[string]rules{"publish": publish, "subscribe": subscribe}}}}
+	permissions := map[string]rules{"publish": publish, "subscribe": subscribe}
+	return &account{Imports: imports, Users: []user{{key, permissions}}}
 }
+
+// QuerySubject is where the server answers a question that changes nothing.
+func QuerySubject(fabric events.Fabric, name string) string {
+	return fmt.Sprintf("fabricctl.%s.query.%s", fabric, name)
+}
+
+// CommandSubject is where the server takes an operator's command.
+func CommandSubject(fabric events.Fabric, name string) string {
+	return fmt.Sprintf("fabricctl.%s.command.%s", fabric, name)
+}
+
+// TurnSubject is where the InfiniBand bridge that holds the log's lease answers the others.
+func TurnSubject(fabric events.Fabric) string { return fmt.Sprintf("fabricctl.%s.turn", fabric) }

@@ -27,15 +27,15 @@ const (
 	notAMessage = 3 << 62 // in the sequence of a tombstone or an erased record
 )
 
-// Inspect reads the log's files as they lie, and returns an *events.Damage for the first event that is changed,
+// Inspect reads the log's files directly, and returns an *events.Damage for the first event that is changed,
 // missing or cut off. JetStream cannot be asked: it truncates a damaged file as it opens it, and says nothing.
 // A server may be running.
-func (d Dir) Inspect(fabric events.Fabric) error {
+func Inspect(d Dir, fabric events.Fabric) error {
 	head, err := d.Head() // first, since it never runs ahead of the files
 	if err != nil {
 		return err
 	}
-	folder := d.blockFolder(fabric)
+	folder := blockFolder(d, fabric)
 	numbers, err := blockNumbers(folder)
 	if err != nil {
 		return err
@@ -63,7 +63,7 @@ func (d Dir) Inspect(fabric events.Fabric) error {
 	return nil
 }
 
-func (d Dir) blockFolder(fabric events.Fabric) string {
+func blockFolder(d Dir, fabric events.Fabric) string {
 	return d.Path(logFolder, "jetstream", server.DEFAULT_GLOBAL_ACCOUNT, "streams", fabric.Stream(), "msgs")
 }
 
@@ -90,7 +90,7 @@ const (
 	missing flaw = "is missing before the next in"
 )
 
-// inspectBlock returns the last of the sound records that follow one, and what is wrong behind it.
+// inspectBlock returns the last of the valid records that follow one, and what is wrong behind it.
 func inspectBlock(block []byte, name string, last events.Seq) (events.Seq, flaw) {
 	key := sha256.Sum256([]byte(name))
 	sum, _ := highwayhash.New64(key[:]) // the key has the right size
@@ -102,13 +102,15 @@ func inspectBlock(block []byte, name string, last events.Seq) (events.Seq, flaw)
 		if size > len(rest) {
 			return last, torn
 		}
-		if !sound(rest[:size], sum) {
-			if bytes.HasSuffix(rest, make([]byte, recordHash)) { // the file grew, and the power failed before its data came
+		if !validRecord(rest[:size], sum) {
+			// Zeros mean that the file grew, and the power failed before its data was written.
+			if bytes.HasSuffix(rest, make([]byte, recordHash)) {
 				return last, torn
 			}
 			return last, changed
 		}
-		if seq := events.Seq(binary.LittleEndian.Uint64(rest[4:])); seq&notAMessage == 0 && seq != 0 {
+		seq := events.Seq(binary.LittleEndian.Uint64(rest[4:]))
+		if seq&notAMessage == 0 && seq != 0 {
 			if seq != last+1 {
 				return last, missing
 			}
@@ -119,7 +121,7 @@ func inspectBlock(block []byte, name string, last events.Seq) (events.Seq, flaw)
 	return last, ""
 }
 
-func sound(record []byte, sum hash.Hash) bool {
+func validRecord(record []byte, sum hash.Hash) bool {
 	if len(record) < recordHead {
 		return false
 	}

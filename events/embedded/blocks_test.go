@@ -29,7 +29,7 @@ func sampleBlock(t testing.TB) []byte {
 	if err != nil {
 		t.Fatal(err)
 	}
-	block, err := os.ReadFile(filepath.Join(dir.blockFolder(events.DefaultFabric), "1.blk"))
+	block, err := os.ReadFile(filepath.Join(blockFolder(dir, events.DefaultFabric), "1.blk"))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -46,14 +46,14 @@ func TestEveryFlippedBitOfABlockIsFoundInItsEvent(t *testing.T) {
 		for bit := range 8 {
 			block[at] ^= 1 << bit
 			if last, found := inspectBlock(block, sampleName, 0); last != before || found == "" {
-				t.Errorf("with bit %d of byte %d flipped, %d events pass for sound, not %d", bit, at, last, before)
+				t.Errorf("with bit %d of byte %d flipped, %d events pass as valid, not %d", bit, at, last, before)
 			}
 			block[at] ^= 1 << bit
 		}
 	}
 }
 
-// Only the events before a splice pass for sound.
+// Only the events before a splice pass as valid.
 func FuzzBlock(f *testing.F) {
 	block := sampleBlock(f)
 	f.Add(uint(0), uint(1), []byte{0xFF})
@@ -67,7 +67,7 @@ func FuzzBlock(f *testing.F) {
 		}
 		want, _ := inspectBlock(block[:same], sampleName, 0)
 		if last, _ := inspectBlock(spliced, sampleName, 0); last != want {
-			t.Errorf("%d events pass for sound, not %d", last, want)
+			t.Errorf("%d events pass as valid, not %d", last, want)
 		}
 	})
 }

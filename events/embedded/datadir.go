@@ -9,8 +9,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"github.com/gofrs/flock"
 
 	"github.com/fabricctl/fabricctl/events"
@@ -26,12 +28,13 @@ const (
 	markerFile = "fabric.json"
 	lockFile   = "lock"
 	urlFile    = "server.url"
-	doubtFile  = "doubted"
+	damageFile = "doubted"
 	logFolder  = "log"
 	keyFolder  = "keys"
 
 	// A command that copies the log holds the lock for a moment, and so may a server that is stopping.
-	lockPatience = 3 * time.Second
+	lockTimeout      = 3 * time.Second
+	lockPollInterval = 20 * time.Millisecond
 )
 
 type marker struct {
@@ -50,14 +53,15 @@ var ErrNoFabric = errors.New("holds no fabric")
 // Fabric returns the name of the fabric that the directory holds.
 func (d Dir) Fabric() (events.Fabric, error) {
 	var m marker
-	if err := d.read(markerFile, &m); errors.Is(err, fs.ErrNotExist) {
+	err := d.read(markerFile, &m)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
 		return "", fmt.Errorf("%s %w", d, ErrNoFabric)
-	} else if errors.As(err, new(*json.SyntaxError)) {
+	case errors.As(err, new(*json.SyntaxError)):
 		return "", fmt.Errorf(`%w; it should read like {"format":%d,"fabric":%q}`, err, format, events.DefaultFabric)
-	} else if err != nil {
+	case err != nil:
 		return "", err
-	}
-	if m.Format > format {
+	case m.Format > format:
 		return "", fmt.Errorf("%s has format %d, and this fabricctl reads up to %d: upgrade", d, m.Format, format)
 	}
 	return m.Fabric, nil
@@ -66,7 +70,8 @@ func (d Dir) Fabric() (events.Fabric, error) {
 // Claim locks the directory for one fabric's server, and makes it if need be. An empty name accepts the
 // fabric that is there. JetStream has no lock of its own, and two servers would lose each other's events.
 func (d Dir) Claim(name events.Fabric) (held events.Fabric, release func() error, err error) {
-	if _, err := d.Fabric(); errors.Is(err, ErrNoFabric) {
+	_, err = d.Fabric()
+	if errors.Is(err, ErrNoFabric) {
 		if err := d.requireEmpty(); err != nil {
 			return "", nil, err
 		}
@@ -96,12 +101,14 @@ func (d Dir) lock() (release func() error, err error) {
 	if err := os.MkdirAll(string(d), 0o700); err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), lockPatience)
+	ctx, cancel := context.WithTimeout(context.Background(), lockTimeout)
 	defer cancel()
 	lock := flock.New(d.Path(lockFile))
-	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); ctx.Err() != nil {
+	_, err = lock.TryLockContext(ctx, lockPollInterval)
+	if ctx.Err() != nil {
 		return nil, fmt.Errorf("another fabricctl is using %s: stop it, or give this one its own --data", d)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	if err := os.RemoveAll(d.Path(urlFile)); err != nil { // left by a server that was killed
@@ -128,11 +135,11 @@ func (d Dir) HoldsLog() bool {
 	return d.has(logFolder) || d.has(reserveFolder) // the reserve tells of a log that was lost
 }
 
-// Doubt notes that a reader found damage which the files do not show.
-func (d Dir) Doubt() error { return files.WriteBytes(d.Path(doubtFile), files.Private, nil) }
+// MarkDamaged notes that a reader found damage which the files do not show.
+func (d Dir) MarkDamaged() error { return files.WriteBytes(d.Path(damageFile), files.Private, nil) }
 
-// Doubted says whether Doubt was ever called.
-func (d Dir) Doubted() bool { return d.has(doubtFile) }
+// MarkedDamaged says whether MarkDamaged was ever called.
+func (d Dir) MarkedDamaged() bool { return d.has(damageFile) }
 
 func (d Dir) has(name string) bool {
 	_, err := os.Stat(d.Path(name))
@@ -161,4 +168,37 @@ func (d Dir) write(name string, value any) error {
 		return err
 	}
 	return files.WriteBytes(d.Path(name), files.Private, append(text, '\n'))
+}
+
+// ErrNoServer means that no server is running on a directory.
+var ErrNoServer = errors.New("no server is running")
+
+// URL returns where the directory's server listens, or ErrNoServer. It waits for one that is starting.
+func (d Dir) URL() (string, error) {
+	try := func() (string, error) {
+		release, free, err := d.readLock()
+		if err != nil {
+			return "", backoff.Permanent(err)
+		}
+		if free {
+			return "", backoff.Permanent(errors.Join(ErrNoServer, release()))
+		}
+		url, err := os.ReadFile(d.Path(urlFile))
+		if errors.Is(err, fs.ErrNotExist) {
+			return "", fmt.Errorf("%s is locked, but its server does not listen", d)
+		}
+		return strings.TrimSpace(string(url)), backoff.Permanent(err)
+	}
+	pauses := backoff.WithBackOff(backoff.NewConstantBackOff(lockPollInterval))
+	return backoff.Retry(context.Background(), try, pauses, backoff.WithMaxElapsedTime(startTimeout))
+}
+
+// readLock keeps servers out until release, unless one is in. It writes nothing, so the directory may be read-only.
+func (d Dir) readLock() (release func() error, free bool, err error) {
+	lock := flock.New(d.Path(lockFile), flock.SetFlag(os.O_RDONLY))
+	free, err = lock.TryRLock()
+	if errors.Is(err, fs.ErrNotExist) {
+		return lock.Unlock, true, nil
+	}
+	return lock.Unlock, free, err
 }

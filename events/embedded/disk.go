@@ -11,7 +11,7 @@ import (
 
 const (
 	reserveFolder = "reserve"
-	// The reserve is let go a share at a time, since whatever fills the disk may take what is free.
+	// The reserve is freed a share at a time, since whatever fills the disk may take what is free.
 	shares = 16
 	// What JetStream writes beside an event, with room to spare.
 	margin = 128 << 10
@@ -24,7 +24,7 @@ func diskIsFull(err error) bool { return errors.Is(err, unix.ENOSPC) || errors.I
 
 // Disk is the stream.Keeper of a directory. It holds space in reserve, and gives that to the log alone.
 type Disk struct {
-	witness
+	headNote
 	dir   Dir
 	holds bool  // the log; else that is on another server
 	share int64 // bytes
@@ -39,8 +39,8 @@ type Space struct {
 	Reserve, Left int64 // the whole reserve, and what there is of it now
 }
 
-// Disk looks after a directory that was claimed, with a reserve of at most an eighth of the disk.
-func (d Dir) Disk(holdsLog bool, reserve int64) (disk *Disk, err error) {
+// OpenDisk manages the space of a directory that was claimed, with a reserve of at most an eighth of the disk.
+func OpenDisk(d Dir, holdsLog bool, reserve int64) (disk *Disk, err error) {
 	disk = &Disk{dir: d, holds: holdsLog}
 	space, err := disk.Space()
 	if err != nil {
@@ -101,7 +101,8 @@ func (d *Disk) MakeRoom(bytes int) error {
 	defer d.reserving.Unlock()
 	for d.holds {
 		// A batch is written twice. A disk that cannot be measured may yet be written.
-		if space, err := d.space(); err != nil || space.Size == 0 || space.Free >= 2*int64(bytes)+margin {
+		space, err := d.space()
+		if err != nil || space.Size == 0 || space.Free >= 2*int64(bytes)+margin {
 			break
 		}
 		if d.held == 0 {
@@ -118,7 +119,12 @@ func (d *Disk) Refill() {
 	d.reserving.Lock()
 	defer d.reserving.Unlock()
 	for d.share > 0 && d.held < shares {
-		if space, err := d.space(); err != nil || space.Free < space.Reserve+d.share || d.allocate(d.sharePath(d.held)) != nil {
+		space, err := d.space()
+		if err != nil || space.Free < space.Reserve+d.share {
+			return
+		}
+		err = d.allocate(d.sharePath(d.held))
+		if err != nil {
 			return
 		}
 		d.held++
@@ -135,7 +141,8 @@ func (d *Disk) allocate(path string) error {
 		return err
 	}
 	defer file.Close()
-	if err = unix.Fallocate(int(file.Fd()), unix.FALLOC_FL_KEEP_SIZE, 0, d.share); errors.Is(err, unix.EOPNOTSUPP) {
+	err = unix.Fallocate(int(file.Fd()), unix.FALLOC_FL_KEEP_SIZE, 0, d.share)
+	if errors.Is(err, unix.EOPNOTSUPP) {
 		d.share = 0
 	}
 	return err

@@ -22,9 +22,11 @@ const (
 
 // Head returns the newest event that is known to have been stored, or the zero Head.
 func (d Dir) Head() (head stream.Head, err error) {
-	if err := d.read(headFile, &head); errors.As(err, new(*json.SyntaxError)) {
+	err = d.read(headFile, &head)
+	if errors.As(err, new(*json.SyntaxError)) {
 		return head, fmt.Errorf("%w; it only notes the newest event, as %s does, and may be deleted", err, latestFile)
-	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return head, err
 	}
 	if latest := d.latest(); latest.Seq > head.Seq {
@@ -44,24 +46,27 @@ func (d Dir) latest() (head stream.Head) {
 
 // SaveHead records an event outside the log. On a full disk it does nothing.
 func (d Dir) SaveHead(head stream.Head) error {
-	if err := d.write(headFile, head); !diskIsFull(err) {
-		return err
+	err := d.write(headFile, head)
+	if diskIsFull(err) {
+		return nil
 	}
-	return nil
+	return err
 }
 
-type witness struct {
+// A headNote keeps latestFile up to date.
+type headNote struct {
 	mu     sync.Mutex
 	file   *os.File
 	newest events.Seq
 }
 
 // Stored implements stream.Keeper. The text never gets shorter, so each covers the one before.
-func (w *witness) Stored(head stream.Head) {
+func (w *headNote) Stored(head stream.Head) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if head.Seq > w.newest {
 		w.newest = head.Seq
-		_, _ = w.file.WriteAt(fmt.Appendf(nil, "{\"seq\":%d,\"sum\":%q}\n", head.Seq, head.Sum), 0) // else headFile serves
+		text := fmt.Appendf(nil, "{\"seq\":%d,\"sum\":%q}\n", head.Seq, head.Sum)
+		_, _ = w.file.WriteAt(text, 0) // after a failure, headFile serves
 	}
 }

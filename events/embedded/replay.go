@@ -17,7 +17,9 @@ import (
 )
 
 // Replay fills an empty directory from an exported log. It ends before the first event that is beyond any limit.
-func (d Dir) Replay(ctx context.Context, name string, export io.Reader, progress func(events.Event), beyond ...func(events.Event) bool) error {
+func (d Dir) Replay(
+	ctx context.Context, name string, export io.Reader, progress func(events.Event), beyond ...func(events.Event) bool,
+) error {
 	take := func(event events.Event) bool {
 		for _, limit := range beyond {
 			if limit(event) {
@@ -27,7 +29,9 @@ func (d Dir) Replay(ctx context.Context, name string, export io.Reader, progress
 		progress(event)
 		return true
 	}
-	return d.fill(ctx, func(conn *nats.Conn) (*stream.Log, error) { return stream.Replay(ctx, conn, name, export, take) })
+	return d.fill(ctx, func(conn *nats.Conn) (*stream.Log, error) {
+		return stream.Replay(ctx, conn, name, export, take)
+	})
 }
 
 // Compose fills an empty directory with the events that write appends.
@@ -61,7 +65,7 @@ func (d Dir) fill(ctx context.Context, write func(*nats.Conn) (*stream.Log, erro
 	}
 	var head stream.Head
 	written := make(chan struct{})
-	failure := server.abandon(written)
+	failure := server.closeOnFailure(written)
 	log, err := write(server.Conn)
 	if err == nil {
 		head, err = headOf(ctx, log)
@@ -84,8 +88,8 @@ func (d Dir) fill(ctx context.Context, write func(*nats.Conn) (*stream.Log, erro
 	return d.write(markerFile, marker{format, log.Fabric()})
 }
 
-// abandon closes the connection if the server fails before the work is done. A writer would wait for it for ever.
-func (s *Server) abandon(done <-chan struct{}) <-chan error {
+// closeOnFailure closes the connection if the server fails before the work is done, or a writer would wait for ever.
+func (s *Server) closeOnFailure(done <-chan struct{}) <-chan error {
 	failure := make(chan error, 1)
 	go func() {
 		defer close(failure)

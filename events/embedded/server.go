@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	startPatience = 5 * time.Minute // after a crash the server rebuilds its index first
+	startTimeout = 5 * time.Minute // after a crash the server rebuilds its index first
 	// Left to itself, JetStream stops at a share of what was free when it started.
 	noStoreLimit = 1 << 60
 )
@@ -36,17 +36,19 @@ type Server struct {
 
 // Serve starts the server of a directory that was claimed, unless its log is damaged. It syncs each event before
 // it acknowledges it. With a certificate it speaks only TLS.
-func (d Dir) Serve(fabric events.Fabric, listen string, log *slog.Logger, certificate ...tls.Certificate) (*Server, error) {
+func Serve(
+	d Dir, fabric events.Fabric, listen string, log *slog.Logger, certificate ...tls.Certificate,
+) (*Server, error) {
 	host, port, err := splitAddress(listen)
 	if err != nil {
 		return nil, err
 	}
 	s := &Server{log: log}
 	s.options = func(manager string) (*server.Options, error) {
-		if err := d.Inspect(fabric); err != nil {
+		if err := Inspect(d, fabric); err != nil {
 			return nil, err
 		}
-		options, err := d.rights(fabric, manager)
+		options, err := accountOptions(d, fabric, manager)
 		if err != nil {
 			return nil, err
 		}
@@ -54,7 +56,7 @@ func (d Dir) Serve(fabric events.Fabric, listen string, log *slog.Logger, certif
 		if len(certificate) > 0 {
 			options.TLSConfig = &tls.Config{Certificates: certificate, MinVersion: tls.VersionTLS12}
 		}
-		return options, d.showCertificate(certificate)
+		return options, d.saveCertificate(certificate)
 	}
 	if err := s.open(); err != nil {
 		return nil, err
@@ -63,7 +65,7 @@ func (d Dir) Serve(fabric events.Fabric, listen string, log *slog.Logger, certif
 	return s, nil
 }
 
-func (d Dir) rights(fabric events.Fabric, manager string) (*server.Options, error) {
+func accountOptions(d Dir, fabric events.Fabric, manager string) (*server.Options, error) {
 	settings, err := d.settings(fabric, map[Role]string{Manager: manager})
 	if err != nil {
 		return nil, err
@@ -112,7 +114,8 @@ func (s *Server) open() error {
 	if err := s.start(); err != nil {
 		return err
 	}
-	s.Conn, err = nats.Connect("", nats.InProcessServer(s), nats.Nkey(s.manager, key.Sign), nats.CustomInboxPrefix(ManagerInbox),
+	s.Conn, err = nats.Connect("", nats.InProcessServer(s),
+		nats.Nkey(s.manager, key.Sign), nats.CustomInboxPrefix(ManagerInbox),
 		nats.MaxReconnects(-1), nats.ReconnectWait(50*time.Millisecond), nats.NoCallbacksAfterClientClose())
 	if err != nil {
 		s.stop()
@@ -136,7 +139,7 @@ func (s *Server) start() error {
 	select {
 	case err = <-logger.fatal:
 	default:
-		if !started.ReadyForConnections(startPatience) {
+		if !started.ReadyForConnections(startTimeout) {
 			err = errors.New("the log's server did not start")
 		}
 	}
@@ -164,7 +167,8 @@ func (s *Server) Failure() error {
 	if !running.Running() || !running.JetStreamEnabled() {
 		return errors.New("JetStream has stopped")
 	}
-	if health := running.Healthz(nil); health.Error != "" {
+	health := running.Healthz(nil)
+	if health.Error != "" {
 		return errors.New(health.Error)
 	}
 	return nil

@@ -5,7 +5,7 @@ import (
 	"log/slog"
 )
 
-// serverLog passes on the server's troubles, and keeps it from ending the process.
+// serverLog passes on the server's warnings and errors, and keeps it from ending the process.
 type serverLog struct {
 	log   *slog.Logger
 	fatal chan error

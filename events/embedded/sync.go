@@ -9,8 +9,8 @@ import (
 	"github.com/nats-io/nats.go"
 )
 
-// jetStreamReport is where each server tells its JetStream settings. It belongs to the system account, which lends it
-// to the manager. Nothing that other accounts may ask shows whether a server syncs.
+// jetStreamReport is where each server tells its JetStream settings. It belongs to the system account, which exports
+// it to the manager. Nothing that other accounts may ask shows whether a server syncs.
 const jetStreamReport = "$SYS.REQ.SERVER.PING.JSZ"
 
 // Syncing is what other NATS servers say about syncing each write before they acknowledge it.
@@ -33,17 +33,18 @@ func AskSyncing(ctx context.Context, conn *nats.Conn) (Syncing, error) {
 		return Syncing{}, err
 	}
 	var found Syncing
-	for heard, servers := 0, 1; heard < servers; {
+	for answered, servers := 0, 1; answered < servers; {
 		answer, err := inbox.NextMsgWithContext(ctx)
 		if err != nil {
 			found.Unknown = true
 			break
 		}
 		var report server.ServerAPIJszResponse
-		if json.Unmarshal(answer.Data, &report) != nil || report.Server == nil || report.Data == nil || report.Data.Disabled {
+		err = json.Unmarshal(answer.Data, &report)
+		if err != nil || report.Server == nil || report.Data == nil || report.Data.Disabled {
 			continue
 		}
-		heard++
+		answered++
 		if report.Data.Meta != nil {
 			servers = max(servers, report.Data.Meta.Size)
 		}

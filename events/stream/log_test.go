@@ -31,7 +31,7 @@ func ok[T any](value T, err error) T {
 }
 
 func emptyServer(t *testing.T) *nats.Conn {
-	server := ok(embedded.Dir(t.TempDir()).Serve(events.DefaultFabric, "127.0.0.1:0", slog.New(slog.DiscardHandler)))
+	server := ok(embedded.Serve(embedded.Dir(t.TempDir()), events.DefaultFabric, "127.0.0.1:0", slog.New(slog.DiscardHandler)))
 	t.Cleanup(server.Close)
 	return server.Conn
 }
@@ -126,7 +126,7 @@ func replay(t *testing.T, text string) (string, error) {
 	if err := dir.Replay(t.Context(), "log", strings.NewReader(text), func(events.Event) {}); err != nil {
 		return "", err
 	}
-	copied := ok(dir.OpenCopy())
+	copied := ok(embedded.OpenCopy(dir))
 	defer copied.Close()
 	var again strings.Builder
 	_, err := ok(stream.Open(t.Context(), copied.Conn, events.DefaultFabric)).Export(t.Context(), &again)

@@ -9,7 +9,7 @@ import (
 // Entry is a flow as people and applications see it.
 type Entry struct {
 	events.Choice
-	FlowLabel events.FlowLabel `json:"flow_label"`
+	FlowLabel FlowLabel `json:"flow_label"`
 	events.Pair
 	FromHost events.Name `json:"from_host,omitzero"`
 	ToHost   events.Name `json:"to_host,omitzero"`
@@ -38,5 +38,5 @@ func (s *State) Steers(steering *events.Steering) (entries []Entry) {
 }
 
 func (n Names) entry(flow *Flow) Entry {
-	return Entry{flow.Choice, flow.Port.Label(), flow.Pair, n[flow.From], n[flow.To]}
+	return Entry{flow.Choice, LabelFor(flow.Port), flow.Pair, n[flow.From], n[flow.To]}
 }

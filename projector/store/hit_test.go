@@ -70,7 +70,7 @@ type world struct {
 }
 
 func newWorld(t *testing.T, seed uint64) *world {
-	server := sure(embedded.Dir(t.TempDir()).Serve(events.DefaultFabric, "127.0.0.1:0", slog.New(slog.DiscardHandler)))
+	server := sure(embedded.Serve(embedded.Dir(t.TempDir()), events.DefaultFabric, "127.0.0.1:0", slog.New(slog.DiscardHandler)))
 	t.Cleanup(server.Close)
 	log := sure(stream.Create(t.Context(), server.Conn, events.DefaultFabric))
 	w := &world{T: t, Rand: rand.New(rand.NewPCG(seed, 0)), router: router.New(projector.NewState()), now: dawn}

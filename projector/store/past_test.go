@@ -28,7 +28,7 @@ var dawn = time.Date(2026, 5, 17, 3, 0, 0, 0, time.UTC)
 
 // rewrites returns a log in which random tables are written again and again, an event a second.
 func rewrites(t *testing.T, plans int, seed uint64) *stream.Log {
-	server := sure(embedded.Dir(t.TempDir()).Serve(events.DefaultFabric, "127.0.0.1:0", slog.New(slog.DiscardHandler)))
+	server := sure(embedded.Serve(embedded.Dir(t.TempDir()), events.DefaultFabric, "127.0.0.1:0", slog.New(slog.DiscardHandler)))
 	t.Cleanup(server.Close)
 	log := sure(stream.Create(t.Context(), server.Conn, events.DefaultFabric))
 	writer, random, seq := sure(log.Writer(t.Context(), events.ByBridge)), rand.New(rand.NewPCG(seed, 0)), events.Seq(0)

@@ -84,7 +84,7 @@ func (l Record) updated(g *fabric.Graph, sls pairSLs) (next Record) {
 			if a != fabric.NoSwitch && b != fabric.NoSwitch {
 				sl = min(sls[a][b], events.NoSL)
 			}
-			digits[j] = events.SLDigits[sl]
+			digits[j] = "0123456789abcdef"[sl]
 		}
 		next.Rows = append(next.Rows, events.SLRow{Switch: guid, Digits: string(digits)})
 	}

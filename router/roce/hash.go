@@ -2,7 +2,10 @@
 // fabric. All but Serve is pure.
 package roce
 
-import "github.com/fabricctl/fabricctl/events"
+import (
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector/ethernet"
+)
 
 // Hash names a way to derive a source port from the two ends of a connection.
 type Hash string
@@ -24,29 +27,29 @@ type Connection struct {
 }
 
 // Label returns the flow label that gives a connection its port under this hash.
-func (h Hash) Label(c Connection) events.FlowLabel {
+func (h Hash) Label(c Connection) ethernet.FlowLabel {
 	switch h {
 	case Linux:
 		label := linuxLabel(c)
 		if label != 0 {
 			return label
 		}
-		return events.FirstUDPPort.Label()
+		return ethernet.LabelFor(events.FirstUDPPort)
 	case XOR:
 		return (events.FirstUDPPort | events.UDPPort(c.Source^c.Destination)).Label()
 	}
 	return mix(c.Source, c.Destination).Label()
 }
 
-func linuxLabel(c Connection) events.FlowLabel {
+func linuxLabel(c Connection) ethernet.FlowLabel {
 	const labels = 1 << 20
 	if c.CM {
-		return events.FlowLabel((31*c.Source + c.Destination) % labels)
+		return ethernet.FlowLabel((31*c.Source + c.Destination) % labels)
 	}
 	product := uint64(c.Source) * uint64(c.Destination)
 	product ^= product >> 20
 	product ^= product >> 40
-	return events.FlowLabel(product % labels)
+	return ethernet.FlowLabel(product % labels)
 }
 
 // mix adds, so that both ends get the same port and equal values do not cancel. With one value fixed the sum

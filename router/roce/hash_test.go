@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector/ethernet"
 )
 
 func TestKnownPorts(t *testing.T) {
@@ -31,7 +32,7 @@ func TestKnownPorts(t *testing.T) {
 
 func TestEveryPortHasALabel(t *testing.T) {
 	for port := 0xC000; port <= 0xFFFF; port++ {
-		label := int(events.UDPPort(port).Label())
+		label := int(ethernet.LabelFor(events.UDPPort(port)))
 		if byKernel := 0xC000 + (label%(1<<14) ^ label/(1<<14)); byKernel != port || label == 0 || label >= 1<<20 {
 			t.Fatalf("port %d has label %d, which gives %d", port, label, byKernel)
 		}

@@ -1,6 +1,9 @@
 package embedded
 
 import (
+	"bytes"
+	"crypto/tls"
+	"encoding/pem"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -30,19 +33,6 @@ var (
 	// Roles are all of them.
 	Roles = []Role{Reader, Operator, Bridge, IBBridge, Manager}
 )
-
-// QuerySubject is where the server answers a question that changes nothing.
-func QuerySubject(fabric events.Fabric, name string) string {
-	return fmt.Sprintf("fabricctl.%s.query.%s", fabric, name)
-}
-
-// CommandSubject is where the server takes an operator's command.
-func CommandSubject(fabric events.Fabric, name string) string {
-	return fmt.Sprintf("fabricctl.%s.command.%s", fabric, name)
-}
-
-// TurnSubject is where the bridge whose turn at the log it is answers the other InfiniBand bridges.
-func TurnSubject(fabric events.Fabric) string { return fmt.Sprintf("fabricctl.%s.turn", fabric) }
 
 // KeyPath returns the file with a role's seed.
 func (d Dir) KeyPath(role Role) string { return d.Path(keyFolder, string(role)+".nk") }
@@ -99,4 +89,33 @@ func (d Dir) newSeed(role Role) ([]byte, error) {
 		return nil, err
 	}
 	return seed, files.WriteBytes(d.KeyPath(role), files.Private, seed)
+}
+
+const certificateFile = "server.pem"
+
+// saveCertificate leaves the server's certificate, if it has one, where commands find it.
+func (d Dir) saveCertificate(certificate []tls.Certificate) error {
+	if len(certificate) == 0 {
+		return os.RemoveAll(d.Path(certificateFile))
+	}
+	text := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate[0].Certificate[0]})
+	return files.WriteBytes(d.Path(certificateFile), files.Private, text)
+}
+
+// Trust returns the settings that accept the directory's own server and no other, or nil if that has no TLS.
+// They go by its very certificate, which need not name the address that it listens on.
+func (d Dir) Trust() (*tls.Config, error) {
+	text, err := os.ReadFile(d.Path(certificateFile))
+	if errors.Is(err, os.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	known, _ := pem.Decode(text)
+	return &tls.Config{InsecureSkipVerify: true, VerifyConnection: func(peer tls.ConnectionState) error {
+		if known == nil || !bytes.Equal(peer.PeerCertificates[0].Raw, known.Bytes) {
+			return fmt.Errorf("the server's certificate is not %s", d.Path(certificateFile))
+		}
+		return nil
+	}}, nil
 }

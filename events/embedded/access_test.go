@@ -14,7 +14,7 @@ import (
 func TestEachKeyAppendsOnlyWhatItsRoleMay(t *testing.T) {
 	const fabric = events.DefaultFabric
 	dir := embedded.Dir(t.TempDir())
-	server, err := dir.Serve(fabric, "127.0.0.1:0", slog.New(slog.DiscardHandler))
+	server, err := embedded.Serve(dir, fabric, "127.0.0.1:0", slog.New(slog.DiscardHandler))
 	if err != nil {
 		t.Fatal(err)
 	}
