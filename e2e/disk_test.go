@@ -111,7 +111,8 @@ func (s signal) Write(line []byte) (int, error) {
 func TestTheCacheOutlastsAFullDisk(t *testing.T) {
 	t.Parallel()
 	ctx, disk, warned := t.Context(), smallDisk(t), make(signal, 1)
-	server := must(embedded.Serve(embedded.Dir(t.TempDir()), events.DefaultFabric, "127.0.0.1:0", slog.New(slog.DiscardHandler)))
+	dir := embedded.Dir(t.TempDir())
+	server := must(embedded.Serve(dir, events.DefaultFabric, "127.0.0.1:0", slog.New(slog.DiscardHandler)))
 	defer server.Close()
 	log := must(stream.Create(ctx, server.Conn, events.DefaultFabric))
 	open := func() *store.Projection {

@@ -28,7 +28,8 @@ type liveSite struct {
 
 func newLiveSite(b *testing.B, cabling *fabric.Topology) *liveSite {
 	ctx, logger := b.Context(), slog.New(slog.DiscardHandler)
-	server := must(embedded.Serve(embedded.Dir(b.TempDir()), events.DefaultFabric, "127.0.0.1:0", logger))
+	dir := embedded.Dir(b.TempDir())
+	server := must(embedded.Serve(dir, events.DefaultFabric, "127.0.0.1:0", logger))
 	s := &liveSite{B: b, devices: must(sim.New(cabling)), up: make(chan struct{}, 1)}
 	s.log = must(stream.Create(ctx, server.Conn, events.DefaultFabric))
 	must(must(s.log.Writer(ctx, events.ByServer)).Append(ctx, time.Now(), 0, &events.Config{Source: events.FromSim, Engine: events.Auto}))

@@ -115,14 +115,15 @@ func requireSmallTypes(t *testing.T, name string, p *packages.Package) {
 		}
 		named := declared.Type().(*types.Named)
 		if methods := countOurMethods(named); methods > maxMethods {
-			t.Errorf("%s.%s has %d methods, with those that it embeds; the limit is %d", name, typeName, methods, maxMethods)
+			t.Errorf("%s.%s has %d methods, embedded ones too; the limit is %d", name, typeName, methods, maxMethods)
 		}
 		files := map[string]bool{}
 		for method := range named.Methods() {
 			files[filepath.Base(p.Fset.Position(method.Pos()).Filename)] = true
 		}
 		if len(files) > maxFiles {
-			t.Errorf("%s.%s has methods in %v; the limit is %d files", name, typeName, slices.Sorted(maps.Keys(files)), maxFiles)
+			spread := slices.Sorted(maps.Keys(files))
+			t.Errorf("%s.%s has methods in %v; the limit is %d files", name, typeName, spread, maxFiles)
 		}
 	}
 }

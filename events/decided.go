@@ -6,7 +6,7 @@ type Plan struct {
 	Basis   Seq      `json:"basis"`            // the last event that the router had read
 	Reason  string   `json:"reason"`           // for people
 	Notes   []string `json:"notes,omitempty"`  // what an operator should know: a fallback, healthy paths moved
-	Stopped int      `json:"stopped,omitzero"` // working LFT entries that drop packets for a while, for want of a safe order
+	Stopped int      `json:"stopped,omitzero"` // LFT entries that drop packets for a while, for want of a safe order
 	Refused bool     `json:"refused,omitzero"` // no safe plan was found, so nothing is sent; Reason says why
 
 	Routing *Routing      `json:"routing,omitempty"` // absent while it stays the same
@@ -17,7 +17,7 @@ type Plan struct {
 
 	NewLevels  bool      `json:"new_levels,omitzero"`  // whether Levels replaces the SLs in force, at the `lanes` wave
 	Levels     SLs       `json:"levels,omitempty"`     // the SL of each pair of switches
-	Relevelled [][2]GUID `json:"relevelled,omitempty"` // pairs of switches whose hosts' open connections keep the wrong SL
+	Relevelled [][2]GUID `json:"relevelled,omitempty"` // switch pairs whose open connections keep the wrong SL
 }
 
 // Kind is KindPlan.
@@ -76,13 +76,13 @@ type Routing struct {
 	Roots  []GUID `json:"roots,omitempty"` // the root switches
 	Order  []GUID `json:"order,omitempty"` // of the switches: a hop to an earlier one goes up
 	Lists  string `json:"lists,omitzero"`  // a digest of the root, compute and I/O lists that the routes follow
-	Found  bool   `json:"found,omitzero"`  // the LFTs were in place at a takeover, and are only repaired until a rebalance
+	Found  bool   `json:"found,omitzero"`  // the LFTs are from a takeover, and are only repaired until a rebalance
 	Peak   int64  `json:"peak,omitzero"`   // the load on their busiest channel then, in the engine's own units
 
 	GroupLevel SL `json:"group_level,omitzero"` // if not 0, an SL that the routes leave to multicast
 
 	Dormant []GUID   `json:"dormant,omitempty"` // switches whose SLs no connection uses
-	Spare   []PortID `json:"spare,omitempty"`   // ports left unused on purpose, which do not count as a cable that came back
+	Spare   []PortID `json:"spare,omitempty"`   // ports left unused on purpose; they do not count as new cables
 
 	// Renewed: the basis of the latest plan that routed afresh; each plan does so until one is applied in full
 	Renewed Seq `json:"renewed,omitzero"`

@@ -14,12 +14,14 @@ import (
 func TestPackedEntriesComeBack(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		near := rapid.OneOf(rapid.Uint16Max(200), rapid.Uint16Range(uint16(events.MaxLID)-9, uint16(events.MaxLID)))
-		entries := rapid.MapOf(rapid.Map(near, func(n uint16) events.LID { return events.LID(n) }), rapid.Make[events.Port]()).Draw(t, "entries")
+		lids := rapid.Map(near, func(n uint16) events.LID { return events.LID(n) })
+		entries := rapid.MapOf(lids, rapid.Make[events.Port]()).Draw(t, "entries")
 		var runs, back events.Runs
 		for _, lid := range slices.Sorted(maps.Keys(entries)) {
 			runs = runs.Add(lid, entries[lid])
 		}
-		if err := json.Unmarshal(ok(json.Marshal(runs)), &back); err != nil || !maps.Equal(maps.Collect(back.All()), entries) {
+		err := json.Unmarshal(ok(json.Marshal(runs)), &back)
+		if err != nil || !maps.Equal(maps.Collect(back.All()), entries) {
 			t.Fatalf("%v came back as %v: %v", runs, back, err)
 		}
 	})

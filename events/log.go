@@ -52,7 +52,8 @@ func (l *Log) Follow(ctx context.Context, after Seq) iter.Seq2[Event, error] {
 func (l *Log) between(ctx context.Context, after, last Seq) iter.Seq2[Event, error] {
 	return func(yield func(Event, error) bool) {
 		for e, err := range l.client.Scan(ctx, after, last) {
-			event := Event{Seq: e.Seq, Header: Header(e.Header), Sum: e.Sum, Data: e.Data, Logged: e.Logged, Flaw: e.Flaw}
+			header := Header(e.Header)
+			event := Event{Seq: e.Seq, Header: header, Sum: e.Sum, Data: e.Data, Logged: e.Logged, Flaw: e.Flaw}
 			if err == nil {
 				err = event.Decode()
 			}

@@ -146,7 +146,7 @@ type PortStatus struct {
 
 	Able LinkMode `json:"able,omitzero"` // what both ports support and have enabled, if the link has less
 
-	Duplicate GUID `json:"duplicate,omitzero"` // the node behind this unresponsive port is left out, as another has this GUID
+	Duplicate GUID `json:"duplicate,omitzero"` // the node behind it is left out, as another has this GUID
 }
 
 // Cabled says whether the port leads to a known port.

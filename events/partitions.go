@@ -40,7 +40,7 @@ type Member struct {
 	Port  GUID      `json:"port,omitzero"`  // PortGUID
 	Class PortClass `json:"class,omitzero"` // in place of a GUID
 	Full  bool      `json:"full,omitzero"`  // a full member; else a limited one
-	First int       `json:"first,omitzero"` // above 0, the PKey takes index 0 of the port's PKey table; the highest wins
+	First int       `json:"first,omitzero"` // above 0, it takes index 0 of the port's PKey table; the highest wins
 }
 
 // PortClass stands for all ports of a kind.

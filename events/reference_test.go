@@ -57,8 +57,10 @@ func TestTheEventReferenceIsCurrent(t *testing.T) {
 	r.page.WriteString(introduction)
 	r.link("Event")
 	for _, kind := range r.constants["Kind"] {
-		probe := events.Event{Header: events.Header{Kind: events.Kind(strings.Trim(kind.value, `"`))}, Data: []byte("{}")}
-		if probe.Decode() != nil || probe.Body == nil || probe.Body.Kind() != probe.Kind || kind.comment == "" {
+		probe := events.Event{Data: []byte("{}")}
+		probe.Kind = events.Kind(strings.Trim(kind.value, `"`))
+		err := probe.Decode()
+		if err != nil || probe.Body == nil || probe.Body.Kind() != probe.Kind || kind.comment == "" {
 			t.Fatalf("kind %s needs a type that Decode knows, and its authors in a comment", kind.value)
 		}
 		body := reflect.TypeOf(probe.Body).Elem().Name()

@@ -22,7 +22,8 @@ func scale(folder string) []row {
 	perEntry := func(r routed) float64 { return r.Route * 1e9 / (r.Switches * (r.Switches + r.Hosts)) }
 
 	data, began := t.path("data"), time.Now()
-	serve := exec.Command("fabricctl", "serve", "--sim", t.path("fabric.topo"), "--data", data, "--listen", "127.0.0.1:0")
+	args := t.serve("--sim", t.path("fabric.topo"))
+	serve := exec.Command(args[0], args[1:]...)
 	server := must(rig.Start(serve))
 	defer server.Kill()
 	must(server.Await(subnetUp))
@@ -31,7 +32,8 @@ func scale(folder string) []row {
 	var healed struct {
 		Wait float64 `json:"wait_s"`
 	}
-	check(json.Unmarshal(must(exec.Command("fabricctl", "sim", "cut", uplink, "--wait", "--json", "--data", data).Output()), &healed))
+	cut := exec.Command("fabricctl", "sim", "cut", uplink, "--wait", "--json", "--data", data)
+	check(json.Unmarshal(must(cut.Output()), &healed))
 	check(server.Stop())
 	return []row{
 		{"route, ns an entry (3,888 hosts)", perEntry(small), perEntry(large)},

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -32,6 +33,11 @@ func newTrial(folder string, topology *fabric.Topology, engine events.Engine, fa
 }
 
 func (t trial) path(name string) string { return filepath.Join(t.folder, name) }
+
+// serve returns a command line that runs fabricctl in the trial's own data directory.
+func (t trial) serve(flags ...string) []string {
+	return append([]string{"fabricctl", "serve", "--data", t.path("data"), "--listen", "127.0.0.1:0"}, flags...)
+}
 
 // A phase is the time from a start or a failure to the next SUBNET UP, and what was logged in it.
 type phase struct {
@@ -67,7 +73,7 @@ func (t trial) manage(args []string) (up, heal phase) {
 // live times both managers from end to end.
 func (t trial) live() []row {
 	theirUp, theirHeal := t.openSM(false)
-	up, heal := t.manage([]string{"fabricctl", "serve", "--umad", "--engine", string(t.engine), "--data", t.path("data"), "--listen", "127.0.0.1:0"})
+	up, heal := t.manage(t.serve("--umad", "--engine", string(t.engine)))
 	return []row{{"up_s", theirUp.seconds, up.seconds}, {"heal_s", theirHeal.seconds, heal.seconds}}
 }
 
@@ -101,7 +107,7 @@ func (t trial) route() (r routed) {
 }
 
 // openSM runs OpenSM with a root file, and makes sure that it did not fall back to another engine.
-// Tracing logs each packet, which shows when the engine ends but slows all else.
+// Tracing logs each SMP, which shows when the engine ends but slows all else.
 func (t trial) openSM(trace bool) (up, heal phase) {
 	var roots, modules string
 	for _, node := range t.topology.Sorted() {
@@ -112,7 +118,8 @@ func (t trial) openSM(trace bool) (up, heal phase) {
 	if trace {
 		modules = "osm_ucast_mgr.c 0x04\nosm_req.c 0x08\n"
 	}
-	settings := fmt.Sprintf("force_log_flush TRUE\nsweep_interval 3600\nper_module_logging_file %s\ndump_files_dir %s\n", t.path("modules"), t.folder)
+	settings := "force_log_flush TRUE\nsweep_interval 3600\n"
+	settings += fmt.Sprintf("per_module_logging_file %s\ndump_files_dir %s\n", t.path("modules"), t.folder)
 	if roots != "" {
 		settings += "root_guid_file " + t.path("roots") + "\n"
 	} else {
@@ -132,12 +139,12 @@ func has(text string) func(string) bool {
 	return func(line string) bool { return strings.Contains(line, text) }
 }
 
-// engineSeconds reads, in a traced log, the time from the engine's start to the next packet or its own end.
+// engineSeconds reads, in a traced log, the time from the engine's start to the next SMP or its own end.
 func engineSeconds(log []string) float64 {
 	log = log[slices.IndexFunc(log, has("building routing with")):]
 	stamp := func(line string) time.Time {
 		return must(time.Parse("Jan 02 15:04:05.000000", line[:15]+"."+line[16:22]))
 	}
-	end := slices.IndexFunc(log, func(line string) bool { return has("osm_req")(line) || has("tables configured")(line) })
+	end := slices.IndexFunc(log, regexp.MustCompile("osm_req|tables configured").MatchString)
 	return stamp(log[end]).Sub(stamp(log[0])).Seconds()
 }

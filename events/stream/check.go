@@ -41,20 +41,6 @@ func (l *Log) Holds(ctx context.Context, head Head) error {
 	return err
 }
 
-// Verify reads every message without decoding it, and returns the first Damage.
-func (l *Log) Verify(ctx context.Context) error {
-	last, err := l.Last(ctx)
-	if err != nil {
-		return err
-	}
-	for _, err := range l.client.Scan(ctx, 0, last) {
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // Damaged returns the same log, known from outside to be damaged. What lies before the damage can be read, and
 // any reading that goes further ends with it.
 func (l *Log) Damaged(damage *events.Damage) *Log {
@@ -79,4 +65,18 @@ func (l *Log) SoundPart(ctx context.Context) (*Log, *events.Damage, error) {
 		end = event.Seq
 	}
 	return l, nil, nil
+}
+
+// Verify reads every message without decoding it, and returns the first Damage.
+func (l *Log) Verify(ctx context.Context) error {
+	last, err := l.Last(ctx)
+	if err != nil {
+		return err
+	}
+	for _, err := range l.client.Scan(ctx, 0, last) {
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

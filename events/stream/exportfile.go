@@ -60,6 +60,11 @@ func newExportFile(name string, r io.Reader) *exportFile {
 	return &exportFile{name: name, lines: lines, chain: wire.NewChain("", 0)}
 }
 
+// damage blames the event that is expected next.
+func (f *exportFile) damage(format string, args ...any) error {
+	return &events.Damage{Seq: f.chain.Last() + 1, Problem: fmt.Sprintf(format, args...)}
+}
+
 func (f *exportFile) locate(err error) error {
 	return fmt.Errorf("%s:%d: %w", f.name, max(f.number, 1), err)
 }
@@ -81,7 +86,7 @@ func (f *exportFile) next() ([]byte, error) {
 	}
 	if err := f.lines.Err(); errors.Is(err, bufio.ErrTooLong) {
 		f.number++
-		return nil, &events.Damage{Seq: f.chain.Last() + 1, Problem: "should be on this line, which is too long"}
+		return nil, f.damage("should be on this line, which is too long")
 	} else if err != nil {
 		return nil, err
 	}
@@ -98,18 +103,20 @@ func (f *exportFile) open() (err error) {
 			return errors.New("this is not a log written by `fabricctl export`")
 		}
 		if _, err := unsealLine(line, 1); err == nil {
-			return &events.Damage{Seq: 1, Problem: "or the opening line before it is changed or missing"}
+			return f.damage("or the opening line before it is changed or missing")
 		}
 		_ = json.Unmarshal(line, &head) // any other line leaves Format as it is
 	}
 	if bits.OnesCount(uint(head.Version^exportVersion)) == 1 { // no later version will have such a number
-		return &events.Damage{Seq: 1, Problem: fmt.Sprintf("has a changed opening line before it: there is no version %d", head.Version)}
+		return f.damage("has a changed opening line before it: there is no version %d", head.Version)
 	}
 	if head.Version > exportVersion {
-		return fmt.Errorf("the export has version %d, and this fabricctl reads up to %d: upgrade", head.Version, exportVersion)
+		const tooNew = "the export has version %d, and this fabricctl reads up to %d: upgrade"
+		return fmt.Errorf(tooNew, head.Version, exportVersion)
 	}
-	if wanted, _ := json.Marshal(head); !bytes.Equal(line, wanted) || head.Version < 1 || head.Fabric.Validate() != nil {
-		return &events.Damage{Seq: 1, Problem: "has a changed opening line before it"}
+	wanted, _ := json.Marshal(head)
+	if !bytes.Equal(line, wanted) || head.Version < 1 || head.Fabric.Validate() != nil {
+		return f.damage("has a changed opening line before it")
 	}
 	f.tail.Fabric, f.chain = head.Fabric, wire.NewChain(head.Fabric, 0)
 	return nil
@@ -120,7 +127,7 @@ func (f *exportFile) scan(visit func(events.Event, []wire.Message) error) error 
 	for {
 		line, err := f.next()
 		if err == io.EOF {
-			return &events.Damage{Seq: f.chain.Last() + 1, Problem: "or the closing line is missing: the file was cut short"}
+			return f.damage("or the closing line is missing: the file was cut short")
 		} else if err != nil {
 			return err
 		}
@@ -156,8 +163,9 @@ func (f *exportFile) take(line []byte) ([]wire.Entry, error) {
 }
 
 func (f *exportFile) close(line []byte) error {
-	if wanted, _ := json.Marshal(f.tail); !bytes.Equal(line, wanted) {
-		return &events.Damage{Seq: f.chain.Last() + 1, Problem: "is not here, but the closing line says otherwise, or was changed"}
+	wanted, _ := json.Marshal(f.tail)
+	if !bytes.Equal(line, wanted) {
+		return f.damage("is not here, but the closing line says otherwise, or was changed")
 	}
 	for {
 		line, err := f.next()

@@ -25,8 +25,11 @@ func FuzzMessagesOfOtherWriters(f *testing.F) {
 	}
 	first, second := line(`"part":1,"parts":2`, `{"gone":["a"]}`), line(`"part":2,"parts":2`, `{"gone":["b"]}`)
 	for _, seed := range []string{
-		first + second, first + first + second, second + first, first + "junk\n" + second, first + line(`"part":2,"parts":2`, `7`),
-		line(`"time":"2026-05-17T03:12:00+24:00"`, `{}`), line(`"prev":"0"`, `{"hosts":[{"address":"x"}]}`), line(`"schema":2`, `{`),
+		first + second, first + first + second, second + first, first + "junk\n" + second,
+		first + line(`"part":2,"parts":2`, `7`),
+		line(`"time":"2026-05-17T03:12:00+24:00"`, `{}`),
+		line(`"prev":"0"`, `{"hosts":[{"address":"x"}]}`),
+		line(`"schema":2`, `{`),
 	} {
 		f.Add(seed)
 	}

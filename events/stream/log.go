@@ -5,6 +5,7 @@ package stream
 import (
 	"context"
 	"errors"
+	"os"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -133,3 +134,29 @@ type noKeeper struct{}
 
 func (noKeeper) MakeRoom(int) error { return nil }
 func (noKeeper) Stored(Head)        {}
+
+// Writer continues an author's chain. Of two writers, the first to append fences the other off; on a Shared log
+// that is always the newer.
+func (l *Log) Writer(ctx context.Context, author events.Author) (*Writer, error) {
+	for {
+		head, err := headOf(ctx, l.client, author)
+		if errors.Is(err, ErrOutage) && ctx.Err() == nil {
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		w := newWriter(l, author, head)
+		if !l.shared {
+			return w, nil
+		}
+		host, _ := os.Hostname() // a claim holds without it
+		_, err = w.Append(ctx, time.Now(), 0, &events.Claim{Host: host})
+		if err == nil {
+			return w, nil
+		}
+		if !errors.Is(err, ErrFenced) {
+			return nil, err
+		}
+	}
+}

@@ -31,7 +31,8 @@ func ok[T any](value T, err error) T {
 }
 
 func emptyServer(t *testing.T) *nats.Conn {
-	server := ok(embedded.Serve(embedded.Dir(t.TempDir()), events.DefaultFabric, "127.0.0.1:0", slog.New(slog.DiscardHandler)))
+	dir := embedded.Dir(t.TempDir())
+	server := ok(embedded.Serve(dir, events.DefaultFabric, "127.0.0.1:0", slog.New(slog.DiscardHandler)))
 	t.Cleanup(server.Close)
 	return server.Conn
 }
@@ -59,7 +60,8 @@ func largePlan() *events.Plan {
 		for i := range ports {
 			ports[i] = events.Port(random.Uint32())
 		}
-		plan.Tables = append(plan.Tables, events.TableChange{Switch: guid, Wave: 1, Runs: events.Runs{{First: 1, Ports: ports}}})
+		runs := events.Runs{{First: 1, Ports: ports}}
+		plan.Tables = append(plan.Tables, events.TableChange{Switch: guid, Wave: 1, Runs: runs})
 	}
 	return plan
 }
@@ -73,11 +75,16 @@ func TestALargeEventIsReadWholeFromAnywhereInIt(t *testing.T) {
 	}
 	for after := range last {
 		read := ok(history(t, log, after))
-		if len(read) != 1 || read[0].Seq != last || read[0].Cause != 7 || !read[0].Time.Equal(noon) || !reflect.DeepEqual(read[0].Body, plan) {
+		if len(read) != 1 {
+			t.Fatalf("after %d there are %d events", after, len(read))
+		}
+		got := read[0]
+		if got.Seq != last || got.Cause != 7 || !got.Time.Equal(noon) || !reflect.DeepEqual(got.Body, plan) {
 			t.Errorf("after %d the plan did not come back as it was", after)
 		}
 		stored := ok(ok(jetstream.New(conn)).Stream(t.Context(), events.DefaultFabric.Stream()))
-		if part := ok(stored.GetMsg(t.Context(), uint64(after+1))); !json.Valid(part.Data) || part.Subject != "fabric.default.router.decided.plan" {
+		part := ok(stored.GetMsg(t.Context(), uint64(after+1)))
+		if !json.Valid(part.Data) || part.Subject != "fabric.default.router.decided.plan" {
 			t.Errorf("message %d on %s is not JSON that stands alone", after+1, part.Subject)
 		}
 	}
@@ -103,7 +110,9 @@ func TestAHeadRevealsALostTail(t *testing.T) {
 	log, _ := emptyLog(t)
 	ok(ok(log.Writer(t.Context(), events.ByServer)).Append(t.Context(), noon, 0, &events.Rebalance{}))
 	sum := ok(history(t, log, 0))[0].Sum
-	for head, whole := range map[stream.Head]bool{{}: true, {Seq: 1, Sum: sum}: true, {Seq: 1, Sum: "other"}: false, {Seq: 2, Sum: sum}: false} {
+	for head, whole := range map[stream.Head]bool{
+		{}: true, {Seq: 1, Sum: sum}: true, {Seq: 1, Sum: "other"}: false, {Seq: 2, Sum: sum}: false,
+	} {
 		if err := log.Holds(t.Context(), head); errors.As(err, new(*events.Damage)) == whole {
 			t.Errorf("%v: %v", head, err)
 		}
@@ -114,7 +123,8 @@ func TestAHeadRevealsALostTail(t *testing.T) {
 func exported(t *testing.T) []string {
 	log, _ := emptyLog(t)
 	for i, author := range []events.Author{events.ByServer, events.ByBridge, events.ByServer, events.ByServer} {
-		ok(ok(log.Writer(t.Context(), author)).Append(t.Context(), noon, 0, &events.Rebalance{User: fmt.Sprint("user", i)}))
+		writer := ok(log.Writer(t.Context(), author))
+		ok(writer.Append(t.Context(), noon, 0, &events.Rebalance{User: fmt.Sprint("user", i)}))
 	}
 	var file bytes.Buffer
 	ok(log.Export(t.Context(), &file))
@@ -149,14 +159,15 @@ func TestAnExportReadsTheSameHoweverItWasSaved(t *testing.T) {
 func TestDamageToAnExportIsNamed(t *testing.T) {
 	lines := exported(t)
 	whole := strings.Join(lines, "")
-	renumbered := strings.NewReplacer(`"seq":4`, `"seq":3`).Replace(strings.Join(slices.Delete(slices.Clone(lines), 3, 4), ""))
+	without := func(i int) string { return strings.Join(slices.Delete(slices.Clone(lines), i, i+1), "") }
+	renumbered := strings.ReplaceAll(without(3), `"seq":4`, `"seq":3`)
 	for text, want := range map[string]string{
-		strings.Replace(whole, "user1", "user9", 1):                "log:3: the log is damaged: event 2 does not match",
-		strings.Join(slices.Delete(slices.Clone(lines), 2, 3), ""): "log:3: the log is damaged: event 2 is missing",
+		strings.Replace(whole, "user1", "user9", 1): "log:3: the log is damaged: event 2 does not match",
+		without(2):                  "log:3: the log is damaged: event 2 is missing",
 		renumbered:                  "event 3 does not follow",
 		strings.Join(lines[:4], ""): "cut short",
-		strings.Join(slices.Delete(slices.Clone(lines), 4, 5), ""): "the closing line says otherwise",
-		strings.Replace(whole, `"version":1`, `"version":2`, 1):    "upgrade",
+		without(4):                  "the closing line says otherwise",
+		strings.Replace(whole, `"version":1`, `"version":2`, 1): "upgrade",
 		whole + whole: "more behind the closing line",
 		"":            "not a log",
 	} {

@@ -18,7 +18,9 @@ const restoreAhead = 1000 // messages
 // Replay stores an exported log, with its sequences and times, on a server that has no events of that
 // fabric. It shows each event to take, and ends before the first that it declines. It fails at the first line
 // that was changed or is missing. Errors begin with name and the line.
-func Replay(ctx context.Context, conn *nats.Conn, name string, r io.Reader, take func(events.Event) bool) (*Log, error) {
+func Replay(
+	ctx context.Context, conn *nats.Conn, name string, r io.Reader, take func(events.Event) bool,
+) (*Log, error) {
 	file := newExportFile(name, r)
 	log, err := replay(ctx, conn, file, take)
 	if err != nil {
@@ -36,15 +38,15 @@ func replay(ctx context.Context, conn *nats.Conn, f *exportFile, take func(event
 		return nil, err
 	}
 	var due []wire.Message
-	weight := 0
+	size := 0
 	err = f.scan(func(event events.Event, messages []wire.Message) (err error) {
 		if !take(event) {
 			return errEnough
 		}
-		due, weight = append(due, messages...), weight+len(event.Data)
-		if len(due) >= restoreAhead || weight >= client.ReadAhead {
+		due, size = append(due, messages...), size+len(event.Data)
+		if len(due) >= restoreAhead || size >= client.ReadAhead {
 			err = restore(ctx, log.client, due)
-			due, weight = nil, 0
+			due, size = nil, 0
 		}
 		return err
 	})

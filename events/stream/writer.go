@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -27,39 +26,18 @@ type Writer struct {
 	log    *Log
 	author events.Author
 
-	turn   chan struct{}       // held by the Append under way
-	head   Head                // the latest message on the author's subjects, and the sum that the next must follow
-	unsure map[events.Sum]bool // messages that were sent since, and may yet turn out to be stored
+	mutex   chan struct{}       // held by the Append under way; a channel, so that a wait can be cancelled
+	head    Head                // the latest message on the author's subjects, and the sum that the next must follow
+	unacked map[events.Sum]bool // messages that were sent since, and may yet turn out to be stored
 }
 
-// Writer continues an author's chain. Of two writers, the first to append fences the other off; on a Shared log
-// that is always the newer.
-func (l *Log) Writer(ctx context.Context, author events.Author) (*Writer, error) {
-	for {
-		head, err := l.headOf(ctx, author)
-		if errors.Is(err, ErrOutage) && ctx.Err() == nil {
-			continue
-		} else if err != nil {
-			return nil, err
-		}
-		w := &Writer{log: l, author: author, turn: make(chan struct{}, 1), head: head, unsure: map[events.Sum]bool{}}
-		if !l.shared {
-			return w, nil
-		}
-		host, _ := os.Hostname() // a claim holds without it
-		_, err = w.Append(ctx, time.Now(), 0, &events.Claim{Host: host})
-		if err == nil {
-			return w, nil
-		}
-		if !errors.Is(err, ErrFenced) {
-			return nil, err
-		}
-	}
+func newWriter(log *Log, author events.Author, head Head) *Writer {
+	return &Writer{log: log, author: author, mutex: make(chan struct{}, 1), head: head, unacked: map[events.Sum]bool{}}
 }
 
 // headOf returns where an author's chain ends.
-func (l *Log) headOf(ctx context.Context, author events.Author) (Head, error) {
-	m, err := l.client.LastBy(ctx, author)
+func headOf(ctx context.Context, c client.Client, author events.Author) (Head, error) {
+	m, err := c.LastBy(ctx, author)
 	if errors.Is(err, jetstream.ErrMsgNotFound) {
 		return Head{}, nil
 	}
@@ -68,7 +46,7 @@ func (l *Log) headOf(ctx context.Context, author events.Author) (Head, error) {
 	}
 	// The last is a stray, and JetStream cannot search backwards.
 	head := Head{m.Seq, ""}
-	for e, err := range l.client.Scan(ctx, 0, m.Seq) {
+	for e, err := range c.Scan(ctx, 0, m.Seq) {
 		if err != nil {
 			return Head{}, err
 		}
@@ -79,10 +57,10 @@ func (l *Log) headOf(ctx context.Context, author events.Author) (Head, error) {
 	return head, nil
 }
 
-// Append stores an event, whole or not at all, and returns its sequence once it is on disk. It rides out a change
+// Append stores an event, whole or not at all, and returns its sequence once it is on disk. It waits out a change
 // of leader, a lost connection or a full disk until ctx ends, and never stores the event twice. After an error
 // the event may have been stored or not; unless that was ErrFenced, the Writer can go on.
-func (w *Writer) Append(ctx context.Context, at time.Time, cause events.Seq, body events.Body) (seq events.Seq, err error) {
+func (w *Writer) Append(ctx context.Context, at time.Time, cause events.Seq, body events.Body) (events.Seq, error) {
 	data, err := json.Marshal(body)
 	if err != nil {
 		return 0, err
@@ -92,8 +70,8 @@ func (w *Writer) Append(ctx context.Context, at time.Time, cause events.Seq, bod
 		return 0, err
 	}
 	select {
-	case w.turn <- struct{}{}:
-		defer func() { <-w.turn }()
+	case w.mutex <- struct{}{}:
+		defer func() { <-w.mutex }()
 	case <-ctx.Done():
 		return 0, context.Cause(ctx)
 	}
@@ -103,6 +81,7 @@ func (w *Writer) Append(ctx context.Context, at time.Time, cause events.Seq, bod
 		return 0, err
 	}
 	defer w.log.stalls.retrying.Delete(w)
+	var seq events.Seq
 	err = w.log.client.Retry(ctx, func(timeout time.Duration) (err error) {
 		if err := w.log.Suspended(); err != nil {
 			return err
@@ -131,12 +110,12 @@ func (w *Writer) try(ctx context.Context, event *draft, timeout time.Duration) (
 	seq, refusal := event.publish(ctx, w.log.client, w.head.Seq, timeout)
 	if refusal == nil {
 		w.head = Head{seq, event.lastSum()}
-		clear(w.unsure)
+		clear(w.unacked)
 		return seq, nil
 	}
 	if !client.HasCode(refusal, jetstream.JSErrCodeStreamWrongLastSequence, stillInFlight) {
 		for _, m := range event.sealed {
-			w.unsure[m.Sum] = true
+			w.unacked[m.Sum] = true
 		}
 		return 0, refusal
 	}
@@ -150,12 +129,12 @@ func (w *Writer) try(ctx context.Context, event *draft, timeout time.Duration) (
 			return 0, err
 		case m.Author != w.author:
 			w.head.Seq = m.Seq
-		case !w.unsure[m.Sum] && m.Sum != w.head.Sum && meaningful(m):
+		case !w.unacked[m.Sum] && m.Sum != w.head.Sum && meaningful(m):
 			return 0, backoff.Permanent(ErrFenced)
 		default:
 			w.head = Head{m.Seq, m.Sum}
 			if m.Sum == event.lastSum() {
-				clear(w.unsure)
+				clear(w.unacked)
 				return m.Seq, nil
 			}
 		}

@@ -1,7 +1,9 @@
 package ethernet
 
 import (
+	"cmp"
 	"maps"
+	"slices"
 
 	"github.com/fabricctl/fabricctl/events"
 )
@@ -60,7 +62,8 @@ func (s *State) observe(seq events.Seq, seen *events.Ethernet) {
 	}
 	for _, sample := range seen.Samples {
 		// A bridge keeps only the samples of wanted pairs true, so no others may stay.
-		if sw := s.Switches[sample.Switch]; sw != nil && sw.Bridged == bridged && (!bridged || s.Wanted[sample.Pair] > 0) {
+		sw := s.Switches[sample.Switch]
+		if sw != nil && sw.Bridged == bridged && (!bridged || s.Wanted[sample.Pair] > 0) {
 			sw.Samples[sample.Pair] = sample.Exits
 		}
 	}
@@ -114,4 +117,34 @@ func (s *State) chosen(steering *events.Steering, choice events.Choice) *Flow {
 		return nil
 	}
 	return &job.Flows[choice.Flow]
+}
+
+// A LinkChange is a cable that went down or came back. A link to hosts has no second end.
+type LinkChange struct {
+	Cable Cable
+	Up    bool
+}
+
+// LinkChanges returns what the next event does to the links that are known, failures first.
+func (s *State) LinkChanges(seen *events.Ethernet) (changes []LinkChange) {
+	if len(seen.Switches)+len(seen.Gone) == 0 {
+		return nil
+	}
+	next := NewState()
+	for name, sw := range s.Switches {
+		next.Switches[name] = &Switch{EthernetSwitch: sw.EthernetSwitch, Bridged: sw.Bridged}
+	}
+	next.Apply(events.Event{Body: &events.Ethernet{Imported: seen.Imported, Gone: seen.Gone, Switches: seen.Switches}})
+	after := next.Wiring().states()
+	for cable, was := range s.Wiring().states() {
+		// A link with one end also vanishes when its other end becomes known.
+		if is, kept := after[cable]; is != was && (kept || cable[1].Switch != "") {
+			changes = append(changes, LinkChange{cable, is})
+		}
+	}
+	rank := map[bool]int{true: 1}
+	slices.SortFunc(changes, func(a, b LinkChange) int {
+		return cmp.Or(rank[a.Up]-rank[b.Up], a.Cable[0].Compare(b.Cable[0]))
+	})
+	return changes
 }

@@ -23,31 +23,8 @@ func ParseAddress(text string) (netip.Addr, error) {
 	return address.Unmap(), nil
 }
 
-// Address returns the address of a host that is given by its name or its address.
-func (s *State) Address(host string) (netip.Addr, error) {
-	if known, ok := s.Hosts[events.Name(strings.ToLower(host))]; ok {
-		return known.Address, nil
-	}
-	address, err := ParseAddress(host)
-	if err != nil {
-		return address, fmt.Errorf("no Ethernet host is called %.70q: give its IP address, run `fabricctl roce host` on it, or import a table that names it", host)
-	}
-	return address, nil
-}
-
 // Names is what hosts are called, by their addresses.
 type Names map[netip.Addr]events.Name
-
-// Names returns the hosts' names. Of several for one address, it takes the first in the alphabet.
-func (s *State) Names() Names {
-	names := Names{}
-	for name, host := range s.Hosts {
-		if other, taken := names[host.Address]; !taken || name < other {
-			names[host.Address] = name
-		}
-	}
-	return names
-}
 
 // Of returns a host's name, or else its address.
 func (n Names) Of(address netip.Addr) string {
@@ -59,18 +36,6 @@ func (n Names) Of(address netip.Addr) string {
 
 // A Directory has the name of every host with its address, and of every switch with none.
 type Directory map[events.Name]netip.Addr
-
-// Directory lists the devices.
-func (s *State) Directory() Directory {
-	directory := Directory{}
-	for name := range s.Switches {
-		directory[name] = netip.Addr{}
-	}
-	for name, host := range s.Hosts {
-		directory[name] = host.Address
-	}
-	return directory
-}
 
 // Find returns the device that a name or an address stands for. Any address will do for a host.
 func (d Directory) Find(typed string) (name events.Name, address netip.Addr, found bool) {

@@ -90,7 +90,8 @@ func (s *State) Held(flow *Flow) events.UDPPort {
 // Has says whether a job is registered with just these flows.
 func (s *State) Has(asked *events.Job) bool {
 	job := s.Jobs[asked.Name]
-	return job != nil && slices.EqualFunc(job.Flows, asked.Flows, func(flow Flow, pair events.Pair) bool { return flow.Pair == pair })
+	samePair := func(flow Flow, pair events.Pair) bool { return flow.Pair == pair }
+	return job != nil && slices.EqualFunc(job.Flows, asked.Flows, samePair)
 }
 
 // AwaitsSteering says whether it is the router's turn.
@@ -111,3 +112,6 @@ func (s *Switch) Link(name events.Name) *events.Link {
 	}
 	return nil
 }
+
+// Wiring matches the switches' reports with each other.
+func (s *State) Wiring() *Wiring { return newWiring(s) }

@@ -33,13 +33,14 @@ func report(name events.Name, links ...events.Link) *events.Ethernet {
 
 // unnumbered has a spine that gives both its links one address.
 func unnumbered() *log {
+	exits := []events.Exit{{Link: "up", Ports: []events.UDPPort{50000}}}
 	l := &log{State: NewState()}
 	l.feed(
 		report("a", link("hosts", "10.0.1.1/24", ""), link("up", "fe80::a/64", "fe80::5")),
 		report("b", link("hosts", "10.0.2.1/24", ""), link("up", "fe80::b/64", "fe80::5")),
 		report("s", link("1", "fe80::5/64", "fe80::b"), link("2", "fe80::5/64", "fe80::a")),
 		&events.Job{Name: "j", Flows: []events.Pair{pair}},
-		&events.Ethernet{Samples: []events.Sample{{Switch: "a", Pair: pair, Exits: []events.Exit{{Link: "up", Ports: []events.UDPPort{50000}}}}}},
+		&events.Ethernet{Samples: []events.Sample{{Switch: "a", Pair: pair, Exits: exits}}},
 	)
 	return l
 }
@@ -102,8 +103,11 @@ func TestWhatIsOutOfDateIsDropped(t *testing.T) {
 func TestAnImportReplacesTheLastAndYieldsToBridges(t *testing.T) {
 	l := unnumbered()
 	for _, name := range []events.Name{"x", "y"} {
-		l.feed(&events.Ethernet{Imported: true, Switches: []events.EthernetSwitch{{Name: "a"}, {Name: name}}, Samples: []events.Sample{{Switch: "a", Pair: pair}}})
+		switches := []events.EthernetSwitch{{Name: "a"}, {Name: name}}
+		samples := []events.Sample{{Switch: "a", Pair: pair}}
+		l.feed(&events.Ethernet{Imported: true, Switches: switches, Samples: samples})
 	}
 	a := l.Switches["a"]
-	expect(t, fmt.Sprint(len(a.Links), len(a.Samples[pair]), l.Switches["x"] != nil, l.Switches["y"] != nil), "2 1 false true")
+	got := fmt.Sprint(len(a.Links), len(a.Samples[pair]), l.Switches["x"] != nil, l.Switches["y"] != nil)
+	expect(t, got, "2 1 false true")
 }

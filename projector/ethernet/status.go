@@ -96,7 +96,7 @@ func (s *State) undelivered() iter.Seq[*Flow] {
 func (w *Wiring) busiest() (most int) {
 	up, down := map[events.LinkEnd]int{}, map[[2]events.Name]int{}
 	for flow := range w.state.Flows() {
-		if uplink, last := w.jack(flow.Uplink), w.Leaf(flow.To); uplink != nil && uplink.live() && last != nil {
+		if uplink, last := w.iface(flow.Uplink), w.Leaf(flow.To); uplink != nil && uplink.live() && last != nil {
 			up[flow.Uplink]++
 			down[[2]events.Name{last.Name, uplink.peer.of.Name}]++
 			most = max(most, up[flow.Uplink])

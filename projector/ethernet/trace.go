@@ -2,7 +2,6 @@ package ethernet
 
 import (
 	"fmt"
-	"net/netip"
 	"slices"
 
 	"github.com/fabricctl/fabricctl/events"
@@ -21,23 +20,6 @@ type Hop struct {
 	Switch events.Name `json:"switch"`
 	In     events.Name `json:"in,omitzero"`
 	Out    events.Name `json:"out,omitzero"`
-}
-
-// A Route is a flow and its way.
-type Route struct {
-	Entry
-	Way Way `json:"way"`
-}
-
-// Routes traces the flows between two hosts, in both directions.
-func (s *State) Routes(one, other netip.Addr) (routes []Route) {
-	wiring, names := s.Wiring(), s.Names()
-	for flow := range s.Flows() {
-		if flow.Pair == (events.Pair{From: one, To: other}) || flow.Pair == (events.Pair{From: other, To: one}) {
-			routes = append(routes, Route{names.entry(flow), wiring.Trace(flow)})
-		}
-	}
-	return routes
 }
 
 // Trace follows the port in a host's file, or for a host that has never taken one, the port that was decided.
@@ -81,7 +63,7 @@ func (w *Wiring) cross(way *Way, pair events.Pair, from, to *Switch) bool {
 	}
 	end := events.LinkEnd{Switch: from.Name, Link: exits[taken].Link}
 	way.Hops[0].Out = end.Link
-	switch up := w.jack(end); {
+	switch up := w.iface(end); {
 	case up == nil || up.peer == nil:
 		way.Unknown = "the far end of " + end.String() + " was not known"
 	case !up.live():
@@ -95,11 +77,12 @@ func (w *Wiring) cross(way *Way, pair events.Pair, from, to *Switch) bool {
 	return false
 }
 
-func (w *Wiring) descend(way *Way, in *jack, to *Switch) bool {
+func (w *Wiring) descend(way *Way, in *iface, to *Switch) bool {
 	spine, leaf := Hop{Switch: in.of.Name, In: in.Name}, Hop{Switch: to.Name}
 	cables := w.between(to.Name, spine.Switch)
 	if len(cables) == 0 {
-		way.Hops, way.Broke = append(way.Hops, spine), fmt.Sprintf("%v had no working cable to %v", spine.Switch, to.Name)
+		way.Hops = append(way.Hops, spine)
+		way.Broke = fmt.Sprintf("%v had no working cable to %v", spine.Switch, to.Name)
 		return false
 	}
 	if len(cables) == 1 {

@@ -19,42 +19,46 @@ func (c Cable) String() string { return c[0].String() + " - " + c[1].String() }
 // It holds until the State takes another event.
 type Wiring struct {
 	state    *State
-	all      []jack                 // in order
-	jacks    map[events.Name][]jack // the same, by switch
-	attached map[netip.Prefix][]*jack
+	all      []iface                 // in order
+	ifaces   map[events.Name][]iface // the same, by switch
+	attached map[netip.Prefix][]*iface
 	lengths  []int                         // of those prefixes, falling
 	lost     map[events.Name][]events.Name // by switch: links that have gone down since it reported
 }
 
-// A jack is a link, and what is plugged into it.
-type jack struct {
+// An iface is a switch's network interface, and the one at the other end of its cable.
+type iface struct {
 	*events.Link
 	of   *Switch
-	peer *jack
+	peer *iface
 }
 
-func (j *jack) end() events.LinkEnd { return events.LinkEnd{Switch: j.of.Name, Link: j.Name} }
-func (j *jack) live() bool          { return j.peer != nil && j.Up && j.peer.Up }
+func (link *iface) end() events.LinkEnd { return events.LinkEnd{Switch: link.of.Name, Link: link.Name} }
+func (link *iface) live() bool          { return link.peer != nil && link.Up && link.peer.Up }
 
-// Wiring matches the reports with each other.
-func (s *State) Wiring() *Wiring {
-	w := &Wiring{state: s, jacks: map[events.Name][]jack{}, attached: map[netip.Prefix][]*jack{}, lost: map[events.Name][]events.Name{}}
+func newWiring(s *State) *Wiring {
+	w := &Wiring{
+		state:    s,
+		ifaces:   map[events.Name][]iface{},
+		attached: map[netip.Prefix][]*iface{},
+		lost:     map[events.Name][]events.Name{},
+	}
 	w.list()
-	owners := map[netip.Addr][]*jack{}
-	for i, j := range w.all {
-		for _, network := range j.Networks {
+	owners := map[netip.Addr][]*iface{}
+	for i, link := range w.all {
+		for _, network := range link.Networks {
 			owners[network.Addr()] = append(owners[network.Addr()], &w.all[i])
 			w.attach(network.Masked(), &w.all[i])
 		}
 	}
 	for i := range w.all {
 		if near := &w.all[i]; near.peer == nil {
-			near.plug(cmp.Or(near.among(owners[near.Gateway]), w.jack(near.Peer)))
+			near.connect(cmp.Or(near.pickPeer(owners[near.Gateway]), w.iface(near.Peer)))
 		}
 	}
-	for _, j := range w.all {
-		if j.peer != nil && j.Up && !j.peer.Up && j.peer.of.Reported > j.of.Reported {
-			w.lost[j.of.Name] = append(w.lost[j.of.Name], j.Name)
+	for _, link := range w.all {
+		if link.peer != nil && link.Up && !link.peer.Up && link.peer.of.Reported > link.of.Reported {
+			w.lost[link.of.Name] = append(w.lost[link.of.Name], link.Name)
 		}
 	}
 	return w
@@ -65,38 +69,41 @@ func (w *Wiring) list() {
 	for _, sw := range w.state.Switches {
 		links += len(sw.Links)
 	}
-	w.all = make([]jack, 0, links)
+	w.all = make([]iface, 0, links)
 	for _, name := range slices.Sorted(maps.Keys(w.state.Switches)) {
 		sw, first := w.state.Switches[name], len(w.all)
 		for i := range sw.Links {
-			w.all = append(w.all, jack{Link: &sw.Links[i], of: sw})
+			w.all = append(w.all, iface{Link: &sw.Links[i], of: sw})
 		}
-		w.jacks[name] = w.all[first:]
-		slices.SortFunc(w.jacks[name], func(a, b jack) int { return cmp.Compare(a.Name, b.Name) })
+		w.ifaces[name] = w.all[first:]
+		slices.SortFunc(w.ifaces[name], func(a, b iface) int { return cmp.Compare(a.Name, b.Name) })
 	}
 }
 
-func (w *Wiring) jack(end events.LinkEnd) *jack {
-	jacks := w.jacks[end.Switch]
-	if i, found := slices.BinarySearchFunc(jacks, end.Link, func(j jack, name events.Name) int { return cmp.Compare(j.Name, name) }); found {
-		return &jacks[i]
+func (w *Wiring) iface(end events.LinkEnd) *iface {
+	ifaces := w.ifaces[end.Switch]
+	byName := func(link iface, name events.Name) int { return cmp.Compare(link.Name, name) }
+	if i, found := slices.BinarySearchFunc(ifaces, end.Link, byName); found {
+		return &ifaces[i]
 	}
 	return nil
 }
 
-func (w *Wiring) attach(network netip.Prefix, j *jack) {
-	if there := w.attached[network]; len(there) == 0 || there[len(there)-1] != j {
-		w.attached[network] = append(there, j)
+func (w *Wiring) attach(network netip.Prefix, link *iface) {
+	if there := w.attached[network]; len(there) == 0 || there[len(there)-1] != link {
+		w.attached[network] = append(there, link)
 	}
-	if at, known := slices.BinarySearchFunc(w.lengths, network.Bits(), func(a, b int) int { return b - a }); !known {
+	at, known := slices.BinarySearchFunc(w.lengths, network.Bits(), func(a, b int) int { return b - a })
+	if !known {
 		w.lengths = slices.Insert(w.lengths, at, network.Bits())
 	}
 }
 
-// among picks from the links that own a gateway's address. A switch may give all its links the same one.
-func (j *jack) among(owners []*jack) *jack {
+// pickPeer picks from the links that own a gateway's address. A switch may give all its links the same one.
+func (link *iface) pickPeer(owners []*iface) *iface {
 	for _, owner := range owners {
-		pointsBack := slices.ContainsFunc(j.Networks, func(own netip.Prefix) bool { return own.Addr() == owner.Gateway })
+		isGateway := func(own netip.Prefix) bool { return own.Addr() == owner.Gateway }
+		pointsBack := slices.ContainsFunc(link.Networks, isGateway)
 		if owner.peer == nil && (pointsBack || len(owners) == 1) {
 			return owner
 		}
@@ -104,17 +111,17 @@ func (j *jack) among(owners []*jack) *jack {
 	return nil
 }
 
-func (j *jack) plug(far *jack) {
-	if far != nil && far.peer == nil && far.of != j.of {
-		j.peer, far.peer = far, j
+func (link *iface) connect(far *iface) {
+	if far != nil && far.peer == nil && far.of != link.of {
+		link.peer, far.peer = far, link
 	}
 }
 
 // Live yields the two ends of each of a switch's cables that carries traffic, its own first.
 func (w *Wiring) Live(name events.Name) iter.Seq2[events.LinkEnd, events.LinkEnd] {
 	return func(yield func(near, far events.LinkEnd) bool) {
-		for _, j := range w.jacks[name] {
-			if j.live() && !yield(j.end(), j.peer.end()) {
+		for _, link := range w.ifaces[name] {
+			if link.live() && !yield(link.end(), link.peer.end()) {
 				return
 			}
 		}
@@ -123,11 +130,11 @@ func (w *Wiring) Live(name events.Name) iter.Seq2[events.LinkEnd, events.LinkEnd
 
 // Cables returns every cable, in order, and those among them that are down.
 func (w *Wiring) Cables() (all, down []Cable) {
-	for _, j := range w.all {
-		if j.peer != nil && j.of.Name < j.peer.of.Name {
-			all = append(all, Cable{j.end(), j.peer.end()})
-			if !j.live() {
-				down = append(down, Cable{j.end(), j.peer.end()})
+	for _, link := range w.all {
+		if link.peer != nil && link.of.Name < link.peer.of.Name {
+			all = append(all, Cable{link.end(), link.peer.end()})
+			if !link.live() {
+				down = append(down, Cable{link.end(), link.peer.end()})
 			}
 		}
 	}
@@ -135,29 +142,29 @@ func (w *Wiring) Cables() (all, down []Cable) {
 }
 
 // between returns the links of one switch that carry traffic to another.
-func (w *Wiring) between(near, far events.Name) (jacks []jack) {
-	for _, j := range w.jacks[near] {
-		if j.live() && j.peer.of.Name == far {
-			jacks = append(jacks, j)
+func (w *Wiring) between(near, far events.Name) (ifaces []iface) {
+	for _, link := range w.ifaces[near] {
+		if link.live() && link.peer.of.Name == far {
+			ifaces = append(ifaces, link)
 		}
 	}
-	return jacks
+	return ifaces
 }
 
 // Leaf returns the one switch to which an address is attached, or nil.
 func (w *Wiring) Leaf(address netip.Addr) *Switch {
-	if j := w.attachment(address); j != nil {
-		return j.of
+	if link := w.attachment(address); link != nil {
+		return link.of
 	}
 	return nil
 }
 
-func (w *Wiring) attachment(address netip.Addr) *jack {
+func (w *Wiring) attachment(address netip.Addr) *iface {
 	for _, length := range w.lengths {
 		network, _ := address.Prefix(length)
-		if jacks := w.attached[network]; len(jacks) == 1 {
-			return jacks[0]
-		} else if len(jacks) > 1 {
+		if ifaces := w.attached[network]; len(ifaces) == 1 {
+			return ifaces[0]
+		} else if len(ifaces) > 1 {
 			break
 		}
 	}
@@ -177,4 +184,16 @@ func (w *Wiring) Exits(leaf *Switch, pair events.Pair) ([]events.Exit, events.Un
 		}
 	}
 	return exits, ""
+}
+
+func (w *Wiring) states() map[Cable]bool {
+	up := map[Cable]bool{}
+	for _, link := range w.all {
+		if link.peer == nil {
+			up[Cable{link.end()}] = link.Up
+		} else if link.of.Name < link.peer.of.Name {
+			up[Cable{link.end(), link.peer.end()}] = link.live()
+		}
+	}
+	return up
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/fabricctl/fabricctl/events"
 )
 
-// A reporter tells of events that the fold passes over, but does not let a flood of them through.
+// A reporter logs the events that the fold passes over, at a limited rate.
 type reporter struct {
 	logger *slog.Logger
 	pace   rate.Sometimes
@@ -27,7 +27,8 @@ func (r *reporter) consider(event events.Event) {
 	r.count++
 	r.pace.Do(func() {
 		if event.Unknown() {
-			r.logger.Warn("passed over an event of an unknown kind", "seq", event.Seq, "kind", event.Kind, "author", event.Author, "so_far", r.count)
+			r.logger.Warn("passed over an event of an unknown kind",
+				"seq", event.Seq, "kind", event.Kind, "author", event.Author, "so_far", r.count)
 		} else {
 			r.logger.Warn("found a malformed event", "seq", event.Seq, "flaw", event.Flaw, "so_far", r.count)
 		}

@@ -24,7 +24,7 @@ import (
 var seeds = flag.Uint64("seeds", 6, "how many random histories to try")
 
 // A search for some hosts finds an incident if and only if one of their paths was cut, moved or degraded in the
-// period. Something befalls the fabric at the top of each minute, and periods begin and end in between.
+// period. The fabric changes at the top of each minute, and periods begin and end in between.
 func TestAJobIsToldOfAllThatHitIt(t *testing.T) {
 	verdicts := map[string]int{}
 	tried := []uint64{52, 141} // errors during another incident, and a link that is slow only during one
@@ -35,8 +35,8 @@ func TestAJobIsToldOfAllThatHitIt(t *testing.T) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			w := newWorld(t, seed)
 			for minute := 1; minute <= 24; minute++ {
-				w.now = dawn.Add(time.Duration(minute) * time.Minute)
-				w.befall()
+				w.now = logStart.Add(time.Duration(minute) * time.Minute)
+				w.change()
 				for range 2 * w.IntN(3) { // so that the index is resumed at many places
 					verdicts[w.ask(minute)]++
 				}
@@ -66,14 +66,15 @@ type world struct {
 	p      *Projection
 	now    time.Time
 	oracle *oracle
-	mends  []func()
+	undos  []func()
 }
 
 func newWorld(t *testing.T, seed uint64) *world {
-	server := sure(embedded.Serve(embedded.Dir(t.TempDir()), events.DefaultFabric, "127.0.0.1:0", slog.New(slog.DiscardHandler)))
+	dir := embedded.Dir(t.TempDir())
+	server := sure(embedded.Serve(dir, events.DefaultFabric, "127.0.0.1:0", slog.New(slog.DiscardHandler)))
 	t.Cleanup(server.Close)
 	log := sure(stream.Create(t.Context(), server.Conn, events.DefaultFabric))
-	w := &world{T: t, Rand: rand.New(rand.NewPCG(seed, 0)), router: router.New(projector.NewState()), now: dawn}
+	w := &world{T: t, Rand: rand.New(rand.NewPCG(seed, 0)), router: router.New(projector.NewState()), now: logStart}
 	w.writer, w.p = sure(log.Writer(t.Context(), events.ByBridge)), project(t, t.TempDir(), log)
 	stopped := make(chan error)
 	go func() { stopped <- w.p.Run(t.Context()) }()
@@ -124,8 +125,8 @@ func (w *world) up(cable fabric.Cable) bool {
 	return port != nil && port.Cabled()
 }
 
-// befall does or mends one thing, and now and then a second before the repair.
-func (w *world) befall() {
+// change breaks or restores one thing, and now and then a second before the repair.
+func (w *world) change() {
 	w.do()
 	if w.IntN(6) == 0 && w.router.State().AwaitsPlan() {
 		w.do()
@@ -135,10 +136,10 @@ func (w *world) befall() {
 
 func (w *world) do() {
 	cable := w.cables[w.IntN(len(w.cables))]
-	if n := w.IntN(3); n < len(w.mends) {
-		mend := w.mends[n]
-		w.mends = slices.Delete(w.mends, n, n+1)
-		mend()
+	if n := w.IntN(3); n < len(w.undos) {
+		undo := w.undos[n]
+		w.undos = slices.Delete(w.undos, n, n+1)
+		undo()
 		return
 	}
 	switch kind := w.IntN(9); {
@@ -150,13 +151,14 @@ func (w *world) do() {
 		w.cut(sure(w.router.State().Topology.Cables(cable[0].Node.String()))...)
 	case kind == 4:
 		w.add(&events.Drain{Ends: cable[:1]})
-		w.mends = append(w.mends, func() { w.add(&events.Drain{Ends: cable[:1], Undo: true}) })
+		w.undos = append(w.undos, func() { w.add(&events.Drain{Ends: cable[:1], Undo: true}) })
 	case kind <= 6:
 		w.setWidth(cable, 1)
-		w.mends = append(w.mends, func() { w.setWidth(cable, 4) })
+		w.undos = append(w.undos, func() { w.setWidth(cable, 4) })
 	default:
 		since := w.now.Add(-time.Duration(1+w.IntN(4))*time.Minute + time.Second/2)
-		counted := events.PortErrors{PortID: cable[w.IntN(2)], Rises: map[events.Counter]uint32{events.SymbolErrors: 500}}
+		rises := map[events.Counter]uint32{events.SymbolErrors: 500}
+		counted := events.PortErrors{PortID: cable[w.IntN(2)], Rises: rises}
 		baseline := w.oracle.cameUp[cable].Add(time.Second / 2)
 		counted.Since = slices.MaxFunc([]time.Time{since, baseline}, time.Time.Compare)
 		if counted.Since.Before(w.now) {
@@ -167,7 +169,7 @@ func (w *world) do() {
 
 func (w *world) cut(cables ...fabric.Cable) {
 	w.add(w.router.State().Topology.Losing(cables))
-	w.mends = append(w.mends, func() {
+	w.undos = append(w.undos, func() {
 		seen := &events.Observation{Trigger: events.OnTrap}
 		for _, cable := range cables {
 			for _, end := range cable {
@@ -207,9 +209,9 @@ func (w *world) ask(minutes int) string {
 	hosts := names[:1+w.IntN(4)]
 	peers := names[4:][:w.IntN(2)*(1+w.IntN(2))]
 	first := w.IntN(minutes + 1)
-	since := dawn.Add(time.Duration(first)*time.Minute + time.Duration(1+w.IntN(28))*time.Second)
+	since := logStart.Add(time.Duration(first)*time.Minute + time.Duration(1+w.IntN(28))*time.Second)
 	last := min(minutes, first+w.IntN(4))
-	until := dawn.Add(time.Duration(last)*time.Minute + time.Duration(30+w.IntN(29))*time.Second)
+	until := logStart.Add(time.Duration(last)*time.Minute + time.Duration(30+w.IntN(29))*time.Second)
 
 	focus, _ := history.NewFocus(w.whole, nil, hosts, peers)
 	index := func(f history.Filter) ([]history.Incident, error) { return w.p.Incidents(context.Background(), f) }
@@ -224,7 +226,7 @@ func (w *world) ask(minutes int) string {
 	}
 	if (verdict != "") != (len(found) > 0) || len(changes) > 0 {
 		w.Errorf("%v and %v from %v to %v: the verdict is %q, the incidents are %v, and they lack the events %v",
-			hosts, peers, since.Sub(dawn), until.Sub(dawn), verdict, ids, changes)
+			hosts, peers, since.Sub(logStart), until.Sub(logStart), verdict, ids, changes)
 	}
 	return verdict
 }

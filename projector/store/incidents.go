@@ -16,7 +16,8 @@ import (
 // incident returns one with its harms.
 func (s *store) incident(id events.Seq) (incident history.Incident, err error) {
 	text, err := s.floor(incidentKey, uint64(id))
-	if err = errors.Join(err, json.Unmarshal(text, &incident)); err != nil {
+	err = errors.Join(err, json.Unmarshal(text, &incident))
+	if err != nil {
 		return incident, err
 	}
 	value, closer, err := s.db.Get(key(spanKey, id))
@@ -30,8 +31,8 @@ func (s *store) incident(id events.Seq) (incident history.Incident, err error) {
 	return incident, err
 }
 
-// lateNews is how many events may lie between a trap and the reading that opens its incident.
-const lateNews = 256
+// maxTrapLag is how many events may lie between a trap and the reading that opens its incident.
+const maxTrapLag = 256
 
 // A search gathers the incidents that a filter picks. The first failure is left in err.
 type search struct {
@@ -44,8 +45,8 @@ type search struct {
 	low, high    events.Seq // incidents beyond these are in the period only by their spans
 }
 
-func (s *store) newSearch(filter history.Filter, end events.Seq) *search {
-	q := &search{times: s.times(), filter: filter, now: time.Now(), found: map[events.Seq]history.Incident{}}
+func newSearch(s *store, filter history.Filter, end events.Seq) *search {
+	q := &search{times: newTimes(s), filter: filter, now: time.Now(), found: map[events.Seq]history.Incident{}}
 	if since := filter.Since; since.Seq != 0 {
 		q.before, q.low = since.Seq-1, since.Seq-1
 	} else if !since.Time.IsZero() {
@@ -53,7 +54,7 @@ func (s *store) newSearch(filter history.Filter, end events.Seq) *search {
 		q.before, q.low = seeker.Seq, seeker.Sure
 	}
 	q.last = min(q.resolve(filter.Until), end)
-	q.high = q.last + lateNews
+	q.high = q.last + maxTrapLag
 	if !filter.Until.Time.IsZero() { // what came before the clock was set back may be older than its date
 		q.high = max(q.high, q.runs[len(q.runs)-1].first)
 		if q.now.Before(q.latest()) {
@@ -68,7 +69,7 @@ func (q *search) latest() time.Time {
 	return at
 }
 
-// gather looks at the incidents of a place, from the end of the period back to its beginning.
+// gather considers the incidents of a place, from the end of the period back to its beginning.
 func (q *search) gather(place events.PortID) {
 	admitted := 0
 	for id := range q.store.backward(placeStem(place), uint64(q.high), &q.err) {
@@ -85,7 +86,7 @@ func (q *search) gather(place events.PortID) {
 	}
 }
 
-// gatherSpans looks at the incidents that reach into the period from before it or behind it.
+// gatherSpans considers the incidents that reach into the period from before it or behind it.
 func (q *search) gatherSpans(places []events.PortID) {
 	until := nanoseconds(q.filter.Until.Time)
 	for number, value := range q.store.backward([]byte{byte(spanKey)}, math.MaxUint64, &q.err) {
@@ -113,7 +114,7 @@ func (q *search) consider(recorded history.Incident, place events.PortID) (admit
 	if q.filter.Place != "" && place.Node == 0 && !recorded.Involves(q.filter.Place) {
 		return false
 	}
-	for _, incident := range q.datings(recorded, q.now) {
+	for _, incident := range q.possibleDates(recorded, q.now) {
 		incident.Harms = slices.Clone(incident.Harms)
 		for i := range incident.Harms {
 			incident.Harms[i].Probes = q.probes(incident, incident.Harms[i])

@@ -17,14 +17,14 @@ import (
 // Measuring an incident follows every pair of hosts, so the index trails the log and stays out of a repair's
 // way. A query brings it up to date first, which is little work as long as the lag is bounded.
 const (
-	mostLag    = 64      // events
+	maxLag     = 64      // events
 	batchBytes = 4 << 20 // of a long run of indexing
 )
 
 func (p *Projection) keepIndex(ctx context.Context) error {
 	for {
 		due := func(s *projector.State) bool {
-			return (s.AtRest() || s.LastObservation() == 0) && uint64(s.Seq) > p.indexed.Load()+mostLag
+			return (s.AtRest() || s.LastObservation() == 0) && uint64(s.Seq) > p.indexed.Load()+maxLag
 		}
 		if err := p.Await(ctx, due); err != nil {
 			return err
@@ -68,9 +68,9 @@ func (s *store) index(ctx context.Context, last events.Seq) error {
 	if err != nil {
 		return err
 	}
-	x := &indexer{state: state, chronicle: history.NewRecorder(state), batch: s.db.NewBatch()}
+	x := &indexer{state: state, recorder: history.NewRecorder(state), batch: s.db.NewBatch()}
 	defer x.batch.Close()
-	x.spans, err = s.spanWriter(x.set)
+	x.spans, err = newSpanWriter(s, x.set)
 	if err != nil {
 		return err
 	}
@@ -83,7 +83,7 @@ func (s *store) index(ctx context.Context, last events.Seq) error {
 			x.commit()
 		}
 	}
-	for _, open := range x.chronicle.Unfinished() {
+	for _, open := range x.recorder.Unfinished() {
 		x.addIncident(open)
 	}
 	x.commit()
@@ -91,11 +91,11 @@ func (s *store) index(ctx context.Context, last events.Seq) error {
 }
 
 type indexer struct {
-	state     *projector.State // the chronicle's
-	chronicle *history.Recorder
-	spans     *spanWriter
-	batch     *pebble.Batch
-	err       error
+	state    *projector.State // the recorder's
+	recorder *history.Recorder
+	spans    *spanWriter
+	batch    *pebble.Batch
+	err      error
 }
 
 func (x *indexer) set(key, value []byte, err error) {
@@ -104,7 +104,7 @@ func (x *indexer) set(key, value []byte, err error) {
 
 func (x *indexer) commit() {
 	x.spans.mark(x.state.Seq)
-	x.set(key(indexedKey, uint64(0)), extend(nil, x.chronicle.Safe()), nil)
+	x.set(key(indexedKey, uint64(0)), extend(nil, x.recorder.Safe()), nil)
 	if x.err == nil {
 		x.err = x.batch.Commit(pebble.NoSync)
 	}
@@ -129,7 +129,7 @@ func (x *indexer) add(event events.Event) {
 			}
 		}
 	}
-	for _, closed := range x.chronicle.Apply(event) {
+	for _, closed := range x.recorder.Apply(event) {
 		x.addIncident(closed)
 	}
 }

@@ -44,7 +44,7 @@ func (p *Projection) Incidents(ctx context.Context, filter history.Filter) ([]hi
 	if err := p.index(ctx); err != nil {
 		return nil, err
 	}
-	q := p.store.newSearch(filter, events.Seq(p.indexed.Load()))
+	q := newSearch(p.store, filter, events.Seq(p.indexed.Load()))
 	for _, place := range places {
 		q.gather(place)
 	}
@@ -59,7 +59,7 @@ func (p *Projection) Incidents(ctx context.Context, filter history.Filter) ([]hi
 	return filter.Trim(incidents), nil
 }
 
-// places returns where the index lists a place's incidents. The zero End lists all, and Ethernet's only there.
+// places returns where the index lists a place's incidents. The zero PortID lists all, and Ethernet's only there.
 func (p *Projection) places(ctx context.Context, place string) ([]events.PortID, error) {
 	if place == "" {
 		return []events.PortID{{}}, nil
@@ -72,12 +72,12 @@ func (p *Projection) places(ctx context.Context, place string) ([]events.PortID,
 	if err != nil {
 		return nil, err
 	}
-	ends, err := known.PortIDs(place)
+	ports, err := known.PortIDs(place)
 	device, _, _ := strings.Cut(place, ":")
 	if _, _, found := devices.Find(device); found {
-		return append(ends, events.PortID{}), nil
+		return append(ports, events.PortID{}), nil
 	}
-	return ends, err
+	return ports, err
 }
 
 // Devices returns the Ethernet switches and hosts that there are now.
@@ -86,7 +86,7 @@ func (p *Projection) Devices(ctx context.Context) (devices ethernet.Directory, e
 	return devices, err
 }
 
-// An Entry is one switch's route to a LID, as it was after an event.
+// An Entry is one entry of a switch's LFT, as it was after an event.
 type Entry struct {
 	Switch events.GUID `json:"switch"`
 	LID    events.LID  `json:"lid"`
@@ -100,7 +100,8 @@ func (p *Projection) Written(ctx context.Context, entry Entry) (_ events.Seq, er
 	}
 	for seq, runs := range p.store.backward(key(writeKey, entry.Switch), uint64(entry.At), &err) {
 		for bounds := range slices.Chunk(runs, 4) {
-			if lid := uint16(entry.LID); binary.BigEndian.Uint16(bounds) <= lid && lid <= binary.BigEndian.Uint16(bounds[2:]) {
+			first, last := events.LID(binary.BigEndian.Uint16(bounds)), events.LID(binary.BigEndian.Uint16(bounds[2:]))
+			if first <= entry.LID && entry.LID <= last {
 				return events.Seq(seq), nil
 			}
 		}

@@ -46,7 +46,7 @@ func (o *oracle) see(event events.Event) {
 	case *events.Observation:
 		for _, guid := range body.Gone {
 			delete(o.lfts, guid)
-			maps.DeleteFunc(o.width, func(end events.PortID, _ events.Width) bool { return end.Node == guid })
+			maps.DeleteFunc(o.width, func(port events.PortID, _ events.Width) bool { return port.Node == guid })
 		}
 		for _, port := range body.Ports {
 			delete(o.width, port.PortID)
@@ -72,7 +72,8 @@ func (o *oracle) see(event events.Event) {
 	for _, from := range o.whole.Nodes {
 		for _, to := range o.whole.Nodes {
 			if from != to && from.Kind == events.Host && to.Kind == events.Host {
-				now.paths[[2]string{from.Description, to.Description}] = o.walk(from.Ports[1].PortID, to.Ports[1].PortID)
+				pair := [2]string{from.Description, to.Description}
+				now.paths[pair] = o.walk(from.Ports[1].PortID, to.Ports[1].PortID)
 			}
 		}
 	}
@@ -81,8 +82,8 @@ func (o *oracle) see(event events.Event) {
 
 func (o *oracle) apply(wave events.Wave) {
 	if o.plan.Waves[wave-1] == events.Activate {
-		for end := range o.width {
-			o.active[end] = true
+		for port := range o.width {
+			o.active[port] = true
 		}
 	}
 	for _, change := range o.plan.Tables {
@@ -120,10 +121,10 @@ func (o *oracle) judge(hosts, peers []string, since, until time.Time) (verdict s
 		return slices.Contains(hosts, a) && (len(hosts) == 1 || slices.Contains(hosts, b))
 	}
 	hit := map[string]bool{}
-	var rested moment // before what befell the fabric in this minute
+	var before moment // before this minute's change
 	for n, now := range o.moments {
 		if n > 0 && now.Time.Sub(o.moments[n-1].Time) > time.Second {
-			rested = o.moments[n-1]
+			before = o.moments[n-1]
 		}
 		from, to := slices.MaxFunc([]time.Time{now.Time, since}, time.Time.Compare), until
 		if n+1 < len(o.moments) && o.moments[n+1].Time.Before(until) {
@@ -133,11 +134,11 @@ func (o *oracle) judge(hosts, peers []string, since, until time.Time) (verdict s
 			if !from.Before(to) || !talks(pair[0], pair[1]) && !talks(pair[1], pair[0]) {
 				continue
 			}
-			if was := rested.paths[pair]; now.Time.After(since) && was != nil && !slices.Equal(was, path) {
+			if was := before.paths[pair]; now.Time.After(since) && was != nil && !slices.Equal(was, path) {
 				hit["moved"], changes = true, append(changes, now.Seq)
 			}
 			hit["cut"] = hit["cut"] || path == nil
-			narrow := func(end events.PortID) bool { return now.width[end] < 4 }
+			narrow := func(port events.PortID) bool { return now.width[port] < 4 }
 			hit["slow"] = hit["slow"] || slices.ContainsFunc(path, narrow)
 			hit["errors"] = hit["errors"] || slices.ContainsFunc(o.errors, func(w window) bool {
 				return slices.Contains(path, w.port) && w.since.Before(to) && from.Before(w.until)

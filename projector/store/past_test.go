@@ -24,16 +24,17 @@ func sure[T any](value T, err error) T {
 	return value
 }
 
-var dawn = time.Date(2026, 5, 17, 3, 0, 0, 0, time.UTC)
+var logStart = time.Date(2026, 5, 17, 3, 0, 0, 0, time.UTC)
 
-// rewrites returns a log in which random tables are written again and again, an event a second.
+// rewrites returns a log in which random LFTs are written again and again, an event a second.
 func rewrites(t *testing.T, plans int, seed uint64) *stream.Log {
-	server := sure(embedded.Serve(embedded.Dir(t.TempDir()), events.DefaultFabric, "127.0.0.1:0", slog.New(slog.DiscardHandler)))
+	dir := embedded.Dir(t.TempDir())
+	server := sure(embedded.Serve(dir, events.DefaultFabric, "127.0.0.1:0", slog.New(slog.DiscardHandler)))
 	t.Cleanup(server.Close)
 	log := sure(stream.Create(t.Context(), server.Conn, events.DefaultFabric))
 	writer, random, seq := sure(log.Writer(t.Context(), events.ByBridge)), rand.New(rand.NewPCG(seed, 0)), events.Seq(0)
 	add := func(body events.Body) {
-		seq = sure(writer.Append(t.Context(), dawn.Add(time.Duration(seq+1)*time.Second), seq, body))
+		seq = sure(writer.Append(t.Context(), logStart.Add(time.Duration(seq+1)*time.Second), seq, body))
 	}
 	topology := shapes.Shuffle(shapes.Tree2(1, 1, 1, 1), seed)
 	add(topology.Observation())
@@ -42,7 +43,8 @@ func rewrites(t *testing.T, plans int, seed uint64) *stream.Log {
 		for i := range ports {
 			ports[i] = events.Port(random.Uint32())
 		}
-		change := events.TableChange{Switch: sure(topology.Find("leaf0")).GUID, Wave: 1, Runs: events.Runs{{First: 1, Ports: ports}}}
+		runs := events.Runs{{First: 1, Ports: ports}}
+		change := events.TableChange{Switch: sure(topology.Find("leaf0")).GUID, Wave: 1, Runs: runs}
 		add(&events.Observation{})
 		add(&events.Plan{Basis: seq, Waves: []events.Step{events.WriteLFTs}, Tables: []events.TableChange{change}})
 		add(&events.Applied{Plan: seq, Wave: 1})
@@ -77,7 +79,7 @@ func TestEveryPastStateIsTheFoldOfTheLog(t *testing.T) {
 	if sure(p.store.floor(checkpointKey, 60)) == nil {
 		t.Error("no checkpoint was written, so none was tested")
 	}
-	if before := sure(p.At(t.Context(), projector.When{Time: dawn})); before.Seq != 0 {
+	if before := sure(p.At(t.Context(), projector.When{Time: logStart})); before.Seq != 0 {
 		t.Errorf("before the log began there is event %d", before.Seq)
 	}
 }

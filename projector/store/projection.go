@@ -19,7 +19,7 @@ import (
 // Writing is put off, so that a repair has the disk to itself.
 const (
 	writeBehind = 250 * time.Millisecond
-	mostPending = 256 << 10 // bytes of events
+	maxPending  = 256 << 10 // bytes of events
 )
 
 // Projection follows a log, and answers for its present and its past. It is safe for concurrent use.
@@ -32,9 +32,9 @@ type Projection struct {
 	mu      sync.Mutex
 	state   *projector.State
 	pending []events.Event
-	weight  int           // bytes in pending
-	moved   chan struct{} // closed at the next event
-	unread  error         // why no more events will come
+	size    int           // bytes in pending
+	changed chan struct{} // closed at the next event
+	readErr error         // why no more events will come
 
 	indexing sync.Mutex
 	indexed  atomic.Uint64 // the latest event that the index has seen
@@ -42,8 +42,10 @@ type Projection struct {
 
 // Open returns the projection in a folder, caught up with the log. One that cannot be read, or that does not
 // fit the log, is built again. It tells saveHead how far the log has come, from time to time.
-func Open(ctx context.Context, folder string, log *stream.Log, saveHead func(stream.Head) error, logger *slog.Logger) (*Projection, error) {
-	p := &Projection{log: log, saveHead: saveHead, flaws: newReporter(logger), moved: make(chan struct{})}
+func Open(
+	ctx context.Context, folder string, log *stream.Log, saveHead func(stream.Head) error, logger *slog.Logger,
+) (*Projection, error) {
+	p := &Projection{log: log, saveHead: saveHead, flaws: newReporter(logger), changed: make(chan struct{})}
 	if err := p.load(ctx, folder, logger); err != nil {
 		if ctx.Err() != nil {
 			return nil, err
@@ -67,7 +69,8 @@ func (p *Projection) load(ctx context.Context, folder string, logger *slog.Logge
 	if err != nil {
 		return err
 	}
-	if err = p.log.Holds(ctx, p.store.Head); err == nil {
+	err = p.log.Holds(ctx, p.store.Head)
+	if err == nil {
 		p.state, err = p.store.at(projector.When{})
 	}
 	if err != nil {
@@ -78,7 +81,7 @@ func (p *Projection) load(ctx context.Context, folder string, logger *slog.Logge
 
 func (p *Projection) catchUp(ctx context.Context, logger *slog.Logger) error {
 	const every = 2 * time.Second
-	told := time.Now()
+	logged := time.Now()
 	for event, err := range p.log.History(ctx, p.state.Seq) {
 		if err != nil {
 			return err
@@ -86,9 +89,9 @@ func (p *Projection) catchUp(ctx context.Context, logger *slog.Logger) error {
 		if err := p.apply(event); err != nil {
 			return err
 		}
-		if time.Since(told) > every {
+		if time.Since(logged) > every {
 			logger.Info("reading the log", "seq", event.Seq)
-			told = time.Now()
+			logged = time.Now()
 		}
 	}
 	return nil
@@ -129,12 +132,12 @@ func (p *Projection) Run(ctx context.Context) error {
 }
 
 // endAt fails the queries that would otherwise wait for an event that cannot be read.
-func (p *Projection) endAt(unread error) {
+func (p *Projection) endAt(readErr error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.unread = unread
-	close(p.moved)
-	p.moved = make(chan struct{})
+	p.readErr = readErr
+	close(p.changed)
+	p.changed = make(chan struct{})
 }
 
 func (p *Projection) apply(event events.Event) error {
@@ -143,11 +146,11 @@ func (p *Projection) apply(event events.Event) error {
 	p.flaws.consider(event)
 	p.state.Apply(event)
 	event.Body = nil
-	p.pending, p.weight = append(p.pending, event), p.weight+len(event.Data)
-	close(p.moved)
-	p.moved = make(chan struct{})
+	p.pending, p.size = append(p.pending, event), p.size+len(event.Data)
+	close(p.changed)
+	p.changed = make(chan struct{})
 	// While catching up, this is what lets checkpoints fall along the way.
-	if p.weight > mostPending && (p.state.Converged() || p.weight > overdue*mostPending) {
+	if p.size > maxPending && (p.state.Converged() || p.size > overdue*maxPending) {
 		return p.commit()
 	}
 	return nil
@@ -158,7 +161,7 @@ func (p *Projection) commit() error {
 		return nil
 	}
 	err := p.store.commit(p.pending, p.state)
-	p.pending, p.weight = nil, 0
+	p.pending, p.size = nil, 0
 	return err
 }
 
@@ -174,5 +177,5 @@ func (p *Projection) flush() (stream.Head, error) {
 // Close writes what is pending. Run and all queries must have ended.
 func (p *Projection) Close() error {
 	_, err := p.flush()
-	return errors.Join(err, p.store.room.leave(p.store.db))
+	return errors.Join(err, p.store.folder.close(p.store.db))
 }

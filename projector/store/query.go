@@ -10,28 +10,28 @@ import (
 )
 
 // Await shows the present state to done, now and as it changes, until that returns true.
-// The state is only lent.
+// It must not keep the state.
 func (p *Projection) Await(ctx context.Context, done func(*projector.State) bool) error {
 	for {
 		p.mu.Lock()
-		finished, moved, unread := done(p.state), p.moved, p.unread
+		finished, changed, readErr := done(p.state), p.changed, p.readErr
 		p.mu.Unlock()
 		if finished {
 			return nil
 		}
-		if unread != nil {
-			return unread
+		if readErr != nil {
+			return readErr
 		}
 		select {
-		case <-moved:
+		case <-changed:
 		case <-ctx.Done():
 			return ctx.Err()
 		}
 	}
 }
 
-// View lends look a state that has every event that was stored before the call.
-func (p *Projection) View(ctx context.Context, look func(*projector.State)) error {
+// View calls read with a state that has every event that was stored before the call. It must not keep the state.
+func (p *Projection) View(ctx context.Context, read func(*projector.State)) error {
 	last, err := p.log.Last(ctx)
 	for errors.Is(err, stream.ErrOutage) && ctx.Err() == nil {
 		last, err = p.log.Last(ctx)
@@ -41,7 +41,7 @@ func (p *Projection) View(ctx context.Context, look func(*projector.State)) erro
 	}
 	return p.Await(ctx, func(state *projector.State) bool {
 		if state.Seq >= last {
-			look(state)
+			read(state)
 		}
 		return state.Seq >= last
 	})

@@ -27,8 +27,10 @@ func (s *store) backward(stem []byte, n uint64, err *error) iter.Seq2[uint64, []
 	return func(yield func(uint64, []byte) bool) {
 		keys, failure := s.db.NewIter(&pebble.IterOptions{LowerBound: stem, UpperBound: append(extend(stem, n), 0)})
 		if failure == nil {
-			for keys.Last(); keys.Valid() && yield(binary.BigEndian.Uint64(keys.Key()[len(stem):]), keys.Value()); {
-				keys.Prev()
+			for keys.Last(); keys.Valid(); keys.Prev() {
+				if !yield(binary.BigEndian.Uint64(keys.Key()[len(stem):]), keys.Value()) {
+					break
+				}
 			}
 			failure = keys.Close()
 		}
@@ -39,7 +41,8 @@ func (s *store) backward(stem []byte, n uint64, err *error) iter.Seq2[uint64, []
 // events yields the stored events after one sequence, up to another. Their Data lasts until the next.
 func (s *store) events(after, last events.Seq) iter.Seq2[events.Event, error] {
 	return func(yield func(events.Event, error) bool) {
-		keys, err := s.db.NewIter(&pebble.IterOptions{LowerBound: append(key(eventKey, after), 0), UpperBound: append(key(eventKey, last), 0)})
+		lower, upper := append(key(eventKey, after), 0), append(key(eventKey, last), 0)
+		keys, err := s.db.NewIter(&pebble.IterOptions{LowerBound: lower, UpperBound: upper})
 		if err != nil {
 			yield(events.Event{}, err)
 			return
@@ -48,7 +51,7 @@ func (s *store) events(after, last events.Seq) iter.Seq2[events.Event, error] {
 		for keys.First(); keys.Valid(); keys.Next() {
 			header, data, _ := bytes.Cut(keys.Value(), []byte("\n"))
 			event := events.Event{Seq: events.Seq(binary.BigEndian.Uint64(keys.Key()[1:])), Data: data}
-			var head heading
+			var head storedHeader
 			err := json.Unmarshal(header, &head)
 			event.Header, event.Logged = head.Header, head.Logged
 			err = errors.Join(err, event.Decode())

@@ -51,7 +51,7 @@ type spanWriter struct {
 	highest events.Seq // of the IDs so far
 }
 
-func (s *store) spanWriter(set func(key, value []byte, err error)) (*spanWriter, error) {
+func newSpanWriter(s *store, set func(key, value []byte, err error)) (*spanWriter, error) {
 	w := &spanWriter{set: set, lasting: history.OpenHarms{}}
 	w.owners, w.wasOpen = map[events.Seq]history.Incident{}, map[events.Seq]bool{}
 	saved, err := s.floor(spannedKey, 0)

@@ -30,7 +30,7 @@ const (
 
 	indexedKey  prefix = 'x' // one key: the sequence from which indexing goes on
 	incidentKey prefix = 'i' // by ID: an incident
-	placeKey    prefix = 'n' // by node, port and ID: nothing; the zero End has every incident
+	placeKey    prefix = 'n' // by node, port and ID: nothing; the zero PortID has every incident
 	writeKey    prefix = 'w' // by switch and sequence: the first and last LID of each run that was written
 	departedKey prefix = 'd' // by GUID: a node as it was when it last left
 	spanKey     prefix = 's' // by ID: a span
@@ -53,32 +53,32 @@ type position struct {
 }
 
 // A checkpoint is due when reading the events since the last costs about as much as reading that one.
-// It waits for the fabric to converge, so as to leave the cores to healing, but not for ever.
+// It waits for the fabric to converge, to leave the cores to repairs, but not for ever.
 const (
-	leastBacklog   = 64 << 10
+	minBacklog     = 64 << 10
 	backlogPerSize = 4 // snapshots are compressed and events are not
 	overdue        = 8
 )
 
 type store struct {
-	db   *pebble.DB
-	room *room
+	db     *pebble.DB
+	folder *folder
 	position
 }
 
-func open(folder string, log *slog.Logger) (*store, error) {
-	room := &room{folder: folder, log: log}
-	if room.condemned() {
+func open(path string, log *slog.Logger) (*store, error) {
+	folder := &folder{path: path, log: log}
+	if folder.markedDamaged() {
 		return nil, errors.New("it was found damaged")
 	}
-	if err := makePrivate(folder); err != nil {
+	if err := makePrivate(path); err != nil {
 		return nil, err
 	}
-	db, err := pebble.Open(folder, room.options())
+	db, err := pebble.Open(path, folder.options())
 	if err != nil {
 		return nil, err
 	}
-	s := &store{db: db, room: room, position: position{Version: projector.SnapshotVersion}}
+	s := &store{db: db, folder: folder, position: position{Version: projector.SnapshotVersion}}
 	saved, err := s.floor(positionKey, 0)
 	if err == nil && saved != nil {
 		err = json.Unmarshal(saved, &s.position)
@@ -92,20 +92,20 @@ func open(folder string, log *slog.Logger) (*store, error) {
 	return s, nil
 }
 
-// A heading is what is stored before an event's data.
-type heading struct {
+// A storedHeader is what is stored before an event's data.
+type storedHeader struct {
 	events.Header
 	Logged time.Time `json:"logged,omitzero"`
 }
 
 // commit stores events, and perhaps the state that they led to.
-func (s *store) commit(news []events.Event, state *projector.State) error {
+func (s *store) commit(pending []events.Event, state *projector.State) error {
 	batch, next := s.db.NewBatch(), s.position
 	defer batch.Close()
 	var err error
 	set := func(key, value []byte, failure error) { err = errors.Join(err, failure, batch.Set(key, value, nil)) }
-	for _, event := range news {
-		header, failure := json.Marshal(heading{event.Header, event.Logged})
+	for _, event := range pending {
+		header, failure := json.Marshal(storedHeader{event.Header, event.Logged})
 		set(key(eventKey, event.Seq), fmt.Appendf(header, "\n%s", event.Data), failure)
 		next.Clock.Tick(event)
 		at := nanoseconds(next.Clock.Latest)
@@ -115,7 +115,8 @@ func (s *store) commit(news []events.Event, state *projector.State) error {
 		set(extend(key(timeKey, next.Clock.Run), at), extend(nil, event.Seq), nil)
 		next.Head, next.Backlog = stream.Head{Seq: event.Seq, Sum: event.Sum}, next.Backlog+len(header)+len(event.Data)
 	}
-	if due := max(leastBacklog, backlogPerSize*next.Size); next.Backlog > due && state.Converged() || next.Backlog > overdue*due && !state.Plan.Live {
+	due := max(minBacklog, backlogPerSize*next.Size)
+	if next.Backlog > due && state.Converged() || next.Backlog > overdue*due && !state.Plan.Live {
 		snapshot, failure := state.Snapshot()
 		set(key(checkpointKey, state.Seq), snapshot, failure)
 		next.Backlog, next.Size = 0, len(snapshot)
@@ -134,7 +135,7 @@ func (s *store) commit(news []events.Event, state *projector.State) error {
 
 // at returns the state at a moment. It may run beside commit.
 func (s *store) at(when projector.When) (*projector.State, error) {
-	times := s.times()
+	times := newTimes(s)
 	seq := times.resolve(when)
 	if times.err != nil {
 		return nil, times.err

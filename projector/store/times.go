@@ -29,7 +29,7 @@ type times struct {
 	err   error
 }
 
-func (s *store) times() *times {
+func newTimes(s *store) *times {
 	t := &times{store: s}
 	for first, began := range s.backward([]byte{byte(runKey)}, math.MaxUint64, &t.err) {
 		t.runs = append(t.runs, run{events.Seq(first), timeOf(binary.BigEndian.Uint64(began))})
@@ -70,10 +70,10 @@ func (t *times) resolve(when projector.When) events.Seq {
 	return t.seek(when.Time).Seq
 }
 
-// datings returns an incident with each of the dates that it may have. If the clock was later set back to before
+// possibleDates returns an incident with each of the dates that it may have. If the clock was later set back to before
 // it, then it happened between the last time that was not taken back and the time to which the clock was set.
 // Its own date may be right too, since a clock can also be set back in error, unless that date is yet to come.
-func (t *times) datings(incident history.Incident, now time.Time) []history.Incident {
+func (t *times) possibleDates(incident history.Incident, now time.Time) []history.Incident {
 	own, limit, setBack := t.runs[0], now, false
 	for _, r := range t.runs[1:] {
 		if r.first <= incident.ID {
@@ -86,7 +86,8 @@ func (t *times) datings(incident history.Incident, now time.Time) []history.Inci
 		return []history.Incident{incident}
 	}
 	seq, earliest := t.floor(own, nanoseconds(limit))
-	switch redated := incident.Between(earliest, limit); {
+	redated := incident.Between(earliest, limit)
+	switch {
 	case setBack && incident.Began.After(now):
 		return []history.Incident{redated}
 	case seq != 0:

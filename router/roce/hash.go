@@ -36,9 +36,9 @@ func (h Hash) Label(c Connection) ethernet.FlowLabel {
 		}
 		return ethernet.LabelFor(events.FirstUDPPort)
 	case XOR:
-		return (events.FirstUDPPort | events.UDPPort(c.Source^c.Destination)).Label()
+		return ethernet.LabelFor(events.FirstUDPPort | events.UDPPort(c.Source^c.Destination))
 	}
-	return mix(c.Source, c.Destination).Label()
+	return ethernet.LabelFor(mix(c.Source, c.Destination))
 }
 
 func linuxLabel(c Connection) ethernet.FlowLabel {

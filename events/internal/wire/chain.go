@@ -105,7 +105,8 @@ func (c *Chain) reject(problem string) (Entry, error) {
 
 func (c *Chain) take(header Header, data []byte) Entry {
 	m := c.parts[len(c.parts)-1]
-	taken := Entry{Seq: m.Seq, Sum: m.Sum, Header: header, Data: data, Logged: m.Logged, Flaw: c.flaw, Messages: c.parts}
+	taken := Entry{Seq: m.Seq, Sum: m.Sum, Header: header, Data: data, Logged: m.Logged}
+	taken.Messages, taken.Flaw = c.parts, c.flaw
 	c.parts, c.flaw = nil, ""
 	return taken
 }

@@ -21,7 +21,9 @@ type Feed struct {
 }
 
 // Follow takes over a state that has the events up to a sequence. The feed lasts until ctx ends.
-func Follow(ctx context.Context, log *stream.Log, author events.Author, state *ethernet.State, seq events.Seq) (*Feed, error) {
+func Follow(
+	ctx context.Context, log *stream.Log, author events.Author, state *ethernet.State, seq events.Seq,
+) (*Feed, error) {
 	writer, err := log.Writer(ctx, author)
 	if err != nil {
 		return nil, err
@@ -53,9 +55,9 @@ type Until struct {
 
 // Wait folds events as they come.
 func (f *Feed) Wait(until Until) error {
-	var alarm <-chan time.Time
+	var timeout <-chan time.Time
 	if until.After > 0 {
-		alarm = time.After(until.After)
+		timeout = time.After(until.After)
 	}
 	for until.State == nil || !until.State() {
 		select {
@@ -64,7 +66,7 @@ func (f *Feed) Wait(until Until) error {
 			f.Apply(event)
 		case <-until.Nudge:
 			return nil
-		case <-alarm:
+		case <-timeout:
 			return nil
 		case <-f.ctx.Done():
 			return context.Cause(f.ctx)

@@ -38,8 +38,8 @@ func (t *table) ports(line int, words []string) error {
 			return err
 		}
 		t.portCount += last - first + 1
-		if t.portCount > mostPorts {
-			return fmt.Errorf("more ports than the limit of %d; one for each uplink and pair is enough", mostPorts)
+		if t.portCount > maxPorts {
+			return fmt.Errorf("more ports than the limit of %d; one for each uplink and pair is enough", maxPorts)
 		}
 		for port := first; port <= last; port++ {
 			m.ports = append(m.ports, events.UDPPort(port))
@@ -57,7 +57,8 @@ func portRange(word string) (first, last int, err error) {
 	a, badLow := strconv.ParseUint(low, 0, 16)
 	b, badHigh := strconv.ParseUint(high, 0, 16)
 	if badLow != nil || badHigh != nil || a < uint64(events.FirstUDPPort) || b < a {
-		return 0, 0, fmt.Errorf("%.40q is not a source port from %d to %d, nor a range of them", word, events.FirstUDPPort, events.LastUDPPort)
+		const notAPort = "%.40q is not a source port from %d to %d, nor a range of them"
+		return 0, 0, fmt.Errorf(notAPort, word, events.FirstUDPPort, events.LastUDPPort)
 	}
 	return int(a), int(b), nil
 }
@@ -67,7 +68,8 @@ func (t *table) sample(m measurement) error {
 	case link == nil || link.Peer.Link == "":
 		return fmt.Errorf("no line gives %s a cable", m.uplink)
 	case !link.Up:
-		return fmt.Errorf("%s is down, so these ports were measured before that: measure %s again", m.uplink, m.uplink.Switch)
+		const stale = "%s is down, so these ports were measured before that: measure %s again"
+		return fmt.Errorf(stale, m.uplink, m.uplink.Switch)
 	}
 	pair, err := t.pair(m)
 	if err != nil {
@@ -102,7 +104,8 @@ func (t *table) pair(m measurement) (events.Pair, error) {
 		return events.Pair{}, err
 	}
 	if place, known := t.places[from]; !known || place.Switch != m.uplink.Switch {
-		return events.Pair{}, fmt.Errorf("no line puts %s on %s, and only a flow's first switch is measured", m.from, m.uplink.Switch)
+		const notFirst = "no line puts %s on %s, and only a flow's first switch is measured"
+		return events.Pair{}, fmt.Errorf(notFirst, m.from, m.uplink.Switch)
 	}
 	return events.Pair{From: from, To: to}, nil
 }
@@ -113,7 +116,8 @@ func (t *table) address(word string) (netip.Addr, error) {
 	}
 	address, err := ethernet.ParseAddress(word)
 	if err != nil {
-		return address, fmt.Errorf("%.70q is no host of this table and no address; only `* *` stands for every pair", word)
+		const unknown = "%.70q is no host of this table and no address; only `* *` stands for every pair"
+		return address, fmt.Errorf(unknown, word)
 	}
 	return address, nil
 }

@@ -19,10 +19,10 @@ import (
 )
 
 const (
-	mostBytes        = 128 << 20
-	mostLinks        = 1 << 18 // and hosts
-	mostMeasurements = 1 << 20
-	mostPorts        = 1 << 24
+	maxBytes        = 128 << 20
+	maxLinks        = 1 << 18 // and hosts
+	maxMeasurements = 1 << 20
+	maxPorts        = 1 << 24
 )
 
 // Load reads a table from a file.
@@ -37,12 +37,14 @@ func Load(path string) (*events.Ethernet, error) {
 
 func read(name string, file io.Reader) (*events.Ethernet, error) {
 	t := newTable()
-	err := formats.EachLine(name, file, mostBytes, func(number int, line string) (bool, error) { return t.take(number, words(line)) })
+	take := func(number int, line string) (bool, error) { return t.take(number, words(line)) }
+	err := formats.EachLine(name, file, maxBytes, take)
 	if err != nil {
 		return nil, err
 	}
 	if len(t.links) == 0 {
-		return nil, fmt.Errorf("%s: it has no host and no cable; expected lines such as `cable leaf1:swp49 spine1:swp1`", name)
+		const empty = "%s: it has no host and no cable; expected lines such as `cable leaf1:swp49 spine1:swp1`"
+		return nil, fmt.Errorf(empty, name)
 	}
 	for _, measured := range t.measured {
 		if err := t.sample(measured); err != nil {
@@ -70,10 +72,10 @@ func (t *table) take(line int, words []string) (bool, error) {
 	switch {
 	case len(words) == 0:
 		return false, nil
-	case max(len(t.spelling), len(t.hosts)) > mostLinks:
-		return true, fmt.Errorf("more links or hosts than the limit of %d", mostLinks)
-	case len(t.measured) > mostMeasurements:
-		return true, fmt.Errorf("more lines of ports than the limit of %d", mostMeasurements)
+	case max(len(t.spelling), len(t.hosts)) > maxLinks:
+		return true, fmt.Errorf("more links or hosts than the limit of %d", maxLinks)
+	case len(t.measured) > maxMeasurements:
+		return true, fmt.Errorf("more lines of ports than the limit of %d", maxMeasurements)
 	}
 	switch strings.ToLower(words[0]) {
 	case "host":

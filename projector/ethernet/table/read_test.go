@@ -25,7 +25,8 @@ func TestATableReadsTheSameHoweverItWasSaved(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got := fmt.Sprint(want.Samples[1].Exits, len(want.Switches), want.Switches[0].Links[3].Up); got != "[{up1 [49152 49153 49154 49161]} {up2 [49155]}] 5 false" {
+	got := fmt.Sprint(want.Samples[1].Exits, len(want.Switches), want.Switches[0].Links[3].Up)
+	if got != "[{up1 [49152 49153 49154 49161]} {up2 [49155]}] 5 false" {
 		t.Fatal(got)
 	}
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(sample)
@@ -72,7 +73,8 @@ func TestABadLineIsNamed(t *testing.T) {
 			t.Errorf("%.40s: %s", line, got)
 		}
 	}
-	if _, err := read("t", strings.NewReader("something else\n")); !strings.Contains(fmt.Sprint(err), "no host and no cable") {
+	_, err := read("t", strings.NewReader("something else\n"))
+	if !strings.Contains(fmt.Sprint(err), "no host and no cable") {
 		t.Error(err)
 	}
 }

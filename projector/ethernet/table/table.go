@@ -31,8 +31,11 @@ type sampled struct {
 
 func newTable() *table {
 	return &table{
-		hosts: map[events.Name]netip.Addr{}, places: map[netip.Addr]events.LinkEnd{}, links: map[events.LinkEnd]*events.Link{},
-		spelling: map[string]events.LinkEnd{}, samples: map[sampled][]events.Exit{},
+		hosts:    map[events.Name]netip.Addr{},
+		places:   map[netip.Addr]events.LinkEnd{},
+		links:    map[events.LinkEnd]*events.Link{},
+		spelling: map[string]events.LinkEnd{},
+		samples:  map[sampled][]events.Exit{},
 	}
 }
 

@@ -1,0 +1,95 @@
+package store
+
+import (
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"sync/atomic"
+	"time"
+
+	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/fabricctl/fabricctl/events/files"
+)
+
+const (
+	// While the disk is full, so many memtables of 4 MiB wait in memory before a commit has to.
+	maxMemTables      = 64
+	spacePollInterval = 250 * time.Millisecond
+	// damageFile has the next start build the cache again.
+	damageFile = "DAMAGED"
+)
+
+// A folder is where Pebble writes. Pebble ends the process when some writes fail, so on a full disk
+// they wait here instead. The log takes the place of a WAL, so a commit does not wait for them.
+type folder struct {
+	path string
+	log  *slog.Logger
+	full atomic.Bool
+}
+
+func (f *folder) options() *pebble.Options {
+	return &pebble.Options{
+		FormatMajorVersion:          pebble.FormatNewest,
+		Logger:                      pebbleLog{f.log},
+		FS:                          vfs.OnDiskFull(privateFS{vfs.Default}, f.awaitSpace),
+		DisableWAL:                  true,
+		MemTableStopWritesThreshold: maxMemTables,
+		EventListener:               &pebble.EventListener{DataCorruption: f.markDamaged},
+	}
+}
+
+// awaitSpace returns when there is more space than the log's reserve would free at a time.
+func (f *folder) awaitSpace() {
+	f.log.Warn("the cache waits for room on the disk", "folder", f.path)
+	f.full.Store(true)
+	defer f.full.Store(false)
+	for {
+		time.Sleep(spacePollInterval)
+		disk, err := vfs.Default.GetDiskUsage(f.path)
+		if err != nil || disk.AvailBytes >= min(16<<20, disk.TotalBytes/8) {
+			return
+		}
+	}
+}
+
+func (f *folder) markDamaged(damage pebble.DataCorruptionInfo) {
+	f.log.Error("the cache is damaged, and the next start builds it again", "file", damage.Path)
+	_ = files.WriteBytes(filepath.Join(f.path, damageFile), files.Private, nil) // or it is found again
+}
+
+func (f *folder) markedDamaged() bool {
+	_, err := os.Stat(filepath.Join(f.path, damageFile))
+	return err == nil
+}
+
+// close writes what is in memory and closes Pebble. On a full disk it leaves that to the end of the process.
+func (f *folder) close(db *pebble.DB) error {
+	closed := make(chan error, 1)
+	go func() {
+		if err := db.Flush(); err != nil {
+			closed <- err
+			return
+		}
+		closed <- db.Close()
+	}()
+	for !f.full.Load() {
+		select {
+		case err := <-closed:
+			return err
+		case <-time.After(spacePollInterval):
+		}
+	}
+	return nil
+}
+
+// pebbleLog passes on Pebble's errors, and turns its exit into a panic.
+type pebbleLog struct{ log *slog.Logger }
+
+func (pebbleLog) Infof(string, ...any) {}
+func (l pebbleLog) Errorf(format string, v ...any) {
+	l.log.Error("pebble: " + fmt.Sprintf(format, v...))
+}
+func (pebbleLog) Fatalf(format string, v ...any) { panic("pebble: " + fmt.Sprintf(format, v...)) }
