@@ -133,7 +133,8 @@ func New(o Options) *Bridge {
 	})
 	b.observer = observer.New(observer.Config{
 		MADs: b.mads, Subnet: b.subnet, Discovery: b.discovery, State: o.State, Logger: o.Logger, Now: o.Now,
-		RunSweep: b.runSweep, Publish: b.log.Publish, Verified: b.onVerified,
+		RunSweep: b.runSweep, Publish: b.log.Publish,
+		Unsafe: &o.Gauges.Unsafe, Verified: func() { o.OnUp(o.State) },
 	})
 	b.sa = newSALink(o, b.subnet, b.election, b.healing)
 	b.mads.Hooks = madclient.Hooks{
@@ -179,9 +180,4 @@ func (b *Bridge) onStateChange(state mad.SMState) {
 	}
 	b.interim = interim{due: master, unlogged: master}
 	b.Gauges.role.Store(uint32(state))
-}
-
-func (b *Bridge) onVerified(sound bool) {
-	b.Gauges.Unsafe.Store(!sound)
-	b.OnUp(b.State)
 }

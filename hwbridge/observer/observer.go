@@ -5,6 +5,7 @@ package observer
 
 import (
 	"log/slog"
+	"sync/atomic"
 	"time"
 
 	"github.com/fabricctl/fabricctl/events"
@@ -35,7 +36,8 @@ type Config struct {
 
 	RunSweep func(s *discovery.Sweep, trigger events.Trigger, cause events.Seq) error // and publish its observation
 	Publish  func(cause events.Seq, body events.Body) error
-	Verified func(sound bool) // after each finding
+	Verified func()       // after each finding
+	Unsafe   *atomic.Bool // whether the latest finding has a credit loop, or pairs with no route
 }
 
 // An Observer sends no Set.
@@ -122,6 +124,7 @@ func (o *Observer) verify(masterPresent bool) error {
 		return nil
 	}
 	o.unreachable = found.Unreachable
+	o.Unsafe.Store(!found.Sound())
 	err := o.Publish(o.State.LastObservation(), &events.Observation{
 		Trigger: events.OnSweep, Origin: o.Subnet.Origin.ID(), Master: o.State.Master,
 		Finding: &events.Finding{Unreachable: found.Unreachable, Loop: found.Loop},
@@ -132,6 +135,6 @@ func (o *Observer) verify(masterPresent bool) error {
 	for _, warning := range projector.Warnings(o.State) {
 		o.Logger.Warn("the LFTs in the switches are not sound", "because", warning, "note", projector.AdaptiveRouting)
 	}
-	o.Verified(found.Sound())
+	o.Verified()
 	return nil
 }

@@ -1,8 +1,8 @@
 package program
 
 import (
-	"cmp"
 	"errors"
+	"math"
 	"slices"
 
 	"github.com/fabricctl/fabricctl/events"
@@ -41,9 +41,11 @@ func (w *wave) note(p *subnet.Port, err error, unsure ...events.LFTBlock) {
 // ports returns those that are due, in a fixed order: by number first, so that neighbours in the list are on
 // different devices and can work at once.
 func (w *wave) ports(due func(*subnet.Port) bool) []*subnet.Port {
-	ports := w.Subnet.Ports(due)
-	slices.SortStableFunc(ports, func(a, b *subnet.Port) int { return cmp.Compare(a.Number, b.Number) })
-	return ports
+	var byNumber [math.MaxUint8 + 1][]*subnet.Port
+	for _, p := range w.Subnet.Ports(due) {
+		byNumber[p.Number] = append(byNumber[p.Number], p)
+	}
+	return slices.Concat(byNumber[:]...)
 }
 
 // A portWriter sends one port its SMPs, one at a time, and then calls done.

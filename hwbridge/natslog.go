@@ -8,7 +8,7 @@ import (
 	"github.com/fabricctl/fabricctl/events/stream"
 )
 
-// NATSLog is the Log of a running manager.
+// NATSLog is the Log of a running SM.
 type NATSLog struct {
 	ctx      context.Context
 	log      *stream.Log

@@ -1,0 +1,85 @@
+package program_test
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/hwbridge/internal/fixture"
+	"github.com/fabricctl/fabricctl/hwbridge/mad"
+	"github.com/fabricctl/fabricctl/hwbridge/sim"
+	"github.com/fabricctl/fabricctl/hwbridge/subnet"
+)
+
+func TestAPlanReachesTheDevices(t *testing.T) {
+	s := fixture.Running(t)
+	_, lfts := s.Devices.Traffic()
+	smLID := s.State.LIDs[s.Subnet.Origin.ID()].LID
+	for _, p := range s.Subnet.Ports((*subnet.Port).NeedsLID) {
+		info, _ := s.Devices.Settings(p.ID())
+		if info.LID != s.State.LIDs[p.ID()].LID || info.MasterSMLID != smLID || p.State() != events.Active {
+			t.Errorf("%s has %+v", p.Name(), info)
+		}
+		for _, n := range s.Subnet.Switches {
+			got, want := lfts[n.GUID].Port(info.LID), s.State.LFTs[n.GUID].Port(info.LID)
+			if got != want || got == events.NoRoute {
+				t.Errorf("%s routes LID %d to port %d, not %d", n.Description, info.LID, got, want)
+			}
+		}
+	}
+}
+
+func TestPortsThatAreAsPlannedGetNoSet(t *testing.T) {
+	s := fixture.Running(t)
+	before := s.Devices.Writes()
+	for _, step := range []events.Step{events.Address, events.Activate, events.Fence} {
+		s.Plan(step)
+		_, _, err := s.Programmer().ApplyWave()
+		s.Must(err)
+	}
+	if after := s.Devices.Writes(); after != before {
+		t.Fatalf("the writes went from %+v to %+v", before, after)
+	}
+}
+
+func TestAnUnresponsiveSwitchIsReportedAndTheOthersAreWritten(t *testing.T) {
+	s := fixture.New(t)
+	s.Discover()
+	leaf := s.ID("leaf1", 0)
+	s.Devices.SetFault(leaf.Node, sim.Unresponsive)
+	s.Plan(events.WriteLFTs)
+	applied, failed, err := s.Programmer().ApplyWave()
+	s.Must(err)
+	if len(failed) != 1 || failed[0].ID() != leaf || applied.Blocks != 2 {
+		t.Fatalf("%d ports failed in %+v", len(failed), applied)
+	}
+	if !slices.Equal(applied.Exceptions[0].Blocks, []events.LFTBlock{0}) {
+		t.Fatalf("the exception is %+v", applied.Exceptions[0])
+	}
+}
+
+func TestASwitchPortEnforcesItsHostsPKeys(t *testing.T) {
+	s := fixture.New(t)
+	host := s.ID("host00003", 1)
+	s.Devices.SetPKey(host, 1, 0x8005) // which no configuration gives it
+	s.Discover()
+	s.Converge()
+	for _, id := range []events.PortID{host, s.Cabling.Port(host).Peer} {
+		table, enforced := s.Devices.PKeyTable(id)
+		if slices.Contains(table, 0x8005) || !subnet.IsDefault(table[0]) || id != host && !enforced {
+			t.Errorf("%v has %v, enforced: %t", id, table, enforced)
+		}
+	}
+}
+
+func TestRedirectHostsChangesOnlyMasterSMLID(t *testing.T) {
+	s := fixture.Running(t)
+	host := s.ID("host00003", 1)
+	want, _ := s.Devices.Settings(host)
+	s.Devices.Tamper(host, func(info *mad.PortInfo) { info.MasterSMLID = 99 })
+	s.Discover()
+	s.Must(s.Programmer().RedirectHosts())
+	if got, _ := s.Devices.Settings(host); got != want {
+		t.Fatalf("the port has %+v, not %+v", got, want)
+	}
+}
