@@ -1,16 +1,11 @@
 package cli
 
 import (
-	"bytes"
 	"cmp"
-	"crypto/tls"
-	"errors"
 	"fmt"
-	"net/url"
 	"os"
-	"strings"
 
-	"github.com/nats-io/nats.go"
+	"github.com/dustin/go-humanize"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/events/embedded"
@@ -24,116 +19,16 @@ type accessFlags struct {
 	TLSKey  string `name:"tls-key" placeholder:"FILE" predictor:"file" env:"FABRICCTL_TLS_KEY" help:"That certificate's private key."`
 }
 
-// certificate returns the one that the flags name, or none.
-func (f accessFlags) certificate() ([]tls.Certificate, error) {
-	if f.TLSCert == "" && f.TLSKey == "" {
-		return nil, nil
-	}
-	if f.TLSCert == "" || f.TLSKey == "" {
-		return nil, errors.New("--tls-cert and --tls-key go together")
-	}
-	pair, err := tls.LoadX509KeyPair(f.TLSCert, f.TLSKey)
-	if err != nil {
-		return nil, fmt.Errorf("%s and %s: %w", f.TLSCert, f.TLSKey, err)
-	}
-	return []tls.Certificate{pair}, nil
-}
-
-// dial connects to one of some servers, whose URLs have commas between them.
-func (c *call) dial(urls string, role embedded.Role, options ...nats.Option) (conn *nats.Conn, err error) {
-	if err := checkURLs(urls); err != nil {
-		return nil, err
-	}
-	secure, err := c.secure()
-	if err != nil {
-		return nil, err
-	}
-	key, err := c.credentials(urls, role)
-	if err != nil {
-		return nil, err
-	}
-	// The calls that suffer report these errors.
-	options = append(append(options, secure...), nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))
-	conn, err = nats.Connect(urls, append(options, key)...)
-	if errors.Is(err, nats.ErrNkeysNotSupported) && c.Creds == "" {
-		conn, err = nats.Connect(urls, options...)
-	}
-	if errors.Is(err, nats.ErrAuthorization) {
-		err = fmt.Errorf("%w: give the %s's key with --creds", err, role)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("connect to %s: %w", withoutSecrets(urls), err)
-	}
-	return conn, nil
-}
-
-func (c *call) secure() (options []nats.Option, err error) {
-	if c.NATS == "" {
-		if own, err := c.Data.Trust(); err != nil || own != nil {
-			return []nats.Option{nats.Secure(own)}, err
-		}
-	}
-	certificate, err := c.certificate()
-	if certificate != nil {
-		options = append(options, nats.Secure(&tls.Config{Certificates: certificate, MinVersion: tls.VersionTLS12}))
-	}
-	if c.TLSCA != "" {
-		options = append(options, nats.RootCAs(c.TLSCA))
-	}
-	return options, err
-}
-
-// credentials are those of --creds, or in the URL, or the role's in the data directory, or nil.
-func (c *call) credentials(urls string, role embedded.Role) (nats.Option, error) {
-	if c.Creds == "" {
-		if _, err := os.Stat(c.Data.KeyPath(role)); errors.Is(err, os.ErrNotExist) || strings.Contains(urls, "@") {
-			return nil, nil
-		}
-		return c.Data.Credentials(role)
-	}
-	text, err := os.ReadFile(c.Creds)
-	if err != nil {
-		return nil, fmt.Errorf("--creds: %w", err)
-	}
-	if bytes.Contains(text, []byte("BEGIN NATS USER JWT")) {
-		return nats.UserCredentials(c.Creds), nil
-	}
-	key, err := nats.NkeyOptionFromSeed(c.Creds)
-	if err != nil {
-		return nil, fmt.Errorf("--creds %s: %w", c.Creds, err)
-	}
-	return key, nil
-}
-
-// checkURLs comes before nats.go, whose errors would quote a password, or a piece of one that it took for a host.
-func checkURLs(urls string) error {
-	for one, rest := "", strings.Trim(urls, ", "); rest != ""; {
-		one, rest, _ = strings.Cut(rest, ",")
-		one = strings.TrimSpace(one)
-		if !strings.Contains(one, "://") {
-			one = "nats://" + one
-		}
-		if parsed, err := url.Parse(one); err != nil || parsed.Host == "" || parsed.User == nil && strings.Contains(one+rest, "@") {
-			return errors.New("--nats takes URLs such as nats://HOST:4222, with commas between them; in a password, write , / ? # % as %2C %2F %3F %23 %25")
+// Validate refuses what cannot be a key or a certificate, since the libraries read such files whole, and again
+// for each connection. A file that cannot be read is left to the commands that need it.
+func (f accessFlags) Validate() error {
+	for _, path := range []string{f.Creds, f.TLSCA, f.TLSCert, f.TLSKey} {
+		info, err := os.Stat(path)
+		if err == nil && (!info.Mode().IsRegular() || info.Size() > humanize.MiByte) {
+			return fmt.Errorf("%s: a key or certificate must be a plain file of at most 1 MiB", path)
 		}
 	}
 	return nil
-}
-
-// withoutSecrets leaves out all that stands before an @: a name and password, or a token.
-func withoutSecrets(urls string) string {
-	var shown []string
-	for one := range strings.SplitSeq(urls, ",") {
-		if at := strings.LastIndex(one, "@"); at >= 0 {
-			scheme, _, found := strings.Cut(one[:at], "://")
-			if !found {
-				scheme = "nats"
-			}
-			one = scheme + "://xxxxx" + one[at:]
-		}
-		shown = append(shown, one)
-	}
-	return strings.Join(shown, ",")
 }
 
 type accessCommand struct{}

@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/fabricctl/fabricctl/cli/internal/server"
 	"github.com/fabricctl/fabricctl/hwbridge"
-	"github.com/fabricctl/fabricctl/hwbridge/umad"
+	"github.com/fabricctl/fabricctl/hwbridge/mad"
+	"github.com/fabricctl/fabricctl/projector/formats"
 )
 
 // bridgeFlags are the same for a bridge in the server and for one on its own.
@@ -42,16 +44,31 @@ func (f bridgeFlags) checkBridge() error {
 	return nil
 }
 
-func (f bridgeFlags) openPort() (*umad.Port, error) {
-	if f.Observe {
-		return umad.OpenBeside(f.Port)
-	}
-	return umad.Open(f.Port)
-}
-
-func (f bridgeFlags) bridgeOptions(keys hwbridge.Keys) hwbridge.Options {
-	return hwbridge.Options{
+func (f bridgeFlags) bridgeOptions() (server.BridgeOptions, error) {
+	keys, err := f.keys()
+	return server.BridgeOptions{Port: f.Port, Options: hwbridge.Options{
 		Window: f.Window, SweepInterval: f.Sweep, CounterInterval: f.Counters,
 		Observe: f.Observe, Priority: f.Priority, MasterTimeout: f.Patience, Keys: keys,
+	}}, err
+}
+
+// keyFlags are shared by the commands that open a port. Keys come from a file, since others can read a flag.
+type keyFlags struct {
+	Keys       string `placeholder:"FILE" predictor:"file" help:"A file with m_key, sm_key and sa_key, as opensm.conf gives them."`
+	RemoveKeys bool   `setting:"-" help:"Take all keys off the fabric. Ports that have an MKey need --keys too."`
+}
+
+func (f keyFlags) keys() (_ hwbridge.Keys, err error) {
+	read := formats.DefaultKeys()
+	if namesFile(f.Keys) {
+		read, err = formats.LoadKeys(f.Keys)
 	}
+	keys := hwbridge.Keys{
+		MKey: mad.Key(read.MKey), Protection: read.Protection, Lease: read.Lease,
+		SMKey: mad.Key(read.SMKey), SAKey: mad.Key(read.SAKey), Omitted: read.Omitted,
+	}
+	if f.RemoveKeys || f.Keys == none {
+		return keys.Removed(), err
+	}
+	return keys, err
 }

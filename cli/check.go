@@ -3,87 +3,39 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"iter"
 	"maps"
 	"slices"
 
-	"github.com/fabricctl/fabricctl/events"
-	"github.com/fabricctl/fabricctl/events/embedded"
-	"github.com/fabricctl/fabricctl/events/stream"
+	"github.com/fabricctl/fabricctl/cli/internal/client"
 )
 
 type checkCommand struct {
 	File string `arg:"" optional:"" predictor:"file" help:"A file that export wrote, or - for standard input. Without one, the log of --data or --nats."`
 }
 
-type checkReport struct {
-	Seq       events.Seq          `json:"seq"` // the last event before any damage
-	Whole     bool                `json:"whole"`
-	Damage    *finding            `json:"damage,omitempty"`
-	Malformed int                 `json:"malformed,omitzero"`
-	Flaws     []finding           `json:"flaws,omitempty"` // the first of those
-	Unknown   map[events.Kind]int `json:"unknown,omitempty"`
-}
-
-type finding struct {
-	Seq     events.Seq `json:"seq"`
-	Problem string     `json:"problem"`
-}
-
-const mostFindings = 20
-
 func (k checkCommand) Run(c *call) error {
-	r := &checkReport{Unknown: map[events.Kind]int{}}
-	err := k.examine(c, r)
-	if damage, ok := errors.AsType[*events.Damage](err); ok {
-		r.Damage = &finding{damage.Seq, damage.Problem}
-	} else if err != nil {
+	checked, err := k.check(c)
+	if checked == nil {
 		return err
-	} else if r.Whole = true; r.Malformed > 0 {
-		err = fault{fmt.Errorf("event %d is malformed; nothing is lost, and readers go on behind it", r.Flaws[0].Seq)}
 	}
-	return errors.Join(c.print(r), err)
+	return errors.Join(c.print(checkReport(*checked)), err)
 }
 
-func (k checkCommand) examine(c *call, r *checkReport) error {
-	if k.File != "" {
-		file, err := openInput(k.File)
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-		return r.read(c, c.telling(stream.Exported(k.File, file)))
+func (k checkCommand) check(c *call) (*client.Checked, error) {
+	if k.File == "" {
+		return c.client.Check(c.ctx)
 	}
-	return c.reading(func(s *source) error {
-		c.salvage.possible = false                          // damage is this command's answer
-		if s.running && c.NATS == "" && c.Data.HoldsLog() { // the server may have in memory what the disk has lost
-			if err := s.heed(embedded.Inspect(c.Data, s.Log.Fabric())); err != nil {
-				return err
-			}
-		}
-		return r.read(c, s.history())
-	})
+	file, err := openInput(k.File)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return client.CheckExport(c.ctx, k.File, file)
 }
 
-func (r *checkReport) read(c *call, log iter.Seq2[events.Event, error]) error {
-	for event, err := range log {
-		if err = errors.Join(err, c.ctx.Err()); err != nil {
-			return err
-		}
-		r.Seq = event.Seq
-		if event.Flaw != "" {
-			r.Malformed++
-			if len(r.Flaws) < mostFindings {
-				r.Flaws = append(r.Flaws, finding{event.Seq, event.Flaw})
-			}
-		} else if event.Unknown() && (len(r.Unknown) < mostFindings || r.Unknown[event.Kind] > 0) {
-			r.Unknown[event.Kind]++
-		}
-	}
-	return nil
-}
+type checkReport client.Checked
 
-func (r *checkReport) rows() []row {
+func (r checkReport) rows() []row {
 	verdict := "it is whole"
 	if !r.Whole {
 		verdict = fmt.Sprintf("it is damaged from event %d on", r.Damage.Seq)
@@ -95,7 +47,9 @@ func (r *checkReport) rows() []row {
 		flaws = append(flaws, fmt.Sprintf("event %d %s", flaw.Seq, flaw.Problem))
 	}
 	for _, kind := range slices.Sorted(maps.Keys(r.Unknown)) {
-		unknown = append(unknown, fmt.Sprintf("%q: %s, passed over", kind, counted(r.Unknown[kind], "event", "events")))
+		number := counted(r.Unknown[kind], "event", "events")
+		unknown = append(unknown, fmt.Sprintf("%q: %s, passed over", kind, number))
 	}
-	return slices.Concat([]row{{"checked", fmt.Sprintf("the log up to event %d: %s", r.Seq, verdict)}}, listed("malformed", flaws), listed("unknown kind", unknown))
+	checked := row{"checked", fmt.Sprintf("the log up to event %d: %s", r.Seq, verdict)}
+	return slices.Concat([]row{checked}, listed("malformed", flaws), listed("unknown kind", unknown))
 }

@@ -1,4 +1,5 @@
-// Package cli is the commands of fabricctl: their flags, their output, and the wiring of the other rooms.
+// Package cli is the commands of fabricctl. It parses their flags and prints their results: internal/api has what
+// they do, and internal/server the daemon.
 package cli
 
 import (
@@ -15,6 +16,8 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/fabricctl/fabricctl/cli/internal/api"
+	"github.com/fabricctl/fabricctl/cli/internal/client"
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/events/embedded"
 	"github.com/fabricctl/fabricctl/router"
@@ -33,7 +36,16 @@ type call struct {
 	globals
 	ctx      context.Context
 	out, log io.Writer
-	salvage  salvage
+	client   *client.Client
+}
+
+func newCall(ctx context.Context, flags globals, stdout, stderr io.Writer) *call {
+	c := &call{globals: flags, out: stdout, log: stderr}
+	c.ctx = api.WithNotices(ctx, func(line string) { fmt.Fprintln(stderr, line) })
+	target := client.Target{Data: c.Data, NATS: c.NATS, Fabric: c.Fabric}
+	target.Credentials = client.Credentials(c.accessFlags)
+	c.client = &client.Client{Target: target, Logger: c.logger()}
+	return c
 }
 
 // Exit statuses.
@@ -44,11 +56,6 @@ const (
 	// What a shell reports of any program whose reader has left, as head does.
 	closedPipe = 128 + int(syscall.SIGPIPE)
 )
-
-// A fault is an error of the fabric or the log, not of the call.
-type fault struct{ error }
-
-func (f fault) Unwrap() error { return f.error }
 
 // Main runs a command, and returns its exit status.
 func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
@@ -74,20 +81,21 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		fmt.Fprintf(stderr, "fabricctl: %v\n", err)
 		return wrongCall
 	}
-	c := &call{globals: root.globals, ctx: ctx, out: stdout, log: stderr}
+	c := newCall(ctx, root.globals, stdout, stderr)
 	stop := c.handleSignals(chosen.Selected().Target.Addr().Interface())
 	defer stop()
-	if err = c.salvage.run(func() error { return chosen.Run(c) }); err == nil {
+	err = c.client.Salvage(func() error { return chosen.Run(c) })
+	if err == nil {
 		return fine
 	}
 	if errors.Is(err, syscall.EPIPE) && errors.As(err, new(*fs.PathError)) { // of a file, and not of a connection
 		return closedPipe
 	}
 	if c.ctx.Err() != nil {
-		err = fault{errors.New("interrupted")}
+		err = api.Fault(errors.New("interrupted"))
 	}
 	fmt.Fprintf(stderr, "fabricctl: %v\n", root.file.Explain(err))
-	if errors.As(err, new(fault)) || errors.As(err, new(*events.Damage)) {
+	if api.IsFault(err) {
 		return faulty
 	}
 	return wrongCall
@@ -106,7 +114,8 @@ func (root *commands) parser(options ...kong.Option) *kong.Kong {
 
 func defaultData() embedded.Dir {
 	home, _ := os.UserHomeDir() // with no home, the working directory serves
-	return embedded.Dir(filepath.Join(cmp.Or(os.Getenv("XDG_STATE_HOME"), filepath.Join(home, ".local", "state")), "fabricctl"))
+	state := cmp.Or(os.Getenv("XDG_STATE_HOME"), filepath.Join(home, ".local", "state"))
+	return embedded.Dir(filepath.Join(state, "fabricctl"))
 }
 
 // untilStopped makes a signal the proper end of a command that would go on for ever.

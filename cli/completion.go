@@ -12,6 +12,7 @@ import (
 	completer "github.com/posener/complete"
 	"github.com/willabides/kongplete"
 
+	"github.com/fabricctl/fabricctl/cli/internal/api"
 	"github.com/fabricctl/fabricctl/events/embedded"
 )
 
@@ -38,9 +39,10 @@ func (r completionScript) write(s *sheet) { s.line(r.Script) }
 
 // complete answers a shell, and makes the parser exit, if that is who calls.
 func complete(ctx context.Context, parser *kong.Kong) {
+	nodes := func(completer.Args) []string { return nodeWords(ctx, strings.Fields(os.Getenv("COMP_LINE"))) }
 	kongplete.Complete(parser, kongplete.WithPredictors(map[string]completer.Predictor{
 		"file": completer.PredictFiles("*"),
-		"node": completer.PredictFunc(func(completer.Args) []string { return nodeWords(ctx, strings.Fields(os.Getenv("COMP_LINE"))) }),
+		"node": completer.PredictFunc(nodes),
 	}))
 }
 
@@ -51,9 +53,12 @@ func nodeWords(ctx context.Context, line []string) (words []string) {
 	defer cancel()
 	args := []string{"status"} // any command that finds the server
 	for at, word := range line {
-		if flag, _, joined := strings.Cut(word, "="); flag != "--data" && flag != "--config" {
+		flag, _, joined := strings.Cut(word, "=")
+		if flag != "--data" && flag != "--config" {
 			continue
-		} else if args = append(args, word); !joined && at+1 < len(line) {
+		}
+		args = append(args, word)
+		if !joined && at+1 < len(line) {
 			args = append(args, line[at+1])
 		}
 	}
@@ -61,18 +66,16 @@ func nodeWords(ctx context.Context, line []string) (words []string) {
 	if _, err := root.parser().Parse(args); err != nil {
 		return nil
 	}
-	c := &call{globals: root.globals, ctx: ctx, out: io.Discard, log: io.Discard}
-	server, err := c.connect(embedded.Reader)
+	c := newCall(ctx, root.globals, io.Discard, io.Discard)
+	source, err := c.client.Connect(ctx, embedded.Reader)
 	if err != nil {
 		return nil
 	}
-	defer server.close()
-	known, err := server.known()
-	if err != nil {
-		return nil
-	}
-	for _, node := range known.Nodes {
-		if word, _, _ := strings.Cut(node.Name(), " "); plainWord.MatchString(word) {
+	defer source.Close()
+	names, _ := api.Names.Call(ctx, source, api.None{}) // a shell has no use for an error
+	for _, name := range names {
+		word, _, _ := strings.Cut(name, " ")
+		if plainWord.MatchString(word) {
 			words = append(words, word)
 		}
 	}

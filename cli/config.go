@@ -47,8 +47,10 @@ func (root *commands) BeforeResolve(line *kong.Context) (err error) {
 		if elsewhere && !manages {
 			return nil // another directory holds another log, with a server and keys of its own
 		}
-		if command == serve && given["sim"] == "true" && given["data"] == "" && (file.Value("umad") == "true" || file.Value("no-bridge") == "true") {
-			return badConfig{fmt.Errorf("%s names the data directory of a real fabric: give --sim its own --data", path)}
+		ofRealFabric := file.Value("umad") == "true" || file.Value("no-bridge") == "true"
+		if command == serve && given["sim"] == "true" && given["data"] == "" && ofRealFabric {
+			const advice = "give --sim its own --data"
+			return badConfig{fmt.Errorf("%s names the data directory of a real fabric: %s", path, advice)}
 		}
 	}
 	for name, value := range given {

@@ -3,7 +3,7 @@ package cli
 import (
 	"fmt"
 
-	"github.com/fabricctl/fabricctl/projector/history"
+	"github.com/fabricctl/fabricctl/cli/internal/api"
 )
 
 type diffCommand struct {
@@ -13,35 +13,21 @@ type diffCommand struct {
 }
 
 type diffReport struct {
-	From     asOf              `json:"from"`
-	To       asOf              `json:"to"`
-	Changes  []history.Change  `json:"changes"`
-	Switches []history.Rewrite `json:"switches"`
-	Entries  int               `json:"entries"`
-	Lost     int               `json:"pairs_lost"`
-	Moved    int               `json:"pairs_moved"`
-	full     bool
+	api.DiffResult
+	full bool
 }
 
 func (d diffCommand) Run(c *call) error {
-	return c.reading(func(s *source) error {
-		from, err := s.fabricAt(d.From)
-		if err != nil {
-			return err
-		}
-		to, err := s.fabricAt(d.To)
-		if err != nil {
-			return err
-		}
-		before, after := history.FrameOf(from), history.FrameOf(to)
-		impact := history.Measure([]history.Frame{before, after}, nil)
-		changes := append([]history.Change{}, history.CompareStates(from, to)...)
-		return c.show(diffReport{asOfState(from), asOfState(to), changes, history.Rewrites(before, after), impact.Entries, impact.Lost, impact.Moved, d.Full})
-	})
+	r, err := api.Diff.Call(c.ctx, c.client, api.DiffRequest{From: d.From.point(), To: d.To.point()})
+	if err != nil {
+		return err
+	}
+	r.From.Time, r.To.Time = r.From.Time.Local(), r.To.Time.Local()
+	return c.show(diffReport{r, d.Full})
 }
 
 func (r diffReport) write(s *sheet) {
-	var major, minor, tables []string
+	var major, minor, lfts []string
 	for _, change := range r.Changes {
 		if change.Minor {
 			minor = append(minor, change.String())
@@ -50,17 +36,18 @@ func (r diffReport) write(s *sheet) {
 		}
 	}
 	for _, rewrite := range r.Switches {
-		tables = append(tables, rewrite.Name+": "+count(rewrite.Entries))
+		lfts = append(lfts, rewrite.Name+": "+count(rewrite.Entries))
 	}
 	if len(r.Changes) == 0 {
 		major = []string{"the same nodes, cables and LIDs"}
 	}
-	s.rows(row{"from", r.From.String()}, row{"to", r.To.String()})
+	s.rows(row{"from", asOf(r.From)}, row{"to", asOf(r.To)})
 	s.rows(listed("fabric", r.first(40, major))...)
 	s.rows(listed("with that", r.first(5, minor))...)
 	s.rows(row{"pairs", fmt.Sprintf("%s moved, %s lost their path", count(r.Moved), count(r.Lost))})
-	s.rows(row{"routes", counted(r.Entries, "entry", "entries") + " in " + counted(len(r.Switches), "switch", "switches")})
-	s.rows(listed("", r.first(10, tables))...)
+	switches := counted(len(r.Switches), "switch", "switches")
+	s.rows(row{"routes", counted(r.Entries, "entry", "entries") + " in " + switches})
+	s.rows(listed("", r.first(10, lfts))...)
 }
 
 func (r diffReport) first(most int, lines []string) []string {

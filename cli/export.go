@@ -1,11 +1,11 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"os"
 
+	"github.com/fabricctl/fabricctl/cli/internal/api"
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/events/files"
 	"github.com/fabricctl/fabricctl/events/stream"
@@ -35,20 +35,23 @@ func (r logReport) rows() []row {
 }
 
 func (e exportCommand) Run(c *call) error {
-	source, err := c.read()
+	source, err := c.client.Read(c.ctx)
 	if err != nil {
 		return err
 	}
-	defer source.close()
-	c.salvage.possible = false // a part would pass for a whole backup, so that takes --until
-	last, err := e.last(source)
+	defer source.Close()
+	c.client.NoSalvage() // a part would pass for a whole backup, so that takes --until
+	last, err := source.Log.Last(c.ctx)
+	if err == nil && e.Until != (moment{}) {
+		last, err = source.LastAt(c.ctx, e.Until.When)
+	}
 	if err != nil {
 		return err
 	}
 	r := logReport{verb: "exported", to: ", to " + e.File}
 	export := func(w io.Writer) (err error) {
-		r.Seq, err = source.ExportUntil(c.ctx, w, last)
-		if errors.As(err, new(*events.Damage)) {
+		r.Seq, err = source.Log.ExportUntil(c.ctx, w, last)
+		if api.IsDamage(err) {
 			return fmt.Errorf("%w; --until exports what lies before that", err)
 		}
 		return err
@@ -60,17 +63,6 @@ func (e exportCommand) Run(c *call) error {
 		return err
 	}
 	return c.print(r)
-}
-
-func (e exportCommand) last(s *source) (events.Seq, error) {
-	if e.Until == (moment{}) {
-		return s.Last(s.ctx)
-	}
-	state, err := s.state(e.Until.When)
-	if err != nil {
-		return 0, err
-	}
-	return state.Seq, nil
 }
 
 func (p replayCommand) Run(c *call) error {
@@ -86,11 +78,11 @@ func (p replayCommand) Run(c *call) error {
 	if err != nil {
 		return err
 	}
-	r, tell := logReport{verb: "replayed", to: ", into " + string(c.Data)}, c.progress()
+	r, progress := logReport{verb: "replayed", to: ", into " + string(c.Data)}, api.Progress(c.ctx)
 	err = c.Data.Replay(c.ctx, p.File, file, func(event events.Event) {
 		r.Seq = event.Seq
 		if event.Seq%100 == 0 || len(event.Data) > 1<<16 { // asking the file costs more than a small event
-			tell(fmt.Sprintf("replaying event %s, of %s%s", count(event.Seq), localTime(event.Time), share(file)))
+			progress(fmt.Sprintf("replaying event %s, of %s%s", count(event.Seq), localTime(event.Time), share(file)))
 		}
 	}, beyond)
 	if err != nil {

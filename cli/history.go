@@ -1,8 +1,7 @@
 package cli
 
 import (
-	"time"
-
+	"github.com/fabricctl/fabricctl/cli/internal/api"
 	"github.com/fabricctl/fabricctl/projector/history"
 )
 
@@ -13,26 +12,12 @@ type historyCommand struct {
 }
 
 func (h historyCommand) Run(c *call) error {
-	return c.reading(func(s *source) error {
-		known, err := s.known()
-		if err != nil {
-			return err
-		}
-		places, err := known.PortIDs(h.Place)
-		if err != nil {
-			return err
-		}
-		filter := history.Filter{Since: h.Since.When, Until: h.Until.When, Place: h.Place, All: true, Last: int(h.Last)}
-		incidents, err := history.Search(s, s.incidents, filter, nil)
-		if err != nil {
-			return err
-		}
-		incidents = history.OnInfiniBand(incidents)
-		for n, incident := range incidents {
-			incidents[n] = incident.At(places).In(time.Local)
-		}
-		return c.show(historyList(incidents))
-	})
+	request := api.HistoryRequest{Place: h.Place, Period: h.period(), Last: h.Last}
+	incidents, err := api.History.Call(c.ctx, c.client, request)
+	if err != nil {
+		return err
+	}
+	return c.show(historyList(inLocalZone(incidents)))
 }
 
 type historyList []history.Incident

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/fabricctl/fabricctl/cli/internal/api"
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/events/stream"
 	"github.com/fabricctl/fabricctl/projector/history/archive"
@@ -29,9 +30,10 @@ func (i importCommand) Run(c *call) error {
 	if err != nil {
 		return err
 	}
-	tell := c.progress()
+	progress := api.Progress(c.ctx)
 	err = c.Data.Compose(c.ctx, cmp.Or(c.Fabric, events.DefaultFabric), func(log *stream.Log) error {
-		return archive.Write(c.ctx, log, snapshots, names, func(next archive.Snapshot) { tell("reading " + next.Topology) })
+		reading := func(next archive.Snapshot) { progress("reading " + next.Topology) }
+		return archive.Write(c.ctx, log, snapshots, names, reading)
 	})
 	if err != nil {
 		return err

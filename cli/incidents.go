@@ -3,26 +3,57 @@ package cli
 import (
 	"fmt"
 	"slices"
+	"time"
 
+	"github.com/fabricctl/fabricctl/cli/internal/api"
+	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/history"
 )
+
+// incidentFlags pick incidents, and the pairs that count in them.
+type incidentFlags struct {
+	ID events.Seq `arg:"" optional:"" help:"One incident, by its ID or any of its events."`
+	periodFlags
+	Around moment `placeholder:"TIME" help:"Within 15 minutes of this time."`
+	Place  string `predictor:"node" help:"Only where this NODE or NODE:PORT changed."`
+	focusFlags
+	All  bool `help:"Also restores, drains, rebalances and starts."`
+	Last uint `placeholder:"N" help:"Only the latest N."`
+}
+
+type focusFlags struct {
+	Hosts string `placeholder:"LIST" predictor:"node" help:"Count only the pairs among these hosts, such as 'gpu[001-064]'. One host: all its pairs."`
+	Peers string `placeholder:"LIST" predictor:"node" help:"Count the pairs between --hosts and these instead, such as the storage."`
+}
+
+func (f incidentFlags) request() api.IncidentsRequest {
+	return api.IncidentsRequest{
+		ID: f.ID, Around: f.Around.When, Period: f.period(), Place: f.Place, Focus: api.Focus(f.focusFlags),
+		All: f.All, Last: f.Last,
+	}
+}
 
 type incidentsCommand struct{ incidentFlags }
 
 func (i incidentsCommand) Run(c *call) error {
-	return c.reading(func(s *source) error {
-		incidents, focus, err := i.find(s)
-		switch {
-		case err != nil:
-			return err
-		case len(incidents) == 0 && focus != nil && !c.JSON:
-			_, err = fmt.Fprintln(c.out, "No incident cut off, moved or degraded a pair of these hosts.")
-			return err
-		case i.ID != 0:
-			return c.show(incidentStories(incidents))
-		}
-		return c.show(incidentList(incidents))
-	})
+	incidents, err := api.Incidents.Call(c.ctx, c.client, i.request())
+	switch {
+	case err != nil:
+		return err
+	case len(incidents) == 0 && i.Hosts != "" && !c.JSON:
+		_, err = fmt.Fprintln(c.out, "No incident cut off, moved or degraded a pair of these hosts.")
+		return err
+	case i.ID != 0:
+		return c.show(incidentDetails(inLocalZone(incidents)))
+	}
+	return c.show(incidentList(inLocalZone(incidents)))
+}
+
+func inLocalZone(incidents []history.Incident) []history.Incident {
+	for n := range incidents {
+		incidents[n] = incidents[n].In(time.Local)
+	}
+	return incidents
 }
 
 type incidentList []history.Incident
@@ -42,7 +73,8 @@ func (list incidentList) write(s *sheet) {
 		s.line(number(i.ID), began(i), cutOff, dash(i.Lasted()), count(i.Lost), count(i.Moved), what)
 	}
 	s.line()
-	s.line(fmt.Sprintf("Counts are ordered pairs of host ports. `fabricctl incidents %d` tells one in full.", list[len(list)-1].ID))
+	latest := list[len(list)-1].ID
+	s.line(fmt.Sprintf("Counts are ordered pairs of host ports. `fabricctl incidents %d` tells one in full.", latest))
 	if slices.ContainsFunc(list, func(i history.Incident) bool { return i.Polled }) {
 		s.line("Where another manager ran the fabric, times are only as fine as the polling.")
 	}
@@ -56,17 +88,10 @@ func began(i history.Incident) string {
 	return fmt.Sprintf("%s or up to %s before", localTime(i.Began), history.Span(i.Began.Sub(i.Earliest)))
 }
 
-func dash(text string) string {
-	if text == "" {
-		return "-"
-	}
-	return text
-}
+type incidentDetails []history.Incident
 
-type incidentStories []history.Incident
-
-func (stories incidentStories) write(s *sheet) {
-	for _, i := range stories {
+func (list incidentDetails) write(s *sheet) {
+	for _, i := range list {
 		s.rows(row{"incident", fmt.Sprintf("%d: %s", i.ID, i.Summary)}, row{"began", i.Happened()})
 		written := tableEntries(i.Entries)
 		if i.Ethernet {
@@ -89,9 +114,9 @@ func (stories incidentStories) write(s *sheet) {
 		s.line()
 		writeSteps(s, i.Timeline)
 		if len(i.Examples) > 0 {
-			pair := i.Examples[0]
+			from, to := quoted(i.Examples[0].From.String()), quoted(i.Examples[0].To.String())
 			s.line()
-			s.line("next", fmt.Sprintf("fabricctl path %s %s --at %d", quoted(pair.From.String()), quoted(pair.To.String()), i.ID))
+			s.line("next", fmt.Sprintf("fabricctl path %s %s --at %d", from, to, i.ID))
 			if i.Ethernet {
 				continue
 			}
@@ -102,8 +127,6 @@ func (stories incidentStories) write(s *sheet) {
 		}
 	}
 }
-
-func pairs(n int) string { return counted(n, "pair", "pairs") }
 
 func tableEntries(n int) row { return row{"tables", counted(n, "entry", "entries") + " changed"} }
 
@@ -117,7 +140,8 @@ func impactRows(impact history.Impact, lasted string, written row) []row {
 		rows = append(rows, row{"", pairs(impact.Interrupted) + " while the tables were written"})
 	}
 	if impact.Unknown > 0 {
-		rows = append(rows, row{"unknown", pairs(impact.Unknown) + " out of the manager's sight, with their paths as they were"})
+		const why = " out of the manager's sight, with their paths as they were"
+		rows = append(rows, row{"unknown", pairs(impact.Unknown) + why})
 	}
 	if impact.Degraded > 0 {
 		rows = append(rows, row{"degraded", pairs(impact.Degraded)})

@@ -2,9 +2,8 @@ package cli
 
 import (
 	"fmt"
-	"slices"
 
-	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/cli/internal/api"
 	"github.com/fabricctl/fabricctl/projector/history"
 )
 
@@ -18,71 +17,37 @@ type (
 		atFlag
 	}
 	linksCommand struct {
-		Node    string `arg:"" optional:"" predictor:"node" help:"Only this node's."`
-		Drained bool   `help:"Only those that are drained."`
-		Ailing  bool   `help:"Only those that are quarantined, slow or unresponsive."`
+		Node     string `arg:"" optional:"" predictor:"node" help:"Only this node's."`
+		Drained  bool   `help:"Only those that are drained."`
+		Degraded bool   `name:"ailing" help:"Only those that are quarantined, slow or unresponsive."`
 		atFlag
 	}
 )
 
 func (l switchesCommand) Run(c *call) error {
-	state, err := c.stateAt(l.At)
+	list, err := api.Switches.Call(c.ctx, c.client, api.ListRequest{At: l.At.point(), Node: l.Name})
 	if err != nil {
 		return err
-	}
-	list := history.Switches(state)
-	if l.Name == "" {
-		return c.show(switchList(list))
-	}
-	places, err := state.LastKnown().PortIDs(l.Name)
-	if err != nil {
-		return err
-	}
-	list = slices.DeleteFunc(list, func(one history.Switch) bool { return one.GUID != places[0].Node })
-	if len(list) == 0 {
-		return fmt.Errorf("%q is not a switch: `fabricctl hosts` lists the hosts", l.Name)
 	}
 	return c.show(switchList(list))
 }
 
 func (l hostsCommand) Run(c *call) error {
-	state, err := c.stateAt(l.At)
+	list, err := api.Hosts.Call(c.ctx, c.client, api.ListRequest{At: l.At.point(), Node: l.Name})
 	if err != nil {
 		return err
 	}
-	list := history.Hosts(state)
-	if l.Name == "" {
-		return c.show(hostList(list))
-	}
-	places, err := state.LastKnown().PortIDs(l.Name)
-	if err != nil {
-		return err
-	}
-	named := func(port events.PortID) bool {
-		return slices.Contains(places, port) || slices.Contains(places, events.PortID{Node: port.Node})
-	}
-	return c.show(hostList(slices.DeleteFunc(list, func(link history.Link) bool {
-		return !named(link.PortID) && !named(link.Peer.PortID)
-	})))
+	return c.show(hostList(list))
 }
 
 func (l linksCommand) Run(c *call) error {
-	state, err := c.stateAt(l.At)
+	request := api.LinksRequest{Drained: l.Drained, Degraded: l.Degraded}
+	request.At, request.Node = l.At.point(), l.Node
+	list, err := api.Links.Call(c.ctx, c.client, request)
 	if err != nil {
 		return err
 	}
-	var places []events.PortID
-	if l.Node != "" {
-		places, err = state.LastKnown().PortIDs(l.Node)
-		if err != nil {
-			return err
-		}
-	}
-	links := history.Links(state, places)
-	return c.show(linkList(slices.DeleteFunc(links, func(link history.Link) bool {
-		well := link.Quarantined == 0 && link.Expected == "" && link.State != events.Unresponsive
-		return l.Drained && link.Drained == 0 || l.Ailing && well
-	})))
+	return c.show(linkList(list))
 }
 
 type (
@@ -105,7 +70,8 @@ func (list switchList) write(s *sheet) {
 func (list hostList) write(s *sheet) {
 	s.line("HOST", "GUID", "LID", "SWITCH", "RATE", "STATE")
 	for _, link := range list {
-		s.line(link.NamedPort.String(), link.Node.String(), number(link.LID), link.Peer.String(), dash(link.Rate), linkState(link))
+		host, peer := link.NamedPort.String(), link.Peer.String()
+		s.line(host, link.Node.String(), number(link.LID), peer, dash(link.Rate), linkState(link))
 	}
 }
 

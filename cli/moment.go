@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/fabricctl/fabricctl/cli/internal/api"
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector"
 )
@@ -20,6 +21,14 @@ func (m *moment) UnmarshalText(text []byte) (err error) {
 	m.When, err = projector.ParseWhen(string(text), time.Now())
 	m.present = strings.EqualFold(strings.TrimSpace(string(text)), "now")
 	return err
+}
+
+// point returns the moment as that of a state, where "now" is the latest.
+func (m moment) point() projector.When {
+	if m.present {
+		return projector.When{}
+	}
+	return m.When
 }
 
 type atFlag struct {
@@ -39,45 +48,6 @@ func (p periodFlags) Validate() error {
 	return nil
 }
 
-// asOf says which moment a result is about.
-type asOf struct {
-	Seq  events.Seq `json:"seq"`
-	Time time.Time  `json:"time"`
-}
+func (p periodFlags) period() api.Period { return api.Period{Since: p.Since.When, Until: p.Until.When} }
 
-func asOfState(state *projector.State) asOf { return asOf{state.Seq, state.Time.Local()} }
-
-func (a asOf) String() string { return fmt.Sprintf("event %d, at %s", a.Seq, localTime(a.Time)) }
-
-// reading runs a command that changes nothing.
-func (c *call) reading(run func(*source) error) error {
-	source, err := c.read()
-	if err != nil {
-		return err
-	}
-	defer source.close()
-	return run(source)
-}
-
-// stateAt is for a command that needs no more than one state.
-func (c *call) stateAt(at moment) (state *projector.State, err error) {
-	err = c.reading(func(s *source) error {
-		state, err = s.fabricAt(at)
-		return err
-	})
-	return state, err
-}
-
-var errUnread = errors.New("the fabric had not been read by then: `fabricctl events` shows where the log begins")
-
-// fabricAt is state, but refuses a moment at which nothing was known.
-func (s *source) fabricAt(at moment) (*projector.State, error) {
-	if at.present {
-		at = moment{}
-	}
-	state, err := s.state(at.When)
-	if err == nil && state.LastObservation() == 0 {
-		err = errUnread
-	}
-	return state, err
-}
+func asOf(a api.AsOf) string { return fmt.Sprintf("event %d, at %s", a.Seq, localTime(a.Time)) }

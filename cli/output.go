@@ -9,7 +9,6 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/fabricctl/fabricctl/events/files"
 	"github.com/fabricctl/fabricctl/events/stream"
 	"github.com/fabricctl/fabricctl/projector/history"
 )
@@ -24,10 +23,12 @@ func (c *call) print(r report) error {
 	if c.JSON {
 		return printLine(c.out, r)
 	}
-	s := newSheet(c.out)
-	s.rows(r.rows()...)
-	return s.table.Flush()
+	return c.show(rowPage(r.rows()))
 }
+
+type rowPage []row
+
+func (p rowPage) write(s *sheet) { s.rows(p...) }
 
 // A page is a result that is more than labels and values. Its fields are its JSON.
 type page interface{ write(*sheet) }
@@ -36,15 +37,13 @@ func (c *call) show(p page) error {
 	if c.JSON {
 		return printLine(c.out, p)
 	}
-	s := newSheet(c.out)
+	s := &sheet{tabwriter.NewWriter(c.out, 0, 0, 2, ' ', 0)}
 	p.write(s)
 	return s.table.Flush()
 }
 
 // A sheet aligns the cells of consecutive lines. A line of one cell, or none, parts two tables.
 type sheet struct{ table *tabwriter.Writer }
-
-func newSheet(w io.Writer) *sheet { return &sheet{tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)} }
 
 func (s *sheet) line(cells ...string) {
 	fmt.Fprintln(escaper{s.table}, strings.TrimRight(strings.Join(cells, "\t"), "\t"))
@@ -84,31 +83,7 @@ func counted(n int, one, many string) string { return history.Counted(n, one, ma
 
 func localTime(t time.Time) string { return t.Local().Format(history.TimeLayout) }
 
-// seconds is a duration that is a plain number in JSON.
-type seconds float64
-
-func since(began time.Time) seconds { return seconds(time.Since(began).Seconds()) }
-
-func (s seconds) String() string {
-	return history.Span(time.Duration(s * 1e9))
-}
-
-// progress returns a function that tells of work, but only once that has taken a while.
-func (c *call) progress() func(doing string) {
-	const every = time.Second
-	told := time.Now()
-	return func(doing string) {
-		if time.Since(told) >= every {
-			fmt.Fprintln(c.log, doing+"...")
-			told = time.Now()
-		}
-	}
-}
-
-// writeFile writes a file that is meant for others to read.
-func writeFile(path string, write func(io.Writer) error) error {
-	return files.Write(path, files.Public, write)
-}
+func seconds(s float64) string { return history.Span(time.Duration(s * 1e9)) }
 
 // An escaper passes on messages, each written whole, with no character that can act on a terminal.
 type escaper struct{ w io.Writer }
@@ -119,3 +94,12 @@ func (e escaper) Write(message []byte) (int, error) {
 	}
 	return len(message), nil
 }
+
+func dash(text string) string {
+	if text == "" {
+		return "-"
+	}
+	return text
+}
+
+func pairs(n int) string { return counted(n, "pair", "pairs") }

@@ -1,31 +1,11 @@
 package cli
 
 import (
-	"log/slog"
-	"slices"
-
+	"github.com/fabricctl/fabricctl/cli/internal/api"
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/fabric"
-	"github.com/fabricctl/fabricctl/projector/formats"
 )
-
-type partitionFlags struct {
-	Partitions string `placeholder:"FILE" predictor:"file" help:"OpenSM's partitions.conf, or none. Unset, they stay."`
-}
-
-func (f partitionFlags) addPartitions(config *events.Config, logger *slog.Logger) (err error) {
-	if f.Partitions == none {
-		config.Partitions = projector.OpenPartitions()
-	} else if f.Partitions != "" {
-		var warnings []string
-		config.Partitions, warnings, err = formats.LoadPartitions(f.Partitions)
-		for _, warning := range warnings {
-			logger.Warn(warning)
-		}
-	}
-	return err
-}
 
 type partitionsCommand struct {
 	Node string `arg:"" optional:"" predictor:"node" help:"List the partitions of this node's ports."`
@@ -34,40 +14,31 @@ type partitionsCommand struct {
 }
 
 func (p partitionsCommand) Run(c *call) error {
-	var trial events.Config
-	if err := (partitionFlags{p.File}).addPartitions(&trial, c.logger()); err != nil {
-		return err
-	}
-	state, err := c.stateAt(p.At)
-	if err != nil {
-		return err
-	}
+	request := api.PartitionsRequest{At: p.At.point()}
 	if p.File != "" {
-		state.Config.Partitions = trial.Partitions
-	} else if state.Config.Observe {
-		c.logger().Warn("these are the configured partitions; the manager that is observed may have written others")
+		var trial events.Config
+		if err := (partitionFlags{p.File}).addPartitions(&trial, c.logger()); err != nil {
+			return err
+		}
+		request.Trial = new(append([]events.Partition{}, trial.Partitions...))
 	}
 	if p.Node == "" {
-		return c.show(rosterList(projector.PortsByPartition(state)))
+		list, err := api.Partitions.Call(c.ctx, c.client, request)
+		if err != nil {
+			return err
+		}
+		return c.show(partitionList(list))
 	}
-	node, err := state.Topology.Find(p.Node)
+	list, err := api.Memberships.Call(c.ctx, c.client, api.MembershipsRequest{PartitionsRequest: request, Node: p.Node})
 	if err != nil {
 		return err
 	}
-	list, rosters := membershipList{}, projector.PortsByPartition(state)
-	for port := range node.Addressed() {
-		for _, r := range rosters {
-			if full := slices.Contains(r.Full, port.PortID); full || slices.Contains(r.Limited, port.PortID) {
-				list = append(list, membership{port.Port, port.GUID, r.Name, r.Key, full})
-			}
-		}
-	}
-	return c.show(list)
+	return c.show(membershipList(list))
 }
 
-type rosterList []projector.PartitionPorts
+type partitionList []projector.PartitionPorts
 
-func (list rosterList) write(s *sheet) {
+func (list partitionList) write(s *sheet) {
 	s.line("PARTITION", "KEY", "FULL", "LIMITED", "ABSENT", "GROUPS")
 	var absent []string
 	for _, r := range list {
@@ -92,15 +63,7 @@ func firstFew(lines []string) []string {
 	return append(lines[:few:few], "and "+count(len(lines)-few)+" more; --json has all")
 }
 
-type membership struct {
-	Port events.Port `json:"port"`
-	GUID events.GUID `json:"guid"`
-	Name string      `json:"name"`
-	Key  events.PKey `json:"key"`
-	Full bool        `json:"full"`
-}
-
-type membershipList []membership
+type membershipList []api.Membership
 
 func (list membershipList) write(s *sheet) {
 	s.line("PORT", "GUID", "PARTITION", "KEY", "MEMBERSHIP")
@@ -109,6 +72,6 @@ func (list membershipList) write(s *sheet) {
 		if m.Full {
 			how = "full"
 		}
-		s.line(number(m.Port), m.GUID.String(), fabric.Printable(m.Name), m.Key.String(), how)
+		s.line(number(m.Port), m.GUID.String(), fabric.Printable(m.Name), m.PKey.String(), how)
 	}
 }

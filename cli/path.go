@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/fabricctl/fabricctl/cli/internal/api"
 	"github.com/fabricctl/fabricctl/events"
-	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/ethernet"
 	"github.com/fabricctl/fabricctl/projector/history"
 )
@@ -17,91 +17,34 @@ type pathCommand struct {
 	atFlag
 }
 
-type pathReport struct {
-	asOf
-	Paths []history.Path   `json:"paths"`           // each is followed by its way back
-	Flows []ethernet.Route `json:"flows,omitempty"` // on Ethernet
-}
+type pathReport api.PathResult
 
 func (p pathCommand) Run(c *call) error {
-	return c.reading(func(s *source) error {
-		r, err := p.trace(s)
-		if err != nil {
-			return err
-		}
-		broken := slices.ContainsFunc(r.Paths, func(p history.Path) bool { return !p.Arrives && !p.Unknown }) ||
-			slices.ContainsFunc(r.Flows, func(flow ethernet.Route) bool { return flow.Way.Broke != "" })
-		switch err := c.show(r); {
-		case err != nil:
-			return err
-		case broken:
-			return fault{errors.New("packets did not arrive")}
-		case slices.ContainsFunc(r.Paths, func(p history.Path) bool { return p.Unknown }):
-			return fault{errors.New("it is not known whether packets arrived")}
-		}
-		return nil
-	})
-}
-
-// trace looks on both fabrics, since a host may have the same name on each.
-func (p pathCommand) trace(s *source) (r pathReport, err error) {
-	state, err := s.state(p.At.When)
+	r, err := api.Path.Call(c.ctx, c.client, api.PathRequest{From: p.From, To: p.To, At: p.At.point()})
 	if err != nil {
-		return r, err
+		return err
 	}
-	r = pathReport{asOf: asOfState(state), Paths: []history.Path{}}
-	flows, noFlows := p.flows(state.Ethernet)
-	paths, noPaths := p.paths(s, state)
-	r.Flows, r.Paths = flows, append(r.Paths, paths...)
-	if noFlows == nil || noPaths == nil {
-		return r, nil
+	r.Time = r.Time.Local()
+	if err := c.show(pathReport(r)); err != nil {
+		return err
 	}
-	if _, address, _ := state.Ethernet.Directory().Find(p.From); !state.Ethernet.Empty() && (address.IsValid() || state.LastObservation() == 0) {
-		return r, noFlows
+	broken := slices.ContainsFunc(r.Paths, func(p history.Path) bool { return !p.Arrives && !p.Unknown }) ||
+		slices.ContainsFunc(r.Flows, func(flow ethernet.Route) bool { return flow.Way.Broke != "" })
+	switch {
+	case broken:
+		return api.Fault(errors.New("packets did not arrive"))
+	case slices.ContainsFunc(r.Paths, func(p history.Path) bool { return p.Unknown }):
+		return api.Fault(errors.New("it is not known whether packets arrived"))
 	}
-	return r, noPaths
-}
-
-func (p pathCommand) paths(s *source, state *projector.State) ([]history.Path, error) {
-	if state.LastObservation() == 0 {
-		return nil, errUnread
-	}
-	from, err := s.addressed(state, p.From)
-	if err != nil {
-		return nil, err
-	}
-	to, err := s.addressed(state, p.To)
-	if err != nil {
-		return nil, err
-	}
-	if paths := history.Paths(state, from, to); len(paths) > 0 {
-		return paths, nil
-	}
-	return nil, errors.New("both ends are the same port")
-}
-
-// addressed finds a node's ports in a state, or else among the nodes of other times.
-func (s *source) addressed(state *projector.State, node string) ([]history.NamedPort, error) {
-	ends, missing := history.Addressed(state.LastKnown(), node)
-	if missing == nil {
-		return ends, nil
-	}
-	known, err := s.known()
-	if err != nil {
-		return nil, err
-	}
-	ends, err = history.Addressed(known, node)
-	if err != nil {
-		return nil, missing
-	}
-	return ends, nil
+	return nil
 }
 
 func (r pathReport) write(s *sheet) {
-	s.line("as of " + r.asOf.String())
+	s.line("as of " + asOf(r.AsOf))
 	for _, path := range r.Paths {
 		s.line()
-		s.line(fmt.Sprintf("%s to %s, on level %d", withLID(path.From, path.FromLID), withLID(path.To, path.ToLID), path.SL))
+		from, to := withLID(path.From, path.FromLID), withLID(path.To, path.ToLID)
+		s.line(fmt.Sprintf("%s to %s, on level %d", from, to, path.SL))
 		for _, hop := range path.Hops {
 			out := "out " + number(hop.Out)
 			if hop.Out == events.NoRoute {
@@ -120,9 +63,25 @@ func (r pathReport) write(s *sheet) {
 	}
 }
 
-func withLID(end history.NamedPort, lid events.LID) string {
+func withLID(port history.NamedPort, lid events.LID) string {
 	if lid == 0 {
-		return end.String()
+		return port.String()
 	}
-	return fmt.Sprintf("%v (LID %d)", end, lid)
+	return fmt.Sprintf("%v (LID %d)", port, lid)
+}
+
+func writeRoute(s *sheet, route ethernet.Route) {
+	from, to := hostsOf(route.Entry)
+	s.line()
+	s.line(fmt.Sprintf("%s to %s, flow %d of job %v, from UDP port %d",
+		from, to, route.Flow, route.Job, route.Way.Port))
+	for _, hop := range route.Way.Hops {
+		s.line("", hop.Switch.String(), "in "+dash(hop.In.String()), "out "+dash(hop.Out.String()))
+	}
+	if route.Way.Broke != "" {
+		s.line("  BROKEN: " + route.Way.Broke)
+	}
+	if route.Way.Unknown != "" {
+		s.line("  unknown: " + route.Way.Unknown)
+	}
 }

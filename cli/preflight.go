@@ -3,18 +3,13 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"log/slog"
 	"strings"
-	"time"
 
-	"github.com/fabricctl/fabricctl/events"
-	"github.com/fabricctl/fabricctl/events/embedded"
-	"github.com/fabricctl/fabricctl/hwbridge"
-	"github.com/fabricctl/fabricctl/hwbridge/sim"
-	"github.com/fabricctl/fabricctl/hwbridge/umad"
-	"github.com/fabricctl/fabricctl/projector"
+	"github.com/fabricctl/fabricctl/cli/internal/api"
+	"github.com/fabricctl/fabricctl/cli/internal/server"
 	"github.com/fabricctl/fabricctl/projector/formats"
 	"github.com/fabricctl/fabricctl/projector/preflight"
-	"github.com/fabricctl/fabricctl/router/whatif"
 )
 
 type preflightCommand struct {
@@ -29,7 +24,7 @@ type preflightCommand struct {
 	nameFlags
 	keyFlags
 
-	given givenFlags
+	given server.Given
 }
 
 func (p *preflightCommand) Run(c *call) error {
@@ -41,65 +36,34 @@ func (p *preflightCommand) Run(c *call) error {
 	case p.Window < 1 || p.Window > widestWindow:
 		return fmt.Errorf("--window takes 1 to %d", widestWindow)
 	}
-	config, configErr := p.config(c.logger())
+	options, err := p.options(c.logger())
+	if err != nil {
+		return err
+	}
+	report, err := server.Preflight(c.ctx, c.client, options)
+	if err != nil {
+		return err
+	}
+	err = c.show(preflightPage{report})
+	if err != nil || len(report.Breaks) == 0 {
+		return err
+	}
+	return api.Fault(errors.New("a takeover would break this fabric"))
+}
+
+// options reads the files that the flags name.
+func (p *preflightCommand) options(logger *slog.Logger) (server.Options, error) {
+	config, badConfig := p.config(logger)
 	config.Prefix = p.SubnetPrefix
 	keys, err := p.keys()
-	if err = errors.Join(configErr, err, p.addPartitions(&config, c.logger()), p.addNames(&config)); err != nil {
-		return err
+	err = errors.Join(badConfig, err, p.addPartitions(&config, logger), p.addNames(&config))
+	o := server.Options{Mode: server.Umad, Config: config, Given: p.given, Logger: logger}
+	o.Bridge.Port, o.Bridge.Window, o.Bridge.Keys = p.Port, p.Window, keys
+	if err == nil && p.Sim {
+		o.Mode = server.Sim
+		o.Cabling, err = formats.LoadRoutable(p.Topology)
 	}
-	transport, closePort, err := p.open()
-	if err != nil {
-		return err
-	}
-	defer closePort()
-	if p.Umad {
-		config, _ = overlay(c.loggedConfig(), config, p.given.has)
-	}
-	state := projector.NewState()
-	state.Apply(events.Event{Seq: 1, Body: &config})
-	report, err := hwbridge.Inspect(c.ctx, hwbridge.Options{
-		Transport: transport, Now: time.Now, State: state, Logger: c.logger(), Window: p.Window, Keys: keys,
-		LeftOut: p.given.leftOut(),
-	})
-	if err != nil {
-		return fault{err}
-	}
-	whatif.Forecast(state, report)
-	if err := c.show(preflightPage{report}); err != nil || len(report.Breaks) == 0 {
-		return err
-	}
-	return fault{errors.New("a takeover would break this fabric")}
-}
-
-// loggedConfig returns the settings that serve would find in its log, if that is of a real fabric.
-func (c *call) loggedConfig() (config events.Config) {
-	if _, err := c.Data.Fabric(); errors.Is(err, embedded.ErrNoFabric) && c.NATS == "" {
-		return config
-	}
-	err := c.reading(func(s *source) error {
-		state, err := s.state(projector.When{})
-		if err == nil && state.Config.Source == events.FromUmad {
-			config = state.Config
-		}
-		return err
-	})
-	if err != nil {
-		c.logger().Warn("the log's settings cannot be read, so this is as for an empty data directory", "why", err)
-	}
-	return config
-}
-
-func (p *preflightCommand) open() (_ hwbridge.Transport, closePort func(), _ error) {
-	if p.Umad {
-		port, err := umad.OpenBeside(p.Port)
-		return port, func() { port.Close() }, err
-	}
-	cabling, err := formats.LoadRoutable(p.Topology)
-	if err != nil {
-		return nil, nil, err
-	}
-	devices, err := sim.New(cabling)
-	return devices, func() {}, err
+	return o, err
 }
 
 type preflightPage struct{ *preflight.Report }
@@ -111,7 +75,8 @@ func (p preflightPage) write(s *sheet) {
 		s.rows(row{"kept", "the fabric's " + strings.Join(p.Kept, ", ")})
 	}
 	var same []string
-	for _, topic := range []preflight.Topic{preflight.LIDs, preflight.Routes, preflight.Partitions, preflight.MTU, preflight.VLs} {
+	topics := []preflight.Topic{preflight.LIDs, preflight.Routes, preflight.Partitions, preflight.MTU, preflight.VLs}
+	for _, topic := range topics {
 		if !p.Changes.Has(topic) && !p.Breaks.Has(topic) {
 			same = append(same, string(topic))
 		}
@@ -129,7 +94,8 @@ func writeItems(s *sheet, title string, items preflight.Items) {
 	}
 	for _, item := range items {
 		s.line("  "+string(item.Topic), item.What)
-		if places := strings.Join(item.Places[:min(few, len(item.Places))], ", "); len(item.Places) > few {
+		places := strings.Join(item.Places[:min(few, len(item.Places))], ", ")
+		if len(item.Places) > few {
 			s.line("", "  "+places+" and "+count(len(item.Places)-few)+" more")
 		} else if places != "" {
 			s.line("", "  "+places)

@@ -3,52 +3,27 @@ package cli
 import (
 	"fmt"
 
-	"github.com/fabricctl/fabricctl/events"
-	"github.com/fabricctl/fabricctl/events/embedded"
-	"github.com/fabricctl/fabricctl/projector"
-	"github.com/fabricctl/fabricctl/router/whatif"
+	"github.com/fabricctl/fabricctl/cli/internal/api"
 )
 
 type rebalanceCommand struct {
 	Apply bool `help:"Write the new routes, if they are better. This moves healthy traffic."`
 }
 
-type rebalanceReport struct {
-	whatif.Preview
-	Kept    bool `json:"kept"` // the routes in place stay, since fresh ones differ and are no better
-	Applied bool `json:"applied"`
-}
+type rebalanceReport api.RebalanceResult
 
 func (r rebalanceCommand) Run(c *call) error {
-	open := c.read
+	var result api.RebalanceResult
+	var err error
 	if r.Apply {
-		open = func() (*source, error) { return c.connect(embedded.Operator) }
+		result, err = api.Rebalance.Call(c.ctx, c.client, api.UserRequest{User: operator()})
+	} else {
+		result, err = api.PreviewRebalance.Call(c.ctx, c.client, api.None{})
 	}
-	source, err := open()
 	if err != nil {
 		return err
 	}
-	defer source.close()
-	state, err := source.state(projector.When{})
-	if err != nil {
-		return err
-	}
-	request := events.Rebalance{User: operator()}
-	preview, err := whatif.PreviewOf(state, &request)
-	if err != nil {
-		return fault{err}
-	}
-	kept := state.Routing.Renewed < state.Marks.Latest(projector.Rebalance)
-	if r.Apply && !kept {
-		status, err := rebalanceRequest.Ask(c.ctx, source.conn, source.Log.Fabric(), request)
-		if err != nil {
-			return err
-		}
-		if err := requireConverged(status); err != nil {
-			return err
-		}
-	}
-	return c.print(rebalanceReport{Preview: preview, Kept: kept, Applied: r.Apply && !kept})
+	return c.print(rebalanceReport(result))
 }
 
 func (r rebalanceReport) rows() []row {

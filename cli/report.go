@@ -3,10 +3,12 @@ package cli
 import (
 	"cmp"
 	"fmt"
-	"io"
+	"os"
+	"strings"
 	"time"
 
-	"github.com/fabricctl/fabricctl/projector/history/postmortem"
+	"github.com/fabricctl/fabricctl/cli/internal/api"
+	"github.com/fabricctl/fabricctl/events/files"
 )
 
 type reportCommand struct {
@@ -20,23 +22,29 @@ type writtenReport struct {
 }
 
 func (r reportCommand) Run(c *call) error {
-	return c.reading(func(s *source) error {
-		incidents, _, err := r.find(s)
-		if err != nil {
-			return err
-		}
-		filter, _ := r.filter() // find has checked it
-		subject := postmortem.Subject{Fabric: s.Log.Fabric(), Filter: filter, Hosts: r.Hosts, Peers: r.Peers, Zone: time.Local}
-		subject.Incomplete = c.salvage.limit()
-		written := writtenReport{cmp.Or(r.Out, "incidents.html"), len(incidents)}
-		if r.Out == "" && r.ID != 0 && len(incidents) > 0 {
-			written.File = fmt.Sprintf("incident-%d.html", incidents[0].ID)
-		}
-		if err := writeFile(written.File, func(w io.Writer) error { return postmortem.Write(w, s, subject, incidents) }); err != nil {
-			return err
-		}
-		return c.print(written)
-	})
+	page, err := api.Report.Call(c.ctx, c.client, api.ReportRequest{IncidentsRequest: r.request(), Zone: localZone()})
+	if err != nil {
+		return err
+	}
+	written := writtenReport{cmp.Or(r.Out, "incidents.html"), len(page.Incidents)}
+	if r.Out == "" && r.ID != 0 && len(page.Incidents) > 0 {
+		written.File = fmt.Sprintf("incident-%d.html", page.Incidents[0])
+	}
+	if err := files.WriteBytes(written.File, files.Public, []byte(page.HTML)); err != nil {
+		return err
+	}
+	return c.print(written)
+}
+
+// localZone names this machine's zone for a server on another, which needs it for the days across a change of clocks.
+func localZone() api.Zone {
+	name := time.Local.String()
+	if name == "Local" { // TZ is not set
+		link, _ := os.Readlink("/etc/localtime")
+		_, name, _ = strings.Cut(link, "zoneinfo/")
+	}
+	_, offset := time.Now().Zone()
+	return api.Zone{Name: name, Offset: offset}
 }
 
 func (r writtenReport) rows() []row {

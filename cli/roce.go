@@ -74,7 +74,8 @@ type comparison []roce.Score
 func (roceCompare) Run(c *call) error { return c.show(comparison(roce.Compare())) }
 
 func (scores comparison) write(s *sheet) {
-	s.line("WORKLOAD", "HASH", "BITS IN "+count(roce.ComparedConnections)+" PORTS", fmt.Sprintf("BUSIEST OF %d UPLINKS, %[1]d FLOWS", roce.ComparedUplinks))
+	busiest := fmt.Sprintf("BUSIEST OF %d UPLINKS, %[1]d FLOWS", roce.ComparedUplinks)
+	s.line("WORKLOAD", "HASH", "BITS IN "+count(roce.ComparedConnections)+" PORTS", busiest)
 	for i, score := range scores {
 		if i > 0 && score.Workload == scores[i-1].Workload {
 			score.Workload = ""

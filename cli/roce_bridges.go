@@ -1,22 +1,18 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"net/netip"
 	"os"
 	"strings"
 	"time"
 
-	"github.com/nats-io/nats.go"
-
+	"github.com/fabricctl/fabricctl/cli/internal/api"
+	"github.com/fabricctl/fabricctl/cli/internal/server"
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/events/embedded"
-	"github.com/fabricctl/fabricctl/events/stream"
 	bridge "github.com/fabricctl/fabricctl/hwbridge/ethernet"
-	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/ethernet"
 	"github.com/fabricctl/fabricctl/projector/ethernet/feed"
 	"github.com/fabricctl/fabricctl/projector/ethernet/table"
@@ -57,8 +53,8 @@ func (s roceSwitch) Run(c *call) error {
 		return err
 	}
 	defer kernel.Close()
-	logger := c.logger()
-	return c.runEthernetBridge(name, logger, bridge.Switch{Name: name, Kernel: kernel, Sweep: s.Sweep, Logger: logger}.Run)
+	router := bridge.Switch{Name: name, Kernel: kernel, Sweep: s.Sweep, Logger: c.logger()}
+	return c.untilStopped(server.RunEthernetBridge(c.ctx, c.client, name, router.Run))
 }
 
 type roceHost struct {
@@ -79,60 +75,17 @@ func (h roceHost) Run(c *call) (err error) {
 			return err
 		}
 	}
-	return c.runEthernetBridge(host.Name, host.Logger, func(f *feed.Feed) error {
+	run := func(f *feed.Feed) error {
 		if host.Address == (netip.Addr{}) {
 			host.Address = f.Hosts[host.Name].Address
 			if !host.Address.IsValid() {
-				return fmt.Errorf("the log knows no host called %s: give its --address, or the --name that it has there", host.Name)
+				const advice = "give its --address, or the --name that it has there"
+				return fmt.Errorf("the log knows no host called %s: %s", host.Name, advice)
 			}
 		}
 		return host.Run(f)
-	})
-}
-
-var errServerLost = errors.New("the server went away")
-
-// runEthernetBridge outlasts the server: once it has been reached, it is sought again for as long as it takes.
-func (c *call) runEthernetBridge(name events.Name, logger *slog.Logger, run func(*feed.Feed) error) error {
-	const retry = time.Second
-	server, err := c.connect(embedded.Bridge)
-	for err == nil {
-		if err = server.feed(events.ByEthernet(name), run); !errors.Is(err, errServerLost) || c.ctx.Err() != nil {
-			break
-		}
-		logger.Warn("waiting for the server to come back")
-		for err != nil && c.ctx.Err() == nil {
-			time.Sleep(retry)
-			server, err = c.connect(embedded.Bridge)
-		}
 	}
-	if errors.Is(err, stream.ErrFenced) {
-		err = fault{fmt.Errorf("%w: is another bridge running under the name %s?", err, name)}
-	}
-	return c.untilStopped(err)
-}
-
-// feed runs a bridge for as long as this connection lasts, and then closes it.
-func (s source) feed(author events.Author, run func(*feed.Feed) error) (err error) {
-	ctx, cancel := context.WithCancel(s.ctx)
-	defer s.close()
-	defer cancel()
-	defer func() {
-		if !s.conn.IsConnected() || errors.Is(err, nats.ErrNoResponders) {
-			err = errServerLost
-		}
-	}()
-	s.conn.SetClosedHandler(func(*nats.Conn) { cancel() })
-	s.call = &call{globals: s.globals, ctx: ctx, out: s.out, log: s.log}
-	state, err := s.state(projector.When{})
-	if err != nil {
-		return err
-	}
-	f, err := feed.Follow(ctx, s.Log, author, state.Ethernet, state.Seq)
-	if err != nil {
-		return err
-	}
-	return run(f)
+	return c.untilStopped(server.RunEthernetBridge(c.ctx, c.client, host.Name, run))
 }
 
 type roceImport struct {
@@ -145,22 +98,22 @@ func (i roceImport) Run(c *call) error {
 	if err != nil {
 		return err
 	}
-	server, err := c.connect(embedded.Bridge)
+	source, err := c.client.Connect(c.ctx, embedded.Bridge)
 	if err != nil {
 		return err
 	}
-	defer server.close()
-	writer, err := server.Writer(c.ctx, events.ByTable)
+	defer source.Close()
+	writer, err := source.Log.Writer(c.ctx, events.ByTable)
 	if err != nil {
-		return fault{err}
+		return api.Fault(err)
 	}
 	seq, err := writer.Append(c.ctx, time.Now(), 0, measured)
 	if err != nil {
-		return fault{err}
+		return api.Fault(err)
 	}
-	r, err := steeredQuery.Ask(c.ctx, server.conn, server.Log.Fabric(), seq)
+	r, err := api.RoCESteered.Call(c.ctx, source, api.SteeredRequest{After: seq})
 	if err != nil {
-		return fault{err}
+		return api.Fault(err)
 	}
-	return c.print(r)
+	return c.print(steerReport(r))
 }

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/netip"
 	"slices"
 	"strings"
 
+	"github.com/fabricctl/fabricctl/cli/internal/api"
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/ethernet"
 )
@@ -22,31 +22,14 @@ type roceFlows struct {
 type flowList []ethernet.Entry
 
 func (f roceFlows) Run(c *call) error {
-	return c.reading(func(s *source) error {
-		state, err := s.state(f.At.When)
-		if err != nil {
-			return err
-		}
-		flows, err := f.pick(state.Ethernet)
-		if err != nil {
-			return err
-		}
-		if f.Mooncake {
-			return c.printMooncake(flows)
-		}
-		return c.show(flows)
-	})
-}
-
-func (f roceFlows) pick(state *ethernet.State) (_ flowList, err error) {
-	if f.Job != "" && state.Jobs[f.Job] == nil {
-		return nil, fmt.Errorf("no job is called %q: `fabricctl roce flows` lists them", string(f.Job))
+	flows, err := api.RoCEFlows.Call(c.ctx, c.client, api.FlowsRequest{Job: f.Job, From: f.From, At: f.At.point()})
+	if err != nil {
+		return err
 	}
-	var from netip.Addr
-	if f.From != "" {
-		from, err = state.Address(f.From)
+	if f.Mooncake {
+		return printMooncake(c, flows)
 	}
-	return state.List(f.Job, from), err
+	return c.show(flowList(flows))
 }
 
 func (flows flowList) write(s *sheet) {
@@ -72,10 +55,12 @@ func hostsOf(flow ethernet.Entry) (from, to string) {
 }
 
 // Mooncake has one list for all its peers, and gives each peer's n-th queue pair the n-th port.
-func (c *call) printMooncake(flows flowList) error {
+func printMooncake(c *call, flows flowList) error {
 	const variable = "MC_MLX5_QP_UDP_SPORTS"
-	if len(flows) == 0 || slices.ContainsFunc(flows, func(flow ethernet.Entry) bool { return flow.Pair != flows[0].Pair }) {
-		return errors.New("one list of ports fits only one pair of hosts: give a job and --from, for a host that sends to one other")
+	ofOtherPair := func(flow ethernet.Entry) bool { return flow.Pair != flows[0].Pair }
+	if len(flows) == 0 || slices.ContainsFunc(flows, ofOtherPair) {
+		return errors.New("one list of ports fits only one pair of hosts: " +
+			"give a job and --from, for a host that sends to one other")
 	}
 	var ports []string
 	for _, flow := range flows {

@@ -9,9 +9,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/fabricctl/fabricctl/cli/internal/control"
+	"github.com/fabricctl/fabricctl/cli/internal/api"
 	"github.com/fabricctl/fabricctl/events"
-	"github.com/fabricctl/fabricctl/events/embedded"
 	"github.com/fabricctl/fabricctl/projector/ethernet"
 	"github.com/fabricctl/fabricctl/router/roce"
 )
@@ -28,7 +27,8 @@ func (a roceAdd) Run(c *call) error {
 	if a.Connections < 1 {
 		return errors.New("--connections takes 1 or more")
 	}
-	request := roce.Request{Job: a.Job, User: operator(), Ring: a.Ring, AllToAll: a.AllToAll, Connections: a.Connections}
+	request := roce.Request{Job: a.Job, User: operator(), Ring: a.Ring, AllToAll: a.AllToAll}
+	request.Connections = a.Connections
 	for _, flow := range a.Flow {
 		from, to, paired := strings.Cut(flow, ",")
 		if !paired {
@@ -36,37 +36,38 @@ func (a roceAdd) Run(c *call) error {
 		}
 		request.Flows = append(request.Flows, roce.HostPair{From: strings.TrimSpace(from), To: strings.TrimSpace(to)})
 	}
-	return askToSteer(c, addRequest, request)
+	return steer(c, api.RoCEAdd, request)
 }
 
 type roceEnd struct {
 	Job events.Name `arg:"" help:"The job's name."`
 }
 
-func (e roceEnd) Run(c *call) error { return askToSteer(c, endRequest, ending{e.Job, operator()}) }
+func (e roceEnd) Run(c *call) error {
+	return steer(c, api.RoCEEnd, api.EndRequest{Job: e.Job, User: operator()})
+}
 
 type roceForget struct {
 	Names []string `arg:"" help:"Stop their bridges first, or they will report again."`
 }
 
-func (f roceForget) Run(c *call) error { return askToSteer(c, forgetRequest, f.Names) }
+func (f roceForget) Run(c *call) error { return steer(c, api.RoCEForget, api.NodesRequest(f)) }
 
-func askToSteer[Request any](c *call, command control.Call[Request, steered], request Request) error {
-	server, err := c.connect(embedded.Operator)
+func steer[Request any](c *call, method api.Method[Request, api.SteerResult], request Request) error {
+	r, err := method.Call(c.ctx, c.client, request)
+	if errors.Is(err, nats.ErrMaxPayload) {
+		return errors.New("the request is larger than NATS takes: " +
+			"give a ring or an all-to-all, or divide the flows among several jobs")
+	}
 	if err != nil {
 		return err
 	}
-	defer server.close()
-	r, err := command.Ask(c.ctx, server.conn, server.Log.Fabric(), request)
-	if errors.Is(err, nats.ErrMaxPayload) {
-		return errors.New("the request is larger than NATS takes: give a ring or an all-to-all, or divide the flows among several jobs")
-	} else if err != nil {
-		return err
-	}
-	return c.print(r)
+	return c.print(steerReport(r))
 }
 
-func (r steered) rows() []row { return ethernetRows(&r.Ethernet) }
+type steerReport api.SteerResult
+
+func (r steerReport) rows() []row { return ethernetRows(&r.Ethernet) }
 
 var unplannedBecause = map[events.Unplanned]string{
 	events.NoLeaf:      "an address is on no known switch, or on several",
@@ -79,8 +80,9 @@ func ethernetRows(s *ethernet.Status) []row {
 	if s == nil {
 		return nil
 	}
-	devices := []string{counted(s.Switches, "switch", "switches"), counted(s.Cables, "cable", "cables"), counted(s.Hosts, "named host", "named hosts")}
-	rows := slices.Concat([]row{{"ethernet", strings.Join(devices, ", ")}}, listed("cables down", s.Down), listed("not measured", s.Blind))
+	switches, cables := counted(s.Switches, "switch", "switches"), counted(s.Cables, "cable", "cables")
+	devices := row{"ethernet", switches + ", " + cables + ", " + counted(s.Hosts, "named host", "named hosts")}
+	rows := slices.Concat([]row{devices}, listed("cables down", s.Down), listed("not measured", s.Blind))
 	rows = append(rows, row{"flows", count(s.Flows) + " in " + counted(s.Jobs, "job", "jobs")})
 	if s.Busiest > 0 {
 		rows = append(rows, row{"busiest link", counted(s.Busiest, "planned flow", "planned flows")})
@@ -89,10 +91,12 @@ func ethernetRows(s *ethernet.Status) []row {
 		rows = append(rows, row{"last change", counted(s.Moved, "flow", "flows") + " got another port"})
 	}
 	for _, why := range slices.Sorted(maps.Keys(s.Unplanned)) {
-		rows = append(rows, row{"left to chance", counted(s.Unplanned[why], "flow has", "flows have") + " a port by mix, or an earlier one: " + unplannedBecause[why]})
+		flows := counted(s.Unplanned[why], "flow has", "flows have")
+		rows = append(rows, row{"left to chance", flows + " a port by mix, or an earlier one: " + unplannedBecause[why]})
 	}
 	if s.Undelivered > 0 {
-		rows = append(rows, row{"undelivered", counted(s.Undelivered, "port is", "ports are") + " not yet in the hosts' files"})
+		ports := counted(s.Undelivered, "port is", "ports are")
+		rows = append(rows, row{"undelivered", ports + " not yet in the hosts' files"})
 	}
 	return rows
 }

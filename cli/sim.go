@@ -1,10 +1,11 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
+	"time"
 
-	"github.com/fabricctl/fabricctl/projector"
+	"github.com/fabricctl/fabricctl/cli/internal/api"
+	"github.com/fabricctl/fabricctl/events"
 )
 
 type simPlace struct {
@@ -15,32 +16,52 @@ type simPlace struct {
 type (
 	simCut     struct{ simPlace }
 	simRestore struct{ simPlace }
+
+	simErrors struct {
+		Place string `arg:"" help:"NODE:PORT, or NODE for all its cabled ports."`
+		Count uint16 `arg:"" optional:"" default:"100" help:"How many."`
+	}
+	simNarrow struct {
+		Place string       `arg:"" help:"NODE:PORT for one cable, or NODE for all that it has."`
+		Width events.Width `arg:"" optional:"" default:"1" help:"Its lanes: 1, 2, 4, 8 or 12. 0 gives it its own again."`
+	}
+	simFlap struct {
+		simPlace
+		Times uint8 `arg:"" optional:"" default:"12" help:"How often."`
+	}
+	simStorm struct {
+		Place string            `arg:"" help:"The NODE:PORT that complains."`
+		Trap  events.TrapNumber `default:"128" help:"The trap's number."`
+		Rate  int               `default:"10000" help:"Traps a second, up to 100,000."`
+		For   time.Duration     `default:"5s" help:"How long, up to 10m."`
+	}
 )
 
-func (s simCut) Run(c *call) error     { return c.changeSim(cut{s.Place, true, s.Wait}) }
-func (s simRestore) Run(c *call) error { return c.changeSim(cut{s.Place, false, s.Wait}) }
+func (s simCut) Run(c *call) error { return changeCables(c, api.SimCut, api.CutRequest(s.simPlace)) }
+func (s simRestore) Run(c *call) error {
+	return changeCables(c, api.SimRestore, api.CutRequest(s.simPlace))
+}
+func (s simErrors) Run(c *call) error { return degrade(c, api.SimErrors, api.ErrorsRequest(s)) }
+func (s simNarrow) Run(c *call) error { return degrade(c, api.SimNarrow, api.NarrowRequest(s)) }
+func (s simStorm) Run(c *call) error  { return degrade(c, api.SimStorm, api.StormRequest(s)) }
 
-type cutReport struct {
-	Cut               bool     `json:"cut"`
-	Cables            []string `json:"cables"` // that were not so already
-	*projector.Status `json:"status,omitzero"`
-	Took              seconds `json:"wait_s,omitzero"`
+func (s simFlap) Run(c *call) error {
+	return changeCables(c, api.SimFlap, api.FlapRequest{CutRequest: api.CutRequest(s.simPlace), Times: s.Times})
 }
 
-func (c *call) changeSim(request cut) error {
-	r, err := command(c, cutRequest, request)
+func changeCables[Request any](c *call, method api.Method[Request, api.CutResult], request Request) error {
+	r, err := method.Call(c.ctx, c.client, request)
+	if err != nil {
+		return err
+	}
+	err = c.print(cutReport(r))
 	if err != nil || r.Status == nil {
 		return err
 	}
-	return requireConverged(*r.Status)
+	return api.RequireConverged(*r.Status)
 }
 
-func requireConverged(status projector.Status) error {
-	if !status.Converged {
-		return fault{errors.New("the fabric has not converged: it waits for " + status.Waiting)}
-	}
-	return nil
-}
+type cutReport api.CutResult
 
 func (r cutReport) rows() []row {
 	verb := "restored"
@@ -51,8 +72,20 @@ func (r cutReport) rows() []row {
 	if len(rows) == 0 {
 		rows = []row{{verb, "nothing: it was so already"}}
 	}
-	if r.Status != nil && r.Converged {
-		rows = append(rows, row{"converged", fmt.Sprintf("in %v, at event %d", r.Took, r.Seq)})
+	if r.Status != nil && r.Status.Converged {
+		rows = append(rows, row{"converged", fmt.Sprintf("in %v, at event %d", seconds(r.Waited), r.Status.Seq)})
 	}
 	return rows
 }
+
+func degrade[Request any](c *call, method api.Method[Request, api.SimResult], request Request) error {
+	r, err := method.Call(c.ctx, c.client, request)
+	if err != nil {
+		return err
+	}
+	return c.print(simReport(r))
+}
+
+type simReport api.SimResult
+
+func (r simReport) rows() []row { return []row{{"done", r.Done}} }

@@ -1,50 +1,24 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 
-	"github.com/nats-io/nats.go"
-
+	"github.com/fabricctl/fabricctl/cli/internal/api"
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector"
-	"github.com/fabricctl/fabricctl/router"
 )
 
 type statusCommand struct{}
 
-type statusReport struct {
-	Fabric  events.Fabric `json:"fabric"`
-	Running bool          `json:"running"`
-	projector.Status
-}
+type statusReport api.StatusResult
 
 func (statusCommand) Run(c *call) error {
-	if r := c.statusInOutage(); r != nil {
-		return c.print(*r)
-	}
-	source, err := c.read()
+	r, err := c.client.Status(c.ctx)
 	if err != nil {
 		return err
 	}
-	defer source.close()
-	r := statusReport{Fabric: source.Log.Fabric(), Running: true}
-	r.Status, err = statusQuery.Ask(c.ctx, source.conn, r.Fabric, struct{}{})
-	if errors.Is(err, nats.ErrNoResponders) {
-		var state *projector.State
-		state, err = source.state(projector.When{})
-		if err == nil {
-			r.Running, r.Status = false, router.Status(state)
-		}
-	}
-	if err != nil {
-		return err
-	}
-	if limit := c.salvage.limit(); limit != "" {
-		r.LogTrouble = "the log is damaged: " + limit
-	}
-	return c.print(r)
+	return c.print(statusReport(r))
 }
 
 func (r statusReport) rows() []row {
@@ -72,7 +46,8 @@ func (r statusReport) rows() []row {
 		last.value = "none yet"
 	}
 	if !r.InfiniBand() {
-		return append([]row{{"fabric", fabric}, {"state", state}, {"trouble", r.LogTrouble}, last}, ethernetRows(r.Ethernet)...)
+		rows := []row{{"fabric", fabric}, {"state", state}, {"trouble", r.LogTrouble}, last}
+		return append(rows, ethernetRows(r.Ethernet)...)
 	}
 	return slices.Concat([]row{
 		{"fabric", fabric},
@@ -86,7 +61,8 @@ func (r statusReport) rows() []row {
 		{"", r.Why},
 		last,
 		{"last change", r.Change},
-	}, listed("", r.Notes), r.observerRows(), r.duplicateRows(), listed("silent ports", r.Unresponsive), listed("quarantined", r.Quarantined), ethernetRows(r.Ethernet))
+	}, listed("", r.Notes), r.observerRows(), r.duplicateRows(),
+		listed("silent ports", r.Unresponsive), listed("quarantined", r.Quarantined), ethernetRows(r.Ethernet))
 }
 
 func (r statusReport) observerRows() []row {
@@ -97,7 +73,8 @@ func (r statusReport) observerRows() []row {
 	if r.Master != 0 {
 		master = "at port " + r.Master.String()
 	}
-	return slices.Concat([]row{{"master", master}}, listed("warnings", r.Warnings), []row{{"note", projector.AdaptiveRouting}})
+	rows := append([]row{{"master", master}}, listed("warnings", r.Warnings)...)
+	return append(rows, row{"note", projector.AdaptiveRouting})
 }
 
 func unknownText(unknown *projector.UnknownStatus) string {
@@ -105,7 +82,8 @@ func unknownText(unknown *projector.UnknownStatus) string {
 		return ""
 	}
 	return fmt.Sprintf("%s and %s more, out of the manager's sight since %s",
-		counted(unknown.Hosts, "host", "hosts"), counted(unknown.Switches, "switch", "switches"), localTime(unknown.Since))
+		counted(unknown.Hosts, "host", "hosts"), counted(unknown.Switches, "switch", "switches"),
+		localTime(unknown.Since))
 }
 
 func (r statusReport) duplicateRows() []row {

@@ -9,13 +9,12 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/fabric"
 )
 
 // suggest prints commands to try on the built-in fabric.
-func (c *call) suggest(state *projector.State) {
+func suggest(c *call, state *projector.State) {
 	status, place, program := state.Status(), quoted(someCable(state.Topology)), programName()
 	if (c.Data != defaultData() || hasMachineConfig()) && string(c.Data) != os.Getenv("FABRICCTL_DATA") {
 		program += " --data " + quoted(string(c.Data))
@@ -39,18 +38,18 @@ func (c *call) suggest(state *projector.State) {
 
 // someCable returns the place of a cable, between two switches if there is one.
 func someCable(t *fabric.Topology) string {
-	end := t.Origin
+	found := t.Origin
 	for _, node := range t.Sorted() {
 		for _, port := range node.Ports {
-			if node.IsSwitch() && port.Cabled() && t.Nodes[port.Peer.Node].Kind == events.Switch && end == t.Origin {
-				end = port.PortID
+			if node.IsSwitch() && port.Cabled() && t.Nodes[port.Peer.Node].IsSwitch() && found == t.Origin {
+				found = port.PortID
 			}
 		}
 	}
-	if _, err := t.Cables(t.PortName(end)); err != nil {
-		return end.String() // the name is not unique
+	if _, err := t.Cables(t.PortName(found)); err != nil {
+		return found.String() // the name is not unique
 	}
-	return t.PortName(end)
+	return t.PortName(found)
 }
 
 // programName returns what to type to run this program again.
@@ -58,7 +57,8 @@ func programName() string {
 	if strings.Contains(os.Args[0], "go-build") {
 		return "go run ./cli/fabricctl"
 	}
-	if found, err := exec.LookPath(filepath.Base(os.Args[0])); err == nil && found == os.Args[0] {
+	found, err := exec.LookPath(filepath.Base(os.Args[0]))
+	if err == nil && found == os.Args[0] {
 		return filepath.Base(found)
 	}
 	return quoted(os.Args[0])

@@ -2,12 +2,10 @@ package cli
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 
-	"github.com/fabricctl/fabricctl/projector/fabric"
-	"github.com/fabricctl/fabricctl/projector/formats"
-	"github.com/fabricctl/fabricctl/projector/verify"
+	"github.com/fabricctl/fabricctl/cli/internal/api"
+	"github.com/fabricctl/fabricctl/cli/internal/routefiles"
 )
 
 type verifyCommand struct {
@@ -17,62 +15,26 @@ type verifyCommand struct {
 	nameFlags
 }
 
-type verifyReport struct {
-	Unreachable  int      `json:"unreachable"`
-	SHARP        int      `json:"unreachable_sharp,omitzero"` // pairs with an aggregation node
-	Unmanageable int      `json:"unmanageable"`
-	CreditLoop   bool     `json:"credit_loop"`
-	Lanes        int      `json:"lanes"`
-	Broken       []string `json:"broken,omitempty"` // the first few pairs
-	Loop         []string `json:"loop,omitempty"`   // the output ports of one loop
-	Notes        []string `json:"notes,omitempty"`
-}
-
 func (v verifyCommand) Run(c *call) error {
-	topology, err := formats.LoadTopology(v.Topology)
-	if err != nil {
-		return err
-	}
 	names, err := v.names()
 	if err != nil {
 		return err
 	}
-	topology.Rename(names)
-	if err := topology.RequireLIDs(); err != nil {
-		return fmt.Errorf("%s: %w; give the topology that goes with these tables, such as route's up.topo", v.Topology, err)
-	}
-	tables, err := formats.LoadLFTs(v.Tables, topology)
+	verdict, err := routefiles.Verify(v.Topology, v.Tables, v.PSL, names)
 	if err != nil {
 		return err
 	}
-	var lanes verify.PathSLs
-	if v.PSL != "" {
-		lanes, err = formats.LoadSLs(v.PSL, topology)
-		if err != nil {
-			return err
-		}
-	}
-	graph := fabric.NewGraph(topology, fabric.HeldLID)
-	found := verify.Check(graph, graph.Routes(tables), lanes)
-	r := verifyReport{Unreachable: found.Unreachable, Unmanageable: found.Unmanageable, CreditLoop: found.CreditLoop, Lanes: found.VLs}
-	r.SHARP = found.SHARP
-	for _, pair := range found.Broken {
-		r.Broken = append(r.Broken, topology.PortName(pair.From)+" to "+topology.PortName(pair.To))
-	}
-	for _, end := range found.Loop {
-		r.Loop = append(r.Loop, topology.PortName(end))
-	}
-	if len(graph.Switches) == 0 {
-		r.Notes = append(r.Notes, noSwitch)
-	}
-	if err := c.print(r); err != nil || found.Sound() {
+	err = c.print(verifyReport(*verdict))
+	if err != nil || verdict.Sound {
 		return err
 	}
-	return fault{errors.New("these tables are not sound")}
+	return api.Fault(errors.New("these tables are not sound"))
 }
 
+type verifyReport routefiles.Verdict
+
 func (r verifyReport) rows() []row {
-	loop := "none, on " + counted(r.Lanes, "lane", "lanes")
+	loop := "none, on " + counted(r.VLs, "lane", "lanes")
 	if r.CreditLoop {
 		loop = "yes: traffic can deadlock"
 	}
@@ -83,7 +45,8 @@ func (r verifyReport) rows() []row {
 	return slices.Concat(
 		[]row{{"unreachable", unreachable}},
 		listed("  such as", r.Broken),
-		[]row{{"unmanageable", counted(r.Unmanageable, "path", "paths") + " between a host and a switch"}, {"credit loop", loop}},
+		[]row{{"unmanageable", counted(r.Unmanageable, "path", "paths") + " between a host and a switch"}},
+		[]row{{"credit loop", loop}},
 		listed("  through", r.Loop),
 		listed("notes", r.Notes),
 	)

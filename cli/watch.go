@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"github.com/fabricctl/fabricctl/cli/internal/client"
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/history"
@@ -13,48 +14,46 @@ type watchCommand struct {
 }
 
 func (w watchCommand) Run(c *call) error {
-	if err := w.checkKinds(); err != nil {
+	source, nodes, err := w.open(c)
+	if err != nil {
 		return err
 	}
-	return c.reading(func(s *source) (err error) {
-		var watch history.Watch
-		watch.Nodes, watch.Devices, err = s.nodes(w.Node)
-		if err != nil {
+	defer source.Close()
+	watch := history.Watch{Nodes: nodes.GUIDs, Devices: nodes.Devices}
+	watch.State, err = w.start(c, source)
+	if err != nil {
+		return err
+	}
+	if w.State {
+		if err := printRoutes(c, watch.Whole()); err != nil {
 			return err
 		}
-		watch.State, err = w.start(s)
-		if err != nil {
-			return err
-		}
-		if w.State {
-			if err := c.printRoutes(watch.Whole()); err != nil {
-				return err
-			}
-		}
-		return w.each(s, watch.State.Seq, true, func(event events.Event) error {
-			if change := watch.Apply(event); !change.Empty() && w.admits(event) {
-				return c.printRoutes(change)
-			}
+	}
+	wanted := client.Range{After: watch.State.Seq, Until: w.Until.When, Follow: true}
+	return c.client.Each(c.ctx, source, wanted, func(event events.Event) error {
+		change := watch.Apply(event)
+		if change.Empty() || !w.admits(event) {
 			return nil
-		})
+		}
+		return printRoutes(c, change)
 	})
 }
 
-func (w watchCommand) start(s *source) (*projector.State, error) {
-	if w.After == nil && w.periodFlags == (periodFlags{}) && (s.running || w.State) {
-		return s.state(projector.When{})
+func (w watchCommand) start(c *call, source *client.Source) (*projector.State, error) {
+	if w.After == nil && w.periodFlags == (periodFlags{}) && (source.Running || w.State) {
+		return source.State(c.ctx, projector.When{})
 	}
-	after, err := w.before(s)
-	if err != nil {
-		return nil, err
-	}
+	after, err := source.Before(c.ctx, w.Since.When)
 	if w.After != nil {
 		after = max(after, *w.After)
 	}
-	return s.State(after)
+	if err != nil || after == 0 {
+		return projector.NewState(), err
+	}
+	return source.State(c.ctx, projector.When{Seq: after})
 }
 
-func (c *call) printRoutes(change history.RouteChange) error {
+func printRoutes(c *call, change history.RouteChange) error {
 	change.Time = change.Time.Local()
 	return printLine(c.out, change)
 }

@@ -4,9 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/fabricctl/fabricctl/projector/fabric"
-	"github.com/fabricctl/fabricctl/projector/history"
-	"github.com/fabricctl/fabricctl/router/whatif"
+	"github.com/fabricctl/fabricctl/cli/internal/api"
 )
 
 type whatifCommand struct {
@@ -15,58 +13,25 @@ type whatifCommand struct {
 	focusFlags
 }
 
-type whatifReport struct {
-	asOf
-	Cables []string `json:"cables"`
-	whatif.Preview
-}
+type whatifReport api.WhatIfResult
 
 func (w whatifCommand) Run(c *call) error {
-	return c.reading(func(s *source) error {
-		state, err := s.fabricAt(w.At)
-		if err != nil {
-			return err
-		}
-		focus, err := w.focus(s)
-		if err != nil {
-			return err
-		}
-		r := whatifReport{asOf: asOfState(state), Cables: []string{}}
-		known := state.LastKnown()
-		var cables []fabric.Cable
-		for _, place := range w.Places {
-			more, err := known.Cables(place)
-			if err != nil {
-				return err
-			}
-			for _, cable := range more {
-				if !slices.Contains(cables, cable) {
-					cables, r.Cables = append(cables, cable), append(r.Cables, known.CableName(cable))
-				}
-			}
-		}
-		seen := known.Severing(cables)
-		r.Preview, err = whatif.PreviewFor(focus, state, seen)
-		if err != nil {
-			return fault{err}
-		}
-		if r.Unknown > 0 {
-			r.Notes = append(r.Notes, "the manager would lose sight of hosts that keep their paths: nobody would repair those")
-		}
-		if state.Config.Source == history.Imported {
-			r.Notes = append(r.Notes, "another manager made these routes, so the repair is fabricctl's own routing from scratch")
-		}
-		return c.print(r)
-	})
+	request := api.WhatIfRequest{Places: w.Places, At: w.At.point(), Focus: api.Focus(w.focusFlags)}
+	r, err := api.WhatIf.Call(c.ctx, c.client, request)
+	if err != nil {
+		return err
+	}
+	r.Time = r.Time.Local()
+	return c.print(whatifReport(r))
 }
 
 func (r whatifReport) rows() []row {
 	losing := counted(len(r.Cables), "cable", "cables")
 	if len(r.Cables) <= 3 {
-		losing = some(r.Cables)
+		losing = api.Some(r.Cables)
 	}
 	return slices.Concat(
-		[]row{{"as of", r.asOf.String()}, {"losing", losing}},
+		[]row{{"as of", asOf(r.AsOf)}, {"losing", losing}},
 		impactRows(r.Impact, "", tableEntries(r.Impact.Entries)),
 		[]row{{"busiest link", fmt.Sprintf("%s before, %s after", pairs(r.LoadBefore), count(r.LoadAfter))}},
 		listed("notes", r.Notes),

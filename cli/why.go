@@ -4,10 +4,8 @@ import (
 	"fmt"
 	"strconv"
 
+	"github.com/fabricctl/fabricctl/cli/internal/api"
 	"github.com/fabricctl/fabricctl/events"
-	"github.com/fabricctl/fabricctl/projector"
-	"github.com/fabricctl/fabricctl/projector/history"
-	"github.com/fabricctl/fabricctl/projector/store"
 )
 
 type whyCommand struct {
@@ -16,77 +14,28 @@ type whyCommand struct {
 	atFlag
 }
 
-// A chain is the causes of one event or entry.
-type chain struct {
-	Entry string         `json:"entry,omitzero"`
-	Steps []history.Step `json:"steps"` // the first cause first
-}
-
-type chains []chain
+type chains []api.Chain
 
 func (w whyCommand) Run(c *call) error {
-	return c.reading(func(s *source) error {
-		explain := w.event
-		if w.To != "" {
-			explain = w.entries
+	request := api.WhyRequest{Switch: w.Subject, Destination: w.To, At: w.At.point()}
+	if w.To == "" {
+		seq, err := strconv.ParseUint(w.Subject, 10, 64)
+		if err != nil || seq == 0 || w.At != (moment{}) {
+			const usage = "give an event's number alone, or a switch and a destination: `fabricctl why %s HOST`"
+			return fmt.Errorf(usage, quoted(w.Subject))
 		}
-		found, err := explain(s)
-		if err != nil {
-			return err
+		request = api.WhyRequest{Event: events.Seq(seq)}
+	}
+	found, err := api.Why.Call(c.ctx, c.client, request)
+	if err != nil {
+		return err
+	}
+	for _, chain := range found {
+		for n, step := range chain.Steps {
+			chain.Steps[n].Time = step.Time.Local()
 		}
-		return c.show(found)
-	})
-}
-
-func (w whyCommand) event(s *source) (chains, error) {
-	seq, err := strconv.ParseUint(w.Subject, 10, 64)
-	if err != nil || seq == 0 || w.At != (moment{}) {
-		return nil, fmt.Errorf("give an event's number alone, or a switch and a destination: `fabricctl why %s HOST`", quoted(w.Subject))
 	}
-	last, err := s.Last(s.ctx)
-	if err != nil {
-		return nil, err
-	}
-	if err := (projector.When{Seq: events.Seq(seq)}).Within(last); err != nil {
-		return nil, err
-	}
-	found, err := s.chain("", events.Seq(seq))
-	return chains{found}, err
-}
-
-func (w whyCommand) entries(s *source) (found chains, err error) {
-	state, err := s.fabricAt(w.At)
-	if err != nil {
-		return nil, err
-	}
-	known, err := s.known()
-	if err != nil {
-		return nil, err
-	}
-	entries, err := history.Entries(state, known, w.Subject, w.To)
-	if err != nil {
-		return nil, err
-	}
-	for _, entry := range entries {
-		seq, err := writtenLookup.ask(s, store.Entry{Switch: entry.Switch, LID: entry.LID, At: state.Seq})
-		if err != nil {
-			return nil, err
-		}
-		one, err := s.chain(entry.Text, seq)
-		if err != nil {
-			return nil, err
-		}
-		found = append(found, one)
-	}
-	return found, nil
-}
-
-func (s *source) chain(entry string, seq events.Seq) (chain, error) {
-	steps, err := history.Why(s, seq)
-	for n := range steps {
-		steps[n].Time = steps[n].Time.Local()
-	}
-	return chain{entry, append([]history.Step{}, steps...)}, err
+	return c.show(chains(found))
 }
 
 func (found chains) write(s *sheet) {

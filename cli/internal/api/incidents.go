@@ -1,0 +1,159 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector"
+	"github.com/fabricctl/fabricctl/projector/history"
+)
+
+var (
+	// Incidents lists failures and who was hurt.
+	Incidents = query("incidents", incidents)
+	// History lists all that happened to a node or a cable.
+	History = query("history", placeHistory)
+)
+
+// A Period runs from one moment to another. A zero moment leaves that side open.
+type Period struct {
+	Since projector.When `json:"since,omitzero"`
+	Until projector.When `json:"until,omitzero"`
+}
+
+// IncidentsRequest picks incidents by one of ID, Around and Period, and the pairs of hosts that count in them.
+type IncidentsRequest struct {
+	ID     events.Seq     `json:"id,omitzero"` // or any of its events
+	Around projector.When `json:"around,omitzero"`
+	Period
+	Place string `json:"place,omitzero"`
+	Focus
+	All  bool `json:"all,omitzero"`  // also restores, drains, rebalances and starts
+	Last uint `json:"last,omitzero"` // only so many, the latest
+}
+
+const aroundSpan = 15 * time.Minute
+
+func (r IncidentsRequest) filter() (history.Filter, error) {
+	filter := history.Filter{Since: r.Since, Until: r.Until, Place: r.Place, All: r.All || r.ID != 0, Last: int(r.Last)}
+	period, around := r.Period != Period{}, r.Around != projector.When{}
+	switch {
+	case period && around || (period || around) && r.ID != 0:
+		return filter, errors.New("give one of an ID, --around, and --since with --until")
+	case r.Around.Seq != 0:
+		return filter, errors.New("--around takes a time, such as 03:12")
+	case around:
+		filter.Since.Time, filter.Until.Time = r.Around.Time.Add(-aroundSpan), r.Around.Time.Add(aroundSpan)
+	case r.ID != 0:
+		filter.Since.Seq, filter.Until.Seq = r.ID, r.ID
+	}
+	return filter, nil
+}
+
+func incidents(ctx context.Context, s *Service, r IncidentsRequest) ([]history.Incident, error) {
+	filter, err := r.filter()
+	if err != nil {
+		return nil, err
+	}
+	focus, err := r.Focus.resolve(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	found, err := search(ctx, s, filter, focus)
+	if err != nil || r.ID == 0 {
+		return found, err
+	}
+	found = slices.DeleteFunc(found, filter.Past) // the earlier ones whose harm went on
+	if len(found) == 0 && focus == nil {
+		return nil, fmt.Errorf("event %d is part of no incident: `fabricctl incidents` lists them", r.ID)
+	}
+	return found, nil
+}
+
+func search(ctx context.Context, s *Service, filter history.Filter, focus *history.Focus) ([]history.Incident, error) {
+	if focus != nil { // without one, the index has the answer
+		end, err := s.beginSearch(ctx)
+		if err != nil {
+			return nil, err
+		}
+		defer end()
+	}
+	index := func(filter history.Filter) ([]history.Incident, error) { return s.Projection.Incidents(ctx, filter) }
+	return history.Search(past{ctx, s}, index, filter, focus)
+}
+
+// HistoryRequest names a node or a cable, which need not be in the fabric now.
+type HistoryRequest struct {
+	Place string `json:"place"`
+	Period
+	Last uint `json:"last,omitzero"`
+}
+
+func placeHistory(ctx context.Context, s *Service, r HistoryRequest) ([]history.Incident, error) {
+	known, err := s.Projection.Known(ctx)
+	if err != nil {
+		return nil, err
+	}
+	places, err := known.PortIDs(r.Place)
+	if err != nil {
+		return nil, err
+	}
+	filter := history.Filter{Since: r.Since, Until: r.Until, Place: r.Place, All: true, Last: int(r.Last)}
+	found, err := search(ctx, s, filter, nil)
+	found = history.OnInfiniBand(found)
+	for n := range found {
+		found[n] = found[n].At(places)
+	}
+	return found, err
+}
+
+// A Focus is the pairs of hosts that count, as Slurm host lists. The zero Focus has all pairs.
+type Focus struct {
+	Hosts string `json:"hosts,omitzero"`
+	Peers string `json:"peers,omitzero"`
+}
+
+// resolve finds the hosts, and notifies of the names that fit none. It returns nil for the zero Focus.
+func (f Focus) resolve(ctx context.Context, s *Service) (*history.Focus, error) {
+	if f == (Focus{}) {
+		return nil, nil
+	}
+	if f.Hosts == "" {
+		return nil, errors.New("--peers goes with --hosts")
+	}
+	hosts, badHosts := history.ExpandHosts(f.Hosts)
+	peers, badPeers := history.ExpandHosts(f.Peers)
+	if badHosts != nil || badPeers != nil {
+		return nil, errors.Join(badHosts, badPeers)
+	}
+	known, err := s.Projection.Known(ctx)
+	if err != nil {
+		return nil, err
+	}
+	devices, err := s.Projection.Devices(ctx)
+	if err != nil {
+		return nil, err
+	}
+	focus, unknown := history.NewFocus(known, devices, hosts, peers)
+	if len(unknown) > 0 {
+		Notify(ctx, "no host of this fabric is called "+Some(unknown))
+	}
+	if focus.Empty() {
+		return nil, errors.New("that leaves no pair of hosts: `fabricctl hosts` lists their names")
+	}
+	return focus, nil
+}
+
+// Some names the first few, and counts the rest.
+func Some(names []string) string {
+	const most = 8
+	if len(names) > most {
+		names = append(names[:most:most], fmt.Sprintf("and %s more", history.Count(len(names)-most)))
+	}
+	return strings.Join(names, ", ")
+}

@@ -1,0 +1,108 @@
+package api
+
+import (
+	"context"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector"
+	"github.com/fabricctl/fabricctl/projector/ethernet"
+)
+
+var (
+	// Moment finds the last event at a time.
+	Moment = query("moment", moment)
+	// Config returns the settings that the log has now.
+	Config = query("config", config)
+	// Names lists the name of every node that the fabric ever had.
+	Names = query("names", names)
+	// Nodes finds the nodes, present or past, and the Ethernet devices that some names stand for.
+	Nodes = query("nodes", nodes)
+
+	// Checkpoint is not among the Endpoints, since it answers no question. It spares a process that folds the log
+	// itself, as a bridge does, from starting at the first event.
+	Checkpoint = define("state", Query, checkpoint)
+)
+
+// AtRequest names a moment. The zero value means now.
+type AtRequest struct {
+	At projector.When `json:"at,omitzero"`
+}
+
+func moment(ctx context.Context, s *Service, r AtRequest) (AsOf, error) {
+	state, err := s.Projection.At(ctx, r.At)
+	if err != nil {
+		return AsOf{}, err
+	}
+	return asOf(state), nil
+}
+
+func config(ctx context.Context, s *Service, _ None) (events.Config, error) {
+	state, err := s.Projection.At(ctx, projector.When{})
+	if err != nil {
+		return events.Config{}, err
+	}
+	return state.Config, nil
+}
+
+func names(ctx context.Context, s *Service, _ None) ([]string, error) {
+	known, err := s.Projection.Known(ctx)
+	if err != nil {
+		return nil, err
+	}
+	list := []string{}
+	for _, node := range known.Sorted() {
+		list = append(list, node.Name())
+	}
+	return list, nil
+}
+
+// NodesRequest has names, GUIDs or LIDs.
+type NodesRequest struct {
+	Names []string `json:"names"`
+}
+
+// NodesResult is the answer of Nodes.
+type NodesResult struct {
+	GUIDs   []events.GUID      `json:"guids"`
+	Devices ethernet.Directory `json:"devices"`
+}
+
+func nodes(ctx context.Context, s *Service, r NodesRequest) (NodesResult, error) {
+	found := NodesResult{[]events.GUID{}, ethernet.Directory{}}
+	known, err := s.Projection.Known(ctx)
+	if err != nil {
+		return found, err
+	}
+	directory, err := s.Projection.Devices(ctx)
+	if err != nil {
+		return found, err
+	}
+	for _, name := range r.Names {
+		ports, err := known.PortIDs(name)
+		device, address, isDevice := directory.Find(name)
+		if isDevice {
+			found.Devices[device] = address
+		} else if err != nil {
+			return found, err
+		}
+		for _, port := range ports {
+			found.GUIDs = append(found.GUIDs, port.Node)
+		}
+	}
+	return found, nil
+}
+
+// A Snapshot is a packed state, which only a program with the same projector.SnapshotVersion can restore.
+type Snapshot struct {
+	Version int    `json:"version"`
+	Packed  []byte `json:"snapshot"`
+}
+
+func checkpoint(ctx context.Context, s *Service, at projector.When) (Snapshot, error) {
+	state, err := s.Projection.At(ctx, at)
+	if err != nil {
+		return Snapshot{}, err
+	}
+	packed, err := state.Snapshot()
+	return Snapshot{projector.SnapshotVersion, packed}, err
+}

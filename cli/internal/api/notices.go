@@ -1,0 +1,48 @@
+package api
+
+import (
+	"context"
+	"iter"
+	"time"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector/history"
+)
+
+type noticeKey struct{}
+
+// WithNotices returns a context whose calls pass their warnings and their progress to a function, a line at a time.
+func WithNotices(ctx context.Context, receive func(line string)) context.Context {
+	return context.WithValue(ctx, noticeKey{}, receive)
+}
+
+// Notify tells the caller something that is no part of the result.
+func Notify(ctx context.Context, line string) {
+	if receive, ok := ctx.Value(noticeKey{}).(func(string)); ok {
+		receive(line)
+	}
+}
+
+// Progress returns a function that notifies of work, but only once a second.
+func Progress(ctx context.Context) func(doing string) {
+	last := time.Now()
+	return func(doing string) {
+		if time.Since(last) >= time.Second {
+			Notify(ctx, doing+"...")
+			last = time.Now()
+		}
+	}
+}
+
+// WithProgress returns the same events, and notifies of how far they have been read.
+func WithProgress(ctx context.Context, log iter.Seq2[events.Event, error]) iter.Seq2[events.Event, error] {
+	return func(yield func(events.Event, error) bool) {
+		progress := Progress(ctx)
+		for event, err := range log {
+			progress("reading event " + history.Count(int(event.Seq)))
+			if !yield(event, err) {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,97 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/fabricctl/fabricctl/projector"
+	"github.com/fabricctl/fabricctl/projector/ethernet"
+	"github.com/fabricctl/fabricctl/projector/history"
+)
+
+// Path traces the paths between two nodes, both ways.
+var Path = query("path", path)
+
+// PathRequest names two nodes. A host's name stands for all its adapters.
+type PathRequest struct {
+	From string         `json:"from"`
+	To   string         `json:"to"`
+	At   projector.When `json:"at,omitzero"`
+}
+
+// PathResult is the answer of Path.
+type PathResult struct {
+	AsOf
+	Paths []history.Path   `json:"paths"`           // each is followed by its way back
+	Flows []ethernet.Route `json:"flows,omitempty"` // on Ethernet
+}
+
+// path traces on both fabrics, since a host may have the same name on each.
+func path(ctx context.Context, s *Service, r PathRequest) (PathResult, error) {
+	state, err := s.Projection.At(ctx, r.At)
+	if err != nil {
+		return PathResult{}, err
+	}
+	flows, noFlows := r.onEthernet(state.Ethernet)
+	paths, noPaths := r.onInfiniBand(ctx, s, state)
+	if noFlows == nil || noPaths == nil {
+		return PathResult{asOf(state), append([]history.Path{}, paths...), flows}, nil
+	}
+	_, address, _ := state.Ethernet.Directory().Find(r.From)
+	if !state.Ethernet.Empty() && (address.IsValid() || state.LastObservation() == 0) {
+		return PathResult{}, noFlows
+	}
+	return PathResult{}, noPaths
+}
+
+func (r PathRequest) onInfiniBand(ctx context.Context, s *Service, state *projector.State) ([]history.Path, error) {
+	if state.LastObservation() == 0 {
+		return nil, ErrUnread
+	}
+	from, err := portsOf(ctx, s, state, r.From)
+	if err != nil {
+		return nil, err
+	}
+	to, err := portsOf(ctx, s, state, r.To)
+	if err != nil {
+		return nil, err
+	}
+	paths := history.Paths(state, from, to)
+	if len(paths) == 0 {
+		return nil, errors.New("both ends are the same port")
+	}
+	return paths, nil
+}
+
+// portsOf finds a node's ports in a state, or else among the nodes of other times.
+func portsOf(ctx context.Context, s *Service, state *projector.State, node string) ([]history.NamedPort, error) {
+	ports, missing := history.Addressed(state.LastKnown(), node)
+	if missing == nil {
+		return ports, nil
+	}
+	known, err := s.Projection.Known(ctx)
+	if err != nil {
+		return nil, err
+	}
+	ports, err = history.Addressed(known, node)
+	if err != nil {
+		return nil, missing
+	}
+	return ports, nil
+}
+
+func (r PathRequest) onEthernet(state *ethernet.State) ([]ethernet.Route, error) {
+	from, badFrom := state.Address(r.From)
+	to, badTo := state.Address(r.To)
+	if badFrom != nil || badTo != nil {
+		return nil, cmp.Or(badFrom, badTo)
+	}
+	routes := state.Routes(from, to)
+	if len(routes) == 0 {
+		return nil, fmt.Errorf("no flow was registered between %s and %s, and on Ethernet each flow has its own path: "+
+			"`fabricctl roce flows` lists them", r.From, r.To)
+	}
+	return routes, nil
+}

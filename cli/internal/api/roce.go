@@ -1,0 +1,157 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/netip"
+	"time"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector"
+	"github.com/fabricctl/fabricctl/projector/ethernet"
+	"github.com/fabricctl/fabricctl/router/roce"
+)
+
+// RoCEFlows lists flows with their source ports.
+var RoCEFlows = query("roce.flows", roceFlows)
+
+// Each of these answers once the source ports have been chosen again.
+var (
+	// RoCEAdd registers a job's flows.
+	RoCEAdd = command("roce.add", roceAdd)
+	// RoCEEnd takes them away.
+	RoCEEnd = command("roce.end", roceEnd)
+	// RoCEForget drops switches or hosts that were taken out.
+	RoCEForget = command("roce.forget", roceForget)
+	// RoCESteered only waits, for a bridge that has appended an event itself.
+	RoCESteered = query("roce.steered", roceSteered)
+)
+
+// A host whose bridge has died must not delay a job's start for long.
+const deliveryTimeout = 3 * time.Second
+
+// FlowsRequest picks the flows of a job, or those that a host sends.
+type FlowsRequest struct {
+	Job  events.Name    `json:"job,omitzero"`
+	From string         `json:"from,omitzero"`
+	At   projector.When `json:"at,omitzero"`
+}
+
+func roceFlows(ctx context.Context, s *Service, r FlowsRequest) ([]ethernet.Entry, error) {
+	state, err := s.Projection.At(ctx, r.At)
+	if err != nil {
+		return nil, err
+	}
+	if r.Job != "" && state.Ethernet.Jobs[r.Job] == nil {
+		return nil, noSuchJob(r.Job)
+	}
+	var from netip.Addr
+	if r.From != "" {
+		from, err = state.Ethernet.Address(r.From)
+	}
+	return state.Ethernet.List(r.Job, from), err
+}
+
+func noSuchJob(job events.Name) error {
+	return fmt.Errorf("no job is called %q: `fabricctl roce flows` lists them", string(job))
+}
+
+// SteerResult is the Ethernet fabric after a change.
+type SteerResult struct {
+	Seq      events.Seq       `json:"seq"`
+	Ethernet ethernet.Status  `json:"ethernet"`
+	Flows    []ethernet.Entry `json:"flows,omitempty"` // of a job that was added
+}
+
+func roceAdd(ctx context.Context, s *Service, r roce.Request) (SteerResult, error) {
+	return steer(ctx, s.Manager, r.Job, func(state *ethernet.State) (events.Body, error) {
+		job, err := r.Expand(state)
+		if err != nil || state.Has(job) {
+			return nil, err
+		}
+		return job, nil
+	})
+}
+
+// EndRequest names a job.
+type EndRequest struct {
+	Job  events.Name `json:"job"`
+	User string      `json:"user,omitzero"`
+}
+
+func roceEnd(ctx context.Context, s *Service, r EndRequest) (SteerResult, error) {
+	return steer(ctx, s.Manager, "", func(state *ethernet.State) (events.Body, error) {
+		if state.Jobs[r.Job] == nil {
+			return nil, noSuchJob(r.Job)
+		}
+		return &events.Job{Name: r.Job, User: r.User}, nil
+	})
+}
+
+func roceForget(ctx context.Context, s *Service, r NodesRequest) (SteerResult, error) {
+	return steer(ctx, s.Manager, "", func(state *ethernet.State) (events.Body, error) {
+		forgotten, directory := &events.Ethernet{}, state.Directory()
+		for _, typed := range r.Names {
+			name, _, _ := directory.Find(typed)
+			if _, known := directory[name]; !known {
+				return nil, fmt.Errorf("no Ethernet switch or host is called %.70q", typed)
+			}
+			forgotten.Gone = append(forgotten.Gone, name)
+		}
+		return forgotten, nil
+	})
+}
+
+// SteeredRequest names the event to wait for.
+type SteeredRequest struct {
+	After events.Seq `json:"after"`
+}
+
+func roceSteered(ctx context.Context, s *Service, r SteeredRequest) (SteerResult, error) {
+	if s.Manager == nil {
+		return SteerResult{}, errNoManager
+	}
+	return awaitSteering(ctx, s.Manager, r.After, "")
+}
+
+// An ethernetChange returns the event, if any, that a request makes of the present state.
+type ethernetChange func(*ethernet.State) (events.Body, error)
+
+func steer(ctx context.Context, m *Manager, job events.Name, change ethernetChange) (SteerResult, error) {
+	var body events.Body
+	var seq events.Seq
+	var refusal error
+	err := m.Projection.View(ctx, func(state *projector.State) {
+		seq = state.Seq
+		body, refusal = change(state.Ethernet)
+	})
+	err = cmp.Or(err, refusal)
+	if err == nil && body != nil {
+		seq, err = m.Append(ctx, body)
+	}
+	if err != nil {
+		return SteerResult{}, err
+	}
+	return awaitSteering(ctx, m, seq, job)
+}
+
+func awaitSteering(ctx context.Context, m *Manager, after events.Seq, job events.Name) (r SteerResult, err error) {
+	err = m.Projection.Await(ctx, func(state *projector.State) bool {
+		return state.Seq >= after && (state.Ethernet.Basis >= after || !state.Ethernet.AwaitsSteering())
+	})
+	if err != nil {
+		return r, err
+	}
+	briefly, cancel := context.WithTimeout(ctx, deliveryTimeout)
+	defer cancel()
+	delivered := func(state *projector.State) bool { return state.Ethernet.Converged() }
+	_ = m.Projection.Await(briefly, delivered) // the result tells what is undelivered
+	err = m.Projection.View(ctx, func(state *projector.State) {
+		r.Seq, r.Ethernet = state.Seq, state.Ethernet.Status()
+		if job != "" {
+			r.Flows = state.Ethernet.List(job, netip.Addr{})
+		}
+	})
+	return r, err
+}

@@ -1,0 +1,66 @@
+package api
+
+import (
+	"context"
+	"iter"
+	"time"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/events/stream"
+	"github.com/fabricctl/fabricctl/projector"
+	"github.com/fabricctl/fabricctl/projector/ethernet"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+	"github.com/fabricctl/fabricctl/projector/history"
+	"github.com/fabricctl/fabricctl/projector/store"
+)
+
+// A Service answers the methods for one fabric, in a running server or on a copy of its log.
+type Service struct {
+	Log        *stream.Log
+	Projection Projection
+	Manager    *Manager // nil outside a running server
+	Incomplete string   // where the answers end, if Log is the sound part of a damaged one
+}
+
+// Projection is the part of store.Projection that queries need.
+type Projection interface {
+	At(context.Context, projector.When) (*projector.State, error)
+	Known(context.Context) (*fabric.Topology, error)
+	Devices(context.Context) (ethernet.Directory, error)
+	Incidents(context.Context, history.Filter) ([]history.Incident, error)
+	Written(context.Context, store.Entry) (events.Seq, error)
+}
+
+// fabricAt returns the state at a moment, but refuses one at which nothing was known.
+func (s *Service) fabricAt(ctx context.Context, at projector.When) (*projector.State, error) {
+	state, err := s.Projection.At(ctx, at)
+	if err == nil && state.LastObservation() == 0 {
+		return nil, ErrUnread
+	}
+	return state, err
+}
+
+// AsOf says which moment a result is about.
+type AsOf struct {
+	Seq  events.Seq `json:"seq"`
+	Time time.Time  `json:"time"`
+}
+
+func asOf(state *projector.State) AsOf { return AsOf{state.Seq, state.Time} }
+
+// A past is a service as a history.Log, for one call.
+type past struct {
+	ctx     context.Context
+	service *Service
+}
+
+func (p past) State(after events.Seq) (*projector.State, error) {
+	if after == 0 {
+		return projector.NewState(), nil
+	}
+	return p.service.Projection.At(p.ctx, projector.When{Seq: after})
+}
+
+func (p past) Events(after, last events.Seq) iter.Seq2[events.Event, error] {
+	return WithProgress(p.ctx, p.service.Log.Between(p.ctx, after, last))
+}

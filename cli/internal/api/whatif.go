@@ -1,0 +1,127 @@
+package api
+
+import (
+	"context"
+	"slices"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+	"github.com/fabricctl/fabricctl/projector/history"
+	"github.com/fabricctl/fabricctl/router/whatif"
+)
+
+var (
+	// WhatIf says who would be hurt if cables or nodes failed together.
+	WhatIf = query("whatif", whatIf)
+	// PreviewRebalance says what routes computed afresh would change.
+	PreviewRebalance = query("rebalance", previewRebalance)
+	// Rebalance writes them, if they are better.
+	Rebalance = command("rebalance", rebalance)
+)
+
+// WhatIfRequest has the places that fail, each a NODE or a NODE:PORT.
+type WhatIfRequest struct {
+	Places []string       `json:"places"`
+	At     projector.When `json:"at,omitzero"`
+	Focus
+}
+
+// WhatIfResult is the answer of WhatIf.
+type WhatIfResult struct {
+	AsOf
+	Cables []string `json:"cables"`
+	whatif.Preview
+}
+
+func whatIf(ctx context.Context, s *Service, r WhatIfRequest) (result WhatIfResult, err error) {
+	end, err := s.beginPreview(ctx)
+	if err != nil {
+		return result, err
+	}
+	defer end()
+	state, err := s.fabricAt(ctx, r.At)
+	if err != nil {
+		return result, err
+	}
+	focus, err := r.Focus.resolve(ctx, s)
+	if err != nil {
+		return result, err
+	}
+	result = WhatIfResult{AsOf: asOf(state), Cables: []string{}}
+	known := state.LastKnown()
+	var cables []fabric.Cable
+	for _, place := range r.Places {
+		more, err := known.Cables(place)
+		if err != nil {
+			return result, err
+		}
+		for _, cable := range more {
+			if !slices.Contains(cables, cable) {
+				cables, result.Cables = append(cables, cable), append(result.Cables, known.CableName(cable))
+			}
+		}
+	}
+	result.Preview, err = preview(ctx, s, focus, state, known.Severing(cables))
+	if result.Unknown > 0 {
+		const note = "the manager would lose sight of hosts that keep their paths: nobody would repair those"
+		result.Notes = append(result.Notes, note)
+	}
+	if state.Config.Source == history.Imported {
+		const note = "another manager made these routes, so the repair is fabricctl's own routing from scratch"
+		result.Notes = append(result.Notes, note)
+	}
+	return result, err
+}
+
+// preview rehearses an event. It uses up the state.
+func preview(
+	ctx context.Context, s *Service, focus *history.Focus, state *projector.State, event events.Body,
+) (whatif.Preview, error) {
+	found, err := whatif.PreviewFor(focus, state, event)
+	return found, Fault(err)
+}
+
+// UserRequest says who asks, for the log.
+type UserRequest struct {
+	User string `json:"user,omitzero"`
+}
+
+// RebalanceResult is the answer of PreviewRebalance and of Rebalance.
+type RebalanceResult struct {
+	whatif.Preview
+	Kept    bool `json:"kept"` // the routes in place stay, since fresh ones differ and are no better
+	Applied bool `json:"applied"`
+}
+
+func previewRebalance(ctx context.Context, s *Service, _ None) (result RebalanceResult, err error) {
+	end, err := s.beginPreview(ctx)
+	if err != nil {
+		return result, err
+	}
+	defer end()
+	state, err := s.Projection.At(ctx, projector.When{})
+	if err != nil {
+		return result, err
+	}
+	result.Preview, err = preview(ctx, s, nil, state, &events.Rebalance{})
+	result.Kept = state.Routing.Renewed < state.Marks.Latest(projector.Rebalance)
+	return result, err
+}
+
+func rebalance(ctx context.Context, s *Service, r UserRequest) (RebalanceResult, error) {
+	result, err := previewRebalance(ctx, s, None{})
+	if err != nil || result.Kept {
+		return result, err
+	}
+	asked, err := s.Manager.Append(ctx, &events.Rebalance{User: r.User})
+	if err != nil {
+		return result, err
+	}
+	status, err := s.Manager.settleAfter(ctx, asked)
+	if err != nil {
+		return result, err
+	}
+	result.Applied = true
+	return result, RequireConverged(status)
+}
