@@ -1,6 +1,7 @@
 package whatif
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"github.com/fabricctl/fabricctl/projector/fabric"
 	"github.com/fabricctl/fabricctl/projector/history"
 	"github.com/fabricctl/fabricctl/projector/verify"
+	"github.com/fabricctl/fabricctl/router"
 	"github.com/fabricctl/fabricctl/router/policy"
 )
 
@@ -24,11 +26,12 @@ type Preview struct {
 
 // PreviewOf rehearses an event. It uses up the state.
 func PreviewOf(state *projector.State, body events.Body) (Preview, error) {
-	return PreviewFor(nil, state, body)
+	return PreviewFor(nil, state, body, func() error { return nil })
 }
 
-// PreviewFor is PreviewOf, but counts only the pairs in focus.
-func PreviewFor(focus *history.Focus, state *projector.State, body events.Body) (Preview, error) {
+// PreviewFor is PreviewOf, but counts only the pairs in focus. It calls pause between its steps, and gives up if
+// that fails.
+func PreviewFor(focus *history.Focus, state *projector.State, body events.Body, pause func() error) (Preview, error) {
 	if state.Config.Observe && state.Master != 0 {
 		return Preview{}, errors.New("there are no routes of ours: this manager only observes")
 	}
@@ -38,10 +41,23 @@ func PreviewFor(focus *history.Focus, state *projector.State, body events.Body) 
 	before, rehearsal := maxLoad(state), RehearseFrom(state)
 	frames := []history.Frame{history.Frame{}.Next(state)}
 	snap := func() { frames = append(frames, frames[len(frames)-1].Next(state)) }
-	rehearsal.OnWave = func(*events.Plan, events.Wave) { snap() }
+	stopped := pause()
+	if stopped != nil {
+		return Preview{}, stopped
+	}
+	rehearsal.OnPhase = func(router.Phase) { stopped = cmp.Or(stopped, pause()) }
+	rehearsal.OnWave = func(*events.Plan, events.Wave) {
+		stopped = cmp.Or(stopped, pause())
+		if stopped == nil {
+			snap()
+		}
+	}
 	rehearsal.Feed(body)
 	snap()
 	plan, err := rehearsal.Settle()
+	if stopped != nil {
+		return Preview{}, stopped
+	}
 	return Preview{history.Measure(frames, focus), before, maxLoad(state), len(plan.Waves), plan.Notes}, err
 }
 

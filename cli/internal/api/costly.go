@@ -11,8 +11,8 @@ import (
 // Previews, and searches for some hosts' incidents, follow every pair of hosts. They work on a state of their own
 // and hold no lock, so they can take only processor time and memory from the server. This file bounds both.
 const (
-	mostAtOnce   = 2           // of each of the two kinds
-	longestYield = time.Second // so that a fabric which never converges can still be investigated
+	mostAtOnce   = 2                      // of each of the two kinds
+	longestYield = 500 * time.Millisecond // so that a fabric which never converges can still be investigated
 )
 
 // A limiter lets mostAtOnce callers in. The zero limiter is ready.
@@ -41,6 +41,9 @@ func (s *Service) beginPreview(ctx context.Context) (end func(), err error) {
 func (s *Service) beginSearch(ctx context.Context) (end func(), err error) {
 	if s.Manager == nil {
 		return func() {}, nil
+	}
+	if err := s.yield(ctx); err != nil {
+		return nil, err
 	}
 	return s.Manager.searches.enter(ctx)
 }

@@ -62,7 +62,7 @@ func whatIf(ctx context.Context, s *Service, r WhatIfRequest) (result WhatIfResu
 			}
 		}
 	}
-	result.Preview, err = preview(ctx, s, focus, state, known.Severing(cables))
+	result.Preview, err = whatif.PreviewFor(focus, state, known.Severing(cables), func() error { return s.yield(ctx) })
 	if result.Unknown > 0 {
 		const note = "the manager would lose sight of hosts that keep their paths: nobody would repair those"
 		result.Notes = append(result.Notes, note)
@@ -71,15 +71,7 @@ func whatIf(ctx context.Context, s *Service, r WhatIfRequest) (result WhatIfResu
 		const note = "another manager made these routes, so the repair is fabricctl's own routing from scratch"
 		result.Notes = append(result.Notes, note)
 	}
-	return result, err
-}
-
-// preview rehearses an event. It uses up the state.
-func preview(
-	ctx context.Context, s *Service, focus *history.Focus, state *projector.State, event events.Body,
-) (whatif.Preview, error) {
-	found, err := whatif.PreviewFor(focus, state, event)
-	return found, Fault(err)
+	return result, Fault(err)
 }
 
 // UserRequest says who asks, for the log.
@@ -104,9 +96,9 @@ func previewRebalance(ctx context.Context, s *Service, _ None) (result Rebalance
 	if err != nil {
 		return result, err
 	}
-	result.Preview, err = preview(ctx, s, nil, state, &events.Rebalance{})
+	result.Preview, err = whatif.PreviewFor(nil, state, &events.Rebalance{}, func() error { return s.yield(ctx) })
 	result.Kept = state.Routing.Renewed < state.Marks.Latest(projector.Rebalance)
-	return result, err
+	return result, Fault(err)
 }
 
 func rebalance(ctx context.Context, s *Service, r UserRequest) (RebalanceResult, error) {
