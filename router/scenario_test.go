@@ -1,13 +1,12 @@
 package router_test
 
 import (
-	"flag"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/cockroachdb/datadriven"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/fabric"
@@ -15,55 +14,31 @@ import (
 	"github.com/fabricctl/fabricctl/router/whatif"
 )
 
-var update = flag.Bool("update", false, "rewrite the scenarios with what the router does now")
-
-// TestScenarios plays the files in testdata. A line that starts with > is a command, and the indented lines
-// under it are the plan that it must bring. Every plan is checked as well.
+// TestScenarios plays the files in testdata, which -rewrite updates. Each case is one or more commands, a line each,
+// and then the plan that they must bring. Every plan is checked as well.
 func TestScenarios(t *testing.T) {
-	paths, _ := filepath.Glob("testdata/*.txt")
-	if len(paths) == 0 {
-		t.Fatal("no scenarios")
-	}
-	for _, path := range paths {
-		t.Run(filepath.Base(path), func(t *testing.T) {
-			want, err := os.ReadFile(path)
-			if err != nil {
-				t.Fatal(err)
+	datadriven.Walk(t, "testdata", func(t *testing.T, path string) {
+		var w *world
+		datadriven.RunTest(t, path, func(_ *testing.T, data *datadriven.TestData) string {
+			first := data.Cmd
+			for _, arg := range data.CmdArgs {
+				first += " " + arg.Key
 			}
-			got := playScenario(t, string(want))
-			if *update {
-				err = os.WriteFile(path, []byte(got), 0o644)
-			} else if got != string(want) {
-				err = fmt.Errorf("the story is now this; -update accepts it:\n%s", got)
-			}
-			if err != nil {
-				t.Fatal(err)
-			}
-		})
-	}
-}
-
-func playScenario(t *testing.T, script string) string {
-	var story strings.Builder
-	var w *world
-	for line := range strings.Lines(script) {
-		if !strings.HasPrefix(line, "  ") {
-			story.WriteString(line)
-		}
-		if command, ok := strings.CutPrefix(line, "> "); ok {
-			for part := range strings.SplitSeq(command, ";") {
-				words := strings.Fields(part)
-				if whole := shape(words[0], words[1:]); whole != nil {
+			for line := range strings.Lines(first + "\n" + data.Input) {
+				words := strings.Fields(line)
+				whole := shape(words[0], words[1:])
+				if whole != nil {
 					w = newWorld(t, whole, auto)
 					w.observe()
 				} else {
 					w.do(words[0], words[1:])
 				}
 			}
+			var story strings.Builder
 			w.tell(&story)
-		}
-	}
-	return story.String()
+			return story.String()
+		})
+	})
 }
 
 func shape(name string, args []string) *fabric.Topology {
@@ -131,12 +106,12 @@ func (w *world) do(verb string, args []string) {
 
 func (w *world) tell(story *strings.Builder) {
 	plan, a := w.settle()
-	fmt.Fprintf(story, "  %s\n", plan.Reason)
+	fmt.Fprintf(story, "%s\n", plan.Reason)
 	if routing := plan.Routing; routing != nil && routing.Renewed == plan.Basis {
-		fmt.Fprintf(story, "  fresh routes by %s: %s\n", routing.Engine, routing.Why)
+		fmt.Fprintf(story, "fresh routes by %s: %s\n", routing.Engine, routing.Why)
 	}
 	for _, note := range plan.Notes {
-		fmt.Fprintf(story, "  note: %s\n", note)
+		fmt.Fprintf(story, "note: %s\n", note)
 	}
 	var steps []string
 	for i, step := range plan.Waves {
@@ -145,6 +120,6 @@ func (w *world) tell(story *strings.Builder) {
 			steps[i] = fmt.Sprintf("%d blocks", blocks(plan.TablesOf(events.Wave(i+1))))
 		}
 	}
-	fmt.Fprintf(story, "  waves [%s], %d new LIDs, %d working paths moved, %d dropped, max load %d\n",
+	fmt.Fprintf(story, "waves [%s], %d new LIDs, %d working paths moved, %d dropped, max load %d\n",
 		strings.Join(steps, ", "), len(plan.LIDs), len(a.moved), len(a.dropped), w.maxLoad())
 }
