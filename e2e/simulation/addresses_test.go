@@ -42,7 +42,8 @@ var addressCommands = commands{
 		s.w.configure(func(config *events.Config) { s.must(config.Prefix.UnmarshalText([]byte(args[0]))) })
 	},
 	"prefixed": func(s *story, args []string) {
-		s.w.devices.Port(s.node(args[0])).Tamper(func(info *mad.PortInfo) { s.requireSame(info.GIDPrefix.String(), args[1]) })
+		port := s.w.devices.Port(s.node(args[0]))
+		port.Tamper(func(info *mad.PortInfo) { s.requireSame(info.GIDPrefix.String(), args[1]) })
 	},
 	"lft-cap": func(s *story, args []string) {
 		s.w.cabling.Nodes[s.node(args[0]).Node].Capacity = s.number(args[1])
@@ -59,7 +60,8 @@ var addressCommands = commands{
 	},
 	"rediscover": func(s *story, args []string) { rediscover(s, args[0]) },
 	"move": func(s *story, args []string) {
-		s.w.devices.Move(s.node(args[0]), events.PortID{Node: s.node(args[1]).Node, Port: events.Port(s.number(args[2]))})
+		to := events.PortID{Node: s.node(args[1]).Node, Port: events.Port(s.number(args[2]))}
+		s.w.devices.Move(s.node(args[0]), to)
 	},
 	"duplicate": func(s *story, args []string) { requireDuplicate(s, strings.Join(args, " ")) },
 	"copy-guid": func(s *story, args []string) { copyGUID(s, args) },
@@ -67,7 +69,8 @@ var addressCommands = commands{
 		devices, _ := s.w.devices.Traffic()
 		for i, want := range s.knownLIDs(args) {
 			name, _, _ := strings.Cut(args[i], "=")
-			if got := devices.Port(s.node(name)); got.LID != want.LID || got.LMC != want.LMC {
+			got := devices.Port(s.node(name))
+			if got.LID != want.LID || got.LMC != want.LMC {
 				s.t.Fatalf("%s has %v", name, fabric.HeldLID(got))
 			}
 		}

@@ -63,7 +63,8 @@ var basicCommands = commands{
 		}
 	},
 	"said": func(s *story, args []string) {
-		if text := strings.Join(args, " "); !strings.Contains(s.w.said.String(), text) {
+		text := strings.Join(args, " ")
+		if !strings.Contains(s.w.said.String(), text) {
 			s.t.Fatalf("%q was not said:\n%s", text, &s.w.said)
 		}
 	},
@@ -94,14 +95,18 @@ func injectTraps(s *story, number events.TrapNumber, lid events.LID, times int) 
 
 func requireFigure(s *story, want string) {
 	status := s.w.bridge.State.Status()
-	figures := map[string]int{"hosts": status.Hosts, "switches": status.Switches, "cables": status.Cables, "unresponsive": len(status.Unresponsive), "vls": status.VLs}
+	figures := map[string]int{
+		"hosts": status.Hosts, "switches": status.Switches, "cables": status.Cables,
+		"unresponsive": len(status.Unresponsive), "vls": status.VLs,
+	}
 	addUnknownFigures(s, figures)
 	for name, n := range s.counters() {
 		figures[name] = n - s.before[name]
 	}
 	at := strings.IndexAny(want, "=<")
 	got, known := figures[want[:at]]
-	if bound := s.number(want[at+1:]); !known || want[at] == '=' && got != bound || want[at] == '<' && got >= bound {
+	bound := s.number(want[at+1:])
+	if !known || want[at] == '=' && got != bound || want[at] == '<' && got >= bound {
 		s.w.fail("want %s, have %v", want, figures)
 	}
 }
@@ -112,7 +117,8 @@ func addUnknownFigures(s *story, figures map[string]int) {
 	state := s.w.bridge.State
 	figures["lfts"], figures["unknown"] = len(state.LFTs), 0
 	figures["duplicates"] = len(projector.Duplicates(state.Topology))
-	if unknown := state.Status().Unknown; unknown != nil {
+	unknown := state.Status().Unknown
+	if unknown != nil {
 		figures["unknown"] = unknown.Hosts
 	}
 	add := func(size int, impact history.Impact) {

@@ -20,7 +20,8 @@ func TestAnyDuplicateIsLeftOut(t *testing.T) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			random := rand.New(rand.NewPCG(seed, 2))
-			cabling := pick(random, []*fabric.Topology{shapes.Tree2(4, 2, 2, 2), shapes.Tree3(2, 2), shapes.Torus([]int{3, 3}, 1)})
+			all := []*fabric.Topology{shapes.Tree2(4, 2, 2, 2), shapes.Tree3(2, 2), shapes.Torus([]int{3, 3}, 1)}
+			cabling := pick(random, all)
 			w := newWorld(t, shapes.Shuffle(cabling, seed), events.Auto, seed)
 			first, second := someDuplicate(w, random)
 			w.run(time.Second)
@@ -31,8 +32,9 @@ func TestAnyDuplicateIsLeftOut(t *testing.T) {
 				logged := len(w.log)
 				w.run(2 * sweep)
 				state := w.bridge.State
-				if len(w.log) > logged || len(projector.Duplicates(state.Topology)) == 0 || state.Topology.Nodes[second] != nil {
-					w.fail("%d events at rest, and duplicates %v", len(w.log)-logged, projector.Duplicates(state.Topology))
+				duplicates := projector.Duplicates(state.Topology)
+				if len(w.log) > logged || len(duplicates) == 0 || state.Topology.Nodes[second] != nil {
+					w.fail("%d events at rest, and duplicates %v", len(w.log)-logged, duplicates)
 				}
 				requireSound(w)
 				w.restart()
@@ -66,7 +68,8 @@ func copyGUID(s *story, args []string) {
 }
 
 func requireDuplicate(s *story, text string) {
-	if told := fmt.Sprint(s.w.bridge.State.Status().Duplicates); !strings.Contains(told, text) {
+	told := fmt.Sprint(s.w.bridge.State.Status().Duplicates)
+	if !strings.Contains(told, text) {
 		s.t.Fatalf("the duplicates are %s", told)
 	}
 }

@@ -26,7 +26,8 @@ var electionCommands = commands{
 		s.w.devices.Port(s.node(args[0])).SetSMRank(uint8(s.number(args[1])), mad.Key(s.number(args[2])))
 	},
 	"hands-over": func(s *story, args []string) {
-		if from := s.w.devices.Port(s.node(args[0])).SMInfo(); askSMInfo(s, mad.Set, mad.Handover, from).SMKey == from.SMKey {
+		from := s.w.devices.Port(s.node(args[0])).SMInfo()
+		if askSMInfo(s, mad.Set, mad.Handover, from).SMKey == from.SMKey {
 			s.w.devices.Port(s.node(args[0])).SetSM(mad.Standby)
 		}
 	},
@@ -43,7 +44,8 @@ var electionCommands = commands{
 		s.w.restart()
 	},
 	"ask": func(s *story, args []string) {
-		s.w.Append(s.w.now, 0, map[string]events.Body{"sweep": &events.Sweep{}, "handover": &events.Handover{}}[args[0]])
+		requests := map[string]events.Body{"sweep": &events.Sweep{}, "handover": &events.Handover{}}
+		s.w.Append(s.w.now, 0, requests[args[0]])
 	},
 	"pause": func(s *story, args []string) {
 		d, err := time.ParseDuration(args[0])
@@ -63,7 +65,8 @@ var electionCommands = commands{
 }
 
 var roles = map[string]mad.SMState{
-	"gone": mad.NotActive, "inactive": mad.NotActive, "discovering": mad.Discovering, "standby": mad.Standby, "master": mad.Master,
+	"gone": mad.NotActive, "inactive": mad.NotActive,
+	"discovering": mad.Discovering, "standby": mad.Standby, "master": mad.Master,
 }
 
 func askSMInfo(s *story, method mad.Method, what mad.Modifier, from mad.SMInfo) mad.SMInfo {
@@ -125,7 +128,8 @@ func requireLocked(s *story) {
 		texts = append(texts, string(event.Data))
 	}
 	for _, form := range []string{"%d", "%x"} {
-		if key := fmt.Appendf(nil, form, uint64(s.w.keys.MKey)); bytes.Contains(fmt.Append(nil, texts), key) {
+		key := fmt.Appendf(nil, form, uint64(s.w.keys.MKey))
+		if bytes.Contains(fmt.Append(nil, texts), key) {
 			s.t.Fatalf("the key shows as %s", key)
 		}
 	}

@@ -32,10 +32,12 @@ func TestAFencedSwitchReturnsWithoutStoppingAPair(t *testing.T) {
 				t.Fatal("the switch was not fenced")
 			}
 			setNodeFault(w, node, sim.Healthy)
-			if stopped := pairsStoppedIn(w, 25*time.Second); stopped > 0 {
+			stopped := pairsStoppedIn(w, 25*time.Second)
+			if stopped > 0 {
 				t.Errorf("%d working pairs were stopped", stopped)
 			}
-			if working := len(workingPairs(w)); working != all {
+			working := len(workingPairs(w))
+			if working != all {
 				t.Errorf("%d pairs of %d work", working, all)
 			}
 			requireSound(w)

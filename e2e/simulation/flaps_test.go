@@ -20,8 +20,9 @@ func TestFlaps(t *testing.T) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			random := rand.New(rand.NewPCG(seed, 2))
-			w := newWorld(t, shapes.Shuffle(someShape(random), seed), pick(random, []events.Engine{events.Auto, events.UpDown, events.LASH}), seed)
-			w.configure(func(config *events.Config) { config.Flaps = events.FlapPolicy{Failures: 2, Within: hold, Hold: hold} })
+			w := newWorld(t, shapes.Shuffle(someShape(random), seed), someEngine(random), seed)
+			policy := events.FlapPolicy{Failures: 2, Within: hold, Hold: hold}
+			w.configure(func(config *events.Config) { config.Flaps = policy })
 			for range 3 {
 				for range 5 {
 					cable := []fabric.Cable{pick(random, w.cables())}
@@ -57,7 +58,8 @@ func finishPlan(w *world) {
 func requireQuarantined(w *world) {
 	state := w.replayed()
 	for _, cable := range state.Quarantined.Cables() {
-		if pairs := history.Carried(state, cable[:1]); pairs > 0 {
+		pairs := history.Carried(state, cable[:1])
+		if pairs > 0 {
 			w.fail("%s is quarantined, and carries %d pairs", w.cabling.CableName(cable), pairs)
 		}
 	}

@@ -34,7 +34,8 @@ var healthCommands = commands{
 	"recorded": func(s *story, args []string) { requireIncidents(s, history.Filter{All: true}, args) },
 	"policy": func(s *story, args []string) {
 		s.w.configure(func(config *events.Config) {
-			config.Flaps = events.FlapPolicy{Failures: s.number(args[0]), Within: s.duration(args[1]), Hold: s.duration(args[2])}
+			failures := s.number(args[0])
+			config.Flaps = events.FlapPolicy{Failures: failures, Within: s.duration(args[1]), Hold: s.duration(args[2])}
 		})
 	},
 	"flap": func(s *story, args []string) {
@@ -52,7 +53,8 @@ var healthCommands = commands{
 		s.w.Append(s.w.now, 0, &events.Drain{Place: args[0], Ends: s.portsAt(args[0])})
 	},
 	"quarantined": func(s *story, args []string) {
-		if held := s.w.replayed().Status().Quarantined; len(held) != s.number(args[0]) {
+		held := s.w.replayed().Status().Quarantined
+		if len(held) != s.number(args[0]) {
 			s.t.Fatalf("quarantined are %q", held)
 		}
 	},
@@ -105,7 +107,8 @@ func sendWrongKeyTrap(s *story, lid events.LID) {
 	copy(s.w.wire.injected[len(s.w.wire.injected)-1].Data()[keyAt:], key)
 	s.w.run(2 * time.Second)
 	traps, ok := s.w.log[len(s.w.log)-1].Body.(*events.Traps)
-	if !ok || mad.DecodeNotice((*mad.Data)(traps.Traps[0].Raw)).Number != events.TrapWrongKey || bytes.Contains(traps.Traps[0].Raw, key) {
+	logged := ok && mad.DecodeNotice((*mad.Data)(traps.Traps[0].Raw)).Number == events.TrapWrongKey
+	if !logged || bytes.Contains(traps.Traps[0].Raw, key) {
 		s.t.Fatalf("the last event is %s", s.w.log[len(s.w.log)-1].Data)
 	}
 }
@@ -115,7 +118,8 @@ func requireIncidents(s *story, filter history.Filter, args []string) {
 	recorder, all, found := history.NewRecorder(projector.NewState()), "", 0
 	for _, event := range s.w.log {
 		for _, record := range recorder.Apply(event) {
-			if incident := record.Measure(nil); filter.Admits(incident) {
+			incident := record.Measure(nil)
+			if filter.Admits(incident) {
 				line := fmt.Sprintf("%s; cut off %d for %s", incident.Summary, incident.Affected, incident.Lasted())
 				all += line + "\n"
 				if strings.Contains(line, text) {

@@ -16,7 +16,7 @@ func requireSafe(w *world) {
 	}
 }
 
-// managedFabric returns the fabric that the manager must keep safe: all but the parts that no link joins to what it reads.
+// managedFabric returns what the manager must keep safe: all but the parts that no link joins to what it reads.
 func managedFabric(w *world) (*fabric.Graph, fabric.LFTs) {
 	topology, lfts := w.devices.Traffic()
 	graph := fabric.NewGraph(topology, fabric.HeldLID)
@@ -87,7 +87,8 @@ func requireComplete(w *world) {
 	known := w.bridge.State.LastKnown()
 	for _, node := range known.Nodes {
 		for _, port := range node.Ports {
-			if far := known.Port(port.Peer); port.Cabled() && (far == nil || far.Peer != port.PortID) {
+			far := known.Port(port.Peer)
+			if port.Cabled() && (far == nil || far.Peer != port.PortID) {
 				w.fail("only one port has the cable at %s", known.PortName(port.PortID))
 			}
 		}

@@ -99,7 +99,8 @@ func TestSMInfoChecksTheMKey(t *testing.T) {
 		for _, role := range []string{"master", "standby"} {
 			var got []string
 			for _, info := range []mad.SMInfo{
-				smInfoWith(s, siteMKey, mad.Get), smInfoWith(s, siteMKey, mad.Set), smInfoWith(s, 0, mad.Get), smInfoWith(s, 0, mad.Set),
+				smInfoWith(s, siteMKey, mad.Get), smInfoWith(s, siteMKey, mad.Set),
+				smInfoWith(s, 0, mad.Get), smInfoWith(s, 0, mad.Set),
 			} {
 				switch {
 				case info.GUID == 0:

@@ -28,7 +28,8 @@ var multicastCommands = commands{
 	"multicast-pauses": requireTreeFigure("pauses"),
 	"mlid": func(s *story, args []string) {
 		var mlid events.MLID
-		if group := s.w.router.State().Multicast.Groups[s.groupNamed(args[0])]; group != nil {
+		group := s.w.router.State().Multicast.Groups[s.groupNamed(args[0])]
+		if group != nil {
 			mlid = group.MLID
 		}
 		s.requireSame(fmt.Sprintf("%#x", mlid), args[1])
@@ -99,8 +100,10 @@ func requireCopies(w *world, from events.PortID, mlid events.MLID, receivers []e
 		want[id] = 1
 	}
 	delete(want, from)
-	if copies, loops := w.devices.Multicast(from, mlid); loops || !maps.Equal(copies, want) {
-		w.fail("a packet from %s to %#x loops: %t, and reaches\n%v, not\n%v", w.cabling.PortName(from), mlid, loops, copies, want)
+	copies, loops := w.devices.Multicast(from, mlid)
+	if loops || !maps.Equal(copies, want) {
+		sender := w.cabling.PortName(from)
+		w.fail("a packet from %s to %#x loops: %t, and reaches\n%v, not\n%v", sender, mlid, loops, copies, want)
 	}
 }
 

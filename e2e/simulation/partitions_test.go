@@ -58,7 +58,8 @@ var partitionCommands = commands{
 		s.requireSame(fmt.Sprint(info.MasterSMLID), fmt.Sprint(s.lid(args[1])))
 	},
 	"sm-sl-raised": func(s *story, _ []string) {
-		if !slices.ContainsFunc(activePorts(s.w), func(id events.PortID) bool { return s.w.devices.Port(id).MasterSMSL() > 0 }) {
+		raised := func(id events.PortID) bool { return s.w.devices.Port(id).MasterSMSL() > 0 }
+		if !slices.ContainsFunc(activePorts(s.w), raised) {
 			s.t.Fatalf("every host reaches the manager on SL 0")
 		}
 	},
@@ -68,7 +69,8 @@ var partitionCommands = commands{
 		s.w.devices.Port(s.node(args[0])).SetPKey(s.number(args[1]), events.PKey(key))
 	},
 	"set-sm-lid": func(s *story, args []string) {
-		s.w.devices.Port(s.node(args[0])).Tamper(func(info *mad.PortInfo) { info.MasterSMLID = events.LID(s.number(args[1])) })
+		lid := events.LID(s.number(args[1]))
+		s.w.devices.Port(s.node(args[0])).Tamper(func(info *mad.PortInfo) { info.MasterSMLID = lid })
 	},
 	"always": func(s *story, args []string) { requireAlways(s, args[0]) },
 }
@@ -87,7 +89,8 @@ func numbers(table []events.PKey) (plain []uint16) {
 func activePorts(w *world) (ids []events.PortID) {
 	for _, cable := range w.cables() {
 		for _, id := range cable {
-			if info, _ := w.devices.Port(id).Settings(); info.State == mad.Active {
+			info, _ := w.devices.Port(id).Settings()
+			if info.State == mad.Active {
 				ids = append(ids, id)
 			}
 		}
@@ -120,7 +123,8 @@ func requirePKeys(w *world, ids []events.PortID) {
 		kind := w.cabling.Nodes[owner.Node].Kind
 		want := pkeySet(pkeys.Keys(kind, owner))
 		guarded := guards && kind != events.Switch && len(want) <= len(table)
-		if enforced != guarded || (guarded || !guards) && len(want) <= len(table) && !slices.Equal(pkeySet(table), want) {
+		compared := (guarded || !guards) && len(want) <= len(table)
+		if enforced != guarded || compared && !slices.Equal(pkeySet(table), want) {
 			w.t.Fatalf("%s holds %v (enforced: %t) for %v", w.cabling.PortName(id), pkeySet(table), enforced, want)
 		}
 	}

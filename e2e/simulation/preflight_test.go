@@ -29,7 +29,8 @@ var preflightCommands = commands{
 			topics = append(topics, string(item.Topic))
 		}
 		slices.Sort(topics)
-		if have := slices.Compact(topics); !slices.Equal(have, args[1:]) {
+		have := slices.Compact(topics)
+		if !slices.Equal(have, args[1:]) {
 			s.t.Fatalf("the topics are %v:\n%s", have, &s.w.said)
 		}
 	},

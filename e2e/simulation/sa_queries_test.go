@@ -12,12 +12,13 @@ import (
 
 var (
 	memberComponents = map[string]mad.ComponentMask{
-		"QKey": mad.MemberQKey, "MLID": mad.MemberMLID, "MTU": mad.MemberMTU, "TrafficClass": mad.MemberTClass, "PKey": mad.MemberPKey,
-		"Rate": mad.MemberRate, "SL": mad.MemberSL, "FlowLabel": mad.MemberFlowLabel, "JoinState": mad.MemberJoinState, "PortGID": mad.MemberPortGID,
+		"QKey": mad.MemberQKey, "MLID": mad.MemberMLID, "MTU": mad.MemberMTU, "TrafficClass": mad.MemberTClass,
+		"PKey": mad.MemberPKey, "Rate": mad.MemberRate, "SL": mad.MemberSL, "FlowLabel": mad.MemberFlowLabel,
+		"JoinState": mad.MemberJoinState, "PortGID": mad.MemberPortGID,
 	}
 	pathComponents = map[string]mad.ComponentMask{
-		"DLID": mad.PathDLID, "SLID": mad.PathSLID, "NumbPath": mad.PathNumbPath, "PKey": mad.PathPKey, "SL": mad.PathSL,
-		"MTU": mad.PathMTU, "Rate": mad.PathRate, "Life": mad.PathLife,
+		"DLID": mad.PathDLID, "SLID": mad.PathSLID, "NumbPath": mad.PathNumbPath, "PKey": mad.PathPKey,
+		"SL": mad.PathSL, "MTU": mad.PathMTU, "Rate": mad.PathRate, "Life": mad.PathLife,
 	}
 	recordTypes = map[string]mad.Attribute{
 		"nodes": mad.AttrNodeRecord, "ports": mad.AttrPortInfoRecord, "links": mad.AttrLinkRecord,
@@ -33,7 +34,8 @@ func query(makeQuery queryMaker) command {
 		args, wanted := cutAt(args, "->")
 		args, background := cutAt(args, "&")
 		var key mad.Key
-		if text, given := strings.CutPrefix(args[len(args)-1], "key="); given {
+		text, given := strings.CutPrefix(args[len(args)-1], "key=")
+		if given {
 			key, args = mad.Key(s.unsigned(text)), args[:len(args)-1]
 		}
 		request := makeQuery(s, args)
@@ -109,7 +111,7 @@ func requireFields[Record comparable](s *story, have Record, fields []string) {
 }
 
 // setFields sets a record's fields by their names, and returns their components.
-func setFields(s *story, record any, settings []string, components map[string]mad.ComponentMask) (by mad.ComponentMask) {
+func setFields(s *story, record any, settings []string, masks map[string]mad.ComponentMask) (by mad.ComponentMask) {
 	for _, setting := range settings {
 		name, text, _ := strings.Cut(setting, "=")
 		switch field := reflect.ValueOf(record).Elem().FieldByName(name); {
@@ -120,7 +122,7 @@ func setFields(s *story, record any, settings []string, components map[string]ma
 		default:
 			field.Set(reflect.ValueOf(s.gid(text)))
 		}
-		by |= components[name]
+		by |= masks[name]
 	}
 	return by
 }

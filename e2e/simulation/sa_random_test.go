@@ -16,7 +16,9 @@ const randomGroups = 3
 func someMembership(w *world, random *rand.Rand) {
 	ids := slices.DeleteFunc(w.hostPorts(), func(events.PortID) bool { return random.IntN(2) == 0 })
 	group := someGroup(random.IntN(randomGroups))
-	join := pick(random, []events.JoinState{events.FullMember, events.FullMember, events.NonMember, events.SendOnly, events.SendOnlyFull})
+	join := pick(random, []events.JoinState{
+		events.FullMember, events.FullMember, events.NonMember, events.SendOnly, events.SendOnlyFull,
+	})
 	method := pick(random, []mad.Method{mad.Set, mad.Set, mad.Delete})
 	switch direct := random.IntN(3) == 0; {
 	case len(ids) == 0:
@@ -47,7 +49,8 @@ func requireServed(w *world, random *rand.Rand) {
 	name := someGroup(random.IntN(randomGroups))
 	joined := mad.DecodeMCMemberRecord(askSA(w, from, membershipRequest(w, mad.Set, from, name, events.FullMember)))
 	w.run(100 * time.Millisecond)
-	if group := state.Multicast.Groups[name]; group == nil || group.MLID != joined.MLID || !group.Members[from].Receives() {
+	group := state.Multicast.Groups[name]
+	if group == nil || group.MLID != joined.MLID || !group.Members[from].Receives() {
 		w.t.Fatalf("%s was answered %+v, but the log has %+v", w.cabling.PortName(from), joined, group)
 	}
 	requireSoundTrees(w)
@@ -63,7 +66,8 @@ func askSA(w *world, from events.PortID, request mad.MAD) mad.Record {
 	if answer == nil {
 		w.fail("a request of %s arrived: %t, and has no answer", w.cabling.PortName(from), arrived)
 	} else if answer.Status() != mad.OK {
-		w.t.Fatalf("%s asked for attribute %#x, and was %v", w.cabling.PortName(from), answer.Attribute(), answer.Status())
+		host := w.cabling.PortName(from)
+		w.t.Fatalf("%s asked for attribute %#x, and was %v", host, answer.Attribute(), answer.Status())
 	}
 	return answer.Records()[0]
 }
@@ -72,9 +76,10 @@ func gidAt(w *world, id events.PortID) mad.GID {
 	return mad.GID{Prefix: mad.SubnetPrefix, GUID: w.cabling.Port(id).GUID}
 }
 
-func membershipRequest(w *world, method mad.Method, id events.PortID, group events.MGID, join events.JoinState) mad.MAD {
+func membershipRequest(w *world, method mad.Method, id events.PortID, mgid events.MGID, join events.JoinState) mad.MAD {
 	usual := events.DefaultPartition.Broadcast()
-	record := mad.MCMemberRecord{MGID: mad.GroupGID(group), PortGID: gidAt(w, id), JoinState: join, PKey: usual.Key, QKey: usual.QKey}
+	record := mad.MCMemberRecord{MGID: mad.GroupGID(mgid), PortGID: gidAt(w, id), JoinState: join}
+	record.PKey, record.QKey = usual.Key, usual.QKey
 	return mad.NewQuery(method, mad.AttrMCMemberRecord, record.Encode(), mad.ToCreate)
 }
 

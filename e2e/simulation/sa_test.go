@@ -57,7 +57,8 @@ func requireReports(answer bool) command {
 
 // cutAt returns the words before a mark, and those after it, which are nil only if there is no mark.
 func cutAt(words []string, mark string) (before, after []string) {
-	if at := slices.Index(words, mark); at >= 0 {
+	at := slices.Index(words, mark)
+	if at >= 0 {
 		return words[:at], words[at+1:]
 	}
 	return words, nil
@@ -71,7 +72,8 @@ func sendQuery(s *story, host string, request mad.MAD) {
 
 func awaitAnswer(s *story, host string) *mad.Packet {
 	for end := s.w.now.Add(5 * time.Second); s.w.now.Before(end); s.w.run(time.Millisecond) {
-		if answer := s.w.devices.Port(s.node(host)).NextAnswer(); answer != nil {
+		answer := s.w.devices.Port(s.node(host)).NextAnswer()
+		if answer != nil {
 			return answer
 		}
 	}
@@ -105,8 +107,10 @@ func playIPoIB(s *story, host, peer string) {
 	var joined []mad.MCMemberRecord
 	join := func(record mad.MCMemberRecord, by mad.ComponentMask) mad.MCMemberRecord {
 		record.PortGID, record.PKey = s.gid(host), events.DefaultPartition|events.Full
-		got := mad.DecodeMCMemberRecord(ask(mad.Set, mad.AttrMCMemberRecord, record.Encode(), mad.ToJoin|mad.MemberPKey|by))
-		if got.MLID < events.FirstMLID || got.MGID != record.MGID || got.JoinState&record.JoinState == 0 || got.MTU.Bytes() == 0 {
+		mask := mad.ToJoin | mad.MemberPKey | by
+		got := mad.DecodeMCMemberRecord(ask(mad.Set, mad.AttrMCMemberRecord, record.Encode(), mask))
+		notJoined := got.JoinState&record.JoinState == 0
+		if got.MLID < events.FirstMLID || got.MGID != record.MGID || notJoined || got.MTU.Bytes() == 0 {
 			s.t.Fatalf("%s was answered %+v", host, got)
 		}
 		joined = append(joined, got)
@@ -130,8 +134,10 @@ func playIPoIB(s *story, host, peer string) {
 		}
 		join(like, mad.ToCreate|mad.MemberMTU|mad.MemberRate|mad.MemberHopLimit)
 	}
-	wanted := mad.PathRecord{SGID: s.gid(host), DGID: s.gid(peer), NumbPath: 1, PKey: b.PKey, TrafficClass: b.TrafficClass}
-	path := mad.DecodePathRecord(ask(mad.Get, mad.AttrPathRecord, wanted.Encode(), mad.PathDGID|mad.PathSGID|mad.PathNumbPath|mad.PathTClass|mad.PathPKey))
+	wanted := mad.PathRecord{SGID: s.gid(host), DGID: s.gid(peer), NumbPath: 1}
+	wanted.PKey, wanted.TrafficClass = b.PKey, b.TrafficClass
+	by := mad.PathDGID | mad.PathSGID | mad.PathNumbPath | mad.PathTClass | mad.PathPKey
+	path := mad.DecodePathRecord(ask(mad.Get, mad.AttrPathRecord, wanted.Encode(), by))
 	if path.DLID != s.lid(peer) || path.MTU < b.MTU || path.SL != s.w.bridge.State.SL(s.node(host), s.node(peer)) {
 		s.t.Fatalf("the path is %+v", path)
 	}

@@ -49,7 +49,7 @@ func runSeed(t *testing.T, seed uint64) {
 		}
 	})
 	random := rand.New(rand.NewPCG(seed, 1))
-	w := newWorld(t, shapes.Shuffle(someShape(random), seed), pick(random, []events.Engine{events.Auto, events.UpDown, events.LASH}), seed)
+	w := newWorld(t, shapes.Shuffle(someShape(random), seed), someEngine(random), seed)
 	for range 4 {
 		w.wire.loss, w.wire.loseTraps = pick(random, []float64{0, 0, 0.02, 0.2}), random.IntN(4) == 0
 		w.wire.lateness, w.crashChance = pick(random, []float64{0, 0, 0.01, 0.1}), pick(random, []float64{0, 0, 0.05})
@@ -77,6 +77,10 @@ func runSeed(t *testing.T, seed uint64) {
 }
 
 func pick[T any](random *rand.Rand, from []T) T { return from[random.IntN(len(from))] }
+
+func someEngine(random *rand.Rand) events.Engine {
+	return pick(random, []events.Engine{events.Auto, events.UpDown, events.LASH})
+}
 
 func someShape(random *rand.Rand) *fabric.Topology {
 	return pick(random, []func() *fabric.Topology{
@@ -115,9 +119,10 @@ func setNodeFault(w *world, node *fabric.Node, fault sim.Fault) {
 // someRequest is now and then what an operator may ask at any moment.
 func someRequest(w *world, random *rand.Rand) {
 	cable := pick(random, w.cables())
+	drained := slices.SortedFunc(maps.Keys(w.router.State().Drained), events.PortID.Compare)
 	requests := []events.Body{
 		&events.Rebalance{}, &events.Sweep{},
-		&events.Drain{Ends: cable[:1]}, &events.Drain{Ends: slices.SortedFunc(maps.Keys(w.router.State().Drained), events.PortID.Compare), Undo: true},
+		&events.Drain{Ends: cable[:1]}, &events.Drain{Ends: drained, Undo: true},
 	}
 	if random.IntN(4) == 0 {
 		w.Append(w.now, 0, pick(random, requests))

@@ -86,5 +86,8 @@ func (s *story) requireSame(have, want string) {
 
 func (s *story) counters() map[string]int {
 	writes := s.w.devices.Writes()
-	return map[string]int{"ups": s.w.ups, "events": len(s.w.log), "smps": s.w.wire.sent, "sets": writes.Sets, "blocks": writes.Blocks, "repressed": s.w.wire.repressed}
+	return map[string]int{
+		"ups": s.w.ups, "events": len(s.w.log), "smps": s.w.wire.sent,
+		"sets": writes.Sets, "blocks": writes.Blocks, "repressed": s.w.wire.repressed,
+	}
 }

@@ -45,7 +45,8 @@ func (s *story) duration(text string) time.Duration {
 
 // unsigned reads a number, or @NODE for a node's LID, which may go on with +N.
 func (s *story) unsigned(text string) uint64 {
-	if place, named := strings.CutPrefix(text, "@"); named {
+	place, named := strings.CutPrefix(text, "@")
+	if named {
 		name, offset, _ := strings.Cut(place, "+")
 		return uint64(s.lid(name)) + uint64(s.number("0"+offset))
 	}
@@ -58,7 +59,8 @@ func (s *story) gid(name string) mad.GID {
 	if name == "broadcast" {
 		return mad.GroupGID(events.DefaultPartition.Broadcast().MGID)
 	}
-	if group, err := events.ParseMGID(name); err == nil || name == "::" {
+	group, err := events.ParseMGID(name)
+	if err == nil || name == "::" {
 		return mad.GroupGID(group)
 	}
 	return mad.GID{Prefix: mad.SubnetPrefix, GUID: s.w.cabling.Port(s.node(name)).GUID}

@@ -37,7 +37,8 @@ func requireSafeTrees(w *world) {
 func requireSoundTrees(w *world) {
 	state, held := w.bridge.State, w.devices.MFTs()
 	for mlid, tree := range held {
-		maps.DeleteFunc(tree, func(guid events.GUID, _ events.PortMask) bool { return state.Topology.Nodes[guid] == nil })
+		unknown := func(guid events.GUID, _ events.PortMask) bool { return state.Topology.Nodes[guid] == nil }
+		maps.DeleteFunc(tree, unknown)
 		if len(tree) == 0 {
 			delete(held, mlid)
 		}
@@ -55,7 +56,8 @@ func requireSoundTrees(w *world) {
 	for _, group := range state.Multicast.Groups {
 		var receivers []events.PortID
 		for id, join := range group.Members {
-			if _, attached := state.Topology.Attachment(id); !attached {
+			_, attached := state.Topology.Attachment(id)
+			if !attached {
 				return // hosts that are cabled to each other need no tree
 			} else if join.Receives() {
 				receivers = append(receivers, id)

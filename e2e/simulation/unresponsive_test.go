@@ -22,7 +22,9 @@ func TestLASHRepairsBesideAnUnresponsiveSwitch(t *testing.T) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			random := rand.New(rand.NewPCG(seed, 2))
-			cabling := pick(random, []*fabric.Topology{shapes.Torus([]int{5, 2}, 1), shapes.Torus([]int{5, 3}, 1), shapes.Random(12, 3, 1, seed)})
+			cabling := pick(random, []*fabric.Topology{
+				shapes.Torus([]int{5, 2}, 1), shapes.Torus([]int{5, 3}, 1), shapes.Random(12, 3, 1, seed),
+			})
 			w := newWorld(t, shapes.Shuffle(cabling, seed), events.LASH, seed)
 			w.run(5 * time.Second)
 			unresponsive := w.cabling.Nodes[pick(random, fabric.NewGraph(w.cabling, fabric.HeldLID).Switches).GUID]

@@ -115,7 +115,8 @@ func (w *world) restart() {
 	w.router, w.unread = router.New(w.replayed()), len(w.log)
 	w.bridge = hwbridge.New(hwbridge.Options{
 		Transport: w.wire, Log: w, Now: func() time.Time { return w.now }, State: w.replayed(),
-		Logger: slog.New(slog.NewTextHandler(&w.said, nil)), Window: 4, SweepInterval: sweep, CounterInterval: w.counting,
+		Logger: slog.New(slog.NewTextHandler(&w.said, nil)), Window: 4,
+		SweepInterval: sweep, CounterInterval: w.counting,
 		Observe: w.router.State().Config.Observe, Priority: w.priority, Keys: w.keys,
 		LogError: func() error { return w.logError },
 		OnUp:     func(*projector.State) { w.ups++ },
@@ -125,7 +126,8 @@ func (w *world) restart() {
 // Append stores an event as its JSON, and lets the router answer it.
 func (w *world) Append(at time.Time, cause events.Seq, body events.Body) (events.Seq, error) {
 	w.nearAppend()
-	event := events.Event{Seq: events.Seq(len(w.log) + 1), Header: events.Header{Schema: events.Schema, Kind: body.Kind(), Time: at, Cause: cause}}
+	header := events.Header{Schema: events.Schema, Kind: body.Kind(), Time: at, Cause: cause}
+	event := events.Event{Seq: events.Seq(len(w.log) + 1), Header: header}
 	var err error
 	event.Data, err = json.Marshal(body)
 	w.must(err)
@@ -150,8 +152,10 @@ func (w *world) nearAppend() {
 }
 
 func (w *world) decide() {
-	if decision, cause := w.router.Next(w.now); decision != nil {
-		if plan, ok := decision.(*events.Plan); ok {
+	decision, cause := w.router.Next(w.now)
+	if decision != nil {
+		plan, ok := decision.(*events.Plan)
+		if ok {
 			fmt.Fprintln(&w.said, plan.Reason, plan.Notes)
 		} else if trees, ok := decision.(*events.Trees); ok && len(trees.Notes) > 0 {
 			fmt.Fprintln(&w.said, trees.Notes)
@@ -192,7 +196,8 @@ type crash struct{}
 
 func (w *world) step(steps int) {
 	defer func() {
-		if failure := recover(); failure == (crash{}) {
+		failure := recover()
+		if failure == (crash{}) {
 			w.restart()
 		} else if failure != nil {
 			panic(failure)

@@ -37,7 +37,8 @@ func (b Host) Run(f *feed.Feed) error {
 		return err
 	}
 	if f.Hosts[b.Name] != (ethernet.Host{Address: b.Address, Bridged: true}) {
-		if err := f.Append(0, &events.Ethernet{Hosts: []events.EthernetHost{{Name: b.Name, Address: b.Address}}}); err != nil {
+		hosts := []events.EthernetHost{{Name: b.Name, Address: b.Address}}
+		if err := f.Append(0, &events.Ethernet{Hosts: hosts}); err != nil {
 			return err
 		}
 	}
@@ -47,7 +48,8 @@ func (b Host) Run(f *feed.Feed) error {
 		if err := b.deliver(f); err != nil {
 			return err
 		}
-		if err := f.Wait(feed.Until{State: func() bool { return f.Steered != steered || f.Asked != asked }}); err != nil {
+		changed := func() bool { return f.Steered != steered || f.Asked != asked }
+		if err := f.Wait(feed.Until{State: changed}); err != nil {
 			return err
 		}
 	}
@@ -67,14 +69,15 @@ func (b Host) deliver(f *feed.Feed) error {
 	return nil
 }
 
-// write replaces the file whole, and only if it differs, so that those who watch it are not woken in vain.
+// write replaces the file whole, and only if it differs, so that those who watch it are not notified in vain.
 func (b Host) write(content portsFile) error {
 	text, err := json.MarshalIndent(content, "", "  ")
 	if err != nil {
 		return err
 	}
 	text = append(stream.Escape(text), '\n')
-	if old, err := os.ReadFile(b.File); err == nil && bytes.Equal(old, text) {
+	old, err := os.ReadFile(b.File)
+	if err == nil && bytes.Equal(old, text) {
 		return nil
 	}
 	return files.WriteBytes(b.File, fileMode, text)

@@ -57,7 +57,8 @@ func (k *Kernel) open(namespace string) (err error) {
 		}
 	}
 	for _, name := range []setting{hashPolicy, hashFields, listsNextHops} {
-		if file, err := os.Open("/proc/sys/net/ipv4/" + string(name)); err == nil {
+		file, err := os.Open("/proc/sys/net/ipv4/" + string(name))
+		if err == nil {
 			k.settings[name] = file
 		}
 	}
@@ -87,7 +88,8 @@ func enter(path string) error {
 // listen takes a notice as a hint to read everything, so it is no matter what one says, or that some are lost.
 func (k *Kernel) listen() {
 	for {
-		if _, _, err := k.notices.Receive(); err != nil && !errors.Is(err, unix.ENOBUFS) {
+		_, _, err := k.notices.Receive()
+		if err != nil && !errors.Is(err, unix.ENOBUFS) {
 			return
 		}
 		select {
@@ -120,16 +122,17 @@ func (k *Kernel) read(name setting) (value int, known bool) {
 	return value, err == nil
 }
 
-// blind says why the kernel's answers would not tell where packets go. Under any policy but the custom one it
-// either ignores ports, or prefers a hash that the packet brought along from the adapter.
-func (k *Kernel) blind() string {
+// whyUnpredictable says why the kernel's answers would not tell where packets go. Under any policy but the
+// custom one it either ignores ports, or prefers a hash that the packet brought along from the adapter.
+func (k *Kernel) whyUnpredictable() string {
 	const customPolicy, sourcePortField = 3, 0x10
 	policy, _ := k.read(hashPolicy)
 	fields, _ := k.read(hashFields)
 	if policy != customPolicy || fields&sourcePortField == 0 {
 		return fmt.Sprintf("its hash cannot be asked; set net.ipv4.%s=3 and %s=0x37", hashPolicy, hashFields)
 	}
-	if lists, known := k.read(listsNextHops); known && lists == 0 {
+	lists, known := k.read(listsNextHops)
+	if known && lists == 0 {
 		return fmt.Sprintf("its routes do not list their next hops; set net.ipv4.%s=1", listsNextHops)
 	}
 	return ""

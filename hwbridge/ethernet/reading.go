@@ -14,8 +14,8 @@ import (
 	"github.com/fabricctl/fabricctl/events"
 )
 
-// A survey is one reading of a router.
-type survey struct {
+// A reading is what a router had at one moment.
+type reading struct {
 	*Kernel
 	links    map[linkIndex]*events.Link
 	groups   []events.NextHopGroup
@@ -29,48 +29,51 @@ type attachment struct {
 	link    linkIndex
 }
 
-func (k *Kernel) survey() (*survey, error) {
-	s := &survey{Kernel: k, links: map[linkIndex]*events.Link{}}
-	for _, read := range []func() error{s.readLinks, s.readAddresses, s.readRoutes} {
+func (k *Kernel) readRouter() (*reading, error) {
+	r := &reading{Kernel: k, links: map[linkIndex]*events.Link{}}
+	for _, read := range []func() error{r.readLinks, r.readAddresses, r.readRoutes} {
 		if err := read(); err != nil {
 			return nil, err
 		}
 	}
-	return s, nil
+	return r, nil
 }
 
-func (s *survey) readLinks() error {
-	links, err := s.handle.LinkList()
+func (r *reading) readLinks() error {
+	links, err := r.handle.LinkList()
 	for _, link := range links {
-		if facts := link.Attrs(); facts.Flags&net.FlagLoopback == 0 {
+		facts := link.Attrs()
+		if facts.Flags&net.FlagLoopback == 0 {
 			const up = unix.IFF_UP | unix.IFF_LOWER_UP
-			s.links[linkIndex(facts.Index)] = &events.Link{Name: events.Name(facts.Name), Up: facts.RawFlags&up == up}
+			r.links[linkIndex(facts.Index)] = &events.Link{Name: events.Name(facts.Name), Up: facts.RawFlags&up == up}
 		}
 	}
 	return err
 }
 
 // readAddresses takes IPv6 too, by which BGP names the next hops on unnumbered links.
-func (s *survey) readAddresses() error {
-	addresses, err := s.handle.AddrList(nil, netlink.FAMILY_ALL)
+func (r *reading) readAddresses() error {
+	addresses, err := r.handle.AddrList(nil, netlink.FAMILY_ALL)
 	for _, address := range addresses {
-		if index := linkIndex(address.LinkIndex); s.links[index] != nil {
+		index := linkIndex(address.LinkIndex)
+		if r.links[index] != nil {
 			network := prefixOf(address.IPNet)
-			s.links[index].Networks = append(s.links[index].Networks, network)
-			s.attached = append(s.attached, attachment{network, index})
+			r.links[index].Networks = append(r.links[index].Networks, network)
+			r.attached = append(r.attached, attachment{network, index})
 		}
 	}
-	slices.SortStableFunc(s.attached, func(a, b attachment) int { return b.network.Bits() - a.network.Bits() })
+	slices.SortStableFunc(r.attached, func(a, b attachment) int { return b.network.Bits() - a.network.Bits() })
 	return err
 }
 
-func (s *survey) readRoutes() error {
+func (r *reading) readRoutes() error {
 	groups := map[string]*events.NextHopGroup{}
 	everyTable := &netlink.Route{Table: unix.RT_TABLE_UNSPEC}
-	routes, err := s.handle.RouteListFiltered(netlink.FAMILY_V4, everyTable, netlink.RT_FILTER_TABLE)
+	routes, err := r.handle.RouteListFiltered(netlink.FAMILY_V4, everyTable, netlink.RT_FILTER_TABLE)
 	for _, route := range routes {
-		s.noteGateways(route)
-		if members := s.members(route); len(route.MultiPath) > 0 && len(members) > 0 {
+		r.noteGateways(route)
+		members := r.members(route)
+		if len(route.MultiPath) > 0 && len(members) > 0 {
 			key := fmt.Sprint(members)
 			if groups[key] == nil {
 				groups[key] = &events.NextHopGroup{Links: members}
@@ -80,27 +83,30 @@ func (s *survey) readRoutes() error {
 	}
 	for _, key := range slices.Sorted(maps.Keys(groups)) {
 		slices.SortFunc(groups[key].To, netip.Prefix.Compare)
-		s.groups = append(s.groups, *groups[key])
+		r.groups = append(r.groups, *groups[key])
 	}
 	return err
 }
 
-func (s *survey) noteGateways(route netlink.Route) {
+func (r *reading) noteGateways(route netlink.Route) {
 	for _, hop := range nextHops(route) {
 		gateway := hop.Gw
-		if via, ok := hop.Via.(*netlink.Via); ok {
+		via, ok := hop.Via.(*netlink.Via)
+		if ok {
 			gateway = via.Addr
 		}
-		if link := s.links[linkIndex(hop.LinkIndex)]; link != nil && gateway != nil {
+		link := r.links[linkIndex(hop.LinkIndex)]
+		if link != nil && gateway != nil {
 			link.Gateway = addressOf(gateway)
 		}
 	}
 }
 
 // members returns the links by which a route can send, in order.
-func (s *survey) members(route netlink.Route) (names []events.Name) {
+func (r *reading) members(route netlink.Route) (names []events.Name) {
 	for _, hop := range nextHops(route) {
-		if link := s.links[linkIndex(hop.LinkIndex)]; link != nil && link.Up && hop.Flags&unix.RTNH_F_DEAD == 0 {
+		link := r.links[linkIndex(hop.LinkIndex)]
+		if link != nil && link.Up && hop.Flags&unix.RTNH_F_DEAD == 0 {
 			names = append(names, link.Name)
 		}
 	}
@@ -116,11 +122,12 @@ func nextHops(route netlink.Route) []*netlink.NexthopInfo {
 }
 
 // facts describes the router. A link that is down keeps what the kernel forgets of it, so that its cable stays known.
-func (s *survey) facts(name events.Name, before func(events.Name) *events.Link) events.EthernetSwitch {
-	facts := events.EthernetSwitch{Name: name, Groups: s.groups, Blind: s.blind()}
-	for _, link := range s.links {
+func (r *reading) facts(name events.Name, before func(events.Name) *events.Link) events.EthernetSwitch {
+	facts := events.EthernetSwitch{Name: name, Groups: r.groups, Blind: r.whyUnpredictable()}
+	for _, link := range r.links {
 		slices.SortFunc(link.Networks, netip.Prefix.Compare)
-		if was := before(link.Name); was != nil {
+		was := before(link.Name)
+		if was != nil {
 			link.Gateway = cmp.Or(link.Gateway, was.Gateway)
 			if !link.Up && len(link.Networks) < len(was.Networks) {
 				link.Networks = was.Networks
@@ -135,8 +142,8 @@ func (s *survey) facts(name events.Name, before func(events.Name) *events.Link) 
 }
 
 // behind returns the link to which an address is attached.
-func (s *survey) behind(address netip.Addr) (linkIndex, bool) {
-	for _, a := range s.attached {
+func (r *reading) behind(address netip.Addr) (linkIndex, bool) {
+	for _, a := range r.attached {
 		if a.network.Contains(address) {
 			return a.link, true
 		}

@@ -19,15 +19,15 @@ const (
 )
 
 // sample asks where some known ports go, and then tries others until it has one for each link of the route.
-func (s *survey) sample(pair events.Pair, in linkIndex, known []events.UDPPort) ([]events.Exit, error) {
+func (r *reading) sample(pair events.Pair, in linkIndex, known []events.UDPPort) ([]events.Exit, error) {
 	options := &netlink.RouteGetOptions{IifIndex: int(in), SrcAddr: pair.From.AsSlice(), FIBMatch: true}
-	routes, err := s.handle.RouteGetWithOptions(pair.To.AsSlice(), options)
+	routes, err := r.handle.RouteGetWithOptions(pair.To.AsSlice(), options)
 	if err != nil || len(routes) == 0 {
 		return nil, unlessUnrouted(err)
 	}
-	members, found := s.members(routes[0]), map[events.Name][]events.UDPPort{}
+	members, found := r.members(routes[0]), map[events.Name][]events.UDPPort{}
 	for _, port := range known {
-		link, err := s.exit(pair, in, port)
+		link, err := r.exit(pair, in, port)
 		if err != nil {
 			return nil, err
 		}
@@ -37,7 +37,7 @@ func (s *survey) sample(pair events.Pair, in linkIndex, known []events.UDPPort) 
 	tries := min(triesPerLink*len(members), int(events.LastUDPPort-events.FirstUDPPort))
 	for try := 0; try < tries && slices.ContainsFunc(members, missing); try++ {
 		port := events.FirstUDPPort + events.UDPPort(try)
-		link, err := s.exit(pair, in, port)
+		link, err := r.exit(pair, in, port)
 		if err != nil {
 			return nil, err
 		}
@@ -55,9 +55,9 @@ func (s *survey) sample(pair events.Pair, in linkIndex, known []events.UDPPort) 
 
 // exit has the kernel route a packet as if it had come in, and returns its link, or "" if it would be dropped.
 // The library's own call takes no ports.
-func (s *survey) exit(pair events.Pair, in linkIndex, port events.UDPPort) (events.Name, error) {
+func (r *reading) exit(pair events.Pair, in linkIndex, port events.UDPPort) (events.Name, error) {
 	request := nl.NewNetlinkRequest(unix.RTM_GETROUTE, 0)
-	request.Sockets = map[int]*nl.SocketHandle{unix.NETLINK_ROUTE: s.probes}
+	request.Sockets = map[int]*nl.SocketHandle{unix.NETLINK_ROUTE: r.probes}
 	request.AddData(&nl.RtMsg{RtMsg: unix.RtMsg{Family: unix.AF_INET, Src_len: 32, Dst_len: 32}})
 	request.AddData(nl.NewRtAttr(unix.RTA_SRC, pair.From.AsSlice()))
 	request.AddData(nl.NewRtAttr(unix.RTA_DST, pair.To.AsSlice()))
@@ -71,7 +71,8 @@ func (s *survey) exit(pair events.Pair, in linkIndex, port events.UDPPort) (even
 	}
 	fields, err := nl.ParseRouteAttrAsMap(answers[0][unix.SizeofRtMsg:])
 	if out := fields[unix.RTA_OIF].Value; len(out) == 4 {
-		if link := s.links[linkIndex(nl.NativeEndian().Uint32(out))]; link != nil {
+		link := r.links[linkIndex(nl.NativeEndian().Uint32(out))]
+		if link != nil {
 			return link.Name, nil
 		}
 	}

@@ -33,7 +33,8 @@ func (b Switch) Run(f *feed.Feed) error {
 		if first {
 			b.Logger.Info("watching", "switch", b.Name)
 		}
-		if err := f.Wait(feed.Until{State: func() bool { return f.Asked != asked }, Nudge: b.Kernel.changed, After: b.Sweep}); err != nil {
+		jobsChanged := func() bool { return f.Asked != asked }
+		if err := f.Wait(feed.Until{State: jobsChanged, Nudge: b.Kernel.changed, After: b.Sweep}); err != nil {
 			return err
 		}
 		cause = 0
@@ -44,9 +45,9 @@ func (b Switch) Run(f *feed.Feed) error {
 }
 
 func (b Switch) report(f *feed.Feed, cause events.Seq) error {
-	news, err := b.look(f.State)
+	news, err := b.changes(f.State)
 	for errors.Is(err, netlink.ErrDumpInterrupted) {
-		news, err = b.look(f.State)
+		news, err = b.changes(f.State)
 	}
 	if err != nil || len(news.Switches)+len(news.Samples) == 0 {
 		return err
@@ -61,8 +62,8 @@ func (b Switch) report(f *feed.Feed, cause events.Seq) error {
 	return nil
 }
 
-func (b Switch) look(state *ethernet.State) (*events.Ethernet, error) {
-	s, err := b.Kernel.survey()
+func (b Switch) changes(state *ethernet.State) (*events.Ethernet, error) {
+	r, err := b.Kernel.readRouter()
 	if err != nil {
 		return nil, err
 	}
@@ -70,15 +71,15 @@ func (b Switch) look(state *ethernet.State) (*events.Ethernet, error) {
 	if logged == nil || !logged.Bridged {
 		logged = &ethernet.Switch{}
 	}
-	news, facts := &events.Ethernet{}, s.facts(b.Name, logged.Link)
+	news, facts := &events.Ethernet{}, r.facts(b.Name, logged.Link)
 	if !reflect.DeepEqual(facts, logged.EthernetSwitch) {
 		news.Switches = []events.EthernetSwitch{facts}
 	}
 	if facts.Blind != "" {
 		return news, nil
 	}
-	for _, w := range s.wanted(state, logged) {
-		exits, err := s.sample(w.Pair, w.in, w.known)
+	for _, w := range r.wanted(state, logged) {
+		exits, err := r.sample(w.Pair, w.in, w.known)
 		if err != nil {
 			return nil, err
 		}
@@ -97,14 +98,15 @@ type want struct {
 }
 
 // wanted returns the pairs whose flows begin at this router and go on to another.
-func (s *survey) wanted(state *ethernet.State, logged *ethernet.Switch) (wants []*want) {
+func (r *reading) wanted(state *ethernet.State, logged *ethernet.Switch) (wants []*want) {
 	byPair := map[events.Pair]*want{}
 	for flow := range state.Flows() {
-		in, begins := s.behind(flow.From)
+		in, begins := r.behind(flow.From)
 		if !begins {
 			continue
 		}
-		if _, ends := s.behind(flow.To); ends || !flow.From.Is4() || !flow.To.Is4() {
+		_, ends := r.behind(flow.To)
+		if ends || !flow.From.Is4() || !flow.To.Is4() {
 			continue
 		}
 		if byPair[flow.Pair] == nil {

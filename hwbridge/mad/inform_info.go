@@ -2,7 +2,7 @@ package mad
 
 import "github.com/fabricctl/fabricctl/events"
 
-// The notices that the administrator itself issues.
+// The notices that the SA itself issues.
 const (
 	GIDInService    events.TrapNumber = 64
 	GIDOutOfService events.TrapNumber = 65
@@ -27,7 +27,7 @@ type InformInfo struct {
 	Type                       uint16
 	TrapNumber                 events.TrapNumber
 	QPN                        uint32
-	RespTimeValue              uint8 // for the answer to a report: 4.096 µs × 2^Patience
+	RespTimeValue              uint8 // for the answer to a report: 4.096 µs × 2^RespTimeValue
 	ProducerType               uint32
 }
 
@@ -74,10 +74,12 @@ type ReportNotice struct {
 	raw Data
 }
 
-// NewReportNotice returns one of the administrator's own, with no issuer yet.
+// NewReportNotice returns one of the SA's own, with no issuer yet.
 func NewReportNotice(number events.TrapNumber, subject GID) ReportNotice {
 	const subnetManagement, classManager, generic = 3, 4, 0x80
-	return ReportNotice{Type: subnetManagement, ProducerType: classManager, TrapNumber: number, Subject: subject, raw: Data{generic}}
+	notice := ReportNotice{Type: subnetManagement, ProducerType: classManager, TrapNumber: number, Subject: subject}
+	notice.raw[0] = generic
+	return notice
 }
 
 func (b *ReportNotice) layout(c codec) {

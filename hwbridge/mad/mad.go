@@ -9,7 +9,7 @@ import (
 	"github.com/fabricctl/fabricctl/events"
 )
 
-// Size is the length of a datagram.
+// Size is the length of a MAD.
 const Size = 256
 
 // MAD is one datagram.
@@ -26,7 +26,7 @@ const (
 	SubnDirectedRoute Class = 0x81
 )
 
-// Method is what a datagram asks for or answers.
+// Method is what a MAD asks for or answers.
 type Method uint8
 
 // The methods. An answer has the top bit set.
@@ -40,10 +40,10 @@ const (
 	answerBit Method = 0x80
 )
 
-// Attribute says what a datagram is about.
+// Attribute says what a MAD is about.
 type Attribute uint16
 
-// The attributes of subnet management, and then of administration.
+// The attributes of subnet management, and then of the SA.
 const (
 	AttrNotice          Attribute = 0x02
 	AttrNodeDescription Attribute = 0x10
@@ -80,13 +80,13 @@ func (s Status) Error() string { return fmt.Sprintf("refused with status %#x", u
 // TID matches an answer to its request. It is the lower half of the field: the kernel owns the upper.
 type TID uint32
 
-// Data is the payload of a subnet management packet.
+// Data is the payload of an SMP.
 type Data = [64]byte
 
-// DRPath is the ports by which a directed packet leaves each node on its way. Empty means the local port.
+// DRPath is the ports by which a directed SMP leaves each node on its way. Empty means the local port.
 type DRPath []events.Port
 
-// MaxHops is the length of the longest Path.
+// MaxHops is the length of the longest DRPath.
 const MaxHops = 63
 
 // Then returns a new path that is one hop longer.
@@ -96,14 +96,14 @@ func (p DRPath) Then(port events.Port) DRPath { return append(slices.Clip(p), po
 const PermissiveLID events.LID = 0xffff
 
 const (
-	returning = 0x8000 // the direction bit, in the status of a directed packet
+	returning = 0x8000 // the direction bit, in the status of a directed SMP
 	dataAt    = 64
 	pathAt    = 128
 )
 
 var wire = binary.BigEndian
 
-// NewSMP returns a subnet management packet.
+// NewSMP returns an SMP.
 func NewSMP(class Class, method Method, attribute Attribute, modifier Modifier, data Data) MAD {
 	m := MAD{0: 1, 1: byte(class), 2: 1, 3: byte(method)}
 	wire.PutUint16(m[16:], uint16(attribute))
@@ -122,7 +122,7 @@ func (m *MAD) SetDRPath(path DRPath) {
 	}
 }
 
-// DRPath returns a directed packet's path.
+// DRPath returns a directed SMP's path.
 func (m *MAD) DRPath() DRPath {
 	path := make(DRPath, min(m[7], MaxHops))
 	for hop := range path {
@@ -141,7 +141,7 @@ func (m *MAD) Attribute() Attribute { return Attribute(wire.Uint16(m[16:])) }
 func (m *MAD) Modifier() Modifier   { return Modifier(wire.Uint32(m[20:])) }
 func (m *MAD) Data() *Data          { return (*Data)(m[dataAt:]) }
 
-// IsSMP says whether the datagram is of subnet management.
+// IsSMP says whether the MAD is of subnet management.
 func (m *MAD) IsSMP() bool { return m.Class() == SubnDirectedRoute || m.Class() == SubnLIDRouted }
 
 // ExpectsAnswer says whether the sender should wait for one.
@@ -162,11 +162,11 @@ func (m *MAD) Answer(status Status) {
 // Repress turns a trap into the packet that stops its repetition.
 func (m *MAD) Repress() { m[3] = byte(TrapRepress) }
 
-// Packet is a datagram and the other party.
+// Packet is a MAD and the other party.
 type Packet struct {
 	MAD
 	Peer  Address
-	Whole []byte // if set, a table to send in place of MAD, at whatever length; the kernel cuts it into segments
+	Whole []byte // if set, a GetTable answer to send in place of MAD, of any length: the kernel does RMPP
 	Lost  bool   // this is our own request, back because no answer came; only its header is valid
 }
 

@@ -24,8 +24,9 @@ var activeNDR = sample(`0102030405060708 fe80000000000000 0123 0001 02004842 000
 func TestPortInfo(t *testing.T) {
 	p := DecodePortInfo(&activeNDR)
 	width, speed := p.Link(p.CapabilityMask)
-	if p.LID != 0x123 || p.LMC != 2 || p.MasterSMLID != 1 || p.MasterSMSL != 3 || p.LocalPort != 7 || p.State != Active ||
-		p.NeighborMTU.Bytes() != 4096 || p.OperationalVLs.Count() != 8 || p.CapabilityMask&IsSM == 0 || width != 2 || speed != "NDR" {
+	addressed := p.LID == 0x123 && p.LMC == 2 && p.MasterSMLID == 1 && p.MasterSMSL == 3 && p.LocalPort == 7
+	linked := p.State == Active && p.NeighborMTU.Bytes() == 4096 && p.OperationalVLs.Count() == 8
+	if !addressed || !linked || p.CapabilityMask&IsSM == 0 || width != 2 || speed != "NDR" {
 		t.Errorf("%+v %dx%s", p, width, speed)
 	}
 	if _, speed := p.Link(0); speed != "QDR" {
@@ -66,7 +67,8 @@ func TestADirectedAnswerKeepsItsWayBack(t *testing.T) {
 	m.SetDRPath(DRPath{1, 7})
 	m[6], m[8] = 3, 0xab // the hop pointer, and the kernel's half of the transaction
 	m.Answer(Unsupported)
-	if got := hex.EncodeToString(m[:9]); got != "01810181800c0302ab" || m.Status() != Unsupported || len(m.DRPath()) != 2 {
+	got := hex.EncodeToString(m[:9])
+	if got != "01810181800c0302ab" || m.Status() != Unsupported || len(m.DRPath()) != 2 {
 		t.Errorf("the answer begins %s", got)
 	}
 }
@@ -77,7 +79,8 @@ func FuzzAttributes(f *testing.F) {
 	f.Fuzz(func(t *testing.T, bytes []byte) {
 		var data Data
 		copy(data[:], bytes)
-		if DecodeSwitchInfo(&data).Encode() != data || data[32]&0xf <= byte(Active) && DecodePortInfo(&data).Encode() != data {
+		knownState := data[32]&0xf <= byte(Active)
+		if DecodeSwitchInfo(&data).Encode() != data || knownState && DecodePortInfo(&data).Encode() != data {
 			t.Errorf("%x changed", data)
 		}
 		notice, node := DecodeNotice(&data), DecodeNodeInfo(&data)

@@ -2,7 +2,7 @@ package mad
 
 import "github.com/fabricctl/fabricctl/events"
 
-// A multicast table is read and written in blocks of 32 MLIDs, and each block in positions of 16 ports.
+// An MFT is read and written in blocks of 32 MLIDs, and each block in positions of 16 ports.
 const (
 	MFTBlockSize = 32
 	PositionSize = 16
@@ -14,7 +14,7 @@ const IsMulticastFDBTopSupported CapabilityMask = 1 << 30
 // EmptyMFTTop is the MulticastFDBTop at which a switch drops all multicast.
 const EmptyMFTTop = events.FirstMLID - 1
 
-// MFTPosition is what one packet holds of a multicast table.
+// MFTPosition is what one SMP holds of an MFT.
 type MFTPosition struct{ Block, Position int }
 
 // MFTBlockOf returns the block that holds an MLID's entry.

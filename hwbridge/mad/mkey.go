@@ -2,7 +2,7 @@ package mad
 
 import "fmt"
 
-// Key is a secret that a packet shows: an M_Key, an SM_Key or an SA_Key.
+// Key is a secret that a packet shows: an MKey, an SMKey or an SAKey.
 type Key uint64
 
 const mKeyAt = 24
@@ -13,22 +13,22 @@ func (Key) Format(out fmt.State, _ rune) { fmt.Fprint(out, "(secret)") }
 // MarshalText hides it from JSON and structured logs.
 func (k Key) MarshalText() ([]byte, error) { return fmt.Append(nil, k), nil }
 
-// MKey returns the M_Key of a subnet management packet.
+// MKey returns the MKey of an SMP.
 func (m *MAD) MKey() Key { return Key(wire.Uint64(m[mKeyAt:])) }
 
 // SetMKey sets it.
 func (m *MAD) SetMKey(key Key) { wire.PutUint64(m[mKeyAt:], uint64(key)) }
 
-// DefaultKey is OpenSM's SM_Key and SA_Key.
+// DefaultKey is OpenSM's SMKey and SAKey.
 const DefaultKey Key = 1
 
-// Secret says whether an SM_Key or SA_Key is a site's own. OpenSM before 3.2.1 sent its default with the bytes swapped.
+// Secret says whether an SMKey or SAKey is a site's own. OpenSM before 3.2.1 sent its default with the bytes swapped.
 func (k Key) Secret() bool { return k != 0 && k != DefaultKey && k != DefaultKey<<56 }
 
-// HidesKey is the protection level at which a Get with a wrong M_Key reads keys as 0. Above it the Get is dropped.
+// HidesKey is the protection level at which a Get with a wrong MKey reads keys as 0. Above it the Get is dropped.
 const HidesKey = 1
 
-// KeyCheck is what an SMP may do, by its M_Key.
+// KeyCheck is what an SMP may do, by its MKey.
 type KeyCheck uint8
 
 // The results of the check.
@@ -38,7 +38,7 @@ const (
 	KeyFailed          // it is dropped
 )
 
-// CheckKey checks an SMP against the port's M_Key.
+// CheckKey checks an SMP against the port's MKey.
 func (p PortInfo) CheckKey(request *MAD) KeyCheck {
 	switch {
 	case p.MKey == 0 || request.MKey() == p.MKey:

@@ -35,7 +35,7 @@ type NodeInfo struct {
 	SystemImageGUID events.GUID
 	GUID            events.GUID
 	PortGUID        events.GUID
-	PartitionCap    uint16 // entries in an end port's table of partitions
+	PartitionCap    uint16 // entries in an end port's PKey table
 	Device          uint16
 	Revision        uint32
 	LocalPort       events.Port

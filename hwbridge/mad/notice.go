@@ -39,7 +39,8 @@ func DecodeNotice(data *Data) (n Notice) {
 // LocalChange returns the notice by which a port tells its manager what it is now capable of.
 func LocalChange(node NodeType, port PortInfo) Data {
 	const capabilitiesAt = 128
-	data, informational := Notice{Generic: true, Number: events.TrapLocalChange, Issuer: port.LID, LID: port.LID}.Encode(), uint8(4)
+	data := Notice{Generic: true, Number: events.TrapLocalChange, Issuer: port.LID, LID: port.LID}.Encode()
+	informational := uint8(4)
 	c := codec{&data, true}
 	bits(c, 1, 7, &informational)
 	bits(c, 8, 24, &node)
@@ -47,7 +48,7 @@ func LocalChange(node NodeType, port PortInfo) Data {
 	return data
 }
 
-// Keyless returns a copy of the attribute in which the M_Key, if it has one, is blank.
+// Keyless returns a copy of the attribute in which the MKey, if it has one, is blank.
 func Keyless(notice Data) Data {
 	const keyAt, keySize = 24, 8
 	if DecodeNotice(&notice).Number == events.TrapWrongKey {

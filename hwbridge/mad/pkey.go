@@ -2,7 +2,7 @@ package mad
 
 import "github.com/fabricctl/fabricctl/events"
 
-// PKeyBlockSize is how many entries of a table of partitions travel together.
+// PKeyBlockSize is how many entries of a PKey table travel together.
 const PKeyBlockSize = 32
 
 // PKeyBlock is a stretch of P_KeyTable. An entry whose number is 0 is free.

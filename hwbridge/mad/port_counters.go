@@ -2,7 +2,7 @@ package mad
 
 import "github.com/fabricctl/fabricctl/events"
 
-// AttrPortCounters is of the performance class, whose data lies where a subnet management packet's does.
+// AttrPortCounters is of the performance class, whose data lies where an SMP's does.
 const AttrPortCounters Attribute = 0x12
 
 // ErrorCounters are those of PortCounters that tell of a cable's health. Each stops at its top.
@@ -50,9 +50,9 @@ func (p PortCounters) Encode() (data Data) {
 }
 
 // AskCounters returns the Get for a port of the node at a LID.
-func AskCounters(lid events.LID, level events.SL, port events.Port) Packet {
+func AskCounters(lid events.LID, sl events.SL, port events.Port) Packet {
 	return Packet{
 		MAD:  NewSMP(PerfMgt, Get, AttrPortCounters, 0, PortCounters{Port: port}.Encode()),
-		Peer: Address{LID: lid, QP: 1, SL: level},
+		Peer: Address{LID: lid, QP: 1, SL: sl},
 	}
 }

@@ -20,7 +20,7 @@ const (
 	LinkUp  = 5
 )
 
-// What end ports are told: by default the link-local prefix, and that a packet crosses the subnet within about a second.
+// What end ports are told: by default the link-local prefix, and a SubnetTimeout of about a second.
 const (
 	SubnetPrefix  = 0xfe80 << 48
 	SubnetTimeout = 18 // 4.096 µs × 2^18
@@ -54,10 +54,10 @@ func (m MTU) Bytes() uint16 {
 	return 128 << m
 }
 
-// VLCode is the code for a number of data lanes: 1, 2, 4, 8 or 15.
+// VLCode is the code for a number of data VLs: 1, 2, 4, 8 or 15.
 type VLCode uint8
 
-// Count returns the number of lanes, or 0 for a code that names none.
+// Count returns the number of VLs, or 0 for a code that names none.
 func (l VLCode) Count() uint8 {
 	if l < 1 || l > 5 {
 		return 0
@@ -90,7 +90,7 @@ type PortInfo struct {
 	NeighborMTU, MTUCap       MTU
 	OperationalVLs            VLCode
 	VLCap                     VLCode
-	VLArbHighCap, VLArbLowCap uint8 // in the arbitration tables
+	VLArbHighCap, VLArbLowCap uint8 // in the VLArb tables
 	VLStallCount              uint8
 	HOQLife                   uint8
 	ErrorLimits               uint8 // physical errors, then overruns

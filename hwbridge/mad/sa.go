@@ -6,7 +6,7 @@ import (
 	"github.com/fabricctl/fabricctl/events"
 )
 
-// Statuses of the subnet administrator.
+// Statuses of the SA.
 const (
 	UnknownVersion   Status = 0x04
 	UnknownMethod    Status = 0x08
@@ -19,7 +19,7 @@ const (
 	Denied           Status = 0x700
 )
 
-// The methods that only administration has.
+// The methods that only the SA has.
 const (
 	Report        Method = 0x06
 	GetTraceTable Method = 0x13
@@ -27,7 +27,7 @@ const (
 	Delete        Method = 0x15
 )
 
-// The attributes of administration.
+// The attributes of the SA.
 const (
 	AttrInformInfo       Attribute = 0x03
 	AttrNodeRecord       Attribute = 0x11
@@ -38,7 +38,7 @@ const (
 	AttrInformInfoRecord Attribute = 0xf3
 )
 
-// SAVersion is the version of the administration class.
+// SAVersion is the version of the SA class.
 const SAVersion = 2
 
 const (
@@ -52,7 +52,7 @@ const (
 	transferActive  = 1
 )
 
-// Record is an attribute of administration, padded to a multiple of 8 bytes.
+// Record is an attribute of the SA, padded to a multiple of 8 bytes.
 type Record []byte
 
 func newRecord(parts ...[]byte) Record {
@@ -99,7 +99,7 @@ func (g *GID) layout(c codec, offset uint) {
 	bits(c, offset+64, 64, &g.GUID)
 }
 
-// Version returns the version of the datagram's class.
+// Version returns the version of the MAD's class.
 func (m *MAD) Version() uint8 { return m[2] }
 
 // SAKey returns the key by which a query claims to be trusted, or 0.
@@ -108,12 +108,12 @@ func (m *MAD) SAKey() Key { return Key(wire.Uint64(m[saKeyAt:])) }
 // SetSAKey sets it.
 func (m *MAD) SetSAKey(key Key) { wire.PutUint64(m[saKeyAt:], uint64(key)) }
 
-// Query returns the record of an administration request and all that follows it, and which of its fields count.
+// Query returns the record of an SA query and all that follows it, and which of its fields count.
 func (m *MAD) Query() (Record, ComponentMask) {
 	return m[recordsAt:], ComponentMask(wire.Uint64(m[componentsAt:]))
 }
 
-// NewQuery returns an administration request.
+// NewQuery returns an SA query.
 func NewQuery(method Method, attribute Attribute, record Record, components ComponentMask) MAD {
 	m := NewSMP(SubnAdm, method, attribute, 0, Data{})
 	m[2] = SAVersion
@@ -123,13 +123,13 @@ func NewQuery(method Method, attribute Attribute, record Record, components Comp
 	return m
 }
 
-// IsQuery says whether the sender of an administration packet waits for an answer.
+// IsQuery says whether the sender of an SA MAD waits for an answer.
 func (m *MAD) IsQuery() bool {
 	const send Method = 0x03
 	return !m.IsAnswer() && m.Method() != send && m.Method() != Trap && m.Method() != TrapRepress
 }
 
-// AnswerQuery turns an administration request into its answer. That of a GetTable is a transfer of any length.
+// AnswerQuery turns an SA query into its answer. That of a GetTable is a transfer of any length.
 // A refusal keeps the request's record.
 func (p *Packet) AnswerQuery(status Status, records ...Record) {
 	table := p.Method() == GetTable && status == OK
@@ -168,7 +168,7 @@ func (p *Packet) Records() (records []Record) {
 	return records
 }
 
-// ClassPortInfo returns the administrator's. Linux reads it to learn whether it may join as a send-only full member.
+// ClassPortInfo returns the SA's. Linux reads it to learn whether it may join as a send-only full member.
 func ClassPortInfo() Record {
 	const (
 		multicast, matchesMask                   = 1 << 9, 1 << 13
@@ -177,14 +177,15 @@ func ClassPortInfo() Record {
 	)
 	info := append(Record{1, SAVersion}, make([]byte, 70)...)
 	wire.PutUint16(info[2:], multicast|matchesMask)
-	wire.PutUint32(info[4:], (wholePortInfo|extended|matchesMask2|sendOnlyFull|twoLanes|fiftyGigabitLane)<<5|SubnetTimeout)
+	const capabilityMask2 = wholePortInfo | extended | matchesMask2 | sendOnlyFull | twoLanes | fiftyGigabitLane
+	wire.PutUint32(info[4:], capabilityMask2<<5|SubnetTimeout)
 	wire.PutUint32(info[32:], GSIQueuePair)
 	wire.PutUint32(info[36:], GSIQKey)
 	wire.PutUint32(info[68:], GSIQKey)
 	return info
 }
 
-// The queue pair that takes all but subnet management, and its Q_Key.
+// The queue pair that takes all but subnet management, and its QKey.
 const (
 	GSIQueuePair = 1
 	GSIQKey      = 0x80010000

@@ -2,7 +2,7 @@ package mad
 
 import "github.com/fabricctl/fabricctl/events"
 
-// fieldWidths has the bits of each field, in the order of the components, for the records that are matched field by field.
+// fieldWidths has the bits of each field, in the order of the components, for records that a Pattern matches.
 var fieldWidths = map[Attribute][]uint{
 	AttrNodeRecord:       {16, 16, 8, 8, 8, 8, 64, 64, 64, 16, 16, 32, 8, 24, 512},
 	AttrLinkRecord:       {16, 8, 8, 16},
@@ -20,7 +20,7 @@ const (
 	LinkToLID ComponentMask = 1 << 3
 )
 
-// AnyCapabilities, in the modifier of a query for ports, asks for those that have at least the capabilities that it names.
+// AnyCapabilities, in the modifier of a query for ports, asks for those with at least the ones that it names.
 const AnyCapabilities Modifier = 1 << 31
 
 const (
@@ -44,7 +44,8 @@ func (m *MAD) Pattern(without ComponentMask) *Pattern {
 	}
 	for field, width := range fieldWidths[m.Attribute()] {
 		for bit := at; bit < at+width && (components &^ without).Has(1<<field); bit++ {
-			if one := byte(0x80) >> (bit % 8); !atLeast.Has(1<<field) || record[bit/8]&one != 0 {
+			one := byte(0x80) >> (bit % 8)
+			if !atLeast.Has(1<<field) || record[bit/8]&one != 0 {
 				p.mask[bit/8] |= one
 			}
 		}
@@ -90,11 +91,12 @@ func SMInfoRecord(lid events.LID, info SMInfo) Record {
 	return newRecord(recordID(lid, 0, 0), data[:21])
 }
 
-// PortInfoRecord describes a port in answer to a query. It never has the M_Key.
+// PortInfoRecord describes a port in answer to a query. It never has the MKey.
 func PortInfoRecord(query *MAD, lid events.LID, number events.Port, info PortInfo) Record {
 	const knowsExtendedSpeeds, qdr = 0x80, 4
 	var options byte
-	if record, components := query.Query(); components.Has(portOptions) {
+	record, components := query.Query()
+	if components.Has(portOptions) {
 		options = record[3]
 	}
 	info.MKey = 0

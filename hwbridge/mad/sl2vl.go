@@ -5,12 +5,12 @@ import "github.com/fabricctl/fabricctl/events"
 // VL is a virtual lane.
 type VL uint8
 
-// SL2VL gives the lane on which each service level leaves a port.
+// SL2VL gives the VL on which each SL leaves a port.
 type SL2VL [16]VL
 
 func (m *SL2VL) layout(c codec) {
-	for level := range m {
-		bits(c, 4*uint(level), 4, &m[level])
+	for sl := range m {
+		bits(c, 4*uint(sl), 4, &m[sl])
 	}
 }
 
@@ -32,7 +32,7 @@ const AllInputs Modifier = 1 << 17
 // SL2VLModifier returns the modifier for the SL2VL between two ports of a switch. A host's is 0.
 func SL2VLModifier(in, out events.Port) Modifier { return Modifier(in)<<8 | Modifier(out) }
 
-// VLArb is a block of slots, in each of which a lane may send Weight times 64 bytes.
+// VLArb is a block of slots, in each of which a VL may send Weight times 64 bytes.
 type VLArb [32]struct {
 	VL     VL
 	Weight uint8
@@ -57,7 +57,7 @@ func (a VLArb) Encode() (data Data) {
 	return data
 }
 
-// The first block of each arbitration table, in the modifier beside a switch's port. The next is one more.
+// The first block of each VLArb table, in the modifier beside a switch's port. The next is one more.
 const (
 	LowPriority  Modifier = 1 << 16
 	HighPriority Modifier = 3 << 16

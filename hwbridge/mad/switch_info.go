@@ -4,17 +4,17 @@ import "github.com/fabricctl/fabricctl/events"
 
 // SwitchInfo is a switch's own settings. Fields that are not named here are written back as they were read.
 type SwitchInfo struct {
-	LinearFDBCap    uint16     // entries in the forwarding table
+	LinearFDBCap    uint16     // entries in the LFT
 	LinearFDBTop    events.LID // the switch drops packets for LIDs above this
 	LifeTimeValue   uint8
 	PortStateChange bool // a port went up or down; writing true clears it
 	OptimizedSL2VL  bool // one SL2VL can be written for all input ports
 	EnhancedPort0   bool // port 0 is a full end port
 
-	MulticastFDBCap uint16      // entries in the multicast table
+	MulticastFDBCap uint16      // entries in the MFT
 	MulticastFDBTop events.MLID // if not 0, the switch drops packets for MLIDs above this
 
-	PartitionEnforcementCap                       uint16 // entries in the table of partitions of each port but 0
+	PartitionEnforcementCap                       uint16 // entries in the PKey table of each port but 0
 	InboundEnforcementCap, OutboundEnforcementCap bool   // it can enforce that table
 
 	raw Data

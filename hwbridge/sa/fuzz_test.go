@@ -6,18 +6,17 @@ import (
 	"testing"
 	"time"
 
-	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/hwbridge/mad"
 )
 
-// FuzzQueries requires one answer to whatever a host asks, and that no stranger learns a port's M_Key by it.
+// FuzzQueries requires one answer to whatever a host asks, and that no host learns a port's MKey by it.
 func FuzzQueries(f *testing.F) {
-	_, from, to := chain()
-	member := mad.MCMemberRecord{MGID: mad.GroupGID(events.MGID{0xff, 0x12, 15: 9}), PortGID: from, JoinState: events.FullMember, PKey: 0xffff}
+	_, from, _ := chain()
+	subscribe := mad.InformInfo{IsGeneric: 1, Subscribe: 1, TrapNumber: mad.AnyTrap}
 	seeds := []mad.MAD{
-		mad.NewQuery(mad.Get, mad.AttrPathRecord, mad.PathRecord{SGID: from, DGID: to}.Encode(), mad.PathSGID|mad.PathDGID),
-		mad.NewQuery(mad.Set, mad.AttrMCMemberRecord, member.Encode(), mad.ToCreate),
-		mad.NewQuery(mad.Set, mad.AttrInformInfo, mad.InformInfo{IsGeneric: 1, Subscribe: 1, TrapNumber: mad.AnyTrap}.Encode(), 0),
+		pathToHost1().MAD,
+		joinOf(from).MAD,
+		mad.NewQuery(mad.Set, mad.AttrInformInfo, subscribe.Encode(), 0),
 	}
 	for _, attribute := range []mad.Attribute{
 		mad.AttrPathRecord, mad.AttrMCMemberRecord, mad.AttrNodeRecord, mad.AttrPortInfoRecord, mad.AttrLinkRecord,
@@ -48,7 +47,7 @@ func FuzzQueries(f *testing.F) {
 			t.Fatalf("%d packets were sent: %v", len(sent), sent)
 		}
 		if bytes.Contains(sent[0].MAD[:], secret) || bytes.Contains(sent[0].Whole, secret) {
-			t.Error("the answer has an M_Key")
+			t.Error("the answer has an MKey")
 		}
 	})
 }

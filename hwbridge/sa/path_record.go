@@ -163,7 +163,8 @@ func followLFTs(s subnet, from, to *port, dlid events.LID, least *capacity) bool
 	}
 	links, forwarding := 0, fabric.Forwarding{Node: s.node, Entry: s.outPort}
 	last, outcome := forwarding.Trace(from.PortID, dlid, func(hop fabric.Hop) {
-		if exit := hop.Exit(); exit != nil {
+		exit := hop.Exit()
+		if exit != nil {
 			*least = least.and(linkCapacity(exit))
 			links++
 		}

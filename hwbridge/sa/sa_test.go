@@ -33,7 +33,15 @@ func chain() (state *projector.State, from, to mad.GID) {
 	return state, gid("host0"), gid("host1")
 }
 
-func TestAPathHasTheLevelAndTheNarrowestLink(t *testing.T) {
+func byMTU(selector mad.Selector, mtu mad.MTU) mad.PathRecord {
+	return mad.PathRecord{Limits: mad.Limits{MTUSelector: selector, MTU: mtu}}
+}
+
+func byRate(selector mad.Selector, rate events.RateCode) mad.PathRecord {
+	return mad.PathRecord{Limits: mad.Limits{RateSelector: selector, Rate: rate}}
+}
+
+func TestAPathHasTheSLAndTheNarrowestLink(t *testing.T) {
 	const rate100, rate40, rate200 = 16, 7, 17
 	state, from, to := chain()
 	for _, c := range []struct {
@@ -46,17 +54,18 @@ func TestAPathHasTheLevelAndTheNarrowestLink(t *testing.T) {
 	}{
 		{"as IPoIB asks", mad.PathRecord{PKey: 0x7fff}, mad.PathPKey, mad.OK, 4, rate100},
 		{"another partition", mad.PathRecord{PKey: 0x8001}, mad.PathPKey, mad.NoRecords, 0, 0},
-		{"another level", mad.PathRecord{SL: 1}, mad.PathSL, mad.NoRecords, 0, 0},
-		{"a smaller MTU", mad.PathRecord{Limits: mad.Limits{MTUSelector: mad.LessThan, MTU: 4}}, mad.PathMTU, mad.OK, 3, rate100},
-		{"too large an MTU", mad.PathRecord{Limits: mad.Limits{MTUSelector: mad.Exactly, MTU: 5}}, mad.PathMTU, mad.NoRecords, 0, 0},
-		{"a lower rate", mad.PathRecord{Limits: mad.Limits{RateSelector: mad.Exactly, Rate: rate40}}, mad.PathRate, mad.OK, 4, rate40},
-		{"too high a rate", mad.PathRecord{Limits: mad.Limits{RateSelector: mad.GreaterThan, Rate: rate200}}, mad.PathRate, mad.NoRecords, 0, 0},
+		{"another SL", mad.PathRecord{SL: 1}, mad.PathSL, mad.NoRecords, 0, 0},
+		{"a smaller MTU", byMTU(mad.LessThan, 4), mad.PathMTU, mad.OK, 3, rate100},
+		{"too large an MTU", byMTU(mad.Exactly, 5), mad.PathMTU, mad.NoRecords, 0, 0},
+		{"a lower rate", byRate(mad.Exactly, rate40), mad.PathRate, mad.OK, 4, rate40},
+		{"too high a rate", byRate(mad.GreaterThan, rate200), mad.PathRate, mad.NoRecords, 0, 0},
 	} {
 		c.query.SGID, c.query.DGID = from, to
 		answer := ask(state, mad.Get, c.query, mad.PathSGID|mad.PathDGID|c.by)
 		data, _ := answer.Query()
 		got := mad.DecodePathRecord(data)
-		if answer.Status() != c.status || c.status == mad.OK && (got.MTU != c.mtu || got.Rate != c.rate || got.SL != 3 || got.DLID != 2) {
+		right := got.MTU == c.mtu && got.Rate == c.rate && got.SL == 3 && got.DLID == 2
+		if answer.Status() != c.status || c.status == mad.OK && !right {
 			t.Errorf("%s: status %#x, %+v", c.name, uint16(answer.Status()), got)
 		}
 	}
@@ -65,44 +74,45 @@ func TestAPathHasTheLevelAndTheNarrowestLink(t *testing.T) {
 func TestTablesAndStatuses(t *testing.T) {
 	state, from, _ := chain()
 	const header, record = 56, 64
-	if all := ask(state, mad.GetTable, mad.PathRecord{SGID: from}, mad.PathSGID); len(all.Whole) != header+4*record {
+	all := ask(state, mad.GetTable, mad.PathRecord{SGID: from}, mad.PathSGID)
+	if len(all.Whole) != header+4*record {
 		t.Errorf("the paths from one port take %d bytes", len(all.Whole))
 	}
-	if many := ask(state, mad.Get, mad.PathRecord{SGID: from}, mad.PathSGID); many.Status() != mad.TooManyRecords {
+	many := ask(state, mad.Get, mad.PathRecord{SGID: from}, mad.PathSGID)
+	if many.Status() != mad.TooManyRecords {
 		t.Errorf("a Get that fits four paths: %v", many.Status())
 	}
-	if unknown := ask(state, mad.Get, mad.PathRecord{}, mad.PathDGID); unknown.Status() != mad.InvalidGID {
+	unknown := ask(state, mad.Get, mad.PathRecord{}, mad.PathDGID)
+	if unknown.Status() != mad.InvalidGID {
 		t.Errorf("an unknown GID: %v", unknown.Status())
 	}
-	if set := ask(state, mad.Set, mad.PathRecord{}, 0); set.Status() != mad.Unsupported || !set.IsAnswer() {
+	set := ask(state, mad.Set, mad.PathRecord{}, 0)
+	if set.Status() != mad.Unsupported || !set.IsAnswer() {
 		t.Errorf("a Set: %v", set.Status())
 	}
 }
 
-func TestAQueryEndsWhileTablesLoop(t *testing.T) {
+func TestAQueryEndsWhileLFTsLoop(t *testing.T) {
 	state, _, _ := chain()
 	b, _ := state.Topology.Find("B")
 	state.LFTs[b.GUID][2] = 1
-	if answer := ask(state, mad.Get, mad.PathRecord{SLID: 1, DLID: 2}, mad.PathSLID|mad.PathDLID); answer.Status() != mad.NoRecords {
+	answer := ask(state, mad.Get, mad.PathRecord{SLID: 1, DLID: 2}, mad.PathSLID|mad.PathDLID)
+	if answer.Status() != mad.NoRecords {
 		t.Errorf("status %v", answer.Status())
 	}
 }
 
 func TestOverloadDropsQueriesAndNeverAnswersBusy(t *testing.T) {
 	state, from, _ := chain()
-	member := mad.MCMemberRecord{MGID: mad.GroupGID(events.MGID{0xff, 0x12, 15: 9}), PortGID: from, JoinState: events.FullMember}
-	member.PKey = 0xffff
-	join := mad.Packet{MAD: mad.NewQuery(mad.Set, mad.AttrMCMemberRecord, member.Encode(), mad.ToCreate)}
-	join.Peer.LID = 1
 	f := newFixture(state)
-	f.server.Take(&join)
+	f.server.Take(joinOf(from))
 	f.now = f.now.Add(joinTimeout)
 	f.turn()
 	if f.dropped.Load() != 1 || len(f.sent) != 0 {
 		t.Errorf("of a join that waited too long, %d were dropped and %d answered", f.dropped.Load(), len(f.sent))
 	}
 	for range maxWaiting + 1 {
-		f.server.Take(&join)
+		f.server.Take(joinOf(from))
 	}
 	if f.dropped.Load() != 2 || len(f.sent) != 0 {
 		t.Errorf("with a full queue, %d were dropped in all and %d answered", f.dropped.Load(), len(f.sent))
@@ -118,7 +128,8 @@ func TestAPathOverXDRHasItsRate(t *testing.T) {
 			}
 		}
 		data, _ := ask(state, mad.Get, mad.PathRecord{SGID: from, DGID: to}, mad.PathSGID|mad.PathDGID).Query()
-		if got := mad.DecodePathRecord(data).Rate; got != want {
+		got := mad.DecodePathRecord(data).Rate
+		if got != want {
 			t.Errorf("%dxXDR has rate %d, not %d", width, got, want)
 		}
 	}

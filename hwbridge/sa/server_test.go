@@ -12,7 +12,8 @@ import (
 var testMGID = events.MGID{0xff, 0x12, 15: 9}
 
 func joinOf(port mad.GID) *mad.Packet {
-	record := mad.MCMemberRecord{MGID: mad.GroupGID(testMGID), PortGID: port, JoinState: events.FullMember, PKey: 0xffff}
+	record := mad.MCMemberRecord{MGID: mad.GroupGID(testMGID), PortGID: port, JoinState: events.FullMember}
+	record.PKey = 0xffff
 	return fromHost0(mad.Set, mad.AttrMCMemberRecord, record.Encode(), mad.ToCreate)
 }
 

@@ -48,7 +48,8 @@ func randomEvent(random *rand.Rand, whole *fabric.Topology, state *projector.Sta
 	case choice == 3:
 		return &events.Plan{Basis: state.Seq, Waves: []events.Step{events.Activate}}
 	case node.IsSwitch():
-		run := events.Runs{{First: events.LID(random.IntN(testLIDs - 600)), Ports: make([]events.Port, 1+random.IntN(600))}}
+		first := events.LID(random.IntN(testLIDs - 600))
+		run := events.Runs{{First: first, Ports: make([]events.Port, 1+random.IntN(600))}}
 		for i := range run[0].Ports {
 			run[0].Ports[i] = events.Port(random.IntN(8))
 		}

@@ -97,7 +97,8 @@ func (f *Fabric) Move(id, to events.PortID) {
 // raiseAt has the switches at a cable's ends say that a link changed.
 func (f *Fabric) raiseAt(cable fabric.Cable) {
 	for _, id := range cable {
-		if p := f.port(id); p.node.IsSwitch() {
+		p := f.port(id)
+		if p.node.IsSwitch() {
 			f.raise(p.addressed(), events.TrapLinkState)
 		}
 	}

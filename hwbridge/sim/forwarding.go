@@ -21,7 +21,8 @@ func followDRPath(at *port, path mad.DRPath) *port {
 // followLFTs returns the port that takes a packet for a LID, or nil.
 func followLFTs(at *port, lid events.LID) *port {
 	for hop := range mad.MaxHops {
-		if own := at.addressed(); own.info.LID>>own.info.LMC == lid>>own.info.LMC {
+		own := at.addressed()
+		if own.info.LID>>own.info.LMC == lid>>own.info.LMC {
 			return own
 		}
 		out := at

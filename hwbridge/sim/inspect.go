@@ -63,7 +63,8 @@ func (f *Fabric) Traffic() (*fabric.Topology, fabric.LFTs) {
 func (f *Fabric) At(path mad.DRPath) events.GUID {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if entry := followDRPath(f.origin, path); entry != nil {
+	entry := followDRPath(f.origin, path)
+	if entry != nil {
 		return entry.node.GUID
 	}
 	return 0
@@ -77,7 +78,8 @@ func (f *Fabric) MFTs() fabric.Trees {
 	for guid, n := range f.nodes {
 		for number, block := range n.mft {
 			for i, ports := range block {
-				if mlid := (mad.MFTPosition{Block: number}).MLID(i); !ports.Empty() {
+				mlid := (mad.MFTPosition{Block: number}).MLID(i)
+				if !ports.Empty() {
 					trees.Write(events.MFTEntry{Switch: guid, MLID: mlid, Ports: mftEntry(n, mlid)})
 				}
 			}
@@ -120,7 +122,8 @@ func (f *Fabric) Multicast(from events.PortID, mlid events.MLID) (copies map[eve
 		}
 		delete(onPath, in)
 	}
-	if source := f.port(from); source.node.IsSwitch() {
+	source := f.port(from)
+	if source.node.IsSwitch() {
 		arrive(source)
 	} else {
 		leave(source)

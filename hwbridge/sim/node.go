@@ -45,7 +45,8 @@ func (n *node) powerOn() {
 		p.info.SetLink(p.spec.Width, p.spec.Speed)
 		p.info.OfferLink()
 		if p.addressed() == p {
-			p.info.CapabilityMask |= mad.ExtendedSpeeds2 | mad.IsClientReregistrationSupported | mad.IsSLMappingSupported
+			p.info.CapabilityMask |= mad.ExtendedSpeeds2
+			p.info.CapabilityMask |= mad.IsClientReregistrationSupported | mad.IsSLMappingSupported
 		}
 		if n.IsSwitch() && i == 0 {
 			p.info.CapabilityMask |= mad.IsMulticastFDBTopSupported

@@ -13,7 +13,7 @@ import (
 // From umad.h.
 const (
 	nameSize     = 20
-	mostAdapters = 128
+	maxAdapters  = 128
 	adapterPorts = 10
 )
 
@@ -49,8 +49,8 @@ func cString(chars []byte) string {
 }
 
 func (c *library) localPorts() (ports []localPort) {
-	var names [mostAdapters][nameSize]byte
-	for _, chars := range names[:max(0, c.adapters(&names, mostAdapters))] {
+	var names [maxAdapters][nameSize]byte
+	for _, chars := range names[:max(0, c.adapters(&names, maxAdapters))] {
 		name := cString(chars[:])
 		var adapter cAdapter
 		if c.getAdapter(name, &adapter) < 0 {
@@ -66,10 +66,13 @@ func (c *library) localPorts() (ports []localPort) {
 	return ports
 }
 
+var errNoDevice = errors.New(
+	"there is no InfiniBand device on this machine: check `ibstat`, or try `serve --sim`, which needs none")
+
 // choose picks the one port that ADAPTER or ADAPTER:PORT fits. No name fits all.
 func choose(ports []localPort, name string) (localPort, error) {
 	if len(ports) == 0 {
-		return localPort{}, errors.New("there is no InfiniBand device on this machine: check `ibstat`, or try `serve --sim`, which needs none")
+		return localPort{}, errNoDevice
 	}
 	fitting := slices.DeleteFunc(slices.Clone(ports), func(p localPort) bool {
 		return name != "" && name != p.adapter && name != p.String()
@@ -81,8 +84,9 @@ func choose(ports []localPort, name string) (localPort, error) {
 	for _, port := range ports {
 		names = append(names, port.String())
 	}
+	all := strings.Join(names, ", ")
 	if len(fitting) == 0 {
-		return localPort{}, fmt.Errorf("there is no InfiniBand port %q; --port takes one of: %s", name, strings.Join(names, ", "))
+		return localPort{}, fmt.Errorf("there is no InfiniBand port %q; --port takes one of: %s", name, all)
 	}
-	return localPort{}, fmt.Errorf("this machine has several InfiniBand ports; choose one with --port: %s", strings.Join(names, ", "))
+	return localPort{}, fmt.Errorf("this machine has several InfiniBand ports; choose one with --port: %s", all)
 }

@@ -16,7 +16,7 @@ const libraryName = "libibumad.so.3"
 // that spares reflection.
 type library struct {
 	init       func() int32
-	adapters   func(names *[mostAdapters][nameSize]byte, most int32) int32
+	adapters   func(names *[maxAdapters][nameSize]byte, most int32) int32
 	getAdapter func(name string, into *cAdapter) int32
 	release    func(*cAdapter) int32
 	issmPath   func(name string, port int32, path *byte, most int32) int32
@@ -39,7 +39,8 @@ var loaded atomic.Pointer[library]
 var load = sync.OnceValues(func() (*library, error) {
 	handle, err := purego.Dlopen(libraryName, purego.RTLD_NOW|purego.RTLD_GLOBAL)
 	if err != nil {
-		return nil, fmt.Errorf("the library %s is missing: install libibumad3 (Debian, Ubuntu) or libibumad (RHEL): %w", libraryName, err)
+		const advice = "install libibumad3 (Debian, Ubuntu) or libibumad (RHEL)"
+		return nil, fmt.Errorf("the library %s is missing: %s: %w", libraryName, advice, err)
 	}
 	c := new(library)
 	for name, function := range map[string]any{
@@ -50,7 +51,8 @@ var load = sync.OnceValues(func() (*library, error) {
 	} {
 		purego.RegisterLibFunc(function, purego.RTLD_DEFAULT, name)
 	}
-	for name, address := range map[string]*uintptr{"umad_send": &c.send, "umad_recv": &c.receive, "umad_poll": &c.poll} {
+	byAddress := map[string]*uintptr{"umad_send": &c.send, "umad_recv": &c.receive, "umad_poll": &c.poll}
+	for name, address := range byAddress {
 		*address, err = purego.Dlsym(handle, name)
 		if err != nil {
 			return nil, err
@@ -64,7 +66,8 @@ var load = sync.OnceValues(func() (*library, error) {
 // ExitIfLoaded ends the process through C's exit if the library is in use, and otherwise returns.
 // Only that runs the handlers by which ibsim's preload frees its slot and deletes its folder.
 func ExitIfLoaded(status int) {
-	if c := loaded.Load(); c != nil {
+	c := loaded.Load()
+	if c != nil {
 		c.exit(int32(status))
 	}
 }

@@ -14,15 +14,15 @@ import (
 	"github.com/fabricctl/fabricctl/hwbridge/mad"
 )
 
-// envelope is the kernel's ib_user_mad with a P_Key index, and one datagram.
+// envelope is the kernel's ib_user_mad with a PKey index, and one datagram.
 type envelope struct {
 	_, status, _, _, _ uint32
 	queuePair, key     [4]byte // big-endian, as lid is
 	lid                [2]byte
-	level              events.SL
+	sl                 events.SL
 	pathBits           uint8
-	global             [24]byte
-	keyIndex           uint16
+	grh                [24]byte
+	pkeyIndex          uint16
 	_                  [6]byte
 	mad                mad.MAD
 }
@@ -30,19 +30,19 @@ type envelope struct {
 const (
 	headerSize = unsafe.Offsetof(envelope{}.mad)
 
-	// segmentRetries is for the kernel, which sends a table's segments again when they are not acknowledged.
+	// segmentRetries is for the kernel, which sends RMPP segments again when they are not acknowledged.
 	segmentRetries = 3
 
 	// A signal fails a wait with EIO, and so does a port that has gone, but that does so for ever.
-	mostInterrupts = 1000
+	maxInterrupts = 1000
 )
 
-// Send sends a packet. A request that gets no answer within patience comes back as lost.
-func (p *Port) Send(packet *mad.Packet, patience time.Duration) error {
+// Send sends a packet. A request that gets no answer within the timeout comes back as lost.
+func (p *Port) Send(packet *mad.Packet, timeout time.Duration) error {
 	p.sending.Lock()
 	defer p.sending.Unlock()
 	peer := packet.Peer
-	*p.out = envelope{level: peer.SL, pathBits: peer.PathBits, global: peer.GRH, keyIndex: peer.PKeyIndex, mad: packet.MAD}
+	*p.out = envelope{sl: peer.SL, pathBits: peer.PathBits, grh: peer.GRH, pkeyIndex: peer.PKeyIndex, mad: packet.MAD}
 	binary.BigEndian.PutUint16(p.out.lid[:], uint16(peer.LID))
 	binary.BigEndian.PutUint32(p.out.queuePair[:], peer.QP)
 	if peer.QP != 0 {
@@ -55,7 +55,7 @@ func (p *Port) Send(packet *mad.Packet, patience time.Duration) error {
 		buffer, length, retries = unsafe.Pointer(&long[0]), len(packet.Whole), segmentRetries
 	}
 	code, _, _ := purego.SyscallN(p.c.send, uintptr(p.id), uintptr(p.agents[packet.Class()]),
-		uintptr(buffer), uintptr(length), milliseconds(patience), retries)
+		uintptr(buffer), uintptr(length), milliseconds(timeout), retries)
 	if int32(code) < 0 {
 		return fmt.Errorf("send on %v: %w", p, syscall.Errno(-int32(code)))
 	}
@@ -73,7 +73,7 @@ func (p *Port) Receive(packet *mad.Packet, wait time.Duration) (bool, error) {
 	case failure == syscall.ETIMEDOUT || failure == syscall.EAGAIN:
 		p.interrupts = 0
 		return false, nil
-	case (failure == syscall.EIO || failure == syscall.EINTR) && p.interrupts < mostInterrupts:
+	case (failure == syscall.EIO || failure == syscall.EINTR) && p.interrupts < maxInterrupts:
 		p.interrupts++
 		return false, nil
 	default:
@@ -83,10 +83,10 @@ func (p *Port) Receive(packet *mad.Packet, wait time.Duration) (bool, error) {
 	*packet = mad.Packet{MAD: p.in.mad, Lost: p.in.status != 0, Peer: mad.Address{
 		LID:       events.LID(binary.BigEndian.Uint16(p.in.lid[:])),
 		QP:        binary.BigEndian.Uint32(p.in.queuePair[:]),
-		SL:        p.in.level,
+		SL:        p.in.sl,
 		PathBits:  p.in.pathBits,
-		PKeyIndex: p.in.keyIndex,
-		GRH:       p.in.global,
+		PKeyIndex: p.in.pkeyIndex,
+		GRH:       p.in.grh,
 	}}
 	return true, nil
 }
@@ -94,7 +94,8 @@ func (p *Port) Receive(packet *mad.Packet, wait time.Duration) (bool, error) {
 func (p *Port) read(wait time.Duration) int32 {
 	// With no timeout umad_recv reads without asking, and under ibsim that is an error when nothing waits.
 	if wait <= 0 {
-		if code, _, _ := purego.SyscallN(p.c.poll, uintptr(p.id), 0); int32(code) < 0 {
+		code, _, _ := purego.SyscallN(p.c.poll, uintptr(p.id), 0)
+		if int32(code) < 0 {
 			return int32(code)
 		}
 	}
@@ -108,7 +109,8 @@ func (p *Port) read(wait time.Duration) int32 {
 // it until it is read whole.
 func (p *Port) readLong() int32 {
 	whole := make([]byte, int(headerSize)+int(*p.length))
-	code, _, _ := purego.SyscallN(p.c.receive, uintptr(p.id), uintptr(unsafe.Pointer(&whole[0])), uintptr(unsafe.Pointer(p.length)), 0)
+	code, _, _ := purego.SyscallN(p.c.receive, uintptr(p.id), uintptr(unsafe.Pointer(&whole[0])),
+		uintptr(unsafe.Pointer(p.length)), 0)
 	copy(unsafe.Slice((*byte)(unsafe.Pointer(p.in)), unsafe.Sizeof(*p.in)), whole)
 	return int32(code)
 }

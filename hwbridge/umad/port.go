@@ -46,12 +46,14 @@ func open(name string, manages bool) (*Port, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Port{c: c, name: local, issm: -1, agents: map[mad.Class]int32{}, out: new(envelope), in: new(envelope), length: new(int32)}
+	p := &Port{c: c, name: local, issm: -1, agents: map[mad.Class]int32{}}
+	p.out, p.in, p.length = new(envelope), new(envelope), new(int32)
 	p.id = c.openPort(local.adapter, int32(local.number))
 	if p.id < 0 {
 		return nil, p.explain(syscall.Errno(-p.id))
 	}
-	if err = p.register(manages); err == nil && manages {
+	err = p.register(manages)
+	if err == nil && manages {
 		err = p.becomeManager()
 	}
 	if err != nil {
@@ -64,12 +66,13 @@ func open(name string, manages bool) (*Port, error) {
 func (p *Port) String() string { return p.name.String() }
 
 func (p *Port) register(manages bool) error {
-	if size := p.c.size(); size != headerSize {
+	size := p.c.size()
+	if size != headerSize {
 		return fmt.Errorf("this kernel's umad header has %d bytes, not %d: it is too old", size, headerSize)
 	}
 	const (
-		management     = 1<<mad.Get | 1<<mad.Set | 1<<mad.Trap
-		administration = 1<<mad.Get | 1<<mad.Set | 1<<mad.GetTable | 1<<mad.GetTraceTable | 1<<mad.GetMulti | 1<<mad.Delete
+		smpMethods = 1<<mad.Get | 1<<mad.Set | 1<<mad.Trap
+		saMethods  = 1<<mad.Get | 1<<mad.Set | 1<<mad.GetTable | 1<<mad.GetTraceTable | 1<<mad.GetMulti | 1<<mad.Delete
 	)
 	// Requests come as soon as issm is open, so every class must have its agent first.
 	for _, agent := range []struct {
@@ -78,9 +81,9 @@ func (p *Port) register(manages bool) error {
 		rmpp    uint8
 		methods uint64
 	}{
-		{mad.SubnDirectedRoute, 1, 0, management},
-		{mad.SubnLIDRouted, 1, 0, management},
-		{mad.SubnAdm, 2, 1, administration},
+		{mad.SubnDirectedRoute, 1, 0, smpMethods},
+		{mad.SubnLIDRouted, 1, 0, smpMethods},
+		{mad.SubnAdm, 2, 1, saMethods},
 		{mad.PerfMgt, 1, 0, 0},
 	} {
 		if !manages {
@@ -88,7 +91,8 @@ func (p *Port) register(manages bool) error {
 		}
 		id := p.c.register(p.id, int32(agent.class), agent.version, agent.rmpp, &[2]uint64{agent.methods})
 		if id < 0 {
-			return fmt.Errorf("%v refused management class %#x: stop the subnet manager that runs on this port, or choose another with --port", p, agent.class)
+			const advice = "stop the subnet manager that runs on this port, or choose another with --port"
+			return fmt.Errorf("%v refused management class %#x: %s", p, agent.class, advice)
 		}
 		p.agents[agent.class] = id
 	}
@@ -126,7 +130,8 @@ func (p *Port) explain(code syscall.Errno) error {
 func (p *Port) describe(err error) error {
 	switch {
 	case errors.Is(err, fs.ErrPermission):
-		return fmt.Errorf("no permission to manage %v: run as root, or give this user its umad and issm devices (%w)", p, err)
+		const advice = "run as root, or give this user its umad and issm devices"
+		return fmt.Errorf("no permission to manage %v: %s (%w)", p, advice, err)
 	case errors.Is(err, fs.ErrNotExist):
 		return fmt.Errorf("%v has no umad device: load the kernel module with `modprobe ib_umad` (%w)", p, err)
 	case errors.Is(err, syscall.EAGAIN):

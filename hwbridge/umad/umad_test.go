@@ -22,7 +22,9 @@ func TestChoosingAPort(t *testing.T) {
 		{three, "mlx5_0", "mlx5_0:1"},
 		{three, "mlx5_9", `no InfiniBand port "mlx5_9"`},
 	} {
-		if port, err := choose(c.ports, c.name); err == nil && port.String() != c.want || err != nil && (!strings.Contains(c.want, " ") || !strings.Contains(err.Error(), c.want)) {
+		port, err := choose(c.ports, c.name)
+		refusedSo := err != nil && strings.Contains(c.want, " ") && strings.Contains(err.Error(), c.want)
+		if !refusedSo && (err != nil || port.String() != c.want) {
 			t.Errorf("%q of %v gives %v, %v", c.name, c.ports, port, err)
 		}
 	}
@@ -30,15 +32,21 @@ func TestChoosingAPort(t *testing.T) {
 
 func TestEachCauseIsNamed(t *testing.T) {
 	port := &Port{name: localPort{"mlx5_0", 1}}
-	for code, want := range map[syscall.Errno]string{syscall.EACCES: "no permission", syscall.ENOENT: "modprobe ib_umad", syscall.EAGAIN: "another subnet manager"} {
-		if err := port.describe(&fs.PathError{Op: "open", Path: "umad0", Err: code}); !strings.Contains(err.Error(), want) {
+	for code, want := range map[syscall.Errno]string{
+		syscall.EACCES: "no permission", syscall.ENOENT: "modprobe ib_umad", syscall.EAGAIN: "another subnet manager",
+	} {
+		err := port.describe(&fs.PathError{Op: "open", Path: "umad0", Err: code})
+		if !strings.Contains(err.Error(), want) {
 			t.Errorf("%v is told as %v", code, err)
 		}
 	}
 }
 
 func TestLayoutsAreThoseOfTheCHeader(t *testing.T) {
-	got := [...]uintptr{headerSize, unsafe.Offsetof(envelope{}.keyIndex), unsafe.Offsetof(cAdapter{}.ports), unsafe.Sizeof(cAdapter{}), unsafe.Offsetof(cPort{}.linkLayer)}
+	got := [...]uintptr{
+		headerSize, unsafe.Offsetof(envelope{}.pkeyIndex),
+		unsafe.Offsetof(cAdapter{}.ports), unsafe.Sizeof(cAdapter{}), unsafe.Offsetof(cPort{}.linkLayer),
+	}
 	if want := [...]uintptr{64, 56, 128, 208, 88}; got != want {
 		t.Errorf("have %v, want %v", got, want)
 	}
