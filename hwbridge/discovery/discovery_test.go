@@ -66,7 +66,7 @@ func TestALightSweepFindsARestartThatSentNoTrap(t *testing.T) {
 	s := fixture.Running(t)
 	leaf := s.ID("leaf1", 0)
 	lid := s.State.LIDs[leaf].LID
-	s.Devices.Reboot(leaf.Node)
+	s.Devices.Node(leaf.Node).Reboot()
 	s.Clock = s.Clock.Add(fixture.SweepInterval)
 	sweepDue(s)
 	if port := s.State.LFTs[leaf.Node].Port(lid); port != events.NoRoute {

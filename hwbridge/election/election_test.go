@@ -17,8 +17,8 @@ const priority = 5
 func elect(t *testing.T, other mad.SMState, othersPriority uint8) (*election.Election, *fixture.Site, events.PortID) {
 	s := fixture.New(t)
 	peer := s.ID("host00003", 1)
-	s.Devices.SetManager(peer, other)
-	s.Devices.SetRank(peer, othersPriority, mad.DefaultKey)
+	s.Devices.Port(peer).SetSM(other)
+	s.Devices.Port(peer).SetSMRank(othersPriority, mad.DefaultKey)
 	e := election.New(election.Config{
 		MADs: s.MADs, Subnet: s.Subnet, State: s.State, Log: s.Log, Logger: s.Logger, Now: s.Now,
 		Priority: priority, Keys: subnet.Keys{SMKey: mad.DefaultKey},
@@ -56,7 +56,7 @@ func TestAStandbyNeedsDiscoveryOnceTheMasterIsGone(t *testing.T) {
 	if e.NeedsDiscovery() {
 		t.Fatal("the master is still there")
 	}
-	s.Devices.SetManager(peer, mad.NotActive)
+	s.Devices.Port(peer).SetSM(mad.NotActive)
 	s.Must(e.WatchMaster())
 	if !e.NeedsDiscovery() {
 		t.Fatal("the master is not missed")
@@ -65,7 +65,7 @@ func TestAStandbyNeedsDiscoveryOnceTheMasterIsGone(t *testing.T) {
 
 func TestAMasterHandsOverToAHigherPriorityAfterHealing(t *testing.T) {
 	e, s, peer := elect(t, mad.Standby, priority-1)
-	s.Devices.SetRank(peer, priority+1, mad.DefaultKey)
+	s.Devices.Port(peer).SetSMRank(priority+1, mad.DefaultKey)
 	s.Must(e.Poll())
 	s.Must(s.MADs.Listen(0))
 	s.Must(e.Yield(true))
@@ -73,7 +73,7 @@ func TestAMasterHandsOverToAHigherPriorityAfterHealing(t *testing.T) {
 		t.Fatal("it handed over during a repair")
 	}
 	s.Must(e.Yield(false))
-	other := s.Devices.Manager(peer)
+	other := s.Devices.Port(peer).SMInfo()
 	if e.IsMaster() || other.State != mad.Master || s.State.Master != other.GUID {
 		t.Fatalf("the other SM says %+v, and the log has master %v", other, s.State.Master)
 	}
@@ -82,7 +82,7 @@ func TestAMasterHandsOverToAHigherPriorityAfterHealing(t *testing.T) {
 func TestAMasterThatWasReplacedDuringAPauseStepsDown(t *testing.T) {
 	e, s, peer := elect(t, mad.Standby, priority-1)
 	s.Must(e.AfterPause())
-	s.Devices.SetManager(peer, mad.Master)
+	s.Devices.Port(peer).SetSM(mad.Master)
 	err := e.AfterPause()
 	if err != election.ErrNotMaster || e.IsMaster() || !e.NeedsDiscovery() {
 		t.Fatalf("the error is %v", err)
@@ -92,7 +92,7 @@ func TestAMasterThatWasReplacedDuringAPauseStepsDown(t *testing.T) {
 func TestAHandoverNeedsOurSMKey(t *testing.T) {
 	for key, accepted := range map[mad.Key]bool{mad.DefaultKey: true, 99: false} {
 		e, s, peer := elect(t, mad.Master, priority)
-		from := s.Devices.Manager(peer)
+		from := s.Devices.Port(peer).SMInfo()
 		from.SMKey = key
 		set := mad.Packet{MAD: mad.NewSMP(mad.SubnDirectedRoute, mad.Set, mad.AttrSMInfo, mad.Handover, from.Encode())}
 		responded := e.HandleSMInfo(&set)

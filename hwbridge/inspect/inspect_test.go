@@ -33,7 +33,7 @@ func TestOurOwnFabricHasNothingToReport(t *testing.T) {
 
 func TestAnotherMKeyBreaksATakeover(t *testing.T) {
 	s := fixture.Running(t)
-	s.Devices.Tamper(s.ID("host00003", 1), func(info *mad.PortInfo) { info.MKey = 99 })
+	s.Devices.Port(s.ID("host00003", 1)).Tamper(func(info *mad.PortInfo) { info.MKey = 99 })
 	r := report(s)
 	if len(r.Breaks) != 1 || r.Breaks[0].Topic != preflight.MKey {
 		t.Fatalf("the report is %+v", r)

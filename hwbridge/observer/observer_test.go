@@ -46,7 +46,7 @@ func TestAQuietFabricIsVerifiedOnce(t *testing.T) {
 func TestTheMasterHasTimeToRepairBeforeAFinding(t *testing.T) {
 	s, run := observe(t)
 	run(time.Second)
-	s.Devices.Reboot(s.ID("spine0", 0).Node)
+	s.Devices.Node(s.ID("spine0", 0).Node).Reboot()
 	early, late := run(fixture.SweepInterval+5*time.Second), run(time.Minute)
 	if len(early) > 0 || !slices.Equal(late, []bool{false}) {
 		t.Fatalf("the findings are %v, and later %v", early, late)

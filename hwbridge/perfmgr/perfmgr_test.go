@@ -39,9 +39,9 @@ var counter = mad.ErrorCounters[0].Name
 func TestOnlyRisesAfterTheFirstReadingAreReported(t *testing.T) {
 	s, round := start(t)
 	host := s.ID("host00003", 1)
-	s.Devices.AddErrors(host, counter, 100)
+	s.Devices.Port(host).AddErrors(counter, 100)
 	first := round()
-	s.Devices.AddErrors(host, counter, 7)
+	s.Devices.Port(host).AddErrors(counter, 7)
 	second, third := round(), round()
 	if len(first)+len(third) > 0 || len(second) != 1 || second[0].PortID != host || second[0].Rises[counter] != 7 {
 		t.Fatalf("the rounds reported %v, %v and %v", first, second, third)
@@ -52,7 +52,7 @@ func TestALinkThatRestartedHasANewBaseline(t *testing.T) {
 	s, round := start(t)
 	host := s.ID("host00003", 1)
 	round()
-	s.Devices.AddErrors(host, counter, 7)
+	s.Devices.Port(host).AddErrors(counter, 7)
 	p := &s.Subnet.Nodes[host.Node].Ports[host.Port]
 	active := p.Info
 	s.Subnet.SetPortInfo(p, mad.PortInfo{State: mad.Init})
@@ -67,7 +67,7 @@ func TestSteadyErrorsAreReportedLessOftenAndNoneIsLost(t *testing.T) {
 	round()
 	var rises []uint32
 	for range 8 {
-		s.Devices.AddErrors(s.ID("leaf1", 3), counter, 1)
+		s.Devices.Port(s.ID("leaf1", 3)).AddErrors(counter, 1)
 		for _, port := range round() {
 			rises = append(rises, port.Rises[counter])
 		}

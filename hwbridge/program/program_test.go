@@ -16,7 +16,7 @@ func TestAPlanReachesTheDevices(t *testing.T) {
 	_, lfts := s.Devices.Traffic()
 	smLID := s.State.LIDs[s.Subnet.Origin.ID()].LID
 	for _, p := range s.Subnet.Ports((*subnet.Port).NeedsLID) {
-		info, _ := s.Devices.Settings(p.ID())
+		info, _ := s.Devices.Port(p.ID()).Settings()
 		if info.LID != s.State.LIDs[p.ID()].LID || info.MasterSMLID != smLID || p.State() != events.Active {
 			t.Errorf("%s has %+v", p.Name(), info)
 		}
@@ -46,7 +46,7 @@ func TestAnUnresponsiveSwitchIsReportedAndTheOthersAreWritten(t *testing.T) {
 	s := fixture.New(t)
 	s.Discover()
 	leaf := s.ID("leaf1", 0)
-	s.Devices.SetFault(leaf.Node, sim.Unresponsive)
+	s.Devices.Node(leaf.Node).SetFault(sim.Unresponsive)
 	s.Plan(events.WriteLFTs)
 	applied, failed, err := s.Programmer().ApplyWave()
 	s.Must(err)
@@ -61,11 +61,11 @@ func TestAnUnresponsiveSwitchIsReportedAndTheOthersAreWritten(t *testing.T) {
 func TestASwitchPortEnforcesItsHostsPKeys(t *testing.T) {
 	s := fixture.New(t)
 	host := s.ID("host00003", 1)
-	s.Devices.SetPKey(host, 1, 0x8005) // which no configuration gives it
+	s.Devices.Port(host).SetPKey(1, 0x8005) // which no configuration gives it
 	s.Discover()
 	s.Converge()
 	for _, id := range []events.PortID{host, s.Cabling.Port(host).Peer} {
-		table, enforced := s.Devices.PKeyTable(id)
+		table, enforced := s.Devices.Port(id).PKeyTable()
 		if slices.Contains(table, 0x8005) || !subnet.IsDefault(table[0]) || id != host && !enforced {
 			t.Errorf("%v has %v, enforced: %t", id, table, enforced)
 		}
@@ -75,11 +75,11 @@ func TestASwitchPortEnforcesItsHostsPKeys(t *testing.T) {
 func TestRedirectHostsChangesOnlyMasterSMLID(t *testing.T) {
 	s := fixture.Running(t)
 	host := s.ID("host00003", 1)
-	want, _ := s.Devices.Settings(host)
-	s.Devices.Tamper(host, func(info *mad.PortInfo) { info.MasterSMLID = 99 })
+	want, _ := s.Devices.Port(host).Settings()
+	s.Devices.Port(host).Tamper(func(info *mad.PortInfo) { info.MasterSMLID = 99 })
 	s.Discover()
 	s.Must(s.Programmer().RedirectHosts())
-	if got, _ := s.Devices.Settings(host); got != want {
+	if got, _ := s.Devices.Port(host).Settings(); got != want {
 		t.Fatalf("the port has %+v, not %+v", got, want)
 	}
 }

@@ -35,8 +35,8 @@ func TestAFabricWithDefaultsNeedsNoConfiguration(t *testing.T) {
 
 func TestAPartitionInUseIsKeptWithNoSet(t *testing.T) {
 	tk, s := takeOver(t, func(s *fixture.Site, host events.PortID) {
-		s.Devices.SetPKey(host, 1, 0x8005)
-		s.Devices.SetPKey(s.Cabling.Port(host).Peer, 1, 0x8005)
+		s.Devices.Port(host).SetPKey(1, 0x8005)
+		s.Devices.Port(s.Cabling.Port(host).Peer).SetPKey(1, 0x8005)
 	})
 	before := s.Devices.Writes()
 	s.Must(tk.Check(nil))
@@ -49,7 +49,7 @@ func TestAPartitionInUseIsKeptWithNoSet(t *testing.T) {
 }
 
 func TestAPKeyThatTheSwitchDoesNotAllowIsRefused(t *testing.T) {
-	tk, _ := takeOver(t, func(s *fixture.Site, host events.PortID) { s.Devices.SetPKey(host, 1, 0x8005) })
+	tk, _ := takeOver(t, func(s *fixture.Site, host events.PortID) { s.Devices.Port(host).SetPKey(1, 0x8005) })
 	err := tk.Check(nil)
 	if err == nil || !strings.Contains(err.Error(), "host00003") {
 		t.Fatalf("the error is %v", err)
