@@ -4,10 +4,11 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/fabric"
-	"github.com/fabricctl/fabricctl/projector/history"
 	"github.com/fabricctl/fabricctl/projector/preflight"
 	"github.com/fabricctl/fabricctl/router/multicast"
 )
@@ -25,10 +26,10 @@ func Forecast(state *projector.State, report *preflight.Report) {
 	forecastLIDs(before, state.Topology, report)
 	if preview.Entries > 0 {
 		report.Changes.Add(preflight.Routes, fmt.Sprintf("%s of the tables change, by the engine %s",
-			history.Counted(preview.Entries, "entry", "entries"), state.Routing.Engine))
+			english.Plural(preview.Entries, "entry", "entries"), state.Routing.Engine))
 	}
 	if preview.Interrupted > 0 {
-		pairs := history.Counted(preview.Interrupted, "pair", "pairs")
+		pairs := english.Plural(preview.Interrupted, "pair", "pairs")
 		report.Changes.Add(preflight.Routes, pairs+" of hosts lose their path for a moment")
 	}
 	for _, note := range preview.Notes {
