@@ -66,22 +66,3 @@ func (s Space) Take(r Range) bool {
 	}
 	return true
 }
-
-// RequireLIDs returns an error that names a port with no LID, or two with the same.
-func (t *Topology) RequireLIDs() error {
-	holders := map[events.LID]events.PortID{}
-	for _, node := range t.Sorted() {
-		for port := range node.Addressed() {
-			if !port.LID.Valid() {
-				return fmt.Errorf("%s has no LID", t.PortName(port.PortID))
-			}
-			for lid := range HeldLID(port).Aligned().All() {
-				if other, taken := holders[lid]; taken {
-					return fmt.Errorf("%s and %s both have LID %d", t.PortName(other), t.PortName(port.PortID), lid)
-				}
-				holders[lid] = port.PortID
-			}
-		}
-	}
-	return nil
-}

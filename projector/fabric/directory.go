@@ -141,3 +141,56 @@ func list(nodes []*Node) string {
 	}
 	return lines.String()
 }
+
+// Locate reads a place: NODE:PORT, or with port 0 a NODE, which may be a host with several adapters.
+func (t *Topology) Locate(place string) ([]*Node, events.Port, error) {
+	nodes, err := t.findAll(place)
+	name, number, hasPort := SplitPlace(place)
+	if err == nil || !hasPort {
+		return nodes, 0, err
+	}
+	node, err := t.Find(name)
+	if err != nil {
+		return nil, 0, err
+	}
+	if number < 1 || number > int(node.PortCount) {
+		return nil, 0, fmt.Errorf("%s has ports 1 to %d, not %d", node.Name(), node.PortCount, number)
+	}
+	return []*Node{node}, events.Port(number), nil
+}
+
+// Cables returns the cables at a place: NODE:PORT for one, or NODE for all that it has.
+func (t *Topology) Cables(place string) (cables []Cable, err error) {
+	nodes, number, err := t.Locate(place)
+	for _, node := range nodes {
+		for i := range node.Ports {
+			port := &node.Ports[i]
+			if (number == 0 || port.Port == number) && port.Cabled() && !slices.Contains(cables, CableAt(port)) {
+				cables = append(cables, CableAt(port))
+			}
+		}
+	}
+	if number != 0 && len(cables) == 0 {
+		return nil, fmt.Errorf("%s:%d has no cable", nodes[0].Name(), number)
+	}
+	return cables, err
+}
+
+// PortIDs returns the ports that a place stands for, with port 0 for a whole node. Unlike Locate it takes every
+// node that the name fits, such as an adapter and the one that replaced it.
+func (t *Topology) PortIDs(place string) (portIDs []events.PortID, err error) {
+	directory := t.Directory()
+	nodes, port := directory.Matching(place), 0
+	if name, number, ok := SplitPlace(place); len(nodes) == 0 && ok && number > 0 {
+		nodes, port = directory.Matching(name), number
+	}
+	for _, node := range nodes {
+		if port <= int(node.PortCount) {
+			portIDs = append(portIDs, node.Ports[port].PortID)
+		}
+	}
+	if len(portIDs) == 0 {
+		_, _, err = t.Locate(place)
+	}
+	return portIDs, err
+}

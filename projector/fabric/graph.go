@@ -184,25 +184,15 @@ func (v *Vertex) Servers() (count int) {
 	return count
 }
 
-// SwitchGUIDs returns those of all switches, sorted.
-func (t *Topology) SwitchGUIDs() (guids []events.GUID) {
-	for guid, node := range t.Nodes {
-		if node.IsSwitch() {
-			guids = append(guids, guid)
+// PortsIn returns the switch ports that are in one state.
+func (g *Graph) PortsIn(t *Topology, state events.PortState) PortSet {
+	var set PortSet
+	for s, v := range g.Switches {
+		for i := 1; i < len(v.Far); i++ {
+			if t.Nodes[v.GUID].Ports[i].State == state {
+				set = set.With(g, Switch(s), events.Port(i))
+			}
 		}
 	}
-	slices.Sort(guids)
-	return guids
-}
-
-// ActivePeer returns the far port of a link that carries data, or nil. The port may be nil.
-func (t *Topology) ActivePeer(port *events.PortStatus) *events.PortStatus {
-	if port == nil {
-		return nil
-	}
-	far := t.Port(port.Peer)
-	if far == nil || !carriesData(port, far) {
-		return nil
-	}
-	return far
+	return set
 }

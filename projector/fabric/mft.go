@@ -34,38 +34,3 @@ type Member struct {
 	events.PortID
 	Receives bool
 }
-
-// Attachment returns the switch port that leads to an end port, if there is one.
-func (t *Topology) Attachment(id events.PortID) (events.PortID, bool) {
-	port := t.Port(id)
-	if port == nil || t.Nodes[id.Node].IsSwitch() {
-		return id, port != nil && id.Port == 0
-	}
-	far := t.Port(port.Peer)
-	return port.Peer, far != nil && far.Peer == id && t.Nodes[far.Node].IsSwitch()
-}
-
-// Trunks returns a switch's ports that lead to another switch, or may.
-func (t *Topology) Trunks(guid events.GUID) (trunks events.PortMask) {
-	if node := t.Nodes[guid]; node != nil {
-		for i := range node.Ports {
-			port := &node.Ports[i]
-			if far := t.Nodes[port.Peer.Node]; port.State == events.Unresponsive || far != nil && far.IsSwitch() {
-				trunks = trunks.With(port.Port)
-			}
-		}
-	}
-	return trunks
-}
-
-// UnresponsivePorts returns those of a switch whose far end does not answer.
-func (t *Topology) UnresponsivePorts(guid events.GUID) (unresponsive events.PortMask) {
-	if node := t.Nodes[guid]; node != nil {
-		for i := range node.Ports {
-			if node.Ports[i].State == events.Unresponsive {
-				unresponsive = unresponsive.With(node.Ports[i].Port)
-			}
-		}
-	}
-	return unresponsive
-}

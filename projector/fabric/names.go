@@ -86,3 +86,8 @@ func HostName(name string) string {
 	}
 	return host
 }
+
+// CableName returns both ends by name.
+func (t *Topology) CableName(cable Cable) string {
+	return t.PortName(cable[0]) + " - " + t.PortName(cable[1])
+}

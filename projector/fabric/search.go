@@ -1,6 +1,10 @@
 package fabric
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/fabricctl/fabricctl/events"
+)
 
 // Unreached is the distance to a switch that no cables lead to.
 const Unreached = -1
@@ -50,4 +54,14 @@ func (g *Graph) Parts() []Switch {
 		}
 	}
 	return parts
+}
+
+// findAll returns the switches among some nodes.
+func (g *Graph) findAll(nodes ...events.GUID) (switches []Switch) {
+	for _, guid := range nodes {
+		if s := g.Find(guid); s != NoSwitch {
+			switches = append(switches, s)
+		}
+	}
+	return switches
 }

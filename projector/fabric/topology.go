@@ -3,6 +3,7 @@ package fabric
 
 import (
 	"cmp"
+	"fmt"
 	"iter"
 	"maps"
 	"slices"
@@ -131,4 +132,89 @@ func (t *Topology) Observe(seen *events.Observation) {
 			*port = status
 		}
 	}
+}
+
+// SwitchGUIDs returns those of all switches, sorted.
+func (t *Topology) SwitchGUIDs() (guids []events.GUID) {
+	for guid, node := range t.Nodes {
+		if node.IsSwitch() {
+			guids = append(guids, guid)
+		}
+	}
+	slices.Sort(guids)
+	return guids
+}
+
+// ActivePeer returns the far port of a link that carries data, or nil. The port may be nil.
+func (t *Topology) ActivePeer(port *events.PortStatus) *events.PortStatus {
+	if port == nil {
+		return nil
+	}
+	far := t.Port(port.Peer)
+	if far == nil || !carriesData(port, far) {
+		return nil
+	}
+	return far
+}
+
+// Forwarding returns that of a topology with these LFTs.
+func (t *Topology) Forwarding(lfts LFTs) Forwarding {
+	return Forwarding{
+		Node:  func(guid events.GUID) *Node { return t.Nodes[guid] },
+		Entry: func(guid events.GUID, lid events.LID) events.Port { return lfts[guid].Port(lid) },
+	}
+}
+
+// Attachment returns the switch port that leads to an end port, if there is one.
+func (t *Topology) Attachment(id events.PortID) (events.PortID, bool) {
+	port := t.Port(id)
+	if port == nil || t.Nodes[id.Node].IsSwitch() {
+		return id, port != nil && id.Port == 0
+	}
+	far := t.Port(port.Peer)
+	return port.Peer, far != nil && far.Peer == id && t.Nodes[far.Node].IsSwitch()
+}
+
+// Trunks returns a switch's ports that lead to another switch, or may.
+func (t *Topology) Trunks(guid events.GUID) (trunks events.PortMask) {
+	if node := t.Nodes[guid]; node != nil {
+		for i := range node.Ports {
+			port := &node.Ports[i]
+			if far := t.Nodes[port.Peer.Node]; port.State == events.Unresponsive || far != nil && far.IsSwitch() {
+				trunks = trunks.With(port.Port)
+			}
+		}
+	}
+	return trunks
+}
+
+// UnresponsivePorts returns those of a switch whose far end does not answer.
+func (t *Topology) UnresponsivePorts(guid events.GUID) (unresponsive events.PortMask) {
+	if node := t.Nodes[guid]; node != nil {
+		for i := range node.Ports {
+			if node.Ports[i].State == events.Unresponsive {
+				unresponsive = unresponsive.With(node.Ports[i].Port)
+			}
+		}
+	}
+	return unresponsive
+}
+
+// RequireLIDs returns an error that names a port with no LID, or two with the same.
+func (t *Topology) RequireLIDs() error {
+	holders := map[events.LID]events.PortID{}
+	for _, node := range t.Sorted() {
+		for port := range node.Addressed() {
+			if !port.LID.Valid() {
+				return fmt.Errorf("%s has no LID", t.PortName(port.PortID))
+			}
+			for lid := range HeldLID(port).Aligned().All() {
+				if other, taken := holders[lid]; taken {
+					return fmt.Errorf("%s and %s both have LID %d", t.PortName(other), t.PortName(port.PortID), lid)
+				}
+				holders[lid] = port.PortID
+			}
+		}
+	}
+	return nil
 }

@@ -39,14 +39,6 @@ type Forwarding struct {
 	Entry func(events.GUID, events.LID) events.Port
 }
 
-// Forwarding returns that of a topology with these LFTs.
-func (t *Topology) Forwarding(lfts LFTs) Forwarding {
-	return Forwarding{
-		Node:  func(guid events.GUID) *Node { return t.Nodes[guid] },
-		Entry: func(guid events.GUID, lid events.LID) events.Port { return lfts[guid].Port(lid) },
-	}
-}
-
 // Trace follows one packet through the LFTs, from a port that exists, and calls visit at each hop.
 func (f Forwarding) Trace(from events.PortID, dlid events.LID, visit func(Hop)) (events.PortID, Outcome) {
 	hop := Hop{Node: f.Node(from.Node), Out: from.Port}

@@ -10,16 +10,6 @@ import (
 // cabling returns the graph of the cables between switches that both their ends report.
 func (t *Topology) cabling() *Graph { return buildGraph(t, t.SwitchGUIDs(), noLIDs, reportedByBoth) }
 
-// findAll returns the switches among some nodes.
-func (g *Graph) findAll(nodes ...events.GUID) (switches []Switch) {
-	for _, guid := range nodes {
-		if s := g.Find(guid); s != NoSwitch {
-			switches = append(switches, s)
-		}
-	}
-	return switches
-}
-
 // OutOfSight names the parts that no cables join to the origin, each by its switch with the lowest GUID.
 func (t *Topology) OutOfSight() *events.Unknown {
 	unknown, origin := new(events.Unknown), t.Port(t.Origin)
@@ -104,5 +94,28 @@ func (t *Topology) Severing(cables []Cable) *events.Observation {
 	after := t.Clone()
 	after.Observe(seen)
 	seen.Unknown = after.OutOfSight()
+	return seen
+}
+
+// Losing returns what a bridge that sees everything would report if these cables failed together.
+// A node that is left with no cable is gone.
+func (t *Topology) Losing(cables []Cable) *events.Observation {
+	lost := map[events.PortID]bool{}
+	var portIDs []events.PortID
+	for _, cable := range cables {
+		lost[cable[0]], lost[cable[1]] = true, true
+		portIDs = append(portIDs, cable[:]...)
+	}
+	slices.SortFunc(portIDs, events.PortID.Compare)
+	seen := &events.Observation{Trigger: events.OnTrap, Origin: t.Origin}
+	for _, id := range slices.Compact(portIDs) {
+		remains := func(p events.PortStatus) bool { return p.Cabled() && !lost[p.PortID] }
+		if slices.ContainsFunc(t.Nodes[id.Node].Ports, remains) {
+			seen.Ports = append(seen.Ports, events.PortStatus{PortID: id})
+		} else {
+			seen.Gone = append(seen.Gone, id.Node)
+		}
+	}
+	seen.Gone = slices.Compact(seen.Gone)
 	return seen
 }

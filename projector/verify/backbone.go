@@ -17,17 +17,6 @@ type Backbone struct {
 	heldProved bool // the held trees were found to keep to the cables
 }
 
-// ProveBackbone proves that cables, given by both their ends, are a backbone for the gate's LFTs and graph.
-func (g *Gate) ProveBackbone(graph *fabric.Graph, cables fabric.Tree, sl events.SL) (*Backbone, error) {
-	g.SetMFTs(graph, fabric.Trees{events.FirstMLID: cables}, sl)
-	if err := g.Safe(); err != nil {
-		return nil, err
-	}
-	backbone := &Backbone{Delivery: NewDelivery(graph), cables: cables}
-	backbone.SetSL2VLs(g.vls.given(), sl)
-	return backbone, nil
-}
-
 // NoBackbone returns the one that needs no proof, since it has no cables.
 func NoBackbone(graph *fabric.Graph) *Backbone { return &Backbone{Delivery: NewDelivery(graph)} }
 

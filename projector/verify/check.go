@@ -119,7 +119,7 @@ func (r *Report) countDropped(g *fabric.Graph, paths *tracer, routes fabric.Rout
 		var used, dropped slSet
 		for lid := range to.Range().All() {
 			used |= sls.between(s, lid)
-			dropped |= sls.between(s, lid) & paths.droppedOnPath(routes, s, lid)
+			dropped |= sls.between(s, lid) & droppedOnPath(paths.wiring, routes, s, lid)
 		}
 		for _, from := range g.Switches[s].Hosts {
 			if from != to && dropped|used&droppedAt(paths.vls.maps, from.PortID) != 0 {

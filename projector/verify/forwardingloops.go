@@ -9,19 +9,26 @@ import (
 	"github.com/fabricctl/fabricctl/projector/fabric"
 )
 
+// loopCheck looks for forwarding loops.
+type loopCheck struct {
+	*wiring
+	held    fabric.Routes
+	counted []bool // by LID: the turn counts cover it; nil if they cover none
+}
+
 // needsLoopSearch says whether a LID needs a search for forwarding loops. The turn counts show the others' as
 // credit loops.
-func (g *Gate) needsLoopSearch(lid events.LID) bool {
-	return lid.Valid() && (g.bySL || !g.hosts.wanted[lid])
+func (c loopCheck) needsLoopSearch(lid events.LID) bool {
+	return lid.Valid() && (c.counted == nil || !c.counted[lid])
 }
 
 // forwardingLoopIn returns a forwarding loop in any mix of a range's entries, or nil.
-func (g *Gate) forwardingLoopIn(lfts lftRange) error {
+func (c loopCheck) forwardingLoopIn(lfts lftRange) error {
 	return firstError(lfts.columns(), func() func(int) error {
-		search := newLoopSearch(g.wiring, lfts.before)
+		search := newLoopSearch(c.wiring, lfts.before)
 		return func(column int) error {
 			lid := lfts.first + events.LID(column)
-			if !g.needsLoopSearch(lid) {
+			if !c.needsLoopSearch(lid) {
 				return nil
 			}
 			search.begin(column)
@@ -30,7 +37,7 @@ func (g *Gate) forwardingLoopIn(lfts lftRange) error {
 			}
 			for s := range fabric.Switch(len(lfts.after)) {
 				if at := search.from(s); at != fabric.NoSwitch {
-					return g.forwardingLoopError(entry{at, lid})
+					return c.forwardingLoopError(entry{at, lid})
 				}
 			}
 			return nil
@@ -39,34 +46,34 @@ func (g *Gate) forwardingLoopIn(lfts lftRange) error {
 }
 
 // forwardingLoopAround returns a forwarding loop in any mix of the held entries and these changes, or nil.
-func (g *Gate) forwardingLoopAround(changes []change) error {
-	if g.looping.all {
-		if err := g.forwardingLoopIn(unchanging(g.held)); err != nil {
+func (c loopCheck) forwardingLoopAround(changes []change, looping *unproved) error {
+	if looping.all {
+		if err := c.forwardingLoopIn(unchanging(c.held)); err != nil {
 			return err
 		}
-		g.looping.clear()
+		looping.clear()
 	}
-	starts := slices.DeleteFunc(slices.Clone(changes), func(c change) bool { return !g.needsLoopSearch(c.lid) })
-	for _, e := range g.looping.entries {
+	starts := slices.DeleteFunc(slices.Clone(changes), func(one change) bool { return !c.needsLoopSearch(one.lid) })
+	for _, e := range looping.entries {
 		starts = append(starts, change{entry: e, after: events.NoRoute})
 	}
 	slices.SortFunc(starts, func(a, b change) int { return cmp.Compare(a.lid, b.lid) })
-	search := newLoopSearch(g.wiring, g.held)
+	search := newLoopSearch(c.wiring, c.held)
 	for len(starts) > 0 {
 		lid, n := starts[0].lid, 1
 		for n < len(starts) && starts[n].lid == lid {
 			n++
 		}
 		if at := search.around(lid, starts[:n]); at != fabric.NoSwitch {
-			return g.forwardingLoopError(entry{at, lid})
+			return c.forwardingLoopError(entry{at, lid})
 		}
 		starts = starts[n:]
 	}
 	return nil
 }
 
-func (g *Gate) forwardingLoopError(e entry) error {
-	return fmt.Errorf("a forwarding loop for LID %d through switch %v", e.lid, g.guids[e.at])
+func (c loopCheck) forwardingLoopError(e entry) error {
+	return fmt.Errorf("a forwarding loop for LID %d through switch %v", e.lid, c.guids[e.at])
 }
 
 // loopSearch looks for a cycle among the switches, each of which may forward one LID by either of two ports.

@@ -36,9 +36,8 @@ type Gate struct {
 	counts *turnCounts // if not; nil until it is needed
 
 	looping   unproved // every forwarding loop passes one of these
-	unreached unproved // every path that should arrive and does not passes one of these, unless parts have merged
-	reached   []part   // the parts within which all paths last arrived
-	limit     int      // of entries that are checked singly
+	unreached reachProof
+	limit     int // of entries that are checked singly
 }
 
 // NewGate starts from the LFTs that the switches hold, in whatever state, and takes ownership of them.
@@ -66,7 +65,7 @@ func (g *Gate) rewire(graph *fabric.Graph) {
 	maps := g.vls.given()
 	g.wiring, g.counts = newWiring(graph), nil
 	g.vls = newVLMaps(g.wiring, maps)
-	g.looping, g.unreached = unproved{all: true, limit: g.limit}, unproved{all: true, limit: g.limit}
+	g.looping, g.unreached.unproved = unproved{all: true, limit: g.limit}, unproved{all: true, limit: g.limit}
 }
 
 // Recable moves on to a graph with the same switches and as many LIDs, in which cables and hosts have come or gone.
@@ -126,7 +125,7 @@ func (g *Gate) moveCable(out outlet, far fabric.Switch) {
 		}
 		e := entry{out.at, events.LID(lid)}
 		g.unreached.add(e)
-		if far != fabric.NoSwitch && g.needsLoopSearch(e.lid) {
+		if far != fabric.NoSwitch && g.loops().needsLoopSearch(e.lid) {
 			g.looping.add(e)
 		}
 		if g.counts != nil && g.hosts.wanted[lid] {
@@ -138,7 +137,8 @@ func (g *Gate) moveCable(out outlet, far fabric.Switch) {
 // Complete returns nil if every switch reaches every LID of its connected part, no SL2VL map drops packets between
 // hosts, and there is no credit loop.
 func (g *Gate) Complete() error {
-	if err := g.proveReach(); err != nil {
+	err := g.unreached.prove(reachCheck{g.wiring, g.held, g.homes})
+	if err != nil {
 		return err
 	}
 	if g.vls.mayDrop(g.hosts.pathSLs) {
@@ -148,7 +148,7 @@ func (g *Gate) Complete() error {
 			return fmt.Errorf("an SL2VL map drops the packets from %v to %v", pair.From, pair.To)
 		}
 	}
-	if g.looping.all && g.forwardingLoopIn(unchanging(g.held)) == nil {
+	if g.looping.all && g.loops().forwardingLoopIn(unchanging(g.held)) == nil {
 		g.looping.clear() // now, so that the first repair need not
 	}
 	return g.Safe()
@@ -181,4 +181,11 @@ func (g *Gate) counted() *turnCounts {
 		g.counts.count(unchanging(g.held), g.hosts.wanted)
 	}
 	return g.counts
+}
+
+func (g *Gate) loops() loopCheck {
+	if g.bySL {
+		return loopCheck{g.wiring, g.held, nil}
+	}
+	return loopCheck{g.wiring, g.held, g.hosts.wanted}
 }

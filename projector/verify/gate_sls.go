@@ -59,7 +59,7 @@ func (g *Gate) setVLs(vls *vlMaps) {
 // chooseProof decides whether counting turns is exact. It is if unicast has one SL, which no link drops, and
 // multicast shares its VL on every link or on none: each link is then one vertex, whichever VL it uses.
 func (g *Gate) chooseProof() {
-	always, ever := g.sharingWithSL0()
+	always, ever := sharingWithSL0(g.wiring)
 	withSL0 := always&slBit(g.multicast.sl) != 0
 	mixed := g.HasMulticast() && !withSL0 && ever&slBit(g.multicast.sl) != 0
 	bySL := g.sls != nil || always&slBit(0) == 0 || mixed

@@ -80,7 +80,7 @@ func (g *Gate) drop(wave fabric.Wave, local bool) {
 // passSingly checks a small wave by looking only around its entries.
 func (g *Gate) passSingly(wave fabric.Wave) error {
 	changes := g.changes(wave)
-	err := g.forwardingLoopAround(changes)
+	err := g.loops().forwardingLoopAround(changes, &g.looping)
 	switch {
 	case err != nil:
 	case g.bySL:
@@ -117,7 +117,7 @@ func (g *Gate) passWhole(wave fabric.Wave) (err error) {
 		mixed = g.multicast.addTo(newTurnCounts(g.wiring))
 	}
 	for piece := range lftRanges(g.held, wave) {
-		if err := g.forwardingLoopIn(piece); err != nil {
+		if err := g.loops().forwardingLoopIn(piece); err != nil {
 			return err
 		}
 		if mixed != nil {
@@ -132,17 +132,17 @@ func (g *Gate) passWhole(wave fabric.Wave) (err error) {
 	if err != nil {
 		return err
 	}
-	if g.onlyAdds(wave) {
+	if onlyAdds(g.held, wave) {
 		g.counts = mixed // the mixes make no turn that the new LFTs do not
 	}
 	g.writeWhole(wave)
 	return nil
 }
 
-func (g *Gate) onlyAdds(wave fabric.Wave) bool {
+func onlyAdds(held fabric.Routes, wave fabric.Wave) bool {
 	for _, edit := range wave {
 		for _, run := range edit.Runs {
-			for i, before := range g.held[edit.Switch][run.First:][:len(run.Ports)] {
+			for i, before := range held[edit.Switch][run.First:][:len(run.Ports)] {
 				if before != events.NoRoute && before != run.Ports[i] {
 					return false
 				}

@@ -58,7 +58,7 @@ func (g *Gate) setMulticast(now multicast) {
 	if len(g.multicast.turns)+len(now.turns) == 0 {
 		return
 	}
-	always, _ := g.sharingWithSL0()
+	always, _ := sharingWithSL0(g.wiring)
 	now.withSL0 = always&slBit(now.sl) != 0
 	if g.counts != nil {
 		if g.multicast.withSL0 {
@@ -87,4 +87,15 @@ func (m multicast) mark(all *turns) slSet {
 		all.marks[t.from][t.port] |= uint32(slBit(m.sl))
 	}
 	return slBit(m.sl)
+}
+
+// ProveBackbone proves that cables, given by both their ends, are a backbone for the gate's LFTs and graph.
+func (g *Gate) ProveBackbone(graph *fabric.Graph, cables fabric.Tree, sl events.SL) (*Backbone, error) {
+	g.SetMFTs(graph, fabric.Trees{events.FirstMLID: cables}, sl)
+	if err := g.Safe(); err != nil {
+		return nil, err
+	}
+	backbone := &Backbone{Delivery: NewDelivery(graph), cables: cables}
+	backbone.SetSL2VLs(g.vls.given(), sl)
+	return backbone, nil
 }

@@ -101,7 +101,7 @@ func (m *vlMaps) mayDrop(sls PathSLs) bool {
 }
 
 // droppedOnPath returns the SLs that any port drops on a path that arrives.
-func (w *wiring) droppedOnPath(routes fabric.Routes, from fabric.Switch, lid events.LID) (dropped slSet) {
+func droppedOnPath(w *wiring, routes fabric.Routes, from fabric.Switch, lid events.LID) (dropped slSet) {
 	for s := from; s != fabric.NoSwitch; s = w.next(s, routes[s][lid]) {
 		dropped |= w.vls.byChannel[w.channel(s, routes[s][lid])].drops
 	}
@@ -109,7 +109,7 @@ func (w *wiring) droppedOnPath(routes fabric.Routes, from fabric.Switch, lid eve
 }
 
 // sharingWithSL0 returns the SLs that have the VL of SL 0 on all links between switches, and on any.
-func (w *wiring) sharingWithSL0() (always, ever slSet) {
+func sharingWithSL0(w *wiring) (always, ever slSet) {
 	if w.vls == nil {
 		return slBit(0), slBit(0)
 	}
