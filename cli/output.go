@@ -9,6 +9,9 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/fabricctl/fabricctl/events/stream"
 	"github.com/fabricctl/fabricctl/projector/history"
 )
@@ -77,9 +80,9 @@ func printLine[Value any](w io.Writer, value Value) error {
 }
 
 // count writes a number with its thousands apart.
-func count[N ~int | ~uint64](n N) string { return history.Count(int(n)) }
+func count[N ~int | ~uint64](n N) string { return humanize.Comma(int64(n)) }
 
-func counted(n int, one, many string) string { return history.Counted(n, one, many) }
+func counted(n int, one, many string) string { return english.Plural(n, one, many) }
 
 func localTime(t time.Time) string { return t.Local().Format(history.TimeLayout) }
 

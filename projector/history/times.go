@@ -3,19 +3,10 @@ package history
 import (
 	"fmt"
 	"time"
-
-	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
 )
 
 // TimeLayout is how people are shown a time. It can be typed back.
 const TimeLayout = "2006-01-02 15:04:05.000 -07:00"
-
-// Count writes a number with its thousands apart.
-func Count(n int) string { return humanize.Comma(int64(n)) }
-
-// Counted writes a number and its noun.
-func Counted(n int, one, many string) string { return english.Plural(n, one, many) }
 
 // Span writes a duration to about three digits.
 func Span(d time.Duration) string {

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/history"
@@ -153,7 +155,7 @@ func (f Focus) resolve(ctx context.Context, s *Service) (*history.Focus, error) 
 func Some(names []string) string {
 	const most = 8
 	if len(names) > most {
-		names = append(names[:most:most], fmt.Sprintf("and %s more", history.Count(len(names)-most)))
+		names = append(names[:most:most], fmt.Sprintf("and %s more", humanize.Comma(int64(len(names)-most))))
 	}
 	return strings.Join(names, ", ")
 }

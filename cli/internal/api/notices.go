@@ -5,8 +5,9 @@ import (
 	"iter"
 	"time"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/fabricctl/fabricctl/events"
-	"github.com/fabricctl/fabricctl/projector/history"
 )
 
 type noticeKey struct{}
@@ -39,7 +40,7 @@ func WithProgress(ctx context.Context, log iter.Seq2[events.Event, error]) iter.
 	return func(yield func(events.Event, error) bool) {
 		progress := Progress(ctx)
 		for event, err := range log {
-			progress("reading event " + history.Count(int(event.Seq)))
+			progress("reading event " + humanize.Comma(int64(event.Seq)))
 			if !yield(event, err) {
 				return
 			}

@@ -7,10 +7,12 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/fabric"
-	"github.com/fabricctl/fabricctl/projector/history"
 )
 
 // These change the built-in fabric.
@@ -131,7 +133,7 @@ func simNarrow(_ context.Context, m *Manager, r NarrowRequest) (SimResult, error
 	for _, cable := range cables {
 		m.Sim.Retrain(cable, r.Width)
 	}
-	return SimResult{history.Counted(len(cables), "link", "links") + " started again"}, err
+	return SimResult{english.Plural(len(cables), "link", "links") + " started again"}, err
 }
 
 // ErrorsRequest says how many errors each port of a place counts.
@@ -145,8 +147,8 @@ func simErrors(_ context.Context, m *Manager, r ErrorsRequest) (SimResult, error
 	for _, port := range ports {
 		m.Sim.Port(port).AddErrors(events.SymbolErrors, r.Count)
 	}
-	added := history.Counted(int(r.Count), "symbol error", "symbol errors")
-	return SimResult{added + " at " + history.Counted(len(ports), "port", "ports")}, err
+	added := english.Plural(int(r.Count), "symbol error", "symbol errors")
+	return SimResult{added + " at " + english.Plural(len(ports), "port", "ports")}, err
 }
 
 // StormRequest says which trap a port sends, how many a second, and for how long.
@@ -160,7 +162,8 @@ type StormRequest struct {
 func simStorm(ctx context.Context, m *Manager, r StormRequest) (SimResult, error) {
 	const fastest, longest = 100_000, 10 * time.Minute
 	if r.Rate < 1 || r.Rate > fastest || r.For <= 0 || r.For > longest {
-		return SimResult{}, fmt.Errorf("--rate takes 1 to %s, and --for up to %v", history.Count(fastest), longest)
+		most := humanize.Comma(int64(fastest))
+		return SimResult{}, fmt.Errorf("--rate takes 1 to %s, and --for up to %v", most, longest)
 	}
 	ports, err := m.Sim.Ports(r.Place)
 	if err != nil {
@@ -169,5 +172,5 @@ func simStorm(ctx context.Context, m *Manager, r StormRequest) (SimResult, error
 	ctx, stop := context.WithTimeout(ctx, r.For)
 	defer stop()
 	sent := m.Sim.Port(ports[0]).Storm(ctx, r.Trap, r.Rate)
-	return SimResult{history.Counted(sent, "trap", "traps") + " sent"}, nil
+	return SimResult{english.Plural(sent, "trap", "traps") + " sent"}, nil
 }

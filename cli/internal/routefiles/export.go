@@ -8,11 +8,12 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/fabric"
 	"github.com/fabricctl/fabricctl/projector/formats"
 	"github.com/fabricctl/fabricctl/projector/formats/slurm"
-	"github.com/fabricctl/fabricctl/projector/history"
 )
 
 // The files for OpenSM and Slurm have the names by which those know them.
@@ -77,7 +78,7 @@ func (e *export) topology() error {
 	}
 	if len(tree.Unnamed) > 0 {
 		e.notes = append(e.notes, fmt.Sprintf("%s leaves out %s with no host name; %s",
-			slurmFile, history.Counted(len(tree.Unnamed), "adapter", "adapters"), remedy))
+			slurmFile, english.Plural(len(tree.Unnamed), "adapter", "adapters"), remedy))
 	}
 	return e.write(slurmFile, tree.Write)
 }
