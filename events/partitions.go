@@ -33,6 +33,7 @@ type Partition struct {
 	Key     PKey     `json:"key"`               // its number
 	Members []Member `json:"members,omitempty"` // a later one overrides an earlier
 	Groups  []Group  `json:"groups,omitempty"`  // multicast groups that need no host to create them
+	Kept    bool     `json:"kept,omitzero"`     // its members were read from the ports, and more are as they come
 }
 
 // Member puts a port, or a class of ports, into a partition.

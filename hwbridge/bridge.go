@@ -112,7 +112,8 @@ func New(o Options) *Bridge {
 		WhileBlocked: b.serveWhileBlocked, BeforeApply: func(event events.Event) { b.sa.note(event) },
 	})
 	b.takeover = takeover.New(takeover.Config{
-		MADs: b.mads, Subnet: b.subnet, State: o.State, Logger: o.Logger, Now: o.Now, LeftOut: o.LeftOut,
+		MADs: b.mads, Subnet: b.subnet, State: o.State, Logger: o.Logger, Now: o.Now,
+		LeftOut: o.LeftOut, SAKey: o.Keys.SAKey,
 	})
 	b.election = election.New(election.Config{
 		MADs: b.mads, Subnet: b.subnet, State: o.State, Log: b.log, Logger: o.Logger, Now: o.Now,

@@ -3,6 +3,7 @@ package hwbridge
 import (
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/hwbridge/discovery"
+	"github.com/fabricctl/fabricctl/hwbridge/subnet"
 )
 
 // discover reads the whole fabric afresh, and holds an election.
@@ -27,7 +28,15 @@ func (b *Bridge) discover() error {
 		}
 	}
 	b.discovery.ScheduleSweep()
-	return b.runSweep(sweep, events.OnStart, 0)
+	err = b.runSweep(sweep, events.OnStart, 0)
+	if err != nil || b.Observe {
+		return err
+	}
+	var master *subnet.Port
+	if other := b.election.OtherMaster(); other != nil && !other.Unresponsive {
+		master = other.Port
+	}
+	return b.takeover.CheckGroups(master)
 }
 
 // sweepIfDue has a master read whatever traps and the clock call for.

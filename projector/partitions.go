@@ -17,6 +17,15 @@ func OpenPartitions() []events.Partition {
 	}}
 }
 
+// Isolates says whether partitions may keep any two ports apart.
+func Isolates(partitions []events.Partition) bool {
+	if len(partitions) != 1 {
+		return len(partitions) > 1
+	}
+	k := newPKeys(partitions, events.PortID{})
+	return len(k.byPort) > 0 || !slices.Equal(k.usual[events.Host], []events.PKey{events.DefaultPartition | events.Full})
+}
+
 // PKeys knows the partitions of every port, for one configuration and one place of the manager.
 // It never changes, so goroutines may share it.
 type PKeys struct {
@@ -67,6 +76,9 @@ func (k PKeys) ManagedFrom(manager events.PortID) *PKeys {
 	k.manager = manager
 	return &k
 }
+
+// Names says whether any partition lists a port by its GUID.
+func (k *PKeys) Names(port events.GUID) bool { return len(k.byPort[port]) > 0 }
 
 // Keys returns the PKey table of a host's port, or of port 0 of a switch. The caller must not change it.
 // It has each partition once, and always the default. Its first key belongs at index 0.

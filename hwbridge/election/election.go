@@ -37,7 +37,7 @@ type Config struct {
 	SweepInterval time.Duration
 
 	OnChange  func(mad.SMState) // before anything is done in the new state
-	MayRefuse func() bool       // whether this start may yet refuse the fabric
+	MayRefuse func() bool       // whether we must not take the fabric from a running master
 }
 
 // An Election is this SM's standing among those of the fabric.

@@ -11,7 +11,7 @@ import (
 	"github.com/fabricctl/fabricctl/projector"
 )
 
-var errRefused = errors.New("it has another SM_Key, or cannot take over")
+var errRefused = errors.New("it has another SM_Key, or cannot take over and says why in its own messages")
 
 // Yield has a master hand over, if its log has failed or a standby has a higher priority. The latter waits while
 // the fabric is healing.
@@ -112,7 +112,7 @@ func (e *Election) handOver(next *Peer) (failure, err error) {
 	offer := e.control(next.Port, mad.Handover)
 	offer.Reply = func(data *mad.Data, err error) {
 		failure = err
-		if err == nil && !e.Peers.Trusted(mad.DecodeSMInfo(data)) {
+		if err == mad.BadValue || err == nil && !e.Peers.Trusted(mad.DecodeSMInfo(data)) {
 			failure = errRefused
 		}
 	}

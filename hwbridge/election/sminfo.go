@@ -116,7 +116,7 @@ func (e *Election) handleControl(what mad.Modifier, from mad.SMInfo) mad.Status 
 	case what == mad.Acknowledge:
 	case from.State != mad.Master:
 		return mad.BadValue
-	case what == mad.Handover && !e.disabled && (e.IsMaster() || !e.Log.Unavailable()):
+	case what == mad.Handover && !e.disabled && (e.IsMaster() || !e.Log.Unavailable() && !e.MayRefuse()):
 		e.Logger.Info("the master hands over", "guid", from.GUID)
 		from.State = mad.Standby
 		e.Peers.record(from)

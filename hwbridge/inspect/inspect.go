@@ -85,19 +85,32 @@ func (i *inspection) keepSettings() error {
 	for _, problem := range problems {
 		i.breaks(problem.Port, preflight.Partitions, problem.Why+", so serve would refuse; "+takeover.Advice)
 	}
-	i.report.Kept = append(i.report.Kept, takeover.Differences(i.State.Config, config)...)
-	if !slices.Contains(i.report.Kept, "partitions") {
-		return i.Publish(0, &config)
+	waiting := i.Subnet.Ports(func(p *subnet.Port) bool { return p.NeedsLID() && !p.Running() })
+	config.Partitions, err = i.Takeover.Admit(config.Partitions, waiting)
+	if err != nil {
+		return err
 	}
-	for _, partition := range config.Partitions {
-		if !i.Takeover.KnowsBroadcast(partition.Key) {
-			const what = "the broadcast groups of partitions that the master's SA does not show to this port"
-			i.report.Unknown.Add(preflight.Multicast, what, partition.Key.String())
+	i.report.Kept = append(i.report.Kept, takeover.Differences(i.State.Config, config)...)
+	if slices.Contains(i.report.Kept, "partitions") {
+		i.checkBroadcasts(config.Partitions)
+		const absent = "the partitions of ports that are unplugged: without --partitions, they keep what they come with"
+		i.report.Unknown.Add(preflight.Partitions, absent)
+	}
+	return i.Publish(0, &config)
+}
+
+func (i *inspection) checkBroadcasts(kept []events.Partition) {
+	const what = "the broadcast groups of partitions that the master's SA does not show to this port"
+	isMaster := func(sm election.Peer) bool { return sm.State == mad.Master && !sm.Unresponsive }
+	masterRuns, atRisk := slices.ContainsFunc(i.SMs, isMaster), i.Takeover.GroupsAtRisk(kept)
+	for _, key := range i.Takeover.UnknownGroups(kept) {
+		if masterRuns && slices.Contains(atRisk, key) {
+			const refusal = what + " could change, so serve would refuse; " + takeover.GroupAdvice
+			i.report.Breaks.Add(preflight.Multicast, refusal, key.String())
+		} else {
+			i.report.Unknown.Add(preflight.Multicast, what, key.String())
 		}
 	}
-	const absent = "the partitions of ports that are not active: without --partitions, they get only the default one"
-	i.report.Unknown.Add(preflight.Partitions, absent)
-	return i.Publish(0, &config)
 }
 
 // read reads what discovery has no need of.

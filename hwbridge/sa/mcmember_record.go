@@ -72,7 +72,8 @@ func searchMCMemberRecords(s subnet, r *request) mad.Status {
 	return mad.OK
 }
 
-// addMembers gives a trusted requester a record for each member. Any other learns only of the group.
+// addMembers gives a trusted requester a record for each member. Any other learns only of the group, as does
+// a Get, which has room for just one record.
 func addMembers(s subnet, r *request, q *memberQuery, g *group) {
 	record := groupRecord(g)
 	otherMLID := q.Has(mad.MemberMLID) && q.MLID != record.MLID
@@ -84,7 +85,7 @@ func addMembers(s subnet, r *request, q *memberQuery, g *group) {
 	switch {
 	case q.Has(mad.MemberPortGID):
 		members = only(s.atGUID(q.PortGID.GUID))
-	case !r.trusted:
+	case !r.trusted || r.Method() == mad.Get && g.members.Len() != 1 && !q.Has(mad.MemberJoinState):
 		r.search.add(record.Encode())
 	default:
 		for m := range g.members.Scan {

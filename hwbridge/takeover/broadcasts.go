@@ -1,6 +1,7 @@
 package takeover
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -14,50 +15,87 @@ const listenWait = 20 * time.Millisecond
 
 // broadcasts are IPoIB's broadcast groups as the master before us had them. No device holds their MTU, rate or QKey.
 type broadcasts struct {
-	learnt map[events.MGID]events.Group
+	learnt     map[events.PKey]*events.Group // by the partition's number; nil for one that has no group
+	generation int                           // of the subnet whose master was asked last
 
 	asking mad.TID // 0 while no query is in flight
 	sent   mad.TID
 	lost   bool
+	group  *events.Group // in the response
+	status mad.Status
 }
 
-// ReadBroadcasts asks the master's SA, if that is one of these SMs. It tells only of our own port's partitions.
+// ReadBroadcasts asks the master's SA, if that is one of these SMs. OpenSM tells only of our own port's partitions,
+// whatever the SA_Key; fabricctl tells a trusted port of all.
 func (t *Takeover) ReadBroadcasts(sms []*subnet.Port) error {
-	origin := t.Subnet.Origin
+	g, origin := &t.broadcasts, t.Subnet.Origin
 	master := t.Subnet.ByLID[origin.Info.MasterSMLID]
-	if !origin.Running() || !slices.Contains(sms, master) {
+	if !origin.Running() || !slices.Contains(sms, master) || g.generation == t.Subnet.Generation {
 		return nil
 	}
-	if err := t.readPKeys([]*subnet.Port{origin}); err != nil {
+	g.generation = t.Subnet.Generation
+	own, err := t.partitionsAt([]*subnet.Port{origin})
+	if err != nil {
 		return err
 	}
-	table := origin.PKeys
-	index := slices.IndexFunc(table, subnet.IsDefault)
-	sa := mad.Address{
-		LID: origin.Info.MasterSMLID, QP: mad.GSIQueuePair, SL: origin.Info.MasterSMSL,
-		PKeyIndex: uint16(max(0, index)),
+	groups, err := t.askForGroups(own, 0)
+	maps.Copy(g.learnt, groups)
+	if err != nil || len(groups) < len(own) || !t.SAKey.Secret() || !t.leftOut().Partitions {
+		return err
 	}
-	for _, key := range table {
-		if subnet.IsFree(key) {
-			continue
-		}
-		answered, err := t.askForGroup(sa, key.Broadcast().MGID)
-		if !answered {
-			return err
-		}
+	others, err := t.partitionsAt(t.runningPorts())
+	if err != nil {
+		return err
 	}
-	return nil
+	others = slices.DeleteFunc(others, func(key events.PKey) bool { return slices.Contains(own, key) })
+	groups, err = t.askForGroups(others, t.SAKey)
+	shown := func(key events.PKey) bool { return groups[key] != nil }
+	if slices.ContainsFunc(others, shown) { // or else "no records" may only mean that this SA hides them
+		maps.Copy(g.learnt, groups)
+	}
+	return err
 }
 
-func (t *Takeover) askForGroup(sa mad.Address, name events.MGID) (answered bool, _ error) {
-	g := &t.broadcasts
+// partitionsAt returns the numbers of the partitions that some ports are in.
+func (t *Takeover) partitionsAt(ports []*subnet.Port) ([]events.PKey, error) {
+	err := t.readPKeys(ports)
+	numbers := map[events.PKey]bool{}
+	for _, p := range ports {
+		for _, key := range p.PKeys {
+			numbers[key.Number()] = true
+		}
+	}
+	delete(numbers, 0)
+	return slices.Sorted(maps.Keys(numbers)), err
+}
+
+// askForGroups returns what the SA says of some partitions' broadcast groups, until it fails to answer.
+func (t *Takeover) askForGroups(partitions []events.PKey, saKey mad.Key) (map[events.PKey]*events.Group, error) {
+	g, groups := &t.broadcasts, map[events.PKey]*events.Group{}
+	for _, key := range partitions {
+		answered, err := t.askForGroup(key.Broadcast().MGID, saKey)
+		if !answered || g.status != mad.OK && g.status != mad.NoRecords {
+			return groups, err
+		}
+		groups[key] = g.group
+	}
+	return groups, nil
+}
+
+func (t *Takeover) askForGroup(name events.MGID, saKey mad.Key) (answered bool, _ error) {
+	g, origin := &t.broadcasts, t.Subnet.Origin
 	defer func() { g.asking = 0 }()
+	sa := mad.Address{
+		LID: origin.Info.MasterSMLID, QP: mad.GSIQueuePair, SL: origin.Info.MasterSMSL,
+		PKeyIndex: uint16(max(0, slices.IndexFunc(origin.PKeys, subnet.IsDefault))),
+	}
 	record := mad.MCMemberRecord{MGID: mad.GroupGID(name)}.Encode()
 	for range madclient.MinAttempts {
 		g.sent++
 		g.asking, g.lost = g.sent, false
 		query := mad.Packet{MAD: mad.NewQuery(mad.Get, mad.AttrMCMemberRecord, record, mad.MemberMGID), Peer: sa}
 		query.SetTID(g.asking)
+		query.SetSAKey(saKey)
 		t.MADs.Send(&query, madclient.Timeout)
 		for overdue := t.Now().Add(madclient.Overdue); !g.lost && t.Now().Before(overdue); {
 			if err := t.MADs.Listen(listenWait); err != nil {
@@ -71,10 +109,28 @@ func (t *Takeover) askForGroup(sa mad.Address, name events.MGID) (answered bool,
 	return false, nil
 }
 
-// KnowsBroadcast says whether the master told us of a partition's broadcast group.
-func (t *Takeover) KnowsBroadcast(key events.PKey) bool {
-	_, known := t.broadcasts.learnt[key.Broadcast().MGID]
-	return known
+// UnknownGroups returns those of some partitions of whose broadcast groups neither the log nor a master has told.
+func (t *Takeover) UnknownGroups(partitions []events.Partition) (unknown []events.PKey) {
+	logged := map[events.PKey]bool{}
+	for _, p := range t.State.Config.Partitions {
+		logged[p.Key] = true
+	}
+	for _, p := range partitions {
+		_, learnt := t.broadcasts.learnt[p.Key]
+		if !learnt && !logged[p.Key] {
+			unknown = append(unknown, p.Key)
+		}
+	}
+	return unknown
+}
+
+// GroupsAtRisk returns the UnknownGroups for which we leave the fabric to a running master: those of tenants, unless
+// the operator has said what the partitions are.
+func (t *Takeover) GroupsAtRisk(partitions []events.Partition) []events.PKey {
+	if !t.LeftOut.Partitions {
+		return nil
+	}
+	return slices.DeleteFunc(t.UnknownGroups(partitions), subnet.IsDefault)
 }
 
 // TakeResponse says whether an SA MAD is the outcome of our query.
@@ -87,16 +143,13 @@ func (t *Takeover) TakeResponse(packet *mad.Packet) bool {
 	if g.lost {
 		return true
 	}
-	g.asking = 0
-	if packet.Status() != mad.OK {
+	g.asking, g.status, g.group = 0, packet.Status(), nil
+	if g.status != mad.OK {
 		return true
 	}
 	answer, _ := packet.Query()
 	r := mad.DecodeMCMemberRecord(answer)
-	if g.learnt == nil {
-		g.learnt = map[events.MGID]events.Group{}
-	}
-	g.learnt[r.MGID.MGID()] = events.Group{
+	g.group = &events.Group{
 		MGID: r.MGID.MGID(), Key: r.PKey | events.Full, QKey: r.QKey,
 		MTU: r.MTU.Bytes(), Rate: r.Rate, Life: r.Life,
 		TrafficClass: r.TrafficClass, FlowLabel: r.FlowLabel, HopLimit: r.HopLimit,
@@ -109,18 +162,27 @@ func (g *broadcasts) applyTo(partitions []events.Partition) []events.Partition {
 	partitions = slices.Clone(partitions)
 	for i := range partitions {
 		p := &partitions[i]
-		group, learnt := g.learnt[p.Key.Broadcast().MGID]
-		if !learnt {
-			continue
-		}
-		p.Groups = slices.Clone(p.Groups)
-		at := slices.IndexFunc(p.Groups, func(own events.Group) bool { return own.MGID == group.MGID })
-		if at >= 0 {
-			group.Level = p.Groups[at].Level
-			p.Groups[at] = group
-		} else {
-			p.Groups = append(p.Groups, group)
+		told, learnt := g.learnt[p.Key]
+		if learnt {
+			p.Groups = withBroadcast(p.Groups, p.Key.Broadcast().MGID, told)
 		}
 	}
 	return partitions
+}
+
+// withBroadcast returns a copy of groups in which the one with a name is as told, or is left out if that is nil.
+func withBroadcast(groups []events.Group, name events.MGID, told *events.Group) (next []events.Group) {
+	for _, group := range groups {
+		if group.MGID != name {
+			next = append(next, group)
+		} else if told != nil {
+			kept := *told
+			kept.Level = group.Level
+			next, told = append(next, kept), nil
+		}
+	}
+	if told != nil {
+		next = append(next, *told)
+	}
+	return next
 }

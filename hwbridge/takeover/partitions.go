@@ -20,14 +20,7 @@ type Problem struct {
 // fabricPartitions returns the configured partitions if they give running ports the PKey tables that those have,
 // and otherwise partitions that do. Broadcast groups are as the former master had them, where it told us.
 func (t *Takeover) fabricPartitions(running []*subnet.Port) (_ []events.Partition, problems []Problem, _ error) {
-	var ports []*subnet.Port
-	for _, p := range running {
-		ports = append(ports, p)
-		if p.Enforcer() != nil {
-			ports = append(ports, p.Enforcer())
-		}
-	}
-	if err := t.readPKeys(ports); err != nil {
+	if err := t.readPKeys(withEnforcers(running)); err != nil {
 		return nil, nil, err
 	}
 	configured := t.State.Partitions()
@@ -50,7 +43,20 @@ func (t *Takeover) fabricPartitions(running []*subnet.Port) (_ []events.Partitio
 	if reflect.DeepEqual(partitions, configured) {
 		return t.State.Config.Partitions, problems, nil
 	}
+	if len(t.State.Config.Partitions) == 0 {
+		partitions[0].Kept = true
+	}
 	return partitions, problems, nil
+}
+
+func withEnforcers(endPorts []*subnet.Port) (ports []*subnet.Port) {
+	for _, p := range endPorts {
+		ports = append(ports, p)
+		if p.Enforcer() != nil {
+			ports = append(ports, p.Enforcer())
+		}
+	}
+	return ports
 }
 
 // readPKeys tries twice, since a table that stays unread may stop a takeover.

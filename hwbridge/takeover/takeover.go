@@ -19,6 +19,9 @@ import (
 // Advice tells an operator what to do about partitions that cannot be kept.
 const Advice = "give --partitions FILE, or --partitions none to let all ports talk to each other"
 
+// GroupAdvice tells an operator what to do about broadcast groups that cannot be learnt.
+const GroupAdvice = "give --partitions FILE, with the master's partitions.conf"
+
 // LeftOut says which of the settings that ports hold were not given at this start. A takeover keeps the fabric's.
 type LeftOut struct{ Partitions, LMC, Prefix bool }
 
@@ -30,6 +33,7 @@ type Config struct {
 	Logger  *slog.Logger
 	Now     func() time.Time
 	LeftOut LeftOut
+	SAKey   mad.Key
 }
 
 // A Takeover lasts as long as the process, which may become master many times.
@@ -41,11 +45,15 @@ type Takeover struct {
 
 	checked    bool // the first discovery is over
 	compared   int  // the generation of the subnet whose settings have been compared with the log's
+	declining  bool // to take over from the running master, since broadcast groups would change
 	broadcasts broadcasts
+	arrivals   arrivals
 }
 
 // New returns a Takeover that has checked nothing.
-func New(config Config) *Takeover { return &Takeover{Config: config} }
+func New(config Config) *Takeover {
+	return &Takeover{Config: config, broadcasts: broadcasts{learnt: map[events.PKey]*events.Group{}}}
+}
 
 // Check follows the first discovery, before any election, and is given the ports of the other SMs. It refuses a
 // fabric whose partitions we should keep and cannot. Later there may be nobody else to manage it, so then we keep
@@ -63,7 +71,8 @@ func (t *Takeover) Check(sms []*subnet.Port) error {
 	if err != nil || !t.leftOut().Partitions {
 		return err
 	}
-	_, problems, err := t.fabricPartitions(running)
+	partitions, problems, err := t.fabricPartitions(running)
+	t.declining = len(t.GroupsAtRisk(partitions)) > 0
 	if err != nil || len(problems) == 0 {
 		return err
 	}
@@ -71,42 +80,101 @@ func (t *Takeover) Check(sms []*subnet.Port) error {
 		problems[0].Why, problems[0].Port.Name(), Advice)
 }
 
-// MayRefuse says whether Check may yet fail.
+// CheckGroups follows each election after a discovery, and is given the port of the other master, if one runs.
+// While that has broadcast groups which we cannot learn, a start that outranks it fails, and a standby takes no
+// handover. With no master, hosts need us more than they need the same groups.
+func (t *Takeover) CheckGroups(master *subnet.Port) error {
+	running := t.runningPorts()
+	if master == nil || !t.ranUnderAnother(running) {
+		t.declining = false
+		return nil
+	}
+	err := t.ReadBroadcasts([]*subnet.Port{master})
+	if err != nil || !t.LeftOut.Partitions {
+		return err
+	}
+	partitions, _, err := t.fabricPartitions(running)
+	if err != nil {
+		return err
+	}
+	atRisk := t.GroupsAtRisk(partitions)
+	t.declining = len(atRisk) > 0
+	if t.declining && !t.Late {
+		return fmt.Errorf("the master's SA does not show this port the IPoIB broadcast groups of %v, "+
+			"and a takeover could change them, so nothing was written; %s", atRisk, GroupAdvice)
+	}
+	if t.declining {
+		t.Logger.Warn("this standby takes over only if the master fails, since it cannot learn the IPoIB "+
+			"broadcast groups of some partitions; "+GroupAdvice, "partitions", atRisk)
+	}
+	return nil
+}
+
+// MayRefuse says whether a running master must not hand over to us: a check has failed, or yet may.
 func (t *Takeover) MayRefuse() bool {
 	own := t.Subnet.Origin.Info
-	return !t.checked && t.leftOut().Partitions && own.State > mad.Init && own.MasterSMLID != own.LID
+	return t.declining || !t.checked && t.leftOut().Partitions && own.State > mad.Init && own.MasterSMLID != own.LID
 }
 
 // Keep follows each sweep of a master, and is given the nodes that it touched. It returns the configuration that
-// keeps the fabric's settings, if the log has another. It waits for the first running ports, since an SM often
-// starts before its link does.
+// keeps the fabric's settings, if the log has another.
 func (t *Takeover) Keep(touched iter.Seq[*subnet.Node]) (*events.Config, error) {
-	foreign := len(t.State.Config.Partitions) == 0 && t.hasForeignPorts(touched)
-	if t.compared == t.Subnet.Generation && !foreign {
-		return nil, nil
-	}
-	running := t.runningPorts()
-	if len(running) == 0 {
-		return nil, nil
-	}
-	t.compared = t.Subnet.Generation
-	if t.Late && !foreign && !t.ranUnderAnother(running) {
-		return nil, nil
-	}
-	config, problems, err := t.FabricConfig()
+	config, err := t.keepRunning(touched)
 	if err != nil {
 		return nil, err
 	}
-	if len(problems) > 0 {
-		t.Logger.Warn("some ports keep only the partitions that are certain; "+Advice,
-			"why", problems[0].Why, "first", problems[0].Port.Name(), "ports", len(problems))
+	config.Partitions, err = t.Admit(config.Partitions, t.newPorts(touched))
+	if err != nil {
+		return nil, err
 	}
 	differing := Differences(t.State.Config, config)
 	if len(differing) == 0 {
 		return nil, nil
 	}
 	t.Logger.Warn("keeping the fabric's settings, which differ from this manager's", "settings", differing)
+	unknown := t.UnknownGroups(config.Partitions)
+	if len(unknown) > 0 {
+		t.Logger.Warn("no master told of the IPoIB broadcast groups of some partitions, so each gets one with the "+
+			"default Q_Key, MTU and rate; "+GroupAdvice, "partitions", unknown)
+	}
 	return &config, nil
+}
+
+// keepRunning returns the log's configuration, or the FabricConfig if that is due. It waits for the first running
+// ports, since an SM often starts before its link does.
+func (t *Takeover) keepRunning(touched iter.Seq[*subnet.Node]) (events.Config, error) {
+	foreign := len(t.State.Config.Partitions) == 0 && t.hasForeignPorts(touched)
+	if t.compared == t.Subnet.Generation && !foreign {
+		return t.State.Config, nil
+	}
+	running := t.runningPorts()
+	if len(running) == 0 {
+		return t.State.Config, nil
+	}
+	t.compared = t.Subnet.Generation
+	anothers := t.ranUnderAnother(running)
+	if t.Late && !foreign && !anothers {
+		return t.State.Config, nil
+	}
+	config, problems, err := t.FabricConfig()
+	if err != nil {
+		return config, err
+	}
+	if len(problems) > 0 {
+		t.Logger.Warn("some ports keep only the partitions that are certain; "+Advice,
+			"why", problems[0].Why, "first", problems[0].Port.Name(), "ports", len(problems))
+	}
+	if t.leftOut().Partitions && anothers {
+		t.arrivals.agreed = config.Partitions
+		for _, p := range running {
+			t.arrivals.first(t.Subnet, p)
+		}
+	}
+	if anothers && len(config.Partitions) == 0 && len(t.UnknownGroups(t.State.Partitions())) > 0 {
+		t.Logger.Warn("no master told of the default partition's IPoIB broadcast group, so it has the default "+
+			"Q_Key, MTU and rate; if it had others, "+GroupAdvice, "partition", events.DefaultPartition)
+	}
+	return config, nil
 }
 
 // Differences names the flags of the settings in which a configuration from FabricConfig differs from ours.
@@ -173,11 +241,16 @@ func (t *Takeover) hasForeignPorts(nodes iter.Seq[*subnet.Node]) bool {
 
 // ranUnderAnother says whether most ports were last set up by an SM that does not write to this log.
 func (t *Takeover) ranUnderAnother(running []*subnet.Port) bool {
-	smLID, ours := t.State.LIDs[t.State.Topology.Origin].LID, 0
+	ours := 0
 	for _, p := range running {
-		if p.Info.LID == t.State.LIDs[p.ID()].LID && p.Info.MasterSMLID == smLID {
+		if t.wasOurs(p) {
 			ours++
 		}
 	}
 	return 2*ours < len(running)
+}
+
+func (t *Takeover) wasOurs(p *subnet.Port) bool {
+	lids := t.State.LIDs
+	return p.Info.LID == lids[p.ID()].LID && p.Info.MasterSMLID == lids[t.State.Topology.Origin].LID
 }
