@@ -69,6 +69,9 @@ func (list incidentList) write(s *sheet) {
 		if i.Degraded > 0 {
 			what += " [" + pairs(i.Degraded) + " degraded]"
 		}
+		if i.Unknown > 0 {
+			what += " [" + pairs(i.Unknown) + " unknown]"
+		}
 		cutOff := count(i.Affected + i.Interrupted)
 		s.line(number(i.ID), began(i), cutOff, dash(i.Lasted()), count(i.Lost), count(i.Moved), what)
 	}

@@ -29,6 +29,7 @@ import (
 //	status N ARG...          run fabricctl, and require this exit status
 //	ibsim FILE               start ibsim
 //	console VERB PLACE       type a command such as Unlink or ReLink into it
+//	type WORD...             type a line into it as it is
 //	stock ARG...             run a stock tool in it
 //	join HOST MGID           have a host in it join a group
 //	opensm NODE ARG...       start OpenSM on that node, in the place of a server, with its files in opensm/
@@ -47,6 +48,7 @@ func TestScripts(t *testing.T) {
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"shape": step((*story).shape), "serve": step((*story).serve), "launch": step((*story).launch),
 			"await": step((*story).await), "halt": step((*story).halt), "crash": step((*story).crash),
+			"type":   step(func(s *story, words []string) error { return s.simulator.Type(strings.Join(words, " ")) }),
 			"status": step((*story).status), "ibsim": step((*story).ibsim), "console": step((*story).console),
 			"stock": step((*story).stock), "readback": step((*story).readback), "swap": step((*story).swap),
 			"opensm": step((*story).opensm), "join": step((*story).join),

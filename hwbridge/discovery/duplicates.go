@@ -73,7 +73,7 @@ func (c candidate) checkSwitch(far *subnet.Port) {
 		return there.GUID == c.port.Node.GUID && there.LocalPort == c.port.Number
 	}
 	if far == c.port {
-		c.leaveOut(n.GUID, far.EndPort())
+		c.checkLoopback()
 		return
 	}
 	if !far.WithinHopLimit() {
@@ -92,6 +92,29 @@ func (c candidate) checkSwitch(far *subnet.Port) {
 			}
 			c.checkSwitchPort(far, leadsBack)
 		})
+	})
+}
+
+// checkLoopback tells a loopback plug from a second switch that is cabled by the same port number. Behind a plug is
+// the switch itself, so the port by which we first entered it leads back the way that we came.
+func (c candidate) checkLoopback() {
+	p, entry := c.port, c.port.Node.Entry
+	decide := func(same bool) {
+		if !same {
+			c.leaveOut(p.Node.GUID, p.EndPort())
+			return
+		}
+		c.sweep.touch(p.Node)
+		if logged := c.sweep.d.State.Topology.Port(p.ID()); logged == nil || logged.State != events.Unresponsive {
+			c.sweep.d.Logger.Warn("a port leads back to itself, as with a loopback plug; it is left out", "port", p.Name())
+		}
+	}
+	if entry == nil || entry.Peer == nil || len(c.path) >= mad.MaxHops {
+		decide(true)
+		return
+	}
+	c.sweep.getNodeInfo(c.path.Then(entry.Number), false, func(there mad.NodeInfo) {
+		decide(samePort(entry.Peer, there))
 	})
 }
 

@@ -126,17 +126,30 @@ func missing(t, other *fabric.Topology, ofNode, ofCable ChangeKind) (changes []C
 			}
 			peerAbsent := other.Nodes[port.Peer.Node] == nil
 			borders = borders || !peerAbsent
-			if same := other.Port(port.PortID); (same == nil || same.Peer != port.Peer) && isFirstOfCable(t, port) {
-				change := cableChange(t, ofCable, port.PortID, "")
-				change.Minor = absent || peerAbsent
-				changes = append(changes, change)
+			same := other.Port(port.PortID)
+			if same != nil && same.Peer == port.Peer || !isFirstOfCable(t, port) {
+				continue
 			}
+			change := cableChange(t, ofCable, port.PortID, "")
+			change.Minor = absent || peerAbsent
+			if ofCable == WentDown && !change.Minor && staysUp(other, port) {
+				change.What, change.Minor = WentUnresponsive, true // altered names the port that gets no answer
+			}
+			changes = append(changes, change)
 		}
 		if absent {
 			changes = append(changes, Change{What: ofNode, At: named(t, events.PortID{Node: guid}), Minor: !borders})
 		}
 	}
 	return changes
+}
+
+// staysUp says whether a later topology has a link, but no answer, at either port of a cable.
+func staysUp(later *fabric.Topology, port *events.PortStatus) bool {
+	return slices.ContainsFunc([]events.PortID{port.PortID, port.Peer}, func(id events.PortID) bool {
+		now := later.Port(id)
+		return now != nil && now.State == events.Unresponsive
+	})
 }
 
 // isFirstOfCable is true at just one of a cable's ports, so that the cable is listed once.
