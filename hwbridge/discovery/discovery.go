@@ -65,7 +65,7 @@ func New(config Config) *Discoverer { return &Discoverer{Config: config, failure
 func (d *Discoverer) Restart() (*Sweep, error) {
 	d.Subnet.Reset()
 	d.prefixKnown = false
-	s := d.newSweep()
+	s := newSweep(d)
 	s.began = d.Now()
 	var failure error
 	d.MADs.Get(nil, mad.AttrNodeInfo, 0, func(data *mad.Data, err error) {
@@ -112,7 +112,7 @@ func (d *Discoverer) Due(ownPort bool) (*Sweep, events.Trigger) {
 	if !ownPort && !lightSweep && !d.Traps.Pending() {
 		return nil, events.OnSweep
 	}
-	s, trigger := d.newSweep(), events.OnSweep
+	s, trigger := newSweep(d), events.OnSweep
 	if ownPort {
 		s.readOrigin()
 	}
@@ -131,7 +131,7 @@ func (d *Discoverer) Due(ownPort bool) (*Sweep, events.Trigger) {
 
 // SweepAll returns a sweep that reads every switch at least so closely.
 func (d *Discoverer) SweepAll(depth Depth) *Sweep {
-	s := d.newSweep()
+	s := newSweep(d)
 	s.readOrigin()
 	d.addLightSweep(s)
 	for _, n := range d.Subnet.Switches {

@@ -43,7 +43,7 @@ func (d *Discoverer) Observation(s *Sweep, trigger events.Trigger) *events.Obser
 
 // Preview returns what the first observation will say, while the sweep that is to make it waits for the log.
 func (d *Discoverer) Preview() (*events.Observation, error) {
-	s := d.newSweep()
+	s := newSweep(d)
 	maps.Copy(s.touched, d.Subnet.Nodes)
 	for _, n := range d.Subnet.Switches {
 		s.queue.of(n).needsTables = true

@@ -32,7 +32,7 @@ type Sweep struct {
 	mfts    map[events.GUID][]events.MFTEntry // likewise
 }
 
-func (d *Discoverer) newSweep() *Sweep {
+func newSweep(d *Discoverer) *Sweep {
 	return &Sweep{
 		d: d, mads: d.MADs, subnet: d.Subnet,
 		queue:   queue{progress: map[*subnet.Node]*progress{}},
