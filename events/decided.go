@@ -15,6 +15,8 @@ type Plan struct {
 	Waves   []Step        `json:"waves,omitempty"`   // what each wave does, in order; the first is wave 1
 	Tables  []TableChange `json:"tables,omitempty"`  // LFT changes, by wave and then switch
 
+	VLs []VLChange `json:"vls,omitempty"` // SL2VL and VLArb changes, at the `lanes` wave
+
 	NewLevels  bool      `json:"new_levels,omitzero"`  // whether Levels replaces the SLs in force, at the `lanes` wave
 	Levels     SLs       `json:"levels,omitempty"`     // the SL of each pair of switches
 	Relevelled [][2]GUID `json:"relevelled,omitempty"` // switch pairs whose open connections keep the wrong SL
@@ -52,7 +54,7 @@ type Step string
 const (
 	Address   Step = "address"  // give every port its LID and MasterSMLID, and arm the links that are in Init
 	WriteLFTs Step = "tables"   // write the LFT changes of this wave
-	SetVLs    Step = "lanes"    // write SL2VL tables, and give hosts the plan's SLs
+	SetVLs    Step = "lanes"    // write the plan's SL2VL and VLArb changes, and give hosts its SLs
 	Activate  Step = "activate" // set every waiting link to Active
 
 	PauseMulticast Step = "hush" // stop multicast between switches, which could deadlock with the new routes

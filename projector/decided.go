@@ -62,7 +62,7 @@ func (p *Progress) written(applied *events.Applied) []events.TableChange {
 func (p *Progress) settle(marks *Marks) {
 	if int(p.Done) == len(p.Waves) {
 		done := *p.Plan
-		done.Tables, done.LIDs, done.Levels, done.Relevelled = nil, nil, nil, nil
+		done.Tables, done.LIDs, done.VLs, done.Levels, done.Relevelled = nil, nil, nil, nil, nil
 		p.Plan, p.Live, marks.Settled = &done, false, done.Basis
 	}
 }

@@ -14,6 +14,7 @@ type Observed struct {
 	Health   LinkHealth
 
 	LFTs   fabric.LFTs
+	VLs    HeldVLs
 	SLs    events.SLs         // that hosts are told to use
 	Prefix events.Prefix      // of the subnet; 0 while it has always been link-local
 	Keys   []events.KeyOption // that protect the fabric
@@ -105,6 +106,7 @@ func (o *Observed) acknowledge(step events.Step, failed failures, decided *Decid
 		o.Addressed = seq
 		setLIDs(o.Topology, decided.LIDs, failed)
 	case events.SetVLs:
+		o.VLs.write(decided.Plan.VLs, failed)
 		if decided.Plan.NewLevels && len(failed) == 0 {
 			o.SLs = decided.Plan.Levels
 		}

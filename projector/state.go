@@ -29,8 +29,10 @@ type State struct {
 // NewState returns the state before the first event.
 func NewState() *State {
 	return &State{
-		Intent:    Intent{Drained: map[events.PortID]events.Seq{}},
-		Observed:  Observed{Topology: fabric.NewTopology(), LFTs: fabric.LFTs{}, Health: newLinkHealth()},
+		Intent: Intent{Drained: map[events.PortID]events.Seq{}},
+		Observed: Observed{
+			Topology: fabric.NewTopology(), LFTs: fabric.LFTs{}, VLs: HeldVLs{}, Health: newLinkHealth(),
+		},
 		Decided:   Decided{LIDs: AssignedLIDs{}, Quarantined: Quarantined{}},
 		Multicast: Multicast{Groups: map[events.MGID]*Group{}, Trees: fabric.Trees{}},
 		Ethernet:  ethernet.NewState(),
@@ -138,6 +140,7 @@ func (s *State) applyObservation(seen *events.Observation) Reasons {
 		s.Routing = s.Unknown.replace(unreached, s.Topology, s.Routing, s.Time.UTC())
 		s.Unknown.takeMFTs(s.Multicast.Trees)
 	}
+	s.VLs.observe(s.Topology, seen)
 	return raised
 }
 

@@ -51,9 +51,9 @@ func (j *job) assemble(reason string, p *engine.Proposal, waves schedule.Schedul
 		if plan.NewLevels {
 			plan.Levels, plan.Relevelled = sls.Rows, sls.Moved
 		}
-		written = sls.At
+		written, plan.VLs = sls.At, sls.VLs
 		write(waves.Waves[:written])
-		// The log does not hold the devices' SL2VL tables, so the bridge is always asked to see to them.
+		// The step also sets each port's MasterSMSL, which the log does not hold, so it may be due with no changes.
 		step(events.SetVLs, plan.NewLevels || cmp.Or(p.Routing, &s.Routing).MapsVLs() || s.Multicast.SL != 0)
 	}
 	write(waves.Waves[written:waves.Activate])

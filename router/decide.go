@@ -1,6 +1,7 @@
 package router
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/fabricctl/fabricctl/projector/verify"
 	"github.com/fabricctl/fabricctl/router/engine"
 	"github.com/fabricctl/fabricctl/router/lids"
+	"github.com/fabricctl/fabricctl/router/policy"
 	"github.com/fabricctl/fabricctl/router/schedule"
 )
 
@@ -96,6 +98,9 @@ func (r *Router) prove(j *job, proposal *engine.Proposal, gate *verify.Gate) (*e
 	refusal := schedule.ErrUnsafeOrder
 	r.enter(PhaseWaves)
 	for waves := range proposal.Schedules {
+		if waves.SLs != nil {
+			waves.SLs.VLs = policy.VLChanges(j.State, cmp.Or(proposal.Routing, &j.State.Routing))
+		}
 		r.enter(PhaseVerify)
 		proof, err := waves.Prove(j.State, j.Live, gate)
 		if errors.Is(err, schedule.ErrUnsafeOrder) {

@@ -163,6 +163,7 @@ func (w *world) maxLoad() int {
 
 func cloneState(s *projector.State) *projector.State {
 	clone := *s
+	clone.VLs = maps.Clone(s.VLs)
 	clone.Topology, clone.LIDs, clone.LFTs = s.Topology.Clone(), maps.Clone(s.LIDs), fabric.LFTs{}
 	for guid, lft := range s.LFTs {
 		clone.LFTs[guid] = slices.Clone(lft)

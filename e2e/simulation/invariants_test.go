@@ -78,6 +78,7 @@ func requireSound(w *world) {
 	if !w.devices.Carries(state.Topology, state.Routing.Lanes) {
 		w.t.Fatalf("the switches do not keep %d SLs apart", state.Routing.Lanes)
 	}
+	requireSoundVLs(w)
 	requireSoundTrees(w) // and with that, requireReplayable
 	requireSoundPartitions(w)
 }

@@ -10,6 +10,23 @@ import (
 	"github.com/fabricctl/fabricctl/projector/shapes"
 )
 
+// requireSoundVLs holds at rest: ports have the VL tables that the log says, and all have some if the routes need them.
+func requireSoundVLs(w *world) {
+	state := w.bridge.State
+	for _, cable := range w.cables() {
+		for _, id := range cable {
+			port, tables := state.Topology.Port(id), state.VLs[id]
+			switch {
+			case port == nil || !port.Cabled():
+			case tables == nil && state.Routing.MapsVLs():
+				w.fail("the log has no VL tables for %s", state.Topology.PortName(id))
+			case tables != nil && !w.devices.HoldsVLs(id, tables):
+				w.fail("%s holds other VL tables than the log says", state.Topology.PortName(id))
+			}
+		}
+	}
+}
+
 // A link turns out to have fewer VLs, so that LASH's routes take all that are left.
 func TestMulticastOutlivesTheLossOfItsVL(t *testing.T) {
 	for name, c := range map[string]struct {

@@ -68,7 +68,9 @@ func (d *Discoverer) compare(n *subnet.Node, logged *fabric.Topology, seen *even
 		if was := logged.Port(status.PortID); was != nil {
 			before = *was
 		}
-		if status == before {
+		// Init and Armed are one state in the log, which must still learn that a restart has reset the VL tables.
+		restarted := status.State == events.Waiting && p.Info.State == mad.Init && d.State.VLs[status.PortID] != nil
+		if status == before && !restarted {
 			continue
 		}
 		seen.Ports = append(seen.Ports, status)

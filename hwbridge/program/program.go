@@ -43,7 +43,7 @@ func (pr *Programmer) ApplyWave() (applied *events.Applied, failed []*subnet.Por
 	case events.WriteLFTs:
 		err = writeLFTs(w, plan.TablesOf(w.applied.Wave))
 	case events.SetVLs:
-		err = writeVLs(w)
+		err = writeVLs(w, plan.VLs)
 	case events.Activate:
 		err = activatePorts(w)
 	case events.PauseMulticast, events.TrimMulticast:

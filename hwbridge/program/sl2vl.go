@@ -7,14 +7,18 @@ import (
 	"github.com/fabricctl/fabricctl/projector"
 )
 
-// writeVLs maps SL n to VL n, gives the VLs equal weights, and tells each end port on which SL to reach the SM.
-func writeVLs(w *wave) error {
-	due := w.ports(func(p *subnet.Port) bool { return p.Peer != nil && !p.VLsWritten && w.State.Routing.MapsVLs() })
+// writeVLs writes SL2VL and VLArb tables, and then tells each end port on which SL to reach the SM.
+func writeVLs(w *wave, changes []events.VLChange) error {
+	tables := map[events.PortID]*events.VLTables{}
+	for i, change := range changes {
+		for port := range change.Ports {
+			tables[port] = &changes[i].Tables
+		}
+	}
+	due := w.ports(func(p *subnet.Port) bool { return tables[p.ID()] != nil })
 	err := w.writePorts(due, func(p *subnet.Port, path mad.DRPath, done func(error)) {
-		setAll(w.MADs, path, append(sl2vlWrites(p), vlArbWrites(p)...), func(err error) {
-			p.VLsWritten = err == nil
-			done(err)
-		})
+		want := tables[p.ID()]
+		setAll(w.MADs, path, append(sl2vlWrites(p, want.SL2VL), vlArbWrites(p, want)...), done)
 	})
 	if err != nil || len(w.failed) > 0 {
 		return err
@@ -34,13 +38,11 @@ func setMasterSMSL(w *wave) error {
 	})
 }
 
-func dataVLs(p *subnet.Port) mad.VL { return mad.VL(max(1, p.Info.OperationalVLs.Count())) }
-
-// sl2vlWrites returns the maps for packets that leave by a port. SLs past its VLs wrap around.
-func sl2vlWrites(p *subnet.Port) (writes []write) {
+// sl2vlWrites returns the Sets that give a map to all packets that leave by a port.
+func sl2vlWrites(p *subnet.Port, sl2vl events.SL2VL) (writes []write) {
 	var vls mad.SL2VL
-	for sl := range vls {
-		vls[sl] = mad.VL(sl) % dataVLs(p)
+	for sl, vl := range sl2vl {
+		vls[sl] = mad.VL(vl)
 	}
 	data := vls.Encode()
 	switch n := p.Node; {

@@ -40,7 +40,6 @@ type Port struct {
 
 	PKeys        PKeyTable  // nil until it has been read
 	PKeysConfig  events.Seq // the configuration that PKeys was written for, or 0
-	VLsWritten   bool       // SL2VL and VLArb, since its link last started
 	Reregistered bool       // it has had ClientReregister since we became master
 }
 

@@ -103,7 +103,7 @@ func (s *Subnet) SetPortInfo(p *Port, info mad.PortInfo) {
 	}
 	if info.State <= mad.Init {
 		p.LinkEpoch++
-		p.LedToHost, p.VLsWritten = false, false
+		p.LedToHost = false
 	}
 	if info.State < mad.Init {
 		p.Duplicate = 0

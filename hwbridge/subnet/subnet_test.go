@@ -13,14 +13,14 @@ func TestARestartedLinkForgetsWhatWasWritten(t *testing.T) {
 	s := subnet.New()
 	p := &s.Add(mad.NodeInfo{GUID: 1, Type: mad.TypeOf(events.Router), PortCount: 1}).Ports[1]
 	s.SetPortInfo(p, mad.PortInfo{State: mad.Active, LID: 5})
-	p.PKeys, p.VLsWritten = subnet.PKeyTable{0xffff}, true
+	p.PKeys = subnet.PKeyTable{0xffff}
 	epoch := p.LinkEpoch
 	s.SetPortInfo(p, mad.PortInfo{State: mad.Active, LID: 6})
-	if p.PKeys == nil || !p.VLsWritten || p.LinkEpoch != epoch || s.ByLID[5] != nil || s.ByLID[6] != p {
+	if p.PKeys == nil || p.LinkEpoch != epoch || s.ByLID[5] != nil || s.ByLID[6] != p {
 		t.Fatalf("after a new LID: %+v", p)
 	}
 	s.SetPortInfo(p, mad.PortInfo{State: mad.Init, LID: 6})
-	if p.PKeys != nil || p.VLsWritten || p.LinkEpoch == epoch {
+	if p.PKeys != nil || p.LinkEpoch == epoch {
 		t.Fatalf("after a restart: %+v", p)
 	}
 }

@@ -91,7 +91,7 @@ func readUnicast(s *projector.State) Unicast {
 	if sls == nil {
 		sls = schedule.HostTraffic
 	}
-	return Unicast{graph, verify.NewGate(graph, graph.Routes(s.LFTs), sls)}
+	return Unicast{graph, schedule.NewGate(s, graph, sls)}
 }
 
 func (t *provedTree) covers(groups map[events.MLID][]fabric.Member) bool {

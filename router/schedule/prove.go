@@ -33,6 +33,7 @@ func Keep(g *fabric.Graph, held fabric.Routes) (Schedule, bool) {
 // Prove checks that every wave is safe beside the multicast trees that the switches hold, and that the last leaves
 // complete LFTs. A gate from an earlier proof saves reading the held LFTs again; it may be nil.
 func (s Schedule) Prove(state *projector.State, live *fabric.Graph, gate *verify.Gate) (Proof, error) {
+	pass := func(gate *verify.Gate) error { return s.pass(gate, state.VLs) }
 	switch {
 	case s.verified && len(state.Multicast.Trees) == 0:
 		return Proof{}, nil
@@ -41,32 +42,43 @@ func (s Schedule) Prove(state *projector.State, live *fabric.Graph, gate *verify
 		proof, err := proveWithTrees(state, live, nil, HostTraffic, (*verify.Gate).Safe)
 		return Proof{PauseMulticast: proof.PauseMulticast || err != nil}, nil
 	case s.SLs != nil:
-		return proveWithTrees(state, live, nil, s.SLs.Before, s.pass)
+		return proveWithTrees(state, live, nil, s.SLs.Before, pass)
 	}
-	return proveWithTrees(state, live, gate, nil, s.pass)
+	return proveWithTrees(state, live, gate, nil, pass)
+}
+
+// NewGate returns a gate with the LFTs and SL2VL maps that the devices hold.
+func NewGate(state *projector.State, live *fabric.Graph, sls fabric.SLs) *verify.Gate {
+	gate := verify.NewGate(live, live.Routes(state.LFTs), sls)
+	gate.SetSL2VLs(state.VLs.SL2VLs())
+	return gate
 }
 
 func proveWithTrees(
 	state *projector.State, live *fabric.Graph, gate *verify.Gate, sls fabric.SLs, check func(*verify.Gate) error,
 ) (Proof, error) {
-	newGate := func() *verify.Gate { return verify.NewGate(live, live.Routes(state.LFTs), sls) }
 	if gate == nil {
-		gate = newGate()
+		gate = NewGate(state, live, sls)
 	}
 	gate.SetMFTs(live, state.Multicast.Trees, state.Multicast.SL)
 	err := check(gate)
 	if err == nil || !gate.HasMulticast() {
 		return Proof{Gate: gate}, err
 	}
-	gate = newGate()
+	gate = NewGate(state, live, sls)
 	return Proof{Gate: gate, PauseMulticast: true}, check(gate)
 }
 
-func (s Schedule) pass(gate *verify.Gate) error {
+func (s Schedule) pass(gate *verify.Gate, held projector.HeldVLs) error {
 	rest := s.Waves
 	if s.SLs != nil {
 		if err := passWaves(gate, rest[:s.SLs.At]); err != nil {
 			return err
+		}
+		if len(s.SLs.VLs) > 0 {
+			if err := gate.ChangeSL2VLs(held.SL2VLs(s.SLs.VLs...)); err != nil {
+				return fmt.Errorf("%w: %w", ErrUnsafeOrder, err)
+			}
 		}
 		if err := gate.ChangeSLs(s.SLs.After); err != nil {
 			return err

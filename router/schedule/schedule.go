@@ -63,8 +63,9 @@ type Schedule struct {
 type SLChange struct {
 	At            int // waves that go before it; they only drop entries
 	Before, After fabric.SLs
-	Rows          events.SLs       // After, as the log records it
-	Moved         [][2]events.GUID // pairs of switches whose SL changes while they may have open connections
+	Rows          events.SLs        // After, as the log records it
+	Moved         [][2]events.GUID  // pairs of switches whose SL changes while they may have open connections
+	VLs           []events.VLChange // are written just before
 }
 
 // Only returns the schedules of a change for which there is just one.
