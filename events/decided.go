@@ -14,6 +14,7 @@ type Plan struct {
 	MLIDs   []GroupMLID   `json:"mlids,omitempty"`   // of the groups that had none
 	Waves   []Step        `json:"waves,omitempty"`   // what each wave does, in order; the first is wave 1
 	Tables  []TableChange `json:"tables,omitempty"`  // LFT changes, by wave and then switch
+	MFTs    []MFTChange   `json:"mfts,omitempty"`    // MFT changes, by wave
 
 	VLs []VLChange `json:"vls,omitempty"` // SL2VL and VLArb changes, at the `lanes` wave
 
@@ -57,8 +58,10 @@ const (
 	SetVLs    Step = "lanes"    // write the plan's SL2VL and VLArb changes, and give hosts its SLs
 	Activate  Step = "activate" // set every waiting link to Active
 
-	PauseMulticast Step = "hush" // stop multicast between switches, which could deadlock with the new routes
-	TrimMulticast  Step = "trim" // stop it only into unresponsive ports, behind which a switch may still forward
+	PauseMulticast Step = "hush"  // stop multicast between switches, which could deadlock with the new routes
+	TrimMulticast  Step = "trim"  // stop it only into unresponsive ports, behind which a switch may still forward
+	PruneMFTs      Step = "prune" // the first wave of a `decided.multicast`
+	GraftMFTs      Step = "graft" // its second
 
 	Fence Step = "fence" // restart the links of unresponsive switches, to carry nothing until they are activated
 )

@@ -34,6 +34,12 @@ func (e MFTEntry) Compare(other MFTEntry) int {
 	return cmp.Or(cmp.Compare(e.Switch, other.Switch), cmp.Compare(e.MLID, other.MLID))
 }
 
+// MFTChange is the MFT entries that one wave of a plan writes.
+type MFTChange struct {
+	Wave    Wave       `json:"wave"`    // which wave
+	Entries []MFTEntry `json:"entries"` // by switch and then MLID
+}
+
 // TreesApplied says that the bridge has sent the next MFT entries of a wave of a `decided.multicast`.
 type TreesApplied struct {
 	Trees    Seq    `json:"trees"`            // that event's sequence

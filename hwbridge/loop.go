@@ -9,6 +9,7 @@ import (
 	"github.com/fabricctl/fabricctl/events/stream"
 	"github.com/fabricctl/fabricctl/hwbridge/discovery"
 	"github.com/fabricctl/fabricctl/hwbridge/election"
+	"github.com/fabricctl/fabricctl/projector"
 )
 
 const (
@@ -135,7 +136,7 @@ func (b *Bridge) takeRequest() (err error) {
 // manage takes turns with the router: publish a change, wait for the plan, apply a wave, sweep again. Then each
 // thing that can wait for a repair has a short turn.
 func (b *Bridge) manage() error {
-	if err := b.applyWave(); err != nil {
+	if err := b.applyWave(&b.State.Plan); err != nil {
 		return err
 	}
 	b.announce()
@@ -146,11 +147,13 @@ func (b *Bridge) manage() error {
 	if err != nil {
 		return err
 	}
-	moreTrees, err := b.applyTrees()
-	if err != nil {
-		return err
+	backgroundTurn := b.election.IsMaster() && !b.discovery.Traps.Pending()
+	if backgroundTurn {
+		if err := b.applyWave(&b.State.MFTPlan); err != nil {
+			return err
+		}
 	}
-	b.busy = moreQueries || moreTrees
+	b.busy = moreQueries || backgroundTurn && b.State.MFTPlan.Live
 	return b.readCounters()
 }
 
@@ -175,42 +178,28 @@ func (b *Bridge) standBy() error {
 	return b.election.WatchMaster()
 }
 
-// applyWave writes the next wave of a live plan, and reads what a failure left behind.
-func (b *Bridge) applyWave() error {
-	if !b.State.Plan.Live {
+// applyWave writes the next wave of a plan, if that is live, and sees to it that what a failure left behind is read.
+func (b *Bridge) applyWave(plan *projector.Progress) error {
+	if !plan.Live {
 		return nil
 	}
-	applied, failed, err := b.programmer.ApplyWave()
+	began := *plan // the fold moves plan on
+	ack, failed, err := b.programmer.ApplyWave(b.discovery.Traps.Pending)
 	if err != nil {
 		return err
 	}
-	if err := b.log.Publish(applied.Plan, applied); err != nil {
+	if err := b.log.Publish(ack.Plan, began.Event(ack)); err != nil {
 		return err
 	}
-	if len(failed) > 0 {
+	switch {
+	case len(failed) > 0 && began.Background:
+		b.discovery.SweepSoon()
+	case len(failed) > 0:
 		return b.runSweep(b.discovery.AfterFailure(failed), events.OnFailure, b.State.Seq)
-	}
-	if !b.State.Plan.Live {
+	case !plan.Live && !began.Background:
 		b.discovery.ForgetFailures()
 	}
 	return nil
-}
-
-// applyTrees writes some of the pending multicast trees, unless or until a trap comes.
-func (b *Bridge) applyTrees() (more bool, _ error) {
-	interrupted := b.discovery.Traps.Pending
-	if !b.State.Multicast.Pending.Live() || !b.election.IsMaster() || interrupted() {
-		return false, nil
-	}
-	applied, err := b.programmer.ApplyTrees(interrupted)
-	if err != nil {
-		return false, err
-	}
-	if applied.Why != "" {
-		b.discovery.SweepSoon()
-	}
-	err = b.log.Publish(applied.Trees, applied)
-	return b.State.Multicast.Pending.Live(), err
 }
 
 // announce calls OnUp once for each plan that has converged.

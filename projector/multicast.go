@@ -17,9 +17,8 @@ type Multicast struct {
 	Capacity int       // entries in the smallest MFT; 0 if none is known
 	SL       events.SL // if not 0, all groups travel on it, and no unicast does
 
-	Trees   fabric.Trees // that the switches hold
-	Pending PendingTrees
-	Retry   time.Time // a switch failed to take its MFT entries, and is left alone until then
+	Trees fabric.Trees // that the switches hold
+	Retry time.Time    // a switch failed to take its MFT entries, and is left alone until then
 
 	// Inherited are the ports that another manager's trees reached when this one took over, and that have not
 	// joined since. They are served until Grace.

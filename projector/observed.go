@@ -100,7 +100,6 @@ func routesAnything(changes []events.TableChange) bool {
 
 // acknowledge takes in what a wave wrote, other than LFTs and MFTs.
 func (o *Observed) acknowledge(step events.Step, failed failures, decided *Decided, seq events.Seq) {
-	o.WaveFailed = len(failed) > 0
 	switch step {
 	case events.Address:
 		o.Addressed = seq

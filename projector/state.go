@@ -68,13 +68,13 @@ func (s *State) Apply(event events.Event) {
 	case *events.Quarantine:
 		raised = s.applyQuarantine(body)
 	case *events.Plan:
-		s.applyPlan(body)
-	case *events.Applied:
-		s.applyWave(body)
+		s.applyPlan(Progress{Plan: withMFTs(s, body)})
 	case *events.Trees:
-		s.Multicast.decideTrees(body, s.Seq, s.outdates(body.Basis))
+		s.applyPlan(Progress{Plan: planOfTrees(body), Background: true})
+	case *events.Applied:
+		s.applyAck(&s.Plan, Ack{*body, len(s.Plan.NextMFTs())})
 	case *events.TreesApplied:
-		s.Multicast.acknowledgeTrees(body, s.Stamp)
+		s.applyAck(&s.MFTPlan, ackOfTrees(body, s.MFTPlan.Done+1))
 	}
 	s.Marks.raise(raised, s.Seq)
 }
@@ -129,7 +129,7 @@ func (s *State) applyObservation(seen *events.Observation) Reasons {
 	if raised.Has(OtherMaster) {
 		s.ForeignLIDs.note(seen.Ports, s.Seq)
 	}
-	s.Plan.Live = false
+	s.endPlans()
 	s.Multicast.dropLostMembers(&s.Observed, seen)
 	s.Multicast.observeMFTs(s.Topology, seen)
 	if becameMaster {
@@ -172,35 +172,40 @@ func (s *State) release(cable fabric.Cable) Reasons {
 	return Release
 }
 
-// outdates says whether a decision is void, since it was proved for a fabric that has changed or is changing.
-func (s *State) outdates(basis events.Seq) bool {
-	return basis < max(s.LastObservation(), s.Plan.Seq) || s.Plan.Live || s.WaveFailed
+// isVoid says whether a plan was proved for a fabric that has changed or is changing. A background plan holds up
+// only another of its kind.
+func (s *State) isVoid(plan Progress) bool {
+	changed := plan.Basis < s.LastObservation() || s.WaveFailed
+	return changed || s.Plan.outdates(plan.Basis) || plan.Background && s.MFTPlan.outdates(plan.Basis)
 }
 
-func (s *State) applyPlan(plan *events.Plan) {
+func (s *State) applyPlan(plan Progress) {
 	s.Multicast.assignMLIDs(plan.MLIDs)
-	if s.outdates(plan.Basis) {
+	onlyMLIDs := plan.Background && len(plan.Waves) == 0
+	if onlyMLIDs || s.isVoid(plan) {
 		return
 	}
-	s.Multicast.Pending = PendingTrees{}
-	s.Decided.adopt(plan, s.Seq, &s.Observed)
-	if !plan.Refused {
-		s.ForeignLIDs = nil // the plan has taken account of them
-		s.Plan.settle(&s.Marks)
-	}
+	plan.Seq, plan.Live = s.Seq, !plan.Refused
+	s.adopt(plan, &s.Observed)
+	s.Plan.settle(&s.Marks) // it may have no waves
 }
 
-func (s *State) applyWave(applied *events.Applied) {
-	if !s.Plan.awaits(applied) {
+func (s *State) applyAck(plan *Progress, ack Ack) {
+	mfts := plan.NextMFTs()
+	if !plan.awaits(&ack.Applied) || ack.MFTEntries < 0 || ack.MFTEntries > len(mfts) {
 		return
 	}
-	step, failed := s.Plan.Waves[applied.Wave-1], failuresOf(applied)
-	s.Observed.acknowledge(step, failed, &s.Decided, s.Seq)
-	s.Multicast.followWave(step, failed, s.Topology, s.Routing.GroupLevel)
-	if len(failed) > 0 {
-		s.Plan.Live = false
-		return
+	failed := failuresOf(&ack.Applied)
+	s.Multicast.writeMFTs(mfts[:ack.MFTEntries], failed)
+	s.Observed.acknowledge(plan.Step(), failed, &s.Decided, s.Seq)
+	if plan.Step() == events.SetVLs && len(failed) == 0 {
+		s.Multicast.SL = s.Routing.GroupLevel
 	}
-	s.Plan.Done++
-	s.Plan.settle(&s.Marks)
+	if plan.Background {
+		s.Multicast.backOff(ack.Exceptions, s.Stamp)
+	} else {
+		s.WaveFailed = len(failed) > 0
+	}
+	plan.advance(ack)
+	plan.settle(&s.Marks)
 }

@@ -14,25 +14,8 @@ const (
 	retryPause = 5 * time.Second
 )
 
-// PendingTrees is what the bridge has yet to send of the latest Trees.
-type PendingTrees struct {
-	Seq          events.Seq
-	Prune, Graft []events.MFTEntry
-}
-
-// Wave returns the entries that may be sent now, in any order.
-func (p PendingTrees) Wave() []events.MFTEntry {
-	if len(p.Prune) > 0 {
-		return p.Prune
-	}
-	return p.Graft
-}
-
-// Live says whether any are left.
-func (p PendingTrees) Live() bool { return len(p.Wave()) > 0 }
-
 func (m *Multicast) observeMFTs(t *fabric.Topology, seen *events.Observation) {
-	m.Pending, m.Retry = PendingTrees{}, time.Time{}
+	m.Retry = time.Time{}
 	for _, guid := range seen.Gone {
 		for mlid := range m.Trees {
 			m.Trees.Write(events.MFTEntry{Switch: guid, MLID: mlid})
@@ -95,54 +78,20 @@ func (m *Multicast) InheritedMembers(t *fabric.Topology, mlid events.MLID) (memb
 	return members
 }
 
-func (m *Multicast) decideTrees(decided *events.Trees, seq events.Seq, outdated bool) {
-	m.assignMLIDs(decided.MLIDs)
-	m.Asked = time.Time{}
-	void := outdated || decided.Basis < m.Pending.Seq || m.Pending.Live()
-	if !void && len(decided.Prune)+len(decided.Graft) > 0 {
-		m.Pending = PendingTrees{seq, decided.Prune, decided.Graft}
-	}
-}
-
-func (m *Multicast) acknowledgeTrees(applied *events.TreesApplied, now time.Time) {
-	wave := m.Pending.Wave()
-	if applied.Trees != m.Pending.Seq || applied.Branches < 0 || applied.Branches > len(wave) {
-		return
-	}
-	for _, entry := range wave[:applied.Branches] {
-		if slices.Contains(applied.Unsure, entry.Switch) {
+// writeMFTs takes in entries that were sent. A switch that did not acknowledge them may hold the old ports or the new.
+func (m *Multicast) writeMFTs(entries []events.MFTEntry, failed failures) {
+	for _, entry := range entries {
+		if failed.at(events.PortID{Node: entry.Switch}) {
 			entry.Ports = entry.Ports.Or(m.Trees[entry.MLID][entry.Switch]).With(fabric.Unacknowledged)
 		}
 		m.Trees.Write(entry)
 	}
-	rest := wave[applied.Branches:]
-	switch {
-	case len(m.Pending.Prune) == 0:
-		m.Pending.Graft = rest
-	case len(applied.Unsure) == 0:
-		m.Pending.Prune = rest
-	default: // new entries could close a loop with those that may be left
-		m.Pending.Prune, m.Pending.Graft = nil, nil
-	}
-	if applied.Why != "" {
-		m.Retry = now.Add(retryPause)
-	}
 }
 
-// followWave takes in what a step of a plan did to multicast.
-func (m *Multicast) followWave(step events.Step, failed failures, t *fabric.Topology, sl events.SL) {
-	switch step {
-	case events.SetVLs:
-		if len(failed) == 0 {
-			m.SL = sl
-		}
-	case events.PauseMulticast, events.TrimMulticast:
-		for _, entry := range m.PausedEntries(t, step) {
-			if failed.at(events.PortID{Node: entry.Switch}) {
-				entry.Ports = m.Trees[entry.MLID][entry.Switch].With(fabric.Unacknowledged)
-			}
-			m.Trees.Write(entry)
-		}
+// backOff puts off the next try if a switch failed. An exception with no reason is a write that a trap interrupted.
+func (m *Multicast) backOff(exceptions []events.Exception, now time.Time) {
+	if slices.ContainsFunc(exceptions, func(e events.Exception) bool { return e.Why != "" }) {
+		m.Retry = now.Add(retryPause)
 	}
 }
 

@@ -36,12 +36,13 @@ func (j *job) assemble(reason string, p *engine.Proposal, waves schedule.Schedul
 			}
 		}
 	}
-	if pauseMulticast || j.movesMulticast(p.Routing) {
-		step(events.PauseMulticast, true)
-		plan.Notes = append(plan.Notes,
-			"multicast between switches stops until it has new trees, since the old ones could deadlock")
-	} else {
-		step(events.TrimMulticast, j.trimsMulticast())
+	stop, entries := j.stopMulticast(p.Routing, pauseMulticast)
+	if stop != "" {
+		plan.Waves, plan.MFTs = []events.Step{stop}, []events.MFTChange{{Wave: 1, Entries: entries}}
+		if stop == events.PauseMulticast {
+			plan.Notes = append(plan.Notes,
+				"multicast between switches stops until it has new trees, since the old ones could deadlock")
+		}
 	}
 	step(events.Fence, j.fences(waves))
 	step(events.Address, j.address)
@@ -66,15 +67,23 @@ func (j *job) assemble(reason string, p *engine.Proposal, waves schedule.Schedul
 	return plan
 }
 
-// movesMulticast says whether trees between switches are to move to another SL, on which they were not proved.
-func (j *job) movesMulticast(routing *events.Routing) bool {
-	moves := routing != nil && routing.GroupLevel != j.State.Multicast.SL
-	return moves && len(j.State.Multicast.PausedEntries(j.State.Topology, events.PauseMulticast)) > 0
-}
-
-// trimsMulticast says whether a tree leads into an unresponsive port. No proof sees the turns behind that.
-func (j *job) trimsMulticast() bool {
-	return j.Unresponsive != nil && len(j.State.Multicast.PausedEntries(j.State.Topology, events.TrimMulticast)) > 0
+// stopMulticast returns the wave, if any, that takes out of the MFTs what no proof covers: all routes between switches
+// if those are unsafe or move to another SL, and else those into unresponsive ports, behind which no turn is seen.
+func (j *job) stopMulticast(routing *events.Routing, unsafe bool) (events.Step, []events.MFTEntry) {
+	m, t := &j.State.Multicast, j.State.Topology
+	if unsafe || routing != nil && routing.GroupLevel != m.SL {
+		entries := m.PausedEntries(t, events.PauseMulticast)
+		if unsafe || len(entries) > 0 {
+			return events.PauseMulticast, entries
+		}
+	}
+	if j.Unresponsive != nil {
+		entries := m.PausedEntries(t, events.TrimMulticast)
+		if len(entries) > 0 {
+			return events.TrimMulticast, entries
+		}
+	}
+	return "", nil
 }
 
 // fences says whether a plan must first shut out what comes from behind unresponsive ports. A switch there still

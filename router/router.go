@@ -75,7 +75,7 @@ func (r *Router) Next(now time.Time) (decision events.Body, cause events.Seq) {
 		return quarantine, cause
 	}
 	// An observation ends the trees under way, so only what an operator asks for waits for them.
-	if s.AwaitsPlan() && !s.Multicast.Pending.Live() {
+	if s.AwaitsPlan() && !s.MFTPlan.Live {
 		plan := r.Decide()
 		plan.MLIDs = multicast.NewMLIDs(s)
 		return plan, s.Need()

@@ -49,8 +49,8 @@ func settleTrees(w *world) (entries int) {
 		}
 		entries += len(trees.Prune) + len(trees.Graft)
 		w.Feed(trees)
-		for pending := &w.State().Multicast.Pending; pending.Live(); {
-			w.Feed(&events.TreesApplied{Trees: pending.Seq, Branches: len(pending.Wave())})
+		for plan := &w.State().MFTPlan; plan.Live; {
+			w.Feed(&events.TreesApplied{Trees: plan.Seq, Branches: len(plan.NextMFTs())})
 		}
 	}
 }

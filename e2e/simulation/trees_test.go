@@ -43,7 +43,7 @@ func requireSoundTrees(w *world) {
 			delete(held, mlid)
 		}
 	}
-	if trees := state.Multicast.Trees; !maps.EqualFunc(trees, held, maps.Equal) || state.Multicast.Pending.Live() {
+	if trees := state.Multicast.Trees; !maps.EqualFunc(trees, held, maps.Equal) || state.MFTPlan.Live {
 		w.fail("the switches hold\n%v, but the state has\n%v", held, trees)
 	}
 	requireReplayable(w)

@@ -2,6 +2,7 @@ package program
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -14,21 +15,49 @@ import (
 
 var errRestarted = errors.New("it has restarted")
 
-// pauseMFTs takes out the multicast routes that must not be in use while a plan changes the LFTs.
-func pauseMFTs(w *wave, step events.Step) error {
-	paused := w.State.Multicast.PausedEntries(w.State.Topology, step)
-	return madclient.Each(w.MADs, bySwitch(paused), func(entries []events.MFTEntry, done func()) {
-		port0 := &w.Subnet.Nodes[entries[0].Switch].Ports[0]
-		finish := func(err error) {
-			w.note(port0, err)
-			done()
+// backgroundBlocks bounds one turn of a background plan, so that other work gets its own.
+const backgroundBlocks = 256
+
+// writeMFTs writes entries, a window of switches at a time. A background plan writes only some, and stops as soon as it
+// is interrupted, since a Set that went down a dead cable would hold up a repair until its timeout.
+func writeMFTs(w *wave, entries []events.MFTEntry, interrupted func() bool) error {
+	if w.background {
+		entries = firstBlocks(entries)
+	}
+	queue, running := bySwitch(entries), map[events.GUID]bool{}
+	for len(queue)+len(running) > 0 {
+		if w.background && interrupted() {
+			break
 		}
-		if w.abandoned() {
-			finish(errNotSent)
-			return
+		for ; len(queue) > 0 && len(running) < w.MADs.Window; queue = queue[1:] {
+			guid := queue[0][0].Switch
+			running[guid] = true
+			w.applied.MFTEntries += len(queue[0])
+			writeSwitchMFT(w, queue[0], func() { delete(running, guid) })
 		}
-		writeMFT(&w.Config, entries, finish)
-	})
+		if err := w.MADs.Advance(); err != nil {
+			return err
+		}
+	}
+	w.MADs.Drop()
+	for guid := range running {
+		w.applied.Exceptions = append(w.applied.Exceptions, events.Exception{PortID: events.PortID{Node: guid}})
+	}
+	return nil
+}
+
+// firstBlocks returns the entries for one turn.
+func firstBlocks(entries []events.MFTEntry) []events.MFTEntry {
+	for i, blocks := 1, 1; i < len(entries); i++ {
+		a, b := entries[i-1], entries[i]
+		if a.Switch != b.Switch || mad.MFTBlockOf(a.MLID) != mad.MFTBlockOf(b.MLID) {
+			blocks++
+			if blocks > backgroundBlocks {
+				return entries[:i]
+			}
+		}
+	}
+	return entries
 }
 
 func bySwitch(entries []events.MFTEntry) (lists [][]events.MFTEntry) {
@@ -42,22 +71,30 @@ func bySwitch(entries []events.MFTEntry) (lists [][]events.MFTEntry) {
 	return lists
 }
 
-// writeMFT writes one switch's entries, which rise by MLID, an SMP at a time.
-func writeMFT(c *Config, entries []events.MFTEntry, done func(error)) {
-	n := c.Subnet.Nodes[entries[0].Switch]
-	if n == nil {
-		done(errNotSent)
+// writeSwitchMFT writes one switch's entries, which rise by MLID, an SMP at a time.
+func writeSwitchMFT(w *wave, entries []events.MFTEntry, done func()) {
+	port0 := events.PortID{Node: entries[0].Switch}
+	n := w.Subnet.Nodes[port0.Node]
+	if n == nil || w.abandoned() {
+		w.applied.Exceptions = append(w.applied.Exceptions, events.Exception{PortID: port0, Why: errNotSent.Error()})
+		done()
 		return
+	}
+	finish := func(err error) {
+		if err != nil {
+			w.note(&n.Ports[0], fmt.Errorf("it did not take its MFT: %w", err))
+		}
+		done()
 	}
 	n.MFTUsed = true
 	last := entries[len(entries)-1].MLID
-	setAll(c.MADs, n.Path, mftWrites(n, c.State.Multicast.Trees, entries), func(err error) {
+	setAll(w.MADs, n.Path, mftWrites(n, w.State.Multicast.Trees, entries), func(err error) {
 		if err != nil || !n.HasMFTTop() || !aboveMFTTop(n, last) {
-			done(err)
+			finish(err)
 			return
 		}
 		top := min(last|(mad.MFTBlockSize-1), events.LastMLID, mad.EmptyMFTTop+events.MLID(n.Info.MulticastFDBCap))
-		raiseMFTTop(c.MADs, n, top, done)
+		raiseMFTTop(w.MADs, n, top, finish)
 	})
 }
 

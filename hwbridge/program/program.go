@@ -29,12 +29,13 @@ type Programmer struct{ config Config }
 // New returns a Programmer.
 func New(config Config) *Programmer { return &Programmer{config} }
 
-// ApplyWave writes the plan's next wave. It returns the event that says how that went, and the ports whose Sets
-// failed; port 0 stands for a switch's LFT or MFT.
-func (pr *Programmer) ApplyWave() (applied *events.Applied, failed []*subnet.Port, err error) {
-	plan := pr.config.State.Plan
-	w := &wave{Config: pr.config, applied: events.Applied{Plan: plan.Seq, Wave: plan.Done + 1}}
-	switch step := plan.Waves[plan.Done]; step {
+// ApplyWave writes the next wave of the plan under way, or of a background plan as much as it can before it is
+// interrupted. It says how that went, and returns the ports whose Sets failed; port 0 stands for a switch's LFT or MFT.
+func (pr *Programmer) ApplyWave(interrupted func() bool) (ack projector.Ack, failed []*subnet.Port, err error) {
+	plan := pr.config.State.UnderWay()
+	w := &wave{Config: pr.config, background: plan.Background}
+	w.applied.Plan, w.applied.Wave = plan.Seq, plan.Done+1
+	switch step := plan.Step(); step {
 	case events.Address:
 		err = addressPorts(w)
 		if err == nil && len(w.applied.Exceptions) == 0 {
@@ -46,13 +47,13 @@ func (pr *Programmer) ApplyWave() (applied *events.Applied, failed []*subnet.Por
 		err = writeVLs(w, plan.VLs)
 	case events.Activate:
 		err = activatePorts(w)
-	case events.PauseMulticast, events.TrimMulticast:
-		err = pauseMFTs(w, step)
+	case events.PauseMulticast, events.TrimMulticast, events.PruneMFTs, events.GraftMFTs:
+		err = writeMFTs(w, plan.NextMFTs(), interrupted)
 	case events.Fence:
 		err = fencePorts(w)
 	default:
 		err = fmt.Errorf("plan %d has a step %q that this version does not know", plan.Seq, step)
 	}
 	slices.SortFunc(w.applied.Exceptions, func(a, b events.Exception) int { return a.Compare(b.PortID) })
-	return &w.applied, w.failed, err
+	return w.applied, w.failed, err
 }

@@ -34,7 +34,7 @@ func TestPortsThatAreAsPlannedGetNoSet(t *testing.T) {
 	before := s.Devices.Writes()
 	for _, step := range []events.Step{events.Address, events.Activate, events.Fence} {
 		s.Plan(step)
-		_, _, err := s.Programmer().ApplyWave()
+		_, _, err := s.Programmer().ApplyWave(nil)
 		s.Must(err)
 	}
 	if after := s.Devices.Writes(); after != before {
@@ -48,7 +48,7 @@ func TestAnUnresponsiveSwitchIsReportedAndTheOthersAreWritten(t *testing.T) {
 	leaf := s.ID("leaf1", 0)
 	s.Devices.Node(leaf.Node).SetFault(sim.Unresponsive)
 	s.Plan(events.WriteLFTs)
-	applied, failed, err := s.Programmer().ApplyWave()
+	applied, failed, err := s.Programmer().ApplyWave(nil)
 	s.Must(err)
 	if len(failed) != 1 || failed[0].ID() != leaf || applied.Blocks != 2 {
 		t.Fatalf("%d ports failed in %+v", len(failed), applied)

@@ -9,6 +9,7 @@ import (
 	"github.com/fabricctl/fabricctl/hwbridge/mad"
 	"github.com/fabricctl/fabricctl/hwbridge/madclient"
 	"github.com/fabricctl/fabricctl/hwbridge/subnet"
+	"github.com/fabricctl/fabricctl/projector"
 )
 
 // maxFailures ends a wave early. So many mean that a path is cut, and each would cost a timeout.
@@ -19,11 +20,13 @@ var errNotSent = errors.New("not sent")
 // A wave is one step of a plan on its way to the devices.
 type wave struct {
 	Config
-	applied events.Applied
-	failed  []*subnet.Port // which were sent something
+	applied    projector.Ack
+	background bool
+	failed     []*subnet.Port // which were sent something
 }
 
-func (w *wave) abandoned() bool { return len(w.failed) >= maxFailures }
+// abandoned never holds for a background plan, in which switches that keep failing must not starve the others.
+func (w *wave) abandoned() bool { return !w.background && len(w.failed) >= maxFailures }
 
 // note records the outcome of a port's writes, if they did not all succeed.
 func (w *wave) note(p *subnet.Port, err error, unsure ...events.LFTBlock) {

@@ -25,8 +25,12 @@ func NewMLIDs(s *projector.State) (given []events.GroupMLID) {
 		taken[events.FirstMLID] = true
 		waiting = slices.Delete(waiting, at, at+1)
 	}
-	for _, entry := range m.Pending.Graft {
-		taken[entry.MLID] = true
+	if s.MFTPlan.Live {
+		for _, change := range s.MFTPlan.MFTs {
+			for _, entry := range change.Entries {
+				taken[entry.MLID] = true
+			}
+		}
 	}
 	for i := 0; i < s.Multicast.MaxGroups() && len(waiting) > 0; i++ {
 		if mlid := events.FirstMLID + events.MLID(i); !taken[mlid] && m.Trees[mlid] == nil {

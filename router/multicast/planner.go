@@ -58,7 +58,7 @@ func (p *Planner) Next(s *projector.State, unicast Unicast, now time.Time) *even
 	for _, given := range decided.MLIDs {
 		p.touch(given.MLID, s.Multicast.Groups[given.MGID])
 	}
-	if s.Converged() && !s.Multicast.Pending.Live() {
+	if s.Converged() && !s.MFTPlan.Live {
 		p.planMFTs(s, unicast, now, decided)
 	}
 	if len(decided.MLIDs)+len(decided.Prune)+len(decided.Graft)+len(decided.Notes) == 0 {
