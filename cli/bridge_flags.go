@@ -13,13 +13,13 @@ import (
 
 // bridgeFlags are the same for a bridge in the server and for one on its own.
 type bridgeFlags struct {
-	Port     string        `placeholder:"ADAPTER[:PORT]" help:"The InfiniBand port to use, such as mlx5_0:1. Needed if there are several."`
-	Window   int           `default:"4" help:"SMPs in flight, 1 to 64. Switches drop them when there are too many."`
-	Sweep    time.Duration `default:"10s" help:"Time between light sweeps, which find what no trap told."`
-	Counters time.Duration `default:"1m" help:"Time between readings of every port's error counters. 0 turns them off."`
-	Observe  bool          `help:"Send no Set, and only record, until --observe=false or --priority is given."`
-	Priority uint8         `placeholder:"N" help:"Rank among managers, 0 to 15. The highest becomes master."`
-	Patience time.Duration `default:"30s" help:"How long a master may hang before a standby takes over. One that ends is replaced at once."`
+	Port          string        `placeholder:"ADAPTER[:PORT]" help:"${bridge_port}"`
+	Window        int           `default:"4" help:"${window}"`
+	Sweep         time.Duration `default:"10s" help:"Time between light sweeps, which find what no trap told."`
+	Counters      time.Duration `default:"1m" help:"${counters}"`
+	Observe       bool          `help:"Send no Set, and only record, until --observe=false or --priority is given."`
+	Priority      uint8         `placeholder:"N" help:"Rank among managers, 0 to 15. The highest becomes master."`
+	MasterTimeout time.Duration `name:"patience" default:"30s" help:"${patience}"`
 	keyFlags
 }
 
@@ -38,7 +38,7 @@ func (f bridgeFlags) checkBridge() error {
 		return fmt.Errorf("--counters takes %v or more, or 0 for never", fastestCounter)
 	case f.Priority > 15:
 		return errors.New("--priority takes 0 to 15")
-	case f.Patience < 2*time.Second:
+	case f.MasterTimeout < 2*time.Second:
 		return errors.New("--patience takes 2s or more")
 	}
 	return nil
@@ -48,13 +48,13 @@ func (f bridgeFlags) bridgeOptions() (server.BridgeOptions, error) {
 	keys, err := f.keys()
 	return server.BridgeOptions{Port: f.Port, Options: hwbridge.Options{
 		Window: f.Window, SweepInterval: f.Sweep, CounterInterval: f.Counters,
-		Observe: f.Observe, Priority: f.Priority, MasterTimeout: f.Patience, Keys: keys,
+		Observe: f.Observe, Priority: f.Priority, MasterTimeout: f.MasterTimeout, Keys: keys,
 	}}, err
 }
 
 // keyFlags are shared by the commands that open a port. Keys come from a file, since others can read a flag.
 type keyFlags struct {
-	Keys       string `placeholder:"FILE" predictor:"file" help:"A file with m_key, sm_key and sa_key, as opensm.conf gives them."`
+	Keys       string `placeholder:"FILE" predictor:"file" help:"${keys}"`
 	RemoveKeys bool   `setting:"-" help:"Take all keys off the fabric. Ports that have an MKey need --keys too."`
 }
 

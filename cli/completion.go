@@ -17,7 +17,7 @@ import (
 )
 
 type completionCommand struct {
-	Shell string `arg:"" enum:"bash,zsh,fish" help:"One of ${enum}. For bash, put 'source <(fabricctl completion bash)' in ~/.bashrc."`
+	Shell string `arg:"" enum:"bash,zsh,fish" help:"${completion_shell}"`
 }
 
 // Each shell is told to ask the program itself, with the line so far in COMP_LINE.

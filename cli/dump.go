@@ -8,8 +8,8 @@ import (
 )
 
 type dumpCommand struct {
-	Name string `arg:"" help:"Writes NAME.topo, NAME.lfts and, with several VLs, NAME.psl."`
-	Lend string `placeholder:"DIR" predictor:"file" help:"Also write the files for OpenSM and Slurm here: opensm-lfts.dump, guid2lid and topology.conf."`
+	Name   string `arg:"" help:"Writes NAME.topo, NAME.lfts and, with several VLs, NAME.psl."`
+	Export string `name:"lend" placeholder:"DIR" predictor:"file" help:"${lend}"`
 	atFlag
 }
 
@@ -34,9 +34,9 @@ func (d dumpCommand) Run(c *call) error {
 	}
 	r := dumpReport{AsOf: api.AsOf{Seq: state.Seq, Time: state.Time.Local()}}
 	r.Files, err = routefiles.WriteState(c.ctx, d.Name, state)
-	if err == nil && d.Lend != "" {
+	if err == nil && d.Export != "" {
 		var exported []string
-		exported, r.Notes, err = routefiles.Export(d.Lend, state)
+		exported, r.Notes, err = routefiles.Export(d.Export, state)
 		r.Files = append(r.Files, exported...)
 	}
 	if err != nil {

@@ -21,18 +21,18 @@ func namesFile(setting string) bool { return setting != "" && setting != none }
 type routingFlags struct {
 	Engine       events.Engine `enum:"${engines}" default:"auto" help:"The routing engine: ${enum}."`
 	Roots        string        `placeholder:"FILE" help:"OpenSM's root GUID file. Without it, roots are found."`
-	Lanes        int           `placeholder:"N" help:"The most VLs that LASH may use, 1 to 15. The default is the least that the ports support."`
+	VLs          int           `name:"lanes" placeholder:"N" help:"${lanes}"`
 	ComputeNodes string        `placeholder:"FILE" help:"OpenSM's compute node GUID file."`
 	IONodes      string        `name:"io-nodes" placeholder:"FILE" help:"OpenSM's I/O node GUID file."`
-	LMC          int           `name:"lmc" placeholder:"N" help:"Give each new port of a host 2^N LIDs, 0 to 7. Ports that have LIDs keep them."`
-	GUID2LID     string        `name:"guid2lid" placeholder:"FILE" help:"OpenSM's guid2lid, for the LIDs of ports that have none now or are absent."`
+	LMC          int           `name:"lmc" placeholder:"N" help:"${lmc}"`
+	GUID2LID     string        `name:"guid2lid" placeholder:"FILE" help:"${guid2lid}"`
 }
 
 const emptyList = "the list is empty, and counts as no file"
 
 func (f routingFlags) config(logger *slog.Logger) (config events.Config, err error) {
-	config.Engine, config.Lanes = f.Engine, f.Lanes
-	if f.Lanes < 0 || f.Lanes > int(events.NoSL) {
+	config.Engine, config.Lanes = f.Engine, f.VLs
+	if f.VLs < 0 || f.VLs > int(events.NoSL) {
 		return config, errors.New("--lanes takes 1 to 15")
 	}
 	config.LMC = uint8(f.LMC)
@@ -60,7 +60,7 @@ func (f routingFlags) config(logger *slog.Logger) (config events.Config, err err
 }
 
 type prefixFlags struct {
-	SubnetPrefix events.Prefix `placeholder:"HEX" help:"The upper half of every GID. Without it, the fabric keeps its own."`
+	SubnetPrefix events.Prefix `placeholder:"HEX" help:"${subnet_prefix}"`
 }
 
 type partitionFlags struct {
@@ -81,7 +81,7 @@ func (f partitionFlags) addPartitions(config *events.Config, logger *slog.Logger
 }
 
 type nameFlags struct {
-	NodeNameMap string `placeholder:"FILE" predictor:"file" help:"Names for nodes by GUID, as OpenSM and ibnetdiscover read them."`
+	NodeNameMap string `placeholder:"FILE" predictor:"file" help:"${node_name_map}"`
 }
 
 func (f nameFlags) names() ([]events.NodeName, error) {
@@ -97,7 +97,7 @@ func (f nameFlags) addNames(config *events.Config) (err error) {
 }
 
 type flapFlags struct {
-	Flaps      int           `default:"10" help:"Quarantine a cable between switches once it has failed so often within --flap-window. 0 for never."`
+	Flaps      int           `default:"10" help:"${flaps}"`
 	FlapWindow time.Duration `default:"5m" help:"The time in which --flaps counts."`
 	FlapHold   time.Duration `default:"10m" help:"Release a quarantined cable when it has not failed for so long."`
 }

@@ -31,7 +31,7 @@ func (g groupsCommand) Run(c *call) error {
 type groupList []api.GroupSummary
 
 func (list groupList) write(s *sheet) {
-	s.line("MLID", "MGID", "KEY", "MTU", "LEVEL", "RECEIVERS", "SEND-ONLY", "SWITCHES", "TREE")
+	s.line("MLID", "MGID", "PKEY", "MTU", "SL", "RECEIVERS", "SEND-ONLY", "SWITCHES", "TREE")
 	for _, g := range list {
 		mlid, tree, facts := "-", g.Why, slices.Repeat([]string{"-"}, 6)
 		if g.MLID != 0 {

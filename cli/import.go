@@ -12,7 +12,7 @@ import (
 )
 
 type importCommand struct {
-	Files []string `arg:"" name:"file" predictor:"file" help:"Folders or files of ibnetdiscover's output, dated by header, by name, or as FILE@TIME. NAME.lfts holds the LFTs of NAME.topo."`
+	Files []string `arg:"" name:"file" predictor:"file" help:"${import_file}"`
 	nameFlags
 }
 
@@ -42,7 +42,7 @@ func (i importCommand) Run(c *call) error {
 }
 
 func (list snapshotList) write(s *sheet) {
-	s.line("TIME", "TOPOLOGY", "TABLES")
+	s.line("TIME", "TOPOLOGY", "LFTS")
 	for _, snapshot := range list {
 		s.line(localTime(snapshot.Time), snapshot.Topology, dash(snapshot.Tables))
 	}

@@ -22,8 +22,8 @@ type incidentFlags struct {
 }
 
 type focusFlags struct {
-	Hosts string `placeholder:"LIST" predictor:"node" help:"Count only the pairs among these hosts, such as 'gpu[001-064]'. One host: all its pairs."`
-	Peers string `placeholder:"LIST" predictor:"node" help:"Count the pairs between --hosts and these instead, such as the storage."`
+	Hosts string `placeholder:"LIST" predictor:"node" help:"${hosts}"`
+	Peers string `placeholder:"LIST" predictor:"node" help:"${peers}"`
 }
 
 func (f incidentFlags) request() api.IncidentsRequest {
@@ -96,7 +96,7 @@ type incidentDetails []history.Incident
 func (list incidentDetails) write(s *sheet) {
 	for _, i := range list {
 		s.rows(row{"incident", fmt.Sprintf("%d: %s", i.ID, i.Summary)}, row{"began", i.Happened()})
-		written := tableEntries(i.Entries)
+		written := lftEntries(i.Entries)
 		if i.Ethernet {
 			written = row{"ports", counted(i.Entries, "flow", "flows") + " got another"}
 		}
@@ -131,7 +131,7 @@ func (list incidentDetails) write(s *sheet) {
 	}
 }
 
-func tableEntries(n int) row { return row{"tables", counted(n, "entry", "entries") + " changed"} }
+func lftEntries(n int) row { return row{"LFTs", counted(n, "entry", "entries") + " changed"} }
 
 func impactRows(impact history.Impact, lasted string, written row) []row {
 	healed := pairs(impact.Affected-min(impact.Lost, impact.Affected)) + " until the repair"
@@ -140,7 +140,7 @@ func impactRows(impact history.Impact, lasted string, written row) []row {
 	}
 	rows := []row{{"cut off", healed}, {"", pairs(impact.Lost) + " with no path after it"}}
 	if impact.Interrupted > 0 {
-		rows = append(rows, row{"", pairs(impact.Interrupted) + " while the tables were written"})
+		rows = append(rows, row{"", pairs(impact.Interrupted) + " while the LFTs were written"})
 	}
 	if impact.Unknown > 0 {
 		const why = " out of the manager's sight, with their paths as they were"

@@ -11,7 +11,8 @@ import (
 // loggerFlags say what a server writes to standard error.
 type loggerFlags struct {
 	LogFormat string `enum:"text,json" default:"text" help:"The form of log lines: ${enum}."`
-	LogLevel  string `enum:"debug,info,warn,error" default:"info" help:"The least level of log lines: ${enum}. SUBNET UP is always logged."`
+
+	LogLevel string `enum:"debug,info,warn,error" default:"info" help:"Least level: ${enum}. SUBNET UP always shows."`
 }
 
 func (f loggerFlags) logger(c *call) *slog.Logger {

@@ -9,7 +9,7 @@ import (
 
 type partitionsCommand struct {
 	Node string `arg:"" optional:"" predictor:"node" help:"List the partitions of this node's ports."`
-	File string `placeholder:"FILE" predictor:"file" help:"Show what this partitions.conf would give, and change nothing."`
+	File string `placeholder:"FILE" predictor:"file" help:"${partitions_file}"`
 	atFlag
 }
 
@@ -39,11 +39,12 @@ func (p partitionsCommand) Run(c *call) error {
 type partitionList []projector.PartitionPorts
 
 func (list partitionList) write(s *sheet) {
-	s.line("PARTITION", "KEY", "FULL", "LIMITED", "ABSENT", "GROUPS")
+	s.line("PARTITION", "PKEY", "FULL", "LIMITED", "ABSENT", "GROUPS")
 	var absent []string
 	for _, r := range list {
 		name := fabric.Printable(r.Name)
-		s.line(name, r.Key.String(), count(len(r.Full)), count(len(r.Limited)), count(len(r.Absent)), count(len(r.Groups)))
+		full, limited := count(len(r.Full)), count(len(r.Limited))
+		s.line(name, r.Key.String(), full, limited, count(len(r.Absent)), count(len(r.Groups)))
 		for _, guid := range r.Absent {
 			absent = append(absent, guid.String()+" of "+name)
 		}
@@ -66,7 +67,7 @@ func firstFew(lines []string) []string {
 type membershipList []api.Membership
 
 func (list membershipList) write(s *sheet) {
-	s.line("PORT", "GUID", "PARTITION", "KEY", "MEMBERSHIP")
+	s.line("PORT", "GUID", "PARTITION", "PKEY", "MEMBERSHIP")
 	for _, m := range list {
 		how := "limited"
 		if m.Full {

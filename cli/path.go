@@ -44,7 +44,7 @@ func (r pathReport) write(s *sheet) {
 	for _, path := range r.Paths {
 		s.line()
 		from, to := withLID(path.From, path.FromLID), withLID(path.To, path.ToLID)
-		s.line(fmt.Sprintf("%s to %s, on level %d", from, to, path.SL))
+		s.line(fmt.Sprintf("%s to %s, on SL %d", from, to, path.SL))
 		for _, hop := range path.Hops {
 			out := "out " + number(hop.Out)
 			if hop.Out == events.NoRoute {

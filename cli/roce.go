@@ -80,6 +80,7 @@ func (scores comparison) write(s *sheet) {
 		if i > 0 && score.Workload == scores[i-1].Workload {
 			score.Workload = ""
 		}
-		s.line(score.Workload, string(score.Hash), fmt.Sprintf("%5.2f", score.Entropy), fmt.Sprintf("%.2f", score.Busiest))
+		entropy := fmt.Sprintf("%5.2f", score.Entropy)
+		s.line(score.Workload, string(score.Hash), entropy, fmt.Sprintf("%.2f", score.Busiest))
 	}
 }

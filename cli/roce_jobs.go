@@ -17,7 +17,7 @@ import (
 
 type roceAdd struct {
 	Job         events.Name `arg:"" help:"A name for the job. Its flows replace any that the name had."`
-	Ring        string      `placeholder:"HOSTS" help:"Each host sends to the next. HOSTS are names or addresses, listed as for Slurm: gpu[01-32]."`
+	Ring        string      `placeholder:"HOSTS" help:"${ring}"`
 	AllToAll    string      `placeholder:"HOSTS" help:"Each host sends to every other."`
 	Flow        []string    `placeholder:"FROM,TO" sep:"none" help:"One host sends to another. May be repeated."`
 	Connections int         `default:"1" help:"Queue pairs for each pair of hosts."`
@@ -91,8 +91,8 @@ func ethernetRows(s *ethernet.Status) []row {
 		rows = append(rows, row{"last change", counted(s.Moved, "flow", "flows") + " got another port"})
 	}
 	for _, why := range slices.Sorted(maps.Keys(s.Unplanned)) {
-		flows := counted(s.Unplanned[why], "flow has", "flows have")
-		rows = append(rows, row{"left to chance", flows + " a port by mix, or an earlier one: " + unplannedBecause[why]})
+		flows := counted(s.Unplanned[why], "flow has", "flows have") + " a port by mix, or an earlier one: "
+		rows = append(rows, row{"left to chance", flows + unplannedBecause[why]})
 	}
 	if s.Undelivered > 0 {
 		ports := counted(s.Undelivered, "port is", "ports are")

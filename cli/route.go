@@ -11,8 +11,8 @@ import (
 
 type routeCommand struct {
 	Topology string   `arg:"" help:"ibnetdiscover's output."`
-	Out      string   `placeholder:"DIR" help:"Write up.topo, up.lfts and up.order here, the files for OpenSM and Slurm, and with --fail healed.* and wave1.lfts, wave2.lfts and so on."`
-	Fail     []string `placeholder:"PLACE" sep:"none" help:"Fail a cable (NODE:PORT) or a node, and repair. Several fail together."`
+	Out      string   `placeholder:"DIR" help:"${route_out}"`
+	Fail     []string `placeholder:"PLACE" sep:"none" help:"${fail}"`
 	routingFlags
 	nameFlags
 }
@@ -39,7 +39,7 @@ type routeReport routefiles.Routed
 func (r routeReport) rows() []row {
 	rows := []row{
 		{"fabric", counted(r.Hosts, "host", "hosts") + ", " + counted(r.Switches, "switch", "switches")},
-		{"engine", fmt.Sprintf("%s, on %s", r.Engine, counted(r.VLs, "lane", "lanes"))},
+		{"engine", fmt.Sprintf("%s, on %s", r.Engine, counted(r.VLs, "VL", "VLs"))},
 		{"", r.Why},
 		{"routed", fmt.Sprintf("in %v, and verified in %v", seconds(r.Route), seconds(r.Verify))},
 	}

@@ -39,7 +39,7 @@ func (r statusReport) rows() []row {
 		state += ", when the server stopped"
 	}
 	if engine != "" {
-		engine += ", on " + counted(r.VLs, "lane", "lanes")
+		engine += ", on " + counted(r.VLs, "VL", "VLs")
 	}
 	last := row{"last event", fmt.Sprintf("%d, at %s", r.Seq, localTime(r.Time))}
 	if r.Seq == 0 {
@@ -62,7 +62,7 @@ func (r statusReport) rows() []row {
 		last,
 		{"last change", r.Change},
 	}, listed("", r.Notes), r.observerRows(), r.duplicateRows(),
-		listed("silent ports", r.Unresponsive), listed("quarantined", r.Quarantined), ethernetRows(r.Ethernet))
+		listed("unresponsive", r.Unresponsive), listed("quarantined", r.Quarantined), ethernetRows(r.Ethernet))
 }
 
 func (r statusReport) observerRows() []row {

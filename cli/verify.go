@@ -10,7 +10,7 @@ import (
 
 type verifyCommand struct {
 	Topology string `arg:"" help:"ibnetdiscover's output, with LIDs."`
-	Tables   string `arg:"" help:"The output of dump_fts or ibroute, or OpenSM's dump."`
+	LFTs     string `arg:"" name:"lfts" help:"The output of dump_fts or ibroute, or OpenSM's dump."`
 	PSL      string `placeholder:"FILE" help:"SLs, as ibdmchk -c reads them. Without it all traffic is on one VL."`
 	nameFlags
 }
@@ -20,7 +20,7 @@ func (v verifyCommand) Run(c *call) error {
 	if err != nil {
 		return err
 	}
-	verdict, err := routefiles.Verify(v.Topology, v.Tables, v.PSL, names)
+	verdict, err := routefiles.Verify(v.Topology, v.LFTs, v.PSL, names)
 	if err != nil {
 		return err
 	}
@@ -28,13 +28,13 @@ func (v verifyCommand) Run(c *call) error {
 	if err != nil || verdict.Sound {
 		return err
 	}
-	return api.Fault(errors.New("these tables are not sound"))
+	return api.Fault(errors.New("these LFTs are not sound"))
 }
 
 type verifyReport routefiles.Verdict
 
 func (r verifyReport) rows() []row {
-	loop := "none, on " + counted(r.VLs, "lane", "lanes")
+	loop := "none, on " + counted(r.VLs, "VL", "VLs")
 	if r.CreditLoop {
 		loop = "yes: traffic can deadlock"
 	}

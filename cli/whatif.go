@@ -8,7 +8,7 @@ import (
 )
 
 type whatifCommand struct {
-	Places []string `arg:"" name:"place" predictor:"node" help:"NODE:PORT for one cable, or NODE for all that it has. They fail together."`
+	Places []string `arg:"" name:"place" predictor:"node" help:"${whatif_place}"`
 	atFlag
 	focusFlags
 }
@@ -32,7 +32,7 @@ func (r whatifReport) rows() []row {
 	}
 	return slices.Concat(
 		[]row{{"as of", asOf(r.AsOf)}, {"losing", losing}},
-		impactRows(r.Impact, "", tableEntries(r.Impact.Entries)),
+		impactRows(r.Impact, "", lftEntries(r.Impact.Entries)),
 		[]row{{"busiest link", fmt.Sprintf("%s before, %s after", pairs(r.LoadBefore), count(r.LoadAfter))}},
 		listed("notes", r.Notes),
 	)

@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"reflect"
 	"runtime/debug"
@@ -109,5 +110,9 @@ func (s *Service) Call(ctx context.Context, endpoint *Endpoint, request []byte) 
 			err = Fault(fmt.Errorf("a bug in %s: %v\n%s", endpoint.Name, bug, debug.Stack()))
 		}
 	}()
-	return endpoint.run(ctx, s, request)
+	result, err = endpoint.run(ctx, s, request)
+	if endpoint.Kind == Command && IsDamage(err) {
+		return nil, errors.New(err.Error()) // a refusal like any other: only a query can go on with the sound part
+	}
+	return result, err
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/fabricctl/fabricctl/projector"
 )
 
-// longDeaf is how long a bridge may go without listening to its port.
-const longDeaf = 30 * time.Second
+// longestUnpolled is how long a bridge may go without listening to its port.
+const longestUnpolled = 30 * time.Second
 
 // A role is what a manager does for its fabric.
 type role string
@@ -51,20 +51,21 @@ func (c checker) health() health {
 	if err := c.LogTrouble(); err != nil {
 		problems = append(problems, err.Error())
 	}
-	if c.Bridge != nil && c.deaf() > longDeaf {
-		problems = append(problems, fmt.Sprintf("the bridge has not listened to its port for %s", c.deaf().Round(time.Second)))
+	if c.Bridge != nil && c.unpolled() > longestUnpolled {
+		since := c.unpolled().Round(time.Second)
+		problems = append(problems, fmt.Sprintf("the bridge has not listened to its port for %s", since))
 	}
 	if c.Bridge != nil && c.Bridge.PortDown.Load() {
 		problems = append(problems, projector.OwnPortDown)
 	}
 	if c.Bridge != nil && c.Bridge.Unsafe.Load() {
-		problems = append(problems, "the other manager's tables have a credit loop, or leave hosts apart")
+		problems = append(problems, "the other manager's LFTs have a credit loop, or leave hosts apart")
 	}
 	return health{len(problems) == 0, c.role(), problems}
 }
 
-// deaf returns the time since the bridge listened, or since the start if it never has.
-func (c checker) deaf() time.Duration {
+// unpolled returns the time since the bridge listened, or since the start if it never has.
+func (c checker) unpolled() time.Duration {
 	return c.Now().Sub(time.Unix(0, max(c.Bridge.Heard.Load(), c.began.UnixNano())))
 }
 

@@ -41,17 +41,21 @@ func TestHealthAndMetricsAgreeEvenWithoutALog(t *testing.T) {
 	}{
 		"listening":      {listen, true, `{"healthy":true`},
 		"never listened": {func(*Manager) {}, false, "has not listened to its port for 1m0s"},
-		"fell deaf":      {func(m *Manager) { m.Bridge.Heard.Store(later.Add(-40 * time.Second).UnixNano()) }, false, "for 40s"},
-		"port down":      {func(m *Manager) { listen(m); m.Bridge.PortDown.Store(true) }, false, "own port is down"},
-		"no bridge":      {func(m *Manager) { m.Bridge = nil }, true, `"role":"none"`},
-		"log trouble":    {func(m *Manager) { listen(m); m.LogTrouble = func() error { return errAway } }, false, errAway.Error()},
-		"unsafe tables":  {func(m *Manager) { listen(m); m.Observes = true; m.Bridge.Unsafe.Store(true) }, false, `"observer","problems":["the other`},
+		"stopped polling": {func(m *Manager) { m.Bridge.Heard.Store(later.Add(-40 * time.Second).UnixNano()) },
+			false, "for 40s"},
+		"port down": {func(m *Manager) { listen(m); m.Bridge.PortDown.Store(true) }, false, "own port is down"},
+		"no bridge": {func(m *Manager) { m.Bridge = nil }, true, `"role":"none"`},
+		"log trouble": {func(m *Manager) { listen(m); m.LogTrouble = func() error { return errAway } },
+			false, errAway.Error()},
+		"unsafe LFTs": {func(m *Manager) { listen(m); m.Observes = true; m.Bridge.Unsafe.Store(true) },
+			false, `"observer","problems":["the other`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			now := start
 			m := Manager{
 				Bridge: new(hwbridge.Gauges), Projection: stranded{}, Now: func() time.Time { return now },
-				LogSize: func(context.Context) (uint64, error) { return 0, errAway }, LogTrouble: func() error { return nil },
+				LogSize:    func(context.Context) (uint64, error) { return 0, errAway },
+				LogTrouble: func() error { return nil },
 			}
 			c.change(&m)
 			handler := m.Handler(t.Context())

@@ -21,13 +21,14 @@ type collector struct {
 func (*collector) Describe(chan<- *prometheus.Desc) {}
 
 func (c *collector) Collect(out chan<- prometheus.Metric) {
-	ctx, cancel := context.WithTimeout(c.ctx, patience)
+	ctx, cancel := context.WithTimeout(c.ctx, logTimeout)
 	defer cancel()
 	s, found := scrape(out), c.health()
 	s.labelled("build_info", "Always 1.", prometheus.Labels{"version": c.Version}, 1)
 	s.gauge("healthy", "Whether /healthz passes.", truth(found.Healthy))
 	for _, r := range append(slices.Collect(maps.Values(roles)), observer, noBridge) {
-		s.labelled("role", "1 for the role that this manager has.", prometheus.Labels{"role": string(r)}, truth(r == found.Role))
+		labels := prometheus.Labels{"role": string(r)}
+		s.labelled("role", "1 for the role that this manager has.", labels, truth(r == found.Role))
 	}
 	if c.Bridge != nil {
 		c.collectBridge(s)
@@ -38,7 +39,9 @@ func (c *collector) Collect(out chan<- prometheus.Metric) {
 	}
 	var status projector.Status
 	var busy bool
-	glance(ctx, c.Projection, func(state *projector.State) { status, busy = state.Status(), state.Plan.Live || state.AwaitsPlan() })
+	peek(ctx, c.Projection, func(state *projector.State) {
+		status, busy = state.Status(), state.Plan.Live || state.AwaitsPlan()
+	})
 	collectStatus(s, status)
 	if !busy { // working out an incident would compete with the repair
 		c.repairs.catchUp(ctx, status.Seq)
@@ -52,9 +55,11 @@ func (c *collector) collectBridge(s scrape) {
 	s.counter("traps_total", "Traps received.", c.Bridge.Traps.Load())
 	s.counter("sa_queries_total", "Queries from hosts.", c.Bridge.Queries.Load())
 	s.counter("sa_queries_shed_total", "Queries that were dropped under overload.", c.Bridge.Shed.Load())
-	s.counter("sa_joins_refused_total", "Joins that the port or the configuration does not allow.", c.Bridge.Refused.Load())
-	s.gauge("bridge_deaf_seconds", "The time since the bridge listened to its port.", c.deaf().Seconds())
-	s.gauge("tables_unsafe", "Whether another manager's tables have a credit loop, or leave hosts apart.", truth(c.Bridge.Unsafe.Load()))
+	s.counter("sa_joins_refused_total", "Joins that the port or the configuration does not allow.",
+		c.Bridge.Refused.Load())
+	s.gauge("bridge_deaf_seconds", "The time since the bridge listened to its port.", c.unpolled().Seconds())
+	s.gauge("tables_unsafe", "Whether another manager's LFTs have a credit loop, or leave hosts apart.",
+		truth(c.Bridge.Unsafe.Load()))
 }
 
 func collectStatus(s scrape, status projector.Status) {
@@ -72,9 +77,9 @@ func collectStatus(s scrape, status projector.Status) {
 	}
 }
 
-// glance lends look the projection as it is, without asking the log, which may be away.
-func glance(ctx context.Context, p Projection, look func(*projector.State)) {
-	_ = p.Await(ctx, func(state *projector.State) bool { look(state); return true }) // it never waits
+// peek shows the state as it is, without asking the log, which may be away.
+func peek(ctx context.Context, p Projection, read func(*projector.State)) {
+	_ = p.Await(ctx, func(state *projector.State) bool { read(state); return true }) // it never waits
 }
 
 const prefix = "fabricctl_"
@@ -88,7 +93,8 @@ func (s scrape) labelled(name, help string, labels prometheus.Labels, value floa
 }
 
 func (s scrape) counter(name, help string, value uint64) {
-	s <- prometheus.MustNewConstMetric(prometheus.NewDesc(prefix+name, help, nil, nil), prometheus.CounterValue, float64(value))
+	description := prometheus.NewDesc(prefix+name, help, nil, nil)
+	s <- prometheus.MustNewConstMetric(description, prometheus.CounterValue, float64(value))
 }
 
 func truth(is bool) float64 {

@@ -36,7 +36,7 @@ type Projection interface {
 }
 
 const (
-	patience    = 2 * time.Second // for the log, in a scrape
+	logTimeout  = 2 * time.Second // for the log, in a scrape
 	mostScrapes = 4               // at a time
 )
 

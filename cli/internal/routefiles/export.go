@@ -46,9 +46,9 @@ func (e *export) lfts() error {
 	graph := fabric.NewGraph(e.state.Topology, fabric.HeldLID)
 	switch {
 	case len(e.state.LFTs) == 0:
-		return e.omit(lftsFile, "the switches' tables are not known")
+		return e.omit(lftsFile, "the switches' LFTs are not known")
 	case e.state.SLsIn(graph) != nil:
-		return e.omit(lftsFile, "these routes need several lanes, and OpenSM's file engine would put them all "+
+		return e.omit(lftsFile, "these routes need several VLs, and OpenSM's file engine would put them all "+
 			"on one, where they can deadlock; to export routes, use --engine updn")
 	case len(graph.Switches)*len(graph.Homes) > mostEntries:
 		return e.omit(lftsFile, "it would be too large; OpenSM also loads the .lfts file, if it has this "+lidsFile)

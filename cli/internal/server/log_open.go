@@ -69,7 +69,8 @@ func (k *logKeeper) embed() error {
 	if err != nil {
 		return err
 	}
-	k.embedded, err = embedded.Serve(k.target.Data, k.fabric, cmp.Or(k.options.Listen, defaultListen), k.logger, certificate...)
+	listen := cmp.Or(k.options.Listen, defaultListen)
+	k.embedded, err = embedded.Serve(k.target.Data, k.fabric, listen, k.logger, certificate...)
 	switch {
 	case err == nil:
 		k.conn, k.url = k.embedded.Conn, k.embedded.URL()

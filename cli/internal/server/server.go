@@ -143,7 +143,7 @@ func (s *server) manage(ctx context.Context, group *errgroup.Group) error {
 	defer leader.stop()
 	defer cancel() // first, since the tasks may be waiting for the log
 	if !s.settings.sharesLog() {
-		state, err = s.leadAtOnce(ctx, leader, state)
+		state, err = s.lead(ctx, leader, state)
 		if err != nil {
 			return err
 		}
@@ -191,9 +191,9 @@ func (s *server) accept(ctx context.Context, state *projector.State) error {
 	return nil
 }
 
-// leadAtOnce is for a manager with a log of its own. The state that it returns has any settings that were just
+// lead is for a manager with a log of its own. The state that it returns has any settings that were just
 // recorded, by which the bridge judges a takeover.
-func (s *server) leadAtOnce(ctx context.Context, leader *leaderTasks, state *projector.State) (*projector.State, error) {
+func (s *server) lead(ctx context.Context, leader *leaderTasks, state *projector.State) (*projector.State, error) {
 	if err := leader.start(); err != nil {
 		return nil, err
 	}

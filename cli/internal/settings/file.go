@@ -37,7 +37,7 @@ func Load(path string, commands ...*kong.Node) (*File, error) {
 	}
 	found, err := f.parse(text)
 	if err != nil {
-		if mistaken := f.refuseOpenSM(string(text)); mistaken != nil {
+		if mistaken := f.refuseOpenSM(text); mistaken != nil {
 			return nil, mistaken
 		}
 		return nil, err
@@ -82,7 +82,8 @@ func (f *File) Explain(err error) error {
 	}
 	words := strings.FieldsFunc(err.Error(), func(r rune) bool { return strings.ContainsRune(" \n,;:()", r) })
 	for _, name := range slices.Sorted(maps.Keys(f.settings)) {
-		if s := f.settings[name]; slices.Contains(words, "--"+name) || isPath(f.known[name]) && slices.Contains(words, s.value) {
+		s := f.settings[name]
+		if slices.Contains(words, "--"+name) || isPath(f.known[name]) && slices.Contains(words, s.value) {
 			err = fmt.Errorf("%w (%s:%d sets %s)", err, f.path, s.line, s.written)
 		}
 	}

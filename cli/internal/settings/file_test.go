@@ -16,6 +16,7 @@ func load(t *testing.T, text string) (*File, error) {
 		Sweep  time.Duration `default:"1s"`
 		Window int
 		Peers  []string
+		Prefix string
 	}
 	path := filepath.Join(t.TempDir(), "site.toml")
 	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
@@ -34,8 +35,33 @@ func TestAFileFromWindowsReadsTheSame(t *testing.T) {
 	}
 }
 
+func TestANumberReachesItsFlagAsItWasWritten(t *testing.T) {
+	for _, number := range []string{"0xfe80000000000001", "0x20010db800000001", "0x10", "12"} {
+		file, err := load(t, "# a = b\nprefix = "+number+" # c")
+		if err != nil || file.Value("prefix") != number {
+			t.Errorf("%s is read as %v: %v", number, file, err)
+		}
+	}
+}
+
+func TestARefusalNamesTheLine(t *testing.T) {
+	for line, cause := range map[string]string{
+		"window = 2":       "already",
+		"serve.window = 2": `the nearest is "window"`,
+		"[[serve]]":        "no sections",
+		"sweep = {a = 1}":  "a setting reads like",
+		"sweep = 1s":       "not TOML",
+	} {
+		_, err := load(t, "window = 1\n\n"+line+"\n")
+		if err == nil || !strings.Contains(err.Error(), "site.toml:3: ") || !strings.Contains(err.Error(), cause) {
+			t.Errorf("%s: %v", line, err)
+		}
+	}
+}
+
 func FuzzEveryRefusalNamesTheFile(f *testing.F) {
-	for _, seed := range []string{"window = 0x10\nsweep = \"1s\"", "peers = [[", "a.b = {c = 1}", "[[a]]", "lmc 0", `"" = """`} {
+	f.Add("window = 0x10\nsweep = \"1s\"")
+	for _, seed := range []string{"peers = [[", "a.b = {c = 1}", "[[a]]", "lmc 0", `"" = """`} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

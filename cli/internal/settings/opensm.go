@@ -14,7 +14,8 @@ const lacking = "we lack this"
 // openSM is what to say of its options, by their names. A name that ends in * stands for a family.
 var openSM = []struct{ names, advice string }{
 	{"guid", `use port, with the adapter's name`},
-	{"m_key sm_key sa_key m_key_lease_period m_key_protection_level", "use keys, with the name of a file that has it, such as opensm.conf"},
+	{"m_key sm_key sa_key m_key_lease_period m_key_protection_level",
+		"use keys, with the name of a file that has it, such as opensm.conf"},
 	{"sweep_interval", `use sweep, with a unit, as in "10s"`},
 	{"max_wire_smps", "use window"},
 	{"sm_priority", "use priority"},
@@ -34,7 +35,8 @@ var openSM = []struct{ names, advice string }{
 	{"babbling_port_policy", "repeated traps are always folded; see flaps"},
 	{"use_ucast_cache sweep_on_trap fsync_high_avail_files", "we always do this"},
 	{"subnet_prefix", "use subnet-prefix"},
-	{"daemon log_file log_max_size log_prefix force_log_flush accum_log_file per_module_logging_file", lacking + "; the log goes to standard error, for systemd to keep"},
+	{"daemon log_file log_max_size log_prefix force_log_flush accum_log_file per_module_logging_file",
+		lacking + "; the log goes to standard error, for systemd to keep"},
 	{"console console_port", lacking + "; the commands take its place"},
 	{"event_plugin_name event_plugin_options", lacking + "; tools subscribe to the log"},
 	{"sa_db_file sa_db_dump", lacking + "; the log keeps the groups"},
@@ -45,22 +47,24 @@ var openSM = []struct{ names, advice string }{
 	{"virt_* sm_assigned_guid", lacking + " (virtual ports)"},
 	{"rtr_* prefix_routes_file", lacking + " (routers)"},
 	{`m_key_lookup m_key_per_port max_wire_smps2 max_smps_timeout transaction_timeout transaction_retries
-	long_transaction_timeout max_msg_fifo_timeout lmc_esp0 force_link_* fdr10 reassign_lids ignore_other_sm single_thread
-	disable_multicast subnet_timeout packet_life_time vl_stall_count leaf_vl_stall_count head_of_queue_lifetime
-	leaf_head_of_queue_lifetime local_phy_errors_threshold overrun_errors_threshold use_mfttop
-	force_heavy_sweep port_prof_ignore_file hop_weights_file dimn_ports_file port_search_ordering_file
+	long_transaction_timeout max_msg_fifo_timeout lmc_esp0 force_link_* fdr10 reassign_lids ignore_other_sm
+	single_thread disable_multicast subnet_timeout packet_life_time vl_stall_count leaf_vl_stall_count
+	head_of_queue_lifetime leaf_head_of_queue_lifetime local_phy_errors_threshold overrun_errors_threshold
+	use_mfttop force_heavy_sweep port_prof_ignore_file hop_weights_file dimn_ports_file port_search_ordering_file
 	port_profile_switch_nodes avoid_throttled_links connect_roots no_partition_enforcement part_enforce allow_both_pkeys
 	keep_pkey_indexes lid_matrix_dump_file lfts_file port_shifting scatter_ports max_reverse_hops ids_guid_file
 	guid_routing_order_* torus_config do_mesh_analysis exit_on_fatal drop_event_subscriptions
 	ipoib_mcgroup_creation_validation mcgroup_join_validation use_original_extended_sa_rates_only perfmgr_*
-	event_db_dump_file enable_quirks no_clients_rereg consolidate_ipv6_snm_req lash_start_vl nue_* quasi_ftree_indexing`, lacking},
+	event_db_dump_file enable_quirks no_clients_rereg consolidate_ipv6_snm_req lash_start_vl nue_*
+	quasi_ftree_indexing`, lacking},
 }
 
 func adviceOn(option string) (advice string, found bool) {
 	option = strings.ReplaceAll(option, "-", "_")
 	for _, group := range openSM {
 		for name := range strings.FieldsSeq(group.names) {
-			if stem, family := strings.CutSuffix(name, "*"); name == option || family && strings.HasPrefix(option, stem) {
+			stem, family := strings.CutSuffix(name, "*")
+			if name == option || family && strings.HasPrefix(option, stem) {
 				return group.advice, true
 			}
 		}
@@ -104,7 +108,8 @@ func (f *File) refuseOpenSM(text string) error {
 		case strings.HasPrefix(advice, lacking):
 			lacked = append(lacked, fmt.Sprintf("%s (line %d)", o.name, o.line))
 		default:
-			told = append(told, fmt.Sprintf("%s:%d: %s: %s", f.path, o.line, o.name, cmp.Or(f.adviceByValue(o), advice)))
+			advice = cmp.Or(f.adviceByValue(o), advice)
+			told = append(told, fmt.Sprintf("%s:%d: %s: %s", f.path, o.line, o.name, advice))
 		}
 	}
 	if !recognised {

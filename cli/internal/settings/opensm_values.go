@@ -14,7 +14,8 @@ import (
 var openSMDefaults = map[string]string{
 	"sm_key": "1", "sa_key": "1", "subnet_prefix": "0xfe80000000000000", "sweep_interval": "10", "subnet_timeout": "18",
 	"packet_life_time": "18", "head_of_queue_lifetime": "18", "leaf_head_of_queue_lifetime": "16", "max_op_vls": "5",
-	"vl_stall_count": "7", "leaf_vl_stall_count": "7", "local_phy_errors_threshold": "8", "overrun_errors_threshold": "8",
+	"vl_stall_count": "7", "leaf_vl_stall_count": "7",
+	"local_phy_errors_threshold": "8", "overrun_errors_threshold": "8",
 	"force_link_speed": "15", "force_link_speed_ext": "31", "force_link_width": "255", "fdr10": "1",
 	"part_enforce": "both", "nue_max_num_vls": "1", "sminfo_polling_timeout": "10000", "polling_retry_number": "4",
 	"max_wire_smps": "4", "max_wire_smps2": "4", "max_smps_timeout": "600000", "max_msg_fifo_timeout": "10000",

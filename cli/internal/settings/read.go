@@ -7,15 +7,17 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2/unstable"
+	"github.com/dustin/go-humanize"
+	"github.com/pelletier/go-toml/v2"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
 const (
-	maxSize      = 1 << 20
+	maxSize      = humanize.MiByte
 	mostSettings = 1000
 )
 
@@ -29,57 +31,82 @@ type setting struct {
 // name returns the flag that a setting stands for.
 func (s setting) name() string { return strings.ReplaceAll(strings.ToLower(s.written), "_", "-") }
 
-func readText(path string) ([]byte, error) {
+func readText(path string) (string, error) {
 	file, err := os.Open(path)
 	if err != nil {
-		return nil, err
+		return "", err
 	}
 	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder())), maxSize+1))
+	decoded := transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
+	text, err := io.ReadAll(io.LimitReader(decoded, maxSize+1))
 	if len(text) > maxSize {
-		return nil, fmt.Errorf("%s: it is larger than the limit of %d MiB", path, maxSize>>20)
+		return "", fmt.Errorf("%s: it is larger than the limit of %d MiB", path, maxSize/humanize.MiByte)
 	}
-	return []byte(plain.Replace(string(text))), err
+	return plain.Replace(string(text)), err
 }
 
 // plain undoes what other systems and web pages do to text.
 var plain = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ")
 
-// parse uses TOML's parser and not its decoder, which forgets lines.
-func (f *File) parse(text []byte) (found []setting, err error) {
-	var parser unstable.Parser
-	for parser.Reset(text); parser.NextExpression(); {
-		expression := parser.Expression()
-		var s setting
-		var words []string
-		for key := expression.Key(); key.Next(); {
-			words, s.line = append(words, string(key.Node().Data)), parser.Shape(key.Node().Raw).Start.Line
-		}
-		s.written = strings.Join(words, ".")
-		if expression.Kind != unstable.KeyValue {
+var (
+	comment = regexp.MustCompile(`#.*`)
+	// A subnet prefix such as 0xfe80000000000000 is too large for TOML's integers, and people write it unquoted.
+	bareHex = regexp.MustCompile(`(?m)^([^#="']*=[ \t]*)(0x[[:xdigit:]]{16})\b`)
+)
+
+// parse decodes twice, since the decoder tells the line only of a key that it has no place for.
+func (f *File) parse(text string) ([]setting, error) {
+	if strings.Count(comment.ReplaceAllString(text, ""), "=") > mostSettings {
+		return nil, fmt.Errorf("%s: there are more than %d settings", f.path, mostSettings)
+	}
+	text = bareHex.ReplaceAllString(text, `$1"$2"`)
+	err := toml.NewDecoder(strings.NewReader(text)).DisallowUnknownFields().Decode(&struct{}{})
+	keys, ok := errors.AsType[*toml.StrictMissingError](err)
+	if !ok {
+		return nil, f.syntaxError(err)
+	}
+	var found []setting
+	lines := strings.Split(text, "\n")
+	for _, key := range keys.Errors {
+		s := setting{written: strings.Join(key.Key(), ".")}
+		s.line, _ = key.Position()
+		if strings.HasPrefix(strings.TrimSpace(lines[s.line-1]), "[") {
 			return nil, f.errorAt(s, "there are no sections: remove the heading %q", s.written)
 		}
-		s.value = flatten(expression.Value())
-		found = append(found, s)
-		if len(found) > mostSettings {
-			return nil, f.errorAt(s, "there are more than %d settings", mostSettings)
+		if len(key.Key()) > 1 {
+			return nil, f.errorAt(s, "%s", f.whyUnknown(s))
 		}
+		found = append(found, s)
 	}
-	if syntax, ok := errors.AsType[*unstable.ParserError](parser.Error()); ok {
-		at := setting{line: parser.Shape(parser.Range(syntax.Highlight)).Start.Line}
-		return nil, f.errorAt(at, `this is not TOML (%s); a setting reads like engine = "ftree"`, syntax.Message)
+	var values map[string]words
+	err = toml.Unmarshal([]byte(text), &values)
+	for n := range found {
+		found[n].value = values[found[n].written].String()
 	}
-	return found, parser.Error()
+	return found, f.syntaxError(err)
 }
 
-// flatten writes a value as on a command line, where commas part a list.
-func flatten(value *unstable.Node) string {
-	if value.Kind != unstable.Array {
-		return string(value.Data)
+func (f *File) syntaxError(err error) error {
+	if err == nil {
+		return nil
 	}
-	var items []string
-	for item := value.Children(); item.Next(); {
-		items = append(items, flatten(item.Node()))
+	const advice = `this is not TOML (%s); a setting reads like engine = "ftree"`
+	problem := strings.TrimPrefix(err.Error(), "toml: ")
+	located, ok := errors.AsType[*toml.DecodeError](err)
+	if !ok {
+		return fmt.Errorf("%s: "+advice, f.path, problem)
 	}
-	return strings.Join(items, ",")
+	line, _ := located.Position()
+	return f.errorAt(setting{line: line}, advice, problem)
 }
+
+// words are a value as it was written, or the items of a list. The flag decides what they mean.
+type words []string
+
+func (w *words) UnmarshalText(text []byte) error {
+	*w = words{string(text)}
+	return nil
+}
+
+// String writes a value as on a command line, where commas part a list.
+func (w words) String() string { return strings.Join(w, ",") }
