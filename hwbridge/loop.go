@@ -80,10 +80,10 @@ func (b *Bridge) wait() error {
 	switch {
 	case !master && !b.Observe:
 		onPort = idleWait
-	case master && b.State.Plan.Live:
+	case master && b.State.Plan.Live: // a wave is due, so do not block
 	case b.awaitsPlan():
 		onLog = planWait
-	case b.busy || traps.Pending():
+	case b.busy || traps.Pending(): // there is work, so do not block
 	case b.Now().Sub(b.State.Multicast.Asked) < idleWait: // the router may be about to decide on a join
 		onLog = planWait
 	default:

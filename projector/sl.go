@@ -20,11 +20,14 @@ func PlannedSL(s *State, a, b events.PortID) events.SL {
 
 // GroupSL returns the SL that a multicast group's members are told to use.
 func GroupSL(s *State, group *Group) events.SL {
-	if s.Multicast.SL != 0 || s.Routing.Engine == events.LASH {
+	if s.Multicast.SL != 0 || assignsSLs(s.Routing) {
 		return s.Multicast.SL
 	}
 	return group.Level
 }
+
+// assignsSLs says whether the SLs of paths are the engine's choice. LASH records them even while one VL is enough.
+func assignsSLs(r events.Routing) bool { return r.Lanes > 1 || r.Engine == events.LASH }
 
 func switchOf(t *fabric.Topology, id events.PortID) events.GUID {
 	if port := t.Port(id); port != nil && id.Port != 0 {

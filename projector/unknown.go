@@ -60,7 +60,7 @@ func (u *Unknown) replace(
 ) events.Routing {
 	was := *u
 	stayed, back := was.switchesInReach(t)
-	if stayed < back && was.Routing.Engine != events.LASH && routing.Engine != events.LASH {
+	if stayed < back && !assignsSLs(was.Routing) && !assignsSLs(routing) {
 		// What was decided for the few switches in reach would have all the others routed afresh.
 		routing = was.Routing
 	} else if stayed <= countSwitches(nodes)-countSwitches(was.Nodes) {

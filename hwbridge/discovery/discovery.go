@@ -107,13 +107,13 @@ func (d *Discoverer) CheckSameFabric() error {
 }
 
 // Due returns a sweep of whatever traps and the clock call for, and of our own port if asked, or else nil.
-func (d *Discoverer) Due(ownPort bool) (*Sweep, events.Trigger) {
+func (d *Discoverer) Due(readOwnPort bool) (*Sweep, events.Trigger) {
 	now, lightSweep := d.Now(), d.SweepDue()
-	if !ownPort && !lightSweep && !d.Traps.Pending() {
+	if !readOwnPort && !lightSweep && !d.Traps.Pending() {
 		return nil, events.OnSweep
 	}
 	s, trigger := newSweep(d), events.OnSweep
-	if ownPort {
+	if readOwnPort {
 		s.readOrigin()
 	}
 	if d.Traps.Pending() {

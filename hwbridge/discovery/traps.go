@@ -135,7 +135,7 @@ func (d *Discoverer) publishTraps(changed bool) (_ events.Seq, err error) {
 	if len(q.unlogged) == 0 || !changed && canWait {
 		return q.latest, nil
 	}
-	// An incident takes its time and its first words from this event, and neither should be a storm's.
+	// An incident is dated by this event and described by its first trap, so traps of a storm come last.
 	at, body := q.unlogged[0].first, new(events.Traps)
 	if changed {
 		at = cmp.Or(followed, at)

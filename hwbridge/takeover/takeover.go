@@ -39,8 +39,8 @@ type Config struct {
 // A Takeover lasts as long as the process, which may become master many times.
 type Takeover struct {
 	Config
-	// Late means that this start no longer makes us master: we have stood by, or have run the fabric already.
-	// The fabric's settings then win over those that were given.
+	// Late means that this process has been a standby or the master already. Becoming master is then a failover
+	// and not the operator's wish, so the fabric's settings win over those that were given.
 	Late bool
 
 	checked    bool // the first discovery is over

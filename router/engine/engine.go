@@ -22,12 +22,15 @@ type Engine interface {
 }
 
 // Request is the fabric to route. The graph has at least one switch.
+//
+// An engine leaves all of it as it found it. Held shares its memory with the state's LFTs, which are too large to
+// copy, so an engine that tries out entries in Held restores them before it returns.
 type Request struct {
 	schedule.Start
-	Graph  *fabric.Graph    // Live without the drained and quarantined cables: what the new LFTs may use
-	Closed fabric.PortSet   // ports into which no entry may lead, not even one for a host that has left
-	SMLID  events.LID       // the manager's own
-	State  *projector.State // must not be changed
+	Graph  *fabric.Graph  // Live without the drained and quarantined cables: what the new LFTs may use
+	Closed fabric.PortSet // ports into which no entry may lead, not even one for a host that has left
+	SMLID  events.LID     // the manager's own
+	State  *projector.State
 
 	Running bool // some host may have open connections
 	Gained  bool // cables between switches have come that do not yet have their share of the traffic

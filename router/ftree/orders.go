@@ -23,8 +23,8 @@ func orders(g *fabric.Graph, roots []fabric.Switch) []order.Candidate {
 		return append(fromLeaves(g, order.Below(g, roots), roots), breadthFirst(g, roots))
 	}
 	central, tiered := order.Central(g), order.Above(g, leaves(g))
-	roots = central.Summits(g)
-	first, second := fromLeaves(g, central, roots), fromLeaves(g, tiered, tiered.Summits(g))
+	roots = central.LocalTops(g)
+	first, second := fromLeaves(g, central, roots), fromLeaves(g, tiered, tiered.LocalTops(g))
 	var candidates []order.Candidate
 	for i := range first {
 		candidates = append(candidates, first[i])

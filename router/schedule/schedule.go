@@ -31,7 +31,7 @@ type Column struct {
 // Start is the fabric before the first wave.
 type Start struct {
 	Live         *fabric.Graph  // has the drained cables too, since traffic is still on them
-	Held         fabric.Routes  // the state's own LFTs: whoever edits them must put them back
+	Held         fabric.Routes  // the LFTs that the switches hold
 	Waiting      fabric.PortSet // carry nothing until they are activated
 	Unresponsive fabric.PortSet // lead to a device that does not answer
 }

@@ -24,7 +24,7 @@ func orders(g *fabric.Graph, roots []fabric.Switch) []order.Candidate {
 		return below(g, roots)
 	}
 	depths := order.Central(g)
-	candidates := below(g, depths.Summits(g))
+	candidates := below(g, depths.LocalTops(g))
 	for _, centre := range depths.Highest()[:min(centres, len(depths))] {
 		candidates = append(candidates, below(g, []fabric.Switch{centre})...)
 	}
@@ -32,7 +32,7 @@ func orders(g *fabric.Graph, roots []fabric.Switch) []order.Candidate {
 }
 
 // below orders the switches by their rank under some roots. A connected order cannot begin with several roots
-// that are not neighbours. Their likeliest starts at the foot of the first, from where it can climb to them all.
+// that are not neighbours. The likeliest starts at a leaf below the first, from where all roots are reached.
 func below(g *fabric.Graph, roots []fabric.Switch) []order.Candidate {
 	ranks := order.Below(g, roots)
 	from := func(first fabric.Switch) order.Candidate {
@@ -41,14 +41,14 @@ func below(g *fabric.Graph, roots []fabric.Switch) []order.Candidate {
 	if len(roots) == 1 {
 		return []order.Candidate{from(roots[0])}
 	}
-	return []order.Candidate{from(foot(g, ranks, roots[0])), from(roots[0])}
+	return []order.Candidate{from(leafBelow(g, ranks, roots[0])), from(roots[0])}
 }
 
-// foot descends from a switch as far as it can.
-func foot(g *fabric.Graph, ranks order.Depths, s fabric.Switch) fabric.Switch {
+// leafBelow descends from a switch as far as it can.
+func leafBelow(g *fabric.Graph, ranks order.Depths, s fabric.Switch) fabric.Switch {
 	for _, link := range g.Switches[s].Links {
 		if ranks[link.To] > ranks[s] {
-			return foot(g, ranks, link.To)
+			return leafBelow(g, ranks, link.To)
 		}
 	}
 	return s

@@ -113,7 +113,7 @@ func (e Engine) grow(r *engine.Request, net *paths.Net, repair paths.Repair, rou
 		}
 	}
 	if moved {
-		paths.FanAll(net)
+		paths.SpreadAllLMC(net)
 	}
 	p := ProposeLFTs(r, net)
 	p.Routing = routing
@@ -133,7 +133,8 @@ func UseGains(r *engine.Request, net *paths.Net, repair paths.Repair) *paths.Net
 // within says whether a peak is at most 4% above the best.
 func within(peak, best int64) bool { return peak <= best+best/25 }
 
-// ProposeLFTs proposes a net's LFTs. The net goes on with the held ones, which will be the same.
+// ProposeLFTs proposes a net's LFTs. The net is kept for a quick repair, by which time the state's LFTs equal the
+// proposed ones, so it drops its own copy.
 func ProposeLFTs(r *engine.Request, net *paths.Net) *engine.Proposal {
 	p := &engine.Proposal{Schedules: r.To(net.Routes, net.Order), Quick: quickRepairer{net}}
 	net.Routes = r.Held

@@ -72,8 +72,8 @@ func (d Depths) Highest() []fabric.Switch {
 	return switches
 }
 
-// Summits returns the switches that have no higher neighbour, highest first.
-func (d Depths) Summits(g *fabric.Graph) []fabric.Switch {
+// LocalTops returns the switches that have no higher neighbour, highest first.
+func (d Depths) LocalTops(g *fabric.Graph) []fabric.Switch {
 	return slices.DeleteFunc(d.Highest(), func(s fabric.Switch) bool {
 		return slices.ContainsFunc(g.Switches[s].Links, func(link fabric.Link) bool { return d[link.To] < d[s] })
 	})

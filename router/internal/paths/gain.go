@@ -11,7 +11,7 @@ import (
 // RouteNew reroutes LIDs that are new, so that each takes the least loaded paths.
 func RouteNew(n *Net, lids []events.LID) {
 	newBalancer(n).pass(lids)
-	Fan(n, lids)
+	SpreadLMC(n, lids)
 }
 
 // Reclaim gives new cables their share, and straightens the detours that they make needless. It is one pass of

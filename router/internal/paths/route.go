@@ -31,7 +31,7 @@ func (q Request) Regular() (Fresh, bool) {
 	fresh, regular := q.start(q.Candidates[0])
 	if regular {
 		balance(fresh.Net, q.Lineup[q.Compute:], q.passes())
-		FanAll(fresh.Net)
+		SpreadAllLMC(fresh.Net)
 	}
 	return fresh, regular
 }
@@ -53,7 +53,7 @@ func (q Request) Route() Fresh {
 			best = other
 		}
 	}
-	FanAll(best.Net)
+	SpreadAllLMC(best.Net)
 	return best
 }
 

@@ -7,10 +7,10 @@ import (
 	"github.com/fabricctl/fabricctl/projector/fabric"
 )
 
-// Fan routes the other LIDs of the ranges that begin at these. At every switch each takes the way after that of the
+// SpreadLMC routes the other LIDs of the ranges that begin at these. At every switch each takes the way after that of the
 // LID before it. So a port's LIDs part wherever they can, and all second LIDs are spread as evenly as all first ones.
 // Only first LIDs count as load, since most traffic uses no other.
-func Fan(n *Net, firsts []events.LID) {
+func SpreadLMC(n *Net, firsts []events.LID) {
 	g := n.Graph
 	isAlias := func(lid events.LID) bool { return int(lid) < len(g.Homes) && g.IsAlias(lid) }
 	beginsNoRange := func(lid events.LID) bool { return isAlias(lid) || !isAlias(lid+1) }
@@ -32,8 +32,8 @@ func Fan(n *Net, firsts []events.LID) {
 	}
 }
 
-// FanAll is Fan for every range.
-func FanAll(n *Net) { Fan(n, n.lidsInUse()) }
+// SpreadAllLMC is SpreadLMC for every range.
+func SpreadAllLMC(n *Net) { SpreadLMC(n, n.lidsInUse()) }
 
 func takeNextWay(n *Net, s fabric.Switch, options []hop, lid events.LID) {
 	before := n.first[s] + channelID(n.Routes[s][lid-1])
