@@ -2,6 +2,7 @@ package projector_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector"
@@ -79,5 +80,14 @@ func TestWhatEndsABackgroundPlan(t *testing.T) {
 		if left != c.left || unsure != c.unsure || s.Converged() == c.awaitsPlan {
 			t.Errorf("after %s, %d entries are left; unsure: %t, converged: %t", name, left, unsure, s.Converged())
 		}
+	}
+}
+
+func TestEvenAVoidDecisionAnswersAJoin(t *testing.T) {
+	s, entries := withTree()
+	s.Apply(events.Event{Seq: s.Seq + 1, Header: events.Header{Time: time.Unix(1, 0)}, Body: &events.Memberships{}})
+	feed(s, &events.Trees{Graft: entries})
+	if !s.Multicast.Asked.IsZero() || s.UnderWay() != nil {
+		t.Fatalf("asked at %v, with %+v under way", s.Multicast.Asked, s.UnderWay())
 	}
 }

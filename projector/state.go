@@ -70,6 +70,7 @@ func (s *State) Apply(event events.Event) {
 	case *events.Plan:
 		s.applyPlan(Progress{Plan: withMFTs(s, body)})
 	case *events.Trees:
+		s.Multicast.Asked = time.Time{}
 		s.applyPlan(Progress{Plan: planOfTrees(body), Background: true})
 	case *events.Applied:
 		s.applyAck(&s.Plan, Ack{*body, len(s.Plan.NextMFTs())})
