@@ -11,6 +11,7 @@ type Plan struct {
 
 	Routing *Routing      `json:"routing,omitempty"` // absent while it stays the same
 	LIDs    []Assignment  `json:"lids,omitempty"`    // new or changed
+	PKeys   []PKeyWrite   `json:"pkeys,omitempty"`   // at the `address` wave, once links are armed
 	MLIDs   []GroupMLID   `json:"mlids,omitempty"`   // of the groups that had none
 	Waves   []Step        `json:"waves,omitempty"`   // what each wave does, in order; the first is wave 1
 	Tables  []TableChange `json:"tables,omitempty"`  // LFT changes, by wave and then switch
@@ -53,7 +54,7 @@ type Step string
 
 // The steps of a plan.
 const (
-	Address   Step = "address"  // give every port its LID and MasterSMLID, and arm the links that are in Init
+	Address   Step = "address"  // give every port its LID and MasterSMLID, arm the links in Init, and write PKey tables
 	WriteLFTs Step = "tables"   // write the LFT changes of this wave
 	SetVLs    Step = "lanes"    // write the plan's SL2VL and VLArb changes, and give hosts its SLs
 	Activate  Step = "activate" // set every waiting link to Active

@@ -55,6 +55,8 @@ type Observation struct {
 
 	Branches []MFTEntry `json:"branches,omitempty"` // MFT entries that were read and differ
 
+	PKeys []PKeyReading `json:"pkeys,omitempty"` // PKey tables that the master read, where they differ
+
 	Finding *Finding `json:"finding,omitempty"` // from an observer, once the fabric has stopped changing
 }
 
@@ -111,6 +113,10 @@ type Node struct {
 	Revision uint32 `json:"revision,omitzero"` // the device's revision, from NodeInfo
 	Keys     int    `json:"keys,omitzero"`     // PartitionCap: entries in an end port's PKey table
 	Groups   int    `json:"groups,omitzero"`   // MulticastFDBCap: entries in the MFT; 0 if unknown or none
+
+	PortKeys         int  `json:"port_keys,omitzero"`         // PartitionEnforcementCap
+	EnforcesInbound  bool `json:"enforces_inbound,omitzero"`  // InboundEnforcementCap
+	EnforcesOutbound bool `json:"enforces_outbound,omitzero"` // OutboundEnforcementCap
 }
 
 // PortState is a port's logical state.

@@ -1,6 +1,9 @@
 package events
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // PKey is a P_Key: a partition's number in 15 bits, and above those whether a port is a full member.
 type PKey uint16
@@ -55,3 +58,28 @@ const (
 	AllRouters  PortClass = "routers"
 	ManagerPort PortClass = "self" // the SM's own
 )
+
+// PKeyTable is the PKeys of a port, and whether a switch port enforces them.
+type PKeyTable struct {
+	Keys     []PKey `json:"keys,omitempty"`    // by index, up to the last in use; 0 is a gap
+	Inbound  bool   `json:"inbound,omitzero"`  // PartitionEnforcementInbound
+	Outbound bool   `json:"outbound,omitzero"` // PartitionEnforcementOutbound
+}
+
+// Equal says whether two ports have the same PKeys at the same indexes, and enforce them alike.
+func (t PKeyTable) Equal(other PKeyTable) bool {
+	return t.Inbound == other.Inbound && t.Outbound == other.Outbound && slices.Equal(t.Keys, other.Keys)
+}
+
+// PKeyReading is a PKey table that was read from many ports.
+type PKeyReading struct {
+	Table *PKeyTable `json:"table,omitempty"` // absent for ports that did not tell theirs
+	Ports []PortID   `json:"ports"`           // end ports, and switch ports that face hosts
+}
+
+// PKeyWrite gives many end ports the same PKey table, and the switch ports that face them theirs.
+type PKeyWrite struct {
+	Table  PKeyTable  `json:"table"`            // of each end port
+	Facing *PKeyTable `json:"facing,omitempty"` // of the switch port that faces it, if that has a table
+	Ports  []PortID   `json:"ports"`            // the end ports
+}

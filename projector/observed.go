@@ -19,6 +19,8 @@ type Observed struct {
 	Prefix events.Prefix      // of the subnet; 0 while it has always been link-local
 	Keys   []events.KeyOption // that protect the fabric
 
+	PKeyTables PKeyTables
+
 	Addressed  events.Seq // the latest wave that gave ports their LIDs
 	WaveFailed bool       // and the bridge has not yet read what it left behind
 
@@ -51,6 +53,7 @@ func (o *Observed) observe(seen *events.Observation) Reasons {
 	}
 	answering := answeringAgain(o.Topology, seen)
 	o.Topology.Observe(seen)
+	o.PKeyTables.observe(seen)
 	for _, guid := range answering {
 		if node := o.Topology.Nodes[guid]; node != nil && node.IsSwitch() {
 			raised |= SwitchBack
@@ -104,6 +107,7 @@ func (o *Observed) acknowledge(step events.Step, failed failures, decided *Decid
 	case events.Address:
 		o.Addressed = seq
 		setLIDs(o.Topology, decided.LIDs, failed)
+		o.PKeyTables.write(o.Topology, decided.Plan.PKeys, len(failed) > 0)
 	case events.SetVLs:
 		o.VLs.write(decided.Plan.VLs, failed)
 		if decided.Plan.NewLevels && len(failed) == 0 {

@@ -23,7 +23,7 @@ func Isolates(partitions []events.Partition) bool {
 		return len(partitions) > 1
 	}
 	k := newPKeys(partitions, events.PortID{})
-	return len(k.byPort) > 0 || !slices.Equal(k.usual[events.Host], []events.PKey{events.DefaultPartition | events.Full})
+	return len(k.byPort) > 0 || !slices.Contains(k.usual[events.Host], events.DefaultPartition|events.Full)
 }
 
 // PKeys knows the partitions of every port, for one configuration and one place of the manager.

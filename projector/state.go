@@ -32,6 +32,7 @@ func NewState() *State {
 		Intent: Intent{Drained: map[events.PortID]events.Seq{}},
 		Observed: Observed{
 			Topology: fabric.NewTopology(), LFTs: fabric.LFTs{}, VLs: HeldVLs{}, Health: newLinkHealth(),
+			PKeyTables: PKeyTables{},
 		},
 		Decided:   Decided{LIDs: AssignedLIDs{}, Quarantined: Quarantined{}},
 		Multicast: Multicast{Groups: map[events.MGID]*Group{}, Trees: fabric.Trees{}},

@@ -18,6 +18,7 @@ func (j *job) assemble(reason string, p *engine.Proposal, waves schedule.Schedul
 	plan := &events.Plan{
 		Basis: s.Seq, Reason: reason, Notes: p.Notes, Routing: p.Routing, LIDs: j.lids, Stopped: waves.Stopped,
 	}
+	plan.PKeys, plan.Notes = j.pkeys.Writes, append(plan.Notes, j.pkeys.Notes...)
 	if waves.Stopped > 0 {
 		plan.Notes = append(plan.Notes, fmt.Sprintf("no safe order of writes was found, "+
 			"so %d entries that work now drop their packets until they are rewritten", waves.Stopped))

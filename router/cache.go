@@ -38,7 +38,7 @@ func (c *cache) follows(s *projector.State, seen *events.Observation) bool {
 		return false
 	}
 	managerMoved := seen.Origin != (events.PortID{}) && seen.Origin != t.Origin
-	if len(seen.Nodes)+len(seen.Tables) > 0 || managerMoved || seen.Unknown != nil {
+	if len(seen.Nodes)+len(seen.Tables)+len(seen.PKeys) > 0 || managerMoved || seen.Unknown != nil {
 		return false
 	}
 	lost := map[events.PortID]events.PortID{} // the former peer of each port

@@ -18,6 +18,7 @@ type job struct {
 	exclusion policy.Exclusion
 
 	lids              []events.Assignment
+	pkeys             policy.PKeyChanges
 	address, activate bool // the plan needs these steps
 	oneSided          bool // some cable is reported by one of its ends only, and is left out
 }
@@ -49,8 +50,10 @@ func newJob(s *projector.State, addresses *lids.Allocation) *job {
 			j.activate = j.activate || node.Ports[i].State == events.Waiting && node.Ports[i].Cabled()
 		}
 	}
-	// The log does not hold keys and partitions, so the bridge is asked to see to them whenever they may be new.
-	j.address = j.address || j.activate || s.Pending().Has(projector.Restart|projector.Configured)
+	j.pkeys = policy.ChangePKeys(s)
+	// The log does not hold the MKey, so the bridge is asked to see to it whenever it may be new.
+	newMKey := s.Pending().Has(projector.Restart | projector.Configured)
+	j.address = j.address || j.activate || newMKey || len(j.pkeys.Writes) > 0
 	return j
 }
 

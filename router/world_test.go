@@ -168,6 +168,7 @@ func cloneState(s *projector.State) *projector.State {
 	for guid, lft := range s.LFTs {
 		clone.LFTs[guid] = slices.Clone(lft)
 	}
+	clone.PKeyTables = maps.Clone(s.PKeyTables)
 	return &clone
 }
 

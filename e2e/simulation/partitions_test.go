@@ -124,6 +124,11 @@ func requirePKeys(w *world, ids []events.PortID) {
 		want := pkeySet(pkeys.Keys(kind, owner))
 		guarded := guards && kind != events.Switch && len(want) <= len(table)
 		compared := (guarded || !guards) && len(want) <= len(table)
+		logged := w.bridge.State.PKeyTables[id]
+		truthful := !logged.Stale && slices.Equal(pkeySet(logged.Keys), pkeySet(table)) && logged.Inbound == enforced
+		if !truthful && w.bridge.State.Converged() && (!guards || kind != events.Switch) {
+			w.t.Fatalf("%s holds %v, but the log says %+v", w.cabling.PortName(id), pkeySet(table), logged)
+		}
 		if enforced != guarded || compared && !slices.Equal(pkeySet(table), want) {
 			w.t.Fatalf("%s holds %v (enforced: %t) for %v", w.cabling.PortName(id), pkeySet(table), enforced, want)
 		}

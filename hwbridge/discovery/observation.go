@@ -16,7 +16,7 @@ import (
 func (d *Discoverer) Observation(s *Sweep, trigger events.Trigger) *events.Observation {
 	s.prune()
 	logged, origin := d.State.Topology, d.Subnet.Origin
-	seen := &events.Observation{Trigger: trigger, Origin: origin.ID(), Prefix: d.otherPrefix()}
+	seen := &events.Observation{Trigger: trigger, Origin: origin.ID(), Prefix: d.otherPrefix(), PKeys: s.pkeys}
 	if origin.State() == events.Down && (trigger == events.OnStart || len(logged.Nodes) > 1) {
 		d.Logger.Warn(projector.OwnPortDown, "port", origin.Name())
 	}
@@ -119,5 +119,5 @@ func loggedNode(state *projector.State, guid events.GUID) *fabric.Node {
 
 func changesLog(seen *events.Observation, state *projector.State) bool {
 	return len(seen.Gone)+len(seen.Nodes)+len(seen.Ports)+len(seen.Tables)+len(seen.Branches) > 0 ||
-		seen.Master != state.Master || seen.Prefix != 0 || seen.Unknown != nil
+		seen.Master != state.Master || seen.Prefix != 0 || seen.Unknown != nil || len(seen.PKeys) > 0
 }

@@ -18,6 +18,8 @@ func (s *Sweep) readSwitch(n *subnet.Node, depth Depth) {
 		}
 		n.Info, n.Enhanced = info, info.EnhancedPort0
 		n.Capacity, n.Groups = int(info.LinearFDBCap), int(info.MulticastFDBCap)
+		n.PortKeys = int(info.PartitionEnforcementCap)
+		n.EnforcesInbound, n.EnforcesOutbound = info.InboundEnforcementCap, info.OutboundEnforcementCap
 		switch {
 		case !known:
 			s.uncleared = append(s.uncleared, n)

@@ -30,6 +30,7 @@ type Sweep struct {
 	touched map[events.GUID]*subnet.Node      // may differ from the log
 	lfts    map[events.GUID]events.Runs       // as read, where they differ from the log's
 	mfts    map[events.GUID][]events.MFTEntry // likewise
+	pkeys   []events.PKeyReading              // likewise
 }
 
 func newSweep(d *Discoverer) *Sweep {
@@ -67,8 +68,11 @@ func (s *Sweep) Run(elect func() (goOn bool, err error)) error {
 			continue
 		}
 		read, err := s.readTables()
-		if err != nil || !read {
+		if err != nil {
 			return err
+		}
+		if !read {
+			return readDuePKeys(s)
 		}
 	}
 }

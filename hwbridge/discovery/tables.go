@@ -109,23 +109,3 @@ func diffMFT(guid events.GUID, logged, found map[events.MLID]events.PortMask) (e
 	}
 	return entries
 }
-
-// ReadPKeys reads a port's PKey table unless that is known. No sweep reads it. After an error it is nil.
-func ReadPKeys(mads *madclient.Client, p *subnet.Port, path mad.DRPath, done func(error)) {
-	at := len(p.PKeys)
-	if at >= p.PKeyCap() {
-		done(nil)
-		return
-	}
-	p.PKeysConfig = 0
-	mads.Get(path, mad.AttrPKeyTable, p.PKeyModifier(at), func(data *mad.Data, err error) {
-		if err != nil {
-			p.PKeys = nil
-			done(err)
-			return
-		}
-		block := mad.DecodePKeyBlock(data)
-		p.PKeys = append(p.PKeys, block[:min(len(block), p.PKeyCap()-at)]...)
-		ReadPKeys(mads, p, path, done)
-	})
-}

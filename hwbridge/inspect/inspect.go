@@ -48,6 +48,9 @@ func Run(config Config) (*preflight.Report, error) {
 	if err := madclient.Each(i.MADs, ports, i.read); err != nil {
 		return nil, err
 	}
+	if err := i.publishPKeys(); err != nil {
+		return nil, err
+	}
 	status, pkeys := i.State.Status(), i.State.PKeys()
 	i.report.Hosts, i.report.Switches = status.Hosts, status.Switches
 	i.checkSMs()
@@ -56,7 +59,6 @@ func Run(config Config) (*preflight.Report, error) {
 		if p.NeedsLID() {
 			i.checkEndPort(p)
 			i.checkFeatures(p)
-			i.checkPKeys(p, p.Partitions(pkeys))
 			i.checkGroups(p, p.Partitions(pkeys))
 		}
 	}
@@ -111,6 +113,15 @@ func (i *inspection) checkBroadcasts(kept []events.Partition) {
 			i.report.Unknown.Add(preflight.Multicast, what, key.String())
 		}
 	}
+}
+
+// publishPKeys puts the PKey tables into the state, as a master's first sweep would, for the router's forecast.
+func (i *inspection) publishPKeys() error {
+	ports := subnet.WithEnforcers(i.Subnet.Ports((*subnet.Port).NeedsLID))
+	return i.Publish(0, &events.Observation{
+		Trigger: events.OnSweep, Origin: i.Subnet.Origin.ID(), Master: i.State.Master,
+		PKeys: discovery.PKeyReadings(ports, i.State.PKeyTables),
+	})
 }
 
 // read reads what discovery has no need of.

@@ -3,82 +3,81 @@ package program
 import (
 	"errors"
 
+	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/hwbridge/discovery"
 	"github.com/fabricctl/fabricctl/hwbridge/mad"
 	"github.com/fabricctl/fabricctl/hwbridge/madclient"
 	"github.com/fabricctl/fabricctl/hwbridge/subnet"
-	"github.com/fabricctl/fabricctl/projector"
 )
 
 var errPKeysIgnored = errors.New("the port did not take its partitions")
 
-// writePKeys gives end ports their partitions, and has the switch ports that face them enforce those. It follows
-// the arming of links: they carry nothing yet, and a device that restarts from here on cannot become active.
-func writePKeys(w *wave) error {
-	config := w.State.PKeys()
-	stale := func(p *subnet.Port) bool {
-		return p != nil && (p.PKeys == nil || p.PKeysConfig != w.State.LastConfig())
+// pkeyTables returns what the plan gives each end port, and each switch port that faces one.
+func pkeyTables(s *subnet.Subnet, writes []events.PKeyWrite) map[*subnet.Port]*events.PKeyTable {
+	tables := map[*subnet.Port]*events.PKeyTable{}
+	for i, write := range writes {
+		for _, id := range write.Ports {
+			n := s.Nodes[id.Node]
+			if n == nil || int(id.Port) >= len(n.Ports) {
+				continue
+			}
+			p := &n.Ports[id.Port]
+			tables[p] = &writes[i].Table
+			if p.Enforcer() != nil {
+				tables[p.Enforcer()] = write.Facing
+			}
+		}
 	}
-	due := w.ports(func(p *subnet.Port) bool { return p.NeedsLID() && (stale(p) || stale(p.Enforcer())) })
+	return tables
+}
+
+// writePKeys writes each end port's table and then its switch port's. It follows the arming of links: they carry
+// nothing yet, and a device that restarts from here on cannot become active.
+func writePKeys(w *wave) error {
+	due := w.ports(func(p *subnet.Port) bool { return p.NeedsLID() && w.pkeys[p] != nil })
 	err := madclient.Each(w.MADs, due, func(p *subnet.Port, done func()) {
-		own := func() subnet.PKeyTable { return wantedPKeys(w, p, config) }
-		updatePKeys(w, p, own, func(err error) {
-			enforcer := p.Enforcer()
-			if err != nil || enforcer == nil {
+		updatePKeys(w, p, func(err error) {
+			if err != nil || w.pkeys[p.Enforcer()] == nil {
 				done()
 				return
 			}
-			hosts := func() subnet.PKeyTable { return p.PKeys.Packed(enforcer.PKeyCap()) }
-			updatePKeys(w, enforcer, hosts, func(error) { done() })
+			updatePKeys(w, p.Enforcer(), func(error) { done() })
 		})
 	})
 	if err != nil || len(w.applied.Exceptions) > 0 {
 		return err
 	}
-	for _, p := range due {
-		enforcer := p.Enforcer()
-		if enforcer != nil && p.PKeys.Used() > enforcer.PKeyCap() {
-			w.Logger.Warn("a switch port has no room for its host's partitions, so it does not enforce them",
-				"port", enforcer.Name(), "room", enforcer.PKeyCap())
-		}
-	}
-	return setEnforcement(w) // only now, so that a link in use is never held to a table that is yet to be written
-}
-
-func setEnforcement(w *wave) error {
-	due := w.ports(func(p *subnet.Port) bool {
-		return p.Node.IsSwitch() && p.Peer != nil && p.EnforcementDiffers(p.Peer.PKeys)
+	// Only now, so that a link in use is never held to a table that is yet to be written.
+	due = w.ports(func(p *subnet.Port) bool {
+		return p.Node.IsSwitch() && p.Peer != nil && withEnforcement(w, p, p.Info) != p.Info
 	})
-	return setPortInfos(w, due, func(p *subnet.Port) mad.PortInfo {
-		want := p.Info.AsIs()
-		want.EnforceInbound, want.EnforceOutbound = p.Enforcement(p.Peer.PKeys)
-		return want
-	})
+	return setPortInfos(w, due, func(p *subnet.Port) mad.PortInfo { return withEnforcement(w, p, p.Info.AsIs()) })
 }
 
-// wantedPKeys returns the table that an end port should have, given the one that it has.
-func wantedPKeys(w *wave, p *subnet.Port, config *projector.PKeys) subnet.PKeyTable {
-	table, left := p.PKeys.Rearranged(p.Partitions(config))
-	if len(left) > 0 {
-		const message = "a port has no room for all its partitions"
-		w.Logger.Warn(message, "port", p.Name(), "room", len(table), "left_out", left)
+// withEnforcement sets the bits of a cabled switch port as the plan says. One with no host enforces nothing.
+func withEnforcement(w *wave, p *subnet.Port, info mad.PortInfo) mad.PortInfo {
+	if table := w.pkeys[p]; table != nil {
+		info.EnforceInbound, info.EnforceOutbound = table.Inbound, table.Outbound
+	} else if p.Peer.Enforcer() != p {
+		info.EnforceInbound, info.EnforceOutbound = false, false
 	}
-	return table
+	return info
 }
 
-// updatePKeys reads a port's table unless that is known, and writes the blocks that differ from what is then wanted.
-func updatePKeys(w *wave, p *subnet.Port, wanted func() subnet.PKeyTable, done func(error)) {
+// updatePKeys reads a port's table unless that is known, and writes the blocks that differ from the plan's.
+func updatePKeys(w *wave, p *subnet.Port, done func(error)) {
+	want := make(subnet.PKeyTable, p.PKeyCap())
+	copy(want, w.pkeys[p].Keys)
 	update := func(p *subnet.Port, path mad.DRPath, done func(error)) {
 		discovery.ReadPKeys(w.MADs, p, path, func(err error) {
 			if err != nil {
 				done(err)
 				return
 			}
-			setPKeyBlocks(w.MADs, p, path, wanted(), done)
+			setPKeyBlocks(w.MADs, p, path, want, done)
 		})
 	}
 	w.writePort(p, update, func(err error) {
-		p.PKeysConfig = w.State.LastConfig()
 		if err != nil {
 			p.PKeys = nil
 		}

@@ -147,7 +147,7 @@ func wantedPortInfo(w *wave, p *subnet.Port) mad.PortInfo {
 	want.ErrorLimits = errorLimits
 	if p.Node.IsSwitch() {
 		want.VLStallCount, want.HOQLife = vlStallCount, hoqLifeToHost
-		want.EnforceInbound, want.EnforceOutbound = p.Enforcement(nil) // which spares writePKeys a Set
+		want = withEnforcement(w, p, want) // which spares writePKeys a Set
 		if p.Peer.Node.IsSwitch() {
 			want.HOQLife = hoqLifeToSwitch
 		}
@@ -168,7 +168,11 @@ func setPortInfo(w *wave, p *subnet.Port, path mad.DRPath, want mad.PortInfo, do
 			return
 		}
 		got := mad.DecodePortInfo(data)
+		pkeys, stayedActive := p.PKeys, p.State() == events.Active && got.State >= p.Info.State
 		w.Subnet.SetPortInfo(p, got)
+		if stayedActive && got.LID != 0 {
+			p.PKeys = pkeys // a new MasterSMLID is our own doing, and no sign of another SM
+		}
 		wrongState := want.State > mad.Init && got.State < want.State
 		wrongAddress := got.LID != want.LID || got.MasterSMLID != want.MasterSMLID || got.LMC != want.LMC
 		if wrongState || p.IsEndPort() && wrongAddress {

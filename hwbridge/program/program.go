@@ -37,6 +37,7 @@ func (pr *Programmer) ApplyWave(interrupted func() bool) (ack projector.Ack, fai
 	w.applied.Plan, w.applied.Wave = plan.Seq, plan.Done+1
 	switch step := plan.Step(); step {
 	case events.Address:
+		w.pkeys = pkeyTables(w.Subnet, plan.PKeys)
 		err = addressPorts(w)
 		if err == nil && len(w.applied.Exceptions) == 0 {
 			err = writePKeys(w)

@@ -23,6 +23,8 @@ type wave struct {
 	applied    projector.Ack
 	background bool
 	failed     []*subnet.Port // which were sent something
+
+	pkeys map[*subnet.Port]*events.PKeyTable // of an Address wave
 }
 
 // abandoned never holds for a background plan, in which switches that keep failing must not starve the others.

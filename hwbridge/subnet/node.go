@@ -38,9 +38,8 @@ type Port struct {
 	LedToHost bool        // when the far end last responded
 	Duplicate events.GUID // the node behind it is left out, since another has this GUID too
 
-	PKeys        PKeyTable  // nil until it has been read
-	PKeysConfig  events.Seq // the configuration that PKeys was written for, or 0
-	Reregistered bool       // it has had ClientReregister since we became master
+	PKeys        PKeyTable // nil until it has been read
+	Reregistered bool      // it has had ClientReregister since we became master
 }
 
 // IsSwitch says whether the node forwards.

@@ -9,9 +9,9 @@ import (
 // PKeyCap returns the length of the port's PKey table.
 func (p *Port) PKeyCap() int {
 	if p.IsEndPort() {
-		return max(1, p.Node.Keys)
+		return p.Node.Keys
 	}
-	return int(p.Node.Info.PartitionEnforcementCap)
+	return p.Node.PortKeys
 }
 
 // PKeyModifier returns the attribute modifier for the block of the port's PKey table that has this index.
@@ -35,15 +35,31 @@ func (p *Port) Enforcer() *Port {
 	return p.Peer
 }
 
-// Enforcement returns whether a cabled switch port should enforce partitions inbound and outbound, given its
-// peer's table.
-func (p *Port) Enforcement(peers PKeyTable) (in, out bool) {
-	enforces := p.Peer.Enforcer() == p && peers.Used() <= p.PKeyCap()
-	return enforces && p.Node.Info.InboundEnforcementCap, enforces && p.Node.Info.OutboundEnforcementCap
+// LoggedPKeys returns the port's table as the log tells it, or nil if that has not been read.
+func (p *Port) LoggedPKeys() *events.PKeyTable {
+	if p.PKeys == nil {
+		return nil
+	}
+	table := new(events.PKeyTable)
+	for at, key := range p.PKeys {
+		if !IsFree(key) {
+			gap := make([]events.PKey, at-len(table.Keys))
+			table.Keys = append(append(table.Keys, gap...), key)
+		}
+	}
+	if !p.IsEndPort() {
+		table.Inbound, table.Outbound = p.Info.EnforceInbound, p.Info.EnforceOutbound
+	}
+	return table
 }
 
-// EnforcementDiffers says whether the port's PortInfo differs from its Enforcement.
-func (p *Port) EnforcementDiffers(peers PKeyTable) bool {
-	in, out := p.Enforcement(peers)
-	return in != p.Info.EnforceInbound || out != p.Info.EnforceOutbound
+// WithEnforcers returns end ports, each followed by its Enforcer if it has one.
+func WithEnforcers(endPorts []*Port) (ports []*Port) {
+	for _, p := range endPorts {
+		ports = append(ports, p)
+		if p.Enforcer() != nil {
+			ports = append(ports, p.Enforcer())
+		}
+	}
+	return ports
 }

@@ -79,7 +79,7 @@ func (s *Subnet) Remove(gone []*Node) {
 // SetNodeInfo records a node's NodeInfo, and returns the port that responded.
 func (s *Subnet) SetNodeInfo(n *Node, info mad.NodeInfo) *Port {
 	n.System, n.Vendor, n.Device = info.SystemImageGUID, info.Vendor, info.Device
-	n.Revision, n.Keys = info.Revision, int(info.PartitionCap)
+	n.Revision, n.Keys = info.Revision, max(1, int(info.PartitionCap))
 	local := &n.Ports[info.LocalPort]
 	p := local.EndPort()
 	if s.ByGUID[p.GUID] == p {

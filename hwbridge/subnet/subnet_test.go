@@ -1,7 +1,6 @@
 package subnet_test
 
 import (
-	"slices"
 	"testing"
 
 	"github.com/fabricctl/fabricctl/events"
@@ -22,26 +21,5 @@ func TestARestartedLinkForgetsWhatWasWritten(t *testing.T) {
 	s.SetPortInfo(p, mad.PortInfo{State: mad.Init, LID: 6})
 	if p.PKeys != nil || p.LinkEpoch == epoch {
 		t.Fatalf("after a restart: %+v", p)
-	}
-}
-
-func TestPKeysKeepTheirIndexes(t *testing.T) {
-	for _, c := range []struct{ held, keys, want, left subnet.PKeyTable }{
-		{ // a new key does not take the place of one that left
-			held: subnet.PKeyTable{0xffff, 0x8001, 0x8002, 0},
-			keys: subnet.PKeyTable{0xffff, 0x8003, 0x0002},
-			want: subnet.PKeyTable{0xffff, 0, 0x0002, 0x8003},
-		},
-		{ // the default partition always gets a place
-			held: subnet.PKeyTable{0x8001, 0x8002},
-			keys: subnet.PKeyTable{0x8001, 0x8002, 0x7fff},
-			want: subnet.PKeyTable{0x8001, 0x7fff},
-			left: subnet.PKeyTable{0x8002},
-		},
-	} {
-		got, left := c.held.Rearranged(c.keys)
-		if !slices.Equal(got, c.want) || !slices.Equal(left, c.left) {
-			t.Errorf("%v with %v gives %v, and leaves out %v", c.held, c.keys, got, left)
-		}
 	}
 }

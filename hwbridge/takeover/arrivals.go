@@ -67,7 +67,7 @@ func (t *Takeover) Admit(partitions []events.Partition, ports []*subnet.Port) ([
 	state.Config.Partitions = partitions
 	pkeys := state.PKeys()
 	ports = slices.DeleteFunc(slices.Clone(ports), func(p *subnet.Port) bool { return pkeys.Names(p.GUID) })
-	tables := withEnforcers(ports)
+	tables := subnet.WithEnforcers(ports)
 	if err := t.readPKeys(tables); err != nil {
 		return nil, err
 	}

@@ -6,7 +6,6 @@ import (
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/hwbridge/discovery"
-	"github.com/fabricctl/fabricctl/hwbridge/madclient"
 	"github.com/fabricctl/fabricctl/hwbridge/subnet"
 	"github.com/fabricctl/fabricctl/projector"
 )
@@ -20,7 +19,7 @@ type Problem struct {
 // fabricPartitions returns the configured partitions if they give running ports the PKey tables that those have,
 // and otherwise partitions that do. Broadcast groups are as the former master had them, where it told us.
 func (t *Takeover) fabricPartitions(running []*subnet.Port) (_ []events.Partition, problems []Problem, _ error) {
-	if err := t.readPKeys(withEnforcers(running)); err != nil {
+	if err := t.readPKeys(subnet.WithEnforcers(running)); err != nil {
 		return nil, nil, err
 	}
 	configured := t.State.Partitions()
@@ -49,37 +48,18 @@ func (t *Takeover) fabricPartitions(running []*subnet.Port) (_ []events.Partitio
 	return partitions, problems, nil
 }
 
-func withEnforcers(endPorts []*subnet.Port) (ports []*subnet.Port) {
-	for _, p := range endPorts {
-		ports = append(ports, p)
-		if p.Enforcer() != nil {
-			ports = append(ports, p.Enforcer())
-		}
-	}
-	return ports
-}
-
-// readPKeys tries twice, since a table that stays unread may stop a takeover.
 func (t *Takeover) readPKeys(ports []*subnet.Port) error {
-	read := func(p *subnet.Port, done func()) {
-		path, reachable := t.Subnet.PathTo(p)
-		if !reachable {
-			done()
-			return
-		}
-		discovery.ReadPKeys(t.MADs, p, path, func(error) { done() })
-	}
-	if err := madclient.Each(t.MADs, ports, read); err != nil {
-		return err
-	}
-	return madclient.Each(t.MADs, ports, read)
+	return discovery.ReadAllPKeys(t.MADs, t.Subnet, ports)
 }
 
 // leavesAlone says whether a configuration leaves a port's table as it is. An SM's port may have what SELF gets.
 func (t *Takeover) leavesAlone(config *projector.PKeys, p *subnet.Port, table subnet.PKeyTable) bool {
+	used := slices.DeleteFunc(slices.Clone(table), subnet.IsFree)
+	lacks := func(key events.PKey) bool { return !slices.Contains(used, key) }
 	keeps := func(sm events.PortID) bool {
-		want, _ := table.Rearranged(p.Partitions(config.ManagedFrom(sm)))
-		return want.Equal(table)
+		given := p.Partitions(config.ManagedFrom(sm))
+		common := slices.DeleteFunc(slices.Clone(given), lacks)
+		return table[0] == given[0] && len(common) == len(used) && len(used) == min(len(given), len(table))
 	}
 	isSM := p == t.Subnet.Origin || p.Info.MasterSMLID == p.Info.LID
 	return keeps(events.PortID{}) || isSM && keeps(p.ID())

@@ -163,6 +163,8 @@ func describeObservation(s *projector.State, seen *events.Observation, changes [
 		text = "the settings of " + english.Plural(len(seen.Ports), "port", "ports") + " had changed"
 	case len(seen.Branches) > 0:
 		text = "multicast tables were not as the log had them"
+	case len(seen.PKeys) > 0:
+		text = "PKey tables were not as the log had them"
 	case seen.Finding != nil:
 		return describeFinding(seen.Finding)
 	case seen.Master != s.Master:

@@ -16,6 +16,7 @@ import (
 // Forecast adds to a report what the router would decide on becoming master of an observed fabric.
 // It uses up the state.
 func Forecast(state *projector.State, report *preflight.Report) {
+	forecastPKeys(state, report)
 	before, takeover := state.Topology.Clone(), &events.Observation{Trigger: events.OnStart}
 	RehearseFrom(state).Feed(takeover)
 	preview, err := PreviewOf(state, takeover)

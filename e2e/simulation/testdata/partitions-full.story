@@ -12,7 +12,7 @@ said 'a switch port has no room for its host''s partitions'
 many-partitions 1 65 host00002
 run 1s
 pkey-count host00002 64
-said left_out="[0x0040 0x0041]"
+said 'host00002:1 leaves out [0x0040 0x0041]'
 sound
 
 # With no room behind them, new keys take the places of those that left.
