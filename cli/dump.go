@@ -30,7 +30,7 @@ func (d dumpCommand) Run(c *call) error {
 		return err
 	}
 	if state.LastObservation() == 0 {
-		return api.ErrUnread
+		return api.Unread(c.ctx, source.Log)
 	}
 	r := dumpReport{AsOf: api.AsOf{Seq: state.Seq, Time: state.Time.Local()}}
 	r.Files, err = routefiles.WriteState(c.ctx, d.Name, state)

@@ -26,20 +26,23 @@ import (
 // selfSigned writes a certificate for the loopback addresses that the tests use, and its key.
 func selfSigned(t *testing.T) (certificate, key string) {
 	public, private, _ := ed25519.GenerateKey(nil)
-	about := &x509.Certificate{IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1), rig.ClusterHost()}, NotAfter: time.Now().Add(time.Hour)}
+	loopback := []net.IP{net.IPv4(127, 0, 0, 1), rig.ClusterHost()}
+	about := &x509.Certificate{IPAddresses: loopback, NotAfter: time.Now().Add(time.Hour)}
 	write := func(kind string, content []byte) string {
 		path := t.TempDir() + "/pem"
 		os.WriteFile(path, pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: content}), 0o600)
 		return path
 	}
-	return write("CERTIFICATE", must(x509.CreateCertificate(rand.Reader, about, about, public, private))), write("PRIVATE KEY", must(x509.MarshalPKCS8PrivateKey(private)))
+	signed := must(x509.CreateCertificate(rand.Reader, about, about, public, private))
+	return write("CERTIFICATE", signed), write("PRIVATE KEY", must(x509.MarshalPKCS8PrivateKey(private)))
 }
 
 func TestRightsOnTheEmbeddedServer(t *testing.T) {
 	t.Parallel()
 	dir := embedded.Dir(t.TempDir())
 	certificate, key := selfSigned(t)
-	serving(t, "--data", string(dir), "--listen", "127.0.0.1:0", "--counters", "0", "--tls-cert", certificate, "--tls-key", key)
+	serving(t, "--data", string(dir), "--listen", "127.0.0.1:0", "--counters", "0",
+		"--tls-cert", certificate, "--tls-key", key)
 	exits(t, 0, "status", "--data", string(dir))
 	checkRights(t, dir, must(dir.URL()), certificate)
 }
@@ -50,7 +53,8 @@ func TestRightsOnAStockCluster(t *testing.T) {
 	certificate, key := selfSigned(t)
 	settings, _ := exits(t, 0, "access", "--data", string(dir))
 	settings += fmt.Sprintf("tls { cert_file: %q, key_file: %q }", certificate, key)
-	cluster := must(rig.StartCluster(t.TempDir(), settings, must(dir.Credentials(embedded.Manager)), nats.RootCAs(certificate)))
+	signIn := must(dir.Credentials(embedded.Manager))
+	cluster := must(rig.StartCluster(t.TempDir(), settings, signIn, nats.RootCAs(certificate)))
 	defer cluster.Close()
 	serving(t, "--data", string(dir), "--counters", "0", "--nats", cluster.URL(), "--tls-ca", certificate)
 	must(cluster.Leader(events.DefaultFabric))
@@ -62,7 +66,8 @@ func checkRights(t *testing.T, dir embedded.Dir, url, authority string) {
 	elsewhere := []string{"--data", t.TempDir(), "--nats", url}
 	as := func(role embedded.Role, status int, args ...string) (string, string) {
 		t.Helper()
-		return exits(t, status, append(append(args, elsewhere...), "--tls-ca", authority, "--creds", dir.KeyPath(role))...)
+		key := dir.KeyPath(role)
+		return exits(t, status, append(append(args, elsewhere...), "--tls-ca", authority, "--creds", key)...)
 	}
 	exits(t, 2, append(elsewhere, "status", "--tls-ca", authority)...)
 	exits(t, 2, append(elsewhere, "status", "--creds", dir.KeyPath(embedded.Reader))...)
@@ -72,46 +77,57 @@ func checkRights(t *testing.T, dir embedded.Dir, url, authority string) {
 		t.Errorf("a reader's command ends with %s", said)
 	}
 	connect := func(role embedded.Role) *nats.Conn {
-		conn := must(nats.Connect(url, must(dir.Credentials(role)), nats.RootCAs(authority), nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {})))
+		quiet := nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {})
+		conn := must(nats.Connect(url, must(dir.Credentials(role)), nats.RootCAs(authority), quiet))
 		t.Cleanup(conn.Close)
 		return conn
 	}
 	before, _ := as(embedded.Reader, 0, "export", "-")
 	for _, role := range []embedded.Role{embedded.Reader, embedded.Operator} {
-		overstep(t, connect(role))
+		tryForbidden(t, connect(role))
 	}
 	if after, _ := as(embedded.Reader, 0, "export", "-"); after != before {
 		t.Errorf("the log was changed:\n%s", strings.TrimPrefix(after, before[:strings.LastIndex(before, `{"end"`)]))
 	}
 	log := must(stream.Open(t.Context(), connect(embedded.Bridge), events.DefaultFabric))
-	must(must(log.Writer(t.Context(), events.ByEthernet("leaf1"))).Append(t.Context(), time.Now(), 0, &events.Ethernet{}))
-	if _, err := must(log.Writer(t.Context(), events.ByRouter)).Append(t.Context(), time.Now(), 0, &events.Ethernet{}); !errors.Is(err, nats.ErrPermissionViolation) {
+	asLeaf := must(log.Writer(t.Context(), events.ByEthernet("leaf1")))
+	must(asLeaf.Append(t.Context(), time.Now(), 0, &events.Ethernet{}))
+	asRouter := must(log.Writer(t.Context(), events.ByRouter))
+	_, err := asRouter.Append(t.Context(), time.Now(), 0, &events.Ethernet{})
+	if !errors.Is(err, nats.ErrPermissionViolation) {
 		t.Errorf("a bridge that appends as the router gets %v", err)
 	}
 	as(embedded.Reader, 0, "check")
 }
 
-// overstep names each subject that would change the log: as a subject, for an answer, and for a consumer's messages.
-func overstep(t *testing.T, conn *nats.Conn) {
+// tryForbidden names each subject that would change the log: to publish on, for an answer, and for a consumer.
+func tryForbidden(t *testing.T, conn *nats.Conn) {
 	const fabric = events.DefaultFabric
-	ctx, cancel := context.WithTimeout(t.Context(), rig.Patience)
+	ctx, cancel := context.WithTimeout(t.Context(), rig.Timeout)
 	defer cancel()
 	js, stream := must(jetstream.New(conn)), fabric.Stream()
-	pulled := must(js.CreateConsumer(ctx, stream, jetstream.ConsumerConfig{AckPolicy: jetstream.AckNonePolicy})).CachedInfo().Name
+	pull := jetstream.ConsumerConfig{AckPolicy: jetstream.AckNonePolicy}
+	pulled := must(js.CreateConsumer(ctx, stream, pull)).CachedInfo().Name
 	push := func(subject string) error {
-		_, err := js.CreatePushConsumer(ctx, stream, jetstream.ConsumerConfig{DeliverSubject: subject, AckPolicy: jetstream.AckNonePolicy})
+		push := jetstream.ConsumerConfig{DeliverSubject: subject, AckPolicy: jetstream.AckNonePolicy}
+		_, err := js.CreatePushConsumer(ctx, stream, push)
 		return err
 	}
 	for _, subject := range []string{
 		fabric.Subject(events.ByBridge, events.KindObservation), fabric.Subject("other", events.KindEthernet),
-		"$JS.API.STREAM.PURGE." + stream, "$JS.API.STREAM.DELETE." + stream, "$JS.API.STREAM.UPDATE." + stream, "$JS.API.STREAM.MSG.DELETE." + stream,
+		"$JS.API.STREAM.PURGE." + stream, "$JS.API.STREAM.DELETE." + stream,
+		"$JS.API.STREAM.UPDATE." + stream, "$JS.API.STREAM.MSG.DELETE." + stream,
 	} {
 		conn.PublishRequest(subject, conn.NewInbox(), fmt.Appendf(nil, `{"name":%q,"max_msgs":1,"seq":1}`, stream))
 		conn.Flush()
 		if conn.LastError() == nil || !strings.Contains(conn.LastError().Error(), subject) {
 			t.Errorf("%s: %v", subject, conn.LastError())
 		}
-		for _, allowed := range []string{"$JS.API.STREAM.INFO." + stream, "$JS.API.CONSUMER.MSG.NEXT." + stream + "." + pulled, embedded.QuerySubject(fabric, "status")} {
+		permitted := []string{
+			"$JS.API.STREAM.INFO." + stream, "$JS.API.CONSUMER.MSG.NEXT." + stream + "." + pulled,
+			embedded.QuerySubject(fabric, "status"),
+		}
+		for _, allowed := range permitted {
 			conn.PublishRequest(allowed, subject, []byte("{}"))
 		}
 		if push(subject) == nil {
@@ -138,9 +154,14 @@ func TestPasswordsNeverShow(t *testing.T) {
 		}
 	}()
 	own := rude.Addr().String() // as a name and the start of a password, which a parser may take for the server
-	for _, user := range []string{"me:sesame", "sesame", "me:sesame%zz", own + ",sesame", own + "/sesame", own + "sesame#", "me:se@sesame", own + "sesame,"} {
+	users := []string{
+		"me:sesame", "sesame", "me:sesame%zz",
+		own + ",sesame", own + "/sesame", own + "sesame#", "me:se@sesame", own + "sesame,",
+	}
+	for _, user := range users {
 		for _, command := range [][]string{{"status"}, {"serve", "--sim"}} {
-			out, log := exits(t, 2, append(command, "--data", t.TempDir(), "--nats", fmt.Sprintf("nats://%s@%s", user, own))...)
+			url := fmt.Sprintf("nats://%s@%s", user, own)
+			out, log := exits(t, 2, append(command, "--data", t.TempDir(), "--nats", url)...)
 			if strings.Contains(out+log, "sesame") {
 				t.Errorf("%s shows in %s", user, out+log)
 			}

@@ -28,30 +28,33 @@ func metricsOf(server *rig.Process) func(name string) float64 {
 // BenchmarkChurn changes a fabric ten times a second, and asks about it, for as long as -benchtime says. It
 // reports what the server held in the last quarter of that time, over what it held in the second.
 func BenchmarkChurn(b *testing.B) {
-	o := newOrdeal(b, shapes.Tree3(4, 3))
-	o.server = o.launch("host00000", o.serveArgs("--umad", "--sweep", "1s", "--counters", "5s", "--metrics", "127.0.0.1:0")...)
-	metrics := metricsOf(o.server)
-	must(o.server.Await("SUBNET UP"))
-	log, hangUp := o.ownLog()
-	defer hangUp()
-	defer o.witness(log)()
+	s := newIbsimSite(b, shapes.Tree3(4, 3))
+	args := s.serveArgs("--umad", "--sweep", "1s", "--counters", "5s", "--metrics", "127.0.0.1:0")
+	s.server = s.launch("host00000", args...)
+	metrics := metricsOf(s.server)
+	must(s.server.Await("SUBNET UP"))
+	log, disconnect := s.ownLog()
+	defer disconnect()
+	defer s.follow(log)()
 	chores := []func(){
-		func() { o.run("status") },
-		func() { o.run("sweep") },
-		func() { o.run("path", "host00001", "host00030") },
-		func() { o.run("incidents", "--since", "10s") },
-		func() { o.run("dump", o.path("past"), "--at", "1s") },
-		func() { o.try("drain", "core0-0"); o.try("undrain", "core0-0") },
-		func() { o.check(o.ibsim.Type(must(o.ibsim.Line("Unlink", "host00017")))) },
-		func() { o.check(o.ibsim.Type(must(o.ibsim.Line("ReLink", "host00017")))) },
-		func() { o.await(o.truthful) },
+		func() { s.run("status") },
+		func() { s.run("sweep") },
+		func() { s.run("path", "host00001", "host00030") },
+		func() { s.run("incidents", "--since", "10s") },
+		func() { s.run("dump", s.path("past"), "--at", "1s") },
+		func() { s.try("drain", "core0-0"); s.try("undrain", "core0-0") },
+		func() { s.check(s.ibsim.Type(must(s.ibsim.Line("Unlink", "host00017")))) },
+		func() { s.check(s.ibsim.Type(must(s.ibsim.Line("ReLink", "host00017")))) },
+		func() { s.await(s.verified) },
 	}
-	gauges := map[string]string{"goroutines": "go_goroutines", "heap": "go_memstats_next_gc_bytes", "resident": "process_resident_memory_bytes"}
+	gauges := map[string]string{
+		"goroutines": "go_goroutines", "heap": "go_memstats_next_gc_bytes", "resident": "process_resident_memory_bytes",
+	}
 	samples := map[string][]float64{}
 	for round, pace := 1, time.Tick(100*time.Millisecond); b.Loop(); round++ {
 		<-pace
-		o.stir()
-		o.await(o.healed)
+		s.changeCable()
+		s.await(s.healed)
 		if round%20 != 0 {
 			continue
 		}

@@ -32,7 +32,7 @@ func numbered(n int) *events.Plan {
 
 func TestWriterAndFollowerOutliveTheLeader(t *testing.T) {
 	t.Parallel()
-	ctx, cancel := context.WithTimeout(t.Context(), 2*rig.Patience)
+	ctx, cancel := context.WithTimeout(t.Context(), 2*rig.Timeout)
 	defer cancel()
 	cluster := must(rig.StartCluster(t.TempDir(), ""))
 	defer cluster.Close()

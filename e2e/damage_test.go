@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -19,25 +18,6 @@ import (
 	"github.com/fabricctl/fabricctl/events/embedded"
 	"github.com/fabricctl/fabricctl/events/stream"
 )
-
-// exits runs fabricctl, requires an exit status, and returns its results and its complaints.
-func exits(t *testing.T, status int, args ...string) (stdout, stderr string) {
-	t.Helper()
-	var out, log strings.Builder
-	command := exec.CommandContext(t.Context(), "fabricctl", args...)
-	command.Stdout, command.Stderr = &out, &log
-	if err := command.Run(); command.ProcessState.ExitCode() != status {
-		t.Errorf("%v: %v, and not status %d\n%s", args, err, status, &log)
-	}
-	return out.String(), log.String()
-}
-
-func serving(t *testing.T, args ...string) *rig.Process {
-	server := must(rig.Start(exec.Command("fabricctl", append([]string{"serve", "--sim"}, args...)...)))
-	t.Cleanup(server.Kill)
-	must(server.Await("SUBNET UP"))
-	return server
-}
 
 // firstDamaged returns the event that check names.
 func firstDamaged(t *testing.T, args ...string) events.Seq {
@@ -61,7 +41,8 @@ func servedLog(t *testing.T, stop func(*rig.Process)) string {
 	if err := dir.Compose(t.Context(), events.DefaultFabric, func(log *stream.Log) error {
 		writer := must(log.Writer(t.Context(), "padding"))
 		for seq := range events.Seq(largeEvents) {
-			must(writer.Append(t.Context(), time.Now(), 0, &events.Claim{Host: string(mark(seq+1)) + strings.Repeat("x", 850<<10)}))
+			large := &events.Claim{Host: string(mark(seq+1)) + strings.Repeat("x", 850<<10)}
+			must(writer.Append(t.Context(), time.Now(), 0, large))
 		}
 		return nil
 	}); err != nil {
@@ -129,7 +110,10 @@ func TestDamageToADataDirectory(t *testing.T) {
 			return count(blocks...)
 		},
 	}
-	for how, stop := range map[string]func(*rig.Process){"clean": func(p *rig.Process) { p.Stop() }, "unclean": (*rig.Process).Kill} {
+	stops := map[string]func(*rig.Process){
+		"clean": func(p *rig.Process) { p.Stop() }, "unclean": (*rig.Process).Kill,
+	}
+	for how, stop := range stops {
 		original := servedLog(t, stop)
 		exits(t, 0, "check", "--data", original)
 		for name, harm := range harms {
@@ -143,7 +127,8 @@ func TestDamageToADataDirectory(t *testing.T) {
 				if got := firstDamaged(t, "--data", dir); got != want {
 					t.Errorf("check names event %d, not %d", got, want)
 				}
-				if _, said := exits(t, 1, "serve", "--sim", "--listen", "127.0.0.1:0", "--data", dir); !strings.Contains(said, fmt.Sprint("event ", want, " ")) || !strings.Contains(said, "new --data") {
+				_, said := exits(t, 1, "serve", "--sim", "--listen", "127.0.0.1:0", "--data", dir)
+				if !strings.Contains(said, fmt.Sprint("event ", want, " ")) || !strings.Contains(said, "new --data") {
 					t.Errorf("serve says %s", said)
 				}
 				if how == "clean" {
@@ -151,7 +136,8 @@ func TestDamageToADataDirectory(t *testing.T) {
 				}
 				readers := [][]string{{"status"}, {"events", "--after", fmt.Sprint(want)}}
 				if want == 2 { // where reading is quick
-					readers = append(readers, []string{"events"}, []string{"incidents"}, []string{"watch"}, []string{"dump", t.TempDir() + "/out"}, []string{"export", dir + "/out"})
+					readers = append(readers, []string{"events"}, []string{"incidents"}, []string{"watch"},
+						[]string{"dump", t.TempDir() + "/out"}, []string{"export", dir + "/out"})
 				}
 				for _, reader := range readers {
 					exits(t, 1, append(reader, "--data", dir)...)
@@ -159,7 +145,8 @@ func TestDamageToADataDirectory(t *testing.T) {
 				if name == "flipped bit in the last event" {
 					saved := filepath.Join(t.TempDir(), "sound")
 					exits(t, 0, "export", saved, "--until", fmt.Sprint(want-1), "--data", dir)
-					if said, _ := exits(t, 0, "check", saved); !strings.Contains(said, fmt.Sprint("up to event ", want-1, ":")) {
+					checked, _ := exits(t, 0, "check", saved)
+					if !strings.Contains(checked, fmt.Sprint("up to event ", want-1, ":")) {
 						t.Errorf("of the part before the damage, check says %s", said)
 					}
 				}
@@ -196,7 +183,8 @@ func TestALogThatIsLostFromAnotherServer(t *testing.T) {
 	manager.Kill()
 	empty := stockServer(t).ClientURL()
 	for _, command := range [][]string{{"check"}, {"serve", "--sim"}, {"status"}} {
-		if _, said := exits(t, 1, append(command, "--nats", empty, "--data", dir)...); !strings.Contains(said, "event 1 was once stored") {
+		_, said := exits(t, 1, append(command, "--nats", empty, "--data", dir)...)
+		if !strings.Contains(said, "event 1 was once stored") {
 			t.Errorf("%s says %s", command[0], said)
 		}
 	}
@@ -213,7 +201,10 @@ func TestDamageToAnExportedFile(t *testing.T) {
 		text  string
 		first events.Seq
 	}{
-		"flipped bit":         {string(flipAt([]byte(`observed.fabric`))([]byte(strings.Join(lines[:3], "")))) + strings.Join(lines[3:], ""), 2},
+		"flipped bit": {
+			string(flipAt([]byte(`observed.fabric`))([]byte(strings.Join(lines[:3], "")))) +
+				strings.Join(lines[3:], ""), 2,
+		},
 		"removed lines":       {strings.Join(slices.Concat(lines[:3], lines[5:]), ""), 3},
 		"removed opening":     {strings.Join(lines[2:], ""), 1},
 		"cut between lines":   {strings.Join(lines[:last], ""), last},

@@ -60,12 +60,14 @@ func TestAFillingDisk(t *testing.T) {
 		exits(t, 0, "sweep", "--data", data)
 	}
 	fill(t, junk, 32)
-	if _, said := exits(t, 2, "drain", "leaf0:6", "--force", "--data", data); !strings.Contains(said, "nothing is recorded") {
+	_, said := exits(t, 2, "drain", "leaf0:6", "--force", "--data", data)
+	if !strings.Contains(said, "nothing is recorded") {
 		t.Errorf("drain says %s", said)
 	}
 	exits(t, 0, "sim", "storm", "leaf3:1", "--for", "50ms", "--data", data)
 	must(server.Await("the log waits for room"))
-	if said, _ := exits(t, 0, "status", "--data", data); !strings.Contains(said, "waiting for the log") || !strings.Contains(said, "disk is full") {
+	said, _ = exits(t, 0, "status", "--data", data)
+	if !strings.Contains(said, "waiting for the log") || !strings.Contains(said, "disk is full") {
 		t.Errorf("status says %s", said)
 	}
 
@@ -73,12 +75,14 @@ func TestAFillingDisk(t *testing.T) {
 	dir := embedded.Dir(data)
 	conn := must(nats.Connect(must(dir.URL()), must(dir.Credentials(embedded.Bridge)), stream.AlwaysReconnect))
 	defer conn.Close()
-	bridge := must(must(stream.Open(t.Context(), conn, events.DefaultFabric)).Writer(t.Context(), events.ByEthernet("host")))
+	log := must(stream.Open(t.Context(), conn, events.DefaultFabric))
+	bridge := must(log.Writer(t.Context(), events.ByEthernet("host")))
 	appended := make(chan error)
 	go func() {
 		var err error
 		for err == nil && !strings.Contains(server.Output(), "no space left") {
-			_, err = bridge.Append(t.Context(), time.Now(), 0, &events.Delivered{Host: netip.MustParseAddr("192.0.2.1")})
+			delivered := &events.Delivered{Host: netip.MustParseAddr("192.0.2.1")}
+			_, err = bridge.Append(t.Context(), time.Now(), 0, delivered)
 		}
 		appended <- err
 	}()
@@ -116,7 +120,8 @@ func TestTheCacheOutlastsAFullDisk(t *testing.T) {
 	defer server.Close()
 	log := must(stream.Create(ctx, server.Conn, events.DefaultFabric))
 	open := func() *store.Projection {
-		return must(store.Open(ctx, disk+"/cache", log, func(stream.Head) error { return nil }, slog.New(slog.NewTextHandler(warned, nil))))
+		logger := slog.New(slog.NewTextHandler(warned, nil))
+		return must(store.Open(ctx, disk+"/cache", log, func(stream.Head) error { return nil }, logger))
 	}
 	cache, writer := open(), must(log.Writer(ctx, events.ByServer))
 	running, stop := context.WithCancel(ctx)

@@ -3,7 +3,6 @@ package e2e
 import (
 	"errors"
 	"os/exec"
-	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -13,113 +12,97 @@ import (
 	"github.com/fabricctl/fabricctl/projector/shapes"
 )
 
-// keepStirring changes a cable several times a second, until stop is called.
-func (o *ordeal) keepStirring() (stop func()) {
-	done := make(chan struct{})
-	var stirring sync.WaitGroup
-	stirring.Go(func() {
-		for {
-			select {
-			case <-time.After(500 * time.Millisecond):
-				o.stir()
-			case <-done:
-				return
-			}
-		}
-	})
-	return sync.OnceFunc(func() { close(done); stirring.Wait() })
-}
-
-// suffer does harm while cables come and go, and reports how long a change at that moment stayed unhealed.
-func (o *ordeal) suffer(what string, harm func(), master string) {
-	o.Helper()
-	stop := o.keepStirring()
+// injectFault causes a fault while cables come and go, and reports how long a change at that moment stayed unhealed.
+func (s *ibsimSite) injectFault(what string, fault func(), master string) {
+	s.Helper()
+	stop := s.keepChangingCables()
 	defer stop()
-	o.stir()
-	time.Sleep(time.Duration(o.random.Int64N(int64(10 * time.Millisecond)))) // perhaps into its repair
+	s.changeCable()
+	time.Sleep(time.Duration(s.random.Int64N(int64(10 * time.Millisecond)))) // perhaps into its repair
 	began := time.Now()
-	harm()
-	o.stir()
-	o.await(func() error {
-		if origin := o.state.Topology.Nodes[o.state.Topology.Origin.Node]; origin.Name() != master {
+	fault()
+	s.changeCable()
+	s.await(func() error {
+		if origin := s.state.Topology.Nodes[s.state.Topology.Origin.Node]; origin.Name() != master {
 			return errors.New("the log is written from " + origin.Name())
 		}
-		return o.healed()
+		return s.healed()
 	})
-	o.Logf("%s: no repair for %v", what, time.Since(began).Round(10*time.Millisecond))
+	s.Logf("%s: no repair for %v", what, time.Since(began).Round(10*time.Millisecond))
 	stop()
-	o.await(o.truthful)
+	s.await(s.verified)
 }
 
 func TestTwoManagersOnACluster(t *testing.T) {
 	t.Parallel()
 	const first, second = "host00000", "host00020"
-	o := newOrdeal(t, shapes.Tree3(4, 3))
+	s := newIbsimSite(t, shapes.Tree3(4, 3))
 	cluster := must(rig.StartCluster(t.TempDir(), ""))
 	defer cluster.Close()
 	manager := func(host, priority string) *rig.Process {
-		return o.launch(host, "serve", "--umad", "--nats", cluster.URL(), "--data", o.path(host), "--priority", priority, "--patience", "3s", "--sweep", "1s")
+		return s.launch(host, "serve", "--umad", "--nats", cluster.URL(), "--data", s.path(host),
+			"--priority", priority, "--patience", "3s", "--sweep", "1s")
 	}
 	a := manager(first, "2")
 	must(a.Await("SUBNET UP"))
 	b := manager(second, "1")
 	must(b.Await("standing by"))
 	log := sharedLog(t, cluster)
-	stop := o.witness(log)
-	o.server = a
-	o.await(o.truthful)
+	stop := s.follow(log)
+	s.server = a
+	s.await(s.verified)
 
 	leader := must(cluster.Leader(events.DefaultFabric))
-	o.suffer("the log's leader is killed", leader.Kill, first)
-	o.check(leader.Start())
+	s.injectFault("the log's leader is killed", leader.Kill, first)
+	s.check(leader.Start())
 	must(cluster.Leader(events.DefaultFabric))
 
-	o.server = b
-	o.suffer("the master is killed", func() { o.check(o.ibsim.Crash(a)) }, second)
+	s.server = b
+	s.injectFault("the master is killed", func() { s.check(s.ibsim.Crash(a)) }, second)
 	a = manager(first, "2")
 	must(a.Await("SUBNET UP"))
-	o.await(o.truthful)
+	s.await(s.verified)
 
-	o.suffer("the master is paused", func() { o.check(a.Signal(syscall.SIGSTOP)) }, second)
-	o.server = a
-	o.suffer("it goes on, and is handed the fabric again", func() {
-		o.check(a.Signal(syscall.SIGCONT))
+	s.injectFault("the master is paused", func() { s.check(a.Signal(syscall.SIGSTOP)) }, second)
+	s.server = a
+	s.injectFault("it goes on, and is handed the fabric again", func() {
+		s.check(a.Signal(syscall.SIGCONT))
 		must(a.Await("stepping down"))
 	}, first)
 
-	o.run("handover", "--nats", cluster.URL())
-	o.server = b
-	o.suffer("an operator has handed over", func() {}, second)
-	o.run("sweep", "--nats", cluster.URL())
-	o.run("check", "--nats", cluster.URL())
+	s.run("handover", "--nats", cluster.URL())
+	s.server = b
+	s.injectFault("an operator has handed over", func() {}, second)
+	s.run("sweep", "--nats", cluster.URL())
+	s.run("check", "--nats", cluster.URL())
 	stop()
-	o.requireKept(log)
+	s.requireKept(log)
 }
 
 func TestBridgesAsProcessesOfTheirOwn(t *testing.T) {
 	t.Parallel()
-	o := newOrdeal(t, shapes.Tree3(4, 3))
-	server := must(rig.Start(exec.Command("fabricctl", o.serveArgs("--no-bridge")...)))
+	s := newIbsimSite(t, shapes.Tree3(4, 3))
+	server := must(rig.Start(exec.Command("fabricctl", s.serveArgs("--no-bridge")...)))
 	defer server.Kill()
 	must(server.Await("started"))
 	bridge := func(host, priority string) *rig.Process {
-		return o.launch(host, "bridge", "--data", o.path("data"), "--priority", priority, "--sweep", "1s")
+		return s.launch(host, "bridge", "--data", s.path("data"), "--priority", priority, "--sweep", "1s")
 	}
 	first := bridge("host00000", "2")
 	must(first.Await("SUBNET UP"))
-	o.server = bridge("host00020", "1")
-	must(o.server.Await("standing by"))
-	log, hangUp := o.ownLog()
-	defer hangUp()
-	defer o.witness(log)()
-	o.await(o.truthful)
+	s.server = bridge("host00020", "1")
+	must(s.server.Await("standing by"))
+	log, disconnect := s.ownLog()
+	defer disconnect()
+	defer s.follow(log)()
+	s.await(s.verified)
 
 	// A standby that is cut off thinks itself master, but must leave the log alone.
 	last := must(log.Last(t.Context()))
-	o.check(o.ibsim.Type(must(o.ibsim.Line("Unlink", "host00020"))))
-	must(o.server.Await("keeps the log"))
-	o.check(o.ibsim.Type(must(o.ibsim.Line("ReLink", "host00020"))))
-	must(o.server.Await("standing by"))
+	s.check(s.ibsim.Type(must(s.ibsim.Line("Unlink", "host00020"))))
+	must(s.server.Await("keeps the log"))
+	s.check(s.ibsim.Type(must(s.ibsim.Line("ReLink", "host00020"))))
+	must(s.server.Await("standing by"))
 	for event, err := range log.History(t.Context(), last) {
 		if seen, ok := event.Body.(*events.Observation); err != nil || ok && seen.Trigger == events.OnStart {
 			t.Fatalf("event %d begins another turn: %v", event.Seq, err)
@@ -127,5 +110,6 @@ func TestBridgesAsProcessesOfTheirOwn(t *testing.T) {
 	}
 
 	// A master that is cut off loses it.
-	o.suffer("the master's cable is cut", func() { o.check(o.ibsim.Type(must(o.ibsim.Line("Unlink", "host00000")))) }, "host00020")
+	cut := func() { s.check(s.ibsim.Type(must(s.ibsim.Line("Unlink", "host00000")))) }
+	s.injectFault("the master's cable is cut", cut, "host00020")
 }

@@ -25,7 +25,7 @@ import (
 // BenchmarkLongLog times whole commands against servers with a short and a long log, turn by turn so that both
 // meet the same machine, and then how fast the long one is read. Run it with -benchtime 1x.
 func BenchmarkLongLog(b *testing.B) {
-	rig.Patience = 10 * time.Minute
+	rig.Timeout = 10 * time.Minute
 	sizes := []events.Seq{10_000, 1_000_000}
 	var sites []*site
 	for _, size := range sizes {
@@ -41,9 +41,13 @@ func BenchmarkLongLog(b *testing.B) {
 		return logBegins.Add(time.Duration(seq) * time.Second).Format(time.RFC3339)
 	}
 	for name, query := range map[string]func(seq events.Seq) []string{
-		"path --at":          func(seq events.Seq) []string { return []string{"path", "leaf0", "leaf3", "--at", fmt.Sprint(seq)} },
+		"path --at": func(seq events.Seq) []string {
+			return []string{"path", "leaf0", "leaf3", "--at", fmt.Sprint(seq)}
+		},
 		"incidents --around": func(seq events.Seq) []string { return []string{"incidents", "--around", at(seq)} },
-		"incidents --place":  func(events.Seq) []string { return []string{"incidents", "--place", "leaf1:5", "--last", "10"} },
+		"incidents --place": func(events.Seq) []string {
+			return []string{"incidents", "--place", "leaf1:5", "--last", "10"}
+		},
 		"incidents --hosts": func(seq events.Seq) []string {
 			return []string{"incidents", "--around", at(seq), "--hosts", "host[00000-00007]"}
 		},
@@ -68,7 +72,8 @@ func BenchmarkLongLog(b *testing.B) {
 func (s *site) time(args ...string) time.Duration {
 	command, began := exec.Command("fabricctl", args...), time.Now()
 	command.Env = append(os.Environ(), "FABRICCTL_DATA="+s.path("data"))
-	if text, err := command.CombinedOutput(); err != nil && (args[0] != "path" || command.ProcessState.ExitCode() != 1) {
+	text, err := command.CombinedOutput()
+	if err != nil && (args[0] != "path" || command.ProcessState.ExitCode() != 1) {
 		s.Fatalf("%q: %v: %s", args, err, text)
 	}
 	return time.Since(began)
@@ -80,7 +85,9 @@ func (s *site) bareRead(count events.Seq) time.Duration {
 	conn := must(nats.Connect(must(dir.URL()), must(dir.Credentials(embedded.Reader))))
 	defer conn.Close()
 	began := time.Now()
-	consumer := must(must(jetstream.New(conn)).OrderedConsumer(s.Context(), events.DefaultFabric.Stream(), jetstream.OrderedConsumerConfig{}))
+	js := must(jetstream.New(conn))
+	all := jetstream.OrderedConsumerConfig{}
+	consumer := must(js.OrderedConsumer(s.Context(), events.DefaultFabric.Stream(), all))
 	incoming := must(consumer.Messages(jetstream.PullMaxBytes(8 << 20)))
 	defer incoming.Stop()
 	for range count {
@@ -129,7 +136,8 @@ func (c composer) add(cause events.Seq, body events.Body) events.Seq {
 }
 
 func (c composer) heal(seen *events.Observation) {
-	trap := c.add(0, &events.Traps{Traps: []events.Trap{{Number: events.TrapLinkState, Node: seen.Ports[0].Node, Count: 1}}})
+	linkState := events.Trap{Number: events.TrapLinkState, Node: seen.Ports[0].Node, Count: 1}
+	trap := c.add(0, &events.Traps{Traps: []events.Trap{linkState}})
 	read := c.add(trap, seen)
 	for plan := c.add(read, c.Decide()); c.State().Plan.Live; {
 		c.add(plan, &events.Applied{Plan: plan, Wave: c.State().Plan.Done + 1})

@@ -33,15 +33,18 @@ func TestHostileNamesStayText(t *testing.T) {
 	spine, leaf := must(topology.Find("spine0")), must(topology.Find("leaf1"))
 	host, leafName := topology.Nodes[leaf.Ports[1].Peer.Node], fabric.Printable(escapeName)
 	s := &site{TB: t, folder: t.TempDir()}
-	s.check(os.WriteFile(s.path("cabling.topo"), renamed(topology, map[*fabric.Node]string{spine: scriptName, leaf: escapeName}), 0o600))
+	names := map[*fabric.Node]string{spine: scriptName, leaf: escapeName}
+	s.check(os.WriteFile(s.path("cabling.topo"), renamed(topology, names), 0o600))
 	s.serve(exec.Command("fabricctl", s.serveArgs("--sim", s.path("cabling.topo"))...))
 	cable := events.PortID{Node: leaf.GUID, Port: 5}.String()
-	foretold := s.run("whatif", cable)
+	predicted := s.run("whatif", cable)
 	s.run("sim", "cut", cable, "--wait")
 
 	for _, text := range []string{
-		foretold, s.run("incidents"), s.run("incidents", "8"), s.run("why", "10"), s.run("history", cable), s.run("diff", "6"),
-		s.run("switches"), s.run("hosts"), s.run("links"), s.run("path", host.Name(), "leaf0"), s.run("incidents", "--json"),
+		predicted, s.run("incidents"), s.run("incidents", "8"), s.run("why", "10"),
+		s.run("history", cable), s.run("diff", "6"),
+		s.run("switches"), s.run("hosts"), s.run("links"),
+		s.run("path", host.Name(), "leaf0"), s.run("incidents", "--json"),
 	} {
 		if !strings.Contains(text, leafName) || strings.ContainsAny(text, "\x1b\u009b\a") {
 			t.Errorf("the leaf's name is missing, or not plain text, in %q", text)
@@ -106,6 +109,7 @@ func (s *site) browse(url string) (text string, drawn []string) {
 	if n := must(chromedp.Run(ctx, chromedp.Evaluate[int](`document.querySelectorAll("script, img").length`))); n > 0 {
 		s.Errorf("%d scripts and images got into the page", n)
 	}
+	names := `[...document.querySelectorAll("svg text.name")].map(e => e.textContent)`
 	return must(chromedp.Run(ctx, chromedp.Evaluate[string](`document.body.innerText`))),
-		must(chromedp.Run(ctx, chromedp.Evaluate[[]string](`[...document.querySelectorAll("svg text.name")].map(e => e.textContent)`)))
+		must(chromedp.Run(ctx, chromedp.Evaluate[[]string](names)))
 }

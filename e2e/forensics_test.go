@@ -8,13 +8,11 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/fabricctl/fabricctl/cli"
 	"github.com/fabricctl/fabricctl/e2e/internal/rig"
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector"
@@ -25,21 +23,7 @@ import (
 	"github.com/fabricctl/fabricctl/projector/verify"
 )
 
-var givenTopology = flag.String("topology", "", "a file of ibnetdiscover's output for the forensic tests, in place of their small tree")
-
-// A site is a data directory, and perhaps its server. Commands run in this process, which is quicker.
-type site struct {
-	testing.TB
-	folder string
-	server *rig.Process
-}
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
+var givenTopology = flag.String("topology", "", "a file of ibnetdiscover's, in place of the forensic tests' tree")
 
 func siteTopology() *fabric.Topology {
 	if *givenTopology != "" {
@@ -48,73 +32,27 @@ func siteTopology() *fabric.Topology {
 	return shapes.Shuffle(shapes.Tree3(4, 3), 1)
 }
 
-func simulatedSite(t testing.TB, topology *fabric.Topology) *site {
-	s := &site{TB: t, folder: t.TempDir()}
-	s.check(rig.WriteTopology(s.path("cabling.topo"), topology))
-	s.serve(exec.Command("fabricctl", s.serveArgs("--sim", s.path("cabling.topo"))...))
-	return s
-}
-
-func (s *site) check(err error) {
-	s.Helper()
-	if err != nil {
-		s.Fatal(err)
-	}
-}
-
-func (s *site) path(name string) string { return filepath.Join(s.folder, name) }
-
-func (s *site) serveArgs(more ...string) []string {
-	return append([]string{"serve", "--listen", "127.0.0.1:0", "--data", s.path("data")}, more...)
-}
-
-func (s *site) serve(command *exec.Cmd) {
-	s.server = must(rig.Start(command))
-	s.Cleanup(s.server.Kill)
-	must(s.server.Await("SUBNET UP"))
-}
-
-func (s *site) try(args ...string) (status int, stdout, stderr string) {
-	var out, log strings.Builder
-	status = cli.Main(s.Context(), append(slices.Clip(args), "--data", s.path("data")), &out, &log)
-	return status, out.String(), log.String()
-}
-
-func (s *site) run(args ...string) string {
-	s.Helper()
-	status, stdout, stderr := s.try(args...)
-	if status != 0 {
-		s.Fatalf("%q ended with %d: %s%s", args, status, stdout, stderr)
-	}
-	return stdout
-}
-
-func result[T any](s *site, args ...string) (value T) {
-	s.Helper()
-	s.check(json.Unmarshal([]byte(s.run(append(args, "--json")...)), &value))
-	return value
-}
-
 // A dumped fabric is what the files say that dump wrote.
 type dumped struct {
 	seq      events.Seq
 	text     []byte
 	topology *fabric.Topology
-	tables   fabric.LFTs
+	lfts     fabric.LFTs
 }
 
 func (s *site) dump(args ...string) dumped {
 	name := s.path("dump")
 	d := dumped{seq: result[projector.Status](s, append([]string{"dump", name}, args...)...).Seq}
-	d.text, d.topology = slices.Concat(must(os.ReadFile(name+".topo")), must(os.ReadFile(name+".lfts"))), must(formats.LoadTopology(name+".topo"))
-	d.tables = must(formats.LoadLFTs(name+".lfts", d.topology))
+	d.text = slices.Concat(must(os.ReadFile(name+".topo")), must(os.ReadFile(name+".lfts")))
+	d.topology = must(formats.LoadTopology(name + ".topo"))
+	d.lfts = must(formats.LoadLFTs(name+".lfts", d.topology))
 	return d
 }
 
 func (d dumped) graph() *fabric.Graph { return fabric.NewGraph(d.topology, fabric.HeldLID) }
 
-func (d dumped) unreachable(tables fabric.LFTs) int {
-	return verify.Check(d.graph(), d.graph().Routes(tables), nil).Unreachable
+func (d dumped) unreachable(lfts fabric.LFTs) int {
+	return verify.Check(d.graph(), d.graph().Routes(lfts), nil).Unreachable
 }
 
 func (d dumped) hosts() (hosts []fabric.Host) {
@@ -127,9 +65,11 @@ func (d dumped) hosts() (hosts []fabric.Host) {
 // places returns a cable between switches, a switch above a leaf, a host and a leaf, all away from the manager.
 func (d dumped) places(random *rand.Rand) (cable, spine, host, leaf string) {
 	g, home := d.graph(), d.topology.Port(d.topology.Origin).Peer.Node
-	leaves := slices.DeleteFunc(slices.Clone(g.Switches), func(v fabric.Vertex) bool { return v.Servers() < 2 || len(v.Links) < 2 || v.GUID == home })
+	unfit := func(v fabric.Vertex) bool { return v.Servers() < 2 || len(v.Links) < 2 || v.GUID == home }
+	leaves := slices.DeleteFunc(slices.Clone(g.Switches), unfit)
 	random.Shuffle(len(leaves), func(i, j int) { leaves[i], leaves[j] = leaves[j], leaves[i] })
-	return events.PortID{Node: leaves[0].GUID, Port: leaves[0].Links[0].Port}.String(), g.Switches[leaves[0].Links[1].To].GUID.String(),
+	uplink := events.PortID{Node: leaves[0].GUID, Port: leaves[0].Links[0].Port}
+	return uplink.String(), g.Switches[leaves[0].Links[1].To].GUID.String(),
 		leaves[1].Hosts[0].PortID.String(), leaves[2].GUID.String()
 }
 
@@ -140,10 +80,10 @@ func TestThePastIsKeptAndMeasured(t *testing.T) {
 	cable, spine, host, leaf := dumps[0].places(rand.New(rand.NewPCG(1, 2)))
 	for _, places := range [][]string{{cable, spine}, {host, leaf}, {cable}} {
 		for _, place := range places {
-			foretold := result[history.Impact](s, "whatif", place)
+			predicted := result[history.Impact](s, "whatif", place)
 			s.run("sim", "cut", place, "--wait")
 			dumps = append(dumps, s.dump())
-			s.requireImpact(place, foretold, dumps[len(dumps)-2], dumps[len(dumps)-1])
+			s.requireImpact(place, predicted, dumps[len(dumps)-2], dumps[len(dumps)-1])
 		}
 		for _, place := range places {
 			s.run("sim", "restore", place, "--wait")
@@ -162,17 +102,17 @@ func TestThePastIsKeptAndMeasured(t *testing.T) {
 	}
 }
 
-// requireImpact holds the latest incident, and what was foretold of it, against the verifier and the files.
-func (s *site) requireImpact(place string, foretold history.Impact, before, after dumped) {
+// requireImpact holds the latest incident, and what was predicted of it, against the verifier and the files.
+func (s *site) requireImpact(place string, predicted history.Impact, before, after dumped) {
 	pairs := func(d dumped) int { return len(d.hosts()) * (len(d.hosts()) - 1) }
 	lost, entries := pairs(before)-pairs(after), 0
-	for guid, table := range after.tables {
-		entries += before.tables[guid].Diff(table).Len()
+	for guid, lft := range after.lfts {
+		entries += before.lfts[guid].Diff(lft).Len()
 	}
-	want := [3]int{after.unreachable(before.tables) + lost, lost, entries}
+	want := [3]int{after.unreachable(before.lfts) + lost, lost, entries}
 	incident := result[[]history.Incident](s, "incidents", "--last", "1")[0]
 	s.Logf("%s: affected, lost and entries are %v", incident.Summary, want)
-	for name, got := range map[string]history.Impact{"whatif": foretold, "the incident": incident.Impact} {
+	for name, got := range map[string]history.Impact{"whatif": predicted, "the incident": incident.Impact} {
 		if [3]int{got.Affected, got.Lost, got.Entries} != want || want[0] == 0 {
 			s.Errorf("%s: %s has %+v; affected, lost and entries are %v", place, name, got, want)
 		}
@@ -191,12 +131,13 @@ func TestADrainCutsNobodyOff(t *testing.T) {
 		}
 		s.run("drain", place, "--why", "a new cable")
 		for seq := s.dump().seq; seq > before; seq-- {
-			if step := s.dump("--at", fmt.Sprint(seq)); step.unreachable(step.tables) > 0 {
+			if step := s.dump("--at", fmt.Sprint(seq)); step.unreachable(step.lfts) > 0 {
 				t.Errorf("draining %s cuts pairs off at event %d", place, seq)
 			}
 		}
 		s.run("sim", "cut", place, "--wait")
-		if incident := result[[]history.Incident](s, "incidents", "--last", "1")[0]; incident.Affected+incident.Interrupted > 0 {
+		incident := result[[]history.Incident](s, "incidents", "--last", "1")[0]
+		if incident.Affected+incident.Interrupted > 0 {
 			t.Errorf("cutting %s after its drain hurt: %+v", place, incident.Impact)
 		}
 		s.run("sim", "restore", place, "--wait")
@@ -249,7 +190,8 @@ func TestPathAgreesWithIbtracert(t *testing.T) {
 	before := trace()
 	for _, pair := range pairs {
 		if hops := result[struct{ Paths []history.Path }](s, "path", pair[0], pair[1]).Paths[0].Hops; len(hops) > 1 {
-			s.check(simulator.Type(must(simulator.Line("Unlink", events.PortID{Node: hops[0].GUID, Port: hops[0].Out}.String()))))
+			firstHop := events.PortID{Node: hops[0].GUID, Port: hops[0].Out}
+			s.check(simulator.Type(must(simulator.Line("Unlink", firstHop.String()))))
 			break
 		}
 	}
@@ -268,7 +210,8 @@ func TestAKilledSubscriberResumes(t *testing.T) {
 		if len(seen) > 0 {
 			flags = append(flags, "--after", fmt.Sprint(seen[len(seen)-1].Seq))
 		}
-		return must(rig.Start(exec.Command("fabricctl", append([]string{"watch", "--data", s.path("data")}, flags...)...)))
+		args := append([]string{"watch", "--data", s.path("data")}, flags...)
+		return must(rig.Start(exec.Command("fabricctl", args...)))
 	}
 	watcher := subscribe("--state")
 	must(watcher.Await(`"kind":"state"`))
@@ -286,15 +229,16 @@ func TestAKilledSubscriberResumes(t *testing.T) {
 		}
 	}
 	end := s.dump()
-	seen = append(seen, routeChanges(s.run("watch", "--after", fmt.Sprint(seen[len(seen)-1].Seq), "--until", fmt.Sprint(end.seq)))...)
+	rest := s.run("watch", "--after", fmt.Sprint(seen[len(seen)-1].Seq), "--until", fmt.Sprint(end.seq))
+	seen = append(seen, routeChanges(rest)...)
 	all := routeChanges(s.run("watch", "--after", fmt.Sprint(seen[0].Seq), "--until", fmt.Sprint(end.seq)))
 	if !slices.EqualFunc(seen[1:], all, func(a, b history.RouteChange) bool { return a.Seq == b.Seq }) {
 		t.Errorf("the subscriber saw %d changes, which are not the log's %d", len(seen)-1, len(all))
 	}
 	t.Logf("%d route changes", len(all))
 	folded := foldRoutes(seen)
-	for guid, table := range end.tables {
-		if wrong := table.Diff(folded[guid]).Len(); wrong > 0 {
+	for guid, lft := range end.lfts {
+		if wrong := lft.Diff(folded[guid]).Len(); wrong > 0 {
 			t.Errorf("%d entries of %v differ from the dump", wrong, guid)
 		}
 	}
@@ -309,18 +253,19 @@ func routeChanges(lines string) (changes []history.RouteChange) {
 }
 
 func foldRoutes(changes []history.RouteChange) fabric.LFTs {
-	tables := fabric.LFTs{}
+	lfts := fabric.LFTs{}
 	for _, change := range changes {
 		for _, one := range change.Switches {
 			if one.Gone {
-				delete(tables, one.GUID)
+				delete(lfts, one.GUID)
 			}
 			for _, run := range one.Routes {
 				for i, port := range run.Ports {
-					tables[one.GUID] = tables[one.GUID].Write(events.Runs{}.Add(run.LID+events.LID(i), events.Port(port)))
+					entry := events.Runs{}.Add(run.LID+events.LID(i), events.Port(port))
+					lfts[one.GUID] = lfts[one.GUID].Write(entry)
 				}
 			}
 		}
 	}
-	return tables
+	return lfts
 }

@@ -32,10 +32,13 @@ func newLiveSite(b *testing.B, cabling *fabric.Topology) *liveSite {
 	server := must(embedded.Serve(dir, events.DefaultFabric, "127.0.0.1:0", logger))
 	s := &liveSite{B: b, devices: must(sim.New(cabling)), up: make(chan struct{}, 1)}
 	s.log = must(stream.Create(ctx, server.Conn, events.DefaultFabric))
-	must(must(s.log.Writer(ctx, events.ByServer)).Append(ctx, time.Now(), 0, &events.Config{Source: events.FromSim, Engine: events.Auto}))
+	config := &events.Config{Source: events.FromSim, Engine: events.Auto}
+	must(must(s.log.Writer(ctx, events.ByServer)).Append(ctx, time.Now(), 0, config))
 	bridge := hwbridge.New(hwbridge.Options{
-		Transport: s.devices, Log: must(hwbridge.Attach(ctx, s.log, 0)), Now: time.Now, State: projector.NewState(), Logger: logger,
-		Window: 4, SweepInterval: 10 * time.Second, Gauges: &s.gauges, OnUp: func(*projector.State) { s.up <- struct{}{} },
+		Transport: s.devices, Log: must(hwbridge.Attach(ctx, s.log, 0)), Now: time.Now,
+		State: projector.NewState(), Logger: logger,
+		Window: 4, SweepInterval: 10 * time.Second, Gauges: &s.gauges,
+		OnUp: func(*projector.State) { s.up <- struct{}{} },
 	})
 	var parts sync.WaitGroup
 	run := func(part func(context.Context) error) {
@@ -46,7 +49,7 @@ func newLiveSite(b *testing.B, cabling *fabric.Topology) *liveSite {
 		})
 	}
 	run(bridge.Run)
-	run(func(ctx context.Context) error { return router.Serve(ctx, s.log, projector.NewState(), logger) })
+	run(func(ctx context.Context) error { return router.Serve(ctx, s.log, projector.NewState(), 0, logger) })
 	b.Cleanup(func() { parts.Wait(); server.Close() })
 	<-s.up
 	return s

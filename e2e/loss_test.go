@@ -8,24 +8,24 @@ import (
 
 func TestAFifthOfAllPacketsLost(t *testing.T) {
 	t.Parallel()
-	o := newOrdeal(t, shapes.Tree3(4, 3))
+	s := newIbsimSite(t, shapes.Tree3(4, 3))
 	// Every node drops at this rate, both ways, so that far more than a fifth of the round trips fail.
 	lose := func(percent string) {
-		for _, node := range o.ibsim.Topology.Sorted() {
-			o.check(o.ibsim.Type(must(o.ibsim.Line("Error", node.GUID.String())) + " " + percent))
+		for _, node := range s.ibsim.Topology.Sorted() {
+			s.check(s.ibsim.Type(must(s.ibsim.Line("Error", node.GUID.String())) + " " + percent))
 		}
 	}
 	lose("20")
-	o.server = o.launch("host00000", o.serveArgs("--umad", "--sweep", "1s", "--metrics", "127.0.0.1:0")...)
-	metrics := metricsOf(o.server)
-	must(o.server.Await("SUBNET UP"))
-	log, hangUp := o.ownLog()
-	defer hangUp()
-	defer o.witness(log)()
-	o.await(o.healed)
+	s.server = s.launch("host00000", s.serveArgs("--umad", "--sweep", "1s", "--metrics", "127.0.0.1:0")...)
+	metrics := metricsOf(s.server)
+	must(s.server.Await("SUBNET UP"))
+	log, disconnect := s.ownLog()
+	defer disconnect()
+	defer s.follow(log)()
+	s.await(s.healed)
 	for range 4 {
-		o.stir()
-		t.Logf("healed in %v", o.await(o.healed))
+		s.changeCable()
+		t.Logf("healed in %v", s.await(s.healed))
 	}
 	lost := metrics("fabricctl_requests_lost_total") / metrics("fabricctl_requests_total")
 	t.Logf("%.0f%% of the requests got no answer", 100*lost)
@@ -33,8 +33,8 @@ func TestAFifthOfAllPacketsLost(t *testing.T) {
 		t.Error("that is too few")
 	}
 	lose("0") // for the stock tools
-	o.await(o.truthful)
-	if status := o.state.Status(); status.Hosts != 36 {
+	s.await(s.verified)
+	if status := s.state.Status(); status.Hosts != 36 {
 		t.Errorf("it came up as %+v", status)
 	}
 }

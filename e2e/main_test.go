@@ -24,7 +24,8 @@ func TestMain(m *testing.M) {
 	}
 	os.Setenv("FABRICCTL_CONFIG", os.DevNull) // not the machine's own, which may name a real port
 	var flags []string
-	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+	info, _ := debug.ReadBuildInfo()
+	if slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		flags = []string{"-race"}
 		os.Setenv("GORACE", "halt_on_error=1 atexit_sleep_ms=0")
 	}

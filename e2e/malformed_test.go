@@ -8,11 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/fabricctl/fabricctl/e2e/internal/rig"
 	"github.com/fabricctl/fabricctl/events/embedded"
 )
 
@@ -22,17 +20,10 @@ func sealed(schema int, author, kind, data string) string {
 }
 
 func sealedWith(fields string, schema int, author, kind, data string) string {
-	content := fmt.Sprintf(`"schema":%d,"kind":%q,"author":%q,"cause":0,"prev":"",%s,"data":%s}`, schema, kind, author, fields, data)
+	content := fmt.Sprintf(`"schema":%d,"kind":%q,"author":%q,"cause":0,"prev":"",%s,"data":%s}`,
+		schema, kind, author, fields, data)
 	sum := sha256.Sum256([]byte(content))
 	return fmt.Sprintf(`{"sum":"%x",%s`, sum[:16], content)
-}
-
-func stockServer(t *testing.T) *server.Server {
-	stock := must(server.NewServer(&server.Options{Host: "127.0.0.1", Port: server.RANDOM_PORT, JetStream: true, StoreDir: t.TempDir(), NoSigs: true, MaxPayload: 8 << 20}))
-	stock.Start()
-	t.Cleanup(stock.Shutdown)
-	stock.ReadyForConnections(rig.Patience)
-	return stock
 }
 
 func TestEventsInTheBridgesName(t *testing.T) {
@@ -46,22 +37,26 @@ func TestEventsInTheBridgesName(t *testing.T) {
 	publish := func(kind, text string) { must(js.Publish(t.Context(), "fabric.default.bridge."+kind, []byte(text))) }
 	heals := func(verb string) { exits(t, 0, append([]string{"sim", verb, "spine0", "--wait"}, where...)...) }
 
-	last := must(must(js.Stream(t.Context(), "fabric_default")).GetLastMsgForSubject(t.Context(), "fabric.default.bridge.>"))
+	stored := must(js.Stream(t.Context(), "fabric_default"))
+	last := must(stored.GetLastMsgForSubject(t.Context(), "fabric.default.bridge.>"))
 	publish(strings.TrimPrefix(last.Subject, "fabric.default.bridge."), string(last.Data))
 	heals("cut")
 	publish("observed.weather", sealed(1, "bridge", "observed.weather", `{}`))
 	heals("restore")
 	publish("observed.fabric", sealed(1, "bridge", "observed.fabric", `{"nodes":7}`))
 	heals("cut")
-	if said, _ := exits(t, 1, append([]string{"check"}, where...)...); !strings.Contains(said, "nothing is missing, but it has 3 malformed") {
+	said, _ := exits(t, 1, append([]string{"check"}, where...)...)
+	if !strings.Contains(said, "nothing is missing, but it has 3 malformed") {
 		t.Errorf("check says %s", said)
 	}
 
 	// One that follows an event which the log lacks is damage, and the cache does not hide that from the next start.
-	publish("observed.weather", sealedWith(`"time":"2026-05-17T03:12:00Z","prev":"00"`, 1, "bridge", "observed.weather", `{}`))
+	unchained := `"time":"2026-05-17T03:12:00Z","prev":"00"`
+	publish("observed.weather", sealedWith(unchained, 1, "bridge", "observed.weather", `{}`))
 	must(manager.Await("the log is damaged"))
 	manager.Stop()
-	if _, said := exits(t, 1, append([]string{"serve", "--sim", "--listen", "127.0.0.1:0"}, where...)...); !strings.Contains(said, "new --data") {
+	_, said = exits(t, 1, append([]string{"serve", "--sim", "--listen", "127.0.0.1:0"}, where...)...)
+	if !strings.Contains(said, "new --data") {
 		t.Errorf("serve says %s", said)
 	}
 }
@@ -114,7 +109,10 @@ func TestMalformedEventsStopNothing(t *testing.T) {
 	}
 	serving(t, where...)
 	file := t.TempDir() + "/log"
-	for _, command := range [][]string{{"sim", "restore", "spine0", "--wait"}, {"rebalance", "--apply"}, {"events"}, {"incidents"}, {"export", file}} {
+	commands := [][]string{
+		{"sim", "restore", "spine0", "--wait"}, {"rebalance", "--apply"}, {"events"}, {"incidents"}, {"export", file},
+	}
+	for _, command := range commands {
 		run(0, command...)
 	}
 	copied := t.TempDir()

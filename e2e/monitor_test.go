@@ -16,7 +16,8 @@ import (
 func TestMetricsFollowARepair(t *testing.T) {
 	t.Parallel()
 	data := t.TempDir()
-	server, err := rig.Start(exec.Command("fabricctl", "serve", "--sim", "--data", data, "--listen", "127.0.0.1:0", "--metrics", "127.0.0.1:0", "--log-level", "error"))
+	server, err := rig.Start(exec.Command("fabricctl", "serve", "--sim", "--data", data, "--listen", "127.0.0.1:0",
+		"--metrics", "127.0.0.1:0", "--log-level", "error"))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -36,7 +37,8 @@ func TestMetricsFollowARepair(t *testing.T) {
 		`fabricctl_log_bytes [1-9].*`, `go_goroutines \d+`, `process_resident_memory_bytes .+`)
 
 	for _, change := range [][]string{{"cut", "leaf0:5"}, {"restore", "leaf0:5"}, {"cut", "leaf1:5"}} {
-		if text, err := exec.Command("fabricctl", "sim", change[0], change[1], "--wait", "--data", data).CombinedOutput(); err != nil {
+		text, err := exec.Command("fabricctl", "sim", change[0], change[1], "--wait", "--data", data).CombinedOutput()
+		if err != nil {
 			t.Fatalf("%v: %s", err, text)
 		}
 		requireLines(t, metrics, "fabricctl_converged 1")
@@ -44,7 +46,8 @@ func TestMetricsFollowARepair(t *testing.T) {
 	requireLines(t, metrics, "fabricctl_cables 23", "fabricctl_repair_duration_seconds_count 2")
 
 	other := filepath.Join(t.TempDir(), "data")
-	text, _ := exec.Command("fabricctl", "serve", "--sim", "--data", other, "--listen", "127.0.0.1:0", "--metrics", address[1]).CombinedOutput()
+	text, _ := exec.Command("fabricctl", "serve", "--sim", "--data", other, "--listen", "127.0.0.1:0",
+		"--metrics", address[1]).CombinedOutput()
 	if _, err := os.Stat(other); err == nil || !strings.Contains(string(text), "address already in use") {
 		t.Errorf("a busy address must be refused before anything is written: %s", text)
 	}

@@ -41,13 +41,14 @@ func TestNATSServersThatDoNotSync(t *testing.T) {
 	serve := append([]string{"serve", "--sim"}, where...)
 	started(t, exec.Command("fabricctl", serve...), "do not sync each write: "+lax.Name+";").Kill()
 	exits(t, 2, serve...)
-	if said := serving(t, append(where, "--accept-unsynced")...).Output(); !strings.Contains(said, "servers="+lax.Name) {
+	said := serving(t, append(where, "--accept-unsynced")...).Output()
+	if !strings.Contains(said, "servers="+lax.Name) {
 		t.Errorf("with --accept-unsynced it says\n%s", said)
 	}
 
-	silent := serving(t, "--data", t.TempDir(), "--nats", stockServer(t).ClientURL())
-	if !strings.Contains(silent.Output(), "cannot tell whether") {
-		t.Errorf("of a server that cannot be asked it says\n%s", silent.Output())
+	unasked := serving(t, "--data", t.TempDir(), "--nats", stockServer(t).ClientURL())
+	if !strings.Contains(unasked.Output(), "cannot tell whether") {
+		t.Errorf("of a server that cannot be asked it says\n%s", unasked.Output())
 	}
 }
 

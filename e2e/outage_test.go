@@ -5,9 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"regexp"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -24,202 +22,155 @@ var outage = flag.Duration("outage", 6*time.Second, "how long TestWithoutAQuorum
 
 // A pair is a master and its standby in ibsim.
 type pair struct {
-	*ordeal
+	*ibsimSite
 	master, standby *rig.Process
 }
 
 // startPair gives the master priority 2 and the standby 1, and each the flags for its host.
-func startPair(o *ordeal, flags func(host string) []string) pair {
+func startPair(s *ibsimSite, flags func(host string) []string) pair {
 	start := func(host, priority, ready string) *rig.Process {
 		args := []string{"serve", "--umad", "--priority", priority, "--patience", "3s", "--metrics", "127.0.0.1:0"}
-		manager := o.launch(host, append(args, flags(host)...)...)
+		manager := s.launch(host, append(args, flags(host)...)...)
 		must(manager.Await(ready))
 		return manager
 	}
-	o.server = start("host00000", "2", "SUBNET UP")
-	return pair{o, o.server, start("host00020", "1", "standing by")}
+	s.server = start("host00000", "2", "SUBNET UP")
+	return pair{s, s.server, start("host00020", "1", "standing by")}
 }
 
-func startPairOn(o *ordeal, url string) pair {
-	return startPair(o, func(host string) []string { return []string{"--nats", url, "--data", o.path(host)} })
-}
-
-func healthOf(manager *rig.Process, status int) func() error {
-	return healthIs(regexp.MustCompile(`http://\S+`).FindString(manager.Output()), status)
-}
-
-// askPath has a host ask for a path with the stock tool, at the manager that its own port names.
-func (o *ordeal) askPath() error { return o.askPathTo("host00021") }
-
-func (o *ordeal) askPathTo(host string) error {
-	from, to := must(o.state.Topology.Find("host00001")), must(o.state.Topology.Find(host))
-	lids := fmt.Sprintf("%d:%d", from.Ports[1].LID, to.Ports[1].LID)
-	query := o.ibsim.Command("saquery", "-t", "5000", "--src-to-dst", lids)
-	query.Env = append(query.Env, "SIM_HOST=host00001")
-	if said, err := query.CombinedOutput(); !strings.Contains(string(said), "PathRecord") {
-		return fmt.Errorf("saquery says %s: %v", said, err)
-	}
-	return nil
-}
-
-// keepAsking requires an answer to one path query after another, until stop is called.
-func (o *ordeal) keepAsking() (stop func()) {
-	done := make(chan struct{})
-	var asking sync.WaitGroup
-	asking.Go(func() {
-		var slowest time.Duration
-		for asked := 1; ; asked++ {
-			o.mu.Lock()
-			began := time.Now()
-			err := o.askPath()
-			slowest = max(slowest, time.Since(began))
-			o.mu.Unlock()
-			if err != nil {
-				o.Errorf("path query %d: %v", asked, err)
-				return
-			}
-			select {
-			case <-time.After(50 * time.Millisecond):
-			case <-done:
-				o.Logf("all %d path queries were answered; the slowest saquery took %v", asked, slowest)
-				return
-			}
-		}
-	})
-	stop = sync.OnceFunc(func() { close(done); asking.Wait() })
-	o.Cleanup(stop)
-	return stop
+func startPairOn(s *ibsimSite, url string) pair {
+	return startPair(s, func(host string) []string { return []string{"--nats", url, "--data", s.path(host)} })
 }
 
 func TestWithoutAQuorum(t *testing.T) {
 	t.Parallel()
-	o, cluster := newOrdeal(t, shapes.Tree3(4, 3)), must(rig.StartCluster(t.TempDir(), ""))
+	s, cluster := newIbsimSite(t, shapes.Tree3(4, 3)), must(rig.StartCluster(t.TempDir(), ""))
 	defer cluster.Close()
-	p := startPairOn(o, cluster.URL())
+	p := startPairOn(s, cluster.URL())
 	log := sharedLog(t, cluster)
-	stop := o.witness(log)
-	o.await(o.truthful)
-	o.run("drain", o.trunks[0][0].String(), "--nats", cluster.URL())
-	o.trunks = o.trunks[1:]
+	stop := s.follow(log)
+	s.await(s.verified)
+	s.run("drain", s.trunks[0][0].String(), "--nats", cluster.URL())
+	s.trunks = s.trunks[1:]
 
-	stopAsking, began := o.keepAsking(), time.Now()
+	stopAsking, began := s.keepAsking(), time.Now()
 	for _, node := range cluster.Nodes[:2] {
 		node.Kill()
 	}
-	o.stir()
-	o.await(healthOf(p.master, http.StatusServiceUnavailable))
+	s.changeCable()
+	s.await(healthOf(p.master, http.StatusServiceUnavailable))
 	if said, _ := exits(t, 0, "status", "--nats", cluster.URL()); !strings.Contains(said, "waiting for the log") {
 		t.Errorf("status says %s", said)
 	}
 	time.Sleep(*outage - time.Since(began))
 	for _, node := range cluster.Nodes[:2] {
-		o.check(node.Start())
+		s.check(node.Start())
 	}
 	t.Logf("after %v the servers are back", time.Since(began).Round(time.Second))
-	t.Logf("%v later the cable is repaired", o.await(o.healed).Round(10*time.Millisecond))
+	t.Logf("%v later the cable is repaired", s.await(s.healed).Round(10*time.Millisecond))
 	stopAsking()
-	o.await(o.truthful)
+	s.await(s.verified)
 	if strings.Contains(p.master.Output(), "handed over") {
 		t.Errorf("the master did not stay:\n%s", p.master.Output())
 	}
-	o.await(healthOf(p.master, http.StatusOK))
-	o.await(healthOf(p.standby, http.StatusOK))
+	s.await(healthOf(p.master, http.StatusOK))
+	s.await(healthOf(p.standby, http.StatusOK))
 
 	// The drain is in the standby's log too, so it stops no handover.
-	o.run("handover", "--nats", cluster.URL())
+	s.run("handover", "--nats", cluster.URL())
 	must(p.standby.Await("SUBNET UP"))
 	stop()
-	o.requireKept(log)
-	o.check(p.master.Stop())
-	o.check(p.standby.Stop())
+	s.requireKept(log)
+	s.check(p.master.Stop())
+	s.check(p.standby.Stop())
 }
 
 func TestAStandbyTakesOverWithoutItsLog(t *testing.T) {
 	t.Parallel()
-	o, cluster := newOrdeal(t, shapes.Tree3(4, 3)), must(rig.StartCluster(t.TempDir(), ""))
+	s, cluster := newIbsimSite(t, shapes.Tree3(4, 3)), must(rig.StartCluster(t.TempDir(), ""))
 	defer cluster.Close()
-	p := startPairOn(o, cluster.URL())
-	defer o.witness(sharedLog(t, cluster))()
-	o.await(o.truthful)
+	p := startPairOn(s, cluster.URL())
+	defer s.follow(sharedLog(t, cluster))()
+	s.await(s.verified)
 
 	cluster.Close()
-	o.check(o.ibsim.Crash(p.master))
-	o.server = p.standby
-	o.await(o.servedBy("1"))
-	o.await(o.askPath)
-	o.await(healthOf(p.standby, http.StatusServiceUnavailable))
+	s.check(s.ibsim.Crash(p.master))
+	s.server = p.standby
+	s.await(s.servedBy("1"))
+	s.await(s.askPath)
+	s.await(healthOf(p.standby, http.StatusServiceUnavailable))
 
-	o.keepAsking()
-	o.stir()
+	s.keepAsking()
+	s.changeCable()
 	for _, node := range cluster.Nodes {
-		o.check(node.Start())
+		s.check(node.Start())
 	}
 	must(p.standby.Await("SUBNET UP"))
-	o.await(o.truthful)
+	s.await(s.verified)
 }
 
 func TestAMasterThatYieldedReturnsWithoutItsLog(t *testing.T) {
 	t.Parallel()
-	o, disk := newOrdeal(t, shapes.Tree3(4, 3)), smallDisk(t)
+	s, disk := newIbsimSite(t, shapes.Tree3(4, 3)), smallDisk(t)
 	data, junk := embedded.Dir(disk+"/data"), disk+"/junk"
-	dirs := map[string]string{"host00000": string(data), "host00020": o.path("standby")}
-	p := startPair(o, func(host string) []string {
+	dirs := map[string]string{"host00000": string(data), "host00020": s.path("standby")}
+	p := startPair(s, func(host string) []string {
 		return []string{"--data", dirs[host], "--listen", "127.0.0.1:0", "--reserve", "0"}
 	})
 	conn := must(nats.Connect(must(data.URL()), must(data.Credentials(embedded.Reader))))
 	defer conn.Close()
-	defer o.witness(must(stream.Open(t.Context(), conn, events.DefaultFabric)))()
-	o.await(o.truthful)
+	defer s.follow(must(stream.Open(t.Context(), conn, events.DefaultFabric)))()
+	s.await(s.verified)
 
 	fill(t, junk, 32)
-	o.stir()
+	s.changeCable()
 	must(p.standby.Await("SUBNET UP"))
-	o.check(o.ibsim.Crash(p.standby))
-	o.await(o.servedBy("2"))
-	o.await(o.askPath)
+	s.check(s.ibsim.Crash(p.standby))
+	s.await(s.servedBy("2"))
+	s.await(s.askPath)
 	must(p.master.Await("master without a log"))
 
-	o.check(os.Remove(junk))
+	s.check(os.Remove(junk))
 	must(p.master.Await("SUBNET UP"))
-	o.await(o.truthful)
+	s.await(s.verified)
 }
 
 func TestATakeoverOnAFullDiskKeepsTenantsApart(t *testing.T) {
 	t.Parallel()
-	o, disk := newOrdeal(t, shapes.Tree3(4, 3)), smallDisk(t)
-	guid := func(host string) events.GUID { return must(o.ibsim.Topology.Find(host)).Ports[1].GUID }
+	s, disk := newIbsimSite(t, shapes.Tree3(4, 3)), smallDisk(t)
+	guid := func(host string) events.GUID { return must(s.ibsim.Topology.Find(host)).Ports[1].GUID }
 	tenants := fmt.Sprintf("Default=0x7fff : ALL=limited, SELF=full;\nred=0x10 : %v=full, %v=full;\n",
 		guid("host00001"), guid("host00021"))
-	o.check(os.WriteFile(o.path("partitions.conf"), []byte(tenants), 0o600))
+	s.check(os.WriteFile(s.path("partitions.conf"), []byte(tenants), 0o600))
 	flags := map[string][]string{
-		"host00000": {"--data", o.path("data"), "--partitions", o.path("partitions.conf")},
+		"host00000": {"--data", s.path("data"), "--partitions", s.path("partitions.conf")},
 		"host00020": {"--data", disk + "/data", "--reserve", "0"},
 	}
-	p := startPair(o, func(host string) []string { return append(flags[host], "--listen", "127.0.0.1:0") })
-	log, hangUp := o.ownLog()
-	stop := o.witness(log)
-	o.stir() // which the standby's log does not get
-	o.await(o.truthful)
+	p := startPair(s, func(host string) []string { return append(flags[host], "--listen", "127.0.0.1:0") })
+	log, disconnect := s.ownLog()
+	stop := s.follow(log)
+	s.changeCable() // which the standby's log does not get
+	s.await(s.verified)
 	stop()
-	hangUp()
+	disconnect()
 
 	fill(t, disk+"/junk", 32)
-	o.check(o.ibsim.Crash(p.master))
-	o.server = p.standby
+	s.check(s.ibsim.Crash(p.master))
+	s.server = p.standby
 	must(p.standby.Await("master without a log"))
-	o.await(o.askPath)
-	if o.askPathTo("host00022") == nil {
+	s.await(s.askPath)
+	if s.askPathTo("host00022") == nil {
 		t.Error("a host gets a path out of its partition")
 	}
-	own := must(o.state.Topology.Find("host00020")).Ports[1].LID
-	if said := must(o.ibsim.Run("smpquery", "pkeys", fmt.Sprint(own))); !strings.Contains(said, "0xffff") {
+	own := must(s.state.Topology.Find("host00020")).Ports[1].LID
+	if said := must(s.ibsim.Run("smpquery", "pkeys", fmt.Sprint(own))); !strings.Contains(said, "0xffff") {
 		t.Errorf("limited members cannot reach a master with these PKeys:\n%s", said)
 	}
 
-	o.check(os.Remove(disk + "/junk"))
+	s.check(os.Remove(disk + "/junk"))
 	must(p.standby.Await("SUBNET UP"))
-	o.await(o.askPath)
-	if o.askPathTo("host00022") == nil {
+	s.await(s.askPath)
+	if s.askPathTo("host00022") == nil {
 		t.Error("with its log back, the master gives a path out of the partition")
 	}
 }
@@ -232,22 +183,22 @@ func TestAnEventThatCannotBeRead(t *testing.T) {
 		"damaged": sealedWith(brokenChain, events.Schema, "router", "decided.plan", "{}"),
 	} {
 		t.Run(why, func(t *testing.T) {
-			o, url := newOrdeal(t, shapes.Tree3(4, 3)), stockServer(t).ClientURL()
-			p := startPairOn(o, url)
+			s, url := newIbsimSite(t, shapes.Tree3(4, 3)), stockServer(t).ClientURL()
+			p := startPairOn(s, url)
 			conn := must(nats.Connect(url))
 			defer conn.Close()
-			defer o.witness(must(stream.Open(t.Context(), conn, events.DefaultFabric)))()
-			o.stir() // so that the standby too has read an event of the router's
-			o.await(o.truthful)
+			defer s.follow(must(stream.Open(t.Context(), conn, events.DefaultFabric)))()
+			s.changeCable() // so that the standby too has read an event of the router's
+			s.await(s.verified)
 
-			stopAsking := o.keepAsking()
+			stopAsking := s.keepAsking()
 			subject := events.DefaultFabric.Subject(events.ByRouter, events.KindPlan)
-			must(conn.Request(subject, []byte(message), rig.Patience))
+			must(conn.Request(subject, []byte(message), rig.Timeout))
 			for _, manager := range []*rig.Process{p.master, p.standby} {
 				must(manager.Await("repairs have stopped"))
-				o.await(healthOf(manager, http.StatusServiceUnavailable))
+				s.await(healthOf(manager, http.StatusServiceUnavailable))
 			}
-			o.stir()
+			s.changeCable()
 			if said, _ := exits(t, 0, "status", "--nats", url); !strings.Contains(said, why) {
 				t.Errorf("status says %s", said)
 			}
@@ -256,12 +207,12 @@ func TestAnEventThatCannotBeRead(t *testing.T) {
 			}
 			time.Sleep(2 * time.Second) // more than half of --patience
 			stopAsking()
-			o.await(o.servedBy("2"))
+			s.await(s.servedBy("2"))
 
-			o.check(p.master.Stop())
+			s.check(p.master.Stop())
 			must(p.standby.Await("master without a log"))
-			o.await(o.servedBy("1"))
-			o.check(p.standby.Stop())
+			s.await(s.servedBy("1"))
+			s.check(p.standby.Stop())
 		})
 	}
 }

@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"github.com/fabricctl/fabricctl/e2e/internal/rig"
-	"github.com/fabricctl/fabricctl/projector/formats"
 	"github.com/fabricctl/fabricctl/projector/shapes"
 )
 
@@ -29,46 +28,43 @@ func TestPartitionTablesEqualOpenSMs(t *testing.T) {
 	for key := range 34 { // into the second block
 		first += fmt.Sprintf("many=%d: %%[2]s;\n", 0x1000+key)
 	}
-	theirs, ours := newKeysRig(t), newKeysRig(t)
+	theirs, ours := newPKeysRig(t), newPKeysRig(t)
 	for _, text := range []string{first, first + morePartitions} {
-		want := theirs.under(theirs.openSM, text)
-		if got := ours.under(ours.fabricctl, text); got != want || !strings.Contains(got, "0x8022 ") {
+		want := theirs.pkeysUnder(theirs.openSM, text)
+		if got := ours.pkeysUnder(ours.fabricctl, text); got != want || !strings.Contains(got, "0x8022 ") {
 			t.Fatalf("OpenSM wrote\n%s\nand fabricctl\n%s", want, got)
 		}
-		if got := theirs.under(theirs.fabricctl, text); got != want {
+		if got := theirs.pkeysUnder(theirs.fabricctl, text); got != want {
 			t.Fatalf("OpenSM wrote\n%s\nand a takeover left\n%s", want, got)
 		}
 	}
 }
 
-// A keysRig is a small tree in ibsim.
-type keysRig struct {
-	lanesRig
+// A pkeysRig is a small tree in ibsim.
+type pkeysRig struct {
+	stockRig
 	folder string
 }
 
-func newKeysRig(t *testing.T) *keysRig {
-	r := &keysRig{lanesRig{T: t}, t.TempDir()}
-	var err error
-	r.simulator, err = rig.Simulate(r.folder, shapes.Tree2(2, 1, 2, 1))
-	r.check(err)
-	t.Cleanup(r.simulator.Kill)
-	return r
+func newPKeysRig(t *testing.T) *pkeysRig {
+	folder := t.TempDir()
+	return &pkeysRig{newStockRig(t, folder, shapes.Tree2(2, 1, 2, 1)), folder}
 }
 
-func (r *keysRig) openSM(file string) (*rig.Process, error) {
+func (r *pkeysRig) openSM(file string) (*rig.Process, error) {
 	return r.simulator.OpenSM("host00000", "-P", file)
 }
 
-func (r *keysRig) fabricctl(file string) (*rig.Process, error) {
+func (r *pkeysRig) fabricctl(file string) (*rig.Process, error) {
 	data := filepath.Join(r.folder, "data")
-	command := r.simulator.Command("fabricctl", "serve", "--umad", "--data", data, "--listen", "127.0.0.1:0", "--partitions", file)
+	command := r.simulator.Command("fabricctl", "serve", "--umad", "--data", data, "--listen", "127.0.0.1:0",
+		"--partitions", file)
 	command.Env = append(command.Env, "SIM_HOST=host00000")
 	return rig.Start(command)
 }
 
-// under runs a manager until the fabric is up, and returns the table of every port. ibsim keeps no enforcement bits.
-func (r *keysRig) under(start func(file string) (*rig.Process, error), text string) string {
+// pkeysUnder runs an SM until the fabric is up, and returns each port's PKeys. ibsim keeps no enforcement bits.
+func (r *pkeysRig) pkeysUnder(start func(file string) (*rig.Process, error), text string) string {
 	guid := func(name string) string {
 		host, err := r.simulator.Topology.Find(name)
 		r.check(err)
@@ -82,8 +78,7 @@ func (r *keysRig) under(start func(file string) (*rig.Process, error), text stri
 	_, err = manager.Await("SUBNET UP")
 	r.check(err)
 	r.check(manager.Stop())
-	topology, err := formats.ReadTopology("ibnetdiscover", strings.NewReader(r.stock("ibnetdiscover")))
-	r.check(err)
+	topology := r.discover()
 	var all strings.Builder
 	for _, node := range topology.Sorted() {
 		for own := range node.Addressed() {

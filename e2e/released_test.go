@@ -9,8 +9,6 @@ import (
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/fabricctl/fabricctl/e2e/internal/rig"
 )
 
 // The files in testdata/released were written by release 26f49d4. Never regenerate them.
@@ -39,12 +37,12 @@ func TestFilesOfTheLastReleaseOpenWhole(t *testing.T) {
 				}
 			}
 			compareAnswers(t, fixture+".txt", "", data)
-			compareTables(t, folder+"/want.*", "--data", replayed)
+			compareDump(t, folder+"/want.*", "--data", replayed)
 
 			// A server answers from the cache that the release left, unless it builds that again.
 			serveAgain(t, folder)
-			compareTables(t, folder+"/want.[lp]*", "--data", data) // a narrow simulated link is wide again
-			compareTables(t, folder+"/early.*", "--data", data, "--at", "12")
+			compareDump(t, folder+"/want.[lp]*", "--data", data) // a narrow simulated link is wide again
+			compareDump(t, folder+"/early.*", "--data", data, "--at", "12")
 			compareAnswers(t, fixture+".txt", "incidents", data)
 			exits(t, 0, "check", "--data", data)
 		})
@@ -70,14 +68,12 @@ func serveTorusAgain(t *testing.T, folder string) {
 // serveJoinedAgain needs no bridge to show that the server takes the log.
 func serveJoinedAgain(t *testing.T, folder string) {
 	command := exec.Command("fabricctl", "serve", "--no-bridge", "--data", folder+"/data", "--listen", "127.0.0.1:0")
-	server := must(rig.Start(command))
-	t.Cleanup(server.Kill)
-	must(server.Await("started"))
+	started(t, command, "started")
 	compareAnswers(t, "testdata/released/joined.txt", "groups", folder+"/data")
 }
 
-// compareTables requires a dump to equal the files that match a pattern.
-func compareTables(t *testing.T, pattern string, flags ...string) {
+// compareDump requires a dump to equal the files that match a pattern.
+func compareDump(t *testing.T, pattern string, flags ...string) {
 	t.Helper()
 	got := t.TempDir() + "/got"
 	exits(t, 0, append([]string{"dump", got}, flags...)...)

@@ -31,13 +31,6 @@ type box struct {
 	namespace netns.NsHandle
 }
 
-func succeed(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // elsewhere runs a function that leaves the test's namespace, and brings the thread back. It must not end
 // with the thread, which would take along the processes that it once started.
 func elsewhere(t *testing.T, do func() error) error {
@@ -96,7 +89,10 @@ func (b *box) link(name string) netlink.Link {
 
 // cable joins two boxes on a /31 whose even address is this one's.
 func (b *box) cable(name string, far *box, farName string, address netip.Addr) {
-	succeed(b.T, b.LinkAdd(&netlink.Veth{LinkAttrs: netlink.LinkAttrs{Name: name}, PeerName: farName, PeerNamespace: netlink.NsFd(far.namespace)}))
+	veth := &netlink.Veth{
+		LinkAttrs: netlink.LinkAttrs{Name: name}, PeerName: farName, PeerNamespace: netlink.NsFd(far.namespace),
+	}
+	succeed(b.T, b.LinkAdd(veth))
 	b.raise(name, address)
 	far.raise(farName, address.Next())
 }
@@ -203,12 +199,13 @@ func (c *clos) busiest(streams []udpFlow) (most int) {
 }
 
 func (c *clos) send(s udpFlow) error {
-	socket, err := net.DialUDP("udp4", &net.UDPAddr{Port: int(s.port)}, &net.UDPAddr{IP: hostAddress(s.to).AsSlice(), Port: rocePort})
+	to := &net.UDPAddr{IP: hostAddress(s.to).AsSlice(), Port: rocePort}
+	socket, err := net.DialUDP("udp4", &net.UDPAddr{Port: int(s.port)}, to)
 	if err != nil {
 		return err
 	}
 	defer socket.Close()
-	c.receivers[s.to].SetReadDeadline(time.Now().Add(rig.Patience))
+	c.receivers[s.to].SetReadDeadline(time.Now().Add(rig.Timeout))
 	for range packetsPerFlow {
 		if _, err := socket.Write([]byte("data")); err != nil {
 			return err

@@ -41,7 +41,10 @@ func TestARoCEBridgeSpeaksTLSAndItsKeyCannotDamageTheLog(t *testing.T) {
 	} {
 		must(must(jetstream.New(conn)).Publish(t.Context(), "fabric.default."+c.author+"."+kind, []byte(c.text)))
 	}
-	for _, command := range []string{"sim cut spine0 --wait", "roce add job --flow h,10.0.0.2", "incidents", "export -"} {
+	commands := []string{
+		"sim cut spine0 --wait", "roce add job --flow h,10.0.0.2", "incidents", "export -",
+	}
+	for _, command := range commands {
 		exits(t, 0, append(strings.Fields(command), data)...)
 	}
 	must(bridge.Await("delivered"))

@@ -30,7 +30,8 @@ type roceSite struct {
 func (s *roceSite) command(args ...string) *exec.Cmd {
 	args = slices.Concat(s.prefix, args)
 	command := exec.Command(args[0], args[1:]...)
-	command.Dir, command.Env = s.folder, append(os.Environ(), "HOME="+s.folder, "XDG_STATE_HOME=", "FABRICCTL_DATA=data")
+	command.Dir = s.folder
+	command.Env = append(os.Environ(), "HOME="+s.folder, "XDG_STATE_HOME=", "FABRICCTL_DATA=data")
 	return command
 }
 
@@ -68,7 +69,7 @@ func serveRoCE(t *testing.T) *roceSite {
 // settle waits until the fabric has converged with so many cables down.
 func (s *roceSite) settle(down int) ethernet.Status {
 	s.Helper()
-	for deadline := time.Now().Add(rig.Patience); ; time.Sleep(50 * time.Millisecond) {
+	for deadline := time.Now().Add(rig.Timeout); ; time.Sleep(50 * time.Millisecond) {
 		var status struct{ Ethernet ethernet.Status }
 		succeed(s.T, json.Unmarshal([]byte(s.run("fabricctl", "status", "--json")), &status))
 		if got := status.Ethernet; got.Converged && len(got.Down) == down && len(got.Unplanned) == 0 {
@@ -89,7 +90,8 @@ func (s *roceSite) streams(targets []int) (streams []udpFlow) {
 		if from == to {
 			continue
 		}
-		if len(file.Flows) != 1 || file.Flows[0].To != hostAddress(to) || file.Flows[0].FlowLabel.Port() != file.Flows[0].Port {
+		if len(file.Flows) != 1 || file.Flows[0].To != hostAddress(to) ||
+			file.Flows[0].FlowLabel.Port() != file.Flows[0].Port {
 			s.Fatalf("host %d sends to %d, and has %s", from, to, text)
 		}
 		streams = append(streams, udpFlow{from, to, file.Flows[0].Port})
@@ -102,12 +104,14 @@ func (s *roceSite) bridge(c *clos) {
 	var bridges []*rig.Process
 	for kind, routers := range map[string][]*box{"leaf": c.leaves, "spine": c.spines} {
 		for n, router := range routers {
-			bridges = append(bridges, s.start("fabricctl", "roce", "switch", "--name", fmt.Sprint(kind, n), "--netns", router.path(), "--sweep", "1h"))
+			bridges = append(bridges, s.start("fabricctl", "roce", "switch", "--name", fmt.Sprint(kind, n),
+				"--netns", router.path(), "--sweep", "1h"))
 		}
 	}
 	for n := range c.hosts {
 		name := fmt.Sprint("gpu", n)
-		bridges = append(bridges, s.start("fabricctl", "roce", "host", name+".json", "--name", name, "--address", hostAddress(n).String()))
+		bridges = append(bridges, s.start("fabricctl", "roce", "host", name+".json",
+			"--name", name, "--address", hostAddress(n).String()))
 	}
 	s.await("watching", bridges...)
 }
@@ -136,7 +140,8 @@ func byLinux(c *clos, streams []udpFlow, chance *rand.Rand) (mean float64) {
 	streams = slices.Clone(streams)
 	for range rounds {
 		for i := range streams {
-			streams[i].port = roce.Linux.Label(roce.Connection{Source: chance.Uint32N(roce.MaxQPN), Destination: chance.Uint32N(roce.MaxQPN)}).Port()
+			connection := roce.Connection{Source: chance.Uint32N(roce.MaxQPN), Destination: chance.Uint32N(roce.MaxQPN)}
+			streams[i].port = roce.Linux.Label(connection).Port()
 		}
 		mean += float64(c.busiest(streams)) / rounds
 	}
@@ -160,7 +165,8 @@ func (s *roceSite) trial(c *clos, name string, targets []int, spine int, flags .
 		status, before := s.settle(down), streams
 		streams = s.streams(targets)
 		busiest, least := c.busiest(streams), leastPossible(streams, down)
-		s.Logf("%s, %s: %d on the busiest link, %d at least; %d of %d flows moved", name, stage, busiest, least, changed(before, streams), len(streams))
+		s.Logf("%s, %s: %d on the busiest link, %d at least; %d of %d flows moved",
+			name, stage, busiest, least, changed(before, streams), len(streams))
 		if busiest != least || status.Busiest != busiest {
 			s.Errorf("the counters show %d and status %d, where %d is possible", busiest, status.Busiest, least)
 		}
@@ -209,7 +215,8 @@ func TestRoCEInNamespaces(t *testing.T) {
 	// Both ends and many hosts spoke of each failure, and it is one incident.
 	var incidents []history.Incident
 	succeed(t, json.Unmarshal([]byte(s.run("fabricctl", "incidents", "--json")), &incidents))
-	if len(incidents) != 5 || incidents[0].Place != "leaf0:up3 - spine3:down0" || incidents[0].Affected == 0 || incidents[0].Lost > 0 || incidents[0].Open {
+	if len(incidents) != 5 || incidents[0].Place != "leaf0:up3 - spine3:down0" ||
+		incidents[0].Affected == 0 || incidents[0].Lost > 0 || incidents[0].Open {
 		t.Errorf("incidents: %+v", incidents)
 	}
 	t.Log(s.run("fabricctl", "incidents", fmt.Sprint(incidents[0].ID)))
@@ -249,7 +256,8 @@ func TestRoCEManualWithoutRoot(t *testing.T) {
 }
 
 func TestRoCEExampleFollowsTheFile(t *testing.T) {
-	receiver, err := net.ListenUDP("udp4", &net.UDPAddr{IP: net.IPv4(127, byte(1+rand.N(250)), byte(rand.N(250)), 2), Port: rocePort})
+	loopback := net.IPv4(127, byte(1+rand.N(250)), byte(rand.N(250)), 2)
+	receiver, err := net.ListenUDP("udp4", &net.UDPAddr{IP: loopback, Port: rocePort})
 	succeed(t, err)
 	defer receiver.Close()
 	to := receiver.LocalAddr().(*net.UDPAddr).AddrPort().Addr()
@@ -259,12 +267,13 @@ func TestRoCEExampleFollowsTheFile(t *testing.T) {
 		t.Fatalf("%v\n%s", err, built)
 	}
 	measure := func(port events.UDPPort) {
-		table := fmt.Appendf(nil, "host a %v l1:h\nhost b %v l2:h\ncable l1:u s:1\ncable l2:u s:2\nports l1:u a b %d", to.Prev(), to, port)
+		table := fmt.Appendf(nil, "host a %v l1:h\nhost b %v l2:h\ncable l1:u s:1\ncable l2:u s:2\nports l1:u a b %d",
+			to.Prev(), to, port)
 		succeed(t, os.WriteFile(filepath.Join(s.folder, "table"), table, 0o600))
 		s.run("fabricctl", "roce", "import", "table")
 	}
 	expect := func(port events.UDPPort) {
-		receiver.SetReadDeadline(time.Now().Add(rig.Patience))
+		receiver.SetReadDeadline(time.Now().Add(rig.Timeout))
 		for sender := (&net.UDPAddr{}); sender.Port != int(port); succeed(t, err) {
 			_, sender, err = receiver.ReadFromUDP(make([]byte, 16))
 		}

@@ -18,22 +18,40 @@ import (
 	"github.com/fabricctl/fabricctl/projector/shapes"
 )
 
-// TestScripts runs the stories in testdata. Beside testscript's own commands they have these:
-//
-//	shape FILE NAME SIZE...  write a topology: tree2, tree3, torus, random, crosslink, lopsided or service
-//	serve ARG...             start `fabricctl serve` (in ibsim, with --umad) and wait for SUBNET UP
-//	launch ARG...            the same, but do not wait
-//	await TEXT               wait for the server's next line with this text
-//	halt | crash             end the server cleanly, or by SIGKILL; all that it said becomes stderr
-//	swap                     put the server aside, and turn to the one that was put aside before
-//	status N ARG...          run fabricctl, and require this exit status
-//	ibsim FILE               start ibsim
-//	console VERB PLACE       type a command such as Unlink or ReLink into it
-//	type WORD...             type a line into it as it is
-//	stock ARG...             run a stock tool in it
-//	join HOST MGID           have a host in it join a group
-//	opensm NODE ARG...       start OpenSM on that node, in the place of a server, with its files in opensm/
-//	readback NAME            write NAME.topo and NAME.lfts with the stock tools
+// verbs are what a script has beside testscript's own commands.
+var verbs = map[string]func(*testscript.TestScript, bool, []string){
+	// shape FILE NAME SIZE...: write a topology: tree2, tree3, torus, random, crosslink, lopsided or service
+	"shape": step((*script).shape),
+	// serve ARG...: start `fabricctl serve` (in ibsim, with --umad) and wait for SUBNET UP
+	"serve": step((*script).serve),
+	// launch ARG...: the same, but do not wait
+	"launch": step((*script).launch),
+	// await TEXT: wait for the server's next line with this text
+	"await": step((*script).await),
+	// halt | crash: end the server cleanly, or by SIGKILL; all that it said becomes stderr
+	"halt":  step((*script).halt),
+	"crash": step((*script).crash),
+	// swap: put the server aside, and turn to the one that was put aside before
+	"swap": step((*script).swap),
+	// status N ARG...: run fabricctl, and require this exit status
+	"status": step((*script).status),
+	// ibsim FILE: start ibsim
+	"ibsim": step((*script).ibsim),
+	// console VERB PLACE: type a command such as Unlink or ReLink into it
+	"console": step((*script).console),
+	// type WORD...: type a line into it as it is
+	"type": step((*script).typeLine),
+	// stock ARG...: run a stock tool in it
+	"stock": step((*script).stock),
+	// join HOST MGID: have a host in it join a group
+	"join": step((*script).join),
+	// opensm NODE ARG...: start OpenSM on that node, in the place of a server, with its files in opensm/
+	"opensm": step((*script).opensm),
+	// readback NAME: write NAME.topo and NAME.lfts with the stock tools
+	"readback": step((*script).readback),
+}
+
+// TestScripts runs the scripts in testdata.
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:                 "testdata",
@@ -42,42 +60,35 @@ func TestScripts(t *testing.T) {
 			env.Setenv("FABRICCTL_DATA", env.WorkDir+"/data")
 			env.Setenv("FABRICCTL_CONFIG", os.DevNull)
 			env.Setenv("GORACE", os.Getenv("GORACE"))
-			env.Values[storyKey{}] = &story{}
+			env.Values[scriptKey{}] = &script{}
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"shape": step((*story).shape), "serve": step((*story).serve), "launch": step((*story).launch),
-			"await": step((*story).await), "halt": step((*story).halt), "crash": step((*story).crash),
-			"type":   step(func(s *story, words []string) error { return s.simulator.Type(strings.Join(words, " ")) }),
-			"status": step((*story).status), "ibsim": step((*story).ibsim), "console": step((*story).console),
-			"stock": step((*story).stock), "readback": step((*story).readback), "swap": step((*story).swap),
-			"opensm": step((*story).opensm), "join": step((*story).join),
-		},
+		Cmds: verbs,
 	})
 }
 
-type storyKey struct{}
+type scriptKey struct{}
 
-// A story is what one script has started.
-type story struct {
+// A script is what one script has started.
+type script struct {
 	*testscript.TestScript
 	server    *rig.Process
 	aside     *rig.Process
 	simulator *rig.Simulator
 }
 
-func step(do func(*story, []string) error) func(*testscript.TestScript, bool, []string) {
+func step(do func(*script, []string) error) func(*testscript.TestScript, bool, []string) {
 	return func(ts *testscript.TestScript, negated bool, args []string) {
 		if negated {
 			ts.Fatalf("this command cannot be negated")
 		}
-		s := ts.Value(storyKey{}).(*story)
+		s := ts.Value(scriptKey{}).(*script)
 		s.TestScript = ts
 		ts.Check(do(s, args))
 	}
 }
 
-func (s *story) shape(args []string) error {
+func (s *script) shape(args []string) error {
 	var n []int
 	for _, word := range args[2:] {
 		size, err := strconv.Atoi(word)
@@ -96,7 +107,7 @@ func (s *story) shape(args []string) error {
 	return rig.WriteTopology(s.MkAbs(args[0]), build[args[1]]())
 }
 
-func (s *story) launch(args []string) (err error) {
+func (s *script) launch(args []string) (err error) {
 	args = slices.Concat([]string{"fabricctl", "serve", "--listen", "127.0.0.1:0"}, args)
 	command := exec.Command(args[0], args[1:]...)
 	if slices.Contains(args, "--umad") {
@@ -115,7 +126,7 @@ func (s *story) launch(args []string) (err error) {
 	return err
 }
 
-func (s *story) opensm(args []string) (err error) {
+func (s *script) opensm(args []string) (err error) {
 	s.server, err = s.simulator.OpenSM(args[0], args[1:]...)
 	if err == nil {
 		s.Defer(s.server.Kill)
@@ -123,36 +134,36 @@ func (s *story) opensm(args []string) (err error) {
 	return err
 }
 
-func (s *story) serve(args []string) error {
+func (s *script) serve(args []string) error {
 	if err := s.launch(args); err != nil {
 		return err
 	}
 	return s.await([]string{"SUBNET UP"})
 }
 
-func (s *story) await(args []string) error {
+func (s *script) await(args []string) error {
 	_, err := s.server.Await(args[0])
 	return err
 }
 
-func (s *story) halt([]string) error {
+func (s *script) halt([]string) error {
 	err := s.server.Stop()
 	fmt.Fprint(s.Stderr(), s.server.Output())
 	return err
 }
 
-func (s *story) crash([]string) error {
+func (s *script) crash([]string) error {
 	s.server.Kill()
 	fmt.Fprint(s.Stderr(), s.server.Output())
 	return nil
 }
 
-func (s *story) swap([]string) error {
+func (s *script) swap([]string) error {
 	s.server, s.aside = s.aside, s.server
 	return nil
 }
 
-func (s *story) status(args []string) error {
+func (s *script) status(args []string) error {
 	got := 0
 	if exit, ok := errors.AsType[*exec.ExitError](s.Exec("fabricctl", args[1:]...)); ok {
 		got = exit.ExitCode()
@@ -163,7 +174,7 @@ func (s *story) status(args []string) error {
 	return nil
 }
 
-func (s *story) ibsim(args []string) error {
+func (s *script) ibsim(args []string) error {
 	topology, err := formats.LoadTopology(s.MkAbs(args[0]))
 	if err != nil {
 		return err
@@ -175,7 +186,7 @@ func (s *story) ibsim(args []string) error {
 	return err
 }
 
-func (s *story) console(args []string) error {
+func (s *script) console(args []string) error {
 	line, err := s.simulator.Line(args[0], args[1])
 	if err != nil {
 		return err
@@ -183,15 +194,17 @@ func (s *story) console(args []string) error {
 	return s.simulator.Type(strings.Join(append([]string{line}, args[2:]...), " "))
 }
 
-func (s *story) stock(args []string) error {
+func (s *script) typeLine(words []string) error { return s.simulator.Type(strings.Join(words, " ")) }
+
+func (s *script) stock(args []string) error {
 	text, err := s.simulator.Run(args...)
 	fmt.Fprintln(s.Stdout(), text)
 	return err
 }
 
-func (s *story) join(args []string) error { return s.simulator.Join(args[0], args[1]) }
+func (s *script) join(args []string) error { return s.simulator.Join(args[0], args[1]) }
 
-func (s *story) readback(args []string) error {
+func (s *script) readback(args []string) error {
 	for extension, tool := range map[string][]string{".topo": {"ibnetdiscover"}, ".lfts": {"dump_fts", "-n"}} {
 		text, err := s.simulator.Run(tool...)
 		if err != nil {

@@ -15,22 +15,22 @@ import (
 
 func TestStandbyKeepsTheSettingsOfASharedLog(t *testing.T) {
 	t.Parallel()
-	o := newOrdeal(t, shapes.Tree2(2, 2, 2, 1))
+	s := newIbsimSite(t, shapes.Tree2(2, 2, 2, 1))
 	cluster := must(rig.StartCluster(t.TempDir(), ""))
 	defer cluster.Close()
 	manager := func(host string, flags ...string) *rig.Process {
-		args := []string{"serve", "--umad", "--nats", cluster.URL(), "--data", o.path(host)}
-		return o.launch(host, append(args, flags...)...)
+		args := []string{"serve", "--umad", "--nats", cluster.URL(), "--data", s.path(host)}
+		return s.launch(host, append(args, flags...)...)
 	}
-	pkeys := func() string { return must(o.ibsim.Run("smpquery", "-D", "pkeys", "0")) }
-	o.check(os.WriteFile(o.path("tenants.conf"), []byte("tenant=0x10: ALL_CAS=full;\n"), 0o600))
-	first := manager("host00001", "--priority", "2", "--partitions", o.path("tenants.conf"), "--engine", "updn")
+	pkeys := func() string { return must(s.ibsim.Run("smpquery", "-D", "pkeys", "0")) }
+	s.check(os.WriteFile(s.path("tenants.conf"), []byte("tenant=0x10: ALL_CAS=full;\n"), 0o600))
+	first := manager("host00001", "--priority", "2", "--partitions", s.path("tenants.conf"), "--engine", "updn")
 	must(first.Await("SUBNET UP"))
 	second := manager("host00003", "--priority", "1", "--partitions", "none", "--engine", "lash", "--flaps", "0")
 	must(second.Await("standing by"))
 	before := pkeys()
 
-	o.check(first.Stop())
+	s.check(first.Stop())
 	must(second.Await("its own differ\" settings=\"[engine partitions flaps]"))
 	must(second.Await("SUBNET UP"))
 	if after := pkeys(); after != before || !strings.Contains(after, "0x7fff 0x8010") {
@@ -41,7 +41,7 @@ func TestStandbyKeepsTheSettingsOfASharedLog(t *testing.T) {
 	must(manager("host00001", "--lmc", "1").Await("SUBNET UP"))
 	var configs []events.Config
 	for event, err := range sharedLog(t, cluster).History(t.Context(), 0) {
-		o.check(err)
+		s.check(err)
 		if config, ok := event.Body.(*events.Config); ok {
 			configs = append(configs, *config)
 		}

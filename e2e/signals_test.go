@@ -14,14 +14,6 @@ import (
 	"github.com/fabricctl/fabricctl/projector/shapes"
 )
 
-// started runs a command in the background, and waits for a line of its output.
-func started(t *testing.T, command *exec.Cmd, line string) *rig.Process {
-	process := must(rig.Start(command))
-	t.Cleanup(process.Kill)
-	must(process.Await(line))
-	return process
-}
-
 func TestDaemonsOutliveSIGHUP(t *testing.T) {
 	t.Parallel()
 	data := "--data=" + t.TempDir()

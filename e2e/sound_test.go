@@ -47,7 +47,8 @@ func TestADamagedLogAnswersFromItsSoundPart(t *testing.T) {
 		for _, command := range c.commands {
 			want, _ := exits(t, 0, append(strings.Fields(command), "--data", sound)...)
 			got, complaint := exits(t, 1, append(strings.Fields(command), "--data", damaged)...)
-			if trouble.ReplaceAllString(got, "") != want || !strings.Contains(complaint, fmt.Sprint("event ", first, " ")) {
+			named := strings.Contains(complaint, fmt.Sprint("event ", first, " "))
+			if trouble.ReplaceAllString(got, "") != want || !named {
 				t.Errorf("%s: %s answers\n%s%s\nand not\n%s", name, command, got, complaint, want)
 			}
 		}

@@ -31,7 +31,7 @@ func BenchmarkStorm(b *testing.B) {
 				b.ReportMetric(quiet[turns/2].Seconds()*1000, cut.name+"-quiet-ms")
 				b.ReportMetric(stormy[turns/2].Seconds()/quiet[turns/2].Seconds(), cut.name+"-ratio")
 			}
-			s.during(s.endure)
+			s.during(s.measureAlone)
 		})
 	}
 }
@@ -50,8 +50,8 @@ func (s *stormSite) during(do func()) {
 	storm.Wait()
 }
 
-// endure reports what a storm alone adds to the heap and the log.
-func (s *stormSite) endure() {
+// measureAlone reports what a storm alone adds to the heap and the log.
+func (s *stormSite) measureAlone() {
 	const span = 4 * time.Second
 	sample := func() (heap, traps, logged float64) {
 		var memory runtime.MemStats

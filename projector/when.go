@@ -99,18 +99,29 @@ func parseTime(words string, now time.Time) (time.Time, bool) {
 	if _, offset := zone.Zone(); parts[3] != "" {
 		now = now.In(time.FixedZone("", offset))
 	}
-	year, month, date := day.Date()
-	yearsBack, daysBack := 0, 0
-	if parts[1] == "" {
-		year, month, date, daysBack = now.Year(), now.Month(), now.Day(), 1
-	} else if yearless {
-		year, month, date, yearsBack = now.Year(), dayOfYear.Month(), dayOfYear.Day(), 1
+	on := func(year int, month time.Month, date int) time.Time {
+		hour, minute, second := clock.Clock()
+		return time.Date(year, month, date, hour, minute, second, clock.Nanosecond(), now.Location())
 	}
-	at := time.Date(year, month, date, clock.Hour(), clock.Minute(), clock.Second(), clock.Nanosecond(), now.Location())
-	if at.After(now) && yearsBack+daysBack > 0 {
-		at = at.AddDate(-yearsBack, 0, -daysBack)
+	at := on(day.Date())
+	if parts[1] == "" {
+		at = on(now.Date())
+		if at.After(now) {
+			at = on(now.Year(), now.Month(), now.Day()-1)
+		}
+	} else if yearless {
+		_, month, date := dayOfYear.Date()
+		year := now.Year()
+		for on(year, month, date).After(now) || date > daysIn(year, month) {
+			year--
+		}
+		at = on(year, month, date)
 	}
 	return at, (dayOK || yearless) && clockOK && zoneOK
+}
+
+func daysIn(year int, month time.Month) int {
+	return time.Date(year, month+1, 0, 0, 0, 0, 0, time.UTC).Day()
 }
 
 // parseAny tries each layout. Text that is left out is midnight of the zero day.

@@ -19,6 +19,7 @@ func TestTimesAsPeopleTypeThem(t *testing.T) {
 		"2026-05-15 09:30:00": {"2d", "2 days ago", "1d24h"},
 		"2026-05-16 00:00:00": {"yesterday", "2026-05-16"},
 		"2025-12-05 03:12:00": {"Dec  5 03:12:00"},
+		"2024-02-29 03:12:00": {"feb 29 03:12", "29 Feb 3:12am"},
 		"2026-05-17 09:29:59": {"1s", "1000ms"},
 		"2026-05-17 09:30:00": {"now"},
 	} {
@@ -34,10 +35,19 @@ func TestTimesAsPeopleTypeThem(t *testing.T) {
 	}
 	for _, text := range []string{
 		"", "0", "-2h", "ago", "25:00", "05/06/2026", "05.06.2026", "2 months", "2h soon", "999999999d", "Z",
-		"03:12 CEST", "today +25:00",
+		"03:12 CEST", "today +25:00", "feb 30", "feb 29 2026",
 	} {
 		if when, err := ParseWhen(text, now); err == nil {
 			t.Errorf("%q was taken for %v", text, when)
+		}
+	}
+}
+
+func TestALeapDayThatIsStillToComeMeansTheOneBefore(t *testing.T) {
+	for year, want := range map[int]string{2028: "2024-02-29", 2104: "2096-02-29"} {
+		when, err := ParseWhen("feb 29", time.Date(year, 1, 10, 0, 0, 0, 0, time.UTC))
+		if err != nil || when.Time.Format(time.DateOnly) != want {
+			t.Errorf("in January %d it is %v (%v), not %s", year, when.Time, err, want)
 		}
 	}
 }

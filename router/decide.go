@@ -89,7 +89,7 @@ func (r *Router) decideFromState(gentle bool) (*events.Plan, error) {
 		}
 		notes = append(notes, fmt.Sprintf("%s was set aside: %v", attempt.name, err))
 	}
-	return nil, fmt.Errorf("no safe tables were found: %s", notes[len(notes)-1])
+	return nil, fmt.Errorf("no safe LFTs were found: %s", notes[len(notes)-1])
 }
 
 // prove returns the plan with the first of a proposal's schedules that the verifier accepts.

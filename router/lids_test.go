@@ -115,7 +115,7 @@ func TestClashesAtATakeoverAreSettledAndNoted(t *testing.T) {
 	if want := []string{
 		"host00000:1 had LID 6 and gets LID 2, since host00003:1 has LID 6",
 		"host00001:1 had LIDs 3 to 4 and gets LID 3, since a range must begin at a multiple of its size",
-		"host00002:1 had LID 2000 and gets LID 4, since the smallest forwarding table ends at LID 1023",
+		"host00002:1 had LID 2000 and gets LID 4, since the smallest LFT ends at LID 1023",
 		"and 1 more ports change their LIDs",
 	}; !slices.Equal(plan.Notes, want) {
 		t.Errorf("the notes are %q", plan.Notes)

@@ -26,13 +26,8 @@ type service struct {
 }
 
 // Serve follows a log from a state, and appends a decision whenever one is due, until ctx ends.
-// It says nothing before the bridge has reported, since what the state knows may be long out of date.
-func Serve(ctx context.Context, log *stream.Log, state *projector.State, logger *slog.Logger) error {
-	return Resume(ctx, log, state, state.Seq, logger)
-}
-
-// Resume is Serve for a router that starts later than its bridge, which has been reporting since a sequence.
-func Resume(ctx context.Context, log *stream.Log, state *projector.State, since events.Seq, logger *slog.Logger) error {
+// It says nothing until the bridge has reported after the sequence since: what is older may be long out of date.
+func Serve(ctx context.Context, log *stream.Log, state *projector.State, since events.Seq, logger *slog.Logger) error {
 	writer, err := log.Writer(ctx, events.ByRouter)
 	if err != nil {
 		return err

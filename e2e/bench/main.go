@@ -29,7 +29,7 @@ var runs = flag.Int("runs", 3, "measure each figure this often, and report the m
 func main() {
 	log.SetFlags(0)
 	flag.Parse()
-	rig.Patience = 20 * time.Minute
+	rig.Timeout = 20 * time.Minute
 	folder := must(os.MkdirTemp("", "fabricctl-bench-"))
 	defer os.RemoveAll(folder)
 	check(rig.Fetch(rig.Ibsim))

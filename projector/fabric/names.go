@@ -9,7 +9,7 @@ import (
 	"github.com/fabricctl/fabricctl/events"
 )
 
-// Printable makes text safe for a terminal or one line of a file.
+// Printable makes text safe for a terminal or one line of a file: what cannot be printed becomes U+FFFD.
 func Printable(text string) string {
 	return strings.Map(func(r rune) rune {
 		if !unicode.IsGraphic(r) {

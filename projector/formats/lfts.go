@@ -49,7 +49,7 @@ func readLFTs(file *source, t *fabric.Topology) (fabric.LFTs, error) {
 	switch {
 	case len(g.Switches) == 0 && !file.hasText:
 	case len(d.headings) == 0:
-		return nil, file.lacks("forwarding tables as dump_fts or ibroute prints them")
+		return nil, file.lacks("LFTs as dump_fts or ibroute prints them")
 	case len(d.lfts) == 0:
 		return nil, file.errorf("none of its %d LFTs is for a switch of the topology; are the files from one fabric?",
 			len(d.headings))

@@ -61,7 +61,7 @@ func TestAnEndlessLFTIsRefused(t *testing.T) {
 func TestLinesAreCountedHoweverTheyArrive(t *testing.T) {
 	for _, ending := range []string{"\n", "\r", "\r\n", "\r\r\n"} {
 		text := strings.ReplaceAll("a\n\nb\nSwitch 300 \"S-01\"\n", "\n", ending)
-		_, err := ReadTopology("f", iotest.OneByteReader(strings.NewReader(text)))
+		_, err := readTopology(&source{name: "f", Reader: iotest.OneByteReader(strings.NewReader(text))})
 		wantError(t, err, "f:4: ")
 	}
 }

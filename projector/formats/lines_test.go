@@ -50,7 +50,7 @@ func TestEndlessFilesAreRefused(t *testing.T) {
 		"f:1: the line is longer than the limit": endless(make([]byte, 4000)),
 		"f: more than 64 MiB of it is not":       endless(line),
 	} {
-		_, err := ReadTopology("f", input)
+		_, err := readTopology(&source{name: "f", Reader: input})
 		wantError(t, err, want)
 	}
 	err := (&source{name: "f", Reader: endless(line)}).eachLine(1<<20, func(cursor) error { return nil })

@@ -63,7 +63,7 @@ func TestLoadSLs(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                  "f: the file is empty",
 		someSLs + "0xa00 4": "f:4: expected a source",
-		"0xa00 4 16":        "f:1: service levels go up to 15",
+		"0xa00 4 16":        "f:1: SLs go up to 15",
 		"0xf00 4 1":         "f: none of its 1 paths",
 	} {
 		_, err := readSLs(from(text), topology)

@@ -12,7 +12,7 @@ import (
 	"github.com/fabricctl/fabricctl/projector/verify"
 )
 
-const slsLine = "a source node's GUID, a destination LID and a service level, as in 0x0002c90300000010 42 1"
+const slsLine = "a source node's GUID, a destination LID and an SL, as in 0x0002c90300000010 42 1"
 
 // LoadSLs reads a file of the kind that ibdmchk -c takes. The result goes with the graph of the LIDs that the
 // topology's ports hold. Paths from other nodes or to other LIDs are passed over.
@@ -39,7 +39,7 @@ func readSLs(file *source, t *fabric.Topology) (verify.PathSLs, error) {
 			return fmt.Errorf("expected %s", slsLine)
 		}
 		if sl >= verify.SLCount {
-			return fmt.Errorf("service levels go up to %d, not %d", verify.SLCount-1, sl)
+			return fmt.Errorf("SLs go up to %d, not %d", verify.SLCount-1, sl)
 		}
 		paths++
 		if int(to) >= len(g.Homes) || switchesOf[from] == nil {

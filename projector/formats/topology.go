@@ -3,21 +3,15 @@ package formats
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"strings"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/fabric"
 )
 
-// LoadTopology reads a file of ibnetdiscover's output.
+// LoadTopology reads ibnetdiscover's output: plain, full (-f), grouped (-g), as a list of ports (-p), or as
+// ibdiagnet writes it. Cables are waiting, and a LID that is not valid reads as 0.
 func LoadTopology(path string) (*fabric.Topology, error) { return load(path, readTopology) }
-
-// ReadTopology reads ibnetdiscover's output: plain, full (-f), grouped (-g), as a list of ports (-p), or as
-// ibdiagnet writes it. The name is for errors. Cables are waiting, and a LID that is not valid reads as 0.
-func ReadTopology(name string, r io.Reader) (*fabric.Topology, error) {
-	return readTopology(&source{name: name, Reader: r})
-}
 
 // topologyParser gathers what the lines of a topology file claim. Cables are joined once both ends have been read.
 type topologyParser struct {

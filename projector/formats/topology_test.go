@@ -53,7 +53,7 @@ CA     0  1 0x0000000000000a01 ?? ???                                    'Bo's h
 
 func parse(t testing.TB, text string) *fabric.Topology {
 	t.Helper()
-	topology, err := ReadTopology("f", strings.NewReader(text))
+	topology, err := readTopology(&source{name: "f", Reader: strings.NewReader(text)})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -239,7 +239,7 @@ func TestBadTopologies(t *testing.T) {
 		"f:3: expected the kind":                                           listed[:strings.Index(listed, " - 'Bo")],
 		"f:3: GUID 0x0000000000000b00 already belongs":                     strings.Replace(listed, "1  8", "2  8", 1),
 	} {
-		_, err := ReadTopology("f", strings.NewReader(text))
+		_, err := readTopology(&source{name: "f", Reader: strings.NewReader(text)})
 		wantError(t, err, want)
 	}
 }
@@ -248,7 +248,7 @@ func FuzzTopology(f *testing.F) {
 	f.Add(plain)
 	f.Add(listed)
 	f.Fuzz(func(t *testing.T, text string) {
-		topology, err := ReadTopology("f", strings.NewReader(text))
+		topology, err := readTopology(&source{name: "f", Reader: strings.NewReader(text)})
 		if err != nil {
 			return
 		}

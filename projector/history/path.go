@@ -112,7 +112,7 @@ func (f Frame) walk(path *Path) string {
 		return fmt.Sprintf("%v had no LID", path.To)
 	}
 	if f.lacksLFTs {
-		return "no tables were imported for that time"
+		return "no LFTs were imported for that time"
 	}
 	last, outcome := t.Forwarding(f.LFTs).Trace(at.PortID, to.LID, func(hop fabric.Hop) {
 		if node := hop.Node; node.IsSwitch() {

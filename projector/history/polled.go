@@ -43,7 +43,7 @@ func inOrder(event events.Event, changes []Change) (failure, repair events.Event
 }
 
 func describeFinding(finding *events.Finding) string {
-	text := "the tables had stopped changing"
+	text := "the LFTs had stopped changing"
 	if finding.Unreachable > 0 {
 		text += ", with " + english.Plural(finding.Unreachable, "pair", "pairs") + " unreachable"
 	}

@@ -152,7 +152,7 @@ func movedNotes(t *fabric.Topology, pairs [][2]events.GUID) []string {
 	if len(pairs) == 0 {
 		return nil
 	}
-	const format = "%d pairs of switches change service level, such as %s and %s: connections between their hosts " +
+	const format = "%d pairs of switches change SL, such as %s and %s: connections between their hosts " +
 		"keep the old SL, on which they can deadlock, until they are opened again"
 	return []string{fmt.Sprintf(format, len(pairs), t.Name(pairs[0][0]), t.Name(pairs[0][1]))}
 }

@@ -30,6 +30,7 @@ func (e *BudgetError) Error() string {
 }
 
 // Route returns shortest paths from every switch to every LID of its part, on at most budget VLs.
+// A damaged grid that is over its budget is routed again with less regard for balance, which saves VLs.
 // The only error is a *BudgetError.
 func Route(g *fabric.Graph, budget int) (*Routing, error) {
 	net, budget := channels.New(g), min(budget, maxVLs)

@@ -140,7 +140,7 @@ func (a *Allocation) shortage(needed int) error {
 	if needed > len(a.ports) {
 		demand = fmt.Sprintf("%d ports need %d LIDs", len(a.ports), needed)
 	}
-	return fmt.Errorf("%s, but the fabric's smallest forwarding table has room for %d", demand, len(a.space)-1)
+	return fmt.Errorf("%s, but the fabric's smallest LFT has room for %d", demand, len(a.space)-1)
 }
 
 // grantLowest moves a range up until it is free.

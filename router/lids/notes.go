@@ -67,7 +67,7 @@ func (a *Allocation) whyNot(id events.PortID, wanted fabric.Range) string {
 	case !wanted.Valid():
 		return "a range must begin at a multiple of its size"
 	case int(wanted.LID)+wanted.Len() > len(a.space):
-		return fmt.Sprintf("the smallest forwarding table ends at LID %d", len(a.space)-1)
+		return fmt.Sprintf("the smallest LFT ends at LID %d", len(a.space)-1)
 	}
 	overlaps := func(other fabric.Range) bool {
 		offset := int(other.LID) - int(wanted.LID)

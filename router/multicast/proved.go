@@ -122,7 +122,7 @@ func (t *provedTree) plan(s *projector.State, groups map[events.MLID][]fabric.Me
 	slices.SortFunc(decided.Prune, events.MFTEntry.Compare)
 	slices.SortFunc(decided.Graft, events.MFTEntry.Compare)
 	if crowded > 0 {
-		const format = "%d groups miss some members, since a switch's multicast table is too small for their MLIDs"
+		const format = "%d groups miss some members, since a switch's MFT is too small for their MLIDs"
 		decided.Notes = append(decided.Notes, fmt.Sprintf(format, crowded))
 	}
 	if t.refusal != nil {

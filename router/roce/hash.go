@@ -41,6 +41,7 @@ func (h Hash) Label(c Connection) ethernet.FlowLabel {
 	return ethernet.LabelFor(mix(c.Source, c.Destination))
 }
 
+// linuxLabel is the flow label that Linux gives a connection: from its two ports with the RDMA CM, else from its QPNs.
 func linuxLabel(c Connection) ethernet.FlowLabel {
 	const labels = 1 << 20
 	if c.CM {

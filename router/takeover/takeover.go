@@ -45,7 +45,7 @@ func Accept(r *engine.Request, by Orderer, engines []engine.Engine) (*engine.Pro
 	if pairs := hosts * (hosts - 1); 2*report.Unreachable > pairs {
 		return nil, fmt.Errorf("it leaves %d of %d pairs of hosts apart", report.Unreachable, pairs)
 	}
-	const why = "the tables that were found in place are kept, and only repaired, until `rebalance`"
+	const why = "the LFTs that were found in place are kept, and only repaired, until `rebalance`"
 	p := Repair(r, by, events.Routing{Engine: by.Name(), Why: why, Lanes: 1, Found: true})
 	if report.Unreachable > 0 {
 		const format = "the routing found in place left %d pairs of hosts apart, so those get new paths"

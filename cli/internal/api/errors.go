@@ -1,14 +1,27 @@
 package api
 
 import (
+	"context"
 	"errors"
+	"fmt"
+	"time"
 
 	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/events/stream"
 	"github.com/fabricctl/fabricctl/projector"
 )
 
-// ErrUnread is the error of a question about a moment at which nothing was known.
-var ErrUnread = errors.New("the fabric had not been read by then: `fabricctl events` shows where the log begins")
+// Unread returns the error of a question about a moment at which nothing was known. It says when the log begins.
+func Unread(ctx context.Context, log *stream.Log) error {
+	const unread = "the fabric had not been read by then"
+	for first, err := range log.History(ctx, 0) {
+		if err != nil {
+			return err
+		}
+		return fmt.Errorf("%s: the log begins at %s", unread, first.When().Local().Format(time.DateTime+" -07:00"))
+	}
+	return errors.New(unread + ": the log is empty")
+}
 
 var errNoManager = errors.New("this needs a running manager")
 

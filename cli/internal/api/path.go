@@ -48,7 +48,7 @@ func path(ctx context.Context, s *Service, r PathRequest) (PathResult, error) {
 
 func (r PathRequest) onInfiniBand(ctx context.Context, s *Service, state *projector.State) ([]history.Path, error) {
 	if state.LastObservation() == 0 {
-		return nil, ErrUnread
+		return nil, Unread(ctx, s.Log)
 	}
 	from, err := portsOf(ctx, s, state, r.From)
 	if err != nil {

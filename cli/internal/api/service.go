@@ -35,7 +35,7 @@ type Projection interface {
 func (s *Service) fabricAt(ctx context.Context, at projector.When) (*projector.State, error) {
 	state, err := s.Projection.At(ctx, at)
 	if err == nil && state.LastObservation() == 0 {
-		return nil, ErrUnread
+		return nil, Unread(ctx, s.Log)
 	}
 	return state, err
 }

@@ -71,7 +71,7 @@ func collectStatus(s scrape, status projector.Status) {
 	s.gauge("silent_ports", "Ports whose far end does not answer or obey.", float64(len(status.Unresponsive)))
 	s.gauge("quarantined_cables", "Cables that are kept out of use for flapping.", float64(len(status.Quarantined)))
 	s.gauge("multicast_groups", "Multicast groups.", float64(status.Groups))
-	s.gauge("lanes", "Virtual lanes that the routes use.", float64(status.VLs))
+	s.gauge("lanes", "VLs that the routes use.", float64(status.VLs))
 	if status.Engine != "" {
 		s.labelled("engine_info", "Always 1.", prometheus.Labels{"engine": string(status.Engine)}, 1)
 	}

@@ -145,7 +145,7 @@ func (l *leaderTasks) route(ctx context.Context, state *projector.State, since e
 	state.Ethernet = nil
 	group.Go(func() error { return roce.Serve(ctx, l.keeper.log, flows, seq, l.logger) })
 	if l.settings.mode != RoCEOnly {
-		group.Go(func() error { return router.Resume(ctx, l.keeper.log, state, since, l.logger) })
+		group.Go(func() error { return router.Serve(ctx, l.keeper.log, state, since, l.logger) })
 	}
 	return group.Wait()
 }

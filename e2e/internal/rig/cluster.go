@@ -21,7 +21,9 @@ import (
 )
 
 // stockServer builds nats-server from the module that the embedded one comes from. Go keeps it in its cache.
-var stockServer = sync.OnceValues(func() (string, error) { return output(exec.Command("go", "tool", "-n", "nats-server")) })
+var stockServer = sync.OnceValues(func() (string, error) {
+	return output(exec.Command("go", "tool", "-n", "nats-server"))
+})
 
 // Cluster is three stock nats-server processes on loopback.
 type Cluster struct {
@@ -120,7 +122,8 @@ func (c *Cluster) Leader(fabric events.Fabric) (leader *Node, err error) {
 		}
 		group := stream.CachedInfo().Cluster
 		at := slices.IndexFunc(c.Nodes, func(node *Node) bool { return node.Name == group.Leader })
-		if at < 0 || len(group.Replicas) != len(c.Nodes)-1 || slices.ContainsFunc(group.Replicas, func(peer *jetstream.PeerInfo) bool { return !peer.Current }) {
+		behind := func(peer *jetstream.PeerInfo) bool { return !peer.Current }
+		if at < 0 || len(group.Replicas) != len(c.Nodes)-1 || slices.ContainsFunc(group.Replicas, behind) {
 			return errors.New("the stream has not three current replicas")
 		}
 		leader = c.Nodes[at]
@@ -139,7 +142,7 @@ func (c *Cluster) until(holds func(context.Context, jetstream.JetStream) error) 
 	if err != nil {
 		return err
 	}
-	for deadline := time.Now().Add(Patience); ; time.Sleep(50 * time.Millisecond) {
+	for deadline := time.Now().Add(Timeout); ; time.Sleep(50 * time.Millisecond) {
 		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 		err := holds(ctx, js)
 		cancel()

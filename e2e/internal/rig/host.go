@@ -19,7 +19,7 @@ import (
 
 const hostArgument = "act-as-simulated-host"
 
-// Ask sends requests from a host to the subnet administrator, one by one, and returns the answers.
+// Ask sends requests from a host to the SA, one by one, and returns the answers.
 // No stock tool joins a group, so it runs this program again inside the simulator: see ActAsHost.
 func (s *Simulator) Ask(host string, requests ...mad.MAD) (answers []mad.Packet, _ error) {
 	self, err := os.Executable()
@@ -53,7 +53,8 @@ func (s *Simulator) Join(host, group string) error {
 	if err != nil {
 		return err
 	}
-	record := mad.MCMemberRecord{MGID: mad.GroupGID(name), PortGID: mad.GID{Prefix: mad.SubnetPrefix, GUID: node.Ports[1].GUID}, JoinState: events.FullMember}
+	gid := mad.GID{Prefix: mad.SubnetPrefix, GUID: node.Ports[1].GUID}
+	record := mad.MCMemberRecord{MGID: mad.GroupGID(name), PortGID: gid, JoinState: events.FullMember}
 	answers, err := s.Ask(host, mad.NewQuery(mad.Set, mad.AttrMCMemberRecord, record.Encode(), mad.ToJoin))
 	if err == nil && answers[0].Status() != mad.OK {
 		return answers[0].Status()
@@ -84,7 +85,8 @@ func askAll() error {
 		return err
 	}
 	defer port.Close()
-	own := &mad.Packet{MAD: mad.NewSMP(mad.SubnDirectedRoute, mad.Get, mad.AttrPortInfo, 0, mad.Data{}), Peer: mad.Address{LID: mad.PermissiveLID}}
+	get := mad.NewSMP(mad.SubnDirectedRoute, mad.Get, mad.AttrPortInfo, 0, mad.Data{})
+	own := &mad.Packet{MAD: get, Peer: mad.Address{LID: mad.PermissiveLID}}
 	own.SetDRPath(nil)
 	if err := roundTrip(port, own); err != nil {
 		return err
@@ -104,11 +106,11 @@ func askAll() error {
 }
 
 func roundTrip(port *umad.Port, packet *mad.Packet) error {
-	const patience = 20 * time.Second
-	if err := port.Send(packet, patience); err != nil {
+	const timeout = 20 * time.Second
+	if err := port.Send(packet, timeout); err != nil {
 		return err
 	}
-	for end := time.Now().Add(patience); time.Now().Before(end); {
+	for end := time.Now().Add(timeout); time.Now().Before(end); {
 		if came, err := port.Receive(packet, time.Second); err != nil || came && packet.IsAnswer() {
 			return err
 		}

@@ -35,7 +35,8 @@ func Simulate(folder string, topology *fabric.Topology) (*Simulator, error) {
 		ports += len(node.Ports)
 	}
 	nodes := fmt.Sprint(len(topology.Nodes) + 1)
-	command := s.local("stdbuf", "-oL", "ibsim", "-s", "-N", nodes, "-S", nodes, "-P", fmt.Sprint(ports+1), "-L", "49152", file)
+	command := s.local("stdbuf", "-oL", "ibsim", "-s",
+		"-N", nodes, "-S", nodes, "-P", fmt.Sprint(ports+1), "-L", "49152", file)
 	var err error
 	s.console, err = command.StdinPipe()
 	if err != nil { // held open: ibsim spins at the end of its input

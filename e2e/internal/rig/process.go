@@ -12,8 +12,8 @@ import (
 	"time"
 )
 
-// Patience is how long Await waits. It guards against a hang, and measures nothing.
-var Patience = time.Minute
+// Timeout is how long Await waits. It guards against a hang, and measures nothing.
+var Timeout = time.Minute
 
 // Process is a program in the background, whose output can be waited for.
 type Process struct {
@@ -65,7 +65,7 @@ func (p *Process) collect(reader *os.File) {
 
 // Await waits for the next line that has a text, and returns the lines since the last call, up to that one.
 func (p *Process) Await(text string) ([]string, error) {
-	deadline := time.After(Patience)
+	deadline := time.After(Timeout)
 	for from, ended := p.taken, false; ; {
 		if lines, found := p.scan(from, text); found {
 			return lines, nil
@@ -115,7 +115,7 @@ func (p *Process) Stop() error {
 	_ = p.command.Process.Signal(syscall.SIGTERM) // it may have ended
 	select {
 	case <-p.ended:
-	case <-time.After(Patience):
+	case <-time.After(Timeout):
 		p.Kill()
 	}
 	if p.err != nil {

@@ -3,7 +3,7 @@ fabric
 lft-cap spine1 10
 run 1m
 want ups=0 blocks=0 events<5
-said '11 ports need a LID, but the fabric''s smallest forwarding table has room for 9'
+said '11 ports need a LID, but the fabric''s smallest LFT has room for 9'
 cut host00004
 cut host00005
 run 20s

@@ -18,6 +18,7 @@ var (
 )
 
 // hostsBySwitch returns the hosts on each switch, and the adapters whose host is unknown.
+// Routers and SHARP nodes run no jobs and are left out. A host's name loses its domain.
 func hostsBySwitch(t *fabric.Topology, g *fabric.Graph) (hosts [][]string, unnamed []*fabric.Node) {
 	hosts = make([][]string, len(g.Switches))
 	seen := map[*fabric.Node]bool{}

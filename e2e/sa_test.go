@@ -11,7 +11,6 @@ import (
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/hwbridge/mad"
 	"github.com/fabricctl/fabricctl/projector/fabric"
-	"github.com/fabricctl/fabricctl/projector/formats"
 	"github.com/fabricctl/fabricctl/projector/shapes"
 )
 
@@ -29,18 +28,23 @@ func TestRecordsEqualOpenSMs(t *testing.T) {
 	r := newRecordsRig(t, folder)
 	keys := filepath.Join(folder, "site.conf")
 	r.check(os.WriteFile(keys, []byte("sa_key 0x5a\nforce_log_flush TRUE\ndump_files_dir "+folder+"\n"), 0o600))
-	theirs := r.interview(r.simulator.OpenSM("host00000", "-F", keys, "-P", r.partitions, "--lmc", "1"))
-	r = newRecordsRig(t, t.TempDir()) // where no table holds OpenSM's MLIDs, which we would then avoid
+	theirs := r.askAll(r.simulator.OpenSM("host00000", "-F", keys, "-P", r.partitions, "--lmc", "1"))
+	r = newRecordsRig(t, t.TempDir()) // where no MFT holds OpenSM's MLIDs, which we would then avoid
 	command := r.simulator.Command("fabricctl", "serve", "--umad", "--data", t.TempDir(), "--listen", "127.0.0.1:0",
-		"--keys", keys, "--partitions", r.partitions, "--lmc", "1", "--guid2lid", filepath.Join(folder, "opensm", "guid2lid"))
+		"--keys", keys, "--partitions", r.partitions, "--lmc", "1",
+		"--guid2lid", filepath.Join(folder, "opensm", "guid2lid"))
 	command.Env = append(command.Env, "SIM_HOST=host00000")
-	ours := r.interview(rig.Start(command))
+	ours := r.askAll(rig.Start(command))
 	for i, want := range theirs {
 		if ours[i] != want {
 			t.Errorf("OpenSM: %s\nfabricctl: %s", want, ours[i])
 		}
 	}
-	for _, kind := range []string{"PathRecord dump", "NodeRecord dump", "MCMember Record dump", "LinkRecord dump", "status 0x200", "status 0x0 "} {
+	kinds := []string{
+		"PathRecord dump", "NodeRecord dump", "MCMember Record dump", "LinkRecord dump",
+		"status 0x200", "status 0x0 ",
+	}
+	for _, kind := range kinds {
 		if !strings.Contains(strings.Join(ours, ""), kind) {
 			t.Errorf("no answer has %q", kind)
 		}
@@ -49,7 +53,7 @@ func TestRecordsEqualOpenSMs(t *testing.T) {
 }
 
 type recordsRig struct {
-	lanesRig
+	stockRig
 	partitions string
 	answers    []string
 }
@@ -58,12 +62,9 @@ func newRecordsRig(t *testing.T, folder string) *recordsRig {
 	tree := shapes.Tree2(2, 1, 2, 1)
 	slow := &must(tree.Find("host00003")).Ports[1]
 	tree.Connect(slow.PortID, slow.Peer, 4, "SDR")
-	r := &recordsRig{lanesRig: lanesRig{T: t}, partitions: filepath.Join(t.TempDir(), "partitions.conf")}
-	var err error
-	r.simulator, err = rig.Simulate(folder, tree)
-	r.check(err)
-	t.Cleanup(r.simulator.Kill)
-	r.check(os.WriteFile(r.partitions, fmt.Appendf(nil, recordPartitions, r.gid(1).GUID, r.gid(2).GUID, r.gid(3).GUID), 0o600))
+	r := &recordsRig{stockRig: newStockRig(t, folder, tree), partitions: filepath.Join(t.TempDir(), "partitions.conf")}
+	text := fmt.Appendf(nil, recordPartitions, r.gid(1).GUID, r.gid(2).GUID, r.gid(3).GUID)
+	r.check(os.WriteFile(r.partitions, text, 0o600))
 	return r
 }
 
@@ -73,14 +74,13 @@ func (r *recordsRig) gid(host int) mad.GID {
 	return mad.GID{Prefix: mad.SubnetPrefix, GUID: must(r.simulator.Topology.Find(hostName(host))).Ports[1].GUID}
 }
 
-func (r *recordsRig) interview(manager *rig.Process, err error) []string {
+func (r *recordsRig) askAll(manager *rig.Process, err error) []string {
 	r.check(err)
 	r.Cleanup(manager.Kill)
 	_, err = manager.Await("SUBNET UP")
 	r.check(err)
 	r.answers = nil
-	topology := must(formats.ReadTopology("ibnetdiscover", strings.NewReader(r.stock("ibnetdiscover"))))
-	r.askOfPorts(topology)
+	r.askOfPorts(r.discover())
 	r.askOfPaths()
 	r.askOfGroups()
 	r.check(manager.Stop())
@@ -101,7 +101,8 @@ func (r *recordsRig) ask(host int, requests ...mad.MAD) {
 	answers, err := r.simulator.Ask(hostName(host), requests...)
 	r.check(err)
 	for i, answer := range answers {
-		text := fmt.Sprintf("request %d of host %d: method %#x, status %#x ", i, host, answer.Method(), uint16(answer.Status()))
+		text := fmt.Sprintf("request %d of host %d: method %#x, status %#x ",
+			i, host, answer.Method(), uint16(answer.Status()))
 		if answer.Status() == mad.OK {
 			text += fmt.Sprintf("%x", answer.Records())
 		}
@@ -128,7 +129,8 @@ func (r *recordsRig) askOfPaths() {
 	var requests []mad.MAD
 	add := func(from, to int, record mad.PathRecord, by mad.ComponentMask) {
 		record.SGID, record.DGID = r.gid(from), r.gid(to)
-		requests = append(requests, mad.NewQuery(mad.Get, mad.AttrPathRecord, record.Encode(), mad.PathSGID|mad.PathDGID|by))
+		query := mad.NewQuery(mad.Get, mad.AttrPathRecord, record.Encode(), mad.PathSGID|mad.PathDGID|by)
+		requests = append(requests, query)
 	}
 	for pair := range 16 {
 		add(pair/4, pair%4, mad.PathRecord{}, 0)
@@ -163,7 +165,10 @@ func (r *recordsRig) askOfGroups() {
 			return mad.NewQuery(method, mad.AttrMCMemberRecord, record.Encode(), by)
 		}
 		full, sender := mad.MCMemberRecord{JoinState: events.FullMember}, mad.MCMemberRecord{JoinState: events.SendOnly}
-		own := mad.MCMemberRecord{JoinState: events.FullMember, QKey: 7, PKey: 0x8200, TrafficClass: 9, FlowLabel: 5, Limits: mad.Exact(3, 2, 0)}
+		own := mad.MCMemberRecord{
+			JoinState: events.FullMember, QKey: 7, PKey: 0x8200, TrafficClass: 9, FlowLabel: 5,
+			Limits: mad.Exact(3, 2, 0),
+		}
 		alien, created := events.MGID{0xff, 0x12, 0x40, 0x1b, 0xff, 0xff, 15: 9}, events.MGID{0xff, 0x12, 15: 9}
 		r.ask(host,
 			change(mad.Set, broadcast.MGID, own, mad.ToJoin|mad.MemberQKey),
