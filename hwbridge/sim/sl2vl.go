@@ -54,23 +54,3 @@ func mapsSLsToVLs(p *port, vls mad.VL) bool {
 	}
 	return true
 }
-
-// HoldsVLs says whether a port has these tables: the map from every input port, and the VLArb of low priority.
-func (f *Fabric) HoldsVLs(id events.PortID, want *events.VLTables) bool {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	p := f.port(id)
-	for _, sl2vl := range p.sl2vl {
-		for sl, vl := range sl2vl {
-			if events.VL(vl) != want.SL2VL[sl] {
-				return false
-			}
-		}
-	}
-	for i, entry := range want.Low {
-		if events.VL(p.vlArb[i].VL) != entry.VL || p.vlArb[i].Weight != entry.Weight {
-			return false
-		}
-	}
-	return !p.node.IsSwitch() || len(p.sl2vl) == len(p.node.ports)
-}
