@@ -58,6 +58,7 @@ func (j *job) assemble(reason string, p *engine.Proposal, waves schedule.Schedul
 		// The step also sets each port's MasterSMSL, which the log does not hold, so it may be due with no changes.
 		step(events.SetVLs, plan.NewLevels || cmp.Or(p.Routing, &s.Routing).MapsVLs() || s.Multicast.SL != 0)
 	}
+	// Links are activated last, or just before the first wave that moves working traffic on to one.
 	write(waves.Waves[written:waves.Activate])
 	step(events.Activate, j.activate)
 	write(waves.Waves[waves.Activate:])

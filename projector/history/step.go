@@ -156,13 +156,13 @@ func describeObservation(s *projector.State, seen *events.Observation, changes [
 	case len(seen.Nodes) > 0:
 		text = english.Plural(len(seen.Nodes), "node", "nodes")
 	case len(seen.Tables) > 0 && s.Config.Observe:
-		text = "the tables of " + switches + " had been rewritten"
+		text = "the LFTs of " + switches + " had been rewritten"
 	case len(seen.Tables) > 0:
-		text = "the tables of " + switches + " were not as the log had them"
+		text = "the LFTs of " + switches + " were not as the log had them"
 	case len(seen.Ports) > 0:
 		text = "the settings of " + english.Plural(len(seen.Ports), "port", "ports") + " had changed"
 	case len(seen.Branches) > 0:
-		text = "multicast tables were not as the log had them"
+		text = "MFTs were not as the log had them"
 	case len(seen.PKeys) > 0:
 		text = "PKey tables were not as the log had them"
 	case seen.Finding != nil:
@@ -186,11 +186,11 @@ func describePlan(plan *events.Plan) string {
 
 var stepTexts = map[events.Step]string{
 	events.Address:        "ports took their LIDs",
-	events.SetVLs:         "ports took their lanes",
+	events.SetVLs:         "ports took their lanes", // as in the JSON answers of the last release
 	events.Activate:       "links became active",
 	events.PauseMulticast: "multicast between switches was stopped",
-	events.TrimMulticast:  "multicast into silent ports was stopped",
-	events.Fence:          "silent switches were shut out",
+	events.TrimMulticast:  "multicast into unresponsive ports was stopped",
+	events.Fence:          "unresponsive switches were shut out",
 }
 
 func describeWave(s *projector.State, applied *events.Applied) string {

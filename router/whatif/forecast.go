@@ -26,7 +26,7 @@ func Forecast(state *projector.State, report *preflight.Report) {
 	}
 	forecastLIDs(before, state.Topology, report)
 	if preview.Entries > 0 {
-		report.Changes.Add(preflight.Routes, fmt.Sprintf("%s of the tables change, by the engine %s",
+		report.Changes.Add(preflight.Routes, fmt.Sprintf("%s of the LFTs change, by the engine %s",
 			english.Plural(preview.Entries, "entry", "entries"), state.Routing.Engine))
 	}
 	if preview.Interrupted > 0 {
@@ -37,7 +37,7 @@ func Forecast(state *projector.State, report *preflight.Report) {
 		report.Changes.Add(preflight.Routes, note)
 	}
 	if state.Routing.Lanes > 1 {
-		const format = "paths use %d VLs, and every port's SL2VL and arbitration tables are replaced"
+		const format = "paths use %d VLs, and every port's SL2VL and VLArb are replaced"
 		report.Changes.Add(preflight.VLs, fmt.Sprintf(format, state.Routing.Lanes))
 	}
 	report.Changes.Add(preflight.Multicast, "hosts are told to join their groups again, and the trees are built anew")

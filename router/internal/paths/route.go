@@ -37,6 +37,8 @@ func (q Request) Regular() (Fresh, bool) {
 }
 
 // Route returns the regular LFTs, or else searches under as many candidates as it can afford and keeps the best.
+// Under each it spreads by host order, which is optimal on a regular tree, reroutes every destination up to four
+// times over, and trims. SHARP nodes are routed, but count as no load.
 func (q Request) Route() Fresh {
 	best, regular := q.Regular()
 	if regular {
