@@ -107,7 +107,8 @@ func useUpConsumers(t *testing.T, dir embedded.Dir, serveFlags, where []string) 
 	if !strings.Contains(string(must(os.ReadFile(ports))), `"job"`) {
 		t.Error("the host's bridge did not follow the log")
 	}
-	if err := js.DeleteConsumer(t.Context(), events.DefaultFabric.Stream(), "mine0"); err != nil {
+	last := fmt.Sprint("mine", made-1) // the embedded server lost the first ones at its restart
+	if err := js.DeleteConsumer(t.Context(), events.DefaultFabric.Stream(), last); err != nil {
 		t.Errorf("a reader cannot delete its consumer: %v", err)
 	}
 }
