@@ -55,7 +55,7 @@ func (root *commands) BeforeResolve(line *kong.Context) (err error) {
 	}
 	for name, value := range given {
 		file.Drop(name)
-		if value != "false" {
+		if value != "false" && value != none {
 			file.Drop(displaces[name]...)
 		}
 	}

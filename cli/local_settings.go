@@ -68,7 +68,7 @@ func restoreLocalSettings(data embedded.Dir, line *kong.Context, given server.Gi
 		return s, fmt.Errorf("%s: %w; remove it, and give this manager's settings again", path, err)
 	}
 	for _, flag := range line.Flags() {
-		if given[flag.Name] && !flag.Target.IsZero() {
+		if given[flag.Name] && !flag.Target.IsZero() && flag.Target.String() != none {
 			for _, contradicted := range displaces[flag.Name] {
 				delete(last, contradicted)
 			}

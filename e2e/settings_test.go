@@ -37,8 +37,9 @@ func TestStandbyKeepsTheSettingsOfASharedLog(t *testing.T) {
 		t.Fatalf("a host had\n%s\nand has\n%s", before, after)
 	}
 
-	// The first comes back with its priority, and so what it is given applies.
-	must(manager("host00001", "--lmc", "1").Await("SUBNET UP"))
+	// The first comes back with its priority, and so what it is given applies. Clearing --listen leaves it its --nats.
+	again := s.launch("host00001", "serve", "--umad", "--data", s.path("host00001"), "--listen", "none", "--lmc", "1")
+	must(again.Await("SUBNET UP"))
 	var configs []events.Config
 	for event, err := range sharedLog(t, cluster).History(t.Context(), 0) {
 		s.check(err)

@@ -26,7 +26,7 @@ func (m SL2VL) Encode() (data Data) {
 	return data
 }
 
-// AllInputs, in a SL2VL's modifier, stands for every input port of a switch that OptimizedSL2VL.
+// AllInputs, in an SL2VL's modifier, stands for every input port of a switch that OptimizedSL2VL.
 const AllInputs Modifier = 1 << 17
 
 // SL2VLModifier returns the modifier for the SL2VL between two ports of a switch. A host's is 0.

@@ -12,10 +12,13 @@ import (
 // Await shows the present state to done, now and as it changes, until that returns true.
 // It must not keep the state.
 func (p *Projection) Await(ctx context.Context, done func(*projector.State) bool) error {
-	for {
+	check := func() (finished bool, changed <-chan struct{}, readErr error) {
 		p.mu.Lock()
-		finished, changed, readErr := done(p.state), p.changed, p.readErr
-		p.mu.Unlock()
+		defer p.mu.Unlock() // also if done panics, which the API survives
+		return done(p.state), p.changed, p.readErr
+	}
+	for {
+		finished, changed, readErr := check()
 		if finished {
 			return nil
 		}

@@ -3,8 +3,9 @@ package verify
 import (
 	"cmp"
 	"runtime"
-	"sync"
 	"sync/atomic"
+
+	"github.com/sourcegraph/conc"
 )
 
 // blockSize is how many neighbouring LIDs a worker takes at once: their entries share a cache line in each row.
@@ -15,7 +16,7 @@ func blockCount(columns int) int { return (columns + blockSize - 1) / blockSize 
 // inParallel does jobs 0 to n-1 on all cores. It calls newWorker for each worker, one call after the other.
 func inParallel(n int, newWorker func() func(job int)) {
 	var taken atomic.Int64
-	var workers sync.WaitGroup
+	var workers conc.WaitGroup // passes a panic to the caller, so that one in a query does not end the manager
 	for range min(n, runtime.GOMAXPROCS(0)) {
 		work := newWorker()
 		workers.Go(func() {
@@ -27,7 +28,7 @@ func inParallel(n int, newWorker func() func(job int)) {
 	workers.Wait()
 }
 
-// eachColumn is inParallel for the columns of a LFT. One worker does a whole block, in order.
+// eachColumn is inParallel for the columns of an LFT. One worker does a whole block, in order.
 func eachColumn(columns int, newWorker func() func(column int)) {
 	inParallel(blockCount(columns), func() func(int) {
 		work := newWorker()

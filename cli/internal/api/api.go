@@ -105,6 +105,11 @@ func (s *Service) Call(ctx context.Context, endpoint *Endpoint, request []byte) 
 	if endpoint.Kind == Command && s.Manager == nil {
 		return nil, errNoManager
 	}
+	end, err := s.beginCall(ctx, endpoint)
+	if err != nil {
+		return nil, err
+	}
+	defer end()
 	defer func() {
 		if bug := recover(); bug != nil {
 			err = Fault(fmt.Errorf("a bug in %s: %v\n%s", endpoint.Name, bug, debug.Stack()))

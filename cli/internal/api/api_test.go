@@ -69,7 +69,7 @@ func TestAPreviewEndsWithItsCaller(t *testing.T) {
 
 func TestPreviewsWaitOnlyForEachOther(t *testing.T) {
 	service := &Service{Projection: routedTree{}, Manager: &Manager{}}
-	for range mostAtOnce {
+	for range mostCostly {
 		if _, err := service.beginPreview(t.Context()); err != nil {
 			t.Fatal(err)
 		}
@@ -82,5 +82,22 @@ func TestPreviewsWaitOnlyForEachOther(t *testing.T) {
 	cancel()
 	if _, err := service.beginPreview(gone); err == nil {
 		t.Error("one preview too many began")
+	}
+}
+
+func TestABurstOfOneQueryWaitsAndDelaysNoOther(t *testing.T) {
+	service := &Service{Manager: &Manager{}, Projection: routedTree{}}
+	for range mostPerQuery {
+		if _, err := service.beginCall(t.Context(), Hosts.Endpoint); err != nil {
+			t.Fatal(err)
+		}
+	}
+	gone, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := Hosts.Call(gone, service, ListRequest{}); !errors.Is(err, context.Canceled) {
+		t.Errorf("one more did not wait: %v", err)
+	}
+	if _, err := Links.Call(t.Context(), service, LinksRequest{}); err != nil {
+		t.Errorf("another query gives %v", err)
 	}
 }

@@ -2,27 +2,38 @@ package api
 
 import (
 	"context"
+	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/fabricctl/fabricctl/projector"
 )
 
-// Previews, and searches for some hosts' incidents, follow every pair of hosts. They work on a state of their own
-// and hold no lock, so they can take only processor time and memory from the server. This file bounds both.
+// Queries work on a state of their own and hold no lock, so they can take only processor time and memory from the
+// server. This file bounds both.
 const (
-	mostAtOnce   = 2                      // of each of the two kinds
+	mostPerQuery = 4                      // calls of one query at a time, since each may restore a whole state
+	mostCostly   = 2                      // previews, and likewise searches: they follow every pair of hosts
+	mostWaiting  = 4096                   // for one limiter
 	longestYield = 500 * time.Millisecond // so that a fabric which never converges can still be investigated
 )
 
-// A limiter lets mostAtOnce callers in. The zero limiter is ready.
+var errBusy = errors.New("too many such queries are waiting: ask again later")
+
+// A limiter lets some callers in at a time. The zero limiter is ready.
 type limiter struct {
-	once  sync.Once
-	slots chan struct{}
+	once    sync.Once
+	slots   chan struct{}
+	waiting atomic.Int32
 }
 
-func (l *limiter) enter(ctx context.Context) (leave func(), err error) {
-	l.once.Do(func() { l.slots = make(chan struct{}, mostAtOnce) })
+func (l *limiter) enter(ctx context.Context, most int) (leave func(), err error) {
+	l.once.Do(func() { l.slots = make(chan struct{}, most) })
+	defer l.waiting.Add(-1)
+	if l.waiting.Add(1) > mostWaiting {
+		return nil, errBusy
+	}
 	select {
 	case l.slots <- struct{}{}:
 		return func() { <-l.slots }, nil
@@ -31,11 +42,20 @@ func (l *limiter) enter(ctx context.Context) (leave func(), err error) {
 	}
 }
 
+// beginCall gives each query a limiter of its own, so that a burst of one kind delays no other.
+func (s *Service) beginCall(ctx context.Context, endpoint *Endpoint) (end func(), err error) {
+	if s.Manager == nil || endpoint.Kind != Query {
+		return func() {}, nil
+	}
+	own, _ := s.Manager.queries.LoadOrStore(endpoint, new(limiter))
+	return own.(*limiter).enter(ctx, mostPerQuery)
+}
+
 func (s *Service) beginPreview(ctx context.Context) (end func(), err error) {
 	if s.Manager == nil {
 		return func() {}, nil
 	}
-	return s.Manager.previews.enter(ctx)
+	return s.Manager.previews.enter(ctx, mostCostly)
 }
 
 func (s *Service) beginSearch(ctx context.Context) (end func(), err error) {
@@ -45,7 +65,7 @@ func (s *Service) beginSearch(ctx context.Context) (end func(), err error) {
 	if err := s.yield(ctx); err != nil {
 		return nil, err
 	}
-	return s.Manager.searches.enter(ctx)
+	return s.Manager.searches.enter(ctx, mostCostly)
 }
 
 // yield comes between the steps of costly work. It lets a repair go first, and fails once the caller has gone.

@@ -19,6 +19,7 @@ type Manager struct {
 	RoCEOnly   bool
 
 	drains             sync.Mutex // two drains that are each harmless can isolate a host together
+	queries            sync.Map   // a *limiter for each *Endpoint
 	previews, searches limiter
 }
 

@@ -106,10 +106,7 @@ func (s *Server) begin(service api.Caller, endpoint *api.Endpoint, request micro
 	if !slices.ContainsFunc(inboxes, func(prefix string) bool { return strings.HasPrefix(to.inbox, prefix) }) {
 		return // the answer goes out with the server's rights, so it must not go into the log
 	}
-	ctx, end := s.ctx, func() {}
-	if id := request.Headers().Get(callHeader); id != "" {
-		ctx, end = s.track(id, to)
-	}
+	ctx, end := s.track(request.Headers().Get(callHeader), to)
 	go func() {
 		s.busy.RLock()
 		defer s.busy.RUnlock()
@@ -126,8 +123,12 @@ func (s *Server) begin(service api.Caller, endpoint *api.Endpoint, request micro
 	}()
 }
 
-// track returns the context of a call whose caller sends and expects heartbeats.
+// track returns the context of a call. A caller that names its call sends and expects heartbeats. Nothing tells when
+// any other has gone, so its call gets a deadline.
 func (s *Server) track(id string, to reply) (_ context.Context, end func()) {
+	if id == "" {
+		return context.WithTimeout(s.ctx, time.Minute)
+	}
 	ctx, cancel := context.WithCancelCause(s.ctx)
 	timer := time.AfterFunc(s.callerTimeout, func() { cancel(errCallerGone) })
 	s.calls.Store(id, timer)
