@@ -90,6 +90,9 @@ func TestTheManualsCommandsParse(t *testing.T) {
 	t.Setenv("FABRICCTL_DATA", t.TempDir())
 	found := 0
 	for _, page := range readManual(t) {
+		if filepath.Base(page.path) == "commands.md" {
+			continue // it has the help's examples, which have their own test
+		}
 		for _, shown := range shownCommand.FindAllStringSubmatch(page.code, -1) {
 			found++
 			_, err := new(commands).parser().Parse(arguments(shown[1]))

@@ -41,7 +41,8 @@ func (b *Bridge) discover() error {
 
 // sweepIfDue has a master read whatever traps and the clock call for.
 func (b *Bridge) sweepIfDue() error {
-	if b.awaitsPlan() {
+	// The router waits for a plan of MFTs to end, and that waits for traps to be read, so it must not hold up a sweep.
+	if b.awaitsPlan() && !b.State.MFTPlan.Live {
 		return nil
 	}
 	b.sa.update()

@@ -16,7 +16,7 @@ import (
 // basicCommands make a fabric, break it, and let the manager work.
 //
 //	fabric A:B ...           cable these nodes; or a torus of 5x5; or by default 3 leaves, 2 spines and 6 hosts
-//	cut|restore PLACE        reboot|unresponsive|reject-sets|hang|mend NODE      rename NODE TEXT
+//	cut|restore PLACE        reboot|unresponsive|reject-sets|unenforcing|hang|mend NODE      rename NODE TEXT
 //	trap NUMBER NODE TIMES   lose-traps        restart
 //	after N COMMAND          do that once N more SMPs have been sent
 //	run DURATION             let the manager work
@@ -28,6 +28,7 @@ var basicCommands = commands{
 	"cut":          setCut(true),
 	"restore":      setCut(false),
 	"unresponsive": setFault(sim.Unresponsive),
+	"unenforcing":  setFault(sim.IgnoresEnforcement),
 	"reject-sets":  setFault(sim.RejectsSets),
 	"hang":         setFault(sim.Hung),
 	"mend":         setFault(sim.Healthy),

@@ -19,7 +19,8 @@ func (s *Sweep) readSwitch(n *subnet.Node, depth Depth) {
 		n.Info, n.Enhanced = info, info.EnhancedPort0
 		n.Capacity, n.Groups = int(info.LinearFDBCap), int(info.MulticastFDBCap)
 		n.PortKeys = int(info.PartitionEnforcementCap)
-		n.EnforcesInbound, n.EnforcesOutbound = info.InboundEnforcementCap, info.OutboundEnforcementCap
+		n.EnforcesInbound = info.InboundEnforcementCap && !n.IgnoresEnforcement
+		n.EnforcesOutbound = info.OutboundEnforcementCap && !n.IgnoresEnforcement
 		switch {
 		case !known:
 			s.uncleared = append(s.uncleared, n)

@@ -10,7 +10,10 @@ import (
 	"github.com/fabricctl/fabricctl/hwbridge/subnet"
 )
 
-var errPKeysIgnored = errors.New("the port did not take its partitions")
+var (
+	errPKeysIgnored = errors.New("the port did not take its partitions")
+	errPKeysUnseen  = errors.New("its PKey table is in use, and the plan was made without it")
+)
 
 // pkeyTables returns what the plan gives each end port, and each switch port that faces one.
 func pkeyTables(s *subnet.Subnet, writes []events.PKeyWrite) map[*subnet.Port]*events.PKeyTable {
@@ -51,7 +54,17 @@ func writePKeys(w *wave) error {
 	due = w.ports(func(p *subnet.Port) bool {
 		return p.Node.IsSwitch() && p.Peer != nil && withEnforcement(w, p, p.Info) != p.Info
 	})
-	return setPortInfos(w, due, func(p *subnet.Port) mad.PortInfo { return withEnforcement(w, p, p.Info.AsIs()) })
+	err = setPortInfos(w, due, func(p *subnet.Port) mad.PortInfo { return withEnforcement(w, p, p.Info.AsIs()) })
+	if err != nil || len(w.applied.Exceptions) > 0 {
+		return err
+	}
+	for _, p := range due {
+		if withEnforcement(w, p, p.Info) != p.Info && !p.Node.IgnoresEnforcement {
+			p.Node.IgnoresEnforcement = true
+			w.Logger.Warn("a switch says that it can enforce partitions, but does not take the setting", "port", p.Name())
+		}
+	}
+	return nil
 }
 
 // withEnforcement sets the bits of a cabled switch port as the plan says. One with no host enforces nothing.
@@ -68,8 +81,14 @@ func withEnforcement(w *wave, p *subnet.Port, info mad.PortInfo) mad.PortInfo {
 func updatePKeys(w *wave, p *subnet.Port, done func(error)) {
 	want := make(subnet.PKeyTable, p.PKeyCap())
 	copy(want, w.pkeys[p].Keys)
+	// Queue pairs name PKeys by index, so a running host's table is rewritten only by a plan that knew its order.
+	_, logged := w.State.PKeyTables[p.ID()]
+	unseen := !logged && !p.Node.IsSwitch() && p.Info.State == mad.Active
 	update := func(p *subnet.Port, path mad.DRPath, done func(error)) {
 		discovery.ReadPKeys(w.MADs, p, path, func(err error) {
+			if err == nil && unseen && !p.PKeys.Equal(want) {
+				err = errPKeysUnseen // the sweep that follows a failure logs it
+			}
 			if err != nil {
 				done(err)
 				return

@@ -83,3 +83,18 @@ func TestRedirectHostsChangesOnlyMasterSMLID(t *testing.T) {
 		t.Fatalf("the port has %+v, not %+v", got, want)
 	}
 }
+
+func TestARunningHostsPKeysAreNotRewrittenByAPlanThatNeverSawThem(t *testing.T) {
+	s := fixture.Running(t)
+	host := s.ID("host00003", 1)
+	s.Devices.Port(host).SetPKey(1, 0x8005)
+	s.Subnet.Nodes[host.Node].Ports[host.Port].PKeys = nil
+	delete(s.State.PKeyTables, host)
+	s.Plan(events.Address)
+	_, failed, err := s.Programmer().ApplyWave(nil)
+	s.Must(err)
+	table, _ := s.Devices.Port(host).PKeyTable()
+	if len(failed) != 1 || failed[0].ID() != host || table[1] != 0x8005 {
+		t.Fatalf("%d ports failed, and the host has %v", len(failed), table[:2])
+	}
+}

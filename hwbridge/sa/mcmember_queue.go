@@ -23,8 +23,8 @@ const (
 type joins struct {
 	options  *Options
 	waiting  queue[*change]
-	inFlight int                       // changes in the batch that Commit has yet to return
-	latest   map[membershipKey]*change // of those that the log does not have yet
+	inFlight int                   // changes in the batch that Commit has yet to return
+	unlogged map[membershipKey]int // how many of those two kinds each membership has
 	granted  []*change
 	warned   time.Time
 }
@@ -39,7 +39,7 @@ type change struct {
 func (c *change) key() membershipKey { return membershipKey{c.query.MGID.MGID(), c.query.PortGID.GUID} }
 
 func newJoins(options *Options) joins {
-	return joins{options: options, latest: map[membershipKey]*change{}}
+	return joins{options: options, unlogged: map[membershipKey]int{}}
 }
 
 func (j *joins) backlog() int { return len(j.waiting) + j.inFlight + len(j.granted) }
@@ -47,7 +47,7 @@ func (j *joins) backlog() int { return len(j.waiting) + j.inFlight + len(j.grant
 // take needs no event for a request that changes nothing, unless it follows one that may.
 func (j *joins) take(s subnet, r *request) {
 	c := &change{request: r, query: decodeMemberQuery(r)}
-	if j.latest[c.key()] == nil {
+	if j.unlogged[c.key()] == 0 {
 		if !j.admit(&batch{subnet: s}, c) {
 			return
 		}
@@ -56,7 +56,7 @@ func (j *joins) take(s subnet, r *request) {
 			return
 		}
 	}
-	j.latest[c.key()] = c
+	j.unlogged[c.key()]++
 	j.waiting.push(c)
 }
 
@@ -86,8 +86,9 @@ func (j *joins) warn(c *change) {
 }
 
 func (j *joins) forget(c *change) {
-	if j.latest[c.key()] == c {
-		delete(j.latest, c.key())
+	j.unlogged[c.key()]--
+	if j.unlogged[c.key()] <= 0 {
+		delete(j.unlogged, c.key())
 	}
 }
 

@@ -126,3 +126,32 @@ func TestAPausedOrStoppedServerSendsNothing(t *testing.T) {
 		f.requireAnswers(t, "after the stop", mad.OK)
 	})
 }
+
+func TestAJoinBehindALeaveThatTheLogIsSlowToTakeIsNotLost(t *testing.T) {
+	state, host0, _ := chain()
+	f := newFixture(state)
+	f.server.Take(joinOf(host0))
+	f.turn()
+	f.commit()
+	f.fold(&events.Trees{MLIDs: []events.GroupMLID{{MGID: testMGID, MLID: events.FirstMLID}}})
+	f.turn()
+	record := mad.MCMemberRecord{MGID: mad.GroupGID(testMGID), PortGID: host0, JoinState: events.FullMember}
+	f.server.Take(fromHost0(mad.Delete, mad.AttrMCMemberRecord, record.Encode(), mad.ToCreate))
+	f.turn()
+	_, _ = f.server.Commit(func(leave *events.Memberships) error {
+		f.server.Take(joinOf(host0))
+		f.turn()
+		f.now = f.now.Add(joinTimeout)
+		f.turn()
+		f.server.Take(joinOf(host0)) // the host tries again
+		f.turn()
+		f.requireAnswers(t, "while the leave is being stored", mad.OK)
+		f.fold(leave)
+		f.publish()
+		return nil
+	})
+	f.turn()
+	if !f.commit() || len(state.Multicast.Groups[testMGID].Members) != 1 {
+		t.Fatal("the host is no member")
+	}
+}

@@ -30,6 +30,7 @@ type Builder struct {
 type touched struct {
 	config   bool
 	allNodes bool
+	groups   bool
 	nodes    []events.GUID
 	lfts     map[events.GUID]*pageSet
 	members  map[events.MGID][]events.PortID
@@ -55,6 +56,7 @@ func (b *Builder) Note(state *projector.State, event events.Event) {
 	for _, change := range state.LFTChanges(event) {
 		t.pages(change.Switch).add(change.Runs)
 	}
+	t.groups = t.groups || mayChangeGroups(state, event.Body)
 	switch body := event.Body.(type) {
 	case *events.Config:
 		t.config, t.allNodes = true, true // it names the nodes
@@ -77,6 +79,23 @@ func (b *Builder) Note(state *projector.State, event events.Event) {
 			t.members[change.MGID] = append(t.members[change.MGID], change.PortID)
 		}
 	}
+}
+
+// mayChangeGroups is false for the events of a repair between switches, since there can be a group for each host.
+func mayChangeGroups(state *projector.State, body events.Body) bool {
+	switch body := body.(type) {
+	case *events.Traps, *events.Applied, *events.TreesApplied:
+		return false
+	case *events.Plan:
+		return len(body.MLIDs) > 0
+	case *events.Observation:
+		notOfSwitch := func(port events.PortStatus) bool {
+			node := state.Topology.Nodes[port.Node]
+			return node == nil || !node.IsSwitch()
+		}
+		return len(body.Gone) > 0 || body.Unknown != nil || slices.ContainsFunc(body.Ports, notOfSwitch)
+	}
+	return true
 }
 
 // changesPorts says whether a wave gives ports their LIDs or activates them. Its event does not list those ports.
@@ -107,7 +126,7 @@ func (b *Builder) Snapshot(state *projector.State, sms []mad.SMInfo, healing boo
 
 func (b *Builder) startOver(state *projector.State) {
 	b.state, b.latest.groups, b.touched = state, nil, newTouched()
-	b.touched.config, b.touched.allNodes = true, true
+	b.touched.config, b.touched.allNodes, b.touched.groups = true, true, true
 	b.lfts.Clear()
 	for guid := range state.LFTs {
 		b.touched.pages(guid)
@@ -137,14 +156,23 @@ func (b *Builder) copyState() {
 		old, _ := b.lfts.Get(guid)
 		b.lfts.Set(guid, old.updated(state.LFTs[guid], stale))
 	}
-	s.multicastSL = projector.GroupSL(state, &projector.Group{Group: events.Group{Level: events.NoSL}})
-	groups := make(map[events.MGID]*group, len(state.Multicast.Groups))
-	for mgid, held := range state.Multicast.Groups {
-		members := updatedMembers(s.groups[mgid], held, t.members[mgid])
-		groups[mgid] = &group{Group: held.Group, mlid: held.MLID, sl: s.groupSL(held.Group), members: members}
+	multicastSL := projector.GroupSL(state, &projector.Group{Group: events.Group{Level: events.NoSL}})
+	if t.groups || multicastSL != s.multicastSL {
+		s.multicastSL = multicastSL
+		b.copyGroups(t.members)
 	}
 	s.seq, s.prefix, s.smPort, s.sls = state.Seq, prefix, smPort, state.SLs
-	s.nodes, s.lfts, s.groups, s.maxGroups = b.nodes.Copy(), b.lfts.Copy(), groups, state.Multicast.MaxGroups()
+	s.nodes, s.lfts, s.maxGroups = b.nodes.Copy(), b.lfts.Copy(), state.Multicast.MaxGroups()
+}
+
+func (b *Builder) copyGroups(changed map[events.MGID][]events.PortID) {
+	s := &b.latest
+	groups := make(map[events.MGID]*group, len(b.state.Multicast.Groups))
+	for mgid, held := range b.state.Multicast.Groups {
+		members := updatedMembers(s.groups[mgid], held, changed[mgid])
+		groups[mgid] = &group{Group: held.Group, mlid: held.MLID, sl: s.groupSL(held.Group), members: members}
+	}
+	s.groups = groups
 }
 
 func (b *Builder) copyNode(guid events.GUID) {

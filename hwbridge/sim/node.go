@@ -84,10 +84,11 @@ type Fault int
 
 // The faults.
 const (
-	Healthy      Fault = iota
-	Unresponsive       // it neither answers nor passes on SMPs
-	RejectsSets        // it answers, but refuses every Set but that of SwitchInfo
-	Hung               // the SM that runs on it does not answer
+	Healthy            Fault = iota
+	Unresponsive             // it neither answers nor passes on SMPs
+	RejectsSets              // it answers, but refuses every Set but that of SwitchInfo
+	Hung                     // the SM that runs on it does not answer
+	IgnoresEnforcement       // its ports do not take the bits that enforce partitions
 )
 
 // SetFault makes a node misbehave, or mends it.

@@ -44,7 +44,9 @@ func setPortInfo(p *port, want mad.PortInfo) bool {
 		info.MasterSMLID, info.MasterSMSL = want.MasterSMLID, want.MasterSMSL
 		info.MKey, info.MKeyProtectBits, info.MKeyLeasePeriod = want.MKey, want.MKeyProtectBits, want.MKeyLeasePeriod
 	}
-	info.EnforceInbound, info.EnforceOutbound = want.EnforceInbound, want.EnforceOutbound
+	if p.node.fault != IgnoresEnforcement {
+		info.EnforceInbound, info.EnforceOutbound = want.EnforceInbound, want.EnforceOutbound
+	}
 	if want.ClientReregister {
 		p.reregistered++
 	}

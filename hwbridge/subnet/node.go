@@ -20,6 +20,8 @@ type Node struct {
 	Path    mad.DRPath
 	Entry   *Port // by which Path arrives; nil on the SM's own switch
 	MFTUsed bool  // its MFT may hold something
+
+	IgnoresEnforcement bool // although SwitchInfo offers it; to go on asking would cost a plan at each sweep
 }
 
 // A Port is one port of a node.
