@@ -13,10 +13,10 @@ import (
 
 // accessFlags say how any command reaches a NATS server.
 type accessFlags struct {
-	Creds   string `placeholder:"FILE" predictor:"file" env:"FABRICCTL_CREDS" help:"${creds}"`
-	TLSCA   string `name:"tls-ca" placeholder:"FILE" predictor:"file" env:"FABRICCTL_TLS_CA" help:"${tls_ca}"`
-	TLSCert string `name:"tls-cert" placeholder:"FILE" predictor:"file" env:"FABRICCTL_TLS_CERT" help:"${tls_cert}"`
-	TLSKey  string `name:"tls-key" placeholder:"FILE" predictor:"file" env:"FABRICCTL_TLS_KEY" help:"${tls_key}"`
+	Creds   string `placeholder:"FILE" predictor:"file" env:"FABRICCTL_CREDS" help:"An NKey seed or a NATS .creds file to sign in with (default: the key in the data directory)."`
+	TLSCA   string `name:"tls-ca" placeholder:"FILE" predictor:"file" env:"FABRICCTL_TLS_CA" help:"Insist on TLS, and trust these authorities for the NATS server."`
+	TLSCert string `name:"tls-cert" placeholder:"FILE" predictor:"file" env:"FABRICCTL_TLS_CERT" help:"The certificate to show: as the embedded NATS server, or as the client of another."`
+	TLSKey  string `name:"tls-key" placeholder:"FILE" predictor:"file" env:"FABRICCTL_TLS_KEY" help:"That certificate's private key."`
 }
 
 // Validate refuses what cannot be a key or a certificate, since the libraries read such files whole, and again

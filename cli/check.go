@@ -10,7 +10,7 @@ import (
 )
 
 type checkCommand struct {
-	File string `arg:"" optional:"" predictor:"file" help:"${check_file}"`
+	File string `arg:"" optional:"" predictor:"file" help:"A file that export wrote, or - for standard input. Without one, the log of --data or --nats."`
 }
 
 func (k checkCommand) Run(c *call) error {

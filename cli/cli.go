@@ -25,9 +25,9 @@ import (
 
 type globals struct {
 	JSON   bool          `setting:"-" help:"Print results, and the server's log, as JSON."`
-	Data   embedded.Dir  `placeholder:"DIR" predictor:"file" env:"FABRICCTL_DATA" default:"${data}" help:"${data_help}"`
+	Data   embedded.Dir  `placeholder:"DIR" predictor:"file" env:"FABRICCTL_DATA" default:"${data}" help:"The data directory (default ${data})."`
 	NATS   string        `placeholder:"URL" help:"The NATS server with the log, if not the data directory's own."`
-	Fabric events.Fabric `placeholder:"NAME" help:"${fabric}"`
+	Fabric events.Fabric `placeholder:"NAME" help:"The fabric's name in subjects (default: the data directory's, or \"default\")."`
 	accessFlags
 }
 
@@ -105,8 +105,7 @@ func (root *commands) parser(options ...kong.Option) *kong.Kong {
 	return kong.Must(root, append(options,
 		kong.Name("fabricctl"),
 		kong.Description("An event-sourced InfiniBand subnet manager. To try it: fabricctl serve --sim"),
-		kong.Vars{"data": string(defaultData()), "version": "fabricctl " + version()},
-		flagHelp(),
+		kong.Vars{"data": string(defaultData()), "config": machineConfig, "version": "fabricctl " + version()},
 		kong.Vars{"engines": strings.Join(router.Engines.Names(), ",")},
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 		kong.PostBuild(addExamples),

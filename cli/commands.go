@@ -9,7 +9,7 @@ import (
 // commands is the whole command line. Each command also has an example in help.go.
 type commands struct {
 	globals
-	Config string `setting:"-" placeholder:"FILE" predictor:"file" env:"FABRICCTL_CONFIG" help:"${config}"`
+	Config string `setting:"-" placeholder:"FILE" predictor:"file" env:"FABRICCTL_CONFIG" help:"A TOML file of settings, named as the flags of serve are (default ${config}, if it exists)."`
 
 	VersionFlag kong.VersionFlag `name:"version" setting:"-" help:"Print the version."`
 	file        *settings.File   // if one was read

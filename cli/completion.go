@@ -17,7 +17,7 @@ import (
 )
 
 type completionCommand struct {
-	Shell string `arg:"" enum:"bash,zsh,fish" help:"${completion_shell}"`
+	Shell string `arg:"" enum:"bash,zsh,fish" help:"bash, zsh or fish. For bash, put 'source <(fabricctl completion bash)' in ~/.bashrc."`
 }
 
 // Each shell is told to ask the program itself, with the line so far in COMP_LINE.

@@ -21,11 +21,11 @@ func namesFile(setting string) bool { return setting != "" && setting != none }
 type routingFlags struct {
 	Engine       events.Engine `enum:"${engines}" default:"auto" help:"The routing engine: ${enum}."`
 	Roots        string        `placeholder:"FILE" help:"OpenSM's root GUID file. Without it, roots are found."`
-	VLs          int           `name:"lanes" placeholder:"N" help:"${lanes}"`
+	VLs          int           `name:"lanes" placeholder:"N" help:"The most VLs that LASH may use, 1 to 15. The default is the least that the ports support."`
 	ComputeNodes string        `placeholder:"FILE" help:"OpenSM's compute node GUID file."`
 	IONodes      string        `name:"io-nodes" placeholder:"FILE" help:"OpenSM's I/O node GUID file."`
-	LMC          int           `name:"lmc" placeholder:"N" help:"${lmc}"`
-	GUID2LID     string        `name:"guid2lid" placeholder:"FILE" help:"${guid2lid}"`
+	LMC          int           `name:"lmc" placeholder:"N" help:"Give each new port of a host 2^N LIDs, 0 to 7. Ports that have LIDs keep them."`
+	GUID2LID     string        `name:"guid2lid" placeholder:"FILE" help:"OpenSM's guid2lid, for the LIDs of ports that have none now or are absent."`
 }
 
 const emptyList = "the list is empty, and counts as no file"
@@ -60,7 +60,7 @@ func (f routingFlags) config(logger *slog.Logger) (config events.Config, err err
 }
 
 type prefixFlags struct {
-	SubnetPrefix events.Prefix `placeholder:"HEX" help:"${subnet_prefix}"`
+	SubnetPrefix events.Prefix `placeholder:"HEX" help:"The upper half of every GID. Without it, the fabric keeps its own."`
 }
 
 type partitionFlags struct {
@@ -81,7 +81,7 @@ func (f partitionFlags) addPartitions(config *events.Config, logger *slog.Logger
 }
 
 type nameFlags struct {
-	NodeNameMap string `placeholder:"FILE" predictor:"file" help:"${node_name_map}"`
+	NodeNameMap string `placeholder:"FILE" predictor:"file" help:"Names for nodes by GUID, as OpenSM and ibnetdiscover read them."`
 }
 
 func (f nameFlags) names() ([]events.NodeName, error) {
@@ -97,7 +97,7 @@ func (f nameFlags) addNames(config *events.Config) (err error) {
 }
 
 type flapFlags struct {
-	Flaps      int           `default:"10" help:"${flaps}"`
+	Flaps      int           `default:"10" help:"Quarantine a cable between switches once it has failed so often within --flap-window. 0 for never."`
 	FlapWindow time.Duration `default:"5m" help:"The time in which --flaps counts."`
 	FlapHold   time.Duration `default:"10m" help:"Release a quarantined cable when it has not failed for so long."`
 }

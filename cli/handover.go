@@ -6,7 +6,7 @@ import (
 )
 
 type handoverCommand struct {
-	To    events.GUID `arg:"" optional:"" help:"${handover_to}"`
+	To    events.GUID `arg:"" optional:"" help:"The GUID of the standby's port. The default is the standby of highest rank."`
 	Force bool        `help:"Hand over even if drains or quarantines stay behind in this log."`
 }
 

@@ -22,8 +22,8 @@ type incidentFlags struct {
 }
 
 type focusFlags struct {
-	Hosts string `placeholder:"LIST" predictor:"node" help:"${hosts}"`
-	Peers string `placeholder:"LIST" predictor:"node" help:"${peers}"`
+	Hosts string `placeholder:"LIST" predictor:"node" help:"Count only the pairs among these hosts, such as 'gpu[001-064]'. One host: all its pairs."`
+	Peers string `placeholder:"LIST" predictor:"node" help:"Count the pairs between --hosts and these instead, such as the storage."`
 }
 
 func (f incidentFlags) request() api.IncidentsRequest {

@@ -32,7 +32,7 @@ func (m moment) point() projector.When {
 }
 
 type atFlag struct {
-	At moment `placeholder:"WHEN" help:"${at_flag_at}"`
+	At moment `placeholder:"WHEN" help:"A sequence number, a time such as 03:12, or an age such as 2h. The default is now."`
 }
 
 type periodFlags struct {

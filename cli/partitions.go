@@ -9,7 +9,7 @@ import (
 
 type partitionsCommand struct {
 	Node string `arg:"" optional:"" predictor:"node" help:"List the partitions of this node's ports."`
-	File string `placeholder:"FILE" predictor:"file" help:"${partitions_file}"`
+	File string `placeholder:"FILE" predictor:"file" help:"Show what this partitions.conf would give, and change nothing."`
 	atFlag
 }
 

@@ -13,7 +13,7 @@ import (
 
 type reportCommand struct {
 	incidentFlags
-	Out string `short:"o" placeholder:"FILE" predictor:"file" help:"${report_out}"`
+	Out string `short:"o" placeholder:"FILE" predictor:"file" help:"The file to write (default: incident-ID.html, or incidents.html)."`
 }
 
 type writtenReport struct {

@@ -36,7 +36,7 @@ func (d deviceFlags) name() (events.Name, error) {
 
 type roceSwitch struct {
 	deviceFlags
-	Netns string        `placeholder:"PATH" help:"${netns}"`
+	Netns string        `placeholder:"PATH" help:"The network namespace that routes, such as /run/netns/data, if not the bridge's own."`
 	Sweep time.Duration `default:"10s" help:"Time between sweeps, which find what netlink does not tell."`
 }
 

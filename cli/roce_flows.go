@@ -15,7 +15,7 @@ import (
 type roceFlows struct {
 	Job      events.Name `arg:"" optional:"" help:"Only this job's."`
 	From     string      `placeholder:"HOST" help:"Only those that this host sends."`
-	Mooncake bool        `help:"${mooncake}"`
+	Mooncake bool        `help:"Print the ports as Mooncake's environment variable. The flows must all be between the same two hosts."`
 	atFlag
 }
 

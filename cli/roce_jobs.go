@@ -17,7 +17,7 @@ import (
 
 type roceAdd struct {
 	Job         events.Name `arg:"" help:"A name for the job. Its flows replace any that the name had."`
-	Ring        string      `placeholder:"HOSTS" help:"${ring}"`
+	Ring        string      `placeholder:"HOSTS" help:"Each host sends to the next. HOSTS are names or addresses, listed as for Slurm: gpu[01-32]."`
 	AllToAll    string      `placeholder:"HOSTS" help:"Each host sends to every other."`
 	Flow        []string    `placeholder:"FROM,TO" sep:"none" help:"One host sends to another. May be repeated."`
 	Connections int         `default:"1" help:"Queue pairs for each pair of hosts."`

@@ -15,10 +15,10 @@ import (
 type serveCommand struct {
 	Umad     bool   `xor:"source" help:"Manage the fabric behind this machine's InfiniBand port."`
 	Sim      bool   `xor:"source" help:"Manage the built-in fabric."`
-	RoCE     bool   `xor:"source" name:"roce" help:"${roce}"`
-	NoBridge bool   `xor:"source" help:"${no_bridge}"`
-	Topology string `arg:"" optional:"" placeholder:"FILE" help:"${serve_topology}"`
-	Listen   string `placeholder:"ADDR" help:"${listen}"`
+	RoCE     bool   `xor:"source" name:"roce" help:"Manage no InfiniBand, only the source ports of RoCE flows, as the other two also do."`
+	NoBridge bool   `xor:"source" help:"Manage a fabric whose bridges run as processes of their own: see the command bridge."`
+	Topology string `arg:"" optional:"" placeholder:"FILE" help:"With --sim, a file of ibnetdiscover's output. The default is a small tree."`
+	Listen   string `placeholder:"ADDR" help:"Where the embedded NATS server listens (default 127.0.0.1:14222). Port 0 picks a free one."`
 	routingFlags
 	bridgeFlags
 	prefixFlags
@@ -26,7 +26,7 @@ type serveCommand struct {
 	nameFlags
 	flapFlags
 	logFlags
-	Metrics string `placeholder:"ADDR" help:"${metrics}"`
+	Metrics string `placeholder:"ADDR" help:"Serve Prometheus's /metrics and /healthz here, such as 127.0.0.1:14280. Port 0 picks a free one."`
 	loggerFlags
 
 	given server.Given
@@ -35,10 +35,10 @@ type serveCommand struct {
 
 // logFlags say how serve keeps the log.
 type logFlags struct {
-	Reserve  uint32 `default:"64" placeholder:"MIB" help:"${reserve}"`
-	LowSpace uint32 `placeholder:"MIB" help:"${low_space}"`
+	Reserve  uint32 `default:"64" placeholder:"MIB" help:"Disk space to hold back, so that repairs go on when the disk fills (default 64, and at most an eighth of the disk)."`
+	LowSpace uint32 `placeholder:"MIB" help:"Warn when the disk has less free than this (default 1024, or a fifth of a small disk)."`
 
-	AcceptUnsynced bool `help:"${accept_unsynced}"`
+	AcceptUnsynced bool `help:"Run on NATS servers that acknowledge an event before it is on disk. A power failure can then lose events."`
 }
 
 func (s *serveCommand) check(c *call) error {

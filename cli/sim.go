@@ -23,7 +23,7 @@ type (
 	}
 	simNarrow struct {
 		Place string       `arg:"" help:"NODE:PORT for one cable, or NODE for all that it has."`
-		Width events.Width `arg:"" optional:"" default:"1" help:"${sim_narrow_width}"`
+		Width events.Width `arg:"" optional:"" default:"1" help:"Its lanes: 1, 2, 4, 8 or 12. 0 gives it its own again."`
 	}
 	simFlap struct {
 		simPlace

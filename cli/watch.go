@@ -8,7 +8,7 @@ import (
 )
 
 type watchCommand struct {
-	After *events.Seq `placeholder:"SEQ" help:"${watch_after}"`
+	After *events.Seq `placeholder:"SEQ" help:"Begin behind this event; 0 gives all. The default is now, or 0 if no server is running."`
 	State bool        `help:"Begin with a line that has the whole LFTs."`
 	streamFlags
 }

@@ -8,7 +8,7 @@ import (
 )
 
 type whatifCommand struct {
-	Places []string `arg:"" name:"place" predictor:"node" help:"${whatif_place}"`
+	Places []string `arg:"" name:"place" predictor:"node" help:"NODE:PORT for one cable, or NODE for all that it has. They fail together."`
 	atFlag
 	focusFlags
 }

@@ -10,7 +10,7 @@ import (
 
 type whyCommand struct {
 	Subject string `arg:"" name:"event-or-switch" predictor:"node" help:"An event's sequence number, or a switch."`
-	To      string `arg:"" optional:"" name:"destination" predictor:"node" help:"${why_destination}"`
+	To      string `arg:"" optional:"" name:"destination" predictor:"node" help:"With a switch: the node or LID whose entry is meant."`
 	atFlag
 }
 
