@@ -1,6 +1,7 @@
 package events
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 )
@@ -82,4 +83,41 @@ type PKeyWrite struct {
 	Table  PKeyTable  `json:"table"`            // of each end port
 	Facing *PKeyTable `json:"facing,omitempty"` // of the switch port that faces it, if that has a table
 	Ports  []PortID   `json:"ports"`            // the end ports
+}
+
+// MaxPortsInItem is the most ports that one partition, PKey reading or PKey write lists in an event. More go in the
+// next item, since a large event is cut into messages only between items.
+const MaxPortsInItem = 8192
+
+type plainConfig Config
+
+// MarshalJSON writes a partition with many members as several in a row.
+func (c Config) MarshalJSON() ([]byte, error) {
+	var items []Partition
+	for _, p := range c.Partitions {
+		for len(p.Members) > MaxPortsInItem {
+			items = append(items, Partition{Name: p.Name, Key: p.Key, Members: p.Members[:MaxPortsInItem]})
+			p.Members = p.Members[MaxPortsInItem:]
+		}
+		items = append(items, p)
+	}
+	c.Partitions = items
+	return json.Marshal(plainConfig(c))
+}
+
+// UnmarshalJSON joins them again.
+func (c *Config) UnmarshalJSON(text []byte) error {
+	if err := json.Unmarshal(text, (*plainConfig)(c)); err != nil {
+		return err
+	}
+	var whole []Partition
+	for _, p := range c.Partitions {
+		if last := len(whole) - 1; last >= 0 && whole[last].Key == p.Key {
+			p.Members = append(whole[last].Members, p.Members...)
+			whole = whole[:last]
+		}
+		whole = append(whole, p)
+	}
+	c.Partitions = whole
+	return nil
 }

@@ -51,7 +51,7 @@ func PKeyReadings(ports []*subnet.Port, logged projector.PKeyTables) (readings [
 		}
 		text := fmt.Sprint(table)
 		at, found := byTable[text]
-		if !found {
+		if !found || len(readings[at].Ports) == events.MaxPortsInItem {
 			at, byTable[text] = len(readings), len(readings)
 			readings = append(readings, events.PKeyReading{Table: table})
 		}

@@ -73,7 +73,7 @@ func ChangePKeys(s *projector.State) (changes PKeyChanges) {
 		}
 		tables := fmt.Sprint(want.Table, want.Facing)
 		at, found := byTables[tables]
-		if !found {
+		if !found || len(changes.Writes[at].Ports) == events.MaxPortsInItem {
 			at, byTables[tables] = len(changes.Writes), len(changes.Writes)
 			changes.Writes = append(changes.Writes, events.PKeyWrite{Table: want.Table, Facing: want.Facing})
 		}

@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector"
+	"github.com/fabricctl/fabricctl/projector/shapes"
 )
 
 func TestPKeysKeepTheirIndexes(t *testing.T) {
@@ -29,5 +31,23 @@ func TestPKeysKeepTheirIndexes(t *testing.T) {
 		if !slices.Equal(got, c.want) || !slices.Equal(left, c.left) {
 			t.Errorf("%s: the table is %v, and leaves out %v", name, got, left)
 		}
+	}
+}
+
+func TestNoPKeyWriteIsTooLargeForAMessage(t *testing.T) {
+	s := projector.NewState()
+	s.Topology = shapes.Tree2(100, 1, 100, 1)
+	for _, node := range s.Topology.Nodes {
+		node.Keys = 64
+	}
+	ports := 0
+	for _, write := range ChangePKeys(s).Writes {
+		ports += len(write.Ports)
+		if len(write.Ports) > events.MaxPortsInItem {
+			t.Errorf("a write has %d ports", len(write.Ports))
+		}
+	}
+	if ports != len(s.Topology.Nodes) || ports <= events.MaxPortsInItem {
+		t.Errorf("%d ports of %d nodes are written", ports, len(s.Topology.Nodes))
 	}
 }
