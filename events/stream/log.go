@@ -27,6 +27,7 @@ var ErrOutage = client.ErrOutage
 
 // Log is one fabric's stream of events.
 type Log struct {
+	kinds  []events.Kind // if not nil, other events come without their bodies
 	client client.Client
 	shared bool
 	keeper Keeper

@@ -3,6 +3,7 @@ package stream
 import (
 	"context"
 	"iter"
+	"slices"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/events/internal/client"
@@ -44,7 +45,11 @@ func (l *Log) Between(ctx context.Context, after, last events.Seq) iter.Seq2[eve
 	return func(yield func(events.Event, error) bool) {
 		for entry, err := range l.client.Scan(ctx, after, last) {
 			var event events.Event
-			if err == nil {
+			switch {
+			case err != nil:
+			case l.skips(events.Header(entry.Header)):
+				event = events.Event{Seq: entry.Seq, Header: events.Header(entry.Header), Sum: entry.Sum}
+			default:
 				event, err = decode(entry)
 			}
 			if err != nil {
@@ -57,6 +62,17 @@ func (l *Log) Between(ctx context.Context, after, last events.Seq) iter.Seq2[eve
 			}
 		}
 	}
+}
+
+// Only returns the same log for a reader that needs the bodies of some kinds alone. A plan can unpack to 160 MB.
+func (l *Log) Only(kinds ...events.Kind) *Log {
+	only := *l
+	only.kinds = kinds
+	return &only
+}
+
+func (l *Log) skips(header events.Header) bool {
+	return l.kinds != nil && header.Schema <= events.Schema && !slices.Contains(l.kinds, header.Kind)
 }
 
 func decode(e wire.Entry) (events.Event, error) {

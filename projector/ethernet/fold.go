@@ -8,6 +8,9 @@ import (
 	"github.com/fabricctl/fabricctl/events"
 )
 
+// Kinds are those that Apply folds.
+var Kinds = []events.Kind{events.KindEthernet, events.KindJob, events.KindSteering, events.KindDelivered}
+
 // Apply folds the next event. It keeps pointers into the event's body, and never changes it.
 func (s *State) Apply(event events.Event) {
 	if s == nil {

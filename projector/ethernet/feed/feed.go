@@ -32,7 +32,7 @@ func Follow(
 	f := &Feed{state, seq, ctx, writer, make(chan events.Event)}
 	go func() {
 		defer fail(nil)
-		for event, err := range log.Follow(ctx, seq) {
+		for event, err := range log.Only(ethernet.Kinds...).Follow(ctx, seq) {
 			if err != nil {
 				fail(err)
 				return
