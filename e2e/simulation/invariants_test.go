@@ -97,9 +97,7 @@ func requireSound(w *world) {
 	if !w.devices.Carries(state.Topology, state.Routing.Lanes) {
 		w.t.Fatalf("the switches do not keep %d SLs apart", state.Routing.Lanes)
 	}
-	requireSoundVLs(w)
-	requireSoundTrees(w) // and with that, requireReplayable
-	requireSoundPartitions(w)
+	w.require(restInvariants)
 }
 
 // requireComplete holds at rest while no device misbehaves: the log has every cable that is in reach.

@@ -38,7 +38,9 @@ func runSeed(t *testing.T, seed uint64) {
 	})
 	random := rand.New(rand.NewPCG(seed, 1))
 	w := newWorld(t, shapes.Shuffle(someShape(random), seed), someEngine(random), seed)
-	w.devices.SetConditions(func(c *sim.Conditions) { someHardware(c, random) })
+	for _, setup := range setups {
+		setup(w, random)
+	}
 	w.wire.sa = &saWatch{w: w, random: random}
 	if random.IntN(2) == 0 {
 		powerCycle(w)
@@ -48,7 +50,9 @@ func runSeed(t *testing.T, seed uint64) {
 		requireRecovery(w, random)
 	}
 	w.wire.loseTraps = false
-	w.devices.SetCut(w.cables(), false)
+	for _, restore := range restorations {
+		restore(w, random)
+	}
 	w.rest(30 * time.Second)
 	requireComplete(w)
 	trials[seed%uint64(len(trials))](w, random)
@@ -56,10 +60,12 @@ func runSeed(t *testing.T, seed uint64) {
 }
 
 // someHardware chooses what holds for all of a seed.
-func someHardware(c *sim.Conditions, random *rand.Rand) {
-	c.Wild, c.StrictOrder, c.Unmatched = random.IntN(2) == 0, random.IntN(2) == 0, random.IntN(4) == 0
-	c.Training = pick(random, []time.Duration{0, 0, 300 * time.Millisecond, 4 * time.Second})
-	c.SMATime, c.VL15Buffer = pick(random, []time.Duration{0, 0, 200 * time.Microsecond}), pick(random, []int{0, 3})
+func someHardware(w *world, random *rand.Rand) {
+	w.devices.SetConditions(func(c *sim.Conditions) {
+		c.Wild, c.StrictOrder, c.Unmatched = random.IntN(2) == 0, random.IntN(2) == 0, random.IntN(4) == 0
+		c.Training = pick(random, []time.Duration{0, 0, 300 * time.Millisecond, 4 * time.Second})
+		c.SMATime, c.VL15Buffer = pick(random, []time.Duration{0, 0, 200 * time.Microsecond}), pick(random, []int{0, 3})
+	})
 }
 
 func throwFailures(w *world, random *rand.Rand) {
@@ -72,7 +78,9 @@ func throwFailures(w *world, random *rand.Rand) {
 	for range 1 + random.IntN(4) {
 		w.wire.triggers[w.wire.sent+1+random.IntN(150)] = someFailure(w, random)
 		someFailure(w, random)()
-		someRequest(w, random)
+		if random.IntN(3) == 0 {
+			pick(random, requests)(w, random)
+		}
 		someMembership(w, random)
 		w.step(random.IntN(8))
 	}
@@ -150,18 +158,5 @@ func setNodeFault(w *world, node *fabric.Node, fault sim.Fault) {
 func setNodeDelay(w *world, node *fabric.Node, delay time.Duration) {
 	if node.GUID != w.cabling.Origin.Node {
 		w.devices.Node(node.GUID).SetDelay(delay)
-	}
-}
-
-// someRequest is now and then what an operator may ask at any moment.
-func someRequest(w *world, random *rand.Rand) {
-	cable := pick(random, w.cables())
-	drained := slices.SortedFunc(maps.Keys(w.router.State().Drained), events.PortID.Compare)
-	requests := []events.Body{
-		&events.Rebalance{}, &events.Sweep{},
-		&events.Drain{Ends: cable[:1]}, &events.Drain{Ends: drained, Undo: true},
-	}
-	if random.IntN(4) == 0 {
-		w.Append(w.now, 0, pick(random, requests))
 	}
 }

@@ -48,6 +48,7 @@ type world struct {
 	said     strings.Builder
 	ups      int
 	onUp     func() // or nil
+	features map[string]bool
 
 	counting time.Duration // between readings of the error counters, from the next restart
 	priority uint8         // likewise
@@ -61,7 +62,7 @@ type world struct {
 }
 
 func newWorld(t failer, cabling *fabric.Topology, engine events.Engine, seed uint64) *world {
-	w := &world{t: t, cabling: cabling, now: epoch}
+	w := &world{t: t, cabling: cabling, now: epoch, features: map[string]bool{}}
 	w.keys = hwbridge.Keys{SMKey: 1, SAKey: siteSAKey}
 	var err error
 	w.devices, err = sim.New(cabling)
@@ -69,7 +70,7 @@ func newWorld(t failer, cabling *fabric.Topology, engine events.Engine, seed uin
 	w.wire = &wire{devices: w.devices, trace: w.traceMAD, triggers: map[int]func(){}}
 	w.random = rand.New(rand.NewPCG(seed, 0))
 	w.devices.SetClock(&w.now)
-	w.devices.SetConditions(func(c *sim.Conditions) { c.Random, c.AfterSet = w.random, func() { requireSafe(w) } })
+	w.devices.SetConditions(func(c *sim.Conditions) { c.Random, c.AfterSet = w.random, func() { w.require(writeInvariants) } })
 	w.restart()
 	w.Append(w.now, 0, &events.Config{Source: events.FromSim, Engine: engine})
 	return w
@@ -85,6 +86,15 @@ func (w *world) must(err error) {
 func (w *world) fail(format string, args ...any) {
 	w.t.Fatalf("%s:\n%s", fmt.Sprintf(format, args...), tail(w.said.String()))
 }
+
+func (w *world) require(invariants []func(*world)) {
+	for _, invariant := range invariants {
+		invariant(w)
+	}
+}
+
+// has notes a feature of this seed. A run prints how many seeds had each.
+func (w *world) has(feature string) { w.features[feature] = true }
 
 func (w *world) cables() (cables []fabric.Cable) {
 	for _, node := range w.cabling.Sorted() {
