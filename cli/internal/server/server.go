@@ -41,10 +41,16 @@ type server struct {
 	faults     api.FaultCache
 }
 
-// Run manages a fabric until ctx ends or a part fails. It takes the metrics' address and the port before it touches
-// the data directory, so that a wrong call leaves nothing behind.
-func Run(ctx context.Context, options Options) (err error) {
-	s := &server{Options: options, settings: newSettings(options)}
+// Run manages a fabric until ctx ends or a part fails.
+func Run(ctx context.Context, options Options) error { return newServer(options).serve(ctx) }
+
+func newServer(options Options) *server {
+	return &server{Options: options, settings: newSettings(options)}
+}
+
+// serve takes the metrics' address and the port before it touches the data directory, so that a wrong call leaves
+// nothing behind.
+func (s *server) serve(ctx context.Context) (err error) {
 	if s.Metrics != "" {
 		s.probes, err = net.Listen("tcp", s.Metrics)
 		if err != nil {

@@ -1,0 +1,247 @@
+package server
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"log/slog"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"runtime"
+	"runtime/pprof"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/events/embedded"
+	"github.com/fabricctl/fabricctl/hwbridge/sim"
+	"github.com/fabricctl/fabricctl/projector"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+	"github.com/fabricctl/fabricctl/projector/shapes"
+)
+
+var (
+	rounds   = flag.Int("rounds", 3, "how often BenchmarkChanges makes each change, each time at another place")
+	profiles = flag.String("profiles", "", "a folder for a CPU profile of each change")
+)
+
+// A tree has formats for the names of its leaves and top switches.
+type tree struct {
+	hosts     int
+	build     func() *fabric.Topology
+	leaf, top string
+}
+
+var trees = []tree{
+	{648, func() *fabric.Topology { return shapes.Tree2(36, 18, 18, 1) }, "leaf%d", "spine%d"},
+	{3888, func() *fabric.Topology { return shapes.Tree3(12, 18) }, "leaf5-%d", "core5-%d"},
+	{11664, func() *fabric.Topology { return shapes.Tree3(36, 18) }, "leaf5-%d", "core5-%d"},
+}
+
+// BenchmarkChanges runs the whole server on the built-in fabric, and prints its CPU time for each SMP of each kind of
+// change, also as a multiple of that on the smallest tree. A pattern picks rows: Changes/^(648|11664)$/whole/host.
+//
+// The time is all that the process uses until it is quiet again, less what it uses when idle. The SMPs are those up to
+// SUBNET UP, so a sweep that follows adds to the time alone. A damaged fabric lacks 2% of its cables between switches,
+// and in a hung one a top switch is unresponsive.
+func BenchmarkChanges(b *testing.B) {
+	smallest := map[string]cost{}
+	for _, tree := range trees {
+		b.Run(fmt.Sprint(tree.hosts), func(b *testing.B) {
+			for _, condition := range []string{"whole", "damaged", "hung"} {
+				b.Run(condition, func(b *testing.B) {
+					measureChanges(b, tree, condition, func(change string, c cost) {
+						row := fmt.Sprintf("%-8s %-14s", condition, change)
+						if tree.hosts == trees[0].hosts {
+							smallest[row] = c
+						}
+						fmt.Printf("%6d hosts %s %s\n", tree.hosts, row, c.beside(smallest[row]))
+					})
+				})
+			}
+		})
+	}
+}
+
+func measureChanges(b *testing.B, tree tree, condition string, report func(string, cost)) {
+	var shared *trial
+	owner := b
+	for _, kind := range []struct{ name, place, loss, gain string }{
+		{"cable", tree.leaf + ":19", "cut", "restore"},
+		{"host", tree.leaf + ":1", "host leaves", "host returns"},
+		{"leaf", tree.leaf, "leaf lost", "leaf returns"},
+		{"top", tree.top, "top lost", "top returns"},
+	} {
+		b.Run(kind.name, func(b *testing.B) {
+			if shared == nil {
+				shared = startTrial(owner, tree, condition, nil)
+			}
+			var loss, gain cost
+			for _, place := range places(kind.place) {
+				loss.add(shared.change(b, kind.loss, place, true))
+				gain.add(shared.change(b, kind.gain, place, false))
+			}
+			report(kind.loss, loss)
+			report(kind.gain, gain)
+		})
+	}
+	if shared != nil {
+		shared.stop()
+	}
+	b.Run("new", func(b *testing.B) {
+		t := startTrial(b, tree, condition, places(tree.leaf))
+		var gain cost
+		for _, place := range places(tree.leaf) {
+			gain.add(t.change(b, "new switch", place, false))
+		}
+		report("new switch", gain)
+	})
+}
+
+// places leaves out number 0, which is the manager's leaf or the switch that hangs.
+func places(format string) (names []string) {
+	for round := range *rounds {
+		names = append(names, fmt.Sprintf(format, round+1))
+	}
+	return names
+}
+
+type cost struct {
+	cpu           time.Duration
+	smps, changes uint64
+}
+
+func (c *cost) add(more cost) { *c = cost{c.cpu + more.cpu, c.smps + more.smps, c.changes + 1} }
+
+func (c cost) perSMP() float64 { return c.cpu.Seconds() / float64(c.smps) }
+
+func (c cost) beside(smallest cost) string {
+	text := fmt.Sprintf("%9.1f ms %7d SMPs %8.1f µs each",
+		c.cpu.Seconds()*1e3/float64(c.changes), c.smps/c.changes, c.perSMP()*1e6)
+	if smallest.changes == 0 || smallest == c {
+		return text
+	}
+	return fmt.Sprintf("%s %6.1f times", text, c.perSMP()/smallest.perSMP())
+}
+
+// A trial is a running server.
+type trial struct {
+	*server
+	stop     func()
+	ups      chan struct{}
+	sentByUp atomic.Uint64
+	idle     float64 // the share of a processor that it uses at rest
+}
+
+// startTrial returns once the subnet is up. Nothing is cabled to the absent nodes.
+func startTrial(b *testing.B, tree tree, condition string, absent []string) *trial {
+	t, topology := &trial{ups: make(chan struct{}, 1)}, tree.build()
+	if condition == "damaged" {
+		damage(topology)
+	}
+	options := Options{Mode: Sim, Cabling: topology, Logger: slog.New(slog.DiscardHandler)}
+	options.Target.Data, options.Log.Listen = embedded.Dir(filepath.Join(b.TempDir(), "data")), "127.0.0.1:0"
+	options.Bridge.Window, options.Bridge.SweepInterval = 4, time.Hour
+	options.OnAccepted = func() {
+		for _, name := range absent {
+			t.devices.sim.Fabric.SetCut(must(t.devices.sim.Cables(name)), true)
+		}
+		if condition == "hung" {
+			must(t.devices.sim.OtherNode(fmt.Sprintf(tree.top, 0))).SetFault(sim.Unresponsive)
+		}
+	}
+	options.Bridge.OnUp = func(*projector.State) {
+		t.sentByUp.Store(t.gauges.Sent.Load())
+		select {
+		case t.ups <- struct{}{}:
+		default:
+		}
+	}
+	t.server = newServer(options)
+	ctx, cancel := context.WithCancel(context.Background())
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		if err := t.serve(ctx); ctx.Err() == nil {
+			panic(err)
+		}
+	}()
+	t.stop = func() { cancel(); <-ended }
+	b.Cleanup(t.stop)
+	<-t.ups
+	awaitQuiet(2 * time.Second)
+	runtime.GC()
+	t.idle = 1
+	for range 5 {
+		t.idle = min(t.idle, busyShare(200*time.Millisecond))
+	}
+	return t
+}
+
+// damage takes out one in fifty of the cables between switches, but for those in port 19, which are to be cut.
+func damage(t *fabric.Topology) {
+	random := rand.New(rand.NewPCG(1, 1))
+	for _, node := range t.Sorted() {
+		for _, port := range node.Ports {
+			trunk := node.IsSwitch() && port.Cabled() && t.Nodes[port.Peer.Node].IsSwitch()
+			if trunk && port.Compare(port.Peer) < 0 && random.IntN(50) == 0 && port.Port != 19 {
+				*t.Port(port.Peer) = events.PortStatus{PortID: port.Peer}
+				*t.Port(port.PortID) = events.PortStatus{PortID: port.PortID}
+			}
+		}
+	}
+}
+
+// change cuts or restores the cables of a place.
+func (t *trial) change(b *testing.B, name, place string, cut bool) cost {
+	cables := must(t.devices.sim.Cables(place))
+	select {
+	case <-t.ups:
+	default:
+	}
+	if *profiles != "" {
+		row := strings.NewReplacer("/", "-", " ", "-").Replace(filepath.Dir(b.Name()) + "-" + name)
+		file := must(os.CreateTemp(*profiles, strings.TrimPrefix(row, "BenchmarkChanges-")+".*.pprof"))
+		defer file.Close()
+		if err := pprof.StartCPUProfile(file); err != nil {
+			b.Fatal(err)
+		}
+		defer pprof.StopCPUProfile()
+	}
+	began, used, sent := time.Now(), cpuTime(), t.gauges.Sent.Load()
+	t.devices.sim.Fabric.SetCut(cables, cut)
+	<-t.ups
+	awaitQuiet(700 * time.Millisecond) // longer than any part puts off its work
+	idle := time.Duration(t.idle * float64(time.Since(began)))
+	return cost{cpu: cpuTime() - used - idle, smps: t.sentByUp.Load() - sent}
+}
+
+func awaitQuiet(atLeast time.Duration) {
+	const slice, quiet = 100 * time.Millisecond, 0.02
+	time.Sleep(atLeast - slice)
+	for busyShare(slice) > quiet {
+	}
+}
+
+func busyShare(during time.Duration) float64 {
+	used := cpuTime()
+	time.Sleep(during)
+	return float64(cpuTime()-used) / float64(during)
+}
+
+func cpuTime() time.Duration {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // these arguments cannot fail
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
