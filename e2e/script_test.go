@@ -35,6 +35,8 @@ var verbs = map[string]func(*testscript.TestScript, bool, []string){
 	"swap": step((*script).swap),
 	// status N ARG...: run fabricctl, and require this exit status
 	"status": step((*script).status),
+	// guide PAGE [SECTION]: run the commands in a page's console blocks, and require the output that it shows
+	"guide": step((*script).guide),
 	// ibsim FILE: start ibsim
 	"ibsim": step((*script).ibsim),
 	// console VERB PLACE: type a command such as Unlink or ReLink into it
