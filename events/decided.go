@@ -89,10 +89,18 @@ type Routing struct {
 
 	Dormant []GUID   `json:"dormant,omitempty"` // switches whose SLs no connection uses
 	Spare   []PortID `json:"spare,omitempty"`   // ports left unused on purpose; they do not count as new cables
+	Axes    []Axis   `json:"axes,omitempty"`    // of the mesh or torus for which the SLs were chosen
+	Grid    []GUID   `json:"grid,omitempty"`    // its switches, present or not, with the last axis counting fastest
 
 	// Renewed: the basis of the latest plan that routed afresh; each plan does so until one is applied in full
 	Renewed Seq `json:"renewed,omitzero"`
 	Grown   Seq `json:"grown,omitzero"` // likewise, of the latest plan that gave new cables their share
+}
+
+// Axis is one dimension of a mesh or torus.
+type Axis struct {
+	Side int  `json:"side"`          // how many switches it has
+	Ring bool `json:"ring,omitzero"` // the last is cabled to the first
 }
 
 // MapsVLs says whether any traffic needs a VL other than VL0.
