@@ -18,6 +18,10 @@ type Config struct {
 	Flaps      FlapPolicy  `json:"flaps,omitzero"`       // when a flapping cable is quarantined
 
 	Cabling []PlannedCable `json:"cabling,omitempty"` // the cabling plan, against which faults are found
+
+	QoS        QoS         `json:"qos,omitzero"`          // how links are shared among the SLs
+	QoSRules   []QoSRule   `json:"qos_rules,omitempty"`   // which SL and limits a path gets
+	PortGroups []PortGroup `json:"port_groups,omitempty"` // that the rules name
 }
 
 // PlannedCable is a row of a cabling plan.

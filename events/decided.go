@@ -19,6 +19,9 @@ type Plan struct {
 
 	VLs []VLChange `json:"vls,omitempty"` // SL2VL and VLArb changes, at the `lanes` wave
 
+	QoS        QoSChange `json:"qos,omitzero"`         // in force after the `lanes` wave; absent while it stays the same
+	QoSRefusal string    `json:"qos_refusal,omitzero"` // why the configured QoS is not put in force
+
 	NewLevels  bool      `json:"new_levels,omitzero"`  // whether Levels replaces the SLs in force, at the `lanes` wave
 	Levels     SLs       `json:"levels,omitempty"`     // the SL of each pair of switches
 	Relevelled [][2]GUID `json:"relevelled,omitempty"` // switch pairs whose open connections keep the wrong SL

@@ -59,6 +59,9 @@ type Observation struct {
 
 	PKeys []PKeyReading `json:"pkeys,omitempty"` // PKey tables that the master read, where they differ
 
+	// HasQoS: on a takeover, that ports hold the tables of the configured QoS, which is therefore in force
+	HasQoS bool `json:"has_qos,omitzero"`
+
 	Finding *Finding `json:"finding,omitempty"` // from an observer, once the fabric has stopped changing
 }
 

@@ -38,6 +38,7 @@ type Partition struct {
 	Members []Member `json:"members,omitempty"` // a later one overrides an earlier
 	Groups  []Group  `json:"groups,omitempty"`  // multicast groups that need no host to create them
 	Kept    bool     `json:"kept,omitzero"`     // its members were read from the ports, and more are as they come
+	SL      SL       `json:"sl,omitzero"`       // of its paths and groups, while QoS is on
 }
 
 // Member puts a port, or a class of ports, into a partition.

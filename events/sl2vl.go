@@ -22,11 +22,14 @@ type VLTables struct {
 	SL2VL SL2VL      `json:"sl2vl"`          // the VL of each SL, whichever port a packet came in by
 	Low   []VLWeight `json:"low,omitempty"`  // the VLArb table of low priority
 	High  []VLWeight `json:"high,omitempty"` // the VLArb table of high priority
+
+	HighLimit uint8 `json:"high_limit,omitzero"` // VLHighLimit: the 4 KiB units that high priority sends in a turn
 }
 
 // Equal says whether two ports treat packets alike.
 func (t VLTables) Equal(other VLTables) bool {
-	return t.SL2VL == other.SL2VL && slices.Equal(t.Low, other.Low) && slices.Equal(t.High, other.High)
+	return t.SL2VL == other.SL2VL && t.HighLimit == other.HighLimit &&
+		slices.Equal(t.Low, other.Low) && slices.Equal(t.High, other.High)
 }
 
 // VLChange gives many ports the same SL2VL and VLArb tables.

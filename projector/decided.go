@@ -10,6 +10,7 @@ type Decided struct {
 	LIDs        AssignedLIDs
 	Routing     events.Routing
 	Quarantined Quarantined
+	QoS         QoSProgress
 
 	// At most one of these is live.
 	Plan    Progress // the latest plan for the fabric as a whole

@@ -45,6 +45,9 @@ func (i *Intent) configure(now *events.Config) Reasons {
 	if was.Flaps != now.Flaps {
 		raised |= FlapSettings
 	}
+	if !QoSOf(was).Equal(QoSOf(*now)) {
+		raised |= QoSSettings
+	}
 	return raised
 }
 

@@ -13,12 +13,13 @@ const (
 	Takeover                        // it found routes that another master wrote
 	SwitchBack                      // an unresponsive switch answers again
 
-	Configured // the settings were given, changed or not; the next five say which parts changed
+	Configured // the settings were given, changed or not; the next six say which parts changed
 	RoutingSettings
 	AddressSettings
 	PartitionSettings
 	NameSettings
 	FlapSettings
+	QoSSettings // or groups have changed their SL by them
 
 	Rebalance
 	Drain

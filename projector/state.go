@@ -56,7 +56,7 @@ func (s *State) Apply(event events.Event) {
 	case *events.Config:
 		raised = s.Intent.configure(body)
 		s.Observed.configure(body)
-		s.Clients.forgetMembers(s.Multicast.configure(s.Partitions(), body.Observe), s.Seq)
+		configureGroups(s)
 	case *events.Rebalance:
 		raised = Rebalance
 	case *events.Drain:
@@ -163,6 +163,9 @@ func (s *State) applyObservation(seen *events.Observation) Reasons {
 	}
 	s.Clients.forgetLost(&s.Observed, seen)
 	s.VLs.observe(s.Topology, seen)
+	if seen.HasQoS {
+		enforceQoS(s, QoSOf(s.Config))
+	}
 	return raised
 }
 
@@ -198,7 +201,7 @@ func (s *State) release(cable fabric.Cable) Reasons {
 // isVoid says whether a plan was proved for a fabric that has changed or is changing. A background plan holds up
 // only another of its kind.
 func (s *State) isVoid(plan Progress) bool {
-	changed := plan.Basis < s.LastObservation() || s.WaveFailed
+	changed := plan.Basis < s.Marks.Latest(News|QoSSettings) || s.WaveFailed
 	return changed || s.Plan.outdates(plan.Basis) || plan.Background && s.MFTPlan.outdates(plan.Basis)
 }
 
@@ -210,6 +213,9 @@ func (s *State) applyPlan(plan Progress) {
 	}
 	plan.Seq, plan.Live = s.Seq, !plan.Refused
 	s.adopt(plan, &s.Observed)
+	if plan.Live && !plan.Background {
+		s.QoS.adopt(plan.Plan, QoSOf(s.Config), s.Seq)
+	}
 	if !plan.Background {
 		s.Troubles.Onsets.Refused = onset(s.Troubles.Onsets.Refused, plan.Refused, s.Time.UTC())
 	}
@@ -229,6 +235,7 @@ func (s *State) applyAck(plan *Progress, ack Ack) {
 	}
 	if plan.Step() == events.SetVLs && len(failed) == 0 {
 		s.Multicast.SL = s.Routing.GroupLevel
+		completeQoS(s)
 	}
 	if plan.Background {
 		s.Multicast.backOff(ack.Exceptions, s.Stamp)

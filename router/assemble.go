@@ -47,22 +47,27 @@ func (j *job) assemble(reason string, p *engine.Proposal, waves schedule.Schedul
 	}
 	step(events.Fence, j.fences(waves))
 	step(events.Address, j.address)
-	written := 0
+	written, setsVLs := 0, j.vls.addTo(plan)
 	if sls := waves.SLs; sls != nil {
 		plan.NewLevels = !slices.Equal(sls.Rows, s.SLs)
 		if plan.NewLevels {
 			plan.Levels, plan.Relevelled = sls.Rows, sls.Moved
 		}
-		written, plan.VLs = sls.At, sls.VLs
+		written = sls.At
 		write(waves.Waves[:written])
 		// The step also sets each port's MasterSMSL, which the log does not hold, so it may be due with no changes.
-		step(events.SetVLs, plan.NewLevels || cmp.Or(p.Routing, &s.Routing).MapsVLs() || s.Multicast.SL != 0)
+		step(events.SetVLs, setsVLs || plan.NewLevels || cmp.Or(p.Routing, &s.Routing).MapsVLs() || s.Multicast.SL != 0)
 	}
 	// Links are activated last, or just before the first wave that moves working traffic on to one.
 	write(waves.Waves[written:waves.Activate])
+	hadSLs := len(j.Graph.Switches) > 0 && (len(s.SLs) > 0 || s.Multicast.SL != 0)
+	if waves.SLs == nil && setsVLs { // by now the LFTs have no loop on one VL, and so none under any maps
+		plan.NewLevels = hadSLs
+		step(events.SetVLs, true)
+	}
 	step(events.Activate, j.activate)
 	write(waves.Waves[waves.Activate:])
-	if waves.SLs == nil && len(j.Graph.Switches) > 0 && (len(s.SLs) > 0 || s.Multicast.SL != 0) {
+	if waves.SLs == nil && hadSLs && !setsVLs {
 		plan.NewLevels = true // none: these LFTs are safe on any VL, but only now that they are whole
 		step(events.SetVLs, true)
 	}

@@ -10,7 +10,6 @@ import (
 	"github.com/fabricctl/fabricctl/projector/verify"
 	"github.com/fabricctl/fabricctl/router/engine"
 	"github.com/fabricctl/fabricctl/router/lids"
-	"github.com/fabricctl/fabricctl/router/policy"
 	"github.com/fabricctl/fabricctl/router/schedule"
 )
 
@@ -41,7 +40,7 @@ func (r *Router) Decide() *events.Plan {
 func (r *Router) decideFromCache() *events.Plan {
 	s, c := r.state, r.cache
 	r.cache = nil
-	const notLosses = projector.Restart | projector.Configured | projector.Exclusions
+	const notLosses = projector.Restart | projector.Configured | projector.QoSSettings | projector.Exclusions
 	if c == nil || !s.Marks.SettledOn(c.basis) || s.Pending().Has(notLosses) || freshDue(s) {
 		return nil
 	}
@@ -73,7 +72,8 @@ func (r *Router) decideFromState(gentle bool) (*events.Plan, error) {
 	j := newJob(r.state, addresses)
 	j.Gentle = gentle
 	if len(j.Graph.Switches) == 0 {
-		return j.assemble(r.changes.reason(r.state), &engine.Proposal{}, schedule.Schedule{}, false), nil
+		_, err := j.proveOnVLs(&r.vls, &j.State.Routing, schedule.Schedule{}, nil)
+		return j.assemble(r.changes.reason(r.state), &engine.Proposal{}, schedule.Schedule{}, false), err
 	}
 	notes := addresses.Notes
 	for _, attempt := range r.Engines.attempts(j) {
@@ -98,11 +98,8 @@ func (r *Router) prove(j *job, proposal *engine.Proposal, gate *verify.Gate) (*e
 	refusal := schedule.ErrUnsafeOrder
 	r.enter(PhaseWaves)
 	for waves := range proposal.Schedules {
-		if waves.SLs != nil {
-			waves.SLs.VLs = policy.VLChanges(j.State, cmp.Or(proposal.Routing, &j.State.Routing))
-		}
 		r.enter(PhaseVerify)
-		proof, err := waves.Prove(j.State, j.Live, gate)
+		proof, err := j.proveOnVLs(&r.vls, cmp.Or(proposal.Routing, &j.State.Routing), waves, gate)
 		if errors.Is(err, schedule.ErrUnsafeOrder) {
 			gate, refusal = nil, err
 			r.enter(PhaseWaves)

@@ -18,6 +18,7 @@ type job struct {
 	exclusion policy.Exclusion
 
 	lids              []events.Assignment
+	vls               vlDecision
 	pkeys             policy.PKeyChanges
 	address, activate bool // the plan needs these steps
 	oneSided          bool // some cable is reported by one of its ends only, and is left out

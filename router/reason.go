@@ -67,6 +67,8 @@ func (c *changes) reason(s *projector.State) string {
 		return strings.Join(reasons, ", ")
 	case s.Pending().Has(projector.UnfinishedPlan):
 		return "the last plan was not completed"
+	case s.Pending().Has(projector.QoSSettings):
+		return "QoS was changed"
 	case s.Pending().Has(projector.Configured):
 		return "the manager was started or configured"
 	}

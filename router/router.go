@@ -41,6 +41,7 @@ type Router struct {
 	cache      *cache // nil if the next plan must start from the state alone
 	multicast  multicast.Planner
 	quarantine policy.Quarantiner
+	vls        policy.VLPlanner
 }
 
 // New returns a router that takes ownership of a state.
@@ -53,6 +54,7 @@ func (r *Router) State() *projector.State { return r.state }
 func (r *Router) Apply(event events.Event) {
 	if seen, ok := event.Body.(*events.Observation); ok {
 		r.changes.note(r.state, seen)
+		r.vls.Note(seen, event.Seq)
 		if !r.cache.follows(r.state, seen) {
 			r.cache = nil
 		}

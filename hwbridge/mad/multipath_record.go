@@ -19,6 +19,7 @@ func (r *MultiPathRecord) layout(c codec) {
 	bits(c, 32, 8, &r.TrafficClass)
 	bits(c, 41, 7, &r.NumbPath)
 	bits(c, 48, 16, &r.PKey)
+	bits(c, 64, 12, &r.QoSClass)
 	bits(c, 76, 4, &r.SL)
 	r.Limits.layout(c, 80, 88)
 	high, low := r.ServiceID>>56, r.ServiceID
@@ -53,7 +54,7 @@ func (r MultiPathRecord) Encode() Record {
 func (c ComponentMask) PathComponents() (path ComponentMask) {
 	const serviceIDHigh, serviceIDLow = 1 << 0, 1 << 1
 	for multi, same := range map[ComponentMask]ComponentMask{
-		1 << 4: PathTClass, 1 << 6: PathNumbPath, 1 << 7: PathPKey, 1 << 9: PathSL,
+		1 << 4: PathTClass, 1 << 6: PathNumbPath, 1 << 7: PathPKey, 1 << 8: PathQoSClass, 1 << 9: PathSL,
 		3 << 10: PathMTU, 3 << 12: PathRate, 3 << 14: PathLife, 1 << 16: serviceIDHigh, 1 << 21: serviceIDLow,
 	} {
 		if c.Has(multi) {

@@ -12,6 +12,7 @@ const (
 	PathTClass    ComponentMask = 1 << 10
 	PathNumbPath  ComponentMask = 1 << 12
 	PathPKey      ComponentMask = 1 << 13
+	PathQoSClass  ComponentMask = 1 << 14
 	PathSL        ComponentMask = 1 << 15
 	PathMTU       ComponentMask = 3 << 16 // the selector and the value
 	PathRate      ComponentMask = 3 << 18
@@ -63,6 +64,7 @@ type PathRecord struct {
 	Reversible   bool
 	NumbPath     uint8 // the most paths that are wanted for a pair of ports
 	PKey         events.PKey
+	QoSClass     uint16
 	SL           events.SL
 	Preference   uint8 // lower is better
 	Limits
@@ -80,6 +82,7 @@ func (r *PathRecord) layout(c codec) {
 	flag(c, 392, &r.Reversible)
 	bits(c, 393, 7, &r.NumbPath)
 	bits(c, 400, 16, &r.PKey)
+	bits(c, 416, 12, &r.QoSClass)
 	bits(c, 428, 4, &r.SL)
 	r.Limits.layout(c, 432, 440)
 	bits(c, 456, 8, &r.Preference)

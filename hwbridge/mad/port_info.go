@@ -92,6 +92,7 @@ type PortInfo struct {
 	OperationalVLs            VLCode
 	VLCap                     VLCode
 	VLArbHighCap, VLArbLowCap uint8 // in the VLArb tables
+	VLHighLimit               uint8 // what high priority may send in a turn, in units of 4 KiB
 	GUIDCap                   uint8 // entries in an end port's GUIDInfo
 	VLStallCount              uint8
 	HOQLife                   uint8
@@ -130,6 +131,7 @@ func (p *PortInfo) layout(c codec) {
 	bits(c, 288, 4, &p.NeighborMTU)
 	bits(c, 292, 4, &p.MasterSMSL)
 	bits(c, 296, 4, &p.VLCap)
+	bits(c, 304, 8, &p.VLHighLimit)
 	bits(c, 312, 8, &p.VLArbHighCap)
 	bits(c, 320, 8, &p.VLArbLowCap)
 	bits(c, 332, 4, &p.MTUCap)

@@ -244,6 +244,8 @@ func ignoredSetting(p *subnet.Port, want, got mad.PortInfo) string {
 		return "MasterSMSL"
 	case p.Peer != nil && got.NeighborMTU != want.NeighborMTU:
 		return "NeighborMTU"
+	case got.VLHighLimit != want.VLHighLimit:
+		return "VLHighLimit"
 	}
 	return ""
 }

@@ -1,30 +1,67 @@
 package program
 
 import (
+	"cmp"
+	"maps"
+	"slices"
+
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/hwbridge/mad"
 	"github.com/fabricctl/fabricctl/hwbridge/subnet"
 	"github.com/fabricctl/fabricctl/projector"
+	"github.com/fabricctl/fabricctl/projector/qos"
 )
 
-// writeVLs writes SL2VL and VLArb tables, and then tells each end port on which SL to reach the SM.
+// writeVLs writes SL2VL and VLArb tables. Where the routes have SLs, it then tells each end port on which to reach
+// the SM.
 func writeVLs(w *wave, changes []events.VLChange) error {
-	tables := map[events.PortID]*events.VLTables{}
+	tables := map[*subnet.Port]*events.VLTables{}
 	for i, change := range changes {
-		for port := range change.Ports {
-			tables[port] = &changes[i].Tables
+		for id := range change.Ports {
+			if n := w.Subnet.Nodes[id.Node]; n != nil && int(id.Port) < len(n.Ports) {
+				tables[&n.Ports[id.Port]] = &changes[i].Tables
+			}
 		}
 	}
-	due := w.ports(func(p *subnet.Port) bool { return tables[p.ID()] != nil })
-	err := w.writePorts(due, func(p *subnet.Port, path mad.DRPath, done func(error)) {
-		want := tables[p.ID()]
-		setAll(w.MADs, path, append(sl2vlWrites(p, want.SL2VL), vlArbWrites(p, want)...), done)
+	// Neighbours in the list are on different devices, and so can work at once.
+	due := slices.SortedFunc(maps.Keys(tables), func(a, b *subnet.Port) int {
+		return cmp.Or(cmp.Compare(a.Number, b.Number), cmp.Compare(a.Node.GUID, b.Node.GUID))
 	})
-	if err != nil || len(w.failed) > 0 {
+	err := w.writePorts(due, func(p *subnet.Port, path mad.DRPath, done func(error)) {
+		writePortVLs(w, p, path, fitted(w, p, *tables[p]), done)
+	})
+	s := w.State
+	hasSLs := s.Plan.NewLevels || len(s.SLs) > 0 || s.Routing.MapsVLs() || s.Multicast.SL != 0
+	if err != nil || len(w.failed) > 0 || !hasSLs && len(changes) > 0 {
 		return err
 	}
 	return setMasterSMSL(w)
 }
+
+// writePortVLs gives a VL its weight before it maps an SL to it, and takes a weight away only after that. So while a
+// port in use changes its tables, all of its VLs have a turn at low priority.
+func writePortVLs(w *wave, p *subnet.Port, path mad.DRPath, want events.VLTables, done func(error)) {
+	var writes []write
+	if p.Info.State == mad.Active {
+		writes = vlArbWrites(p, mad.LowPriority, qos.EqualShares(dataVLs(p)).Low)
+	}
+	if held := w.State.VLs[p.ID()]; held == nil || held.SL2VL != want.SL2VL || p.Number == 0 {
+		writes = append(writes, sl2vlWrites(p, want.SL2VL)...)
+	}
+	writes = append(writes, vlArbWrites(p, mad.HighPriority, want.High)...)
+	writes = append(writes, vlArbWrites(p, mad.LowPriority, want.Low)...)
+	setAll(w.MADs, path, writes, func(err error) {
+		if err != nil || p.Info.VLHighLimit == want.HighLimit || len(want.High) == 0 || !hasVLTables(p) {
+			done(err)
+			return
+		}
+		info := p.Info.AsIs()
+		info.VLHighLimit = want.HighLimit
+		setPortInfo(w, p, path, info, done)
+	})
+}
+
+func dataVLs(p *subnet.Port) uint8 { return max(1, p.Info.OperationalVLs.Count()) }
 
 func setMasterSMSL(w *wave) error {
 	sl := func(p *subnet.Port) events.SL { return projector.PlannedSL(w.State, p.ID(), w.Subnet.Origin.ID()) }

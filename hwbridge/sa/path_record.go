@@ -6,6 +6,7 @@ import (
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/hwbridge/mad"
 	"github.com/fabricctl/fabricctl/projector/fabric"
+	"github.com/fabricctl/fabricctl/projector/qos"
 )
 
 // maxPaths is the highest NumbPath, and so what a query that names none gets.
@@ -87,13 +88,15 @@ func matchingPorts(s subnet, byGID bool, gid mad.GID, byLID bool, lid events.LID
 
 func (q *pathQuery) addPaths(from, to *port, wanted int) {
 	r := q.query
-	path, allowed := q.template(from, to)
+	path, level, allowed := q.template(from, to)
 	if !allowed || !r.sees(from) || !r.sees(to) {
 		return
 	}
 	life := uint8(mad.SubnetTimeout)
 	if from == to {
 		life = 0
+	} else if level.HasLife {
+		life = level.Life
 	}
 	slids, dlids := lidsOf(from, q.Has(mad.PathSLID), q.SLID), lidsOf(to, q.Has(mad.PathDLID), q.DLID)
 	for pair := range disjointFirst(slids.count, dlids.count) {
@@ -107,7 +110,7 @@ func (q *pathQuery) addPaths(from, to *port, wanted int) {
 			continue
 		}
 		path.Preference = pair.preference()
-		offer := least.limits(life)
+		offer := least.and(capacity{level.MTU, rates[level.Rate]}).limits(life)
 		path.Limits, allowed = narrowed(offer, q.Limits, q.Has(mad.PathMTU), q.Has(mad.PathRate), q.Has(mad.PathLife))
 		if allowed {
 			r.offer(path.Encode())
@@ -116,12 +119,18 @@ func (q *pathQuery) addPaths(from, to *port, wanted int) {
 	}
 }
 
-// template returns what all paths between two ports have in common, and whether the query and the PKeys allow any.
-func (q *pathQuery) template(from, to *port) (mad.PathRecord, bool) {
+// template returns what all paths between two ports have in common, and whether the query, the PKeys and the QoS
+// policy allow any.
+func (q *pathQuery) template(from, to *port) (mad.PathRecord, events.QoSLevel, bool) {
 	s := q.query.subnet
-	path := mad.PathRecord{
-		SGID: s.gid(from), DGID: s.gid(to), Reversible: true,
-		SL: s.sls.Between(from.switchGUID(), to.switchGUID()), PKey: from.pkeys.KeyTo(to.pkeys),
+	key, level, allowed := s.qos.Path(qos.Query{
+		From: from.forQoS(), To: to.forQoS(), PKey: q.PKey, ServiceID: q.ServiceID, QoSClass: q.QoSClass, SL: q.SL,
+		HasPKey: q.Has(mad.PathPKey), HasServiceID: q.Has(mad.PathServiceID),
+		HasQoSClass: q.Has(mad.PathQoSClass), HasSL: q.Has(mad.PathSL),
+	})
+	path := mad.PathRecord{SGID: s.gid(from), DGID: s.gid(to), Reversible: true, SL: level.SL, PKey: key}
+	if len(s.sls) > 0 { // these routes are safe only on their own SLs, and those that need one VL on any
+		path.SL = s.sls.Between(from.switchGUID(), to.switchGUID())
 	}
 	if q.Has(mad.PathSGID) {
 		path.SGID = q.SGID // a host that knows only its link-local GID could use no other
@@ -132,14 +141,11 @@ func (q *pathQuery) template(from, to *port) (mad.PathRecord, bool) {
 	if q.Has(mad.PathTClass) {
 		path.TrafficClass = q.TrafficClass
 	}
-	if q.Has(mad.PathPKey) {
-		path.PKey = q.PKey
-	}
-	if q.Has(mad.PathSL) && len(s.sls) == 0 { // routes that need one VL are safe on any
-		path.SL = q.SL
-	}
-	shared := path.PKey.Number() != 0 && from.pkeys.Reaches(to.pkeys, path.PKey)
-	return path, shared && (!q.Has(mad.PathSL) || q.SL == path.SL)
+	return path, level, allowed && s.qos.Carries(path.SL) && (!q.Has(mad.PathSL) || q.SL == path.SL)
+}
+
+func (p *port) forQoS() qos.EndPort {
+	return qos.EndPort{Node: p.node, PortStatus: p.PortStatus, PKeys: p.pkeys}
 }
 
 type lidRange struct {

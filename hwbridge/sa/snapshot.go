@@ -11,6 +11,7 @@ import (
 	"github.com/fabricctl/fabricctl/hwbridge/mad"
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/fabric"
+	"github.com/fabricctl/fabricctl/projector/qos"
 )
 
 // A Snapshot is all that the SA knows of the subnet at one place in the log. It never changes, and shares no memory
@@ -31,6 +32,7 @@ type Snapshot struct {
 	lfts        *btree.Map[events.GUID, lft]
 	sls         events.SLs
 	pkeys       *projector.PKeys
+	qos         *qos.Policy
 	groups      map[events.MGID]*group
 	grafts      grafts
 	services    projector.Services

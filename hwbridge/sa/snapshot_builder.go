@@ -11,6 +11,7 @@ import (
 	"github.com/fabricctl/fabricctl/hwbridge/mad"
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/fabric"
+	"github.com/fabricctl/fabricctl/projector/qos"
 )
 
 // A Builder makes snapshots of a state as events are folded into it. Each copies what those events touched, and
@@ -161,8 +162,12 @@ func (b *Builder) copyState() {
 	if t.devices || t.allNodes {
 		s.deviceChanges++
 	}
+	formerPKeys, newQoS := s.pkeys, state.QoS.Changed > s.seq
 	if t.config || smPort != s.smPort {
 		s.pkeys = state.PKeys()
+	}
+	if newQoS || s.pkeys != formerPKeys {
+		s.qos = qos.InForce(state)
 	}
 	if t.allNodes {
 		t.nodes = b.nodes.Keys()
@@ -178,7 +183,7 @@ func (b *Builder) copyState() {
 		b.lfts.Set(guid, old.updated(state.LFTs[guid], stale))
 	}
 	multicastSL := projector.GroupSL(state, &projector.Group{Group: events.Group{Level: events.NoSL}})
-	if t.groups || multicastSL != s.multicastSL {
+	if t.groups || newQoS || multicastSL != s.multicastSL {
 		s.multicastSL = multicastSL
 		b.copyGroups(t.members)
 	}

@@ -56,6 +56,7 @@ func setPortInfo(p *port, want mad.PortInfo) bool {
 		p.reregistered++
 	}
 	info.NeighborMTU, info.OperationalVLs, info.HOQLife = want.NeighborMTU, want.OperationalVLs, want.HOQLife
+	info.VLHighLimit = want.VLHighLimit
 	if want.State > mad.Init {
 		info.State = want.State
 	} else if want.State == mad.Down && p.peer != nil {

@@ -62,9 +62,9 @@ func carriesData(lid events.LID, last fabric.Home) bool {
 
 // rewire takes the cabling afresh and forgets all proofs.
 func (g *Gate) rewire(graph *fabric.Graph) {
-	maps := g.vls.given()
+	maps := g.vls.alternatives()
 	g.wiring, g.counts = newWiring(graph), nil
-	g.vls = newVLMaps(g.wiring, maps)
+	g.vls = newVLMaps(g.wiring, maps...)
 	g.looping, g.unreached.unproved = unproved{all: true, limit: g.limit}, unproved{all: true, limit: g.limit}
 }
 

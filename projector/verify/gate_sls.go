@@ -31,16 +31,17 @@ func (g *Gate) setSLs(sls fabric.SLs, pathSLs PathSLs) {
 }
 
 // SetSL2VLs tells the gate which maps the ports hold, safe or not. It keeps them, so they must not be edited.
-func (g *Gate) SetSL2VLs(held fabric.SL2VLs) { g.setVLs(newVLMaps(g.wiring, held)) }
+// Of several sets, each port may hold its map from any.
+func (g *Gate) SetSL2VLs(held ...fabric.SL2VLs) { g.setVLs(newVLMaps(g.wiring, held...)) }
 
 // ChangeSL2VLs changes the maps, unless the held LFTs and MFTs can deadlock while any port holds either its old map
 // or its new one, and packets that were sent under the old are still on their way.
 func (g *Gate) ChangeSL2VLs(next fabric.SL2VLs) error {
 	old := g.vls
-	if maps.Equal(old.given(), next) {
+	if len(old.alternatives()) == 1 && maps.Equal(old.given(), next) {
 		return nil
 	}
-	g.setVLs(newVLMaps(g.wiring, old.given(), next))
+	g.setVLs(newVLMaps(g.wiring, append(old.alternatives(), next)...))
 	err := g.Safe()
 	if err != nil {
 		g.setVLs(old)

@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"errors"
 	"math/bits"
 	"slices"
 
@@ -50,8 +51,9 @@ func droppedAt(maps fabric.SL2VLs, port events.PortID) (dropped slSet) {
 // vlMaps is the SL2VL maps in dense form. With nil, SL n is VL n.
 type vlMaps struct {
 	maps      fabric.SL2VLs // the first of the alternatives
-	byChannel []*portVLs    // ports that do alike share one
-	drops     slSet         // at any port, of hosts too
+	all       []fabric.SL2VLs
+	byChannel []*portVLs // ports that do alike share one
+	drops     slSet      // at any port, of hosts too
 }
 
 // newVLMaps returns the maps of ports that may each hold their map from any of the alternatives.
@@ -59,7 +61,7 @@ func newVLMaps(w *wiring, alternatives ...fabric.SL2VLs) *vlMaps {
 	if !slices.ContainsFunc(alternatives, func(maps fabric.SL2VLs) bool { return len(maps) > 0 }) {
 		return nil
 	}
-	m := &vlMaps{maps: alternatives[0], byChannel: make([]*portVLs, len(w.far))}
+	m := &vlMaps{maps: alternatives[0], all: alternatives, byChannel: make([]*portVLs, len(w.far))}
 	distinct := map[portVLs]*portVLs{}
 	for c := range channel(len(w.far)) {
 		var vls portVLs
@@ -82,6 +84,22 @@ func (m *vlMaps) given() fabric.SL2VLs {
 		return nil
 	}
 	return m.maps
+}
+
+func (m *vlMaps) alternatives() []fabric.SL2VLs {
+	if m == nil {
+		return []fabric.SL2VLs{nil}
+	}
+	return slices.Clip(m.all)
+}
+
+// LoopIn returns the output ports of the credit loop that an error tells of, and the VL at the first, or nil.
+func LoopIn(err error) ([]events.PortID, events.VL) {
+	loop, found := errors.AsType[*creditLoop](err)
+	if !found {
+		return nil, 0
+	}
+	return loop.ports, loop.vls[0]
 }
 
 func (m *vlMaps) vlOfSL0(port events.PortID) events.VL { return m.given()[port][0] }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/fabric"
+	"github.com/fabricctl/fabricctl/projector/qos"
 	"github.com/fabricctl/fabricctl/projector/verify"
 )
 
@@ -50,7 +51,10 @@ func (s Schedule) Prove(state *projector.State, live *fabric.Graph, gate *verify
 // NewGate returns a gate with the LFTs and SL2VL maps that the devices hold.
 func NewGate(state *projector.State, live *fabric.Graph, sls fabric.SLs) *verify.Gate {
 	gate := verify.NewGate(live, live.Routes(state.LFTs), sls)
-	gate.SetSL2VLs(state.VLs.SL2VLs())
+	// LFTs and MFTs with no loop on one VL have none under any maps, so only a proof by SL needs those.
+	if len(sls)+len(state.SLs) > 0 || state.Multicast.SL != 0 {
+		gate.SetSL2VLs(qos.PossibleSL2VLs(state)...)
+	}
 	return gate
 }
 

@@ -35,15 +35,24 @@ func (r *Rehearsal) Feed(body events.Body) {
 	r.Apply(events.Event{Seq: r.State().Seq + 1, Header: header, Body: body})
 }
 
+// A QoSRefusal is why the router would not put new settings of QoS in force.
+type QoSRefusal string
+
+func (r QoSRefusal) Error() string { return "the QoS is refused: " + string(r) }
+
 // Settle decides and plays one plan. A plan that is refused comes with its reason as the error.
 func (r *Rehearsal) Settle() (*events.Plan, error) {
 	if r.State().Plan.Live || r.State().WaveFailed {
 		r.Feed(&events.Observation{Trigger: events.OnSweep}) // ends the plan that was under way
 	}
+	changesQoS := r.State().Pending().Has(projector.QoSSettings)
 	plan := r.Decide()
 	r.Play(plan)
 	if plan.Refused {
 		return plan, errors.New(plan.Reason)
+	}
+	if changesQoS && plan.QoSRefusal != "" {
+		return plan, QoSRefusal(plan.QoSRefusal)
 	}
 	return plan, nil
 }
