@@ -187,6 +187,9 @@ func (b *Bridge) applyWave(plan *projector.Progress) error {
 	if !plan.Live {
 		return nil
 	}
+	if b.State.Pending().Has(^(projector.News | projector.UnfinishedPlan)) {
+		b.discovery.Traps.MayBeLost = true
+	}
 	began := *plan // the fold moves plan on
 	ack, failed, err := b.programmer.ApplyWave(b.discovery.Traps.Pending)
 	if err != nil {
@@ -212,7 +215,9 @@ func (b *Bridge) announce() {
 		return
 	}
 	b.interim, b.sa.override = interim{}, nil
-	b.discovery.SweepSoon() // traps follow the LFTs, so some may have been lost while those were wrong
+	if b.discovery.Traps.MayBeLost {
+		b.discovery.SweepSoon()
+	}
 	if b.State.CutOff() {
 		b.announced = b.State.Plan.Seq
 		b.discovery.Training.OwnLinkDown()
@@ -221,7 +226,7 @@ func (b *Bridge) announce() {
 	b.takeover.Late = true
 	over := b.discovery.Training.Over()
 	if over {
-		b.announced = b.State.Plan.Seq
+		b.announced, b.discovery.Traps.MayBeLost = b.State.Plan.Seq, false
 		b.OnUp(b.State)
 	}
 }

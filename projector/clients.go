@@ -22,15 +22,16 @@ type Clients struct {
 func (c *Clients) Registered(id events.PortID) bool { return c.Logged && c.Told[id] }
 
 // acknowledge takes in an Address wave, which sends ClientReregister to the ports that are not Registered.
-func (c *Clients) acknowledge(t *fabric.Topology, basis events.Seq, applied *events.Applied, failed failures) {
+func (c *Clients) acknowledge(o *Observed, basis events.Seq, applied *events.Applied, failed failures) {
 	if applied.Registered && !c.Logged {
 		clear(c.Told)
+		o.Unsettled = Unsettled{}
 	}
 	c.Logged = applied.Registered
 	if c.Regrouped > basis { // the wave may have passed that group's members by then
 		return
 	}
-	for _, node := range t.Nodes {
+	for node := range o.Unsettled.In(o.Topology) {
 		for port := range node.Addressed() {
 			if !failed.at(port.PortID) {
 				c.Told[port.PortID] = true
@@ -66,9 +67,14 @@ func (c *Clients) forgetChanged(s *State, seen *events.Observation, raised Reaso
 
 // forgetLost follows the fold of an observation. Ports that are out of reach are kept, except at a start: then their
 // switches cannot show whether another SM has run.
-func (c *Clients) forgetLost(o *Observed, seen *events.Observation) {
+func (c *Clients) forgetLost(o *Observed, seen *events.Observation, left departure) {
 	start := seen.Trigger == events.OnStart
-	if start || len(seen.Gone) > 0 {
+	for _, id := range left.ports {
+		if !o.Unknown.Has(id) {
+			delete(c.Told, id)
+		}
+	}
+	if start || len(seen.Gone) > 0 && seen.Unknown != nil {
 		maps.DeleteFunc(c.Told, func(id events.PortID, _ bool) bool {
 			port := o.Topology.Port(id)
 			inReach := port != nil && (id.Port == 0 || port.Cabled())

@@ -8,6 +8,7 @@ import (
 // Decided is what the router decided.
 type Decided struct {
 	LIDs        AssignedLIDs
+	LIDsChanged events.Seq // the latest plan that changed those, or took account of ForeignLIDs
 	Routing     events.Routing
 	Quarantined Quarantined
 	QoS         QoSProgress
@@ -50,6 +51,10 @@ func (d *Decided) adopt(plan Progress, observed *Observed) {
 	if plan.Routing != nil {
 		d.Routing = *plan.Routing
 	}
+	if len(plan.LIDs)+len(observed.ForeignLIDs) > 0 {
+		d.LIDsChanged = plan.Seq
+	}
 	d.LIDs.assign(plan.LIDs, observed)
+	observed.Unsettled.assign(observed.Topology, plan.LIDs)
 	observed.ForeignLIDs = nil // the plan has taken account of them
 }

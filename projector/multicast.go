@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/fabricctl/fabricctl/events"
@@ -133,18 +134,28 @@ func (o *Observed) hasLost(id events.PortID, seen *events.Observation) bool {
 }
 
 // dropLostMembers takes the ports that have left the fabric out of their groups. They join again when they return.
-func (m *Multicast) dropLostMembers(o *Observed, seen *events.Observation) {
+func (m *Multicast) dropLostMembers(o *Observed, seen *events.Observation, left departure) {
 	lost := func(id events.PortID, _ events.JoinState) bool { return o.hasLost(id, seen) }
-	some := len(seen.Gone) > 0
+	suspects := slices.Clone(left.ports)
 	for _, port := range seen.Ports {
 		node := o.Topology.Nodes[port.Node]
-		some = some || node != nil && !node.IsSwitch() && !port.Cabled()
+		if node != nil && !node.IsSwitch() && !port.Cabled() {
+			suspects = append(suspects, port.PortID)
+		}
 	}
-	if !some {
+	if len(suspects) == 0 {
 		return
 	}
 	for _, group := range m.Groups {
-		maps.DeleteFunc(group.Members, lost)
+		if len(group.Members) <= len(suspects) || seen.Unknown != nil {
+			maps.DeleteFunc(group.Members, lost)
+		} else {
+			for _, id := range suspects {
+				if o.hasLost(id, seen) {
+					delete(group.Members, id)
+				}
+			}
+		}
 		m.release(group)
 	}
 }

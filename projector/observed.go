@@ -23,6 +23,7 @@ type Observed struct {
 	Keys   []events.KeyOption // that protect the fabric
 
 	PKeyTables PKeyTables
+	Unsettled  Unsettled
 
 	Addressed  events.Seq // the latest wave that gave ports their LIDs
 	WaveFailed bool       // and the bridge has not yet read what it left behind
@@ -68,6 +69,29 @@ func (o *Observed) observe(seen *events.Observation) Reasons {
 	return raised
 }
 
+// A departure is what an observation takes out of the topology.
+type departure struct {
+	ports    []events.PortID // of all the nodes that are gone
+	switches []events.GUID
+}
+
+// departureOf takes an observation that the topology does not have yet.
+func departureOf(t *fabric.Topology, seen *events.Observation) (left departure) {
+	for _, guid := range seen.Gone {
+		node := t.Nodes[guid]
+		if node == nil {
+			continue
+		}
+		for i := range node.Ports {
+			left.ports = append(left.ports, node.Ports[i].PortID)
+		}
+		if node.IsSwitch() {
+			left.switches = append(left.switches, guid)
+		}
+	}
+	return left
+}
+
 // answeringAgain returns the nodes that an observation finds behind ports that were unresponsive.
 func answeringAgain(t *fabric.Topology, seen *events.Observation) (nodes []events.GUID) {
 	for _, now := range seen.Ports {
@@ -109,7 +133,7 @@ func (o *Observed) acknowledge(step events.Step, failed failures, decided *Decid
 	switch step {
 	case events.Address:
 		o.Addressed = seq
-		setLIDs(o.Topology, decided.LIDs, failed)
+		setLIDs(o, decided.LIDs, failed)
 		o.PKeyTables.write(o.Topology, decided.Plan.PKeys, len(failed) > 0)
 	case events.SetVLs:
 		o.VLs.write(decided.Plan.VLs, failed)
@@ -117,13 +141,13 @@ func (o *Observed) acknowledge(step events.Step, failed failures, decided *Decid
 			o.SLs = decided.Plan.Levels
 		}
 	case events.Activate:
-		activate(o.Topology, failed)
+		activate(o, failed)
 	}
 }
 
-func setLIDs(t *fabric.Topology, lids AssignedLIDs, failed failures) {
-	smLID := lids[t.Origin].LID
-	for _, node := range t.Nodes {
+func setLIDs(o *Observed, lids AssignedLIDs, failed failures) {
+	smLID := lids[o.Topology.Origin].LID
+	for node := range o.Unsettled.In(o.Topology) {
 		for port := range node.Addressed() {
 			if given := lids[port.PortID]; given.LID != 0 && !failed.at(port.PortID) {
 				port.LID, port.LMC, port.Manager = given.LID, given.LMC, smLID
@@ -132,8 +156,8 @@ func setLIDs(t *fabric.Topology, lids AssignedLIDs, failed failures) {
 	}
 }
 
-func activate(t *fabric.Topology, failed failures) {
-	for _, node := range t.Nodes {
+func activate(o *Observed, failed failures) {
+	for node := range o.Unsettled.In(o.Topology) {
 		for i := range node.Ports {
 			if port := &node.Ports[i]; port.State == events.Waiting && !failed.at(port.PortID) {
 				port.State = events.Active

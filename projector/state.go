@@ -93,6 +93,9 @@ func (s *State) Apply(event events.Event) {
 	case *events.TreesApplied:
 		s.applyAck(&s.MFTPlan, ackOfTrees(body, s.MFTPlan.Done+1))
 	}
+	if raised.Has(Configured) || s.Clients.Regrouped == s.Seq {
+		s.Unsettled = Unsettled{}
+	}
 	s.Marks.raise(raised, s.Seq)
 }
 
@@ -142,6 +145,8 @@ func (s *State) applyObservation(seen *events.Observation) Reasons {
 	s.Troubles.observe(s, seen)
 	raised := otherMastersWork(s, seen)
 	s.Clients.forgetChanged(s, seen, raised)
+	s.Unsettled.observe(s.Topology, seen, raised)
+	left := departureOf(s.Topology, seen)
 	becameMaster := seen.Master == 0 && (s.Master != 0 || seen.Trigger == events.OnStart)
 
 	raised |= s.Observed.observe(seen)
@@ -149,9 +154,9 @@ func (s *State) applyObservation(seen *events.Observation) Reasons {
 		s.ForeignLIDs.note(seen.Ports, s.Seq)
 	}
 	s.endPlans()
-	s.Multicast.dropLostMembers(&s.Observed, seen)
+	s.Multicast.dropLostMembers(&s.Observed, seen, left)
 	s.Services = s.Services.without(func(service *Service) bool { return s.Observed.hasLost(service.By, seen) })
-	s.Multicast.observeMFTs(s.Topology, seen)
+	s.Multicast.observeMFTs(s.Topology, seen, left)
 	if becameMaster {
 		s.Multicast.inherit(s.Topology, s.Stamp)
 	}
@@ -161,8 +166,8 @@ func (s *State) applyObservation(seen *events.Observation) Reasons {
 		s.Unknown.takeMFTs(s.Multicast.Trees)
 		s.Accepted.keepUnknown(&s.Unknown)
 	}
-	s.Clients.forgetLost(&s.Observed, seen)
-	s.VLs.observe(s.Topology, seen)
+	s.Clients.forgetLost(&s.Observed, seen, left)
+	s.VLs.observe(s.Topology, seen, left)
 	if seen.HasQoS {
 		enforceQoS(s, QoSOf(s.Config))
 	}
@@ -231,7 +236,10 @@ func (s *State) applyAck(plan *Progress, ack Ack) {
 	s.Multicast.writeMFTs(mfts[:ack.MFTEntries], failed)
 	s.Observed.acknowledge(plan.Step(), failed, &s.Decided, s.Seq)
 	if plan.Step() == events.Address {
-		s.Clients.acknowledge(s.Topology, plan.Basis, &ack.Applied, failed)
+		s.Clients.acknowledge(&s.Observed, plan.Basis, &ack.Applied, failed)
+	}
+	if len(failed) == 0 {
+		s.Unsettled.acknowledge(s, plan.Step())
 	}
 	if plan.Step() == events.SetVLs && len(failed) == 0 {
 		s.Multicast.SL = s.Routing.GroupLevel

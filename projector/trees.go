@@ -14,9 +14,9 @@ const (
 	retryPause = 5 * time.Second
 )
 
-func (m *Multicast) observeMFTs(t *fabric.Topology, seen *events.Observation) {
+func (m *Multicast) observeMFTs(t *fabric.Topology, seen *events.Observation, left departure) {
 	m.Retry = time.Time{}
-	for _, guid := range seen.Gone {
+	for _, guid := range left.switches {
 		for mlid := range m.Trees {
 			m.Trees.Write(events.MFTEntry{Switch: guid, MLID: mlid})
 		}
@@ -24,7 +24,8 @@ func (m *Multicast) observeMFTs(t *fabric.Topology, seen *events.Observation) {
 	for _, entry := range seen.Branches {
 		m.Trees.Write(entry)
 	}
-	if len(seen.Gone)+len(seen.Nodes) == 0 {
+	isSwitch := func(node events.Node) bool { return node.Kind == events.Switch }
+	if len(left.switches) == 0 && !slices.ContainsFunc(seen.Nodes, isSwitch) {
 		return
 	}
 	m.Capacity = 0

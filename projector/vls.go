@@ -39,7 +39,7 @@ func (h HeldVLs) write(changes []events.VLChange, failed failures) {
 }
 
 // observe forgets the tables that may have been reset, or written by another master. The topology is the new one.
-func (h HeldVLs) observe(t *fabric.Topology, seen *events.Observation) {
+func (h HeldVLs) observe(t *fabric.Topology, seen *events.Observation, left departure) {
 	if seen.Trigger == events.OnStart || seen.Master != 0 {
 		clear(h)
 	}
@@ -49,7 +49,10 @@ func (h HeldVLs) observe(t *fabric.Topology, seen *events.Observation) {
 			delete(h, port.Peer)
 		}
 	}
-	if len(seen.Gone) > 0 || seen.Unknown != nil {
+	for _, id := range left.ports {
+		delete(h, id)
+	}
+	if seen.Unknown != nil {
 		maps.DeleteFunc(h, func(port events.PortID, _ *events.VLTables) bool { return t.Port(port) == nil })
 	}
 }

@@ -217,6 +217,10 @@ func (d *Discoverer) Publish(s *Sweep, seen *events.Observation, cause events.Se
 	if seen.Trigger == events.OnTrap {
 		cause = traps
 	}
+	d.Traps.MayBeLost = d.Traps.MayBeLost || !onlyOfHosts(seen, d.State.Topology, d.Subnet)
+	if leavesOutDuplicate(d.State) {
+		d.SweepSoon() // it may take the place of a node that has left
+	}
 	err = d.Log.Publish(cause, seen)
 	d.published = d.Now()
 	return err

@@ -34,6 +34,7 @@ func (d *Discoverer) Observation(s *Sweep, trigger events.Trigger) *events.Obser
 		if d.Subnet.Nodes[guid] != n {
 			continue
 		}
+		d.Subnet.Reread[guid] = n
 		d.compare(n, logged, seen)
 		if runs := s.lfts[guid]; len(runs) > 0 {
 			seen.Tables = append(seen.Tables, events.TableChange{Switch: guid, Runs: runs})
@@ -41,7 +42,7 @@ func (d *Discoverer) Observation(s *Sweep, trigger events.Trigger) *events.Obser
 		seen.Branches = append(seen.Branches, s.mfts[guid]...)
 	}
 	if recount {
-		addUnreached(seen, d.Subnet, logged, d.State)
+		addUnreached(seen, s, logged, d.State)
 	}
 	return seen
 }
@@ -120,6 +121,32 @@ func (d *Discoverer) otherPrefix() events.Prefix {
 // loggedNode returns a node as the log last had it, or nil.
 func loggedNode(state *projector.State, guid events.GUID) *fabric.Node {
 	return cmp.Or(state.Topology.Nodes[guid], state.Unknown.Nodes[guid])
+}
+
+// onlyOfHosts says whether an observation changes nothing on the way of a switch's trap to the SM.
+func onlyOfHosts(seen *events.Observation, logged *fabric.Topology, read *subnet.Subnet) bool {
+	isSwitch := func(guid events.GUID) bool {
+		was, is := logged.Nodes[guid], read.Nodes[guid]
+		return was != nil && was.IsSwitch() || is != nil && is.IsSwitch()
+	}
+	carriesTraps := func(now events.PortStatus) bool {
+		if now.Node == seen.Origin.Node || now.State == events.Unresponsive {
+			return true
+		}
+		was := logged.Port(now.PortID)
+		return isSwitch(now.Node) && (was == nil || now.Port == 0 || isSwitch(now.Peer.Node) || isSwitch(was.Peer.Node))
+	}
+	return seen.Trigger == events.OnTrap && len(seen.Tables) == 0 && seen.Unknown == nil &&
+		!slices.ContainsFunc(seen.Gone, isSwitch) && !slices.ContainsFunc(seen.Ports, carriesTraps)
+}
+
+func leavesOutDuplicate(state *projector.State) bool {
+	for id := range state.Troubles.Onsets.Unresponsive {
+		if port := state.Topology.Port(id); port != nil && port.Duplicate != 0 {
+			return true
+		}
+	}
+	return false
 }
 
 func changesLog(seen *events.Observation, state *projector.State) bool {

@@ -22,6 +22,8 @@ const (
 
 // Traps holds traps until they have been followed up and published. Repeats are counted.
 type Traps struct {
+	MayBeLost bool // they follow the LFTs, which may have led nowhere since the fabric last converged
+
 	due       []*heldTrap // to be followed up now
 	delayed   []*heldTrap // and after their backoff
 	unlogged  []*heldTrap

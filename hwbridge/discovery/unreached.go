@@ -19,10 +19,15 @@ type unreached struct {
 }
 
 // addUnreached completes an observation of the nodes that were reached.
-func addUnreached(seen *events.Observation, reached *subnet.Subnet, logged *fabric.Topology, state *projector.State) {
+func addUnreached(seen *events.Observation, s *Sweep, logged *fabric.Topology, state *projector.State) {
 	u := unreached{logged, map[events.GUID]*fabric.Node{}, map[events.PortID]events.PortStatus{}}
-	for guid, node := range logged.Nodes {
-		if reached.Nodes[guid] == nil {
+	reached := s.subnet
+	suspects := slices.AppendSeq(slices.Collect(maps.Keys(s.touched)), maps.Keys(state.Unknown.Nodes))
+	if seen.Trigger == events.OnStart { // later a node is lost only by a sweep that touches it
+		suspects = slices.Collect(maps.Keys(logged.Nodes))
+	}
+	for _, guid := range suspects {
+		if node := logged.Nodes[guid]; node != nil && reached.Nodes[guid] == nil {
 			u.nodes[guid] = node
 		}
 	}

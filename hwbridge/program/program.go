@@ -36,21 +36,25 @@ func New(config Config) *Programmer { return &Programmer{config, map[string]bool
 // interrupted. It says how that went, and returns the ports whose Sets failed; port 0 stands for a switch's LFT or MFT.
 func (pr *Programmer) ApplyWave(interrupted func() bool) (ack projector.Ack, failed []*subnet.Port, err error) {
 	plan := pr.config.State.UnderWay()
-	w := &wave{Config: pr.config, background: plan.Background, warned: pr.warned}
+	w := &wave{Config: pr.config, nodes: pr.config.Subnet.Nodes, background: plan.Background, warned: pr.warned}
 	w.applied.Plan, w.applied.Wave = plan.Seq, plan.Done+1
 	switch step := plan.Step(); step {
 	case events.Address:
 		w.pkeys, w.applied.Registered = pkeyTables(w.Subnet, plan.PKeys), true
+		w.nodes = unsettledNodes(w)
 		err = addressPorts(w)
 		if err == nil && len(w.applied.Exceptions) == 0 {
 			err = writePKeys(w)
 		}
+		keepUnsettled(w, err)
 	case events.WriteLFTs:
 		err = writeLFTs(w, plan.TablesOf(w.applied.Wave))
 	case events.SetVLs:
 		err = writeVLs(w, plan.VLs)
 	case events.Activate:
+		w.nodes = unsettledNodes(w)
 		err = activatePorts(w)
+		keepUnsettled(w, err)
 	case events.PauseMulticast, events.TrimMulticast, events.PruneMFTs, events.GraftMFTs:
 		err = writeMFTs(w, plan.NextMFTs(), interrupted)
 	case events.Fence:

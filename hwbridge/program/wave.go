@@ -20,6 +20,7 @@ var errNotSent = errors.New("not sent")
 // A wave is one step of a plan on its way to the devices.
 type wave struct {
 	Config
+	nodes      map[events.GUID]*subnet.Node // on which it may have work
 	applied    projector.Ack
 	background bool
 	warned     map[string]bool
@@ -48,7 +49,7 @@ func (w *wave) note(p *subnet.Port, err error, unsure ...events.LFTBlock) {
 // different devices and can work at once.
 func (w *wave) ports(due func(*subnet.Port) bool) []*subnet.Port {
 	var byNumber [math.MaxUint8 + 1][]*subnet.Port
-	for _, p := range w.Subnet.Ports(due) {
+	for _, p := range subnet.PortsOf(w.nodes, due) {
 		byNumber[p.Number] = append(byNumber[p.Number], p)
 	}
 	return slices.Concat(byNumber[:]...)

@@ -91,7 +91,10 @@ func (b *Builder) Note(state *projector.State, event events.Event) {
 			t.nodes = append(t.nodes, port.Node)
 		}
 	case *events.Applied:
-		t.allNodes = t.allNodes || changesPorts(state, body)
+		if changesPorts(state, body) {
+			t.allNodes = t.allNodes || !state.Unsettled.Listed
+			t.nodes = slices.AppendSeq(t.nodes, maps.Keys(state.Unsettled.GUIDs))
+		}
 	case *events.Memberships:
 		b.latest.grafts, t.mfts = b.latest.grafts.with(body.Changes, event.Time), true
 		for _, change := range body.Changes {

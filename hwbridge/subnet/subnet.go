@@ -19,6 +19,7 @@ type Subnet struct {
 	Origin   *Port   // the SM's own; nil until it has been read
 	ByLID    map[events.LID]*Port
 	ByGUID   map[events.GUID]*Port
+	Reread   map[events.GUID]*Node // since their ports were last configured and activated
 
 	Generation int  // rises with each Reset
 	SMsChanged bool // the other SMs are due to be asked for their SMInfo
@@ -41,6 +42,7 @@ func (s *Subnet) Reset() {
 		Nodes:      map[events.GUID]*Node{},
 		ByLID:      map[events.LID]*Port{},
 		ByGUID:     map[events.GUID]*Port{},
+		Reread:     map[events.GUID]*Node{},
 		Generation: s.Generation + 1,
 		SMsChanged: true,
 		changed:    map[events.GUID]*Node{},
@@ -66,6 +68,7 @@ func (s *Subnet) Add(info mad.NodeInfo) *Node {
 func (s *Subnet) Remove(gone []*Node) {
 	for _, n := range gone {
 		delete(s.Nodes, n.GUID)
+		delete(s.Reread, n.GUID)
 		for p := range n.AllPorts {
 			s.SetPortInfo(p, mad.PortInfo{})
 			if s.ByGUID[p.GUID] == p {
@@ -73,7 +76,9 @@ func (s *Subnet) Remove(gone []*Node) {
 			}
 		}
 	}
-	s.Switches = slices.DeleteFunc(s.Switches, func(n *Node) bool { return s.Nodes[n.GUID] != n })
+	if slices.ContainsFunc(gone, (*Node).IsSwitch) {
+		s.Switches = slices.DeleteFunc(s.Switches, func(n *Node) bool { return s.Nodes[n.GUID] != n })
+	}
 }
 
 // SetNodeInfo records a node's NodeInfo, and returns the port that responded.
@@ -147,8 +152,11 @@ func (s *Subnet) OtherSMs() []*Port {
 }
 
 // Ports returns the ports that match, by node GUID and number.
-func (s *Subnet) Ports(match func(*Port) bool) (ports []*Port) {
-	for _, n := range s.Nodes {
+func (s *Subnet) Ports(match func(*Port) bool) []*Port { return PortsOf(s.Nodes, match) }
+
+// PortsOf returns those of some nodes that match, by node GUID and number.
+func PortsOf(nodes map[events.GUID]*Node, match func(*Port) bool) (ports []*Port) {
+	for _, n := range nodes {
 		for p := range n.AllPorts {
 			if match(p) {
 				ports = append(ports, p)

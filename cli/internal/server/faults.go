@@ -12,6 +12,7 @@ import (
 	"github.com/fabricctl/fabricctl/events/embedded"
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/faults"
+	"github.com/fabricctl/fabricctl/projector/store"
 )
 
 const (
@@ -21,12 +22,20 @@ const (
 )
 
 // publishFaults tells subscribers of each change until ctx ends, and first of the faults that are open. It follows
-// the projection, for which no repair waits.
+// the projection, for which no repair waits. A search reads the whole fabric, so there is none while nobody listens.
 func (l *leaderTasks) publishFaults(ctx context.Context) {
 	var published []faults.Fault
 	var seen events.Seq
 	var searched time.Time
+	var unheard unheard
 	for pause := faultPause; sleep(ctx, pause); {
+		if server := l.keeper.embedded; server != nil && !server.HasFaultSubscribers(l.keeper.fabric) {
+			unheard.note(ctx, l.projection)
+			continue
+		}
+		if unheard.seq != 0 {
+			published, unheard.seq, seen = unheard.faults(ctx, l.projection), 0, 0
+		}
 		found, began := published, time.Now()
 		_ = l.projection.Await(ctx, func(state *projector.State) bool { // it never waits
 			if state.Seq > seen || !state.AtRest() || time.Since(searched) > faultRefresh {
@@ -43,6 +52,31 @@ func (l *leaderTasks) publishFaults(ctx context.Context) {
 		}
 		published = found
 	}
+}
+
+// unheard is the latest moment at which the fabric was at rest and nobody listened. A subscriber hears of all that
+// has changed since.
+type unheard struct {
+	seq events.Seq
+	at  time.Time
+}
+
+func (u *unheard) note(ctx context.Context, projection *store.Projection) {
+	_ = projection.Await(ctx, func(state *projector.State) bool { // it never waits
+		if state.AtRest() {
+			*u = unheard{state.Seq, time.Now()}
+		}
+		return true
+	})
+}
+
+// faults returns none if that state cannot be read, so that every open one is raised.
+func (u unheard) faults(ctx context.Context, projection *store.Projection) []faults.Fault {
+	state, err := projection.At(ctx, projector.When{Seq: u.seq})
+	if err != nil {
+		return nil
+	}
+	return faults.Find(faults.Live(state, u.at))
 }
 
 // publishChange leaves out the lists of a fault that has too many places for one message.

@@ -26,7 +26,7 @@ func keepLIDFile(ctx context.Context, projection *store.Projection, path string,
 		var lids []events.KnownLID
 		var at events.Seq
 		stopped := projection.Await(ctx, func(s *projector.State) bool {
-			at = max(s.LastObservation(), s.LastConfig(), s.Plan.Seq)
+			at = max(s.Marks.Latest(projector.Restart|projector.OtherMaster|projector.Configured), s.LIDsChanged)
 			if at > savedAt {
 				lids = projector.KnownLIDs(s)
 			}
