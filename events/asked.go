@@ -86,11 +86,14 @@ func (*Rebalance) Kind() Kind { return KindRebalance }
 // Drain asks for host traffic to be moved off ports, or with Undo lets it back. A cable is drained while either of its
 // ports is, also when it is unplugged and plugged in again.
 type Drain struct {
-	Place string   `json:"place"`         // as the operator gave it
+	Place string   `json:"place"`         // as the operator gave it, or several with commas
 	Ends  []PortID `json:"ends"`          // the ports that Place stood for
 	Undo  bool     `json:"undo,omitzero"` // ends the drain
 	User  string   `json:"user"`          // who asked
 	Why   string   `json:"why,omitzero"`  // their reason
+
+	Singly []PortID `json:"singly,omitempty"` // those of several Ends that were named one by one, and not by their node
+	Stays  bool     `json:"stays,omitzero"`   // from here on, a switch in the place of a drained one is drained too
 }
 
 // Kind is KindDrain.

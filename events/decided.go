@@ -22,6 +22,8 @@ type Plan struct {
 	QoS        QoSChange `json:"qos,omitzero"`         // in force after the `lanes` wave; absent while it stays the same
 	QoSRefusal string    `json:"qos_refusal,omitzero"` // why the configured QoS is not put in force
 
+	Ports []PortWrite `json:"ports,omitempty"` // at the `ports` wave
+
 	NewLevels  bool      `json:"new_levels,omitzero"`  // whether Levels replaces the SLs in force, at the `lanes` wave
 	Levels     SLs       `json:"levels,omitempty"`     // the SL of each pair of switches
 	Relevelled [][2]GUID `json:"relevelled,omitempty"` // switch pairs whose open connections keep the wrong SL
@@ -66,6 +68,8 @@ const (
 	TrimMulticast  Step = "trim"  // stop it only into unresponsive ports, behind which a switch may still forward
 	PruneMFTs      Step = "prune" // the first wave of a `decided.multicast`
 	GraftMFTs      Step = "graft" // its second
+
+	SetPorts Step = "ports" // disable, enable or reset ports; it is a plan's only wave, and an observation follows
 
 	Fence Step = "fence" // restart the links of unresponsive switches, to carry nothing until they are activated
 )

@@ -26,6 +26,9 @@ const (
 	KindPlan        Kind = "decided.plan"    // router, import
 	KindApplied     Kind = "applied.wave"    // bridge
 
+	KindPortChange Kind = "asked.port"    // server
+	KindReplace    Kind = "asked.replace" // server
+
 	KindSweep    Kind = "asked.sweep"     // server
 	KindHandover Kind = "asked.handover"  // server
 	KindOutcome  Kind = "applied.request" // bridge
@@ -62,6 +65,10 @@ func emptyBody(kind Kind) Body {
 		return new(Rebalance)
 	case KindDrain:
 		return new(Drain)
+	case KindPortChange:
+		return new(PortChange)
+	case KindReplace:
+		return new(Replace)
 	case KindPlan:
 		return new(Plan)
 	case KindApplied:

@@ -2,7 +2,7 @@ package events
 
 import "time"
 
-// FlapPolicy says when a cable that goes down and up is quarantined. The zero value is never.
+// FlapPolicy says when a cable that goes down and up is quarantined. The zero value is never, not even for errors.
 type FlapPolicy struct {
 	Failures int           `json:"failures"`  // how many failures
 	Within   time.Duration `json:"within_ns"` // in this time
@@ -23,6 +23,7 @@ type Verdict struct {
 	Cable  [2]PortID `json:"cable"`           // the lower port first
 	Why    string    `json:"why"`             // for people
 	Needed bool      `json:"needed,omitzero"` // it is released as a last path, so its failures still count
+	Errors bool      `json:"errors,omitzero"` // it is held for its errors, and not for flapping
 }
 
 // Release asks for quarantines to end now.

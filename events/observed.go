@@ -157,6 +157,8 @@ type PortStatus struct {
 
 	Able LinkMode `json:"able,omitzero"` // what both ports support and have enabled, if the link has less
 
+	Disabled bool `json:"disabled,omitzero"` // PortPhysicalState is Disabled
+
 	Duplicate GUID `json:"duplicate,omitzero"` // the node behind it is left out, as another has this GUID
 	Loopback  bool `json:"loopback,omitzero"`  // it leads back to itself, and is left out as an unresponsive port is
 }

@@ -50,18 +50,3 @@ func (i *Intent) configure(now *events.Config) Reasons {
 	}
 	return raised
 }
-
-func (i *Intent) drain(asked *events.Drain, seq events.Seq) Reasons {
-	if asked.Undo {
-		for _, port := range asked.Ends {
-			delete(i.Drained, port)
-		}
-		return Undrain
-	}
-	for _, port := range asked.Ends {
-		if len(asked.Ends) == 1 || i.Drained[port] == 0 { // a port's own drain outlasts its node's
-			i.Drained[port] = seq
-		}
-	}
-	return Drain
-}

@@ -12,6 +12,15 @@ import (
 type Losses struct {
 	Cables map[events.PortID]LostCable // by each port that still lacks its cable
 	Nodes  map[events.GUID]LostNode    // each has a lost cable
+
+	Successors map[events.GUID]Successor // by the new node, until an operator has it replace the old or that is back
+}
+
+// A Successor is a new node that came in the place of a lost one.
+type Successor struct {
+	Old   events.Node
+	Seq   events.Seq // of the observation that found it
+	Since time.Time
 }
 
 // A LostCable is what a port had.
@@ -48,9 +57,13 @@ func (l *Losses) observe(s *State, seen *events.Observation, now time.Time) {
 			l.lose(s, was, now)
 		}
 	}
+	for _, node := range seen.Nodes {
+		maps.DeleteFunc(l.Successors, func(_ events.GUID, s Successor) bool { return s.Old.GUID == node.GUID })
+	}
 	if len(l.Cables)+len(l.Nodes) == 0 {
 		return
 	}
+	l.findSuccessors(s, seen, now)
 	l.replaceSwitches(t, seen)
 	l.replaceHosts(seen)
 	for _, port := range seen.Ports {
@@ -72,7 +85,7 @@ func (l *Losses) lose(s *State, port *events.PortStatus, now time.Time) {
 		return
 	}
 	link := events.LinkMode{Width: port.Width, Speed: port.Speed}
-	planned := s.Drained[port.PortID] != 0 || s.Drained[port.Peer] != 0
+	planned := IsDrained(s, port.PortID) || IsDrained(s, port.Peer)
 	l.Cables[port.PortID] = LostCable{port.Peer, link, now, planned}
 	l.Cables[port.Peer] = LostCable{port.PortID, link, now, planned}
 }
@@ -112,6 +125,33 @@ func (l *Losses) lacksCable(node events.Node) bool {
 		}
 	}
 	return false
+}
+
+// findSuccessors notes each new node that is on a cable of a lost one of its kind. A lost node has only one.
+func (l *Losses) findSuccessors(s *State, seen *events.Observation, now time.Time) {
+	arrived, succeeded := map[events.GUID]events.NodeKind{}, map[events.GUID]bool{}
+	for _, node := range seen.Nodes {
+		if _, returns := l.Nodes[node.GUID]; s.Topology.Nodes[node.GUID] == nil && !returns {
+			arrived[node.GUID] = node.Kind
+		}
+	}
+	for _, port := range seen.Ports {
+		old, left := l.Nodes[l.Cables[port.PortID].Peer.Node]
+		if left && arrived[port.Peer.Node] == old.Kind && !succeeded[old.GUID] {
+			l.Successors[port.Peer.Node], succeeded[old.GUID] = Successor{old.Node, s.Seq, now}, true
+			delete(arrived, port.Peer.Node)
+		}
+	}
+}
+
+// forget takes an operator's word that one node has replaced another.
+func (l *Losses) forget(old, successor events.GUID) {
+	for port := range l.Nodes[old].PortCount {
+		l.drop(events.PortID{Node: old, Port: port + 1})
+	}
+	delete(l.Nodes, old)
+	delete(l.Successors, successor)
+	maps.DeleteFunc(l.Successors, func(_ events.GUID, s Successor) bool { return s.Old.GUID == old })
 }
 
 // replaceSwitches takes a new switch on a cable of a lost one for its replacement, which inherits the lost cables.

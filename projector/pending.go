@@ -25,7 +25,8 @@ const (
 	Drain
 	Undrain
 	Quarantine
-	Release // of a cable that is up
+	Release  // of a cable that is up
+	Replaced // a node has inherited what was decided for another
 
 	raisedByEvents = iota
 )
@@ -39,7 +40,7 @@ const (
 )
 
 // Exclusions are the reasons that change which cables routes may use.
-const Exclusions = Drain | Undrain | Quarantine | Release
+const Exclusions = Drain | Undrain | Quarantine | Release | Replaced
 
 // Has says whether the set has any of some reasons.
 func (r Reasons) Has(some Reasons) bool { return r&some != 0 }

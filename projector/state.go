@@ -21,6 +21,8 @@ type State struct {
 	Observed // what the devices hold
 	Decided  // what the router decided
 
+	Maintenance Maintenance
+
 	Marks     Marks
 	Multicast Multicast
 	Services  Services
@@ -40,6 +42,8 @@ func NewState() *State {
 		Multicast: Multicast{Groups: map[events.MGID]*Group{}, Trees: fabric.Trees{}},
 		Clients:   Clients{Told: map[events.PortID]bool{}},
 		Ethernet:  ethernet.NewState(),
+
+		Maintenance: newMaintenance(),
 	}
 }
 
@@ -49,6 +53,7 @@ func (s *State) Apply(event events.Event) {
 	s.Ethernet.Apply(event)
 	s.Multicast.endGrace(event)
 	for _, change := range s.LFTChanges(event) {
+		s.Maintenance.Before.keep(change.Switch, s.LFTs[change.Switch])
 		s.LFTs[change.Switch] = s.LFTs[change.Switch].Write(change.Runs)
 	}
 	var raised Reasons
@@ -57,10 +62,15 @@ func (s *State) Apply(event events.Event) {
 		raised = s.Intent.configure(body)
 		s.Observed.configure(body)
 		configureGroups(s)
+		s.Maintenance.Replacements.passOnNames(s)
 	case *events.Rebalance:
 		raised = Rebalance
 	case *events.Drain:
-		raised = s.Intent.drain(body, s.Seq)
+		raised = applyDrain(s, body)
+	case *events.PortChange:
+		raised = s.Maintenance.Ports.apply(s, body)
+	case *events.Replace:
+		s.Maintenance.Replacements.apply(body, s.Time.UTC())
 	case *events.Release:
 		for _, cable := range body.Cables {
 			raised |= s.release(cable)
@@ -97,6 +107,7 @@ func (s *State) Apply(event events.Event) {
 		s.Unsettled = Unsettled{}
 	}
 	s.Marks.raise(raised, s.Seq)
+	advanceMaintenance(s)
 }
 
 // Fold applies events up to a moment.
@@ -143,6 +154,12 @@ func (s *State) applyObservation(seen *events.Observation) Reasons {
 	failed := s.Health.observe(s.Topology, seen, s.Config.Flaps, s.Stamp.UTC())
 	s.Quarantined.extend(failed, s.Stamp.UTC())
 	s.Troubles.observe(s, seen)
+	passOnDrains(s, seen)
+	for _, guid := range seen.Gone {
+		if lft, isSwitch := s.LFTs[guid]; isSwitch {
+			s.Maintenance.Before.keep(guid, lft)
+		}
+	}
 	raised := otherMastersWork(s, seen)
 	s.Clients.forgetChanged(s, seen, raised)
 	s.Unsettled.observe(s.Topology, seen, raised)
@@ -171,12 +188,13 @@ func (s *State) applyObservation(seen *events.Observation) Reasons {
 	if seen.HasQoS {
 		enforceQoS(s, QoSOf(s.Config))
 	}
+	raised |= s.Maintenance.Ports.observe(s, seen.Trigger == events.OnStart)
 	return raised
 }
 
 func (s *State) applyQuarantine(decided *events.Quarantine) (raised Reasons) {
 	for _, verdict := range decided.Held {
-		s.Quarantined[verdict.Cable] = Hold{s.Seq, s.Stamp.UTC()}
+		s.Quarantined[verdict.Cable] = Hold{s.Seq, s.Stamp.UTC(), verdict.Errors}
 		raised |= Quarantine
 	}
 	for _, verdict := range decided.Freed {
@@ -192,8 +210,12 @@ func (s *State) applyQuarantine(decided *events.Quarantine) (raised Reasons) {
 // release ends a quarantine. That calls for a plan unless the cable is down.
 func (s *State) release(cable fabric.Cable) Reasons {
 	delete(s.Troubles.Flaps, cable)
-	if _, held := s.Quarantined[cable]; !held {
+	hold, held := s.Quarantined[cable]
+	if !held {
 		return 0
+	}
+	if hold.Errors {
+		delete(s.Troubles.Errors, cable)
 	}
 	delete(s.Quarantined, cable)
 	delete(s.Health.Failures, cable)
@@ -206,7 +228,7 @@ func (s *State) release(cable fabric.Cable) Reasons {
 // isVoid says whether a plan was proved for a fabric that has changed or is changing. A background plan holds up
 // only another of its kind.
 func (s *State) isVoid(plan Progress) bool {
-	changed := plan.Basis < s.Marks.Latest(News|QoSSettings) || s.WaveFailed
+	changed := plan.Basis < s.Marks.Latest(News|QoSSettings|Replaced) || s.WaveFailed
 	return changed || s.Plan.outdates(plan.Basis) || plan.Background && s.MFTPlan.outdates(plan.Basis)
 }
 
@@ -217,6 +239,10 @@ func (s *State) applyPlan(plan Progress) {
 		return
 	}
 	plan.Seq, plan.Live = s.Seq, !plan.Refused
+	if len(plan.Ports) > 0 { // it answers no reason, so all else stays as it is
+		s.Plan, s.MFTPlan = plan, Progress{}
+		return
+	}
 	s.adopt(plan, &s.Observed)
 	if plan.Live && !plan.Background {
 		s.QoS.adopt(plan.Plan, QoSOf(s.Config), s.Seq)
@@ -233,6 +259,11 @@ func (s *State) applyAck(plan *Progress, ack Ack) {
 		return
 	}
 	failed := failuresOf(&ack.Applied)
+	if plan.Step() == events.SetPorts { // it settles nothing, and only the bridge can tell what became of the links
+		s.Maintenance.Ports.acknowledge(plan, failed)
+		plan.Live, s.WaveFailed = false, true
+		return
+	}
 	s.Multicast.writeMFTs(mfts[:ack.MFTEntries], failed)
 	s.Observed.acknowledge(plan.Step(), failed, &s.Decided, s.Seq)
 	if plan.Step() == events.Address {

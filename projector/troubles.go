@@ -23,7 +23,7 @@ type Troubles struct {
 
 func newTroubles() Troubles {
 	return Troubles{
-		Lost:   Losses{map[events.PortID]LostCable{}, map[events.GUID]LostNode{}},
+		Lost:   Losses{map[events.PortID]LostCable{}, map[events.GUID]LostNode{}, map[events.GUID]Successor{}},
 		Flaps:  map[fabric.Cable]Series{},
 		Errors: map[fabric.Cable]ErrorCounts{},
 		Onsets: Onsets{Changed: map[events.PortID]time.Time{}, Unresponsive: map[events.PortID]time.Time{}},
@@ -77,7 +77,7 @@ func (s Series) over(policy events.FlapPolicy, now time.Time) bool {
 
 // Flapping returns, in order, the cables that are quarantined and those that would be if routes could do without them.
 func Flapping(s *State, now time.Time) []fabric.Cable {
-	cables := s.Quarantined.Cables()
+	cables := slices.DeleteFunc(s.Quarantined.Cables(), func(c fabric.Cable) bool { return s.Quarantined[c].Errors })
 	for cable, series := range s.Troubles.Flaps {
 		if series.Flapping && !series.over(flapPolicy(s.Config), now) {
 			cables = append(cables, cable)
@@ -96,7 +96,7 @@ func (r *Troubles) countFailures(s *State, seen *events.Observation, now time.Ti
 	_, restarted := failedCables(t, seen)
 	explained := func(id events.PortID) bool {
 		node := t.Nodes[id.Node]
-		return s.Drained[id] != 0 || node == nil || node.IsSwitch() && restarted[id.Node]
+		return IsDrained(s, id) || node == nil || node.IsSwitch() && restarted[id.Node]
 	}
 	failed := map[fabric.Cable]bool{}
 	for _, port := range seen.Ports {
@@ -129,6 +129,18 @@ func (r *Troubles) countFailures(s *State, seen *events.Observation, now time.Ti
 type ErrorCounts struct {
 	Since, Latest time.Time // of such reports
 	Counts        map[events.Counter]uint64
+	Reports       int // in a row, with no gap above ErrorGap
+}
+
+// A cable keeps making errors once it has been reported so often, with no longer gap.
+const (
+	ErrorReports = 3
+	ErrorGap     = time.Hour
+)
+
+// Persist says whether the cable keeps making errors.
+func (e ErrorCounts) Persist(now time.Time) bool {
+	return e.Reports >= ErrorReports && now.Sub(e.Latest) <= ErrorGap
 }
 
 // A cable counts as sound again after so long without errors. It is far above the longest gap between two reports.
@@ -158,6 +170,12 @@ func (r *Troubles) countErrors(t *fabric.Topology, counted *events.Counters, now
 		counts, found := r.Errors[fabric.CableAt(port)]
 		if !found {
 			counts = ErrorCounts{Since: now, Counts: map[events.Counter]uint64{}}
+		}
+		if now.Sub(counts.Latest) > ErrorGap {
+			counts.Reports = 0
+		}
+		if !now.Equal(counts.Latest) { // its two ports make one report
+			counts.Reports++
 		}
 		counts.Latest = now
 		for counter, rise := range report.Rises {
