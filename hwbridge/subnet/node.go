@@ -64,18 +64,24 @@ func (n *Node) PortMask() (all events.PortMask) {
 	return all
 }
 
-// LFTSize returns how many entries of a switch's LFT are in force.
+// LFTSize returns how many entries of a switch's LFT are in force. A top that no SM could have written is from a
+// reset, and counts as none until packets can come in, by when an SM has written another.
 func (n *Node) LFTSize() int {
-	if n.Info.LinearFDBTop == 0 {
+	if n.Info.LinearFDBTop == 0 || n.hasWildTop() && !n.Forwards() {
 		return 0
 	}
 	return min(int(min(n.Info.LinearFDBTop, events.MaxLID))+1, int(n.Info.LinearFDBCap))
 }
 
-// Forwards says whether data packets can come into a switch.
+func (n *Node) hasWildTop() bool {
+	return n.Info.LinearFDBTop > events.MaxLID || uint16(n.Info.LinearFDBTop) >= n.Info.LinearFDBCap
+}
+
+// Forwards says whether data packets can come into a switch. An Armed port takes them too, and one in Init does
+// not, whatever was last read from its peer.
 func (n *Node) Forwards() bool {
 	return slices.ContainsFunc(n.Ports[1:], func(p Port) bool {
-		return p.Info.State == mad.Active || p.Peer != nil && p.Peer.Info.State == mad.Active
+		return p.Info.State == mad.Active || p.Info.State == mad.Armed && p.Peer != nil && p.Peer.Info.State == mad.Active
 	})
 }
 
@@ -91,7 +97,7 @@ func (n *Node) ValidInfo() mad.SwitchInfo {
 	if n.Forwards() {
 		lftTop, mftTop = events.LID(max(1, n.LFTSize())-1), mad.EmptyMFTTop+events.MLID(n.MFTSize())
 	}
-	if info.LinearFDBTop > events.MaxLID || uint16(info.LinearFDBTop) >= info.LinearFDBCap {
+	if n.hasWildTop() {
 		info.LinearFDBTop = lftTop
 	}
 	inRange := mad.EmptyMFTTop <= info.MulticastFDBTop && info.MulticastFDBTop <= n.HighestMLID()

@@ -23,3 +23,18 @@ func TestARestartedLinkForgetsWhatWasWritten(t *testing.T) {
 		t.Fatalf("after a restart: %+v", p)
 	}
 }
+
+func TestARestartedSwitchForwardsNothingWhateverWasReadFromItsPeer(t *testing.T) {
+	s := subnet.New()
+	n := s.Add(mad.NodeInfo{GUID: 1, Type: mad.TypeOf(events.Switch), PortCount: 1})
+	n.Info = mad.SwitchInfo{LinearFDBCap: 0xc000, LinearFDBTop: 0xffff}
+	n.Ports[1].Peer = &s.Add(mad.NodeInfo{GUID: 2, Type: mad.TypeOf(events.Host), PortCount: 1}).Ports[1]
+	n.Ports[1].Peer.Info.State = mad.Active
+	for state, want := range map[mad.PortState]events.LID{mad.Init: 0, mad.Armed: events.MaxLID} {
+		n.Ports[1].Info.State = state
+		top := n.ValidInfo().LinearFDBTop
+		if top != want {
+			t.Errorf("with its port in state %d, the top is to be %#x", state, top)
+		}
+	}
+}
