@@ -14,7 +14,11 @@ type action func(w *world, random *rand.Rand)
 
 // setups all run before the manager's first step. Each decides whether this seed has its feature.
 var setups = []action{
+	someSecondManager,
+	someSpares,
 	someHardware,
+	sometimes(3, somePartitions),
+	watchSAs,
 }
 
 // requests are what an operator may ask at any moment, amid the failures. The manager may not be the master.
@@ -23,11 +27,15 @@ var requests = []action{
 	func(w *world, _ *rand.Rand) { w.Append(w.now, 0, &events.Sweep{}) },
 	drainACable,
 	undrainAll,
+	somePartitions,
+	someHandover,
 }
 
 // restorations all run after the last failure, and make the fabric whole for the trial.
 var restorations = []action{
-	func(w *world, _ *rand.Rand) { w.devices.SetCut(w.cables(), false) },
+	endSecondManager,
+	func(w *world, _ *rand.Rand) { w.wire.loseTraps = false },
+	restoreAll,
 }
 
 // restInvariants hold whenever the manager has come to rest, in stories too.

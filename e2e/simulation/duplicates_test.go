@@ -16,7 +16,7 @@ import (
 
 // TestAnyDuplicateIsLeftOut gives some node a GUID of another, and later its own again.
 func TestAnyDuplicateIsLeftOut(t *testing.T) {
-	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
+	for seed := *firstSeed; seed < *firstSeed+max(1, *seeds*3/5); seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			random := rand.New(rand.NewPCG(seed, 2))

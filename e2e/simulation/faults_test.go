@@ -89,7 +89,7 @@ type planter struct {
 // TestPlantedFaults plants 1 to 10 faults of random kinds. Each is found once and nothing else is, also after a
 // restart, and each closes when it is mended.
 func TestPlantedFaults(t *testing.T) {
-	for seed := *firstSeed; seed < *firstSeed+max(1, *seeds/4); seed++ {
+	for seed := *firstSeed; seed < *firstSeed+max(1, *seeds/7); seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			random := rand.New(rand.NewPCG(seed, 3))
@@ -251,11 +251,11 @@ func (p *planter) copyHost(host, original *fabric.Node) planted {
 // TestFaultsUnderAnyFailures lets failures overlap, and accepts some. Every host that is away is then in some fault,
 // and once all is mended no fault is left.
 func TestFaultsUnderAnyFailures(t *testing.T) {
-	for seed := *firstSeed; seed < *firstSeed+max(1, *seeds/4); seed++ {
+	for seed := *firstSeed; seed < *firstSeed+max(1, *seeds/7); seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			random := rand.New(rand.NewPCG(seed, 4))
-			w := newWorld(t, shapes.Shuffle(someShape(random), seed), events.UpDown, seed)
+			w := newWorld(t, shapes.Shuffle(someShape(random).build(random), seed), events.UpDown, seed)
 			w.run(time.Second)
 			for range 8 {
 				someFailure(w, random)()

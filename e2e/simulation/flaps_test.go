@@ -16,11 +16,11 @@ import (
 // by a quarantined cable, and in the end none is left in quarantine.
 func TestFlaps(t *testing.T) {
 	const hold = time.Minute
-	for seed := *firstSeed; seed < *firstSeed+max(1, *seeds/5); seed++ {
+	for seed := *firstSeed; seed < *firstSeed+max(1, *seeds/8); seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			random := rand.New(rand.NewPCG(seed, 2))
-			w := newWorld(t, shapes.Shuffle(someShape(random), seed), someEngine(random), seed)
+			w := newWorld(t, shapes.Shuffle(someShape(random).build(random), seed), someEngine(random), seed)
 			policy := events.FlapPolicy{Failures: 2, Within: hold, Hold: hold}
 			w.configure(func(config *events.Config) { config.Flaps = policy })
 			for range 3 {

@@ -1,58 +1,10 @@
 package simulation
 
 import (
-	"slices"
-
 	"github.com/fabricctl/fabricctl/events"
-	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/fabric"
 	"github.com/fabricctl/fabricctl/projector/verify"
 )
-
-// A safetyCheck is all that requireSafe goes by.
-type safetyCheck struct {
-	devices     uint64
-	state       *projector.State
-	seq         events.Seq
-	foreignMFTs bool
-}
-
-// requireSafe looks into the devices themselves. It holds after every write.
-func requireSafe(w *world) {
-	check := safetyCheck{w.devices.Fingerprint(), w.bridge.State, w.bridge.State.Seq, w.foreignMFTs}
-	if check == w.lastSafe {
-		return
-	}
-	w.lastSafe = check
-	graph, lfts := managedFabric(w)
-	requireSafeTrees(w, graph, lfts)
-	found := verify.Check(graph, graph.Routes(lfts), pathSLs(w, graph))
-	if found.CreditLoop {
-		w.fail("after SMP %d there is a credit loop through %v", w.wire.sent, found.Loop)
-	}
-}
-
-// managedFabric returns what the manager must keep safe: all but the parts that no link joins to what it reads.
-func managedFabric(w *world) (*fabric.Graph, fabric.LFTs) {
-	topology, lfts := w.devices.Traffic()
-	graph := fabric.NewGraph(topology, fabric.HeldLID)
-	parts, inReach := graph.Parts(), make([]bool, len(graph.Switches))
-	for s, v := range graph.Switches {
-		inReach[parts[s]] = inReach[parts[s]] || w.bridge.State.Topology.Nodes[v.GUID] != nil
-	}
-	if !slices.ContainsFunc(parts, func(part fabric.Switch) bool { return !inReach[part] }) {
-		return graph, lfts
-	}
-	for s, v := range graph.Switches {
-		for i := range topology.Nodes[v.GUID].Ports {
-			if port := &topology.Nodes[v.GUID].Ports[i]; port.Cabled() && !inReach[parts[s]] {
-				far := topology.Port(port.Peer)
-				far.Peer, far.State, port.Peer, port.State = events.PortID{}, events.Down, events.PortID{}, events.Down
-			}
-		}
-	}
-	return fabric.NewGraph(topology, fabric.HeldLID), lfts
-}
 
 // pathSLs are those that hosts are told to use.
 func pathSLs(w *world, graph *fabric.Graph) verify.PathSLs {
@@ -63,10 +15,24 @@ func pathSLs(w *world, graph *fabric.Graph) verify.PathSLs {
 	return nil
 }
 
-// requireSound holds at rest: the log says what the devices hold, and in that all pairs connect.
+// requireSound is requireTrue, and that the states are those of the log.
 func requireSound(w *world) {
+	requireTrue(w)
+	requireReplayable(w)
+}
+
+// requireRested holds at rest while no device misbehaves.
+func requireRested(w *world) {
+	requireOneMaster(w)
+	requireComplete(w)
+	requireTrue(w)
+	w.tally.rests++
+}
+
+// requireTrue holds at rest: the log says what the devices hold, and in that all pairs connect.
+func requireTrue(w *world) {
 	state := w.bridge.State
-	if !state.Converged() {
+	if !w.router.State().Converged() || !state.Converged() {
 		w.fail("it waits for %s", state.Status().Waiting)
 	}
 	topology, lfts := w.devices.Traffic()
@@ -111,10 +77,10 @@ func requireComplete(w *world) {
 			}
 		}
 	}
-	for cable, inReach := range w.devices.Reachable(w.cables()) {
-		port, name := w.bridge.State.Topology.Port(cable[0]), w.cabling.CableName(cable)
+	for cable, inReach := range w.leader().wire.port.Reachable(w.wired) {
+		port := w.bridge.State.Topology.Port(cable[0])
 		if inReach != (port != nil && port.Peer == cable[1]) {
-			w.fail("%s is in reach: %t, but the log says otherwise", name, inReach)
+			w.fail("%s is in reach: %t, but the log says otherwise", w.cabling.CableName(cable), inReach)
 		}
 	}
 }

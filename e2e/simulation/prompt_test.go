@@ -18,8 +18,9 @@ const pathLimit, queryLimit = 100 * time.Millisecond, time.Second
 // That holds from the manager's first answer: before that it has yet to find that it is the master.
 type saWatch struct {
 	w       *world
+	manager *manager
 	random  *rand.Rand
-	quiet   bool // hosts ask nothing
+	ports   map[events.GUID]events.PortID // of hosts, by PortGUID
 	nextAsk time.Time
 	serving bool
 	waiting []waitingQuery
@@ -31,17 +32,25 @@ type waitingQuery struct {
 	since time.Time
 }
 
+func watchSAs(w *world, random *rand.Rand) {
+	ports := map[events.GUID]events.PortID{}
+	for _, id := range w.hosts {
+		ports[w.cabling.Port(id).GUID] = id
+	}
+	for _, m := range w.managers() {
+		m.wire.sa = &saWatch{w: w, manager: m, random: random, ports: ports}
+	}
+	w.hostsAsk = true
+}
+
 // beforeWait is called as the manager begins to wait for a MAD, which is the worst moment for a query.
 func (s *saWatch) beforeWait() {
 	s.requirePrompt()
-	if s.quiet || s.w.now.Before(s.nextAsk) {
+	if !s.w.hostsAsk || s.w.now.Before(s.nextAsk) {
 		return
 	}
 	s.nextAsk = s.w.now.Add(time.Duration(s.random.Int64N(int64(time.Second))))
-	hosts := s.w.hostPorts()
-	if len(hosts) == 0 {
-		return
-	}
+	hosts := s.w.hosts
 	from := pick(s.random, hosts)
 	query := pathRequest(s.w, from, pick(s.random, hosts))
 	if s.random.IntN(8) == 0 {
@@ -79,7 +88,7 @@ func (s *saWatch) requirePrompt() {
 	for i := range s.waiting {
 		query := &s.waiting[i]
 		limit, waited := pathLimit, s.w.now.Sub(query.since)
-		if query.path == nil || !logHasPath(s.w, query.path) {
+		if query.path == nil || !s.logHasPath(query.path) {
 			query.path, limit = nil, queryLimit
 		}
 		if waited > limit {
@@ -88,19 +97,9 @@ func (s *saWatch) requirePrompt() {
 	}
 }
 
-func logHasPath(w *world, path *mad.PathRecord) bool {
-	state := w.bridge.State
-	var from, to *events.PortStatus
-	for _, node := range state.Topology.Nodes {
-		for port := range node.Addressed() {
-			if port.GUID == path.SGID.GUID {
-				from = port
-			}
-			if port.GUID == path.DGID.GUID {
-				to = port
-			}
-		}
-	}
+func (s *saWatch) logHasPath(path *mad.PathRecord) bool {
+	state := s.manager.bridge.State
+	from, to := state.Topology.Port(s.ports[path.SGID.GUID]), state.Topology.Port(s.ports[path.DGID.GUID])
 	forwarding := fabric.Forwarding{
 		Node:  func(guid events.GUID) *fabric.Node { return state.Topology.Nodes[guid] },
 		Entry: func(guid events.GUID, lid events.LID) events.Port { return state.LFTs[guid].Port(lid) },

@@ -1,9 +1,14 @@
 package simulation
 
 import (
+	"bytes"
+	"encoding/json"
+
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/statetest"
+	"github.com/fabricctl/fabricctl/router"
+	"github.com/fabricctl/fabricctl/router/multicast"
 )
 
 // requireReplayable holds at any time: the whole state of the bridge and of the router is the fold of the log,
@@ -13,13 +18,7 @@ func requireReplayable(w *world) {
 	const reach = 13
 	cut := events.Seq(max(1, len(w.log)-1-len(w.log)%reach))
 	replayed, restarted := projector.NewState(), projector.NewState()
-	// Decoding again shows whether anyone has changed a body that the live states share.
-	for _, event := range w.log[len(w.decodedAgain):] {
-		event.Body = nil
-		w.must(event.Decode())
-		w.decodedAgain = append(w.decodedAgain, event)
-	}
-	for _, event := range w.decodedAgain {
+	for _, event := range w.log {
 		replayed.Apply(event)
 		if event.Seq == cut {
 			restarted = viaSnapshot(w, replayed)
@@ -30,10 +29,20 @@ func requireReplayable(w *world) {
 		if event.Seq == w.bridge.State.Seq {
 			requireSameState(w, "bridge's", replayed, w.bridge.State)
 		}
+		requireUnchanged(w, event)
 	}
 	requireSameState(w, "router's", replayed, w.router.State())
 	requireSameState(w, "restarted", replayed, restarted)
 	requireSameState(w, "restored", replayed, viaSnapshot(w, replayed))
+}
+
+// requireUnchanged holds for each event's body, which all states share.
+func requireUnchanged(w *world, event events.Event) {
+	data, err := json.Marshal(event.Body)
+	w.must(err)
+	if !bytes.Equal(data, event.Data) {
+		w.t.Fatalf("event %d was logged as\n%s\nand is now\n%s", event.Seq, event.Data, data)
+	}
 }
 
 func viaSnapshot(w *world, state *projector.State) *projector.State {
@@ -48,5 +57,26 @@ func requireSameState(w *world, name string, replayed, other *projector.State) {
 	diff := statetest.Diff(replayed, other)
 	if diff != "" {
 		w.t.Fatalf("after event %d the %s state (+) is not the fold of the log (-):\n%s", replayed.Seq, name, diff)
+	}
+}
+
+// requireUncachedPlan holds for each plan: a router that had just started would have made the same. Only the reason
+// may differ, which tells what the router has seen since its last plan.
+func requireUncachedPlan(w *world, plan *events.Plan) {
+	if w.replica == nil {
+		w.replica = projector.NewState() // and this plan is itself the first after a start
+		return
+	}
+	for _, event := range w.log[w.replica.Seq:] {
+		w.replica.Apply(event)
+	}
+	uncached := router.New(w.replica).Decide()
+	uncached.Reason, uncached.MLIDs = plan.Reason, multicast.NewMLIDs(w.replica)
+	have, err := json.Marshal(plan)
+	w.must(err)
+	want, err := json.Marshal(uncached)
+	w.must(err)
+	if !bytes.Equal(have, want) {
+		w.fail("after event %d the plan is\n%.2000s\nbut after a restart\n%.2000s", w.replica.Seq, have, want)
 	}
 }

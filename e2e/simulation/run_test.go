@@ -34,7 +34,7 @@ func (l *sharedLog) Append(at time.Time, cause events.Seq, body events.Body) (ev
 func (l *sharedLog) Next(wait time.Duration) (events.Event, bool, error) {
 	time.Sleep(time.Duration(l.stall.Swap(0)))
 	l.mu.Lock()
-	event, came, err := l.w.Next(0)
+	event, came, err := l.w.manager.Next(0)
 	l.mu.Unlock()
 	if !came {
 		time.Sleep(wait)

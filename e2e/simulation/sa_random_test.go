@@ -14,7 +14,7 @@ const randomGroups = 3
 // someMembership makes some hosts join one of a few groups, or leave it. Mostly they ask the SA, and for
 // a path too; a request whose way is broken is lost.
 func someMembership(w *world, random *rand.Rand) {
-	ids := slices.DeleteFunc(w.hostPorts(), func(events.PortID) bool { return random.IntN(2) == 0 })
+	ids := someOf(random, w.hostPorts())
 	group := someGroup(random.IntN(randomGroups))
 	join := pick(random, []events.JoinState{
 		events.FullMember, events.FullMember, events.NonMember, events.SendOnly, events.SendOnlyFull,
@@ -36,7 +36,7 @@ func someMembership(w *world, random *rand.Rand) {
 
 // requireServed holds at rest: any host gets a path to any other, and once it has joined a group it is in the tree.
 func requireServed(w *world, random *rand.Rand) {
-	state := w.bridge.State
+	state := w.router.State()
 	ids := slices.DeleteFunc(w.hostPorts(), func(id events.PortID) bool { return !state.Topology.Port(id).Cabled() })
 	if len(ids) == 0 {
 		return
@@ -49,7 +49,7 @@ func requireServed(w *world, random *rand.Rand) {
 	name := someGroup(random.IntN(randomGroups))
 	joined := mad.DecodeMCMemberRecord(askSA(w, from, membershipRequest(w, mad.Set, from, name, events.FullMember)))
 	w.run(100 * time.Millisecond)
-	group := state.Multicast.Groups[name]
+	group := w.router.State().Multicast.Groups[name]
 	if group == nil || group.MLID != joined.MLID || !group.Members[from].Receives() {
 		w.t.Fatalf("%s was answered %+v, but the log has %+v", w.cabling.PortName(from), joined, group)
 	}

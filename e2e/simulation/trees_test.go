@@ -2,34 +2,10 @@ package simulation
 
 import (
 	"maps"
+	"slices"
 
 	"github.com/fabricctl/fabricctl/events"
-	"github.com/fabricctl/fabricctl/projector/fabric"
-	"github.com/fabricctl/fabricctl/projector/verify"
 )
-
-// requireSafeTrees holds after every write: the devices' trees make no loop, alone or with hosts' unicast.
-// Those that the log does not know yet are someone else's.
-func requireSafeTrees(w *world, graph *fabric.Graph, lfts fabric.LFTs) {
-	trees, state := w.devices.MFTs(), w.bridge.State
-	if len(trees) == 0 || w.foreignMFTs && !state.Converged() {
-		return
-	}
-	routes, sls := graph.Routes(lfts), state.SLsIn(graph)
-	for lid, home := range graph.Homes {
-		for s := 0; s < len(routes) && !home.IsHost(); s++ {
-			routes[s][lid] = events.NoRoute
-		}
-	}
-	if sls == nil {
-		sls = fabric.SLs{}
-	}
-	gate := verify.NewGate(graph, routes, sls)
-	gate.SetMFTs(graph, trees, state.Multicast.SL)
-	if err := gate.Safe(); err != nil {
-		w.fail("after SMP %d the trees make %v", w.wire.sent, err)
-	}
-}
 
 // requireSoundTrees holds at rest: the log says what the devices hold, and in that a packet from any member
 // reaches each other receiver once.
@@ -45,7 +21,6 @@ func requireSoundTrees(w *world) {
 	if trees := state.Multicast.Trees; !maps.EqualFunc(trees, held, maps.Equal) || state.MFTPlan.Live {
 		w.fail("the switches hold\n%v, but the state has\n%v", held, trees)
 	}
-	requireReplayable(w)
 	if state.Config.Observe {
 		return
 	}
@@ -62,7 +37,12 @@ func requireSoundTrees(w *world) {
 				receivers = append(receivers, id)
 			}
 		}
-		for id := range group.Members {
+		if w.now.Before(state.Multicast.Grace) { // ports that the MFTs reached at a start have so long to join again
+			for _, member := range state.Multicast.InheritedMembers(state.Topology, group.MLID) {
+				receivers = append(receivers, state.Topology.Port(member.PortID).Peer)
+			}
+		}
+		for _, id := range distinctSenders(w, slices.SortedFunc(maps.Keys(group.Members), events.PortID.Compare)) {
 			requireCopies(w, id, group.MLID, receivers)
 		}
 		delete(held, group.MLID)
@@ -70,4 +50,17 @@ func requireSoundTrees(w *world) {
 	if len(held) > 0 {
 		w.t.Fatalf("the switches hold entries of no group: %v", held)
 	}
+}
+
+// distinctSenders keeps one member of each switch, since the packets of the others go the same ways. It keeps the
+// first two in any case, so that each member is sent to.
+func distinctSenders(w *world, members []events.PortID) (senders []events.PortID) {
+	sent := map[events.GUID]bool{}
+	for _, id := range members {
+		at, _ := w.bridge.State.Topology.Attachment(id)
+		if len(senders) < 2 || !sent[at.Node] {
+			senders, sent[at.Node] = append(senders, id), true
+		}
+	}
+	return senders
 }

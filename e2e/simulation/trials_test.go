@@ -1,7 +1,6 @@
 package simulation
 
 import (
-	"maps"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -16,7 +15,20 @@ import (
 // manager than that it is safe and recovers in the end.
 type trial func(w *world, random *rand.Rand)
 
-var trials = []trial{slowSwitchIsServed, upOnlyAfterTraining, bystandersAreLeftAlone, cutHealsBesideAHungSwitch}
+var trials = []trial{
+	slowSwitchIsServed, upOnlyAfterTraining, bystandersAreLeftAlone, cutHealsBesideAHungSwitch, sweepsFindNothing,
+}
+
+// sweepsFindNothing lasts long enough for the light sweeps to read a dozen switches in full.
+func sweepsFindNothing(w *world, _ *rand.Rand) {
+	w.hostsAsk = false
+	w.rest(time.Second)
+	blocks, observed := w.devices.Writes().Blocks, w.router.State().LastObservation()
+	w.rest(12 * sweep)
+	if w.devices.Writes().Blocks > blocks || w.router.State().LastObservation() > observed {
+		w.fail("nothing changed, and yet a sweep found something")
+	}
+}
 
 func slowSwitchIsServed(w *world, random *rand.Rand) {
 	node := w.devices.Node(pick(random, otherSwitches(w)).GUID)
@@ -24,11 +36,9 @@ func slowSwitchIsServed(w *world, random *rand.Rand) {
 	w.devices.SetConditions(func(c *sim.Conditions) { c.VL15Buffer = 0 })
 	node.SetDelay(pick(random, []time.Duration{250 * time.Millisecond, 600 * time.Millisecond}))
 	pick(random, []func(){node.Reboot, w.restart, func() { w.Append(w.now, 0, &events.Sweep{}) }})()
-	w.rest(time.Minute)
-	w.wire.sa.quiet = true // so that the last join has reached the MFTs
-	w.rest(3 * time.Minute)
-	requireSound(w)
-	requireComplete(w)
+	w.rest(30 * time.Second)
+	w.hostsAsk = false // so that the last join has reached the MFTs
+	w.settle(4*time.Minute*time.Duration(1+len(w.hosts)/100), requireRested)
 	node.SetDelay(0)
 }
 
@@ -47,11 +57,12 @@ func upOnlyAfterTraining(w *world, random *rand.Rand) {
 			}
 		}
 	}
-	w.rest(30 * time.Second)
+	w.settle(30*time.Second, func(w *world) {
+		if w.ups == ups {
+			w.fail("there was no SUBNET UP")
+		}
+	})
 	w.onUp = nil
-	if w.ups == ups {
-		w.fail("there was no SUBNET UP")
-	}
 }
 
 func bystandersAreLeftAlone(w *world, random *rand.Rand) {
@@ -70,7 +81,7 @@ func bystandersAreLeftAlone(w *world, random *rand.Rand) {
 		w.restart()
 	}
 	w.devices.SetCut(away, false)
-	w.rest(30 * time.Second)
+	w.rest(15 * time.Second)
 	for _, id := range bystanders {
 		_, times := w.devices.Port(id).Settings()
 		member := w.bridge.State.Multicast.Groups[group].Members[id].Receives()
@@ -104,36 +115,44 @@ func joinedWithout(w *world, hosts []events.PortID, away []fabric.Cable) []event
 func cutHealsBesideAHungSwitch(w *world, random *rand.Rand) {
 	hung := pick(random, otherSwitches(w))
 	setNodeFault(w, hung, sim.Unresponsive)
-	w.run(time.Duration(random.IntN(25_000)) * time.Millisecond)
+	w.rest(time.Duration(random.IntN(25)) * time.Second)
+	w.run(time.Duration(random.IntN(1000)) * time.Millisecond)
 	cable := pick(random, w.cables())
 	w.devices.SetCut([]fabric.Cable{cable}, true)
-	inReach := map[events.PortID]bool{}
-	for cable, reached := range w.devices.Reachable(w.cables()) {
-		inReach[cable[0]], inReach[cable[1]] = reached, reached
-	}
-	hosts := slices.DeleteFunc(w.hostPorts(), func(id events.PortID) bool { return !inReach[id] })
-	healed := func() bool {
-		pairs := workingPairs(w)
-		maps.DeleteFunc(pairs, func(pair [2]events.PortID, _ bool) bool {
-			return !inReach[pair[0]] || !inReach[pair[1]]
-		})
-		return len(pairs) == len(hosts)*(len(hosts)-1)
+	var hosts []events.PortID // by the switch ports that they are on
+	reachable := w.devices.Reachable(w.wired)
+	for _, id := range w.hosts {
+		if reachable[fabric.CableAt(w.cabling.Port(id))] {
+			hosts = append(hosts, w.cabling.Port(id).Peer)
+		}
 	}
 	// A trap follows the LFTs, so the cut may lose both. The next sweep then finds it.
 	traps, limit := w.wire.repressed, w.now.Add(sweep+healLimit)
-	for checked := uint64(0); ; w.step(1) {
+	for checked := -1; ; w.step(1) {
 		if w.wire.repressed > traps && limit.After(w.now.Add(healLimit)) {
 			limit = w.now.Add(healLimit)
 		}
 		if w.now.After(limit) {
 			w.fail("the cut of %s has not healed beside %s", w.cabling.CableName(cable), hung.Name())
 		}
-		if checked != w.devices.Fingerprint() && healed() {
+		if checked != w.devices.Writes().Sets && allConnect(w, hosts) {
 			break
 		}
-		checked = w.devices.Fingerprint()
+		checked = w.devices.Writes().Sets
 	}
 	setNodeFault(w, hung, sim.Healthy)
+}
+
+func allConnect(w *world, hosts []events.PortID) bool {
+	w.plane.update()
+	for _, from := range hosts {
+		for _, to := range hosts {
+			if from != to && !w.plane.delivers(from, to) {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // healLimit allows for two SMPs that time out with all their retries: one under way, and one to the hung switch.

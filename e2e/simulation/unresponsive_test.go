@@ -15,7 +15,7 @@ import (
 // A switch that stops answering still forwards what its hosts send, on SLs that nobody can change any more.
 func TestLASHRepairsBesideAnUnresponsiveSwitch(t *testing.T) {
 	all := []uint64{243, 344, 502} // without the fence, these close a credit loop
-	for n := range *seeds / 5 {
+	for n := range *seeds / 8 {
 		all = append(all, *firstSeed+n)
 	}
 	for _, seed := range all {

@@ -4,31 +4,48 @@ import (
 	"slices"
 	"time"
 
+	"github.com/fabricctl/fabricctl/hwbridge/election"
 	"github.com/fabricctl/fabricctl/hwbridge/mad"
 	"github.com/fabricctl/fabricctl/hwbridge/sim"
 )
 
-// A wire is the bridge's transport. It counts what passes, and lets a test act between two SMPs.
+// An idle bridge waits so long for a MAD. At rest that wait lasts until its next poll is due, and so costs one step.
+const idleWait, longWait = 20 * time.Millisecond, election.PollInterval
+
+// A wire is a bridge's transport. It counts what passes, and lets a test act between two SMPs.
 type wire struct {
-	devices *sim.Fabric
-	trace   func(way string, packet *mad.Packet)
-	sa      *saWatch // or nil
+	port   *sim.SMPort
+	trace  func(way string, packet *mad.Packet)
+	sa     *saWatch // or nil
+	onSend func()   // or nil
 
 	loseTraps bool
 	triggers  map[int]func() // what happens when that many SMPs have been sent
 	alarms    []func() bool  // called before each wait, until they say that they are done
 	injected  []mad.Packet
 
-	oversleeps bool // a wait that follows several in which nothing came or went lasts longer
-	idleWaits  int
+	oversleeps bool // in the next wait, if that is an idle one
 
 	sent      int     // SMPs that expect an answer
 	repressed int     // traps
 	answer    mad.MAD // the manager's latest to an SMP
 }
 
+func (w *wire) reopen() {
+	w.port.Reopen()
+	if w.sa != nil {
+		w.sa.restarted()
+	}
+}
+
+// beginStep comes before the one wait of a step that may be idle, which is its first.
+func (w *wire) beginStep(oversleeps bool) { w.oversleeps = oversleeps }
+
 func (w *wire) Send(packet *mad.Packet, timeout time.Duration) error {
-	w.idleWaits = 0
+	w.oversleeps = false
+	if w.onSend != nil {
+		w.onSend()
+	}
 	if w.sa != nil {
 		w.sa.sent(packet)
 	}
@@ -46,29 +63,28 @@ func (w *wire) Send(packet *mad.Packet, timeout time.Duration) error {
 		}
 	}
 	w.trace("sent", packet)
-	return w.devices.Send(packet, timeout)
+	return w.port.Send(packet, timeout)
 }
 
 func (w *wire) Receive(packet *mad.Packet, wait time.Duration) (bool, error) {
+	if w.oversleeps && wait == idleWait {
+		wait = longWait
+	}
+	w.oversleeps = false
 	w.alarms = slices.DeleteFunc(w.alarms, func(alarm func() bool) bool { return alarm() })
 	if len(w.injected) > 0 {
 		*packet, w.injected = w.injected[0], w.injected[1:]
 		return true, nil
 	}
+	if w.sa != nil && !w.sa.manager.isMaster() {
+		w.sa.restarted()
+	}
 	if w.sa != nil && wait > 0 {
 		w.sa.beforeWait()
 	}
-	const idle, longWait = 5, 250 * time.Millisecond
-	if wait > 0 {
-		w.idleWaits++
-	}
-	if w.oversleeps && wait > 0 && w.idleWaits > idle {
-		wait = max(wait, longWait)
-	}
 	for ; ; wait = 0 {
-		came, err := w.devices.Receive(packet, wait)
+		came, err := w.port.Receive(packet, wait)
 		if came {
-			w.idleWaits = 0
 			w.trace("came", packet)
 		}
 		if came && w.sa != nil {

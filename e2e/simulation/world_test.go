@@ -5,9 +5,9 @@ package simulation
 import (
 	"encoding/json"
 	"fmt"
-	"log/slog"
 	"math/rand/v2"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"time"
 
@@ -22,6 +22,7 @@ import (
 const (
 	sweep     = 10 * time.Second
 	maxEvents = 50_000
+	maxSteps  = 100_000
 )
 
 // The worlds are small and make much garbage, so by default the collector would never stop.
@@ -31,46 +32,56 @@ type failer interface {
 	Fatalf(format string, args ...any)
 }
 
-// A world is the bridge's log and clock, with the devices and the router behind them.
+// A world is the managers' log and clock, with the devices and the router behind them.
 type world struct {
+	*manager          // the one at the cabling's origin
+	second   *second  // or nil
+	running  *manager // whose step is under way, or nil
+
 	t       failer
 	cabling *fabric.Topology
+	wired   []fabric.Cable  // all of the cabling's
+	hosts   []events.PortID // likewise
 	devices *sim.Fabric
-	wire    *wire
-	bridge  *hwbridge.Bridge
 	router  *router.Router
+	replica *projector.State // for requireUncachedPlan alone
 	random  *rand.Rand
+	plane   *dataPlane
+	waits   waits
 
 	now      time.Time
 	log      []events.Event
-	unread   int   // the bridge's place in log
 	logError error // that the log reports
 	said     strings.Builder
 	ups      int
 	onUp     func() // or nil
 	features map[string]bool
+	tally    tally
 
 	counting time.Duration // between readings of the error counters, from the next restart
-	priority uint8         // likewise
-	keys     hwbridge.Keys
+	keys     hwbridge.Keys // likewise
 
-	crashChance  float64 // just before an event is stored, and just after
-	stepping     bool
-	foreignMFTs  bool // someone else has written MFT entries
-	lastSafe     safetyCheck
-	decodedAgain []events.Event // the log, for requireReplayable alone
+	crashChance float64 // just before an event is stored, and just after
+	thorough    bool    // it makes the checks that cost as much as the work that they check
+	resting     bool
+	hostsAsk    bool // the SA, if a wire has an saWatch
+	foreignMFTs bool // someone else has written MFT entries
+	unplugged   []piece
 }
 
 func newWorld(t failer, cabling *fabric.Topology, engine events.Engine, seed uint64) *world {
-	w := &world{t: t, cabling: cabling, now: epoch, features: map[string]bool{}}
+	w := &world{t: t, cabling: cabling, now: epoch, thorough: true, features: map[string]bool{}}
 	w.keys = hwbridge.Keys{SMKey: 1, SAKey: siteSAKey}
+	w.listCabling()
 	var err error
 	w.devices, err = sim.New(cabling)
 	w.must(err)
-	w.wire = &wire{devices: w.devices, trace: w.traceMAD, triggers: map[int]func(){}}
-	w.random = rand.New(rand.NewPCG(seed, 0))
+	w.manager, w.plane = newManager(w, cabling.Origin, w.devices.SMPort), newDataPlane(w.devices, cabling)
+	w.random, w.waits.plane = rand.New(rand.NewPCG(seed, 0)), w.plane
 	w.devices.SetClock(&w.now)
-	w.devices.SetConditions(func(c *sim.Conditions) { c.Random, c.AfterSet = w.random, func() { w.require(writeInvariants) } })
+	w.devices.SetConditions(func(c *sim.Conditions) {
+		c.Random, c.AfterSet = w.random, func() { w.require(writeInvariants) }
+	})
 	w.restart()
 	w.Append(w.now, 0, &events.Config{Source: events.FromSim, Engine: engine})
 	return w
@@ -96,17 +107,27 @@ func (w *world) require(invariants []func(*world)) {
 // has notes a feature of this seed. A run prints how many seeds had each.
 func (w *world) has(feature string) { w.features[feature] = true }
 
-func (w *world) cables() (cables []fabric.Cable) {
+func (w *world) listCabling() {
 	for _, node := range w.cabling.Sorted() {
 		for i := range node.Ports {
-			if port := &node.Ports[i]; port.Cabled() && fabric.CableAt(port)[0] == port.PortID {
-				cables = append(cables, fabric.CableAt(port))
+			port := &node.Ports[i]
+			if port.Cabled() && fabric.CableAt(port)[0] == port.PortID {
+				w.wired = append(w.wired, fabric.CableAt(port))
+			}
+			if port.Cabled() && !node.IsSwitch() {
+				w.hosts = append(w.hosts, port.PortID)
 			}
 		}
 	}
-	return cables
 }
 
+// cables returns all of them, cut or not.
+func (w *world) cables() []fabric.Cable { return slices.Clone(w.wired) }
+
+// cabledHosts returns the ports of all hosts, in reach or not.
+func (w *world) cabledHosts() []events.PortID { return slices.Clone(w.hosts) }
+
+// hostPorts returns those that the log has.
 func (w *world) hostPorts() (ids []events.PortID) {
 	for _, node := range w.router.State().Topology.Sorted() {
 		for port := range node.Addressed() {
@@ -127,23 +148,9 @@ func (w *world) replayed() *projector.State {
 }
 
 // restart replaces the manager by one that knows only the log.
-func (w *world) restart() {
-	w.trace("the manager starts")
-	w.devices.Reopen()
-	if w.wire.sa != nil {
-		w.wire.sa.restarted()
-	}
-	w.decodedAgain = nil // it may be another log
-	w.router, w.unread = router.New(w.replayed()), len(w.log)
-	w.bridge = hwbridge.New(hwbridge.Options{
-		Transport: w.wire, Log: w, Now: func() time.Time { return w.now }, State: w.replayed(),
-		Logger: slog.New(slog.NewTextHandler(&w.said, nil)), Window: 4,
-		SweepInterval: sweep, CounterInterval: w.counting,
-		Observe: w.router.State().Config.Observe, Priority: w.priority, Keys: w.keys,
-		LogError: func() error { return w.logError },
-		OnUp:     w.up,
-	})
-}
+func (w *world) restart() { w.manager.crash(0) }
+
+func (w *world) restartRouter() { w.router, w.replica = router.New(w.replayed()), nil }
 
 func (w *world) up(*projector.State) {
 	w.ups++
@@ -166,6 +173,9 @@ func (w *world) Append(at time.Time, cause events.Seq, body events.Body) (events
 	}
 	w.log = append(w.log, event)
 	w.trace("event %d %s %s", event.Seq, event.Kind, event.Data)
+	if w.second != nil {
+		w.second.ran = false
+	}
 	if len(w.log) > maxEvents {
 		w.fail("the log grows for ever, by %s", event.Kind)
 	}
@@ -176,8 +186,8 @@ func (w *world) Append(at time.Time, cause events.Seq, body events.Body) (events
 }
 
 func (w *world) nearAppend() {
-	if w.stepping && w.crashChance > 0 && w.random.Float64() < w.crashChance {
-		w.crash()
+	if w.running != nil && w.crashChance > 0 && w.random.Float64() < w.crashChance {
+		w.crashFor(0)
 	}
 }
 
@@ -186,6 +196,10 @@ func (w *world) decide() {
 	if decision != nil {
 		plan, ok := decision.(*events.Plan)
 		if ok {
+			w.tally.plans++
+			if w.thorough {
+				requireUncachedPlan(w, plan)
+			}
 			fmt.Fprintln(&w.said, plan.Reason, plan.Notes)
 		} else if trees, ok := decision.(*events.Trees); ok && len(trees.Notes) > 0 {
 			fmt.Fprintln(&w.said, trees.Notes)
@@ -201,19 +215,9 @@ func (w *world) configure(change func(*events.Config)) {
 	w.Append(w.now, 0, &config)
 }
 
-func (w *world) Next(wait time.Duration) (events.Event, bool, error) {
-	if w.unread == len(w.log) {
-		w.now = w.now.Add(wait)
-		return events.Event{}, false, nil
-	}
-	w.unread++
-	return w.log[w.unread-1], true, nil
-}
-
-// run lets the manager work for a while.
+// run lets the managers work for a while.
 func (w *world) run(d time.Duration) {
-	const maxSteps = 100_000
-	for id, steps := w.now.Add(d), 0; w.now.Before(id); steps++ {
+	for end, steps := w.now.Add(d), 0; w.now.Before(end); steps++ {
 		w.step(1)
 		if steps > maxSteps {
 			w.fail("the manager is busy for ever")
@@ -221,39 +225,56 @@ func (w *world) run(d time.Duration) {
 	}
 }
 
-// rest is run for a long while in which little happens. Timers may fire late, and here the idle loop's do.
+// rest is run for a while in which little happens. Timers may fire late, and here the idle loop's do.
 func (w *world) rest(d time.Duration) {
-	w.wire.oversleeps = true
+	w.resting = true
 	w.run(d)
-	w.wire.oversleeps = false
+	w.resting = false
 }
 
-// A crash unwinds the manager from wherever it is, as the end of its process does.
-type crash struct{}
-
-func (w *world) step(steps int) {
-	defer func() {
-		failure := recover()
-		if failure == (crash{}) {
-			w.restart()
-		} else if failure != nil {
-			panic(failure)
+// settle rests until a whole sweep interval has brought no event, Set or start, and an invariant holds.
+// It must hold by the limit.
+func (w *world) settle(limit time.Duration, invariant func(*world)) {
+	activity := func() int { return len(w.log) + w.devices.Writes().Sets + w.tally.starts }
+	end, quietSince := w.now.Add(limit), w.now
+	for w.now.Before(end) {
+		before := activity()
+		w.rest(longWait)
+		if activity() != before {
+			quietSince = w.now
+		} else if w.now.Sub(quietSince) > sweep {
+			if w.holds(invariant) {
+				return
+			}
+			quietSince = w.now
 		}
-	}()
-	w.stepping = true
-	defer func() { w.stepping = false }()
-	for range steps {
-		w.decide()
-		w.must(w.bridge.Step())
+	}
+	invariant(w)
+}
+
+// holds tries an invariant, and does not end the test.
+func (w *world) holds(invariant func(*world)) bool {
+	test := w.t
+	defer func() { w.t = test }()
+	return attempt(func(t failer) { w.t = t; invariant(w) }) == ""
+}
+
+// step has the first manager take so many, unless it crashes.
+func (w *world) step(steps int) {
+	if w.second != nil {
+		w.second.ran = false
+	}
+	for crashed := false; steps > 0 && !crashed; steps-- {
+		crashed = w.manager.step()
 	}
 }
 
-// crash ends the manager now.
-func (w *world) crash() {
-	if w.stepping {
-		panic(crash{})
+// crashFor ends the manager whose step is under way, or else the first. One that is alone starts again at once.
+func (w *world) crashFor(downtime time.Duration) {
+	if w.running != nil {
+		panic(crash{downtime})
 	}
-	w.restart()
+	w.manager.crash(downtime)
 }
 
 func tail(text string) string { return text[max(0, len(text)-3000):] }

@@ -11,6 +11,7 @@ import (
 type agent struct {
 	inbox   []mad.Packet
 	pending map[transaction]*request
+	owed    map[mad.TID]func(*mad.Packet) // the way back for each answer to another manager
 }
 
 // A transaction is what Linux matches an answer by.
@@ -30,7 +31,9 @@ type request struct {
 // headerSize is as much of a request as comes back with its timeout.
 const headerSize = 24
 
-func newAgent() *agent { return &agent{pending: map[transaction]*request{}} }
+func newAgent() *agent {
+	return &agent{pending: map[transaction]*request{}, owed: map[mad.TID]func(*mad.Packet){}}
+}
 
 func (a *agent) checkTID(packet *mad.Packet) error {
 	if !packet.IsAnswer() && a.pending[transactionOf(packet)] != nil {

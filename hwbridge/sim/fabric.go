@@ -16,10 +16,11 @@ import (
 
 // Fabric is simulated devices, and the manager's port on them. It is safe for concurrent use.
 type Fabric struct {
+	*SMPort // at the origin
+
 	mu      sync.Mutex
 	cabling *fabric.Topology // every cable, cut or not, with the LIDs that ports have now
 	nodes   map[events.GUID]*node
-	origin  *port
 	cuts    map[fabric.Cable]bool
 	writes  Writes
 	lastTID mad.TID // of hosts' queries
@@ -27,7 +28,7 @@ type Fabric struct {
 
 	conditions Conditions
 	time       timeline
-	agent      *agent
+	changed    changed
 	wire       *Wire // if not nil, the manager is one of its hosts
 }
 
@@ -38,9 +39,9 @@ type Writes struct{ Sets, Blocks int }
 // The manager sits at the topology's origin.
 func New(topology *fabric.Topology) (*Fabric, error) {
 	f := &Fabric{cabling: topology.Clone(), nodes: map[events.GUID]*node{}, cuts: map[fabric.Cable]bool{}}
-	f.agent, f.time.changed, f.conditions.Random = newAgent(), make(chan struct{}, 1), rand.New(rand.NewPCG(0, 0))
+	f.time.changed, f.conditions.Random = make(chan struct{}, 1), rand.New(rand.NewPCG(0, 0))
 	for guid, spec := range f.cabling.Nodes {
-		n := &node{Node: spec, ports: make([]port, len(spec.Ports))}
+		n := &node{Node: spec, ports: make([]port, len(spec.Ports)), changed: &f.changed}
 		for i := range n.ports {
 			n.ports[i] = port{node: n, spec: &spec.Ports[i]}
 		}
@@ -51,7 +52,7 @@ func New(topology *fabric.Topology) (*Fabric, error) {
 	if f.cabling.Port(topology.Origin) == nil {
 		return nil, errors.New("the topology has no port for the manager")
 	}
-	f.origin = f.port(topology.Origin).addressed()
+	f.SMPort = newSMPort(f, topology.Origin)
 	f.origin.info.CapabilityMask |= mad.IsSM
 	for _, n := range f.nodes {
 		for i := range n.ports {
@@ -65,6 +66,9 @@ func New(topology *fabric.Topology) (*Fabric, error) {
 
 // SetClock gives a fabric that is not yet in use a clock which Receive moves instead of waiting.
 func (f *Fabric) SetClock(now *time.Time) { f.time.virtual = now }
+
+// SetSleep leaves the moving of that clock to a function, which may stop short. So two managers can take turns.
+func (f *Fabric) SetSleep(sleep func(until time.Time)) { f.time.sleep = sleep }
 
 // SetConditions changes them from now on.
 func (f *Fabric) SetConditions(change func(*Conditions)) {
@@ -107,6 +111,7 @@ func (f *Fabric) Resume(topology *fabric.Topology, lfts fabric.LFTs) {
 		}
 		for i, status := range logged.Ports {
 			p := &n.ports[i]
+			p.touch()
 			p.spec.LID, p.spec.LMC = status.LID, status.LMC
 			p.info.LID, p.info.LMC, p.info.MasterSMLID = status.LID, status.LMC, status.Manager
 			if status.State == events.Active && p.info.State == mad.Init {
@@ -118,7 +123,7 @@ func (f *Fabric) Resume(topology *fabric.Topology, lfts fabric.LFTs) {
 			n.lft = fabric.BlankLFT(int(events.LID(len(held)-1).Block().First()) + events.LFTBlockSize)
 			n.info.LinearFDBTop, n.info.MulticastFDBTop = events.LID(len(n.lft)-1), mad.EmptyMFTTop
 			copy(n.lft, held)
-			n.tableWrites++
+			n.touch()
 		}
 	}
 }
@@ -133,7 +138,7 @@ func (f *Fabric) SetMFTs(trees fabric.Trees) {
 				block := n.mft[mad.MFTBlockOf(mlid)]
 				block[mlid%mad.MFTBlockSize] = ports.Less(events.PortMask{}.With(fabric.Unacknowledged))
 				n.mft[mad.MFTBlockOf(mlid)] = block
-				n.tableWrites++
+				n.touch()
 				n.info.MulticastFDBTop = max(n.info.MulticastFDBTop, mlid)
 			}
 		}

@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"hash/maphash"
 	"slices"
 
 	"github.com/fabricctl/fabricctl/events"
@@ -17,16 +16,17 @@ func (f *Fabric) Writes() Writes {
 }
 
 // Reachable returns which of these cables are whole, and joined to the manager's port by nodes that answer.
-func (f *Fabric) Reachable(cables []fabric.Cable) map[fabric.Cable]bool {
+func (m *SMPort) Reachable(cables []fabric.Cable) map[fabric.Cable]bool {
+	f := m.f
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	reached := map[*port]bool{f.origin: true}
-	for queue := []*port{f.origin}; len(queue) > 0; queue = queue[1:] {
+	reached := map[*port]bool{m.origin: true}
+	for queue := []*port{m.origin}; len(queue) > 0; queue = queue[1:] {
 		n := queue[0].node
 		for i := range n.ports {
 			p := &n.ports[i]
 			answers := p.peer != nil && p.peer.node.fault != Unresponsive
-			if answers && (n.IsSwitch() || p == f.origin) && !reached[p.peer.addressed()] {
+			if answers && (n.IsSwitch() || p == m.origin) && !reached[p.peer.addressed()] {
 				reached[p.peer.addressed()], queue = true, append(queue, p.peer)
 			}
 		}
@@ -60,30 +60,6 @@ func (f *Fabric) Traffic() (*fabric.Topology, fabric.LFTs) {
 	}
 	return topology, lfts
 }
-
-// Fingerprint changes whenever the result of Traffic or of MFTs does, and costs far less.
-func (f *Fabric) Fingerprint() (sum uint64) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	var h maphash.Hash
-	for guid, n := range f.nodes {
-		h.SetSeed(fingerprintSeed)
-		tops := uint64(n.info.LinearFDBTop)<<16 | uint64(n.info.MulticastFDBTop)
-		maphash.WriteComparable(&h, [3]uint64{uint64(guid), tops, uint64(n.tableWrites)})
-		for i := range n.ports {
-			p, far := &n.ports[i], events.PortID{}
-			if p.carriesData() {
-				far = p.peer.spec.PortID
-			}
-			lids := uint64(p.spec.LID)<<8 | uint64(p.spec.LMC)
-			maphash.WriteComparable(&h, [3]uint64{lids, uint64(far.Node), uint64(far.Port)})
-		}
-		sum += h.Sum64()
-	}
-	return sum
-}
-
-var fingerprintSeed = maphash.MakeSeed()
 
 // MFTs returns the multicast entries that are in force.
 func (f *Fabric) MFTs() fabric.Trees {

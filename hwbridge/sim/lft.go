@@ -28,7 +28,7 @@ func serveLFT(n *node, set bool, block mad.Modifier, data *mad.Data) mad.Status 
 		return mad.BadValue
 	}
 	if set {
-		n.tableWrites++
+		n.touch()
 	}
 	for set && len(n.lft) < first+events.LFTBlockSize {
 		n.lft = append(n.lft, unwrittenEntry)

@@ -31,7 +31,7 @@ func serveMFT(n *node, set bool, modifier mad.Modifier, data *mad.Data) mad.Stat
 			}
 		}
 		n.mft[place.Block] = block
-		n.tableWrites++
+		n.touch()
 	}
 	*data = block.Encode(place.Position)
 	return mad.OK

@@ -22,7 +22,8 @@ type node struct {
 	mft  map[int]mad.MFTBlock
 	vendorFeatures
 
-	tableWrites int // counts whatever changes the LFT or the MFT
+	changed *changed // the fabric's
+	touched bool     // it is among those
 }
 
 const (
@@ -33,7 +34,7 @@ const (
 
 func (n *node) powerOn() {
 	n.lft, n.mft = nil, map[int]mad.MFTBlock{}
-	n.tableWrites++
+	n.touch()
 	n.info = mad.SwitchInfo{
 		LinearFDBCap:    uint16(cmp.Or(n.Capacity, int(events.MaxLID)+1)),
 		MulticastFDBCap: uint16(cmp.Or(n.Groups, defaultMFTCap)),

@@ -16,7 +16,8 @@ type port struct {
 	peer         *port // nil while it has no cable, or that is cut or training
 	training     *training
 	sm           mad.SMInfo
-	reregistered int // times that it was told to register again
+	manager      *SMPort // or nil
+	reregistered int     // times that it was told to register again
 
 	sl2vl     map[events.Port]mad.SL2VL // by input port; a host's is at 0. At power-on every SL goes on VL 0.
 	vlArb     mad.VLArb                 // of low priority
@@ -62,6 +63,7 @@ func (p Port) Tamper(change func(*mad.PortInfo)) {
 	p.f.mu.Lock()
 	defer p.f.mu.Unlock()
 	change(&p.info)
+	p.touch()
 }
 
 // SetVirtualPorts makes a host's adapter one of Nvidia's, with so many virtual ports.
@@ -104,11 +106,12 @@ func (p Port) Ask(query mad.MAD) bool {
 	if query.TID() == 0 {
 		query.SetTID(p.f.lastTID)
 	}
-	if !p.info.LID.Valid() || p.info.MasterSMLID == 0 || followLFTs(p.port, p.info.MasterSMLID) != p.f.origin {
+	manager := managerAt(p.port, p.info.MasterSMLID)
+	if !p.info.LID.Valid() || p.info.MasterSMLID == 0 || manager == nil {
 		return false
 	}
 	from := mad.Address{LID: p.info.LID, QP: mad.GSIQueuePair, SL: p.info.MasterSMSL}
-	p.f.toManager(mad.Packet{MAD: query, Peer: from})
+	manager.toManager(mad.Packet{MAD: query, Peer: from})
 	return true
 }
 

@@ -64,20 +64,20 @@ func linkOf(p *port) (link events.LinkMode) {
 }
 
 // answerByLID plays the PMAs and the agents of the vendor's class. Their MADs follow the LFTs both ways.
-func answerByLID(f *Fabric, request *mad.Packet) {
+func answerByLID(m *SMPort, request *mad.Packet) {
 	if request.Method() == mad.Set {
-		f.writes.Sets++
+		m.f.writes.Sets++
 	}
-	answer, at := *request, followLFTs(f.origin, request.Peer.LID)
-	reachable := at != nil && followLFTs(at, f.origin.info.LID) == f.origin
+	answer, at := *request, followLFTs(m.origin, request.Peer.LID)
+	reachable := at != nil && followLFTs(at, m.origin.info.LID) == m.origin
 	if !reachable || at.node.fault == Unresponsive || request.Peer.QP != mad.GSIQueuePair {
 		return
 	}
-	answer.Answer(serveByLID(f, at, &answer.MAD))
+	answer.Answer(serveByLID(m.f, at, &answer.MAD))
 	if delay := at.node.sma.delay; delay > 0 {
-		f.arriveAfter(delay, answer)
+		m.arriveAfter(delay, answer)
 	} else {
-		f.toManager(answer)
+		m.toManager(answer)
 	}
 }
 

@@ -40,6 +40,7 @@ func setPortInfo(p *port, want mad.PortInfo) bool {
 	if want.PhysicalState != 0 || want.NeighborMTU > info.MTUCap || !validVLs || !mayBecome(p, want) {
 		return false
 	}
+	p.touch()
 	if p.addressed() == p {
 		p.spec.LID, p.spec.LMC = want.LID, want.LMC
 		if !want.LID.Valid() {

@@ -16,21 +16,21 @@ type smaQueue struct {
 }
 
 // entryOf returns the port by which an SMP reaches its device, or nil. A LID-routed one needs LFTs both ways.
-func entryOf(f *Fabric, smp *mad.Packet) *port {
+func entryOf(m *SMPort, smp *mad.Packet) *port {
 	if smp.Class() == mad.SubnDirectedRoute {
-		return followDRPath(f.origin, smp.DRPath())
+		return followDRPath(m.origin, smp.DRPath())
 	}
-	entry := followLFTs(f.origin, smp.Peer.LID)
-	if entry == nil || followLFTs(entry, f.origin.info.LID) != f.origin {
+	entry := followLFTs(m.origin, smp.Peer.LID)
+	if entry == nil || followLFTs(entry, m.origin.info.LID) != m.origin {
 		return nil
 	}
 	return entry
 }
 
 // sendSMP takes an SMP to its device. VL15 has no flow control, so one that finds the buffer full is dropped.
-func sendSMP(f *Fabric, smp mad.Packet) {
-	entry := entryOf(f, &smp)
-	c, local := &f.conditions, isLocal(&smp)
+func sendSMP(m *SMPort, smp mad.Packet) {
+	entry := entryOf(m, &smp)
+	c, local := &m.f.conditions, isLocal(&smp)
 	if entry == nil || !local && c.happens(c.Loss) {
 		return
 	}
@@ -41,9 +41,9 @@ func sendSMP(f *Fabric, smp mad.Packet) {
 	}
 	switch {
 	case delay+takes == 0 && (local || queue.held == 0):
-		answerSMP(f, f.agent, entry, &smp)
+		answerSMP(m, m.agent, entry, &smp)
 	case local || c.VL15Buffer == 0 || queue.held < c.VL15Buffer:
-		holdSMP(f, entry, smp, delay, takes)
+		holdSMP(m, entry, smp, delay, takes)
 	}
 }
 
@@ -51,38 +51,54 @@ func isLocal(smp *mad.Packet) bool {
 	return smp.Class() == mad.SubnDirectedRoute && len(smp.DRPath()) == 0
 }
 
-func holdSMP(f *Fabric, entry *port, smp mad.Packet, delay, takes time.Duration) {
-	queue, asker, begins := &entry.node.sma, f.agent, f.time.now().Add(delay)
+func holdSMP(m *SMPort, entry *port, smp mad.Packet, delay, takes time.Duration) {
+	queue, asker, begins := &entry.node.sma, m.agent, m.f.time.now().Add(delay)
 	if queue.free.After(begins) {
 		begins = queue.free
 	}
 	queue.held, queue.free = queue.held+1, begins.Add(takes)
 	boots := queue.boots
-	f.time.at(queue.free, func() {
+	m.f.time.at(queue.free, func() {
 		if queue.boots == boots {
 			queue.held--
-			answerSMP(f, asker, entry, &smp)
+			answerSMP(m, asker, entry, &smp)
 		}
 	})
 }
 
 // answerSMP serves an SMP. The answer goes back the way that it came, if that is still whole.
-func answerSMP(f *Fabric, asker *agent, entry *port, smp *mad.Packet) {
+func answerSMP(m *SMPort, asker *agent, entry *port, smp *mad.Packet) {
+	other := entry.runningManager()
+	if smp.Attribute() == mad.AttrSMInfo && other != nil && other != m && entry.node.fault == Healthy {
+		passOnSMP(m, asker, entry, *smp)
+		return
+	}
 	set := smp.Method() == mad.Set
-	status, answers := serveSMP(entry, &smp.MAD, &f.writes, f.conditions.StrictOrder)
-	if answers && asker == f.agent && entryOf(f, smp) == entry {
+	status, answers := serveSMP(entry, &smp.MAD, &m.f.writes, m.f.conditions.StrictOrder)
+	if answers && asker == m.agent && entryOf(m, smp) == entry {
 		smp.Answer(status)
 		if isLocal(smp) {
-			f.arrive(*smp)
+			m.arrive(*smp)
 		} else {
-			f.toManager(*smp)
+			m.toManager(*smp)
 		}
 	}
-	if afterSet := f.conditions.AfterSet; set && afterSet != nil {
-		f.mu.Unlock()
-		defer f.mu.Lock()
+	if afterSet := m.f.conditions.AfterSet; set && afterSet != nil {
+		m.f.mu.Unlock()
+		defer m.f.mu.Lock()
 		afterSet()
 	}
+}
+
+// passOnSMP gives another manager a request for its SMInfo, which an SMA leaves to the SM.
+func passOnSMP(m *SMPort, asker *agent, entry *port, smp mad.Packet) {
+	other := entry.runningManager()
+	other.agent.owed[smp.TID()] = func(answer *mad.Packet) {
+		if asker == m.agent && entryOf(m, &smp) == entry {
+			m.toManager(*answer)
+		}
+	}
+	other.push(smp)
 }
 
 // serveSMP plays a device's SMA: it rewrites the request's data, and says whether it answers.
@@ -147,6 +163,7 @@ func serveSwitchInfo(n *node, set bool, data *mad.Data) mad.Status {
 		if uint16(want.LinearFDBTop) >= n.info.LinearFDBCap {
 			return mad.BadValue
 		}
+		n.touch()
 		n.info.MulticastFDBTop = want.MulticastFDBTop
 		n.info.LinearFDBTop, n.info.LifeTimeValue = want.LinearFDBTop, want.LifeTimeValue
 		n.info.PortStateChange = n.info.PortStateChange && !want.PortStateChange

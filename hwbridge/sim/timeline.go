@@ -8,9 +8,10 @@ import (
 
 // A timeline is the fabric's clock, and what is yet to happen. It has no goroutine: what is due happens in Receive.
 type timeline struct {
-	virtual *time.Time // nil for the real clock
-	tasks   []task     // soonest first
-	running time.Time  // when the task that is running was due
+	virtual *time.Time            // nil for the real clock
+	sleep   func(until time.Time) // if not nil, moves the virtual clock
+	tasks   []task                // soonest first
+	running time.Time             // when the task that is running was due
 	changed chan struct{}
 }
 
@@ -58,6 +59,10 @@ func (t *timeline) catchUp() time.Time {
 
 // sleepUntil returns early if wake is called. A virtual clock is moved instead.
 func (t *timeline) sleepUntil(end time.Time) {
+	if t.sleep != nil {
+		t.sleep(end)
+		return
+	}
 	if t.virtual != nil {
 		*t.virtual = end
 		return

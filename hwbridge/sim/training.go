@@ -36,6 +36,7 @@ func plug(a, b *port) {
 	a.peer, b.peer = b, a
 	for _, p := range []*port{a, b} {
 		p.training = nil
+		p.node.touch()
 		p.info.State, p.info.PhysicalState, p.node.info.PortStateChange = mad.Init, mad.LinkUp, true
 	}
 }
@@ -57,6 +58,7 @@ func unplug(a *port) (wasUp bool) {
 	for _, p := range []*port{a, a.farEnd()} {
 		p.peer, p.training, p.info.State, p.info.PhysicalState = nil, nil, mad.Down, mad.Polling
 		if wasUp {
+			p.node.touch()
 			p.node.info.PortStateChange = true
 			p.counters.add(events.LinkDowns, 1)
 		}

@@ -9,100 +9,101 @@ import (
 
 // Send sends a MAD as Linux does. A request with a timeout is sent again, with the same TID, until it is answered or
 // has used its retries, and then comes back as its header. Any goroutine may call it.
-func (f *Fabric) Send(packet *mad.Packet, timeout time.Duration) error {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.time.catchUp()
-	if err := f.agent.checkTID(packet); err != nil {
+func (m *SMPort) Send(packet *mad.Packet, timeout time.Duration) error {
+	m.f.mu.Lock()
+	defer m.f.mu.Unlock()
+	m.f.time.catchUp()
+	if err := m.agent.checkTID(packet); err != nil {
 		return err
 	}
 	if timeout <= 0 || packet.IsAnswer() {
-		f.transmit(packet)
+		m.transmit(packet)
 		return nil
 	}
 	r := &request{Packet: *packet}
-	f.agent.pending[transactionOf(packet)] = r
-	f.try(r, timeout)
+	m.agent.pending[transactionOf(packet)] = r
+	m.try(r, timeout)
 	return nil
 }
 
-func (f *Fabric) try(r *request, timeout time.Duration) {
+func (m *SMPort) try(r *request, timeout time.Duration) {
 	r.tries++
-	f.transmit(&r.Packet)
-	if !f.agent.awaits(r) {
+	m.transmit(&r.Packet)
+	if !m.agent.awaits(r) {
 		return
 	}
-	f.time.after(timeout, func() {
+	m.f.time.after(timeout, func() {
 		switch {
-		case !f.agent.awaits(r):
+		case !m.agent.awaits(r):
 		case r.tries <= int(r.Retries):
-			f.try(r, timeout)
-		case f.conditions.Unmatched:
-			f.agent.timeOut(r)
+			m.try(r, timeout)
+		case m.f.conditions.Unmatched:
+			m.agent.timeOut(r)
 		default:
-			f.push(f.agent.timeOut(r))
+			m.push(m.agent.timeOut(r))
 		}
 	})
 }
 
-func (f *Fabric) transmit(packet *mad.Packet) {
+func (m *SMPort) transmit(packet *mad.Packet) {
 	switch {
 	case packet.Class() == mad.PerfMgt || packet.Class() == mad.NvidiaVendorClass:
-		answerByLID(f, packet)
+		answerByLID(m, packet)
 	case packet.Class() == mad.SubnAdm:
-		f.deliverToHost(packet)
-	case packet.IsSMP() && packet.ExpectsAnswer():
-		sendSMP(f, *packet)
+		m.deliverToHost(packet)
+	case !packet.IsSMP():
+	case packet.ExpectsAnswer():
+		sendSMP(m, *packet)
+	case packet.IsAnswer():
+		m.answerManager(packet)
+	case packet.Method() == mad.Trap:
+		m.sendToManager(*packet)
 	}
 }
 
 // toManager carries a MAD over cables to the manager's port.
-func (f *Fabric) toManager(packet mad.Packet) {
-	c := &f.conditions
+func (m *SMPort) toManager(packet mad.Packet) {
+	c := &m.f.conditions
 	if c.happens(c.Loss) {
 		return
 	}
 	if c.happens(c.Repeats) {
-		f.arriveAfter(c.upTo(latest), packet)
+		m.arriveAfter(c.upTo(latest), packet)
 	}
 	late := c.delay()
 	if late > 0 {
-		f.arriveAfter(late, packet)
+		m.arriveAfter(late, packet)
 	} else {
-		f.arrive(packet)
+		m.arrive(packet)
 	}
 }
 
-func (f *Fabric) arriveAfter(d time.Duration, packet mad.Packet) {
-	asker := f.agent
-	f.time.after(d, func() {
-		if f.agent == asker || !packet.IsAnswer() { // Linux gives each agent TIDs of its own
-			f.arrive(packet)
+func (m *SMPort) arriveAfter(d time.Duration, packet mad.Packet) {
+	asker := m.agent
+	m.f.time.after(d, func() {
+		if m.agent == asker || !packet.IsAnswer() { // Linux gives each agent TIDs of its own
+			m.arrive(packet)
 		}
 	})
 }
 
-func (f *Fabric) arrive(packet mad.Packet) {
-	if f.agent.match(&packet) || f.conditions.Unmatched {
-		f.push(packet)
+func (m *SMPort) arrive(packet mad.Packet) {
+	if m.agent.match(&packet) || m.f.conditions.Unmatched {
+		m.push(packet)
 	}
 }
 
-func (f *Fabric) push(packet mad.Packet) {
-	f.agent.inbox = append(f.agent.inbox, packet)
-	f.time.wake()
-}
-
-// Reopen closes the manager's port and opens it again, as a restart does. What devices have been sent, they keep.
-func (f *Fabric) Reopen() {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.agent = newAgent()
+func (m *SMPort) push(packet mad.Packet) {
+	m.agent.inbox = append(m.agent.inbox, packet)
+	m.f.time.wake()
 }
 
 // deliverToHost carries the SA's MAD to a host, if the LFTs lead there.
-func (f *Fabric) deliverToHost(packet *mad.Packet) {
-	p := followLFTs(f.origin, packet.Peer.LID)
+func (m *SMPort) deliverToHost(packet *mad.Packet) {
+	if packet.Method() != mad.Report && m.sendToManager(*packet) {
+		return
+	}
+	p := followLFTs(m.origin, packet.Peer.LID)
 	switch {
 	case p == nil:
 	case packet.IsAnswer():
@@ -119,8 +120,8 @@ func (f *Fabric) raise(from *port, number events.TrapNumber) {
 	case !lid.Valid() || manager == 0 || from.node.fault == Unresponsive:
 	case f.wire != nil:
 		f.wire.sendTrap(from, number)
-	case followLFTs(from, manager) == f.origin:
-		f.toManager(Trap(number, lid, 0))
+	case managerAt(from, manager) != nil:
+		managerAt(from, manager).toManager(Trap(number, lid, 0))
 	}
 }
 
@@ -132,23 +133,23 @@ func Trap(number events.TrapNumber, lid events.LID, port events.Port) mad.Packet
 }
 
 // Receive returns the next MAD that comes within wait, or the next request that has timed out.
-func (f *Fabric) Receive(packet *mad.Packet, wait time.Duration) (bool, error) {
-	came, nextTask := f.take(packet)
+func (m *SMPort) Receive(packet *mad.Packet, wait time.Duration) (bool, error) {
+	came, nextTask := m.take(packet)
 	if came || wait <= 0 {
 		return came, nil
 	}
-	for end := f.time.clock().Add(wait); !came && f.time.clock().Before(end); came, nextTask = f.take(packet) {
+	for end := m.f.time.clock().Add(wait); !came && m.f.time.clock().Before(end); came, nextTask = m.take(packet) {
 		if nextTask.IsZero() || nextTask.After(end) {
 			nextTask = end
 		}
-		f.time.sleepUntil(nextTask)
+		m.f.time.sleepUntil(nextTask)
 	}
 	return came, nil
 }
 
-func (f *Fabric) take(packet *mad.Packet) (came bool, nextTask time.Time) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	nextTask = f.time.catchUp()
-	return f.agent.pop(packet), nextTask
+func (m *SMPort) take(packet *mad.Packet) (came bool, nextTask time.Time) {
+	m.f.mu.Lock()
+	defer m.f.mu.Unlock()
+	nextTask = m.f.time.catchUp()
+	return m.agent.pop(packet), nextTask
 }

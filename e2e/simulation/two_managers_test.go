@@ -1,0 +1,160 @@
+package simulation
+
+import (
+	"context"
+	"iter"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/fabricctl/fabricctl/events"
+)
+
+// A second is another real manager on the same log. It runs as a coroutine whenever the first one waits, so a seed
+// still always runs the same way.
+type second struct {
+	*manager
+	resume func() (time.Time, bool)
+	yield  func(wakes time.Time) bool
+	end    func()
+
+	wakes time.Time
+	ran   bool // since the clock moved, or the first manager did anything
+	steps int  // since it last waited
+}
+
+// someSecondManager gives some seeds one, of a lower, the same or a higher priority.
+func someSecondManager(w *world, random *rand.Rand) {
+	if random.IntN(8) > 0 {
+		return
+	}
+	w.has("two managers")
+	at := pick(random, slices.DeleteFunc(w.cabledHosts(), func(id events.PortID) bool { return id.Node == w.at.Node }))
+	s := &second{manager: newManager(w, at, w.devices.AddSMPort(at))}
+	w.second, w.priority, s.priority = s, 1, uint8(random.IntN(3))
+	w.lease, s.lease = &lease{own: w.manager, other: s.manager}, &lease{own: s.manager, other: w.manager}
+	s.resume, s.end = iter.Pull(s.run)
+	w.wire.onSend = func() { s.ran = false }
+	w.devices.SetSleep(w.sleep)
+	w.start()
+	s.start()
+	if random.IntN(2) == 0 {
+		s.stop(time.Second)
+	}
+}
+
+// ended unwinds the second manager's coroutine.
+type ended struct{}
+
+func (s *second) run(yield func(time.Time) bool) {
+	defer func() {
+		failure := recover()
+		if failure != nil && failure != (ended{}) {
+			panic(failure)
+		}
+	}()
+	s.yield = yield
+	for s.steps = 0; s.steps < maxSteps; s.steps++ {
+		s.step()
+	}
+	s.world.fail("the second manager is busy for ever")
+}
+
+// sleep is a manager's wait. It may end early, when the other has done something.
+func (w *world) sleep(until time.Time) {
+	s, sleeper := w.second, w.running
+	switch {
+	case s == nil:
+		w.now = until
+	case sleeper == s.manager:
+		s.steps = 0
+		if !s.yield(until) {
+			panic(ended{})
+		}
+	case !s.ran:
+		w.running = s.manager
+		s.wakes, s.ran = s.resume()
+		w.running = sleeper
+	case s.wakes.Before(until):
+		w.now, s.ran = s.wakes, false
+	default:
+		w.now, s.ran = until, false
+	}
+}
+
+// managers returns one or two.
+func (w *world) managers() []*manager {
+	if w.second == nil {
+		return []*manager{w.manager}
+	}
+	return []*manager{w.manager, w.second.manager}
+}
+
+// leader returns the manager that writes to the log, or else the first.
+func (w *world) leader() *manager {
+	if w.second != nil && w.second.lease.held {
+		return w.second.manager
+	}
+	return w.manager
+}
+
+// someHandover asks the master to hand over, if there are two managers.
+func someHandover(w *world, _ *rand.Rand) {
+	if w.second != nil {
+		w.Append(w.now, 0, &events.Handover{})
+	}
+}
+
+// endSecondManager leaves the fabric to the first.
+func endSecondManager(w *world, _ *rand.Rand) {
+	if w.second == nil {
+		return
+	}
+	w.second.end()
+	w.second.crash(time.Hour)
+	w.second, w.wire.onSend = nil, nil
+}
+
+// requireOneMaster holds at rest: the log has a master, and any other manager stands by.
+func requireOneMaster(w *world) {
+	if w.lease == nil {
+		return
+	}
+	for _, m := range w.managers() {
+		leads := m == w.leader()
+		if m.isDown() || m.isMaster() != leads || m.lease.held != leads {
+			w.fail("the manager at %s is down: %t, master: %t, and holds the lease: %t",
+				m.at, m.isDown(), m.isMaster(), m.lease.held)
+		}
+	}
+	if w.router.State().Topology.Origin != w.leader().at {
+		w.fail("the log does not have the master at %s", w.leader().at)
+	}
+}
+
+// A lease is a manager's right to write to the log, as the server keeps it over NATS.
+type lease struct {
+	own, other   *manager
+	held, fenced bool
+}
+
+func (l *lease) Held() bool      { return l.other.lease.held }
+func (l *lease) End()            { l.held = false }
+func (l *lease) Connected() bool { return true }
+
+func (l *lease) Begin(context.Context) (events.Seq, error) {
+	w := l.own.world
+	if l.fenced {
+		w.has("a change of master")
+	}
+	l.held, l.fenced, l.other.lease.fenced = true, false, true
+	w.restartRouter()
+	return events.Seq(len(w.log)), nil
+}
+
+func (l *lease) LastHeard(events.GUID) time.Time {
+	if l.other.isDown() {
+		return time.Time{}
+	}
+	return l.own.world.now
+}
