@@ -22,6 +22,16 @@ type Config struct {
 	QoS        QoS         `json:"qos,omitzero"`          // how links are shared among the SLs
 	QoSRules   []QoSRule   `json:"qos_rules,omitempty"`   // which SL and limits a path gets
 	PortGroups []PortGroup `json:"port_groups,omitempty"` // that the rules name
+
+	Reload     *Reload `json:"reload,omitempty"`    // present if a running manager read its files again
+	Overwrites bool    `json:"overwrites,omitzero"` // Partitions win over the earlier `asked.partition` events
+}
+
+// Reload says who had a configuration read again.
+type Reload struct {
+	Changed []string `json:"changed"`      // the settings that differed, named as their flags are
+	User    string   `json:"user"`         // who asked
+	Why     string   `json:"why,omitzero"` // their reason
 }
 
 // PlannedCable is a row of a cabling plan.

@@ -11,11 +11,14 @@ type Plan struct {
 
 	Routing *Routing      `json:"routing,omitempty"` // absent while it stays the same
 	LIDs    []Assignment  `json:"lids,omitempty"`    // new or changed
-	PKeys   []PKeyWrite   `json:"pkeys,omitempty"`   // at the `address` wave, once links are armed
+	PKeys   []PKeyWrite   `json:"pkeys,omitempty"`   // at the `pkeys` wave, or the `address` wave once links are armed
 	MLIDs   []GroupMLID   `json:"mlids,omitempty"`   // of the groups that had none
 	Waves   []Step        `json:"waves,omitempty"`   // what each wave does, in order; the first is wave 1
 	Tables  []TableChange `json:"tables,omitempty"`  // LFT changes, by wave and then switch
 	MFTs    []MFTChange   `json:"mfts,omitempty"`    // MFT changes, by wave
+
+	Revoked  []PKeyWrite `json:"revoked,omitempty"`  // at the `revoke` wave
+	Withheld []PKey      `json:"withheld,omitempty"` // partitions that get no new member: a former one is out of reach
 
 	VLs []VLChange `json:"vls,omitempty"` // SL2VL and VLArb changes, at the `lanes` wave
 
@@ -43,6 +46,9 @@ func (p *Plan) TablesOf(wave Wave) []TableChange {
 	return changes
 }
 
+// OnlyPKeys says whether the plan writes PKey tables and nothing else.
+func (p *Plan) OnlyPKeys() bool { return len(p.Waves) > 0 && p.Waves[len(p.Waves)-1] == SetPKeys }
+
 // Entries counts the LFT entries that all waves write together.
 func (p *Plan) Entries() (entries int) {
 	for _, change := range p.Tables {
@@ -63,6 +69,9 @@ const (
 	WriteLFTs Step = "tables"   // write the LFT changes of this wave
 	SetVLs    Step = "lanes"    // write the plan's SL2VL and VLArb changes, and give hosts its SLs
 	Activate  Step = "activate" // set every waiting link to Active
+
+	RevokePKeys Step = "revoke" // take PKeys from ports, before others get the same
+	SetPKeys    Step = "pkeys"  // write PKey tables, in a plan that has no `address` wave
 
 	PauseMulticast Step = "hush"  // stop multicast between switches, which could deadlock with the new routes
 	TrimMulticast  Step = "trim"  // stop it only into unresponsive ports, behind which a switch may still forward

@@ -40,6 +40,8 @@ const (
 
 	KindServices Kind = "asked.services" // bridge
 
+	KindPartitionEdit Kind = "asked.partition" // server
+
 	KindCounters   Kind = "observed.counters"   // bridge
 	KindFirmware   Kind = "observed.firmware"   // bridge
 	KindCongestion Kind = "observed.congestion" // bridge
@@ -81,6 +83,8 @@ func emptyBody(kind Kind) Body {
 		return new(Outcome)
 	case KindMemberships:
 		return new(Memberships)
+	case KindPartitionEdit:
+		return new(PartitionEdit)
 	case KindServices:
 		return new(Services)
 	case KindSubscriptions:

@@ -47,7 +47,22 @@ type Member struct {
 	Class PortClass `json:"class,omitzero"` // in place of a GUID
 	Full  bool      `json:"full,omitzero"`  // a full member; else a limited one
 	First int       `json:"first,omitzero"` // above 0, it takes index 0 of the port's PKey table; the highest wins
+	Out   bool      `json:"out,omitzero"`   // the port is no member after all
 }
+
+// PartitionEdit changes one partition, on top of what the configuration says.
+type PartitionEdit struct {
+	Name    string   `json:"name"`              // for people
+	Key     PKey     `json:"key"`               // its number
+	Remove  bool     `json:"remove,omitzero"`   // the members leave; with none listed, the partition ends
+	Members []Member `json:"members,omitempty"` // that join or leave
+	Groups  []Group  `json:"groups,omitempty"`  // of a partition that this creates
+	User    string   `json:"user"`              // who asked
+	Why     string   `json:"why,omitzero"`      // their reason
+}
+
+// Kind is KindPartitionEdit.
+func (*PartitionEdit) Kind() Kind { return KindPartitionEdit }
 
 // PortClass stands for all ports of a kind.
 type PortClass string
@@ -83,7 +98,7 @@ type PKeyReading struct {
 type PKeyWrite struct {
 	Table  PKeyTable  `json:"table"`            // of each end port
 	Facing *PKeyTable `json:"facing,omitempty"` // of the switch port that faces it, if that has a table
-	Ports  []PortID   `json:"ports"`            // the end ports
+	Ports  []PortID   `json:"ports"`            // the end ports, or switch ports whose hosts are unresponsive
 }
 
 // MaxPortsInItem is the most ports that one partition, PKey reading or PKey write lists in an event. More go in the

@@ -187,8 +187,12 @@ func (b *Bridge) applyWave(plan *projector.Progress) error {
 	if !plan.Live {
 		return nil
 	}
-	if b.State.Pending().Has(^(projector.News | projector.UnfinishedPlan)) {
+	pending := b.State.Pending()
+	if pending.Has(^(projector.News | projector.UnfinishedPlan | projector.PartitionSettings)) {
 		b.discovery.Traps.MayBeLost = true
+	}
+	if pending.Has(projector.PartitionSettings) {
+		b.sa.update() // a command returns with the last wave, and by then the SA must keep to it
 	}
 	began := *plan // the fold moves plan on
 	ack, failed, err := b.programmer.ApplyWave(b.discovery.Traps.Pending)

@@ -137,11 +137,10 @@ func (l *saLink) idleWait() time.Duration {
 
 // answerWith has the SA keep to partitions that the log is about to get, until done is called.
 func (l *saLink) answerWith(config events.Config) (done func()) {
-	configured := *l.state
-	configured.Config = config
-	l.override = cmp.Or(l.override, &configured)
+	configured := projector.WithConfig(l.state, config)
+	l.override = cmp.Or(l.override, configured)
 	return func() {
-		if l.override == &configured {
+		if l.override == configured {
 			l.override = nil
 		}
 	}

@@ -54,6 +54,7 @@ func (d *Decided) adopt(plan Progress, observed *Observed) {
 	if len(plan.LIDs)+len(observed.ForeignLIDs) > 0 {
 		d.LIDsChanged = plan.Seq
 	}
+	observed.PKeyTables.send(observed.Topology, plan.PKeys)
 	d.LIDs.assign(plan.LIDs, observed)
 	observed.Unsettled.assign(observed.Topology, plan.LIDs)
 	observed.ForeignLIDs = nil // the plan has taken account of them

@@ -13,20 +13,31 @@ type Intent struct {
 	Drained map[events.PortID]events.Seq // by which request
 
 	Accepted Acceptances
+
+	PartitionEdits PartitionEdits
+	pkeys          *PKeys // of the partitions in force; nil unless GivesPartitions
 }
 
 // Partitions returns those that are in force.
 func (i *Intent) Partitions() []events.Partition {
-	if len(i.Config.Partitions) > 0 {
-		return i.Config.Partitions
+	switch {
+	case i.pkeys != nil:
+		return i.pkeys.partitions
+	case len(i.Config.Partitions) > 0:
+		return i.PartitionEdits.applyTo(i.Config.Partitions)
 	}
-	return OpenPartitions()
+	return i.PartitionEdits.applyTo(OpenPartitions())
 }
+
+// GivesPartitions says whether a file, a takeover or a command has said anything of them.
+func (i *Intent) GivesPartitions() bool { return len(i.Config.Partitions)+len(i.PartitionEdits) > 0 }
 
 // configure takes new settings, and returns a reason for each part of them that changed.
 func (i *Intent) configure(now *events.Config) Reasons {
-	was := i.Config
-	i.Config = *now
+	was, partitions := i.Config, i.Partitions()
+	i.Config, i.PartitionEdits = *now, i.PartitionEdits.under(now)
+	i.Config.Reload, i.Config.Overwrites = nil, false // they are of this event alone
+	indexPartitions(i)
 	raised := Configured
 	sameLists := slices.Equal(was.Roots, now.Roots) && slices.Equal(was.Compute, now.Compute) &&
 		slices.Equal(was.IO, now.IO)
@@ -36,7 +47,7 @@ func (i *Intent) configure(now *events.Config) Reasons {
 	if was.LMC != now.LMC || was.Prefix != now.Prefix || !slices.Equal(was.LIDs, now.LIDs) {
 		raised |= AddressSettings
 	}
-	if !reflect.DeepEqual(was.Partitions, now.Partitions) {
+	if !reflect.DeepEqual(was.Partitions, now.Partitions) || !reflect.DeepEqual(partitions, i.Partitions()) {
 		raised |= PartitionSettings
 	}
 	if !slices.Equal(was.Names, now.Names) {

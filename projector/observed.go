@@ -57,7 +57,7 @@ func (o *Observed) observe(seen *events.Observation) Reasons {
 	}
 	answering := answeringAgain(o.Topology, seen)
 	o.Topology.Observe(seen)
-	o.PKeyTables.observe(seen)
+	o.PKeyTables.observe(o.Topology, seen)
 	for _, guid := range answering {
 		if node := o.Topology.Nodes[guid]; node != nil && node.IsSwitch() {
 			raised |= SwitchBack
@@ -134,6 +134,11 @@ func (o *Observed) acknowledge(step events.Step, failed failures, decided *Decid
 	case events.Address:
 		o.Addressed = seq
 		setLIDs(o, decided.LIDs, failed)
+		o.PKeyTables.write(o.Topology, decided.Plan.PKeys, len(failed) > 0)
+	case events.RevokePKeys:
+		o.PKeyTables.write(o.Topology, decided.Plan.Revoked, len(failed) > 0)
+		o.PKeyTables.send(o.Topology, decided.Plan.PKeys)
+	case events.SetPKeys:
 		o.PKeyTables.write(o.Topology, decided.Plan.PKeys, len(failed) > 0)
 	case events.SetVLs:
 		o.VLs.write(decided.Plan.VLs, failed)

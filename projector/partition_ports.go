@@ -40,7 +40,7 @@ func PortsByPartition(s *State) []PartitionPorts {
 	for i, p := range partitions {
 		r := &list[i]
 		for _, member := range p.Members {
-			if member.Class == "" && !present[member.Port] {
+			if member.Class == "" && !member.Out && !present[member.Port] {
 				r.Absent = append(r.Absent, member.Port)
 			}
 		}

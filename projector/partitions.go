@@ -29,6 +29,8 @@ func Isolates(partitions []events.Partition) bool {
 // PKeys knows the partitions of every port, for one configuration and one place of the manager.
 // It never changes, so goroutines may share it.
 type PKeys struct {
+	partitions []events.Partition
+
 	manager events.PortID
 	byClass map[events.PortClass][]grant
 	byPort  map[events.GUID][]grant
@@ -39,6 +41,7 @@ type PKeys struct {
 type grant struct {
 	key          events.PKey
 	place, first int
+	out          bool
 }
 
 var classOf = map[events.NodeKind]events.PortClass{
@@ -47,14 +50,15 @@ var classOf = map[events.NodeKind]events.PortClass{
 
 func newPKeys(partitions []events.Partition, manager events.PortID) *PKeys {
 	k := &PKeys{
-		manager: manager, byPort: map[events.GUID][]grant{}, usual: map[events.NodeKind][]events.PKey{},
+		partitions: partitions, manager: manager,
+		byPort: map[events.GUID][]grant{}, usual: map[events.NodeKind][]events.PKey{},
 		byClass: map[events.PortClass][]grant{events.AllPorts: {{key: events.DefaultPartition}}},
 	}
 	place := 0
 	for _, partition := range partitions {
 		for _, member := range partition.Members {
 			place++
-			given := grant{partition.Key.Number(), place, member.First}
+			given := grant{partition.Key.Number(), place, member.First, member.Out}
 			if member.Full {
 				given.key |= events.Full
 			}
@@ -80,6 +84,17 @@ func (k PKeys) ManagedFrom(manager events.PortID) *PKeys {
 // Names says whether any partition lists a port by its GUID.
 func (k *PKeys) Names(port events.GUID) bool { return len(k.byPort[port]) > 0 }
 
+// First returns the Member.First with which a host's port is in a partition, or 0.
+func (k *PKeys) First(port events.GUID, partition events.PKey) int {
+	var last grant
+	for _, g := range slices.Concat(k.byClass[events.AllPorts], k.byClass[events.AllHosts], k.byPort[port]) {
+		if g.key.Number() == partition && g.place > last.place {
+			last = g
+		}
+	}
+	return last.first
+}
+
 // Keys returns the PKey table of a host's port, or of port 0 of a switch. The caller must not change it.
 // It has each partition once, and always the default. Its first key belongs at index 0.
 func (k *PKeys) Keys(kind events.NodeKind, port *events.PortStatus) []events.PKey {
@@ -104,6 +119,7 @@ func pkeyTable(grants []grant) []events.PKey {
 	rank := func(g grant) uint16 { return bits.ReverseBytes16(uint16(g.key.Number())) }
 	slices.SortFunc(grants, func(a, b grant) int { return cmp.Or(cmp.Compare(rank(a), rank(b)), b.place-a.place) })
 	grants = slices.CompactFunc(grants, func(a, b grant) bool { return rank(a) == rank(b) })
+	grants = slices.DeleteFunc(grants, func(g grant) bool { return g.out && g.key.Number() != events.DefaultPartition })
 	head := grants[len(grants)-1] // the default partition
 	for _, g := range grants {
 		if g.first > head.first {

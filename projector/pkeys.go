@@ -15,6 +15,11 @@ func (t PKeyTable) Has(partition events.PKey) bool {
 	return slices.Contains(t, partition|events.Full) || slices.Contains(t, partition.Number())
 }
 
+// Covers says whether the port may do all that a PKey allows: it has that one, or is a full member.
+func (t PKeyTable) Covers(key events.PKey) bool {
+	return slices.Contains(t, key) || slices.Contains(t, key|events.Full)
+}
+
 // Reaches says whether two ports may talk in a partition. Two limited members may not.
 func (t PKeyTable) Reaches(other PKeyTable, partition events.PKey) bool {
 	full := partition | events.Full

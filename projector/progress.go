@@ -81,7 +81,7 @@ func (p *Progress) settle(marks *Marks) {
 	}
 	done := *p.Plan
 	done.Tables, done.MFTs, done.LIDs, done.VLs, done.Levels, done.Relevelled = nil, nil, nil, nil, nil, nil
-	done.PKeys = nil
+	done.PKeys, done.Revoked = nil, nil
 	p.Plan, p.Live = &done, false
 	if !p.Background {
 		marks.Settled = done.Basis

@@ -52,5 +52,6 @@ func Restore(packed []byte) (*State, error) {
 	for guid, runs := range whole.Packed {
 		whole.State.LFTs[guid] = fabric.LFT(runs[0].Ports)
 	}
+	indexPartitions(&whole.State.Intent)
 	return &whole.State, nil
 }

@@ -61,8 +61,13 @@ func (s *State) Apply(event events.Event) {
 	case *events.Config:
 		raised = s.Intent.configure(body)
 		s.Observed.configure(body)
+		if raised.Has(PartitionSettings) {
+			expel(s, func(events.PKey) bool { return true })
+		}
 		configureGroups(s)
 		s.Maintenance.Replacements.passOnNames(s)
+	case *events.PartitionEdit:
+		raised = editPartition(s, body)
 	case *events.Rebalance:
 		raised = Rebalance
 	case *events.Drain:
@@ -86,7 +91,7 @@ func (s *State) Apply(event events.Event) {
 	case *events.Congestion:
 		s.Congested.apply(body, event)
 	case *events.Memberships:
-		s.Multicast.join(body, s.Stamp)
+		s.Multicast.join(stillAllowed(s, body), s.Stamp)
 	case *events.Subscriptions:
 		s.Clients.Subscriptions = s.Clients.Subscriptions.With(body.Changes...)
 	case *events.Services:
@@ -143,8 +148,13 @@ func (s *State) WithUnknown() *State {
 	return &whole
 }
 
-// PKeys returns the partitions of every port. That takes a pass over the configuration.
-func (s *State) PKeys() *PKeys { return newPKeys(s.Partitions(), s.Topology.Origin) }
+// PKeys returns the partitions of every port.
+func (s *State) PKeys() *PKeys {
+	if s.pkeys == nil {
+		return newPKeys(s.Partitions(), s.Topology.Origin)
+	}
+	return s.pkeys.ManagedFrom(s.Topology.Origin)
+}
 
 func (s *State) applyObservation(seen *events.Observation) Reasons {
 	if seen.Unknown != nil {

@@ -19,6 +19,7 @@ func (j *job) assemble(reason string, p *engine.Proposal, waves schedule.Schedul
 		Basis: s.Seq, Reason: reason, Notes: p.Notes, Routing: p.Routing, LIDs: j.lids, Stopped: waves.Stopped,
 	}
 	plan.PKeys, plan.Notes = j.pkeys.Writes, append(plan.Notes, j.pkeys.Notes...)
+	plan.Revoked, plan.Withheld = j.pkeys.Revoked, j.pkeys.Withheld
 	if waves.Stopped > 0 {
 		plan.Notes = append(plan.Notes, fmt.Sprintf("no safe order of writes was found, "+
 			"so %d entries that work now drop their packets until they are rewritten", waves.Stopped))
@@ -46,6 +47,7 @@ func (j *job) assemble(reason string, p *engine.Proposal, waves schedule.Schedul
 		}
 	}
 	step(events.Fence, j.fences(waves))
+	step(events.RevokePKeys, len(plan.Revoked) > 0)
 	step(events.Address, j.address)
 	written, setsVLs := 0, j.vls.addTo(plan)
 	if sls := waves.SLs; sls != nil {

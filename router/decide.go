@@ -18,6 +18,9 @@ func (r *Router) Decide() *events.Plan {
 	defer r.enter(PhaseDone)
 	r.enter(PhasePrepare)
 	s := r.state
+	if s.Pending() == projector.PartitionSettings {
+		return r.decidePKeys()
+	}
 	plan := r.decideFromCache()
 	if plan != nil {
 		return plan
@@ -40,7 +43,8 @@ func (r *Router) Decide() *events.Plan {
 func (r *Router) decideFromCache() *events.Plan {
 	s, c := r.state, r.cache
 	r.cache = nil
-	const notLosses = projector.Restart | projector.Configured | projector.QoSSettings | projector.Exclusions
+	const settings = projector.Configured | projector.PartitionSettings | projector.QoSSettings
+	const notLosses = projector.Restart | settings | projector.Exclusions
 	if c == nil || !s.Marks.SettledOn(c.basis) || s.Pending().Has(notLosses) || freshDue(s) {
 		return nil
 	}
@@ -108,7 +112,7 @@ func (r *Router) prove(j *job, proposal *engine.Proposal, gate *verify.Gate) (*e
 		if err != nil {
 			return nil, err
 		}
-		if proposal.Quick != nil && !j.oneSided {
+		if proposal.Quick != nil && !j.oneSided && len(j.pkeys.Withheld) == 0 {
 			r.cache = newCache(j, proof.Gate, proposal.Quick)
 		}
 		if waves.Stopped > 0 && waves.SLs == nil && j.canWait() {

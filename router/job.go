@@ -52,7 +52,7 @@ func newJob(s *projector.State, addresses *lids.Allocation) *job {
 			j.activate = j.activate || node.Ports[i].State == events.Waiting && node.Ports[i].Cabled()
 		}
 	}
-	j.pkeys = policy.ChangePKeys(s)
+	j.pkeys = policy.ChangePKeys(s, t.Sorted())
 	// The log does not hold the MKey, so the bridge is asked to see to it whenever it may be new.
 	newMKey := s.Pending().Has(projector.Restart | projector.Configured)
 	j.address = j.address || j.activate || newMKey || len(j.pkeys.Writes) > 0

@@ -34,10 +34,21 @@ func pkeyTables(s *subnet.Subnet, writes []events.PKeyWrite) map[*subnet.Port]*e
 	return tables
 }
 
+// writeOnlyPKeys is a wave that has no other work, and so keeps to the nodes that get a table.
+func writeOnlyPKeys(w *wave, writes []events.PKeyWrite) error {
+	w.pkeys, w.nodes = pkeyTables(w.Subnet, writes), map[events.GUID]*subnet.Node{}
+	for p := range w.pkeys {
+		w.nodes[p.Node.GUID] = p.Node
+	}
+	return writePKeys(w)
+}
+
 // writePKeys writes each end port's table and then its switch port's. It follows the arming of links: they carry
 // nothing yet, and a device that restarts from here on cannot become active.
 func writePKeys(w *wave) error {
-	due := w.ports(func(p *subnet.Port) bool { return p.NeedsLID() && w.pkeys[p] != nil })
+	due := w.ports(func(p *subnet.Port) bool {
+		return w.pkeys[p] != nil && (p.NeedsLID() || p.State() == events.Unresponsive)
+	})
 	err := madclient.Each(w.MADs, due, func(p *subnet.Port, done func()) {
 		updatePKeys(w, p, func(err error) {
 			if err != nil || w.pkeys[p.Enforcer()] == nil {

@@ -47,6 +47,10 @@ func (pr *Programmer) ApplyWave(interrupted func() bool) (ack projector.Ack, fai
 			err = writePKeys(w)
 		}
 		keepUnsettled(w, err)
+	case events.RevokePKeys:
+		err = writeOnlyPKeys(w, plan.Revoked)
+	case events.SetPKeys:
+		err = writeOnlyPKeys(w, plan.PKeys)
 	case events.WriteLFTs:
 		err = writeLFTs(w, plan.TablesOf(w.applied.Wave))
 	case events.SetVLs:

@@ -26,7 +26,7 @@ type wave struct {
 	warned     map[string]bool
 	failed     []*subnet.Port // which were sent something
 
-	pkeys map[*subnet.Port]*events.PKeyTable // of an Address wave
+	pkeys map[*subnet.Port]*events.PKeyTable // of a wave that writes them
 }
 
 // abandoned never holds for a background plan, in which switches that keep failing must not starve the others.

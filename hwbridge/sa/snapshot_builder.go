@@ -159,14 +159,16 @@ func (b *Builder) copyState() {
 	state, s, t := b.state, &b.latest, b.touched
 	b.touched = newTouched()
 	prefix, smPort := cmp.Or(state.Prefix, mad.SubnetPrefix), state.Topology.Origin
-	if t.allNodes || len(t.nodes) > 0 || smPort != s.smPort || prefix != s.prefix {
+	repartitioned := state.Marks.Latest(projector.PartitionSettings) > s.seq
+	t.groups = t.groups || repartitioned
+	if repartitioned || t.allNodes || len(t.nodes) > 0 || smPort != s.smPort || prefix != s.prefix {
 		s.version++
 	}
 	if t.devices || t.allNodes {
 		s.deviceChanges++
 	}
 	formerPKeys, newQoS := s.pkeys, state.QoS.Changed > s.seq
-	if t.config || smPort != s.smPort {
+	if t.config || repartitioned || smPort != s.smPort {
 		s.pkeys = state.PKeys()
 	}
 	if newQoS || s.pkeys != formerPKeys {

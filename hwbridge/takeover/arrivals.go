@@ -63,10 +63,11 @@ func (t *Takeover) Admit(partitions []events.Partition, ports []*subnet.Port) ([
 	if len(ports) == 0 || !t.arrivals.fromFabric(partitions) {
 		return partitions, nil
 	}
-	state := *t.State
-	state.Config.Partitions = partitions
-	pkeys := state.PKeys()
-	ports = slices.DeleteFunc(slices.Clone(ports), func(p *subnet.Port) bool { return pkeys.Names(p.GUID) })
+	// What commands have said lies on top of this, so a port does not keep a PKey that one took from it.
+	edited := projector.WithConfig(t.State, events.Config{Partitions: partitions})
+	unedited := projector.WithConfig(projector.NewState(), edited.Config)
+	pkeys, configured := edited.PKeys(), unedited.PKeys()
+	ports = slices.DeleteFunc(slices.Clone(ports), func(p *subnet.Port) bool { return configured.Names(p.GUID) })
 	tables := subnet.WithEnforcers(ports)
 	if err := t.readPKeys(tables); err != nil {
 		return nil, err
@@ -91,12 +92,12 @@ func (t *Takeover) Admit(partitions []events.Partition, ports []*subnet.Port) ([
 		}
 	}
 	if len(held) > 0 {
-		partitions = projector.WithPorts(state.Partitions(), held)
+		partitions = projector.WithPorts(unedited.Partitions(), held)
 	}
 	if len(disputed) > 0 {
 		t.Logger.Warn("new ports keep only the PKeys that their switch ports have too; "+Advice, "ports", disputed)
 	}
-	if len(blank) > 0 && projector.Isolates(partitions) {
+	if len(blank) > 0 && projector.Isolates(edited.Partitions()) {
 		t.Logger.Warn("new ports have no PKeys to keep, so they are in no tenant's partition; "+Advice, "ports", blank)
 	}
 	return partitions, nil

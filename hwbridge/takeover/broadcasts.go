@@ -112,8 +112,8 @@ func (t *Takeover) askForGroup(name events.MGID, saKey mad.Key) (answered bool, 
 // UnknownGroups returns those of some partitions of whose broadcast groups neither the log nor a master has told.
 func (t *Takeover) UnknownGroups(partitions []events.Partition) (unknown []events.PKey) {
 	logged := map[events.PKey]bool{}
-	for _, p := range t.State.Config.Partitions {
-		logged[p.Key] = true
+	for _, p := range t.State.Partitions() {
+		logged[p.Key] = t.State.GivesPartitions()
 	}
 	for _, p := range partitions {
 		_, learnt := t.broadcasts.learnt[p.Key]

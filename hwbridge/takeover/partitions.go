@@ -16,8 +16,8 @@ type Problem struct {
 	Why  string
 }
 
-// fabricPartitions returns the configured partitions if they give running ports the PKey tables that those have,
-// and otherwise partitions that do. Broadcast groups are as the former master had them, where it told us.
+// fabricPartitions returns partitions that give running ports the PKey tables that those have, or nil if the ones in
+// force do. Broadcast groups are as the former master had them, where it told us.
 func (t *Takeover) fabricPartitions(running []*subnet.Port) (_ []events.Partition, problems []Problem, _ error) {
 	if err := t.readPKeys(subnet.WithEnforcers(running)); err != nil {
 		return nil, nil, err
@@ -40,7 +40,7 @@ func (t *Takeover) fabricPartitions(running []*subnet.Port) (_ []events.Partitio
 	}
 	partitions = t.broadcasts.applyTo(partitions)
 	if reflect.DeepEqual(partitions, configured) {
-		return t.State.Config.Partitions, problems, nil
+		return nil, problems, nil
 	}
 	if len(t.State.Config.Partitions) == 0 {
 		partitions[0].Kept = true

@@ -145,7 +145,7 @@ func (t *Takeover) Keep(touched iter.Seq[*subnet.Node]) (*events.Config, error) 
 // keepRunning returns the log's configuration, or the FabricConfig if that is due. It waits for the first running
 // ports, since an SM often starts before its link does.
 func (t *Takeover) keepRunning(touched iter.Seq[*subnet.Node]) (events.Config, error) {
-	foreign := len(t.State.Config.Partitions) == 0 && t.hasForeignPorts(touched)
+	foreign := !t.State.GivesPartitions() && t.hasForeignPorts(touched)
 	if t.compared == t.Subnet.Generation && !foreign {
 		return t.State.Config, nil
 	}
@@ -181,7 +181,7 @@ func (t *Takeover) keepRunning(touched iter.Seq[*subnet.Node]) (events.Config, e
 
 // Differences names the flags of the settings in which a configuration from FabricConfig differs from ours.
 func Differences(ours, kept events.Config) (flags []string) {
-	if !reflect.DeepEqual(ours.Partitions, kept.Partitions) {
+	if kept.Overwrites || !reflect.DeepEqual(ours.Partitions, kept.Partitions) {
 		flags = append(flags, "partitions")
 	}
 	if ours.LMC != kept.LMC {
@@ -198,8 +198,12 @@ func (t *Takeover) FabricConfig() (config events.Config, problems []Problem, err
 	config = t.State.Config
 	running := t.runningPorts()
 	out, foreign := t.leftOut(), t.ranUnderAnother(running)
-	if out.Partitions && foreign || len(config.Partitions) == 0 {
-		config.Partitions, problems, err = t.fabricPartitions(running)
+	var found []events.Partition
+	if out.Partitions && foreign || !t.State.GivesPartitions() {
+		found, problems, err = t.fabricPartitions(running)
+	}
+	if found != nil { // another master has changed them since our commands
+		config.Partitions, config.Overwrites = found, len(t.State.PartitionEdits) > 0
 	}
 	lmcs, prefixes := map[uint8]int{}, map[events.Prefix]int{}
 	for _, p := range running {

@@ -64,7 +64,7 @@ func (c *Recorder) applyInfiniBand(event events.Event) *Record {
 		if c.open == nil {
 			c.trap = new(stepOf(c.state, event, nil))
 		}
-	case *events.Observation, *events.Config, *events.Rebalance, *events.Drain,
+	case *events.Observation, *events.Config, *events.PartitionEdit, *events.Rebalance, *events.Drain,
 		*events.Counters, *events.Congestion, *events.Quarantine, *events.Release, *events.Accept:
 		if c.open == nil && (c.state.LastObservation() > 0 || event.Kind == events.KindObservation) {
 			c.begin(event)
@@ -157,7 +157,10 @@ func (c *Recorder) begin(event events.Event) {
 			r.Earliest = cmp.Or(event.OnLogClock(body.Since), c.state.Time)
 		}
 	case *events.Config: // after a restart, whatever is found happened since the last that the log heard of the fabric
-		r.Earliest, r.Polled = c.state.Time, body.Observe
+		r.Polled = body.Observe
+		if body.Reload == nil {
+			r.Earliest = c.state.Time
+		}
 	case *events.Counters:
 		r.Earliest = event.OnLogClock(countedSince(body))
 	case *events.Congestion:

@@ -34,6 +34,10 @@ func changesBy(s *projector.State, event events.Event) (changes []Change) {
 		return releaseChanges(s.Topology, body)
 	case *events.Accept:
 		return acceptChanges(s, body)
+	case *events.PartitionEdit:
+		return editChanges(s, body)
+	case *events.Config:
+		return reloadChanges(s, body)
 	case *events.Drain:
 		return drainChanges(s.Topology, body)
 	case *events.Ethernet:
@@ -89,9 +93,10 @@ func stepOf(s *projector.State, event events.Event, changes []Change) Step {
 		if body.Observe {
 			text = "the manager was configured only to observe"
 		}
+		text = cmp.Or(Summarise(changes), text)
 	case *events.Rebalance:
 		text = "a rebalance was asked for " + byWhom(body.User, body.Why)
-	case *events.Drain, *events.Quarantine, *events.Release:
+	case *events.PartitionEdit, *events.Drain, *events.Quarantine, *events.Release:
 		text = Summarise(changes)
 	case *events.Accept:
 		text = describeAccept(body)
@@ -199,6 +204,8 @@ func describePlan(plan *events.Plan) string {
 var stepTexts = map[events.Step]string{
 	events.Address:        "ports took their LIDs",
 	events.SetVLs:         "ports took their lanes", // as in the JSON answers of the last release
+	events.RevokePKeys:    "ports gave up PKeys",
+	events.SetPKeys:       "ports took their PKeys",
 	events.Activate:       "links became active",
 	events.PauseMulticast: "multicast between switches was stopped",
 	events.TrimMulticast:  "multicast into unresponsive ports was stopped",

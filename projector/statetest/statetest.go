@@ -5,6 +5,7 @@ import (
 	"reflect"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector"
@@ -13,6 +14,8 @@ import (
 
 var options = cmp.Options{
 	cmp.FilterPath(plainlySame, cmp.Ignore()),
+	cmp.AllowUnexported(projector.Intent{}),
+	cmpopts.IgnoreTypes(&projector.PKeys{}), // an index of other fields
 	// The router pads LFTs with entries that route nothing, and gives a blank one to a switch that has none.
 	cmp.FilterValues(func(a, b fabric.LFTs) bool { return len(a)+len(b) > 0 }, cmp.Transformer("routed", routed)),
 }

@@ -13,6 +13,7 @@ import (
 // The zero value starts by checking every group.
 type Planner struct {
 	settled   events.Seq  // the plan after which all groups were last checked
+	edited    events.Seq  // the latest PartitionEdit
 	tree      *provedTree // for that plan; nil until one is needed
 	dirty     map[events.MLID]*projector.Group
 	unsure    bool // the switches may not get all of the last decision
@@ -40,6 +41,18 @@ func (p *Planner) Note(s *projector.State, event events.Event) {
 			if group := s.Multicast.Groups[change.MGID]; group != nil && group.MLID != 0 {
 				p.touch(group.MLID, group)
 			}
+		}
+	case *events.PartitionEdit:
+		p.edited = event.Seq
+		for _, group := range s.Multicast.Groups {
+			if group.Key.Number() == body.Key && group.MLID != 0 {
+				p.touch(group.MLID, group)
+			}
+		}
+	case *events.Plan:
+		// It leaves the routes alone, and answers only the edits that were noted above.
+		if body.OnlyPKeys() && p.settled == s.Plan.Seq && s.Marks.Latest(projector.PartitionSettings) == p.edited {
+			p.settled = event.Seq
 		}
 	case *events.Trees:
 		p.unsure = p.unsure && len(body.Prune)+len(body.Graft) == 0

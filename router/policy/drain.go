@@ -134,6 +134,9 @@ func without(g *fabric.Graph, trunks []trunk) *fabric.Graph {
 // Reasons says which changes to drains and quarantines call for a plan.
 func Reasons(s *projector.State) (reasons []string) {
 	pending := s.Pending()
+	if pending.Has(projector.PartitionSettings) && !pending.Has(projector.Configured) {
+		reasons = append(reasons, "a partition was changed")
+	}
 	if pending.Has(projector.Undrain) {
 		reasons = append(reasons, "a drain was lifted")
 	}

@@ -12,8 +12,10 @@ import (
 
 // PKeyChanges are the PKey tables that a plan writes, and what an operator should know of them.
 type PKeyChanges struct {
-	Writes []events.PKeyWrite
-	Notes  []string
+	Revoked  []events.PKeyWrite // in a wave before the others
+	Writes   []events.PKeyWrite
+	Withheld []events.PKey
+	Notes    []string
 }
 
 // PortPKeys is what an end port is to hold, and the switch port that faces it.
@@ -26,23 +28,14 @@ type PortPKeys struct {
 	Unenforced bool // for want of room in the switch port
 }
 
-// DecidePKeys yields the tables of every end port that says how large its own is, which no topology file does.
-func DecidePKeys(s *projector.State) iter.Seq[PortPKeys] {
+// DecidePKeys yields the tables of some nodes' end ports, if those say how large their own are, which no topology
+// file does.
+func DecidePKeys(s *projector.State, nodes []*fabric.Node) iter.Seq[PortPKeys] {
 	return func(yield func(PortPKeys) bool) {
 		pkeys := s.PKeys()
-		for _, node := range s.Topology.Sorted() {
+		for _, node := range nodes {
 			for port := range node.Addressed() {
-				if node.Keys == 0 {
-					continue
-				}
-				want := PortPKeys{Port: port}
-				held := s.PKeyTables[port.PortID].Keys
-				want.Table.Keys, want.LeftOut = arrange(held, pkeys.Keys(node.Kind, port), node.Keys)
-				peer := s.Topology.Nodes[port.Peer.Node]
-				if !node.IsSwitch() && peer != nil && peer.IsSwitch() && peer.PortKeys > 0 {
-					want.Facing, want.Unenforced = facing(want.Table.Keys, peer)
-				}
-				if !yield(want) {
+				if node.Keys > 0 && !yield(tablesFor(s, port, pkeys.Keys(node.Kind, port))) {
 					return
 				}
 			}
@@ -50,35 +43,45 @@ func DecidePKeys(s *projector.State) iter.Seq[PortPKeys] {
 	}
 }
 
-// ChangePKeys returns the tables that ports are not known to hold. A link that is not active always has its tables
-// written, since either device may restart unnoticed until the link is armed.
-func ChangePKeys(s *projector.State) (changes PKeyChanges) {
-	var full, unenforced []PortPKeys
-	byTables, configured := map[string]int{}, s.Pending().Has(projector.Configured)
-	for want := range DecidePKeys(s) {
-		port := want.Port
-		held := s.PKeyTables.Holds(port.PortID, want.Table) &&
-			(want.Facing == nil || s.PKeyTables.Holds(port.Peer, *want.Facing))
-		due := !held || port.State == events.Waiting
-		if due || configured {
-			if len(want.LeftOut) > 0 {
-				full = append(full, want)
-			}
-			if want.Unenforced {
-				unenforced = append(unenforced, want)
-			}
-		}
-		if !due {
-			continue
-		}
-		tables := fmt.Sprint(want.Table, want.Facing)
-		at, found := byTables[tables]
-		if !found || len(changes.Writes[at].Ports) == events.MaxPortsInItem {
-			at, byTables[tables] = len(changes.Writes), len(changes.Writes)
-			changes.Writes = append(changes.Writes, events.PKeyWrite{Table: want.Table, Facing: want.Facing})
-		}
-		changes.Writes[at].Ports = append(changes.Writes[at].Ports, port.PortID)
+func tablesFor(s *projector.State, port *events.PortStatus, keys []events.PKey) PortPKeys {
+	node, peer := s.Topology.Nodes[port.Node], s.Topology.Nodes[port.Peer.Node]
+	want, last := PortPKeys{Port: port}, s.PKeyTables[port.PortID]
+	want.Table.Keys, want.LeftOut = arrange(last.Keys, last.Freed, keys, node.Keys)
+	if !node.IsSwitch() && peer != nil && peer.IsSwitch() && peer.PortKeys > 0 {
+		want.Facing, want.Unenforced = facing(want.Table.Keys, peer)
 	}
+	return want
+}
+
+// isDue holds for any link that is not active, since either device may restart unnoticed until the link is armed.
+func (p PortPKeys) isDue(logged projector.PKeyTables) bool {
+	held := logged.Holds(p.Port.PortID, p.Table) && (p.Facing == nil || logged.Holds(p.Port.Peer, *p.Facing))
+	return !held || p.Port.State == events.Waiting
+}
+
+// ChangePKeys returns the tables that the ports of some nodes are not known to hold.
+func ChangePKeys(s *projector.State, nodes []*fabric.Node) (changes PKeyChanges) {
+	if s.Plan.Plan != nil && len(s.Plan.Withheld) > 0 {
+		nodes = s.Topology.Sorted()
+	}
+	var due, full, unenforced []PortPKeys
+	order, configured := newPKeyOrder(s), s.Pending().Has(projector.Configured)
+	for want := range DecidePKeys(s, nodes) {
+		want = order.withhold(want)
+		isDue := want.isDue(s.PKeyTables)
+		if isDue {
+			due = append(due, want)
+		}
+		if (isDue || configured) && len(want.LeftOut) > 0 {
+			full = append(full, want)
+		}
+		if (isDue || configured) && want.Unenforced {
+			unenforced = append(unenforced, want)
+		}
+	}
+	first, second := order.split(due)
+	changes.Revoked, changes.Writes = writesOf(first), writesOf(second)
+	changes.Withheld, changes.Notes = order.report()
 	if len(full) > 0 {
 		const format = "a port has no room for all its partitions: %s leaves out %v%s"
 		name := s.Topology.PortName(full[0].Port.PortID)
@@ -90,6 +93,21 @@ func ChangePKeys(s *projector.State) (changes PKeyChanges) {
 		changes.Notes = append(changes.Notes, fmt.Sprintf(format, name, others(unenforced)))
 	}
 	return changes
+}
+
+// writesOf lists the ports that get the same tables together.
+func writesOf(ports []PortPKeys) (writes []events.PKeyWrite) {
+	byTables := map[string]int{}
+	for _, want := range ports {
+		tables := fmt.Sprint(want.Table, want.Facing)
+		at, found := byTables[tables]
+		if !found || len(writes[at].Ports) == events.MaxPortsInItem {
+			at, byTables[tables] = len(writes), len(writes)
+			writes = append(writes, events.PKeyWrite{Table: want.Table, Facing: want.Facing})
+		}
+		writes[at].Ports = append(writes[at].Ports, want.Port.PortID)
+	}
+	return writes
 }
 
 func others(ports []PortPKeys) string {
@@ -114,13 +132,14 @@ func facing(hosts []events.PKey, sw *fabric.Node) (_ *events.PKeyTable, tooMany 
 // arrange returns a table of some size with these keys and no others, and those for which there was no room.
 //
 // A queue pair names its partition by index. So the first key takes index 0, and any other stays where it is. A new
-// one goes behind all that were there, since in the place of one that left it would inherit its queue pairs.
-func arrange(held, keys []events.PKey, size int) (next, left []events.PKey) {
+// one goes back to the index that it freed, or else behind all that were ever there, since in the place of one that
+// left it would inherit its queue pairs.
+func arrange(held, freed, keys []events.PKey, size int) (next, left []events.PKey) {
 	if len(keys) <= size && (len(held) == 0 || slices.Equal(held, keys)) {
 		return keys, nil
 	}
 	held = held[:min(len(held), size)]
-	next = make([]events.PKey, max(1, len(held)))
+	next = make([]events.PKey, max(1, len(held), min(len(freed), size)))
 	next[0] = keys[0]
 	rest := held[min(1, len(held)):]
 	var fresh []events.PKey
@@ -135,6 +154,14 @@ func arrange(held, keys []events.PKey, size int) (next, left []events.PKey) {
 			next[1+at] = key
 		}
 	}
+	fresh = slices.DeleteFunc(fresh, func(key events.PKey) bool {
+		at := slices.Index(freed, key.Number())
+		returns := 0 < at && at < len(next) && next[at] == 0
+		if returns {
+			next[at] = key
+		}
+		return returns
+	})
 	for _, key := range fresh {
 		gap, last := slices.Index(next, 0), size-1
 		switch {

@@ -19,7 +19,7 @@ func forecastPKeys(s *projector.State, report *preflight.Report) {
 		}
 		items.Add(preflight.Partitions, what, place)
 	}
-	for want := range policy.DecidePKeys(s) {
+	for want := range policy.DecidePKeys(s, s.Topology.Sorted()) {
 		own, peer := want.Port.PortID, want.Port.Peer
 		if !s.PKeyTables.Known(own) || want.Facing != nil && !s.PKeyTables.Known(peer) {
 			add(&report.Unknown, "the partitions of ports that do not tell them", own)

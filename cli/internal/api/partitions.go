@@ -27,7 +27,8 @@ func (r PartitionsRequest) state(ctx context.Context, s *Service) (*projector.St
 	case err != nil:
 		return nil, err
 	case r.Trial != nil:
-		state.Config.Partitions = *r.Trial
+		config := events.Config{Partitions: *r.Trial}
+		return projector.WithConfig(state, config), state.PartitionEdits.Conflict(&config)
 	case state.Config.Observe:
 		Notify(ctx, "these are the configured partitions; the manager that is observed may have written others")
 	}
