@@ -20,6 +20,9 @@ type Plan struct {
 	Revoked  []PKeyWrite `json:"revoked,omitempty"`  // at the `revoke` wave
 	Withheld []PKey      `json:"withheld,omitempty"` // partitions that get no new member: a former one is out of reach
 
+	// Rerouted: rising, the LIDs whose entries it writes for good; the others are moved back when their paths return
+	Rerouted []LID `json:"rerouted,omitempty"`
+
 	VLs []VLChange `json:"vls,omitempty"` // SL2VL and VLArb changes, at the `lanes` wave
 
 	QoS        QoSChange `json:"qos,omitzero"`         // in force after the `lanes` wave; absent while it stays the same
@@ -100,6 +103,9 @@ type Routing struct {
 	Lists  string `json:"lists,omitzero"`  // a digest of the root, compute and I/O lists that the routes follow
 	Found  bool   `json:"found,omitzero"`  // the LFTs are from a takeover, and are only repaired until a rebalance
 	Peak   int64  `json:"peak,omitzero"`   // the load on their busiest channel then, in the engine's own units
+
+	BaseOrder []GUID `json:"base_order,omitempty"` // the order to return to, while failures have changed it
+	Cables    int    `json:"cables,omitzero"`      // how many the fabric had when its routes were last as good as fresh
 
 	GroupLevel SL `json:"group_level,omitzero"` // if not 0, an SL that the routes leave to multicast
 

@@ -10,6 +10,7 @@ type Decided struct {
 	LIDs        AssignedLIDs
 	LIDsChanged events.Seq // the latest plan that changed those, or took account of ForeignLIDs
 	Routing     events.Routing
+	Baseline    Baseline
 	Quarantined Quarantined
 	QoS         QoSProgress
 

@@ -30,6 +30,7 @@ func applyDrain(s *State, asked *events.Drain) Reasons {
 			delete(s.Drained, port)
 			delete(m.Singly, port)
 		}
+		s.Baseline.gain(s.Seq, asked.Ends...)
 		return Undrain
 	}
 	m.Before.remember(s)

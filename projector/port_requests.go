@@ -102,6 +102,7 @@ func (p PortRequests) observe(s *State, restarted bool) (raised Reasons) {
 		back := request.Done && (port.Cabled() || request.Peer == events.PortID{})
 		if request.Action != events.DisablePort && (back || disabledByAnother) {
 			delete(p, id)
+			s.Baseline.gain(s.Seq, id)
 			raised |= Undrain
 		}
 	}

@@ -121,6 +121,7 @@ func (r *Replacement) carryOut(s *State) {
 	// A node that came before the request may have routes and SLs already, on which traffic depends.
 	if !slices.Contains(s.Routing.Order, r.New) && s.SLs.Row(r.New) < 0 {
 		s.Routing, s.SLs = rename.routing(s.Routing), rename.sls(s.SLs)
+		s.Baseline.rename(r.Old, r.New)
 	}
 	for i := range s.Maintenance.Before {
 		rename.formerRoutes(&s.Maintenance.Before[i])
@@ -173,6 +174,7 @@ func renamePorts[Map ~map[events.PortID]Value, Value any](byPort Map, r renaming
 
 func (r renaming) routing(routing events.Routing) events.Routing {
 	routing.Roots, routing.Order = r.guids(routing.Roots), r.guids(routing.Order)
+	routing.BaseOrder = r.guids(routing.BaseOrder)
 	routing.Dormant, routing.Spare = r.guids(routing.Dormant), slices.Clone(routing.Spare)
 	for i := range routing.Spare {
 		routing.Spare[i].Node = r.guid(routing.Spare[i].Node)

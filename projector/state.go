@@ -52,7 +52,9 @@ func (s *State) Apply(event events.Event) {
 	s.Seq, s.Time, s.Stamp = event.Seq, event.When(), event.Time
 	s.Ethernet.Apply(event)
 	s.Multicast.endGrace(event)
-	for _, change := range s.LFTChanges(event) {
+	changes, settled := s.LFTChanges(event), s.Marks.Settled
+	s.Baseline.before(s, event.Body, changes)
+	for _, change := range changes {
 		s.Maintenance.Before.keep(change.Switch, s.LFTs[change.Switch])
 		s.LFTs[change.Switch] = s.LFTs[change.Switch].Write(change.Runs)
 	}
@@ -112,6 +114,7 @@ func (s *State) Apply(event events.Event) {
 		s.Unsettled = Unsettled{}
 	}
 	s.Marks.raise(raised, s.Seq)
+	s.Baseline.after(s, settled)
 	advanceMaintenance(s)
 }
 
@@ -232,6 +235,7 @@ func (s *State) release(cable fabric.Cable) Reasons {
 	if port := s.Topology.Port(cable[0]); port == nil || port.Peer != cable[1] {
 		return 0
 	}
+	s.Baseline.gain(s.Seq, cable[:]...)
 	return Release
 }
 
