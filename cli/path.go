@@ -12,15 +12,18 @@ import (
 )
 
 type pathCommand struct {
-	From string `arg:"" predictor:"node" help:"A name, GUID or LID. A host's name stands for all its adapters."`
-	To   string `arg:"" predictor:"node" help:"Another."`
+	From      string `arg:"" predictor:"node" help:"A name, GUID or LID. A host's name stands for all its adapters."`
+	To        string `arg:"" predictor:"node" help:"Another."`
+	PKey      string `name:"pkey" placeholder:"PARTITION" help:"The partition that the hosts use, by name or PKey. It may decide the SL."`
+	ServiceID string `name:"service-id" placeholder:"ID" help:"The ServiceID that they ask for. It may decide the SL."`
 	atFlag
 }
 
 type pathReport api.PathResult
 
 func (p pathCommand) Run(c *call) error {
-	r, err := api.Path.Call(c.ctx, c.client, api.PathRequest{From: p.From, To: p.To, At: p.At.point()})
+	request := api.PathRequest{From: p.From, To: p.To, At: p.At.point(), PKey: p.PKey, ServiceID: p.ServiceID}
+	r, err := api.Path.Call(c.ctx, c.client, request)
 	if err != nil {
 		return err
 	}
@@ -44,13 +47,24 @@ func (r pathReport) write(s *sheet) {
 	for _, path := range r.Paths {
 		s.line()
 		from, to := withLID(path.From, path.FromLID), withLID(path.To, path.ToLID)
-		s.line(fmt.Sprintf("%s to %s, on SL %d", from, to, path.SL))
+		head := fmt.Sprintf("%s to %s, on SL %d", from, to, path.SL)
+		if path.Class != "" {
+			head += " (" + path.Class + ")"
+		}
+		if path.VL != nil {
+			head += ", sent on VL " + number(*path.VL)
+		}
+		s.line(head)
 		for _, hop := range path.Hops {
 			out := "out " + number(hop.Out)
 			if hop.Out == events.NoRoute {
 				out = "no route"
 			}
-			s.line("", hop.Name, "LID "+number(hop.LID), "in "+number(hop.In), out)
+			cells := []string{"", hop.Name, "LID " + number(hop.LID), "in " + number(hop.In), out}
+			if hop.VL != nil {
+				cells = append(cells, "VL "+number(*hop.VL))
+			}
+			s.line(cells...)
 		}
 		if path.Unknown {
 			s.line("  UNKNOWN: out of the manager's sight; this is the path when it was last seen")

@@ -21,6 +21,7 @@ type preflightCommand struct {
 	routingFlags
 	prefixFlags
 	partitionFlags
+	qosFlags
 	nameFlags
 	keyFlags
 
@@ -56,7 +57,7 @@ func (p *preflightCommand) options(logger *slog.Logger) (server.Options, error) 
 	config, badConfig := p.config(logger)
 	config.Prefix = p.SubnetPrefix
 	keys, err := p.keys()
-	err = errors.Join(badConfig, err, p.addPartitions(&config, logger), p.addNames(&config))
+	err = errors.Join(badConfig, err, p.addPartitions(&config, logger), p.addNames(&config), p.addQoS(&config, logger))
 	o := server.Options{Mode: server.Umad, Config: config, Given: p.given, Logger: logger}
 	o.Bridge.Port, o.Bridge.Window, o.Bridge.Keys = p.Port, p.Window, keys
 	if err == nil && p.Sim {
@@ -75,7 +76,9 @@ func (p preflightPage) write(s *sheet) {
 		s.rows(row{"kept", "the fabric's " + strings.Join(p.Kept, ", ")})
 	}
 	var same []string
-	topics := []preflight.Topic{preflight.LIDs, preflight.Routes, preflight.Partitions, preflight.MTU, preflight.VLs}
+	topics := []preflight.Topic{
+		preflight.LIDs, preflight.Routes, preflight.Partitions, preflight.MTU, preflight.VLs, preflight.QoS,
+	}
 	for _, topic := range topics {
 		if !p.Changes.Has(topic) && !p.Breaks.Has(topic) {
 			same = append(same, string(topic))

@@ -14,12 +14,13 @@ type routeCommand struct {
 	Out      string   `placeholder:"DIR" help:"Write up.topo, up.lfts and up.order here, the files for OpenSM and Slurm, and with --fail healed.* and wave1.lfts, wave2.lfts and so on."`
 	Fail     []string `placeholder:"PLACE" sep:"none" help:"Fail a cable (NODE:PORT) or a node, and repair. Several fail together."`
 	routingFlags
+	qosFlags
 	nameFlags
 }
 
 func (r routeCommand) Run(c *call) error {
 	config, err := r.config(c.logger())
-	err = errors.Join(err, r.addNames(&config))
+	err = errors.Join(err, r.addNames(&config), r.addQoS(&config, c.logger()))
 	if err != nil {
 		return err
 	}

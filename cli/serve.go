@@ -23,6 +23,7 @@ type serveCommand struct {
 	bridgeFlags
 	prefixFlags
 	partitionFlags
+	qosFlags
 	nameFlags
 	planFlags
 	flapFlags
@@ -95,7 +96,7 @@ func (s *serveCommand) options(logger *slog.Logger) (o server.Options, err error
 	o.Config, err = s.config(logger)
 	o.Config.Observe, o.Config.Prefix = s.Observe, s.SubnetPrefix
 	err = errors.Join(err, s.addPartitions(&o.Config, logger), s.addNames(&o.Config), s.addFlaps(&o.Config))
-	err = errors.Join(err, s.addCabling(&o.Config))
+	err = errors.Join(err, s.addCabling(&o.Config), s.addQoS(&o.Config, logger))
 	if err != nil {
 		return o, err
 	}

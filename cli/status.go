@@ -63,6 +63,8 @@ func (r statusReport) rows() []row {
 		{"cables", count(r.Cables)},
 		{"unknown", unknownText(r.Unknown)},
 		{"engine", engine},
+		{"QoS", r.QoS},
+		{"QoS refused", r.QoSRefusal},
 		{"", r.Why},
 		last,
 		{"last change", r.Change},

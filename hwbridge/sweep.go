@@ -73,7 +73,7 @@ func (b *Bridge) runSweep(sweep *discovery.Sweep, trigger events.Trigger, cause 
 		return err
 	}
 	seen := b.discovery.Observation(sweep, trigger)
-	seen.Master = b.election.Master()
+	seen.Master, seen.HasQoS = b.election.Master(), b.takeover.TakeFoundQoS()
 	if trigger == events.OnStart && b.Observe {
 		seen.Keys = b.State.Keys // an observer changes none
 	} else if trigger == events.OnStart {

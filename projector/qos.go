@@ -2,9 +2,13 @@ package projector
 
 import (
 	"cmp"
+	"fmt"
 	"reflect"
 	"slices"
 	"strconv"
+	"strings"
+
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/fabricctl/fabricctl/events"
 )
@@ -21,6 +25,28 @@ func QoSOf(config events.Config) QoS { return QoS{config.QoS, config.QoSRules, c
 
 // On says whether ports get tables, and paths their SLs, by these settings.
 func (q QoS) On() bool { return len(q.Tables)+len(q.Rules) > 0 }
+
+// String describes the settings in a line.
+func (q QoS) String() string {
+	var parts []string
+	for _, class := range q.Classes {
+		parts = append(parts, fmt.Sprintf("%s on SL %d with %d%%", class.Name, class.SL, class.Share))
+	}
+	switch {
+	case !q.On():
+		return "off"
+	case len(parts) > 0:
+		return strings.Join(parts, ", ")
+	case q.Kept:
+		parts = []string{"the tables that were found in the ports"}
+	default:
+		parts = []string{"tables by OpenSM's options"}
+	}
+	if len(q.Rules) > 0 {
+		parts = append(parts, "a policy of "+english.Plural(len(q.Rules), "rule", "rules"))
+	}
+	return strings.Join(parts, ", and ")
+}
 
 // Equal compares all the settings.
 func (q QoS) Equal(other QoS) bool { return reflect.DeepEqual(q, other) }
@@ -72,6 +98,14 @@ type QoSProgress struct {
 	Stray   []QoS      // a port whose tables are not known may hold those of any of these, or else of InForce
 	Changed events.Seq // the latest event that changed InForce or Next
 	Refusal string     // why the configured QoS is not in force
+}
+
+// status describes the QoS in force, if there is any, and why it is not the configured one.
+func (p *QoSProgress) status() (inForce, refusal string) {
+	if p.InForce.On() {
+		inForce = p.InForce.String()
+	}
+	return inForce, p.Refusal
 }
 
 func (p *QoSProgress) adopt(plan *events.Plan, configured QoS, seq events.Seq) {

@@ -36,6 +36,9 @@ type Status struct {
 	Change       string        `json:"change,omitzero"`  // the reason for the latest plan
 	Notes        []string      `json:"notes,omitempty"`  // of that plan
 
+	QoS        string `json:"qos,omitzero"`         // that is in force
+	QoSRefusal string `json:"qos_refusal,omitzero"` // why that is not the configured one
+
 	Duplicates []Duplicate    `json:"duplicate_guids,omitempty"`
 	Unknown    *UnknownStatus `json:"unknown,omitempty"` // beyond Hosts and Switches
 
@@ -64,6 +67,7 @@ func (s *State) Status() Status {
 		status.Engine, status.Why, status.VLs = "", "", 0
 	} else if s.Plan.Plan != nil {
 		status.Change, status.Notes = s.Plan.Reason, s.Plan.Notes
+		status.QoS, status.QoSRefusal = s.QoS.status()
 	}
 	cabledPorts := 0
 	for _, node := range s.Topology.Nodes {

@@ -54,6 +54,7 @@ func Run(config Config) (*preflight.Report, error) {
 	status, pkeys := i.State.Status(), i.State.PKeys()
 	i.report.Hosts, i.report.Switches = status.Hosts, status.Switches
 	i.checkSMs()
+	i.checkQoS()
 	for _, p := range ports {
 		i.checkLink(p)
 		if p.NeedsLID() {
@@ -120,7 +121,8 @@ func (i *inspection) publishPKeys() error {
 	ports := subnet.WithEnforcers(i.Subnet.Ports((*subnet.Port).NeedsLID))
 	return i.Publish(0, &events.Observation{
 		Trigger: events.OnSweep, Origin: i.Subnet.Origin.ID(), Master: i.State.Master,
-		PKeys: discovery.PKeyReadings(ports, i.State.PKeyTables),
+		HasQoS: i.Takeover.Found.Is(projector.QoSOf(i.State.Config)),
+		PKeys:  discovery.PKeyReadings(ports, i.State.PKeyTables),
 	})
 }
 

@@ -15,6 +15,7 @@ const listenWait = 20 * time.Millisecond
 
 // broadcasts are IPoIB's broadcast groups as the master before us had them. No device holds their MTU, rate or QKey.
 type broadcasts struct {
+	sls        map[events.PKey]events.SL     // of those groups
 	learnt     map[events.PKey]*events.Group // by the partition's number; nil for one that has no group
 	generation int                           // of the subnet whose master was asked last
 
@@ -23,6 +24,10 @@ type broadcasts struct {
 	lost   bool
 	group  *events.Group // in the response
 	status mad.Status
+}
+
+func newBroadcasts() broadcasts {
+	return broadcasts{learnt: map[events.PKey]*events.Group{}, sls: map[events.PKey]events.SL{}}
 }
 
 // ReadBroadcasts asks the master's SA, if that is one of these SMs. OpenSM tells only of our own port's partitions,
@@ -149,6 +154,7 @@ func (t *Takeover) TakeResponse(packet *mad.Packet) bool {
 	}
 	answer, _ := packet.Query()
 	r := mad.DecodeMCMemberRecord(answer)
+	g.sls[r.PKey.Number()] = r.SL
 	g.group = &events.Group{
 		MGID: r.MGID.MGID(), Key: r.PKey | events.Full, QKey: r.QKey,
 		MTU: r.MTU.Bytes(), Rate: r.Rate, Life: r.Life,
@@ -157,7 +163,7 @@ func (t *Takeover) TakeResponse(packet *mad.Packet) bool {
 	return true
 }
 
-// applyTo returns partitions with the groups that were learnt. The SL stays ours, since it goes with the routes.
+// applyTo returns partitions with the groups that were learnt. Their SLs are for keepQoS to judge.
 func (g *broadcasts) applyTo(partitions []events.Partition) []events.Partition {
 	partitions = slices.Clone(partitions)
 	for i := range partitions {

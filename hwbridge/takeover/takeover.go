@@ -23,7 +23,7 @@ const Advice = "give --partitions FILE, or --partitions none to let all ports ta
 const GroupAdvice = "give --partitions FILE, with the master's partitions.conf"
 
 // LeftOut says which of the settings that ports hold were not given at this start. A takeover keeps the fabric's.
-type LeftOut struct{ Partitions, LMC, Prefix bool }
+type LeftOut struct{ Partitions, LMC, Prefix, QoS bool }
 
 // Config is what a Takeover is given.
 type Config struct {
@@ -42,6 +42,8 @@ type Takeover struct {
 	// Late means that this process has been a standby or the master already. Becoming master is then a failover
 	// and not the operator's wish, so the fabric's settings win over those that were given.
 	Late bool
+	// Found is what FabricConfig last read of another master's QoS.
+	Found FoundQoS
 
 	checked    bool // the first discovery is over
 	compared   int  // the generation of the subnet whose settings have been compared with the log's
@@ -52,7 +54,7 @@ type Takeover struct {
 
 // New returns a Takeover that has checked nothing.
 func New(config Config) *Takeover {
-	return &Takeover{Config: config, broadcasts: broadcasts{learnt: map[events.PKey]*events.Group{}}}
+	return &Takeover{Config: config, broadcasts: newBroadcasts()}
 }
 
 // Check follows the first discovery, before any election, and is given the ports of the other SMs. It refuses a
@@ -190,6 +192,9 @@ func Differences(ours, kept events.Config) (flags []string) {
 	if ours.Prefix != kept.Prefix {
 		flags = append(flags, "subnet-prefix")
 	}
+	if !reflect.DeepEqual(ours.QoS, kept.QoS) {
+		flags = append(flags, "qos")
+	}
 	return flags
 }
 
@@ -218,13 +223,23 @@ func (t *Takeover) FabricConfig() (config events.Config, problems []Problem, err
 	if out.Prefix && foreign && config.Prefix != 0 { // with none, discovery finds it
 		config.Prefix = subnet.Majority(prefixes, config.Prefix)
 	}
+	if foreign && err == nil {
+		config, err = t.keepQoS(config, running)
+	}
 	return config, problems, err
+}
+
+// TakeFoundQoS says once whether a takeover has found the configured QoS in the ports.
+func (t *Takeover) TakeFoundQoS() bool {
+	found := t.Found
+	t.Found = nil
+	return found.Is(projector.QoSOf(t.State.Config))
 }
 
 // leftOut returns the settings that are taken from the fabric.
 func (t *Takeover) leftOut() LeftOut {
 	if t.Late {
-		return LeftOut{Partitions: true, LMC: true, Prefix: true}
+		return LeftOut{Partitions: true, LMC: true, Prefix: true, QoS: true}
 	}
 	out := t.LeftOut
 	out.Partitions = out.Partitions || len(t.State.Config.Partitions) == 0

@@ -126,8 +126,7 @@ func (f *partitionFile) define(head []setting) error {
 		}
 	}
 	if d.group.Level != 0 {
-		f.warn("sl=%d is not used, as in OpenSM with qos off: the routing engine chooses the SL", d.group.Level)
-		d.group.Level = 0
+		d.SL, d.group.Level = d.group.Level, 0 // its groups take it while QoS is on
 	}
 	f.open = d
 	if d.ipoib {

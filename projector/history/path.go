@@ -7,6 +7,7 @@ import (
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/fabric"
+	"github.com/fabricctl/fabricctl/projector/qos"
 )
 
 // A Path is the way that packets took from one port to another.
@@ -15,6 +16,8 @@ type Path struct {
 	FromLID   events.LID `json:"from_lid"`
 	ToLID     events.LID `json:"to_lid"`
 	SL        events.SL  `json:"level"`
+	Class     string     `json:"class,omitzero"` // or the level of the QoS policy that gives it that SL
+	VL        *events.VL `json:"vl,omitempty"`   // on which it leaves the first port, if the log has that port's map
 	Hops      []Hop      `json:"hops"`
 	Arrives   bool       `json:"arrives"`
 	Forbidden bool       `json:"forbidden,omitzero"` // the LFTs lead there, but the partitions drop its packets
@@ -29,22 +32,17 @@ type Hop struct {
 	LID  events.LID  `json:"lid"`
 	In   events.Port `json:"in"`
 	Out  events.Port `json:"out"`
+	VL   *events.VL  `json:"vl,omitempty"` // at Out, if the log has that port's map
 }
 
-// Paths traces both ways between each port of one list and each of another.
-func Paths(s *projector.State, ones, others []NamedPort) []Path {
+// Paths traces both ways between each port of one list and each of another. The query says what else a host would
+// ask the SA.
+func Paths(s *projector.State, ones, others []NamedPort, query qos.Query) []Path {
 	frame, whole, paths := FrameOf(s), s.WithUnknown(), []Path{}
-	keyring := s.PKeys()
-	pkeys := func(id NamedPort) projector.PKeyTable {
-		return keyring.Keys(whole.Topology.Nodes[id.PortID.Node].Kind, whole.Topology.Port(id.PortID))
-	}
+	policy := qos.InForce(s)
 	trace := func(from, to NamedPort) Path {
 		path := frame.Trace(Pair{from, to})
-		path.SL = whole.SL(from.PortID, to.PortID)
-		if path.Arrives && pkeys(from).KeyTo(pkeys(to)) == 0 {
-			path.Arrives, path.Forbidden = false, true
-			path.Broke = "the partitions forbid it: the ports share none in which either is a full member"
-		}
+		addQoS(&path, whole, policy, query)
 		if path.Arrives && s.Unknown.Has(from.PortID) {
 			path.Arrives, path.Unknown = false, true
 		}
@@ -58,6 +56,50 @@ func Paths(s *projector.State, ones, others []NamedPort) []Path {
 		}
 	}
 	return paths
+}
+
+// addQoS gives a path its SL and VLs, and says if the partitions or the QoS forbid it.
+func addQoS(path *Path, s *projector.State, policy *qos.Policy, q qos.Query) {
+	path.SL = s.SL(path.From.PortID, path.To.PortID)
+	if s.Topology.Port(path.From.PortID) == nil || s.Topology.Port(path.To.PortID) == nil {
+		return
+	}
+	pkeys := s.PKeys()
+	endPort := func(id events.PortID) qos.EndPort {
+		node, port := s.Topology.Nodes[id.Node], s.Topology.Port(id)
+		return qos.EndPort{Node: node, PortStatus: port, PKeys: pkeys.Keys(node.Kind, port)}
+	}
+	q.From, q.To = endPort(path.From.PortID), endPort(path.To.PortID)
+	shared := q.From.PKeys.KeyTo(q.To.PKeys) != 0
+	if !q.HasPKey { // Linux always names one
+		q.PKey, _, _ = policy.Path(q)
+		q.HasPKey = true
+	}
+	_, level, allowed := policy.Path(q)
+	if len(s.SLs) == 0 {
+		path.SL, path.Class = level.SL, fabric.Printable(level.Name)
+	}
+	vlAt := func(port events.PortID) *events.VL {
+		if held := s.VLs[port]; held != nil {
+			return new(held.SL2VL[path.SL])
+		}
+		return nil
+	}
+	path.VL = vlAt(path.From.PortID)
+	for i, hop := range path.Hops {
+		path.Hops[i].VL = vlAt(events.PortID{Node: hop.GUID, Port: hop.Out})
+	}
+	switch {
+	case !path.Arrives || allowed && policy.Carries(path.SL):
+		return
+	case !shared:
+		path.Broke = "the partitions forbid it: the ports share none in which either is a full member"
+	case !allowed:
+		path.Broke = "the partitions or the QoS policy forbid it with this PKey"
+	default:
+		path.Broke = fmt.Sprintf("the QoS forbids it: SL %d leads to no VL that has a weight", path.SL)
+	}
+	path.Arrives, path.Forbidden = false, true
 }
 
 // Addressed returns the ports with a LID that NODE or NODE:PORT stands for.
@@ -116,7 +158,7 @@ func (f Frame) walk(path *Path) string {
 	}
 	last, outcome := t.Forwarding(f.LFTs).Trace(at.PortID, to.LID, func(hop fabric.Hop) {
 		if node := hop.Node; node.IsSwitch() {
-			path.Hops = append(path.Hops, Hop{node.GUID, node.Name(), node.Ports[0].LID, hop.In, hop.Out})
+			path.Hops = append(path.Hops, Hop{node.GUID, node.Name(), node.Ports[0].LID, hop.In, hop.Out, nil})
 		}
 	})
 	switch {

@@ -38,6 +38,8 @@ func changesBy(s *projector.State, event events.Event) (changes []Change) {
 		return editChanges(s, body)
 	case *events.Config:
 		return reloadChanges(s, body)
+	case *events.Applied:
+		return qosChanges(s, body)
 	case *events.Drain:
 		return drainChanges(s.Topology, body)
 	case *events.Ethernet:

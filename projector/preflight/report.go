@@ -31,6 +31,7 @@ const (
 	Partitions Topic = "partitions"
 	MTU        Topic = "mtu"
 	VLs        Topic = "lanes"
+	QoS        Topic = "qos"
 	Multicast  Topic = "multicast"
 	Services   Topic = "services"
 )

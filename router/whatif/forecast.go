@@ -1,6 +1,7 @@
 package whatif
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -20,7 +21,9 @@ func Forecast(state *projector.State, report *preflight.Report) {
 	before, takeover := state.Topology.Clone(), &events.Observation{Trigger: events.OnStart}
 	RehearseFrom(state).Feed(takeover)
 	preview, err := PreviewOf(state, takeover)
-	if err != nil {
+	if _, refused := errors.AsType[QoSRefusal](err); refused {
+		report.Breaks.Add(preflight.QoS, err.Error())
+	} else if err != nil {
 		report.Breaks.Add(preflight.Routes, err.Error())
 		return
 	}
@@ -36,7 +39,7 @@ func Forecast(state *projector.State, report *preflight.Report) {
 	for _, note := range preview.Notes {
 		report.Changes.Add(preflight.Routes, note)
 	}
-	if state.Routing.Lanes > 1 {
+	if state.Routing.Lanes > 1 && !state.QoS.InForce.On() {
 		const format = "paths use %d VLs, and every port's SL2VL and VLArb are replaced"
 		report.Changes.Add(preflight.VLs, fmt.Sprintf(format, state.Routing.Lanes))
 	}

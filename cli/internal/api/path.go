@@ -5,10 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/ethernet"
 	"github.com/fabricctl/fabricctl/projector/history"
+	"github.com/fabricctl/fabricctl/projector/qos"
 )
 
 // Path traces the paths between two nodes, both ways.
@@ -19,6 +21,9 @@ type PathRequest struct {
 	From string         `json:"from"`
 	To   string         `json:"to"`
 	At   projector.When `json:"at,omitzero"`
+
+	PKey      string `json:"pkey,omitzero"`       // a partition's name or number
+	ServiceID string `json:"service_id,omitzero"` // a number, which may be too large for JSON's
 }
 
 // PathResult is the answer of Path.
@@ -58,11 +63,35 @@ func (r PathRequest) onInfiniBand(ctx context.Context, s *Service, state *projec
 	if err != nil {
 		return nil, err
 	}
-	paths := history.Paths(state, from, to)
+	query, err := r.query(state)
+	if err != nil {
+		return nil, err
+	}
+	paths := history.Paths(state, from, to, query)
 	if len(paths) == 0 {
 		return nil, errors.New("both ends are the same port")
 	}
 	return paths, nil
+}
+
+// query returns what the hosts would ask the SA, beside their ports.
+func (r PathRequest) query(state *projector.State) (q qos.Query, err error) {
+	if r.ServiceID != "" {
+		q.HasServiceID = true
+		q.ServiceID, err = strconv.ParseUint(r.ServiceID, 0, 64)
+		if err != nil {
+			return q, fmt.Errorf("%.40q is not a ServiceID, such as 0x1060cbc", r.ServiceID)
+		}
+	}
+	for _, p := range state.Partitions() {
+		if r.PKey != "" && !q.HasPKey && projector.NamesPartition(r.PKey, p) {
+			q.PKey, q.HasPKey = p.Key, true
+		}
+	}
+	if r.PKey != "" && !q.HasPKey {
+		return q, fmt.Errorf("there is no partition %.40q", r.PKey)
+	}
+	return q, nil
 }
 
 // portsOf finds a node's ports in a state, or else among the nodes of other times.

@@ -28,9 +28,24 @@ var loggedSettings = []loggedSetting{
 	{"node-name-map", false, func(to, from *events.Config) { to.Names = from.Names }},
 	{"plan", false, func(to, from *events.Config) { to.Cabling = from.Cabling }},
 	{"partitions", false, func(to, from *events.Config) { to.Partitions = from.Partitions }},
+	{"qos", false, copyQoS},
+	{"qos-policy", false, copyQoSPolicy},
+	{"qos-class", false, func(to, from *events.Config) { to.QoS = from.QoS; copyQoSPolicy(to, from) }},
 	{"flaps", false, func(to, from *events.Config) { to.Flaps.Failures = from.Flaps.Failures }},
 	{"flap-window", false, func(to, from *events.Config) { to.Flaps.Within = from.Flaps.Within }},
 	{"flap-hold", false, func(to, from *events.Config) { to.Flaps.Hold = from.Flaps.Hold }},
+}
+
+// copyQoS leaves a policy alone, unless the options name another or turn QoS off, or the rules came from classes.
+func copyQoS(to, from *events.Config) {
+	if len(from.QoSRules) > 0 || len(from.QoS.Tables) == 0 || len(to.QoS.Classes) > 0 {
+		copyQoSPolicy(to, from)
+	}
+	to.QoS = from.QoS
+}
+
+func copyQoSPolicy(to, from *events.Config) {
+	to.QoSRules, to.PortGroups = from.QoSRules, from.PortGroups
 }
 
 func (s loggedSetting) differs(a, b events.Config) bool {
@@ -46,7 +61,9 @@ func (g Given) has(s loggedSetting) bool { return g[s.flag] }
 
 // LeftOut says which settings a takeover reads from the fabric.
 func (g Given) LeftOut() hwbridge.LeftOut {
-	return hwbridge.LeftOut{Partitions: !g["partitions"], LMC: !g["lmc"], Prefix: !g["subnet-prefix"]}
+	return hwbridge.LeftOut{
+		Partitions: !g["partitions"], LMC: !g["lmc"], Prefix: !g["subnet-prefix"], QoS: !g["qos"] && !g["qos-class"],
+	}
 }
 
 // Overlay returns the log's configuration with those of a manager's own settings that were given.

@@ -71,12 +71,12 @@ func (f *File) Apply(line *kong.Context, ofCommand bool) {
 		if value == "" || parent.App == nil && !ofCommand || value == "false" && len(flag.Xor) > 0 {
 			return nil, nil
 		}
-		if takesPaths(flag.Value) {
-			var paths []any
-			for _, path := range f.settings[flag.Name].paths {
-				paths = append(paths, path)
+		if takesList(flag.Value) {
+			var items []any
+			for _, item := range f.settings[flag.Name].items {
+				items = append(items, item)
 			}
-			return paths, nil
+			return items, nil
 		}
 		return value, nil
 	}))
@@ -106,8 +106,8 @@ func (f *File) add(s setting) (err error) {
 		return f.errorAt(s, "%s was already set in line %d", s.written, first.line)
 	}
 	s.value, err = f.tidy(flag, s.value)
-	for i := 0; takesPaths(flag) && i < len(s.paths) && err == nil; i++ {
-		s.paths[i], err = f.tidy(flag, s.paths[i])
+	for i := 0; takesList(flag) && i < len(s.items) && err == nil; i++ {
+		s.items[i], err = f.tidy(flag, s.items[i])
 	}
 	if err != nil {
 		return f.errorAt(s, "%s: %w", s.written, err)
@@ -151,7 +151,8 @@ func isPath(flag *kong.Value) bool {
 	return flag.Tag.PlaceHolder == "FILE" || flag.Tag.PlaceHolder == "DIR"
 }
 
-func takesPaths(flag *kong.Value) bool { return isPath(flag) && flag.IsSlice() }
+// takesList says whether a flag is repeated for each item, since an item may hold commas.
+func takesList(flag *kong.Value) bool { return flag.IsSlice() && flag.Tag.Sep == -1 }
 
 // whyUnknown never shows the value, which may be a key.
 func (f *File) whyUnknown(s setting) string {

@@ -63,6 +63,7 @@ var (
 	fileSettings = map[string]string{
 		"root_guid_file": "roots", "cn_guid_file": "compute-nodes", "io_guid_file": "io-nodes",
 		"partition_config_file": "partitions", "node_name_map_name": "node-name-map",
+		"qos_policy_file": "qos-policy",
 	}
 )
 

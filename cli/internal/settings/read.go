@@ -26,7 +26,7 @@ type setting struct {
 	written string // the name
 	line    int
 	value   string   // as a flag takes it
-	paths   []string // of a flag that takes several files, whose names may hold commas
+	items   []string // of a flag that is repeated
 }
 
 // name returns the flag that a setting stands for.
@@ -82,7 +82,7 @@ func (f *File) parse(text string) ([]setting, error) {
 	var values map[string]words
 	err = toml.Unmarshal([]byte(text), &values)
 	for n := range found {
-		found[n].value, found[n].paths = values[found[n].written].String(), values[found[n].written]
+		found[n].value, found[n].items = values[found[n].written].String(), values[found[n].written]
 	}
 	return found, f.syntaxError(err)
 }
