@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: fetch.sh ibsim|opensm|browser|promtool|linters|qemu|kernel
+# Usage: fetch.sh ibsim|opensm|ibutils|browser|promtool|linters|qemu|kernel
 # Makes sure that a set of programs can be run, and prints the folder into which Debian's packages were
 # unpacked for that. Nothing is installed, so this needs no root, and OpenSM's service never starts.
 set -euo pipefail
@@ -12,6 +12,10 @@ ibsim)
 opensm)
   programs=(opensm)
   packages=(opensm libopensm9 libosmcomp5 libosmvendor5 libwrap0)
+  ;;
+ibutils)
+  programs=(ibdmchk)
+  packages=(ibutils libibdm1)
   ;;
 browser)
   programs=(chromium)
@@ -33,7 +37,7 @@ kernel)
   programs=() # these are for a guest, so the machine's own will not do
   packages=(linux-image-amd64 linux-headers-amd64 busybox-static libelf1)
   ;;
-*) echo "usage: $0 ibsim|opensm|browser|promtool|linters|qemu|kernel" >&2 && exit 2 ;;
+*) echo "usage: $0 ibsim|opensm|ibutils|browser|promtool|linters|qemu|kernel" >&2 && exit 2 ;;
 esac
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/fabricctl
@@ -86,7 +90,7 @@ ibsim)
   unpack "${packages[@]}"
   sed -i "s|^sim_so=\(.*\)|sim_so='$root\1'|" root/usr/bin/ibsim-run
   ;;
-opensm | promtool) unpack "${packages[@]}" ;;
+opensm | ibutils | promtool) unpack "${packages[@]}" ;;
 browser)
   unpack_apart "${packages[@]}"
   fonts="<dir>$root/own/usr/share/fonts</dir><cachedir>$root/fonts</cachedir>"

@@ -18,7 +18,7 @@ func TestMain(m *testing.M) {
 		log.Fatal(err)
 	}
 	defer os.RemoveAll(folder)
-	for _, tools := range []rig.Tools{rig.Ibsim, rig.OpenSM, rig.Browser, rig.Promtool} {
+	for _, tools := range []rig.Tools{rig.Ibsim, rig.OpenSM, rig.Ibutils, rig.Browser, rig.Promtool} {
 		if err := rig.Fetch(tools); err != nil {
 			log.Panic(err)
 		}

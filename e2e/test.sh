@@ -5,6 +5,7 @@ cd "$(dirname "$0")/.."
 
 e2e/fetch.sh ibsim >/dev/null
 e2e/fetch.sh opensm >/dev/null
+e2e/fetch.sh ibutils >/dev/null
 e2e/fetch.sh browser >/dev/null
 e2e/fetch.sh promtool >/dev/null
 

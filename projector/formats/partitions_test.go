@@ -158,9 +158,9 @@ func FuzzPartitions(f *testing.F) {
 	})
 }
 
-func TestAPartitionsSLIsNotUsed(t *testing.T) {
+func TestAPartitionsSLIsLeftToQoS(t *testing.T) {
 	partitions, warnings, err := LoadPartitions(file(t, "a=1,ipoib,sl=1: ALL;"))
-	if err != nil || len(warnings) != 1 || partitions[1].Groups[0].Level != 0 {
+	if err != nil || len(warnings) != 0 || partitions[1].SL != 1 || partitions[1].Groups[0].Level != 0 {
 		t.Errorf("got %+v, %q, %v", partitions, warnings, err)
 	}
 }

@@ -82,7 +82,7 @@ func (p *Policy) Path(q Query) (key events.PKey, level events.QoSLevel, allowed 
 	case q.HasPKey:
 		key = q.PKey
 	case len(level.PKeys) > 0:
-		key = slices.DeleteFunc(slices.Clone(q.From.PKeys), outside).KeyTo(q.To.PKeys)
+		key = slices.DeleteFunc(slices.Clone(q.From.PKeys), outside).KeyTo(q.To.PKeys).Number() // as OpenSM does
 	default:
 		key = q.From.PKeys.KeyTo(q.To.PKeys)
 	}

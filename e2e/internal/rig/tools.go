@@ -16,6 +16,7 @@ type Tools string
 const (
 	Ibsim    Tools = "ibsim" // with infiniband-diags
 	OpenSM   Tools = "opensm"
+	Ibutils  Tools = "ibutils" // for ibdmchk
 	Browser  Tools = "browser"
 	Promtool Tools = "promtool"
 )
