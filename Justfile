@@ -40,17 +40,17 @@ bench *args:
 ci:
     .ci/run
 
-# Throw many seeded failures at the bridge and the router.
-soak seeds="10000":
-    go test ./e2e/simulation -run TestSeeds -timeout 2h -seeds {{seeds}}
+# Throw many seeded failures at the bridge and the router, on all cores.
+soak seeds="10000" first="0":
+    go test ./e2e/simulation -run TestSeeds -v -timeout 0 -seeds {{seeds}} -first-seed {{first}}
 
 # Kill a manager in ibsim again and again.
-kills times="200":
-    go test ./e2e -run TestKillsLoseNothing -v -timeout 2h -kills {{times}}
+kills times="200" hosts="36":
+    go test ./e2e -run TestKillsLoseNothing -v -timeout 0 -kills {{times}} -hosts {{hosts}}
 
-# Change a fabric ten times a second, and watch the server's memory.
-churn time="1h":
-    go test ./e2e -run '^$' -bench Churn -benchtime {{time}} -timeout 0
+# Change a fabric in ibsim again and again, and fail if the server's memory grows.
+churn time="1h" hosts="36" pace="100ms":
+    go test ./e2e -run '^$' -bench Churn -benchtime 1x -v -timeout 0 -churn {{time}} -hosts {{hosts}} -pace {{pace}}
 
 # Fuzz each parser and decoder for so long.
 fuzz time="30s":

@@ -1,7 +1,10 @@
 package e2e
 
 import (
+	"flag"
+	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"regexp"
 	"slices"
@@ -10,28 +13,52 @@ import (
 	"time"
 
 	"github.com/fabricctl/fabricctl/e2e/internal/rig"
-	"github.com/fabricctl/fabricctl/projector/shapes"
+)
+
+var (
+	churnTime = flag.Duration("churn", time.Minute, "how long BenchmarkChurn runs")
+	churnPace = flag.Duration("pace", 100*time.Millisecond, "and how often it changes the fabric")
 )
 
 // metricsOf waits for a server to say where its metrics are, and returns a reader of them.
 func metricsOf(server *rig.Process) func(name string) float64 {
+	scrape := scraperOf(server)
+	return func(name string) float64 { return scrape().value(name) }
+}
+
+func scraperOf(server *rig.Process) func() metricsText {
 	said := must(server.Await("url=http://"))
 	url := regexp.MustCompile(`url=(\S+)`).FindStringSubmatch(said[len(said)-1])[1]
-	return func(name string) float64 {
+	return func() metricsText {
 		answer := must(http.Get(url + "/metrics"))
 		defer answer.Body.Close()
-		line := regexp.MustCompile(`(?m)^` + name + ` (\S+)$`).FindSubmatch(must(io.ReadAll(answer.Body)))
-		return must(strconv.ParseFloat(string(line[1]), 64))
+		return must(io.ReadAll(answer.Body))
 	}
 }
 
-// BenchmarkChurn changes a fabric ten times a second, and asks about it, for as long as -benchtime says. It
-// reports what the server held in the last quarter of that time, over what it held in the second.
+// metricsText is what one scrape gave.
+type metricsText []byte
+
+func (s metricsText) value(name string) float64 {
+	line := regexp.MustCompile(`(?m)^` + name + ` (\S+)$`).FindSubmatch(s)
+	return must(strconv.ParseFloat(string(line[1]), 64))
+}
+
+// flatGauges must not grow. The resident size has all that the heap lacks, such as Pebble's cache and memtables.
+var flatGauges = map[string]string{
+	"goroutines": "go_goroutines", "files": "process_open_fds",
+	"heap": "go_memstats_next_gc_bytes", "resident": "process_resident_memory_bytes",
+}
+
+// BenchmarkChurn changes cables, hosts and switches for a long time, and asks about them. It fails if the server
+// holds more in the last quarter of that time than in the second.
 func BenchmarkChurn(b *testing.B) {
-	s := newIbsimSite(b, shapes.Tree3(4, 3))
-	args := s.serveArgs("--umad", "--sweep", "1s", "--counters", "5s", "--metrics", "127.0.0.1:0")
+	s := newIbsimSite(b, enduranceTree())
+	// Sweeps and counters keep step with the changes, so that a slow pace costs less in all.
+	sweep, counters := fmt.Sprint(10**churnPace), fmt.Sprint(50**churnPace)
+	args := s.serveArgs("--umad", "--sweep", sweep, "--counters", counters, "--metrics", "127.0.0.1:0")
 	s.server = s.launch("host00000", args...)
-	metrics := metricsOf(s.server)
+	scrape := scraperOf(s.server)
 	must(s.server.Await("SUBNET UP"))
 	log, disconnect := s.ownLog()
 	defer disconnect()
@@ -43,38 +70,60 @@ func BenchmarkChurn(b *testing.B) {
 		func() { s.run("incidents", "--since", "10s") },
 		func() { s.run("dump", s.path("past"), "--at", "1s") },
 		func() { s.try("drain", "core0-0"); s.try("undrain", "core0-0") },
-		func() { s.check(s.ibsim.Type(must(s.ibsim.Line("Unlink", "host00017")))) },
-		func() { s.check(s.ibsim.Type(must(s.ibsim.Line("ReLink", "host00017")))) },
-		func() { s.await(s.verified) },
+		func() { s.try("faults") },
+		func() { s.await(s.spotChecked) },
 	}
-	gauges := map[string]string{
-		"goroutines": "go_goroutines", "heap": "go_memstats_next_gc_bytes", "resident": "process_resident_memory_bytes",
-	}
-	samples := map[string][]float64{}
-	for round, pace := 1, time.Tick(100*time.Millisecond); b.Loop(); round++ {
+	var samples []metricsText
+	began, pace, changes := time.Now(), time.Tick(*churnPace), 0
+	for nextReport := 5 * time.Minute; time.Since(began) < *churnTime; {
 		<-pace
-		s.changeCable()
+		s.changeAnything()
 		s.await(s.healed)
-		if round%20 != 0 {
-			continue
+		changes++
+		if changes%20 == 0 {
+			chores[changes/20%len(chores)]()
 		}
-		chores[round/20%len(chores)]()
-		for name, metric := range gauges {
-			samples[name] = append(samples[name], metrics(metric))
+		const wanted = 200 // samples, evenly in time
+		if time.Since(began) > *churnTime*time.Duration(len(samples))/wanted {
+			samples = append(samples, scrape())
 		}
-		if round%3000 == 0 { // An hour is long to wait for a first word.
-			b.Logf("%s: %d changes, %.0f goroutines, %.0f MB resident", b.Elapsed().Round(time.Second), round,
-				metrics(gauges["goroutines"]), metrics(gauges["resident"])/1e6)
+		if last := samples[len(samples)-1]; time.Since(began) > nextReport {
+			b.Logf("%v: %d changes, %.0f goroutines, %.0f MB resident", nextReport, changes,
+				last.value(flatGauges["goroutines"]), last.value(flatGauges["resident"])/1e6)
+			nextReport += 5 * time.Minute
 		}
 	}
-	for name, series := range samples {
+	s.await(s.verified)
+	requireFlat(b, samples)
+	b.ReportMetric(float64(changes), "changes")
+	b.ReportMetric(scrape().value("fabricctl_log_bytes"), "log-bytes")
+	b.ReportMetric(scrape().value("process_cpu_seconds_total"), "server-cpu-s")
+}
+
+// requireFlat compares medians. The first quarter is left for caches to fill, and a short run is not judged at all.
+func requireFlat(b *testing.B, samples []metricsText) {
+	const allowed, shortest = 1.1, 10 * time.Minute
+	if len(samples) < 4 {
+		b.Fatalf("there was time for only %d samples", len(samples))
+	}
+	for _, name := range slices.Sorted(maps.Keys(flatGauges)) {
 		var medians []float64
 		for quarter := range 4 {
-			part := slices.Sorted(slices.Values(series[quarter*len(series)/4 : (quarter+1)*len(series)/4]))
-			medians = append(medians, part[len(part)/2])
+			var values []float64
+			for _, sample := range samples[quarter*len(samples)/4 : (quarter+1)*len(samples)/4] {
+				values = append(values, sample.value(flatGauges[name]))
+			}
+			slices.Sort(values)
+			medians = append(medians, values[len(values)/2])
 		}
+		growth := medians[3] / medians[1]
 		b.Logf("%s, by quarter: %.0f", name, medians)
-		b.ReportMetric(medians[3]/medians[1], name+"-growth")
+		b.ReportMetric(growth, name+"-growth")
+		if growth > allowed && *churnTime >= shortest {
+			b.Errorf("%s grew by %.0f%% in half of the run", name, 100*(growth-1))
+		}
 	}
-	b.ReportMetric(metrics("fabricctl_log_bytes"), "log-bytes")
+	if *churnTime < shortest {
+		b.Logf("growth is judged only in a run of %v or more", shortest)
+	}
 }

@@ -6,31 +6,34 @@ import (
 	"time"
 
 	"github.com/fabricctl/fabricctl/events"
-	"github.com/fabricctl/fabricctl/projector/shapes"
 )
 
 var kills = flag.Int("kills", 4, "how often TestKillsLoseNothing kills a running manager")
 
 func TestKillsLoseNothing(t *testing.T) {
 	t.Parallel()
-	s := newIbsimSite(t, shapes.Tree3(4, 3))
-	midPlan, midStart := 0, 0
+	s := newIbsimSite(t, enduranceTree())
+	midPlan, midStart, startTime := 0, 0, 150*time.Millisecond
 	for round := 0; ; round++ {
 		if s.random.IntN(4) == 0 { // and sometimes also while it starts
 			starting := s.launch("host00000", s.serveArgs("--umad")...)
 			must(starting.Await("attached as client"))
-			time.Sleep(time.Duration(s.random.Int64N(int64(150 * time.Millisecond))))
+			time.Sleep(time.Duration(s.random.Int64N(int64(startTime))))
 			s.check(s.ibsim.Crash(starting))
 			midStart++
 		}
 		s.server = s.launch("host00000", s.serveArgs("--umad", "--sweep", "1s")...)
+		must(s.server.Await("attached as client"))
+		began := time.Now()
 		must(s.server.Await("SUBNET UP"))
+		startTime = time.Since(began)
 		log, disconnect := s.ownLog()
 		stop := s.follow(log)
 		last := must(log.Last(t.Context()))
 		s.await(s.reached(last))
-		s.await(s.verified)
+		s.await(s.spotChecked)
 		if round == *kills {
+			s.await(s.verified)
 			stop()
 			s.requireKept(log)
 			s.run("check")
@@ -43,6 +46,9 @@ func TestKillsLoseNothing(t *testing.T) {
 		disconnect()
 		if s.state.Plan.Live {
 			midPlan++
+		}
+		if round%20 == 19 {
+			t.Logf("%d kills", round+1)
 		}
 	}
 }
@@ -59,7 +65,7 @@ func (s *ibsimSite) changeAndCrash() {
 	}
 	timeout := time.Duration(min(left, 1)) * time.Second // a change may bring fewer events
 	s.mu.Unlock()
-	s.changeCable()
+	s.changeAnything()
 	select {
 	case <-due:
 	case <-time.After(timeout):

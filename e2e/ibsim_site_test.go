@@ -3,10 +3,10 @@ package e2e
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -29,10 +29,13 @@ type ibsimSite struct {
 	*site
 	ibsim  *rig.Simulator
 	random *rand.Rand
+	cables []fabric.Cable
 	trunks []fabric.Cable // between switches
 
 	mu      sync.Mutex
-	cut     []fabric.Cable
+	out     []piece
+	changed []fabric.Cable       // last
+	planned map[events.GUID]bool // switches whose LFTs have been in a plan since they were last read
 	state   *projector.State
 	stored  map[events.Seq][sha256.Size]byte // each event that a server has delivered, and so acknowledged
 	onEvent func(events.Event)
@@ -41,13 +44,17 @@ type ibsimSite struct {
 func newIbsimSite(t testing.TB, topology *fabric.Topology) *ibsimSite {
 	s := &ibsimSite{site: &site{TB: t, folder: t.TempDir()}, random: rand.New(rand.NewPCG(1, 2))}
 	s.state, s.stored, s.onEvent = projector.NewState(), map[events.Seq][sha256.Size]byte{}, func(events.Event) {}
+	s.planned = map[events.GUID]bool{}
 	s.ibsim = must(rig.Simulate(s.folder, topology))
 	t.Cleanup(s.ibsim.Kill)
 	for _, node := range topology.Sorted() {
 		for i := range node.Ports {
 			port := &node.Ports[i]
-			isTrunk := node.IsSwitch() && port.Cabled() && topology.Nodes[port.Peer.Node].IsSwitch()
-			if isTrunk && fabric.CableAt(port)[0] == port.PortID {
+			if !port.Cabled() || fabric.CableAt(port)[0] != port.PortID {
+				continue
+			}
+			s.cables = append(s.cables, fabric.CableAt(port))
+			if node.IsSwitch() && topology.Nodes[port.Peer.Node].IsSwitch() {
 				s.trunks = append(s.trunks, fabric.CableAt(port))
 			}
 		}
@@ -62,21 +69,6 @@ func (s *ibsimSite) launch(host string, args ...string) *rig.Process {
 	process := must(rig.Start(command))
 	s.Cleanup(process.Kill)
 	return process
-}
-
-// changeCable cuts a cable or restores one. At most two are out, so that a tree of three uplinks stays whole.
-func (s *ibsimSite) changeCable() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	verb, cable := "Unlink", s.trunks[s.random.IntN(len(s.trunks))]
-	if len(s.cut) == 2 || slices.Contains(s.cut, cable) {
-		verb, cable, s.cut = "ReLink", s.cut[0], s.cut[1:]
-	} else {
-		s.cut = append(s.cut, cable)
-	}
-	if err := s.ibsim.Type(must(s.ibsim.Line(verb, cable[0].String()))); err != nil {
-		s.Error(err)
-	}
 }
 
 // ownLog signs in to the data directory's server.
@@ -98,6 +90,11 @@ func (s *ibsimSite) follow(log *stream.Log) (stop func()) {
 			s.mu.Lock()
 			s.state.Apply(event)
 			s.stored[event.Seq] = sha256.Sum256(event.Data)
+			if plan, ok := event.Body.(*events.Plan); ok {
+				for _, change := range plan.Tables {
+					s.planned[change.Switch] = true
+				}
+			}
 			s.onEvent(event)
 			s.mu.Unlock()
 		}
@@ -122,13 +119,22 @@ func (s *ibsimSite) await(condition func() error) time.Duration {
 
 // healed is the condition that the log has converged on the cabling as it is.
 func (s *ibsimSite) healed() error {
-	for _, cable := range s.trunks {
-		if port := s.state.Topology.Port(cable[0]); port == nil || port.Cabled() == slices.Contains(s.cut, cable) {
-			return fmt.Errorf("the log is wrong about %s", s.ibsim.Topology.CableName(cable))
-		}
+	if err := s.logged(s.changed); err != nil { // first, since it is asked again and again
+		return err
 	}
 	if !s.state.Converged() {
-		return fmt.Errorf("the fabric waits for %s", s.state.Status().Waiting)
+		return errors.New("the fabric has not converged")
+	}
+	return s.logged(s.cables)
+}
+
+func (s *ibsimSite) logged(cables []fabric.Cable) error {
+	for _, cable := range cables {
+		port := s.state.Topology.Port(cable[0])
+		isUp := port != nil && port.Peer == cable[1]
+		if isUp == s.isOut(cable) {
+			return fmt.Errorf("the log is wrong about %s", s.ibsim.Topology.CableName(cable))
+		}
 	}
 	return nil
 }
@@ -138,19 +144,53 @@ func (s *ibsimSite) verified() error {
 	if err := s.healed(); err != nil {
 		return err
 	}
-	dump := s.ibsim.Command("dump_fts", "-n")
-	dump.Env = append(dump.Env, "SIM_HOST="+s.state.Topology.Nodes[s.state.Topology.Origin.Node].Name())
-	s.check(os.WriteFile(s.path("real.lfts"), must(dump.Output()), 0o600))
-	lfts := must(formats.LoadLFTs(s.path("real.lfts"), s.state.Topology))
-	graph := fabric.NewGraph(s.state.Topology, fabric.HeldLID)
-	for _, v := range graph.Switches {
-		if diff := lfts[v.GUID].Diff(s.state.LFTs[v.GUID]); len(diff) > 0 {
-			return fmt.Errorf("switch %v holds another LFT than the log says: %v", v.GUID, diff)
+	return s.compareLFTs(s.state.Topology.SwitchGUIDs(), s.onOrigin("dump_fts", "-n"))
+}
+
+// spotChecked is verified, but on a large fabric reads only some of the switches that plans have written to.
+func (s *ibsimSite) spotChecked() error {
+	const most = 40
+	if len(s.state.LFTs) <= most {
+		return s.verified()
+	}
+	if err := s.healed(); err != nil {
+		return err
+	}
+	var switches []events.GUID
+	var dump []byte
+	for guid := range s.planned { // in no order
+		if node := s.state.Topology.Nodes[guid]; node != nil && len(switches) < most {
+			switches = append(switches, guid)
+			dump = append(dump, s.onOrigin("ibroute", "-n", fmt.Sprint(node.Ports[0].LID))...)
 		}
 	}
-	if found := verify.Check(graph, graph.Routes(lfts), nil); found.Unreachable > 0 || found.CreditLoop {
+	if len(switches) == 0 {
+		return nil
+	}
+	return s.compareLFTs(switches, dump)
+}
+
+// onOrigin returns the output of a stock tool on the manager's host.
+func (s *ibsimSite) onOrigin(args ...string) []byte {
+	tool := s.ibsim.Command(args...)
+	tool.Env = append(tool.Env, "SIM_HOST="+s.state.Topology.Nodes[s.state.Topology.Origin.Node].Name())
+	return must(tool.Output())
+}
+
+// compareLFTs requires that a dump has the log's LFTs for some switches, and that the log's are sound.
+func (s *ibsimSite) compareLFTs(switches []events.GUID, dump []byte) error {
+	s.check(os.WriteFile(s.path("real.lfts"), dump, 0o600))
+	lfts := must(formats.LoadLFTs(s.path("real.lfts"), s.state.Topology))
+	for _, guid := range switches {
+		if diff := lfts[guid].Diff(s.state.LFTs[guid]); len(diff) > 0 {
+			return fmt.Errorf("switch %v holds another LFT than the log says: %v", guid, diff)
+		}
+	}
+	graph := fabric.NewGraph(s.state.Topology, fabric.HeldLID)
+	if found := verify.Check(graph, graph.Routes(s.state.LFTs), nil); found.Unreachable > 0 || found.CreditLoop {
 		return fmt.Errorf("the LFTs are not sound: %+v", found)
 	}
+	clear(s.planned)
 	return nil
 }
 
