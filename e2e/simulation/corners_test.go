@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -95,4 +96,48 @@ func TestALinkThatBouncesAsItIsCheckedShowsNoDuplicate(t *testing.T) {
 			}
 		}
 	}
+}
+
+// A switch in strict order takes its top before its blocks, which puts entries that nobody wrote into force.
+func TestNoTopRisesOverTheLIDOfAnActiveHost(t *testing.T) {
+	const lid, unused = 200, 201
+	writesUnderTraffic := func(plan *events.Plan) bool {
+		return slices.ContainsFunc(plan.Tables, func(change events.TableChange) bool {
+			writes := func(other events.TableChange) bool {
+				return other.Switch == change.Switch && other.Runs[len(other.Runs)-1].First == lid
+			}
+			earlier := func(other events.TableChange) bool { return writes(other) && other.Wave < change.Wave }
+			activated := slices.Contains(plan.Waves[:change.Wave], events.Activate)
+			return writes(change) && activated && !slices.ContainsFunc(plan.Tables, earlier)
+		})
+	}
+	for seed := range uint64(100) {
+		w := newWorld(t, shapes.Random(8, 3, 1, seed), []events.Engine{events.LASH, events.UpDown}[seed%2], seed)
+		s := &story{t: t, w: w, commands: allCommands()}
+		w.devices.SetConditions(func(c *sim.Conditions) { c.StrictOrder = true })
+		s.do("guid2lid", []string{fmt.Sprint("host00007=", lid)})
+		s.do("cut", []string{"sw7"})
+		s.do("cut", []string{"sw6"})
+		w.run(100 * time.Millisecond)
+		var check func()
+		check = func() {
+			w.wire.triggers[w.wire.sent+1] = check
+			host, _ := w.devices.Port(s.node("host00007")).Settings()
+			for _, guid := range w.cabling.SwitchGUIDs() {
+				var held sim.Forwarding
+				w.devices.Node(guid).ReadForwarding(&held, unused+1)
+				if host.State == mad.Active && held.LFT[unused] != events.NoRoute {
+					w.fail("after SMP %d an entry that nobody wrote is in force", w.wire.sent)
+				}
+			}
+		}
+		check()
+		w.devices.SetCut(w.cables(), false)
+		w.run(time.Second)
+		if logHas(w, writesUnderTraffic) {
+			requireSound(w)
+			return
+		}
+	}
+	t.Fatal("every LFT grew before the new host was activated")
 }

@@ -2,6 +2,7 @@ package program
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/fabricctl/fabricctl/events"
@@ -22,6 +23,45 @@ func writeLFTs(w *wave, changes []events.TableChange) error {
 		lft := &lftWriter{wave: w, node: n, held: w.State.LFTs[n.GUID], runs: change.Runs, done: done}
 		lft.begin()
 	})
+}
+
+// growLFTs raises, before any link is activated, each top that a later wave would raise under traffic. A switch may
+// take blocks only below its top, and then entries that nobody wrote are in force for a moment. That does no harm
+// while no port with such a LID is Active.
+func growLFTs(w *wave) error {
+	plan := w.State.UnderWay()
+	activation := events.Wave(slices.Index(plan.Waves, events.Activate) + 1)
+	if activation == 0 || int(activation) == len(plan.Waves) {
+		return nil
+	}
+	before, after := map[events.GUID]int{}, map[events.GUID]int{} // the sizes that the waves need
+	for _, change := range plan.Tables {
+		sizes := before
+		if change.Wave > activation {
+			sizes = after
+		}
+		sizes[change.Switch] = max(sizes[change.Switch], sizeFor(change.Runs))
+	}
+	var blanks []events.TableChange
+	for _, guid := range slices.Sorted(maps.Keys(after)) {
+		n := w.Subnet.Nodes[guid]
+		size := min(after[guid], int(n.Info.LinearFDBCap))
+		if size > max(before[guid], n.LFTSize()) {
+			blank := events.Runs{{First: events.LID(size - 1), Ports: []events.Port{events.NoRoute}}}
+			blanks = append(blanks, events.TableChange{Switch: guid, Runs: blank})
+		}
+	}
+	return writeLFTs(w, blanks)
+}
+
+// sizeFor returns the entries of an LFT that has room for some runs, in whole blocks.
+func sizeFor(runs events.Runs) int {
+	if len(runs) == 0 {
+		return 0
+	}
+	run := runs[len(runs)-1]
+	last := run.First + events.LID(len(run.Ports)-1)
+	return int(last.Block().First()) + events.LFTBlockSize
 }
 
 // An lftWriter is one switch's part of a wave.

@@ -27,7 +27,7 @@ func addressPorts(w *wave) error {
 	notSent := func(e events.Exception) bool { return e.Why == errNotSent.Error() }
 	w.applied.Exceptions = slices.DeleteFunc(w.applied.Exceptions, notSent)
 	due := w.ports(func(p *subnet.Port) bool { return needsAddressing(w, p) && !slices.Contains(w.failed, p) })
-	return setPortInfos(w, due, func(p *subnet.Port) mad.PortInfo {
+	err := setPortInfos(w, due, func(p *subnet.Port) mad.PortInfo {
 		want := wantedPortInfo(w, p)
 		if needsArming(p) {
 			want.State = mad.Armed
@@ -35,6 +35,10 @@ func addressPorts(w *wave) error {
 		want.ClientReregister = mustReregister(w, p)
 		return want
 	})
+	if err != nil || len(w.applied.Exceptions) > 0 {
+		return err
+	}
+	return growLFTs(w)
 }
 
 // configurePorts sets the MTU and VLs of links, which a host takes up only as its link starts again. It also gives
