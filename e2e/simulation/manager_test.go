@@ -3,6 +3,7 @@ package simulation
 import (
 	"errors"
 	"log/slog"
+	"strings"
 	"time"
 
 	"github.com/fabricctl/fabricctl/events"
@@ -93,11 +94,17 @@ func (m *manager) step() (crashed bool) {
 	m.wire.beginStep(w.resting && m.logged == len(w.log))
 	m.logged = len(w.log)
 	err := m.bridge.Step()
-	if errors.Is(err, hwbridge.ErrOtherFabric) && m.lease != nil {
-		panic(crash{sweep}) // so far the other manager has found none of the switches that this one sees
+	if m.lease != nil && refusesToStart(err) {
+		panic(crash{sweep})
 	}
 	w.must(err)
 	return false
+}
+
+// refusesToStart holds for a manager that finds none of the switches that the other has logged so far, or cannot read
+// what it should keep of the other's settings. Its supervisor starts it again.
+func refusesToStart(err error) bool {
+	return errors.Is(err, hwbridge.ErrOtherFabric) || err != nil && strings.Contains(err.Error(), "so nothing was written")
 }
 
 func (m *manager) awaitStart() {
