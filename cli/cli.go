@@ -37,6 +37,7 @@ type call struct {
 	ctx      context.Context
 	out, log io.Writer
 	client   *client.Client
+	hangups  chan os.Signal // for serve
 }
 
 func newCall(ctx context.Context, flags globals, stdout, stderr io.Writer) *call {

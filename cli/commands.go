@@ -21,6 +21,8 @@ type commands struct {
 	logCommands         `group:"The log"`
 	fileCommands        `group:"Files, with no server"`
 
+	Partition partitionCommands `cmd:"" group:"Tenants" help:"Change the partitions of the running fabric."`
+
 	Sim  simCommands  `cmd:"" group:"Try failures on the built-in fabric" help:"Change the built-in fabric."`
 	RoCE roceCommands `cmd:"" name:"roce" group:"RoCE on Ethernet" help:"Choose the UDP source ports of RoCEv2 flows."`
 
@@ -31,6 +33,7 @@ type runCommands struct {
 	Preflight preflightCommand `cmd:"" help:"Only read, and list what a takeover would change or break."`
 	Serve     serveCommand     `cmd:"" help:"Run the subnet manager, on a real port or on the built-in fabric."`
 	Status    statusCommand    `cmd:"" help:"Say what is broken, whether the fabric has converged, and what is in it."`
+	Reload    reloadCommand    `cmd:"" help:"Read the configuration and its files again, as SIGHUP does, and apply the difference."`
 	Handover  handoverCommand  `cmd:"" help:"Pass the fabric to a standby manager, whatever its priority."`
 	Bridge    bridgeCommand    `cmd:"" help:"Be the InfiniBand bridge of a server that runs with --no-bridge."`
 	Access    accessCommand    `cmd:"" help:"Make each role's key, and print their rights for a NATS cluster."`

@@ -11,6 +11,7 @@ var examples = map[string][]string{
 	"preflight": {"--umad --port mlx5_0:1 --partitions /etc/opensm/partitions.conf"},
 	"serve":     {"--sim", "--umad --observe", "--umad --port mlx5_0:1 --priority 10"},
 	"status":    {"--json"},
+	"reload":    {"--dry-run", "--why 'new tenant'"},
 	"handover":  {"0x0002c90300a1b2c3"},
 	"bridge":    {"--port mlx5_0:1 --nats nats://log1:4222 --creds ib-bridge.nk"},
 	"access":    {"--fabric blue"},
@@ -19,7 +20,7 @@ var examples = map[string][]string{
 	"hosts":      {"gpu017", "leaf1"},
 	"links":      {"leaf1", "--drained"},
 	"top":        {"leaf1", "--at 03:12 --lines 20"},
-	"partitions": {"gpu017", "--file partitions.conf"},
+	"partitions": {"gpu017", "--file partitions.conf", "--conf"},
 	"groups":     {"0xc000"},
 	"cabling":    {"", "fabric.topo"},
 
@@ -50,6 +51,9 @@ var examples = map[string][]string{
 
 	"route":  {"fabric.topo --fail leaf1:5 --out routes"},
 	"verify": {"routes/up.topo routes/up.lfts"},
+
+	"partition add":    {"blue 'gpu[001-064]' --pkey 0x10", "storage gpu017 --limited --dry-run"},
+	"partition remove": {"blue gpu017 --why retired", "blue"},
 
 	"sim cut":     {"leaf1:5 --wait"},
 	"sim restore": {"leaf1:5 --wait"},

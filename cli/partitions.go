@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"errors"
+
 	"github.com/fabricctl/fabricctl/cli/internal/api"
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector"
@@ -10,6 +12,7 @@ import (
 type partitionsCommand struct {
 	Node string `arg:"" optional:"" predictor:"node" help:"List the partitions of this node's ports."`
 	File string `placeholder:"FILE" predictor:"file" help:"Show what this partitions.conf would give, and change nothing."`
+	Conf bool   `help:"Print them as a partitions.conf."`
 	atFlag
 	csvFlag
 }
@@ -23,6 +26,9 @@ func (p partitionsCommand) Run(c *call) error {
 		}
 		request.Trial = new(append([]events.Partition{}, trial.Partitions...))
 	}
+	if p.Conf {
+		return p.printConf(c, request)
+	}
 	if p.Node == "" {
 		list, err := api.Partitions.Call(c.ctx, c.client, request)
 		if err != nil {
@@ -35,6 +41,21 @@ func (p partitionsCommand) Run(c *call) error {
 		return err
 	}
 	return c.list(p.csvFlag, membershipList(list))
+}
+
+func (p partitionsCommand) printConf(c *call, request api.PartitionsRequest) error {
+	if p.Node != "" || p.CSV {
+		return errors.New("--conf prints all partitions, and goes with no node and no --csv")
+	}
+	file, err := api.PartitionsConf.Call(c.ctx, c.client, request)
+	if err != nil {
+		return err
+	}
+	if c.JSON {
+		return printLine(c.out, file)
+	}
+	_, err = escaper{c.out}.Write([]byte(file.Text))
+	return err
 }
 
 type partitionList []projector.PartitionPorts

@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"sync"
 
+	"github.com/alecthomas/kong"
 	"github.com/dustin/go-humanize"
 
 	"github.com/fabricctl/fabricctl/cli/internal/server"
@@ -61,7 +62,7 @@ func (s *serveCommand) check(c *call) error {
 }
 
 // Run reads all its input before the server touches the data directory, so that a wrong call leaves nothing behind.
-func (s *serveCommand) Run(c *call) error {
+func (s *serveCommand) Run(c *call, line *kong.Context) error {
 	if err := s.check(c); err != nil {
 		return err
 	}
@@ -72,6 +73,10 @@ func (s *serveCommand) Run(c *call) error {
 	options, err := s.options(logger)
 	if err != nil {
 		return err
+	}
+	options.Reload = server.ReloadOptions{
+		Read:  func(warnings *slog.Logger) (server.Options, error) { return readAgain(line.Args, warnings) },
+		Fixed: fixedSettings(line, options), Signals: c.hangups,
 	}
 	options.Target = c.client.Target
 	options.OnAccepted = func() {

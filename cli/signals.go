@@ -9,7 +9,8 @@ import (
 )
 
 // handleSignals keeps SIGHUP and SIGPIPE from killing the process, until stop. A write to a closed pipe then fails.
-// A daemon goes on after both. Any other command ends, but not before it has cleaned up.
+// A daemon goes on after both, and serve reloads at SIGHUP.
+// Any other command ends, but not before it has cleaned up.
 func (c *call) handleSignals(command any) (stop func()) {
 	pipes := make(chan os.Signal, 1)
 	signal.Notify(pipes, syscall.SIGPIPE)
@@ -23,6 +24,10 @@ func (c *call) handleSignals(command any) (stop func()) {
 	}
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP)
+	if _, reloads := command.(*serveCommand); reloads {
+		c.hangups = hangups
+		return func() {}
+	}
 	ctx, stop := context.WithCancel(c.ctx)
 	go func() {
 		for {

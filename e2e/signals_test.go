@@ -25,9 +25,13 @@ func TestDaemonsOutliveSIGHUP(t *testing.T) {
 		started(t, ibsim.Command("fabricctl", "bridge", data), "SUBNET UP"), started(t, host, "watching"), server,
 	}
 	for _, daemon := range daemons {
+		said := "SIGHUP is ignored"
+		if daemon == server {
+			said = "msg=reloaded"
+		}
 		for range 2 {
 			daemon.Signal(syscall.SIGHUP)
-			if _, err := daemon.Await("SIGHUP is ignored"); err != nil {
+			if _, err := daemon.Await(said); err != nil {
 				t.Fatal(err)
 			}
 		}

@@ -176,7 +176,7 @@ func (e *PartitionEdit) settle(p *events.Partition) bool {
 		said := func(m events.Member) bool { return given.of(m.Port) == membershipOf(m) }
 		left = slices.DeleteFunc(slices.Clone(left), said)
 	}
-	renamed := PartitionEdit{Partition: events.Partition{Name: e.Name, Members: left}}
+	renamed := PartitionEdit{Partition: events.Partition{Name: e.Name, Members: left}, Creates: e.Creates}
 	if renamed.hides(p) {
 		return true
 	}
@@ -214,6 +214,27 @@ func (edits PartitionEdits) Conflict(config *events.Config) error {
 		}
 	}
 	return nil
+}
+
+// Overrides says in words where commands make the partitions differ from the file.
+func Overrides(i *Intent) (lines []string) {
+	if !IsFromFile(i.Config.Partitions) {
+		return nil
+	}
+	for _, edit := range i.PartitionEdits {
+		what := "has other members than in the file"
+		if edit.Creates && edit.Removed == "" {
+			what = "is not in the file"
+		} else if !edit.Creates && edit.Removed != "" {
+			what = "is in the file, but removed"
+		}
+		lines = append(lines, fmt.Sprintf("%s=%v %s, by the command of event %d", edit.Name, edit.Key, what, edit.Seq))
+	}
+	const most = 8
+	if len(lines) > most+1 {
+		lines = append(lines[:most], fmt.Sprintf("and commands have changed %d more partitions", len(lines)-most))
+	}
+	return lines
 }
 
 type membership uint8

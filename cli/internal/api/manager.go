@@ -17,9 +17,11 @@ type Manager struct {
 	LogHealth  func() error
 	Faults     *FaultCache
 	Sim        *sim.Saved // nil unless the fabric is the built-in one
+	Reread     func(logged *projector.Intent, overwrite bool) (Reading, error)
 	RoCEOnly   bool
 
 	drains             sync.Mutex // two drains that are each harmless can isolate a host together
+	partitions         sync.Mutex // from the check of a command about them, or of a reload, until its event is stored
 	queries            sync.Map   // a *limiter for each *Endpoint
 	previews, searches limiter
 }

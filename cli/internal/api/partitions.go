@@ -2,10 +2,14 @@ package api
 
 import (
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector"
+	"github.com/fabricctl/fabricctl/projector/formats"
+	"github.com/fabricctl/fabricctl/router/whatif"
 )
 
 var (
@@ -13,6 +17,8 @@ var (
 	Partitions = query("partitions", partitions)
 	// Memberships lists the partitions of one node's ports.
 	Memberships = query("memberships", memberships)
+	// PartitionsConf writes the partitions that are in force as OpenSM's partitions.conf.
+	PartitionsConf = query("partitions.conf", partitionsConf)
 )
 
 // PartitionsRequest names a moment, and may give partitions to try in the place of the log's.
@@ -40,7 +46,36 @@ func partitions(ctx context.Context, s *Service, r PartitionsRequest) ([]project
 	if err != nil {
 		return nil, err
 	}
+	for _, line := range projector.Overrides(&state.Intent) {
+		Notify(ctx, line)
+	}
+	var strays []string
+	for _, stray := range projector.Strays(state) {
+		strays = append(strays, fmt.Sprint(whatif.HostOf(state, stray.PortID, stray.GUID), " ", stray.Lost))
+	}
+	if len(strays) > 0 {
+		Notify(ctx, "out of reach, and still holding PKeys that they have lost: "+Some(strays))
+	}
 	return projector.PortsByPartition(state), nil
+}
+
+// PartitionsFile is the answer of PartitionsConf.
+type PartitionsFile struct {
+	Text string `json:"text"`
+}
+
+func partitionsConf(ctx context.Context, s *Service, r PartitionsRequest) (PartitionsFile, error) {
+	state, err := r.state(ctx, s)
+	if err != nil {
+		return PartitionsFile{}, err
+	}
+	known, err := s.Projection.Known(ctx)
+	if err != nil {
+		return PartitionsFile{}, err
+	}
+	var text strings.Builder
+	err = formats.WritePartitions(&text, state.Partitions(), known)
+	return PartitionsFile{text.String()}, err
 }
 
 // MembershipsRequest also names the node.

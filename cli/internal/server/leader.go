@@ -35,7 +35,8 @@ type leaderTasks struct {
 	faults     *api.FaultCache
 	logger     *slog.Logger
 
-	writer atomic.Pointer[writer] // of the latest start
+	writer  atomic.Pointer[writer]      // of the latest start
+	offered atomic.Pointer[api.Service] // nil between terms
 
 	mu   sync.Mutex
 	undo func() // stops what start has started
@@ -74,11 +75,14 @@ func (l *leaderTasks) start() error {
 	if l.settings.own.Observe {
 		l.logger.Info("observing: nothing is written to the fabric", "note", projector.AdaptiveRouting)
 	}
-	withdraw, err := l.calls.Offer(l.service(w))
+	service := l.service(w)
+	withdraw, err := l.calls.Offer(service)
 	if err != nil {
 		return err
 	}
+	l.offered.Store(service)
 	l.undo = func() {
+		l.offered.Store(nil)
 		withdraw()
 		halt()
 	}
@@ -88,7 +92,7 @@ func (l *leaderTasks) start() error {
 func (l *leaderTasks) service(w *writer) *api.Service {
 	manager := &api.Manager{
 		Projection: l.projection, Append: w.request, LogHealth: l.keeper.health, Faults: l.faults,
-		Sim: l.sim, RoCEOnly: l.settings.mode == RoCEOnly,
+		Sim: l.sim, RoCEOnly: l.settings.mode == RoCEOnly, Reread: l.settings.reread,
 	}
 	return &api.Service{Log: l.keeper.log, Projection: l.projection, Manager: manager}
 }

@@ -2,6 +2,7 @@ package server
 
 import (
 	"log/slog"
+	"os"
 
 	"github.com/fabricctl/fabricctl/cli/internal/client"
 	"github.com/fabricctl/fabricctl/events"
@@ -39,7 +40,16 @@ type Options struct {
 	Version string
 	Logger  *slog.Logger
 
+	Reload ReloadOptions
+
 	OnAccepted func() // called once the data directory is known to be this fabric's
+}
+
+// ReloadOptions say how a server reads its settings again.
+type ReloadOptions struct {
+	Read    func(warnings *slog.Logger) (Options, error) // as a start would now
+	Fixed   map[string]string                            // by flag, a digest of each setting that only a start applies
+	Signals <-chan os.Signal
 }
 
 // BridgeOptions are the same for a bridge in the server and for one on its own.

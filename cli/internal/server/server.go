@@ -158,6 +158,7 @@ func (s *server) manage(ctx context.Context, group *errgroup.Group) error {
 	if err := s.Target.Data.Announce(s.keeper.url); err != nil {
 		return err
 	}
+	group.Go(func() error { leader.reloadOnSignal(leaderCtx); return nil })
 	source := cmp.Or(s.settings.own.Source, "roce")
 	s.Logger.Info("started", "source", source, "data", s.Target.Data, "nats", s.keeper.shownURL(), "seq", state.Seq)
 	if s.Mode == NoBridge {
@@ -174,6 +175,9 @@ func (s *server) manage(ctx context.Context, group *errgroup.Group) error {
 func (s *server) accept(ctx context.Context, state *projector.State) error {
 	if err := s.settings.checkSource(state.Config.Source); err != nil {
 		return fmt.Errorf("%s %w", s.Target.Data, err)
+	}
+	if err := s.settings.checkEdits(state); err != nil {
+		return err
 	}
 	wouldShare := s.settings.sharesLog()
 	s.settings.resume(state.Config)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"log/slog"
 	"reflect"
+	"sync/atomic"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector"
@@ -16,6 +17,15 @@ type settings struct {
 	own       events.Config
 	given     Given
 	logger    *slog.Logger
+
+	reload          ReloadOptions
+	latest, applied atomic.Pointer[ownSettings] // as last read; and as of the start, or of a reload as master
+}
+
+// ownSettings are the fabric's settings as one reading of this manager's files had them.
+type ownSettings struct {
+	events.Config
+	given Given
 }
 
 func newSettings(o Options) *settings {
@@ -28,6 +38,9 @@ func newSettings(o Options) *settings {
 	case RoCEOnly:
 		s.own = events.Config{}
 	}
+	s.reload = o.Reload
+	s.latest.Store(&ownSettings{s.own, s.given})
+	s.applied.Store(s.latest.Load())
 	return s
 }
 
@@ -56,6 +69,18 @@ func (s *settings) checkSource(logged events.Source) error {
 	return fmt.Errorf(held+", and real and simulated ones never mix: give another --data", logged)
 }
 
+// checkEdits refuses a partitions file that contradicts a command, and says where one only differs.
+func (s *settings) checkEdits(state *projector.State) error {
+	config := s.given.Overlay(state.Config, s.own)
+	if err := state.PartitionEdits.Conflict(&config); err != nil {
+		return fmt.Errorf("--partitions: %w", err)
+	}
+	for _, line := range projector.Overrides(&projector.WithConfig(state, config).Intent) {
+		s.logger.Warn("a command stands over the partitions file", "how", line)
+	}
+	return nil
+}
+
 // resume goes on observing if the log was.
 func (s *settings) resume(logged events.Config) {
 	if s.mayGoOnObserving() && logged.Observe {
@@ -69,7 +94,7 @@ func (s *settings) atStart(logged events.Config) *events.Config {
 	if s.awaitsElection(logged) {
 		return nil
 	}
-	return s.change(logged, s.given.has)
+	return s.change(logged, s.latest.Load().given.has)
 }
 
 // atElection returns the configuration to record as we first become master, or nil. After standing by, we change
@@ -79,7 +104,7 @@ func (s *settings) atElection(state *projector.State, stoodBy bool) *events.Conf
 	routed := state.Routing.Engine != ""
 	return s.change(state.Config, func(setting loggedSetting) bool {
 		heldBack := stoodBy && routed && (s.sharesLog() || setting.routes)
-		return s.given.has(setting) && !heldBack
+		return s.latest.Load().given.has(setting) && !heldBack
 	})
 }
 
@@ -88,10 +113,12 @@ func (s *settings) change(logged events.Config, applies choice) *events.Config {
 	if s.mode == RoCEOnly {
 		return nil
 	}
-	config, kept := overlay(logged, s.own, applies)
+	own := *s.latest.Load()
+	own.Observe = s.own.Observe
+	config, kept := overlay(logged, own.Config, applies)
 	var leftOut, heldBack []string
 	for _, setting := range kept {
-		if s.given.has(setting) {
+		if own.given.has(setting) {
 			heldBack = append(heldBack, setting.flag)
 		} else {
 			leftOut = append(leftOut, setting.flag)
