@@ -152,7 +152,10 @@ func (l *saLink) update() {
 	if l.server == nil {
 		return
 	}
-	changed := l.subnet.TakeChanged()
+	var changed map[events.GUID]*subnet.Node
+	if !l.stalled || !l.state.Plan.Live { // a wave comes to a switch once for each port, and the state shows none of it
+		changed = l.subnet.TakeChanged()
+	}
 	if l.generation != l.subnet.Generation {
 		l.generation, changed = l.subnet.Generation, l.subnet.Nodes
 	}

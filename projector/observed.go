@@ -31,6 +31,25 @@ type Observed struct {
 	Master      events.GUID     // another manager's port, while that one is master
 	Finding     *events.Finding // on its LFTs; nil while they may be changing
 	ForeignLIDs ForeignLIDs     // since the latest plan
+
+	pool *fabric.LFTPool // if not nil, it has the LFTs
+}
+
+// ShareLFTs has a state keep its LFTs in a pool from now on. Nothing may then write to them in place.
+func ShareLFTs(s *State, pool *fabric.LFTPool) {
+	s.pool = pool
+	for guid := range s.LFTs {
+		s.writeLFT(s.Seq, events.TableChange{Switch: guid})
+	}
+}
+
+func (o *Observed) writeLFT(seq events.Seq, change events.TableChange) {
+	held := o.LFTs[change.Switch]
+	if o.pool == nil {
+		o.LFTs[change.Switch] = held.Write(change.Runs)
+		return
+	}
+	o.LFTs[change.Switch] = o.pool.Write(seq, held, change)
 }
 
 // LastKnown returns the topology with the parts that are out of reach. It lasts while the state stays as it is.

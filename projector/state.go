@@ -56,7 +56,7 @@ func (s *State) Apply(event events.Event) {
 	s.Baseline.before(s, event.Body, changes)
 	for _, change := range changes {
 		s.Maintenance.Before.keep(change.Switch, s.LFTs[change.Switch])
-		s.LFTs[change.Switch] = s.LFTs[change.Switch].Write(change.Runs)
+		s.writeLFT(s.Seq, change)
 	}
 	var raised Reasons
 	switch body := event.Body.(type) {

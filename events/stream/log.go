@@ -33,6 +33,8 @@ type Log struct {
 	keeper Keeper
 	end    *events.Seq // of a log that is limited to its undamaged part
 	stalls *stalls     // shared with the logs that are derived from this one
+
+	decoded *decoded // likewise
 }
 
 // Open finds a fabric's log on a NATS server.
@@ -49,7 +51,7 @@ func newLog(c client.Client, err error) (*Log, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Log{client: c, keeper: noKeeper{}, stalls: new(stalls)}, nil
+	return &Log{client: c, keeper: noKeeper{}, stalls: new(stalls), decoded: new(decoded)}, nil
 }
 
 func findOrCreate(ctx context.Context, c client.Client) error {

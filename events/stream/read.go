@@ -34,7 +34,8 @@ func (l *Log) History(ctx context.Context, after events.Seq) iter.Seq2[events.Ev
 	}
 }
 
-// Follow is History, but goes on to wait for new events until ctx ends.
+// Follow is History, but goes on to wait for new events until ctx ends. Followers may get the same Body, and must
+// not change it.
 func (l *Log) Follow(ctx context.Context, after events.Seq) iter.Seq2[events.Event, error] {
 	return l.Between(ctx, after, client.Forever)
 }
@@ -49,6 +50,8 @@ func (l *Log) Between(ctx context.Context, after, last events.Seq) iter.Seq2[eve
 			case err != nil:
 			case l.skips(events.Header(entry.Header)):
 				event = events.Event{Seq: entry.Seq, Header: events.Header(entry.Header), Sum: entry.Sum}
+			case last == client.Forever:
+				event, err = l.decoded.decode(entry)
 			default:
 				event, err = decode(entry)
 			}
@@ -75,9 +78,13 @@ func (l *Log) skips(header events.Header) bool {
 	return l.kinds != nil && header.Schema <= events.Schema && !slices.Contains(l.kinds, header.Kind)
 }
 
-func decode(e wire.Entry) (events.Event, error) {
+func withoutBody(e wire.Entry) events.Event {
 	header := events.Header(e.Header)
-	event := events.Event{Seq: e.Seq, Header: header, Sum: e.Sum, Data: e.Data, Logged: e.Logged, Flaw: e.Flaw}
+	return events.Event{Seq: e.Seq, Header: header, Sum: e.Sum, Data: e.Data, Logged: e.Logged, Flaw: e.Flaw}
+}
+
+func decode(e wire.Entry) (events.Event, error) {
+	event := withoutBody(e)
 	err := event.Decode()
 	return event, err
 }

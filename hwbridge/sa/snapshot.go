@@ -28,7 +28,7 @@ type Snapshot struct {
 	smPort      events.PortID
 	sms         []mad.SMInfo
 	nodes       *btree.Map[events.GUID, *fabric.Node]
-	portInfos   *btree.Map[events.GUID, []mad.PortInfo]
+	portInfos   *btree.Map[events.GUID, []unique.Handle[mad.PortInfo]]
 	lfts        *btree.Map[events.GUID, lft]
 	sls         events.SLs
 	pkeys       *projector.PKeys
@@ -69,7 +69,7 @@ func (s *Snapshot) portInfo(id events.PortID) (_ mad.PortInfo, known bool) {
 	if int(id.Port) >= len(infos) {
 		return mad.PortInfo{}, false
 	}
-	return infos[id.Port], true
+	return infos[id.Port].Value(), true
 }
 
 func (s *Snapshot) groupSL(g events.Group) events.SL {

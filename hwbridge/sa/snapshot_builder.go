@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"unique"
 
 	"github.com/tidwall/btree"
 
@@ -23,7 +24,7 @@ type Builder struct {
 
 	// Copy-on-write trees, of which each snapshot has a copy.
 	nodes     btree.Map[events.GUID, *fabric.Node]
-	portInfos btree.Map[events.GUID, []mad.PortInfo]
+	portInfos btree.Map[events.GUID, []unique.Handle[mad.PortInfo]]
 	lfts      btree.Map[events.GUID, lft]
 }
 
@@ -130,8 +131,15 @@ func changesPorts(state *projector.State, applied *events.Applied) bool {
 	return step == events.Address || step == events.Activate
 }
 
-// SetPortInfos records a node's PortInfo attributes by port number, which the log does not keep. It keeps the slice.
-func (b *Builder) SetPortInfos(node events.GUID, infos []mad.PortInfo) { b.portInfos.Set(node, infos) }
+// SetPortInfos records a node's PortInfo attributes by port number, which the log does not keep. Equal ones, as
+// most of switches' are, are stored once.
+func (b *Builder) SetPortInfos(node events.GUID, infos []mad.PortInfo) {
+	handles := make([]unique.Handle[mad.PortInfo], len(infos))
+	for i, info := range infos {
+		handles[i] = unique.Make(info)
+	}
+	b.portInfos.Set(node, handles)
+}
 
 // Snapshot returns one of a state, with the subnet's SMs and whether a repair is under way.
 func (b *Builder) Snapshot(state *projector.State, sms []mad.SMInfo, healing bool) *Snapshot {

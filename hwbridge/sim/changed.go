@@ -55,7 +55,7 @@ func (n Node) ReadForwarding(into *Forwarding, entries int) {
 	for i := range n.ports {
 		into.Links = append(into.Links, dataLink(&n.ports[i]))
 	}
-	into.LFT = append(into.LFT, n.lft[:min(entries, len(n.lft), int(n.info.LinearFDBTop)+1)]...)
+	into.LFT = n.lft.appendTo(into.LFT, min(entries, int(n.info.LinearFDBTop)+1))
 	for lid := len(into.LFT); lid < entries; lid++ {
 		into.LFT = append(into.LFT, lftEntry(n.node, events.LID(lid)))
 	}

@@ -120,9 +120,8 @@ func (f *Fabric) Resume(topology *fabric.Topology, lfts fabric.LFTs) {
 			}
 		}
 		if held := lfts[guid]; len(held) > 0 {
-			n.lft = fabric.BlankLFT(int(events.LID(len(held)-1).Block().First()) + events.LFTBlockSize)
-			n.info.LinearFDBTop, n.info.MulticastFDBTop = events.LID(len(n.lft)-1), mad.EmptyMFTTop
-			copy(n.lft, held)
+			n.lft = lftOf(held)
+			n.info.LinearFDBTop, n.info.MulticastFDBTop = events.LID(len(n.lft)*events.LFTBlockSize-1), mad.EmptyMFTTop
 			n.touch()
 		}
 	}

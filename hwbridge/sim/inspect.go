@@ -1,8 +1,6 @@
 package sim
 
 import (
-	"slices"
-
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/hwbridge/mad"
 	"github.com/fabricctl/fabricctl/projector/fabric"
@@ -54,8 +52,7 @@ func (f *Fabric) Traffic() (*fabric.Topology, fabric.LFTs) {
 			}
 		}
 		if n.IsSwitch() && n.info.LinearFDBTop > 0 {
-			lfts[guid] = slices.Repeat(fabric.LFT{unwrittenEntry}, int(min(n.info.LinearFDBTop, events.MaxLID))+1)
-			copy(lfts[guid], n.lft)
+			lfts[guid] = n.lft.appendTo(nil, int(min(n.info.LinearFDBTop, events.MaxLID))+1)
 		}
 	}
 	return topology, lfts
@@ -153,8 +150,9 @@ func (f *Fabric) HoldsVLs(id events.PortID, want *events.VLTables) bool {
 			}
 		}
 	}
+	low := p.vlArb.read().low
 	for i, entry := range want.Low {
-		if events.VL(p.vlArb[i].VL) != entry.VL || p.vlArb[i].Weight != entry.Weight {
+		if events.VL(low[i].VL) != entry.VL || low[i].Weight != entry.Weight {
 			return false
 		}
 	}

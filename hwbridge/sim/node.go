@@ -18,7 +18,7 @@ type node struct {
 	duplicate duplicate
 
 	info mad.SwitchInfo
-	lft  fabric.LFT // the blocks up to the highest that was written
+	lft  lft
 	mft  map[int]mad.MFTBlock
 	vendorFeatures
 
@@ -48,7 +48,7 @@ func (n *node) powerOn() {
 			State: mad.Down, PhysicalState: mad.Polling, NeighborMTU: smallestMTU, MTUCap: largestMTU,
 			OperationalVLs: 1, VLCap: eightVLs, VLArbHighCap: 8, VLArbLowCap: 8,
 		}
-		p.sl2vl, p.vlArb, p.vlArbHigh, p.pkeys, p.counters = nil, mad.VLArb{}, mad.VLArb{}, nil, portCounters{}
+		p.sl2vl, p.vlArb, p.pkeys, p.counters = nil, lazy[vlArbTables]{}, nil, lazy[portCounters]{}
 		p.info.SetLink(p.spec.Width, p.spec.Speed)
 		p.info.OfferLink()
 		if p.addressed() == p {
@@ -84,11 +84,11 @@ func (n Node) Reboot() {
 	for i := range n.ports {
 		n.ports[i].spec.LID, n.ports[i].spec.LMC = 0, 0
 	}
-	lft := n.lft
+	stale := n.lft
 	n.powerOn()
 	n.sma = smaQueue{delay: n.sma.delay, boots: n.sma.boots + 1}
 	if n.f.conditions.Wild {
-		n.startWild(lft, n.f.conditions.Random)
+		n.startWild(stale, n.f.conditions.Random)
 	}
 	var noticed []*port
 	for i := range n.ports {
@@ -106,7 +106,7 @@ func (n Node) Reboot() {
 }
 
 // startWild gives a node the values that firmware is known to start with. OpenSM corrects both.
-func (n *node) startWild(stale fabric.LFT, random *rand.Rand) {
+func (n *node) startWild(stale lft, random *rand.Rand) {
 	if n.IsSwitch() {
 		tops := []events.LID{events.MaxLID + 1, 0xfdff, mad.PermissiveLID}
 		n.lft, n.info.LinearFDBTop = stale, tops[random.IntN(len(tops))]

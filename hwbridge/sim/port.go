@@ -19,13 +19,31 @@ type port struct {
 	manager      *SMPort // or nil
 	reregistered int     // times that it was told to register again
 
-	sl2vl     map[events.Port]mad.SL2VL // by input port; a host's is at 0. At power-on every SL goes on VL 0.
-	vlArb     mad.VLArb                 // of low priority
-	vlArbHigh mad.VLArb
-	pkeys     []events.PKey // nil until it is first used
-	counters  portCounters
+	sl2vl    map[events.Port]mad.SL2VL // by input port; a host's is at 0. At power-on every SL goes on VL 0.
+	vlArb    lazy[vlArbTables]
+	pkeys    []events.PKey // nil until it is first used
+	counters lazy[portCounters]
 
 	answers, reports []mad.Packet // that have come from the SA
+}
+
+type vlArbTables struct{ low, high mad.VLArb }
+
+// A lazy value takes no room while it is zero, as most are on a fabric of 300,000 ports.
+type lazy[T any] struct{ value *T }
+
+func (l lazy[T]) read() (value T) {
+	if l.value != nil {
+		value = *l.value
+	}
+	return value
+}
+
+func (l *lazy[T]) edit() *T {
+	if l.value == nil {
+		l.value = new(T)
+	}
+	return l.value
 }
 
 // addressed returns the port that has the LID and the capabilities for this one.

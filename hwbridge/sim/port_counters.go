@@ -28,7 +28,10 @@ func (c *portCounters) add(name events.Counter, errors uint16) {
 // countTraffic brings a port's totals up to now.
 func countTraffic(p *port, now time.Time) {
 	const bytesPerWord, bytesPerPacket = 4, 4096
-	c := &p.counters
+	c := p.counters.value
+	if c == nil {
+		return
+	}
 	seconds := now.Sub(c.since).Seconds()
 	c.since = now
 	if c.flow == (portFlow{}) || p.peer == nil {
@@ -110,7 +113,7 @@ func servePMA(agent *port, m *mad.MAD, now time.Time) mad.Status {
 		m.SetTick(tick)
 	case mad.AttrPortCounters, mad.AttrPortCountersExtended:
 		countTraffic(p, now)
-		m.WriteCounters(pma, &p.counters.totals)
+		m.WriteCounters(pma, new(p.counters.read().totals))
 	default:
 		return mad.Unsupported
 	}
@@ -121,14 +124,15 @@ func servePMA(agent *port, m *mad.MAD, now time.Time) mad.Status {
 func (p Port) AddErrors(counter events.Counter, errors uint16) {
 	p.f.mu.Lock()
 	defer p.f.mu.Unlock()
-	p.counters.add(counter, errors)
+	p.counters.edit().add(counter, errors)
 }
 
 // ResetCounters does to a port what another tool may.
 func (p Port) ResetCounters() {
 	p.f.mu.Lock()
 	defer p.f.mu.Unlock()
-	p.counters.totals, p.counters.since = mad.Counters{}, p.f.time.now()
+	counters := p.counters.edit()
+	counters.totals, counters.since = mad.Counters{}, p.f.time.now()
 }
 
 // NarrowCounters makes a node one of the older ones, which have 64 bits only for data and packets.

@@ -39,9 +39,9 @@ func serveVLArb(p *port, set bool, modifier mad.Modifier, data *mad.Data) mad.St
 	if out == nil || block != mad.LowPriority && block != mad.HighPriority {
 		return mad.BadValue
 	}
-	table := &out.vlArb
+	table := &out.vlArb.edit().low
 	if block == mad.HighPriority {
-		table = &out.vlArbHigh
+		table = &out.vlArb.edit().high
 	}
 	if set {
 		*table = mad.DecodeVLArb(data)
@@ -51,9 +51,10 @@ func serveVLArb(p *port, set bool, modifier mad.Modifier, data *mad.Data) mad.St
 }
 
 func mapsSLsToVLs(p *port, vls mad.VL) bool {
+	low := p.vlArb.read().low
 	for vl := mad.VL(1); vl < vls; vl++ {
 		for in := range p.node.ports {
-			if p.sl2vl[events.Port(in)][vl] != vl || p.vlArb[vl].VL != vl || p.vlArb[vl].Weight == 0 {
+			if p.sl2vl[events.Port(in)][vl] != vl || low[vl].VL != vl || low[vl].Weight == 0 {
 				return false
 			}
 		}

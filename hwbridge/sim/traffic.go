@@ -129,7 +129,9 @@ func (t *traffic) settle(f *Fabric) {
 	for _, n := range f.nodes {
 		for i := range n.ports {
 			countTraffic(&n.ports[i], now)
-			n.ports[i].counters.flow = portFlow{}
+			if counters := n.ports[i].counters.value; counters != nil {
+				counters.flow = portFlow{}
+			}
 		}
 	}
 	var model creditModel
@@ -155,6 +157,8 @@ func (t *traffic) settle(f *Fabric) {
 	}
 	model.run()
 	for p, l := range links {
-		p.counters.flow.xmit, p.counters.flow.wait, p.peer.counters.flow.rcv = l.sent, l.waited, l.sent
+		near, far := p.counters.edit(), p.peer.counters.edit()
+		near.flow.xmit, near.flow.wait, far.flow.rcv = l.sent, l.waited, l.sent
+		near.since, far.since = now, now
 	}
 }

@@ -60,7 +60,7 @@ func unplug(a *port) (wasUp bool) {
 		if wasUp {
 			p.node.touch()
 			p.node.info.PortStateChange = true
-			p.counters.add(events.LinkDowns, 1)
+			p.counters.edit().add(events.LinkDowns, 1)
 		}
 	}
 	return wasUp

@@ -14,7 +14,7 @@ import (
 
 var options = cmp.Options{
 	cmp.FilterPath(plainlySame, cmp.Ignore()),
-	cmp.AllowUnexported(projector.Intent{}),
+	cmp.AllowUnexported(projector.Intent{}, projector.Observed{}),
 	cmpopts.IgnoreTypes(&projector.PKeys{}), // an index of other fields
 	// The router pads LFTs with entries that route nothing, and gives a blank one to a switch that has none.
 	cmp.FilterValues(func(a, b fabric.LFTs) bool { return len(a)+len(b) > 0 }, cmp.Transformer("routed", routed)),

@@ -58,6 +58,7 @@ func (s *server) serve(ctx context.Context) (err error) {
 		}
 		defer s.probes.Close()
 	}
+	limitGarbage(ctx)
 	defer s.devices.close()
 	_, noLog := s.Target.Data.Fabric()
 	if !s.settings.mayGoOnObserving() || noLog != nil && s.Target.NATS == "" {
@@ -219,6 +220,7 @@ func (s *server) lead(ctx context.Context, leader *leaderTasks, state *projector
 }
 
 func (s *server) runBridge(ctx context.Context, leader *leaderTasks, state *projector.State) error {
+	shareLFTs(ctx, s.projection, state)
 	options := s.Bridge.Options
 	options.Transport, options.State, options.Logger, options.Gauges = s.devices.transport, state, s.Logger, &s.gauges
 	options.Observe, options.LeftOut, options.LogError = s.settings.own.Observe, s.Given.LeftOut(), s.keeper.trouble

@@ -67,22 +67,27 @@ func join(parts [][]byte) ([]byte, error) {
 	if len(parts) == 1 {
 		return parts[0], nil
 	}
-	whole := map[string][]byte{}
+	pieces, size := map[string][][]byte{}, 0
 	for _, part := range parts {
 		var fields map[string]json.RawMessage
 		if err := json.Unmarshal(part, &fields); err != nil {
 			return nil, err
 		}
 		for name, value := range fields {
-			if list, begun := whole[name]; begun {
-				value = append(append(list[:len(list)-1], ','), value[1:]...)
-			}
-			whole[name] = value
+			at := bytes.Index(part, value) // the copy is let go, since all the parts together can be 50 MB
+			pieces[name] = append(pieces[name], part[at:at+len(value)])
+		}
+		size += len(part)
+	}
+	whole := append(make([]byte, 0, size), '{')
+	for i, name := range slices.Sorted(maps.Keys(pieces)) {
+		if i > 0 {
+			whole = append(whole, ',')
+		}
+		whole = append(fmt.Appendf(whole, "%q:", name), pieces[name][0]...)
+		for _, list := range pieces[name][1:] {
+			whole = append(append(whole[:len(whole)-1], ','), list[1:]...)
 		}
 	}
-	var members [][]byte
-	for _, name := range slices.Sorted(maps.Keys(whole)) {
-		members = append(members, fmt.Appendf(nil, "%q:%s", name, whole[name]))
-	}
-	return slices.Concat([]byte("{"), bytes.Join(members, []byte(",")), []byte("}")), nil
+	return append(whole, '}'), nil
 }
