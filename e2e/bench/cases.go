@@ -21,5 +21,6 @@ var benchmarks = []benchmark{
 	{"lash-6x6x6", func(folder string) []row {
 		return newTrial(folder, shapes.Torus([]int{6, 6, 6}, 1), events.LASH, "").engines()
 	}},
+	{"changes", changes},
 	{"scale", scale},
 }

@@ -24,11 +24,18 @@ type benchmark struct {
 	run  func(folder string) []row
 }
 
-var runs = flag.Int("runs", 3, "measure each figure this often, and report the median")
+var (
+	runs = flag.Int("runs", 3, "measure each figure this often, and report the median")
+	bare = flag.Bool(bareFlag, false, "only time SMPs, as the case changes has this program do inside ibsim")
+)
 
 func main() {
 	log.SetFlags(0)
 	flag.Parse()
+	if *bare {
+		timeSMPs()
+		return
+	}
 	rig.Timeout = 20 * time.Minute
 	folder := must(os.MkdirTemp("", "fabricctl-bench-"))
 	defer os.RemoveAll(folder)
@@ -40,7 +47,7 @@ func main() {
 			log.Panicf("there is no case %q", name)
 		}
 	}
-	fmt.Printf("%-14s %-34s %12s %12s %8s\n", "case", "figure", "reference", "fabricctl", "ratio")
+	fmt.Printf("%-14s %-38s %12s %12s %8s\n", "case", "figure", "reference", "fabricctl", "ratio")
 	for _, b := range benchmarks {
 		if flag.NArg() == 0 || slices.Contains(flag.Args(), b.name) {
 			for _, r := range medians(b, folder) {
@@ -72,10 +79,10 @@ func medians(b benchmark, folder string) []row {
 
 func (r row) print(name string) {
 	if r.reference == 0 {
-		fmt.Printf("%-14s %-34s %12s %12.4g\n", name, r.figure, "", r.ours)
+		fmt.Printf("%-14s %-38s %12s %12.4g\n", name, r.figure, "", r.ours)
 		return
 	}
-	fmt.Printf("%-14s %-34s %12.4g %12.4g %8.2f\n", name, r.figure, r.reference, r.ours, r.reference/r.ours)
+	fmt.Printf("%-14s %-38s %12.4g %12.4g %8.2f\n", name, r.figure, r.reference, r.ours, r.reference/r.ours)
 }
 
 // check panics, so that what was started is ended and removed.

@@ -45,13 +45,17 @@ type phase struct {
 	log     []string
 }
 
+func (t trial) managerCommand(simulator *rig.Simulator, args []string) *exec.Cmd {
+	command, scratch := simulator.Command(args...), must(os.MkdirTemp(t.folder, ""))
+	command.Env = append(command.Env, "OSM_CACHE_DIR="+scratch, "OSM_TMP_DIR="+scratch)
+	return command
+}
+
 // manage runs a manager in a fresh ibsim.
 func (t trial) manage(args []string) (up, heal phase) {
 	simulator := must(rig.Simulate(t.folder, t.topology))
 	defer simulator.Kill()
-	command := simulator.Command(args...)
-	scratch := must(os.MkdirTemp(t.folder, ""))
-	command.Env = append(command.Env, "OSM_CACHE_DIR="+scratch, "OSM_TMP_DIR="+scratch)
+	command := t.managerCommand(simulator, args)
 	began := time.Now()
 	manager := must(rig.Start(command))
 	defer manager.Kill()
@@ -106,9 +110,8 @@ func (t trial) route() (r routed) {
 	return r
 }
 
-// openSM runs OpenSM with a root file, and makes sure that it did not fall back to another engine.
-// Tracing logs each SMP, which shows when the engine ends but slows all else.
-func (t trial) openSM(trace bool) (up, heal phase) {
+// openSMCommand gives OpenSM a root file. Tracing logs each SMP, which shows when the engine ends but slows all else.
+func (t trial) openSMCommand(trace bool) []string {
 	var roots, modules string
 	for _, node := range t.topology.Sorted() {
 		if strings.HasPrefix(node.Description, "core") {
@@ -128,7 +131,12 @@ func (t trial) openSM(trace bool) (up, heal phase) {
 	for name, text := range map[string]string{"roots": roots, "modules": modules, "opensm.conf": settings} {
 		check(os.WriteFile(t.path(name), []byte(text), 0o600))
 	}
-	up, heal = t.manage([]string{"opensm", "-F", t.path("opensm.conf"), "-R", string(t.engine), "-f", "stderr"})
+	return []string{"opensm", "-F", t.path("opensm.conf"), "-R", string(t.engine), "-f", "stderr"}
+}
+
+// openSM runs OpenSM, and makes sure that it did not fall back to another engine.
+func (t trial) openSM(trace bool) (up, heal phase) {
+	up, heal = t.manage(t.openSMCommand(trace))
 	if !slices.ContainsFunc(up.log, has(string(t.engine)+" tables configured")) {
 		check(fmt.Errorf("OpenSM did not route with %s", t.engine))
 	}

@@ -217,7 +217,9 @@ func (d *Discoverer) Publish(s *Sweep, seen *events.Observation, cause events.Se
 	if seen.Trigger == events.OnTrap {
 		cause = traps
 	}
-	d.Traps.MayBeLost = d.Traps.MayBeLost || !onlyOfHosts(seen, d.State.Topology, d.Subnet)
+	if seen.Trigger != events.OnTrap || !d.State.Topology.OnlyHostsChange(seen) {
+		d.Traps.MayBeLost = true
+	}
 	if leavesOutDuplicate(d.State) {
 		d.SweepSoon() // it may take the place of a node that has left
 	}

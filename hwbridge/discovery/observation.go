@@ -123,23 +123,6 @@ func loggedNode(state *projector.State, guid events.GUID) *fabric.Node {
 	return cmp.Or(state.Topology.Nodes[guid], state.Unknown.Nodes[guid])
 }
 
-// onlyOfHosts says whether an observation changes nothing on the way of a switch's trap to the SM.
-func onlyOfHosts(seen *events.Observation, logged *fabric.Topology, read *subnet.Subnet) bool {
-	isSwitch := func(guid events.GUID) bool {
-		was, is := logged.Nodes[guid], read.Nodes[guid]
-		return was != nil && was.IsSwitch() || is != nil && is.IsSwitch()
-	}
-	carriesTraps := func(now events.PortStatus) bool {
-		if now.Node == seen.Origin.Node || now.State == events.Unresponsive {
-			return true
-		}
-		was := logged.Port(now.PortID)
-		return isSwitch(now.Node) && (was == nil || now.Port == 0 || isSwitch(now.Peer.Node) || isSwitch(was.Peer.Node))
-	}
-	return seen.Trigger == events.OnTrap && len(seen.Tables) == 0 && seen.Unknown == nil &&
-		!slices.ContainsFunc(seen.Gone, isSwitch) && !slices.ContainsFunc(seen.Ports, carriesTraps)
-}
-
 func leavesOutDuplicate(state *projector.State) bool {
 	for id := range state.Troubles.Onsets.Unresponsive {
 		if port := state.Topology.Port(id); port != nil && port.Duplicate != 0 {

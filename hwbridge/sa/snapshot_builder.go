@@ -51,6 +51,20 @@ func (t *touched) pages(guid events.GUID) *pageSet {
 	return t.lfts[guid]
 }
 
+// noteLeaving spares the groups of a host that is gone a reading of all their members.
+func (t *touched) noteLeaving(state *projector.State, node *fabric.Node) {
+	if node == nil {
+		return
+	}
+	for port := range node.Addressed() {
+		for mgid, group := range state.Multicast.Groups {
+			if group.Members[port.PortID] != 0 {
+				t.members[mgid] = append(t.members[mgid], port.PortID)
+			}
+		}
+	}
+}
+
 // Note must see each event just before it is folded into a state.
 func (b *Builder) Note(state *projector.State, event events.Event) {
 	seen, _ := event.Body.(*events.Observation)
@@ -84,6 +98,7 @@ func (b *Builder) Note(state *projector.State, event events.Event) {
 		for _, guid := range body.Gone {
 			t.nodes = append(t.nodes, guid)
 			b.lfts.Delete(guid)
+			t.noteLeaving(state, state.Topology.Nodes[guid])
 		}
 		for _, node := range body.Nodes {
 			t.nodes = append(t.nodes, node.GUID)

@@ -149,6 +149,27 @@ func (t *Topology) Observe(seen *events.Observation) {
 	}
 }
 
+// OnlyHostsChange says whether an observation that the topology does not have yet changes nothing but hosts and the
+// ports that face them, the manager's own excepted.
+func (t *Topology) OnlyHostsChange(seen *events.Observation) bool {
+	isSwitch := func(guid events.GUID) bool { return t.Nodes[guid] != nil && t.Nodes[guid].IsSwitch() }
+	goesFurther := func(now events.PortStatus) bool {
+		was := t.Port(now.PortID)
+		if now.Node == t.Origin.Node || now.State == events.Unresponsive {
+			return true
+		}
+		if !isSwitch(now.Node) {
+			return false
+		}
+		return was == nil || now.Port == 0 || was.State == events.Unresponsive ||
+			isSwitch(now.Peer.Node) || isSwitch(was.Peer.Node)
+	}
+	ofSwitch := func(node events.Node) bool { return node.Kind == events.Switch || isSwitch(node.GUID) }
+	return seen.Trigger != events.OnStart && seen.Master == 0 && seen.Unknown == nil &&
+		len(seen.Tables)+len(seen.Branches) == 0 && !slices.ContainsFunc(seen.Nodes, ofSwitch) &&
+		!slices.ContainsFunc(seen.Gone, isSwitch) && !slices.ContainsFunc(seen.Ports, goesFurther)
+}
+
 // SwitchGUIDs returns those of all switches, sorted.
 func (t *Topology) SwitchGUIDs() (guids []events.GUID) {
 	for guid, node := range t.Nodes {

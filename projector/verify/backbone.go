@@ -67,6 +67,22 @@ func (b *Backbone) Prove(held fabric.Trees, decided *events.Trees, groups map[ev
 	return nil
 }
 
+// KeepsCables says whether an entry differs from the held one only in ports that cannot lead to a switch. It then
+// makes the same turns, and so needs no backbone.
+func KeepsCables(t *fabric.Topology, held fabric.Trees, entry events.MFTEntry) bool {
+	was := held[entry.MLID][entry.Switch]
+	for number := range was.Less(entry.Ports).Or(entry.Ports.Less(was)).All() {
+		port := t.Port(events.PortID{Node: entry.Switch, Port: number})
+		if port == nil || port.State == events.Unresponsive {
+			return false
+		}
+		if far := t.Nodes[port.Peer.Node]; far != nil && far.IsSwitch() {
+			return false
+		}
+	}
+	return true
+}
+
 func (b *Backbone) leaves(guid events.GUID, ports events.PortMask) bool {
 	s := b.graph.Find(guid)
 	if s == fabric.NoSwitch {

@@ -1,6 +1,7 @@
 package multicast
 
 import (
+	"slices"
 	"time"
 
 	"github.com/fabricctl/fabricctl/events"
@@ -9,12 +10,13 @@ import (
 	"github.com/fabricctl/fabricctl/projector/verify"
 )
 
-// Planner decides on MFTs. It remembers enough that a join costs only its own group's tree.
+// Planner decides on MFTs. It remembers enough that a join costs only its own switch, or else its group's tree.
 // The zero value starts by checking every group.
 type Planner struct {
 	settled   events.Seq  // the plan after which all groups were last checked
 	edited    events.Seq  // the latest PartitionEdit
 	tree      *provedTree // for that plan; nil until one is needed
+	edges     edges
 	dirty     map[events.MLID]*projector.Group
 	unsure    bool // the switches may not get all of the last decision
 	inherited bool // that served ports which the former master's MFTs reach, though they had not joined
@@ -39,8 +41,15 @@ func (p *Planner) Note(s *projector.State, event events.Event) {
 	case *events.Memberships:
 		for _, change := range body.Changes {
 			if group := s.Multicast.Groups[change.MGID]; group != nil && group.MLID != 0 {
-				p.touch(group.MLID, group)
+				at, _ := s.Topology.Attachment(change.PortID)
+				p.edges.add(group, at.Node)
 			}
+		}
+	case *events.Observation:
+		if s.Topology.OnlyHostsChange(body) && !s.MFTPlan.Live && !p.unsure && len(s.Multicast.Inherited) == 0 {
+			p.edges.observe(s, body)
+		} else {
+			p.settled = 0
 		}
 	case *events.PartitionEdit:
 		p.edited = event.Seq
@@ -53,6 +62,13 @@ func (p *Planner) Note(s *projector.State, event events.Event) {
 		// It leaves the routes alone, and answers only the edits that were noted above.
 		if body.OnlyPKeys() && p.settled == s.Plan.Seq && s.Marks.Latest(projector.PartitionSettings) == p.edited {
 			p.settled = event.Seq
+		}
+		for _, given := range body.MLIDs {
+			p.touch(given.MLID, s.Multicast.Groups[given.MGID])
+		}
+		onlyNews := !s.Pending().Has(^(projector.News | projector.UnfinishedPlan)) && len(body.MFTs) == 0
+		if onlyNews && p.settled == s.Plan.Seq && p.tree != nil { // of hosts, or settled would be 0
+			p.settled, p.tree.proof = event.Seq, nil
 		}
 	case *events.Trees:
 		p.unsure = p.unsure && len(body.Prune)+len(body.Graft) == 0
@@ -84,24 +100,44 @@ func (p *Planner) planMFTs(s *projector.State, unicast Unicast, now time.Time, d
 	inherited := now.Before(s.Multicast.Grace) && len(s.Multicast.Inherited) > 0
 	if p.settled != s.Plan.Seq {
 		p.settled, p.tree = s.Plan.Seq, nil
-	} else if len(p.dirty) == 0 && inherited == p.inherited && (!p.unsure || now.Before(s.Multicast.Retry)) {
+	} else if len(p.dirty)+len(p.edges) == 0 && inherited == p.inherited && (!p.unsure || now.Before(s.Multicast.Retry)) {
 		return
 	}
 	all := p.tree == nil || p.unsure || inherited != p.inherited
 	p.inherited = inherited
+	// With SL2VL maps, only a whole proof shows that a new member's port passes the group's SL.
+	grafts := p.takeEdges(s, all || inherited || len(s.VLs) > 0 || p.tree.refusal != nil)
 	groups := p.members(s, all)
-	if !all && !p.tree.covers(groups) {
-		p.tree, groups = nil, p.members(s, true)
+	if len(groups) > 0 && p.tree != nil && !p.tree.serves(s, unicast, groups) {
+		p.tree, groups, grafts = nil, p.members(s, true), nil
 	}
-	p.dirty, p.unsure = nil, false
-	if len(groups) == 0 {
-		return
+	if len(groups) > 0 {
+		if p.tree == nil {
+			p.tree = newProvedTree(s, unicast, groups)
+		}
+		p.tree.plan(s, groups, decided)
 	}
-	if p.tree == nil || all && !p.tree.covers(groups) {
-		p.tree = newProvedTree(s, unicast, groups)
-	}
-	p.tree.plan(s, groups, decided)
+	decided.Graft = append(decided.Graft, grafts...)
+	slices.SortFunc(decided.Graft, events.MFTEntry.Compare)
+	p.dirty = nil
 	p.unsure = len(decided.Prune)+len(decided.Graft) > 0 // until it comes back from the log
+}
+
+// takeEdges returns the entries of the groups whose trees keep their cables, and has the others checked whole.
+func (p *Planner) takeEdges(s *projector.State, checkWhole bool) (grafts []events.MFTEntry) {
+	for group, switches := range p.edges {
+		if p.dirty[group.MLID] != nil { // perhaps a later group, which has taken over the MLID
+			continue
+		}
+		entries, suffice := edgeEntries(s, group, switches)
+		if suffice && !checkWhole {
+			grafts = append(grafts, entries...)
+		} else {
+			p.touch(group.MLID, group)
+		}
+	}
+	p.edges = nil
+	return grafts
 }
 
 // members returns those of each MLID that is to be checked. One that has neither members nor entries is not.

@@ -17,7 +17,7 @@ import (
 type provedTree struct {
 	graph    *fabric.Graph
 	spanning *spanningTree
-	proof    *verify.Backbone
+	proof    *verify.Backbone       // nil once a plan for hosts alone has changed the LFTs
 	stops    map[fabric.Switch]bool // the switches that it was proved for
 	offTree  fabric.Tree            // by switch: the ports toward other switches that are not on it
 	refusal  error                  // why it has no cables
@@ -92,6 +92,23 @@ func readUnicast(s *projector.State) Unicast {
 		sls = schedule.HostTraffic
 	}
 	return Unicast{graph, schedule.NewGate(s, graph, sls)}
+}
+
+// serves says whether the tree reaches all members, and is safe beside the LFTs as they are now.
+func (t *provedTree) serves(s *projector.State, unicast Unicast, groups map[events.MLID][]fabric.Member) bool {
+	if !t.covers(groups) {
+		return false
+	}
+	if t.proof != nil {
+		return true
+	}
+	sameSwitch := func(a, b fabric.Vertex) bool { return a.GUID == b.GUID }
+	if unicast.Gate == nil || t.refusal != nil || !slices.EqualFunc(t.graph.Switches, unicast.Graph.Switches, sameSwitch) {
+		return false
+	}
+	var err error
+	t.proof, err = unicast.Gate.ProveBackbone(unicast.Graph, t.spanning.span(t.stops), s.Multicast.SL)
+	return err == nil
 }
 
 func (t *provedTree) covers(groups map[events.MLID][]fabric.Member) bool {

@@ -18,6 +18,7 @@ import (
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/events/embedded"
+	"github.com/fabricctl/fabricctl/hwbridge/mad"
 	"github.com/fabricctl/fabricctl/hwbridge/sim"
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/fabric"
@@ -46,13 +47,13 @@ var trees = []tree{
 // change, also as a multiple of that on the smallest tree. A pattern picks rows: Changes/^(648|11664)$/whole/host.
 //
 // The time is all that the process uses until it is quiet again, less what it uses when idle. The SMPs are those up to
-// SUBNET UP, so a sweep that follows adds to the time alone. A damaged fabric lacks 2% of its cables between switches,
-// and in a hung one a top switch is unresponsive.
+// SUBNET UP, so a sweep that follows adds to the time alone. A damaged fabric lacks 2% of its cables between switches.
+// In a hung one a top switch is unresponsive, and in a joined one every host joins the broadcast group when it is up.
 func BenchmarkChanges(b *testing.B) {
 	smallest := map[string]cost{}
 	for _, tree := range trees {
 		b.Run(fmt.Sprint(tree.hosts), func(b *testing.B) {
-			for _, condition := range []string{"whole", "damaged", "hung"} {
+			for _, condition := range []string{"whole", "damaged", "hung", "joined"} {
 				b.Run(condition, func(b *testing.B) {
 					measureChanges(b, tree, condition, func(change string, c cost) {
 						row := fmt.Sprintf("%-8s %-14s", condition, change)
@@ -134,7 +135,8 @@ type trial struct {
 	stop     func()
 	ups      chan struct{}
 	sentByUp atomic.Uint64
-	idle     float64 // the share of a processor that it uses at rest
+	hosts    map[events.PortID]events.GUID // that join, with their PortGUIDs
+	idle     float64                       // the share of a processor that it uses at rest
 }
 
 // startTrial returns once the subnet is up. Nothing is cabled to the absent nodes.
@@ -173,6 +175,15 @@ func startTrial(b *testing.B, tree tree, condition string, absent []string) *tri
 	t.stop = func() { cancel(); <-ended }
 	b.Cleanup(t.stop)
 	<-t.ups
+	if condition == "joined" {
+		t.hosts = map[events.PortID]events.GUID{}
+		for _, node := range topology.Sorted() {
+			if !node.IsSwitch() {
+				t.hosts[node.Ports[1].PortID] = node.Ports[1].GUID
+				t.join(node.Ports[1].PortID, node.Ports[1].GUID)
+			}
+		}
+	}
 	awaitQuiet(2 * time.Second)
 	runtime.GC()
 	t.idle = 1
@@ -215,9 +226,24 @@ func (t *trial) change(b *testing.B, name, place string, cut bool) cost {
 	began, used, sent := time.Now(), cpuTime(), t.gauges.Sent.Load()
 	t.devices.sim.Fabric.SetCut(cables, cut)
 	<-t.ups
+	for _, cable := range cables {
+		for _, id := range cable {
+			if guid, isHost := t.hosts[id]; isHost && !cut {
+				t.join(id, guid)
+			}
+		}
+	}
 	awaitQuiet(700 * time.Millisecond) // longer than any part puts off its work
 	idle := time.Duration(t.idle * float64(time.Since(began)))
 	return cost{cpu: cpuTime() - used - idle, smps: t.sentByUp.Load() - sent}
+}
+
+func (t *trial) join(host events.PortID, guid events.GUID) {
+	member := mad.MCMemberRecord{
+		MGID:    mad.GroupGID(events.DefaultPartition.Broadcast().MGID),
+		PortGID: mad.GID{Prefix: mad.SubnetPrefix, GUID: guid}, JoinState: events.FullMember,
+	}
+	t.devices.sim.Port(host).Ask(mad.NewQuery(mad.Set, mad.AttrMCMemberRecord, member.Encode(), mad.ToJoin))
 }
 
 func awaitQuiet(atLeast time.Duration) {
