@@ -46,10 +46,8 @@ func (f qosFlags) addQoS(config *events.Config, logger *slog.Logger) (err error)
 	if err != nil {
 		return err
 	}
-	if err := qos.UsersOf(q, config.Partitions).Check(q, qos.UsualVLs); err != nil {
-		return fmt.Errorf("the QoS is refused: %w", err)
-	}
-	return nil
+	blank := projector.NewState()
+	return qos.CheckChange(blank, projector.WithConfig(blank, *config))
 }
 
 // addQoSFiles follows OpenSM, which reads the policy that its options name if that is there, and none with QoS off.

@@ -18,6 +18,7 @@ var setups = []action{
 	someSpares,
 	someHardware,
 	sometimes(3, somePartitions),
+	sometimes(4, someQoS),
 	watchSAs,
 }
 
@@ -27,6 +28,7 @@ var requests = []action{
 	func(w *world, _ *rand.Rand) { w.Append(w.now, 0, &events.Sweep{}) },
 	drainACable,
 	undrainAll,
+	someQoS,
 	somePartitions,
 	someHandover,
 }
@@ -41,6 +43,7 @@ var restorations = []action{
 // restInvariants hold whenever the manager has come to rest, in stories too.
 var restInvariants = []func(*world){
 	requireSoundVLs,
+	requireSoundQoS,
 	requireSoundTrees,
 	requireSoundPartitions,
 }

@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"math/bits"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -24,7 +25,7 @@ func requireSafe(w *world) {
 	}
 }
 
-// A buffer is one VL of one switch port's output. SL n is VL n.
+// A buffer is one VL of one switch port's output.
 type buffer int32
 
 // waits is the graph of which buffer waits for which. It shares no code with the verifier, which it judges.
@@ -119,7 +120,7 @@ func (g *waits) addLID(lid events.LID) {
 			if far == nil || far.behind(far.LFT[lid]) == nil {
 				break
 			}
-			g.addWait(g.bufferAt(at, at.LFT[lid], sl), g.bufferAt(far, far.LFT[lid], sl))
+			g.addTurn(at, at.LFT[lid], far.LFT[lid], sl)
 			at = far
 		}
 	}
@@ -149,7 +150,7 @@ func (g *waits) addCopies(at *planeSwitch, out events.Port, mlid events.MLID) {
 		}
 		for _, onward := range far.trunks {
 			if onward != in && entry.Ports.Has(onward) {
-				g.addWait(g.bufferAt(at, out, g.groupSL), g.bufferAt(far, onward, g.groupSL))
+				g.addTurn(at, out, onward, g.groupSL)
 			}
 		}
 	}
@@ -157,8 +158,26 @@ func (g *waits) addCopies(at *planeSwitch, out events.Port, mlid events.MLID) {
 
 func (g *waits) isIgnored(s *planeSwitch) bool { return g.ignored != nil && g.ignored[s.index] }
 
-func (g *waits) bufferAt(s *planeSwitch, out events.Port, sl events.SL) buffer {
-	return buffer(int(sl)*len(g.plane.ports) + s.firstPort + int(out))
+// addTurn adds what a packet waits for, on each VL that the two ports' SL2VL tables may give it.
+func (g *waits) addTurn(at *planeSwitch, out, onward events.Port, sl events.SL) {
+	far := at.behind(out)
+	for from := g.vlsAt(at, out, sl); from != 0; from &= from - 1 {
+		for to := g.vlsAt(far, onward, sl); to != 0; to &= to - 1 {
+			g.addWait(g.bufferAt(at, out, bits.TrailingZeros16(from)), g.bufferAt(far, onward, bits.TrailingZeros16(to)))
+		}
+	}
+}
+
+// vlsAt puts all on one VL where hosts may use any SL. That has every loop that any SL could make under any maps.
+func (g *waits) vlsAt(s *planeSwitch, out events.Port, sl events.SL) uint16 {
+	if len(g.sls) == 0 && g.groupSL == 0 {
+		return 1
+	}
+	return s.Links[out].VLs[sl] &^ (1 << events.DropVL)
+}
+
+func (g *waits) bufferAt(s *planeSwitch, out events.Port, vl int) buffer {
+	return buffer(vl*len(g.plane.ports) + s.firstPort + int(out))
 }
 
 func (g *waits) addWait(from, to buffer) {

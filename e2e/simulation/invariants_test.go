@@ -60,7 +60,7 @@ func requireTrue(w *world) {
 	if found.Unreachable > 0 || found.CreditLoop || found.Unmanageable > 0 && !state.Routing.Found {
 		w.t.Fatalf("the LFTs are not sound: %+v", found)
 	}
-	if !w.devices.Carries(state.Topology, state.Routing.Lanes) {
+	if !state.QoS.InForce.On() && !w.devices.Carries(state.Topology, state.Routing.Lanes) {
 		w.t.Fatalf("the switches do not keep %d SLs apart", state.Routing.Lanes)
 	}
 	w.require(restInvariants)

@@ -24,7 +24,7 @@ func requireSoundTrees(w *world) {
 	if state.Config.Observe {
 		return
 	}
-	if sl := state.Multicast.SL; !w.devices.Carries(state.Topology, int(sl)+1) {
+	if sl := state.Multicast.SL; !state.QoS.InForce.On() && !w.devices.Carries(state.Topology, int(sl)+1) {
 		w.t.Fatalf("the switches do not keep multicast's SL %d apart", sl)
 	}
 	for _, group := range state.Multicast.Groups {

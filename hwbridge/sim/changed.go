@@ -45,6 +45,7 @@ type Forwarding struct {
 type Link struct {
 	Peer events.PortID
 	LIDs fabric.Range // if the peer is no switch
+	VLs VLSets // if it is one
 }
 
 // ReadForwarding fills in a switch's, with the first entries of its LFT. It reuses the memory of the slices.
@@ -77,6 +78,8 @@ func dataLink(p *port) (link Link) {
 	link.Peer = p.peer.spec.PortID
 	if !p.peer.node.IsSwitch() {
 		link.LIDs = fabric.HeldLID(p.peer.spec).Aligned()
+	} else {
+		link.VLs = vlSetsOf(p)
 	}
 	return link
 }

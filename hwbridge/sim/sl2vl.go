@@ -30,6 +30,9 @@ func serveSL2VL(p *port, set bool, modifier mad.Modifier, data *mad.Data) mad.St
 			out.sl2vl[events.Port(in)] = mad.DecodeSL2VL(data)
 		}
 	}
+	if set && out.carriesData() {
+		p.node.touch()
+	}
 	*data = out.sl2vl[asked].Encode()
 	return mad.OK
 }

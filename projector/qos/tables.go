@@ -231,6 +231,21 @@ func UsersOf(q projector.QoS, partitions []events.Partition) (users Users) {
 	return users
 }
 
+// CheckChange returns an error if new settings of QoS or of the partitions would drop or starve an SL that they hand out.
+func CheckChange(before, after *projector.State) error {
+	was, q := projector.QoSOf(before.Config), projector.QoSOf(after.Config)
+	users := UsersOf(q, after.Partitions())
+	for sl, user := range UsersOf(was, before.Partitions()) {
+		if user != "" && q.SameTables(was) {
+			users[sl] = "" // it may have been kept at a takeover
+		}
+	}
+	if err := users.Check(q, UsualVLs); err != nil {
+		return fmt.Errorf("the QoS is refused: %w", err)
+	}
+	return nil
+}
+
 // Check returns an error if settings would drop or starve an SL that is in use, on links with so many VLs.
 func (u Users) Check(q projector.QoS, vls uint8) error {
 	for sl, user := range u {

@@ -1,11 +1,14 @@
 package policy
 
 import (
+	"maps"
 	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 
+	"github.com/fabricctl/fabricctl/projector/formats/slurm"
+	"github.com/fabricctl/fabricctl/projector/fabric"
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/qos"
@@ -97,7 +100,23 @@ func (c QoSChoice) Notes(s *projector.State, routing *events.Routing) (notes []s
 			}
 		}
 	}
+	if absent := absentHosts(s.LastKnown(), c.Groups); len(absent) > 0 {
+		notes = append(notes, "classes name hosts that are not in the fabric: "+slurm.Hostlist(absent))
+	}
 	return notes
+}
+
+func absentHosts(t *fabric.Topology, groups []events.PortGroup) []string {
+	absent := map[string]bool{}
+	for _, group := range groups {
+		for _, host := range group.Hosts {
+			absent[host] = true
+		}
+	}
+	for _, node := range t.Nodes {
+		delete(absent, fabric.HostName(node.Name()))
+	}
+	return slices.Sorted(maps.Keys(absent))
 }
 
 func linkVLCounts(s *projector.State) []uint8 {
