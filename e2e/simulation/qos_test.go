@@ -61,6 +61,20 @@ func someQoS(w *world, random *rand.Rand) {
 	}
 }
 
+// wantedSL returns that of a path under what someQoS gives.
+func wantedSL(state *projector.State, from, to events.PortID, key events.PKey) events.SL {
+	inP1 := func(p events.Partition) bool { return p.Name == "p1" && p.Key == key.Number() }
+	switch q := state.QoS.InForce; {
+	case len(state.SLs) > 0:
+		return state.SL(from, to)
+	case len(q.Rules) > 0:
+		return q.Rules[0].Level.SL
+	case len(q.Classes) > 0 && slices.ContainsFunc(state.Partitions(), inP1):
+		return q.Classes[1].SL
+	}
+	return 0
+}
+
 // requireSoundQoS holds at rest: the QoS is in force or was refused, and the devices have the one that is in force.
 func requireSoundQoS(w *world) {
 	state := w.router.State()
@@ -150,13 +164,15 @@ func TestNoSLStarvesWhileQoSChanges(t *testing.T) {
 func TestAnSLIsHandedOutOnlyWhenAllPortsCarryIt(t *testing.T) {
 	w := newWorld(t, shapes.Tree2(2, 2, 2, 1), events.Auto, 1)
 	w.run(time.Second)
-	recordJoins(w, events.DefaultPartition.Broadcast(), events.FullMember, w.hostPorts()...)
+	recordJoins(w, events.DefaultPartition.Broadcast().MGID, events.FullMember, w.hostPorts()...)
 	w.run(time.Second)
 	member := w.devices.Port(w.hostPorts()[1])
 	_, toldBefore := member.Settings()
 	q, err := qos.OfClasses([]events.QoSClass{{Name: "ip", SL: 5, Share: 50, Partitions: []string{"Default"}}})
 	w.must(err)
-	groupSL := func() events.SL { return w.bridge.State.Multicast.Groups[events.DefaultPartition.Broadcast().MGID].Level }
+	groupSL := func() events.SL {
+		return w.bridge.State.Multicast.Groups[events.DefaultPartition.Broadcast().MGID].Level
+	}
 	atEverySet(w, func(id events.PortID) {
 		if (qos.InForce(w.bridge.State) != nil || groupSL() != 0) && !holdsQoS(w, id, projector.QoS{QoS: q}) {
 			w.fail("%s does not carry the SL yet", w.cabling.PortName(id))

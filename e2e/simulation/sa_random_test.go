@@ -43,7 +43,7 @@ func requireServed(w *world, random *rand.Rand) {
 	}
 	from, to := pick(random, ids), pick(random, ids)
 	path := mad.DecodePathRecord(askSA(w, from, pathRequest(w, from, to)))
-	if path.DLID != state.Topology.Port(to).LID || path.SL != state.SL(from, to) {
+	if path.DLID != state.Topology.Port(to).LID || path.SL != wantedSL(state, from, to, path.PKey) {
 		w.t.Fatalf("the path from %s to %s is %+v", w.cabling.PortName(from), w.cabling.PortName(to), path)
 	}
 	name := someGroup(random.IntN(randomGroups))

@@ -45,7 +45,7 @@ type Forwarding struct {
 type Link struct {
 	Peer events.PortID
 	LIDs fabric.Range // if the peer is no switch
-	VLs VLSets // if it is one
+	VLs  VLSets       // if it is one
 }
 
 // ReadForwarding fills in a switch's, with the first entries of its LFT. It reuses the memory of the slices.

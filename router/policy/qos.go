@@ -1,16 +1,16 @@
 package policy
 
 import (
-	"maps"
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
-	"github.com/fabricctl/fabricctl/projector/formats/slurm"
-	"github.com/fabricctl/fabricctl/projector/fabric"
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+	"github.com/fabricctl/fabricctl/projector/formats/slurm"
 	"github.com/fabricctl/fabricctl/projector/qos"
 )
 

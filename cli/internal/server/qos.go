@@ -11,7 +11,7 @@ import (
 
 // checkQoS stops a start with new settings of QoS that the router would refuse, as far as the fabric is known.
 func checkQoS(ctx context.Context, s *server, logged *projector.State) error {
-	config := s.Given.Overlay(logged.Config, s.settings.own.Config)
+	config := s.Given.Overlay(logged.Config, s.Config)
 	err := qos.CheckChange(logged, projector.WithConfig(logged, config))
 	q := projector.QoSOf(config)
 	switch {

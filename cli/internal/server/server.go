@@ -187,6 +187,9 @@ func (s *server) accept(ctx context.Context, state *projector.State) error {
 			return err
 		}
 	}
+	if err := checkQoS(ctx, s, state); err != nil {
+		return err
+	}
 	if err := s.openPort(); err != nil {
 		return err
 	}
