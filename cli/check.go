@@ -37,12 +37,17 @@ type checkReport client.Checked
 
 func (r checkReport) rows() []row {
 	verdict := "it is whole"
-	if !r.Whole {
+	if r.Damage != nil {
 		verdict = fmt.Sprintf("it is damaged from event %d on", r.Damage.Seq)
+	} else if !r.Whole {
+		verdict = "it is sound, but for " + counted(len(r.Missing), "archive", "archives") + " that cannot be read"
 	} else if r.Malformed > 0 {
 		verdict = "nothing is missing, but it has " + counted(r.Malformed, "malformed event", "malformed events")
 	}
-	var flaws, unknown []string
+	var archives, flaws, unknown []string
+	for _, archive := range r.Archives {
+		archives = append(archives, fmt.Sprintf("events %d to %d, in %s", archive.First, archive.Last, archive.File))
+	}
 	for _, flaw := range r.Flaws {
 		flaws = append(flaws, fmt.Sprintf("event %d %s", flaw.Seq, flaw.Problem))
 	}
@@ -51,5 +56,6 @@ func (r checkReport) rows() []row {
 		unknown = append(unknown, fmt.Sprintf("%q: %s, passed over", kind, number))
 	}
 	checked := row{"checked", fmt.Sprintf("the log up to event %d: %s", r.Seq, verdict)}
-	return slices.Concat([]row{checked}, listed("malformed", flaws), listed("unknown kind", unknown))
+	return slices.Concat([]row{checked}, listed("archived", archives),
+		listed("malformed", flaws), listed("unknown kind", unknown))
 }

@@ -71,13 +71,14 @@ type maintainCommands struct {
 }
 
 type logCommands struct {
-	Events eventsCommand `cmd:"" help:"Print the log, one JSON object a line."`
-	Watch  watchCommand  `cmd:"" help:"Print route changes as switches take them, one JSON object a line."`
-	Dump   dumpCommand   `cmd:"" help:"Write the topology and the LFTs that the switches held."`
-	Export exportCommand `cmd:"" help:"Write the log to a file."`
-	Replay replayCommand `cmd:"" help:"Fill an empty data directory from an exported log."`
-	Import importCommand `cmd:"" help:"Fill an empty data directory from dated ibnetdiscover and LFT dumps."`
-	Check  checkCommand  `cmd:"" help:"Check the log for changed and missing events."`
+	Events  eventsCommand  `cmd:"" help:"Print the log, one JSON object a line."`
+	Watch   watchCommand   `cmd:"" help:"Print route changes as switches take them, one JSON object a line."`
+	Dump    dumpCommand    `cmd:"" help:"Write the topology and the LFTs that the switches held."`
+	Export  exportCommand  `cmd:"" help:"Write the log to a file."`
+	Archive archiveCommand `cmd:"" help:"Move the older events out of the log into a file, from which they are still read."`
+	Replay  replayCommand  `cmd:"" help:"Fill an empty data directory from an exported log."`
+	Import  importCommand  `cmd:"" help:"Fill an empty data directory from dated ibnetdiscover and LFT dumps."`
+	Check   checkCommand   `cmd:"" help:"Check the log for changed and missing events."`
 }
 
 type fileCommands struct {

@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"github.com/fabricctl/fabricctl/cli/internal/api"
+	"github.com/fabricctl/fabricctl/cli/internal/client"
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/events/files"
 	"github.com/fabricctl/fabricctl/events/stream"
@@ -15,6 +16,7 @@ import (
 type (
 	exportCommand struct {
 		File  string `arg:"" predictor:"file" help:"The file to write, or - for standard output."`
+		Since moment `placeholder:"WHEN" help:"Leave out the events before this."`
 		Until moment `placeholder:"WHEN" help:"Leave out the events after this, as to save what lies before damage."`
 	}
 	replayCommand struct {
@@ -25,14 +27,21 @@ type (
 
 // logReport says how much of a log a command went through.
 type logReport struct {
-	Seq  events.Seq `json:"seq"`
-	verb string
-	to   string
+	Seq   events.Seq `json:"seq"`
+	After events.Seq `json:"after,omitzero"` // the last event that was left out
+	verb  string
+	to    string
 }
 
 func (r logReport) rows() []row {
+	if r.After > 0 {
+		return []row{{r.verb, fmt.Sprintf("the log after event %d, up to event %d%s", r.After, r.Seq, r.to)}}
+	}
 	return []row{{r.verb, fmt.Sprintf("the log up to event %d%s", r.Seq, r.to)}}
 }
+
+// Validate is called by Kong.
+func (e exportCommand) Validate() error { return periodFlags{e.Since, e.Until}.Validate() }
 
 func (e exportCommand) Run(c *call) error {
 	source, err := c.client.Read(c.ctx)
@@ -49,8 +58,14 @@ func (e exportCommand) Run(c *call) error {
 		return err
 	}
 	r := logReport{verb: "exported", to: ", to " + e.File}
+	if e.Since != (moment{}) {
+		r.After, err = lastBefore(c, source, e.Since.When)
+		if err != nil {
+			return err
+		}
+	}
 	export := func(w io.Writer) (err error) {
-		r.Seq, err = source.Log.ExportUntil(c.ctx, w, last)
+		r.Seq, err = source.Log.ExportBetween(c.ctx, w, r.After, last, api.EventProgress(c.ctx, "exporting"))
 		if api.IsDamage(err) {
 			return fmt.Errorf("%w; --until exports what lies before that", err)
 		}
@@ -59,10 +74,22 @@ func (e exportCommand) Run(c *call) error {
 	if e.File == "-" {
 		return export(c.out)
 	}
+	if err := requireNoArchive(c, source, e.File); err != nil {
+		return err
+	}
 	if err := files.Write(e.File, files.Private, export); err != nil {
 		return err
 	}
 	return c.print(r)
+}
+
+// lastBefore returns the last whole event before a moment, which as a sequence may be that of a later event's part.
+func lastBefore(c *call, source *client.Source, since projector.When) (events.Seq, error) {
+	before, err := source.Before(c.ctx, since)
+	if err != nil || before == 0 {
+		return 0, err
+	}
+	return source.LastAt(c.ctx, projector.When{Seq: before})
 }
 
 func (p replayCommand) Run(c *call) error {
@@ -88,6 +115,7 @@ func (p replayCommand) Run(c *call) error {
 	if err != nil {
 		return err
 	}
+	c.client.BuildCache(c.ctx)
 	return c.print(r)
 }
 

@@ -38,6 +38,7 @@ func (i importCommand) Run(c *call) error {
 	if err != nil {
 		return err
 	}
+	c.client.BuildCache(c.ctx)
 	return c.show(snapshotList(snapshots))
 }
 

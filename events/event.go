@@ -107,6 +107,10 @@ func emptyBody(kind Kind) Body {
 		return new(Release)
 	case KindClaim:
 		return new(Claim)
+	case KindArchived:
+		return new(Archived)
+	case KindCheckpoint:
+		return new(Checkpoint)
 	case KindStray:
 		return new(Stray)
 	case KindEthernet:

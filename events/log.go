@@ -32,7 +32,8 @@ func Open(ctx context.Context, conn *nats.Conn, fabric Fabric) (*Log, error) {
 }
 
 // History yields the events after a sequence, up to the newest that there is now. It ends with an error
-// if ctx does, or with a *Damage if an event was changed or is missing.
+// if ctx does, or with a *Damage if an event was changed or is missing. Events that were archived
+// come from their files, if this process can read those.
 func (l *Log) History(ctx context.Context, after Seq) iter.Seq2[Event, error] {
 	return func(yield func(Event, error) bool) {
 		last, err := l.client.Last(ctx)

@@ -12,7 +12,7 @@ import (
 )
 
 // SnapshotVersion changes whenever State or the fold does, so that older snapshots are thrown away.
-const SnapshotVersion = 7
+const SnapshotVersion = 8
 
 // A snapshot holds LFTs packed, one switch at a time, since all together they can be 160 MB.
 type snapshot struct {

@@ -16,6 +16,11 @@ const (
 	sampleName   = "fabric_default-1"
 )
 
+func inspectBlock(block []byte) (valid int, found flaw) {
+	parsed := parseBlock(block, sampleName)
+	return len(parsed.records), parsed.flaw
+}
+
 // sampleBlock returns a file that JetStream wrote.
 func sampleBlock(t testing.TB) []byte {
 	dir := Dir(t.TempDir())
@@ -29,11 +34,11 @@ func sampleBlock(t testing.TB) []byte {
 	if err != nil {
 		t.Fatal(err)
 	}
-	block, err := os.ReadFile(filepath.Join(blockFolder(dir, events.DefaultFabric), "1.blk"))
+	block, err := os.ReadFile(filepath.Join(streamFolder(dir, events.DefaultFabric), "msgs", "1.blk"))
 	if err != nil {
 		t.Fatal(err)
 	}
-	if last, found := inspectBlock(block, sampleName, 0); last != sampleEvents || found != "" {
+	if last, found := inspectBlock(block); last != sampleEvents || found != "" {
 		t.Fatalf("the sound block has %d events, and the next %s it", last, found)
 	}
 	return block
@@ -42,10 +47,10 @@ func sampleBlock(t testing.TB) []byte {
 func TestEveryFlippedBitOfABlockIsFoundInItsEvent(t *testing.T) {
 	block := sampleBlock(t)
 	for at := range block {
-		before, _ := inspectBlock(block[:at], sampleName, 0)
+		before, _ := inspectBlock(block[:at])
 		for bit := range 8 {
 			block[at] ^= 1 << bit
-			if last, found := inspectBlock(block, sampleName, 0); last != before || found == "" {
+			if last, found := inspectBlock(block); last != before || found == "" {
 				t.Errorf("with bit %d of byte %d flipped, %d events pass as valid, not %d", bit, at, last, before)
 			}
 			block[at] ^= 1 << bit
@@ -65,8 +70,8 @@ func FuzzBlock(f *testing.F) {
 		for same < min(len(block), len(spliced)) && block[same] == spliced[same] {
 			same++
 		}
-		want, _ := inspectBlock(block[:same], sampleName, 0)
-		if last, _ := inspectBlock(spliced, sampleName, 0); last != want {
+		want, _ := inspectBlock(block[:same])
+		if last, _ := inspectBlock(spliced); last != want {
 			t.Errorf("%d events pass as valid, not %d", last, want)
 		}
 	})

@@ -32,7 +32,7 @@ const (
 	logFolder  = "log"
 	keyFolder  = "keys"
 
-	// A command that copies the log holds the lock for a moment, and so may a server that is stopping.
+	// A command that opens the log holds the lock for a moment, and so may a server that is stopping.
 	lockTimeout      = 3 * time.Second
 	lockPollInterval = 20 * time.Millisecond
 )
@@ -192,6 +192,22 @@ func (d Dir) URL() (string, error) {
 	pauses := backoff.WithBackOff(backoff.NewConstantBackOff(lockPollInterval))
 	return backoff.Retry(context.Background(), try, pauses, backoff.WithMaxElapsedTime(startTimeout))
 }
+
+// WhileIdle keeps servers out during a call, which must be brief. It fails if one is in.
+func (d Dir) WhileIdle(call func() error) error {
+	release, free, err := d.readLock()
+	if err != nil {
+		return err
+	}
+	if !free {
+		return fmt.Errorf("a server has just started on %s: try again", d)
+	}
+	defer release()
+	return call()
+}
+
+// Cache returns the folder of the projection's store.
+func (d Dir) Cache() string { return d.Path("pebble") }
 
 // readLock keeps servers out until release, unless one is in. It writes nothing, so the directory may be read-only.
 func (d Dir) readLock() (release func() error, free bool, err error) {

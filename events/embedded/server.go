@@ -48,6 +48,9 @@ func Serve(
 		if err := Inspect(d, fabric); err != nil {
 			return nil, err
 		}
+		if err := allowPurge(d, fabric); err != nil {
+			return nil, err
+		}
 		options, err := accountOptions(d, fabric, manager)
 		if err != nil {
 			return nil, err
@@ -95,9 +98,12 @@ func splitAddress(listen string) (host string, port int, err error) {
 }
 
 // private starts a server that only this process can reach, and that does not wait for the disk.
-func private(store string) (*Server, error) {
+func private(store string) (*Server, error) { return unlisted(store, false) }
+
+func unlisted(store string, syncs bool) (*Server, error) {
 	s := &Server{log: slog.New(slog.DiscardHandler), options: func(manager string) (*server.Options, error) {
-		return &server.Options{StoreDir: store, DontListen: true, Nkeys: []*server.NkeyUser{{Nkey: manager}}}, nil
+		users := []*server.NkeyUser{{Nkey: manager}}
+		return &server.Options{StoreDir: store, SyncAlways: syncs, DontListen: true, Nkeys: users}, nil
 	}}
 	return s, s.open()
 }

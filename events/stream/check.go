@@ -29,6 +29,12 @@ func (l *Log) Holds(ctx context.Context, head Head) error {
 	}
 	m, err := l.client.Get(ctx, head.Seq)
 	if errors.Is(err, jetstream.ErrMsgNotFound) {
+		m, err = l.client.GetArchived(ctx, head.Seq)
+	}
+	if errors.As(err, new(*ArchiveError)) { // the log has come that far, and no more can be told
+		return nil
+	}
+	if errors.Is(err, jetstream.ErrMsgNotFound) {
 		last, err := l.Last(ctx)
 		if err != nil {
 			return err
@@ -67,13 +73,17 @@ func (l *Log) SoundPart(ctx context.Context) (*Log, *events.Damage, error) {
 	return l, nil, nil
 }
 
-// Verify reads every message without decoding it, and returns the first Damage.
+// Verify reads every message that is not archived, without decoding it, and returns the first Damage.
 func (l *Log) Verify(ctx context.Context) error {
 	last, err := l.Last(ctx)
 	if err != nil {
 		return err
 	}
-	for _, err := range l.client.Scan(ctx, 0, last) {
+	archived, err := l.Archived(ctx)
+	if err != nil {
+		return err
+	}
+	for _, err := range l.client.Scan(ctx, archivedUpTo(archived), last) {
 		if err != nil {
 			return err
 		}

@@ -50,13 +50,14 @@ type exportFile struct {
 	lines   *bufio.Scanner
 	number  int
 	between int
+	after   events.Seq // the last event that the file leaves out
 	chain   *wire.Chain
 	tail    exportTail // what the closing line must say, if it comes now
 }
 
 func newExportFile(name string, r io.Reader) *exportFile {
 	lines := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
-	lines.Buffer(nil, maxLineSize)
+	lines.Buffer(nil, wire.MaxLineSize)
 	return &exportFile{name: name, lines: lines, chain: wire.NewChain("", 0)}
 }
 
@@ -102,23 +103,24 @@ func (f *exportFile) open() (err error) {
 		if err != nil || f.number > maxLinesAbove {
 			return errors.New("this is not a log written by `fabricctl export`")
 		}
-		if _, err := unsealLine(line, 1); err == nil {
+		if _, err := wire.UnsealLine(line, 1); err == nil {
 			return f.damage("or the opening line before it is changed or missing")
 		}
 		_ = json.Unmarshal(line, &head) // any other line leaves Format as it is
 	}
-	if bits.OnesCount(uint(head.Version^exportVersion)) == 1 { // no later version will have such a number
+	if bits.OnesCount(uint(head.Version^wholeVersion)) == 1 { // no later version will have such a number
 		return f.damage("has a changed opening line before it: there is no version %d", head.Version)
 	}
-	if head.Version > exportVersion {
+	if head.Version > laterVersion {
 		const tooNew = "the export has version %d, and this fabricctl reads up to %d: upgrade"
-		return fmt.Errorf(tooNew, head.Version, exportVersion)
+		return fmt.Errorf(tooNew, head.Version, laterVersion)
 	}
-	wanted, _ := json.Marshal(head)
-	if !bytes.Equal(line, wanted) || head.Version < 1 || head.Fabric.Validate() != nil {
+	wanted, _ := json.Marshal(newExportHead(head.Fabric, head.After))
+	if !bytes.Equal(line, wanted) || head.Fabric.Validate() != nil {
 		return f.damage("has a changed opening line before it")
 	}
-	f.tail.Fabric, f.chain = head.Fabric, wire.NewChain(head.Fabric, 0)
+	f.after, f.chain = head.After, wire.NewChain(head.Fabric, head.After)
+	f.tail = exportTail{Head{Seq: head.After}, head.Fabric}
 	return nil
 }
 
@@ -145,7 +147,10 @@ func (f *exportFile) scan(visit func(events.Event, []wire.Message) error) error 
 			}
 		}
 		if bytes.HasPrefix(line, []byte(tailOpens)) {
-			return f.close(line)
+			more, err := f.close(line)
+			if !more {
+				return err
+			}
 		}
 	}
 }
@@ -154,7 +159,7 @@ func (f *exportFile) take(line []byte) ([]wire.Entry, error) {
 	if bytes.HasPrefix(line, []byte(tailOpens)) {
 		return f.chain.End()
 	}
-	m, err := unsealLine(line, f.chain.Last()+1)
+	m, err := wire.UnsealLine(line, f.chain.Last()+1)
 	if err != nil {
 		return nil, err
 	}
@@ -162,21 +167,26 @@ func (f *exportFile) take(line []byte) ([]wire.Entry, error) {
 	return f.chain.Add(m)
 }
 
-func (f *exportFile) close(line []byte) error {
+// close takes the closing line, and says whether an export follows that goes on from there.
+func (f *exportFile) close(line []byte) (more bool, err error) {
 	wanted, _ := json.Marshal(f.tail)
 	if !bytes.Equal(line, wanted) {
-		return f.damage("is not here, but the closing line says otherwise, or was changed")
+		return false, f.damage("is not here, but the closing line says otherwise, or was changed")
 	}
+	sequel, _ := json.Marshal(newExportHead(f.tail.Fabric, f.tail.End.Seq))
 	for {
 		line, err := f.next()
-		if err == io.EOF {
-			return nil
-		}
-		if err != nil {
-			return err
-		}
-		if line[0] == '{' { // a prompt is no matter, but events would be lost
-			return errors.New("there is more behind the closing line")
+		switch {
+		case err == io.EOF:
+			return false, nil
+		case err != nil:
+			return false, err
+		case bytes.Equal(line, sequel):
+			f.tail.End.Sum = ""
+			return true, nil
+		case line[0] == '{': // a prompt is no matter, but events would be lost
+			const more = "there is more behind the closing line, and it is no export that begins with event %d"
+			return false, fmt.Errorf(more, f.tail.End.Seq+1)
 		}
 	}
 }

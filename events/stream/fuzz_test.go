@@ -66,13 +66,13 @@ func FuzzMessagesOfOtherWriters(f *testing.F) {
 
 // sampleExport returns a file of three events, and their data.
 func sampleExport() (file []byte, data []string) {
-	file, _ = json.Marshal(exportHead{exportFormat, exportVersion, events.DefaultFabric})
+	file, _ = json.Marshal(newExportHead(events.DefaultFabric, 0))
 	tail := exportTail{Fabric: events.DefaultFabric}
 	for seq := events.Seq(1); seq <= 3; seq++ {
 		data = append(data, fmt.Sprintf(`{"user":"user%d"}`, seq))
 		header := wire.Header{Schema: wire.Schema, Kind: events.KindRebalance, Author: events.ByServer}
 		m, _ := wire.Seal(wire.Frame{Header: header, Prev: tail.End.Sum}, []byte(data[seq-1]))
-		file, tail.End = fmt.Appendf(file, "\n%s%d,%s", seqOpens, seq, m.Raw[1:]), Head{seq, m.Sum}
+		file, tail.End = fmt.Appendf(file, "\n%s%d,%s", `{"seq":`, seq, m.Raw[1:]), Head{seq, m.Sum}
 	}
 	closing, _ := json.Marshal(tail)
 	return fmt.Appendf(file, "\n%s", closing), data

@@ -47,6 +47,15 @@ func Create(ctx context.Context, conn *nats.Conn, fabric events.Fabric) (*Log, e
 	return newLog(client.Open(ctx, conn, fabric, findOrCreate))
 }
 
+// OpenFiles returns a log that is read from JetStream's files, with no server. Nothing can be appended to it.
+func OpenFiles(fabric events.Fabric, stored client.Files) *Log {
+	log, _ := newLog(client.Client{Fabric: fabric, Files: stored}, nil)
+	return log
+}
+
+// Escape returns JSON or plain text with \uXXXX for each character that could act on a terminal or reorder a line.
+func Escape(text []byte) []byte { return wire.Escape(text) }
+
 func newLog(c client.Client, err error) (*Log, error) {
 	if err != nil {
 		return nil, err
@@ -69,7 +78,6 @@ func findOrCreate(ctx context.Context, c client.Client) error {
 			Replicas:           replicas,
 			MaxMsgSize:         wire.MaxMessageSize,
 			DenyDelete:         true,
-			DenyPurge:          true,
 			AllowAtomicPublish: true,
 		})
 	case err == nil && stream.CachedInfo().Config.Replicas < replicas:
@@ -142,7 +150,7 @@ func (noKeeper) Stored(Head)        {}
 // that is always the newer.
 func (l *Log) Writer(ctx context.Context, author events.Author) (*Writer, error) {
 	for {
-		head, err := headOf(ctx, l.client, author)
+		head, err := headOf(ctx, l, author)
 		if errors.Is(err, ErrOutage) && ctx.Err() == nil {
 			continue
 		}

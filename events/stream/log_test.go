@@ -136,10 +136,10 @@ func replay(t *testing.T, text string) (string, error) {
 	if err := dir.Replay(t.Context(), "log", strings.NewReader(text), func(events.Event) {}); err != nil {
 		return "", err
 	}
-	copied := ok(embedded.OpenCopy(dir))
-	defer copied.Close()
+	stored := ok(embedded.OpenFiles(dir, events.DefaultFabric))
+	defer stored.Close()
 	var again strings.Builder
-	_, err := ok(stream.Open(t.Context(), copied.Conn, events.DefaultFabric)).Export(t.Context(), &again)
+	_, err := stream.OpenFiles(events.DefaultFabric, stored).Export(t.Context(), &again)
 	return again.String(), err
 }
 
@@ -167,7 +167,7 @@ func TestDamageToAnExportIsNamed(t *testing.T) {
 		renumbered:                  "event 3 does not follow",
 		strings.Join(lines[:4], ""): "cut short",
 		without(4):                  "the closing line says otherwise",
-		strings.Replace(whole, `"version":1`, `"version":2`, 1): "upgrade",
+		strings.Replace(whole, `"version":1`, `"version":4`, 1): "upgrade",
 		whole + whole: "more behind the closing line",
 		"":            "not a log",
 	} {

@@ -33,6 +33,10 @@ func replay(ctx context.Context, conn *nats.Conn, f *exportFile, take func(event
 	if err := f.open(); err != nil {
 		return nil, err
 	}
+	if f.after > 0 {
+		const advice = "give the earlier exports first, as in `cat EARLIER LATER | fabricctl replay -`"
+		return nil, fmt.Errorf("this export begins with event %d: %s", f.after+1, advice)
+	}
 	log, err := Create(ctx, conn, f.tail.Fabric)
 	if err != nil {
 		return nil, err

@@ -71,6 +71,9 @@ func (s Samples) Append(ctx context.Context, round []byte) error {
 // After returns the first round that was stored at or after a time. If there is none, or the time is zero, it returns
 // the latest.
 func (s Samples) After(ctx context.Context, at time.Time) ([]byte, error) {
+	if s.js == nil {
+		return nil, ErrNoSamples
+	}
 	stream, err := s.js.Stream(ctx, SamplesStream(s.fabric))
 	if errors.Is(err, jetstream.ErrStreamNotFound) {
 		return nil, ErrNoSamples

@@ -1,6 +1,7 @@
 package stream
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -36,17 +37,18 @@ func newWriter(log *Log, author events.Author, head Head) *Writer {
 }
 
 // headOf returns where an author's chain ends.
-func headOf(ctx context.Context, c client.Client, author events.Author) (Head, error) {
-	m, err := c.LastBy(ctx, author)
-	if errors.Is(err, jetstream.ErrMsgNotFound) {
-		return Head{}, nil
-	}
-	if err != nil || m.Author == author {
+func headOf(ctx context.Context, l *Log, author events.Author) (Head, error) {
+	m, err := l.client.LastOn(ctx, l.Fabric().Subject(author, ">"))
+	if err == nil && m.Author == author || err != nil && !errors.Is(err, jetstream.ErrMsgNotFound) {
 		return Head{m.Seq, m.Sum}, err
 	}
-	// The last is a stray, and JetStream cannot search backwards.
-	head := Head{m.Seq, ""}
-	for e, err := range c.Scan(ctx, 0, m.Seq) {
+	archived, err := l.Archived(ctx)
+	if err != nil {
+		return Head{}, err
+	}
+	// If the stream has a message there, that is a stray, and JetStream cannot search backwards.
+	head := Head{m.Seq, chainEnd(archived, author)}
+	for e, err := range l.client.Scan(ctx, archivedUpTo(archived), m.Seq) {
 		if err != nil {
 			return Head{}, err
 		}
@@ -107,6 +109,11 @@ func (w *Writer) try(ctx context.Context, event *draft, timeout time.Duration) (
 	if err := event.sealAfter(w.head.Sum); err != nil {
 		return 0, err
 	}
+	if w.head.Seq == 0 { // which JetStream also accepts after another writer's events were archived
+		if err := w.followArchive(ctx); err != nil {
+			return 0, err
+		}
+	}
 	seq, refusal := event.publish(ctx, w.log.client, w.head.Seq, timeout)
 	if refusal == nil {
 		w.head = Head{seq, event.lastSum()}
@@ -124,7 +131,7 @@ func (w *Writer) try(ctx context.Context, event *draft, timeout time.Duration) (
 		m, err := w.log.client.NextBy(ctx, w.author, w.head.Seq)
 		switch {
 		case errors.Is(err, jetstream.ErrMsgNotFound):
-			return 0, refusal
+			return 0, cmp.Or(w.followArchive(ctx), refusal)
 		case err != nil:
 			return 0, err
 		case m.Author != w.author:
@@ -139,6 +146,23 @@ func (w *Writer) try(ctx context.Context, event *draft, timeout time.Duration) (
 			}
 		}
 	}
+}
+
+// followArchive lets the chain go on if its head has left the stream, where the author then has no message at all.
+func (w *Writer) followArchive(ctx context.Context) error {
+	archived, err := w.log.Archived(ctx)
+	if err != nil || len(archived.Archives) == 0 || w.head.Seq > archivedUpTo(archived) {
+		return err
+	}
+	_, err = w.log.client.NextBy(ctx, w.author, 0)
+	if !errors.Is(err, jetstream.ErrMsgNotFound) {
+		return err
+	}
+	if chainEnd(archived, w.author) != w.head.Sum {
+		return backoff.Permanent(ErrFenced)
+	}
+	w.head.Seq = 0
+	return nil
 }
 
 // meaningful says whether a message could mean something to this version, or is of a newer one. Nothing else can be

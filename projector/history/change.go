@@ -67,22 +67,31 @@ func (c Change) Failure() bool {
 	return slices.Contains([]ChangeKind{Left, WentDown, WasReset, WentUnresponsive, HasDuplicate}, c.What)
 }
 
-// Compare returns the changes to nodes, cables and LIDs, the worst first.
-func Compare(before, after *fabric.Topology) []Change {
-	changes := differences(before, after)
-	attributeToOwnCable(changes, cmp.Or(before.Origin, after.Origin))
-	sortChanges(changes)
-	return changes
-}
-
-func differences(before, after *fabric.Topology) []Change {
-	changes := slices.Concat(missing(before, after, Left, WentDown), missing(after, before, Appeared, CameUp))
-	for guid, was := range before.Nodes {
-		if is := after.Nodes[guid]; is != nil && is != was {
+// differences returns the changes to the cables and LIDs of some nodes, and which of those came or went.
+func differences(before, after *fabric.Topology, nodes []events.GUID) []Change {
+	changes := missing(before, after, nodes, Left, WentDown)
+	changes = append(changes, missing(after, before, nodes, Appeared, CameUp)...)
+	for _, guid := range nodes {
+		if was, is := before.Nodes[guid], after.Nodes[guid]; was != nil && is != nil {
 			changes = append(changes, altered(after, was, is)...)
 		}
 	}
 	return changes
+}
+
+// changedNodes returns those that two topologies do not share.
+func changedNodes(before, after *fabric.Topology) (nodes []events.GUID) {
+	for guid, node := range before.Nodes {
+		if after.Nodes[guid] != node {
+			nodes = append(nodes, guid)
+		}
+	}
+	for guid := range after.Nodes {
+		if before.Nodes[guid] == nil {
+			nodes = append(nodes, guid)
+		}
+	}
+	return nodes
 }
 
 func sortChanges(changes []Change) {
@@ -115,9 +124,10 @@ func attributeToOwnCable(changes []Change, origin events.PortID) {
 }
 
 // missing returns the nodes and cables of one topology that another lacks.
-func missing(t, other *fabric.Topology, ofNode, ofCable ChangeKind) (changes []Change) {
-	for guid, node := range t.Nodes {
-		if other.Nodes[guid] == node {
+func missing(t, other *fabric.Topology, nodes []events.GUID, ofNode, ofCable ChangeKind) (changes []Change) {
+	for _, guid := range nodes {
+		node := t.Nodes[guid]
+		if node == nil {
 			continue
 		}
 		absent, borders := other.Nodes[guid] == nil, false
@@ -227,14 +237,24 @@ type Rewrite struct {
 // Rewrites compares the LFTs of the switches that are in both frames. The most changed comes first.
 func Rewrites(before, after Frame) []Rewrite {
 	rewrites := []Rewrite{}
-	for guid, node := range after.Topology.Nodes {
-		was, is := before.LFTs[guid], after.LFTs[guid]
-		if before.Topology.Nodes[guid] == nil || before.lacksLFTs || after.lacksLFTs || slices.Equal(was, is) {
-			continue
+	compare := func(guid events.GUID) {
+		entries := 0
+		for range differingLIDs(before.LFTs[guid], after.LFTs[guid]) {
+			entries++
 		}
-		entries := was.Diff(is).Len()
-		if entries > 0 {
-			rewrites = append(rewrites, Rewrite{guid, node.Name(), entries})
+		if entries > 0 && before.Topology.Nodes[guid] != nil && after.Topology.Nodes[guid] != nil {
+			rewrites = append(rewrites, Rewrite{guid, after.Topology.Nodes[guid].Name(), entries})
+		}
+	}
+	if before.lacksLFTs || after.lacksLFTs {
+		return rewrites
+	}
+	for guid := range after.LFTs {
+		compare(guid)
+	}
+	for guid := range before.LFTs {
+		if _, compared := after.LFTs[guid]; !compared {
+			compare(guid)
 		}
 	}
 	slices.SortFunc(rewrites, func(a, b Rewrite) int {

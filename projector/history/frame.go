@@ -22,6 +22,7 @@ type Frame struct {
 	lacksLFTs bool       // the switches had LFTs, but the log does not know them
 
 	unknown projector.Unknown // the part of Topology that is only as it was last known
+	layout  *layout           // if a Recorder made the frame
 }
 
 // Next returns a frame of a state. It shares with f, which may be the zero Frame, what is still the same.
@@ -29,16 +30,14 @@ func (f Frame) Next(s *projector.State) Frame {
 	next := Frame{Topology: fabric.NewTopology(), LFTs: fabric.LFTs{}}
 	next.observed, next.lacksLFTs = s.LastObservation(), lacksLFTs(s)
 	next.Topology.Origin, next.Topology.Aliases = s.Topology.Origin, s.Topology.Aliases
-	next.unknown.Nodes = projector.Remembered(s)
+	unknown := &fabric.Topology{Nodes: projector.Remembered(s)}
+	next.unknown.Nodes = unknown.Clone().Nodes // the fold changes their ports when they come back in sight
 	for guid, node := range s.Topology.Joined(next.unknown.Nodes).Nodes {
 		var kept *fabric.Node
 		if f.Topology != nil {
 			kept = f.Topology.Nodes[guid]
 		}
-		if kept == nil || kept.Node != node.Node || kept.Alias != node.Alias || !slices.Equal(kept.Ports, node.Ports) {
-			kept = &fabric.Node{Node: node.Node, Ports: slices.Clone(node.Ports), Alias: node.Alias}
-		}
-		next.Topology.Nodes[guid] = kept
+		next.Topology.Nodes[guid] = copyUnlessSame(kept, node)
 	}
 	for guid, lft := range s.LFTs {
 		next.LFTs[guid] = f.LFTs[guid]
@@ -49,9 +48,17 @@ func (f Frame) Next(s *projector.State) Frame {
 	return next
 }
 
+// copyUnlessSame returns a frame's node, which may be nil, if it is still as a state has it, and else a copy.
+func copyUnlessSame(kept, node *fabric.Node) *fabric.Node {
+	if kept != nil && kept.Node == node.Node && kept.Alias == node.Alias && slices.Equal(kept.Ports, node.Ports) {
+		return kept
+	}
+	return &fabric.Node{Node: node.Node, Ports: slices.Clone(node.Ports), Alias: node.Alias}
+}
+
 // FrameOf returns a frame that copies nothing, and lasts only while the state stays as it is.
 func FrameOf(s *projector.State) Frame {
-	return Frame{s.LastKnown(), s.LFTs, s.LastObservation(), lacksLFTs(s), s.Unknown}
+	return Frame{s.LastKnown(), s.LFTs, s.LastObservation(), lacksLFTs(s), s.Unknown, nil}
 }
 
 func lacksLFTs(s *projector.State) bool {

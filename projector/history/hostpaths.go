@@ -1,7 +1,6 @@
 package history
 
 import (
-	"iter"
 	"slices"
 
 	"github.com/fabricctl/fabricctl/events"
@@ -16,57 +15,45 @@ type hostPaths struct {
 
 // framePaths traces the paths of one frame, to one host at a time.
 type framePaths struct {
-	*fabric.Tracer
+	layout
 	frame       Frame
-	graph       *fabric.Graph
-	attachments []attachment // by host
+	routes      fabric.Routes
 	destination attachment
+
+	tracer *fabric.Tracer
+	traced attachment // the tracer's destination
 }
 
-// An attachment is where a host's packets enter and leave the switches. Switch is NoSwitch while they cannot.
-type attachment struct {
-	fabric.Home
-	lid     events.LID
-	unknown bool
-}
-
-func traceHosts(frames ...Frame) hostPaths {
-	var paths hostPaths
-	for _, node := range frames[0].Topology.Sorted() {
-		if node.IsHost() {
-			for port := range node.Addressed() {
-				paths.hosts = append(paths.hosts, port.PortID)
-			}
+func traceHosts(frames ...Frame) (paths hostPaths) {
+	layouts := layoutsOf(frames)
+	var switches []events.GUID
+	for _, l := range layouts {
+		if len(l.hostIDs) > len(paths.hosts) {
+			paths.hosts = l.hostIDs
+		}
+		if len(l.switchIDs) > len(switches) {
+			switches = l.switchIDs
 		}
 	}
-	var switches []events.GUID
-	for _, frame := range frames {
-		switches = append(switches, frame.Topology.SwitchGUIDs()...)
-	}
-	slices.Sort(switches)
-	switches = slices.Compact(switches)
-	for _, frame := range frames {
-		paths.frames = append(paths.frames, newFramePaths(frame, switches, paths.hosts))
+	for i, frame := range frames {
+		f := &framePaths{layout: *layouts[i], frame: frame, routes: make(fabric.Routes, len(switches))}
+		f.widen(switches, paths.hosts)
+		for s, guid := range switches {
+			f.routes[s] = frame.LFTs[guid]
+		}
+		f.tracer = fabric.NewTracer(&f.graph, f.routes)
+		paths.frames = append(paths.frames, f)
 	}
 	return paths
 }
 
-func newFramePaths(frame Frame, switches []events.GUID, hosts []events.PortID) *framePaths {
-	t, routes := frame.Topology, make(fabric.Routes, len(switches))
-	for s, guid := range switches {
-		routes[s] = frame.LFTs[guid]
+// trace returns the tracer, set to the destination. Many destinations need none in most frames.
+func (f *framePaths) trace() *fabric.Tracer {
+	if f.traced != f.destination {
+		f.traced = f.destination
+		f.tracer.SetDestination(f.traced.lid, f.traced.Home)
 	}
-	f := &framePaths{frame: frame, graph: fabric.ActiveGraph(t, switches), attachments: make([]attachment, len(hosts))}
-	f.Tracer = fabric.NewTracer(f.graph, routes)
-	for i, host := range hosts {
-		f.attachments[i].Switch = fabric.NoSwitch
-		port := t.Port(host)
-		if far := t.ActivePeer(port); far != nil && port.LID.Valid() {
-			home := fabric.Home{Switch: f.graph.Find(far.Node), Port: far.Port}
-			f.attachments[i] = attachment{home, port.LID, frame.unknown.Has(host)}
-		}
-	}
-	return f
+	return f.tracer
 }
 
 func (f *framePaths) switchOf(host int) fabric.Switch { return f.attachments[host].Switch }
@@ -78,14 +65,14 @@ func (f *framePaths) attached(host int) bool {
 
 // delivers says whether a host's packets come to the destination. LFTs that the log lacks are taken to be sound.
 func (f *framePaths) delivers(host int) bool {
-	return f.attached(host) && (f.frame.lacksLFTs || f.Arrives(f.switchOf(host)))
+	return f.attached(host) && (f.frame.lacksLFTs || f.trace().Arrives(f.switchOf(host)))
 }
 
 // samePath says whether two frames, which both deliver from a switch, do so by the same ports.
 func (f *framePaths) samePath(other *framePaths, s fabric.Switch) bool {
 	for s != fabric.NoSwitch {
-		port, next := f.Next(s)
-		otherPort, otherNext := other.Next(s)
+		port, next := f.trace().Next(s)
+		otherPort, otherNext := other.trace().Next(s)
 		if port != otherPort || next != otherNext {
 			return false
 		}
@@ -95,69 +82,15 @@ func (f *framePaths) samePath(other *framePaths, s fabric.Switch) bool {
 }
 
 func (f *framePaths) portID(s fabric.Switch, port events.Port) events.PortID {
-	return events.PortID{Node: f.graph.Switches[s].GUID, Port: port}
+	return events.PortID{Node: f.switchIDs[s], Port: port}
 }
 
-// hostPairs are the pairs from some hosts, of which from is one, to another. They all have the same path in each
-// frame. The count is 0 if from stands only for the destination itself.
-type hostPairs struct{ from, to, count int }
-
-// pairs yields those in focus, with the destination of every frame set. It keeps the senders for which apart is
-// true, if that is given, apart from the others.
-func (h hostPaths) pairs(focus *Focus, apart func(host int) bool) iter.Seq[hostPairs] {
-	groups, groupOf := h.senderGroups(focus, apart)
-	return func(yield func(hostPairs) bool) {
-		for to, own := range groupOf {
-			if own.role == 0 {
-				continue
-			}
-			for _, f := range h.frames {
-				f.destination = f.attachments[to]
-				f.SetDestination(f.destination.lid, f.destination.Home)
-			}
-			for _, group := range groups {
-				pairs := hostPairs{group.hosts[0], to, len(group.hosts)}
-				if group == own {
-					pairs.count--
-				}
-				if pairs.from == to {
-					pairs.from = group.hosts[pairs.count]
-				}
-				if group.role.talksTo(own.role) && !yield(pairs) {
-					return
-				}
-			}
-		}
+// dropped returns the two switches of some pairs, and whether the LFTs fail to deliver between them.
+func (f *framePaths) dropped(pairs hostPairs) (Cause, bool) {
+	if pairs.count == 0 || !f.attached(pairs.from) || f.delivers(pairs.from) {
+		return Cause{}, false
 	}
-}
-
-// A senderGroup is hosts with one role that are on the same switch in every frame.
-type senderGroup struct {
-	hosts []int
-	role  role
-}
-
-func (h hostPaths) senderGroups(focus *Focus, apart func(host int) bool) (groups, byHost []*senderGroup) {
-	type key struct {
-		role     role
-		apart    bool
-		switches string
-	}
-	byKey := map[key]*senderGroup{}
-	for host, port := range h.hosts {
-		var switches []rune
-		for _, f := range h.frames {
-			switches = append(switches, rune(f.switchOf(host)-fabric.NoSwitch))
-		}
-		k := key{focus.roleOf(port.Node), apart != nil && apart(host), string(switches)}
-		if byKey[k] == nil {
-			byKey[k] = &senderGroup{role: k.role}
-			groups = append(groups, byKey[k])
-		}
-		group := byKey[k]
-		group.hosts, byHost = append(group.hosts, host), append(byHost, group)
-	}
-	return groups, byHost
+	return Cause{Kind: NoRoute, At: f.portID(f.switchOf(pairs.from), 0), Peer: f.portID(f.destination.Switch, 0)}, true
 }
 
 // drops counts the pairs in focus that the LFTs do not deliver, by their two switches.
@@ -165,9 +98,8 @@ func (f Frame) drops(focus *Focus) map[Cause]int {
 	paths, dropped := traceHosts(f), map[Cause]int{}
 	now := paths.frames[0]
 	for pairs := range paths.pairs(focus, nil) {
-		if pairs.count > 0 && now.attached(pairs.from) && !now.delivers(pairs.from) {
-			from, to := now.portID(now.switchOf(pairs.from), 0), now.portID(now.destination.Switch, 0)
-			dropped[Cause{Kind: NoRoute, At: from, Peer: to}] += pairs.count
+		if cause, is := now.dropped(pairs); is {
+			dropped[cause] += pairs.count
 		}
 	}
 	return dropped
@@ -179,8 +111,8 @@ func (f Frame) crossing(focus *Focus, ports []events.PortID) (count int) {
 	now := paths.frames[0]
 	var marked fabric.PortSet
 	for _, port := range ports {
-		if s := now.graph.Find(port.Node); s != fabric.NoSwitch {
-			marked = marked.With(now.graph, s, port.Port)
+		if s := slices.Index(now.switchIDs, port.Node); s >= 0 {
+			marked = marked.With(&now.graph, fabric.Switch(s), port.Port)
 		}
 	}
 	ownCable := func(host int) bool {
@@ -188,8 +120,11 @@ func (f Frame) crossing(focus *Focus, ports []events.PortID) (count int) {
 		return at.Switch != fabric.NoSwitch && marked.Has(at.Switch, at.Port)
 	}
 	for pairs := range paths.pairs(focus, ownCable) {
+		if !now.attached(pairs.from) {
+			continue
+		}
 		crosses := ownCable(pairs.from) || ownCable(pairs.to)
-		for s, port := range now.Path(now.switchOf(pairs.from)) {
+		for s, port := range now.trace().Path(now.switchOf(pairs.from)) {
 			crosses = crosses || marked.Has(s, port)
 		}
 		if crosses && now.delivers(pairs.from) {
@@ -205,7 +140,10 @@ func (f Frame) Loads() map[events.PortID]int {
 	now := paths.frames[0]
 	load := make([][events.NoRoute]int, len(now.graph.Switches))
 	for pairs := range paths.pairs(nil, nil) {
-		for s, port := range now.Path(now.switchOf(pairs.from)) {
+		if !now.attached(pairs.from) {
+			continue
+		}
+		for s, port := range now.trace().Path(now.switchOf(pairs.from)) {
 			load[s][port] += pairs.count
 		}
 	}
@@ -213,7 +151,7 @@ func (f Frame) Loads() map[events.PortID]int {
 	for s, vertex := range now.graph.Switches {
 		for port, far := range vertex.Far {
 			if far != fabric.NoSwitch {
-				loads[events.PortID{Node: vertex.GUID, Port: events.Port(port)}] = load[s][port]
+				loads[events.PortID{Node: now.switchIDs[s], Port: events.Port(port)}] = load[s][port]
 			}
 		}
 	}
@@ -239,7 +177,8 @@ func (f Frame) Unrouted() []events.PortID {
 		}
 	}
 	if len(from) < len(to) {
-		return from
+		to = from
 	}
+	slices.SortFunc(to, events.PortID.Compare)
 	return to
 }

@@ -53,11 +53,13 @@ func (i Impact) touched() bool { return i.Affected+i.Interrupted+i.Moved+i.Unkno
 func Measure(frames []Frame, focus *Focus) Impact {
 	m := impactCounter{hostPaths: traceHosts(frames...), focused: focus != nil}
 	m.cutOff = make([]int, len(frames))
-	for pairs := range m.pairs(focus, nil) {
+	for pairs := range m.changedPairs(focus, nil) {
 		m.count(pairs)
 	}
-	m.Examples = slices.Concat(m.restored, m.lost, m.moved)
-	m.Examples = m.Examples[:min(len(m.Examples), mostExamples)]
+	examples, t := slices.Concat(m.restored, m.lost, m.moved), frames[0].Topology
+	for _, pairs := range examples[:min(len(examples), mostExamples)] {
+		m.Examples = append(m.Examples, Pair{named(t, m.hosts[pairs.from]), named(t, m.hosts[pairs.to])})
+	}
 	for _, rewrite := range Rewrites(frames[0], frames[len(frames)-1]) {
 		m.Entries += rewrite.Entries
 	}
@@ -70,7 +72,7 @@ type impactCounter struct {
 	Impact
 	hostPaths
 	focused               bool
-	restored, lost, moved []Pair // examples: cut off for a while, for good, and only moved
+	restored, lost, moved []hostPairs // examples: cut off for a while, for good, and only moved
 }
 
 // count adds what happened to some pairs from frame to frame.
@@ -114,10 +116,14 @@ func (m *impactCounter) count(pairs hostPairs) {
 	}
 }
 
-func (m *impactCounter) addExample(examples *[]Pair, pairs hostPairs) {
-	t, to := m.frames[0].frame.Topology, m.hosts[pairs.to]
-	listed := func(p Pair) bool { return p.To.PortID == to }
-	if len(*examples) < mostExamples && !slices.ContainsFunc(*examples, listed) {
-		*examples = append(*examples, Pair{named(t, m.hosts[pairs.from]), named(t, to)})
+// addExample keeps the lowest destinations, each with its lowest senders, in whatever order they come.
+func (m *impactCounter) addExample(examples *[]hostPairs, pairs hostPairs) {
+	byDestination := func(a, b hostPairs) int { return m.hosts[a.to].Compare(m.hosts[b.to]) }
+	at, listed := slices.BinarySearchFunc(*examples, pairs, byDestination)
+	switch {
+	case listed && m.hosts[pairs.lowest].Compare(m.hosts[(*examples)[at].lowest]) < 0:
+		(*examples)[at] = pairs
+	case !listed && at < mostExamples:
+		*examples = slices.Insert((*examples)[:min(len(*examples), mostExamples-1)], at, pairs)
 	}
 }

@@ -7,29 +7,26 @@ import (
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector"
+	"github.com/fabricctl/fabricctl/projector/fabric"
 )
 
 // A finalState is the fabric as an incident left it.
 type finalState struct {
-	frame           Frame
-	slow, congested []Cause
-	flows           map[events.Pair]bool // on Ethernet: whether any flow of the pair is broken
+	frame     Frame
+	standing  []Cause // slow cables, and hosts out of sight
+	congested []Cause
+	flows     map[events.Pair]bool // on Ethernet: whether any flow of the pair is broken
 }
 
-func slowCables(s *projector.State) (slow []Cause) {
-	for _, node := range s.LastKnown().Nodes {
-		for i := range node.Ports {
-			port := &node.Ports[i]
-			if !port.Cabled() || port.PortID.Compare(port.Peer) > 0 {
-				continue
-			}
-			_, short := s.Health.Shortfall(s.Topology, port)
-			if short {
-				slow = append(slow, Cause{Kind: SlowCable, At: port.PortID, Peer: port.Peer})
+func unknownHosts(frame Frame) (hosts []Cause) {
+	for _, node := range frame.unknown.Nodes {
+		for port := range node.Addressed() {
+			if node.IsHost() {
+				hosts = append(hosts, Cause{Kind: HostUnknown, At: port.PortID, Peer: port.Peer})
 			}
 		}
 	}
-	return slow
+	return hosts
 }
 
 func brokenFlows(s *projector.State) map[events.Pair]bool {
@@ -60,7 +57,7 @@ func (l OpenHarms) Close(r *Record) (changed []events.Seq) {
 		}
 	}
 	harms := slices.Clone(r.transient)
-	dropped := sync.OnceValue(func() map[Cause]int { return r.Frames[0].drops(nil) })
+	dropped := sync.OnceValue(func() map[Cause]int { return r.drops.in(r.Frames[0]) })
 	for _, cause := range slices.SortedFunc(maps.Keys(found), Cause.compare) {
 		if !held[cause] || cause.Kind == NoRoute && found[cause].pairs > dropped()[cause] {
 			harms = append(harms, Harm{Cause: cause, Name: found[cause].name, From: r.Last})
@@ -103,25 +100,18 @@ func (r *Record) causes() map[Cause]finding {
 	if r.left.frame.Topology == nil {
 		return found
 	}
-	for _, cause := range r.left.slow {
+	for _, cause := range r.left.standing {
 		found[cause] = finding{}
 	}
 	before, after := r.Frames[0], r.left.frame
-	for _, node := range before.Topology.Nodes {
-		for port := range node.Addressed() {
-			if node.IsHost() && before.attached(port.PortID) && !after.attached(port.PortID) {
-				found[Cause{Kind: HostAway, At: port.PortID, Peer: port.Peer}] = finding{name: node.Name()}
-			}
+	for host, was := range before.layout.attachments {
+		if was.Switch != fabric.NoSwitch && after.layout.attachments[host].Switch == fabric.NoSwitch {
+			port := before.Topology.Port(before.layout.hostIDs[host])
+			name := before.Topology.Name(port.Node)
+			found[Cause{Kind: HostAway, At: port.PortID, Peer: port.Peer}] = finding{name: name}
 		}
 	}
-	for _, node := range after.unknown.Nodes {
-		for port := range node.Addressed() {
-			if node.IsHost() {
-				found[Cause{Kind: HostUnknown, At: port.PortID, Peer: port.Peer}] = finding{}
-			}
-		}
-	}
-	for cause, pairs := range after.drops(nil) {
+	for cause, pairs := range r.drops.in(after) {
 		found[cause] = finding{pairs: pairs}
 	}
 	maps.DeleteFunc(found, func(cause Cause, _ finding) bool { return r.givenUp.covers(cause) != 0 })

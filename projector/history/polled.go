@@ -29,17 +29,17 @@ func (r *Record) abandonedBy(event events.Event) bool {
 	return false
 }
 
-// inOrder parts a reading that found both a failure and its repair, so that those whom it cut off are counted.
-func inOrder(event events.Event, changes []Change) (failure, repair events.Event, both bool) {
+// inOrder parts a reading that found both a failure and its repair, so that those whom it cut off are counted. It
+// returns the repair.
+func inOrder(event events.Event, changes []Change) (repair events.Event, both bool) {
 	seen, ok := event.Body.(*events.Observation)
 	if !ok || len(seen.Tables) == 0 || !slices.ContainsFunc(changes, Change.Failure) {
-		return event, event, false
+		return event, false
 	}
-	cabling, lfts := *seen, *seen
-	cabling.Tables, lfts.Gone, lfts.Nodes, lfts.Ports = nil, nil, nil, nil
-	failure, repair = event, event
-	failure.Body, repair.Body = &cabling, &lfts
-	return failure, repair, true
+	lfts := *seen
+	lfts.Gone, lfts.Nodes, lfts.Ports = nil, nil, nil
+	event.Body = &lfts
+	return event, true
 }
 
 func describeFinding(finding *events.Finding) string {
@@ -59,7 +59,10 @@ func repaired(before, now Frame) bool {
 	if before.observed == 0 {
 		return true
 	}
-	for _, node := range now.Topology.Nodes {
+	for guid, node := range now.Topology.Nodes {
+		if before.Topology.Nodes[guid] == node {
+			continue
+		}
 		for _, port := range node.Ports {
 			was := before.Topology.Port(port.PortID)
 			if port.State == events.Waiting && (was == nil || was.State != events.Waiting) {
@@ -70,7 +73,7 @@ func repaired(before, now Frame) bool {
 	paths := traceHosts(before, now)
 	first, last := paths.frames[0], paths.frames[1]
 	parts := last.graph.Parts()
-	for pairs := range paths.pairs(nil, nil) {
+	for pairs := range paths.changedPairs(nil, nil) {
 		joined := last.attached(pairs.from) && parts[last.switchOf(pairs.from)] == parts[last.destination.Switch]
 		if joined && first.delivers(pairs.from) && !last.delivers(pairs.from) {
 			return false

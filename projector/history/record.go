@@ -20,6 +20,7 @@ type Record struct {
 	transient []Harm     // that end with it at the latest
 	left      finalState // once it has closed
 	givenUp   givenUp
+	drops     *dropCounter // the Recorder's
 }
 
 // note takes an event down, and folds it.
@@ -30,6 +31,26 @@ func (r *Record) note(s *projector.State, event events.Event, changes []Change) 
 	r.givenUp.note(event)
 	s.Apply(event)
 	r.noteSeries(s)
+}
+
+// show adds the frame, if there is one, of the steps that were noted last.
+func (r *Record) show(frames []Frame) {
+	r.Frames = append(r.Frames, frames...)
+	for len(r.shown) < len(r.Timeline) { // what a reading found was so at its trap already
+		r.shown = append(r.shown, len(r.Frames)-1)
+	}
+}
+
+// soFar returns a copy of an open record, which the events that follow leave alone.
+func (r *Record) soFar() *Record {
+	copied := *r
+	if r.flows != nil {
+		copied.flows = &flowPaths{names: r.flows.names}
+		for _, path := range r.flows.paths {
+			copied.flows.paths = append(copied.flows.paths, new(*path))
+		}
+	}
+	return &copied
 }
 
 func (r *Record) impact(focus *Focus) Impact {

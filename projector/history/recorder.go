@@ -10,19 +10,23 @@ import (
 	"github.com/fabricctl/fabricctl/projector"
 )
 
-// A Recorder folds a log, and groups its events into incidents.
+// A Recorder folds a log, and groups its events into incidents. The records that it returns share nothing that
+// it changes, so one other goroutine may measure them.
 type Recorder struct {
-	state *projector.State
-	frame Frame // the latest, for the next to share with
-	trap  *Step // which the next reading may name as its cause
-	open  *Record
+	state  *projector.State
+	frames *framer
+	drops  *dropCounter
+	trap   *Step // which the next reading may name as its cause
+	open   *Record
 
 	onEthernet *Record    // which may be open beside that one
 	quiet      events.Seq // the latest event after which nothing was under way
 }
 
 // NewRecorder takes ownership of a state in which no incident is open.
-func NewRecorder(state *projector.State) *Recorder { return &Recorder{state: state} }
+func NewRecorder(state *projector.State) *Recorder {
+	return &Recorder{state: state, frames: newFramer(state), drops: new(dropCounter)}
+}
 
 // A trap that no reading has followed for so long led to no news.
 const trapTimeout = time.Minute
@@ -76,6 +80,7 @@ func (c *Recorder) applyInfiniBand(event events.Event) *Record {
 	if c.open != nil && belongs {
 		c.extend(event)
 	} else {
+		c.frames.expect(event)
 		c.state.Apply(event)
 	}
 	if c.open == nil || !c.over(event) {
@@ -101,16 +106,21 @@ func (c *Recorder) close() (closed *Record) {
 	closed.Open = false
 	onlyCounted := closed.ID == closed.Last && len(closed.transient) > 0 && closed.transient[0].Kind == CableErrors
 	if !onlyCounted {
-		c.frame = c.frame.Next(c.state)
-		closed.left = finalState{frame: c.frame, slow: slowCables(c.state)}
+		frame := c.frames.next()
+		closed.left = finalState{frame: frame, standing: append(c.frames.slowCables(), unknownHosts(frame)...)}
 	}
 	closed.left.congested = congestedLinks(c.state)
 	return closed
 }
 
 // Unfinished returns the incidents that are open.
-func (c *Recorder) Unfinished() []*Record {
-	return slices.DeleteFunc([]*Record{c.open, c.onEthernet}, func(r *Record) bool { return r == nil })
+func (c *Recorder) Unfinished() (open []*Record) {
+	for _, r := range []*Record{c.open, c.onEthernet} {
+		if r != nil {
+			open = append(open, r.soFar())
+		}
+	}
+	return open
 }
 
 // Safe returns the latest event after which a new Recorder would tell the rest just as this one.
@@ -144,9 +154,8 @@ func (c *Recorder) Records(log iter.Seq2[events.Event, error]) iter.Seq2[*Record
 }
 
 func (c *Recorder) begin(event events.Event) {
-	c.frame = c.frame.Next(c.state)
 	incident := Incident{ID: event.Seq, Open: true, Began: event.When(), Changes: []Change{}}
-	r := &Record{Incident: incident, Frames: []Frame{c.frame}}
+	r := &Record{Incident: incident, Frames: []Frame{c.frames.next()}, drops: c.drops}
 	if c.trap != nil && c.trap.Seq == event.Cause {
 		r.Began, r.Timeline = c.trap.Time, []Step{*c.trap}
 	}
@@ -180,25 +189,22 @@ func (c *Recorder) extend(event events.Event) {
 	if found && event.Seq == c.open.ID {
 		c.open.Earliest = since
 	}
-	failure, repair, both := inOrder(event, changes)
-	if both && c.open.Polled {
-		c.add(failure, changes)
-		c.add(repair, nil)
-		return
-	}
-	c.add(event, changes)
-}
-
-func (c *Recorder) add(event events.Event, changes []Change) {
 	r := c.open
+	c.frames.expect(event)
 	r.note(c.state, event, changes)
 	// While a fabric first comes up nobody can be hurt, and its LFTs are large.
 	changesDevices := event.Kind == events.KindObservation || event.Kind == events.KindApplied
+	var frames []Frame
 	if changesDevices && r.Frames[0].observed > 0 {
-		c.frame = c.frame.Next(c.state)
-		r.Frames = append(r.Frames, c.frame)
+		frames = append(frames, c.frames.next())
 	}
-	for len(r.shown) < len(r.Timeline) { // what a reading found was so at its trap already
-		r.shown = append(r.shown, len(r.Frames)-1)
+	if repair, both := inOrder(event, changes); both && r.Polled {
+		before, failed := r.Frames[len(r.Frames)-1], slices.Clone(frames)
+		for i := range failed {
+			failed[i].LFTs, failed[i].lacksLFTs = before.LFTs, before.lacksLFTs
+		}
+		r.show(failed)
+		r.Timeline = append(r.Timeline, stepOf(c.state, repair, nil))
 	}
+	r.show(frames)
 }

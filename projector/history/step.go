@@ -19,9 +19,9 @@ func changesBy(s *projector.State, event events.Event) (changes []Change) {
 	switch body := event.Body.(type) {
 	case *events.Observation:
 		before := knownOf(s)
-		after := before.after(body)
+		after, nodes := before.after(body)
 		if s.LastObservation() > 0 {
-			changes = compareKnown(before, after)
+			changes = compareKnown(before, after, nodes)
 		}
 		return append(changes, slowLinks(s.WithUnknown(), after.Topology, body)...)
 	case *events.Counters:

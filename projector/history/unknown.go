@@ -1,6 +1,8 @@
 package history
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 	"time"
 
@@ -40,27 +42,53 @@ func newKnownTopology(reached *fabric.Topology, rest map[events.GUID]*fabric.Nod
 	return s
 }
 
-// after returns what an observation leaves.
-func (s knownTopology) after(seen *events.Observation) knownTopology {
-	t := s.Clone()
+// after returns what an observation leaves, and the nodes that it may have changed.
+func (s knownTopology) after(seen *events.Observation) (_ knownTopology, changed []events.GUID) {
+	if seen.Unknown != nil && len(seen.Unknown.Parts) > 0 {
+		t := s.Clone()
+		t.Observe(seen)
+		after := newKnownTopology(t, t.Split(seen.Unknown.Parts))
+		return after, changedNodes(s.Topology, after.Topology)
+	}
+	t := &fabric.Topology{Nodes: maps.Clone(s.Nodes), Origin: s.Origin, Aliases: s.Aliases}
+	changed = observedNodes(seen)
+	for _, guid := range changed {
+		if node := t.Nodes[guid]; node != nil {
+			t.Nodes[guid] = node.Clone()
+		}
+	}
 	t.Observe(seen)
 	if seen.Unknown == nil {
-		return knownTopology{t, s.unknown}
+		return knownTopology{t, s.unknown}, changed
 	}
-	return newKnownTopology(t, t.Split(seen.Unknown.Parts))
+	return knownTopology{Topology: t}, changed
 }
 
-// CompareStates is Compare, and also tells what went out of the manager's sight or came back.
+// observedNodes returns each node that an observation tells of, once.
+func observedNodes(seen *events.Observation) []events.GUID {
+	nodes := slices.Clone(seen.Gone)
+	for _, node := range seen.Nodes {
+		nodes = append(nodes, node.GUID)
+	}
+	for _, port := range seen.Ports {
+		nodes = append(nodes, port.Node)
+	}
+	slices.Sort(nodes)
+	return slices.Compact(nodes)
+}
+
+// CompareStates returns the changes to nodes, cables and LIDs, the worst first, and then what went out of the
+// manager's sight or came back.
 func CompareStates(before, after *projector.State) []Change {
-	return compareKnown(knownOf(before), knownOf(after))
+	was, is := knownOf(before), knownOf(after)
+	return compareKnown(was, is, changedNodes(was.Topology, is.Topology))
 }
 
-func compareKnown(before, after knownTopology) []Change {
+func compareKnown(before, after knownTopology, nodes []events.GUID) []Change {
+	changes := differences(before.Topology, after.Topology, nodes)
 	if len(before.unknown)+len(after.unknown) == 0 {
-		return Compare(before.Topology, after.Topology)
-	}
-	changes := differences(before.Topology, after.Topology)
-	if own := ownCable(changes, after.Origin); own >= 0 {
+		attributeToOwnCable(changes, cmp.Or(before.Origin, after.Origin))
+	} else if own := ownCable(changes, after.Origin); own >= 0 {
 		changes[own].Detail = ownCableDetail
 	}
 	sortChanges(changes)

@@ -3,6 +3,7 @@ package store
 import (
 	"fmt"
 	"log/slog"
+	"math"
 	"os"
 	"path/filepath"
 	"sync/atomic"
@@ -25,21 +26,30 @@ const (
 // A folder is where Pebble writes. Pebble ends the process when some writes fail, so on a full disk
 // they wait here instead. The log takes the place of a WAL, so a commit does not wait for them.
 type folder struct {
-	path   string
-	log    *slog.Logger
-	full   atomic.Bool
-	failed atomic.Bool // a flush or a compaction has, and may for ever
+	path     string
+	log      *slog.Logger
+	borrowed bool // for one command, so tidying it up would be in vain
+	full     atomic.Bool
+	failed   atomic.Bool // a flush or a compaction has, and may for ever
 }
 
 func (f *folder) options() *pebble.Options {
-	return &pebble.Options{
+	options := &pebble.Options{
 		FormatMajorVersion:          pebble.FormatNewest,
 		Logger:                      pebbleLog{f.log},
 		FS:                          vfs.OnDiskFull(privateFS{vfs.Default}, f.awaitSpace),
 		DisableWAL:                  true,
 		MemTableStopWritesThreshold: maxMemTables,
-		EventListener:               &pebble.EventListener{DataCorruption: f.markDamaged, BackgroundError: f.noteFailure},
+		EventListener: &pebble.EventListener{
+			DataCorruption:  f.markDamaged,
+			BackgroundError: f.noteFailure,
+		},
 	}
+	if f.borrowed {
+		options.DisableAutomaticCompactions, options.DisableTableStats = true, true
+		options.L0StopWritesThreshold = math.MaxInt32
+	}
+	return options
 }
 
 // awaitSpace returns when there is more space than the log's reserve would free at a time.

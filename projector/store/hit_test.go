@@ -196,7 +196,12 @@ func (w *world) setWidth(cable fabric.Cable, width events.Width) {
 	w.add(seen)
 }
 
-func (w *world) State(after events.Seq) (*projector.State, error) { return w.p.store.after(after) }
+func (w *world) State(after events.Seq) (*projector.State, error) {
+	if after == 0 {
+		return projector.NewState(), nil
+	}
+	return w.p.At(context.Background(), projector.When{Seq: after})
+}
 
 func (w *world) Events(after, last events.Seq) iter.Seq2[events.Event, error] {
 	return w.p.store.events(after, last)

@@ -89,8 +89,17 @@ func (q *search) gather(place events.PortID) {
 // gatherSpans considers the incidents that reach into the period from before it or behind it.
 func (q *search) gatherSpans(places []events.PortID) {
 	until := nanoseconds(q.filter.Until.Time)
-	for number, value := range q.store.backward([]byte{byte(spanKey)}, math.MaxUint64, &q.err) {
-		id := events.Seq(number)
+	candidates := q.store.spansOver(q.low, &q.err)
+	if !q.filter.Until.Time.IsZero() {
+		candidates = append(candidates, q.store.spansOver(q.high, &q.err)...)
+	}
+	slices.Sort(candidates)
+	for _, id := range slices.Compact(candidates) {
+		value, err := q.store.floor(spanKey, uint64(id))
+		if err != nil {
+			q.err = err
+			return
+		}
 		reachesBack := id > q.high && !q.filter.Until.Time.IsZero() && span(value).start() <= until
 		if !reachesBack && (id > q.low || span(value).end() <= q.low) {
 			continue

@@ -22,7 +22,7 @@ func (p *Projection) Known(ctx context.Context) (known *fabric.Topology, err err
 	if err := p.View(ctx, func(state *projector.State) { known = state.LastKnown().Clone() }); err != nil {
 		return nil, err
 	}
-	if err := p.index(ctx); err != nil {
+	if err := p.writeIndex(false); err != nil {
 		return nil, err
 	}
 	for guid, text := range p.store.backward([]byte{byte(departedKey)}, math.MaxUint64, &err) {
@@ -41,10 +41,14 @@ func (p *Projection) Incidents(ctx context.Context, filter history.Filter) ([]hi
 	if err != nil {
 		return nil, err
 	}
-	if err := p.index(ctx); err != nil {
+	end, err := p.stored(ctx)
+	if err != nil {
 		return nil, err
 	}
-	q := newSearch(p.store, filter, events.Seq(p.indexed.Load()))
+	if err := p.writeIndex(true); err != nil {
+		return nil, err
+	}
+	q := newSearch(p.store, filter, end)
 	for _, place := range places {
 		q.gather(place)
 	}
@@ -95,7 +99,10 @@ type Entry struct {
 
 // Written returns the event that gave an entry its value, or 0 if none did.
 func (p *Projection) Written(ctx context.Context, entry Entry) (_ events.Seq, err error) {
-	if err := p.index(ctx); err != nil {
+	if _, err := p.stored(ctx); err != nil {
+		return 0, err
+	}
+	if err := p.writeIndex(false); err != nil {
 		return 0, err
 	}
 	for seq, runs := range p.store.backward(key(writeKey, entry.Switch), uint64(entry.At), &err) {
@@ -105,6 +112,9 @@ func (p *Projection) Written(ctx context.Context, entry Entry) (_ events.Seq, er
 				return events.Seq(seq), nil
 			}
 		}
+	}
+	if err == nil && p.store.gap.Last > 0 {
+		return 0, p.store.gap
 	}
 	return 0, err
 }

@@ -28,6 +28,10 @@ var logStart = time.Date(2026, 5, 17, 3, 0, 0, 0, time.UTC)
 
 // rewrites returns a log in which random LFTs are written again and again, an event a second.
 func rewrites(t *testing.T, plans int, seed uint64) *stream.Log {
+	return rewritesOf(t, plans, 20_000, seed)
+}
+
+func rewritesOf(t *testing.T, plans, entries int, seed uint64) *stream.Log {
 	dir := embedded.Dir(t.TempDir())
 	server := sure(embedded.Serve(dir, events.DefaultFabric, "127.0.0.1:0", slog.New(slog.DiscardHandler)))
 	t.Cleanup(server.Close)
@@ -39,7 +43,7 @@ func rewrites(t *testing.T, plans int, seed uint64) *stream.Log {
 	topology := shapes.Shuffle(shapes.Tree2(1, 1, 1, 1), seed)
 	add(topology.Observation())
 	for range plans {
-		ports := make([]events.Port, 20_000)
+		ports := make([]events.Port, entries)
 		for i := range ports {
 			ports[i] = events.Port(random.Uint32())
 		}
@@ -101,5 +105,33 @@ func TestACacheThatDoesNotFitIsBuiltAgain(t *testing.T) {
 		p := project(t, folder, log)
 		requirePast(t, t.Context(), p, log)
 		p.Close()
+	}
+}
+
+// Steps back and forth share LFTs between kept states, and must change none of them.
+func TestStatesAreRightInWhateverOrderTheyAreRead(t *testing.T) {
+	log, random := rewritesOf(t, 40, 200, 4), rand.New(rand.NewPCG(4, 0))
+	p := project(t, t.TempDir(), log)
+	defer p.Close()
+	var want []*projector.State
+	state := projector.NewState()
+	for event, err := range log.History(t.Context(), 0) {
+		state.Apply(sure(event, err))
+		want = append(want, sure(projector.Restore(sure(state.Snapshot()))))
+	}
+	at, forked := len(want)-1, false
+	for range 200 {
+		at = (at + len(want) + random.IntN(12) - 8) % len(want)
+		got := sure(p.At(t.Context(), projector.When{Seq: want[at].Seq}))
+		if diff := statetest.Diff(want[at], got); diff != "" {
+			t.Fatalf("the state after event %d (+) is not the fold of the log (-):\n%s", want[at].Seq, diff)
+		}
+		for _, lft := range got.LFTs {
+			clear(lft) // it is the caller's
+		}
+		forked = forked || len(p.recent.forks) > 0
+	}
+	if !forked {
+		t.Error("no fork was made, so none was tested")
 	}
 }

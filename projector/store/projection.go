@@ -6,7 +6,6 @@ import (
 	"log/slog"
 	"os"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -28,53 +27,115 @@ type Projection struct {
 	store    *store
 	saveHead func(stream.Head) error
 	flaws    *reporter
+	recent   recentStates
 
-	mu      sync.Mutex
-	state   *projector.State
-	pending []events.Event
-	size    int           // bytes in pending
-	changed chan struct{} // closed at the next event
-	readErr error         // why no more events will come
+	mu        sync.Mutex
+	state     *projector.State
+	unindexed *unindexed // which folds the state
+	pending   []events.Event
+	size      int           // bytes in pending
+	changed   chan struct{} // closed at the next event
+	readErr   error         // why no more events will come
 
-	indexing sync.Mutex
-	indexed  atomic.Uint64 // the latest event that the index has seen
+	indexer *indexer
 }
 
 // Open returns the projection in a folder, caught up with the log. One that cannot be read, or that does not
 // fit the log, is built again. It tells saveHead how far the log has come, from time to time.
 func Open(
-	ctx context.Context, folder string, log *stream.Log, saveHead func(stream.Head) error, logger *slog.Logger,
+	ctx context.Context, path string, log *stream.Log, saveHead func(stream.Head) error, logger *slog.Logger,
 ) (*Projection, error) {
-	p := &Projection{log: log, saveHead: saveHead, flaws: newReporter(logger), changed: make(chan struct{})}
-	if err := p.load(ctx, folder, logger); err != nil {
+	p := newProjection(log, saveHead, logger)
+	if err := p.load(ctx, &folder{path: path, log: logger}); err != nil {
 		if ctx.Err() != nil {
 			return nil, err
 		}
 		logger.Warn("the cache is built again from the log", "why", err)
-		if err := os.RemoveAll(folder); err != nil {
-			return nil, err
-		}
-		if err := p.load(ctx, folder, logger); err != nil {
+		if err := p.beginAnew(path, logger, func(*store) error { return nil }); err != nil {
 			return nil, err
 		}
 	}
-	if err := p.catchUp(ctx, logger); err != nil {
-		return nil, errors.Join(err, p.store.db.Close())
+	for {
+		err := p.catchUp(ctx, logger)
+		if err == nil {
+			return p, nil
+		}
+		if failure := p.store.db.Close(); failure != nil {
+			return nil, errors.Join(err, failure)
+		}
+		if err := p.skipArchive(ctx, err, logger); err != nil {
+			return nil, err
+		}
 	}
-	return p, nil
 }
 
-func (p *Projection) load(ctx context.Context, folder string, logger *slog.Logger) (err error) {
-	p.store, err = open(folder, logger)
+func newProjection(log *stream.Log, saveHead func(stream.Head) error, logger *slog.Logger) *Projection {
+	return &Projection{log: log, saveHead: saveHead, flaws: newReporter(logger), changed: make(chan struct{})}
+}
+
+func (p *Projection) load(ctx context.Context, folder *folder) (err error) {
+	p.store, err = open(folder)
 	if err != nil {
 		return err
 	}
 	err = p.log.Holds(ctx, p.store.Head)
+	if err == nil && p.gapCanClose(ctx) {
+		err = errors.New("an archive that it lacks can be read again")
+	}
 	if err == nil {
-		p.state, err = p.store.at(projector.When{})
+		err = p.resume()
 	}
 	if err != nil {
 		return errors.Join(err, p.store.db.Close())
+	}
+	return nil
+}
+
+// beginAnew empties the folder, and lets prepare put in what is not to come from the log.
+func (p *Projection) beginAnew(path string, logger *slog.Logger, prepare func(*store) error) (err error) {
+	if err := os.RemoveAll(path); err != nil {
+		return err
+	}
+	p.store, err = open(&folder{path: path, log: logger})
+	if err != nil {
+		return err
+	}
+	err = prepare(p.store)
+	if err == nil {
+		err = p.resume()
+	}
+	if err != nil {
+		return errors.Join(err, p.store.db.Close())
+	}
+	return nil
+}
+
+// resume folds the stored events again from where no incident was open. What that indexes twice is the same both times.
+func (p *Projection) resume() error {
+	from, err := p.store.seq(indexedKey)
+	if err != nil {
+		return err
+	}
+	p.state, err = p.store.checkpoint(from)
+	if err != nil {
+		return err
+	}
+	if err := p.state.Fold(p.store.events(p.state.Seq, from), projector.When{}); err != nil {
+		return err
+	}
+	p.pending, p.size, p.unindexed = nil, 0, newUnindexed(p.state)
+	p.indexer, err = newIndexer(p.store)
+	if err != nil {
+		return err
+	}
+	for event, err := range p.store.events(from, p.store.Head.Seq) {
+		if err != nil {
+			return err
+		}
+		p.unindexed.add(event)
+		if err := p.indexIfOverdue(); err != nil {
+			return err
+		}
 	}
 	return nil
 }
@@ -86,7 +147,7 @@ func (p *Projection) catchUp(ctx context.Context, logger *slog.Logger) error {
 		if err != nil {
 			return err
 		}
-		if err := p.apply(event); err != nil {
+		if err := p.take(event); err != nil {
 			return err
 		}
 		if time.Since(logged) > every {
@@ -103,7 +164,7 @@ func (p *Projection) Run(ctx context.Context) error {
 	group.Go(func() error {
 		for event, err := range p.log.Follow(ctx, p.state.Seq) {
 			if err == nil {
-				err = p.apply(event)
+				err = p.take(event)
 			}
 			if stream.Unreadable(err) {
 				p.endAt(err)
@@ -140,11 +201,18 @@ func (p *Projection) endAt(readErr error) {
 	p.changed = make(chan struct{})
 }
 
+func (p *Projection) take(event events.Event) error {
+	if err := p.apply(event); err != nil {
+		return err
+	}
+	return p.indexIfOverdue()
+}
+
 func (p *Projection) apply(event events.Event) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.flaws.consider(event)
-	p.state.Apply(event)
+	p.unindexed.add(event)
 	event.Body = nil
 	p.pending, p.size = append(p.pending, event), p.size+len(event.Data)
 	close(p.changed)
@@ -176,6 +244,7 @@ func (p *Projection) flush() (stream.Head, error) {
 
 // Close writes what is pending. Run and all queries must have ended.
 func (p *Projection) Close() error {
+	p.recent.forget()
 	_, err := p.flush()
-	return errors.Join(err, p.store.folder.close(p.store.db))
+	return errors.Join(err, p.writeIndex(false), p.store.folder.close(p.store.db))
 }

@@ -1,8 +1,10 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"iter"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/events/stream"
@@ -50,16 +52,65 @@ func (p *Projection) View(ctx context.Context, read func(*projector.State)) erro
 	})
 }
 
-// At returns the state at a moment, for the caller to keep.
-func (p *Projection) At(ctx context.Context, when projector.When) (*projector.State, error) {
+// Read is View for any moment, and copies nothing. A moment near the last one asked for costs only the events between.
+// The function must neither keep nor change the state, nor call the projection.
+func (p *Projection) Read(ctx context.Context, when projector.When, read func(*projector.State)) error {
+	if when == (projector.When{}) {
+		return p.View(ctx, read)
+	}
 	last, err := p.stored(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if err := when.Within(last); err != nil {
-		return nil, err
+		return err
 	}
-	return p.store.at(when)
+	times := newTimes(p.store)
+	seq := min(times.resolve(when), last)
+	if times.err != nil {
+		return times.err
+	}
+	present := false
+	err = p.Await(ctx, func(state *projector.State) bool {
+		present = state.Seq == seq
+		if present {
+			read(state)
+		}
+		return true
+	})
+	if present || err != nil {
+		return err
+	}
+	return p.recent.read(p.store, seq, read)
+}
+
+// At returns the state at a moment, for the caller to keep.
+func (p *Projection) At(ctx context.Context, when projector.When) (kept *projector.State, err error) {
+	err = p.Read(ctx, when, func(state *projector.State) { kept = state.Clone() })
+	return kept, err
+}
+
+// Events yields the events after one, up to another, as the log's Between does but with no Sum. Their Data lasts until
+// the next.
+func (p *Projection) Events(ctx context.Context, after, last events.Seq) iter.Seq2[events.Event, error] {
+	return func(yield func(events.Event, error) bool) {
+		end, err := p.stored(ctx)
+		if after < p.store.gap.Last {
+			err = p.store.gap
+		}
+		if err != nil {
+			yield(events.Event{}, err)
+			return
+		}
+		if after >= last {
+			return
+		}
+		for event, err := range p.store.events(after, end) { // last may be a part of a later event
+			if !yield(event, cmp.Or(err, ctx.Err())) || event.Seq >= last {
+				return
+			}
+		}
+	}
 }
 
 // stored puts every event from before the call into the store, and returns the latest that is there.

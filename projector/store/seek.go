@@ -21,6 +21,15 @@ func (s *store) floor(p prefix, n uint64) (value []byte, err error) {
 	return value, err
 }
 
+// seq returns the sequence that one key holds, or 0.
+func (s *store) seq(p prefix) (events.Seq, error) {
+	saved, err := s.floor(p, 0)
+	if saved == nil {
+		return 0, err
+	}
+	return events.Seq(binary.BigEndian.Uint64(saved)), err
+}
+
 // backward yields the number and the value of each key that is a stem and a number up to n, the highest first.
 // The value lasts until the next. A failure is left in err.
 func (s *store) backward(stem []byte, n uint64, err *error) iter.Seq2[uint64, []byte] {

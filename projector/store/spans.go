@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"math"
+	"math/bits"
 	"slices"
+	"time"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/history"
@@ -41,9 +43,34 @@ func (s span) end() events.Seq { return events.Seq(binary.BigEndian.Uint64(s[8:]
 
 func (s span) harms() (harms []history.Harm, err error) { return harms, json.Unmarshal(s[16:], &harms) }
 
+// To find the spans over one event without reading all, each is also listed by its first event among those of a like
+// length. Those of scale n are shorter than 4^n events, and the endless ones have a scale of their own.
+const endlessScale = math.MaxUint8
+
+func reachStem(scale int) []byte { return []byte{byte(reachKey), byte(scale)} }
+
+func scaleOf(length events.Seq) int { return (bits.Len64(uint64(length)) + 1) / 2 }
+
+// spansOver returns the IDs of all spans that go on beyond an event, and began by then, and of some that are near.
+func (s *store) spansOver(seq events.Seq, err *error) (ids []events.Seq) {
+	for id := range s.backward(reachStem(endlessScale), math.MaxUint64, err) {
+		ids = append(ids, events.Seq(id))
+	}
+	const longestScale = 20
+	for scale := range longestScale {
+		for first, id := range s.backward(reachStem(scale), uint64(seq)+1, err) {
+			if first+1<<(2*scale) < uint64(seq) {
+				break
+			}
+			ids = append(ids, events.Seq(binary.BigEndian.Uint64(id)))
+		}
+	}
+	return ids
+}
+
 // A spanWriter keeps the spans as the indexer closes incidents.
 type spanWriter struct {
-	set     func(key, value []byte, err error)
+	*indexBatch
 	through events.Seq // incidents that closed by this event are done: unlike the rest, they cannot be done twice
 	lasting history.OpenHarms
 	owners  map[events.Seq]history.Incident // of those harms
@@ -51,17 +78,11 @@ type spanWriter struct {
 	highest events.Seq // of the IDs so far
 }
 
-func newSpanWriter(s *store, set func(key, value []byte, err error)) (*spanWriter, error) {
-	w := &spanWriter{set: set, lasting: history.OpenHarms{}}
+func newSpanWriter(batch *indexBatch) (w *spanWriter, err error) {
+	s, w := batch.store, &spanWriter{indexBatch: batch, lasting: history.OpenHarms{}}
 	w.owners, w.wasOpen = map[events.Seq]history.Incident{}, map[events.Seq]bool{}
-	saved, err := s.floor(spannedKey, 0)
-	if saved != nil {
-		w.through = events.Seq(binary.BigEndian.Uint64(saved))
-	}
-	for id, value := range s.backward([]byte{byte(spanKey)}, math.MaxUint64, &err) {
-		if span(value).end() != endless {
-			continue
-		}
+	w.through, err = s.seq(spannedKey)
+	for id := range s.backward(reachStem(endlessScale), math.MaxUint64, &err) {
 		incident, failure := s.incident(events.Seq(id))
 		err = errors.Join(err, failure)
 		if incident.Open {
@@ -78,6 +99,7 @@ func (w *spanWriter) add(record *history.Record, incident history.Incident, at e
 	overtaken := incident.ID < w.highest // by one on the other fabric
 	w.highest = max(w.highest, incident.ID)
 	if incident.Open {
+		w.wasOpen[incident.ID] = true
 		w.write(incident, record.HarmsSoFar())
 		return
 	}
@@ -87,6 +109,7 @@ func (w *spanWriter) add(record *history.Record, incident history.Incident, at e
 	if overtaken || w.wasOpen[incident.ID] || !incident.Earliest.IsZero() {
 		w.write(incident, nil)
 	}
+	delete(w.wasOpen, incident.ID)
 	for _, id := range w.lasting.Close(record) {
 		if id == incident.ID {
 			w.owners[id] = incident
@@ -102,6 +125,16 @@ func (w *spanWriter) add(record *history.Record, incident history.Incident, at e
 func (w *spanWriter) write(incident history.Incident, harms []history.Harm) {
 	value, err := newSpan(incident, harms)
 	w.set(key(spanKey, incident.ID), value, err)
+	lasting := extend(reachStem(endlessScale), incident.ID)
+	if value.end() == endless {
+		w.set(lasting, nil, nil)
+		return
+	}
+	w.delete(lasting)
+	times := newTimes(w.store)
+	first := min(incident.ID, times.seek(timeOf(value.start()).Add(-time.Nanosecond)).Sure)
+	listed := extend(extend(reachStem(scaleOf(value.end()-first)), first), incident.ID)
+	w.set(listed, extend(nil, incident.ID), times.err)
 }
 
 func (w *spanWriter) mark(at events.Seq) {

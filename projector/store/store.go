@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"log/slog"
 	"slices"
 	"time"
 
@@ -34,6 +33,7 @@ const (
 	writeKey    prefix = 'w' // by switch and sequence: the first and last LID of each run that was written
 	departedKey prefix = 'd' // by GUID: a node as it was when it last left
 	spanKey     prefix = 's' // by ID: a span
+	reachKey    prefix = 'v' // by the scale of a span's length, its first event and its ID: the ID
 	spannedKey  prefix = 'y' // one key: the sequence up to which spans are written
 )
 
@@ -50,6 +50,18 @@ type position struct {
 	Clock   projector.Clock
 	Backlog int // bytes of events since the checkpoint
 	Size    int // bytes of that checkpoint
+	Gap     Gap
+}
+
+// A Gap is the oldest part of a log, which a store lacks since an archive could not be read. It may be zero.
+type Gap struct {
+	Last events.Seq
+	Time time.Time // of that event
+	Why  string
+}
+
+func (g Gap) Error() string {
+	return fmt.Sprintf("the history up to event %d is unknown: %s", g.Last, g.Why)
 }
 
 // A checkpoint is due when reading the events since the last costs about as much as reading that one.
@@ -63,18 +75,18 @@ const (
 type store struct {
 	db     *pebble.DB
 	folder *folder
+	gap    Gap // the position's, which a query may read beside a commit
 	position
 }
 
-func open(path string, log *slog.Logger) (*store, error) {
-	folder := &folder{path: path, log: log}
+func open(folder *folder) (*store, error) {
 	if folder.markedDamaged() {
 		return nil, errors.New("it was found damaged")
 	}
-	if err := makePrivate(path); err != nil {
+	if err := makePrivate(folder.path); err != nil {
 		return nil, err
 	}
-	db, err := pebble.Open(path, folder.options())
+	db, err := pebble.Open(folder.path, folder.options())
 	if err != nil {
 		return nil, err
 	}
@@ -89,7 +101,25 @@ func open(path string, log *slog.Logger) (*store, error) {
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
+	s.gap = s.Gap
 	return s, nil
+}
+
+// beginAfter makes an empty store go on from the state at the end of an archive.
+func (s *store) beginAfter(archive events.Archive, snapshot []byte, why error) error {
+	state, err := projector.Restore(snapshot)
+	if err != nil {
+		return fmt.Errorf("the checkpoint at event %d is of another version of fabricctl: %w", archive.Checkpoint, err)
+	}
+	s.gap = Gap{archive.Last, state.Time, why.Error()}
+	s.Head, s.Clock.Latest, s.Gap = stream.Head{Seq: archive.Last, Sum: archive.Sum}, state.Time, s.gap
+	last := extend(nil, archive.Last)
+	return errors.Join(
+		s.db.Set(key(checkpointKey, archive.Last), snapshot, pebble.NoSync),
+		s.db.Set(extend(key(timeKey, uint64(0)), nanoseconds(state.Time)), last, pebble.NoSync),
+		s.db.Set(key(indexedKey, uint64(0)), last, pebble.NoSync),
+		s.commit(nil, state),
+	)
 }
 
 // A storedHeader is what is stored before an event's data.
@@ -133,24 +163,14 @@ func (s *store) commit(pending []events.Event, state *projector.State) error {
 	return nil
 }
 
-// at returns the state at a moment. It may run beside commit.
-func (s *store) at(when projector.When) (*projector.State, error) {
-	times := newTimes(s)
-	seq := times.resolve(when)
-	if times.err != nil {
-		return nil, times.err
+// checkpoint returns the latest state up to an event that is stored whole. It may run beside commit.
+func (s *store) checkpoint(seq events.Seq) (*projector.State, error) {
+	if seq < s.gap.Last {
+		return nil, s.gap
 	}
-	return s.after(seq)
-}
-
-func (s *store) after(seq events.Seq) (*projector.State, error) {
 	snapshot, err := s.floor(checkpointKey, uint64(seq))
-	state := projector.NewState()
-	if err == nil && snapshot != nil {
-		state, err = projector.Restore(snapshot)
+	if err != nil || snapshot == nil {
+		return projector.NewState(), err
 	}
-	if err != nil {
-		return nil, err
-	}
-	return state, state.Fold(s.events(state.Seq, seq), projector.When{})
+	return projector.Restore(snapshot)
 }

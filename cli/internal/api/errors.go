@@ -9,6 +9,7 @@ import (
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/events/stream"
 	"github.com/fabricctl/fabricctl/projector"
+	"github.com/fabricctl/fabricctl/projector/store"
 )
 
 // Unread returns the error of a question about a moment at which nothing was known. It says when the log begins.
@@ -37,8 +38,11 @@ func Fault(err error) error {
 	return fault{err}
 }
 
-// IsFault says whether an error was marked by Fault, or is damage to the log.
-func IsFault(err error) bool { return errors.As(err, new(fault)) || IsDamage(err) }
+// IsFault says whether an error was marked by Fault, or is of the log's damage or a missing archive.
+func IsFault(err error) bool {
+	archived := errors.As(err, new(*stream.ArchiveError)) || errors.As(err, new(store.Gap))
+	return errors.As(err, new(fault)) || IsDamage(err) || archived
+}
 
 // IsDamage says whether an error tells of a changed or missing event.
 func IsDamage(err error) bool { return errors.As(err, new(*events.Damage)) }

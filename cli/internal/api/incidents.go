@@ -13,6 +13,7 @@ import (
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/history"
+	"github.com/fabricctl/fabricctl/projector/store"
 )
 
 var (
@@ -122,7 +123,26 @@ func search(ctx context.Context, s *Service, filter history.Filter, focus *histo
 		defer end()
 	}
 	index := func(filter history.Filter) ([]history.Incident, error) { return s.Projection.Incidents(ctx, filter) }
-	return history.Search(past{ctx, s}, index, filter, focus)
+	found, err := history.Search(pastOf(ctx, s), index, filter, focus)
+	if err != nil {
+		return nil, err
+	}
+	return found, tellOfGap(ctx, s.Projection.Gap(), filter)
+}
+
+// tellOfGap refuses a period that begins or ends where an archive is missing. Of all time, it tells what is left out.
+func tellOfGap(ctx context.Context, gap store.Gap, filter history.Filter) error {
+	inGap := func(when projector.When) bool {
+		return when.Seq != 0 && when.Seq <= gap.Last || !when.Time.IsZero() && !when.Time.After(gap.Time)
+	}
+	switch {
+	case gap.Last == 0:
+	case inGap(filter.Since) || inGap(filter.Until):
+		return gap
+	case filter.Since == projector.When{}:
+		Notify(ctx, gap.Error())
+	}
+	return nil
 }
 
 // HistoryRequest names a node or a cable, which need not be in the fabric now.

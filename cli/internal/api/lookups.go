@@ -28,20 +28,14 @@ type AtRequest struct {
 	At projector.When `json:"at,omitzero"`
 }
 
-func moment(ctx context.Context, s *Service, r AtRequest) (AsOf, error) {
-	state, err := s.Projection.At(ctx, r.At)
-	if err != nil {
-		return AsOf{}, err
-	}
-	return asOf(state), nil
+func moment(ctx context.Context, s *Service, r AtRequest) (at AsOf, err error) {
+	err = s.Projection.Read(ctx, r.At, func(state *projector.State) { at = asOf(state) })
+	return at, err
 }
 
-func config(ctx context.Context, s *Service, _ None) (events.Config, error) {
-	state, err := s.Projection.At(ctx, projector.When{})
-	if err != nil {
-		return events.Config{}, err
-	}
-	return state.Config, nil
+func config(ctx context.Context, s *Service, _ None) (now events.Config, err error) {
+	err = s.Projection.Read(ctx, projector.When{}, func(state *projector.State) { now = state.Config })
+	return now, err
 }
 
 func names(ctx context.Context, s *Service, _ None) ([]string, error) {

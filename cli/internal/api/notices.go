@@ -35,12 +35,21 @@ func Progress(ctx context.Context) func(doing string) {
 	}
 }
 
+// EventProgress is Progress for work on one event after another.
+func EventProgress(ctx context.Context, doing string) func(events.Event) {
+	progress := Progress(ctx)
+	return func(event events.Event) { progress(doing + " event " + humanize.Comma(int64(event.Seq))) }
+}
+
 // WithProgress returns the same events, and notifies of how far they have been read.
 func WithProgress(ctx context.Context, log iter.Seq2[events.Event, error]) iter.Seq2[events.Event, error] {
+	return withProgress(log, EventProgress(ctx, "reading"))
+}
+
+func withProgress(log iter.Seq2[events.Event, error], progress func(events.Event)) iter.Seq2[events.Event, error] {
 	return func(yield func(events.Event, error) bool) {
-		progress := Progress(ctx)
 		for event, err := range log {
-			progress("reading event " + humanize.Comma(int64(event.Seq)))
+			progress(event)
 			if !yield(event, err) {
 				return
 			}

@@ -58,6 +58,6 @@ func report(ctx context.Context, s *Service, r ReportRequest) (ReportResult, err
 	subject := postmortem.Subject{Fabric: s.Log.Fabric(), Filter: filter, Hosts: r.Hosts, Peers: r.Peers, Zone: zone}
 	subject.Incomplete = s.Incomplete
 	var page strings.Builder
-	err = postmortem.Write(&page, past{ctx, s}, subject, found)
+	err = postmortem.Write(&page, pastOf(ctx, s), subject, found)
 	return ReportResult{page.String(), ids}, err
 }

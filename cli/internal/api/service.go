@@ -25,6 +25,9 @@ type Service struct {
 // Projection is the part of store.Projection that queries need.
 type Projection interface {
 	At(context.Context, projector.When) (*projector.State, error)
+	Read(context.Context, projector.When, func(*projector.State)) error
+	Events(ctx context.Context, after, last events.Seq) iter.Seq2[events.Event, error]
+	Gap() store.Gap
 	Known(context.Context) (*fabric.Topology, error)
 	Devices(context.Context) (ethernet.Directory, error)
 	Incidents(context.Context, history.Filter) ([]history.Incident, error)
@@ -50,9 +53,12 @@ func asOf(state *projector.State) AsOf { return AsOf{state.Seq, state.Time} }
 
 // A past is a service as a history.Log, for one call.
 type past struct {
-	ctx     context.Context
-	service *Service
+	ctx      context.Context
+	service  *Service
+	progress func(events.Event) // one for all its readings, since each may be short
 }
+
+func pastOf(ctx context.Context, s *Service) past { return past{ctx, s, EventProgress(ctx, "reading")} }
 
 func (p past) State(after events.Seq) (*projector.State, error) {
 	if after == 0 {
@@ -62,5 +68,5 @@ func (p past) State(after events.Seq) (*projector.State, error) {
 }
 
 func (p past) Events(after, last events.Seq) iter.Seq2[events.Event, error] {
-	return WithProgress(p.ctx, p.service.Log.Between(p.ctx, after, last))
+	return withProgress(p.service.Projection.Events(p.ctx, after, last), p.progress)
 }

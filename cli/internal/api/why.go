@@ -73,6 +73,6 @@ func whyEntries(ctx context.Context, s *Service, r WhyRequest) (found []Chain, e
 }
 
 func chain(ctx context.Context, s *Service, entry string, seq events.Seq) (Chain, error) {
-	steps, err := history.Why(past{ctx, s}, seq)
+	steps, err := history.Why(pastOf(ctx, s), seq)
 	return Chain{entry, append([]history.Step{}, steps...)}, err
 }

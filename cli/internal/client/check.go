@@ -18,9 +18,13 @@ type Checked struct {
 	Seq       events.Seq          `json:"seq"` // the last event before any damage
 	Whole     bool                `json:"whole"`
 	Damage    *Finding            `json:"damage,omitempty"`
+	Archives  []events.Archive    `json:"archives,omitempty"`
+	Missing   []events.Archive    `json:"missing_archives,omitempty"` // that cannot be read
 	Malformed int                 `json:"malformed,omitzero"`
 	Flaws     []Finding           `json:"flaws,omitempty"` // the first of those
 	Unknown   map[events.Kind]int `json:"unknown,omitempty"`
+
+	unread error // why archives are missing
 }
 
 // A Finding is what is wrong at one event.
@@ -81,12 +85,33 @@ func (c *Client) Check(ctx context.Context) (*Checked, error) {
 	}
 	defer s.Close()
 	c.NoSalvage() // damage is the answer
-	// A running server may have in memory what the disk has lost.
-	if s.Running && c.NATS == "" && c.Data.HoldsLog() {
+	// A running server may have in memory what the disk has lost, and other commands inspect only recent files.
+	if c.NATS == "" && c.Data.HoldsLog() {
 		err = c.noteDamage(ctx, s, embedded.Inspect(c.Data, s.Log.Fabric()))
 	}
 	if err == nil {
-		err = r.read(ctx, api.WithProgress(ctx, s.Log.History(ctx, 0)))
+		err = r.readAll(ctx, s.Log)
+	}
+	if err == nil && len(r.Missing) > 0 {
+		return r, r.unread
 	}
 	return r.conclude(err)
+}
+
+// readAll reads the archives and the log as one, and goes on behind an archive that is missing.
+func (r *Checked) readAll(ctx context.Context, log *stream.Log) error {
+	archived, err := log.Archived(ctx)
+	if err != nil {
+		return err
+	}
+	r.Archives = archived.Archives
+	for after := events.Seq(0); ; {
+		err := r.read(ctx, api.WithProgress(ctx, log.History(ctx, after)))
+		missing, ok := errors.AsType[*stream.ArchiveError](err)
+		if !ok {
+			return err
+		}
+		r.Missing, r.unread = append(r.Missing, events.Archive(missing.Archive)), errors.Join(r.unread, err)
+		after = missing.Last
+	}
 }

@@ -63,7 +63,7 @@ func (c *Client) askMaster(ctx context.Context) (status api.StatusResult, err er
 func (c *Client) Read(ctx context.Context) (*Source, error) {
 	s, err := c.Connect(ctx, embedded.Reader)
 	if errors.Is(err, embedded.ErrNoServer) {
-		s, err = c.openCopy(ctx)
+		s, err = c.openFiles(ctx)
 	}
 	if err != nil {
 		return nil, err
@@ -80,22 +80,17 @@ func (c *Client) Read(ctx context.Context) (*Source, error) {
 	return s, nil
 }
 
-func (c *Client) openCopy(ctx context.Context) (*Source, error) {
+func (c *Client) openFiles(ctx context.Context) (*Source, error) {
 	name, err := c.fabricName()
 	if err != nil {
 		return nil, err
 	}
-	copied, err := embedded.OpenCopy(c.Data)
+	stored, err := embedded.OpenFiles(c.Data, name)
 	if err != nil {
 		return nil, err
 	}
-	s := &Source{Conn: copied.Conn, logger: c.Logger, disconnect: copied.Close}
-	// Create, since that brings back a stream whose description alone was lost.
-	s.Log, err = stream.Create(ctx, s.Conn, name)
-	if err == nil {
-		err = c.noteDamage(ctx, s, embedded.Inspect(c.Data, name))
-	}
-	if err != nil {
+	s := &Source{Log: stream.OpenFiles(name, stored), data: c.Data, logger: c.Logger, disconnect: stored.Close}
+	if err := c.noteDamage(ctx, s, stored.Inspect(c.Data.LastServed())); err != nil {
 		s.Close()
 		return nil, err
 	}
@@ -126,7 +121,7 @@ func (c *Client) Connect(ctx context.Context, role embedded.Role) (*Source, erro
 		conn.Close()
 		return nil, c.explainAbsence(name, err)
 	}
-	return &Source{Log: log, Conn: conn, Running: true, logger: c.Logger, disconnect: conn.Close}, nil
+	return &Source{Log: log, Conn: conn, Running: true, data: c.Data, logger: c.Logger, disconnect: conn.Close}, nil
 }
 
 func (c *Client) url() (string, error) {

@@ -11,6 +11,7 @@ import (
 	"github.com/fabricctl/fabricctl/cli/internal/api"
 	"github.com/fabricctl/fabricctl/cli/internal/natsapi"
 	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/events/embedded"
 	"github.com/fabricctl/fabricctl/events/stream"
 	"github.com/fabricctl/fabricctl/projector"
 )
@@ -18,9 +19,10 @@ import (
 // A Source is a fabric's log, and an api.Caller for it.
 type Source struct {
 	Log     *stream.Log
-	Conn    *nats.Conn
-	Running bool // the log is on a NATS server, and not in a copy
+	Conn    *nats.Conn // if it is Running
+	Running bool       // the log is on a NATS server, and not read from its files
 
+	data       embedded.Dir
 	logger     *slog.Logger
 	disconnect func()
 	damage     *events.Damage  // the first that is known without reading
@@ -39,6 +41,9 @@ func (s *Source) Close() {
 func (s *Source) answerHere() {
 	if s.local == nil {
 		s.local = &lazyProjection{log: s.Log, logger: s.logger}
+		if s.damage == nil && s.incomplete == "" { // else the cache would know of events that the log has lost
+			s.local.data = s.data
+		}
 	}
 }
 
@@ -68,7 +73,11 @@ func (s *Source) Call(ctx context.Context, endpoint *api.Endpoint, request []byt
 	}
 	s.answerHere()
 	service := api.Service{Log: s.Log, Projection: s.local, Incomplete: s.incomplete}
-	return service.Call(ctx, endpoint, request)
+	result, err := service.Call(ctx, endpoint, request)
+	if err != nil && s.local.dropDamagedCache() {
+		return service.Call(ctx, endpoint, request)
+	}
+	return result, err
 }
 
 // State is for a program that goes on to fold the log itself, or that writes the whole fabric to files. It starts
@@ -84,5 +93,9 @@ func (s *Source) State(ctx context.Context, at projector.When) (*projector.State
 		}
 	}
 	s.answerHere()
-	return s.local.At(ctx, at)
+	state, err := s.local.At(ctx, at)
+	if err != nil && s.local.dropDamagedCache() {
+		return s.local.At(ctx, at)
+	}
+	return state, err
 }

@@ -1,5 +1,5 @@
-// Package client finds a fabric's log and whoever answers for it: a running server, or else a copy of the log in
-// the data directory.
+// Package client finds a fabric's log and whoever answers for it: a running server, or else the files in the data
+// directory.
 package client
 
 import (

@@ -24,9 +24,8 @@ import (
 
 // In the data directory, beside the log.
 const (
-	cacheFolder = "pebble"
-	simFolder   = "sim"
-	lidFile     = "guid2lid"
+	simFolder = "sim"
+	lidFile   = "guid2lid"
 )
 
 // A server starts the parts in order, and hands each what it needs.
@@ -112,7 +111,7 @@ func requireAlone(ctx context.Context, conn *nats.Conn, name events.Fabric) erro
 
 func (s *server) run(ctx context.Context) (err error) {
 	data := s.Target.Data
-	s.projection, err = store.Open(ctx, data.Path(cacheFolder), s.keeper.log, data.SaveHead, s.Logger)
+	s.projection, err = store.Open(ctx, data.Cache(), s.keeper.log, data.SaveHead, s.Logger)
 	if err != nil {
 		return api.Fault(err)
 	}

@@ -17,7 +17,16 @@ import (
 type Client struct {
 	Fabric wire.Fabric
 	JS     jetstream.JetStream
+	Files  Files        // in place of JS, to read a stream that no server has open
 	Damage *wire.Damage // known from outside the stream; any reading that reaches it ends with it
+}
+
+// Files are a stream as JetStream left it on disk. For a message that they lack they return jetstream.ErrMsgNotFound.
+type Files interface {
+	First() wire.Seq
+	Last() wire.Seq
+	Get(wire.Seq) (*jetstream.RawStreamMsg, error)
+	LastOn(subject string) (*jetstream.RawStreamMsg, error)
 }
 
 // Find is the way to Open a stream that must exist.
@@ -53,20 +62,39 @@ func Open(
 	return c, nil
 }
 
-// Last returns the sequence of the newest message, or 0.
-func (c Client) Last(ctx context.Context) (last wire.Seq, err error) {
+// First returns the sequence of the oldest message that the stream still has, or else of the next that it will take.
+func (c Client) First(ctx context.Context) (first wire.Seq, err error) {
+	if c.Files != nil {
+		return c.Files.First(), nil
+	}
 	err = c.withLeader(ctx, func(_ context.Context, stream jetstream.Stream) error {
-		last = wire.Seq(stream.CachedInfo().State.LastSeq)
+		first = max(1, wire.Seq(stream.CachedInfo().State.FirstSeq))
 		return nil
 	})
+	return first, err
+}
+
+// Last returns the sequence of the newest message, or 0.
+func (c Client) Last(ctx context.Context) (last wire.Seq, err error) {
+	if c.Files != nil {
+		last = c.Files.Last()
+	} else {
+		err = c.withLeader(ctx, func(_ context.Context, stream jetstream.Stream) error {
+			last = wire.Seq(stream.CachedInfo().State.LastSeq)
+			return nil
+		})
+	}
 	if c.Damage != nil {
 		last = max(last, c.Damage.Seq)
 	}
 	return last, err
 }
 
-// Get returns the message that has a sequence.
+// Get returns the message that has a sequence, if the stream still has it.
 func (c Client) Get(ctx context.Context, seq wire.Seq) (wire.Message, error) {
+	if c.Files != nil {
+		return c.parse(c.Files.Get(seq))
+	}
 	return c.fetch(ctx, func(ctx context.Context, stream jetstream.Stream) (*jetstream.RawStreamMsg, error) {
 		return stream.GetMsg(ctx, uint64(seq))
 	})
@@ -79,26 +107,33 @@ func (c Client) NextBy(ctx context.Context, author wire.Author, after wire.Seq) 
 	})
 }
 
-// LastBy returns the newest message on an author's subjects.
-func (c Client) LastBy(ctx context.Context, author wire.Author) (wire.Message, error) {
+// LastOn returns the newest message on a subject.
+func (c Client) LastOn(ctx context.Context, subject string) (wire.Message, error) {
+	if c.Files != nil {
+		return c.parse(c.Files.LastOn(subject))
+	}
 	return c.fetch(ctx, func(ctx context.Context, stream jetstream.Stream) (*jetstream.RawStreamMsg, error) {
-		return stream.GetLastMsgForSubject(ctx, c.Fabric.Subject(author, ">"))
+		return stream.GetLastMsgForSubject(ctx, subject)
 	})
 }
 
 type getter func(context.Context, jetstream.Stream) (*jetstream.RawStreamMsg, error)
 
 func (c Client) fetch(ctx context.Context, get getter) (m wire.Message, err error) {
-	err = c.withLeader(ctx, func(ctx context.Context, stream jetstream.Stream) error {
-		stored, err := get(ctx, stream)
-		if err != nil {
-			return err
-		}
-		m = wire.Parse(c.Fabric, wire.Seq(stored.Sequence), stored.Subject, stored.Time, stored.Data)
-		m.SetLogged(stored.Time, stored.Header.Get(wire.LoggedHeader))
-		return nil
+	err = c.withLeader(ctx, func(ctx context.Context, stream jetstream.Stream) (err error) {
+		m, err = c.parse(get(ctx, stream))
+		return err
 	})
 	return m, err
+}
+
+func (c Client) parse(stored *jetstream.RawStreamMsg, err error) (wire.Message, error) {
+	if err != nil {
+		return wire.Message{}, err
+	}
+	m := wire.Parse(c.Fabric, wire.Seq(stored.Sequence), stored.Subject, stored.Time, stored.Data)
+	m.SetLogged(stored.Time, stored.Header.Get(wire.LoggedHeader))
+	return m, nil
 }
 
 var errNoLeader = errors.New("the log's servers have no leader")

@@ -36,6 +36,11 @@ var errInterrupted = errors.New("messages were lost on the way")
 
 // read returns the next message that the server has. If one is known to be stored, it does not wait for ever.
 func (c *cursor) read(ctx context.Context, stored bool) (m wire.Message, err error) {
+	if c.client.Files != nil && ctx.Err() != nil {
+		return m, context.Cause(ctx)
+	} else if c.client.Files != nil {
+		return c.askLeader(ctx)
+	}
 	if stored {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, OutageTimeout, ErrOutage)

@@ -34,7 +34,7 @@ func (c Client) Scan(ctx context.Context, after, last wire.Seq) iter.Seq2[wire.E
 }
 
 func (c Client) scanFrom(ctx context.Context, after, last wire.Seq, yield func(wire.Entry) bool) error {
-	messages, chain := &cursor{client: c, next: after + 1}, wire.NewChain(c.Fabric, after)
+	messages, chain := &reader{live: cursor{client: c, next: after + 1}}, wire.NewChain(c.Fabric, after)
 	defer messages.close()
 	for chain.Last() < last || chain.InParts() {
 		if c.Damage != nil && chain.Last()+1 >= c.Damage.Seq {

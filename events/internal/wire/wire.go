@@ -84,3 +84,29 @@ var ErrUpgrade = errors.New("upgrade")
 
 // Unreadable says whether reading ended at an event that is damaged, or of a newer schema.
 func Unreadable(err error) bool { return errors.Is(err, ErrUpgrade) || errors.As(err, new(*Damage)) }
+
+// An archive is noted in the log itself, by this author in an event of this kind.
+const (
+	ByArchive    Author = "archive"
+	KindArchived Kind   = "applied.archive"
+)
+
+// Archive converts to events.Archive, which describes the fields.
+type Archive struct {
+	File       string `json:"file"`
+	First      Seq    `json:"first"`
+	Last       Seq    `json:"last"`
+	Sum        Sum    `json:"sum"`
+	Checkpoint Seq    `json:"checkpoint"`
+}
+
+// ArchiveError is the error for events that have left the log, and whose file cannot be read.
+type ArchiveError struct {
+	Archive
+	Err error
+}
+
+func (e *ArchiveError) Error() string {
+	const text = "events %d to %d were archived in %s: %v; put it back, or give its new place to `fabricctl archive`"
+	return fmt.Sprintf(text, e.First, e.Last, e.File, e.Err)
+}

@@ -1,4 +1,4 @@
-package stream
+package wire
 
 import (
 	"bytes"
@@ -6,45 +6,42 @@ import (
 	"fmt"
 	"strconv"
 	"time"
-
-	"github.com/fabricctl/fabricctl/events"
-	"github.com/fabricctl/fabricctl/events/internal/wire"
 )
 
 const (
 	seqOpens    = `{"seq":`
 	loggedOpens = `"logged_ns":`
 	storedOpens = `"stored":"`
-	// Escaped, a byte may take six; and then there is its base64.
-	maxLineSize = 8 * wire.MaxMessageSize
+	// MaxLineSize allows that an escaped byte may take six, and then there is its base64.
+	MaxLineSize = 8 * MaxMessageSize
 )
 
-// exportLine returns a message as a line of an export. A message that has to be escaped no longer matches its sum,
+// ExportLine returns a message as a line of an export. A message that has to be escaped no longer matches its sum,
 // so its line also has the bytes that were stored.
-func exportLine(m wire.Message) []byte {
-	line, shown := fmt.Appendf(nil, "%s%d,%s", seqOpens, m.Seq, loggedFields(m.Logged)), Escape(m.Raw)
+func ExportLine(m Message) []byte {
+	line, shown := append(LineOpening(m.Seq), loggedFields(m.Logged)...), Escape(m.Raw)
 	if !bytes.Equal(shown, m.Raw) {
 		line = fmt.Appendf(line, `%s%s",`, storedOpens, base64.StdEncoding.EncodeToString(m.Raw))
 	}
 	return append(append(line, shown[1:]...), '\n')
 }
 
-// unsealLine undoes exportLine.
-func unsealLine(line []byte, expected events.Seq) (wire.Message, error) {
+// UnsealLine undoes ExportLine.
+func UnsealLine(line []byte, expected Seq) (Message, error) {
 	rest, opens := bytes.CutPrefix(line, []byte(seqOpens))
 	number, rest, _ := bytes.Cut(rest, []byte(","))
 	seq, err := strconv.ParseUint(string(number), 10, 64)
 	if !opens || err != nil {
-		return wire.Message{}, &events.Damage{Seq: expected, Problem: "should be on this line"}
+		return Message{}, &Damage{Seq: expected, Problem: "should be on this line"}
 	}
 	logged, rest := cutLoggedFields(rest)
 	raw, ok := storedBytes(rest)
 	if !ok {
-		return wire.Message{}, &events.Damage{Seq: expected, Problem: "does not match its stored bytes"}
+		return Message{}, &Damage{Seq: expected, Problem: "does not match its stored bytes"}
 	}
-	m, damage := wire.Unseal(expected, raw)
+	m, damage := Unseal(expected, raw)
 	m.Logged = logged
-	m.Seq = events.Seq(seq)
+	m.Seq = Seq(seq)
 	if damage != nil {
 		return m, damage
 	}
@@ -70,7 +67,7 @@ func loggedFields(logged time.Time) []byte {
 		return nil
 	}
 	field := fmt.Appendf(nil, "%s%d,", loggedOpens, logged.UnixNano())
-	return fmt.Appendf(field, `"logged_sum":"%s",`, wire.Checksum(field))
+	return fmt.Appendf(field, `"logged_sum":"%s",`, Checksum(field))
 }
 
 // cutLoggedFields undoes loggedFields. If they were changed it leaves them, and the line is then no event.
@@ -84,3 +81,6 @@ func cutLoggedFields(line []byte) (logged time.Time, rest []byte) {
 	logged = time.Unix(0, nanoseconds).UTC()
 	return logged, bytes.TrimPrefix(line, loggedFields(logged))
 }
+
+// LineOpening returns how the line of a message begins.
+func LineOpening(seq Seq) []byte { return fmt.Appendf(nil, "%s%d,", seqOpens, seq) }

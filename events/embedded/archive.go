@@ -1,0 +1,73 @@
+package embedded
+
+import (
+	"bytes"
+	"context"
+	"encoding/hex"
+	"errors"
+	"os"
+	"path/filepath"
+
+	"github.com/nats-io/nats-server/v2/server"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/events/files"
+	"github.com/fabricctl/fabricctl/events/stream"
+)
+
+// Archive is stream.Log.Archive for a directory that has no server.
+func (d Dir) Archive(ctx context.Context, archival stream.Archival) (archive events.Archive, err error) {
+	fabric, release, err := d.Claim("")
+	if err != nil {
+		return archive, err
+	}
+	defer release()
+	if err := Inspect(d, fabric); err != nil {
+		return archive, err
+	}
+	if err := allowPurge(d, fabric); err != nil {
+		return archive, err
+	}
+	own, err := unlisted(d.Path(logFolder), true)
+	if err != nil {
+		return archive, err
+	}
+	defer own.Close()
+	done := make(chan struct{})
+	failure := own.closeOnFailure(done)
+	log, err := stream.Create(ctx, own.Conn, fabric)
+	if err == nil {
+		archive, err = log.Archive(ctx, archival)
+	}
+	close(done)
+	if err := errors.Join(<-failure, err); err != nil {
+		return archive, err
+	}
+	head, err := headOf(ctx, log)
+	if err != nil {
+		return archive, err
+	}
+	return archive, d.SaveHead(head)
+}
+
+// allowPurge lifts deny_purge from a stream that was made with it, as an archive needs. JetStream refuses that change,
+// so it is made in the stream's description before the server starts. If a crash leaves no description, stream.Create
+// makes one anew, and the messages stay.
+func allowPurge(d Dir, fabric events.Fabric) error {
+	description := filepath.Join(streamFolder(d, fabric), server.JetStreamMetaFile)
+	checksum := filepath.Join(streamFolder(d, fabric), server.JetStreamMetaFileSum)
+	text, _ := os.ReadFile(description) // the server reports one that cannot be read
+	allowed := bytes.Replace(text, []byte(`"deny_purge":true`), []byte(`"deny_purge":false`), 1)
+	if bytes.Equal(text, allowed) {
+		return nil
+	}
+	sum := newHash(fabric.Stream())
+	sum.Write(allowed)
+	if err := os.Remove(description); err != nil {
+		return err
+	}
+	if err := files.WriteBytes(checksum, files.Private, hex.AppendEncode(nil, sum.Sum(nil))); err != nil {
+		return err
+	}
+	return files.WriteBytes(description, files.Private, allowed)
+}

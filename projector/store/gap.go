@@ -1,0 +1,52 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/events/stream"
+)
+
+// Gap returns the part of the log that the projection cannot answer for.
+func (p *Projection) Gap() Gap { return p.store.gap }
+
+// skipArchive takes the error that ended the reading of the log. If that was in an archive, it begins the store anew
+// from the checkpoint at the archive's end, or from a later one. Else it returns the error.
+func (p *Projection) skipArchive(ctx context.Context, why error, logger *slog.Logger) error {
+	if !errors.As(why, new(*stream.ArchiveError)) && !errors.As(why, new(*events.Damage)) {
+		return why
+	}
+	archived, err := p.log.Archived(ctx)
+	if err != nil {
+		return errors.Join(why, err)
+	}
+	for _, archive := range archived.Archives {
+		if archive.Last <= p.state.Seq {
+			continue
+		}
+		snapshot, err := p.log.Snapshot(ctx, archive)
+		if err != nil {
+			continue // it lies in another archive that is missing
+		}
+		logger.Warn("the history begins behind an archive that cannot be read", "after", archive.Last, "why", why)
+		err = p.beginAnew(p.store.folder.path, logger, func(s *store) error {
+			return s.beginAfter(archive, snapshot, why)
+		})
+		if err != nil {
+			return errors.Join(why, err)
+		}
+		return nil
+	}
+	return why
+}
+
+// gapCanClose says whether the archive that ends the gap is back.
+func (p *Projection) gapCanClose(ctx context.Context) bool {
+	last := p.store.gap.Last
+	for _, err := range p.log.Between(ctx, max(last, 1)-1, last) {
+		return err == nil
+	}
+	return false
+}
