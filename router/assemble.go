@@ -16,7 +16,8 @@ import (
 func (j *job) assemble(reason string, p *engine.Proposal, waves schedule.Schedule, pauseMulticast bool) *events.Plan {
 	s := j.State
 	plan := &events.Plan{
-		Basis: s.Seq, Reason: reason, Notes: p.Notes, Routing: p.Routing, LIDs: j.lids, Stopped: waves.Stopped,
+		Basis: s.Seq, Reason: reason, Notes: p.Notes, Routing: p.Routing, Stopped: waves.Stopped,
+		LIDs: j.addresses.Changes, Rerouted: p.Rerouted,
 	}
 	plan.PKeys, plan.Notes = j.pkeys.Writes, append(plan.Notes, j.pkeys.Notes...)
 	plan.Revoked, plan.Withheld = j.pkeys.Revoked, j.pkeys.Withheld

@@ -1,8 +1,16 @@
 package router_test
 
 import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"reflect"
+	"runtime"
+	"runtime/pprof"
 	"testing"
+	"time"
 
+	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/fabric"
 	"github.com/fabricctl/fabricctl/projector/shapes"
 	"github.com/fabricctl/fabricctl/router/whatif"
@@ -23,24 +31,48 @@ func BenchmarkBringUp(b *testing.B) {
 	}
 }
 
-// BenchmarkRepair times Decide alone, after each place has failed in a tree of 3,888 hosts.
-func BenchmarkRepair(b *testing.B) {
-	for _, place := range []string{"leaf5-5:19", "leaf0-0:19", "agg5-5:19", "core5-5", "agg5-5", "leaf5-5"} {
-		b.Run(place, func(b *testing.B) {
-			w := newWorld(b, shapes.Tree3(12, 18), auto)
-			for b.Loop() {
-				b.StopTimer()
-				w.set(false, w.at(place)...)
+// BenchmarkDecide times Decide alone, after a place has failed and after it is back, in trees of 3,888 and 11,664
+// hosts. A new place is one that the router has never seen. In a damaged tree, 2% of the cables have failed before.
+func BenchmarkDecide(b *testing.B) {
+	places := []string{"leaf5-%d:1", "leaf5-%d:19", "agg5-%d:19", "leaf5-%d", "agg5-%d", "core5-%d", "leaf0-0:2%d"}
+	for _, pods := range []int{12, 36} {
+		for _, condition := range []string{"whole", "damaged", "new"} {
+			b.Run(fmt.Sprint(pods*18*18, "/", condition), func(b *testing.B) {
+				w := newWorld(b, shapes.Tree3(pods, 18), auto)
+				for i, place := range places {
+					if condition == "new" {
+						w.set(true, w.at(fmt.Sprintf(place, i+1))...)
+					}
+				}
+				w.observe()
 				w.Play(w.Decide())
-				w.set(true, w.at(place)...)
-				b.StartTimer()
-				plan := w.Decide()
-				b.StopTimer()
-				w.Play(plan)
-				b.ReportMetric(float64(blocks(plan.Tables)), "blocks")
-				b.ReportMetric(float64(len(plan.Waves)), "waves")
-				b.StartTimer()
-			}
-		})
+				if condition == "damaged" {
+					trunks := w.cables(true)
+					rand.New(rand.NewPCG(1, 1)).Shuffle(len(trunks), reflect.Swapper(trunks))
+					w.set(true, trunks[:len(trunks)/50]...)
+					w.Play(w.Decide())
+				}
+				for i, place := range places {
+					if condition != "new" {
+						timeChange(w, true, fmt.Sprintf(place, i+1))
+					}
+					timeChange(w, false, fmt.Sprintf(place, i+1))
+				}
+			})
+		}
 	}
+}
+
+func timeChange(w *world, cut bool, place string) {
+	w.set(cut, w.at(place)...)
+	runtime.GC()
+	var plan *events.Plan
+	began := time.Now()
+	pprof.Do(context.Background(), pprof.Labels("change", fmt.Sprint(place, " ", cut)), func(context.Context) {
+		plan = w.Decide()
+	})
+	took := time.Since(began)
+	w.Play(plan)
+	fmt.Printf("%-12s cut=%-5t %8.2f ms %6d blocks %2d waves %q\n",
+		place, cut, took.Seconds()*1e3, blocks(plan.Tables), len(plan.Waves), plan.Notes)
 }

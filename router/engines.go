@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"iter"
+	"slices"
+	"sync"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector"
@@ -114,29 +117,37 @@ type attempt struct {
 	propose func(*engine.Request) (*engine.Proposal, error)
 }
 
-// attempts lists what to try, in order: as a rule a repair, then fresh routes, then fresh routes by the fallback.
-func (l EngineList) attempts(j *job) []attempt {
-	s, chosen := j.State, l.choose(&j.Request)
-	current, fresh := l.named(s.Routing.Engine), l.route(chosen.name, chosen.Why)
-	// The shape is judged anew only when the fabric gains, so that a failure never changes the engine.
-	reconsider := j.activate || s.Pending().Has(projector.Configured)
-	var attempts []attempt
+// attempts yields what to try, in order: as a rule a repair, then fresh routes, then fresh routes by the fallback.
+func (l EngineList) attempts(j *job) iter.Seq[attempt] {
+	s, current := j.State, l.named(j.State.Routing.Engine)
+	chosen := sync.OnceValue(func() choice { return l.choose(&j.Request) }) // which reads the whole graph
+	// The shape is judged anew only when the fabric gains, so that a failure or a reboot never changes the engine.
+	grew := j.activate && (j.Gained || len(j.addresses.Changes) > 0)
+	reconsider := grew || s.Pending().Has(projector.Configured)
+	var before, after []attempt
 	switch {
 	case takeover.Due(&j.Request):
-		attempts = []attempt{l.takeOver(chosen.name), fresh}
+		before = []attempt{l.takeOver(chosen().name)}
 	case current == nil || freshDue(s):
-		attempts = []attempt{fresh}
 	case s.Routing.Found:
-		attempts = []attempt{l.repairFound(), fresh}
-	case reconsider && chosen.name != current.Name():
-		attempts = []attempt{fresh, repair(current, chosen)}
+		before = []attempt{l.repairFound()}
+	case reconsider && chosen().name != current.Name():
+		after = []attempt{repair(current, chosen)}
 	default:
-		attempts = []attempt{repair(current, chosen), fresh}
+		before = []attempt{repair(current, chosen)}
 	}
-	if chosen.name != fallback.Name() {
-		attempts = append(attempts, l.route(fallback.Name(), couldNotRoute(chosen.name)))
+	return func(yield func(attempt) bool) {
+		for _, a := range before {
+			if !yield(a) {
+				return
+			}
+		}
+		rest := append([]attempt{l.route(chosen().name, chosen().Why)}, after...)
+		if chosen().name != fallback.Name() {
+			rest = append(rest, l.route(fallback.Name(), couldNotRoute(chosen().name)))
+		}
+		slices.Values(rest)(yield)
 	}
-	return attempts
 }
 
 func (l EngineList) route(name events.Engine, why string) attempt {
@@ -154,12 +165,12 @@ func (l EngineList) route(name events.Engine, why string) attempt {
 	}}
 }
 
-func repair(e engine.Engine, chosen choice) attempt {
+func repair(e engine.Engine, chosen func() choice) attempt {
 	return attempt{"the repair", func(r *engine.Request) (*engine.Proposal, error) {
 		p, err := e.Repair(r)
 		renewed := err == nil && p.Routing != nil && p.Routing.Renewed == r.State.Seq
-		if renewed && chosen.name == e.Name() {
-			p.Routing.Why = chosen.Why
+		if renewed && chosen().name == e.Name() {
+			p.Routing.Why = chosen().Why
 		}
 		return p, err
 	}}

@@ -4,6 +4,7 @@ import (
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/fabric"
+	"github.com/fabricctl/fabricctl/projector/verify"
 	"github.com/fabricctl/fabricctl/router/engine"
 	"github.com/fabricctl/fabricctl/router/lash"
 	"github.com/fabricctl/fabricctl/router/lids"
@@ -15,77 +16,153 @@ import (
 // A job is one plan in the making: the request for the engines, and what the plan must do besides writing LFTs.
 type job struct {
 	engine.Request
-	exclusion policy.Exclusion
+	gate *verify.Gate // of the last plan, until a proof takes it
 
-	lids              []events.Assignment
+	addresses         *lids.Allocation
 	vls               vlDecision
 	pkeys             policy.PKeyChanges
+	touched           touched
 	address, activate bool // the plan needs these steps
-	oneSided          bool // some cable is reported by one of its ends only, and is left out
 }
 
-// jobOn returns a job for a fabric that has only lost things since its last plan.
-func jobOn(s *projector.State, live *fabric.Graph, held fabric.Routes) *job {
-	j := &job{exclusion: policy.Exclude(live, s)}
-	j.State, j.Live, j.Graph, j.Held = s, live, j.exclusion.Graph, held
-	return j
-}
-
-// newJob reads the whole state.
-func newJob(s *projector.State, addresses *lids.Allocation) *job {
-	t := s.Topology
-	live := fabric.NewGraph(t, addresses.Of)
-	oneSided := live.Prune(t)
-	j := jobOn(s, live, borrow(live, s.LFTs))
-	j.oneSided, j.lids, j.SMLID = oneSided, addresses.Changes, addresses.SMLID()
-	j.Waiting, j.Unresponsive = live.PortsIn(t, events.Waiting), live.PortsIn(t, events.Unresponsive)
-	j.Closed = j.exclusion.AddTo(j.Unresponsive)
-	const gains = projector.NewCables | projector.Undrain | projector.Release | projector.SwitchBack
-	j.Gained = j.hasWaitingTrunk() || s.Pending().Has(gains)
-	for _, node := range t.Nodes {
-		for port := range node.Addressed() {
-			j.address = j.address || fabric.HeldLID(port) != addresses.Of(port) || port.Manager != j.SMLID
-			j.address = j.address || !s.Clients.Told[port.PortID] // it is due ClientReregister
-			j.Running = j.Running || !node.IsSwitch() && port.State == events.Active
-		}
-		for i := range node.Ports {
-			j.activate = j.activate || node.Ports[i].State == events.Waiting && node.Ports[i].Cabled()
+// newJob reads what has changed since a plan left its cache.
+func newJob(s *projector.State, last cache) (*job, error) {
+	j, t := &job{touched: last.touched}, s.Topology
+	j.State = s
+	j.touched.all = j.touched.all || last.live == nil || s.Pending().Has(^localReasons)
+	err := j.assignLIDs(last)
+	if err != nil {
+		return nil, err
+	}
+	before := last.live
+	if j.touched.all {
+		before = new(fabric.Graph)
+	}
+	guids, nodes := j.touched.list(t)
+	j.Live, j.Touched = before.Updated(t, j.addresses.Of, guids), nodes
+	j.Held = borrow(j.Live, s.LFTs)
+	if last.gate != nil || last.memory != nil {
+		drift, few := last.drift.list(last.live, s.LFTs)
+		if few {
+			j.gate, j.Memory, j.Drift = last.gate, last.memory, drift
 		}
 	}
-	j.pkeys = policy.ChangePKeys(s, t.Sorted())
+	exclusion := policy.Exclude(j.Live, s)
+	j.Graph = exclusion.Graph
+	j.readSwitchPorts()
+	j.Closed = exclusion.AddTo(j.Unresponsive)
+	j.readEndPorts()
+	j.pkeys = policy.ChangePKeys(s, j.Touched)
 	// The log does not hold the MKey, so the bridge is asked to see to it whenever it may be new.
 	newMKey := s.Pending().Has(projector.Restart | projector.Configured)
 	j.address = j.address || j.activate || newMKey || len(j.pkeys.Writes) > 0
-	return j
+	return j, nil
+}
+
+// assignLIDs counts the ports whose LIDs change as touched, and all if the manager's does.
+func (j *job) assignLIDs(last cache) (err error) {
+	s := j.State
+	if !j.touched.all {
+		_, nodes := j.touched.list(s.Topology)
+		j.addresses = lids.AssignTo(s, nodes, last.lftSize)
+	}
+	if j.addresses == nil {
+		j.addresses, err = lids.Assign(s)
+	}
+	if err != nil {
+		return err
+	}
+	j.SMLID = j.addresses.SMLID()
+	j.touched.all = j.touched.all || j.SMLID != last.smLID
+	if !j.touched.all {
+		for _, given := range j.addresses.Changes {
+			j.touched.addPort(s.Topology, given.PortID)
+		}
+	}
+	return nil
+}
+
+func (j *job) readSwitchPorts() {
+	const gains = projector.NewCables | projector.Undrain | projector.Release | projector.SwitchBack
+	j.Gained = j.State.Pending().Has(gains)
+	for _, node := range j.Touched {
+		s := j.Live.Find(node.GUID)
+		for i := range node.Ports {
+			port := &node.Ports[i]
+			j.activate = j.activate || port.State == events.Waiting && port.Cabled()
+			if s != fabric.NoSwitch && i > 0 && port.State == events.Waiting {
+				far := j.Graph.Next(s, port.Port)
+				j.Waiting, j.Gained = j.Waiting.With(j.Live, s, port.Port), j.Gained || far != fabric.NoSwitch && far != s
+			}
+		}
+	}
+	for s := range fabric.Switch(len(j.Live.Switches)) {
+		if v := &j.Live.Switches[s]; v.Unresponsive {
+			for port := range j.State.Topology.UnresponsivePorts(v.GUID).All() {
+				j.Unresponsive = j.Unresponsive.With(j.Live, s, port)
+			}
+		}
+	}
+}
+
+func (j *job) readEndPorts() {
+	s := j.State
+	for _, node := range j.Touched {
+		for port := range node.Addressed() {
+			j.address = j.address || fabric.HeldLID(port) != j.addresses.Of(port) || port.Manager != j.SMLID
+			j.address = j.address || !s.Clients.Told[port.PortID] // it is due ClientReregister
+		}
+	}
+	for _, node := range s.Topology.Nodes {
+		for port := range node.Addressed() {
+			if !node.IsSwitch() && port.State == events.Active {
+				j.Running = true
+				return
+			}
+		}
+	}
 }
 
 // borrow returns LFTs as routes without a copy, which at the limit of LIDs would take 160 MB. It widens the
 // graph to the longest LFT, since entries for LIDs that left still carry packets, and pads the shorter ones.
 func borrow(g *fabric.Graph, lfts fabric.LFTs) fabric.Routes {
-	for _, v := range g.Switches {
-		g.Widen(len(lfts[v.GUID]))
-	}
 	routes := make(fabric.Routes, len(g.Switches))
-	for s, v := range g.Switches {
-		routes[s] = lfts[v.GUID]
-		if len(routes[s]) < len(g.Homes) {
-			routes[s] = fabric.BlankLFT(len(g.Homes))
-			copy(routes[s], lfts[v.GUID])
-			lfts[v.GUID] = routes[s]
+	for s := range routes {
+		routes[s] = lfts[g.Switches[s].GUID]
+		g.Widen(len(routes[s]))
+	}
+	width, blank := len(g.Homes), fabric.BlankLFT(len(g.Homes))
+	for s, lft := range routes {
+		if len(lft) == width {
+			continue
 		}
+		if cap(lft) < width { // with room for new LIDs, so that each does not move all LFTs
+			lft = append(make(fabric.LFT, 0, width+width/growthRoom), lft...)
+		}
+		routes[s] = append(lft, blank[len(lft):]...)
+		lfts[g.Switches[s].GUID] = routes[s]
 	}
 	return routes
 }
 
-func (j *job) hasWaitingTrunk() bool {
-	for s, v := range j.Graph.Switches {
-		for _, link := range v.Links {
-			if j.Waiting.Has(fabric.Switch(s), link.Port) {
-				return true
-			}
-		}
+const growthRoom = 32
+
+// takeGate returns a gate that has the held LFTs, if there is one. A proof that fails leaves it of no use.
+func (j *job) takeGate() *verify.Gate {
+	gate := j.gate
+	j.gate = nil
+	if gate == nil || !gate.Follow(j.Live, j.Held, j.Drift) {
+		return nil
 	}
-	return false
+	return gate
+}
+
+// cache returns what the next plan may start from, once these waves are proved.
+func (j *job) cache(memory engine.Memory, waves []fabric.Wave) cache {
+	return cache{
+		basis: j.State.Seq, live: j.Live, smLID: j.SMLID, lftSize: j.addresses.LFTSize, touched: j.touched,
+		memory: memory, drift: drift{held: j.Held, waves: waves},
+	}
 }
 
 // canWait says whether there is time to look for waves that stop less traffic: for a change that an operator asked

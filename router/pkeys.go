@@ -18,7 +18,7 @@ func (r *Router) decidePKeys() *events.Plan {
 	}
 	// Even with nothing to write, the acknowledgement tells that the bridge's SA has the change.
 	plan.Waves = append(plan.Waves, events.SetPKeys)
-	if r.cache != nil && s.Marks.SettledOn(r.cache.basis) && len(plan.Withheld) == 0 {
+	if s.Marks.SettledOn(r.cache.basis) {
 		r.cache.basis = s.Seq
 	}
 	return plan

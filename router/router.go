@@ -38,7 +38,7 @@ type Router struct {
 
 	state      *projector.State
 	changes    changes
-	cache      *cache // nil if the next plan must start from the state alone
+	cache      cache
 	multicast  multicast.Planner
 	quarantine policy.Quarantiner
 	vls        policy.VLPlanner
@@ -55,12 +55,11 @@ func (r *Router) Apply(event events.Event) {
 	if seen, ok := event.Body.(*events.Observation); ok {
 		r.changes.note(r.state, seen)
 		r.vls.Note(seen, event.Seq)
-		if !r.cache.follows(r.state, seen) {
-			r.cache = nil
-		}
 	}
 	r.multicast.Note(r.state, event)
+	r.cache.before(r.state, event)
 	r.state.Apply(event)
+	r.cache.after(r.state, event)
 	if _, ok := event.Body.(*events.Plan); ok && r.state.Plan.Seq == event.Seq {
 		r.changes = changes{}
 	}

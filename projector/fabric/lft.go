@@ -71,6 +71,19 @@ func (g *Graph) Routes(lfts LFTs) Routes {
 	return routes
 }
 
+// SharedRoutes is Routes, but copies only the LFTs that are too short.
+func (g *Graph) SharedRoutes(lfts LFTs) Routes {
+	routes := make(Routes, len(g.Switches))
+	for s := range routes {
+		lft := lfts[g.Switches[s].GUID]
+		if len(lft) < len(g.Homes) {
+			lft = slices.Concat(lft, BlankLFT(len(g.Homes)-len(lft)))
+		}
+		routes[s] = lft[:len(g.Homes)]
+	}
+	return routes
+}
+
 // Edit changes entries of one row of Routes.
 type Edit struct {
 	Switch Switch

@@ -18,3 +18,11 @@ func (set PortSet) With(g *Graph, s Switch, port events.Port) PortSet {
 func (set PortSet) Has(s Switch, port events.Port) bool {
 	return set != nil && set[s][port/64]&(1<<(port%64)) != 0
 }
+
+// At returns the ports of one switch.
+func (set PortSet) At(s Switch) events.PortMask {
+	if set == nil {
+		return events.PortMask{}
+	}
+	return events.PortMask(set[s])
+}

@@ -14,25 +14,6 @@ func (g *Graph) Widen(entries int) {
 	}
 }
 
-// Without returns the graph after these switches lost cables, as the topology now shows. Indexes and the
-// length of Homes stay, so a switch that is gone remains as a vertex with no links and no LID.
-func (g *Graph) Without(touched []Switch, t *Topology, lidOf Addresses) *Graph {
-	after := &Graph{slices.Clone(g.Switches), slices.Clone(g.Homes)}
-	for _, s := range touched {
-		was := g.Switches[s]
-		after.setHome(was.Range(), Home{Switch: NoSwitch})
-		for _, host := range was.Hosts {
-			after.setHome(host.Range(), Home{Switch: NoSwitch})
-		}
-		if node := t.Nodes[was.GUID]; node != nil {
-			after.describe(s, node, t, lidOf, anyCable)
-		} else {
-			after.Switches[s] = Vertex{GUID: was.GUID, Far: slices.Repeat([]Switch{NoSwitch}, len(was.Far))}
-		}
-	}
-	return after
-}
-
 // Updated returns the graph of the cables that both their ends report. It is made from this one, which may be empty,
 // by reading only some nodes: all that have changed, and their peers. Homes does not shrink.
 func (g *Graph) Updated(t *Topology, lidOf Addresses, touched []events.GUID) *Graph {

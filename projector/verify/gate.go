@@ -40,7 +40,7 @@ type Gate struct {
 	limit     int // of entries that are checked singly
 }
 
-// NewGate starts from the LFTs that the switches hold, in whatever state, and takes ownership of them.
+// NewGate starts from the LFTs that the switches hold, in whatever state, and writes its waves into them.
 // They must have the graph's dimensions.
 func NewGate(g *fabric.Graph, held fabric.Routes, sls fabric.SLs) *Gate {
 	gate := &Gate{
@@ -104,10 +104,7 @@ func (g *Gate) moveLIDs(homes []fabric.Home) {
 		lid := events.LID(i)
 		g.unreached.addColumn(lid, g.switches())
 		moved, g.last[lid] = moved || g.last[lid].Switch != home.Switch, home
-		if wanted := carriesData(lid, home); wanted != g.hosts.wanted[lid] {
-			g.hosts.wanted[lid], g.counts = wanted, nil
-			g.looping.addColumn(lid, g.switches())
-		}
+		g.want(lid, carriesData(lid, home))
 	}
 	if moved {
 		g.hosts.pathSLs = g.pathSLsFor(g.sls)
@@ -117,7 +114,7 @@ func (g *Gate) moveLIDs(homes []fabric.Home) {
 func (g *Gate) moveCable(out outlet, far fabric.Switch) {
 	g.replug(out, far)
 	if g.counts != nil {
-		g.counts.reset(g.channel(out.at, out.port))
+		g.counts.reset(out)
 	}
 	for lid, port := range g.held[out.at] {
 		if port != out.port {

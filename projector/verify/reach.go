@@ -43,6 +43,27 @@ func (p *reachProof) prove(c reachCheck) (err error) {
 	return err
 }
 
+// renumber moves on to a graph of so many switches, in which each new one is a part of its own.
+func (p *reachProof) renumber(to fabric.Numbers, switches int) {
+	p.unproved.renumber(to)
+	parts, names := make([]part, switches), map[part]part{}
+	for s := range parts {
+		parts[s] = part(s)
+	}
+	for was, former := range p.parts {
+		s := to[was]
+		if s == fabric.NoSwitch {
+			continue
+		}
+		_, named := names[former]
+		if !named {
+			names[former] = part(s)
+		}
+		parts[s] = names[former]
+	}
+	p.parts = parts
+}
+
 // addJoined takes as unproved all paths from and to the switches that have joined a larger part.
 func (p *reachProof) addJoined(parts []part, homes []fabric.Home) {
 	sizes := make([]int, len(parts))

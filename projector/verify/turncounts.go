@@ -140,10 +140,38 @@ func (tc *turnCounts) dropRetired() {
 }
 
 // reset forgets the turns of a channel that now leads elsewhere.
-func (tc *turnCounts) reset(c channel) {
+func (tc *turnCounts) reset(out outlet) {
+	c := tc.channel(out.at, out.port)
 	tc.marks[c] = make([]uint32, tc.exits(c))
-	if tc.far[c] != fabric.NoSwitch {
-		tc.ranks = nil // its own was not kept up while it led to no switch
+	if tc.far[c] == fabric.NoSwitch || tc.ranks == nil {
+		return
+	}
+	for _, input := range tc.inputs[out.at] { // its rank was not kept up while it led to no switch
+		tc.suspect = append(tc.suspect, tc.channel(input.at, input.port))
+	}
+}
+
+// renumber moves on to another wiring, given the new number of each channel that leads where it did. All other
+// channels to switches must be reset.
+func (tc *turnCounts) renumber(w *wiring, kept []channel) {
+	old := *tc
+	*tc = turnCounts{turns: &turns{w, make([][]uint32, len(w.far))}}
+	if old.ranks != nil {
+		tc.ranks = make([]int, len(w.far))
+	}
+	for was, c := range kept {
+		if c == noChannel {
+			continue
+		}
+		tc.marks[c] = old.marks[was]
+		if old.ranks != nil {
+			tc.ranks[c] = old.ranks[was]
+		}
+	}
+	for _, was := range old.suspect {
+		if kept[was] != noChannel {
+			tc.suspect = append(tc.suspect, kept[was])
+		}
 	}
 }
 

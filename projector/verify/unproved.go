@@ -44,3 +44,14 @@ func (d *unproved) addRow(s fabric.Switch, lids int) {
 }
 
 func (d *unproved) clear() { d.all, d.entries = false, d.entries[:0] }
+
+// renumber leaves out the entries of switches that are gone.
+func (d *unproved) renumber(to fabric.Numbers) {
+	kept := d.entries[:0]
+	for _, e := range d.entries {
+		if to[e.at] != fabric.NoSwitch {
+			kept = append(kept, entry{to[e.at], e.lid})
+		}
+	}
+	d.entries = kept
+}

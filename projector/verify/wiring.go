@@ -10,6 +10,8 @@ import (
 // channel numbers the output ports of all switches, cabled or not.
 type channel int32
 
+const noChannel channel = -1
+
 // outlet is one output port.
 type outlet struct {
 	at   fabric.Switch

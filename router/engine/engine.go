@@ -32,6 +32,12 @@ type Request struct {
 	SMLID  events.LID     // the manager's own
 	State  *projector.State
 
+	// Memory, if not nil, is that of the last proposal that was proved, and Drift is how the LFTs now differ from what
+	// that proposed, in the numbering of its graph. An engine may edit or ignore it, and proposes the same either way.
+	Memory  Memory
+	Drift   fabric.Drift
+	Touched []*fabric.Node // by GUID: those whose ports may need writes
+
 	Running bool // some host may have open connections
 	Gained  bool // cables between switches have come that do not yet have their share of the traffic
 	Gentle  bool // better balance is no reason to drop traffic, even for a moment
@@ -45,15 +51,16 @@ type Proposal struct {
 	// Routing is what the log is to remember for the next repair, or nil if that stays the same.
 	Routing *events.Routing
 	Notes   []string
-	// Quick is optional.
-	Quick QuickRepairer
+	// Rerouted is the plan's.
+	Rerouted []events.LID
+	// Memory is optional.
+	Memory Memory
 }
 
-// QuickRepairer is what an engine knows of the LFTs that it has just proposed. It is used at most once.
-type QuickRepairer interface {
-	// RepairLoss is called if the switches hold those LFTs, and nothing has changed but that the touched switches
-	// have lost cables. It returns what Repair would, only sooner, or else nil.
-	RepairLoss(r *Request, touched []fabric.Switch) *Proposal
+// Memory is what an engine knows of the LFTs that it has proposed, so that its next repair need not read them all.
+type Memory interface {
+	// Graph is that of the request.
+	Graph() *fabric.Graph
 }
 
 // Recogniser is an engine that `auto` may choose.

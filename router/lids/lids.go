@@ -19,15 +19,26 @@ type Allocation struct {
 	space  fabric.Space
 	away   []projector.Claim // granted to ports that are not here
 
+	partial bool // ranges has only ports that have no LIDs on record
+
+	LFTSize int // entries in the smallest
 	Changes []events.Assignment
 	Notes   []string
 }
 
 // SMLID returns the LID of the manager's port.
-func (a *Allocation) SMLID() events.LID { return a.ranges[a.state.Topology.Origin].LID }
+func (a *Allocation) SMLID() events.LID {
+	return a.Of(&events.PortStatus{PortID: a.state.Topology.Origin}).LID
+}
 
 // Of returns a port's LIDs.
-func (a *Allocation) Of(port *events.PortStatus) fabric.Range { return a.ranges[port.PortID] }
+func (a *Allocation) Of(port *events.PortStatus) fabric.Range {
+	lids, given := a.ranges[port.PortID]
+	if !given && a.partial {
+		return a.state.DecidedLID(port)
+	}
+	return lids
+}
 
 // Assign gives each port the first of these that is valid and free: at a takeover, what it uses; what is on
 // record for it; what it holds; the lowest. Only when none is free does a port that is away lose its own.
@@ -36,6 +47,7 @@ func Assign(s *projector.State) (*Allocation, error) {
 		state: s, ports: portsByHome(s.Topology), space: make(fabric.Space, smallestLFT(s.Topology)),
 		ranges: make(map[events.PortID]fabric.Range, len(s.LIDs)),
 	}
+	a.LFTSize = len(a.space)
 	claims := projector.Claims(s)
 	if s.Pending().Has(projector.Restart | projector.OtherMaster) {
 		a.keepThoseInUse(claims)
@@ -45,17 +57,25 @@ func Assign(s *projector.State) (*Allocation, error) {
 			a.away = append(a.away, claim)
 		}
 	}
+	if err := a.numberUnclaimed(); err != nil {
+		return nil, err
+	}
+	a.noteLosses(claims)
+	return a, nil
+}
+
+// numberUnclaimed gives the ports that have no LIDs yet those that they hold or else the lowest, and lists all changes.
+func (a *Allocation) numberUnclaimed() error {
 	for _, port := range a.ports {
 		if !a.holdsTooFew(port) {
 			a.grant(port.PortID, fabric.HeldLID(port).Aligned())
 		}
 	}
 	if err := a.numberTheRest(); err != nil {
-		return nil, err
+		return err
 	}
 	a.listChanges()
-	a.noteLosses(claims)
-	return a, nil
+	return nil
 }
 
 // grant gives LIDs to a port that has none yet, if they are free. For the zero PortID it only sets them aside.
@@ -165,7 +185,7 @@ func (a *Allocation) evict() events.LID {
 func (a *Allocation) listChanges() {
 	s := a.state
 	for id := range s.LIDs {
-		if a.ranges[id].LID == 0 {
+		if !a.partial && a.ranges[id].LID == 0 {
 			a.Changes = append(a.Changes, events.Assignment{PortID: id})
 		}
 	}
@@ -197,9 +217,13 @@ func portsByHome(t *fabric.Topology) []*events.PortStatus {
 	for _, node := range t.Nodes {
 		ports = slices.AppendSeq(ports, node.Addressed())
 	}
+	sortByHome(ports)
+	return ports
+}
+
+func sortByHome(ports []*events.PortStatus) {
 	home := func(port *events.PortStatus) events.PortID { return cmp.Or(port.Peer, port.PortID) }
 	slices.SortFunc(ports, func(a, b *events.PortStatus) int {
 		return cmp.Or(home(a).Compare(home(b)), a.PortID.Compare(b.PortID))
 	})
-	return ports
 }

@@ -21,12 +21,7 @@ func (a *Allocation) noteLosses(claims []projector.Claim) {
 			held.Add(func() string { return a.describeChange(port) })
 		}
 	}
-	wider := func(given events.Assignment) bool { return given.Port != 0 && given.LMC > s.Config.LMC }
-	at := slices.IndexFunc(a.Changes, wider)
-	if at >= 0 {
-		const format = "hosts keep their LMC of %d, but new ones get it only with --lmc"
-		a.Notes = append(a.Notes, fmt.Sprintf(format, a.Changes[at].LMC))
-	}
+	a.noteLMC()
 	if s.Pending().Has(projector.Configured) {
 		for _, line := range claims[len(claims)-len(s.Config.LIDs):] {
 			if a.ranges[line.PortID] != line.Range && !a.setAside(line) {
@@ -42,6 +37,15 @@ func (a *Allocation) noteLosses(claims []projector.Claim) {
 		listed.Lines("and so with %d more lines of guid2lid"),
 		a.Notes,
 	)
+}
+
+func (a *Allocation) noteLMC() {
+	wider := func(given events.Assignment) bool { return given.Port != 0 && given.LMC > a.state.Config.LMC }
+	at := slices.IndexFunc(a.Changes, wider)
+	if at >= 0 {
+		const format = "hosts keep their LMC of %d, but new ones get it only with --lmc"
+		a.Notes = append(a.Notes, fmt.Sprintf(format, a.Changes[at].LMC))
+	}
 }
 
 func (a *Allocation) describeChange(port *events.PortStatus) string {

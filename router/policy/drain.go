@@ -30,9 +30,6 @@ func Exclude(live *fabric.Graph, s *projector.State) Exclusion {
 	return Exclusion{without(live, trunks), trunks}
 }
 
-// Same says whether two exclusions leave out the same cables.
-func (e Exclusion) Same(other Exclusion) bool { return slices.Equal(e.trunks, other.trunks) }
-
 // AddTo returns a copy of a set, with the ports of the excluded cables in it.
 func (e Exclusion) AddTo(ports fabric.PortSet) fabric.PortSet {
 	ports = slices.Clone(ports)

@@ -66,3 +66,34 @@ func load(routes fabric.Routes) Schedule {
 	}
 	return Schedule{Waves: []fabric.Wave{wave}, Activate: 1}
 }
+
+// undo is the entries that some waves overwrite.
+type undo []fabric.Edit
+
+func undoOf(waves []fabric.Wave, held fabric.Routes) (u undo) {
+	var blank fabric.LFT // stands for all that have no routes, as before the first plan
+	for _, wave := range waves {
+		for _, edit := range wave {
+			runs := slices.Clone(edit.Runs)
+			for i, run := range runs {
+				was := held[edit.Switch][run.First:][:len(run.Ports)]
+				if slices.ContainsFunc(was, isRoute) {
+					runs[i].Ports = slices.Clone(was)
+					continue
+				}
+				if blank == nil {
+					blank = fabric.BlankLFT(len(held[edit.Switch]))
+				}
+				runs[i].Ports = blank[:len(was)]
+			}
+			u = append(u, fabric.Edit{Switch: edit.Switch, Runs: runs})
+		}
+	}
+	return u
+}
+
+func (u undo) write(held fabric.Routes) {
+	for _, edit := range u {
+		held[edit.Switch].Write(edit.Runs)
+	}
+}

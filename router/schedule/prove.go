@@ -18,7 +18,7 @@ var HostTraffic = fabric.SLs{}
 
 // Proof is the verifier's consent to a schedule.
 type Proof struct {
-	Gate *verify.Gate // has the LFTs that the schedule leaves
+	Gate *verify.Gate // knows the LFTs that the schedule leaves
 
 	// PauseMulticast says that the proof holds only without the multicast trees. Unicast never gives way to those.
 	PauseMulticast bool
@@ -33,8 +33,13 @@ func Keep(g *fabric.Graph, held fabric.Routes) (Schedule, bool) {
 
 // Prove checks that every wave is safe beside the multicast trees that the switches hold, and that the last leaves
 // complete LFTs. A gate from an earlier proof saves reading the held LFTs again; it may be nil.
+//
+// The gate has no copy of the LFTs. It writes in the state's own, which are restored before Prove returns.
 func (s Schedule) Prove(state *projector.State, live *fabric.Graph, gate *verify.Gate) (Proof, error) {
-	pass := func(gate *verify.Gate) error { return s.pass(gate, state.VLs) }
+	pass := func(gate *verify.Gate) error {
+		defer undoOf(s.Waves, gate.Held()).write(gate.Held())
+		return s.pass(gate, state.VLs)
+	}
 	switch {
 	case s.verified && len(state.Multicast.Trees) == 0:
 		return Proof{}, nil
@@ -50,12 +55,18 @@ func (s Schedule) Prove(state *projector.State, live *fabric.Graph, gate *verify
 
 // NewGate returns a gate with the LFTs and SL2VL maps that the devices hold.
 func NewGate(state *projector.State, live *fabric.Graph, sls fabric.SLs) *verify.Gate {
-	gate := verify.NewGate(live, live.Routes(state.LFTs), sls)
+	gate := verify.NewGate(live, live.SharedRoutes(state.LFTs), sls)
+	setSL2VLs(gate, state, sls)
+	return gate
+}
+
+func setSL2VLs(gate *verify.Gate, state *projector.State, sls fabric.SLs) {
 	// LFTs and MFTs with no loop on one VL have none under any maps, so only a proof by SL needs those.
 	if len(sls)+len(state.SLs) > 0 || state.Multicast.SL != 0 {
 		gate.SetSL2VLs(qos.PossibleSL2VLs(state)...)
+	} else {
+		gate.SetSL2VLs()
 	}
-	return gate
 }
 
 func proveWithTrees(
@@ -63,6 +74,8 @@ func proveWithTrees(
 ) (Proof, error) {
 	if gate == nil {
 		gate = NewGate(state, live, sls)
+	} else {
+		setSL2VLs(gate, state, sls)
 	}
 	gate.SetMFTs(live, state.Multicast.Trees, state.Multicast.SL)
 	err := check(gate)

@@ -22,8 +22,10 @@ import (
 //  2. LASH's repair, on one VL. It needs no order, but may find no safe path.
 //  3. The repair under an order that forbids few working paths, which then move.
 func Repair(r *engine.Request, by Orderer, routing events.Routing) *engine.Proposal {
-	o, exact := orderOf(r, by, routing)
+	m := onevl.NewMend(r)
+	exact := findOrder(r, m, by, &routing)
 	if !exact {
+		routing := routing
 		routing.Order = nil
 		p := keep(r)
 		if p != nil {
@@ -35,25 +37,17 @@ func Repair(r *engine.Request, by Orderer, routing events.Routing) *engine.Propo
 			return p
 		}
 	}
-	net := paths.NewNet(r.Graph, o, r.Held)
-	repair := paths.RepairAll(net, r.Closed)
-	p := onevl.ProposeRepair(r, net, repair, o)
+	net, growth := m.Do()
 	if Due(r) {
 		routing.Peak = net.Peak()
 	}
-	switch {
-	case r.Gained || len(repair.New) > 0:
-		net = onevl.UseGains(r, net, repair)
-		if r.Gained {
-			paths.TrimTo(net, routing.Peak) // so that balance does not decay as cables come and go
-			routing.Grown = r.State.Seq
-		}
-		p = onevl.ProposeLFTs(r, net)
-	case len(repair.Columns) > 0:
-		p = cmp.Or(keep(r), p) // what breaks the order but carries no hosts' traffic can wait for a failure
+	if growth.Cables {
+		paths.TrimTo(net, routing.Peak) // so that balance does not decay as cables come and go
+		routing.Grown = r.State.Seq
 	}
-	if !slices.Equal(o.Switches, order.Switches(r.Graph, routing.Order)) {
-		routing.Order = order.GUIDs(r.Graph, o.Switches)
+	p, columns := onevl.ProposeEdits(r, net)
+	if growth.Hosts == 0 && len(columns) > 0 && !mendsACut(r, columns) {
+		p = cmp.Or(keep(r), p) // what breaks the order but carries no hosts' traffic can wait for a failure
 	}
 	if !exact {
 		p.Notes = append(p.Notes,
@@ -63,16 +57,15 @@ func Repair(r *engine.Request, by Orderer, routing events.Routing) *engine.Propo
 	return p
 }
 
-// orderOf returns the order on record, while that serves, and otherwise fits one to the LFTs.
-func orderOf(r *engine.Request, by Orderer, routing events.Routing) (o *order.Order, exact bool) {
+// findOrder gives a repair the order on record, while that serves, and otherwise records one that it fits to the LFTs.
+func findOrder(r *engine.Request, m *paths.Mend, by Orderer, routing *events.Routing) (exact bool) {
 	known := order.Switches(r.Graph, routing.Order)
-	if len(known) == len(r.Graph.Switches) {
-		connected, kept := order.New(known).Reconnect(r.Graph, r.Graph.Parts())
-		if kept {
-			return connected, true
-		}
+	if 2*len(known) >= len(r.Graph.Switches) && onevl.Reorder(m, routing, known, r.Gentle) {
+		return true
 	}
-	return order.Fit(r.Graph, r.Held, by.Orders(r)[0].Order)
+	m.Order, exact = order.Fit(r.Graph, r.Held, by.Orders(r)[0].Order)
+	routing.Order, routing.BaseOrder = order.GUIDs(r.Graph, m.Order.Switches), nil
+	return exact
 }
 
 // repairWithoutOrder returns nil unless it is proved to stop no working path.
@@ -115,17 +108,30 @@ func keep(r *engine.Request) *engine.Proposal {
 
 // leadsToDeadPort says whether some entry leads into a port that is closed or has lost its cable.
 func leadsToDeadPort(r *engine.Request) bool {
-	g := r.Graph
-	for s := range fabric.Switch(len(g.Switches)) {
-		for lid, port := range r.Held[s] {
-			home := g.Homes[lid]
-			lost := g.Next(s, port) == fabric.NoSwitch && home != fabric.Home{Switch: s, Port: port}
-			if port != events.NoRoute && (r.Closed.Has(s, port) || lost && home.Switch != fabric.NoSwitch) {
+	for s := range fabric.Switch(len(r.Held)) {
+		for lid := range r.Held[s] {
+			if isDead(r, s, events.LID(lid)) {
 				return true
 			}
 		}
 	}
 	return false
+}
+
+// mendsACut is leadsToDeadPort for only the entries that a repair changes.
+func mendsACut(r *engine.Request, columns []schedule.Column) bool {
+	for _, column := range columns {
+		if slices.ContainsFunc(column.Changes, func(c schedule.Change) bool { return isDead(r, c.Switch, column.LID) }) {
+			return true
+		}
+	}
+	return false
+}
+
+func isDead(r *engine.Request, s fabric.Switch, lid events.LID) bool {
+	port, home := r.Held[s][lid], r.Graph.Homes[lid]
+	lost := r.Graph.Next(s, port) == fabric.NoSwitch && home != fabric.Home{Switch: s, Port: port}
+	return port != events.NoRoute && (r.Closed.Has(s, port) || lost && home.Switch != fabric.NoSwitch)
 }
 
 // trapsArrive says whether every switch in the manager's part has a path to it.

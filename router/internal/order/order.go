@@ -37,18 +37,15 @@ type Candidate struct {
 	Roots []fabric.Switch
 }
 
-// GUIDs returns the GUIDs of those switches that are still in the fabric, for the log.
-func GUIDs(g *fabric.Graph, switches []fabric.Switch) []events.GUID {
-	var guids []events.GUID
+// GUIDs returns those of some switches, for the log.
+func GUIDs(g *fabric.Graph, switches []fabric.Switch) (guids []events.GUID) {
 	for _, s := range switches {
-		if v := &g.Switches[s]; v.LID != 0 {
-			guids = append(guids, v.GUID)
-		}
+		guids = append(guids, g.Switches[s].GUID)
 	}
 	return guids
 }
 
-// Switches is the reverse of GUIDs.
+// Switches is the reverse of GUIDs, and leaves out those that are away.
 func Switches(g *fabric.Graph, guids []events.GUID) []fabric.Switch {
 	var switches []fabric.Switch
 	for _, guid := range guids {

@@ -105,5 +105,5 @@ func (b *balancer) take(s fabric.Switch, lid events.LID, o offer) {
 		b.falling[s] = o.price
 	}
 	b.crossesNew[s] = b.isNew != nil && b.wouldCrossNew(o)
-	b.net.Routes[s][lid] = events.Port(o.channel - b.net.first[s])
+	b.net.set(s, lid, events.Port(o.channel-b.net.first[s]))
 }

@@ -1,12 +1,12 @@
 package paths
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/fabric"
 	"github.com/fabricctl/fabricctl/router/internal/cores"
+	"github.com/fabricctl/fabricctl/router/internal/order"
 )
 
 // damage is the switches, in rising order, whose entries for one LID cannot be trusted.
@@ -15,22 +15,36 @@ type damage struct {
 	switches []fabric.Switch
 }
 
-// findDamage reads every entry, and returns the damage by rising LID.
+// everything returns all entries as suspects.
+func everything(g *fabric.Graph) []damage {
+	suspects, all := make([]damage, len(g.Homes)), allSwitches(g)
+	for lid := range suspects {
+		suspects[lid] = damage{events.LID(lid), all}
+	}
+	return suspects
+}
+
+func allSwitches(g *fabric.Graph) []fabric.Switch {
+	all := make([]fabric.Switch, len(g.Switches))
+	for s := range all {
+		all[s] = fabric.Switch(s)
+	}
+	return all
+}
+
+// findDamage returns those of some suspects that must change.
 //
 // In its home's part an entry is sound if its path arrives and is legal. Any other entry, such as one for a
 // host that left, leads nowhere but still carries packets. It may stay for that host's return while it is harmless.
-func findDamage(n *Net, closed fabric.PortSet) []damage {
-	return slices.Concat(cores.Split(len(n.Graph.Homes), func(from, to int) (damaged []damage) {
-		next, sound := make([]fabric.Switch, len(n.Routes)), make([]bool, len(n.Routes))
-		for lid := events.LID(from); int(lid) < to; lid++ {
-			for s := range next {
-				next[s] = n.next(fabric.Switch(s), lid)
-			}
-			home := n.Graph.Homes[lid]
-			markSound(n, next, home, lid, sound)
-			w := damage{lid: lid}
-			for s := range fabric.Switch(len(next)) {
-				if !sound[s] && (n.inPart(s, home) || closed.Has(s, n.Routes[s][lid]) || turnsBadly(n, s, next)) {
+func findDamage(n *Net, suspects []damage) []damage {
+	return slices.Concat(cores.Split(len(suspects), func(from, to int) (damaged []damage) {
+		paths := n.newJudge()
+		for _, suspect := range suspects[from:to] {
+			w, home := damage{lid: suspect.lid}, n.Graph.Homes[suspect.lid]
+			paths.begin(w.lid)
+			for _, s := range suspect.switches {
+				inPart := n.inPart(s, home)
+				if inPart && !paths.from(s).sound || !inPart && harms(n, s, w.lid) {
 					w.switches = append(w.switches, s)
 				}
 			}
@@ -42,96 +56,63 @@ func findDamage(n *Net, closed fabric.PortSet) []damage {
 	})...)
 }
 
-// markSound marks the sound entries: from the last switch to the first those that descend to the home, and then
-// from the first to the last those that climb to a sound one.
-func markSound(n *Net, next []fabric.Switch, home fabric.Home, lid events.LID, sound []bool) {
-	clear(sound)
-	if home.Switch == fabric.NoSwitch || n.Routes[home.Switch][lid] != home.Port {
-		return
+// harms says whether an entry leads into a closed port, or into a turn that the order forbids.
+func harms(n *Net, s fabric.Switch, lid events.LID) bool {
+	via := n.next(s, lid)
+	if via == fabric.NoSwitch {
+		return n.closed.Has(s, n.Routes[s][lid])
 	}
-	for _, s := range slices.Backward(n.Order.Switches) {
-		sound[s] = s == home.Switch || next[s] != fabric.NoSwitch && sound[next[s]]
-	}
-	for _, s := range n.Order.Switches {
-		sound[s] = sound[s] || next[s] != fabric.NoSwitch && n.Order.Up(s, next[s]) && sound[next[s]]
-	}
+	to := n.next(via, lid)
+	return to != fabric.NoSwitch && !n.Order.Allows(s, via, to)
 }
 
-func turnsBadly(n *Net, s fabric.Switch, next []fabric.Switch) bool {
-	via := next[s]
-	return via != fabric.NoSwitch && next[via] != fabric.NoSwitch && !n.Order.Allows(s, via, next[via])
+// A judge follows the paths to one LID, and steps through each switch once.
+type judge struct {
+	g     *fabric.Graph
+	order *order.Order
+	entry func(fabric.Switch, events.LID) events.Port
+
+	lid   events.LID
+	visit int32 // counts the LIDs, so that paths need no clearing
+	paths []path
 }
 
-// applyLoss moves a sound net on to a graph in which the touched switches have lost cables. It returns what findDamage
-// would, but reads only the entries that lead to those cables, and it lifts the traffic of the damage.
-func applyLoss(n *Net, after *fabric.Graph, parts, touched []fabric.Switch) []damage {
-	removeServers(n, after, touched)
-	var damaged []damage
-	cut := cutEntries(n, after, touched)
-	before := *n
-	n.Graph = after
-	for _, lid := range slices.Sorted(maps.Keys(cut)) {
-		broken, home := n.upstream(cut[lid], lid), after.Homes[lid].Switch
-		if n.serves[lid] {
-			for _, s := range broken {
-				before.carry(s, lid, -n.servers[s])
-			}
-		}
-		broken = slices.DeleteFunc(broken, func(s fabric.Switch) bool { return parts[s] != parts[home] })
-		if len(broken) > 0 {
-			slices.Sort(broken)
-			damaged = append(damaged, damage{lid, broken})
-		}
-	}
-	n.parts = parts
-	for _, s := range touched {
-		n.cable(s)
-	}
-	if n.guessed {
-		n.rate()
-	}
-	return damaged
+// A path is what is known of the one from a switch, if it is from this visit.
+type path struct {
+	visit  int32
+	length int16
+	sound  bool // it arrives and is legal
+	falls  bool // it is sound and only goes down
 }
 
-// cutEntries returns, for each LID that remains, the switches that sent it into a cable that is lost.
-func cutEntries(n *Net, after *fabric.Graph, touched []fabric.Switch) map[events.LID][]fabric.Switch {
-	cut := map[events.LID][]fabric.Switch{}
-	for _, s := range touched {
-		if len(after.Switches[s].Links) == 0 && n.servers[s] == 0 {
-			continue // nothing starts here, and nothing leads here any more
-		}
-		var lost [256]bool
-		for _, link := range n.Graph.Switches[s].Links {
-			lost[link.Port] = after.Next(s, link.Port) != link.To
-		}
-		for lid, port := range n.Routes[s] {
-			if lost[port] && n.inPart(s, after.Homes[lid]) {
-				cut[events.LID(lid)] = append(cut[events.LID(lid)], s)
-			}
-		}
-	}
-	return cut
+func newJudge(g *fabric.Graph, o *order.Order, entry func(fabric.Switch, events.LID) events.Port) *judge {
+	return &judge{g: g, order: o, entry: entry, paths: make([]path, len(g.Switches))}
 }
 
-// removeServers lifts the traffic to and from the servers that are no longer in the graph.
-func removeServers(n *Net, after *fabric.Graph, touched []fabric.Switch) {
-	for _, s := range touched {
-		left := int64(0)
-		for _, host := range n.Graph.Switches[s].Hosts {
-			if n.serves[host.LID] && !after.Homes[host.LID].IsHost() {
-				n.carryAll(host.LID, -1)
-				n.serves[host.LID] = false
-				left++
-			}
-		}
-		if left == 0 {
-			continue
-		}
-		for lid, serves := range n.serves {
-			if serves {
-				n.carry(s, events.LID(lid), -left)
-			}
-		}
-		n.servers[s] -= left
+func (n *Net) newJudge() *judge {
+	return newJudge(n.Graph, n.Order, func(s fabric.Switch, lid events.LID) events.Port { return n.Routes[s][lid] })
+}
+
+func (j *judge) begin(lid events.LID) { j.lid, j.visit = lid, j.visit+1 }
+
+func (j *judge) from(s fabric.Switch) path {
+	p := &j.paths[s]
+	if p.visit == j.visit {
+		return *p
 	}
+	*p = path{visit: j.visit} // which is also the answer for a forwarding loop
+	port, home := j.entry(s, j.lid), j.g.Homes[j.lid]
+	next := j.g.Next(s, port)
+	if s == home.Switch {
+		p.sound, p.falls = port == home.Port, port == home.Port
+	} else if next != fabric.NoSwitch {
+		*p = j.via(s, next)
+	}
+	return *p
+}
+
+// via returns the path that a switch would have by way of a neighbour.
+func (j *judge) via(s, next fabric.Switch) path {
+	onward, up := j.from(next), j.order.Up(s, next)
+	return path{j.visit, onward.length + 1, onward.falls || onward.sound && up, onward.falls && !up}
 }

@@ -1,6 +1,7 @@
 package paths
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -8,34 +9,122 @@ import (
 	"github.com/fabricctl/fabricctl/projector/fabric"
 )
 
-// RouteNew reroutes LIDs that are new, so that each takes the least loaded paths.
-func RouteNew(n *Net, lids []events.LID) {
-	newBalancer(n).pass(lids)
-	SpreadLMC(n, lids)
-}
+// A channel is relieved while its strain is over the fair one of its bundle by one part in so many.
+const (
+	detourSlack = 16
+	growthSlack = 64
+)
 
-// Reclaim gives new cables their share, and straightens the detours that they make needless. It is one pass of
-// the balancer in which an entry that is on a way stays, unless a path over a new cable is clearly cheaper.
-// If the cables are not known, because they have been activated already, it takes the idle ones for them.
-func Reclaim(n *Net, cables fabric.PortSet) {
-	b := newBalancer(n)
-	b.isNew = channelsWhere(n, cables.Has)
-	if !slices.Contains(b.isNew, true) {
-		b.isNew = channelsWhere(n, func(s fabric.Switch, port events.Port) bool { return n.channel(s, port).load == 0 })
+// share gives the gains their part of the traffic. A cable that is back has had that of the baseline, and takes only
+// detours besides. New cables and hosts move any entry, for good.
+func share(n *Net, m *Mend, newCables fabric.PortSet, newHosts []events.LID) {
+	if len(m.Gains.Ends)+len(newHosts) == 0 {
+		return
 	}
-	lids := n.lidsInUse()
-	sortByHome(n.Graph, lids)
-	b.pass(lids)
-}
-
-func channelsWhere(n *Net, test func(fabric.Switch, events.Port) bool) []bool {
-	passed := make([]bool, len(n.channels))
-	for s := range fabric.Switch(len(n.Routes)) {
-		for _, link := range n.Graph.Switches[s].Links {
-			passed[n.first[s]+channelID(link.Port)] = test(s, link.Port)
+	tiers := n.Graph.Distances(n.senders...)
+	if m.Baseline.Moved > 0 {
+		detours := trimmer{net: n, pairs: make([]int64, len(n.servers)), detoursOf: m.Baseline, anyGain: true}
+		for _, b := range bundlesOf(n, tiers, m.Gains.Ends, m.Gains.Ports) {
+			b.even(&detours, tiers, detourSlack)
 		}
 	}
-	return passed
+	if newCables == nil && len(newHosts) == 0 {
+		return
+	}
+	n.journal.lasting = true
+	bundles := bundlesOf(n, tiers, m.Gains.Ends, newCables)
+	if len(newHosts) > 0 {
+		sortByHome(n.Graph, newHosts)
+		newBalancer(n).pass(newHosts)
+	}
+	for _, lid := range newHosts {
+		bundles = append(bundles, bundle{n.Graph.Homes[lid].Switch, 1})
+	}
+	straighten(n, m.Gains.Ends, newCables)
+	slices.SortFunc(bundles, func(a, b bundle) int { return cmp.Or(cmp.Compare(a.tier, b.tier), cmp.Compare(a.at, b.at)) })
+	all := trimmer{net: n, pairs: make([]int64, len(n.servers)), anyGain: true}
+	for _, b := range slices.Compact(bundles) {
+		b.even(&all, tiers, growthSlack)
+	}
+	SpreadLMC(n, n.Rerouted())
+}
+
+// A bundle is the cables from a switch to those that are so many hops from the nearest server.
+type bundle struct {
+	at   fabric.Switch
+	tier int32
+}
+
+// bundlesOf returns those that have some of these cables, each seen from its end nearer to the servers.
+func bundlesOf(n *Net, tiers []int32, ends []fabric.Switch, cables fabric.PortSet) (bundles []bundle) {
+	for _, s := range ends {
+		first := len(bundles)
+		for _, link := range n.Graph.Switches[s].Links {
+			b := bundle{s, tiers[link.To]}
+			if cables.Has(s, link.Port) && b.tier >= tiers[s] && !slices.Contains(bundles[first:], b) {
+				bundles = append(bundles, b)
+			}
+		}
+	}
+	return bundles
+}
+
+// even relieves, in each direction, the channels that bear more than their part.
+func (b bundle) even(t *trimmer, tiers []int32, slack int64) {
+	var out, in []outlet
+	for _, link := range t.net.Graph.Switches[b.at].Links {
+		if tiers[link.To] == b.tier {
+			out, in = append(out, outlet{b.at, link.Port}), append(in, outlet{link.To, link.ToPort})
+		}
+	}
+	for _, outlets := range [][]outlet{in, out} {
+		var load, rate int64
+		for _, o := range outlets {
+			c := t.net.channel(o.at, o.port)
+			load, rate = load+c.load, rate+rateScale/int64(c.slowness)
+		}
+		fair := load * rateScale / max(rate, 1)
+		for _, o := range outlets {
+			t.relieve(o.at, o.port, fair+fair/slack)
+		}
+	}
+}
+
+type outlet struct {
+	at   fabric.Switch
+	port events.Port
+}
+
+// straighten reroutes the LIDs to which new cables give shorter paths. An entry that is on a way stays, unless a path
+// over a new cable is clearly cheaper.
+func straighten(n *Net, ends []fabric.Switch, cables fabric.PortSet) {
+	if cables == nil {
+		return
+	}
+	isNew := make([]bool, len(n.channels))
+	var hops [][2]fabric.Switch
+	for _, s := range ends {
+		for _, link := range n.Graph.Switches[s].Links {
+			if cables.Has(s, link.Port) {
+				isNew[n.first[s]+channelID(link.Port)], hops = true, append(hops, [2]fabric.Switch{s, link.To})
+			}
+		}
+	}
+	paths := n.newJudge()
+	shortens := func(hop [2]fabric.Switch) bool {
+		other := paths.via(hop[0], hop[1])
+		return other.sound && other.length < paths.from(hop[0]).length
+	}
+	lids := slices.DeleteFunc(n.lidsInUse(), func(lid events.LID) bool {
+		paths.begin(lid)
+		return !slices.ContainsFunc(hops, shortens)
+	})
+	if len(lids) > 0 {
+		sortByHome(n.Graph, lids)
+		b := newBalancer(n)
+		b.isNew = isNew
+		b.pass(lids)
+	}
 }
 
 func (b *balancer) stickyChoice(s fabric.Switch, lid events.LID, best offer) offer {

@@ -32,11 +32,8 @@ func SpreadLMC(n *Net, firsts []events.LID) {
 	}
 }
 
-// SpreadAllLMC is SpreadLMC for every range.
-func SpreadAllLMC(n *Net) { SpreadLMC(n, n.lidsInUse()) }
-
 func takeNextWay(n *Net, s fabric.Switch, options []hop, lid events.LID) {
 	before := n.first[s] + channelID(n.Routes[s][lid-1])
 	taken := slices.IndexFunc(options, func(h hop) bool { return h.channel == before })
-	n.Routes[s][lid] = events.Port(options[(taken+1)%len(options)].channel - n.first[s])
+	n.set(s, lid, events.Port(options[(taken+1)%len(options)].channel-n.first[s]))
 }

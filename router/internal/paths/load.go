@@ -21,6 +21,15 @@ func (n *Net) carry(s fabric.Switch, lid events.LID, pairs int64) {
 	}
 }
 
+// carryFrom adds pairs to the paths from a switch to every server.
+func (n *Net) carryFrom(s fabric.Switch, pairs int64) {
+	for lid, serves := range n.serves {
+		if serves {
+			n.carry(s, events.LID(lid), pairs)
+		}
+	}
+}
+
 // carryAll adds (sign 1) or lifts (sign -1) all the traffic to a LID. Flows that meet go on as one.
 func (n *Net) carryAll(lid events.LID, sign int64) {
 	if !n.serves[lid] {

@@ -59,6 +59,6 @@ func comparePaths(n *Net, m *move, limit int64) bool {
 
 func commit(n *Net, m move) {
 	n.carry(m.from, m.lid, -m.pairs)
-	n.Routes[m.from][m.lid] = m.port
+	n.set(m.from, m.lid, m.port)
 	n.carry(m.from, m.lid, m.pairs)
 }

@@ -20,10 +20,12 @@ type Net struct {
 	Order  *order.Order
 	Routes fabric.Routes
 
+	journal *journal       // while the routes are borrowed
+	closed  fabric.PortSet // no entry leads into these
+
 	parts    []fabric.Switch
 	first    []channelID // by switch: the channel of its port 0
 	channels []channel
-	guessed  bool            // some link has no known rate
 	servers  []int64         // by switch
 	senders  []fabric.Switch // the switches with servers
 	serves   []bool          // by LID: it is a server's
@@ -46,20 +48,53 @@ const rateScale = 1 << 28
 
 func (c *channel) strain() int64 { return c.load * int64(c.slowness) }
 
-// NewNet returns a net that edits the given routes. Its loads are counted by the first Repair.
-func NewNet(g *fabric.Graph, o *order.Order, routes fabric.Routes) *Net {
-	n := &Net{Graph: g, Order: o, Routes: routes, parts: g.Parts()}
+// bareNet returns a net that has no channels yet.
+func bareNet(g *fabric.Graph, o *order.Order, routes fabric.Routes, parts []fabric.Switch) *Net {
+	n := &Net{Graph: g, Order: o, Routes: routes, parts: parts}
 	n.first, n.passing = make([]channelID, len(g.Switches)+1), make([]int64, len(g.Switches))
-	for s, v := range g.Switches {
-		n.first[s+1] = n.first[s] + channelID(len(v.Far))
+	for s := range g.Switches {
+		n.first[s+1] = n.first[s] + channelID(len(g.Switches[s].Far))
 	}
-	n.channels = make([]channel, n.first[len(g.Switches)])
-	for s := range fabric.Switch(len(g.Switches)) {
+	n.count(everyServer)
+	return n
+}
+
+// lay gives a net its channels, with no load.
+func (n *Net) lay() {
+	n.channels = make([]channel, n.first[len(n.Graph.Switches)])
+	for s := range fabric.Switch(len(n.Graph.Switches)) {
 		n.cable(s)
 	}
 	n.rate()
-	n.count(everyServer)
-	return n
+}
+
+// takeChannels is lay with the loads of an older net, whose memory it takes if it can.
+func (n *Net) takeChannels(old *Net, to fabric.Numbers) {
+	if !to.Keep(n.Graph) || !slices.Equal(n.first, old.first) {
+		n.lay()
+		for was, s := range to {
+			if s == fabric.NoSwitch {
+				continue
+			}
+			for _, link := range old.Graph.Switches[was].Links {
+				if int(link.Port) < len(n.Graph.Switches[s].Far) {
+					n.channel(s, link.Port).load = old.channel(fabric.Switch(was), link.Port).load
+				}
+			}
+		}
+		return
+	}
+	n.channels = old.channels
+	recabled := false
+	for s := range fabric.Switch(len(to)) {
+		if !n.Graph.Switches[s].SameCables(&old.Graph.Switches[s]) {
+			n.cable(s)
+			recabled = true
+		}
+	}
+	if recabled {
+		n.rate()
+	}
 }
 
 func (n *Net) cable(s fabric.Switch) {
@@ -73,7 +108,7 @@ func (n *Net) rate() {
 	fastest := fabric.Rate(1)
 	for _, v := range n.Graph.Switches {
 		for _, link := range v.Links {
-			fastest, n.guessed = max(fastest, link.Rate), n.guessed || link.Rate == 0
+			fastest = max(fastest, link.Rate)
 		}
 	}
 	for s, v := range n.Graph.Switches {
@@ -160,19 +195,4 @@ func (n *Net) lidsInUse() (lids []events.LID) {
 		}
 	}
 	return lids
-}
-
-// With returns a copy of the net whose LFTs have taken a repair.
-func (n *Net) With(repair Repair) *Net {
-	clone := *n
-	clone.channels, clone.Routes = slices.Clone(n.channels), n.Graph.BlankRoutes()
-	for s, lft := range n.Routes {
-		copy(clone.Routes[s], lft)
-	}
-	for _, column := range repair.Columns {
-		for _, change := range column.Changes {
-			clone.Routes[change.Switch][column.LID] = change.Port
-		}
-	}
-	return &clone
 }

@@ -65,11 +65,11 @@ func (c *connector) begin(w damage) {
 	for _, s := range w.switches {
 		switch {
 		case s == home.Switch:
-			c.net.Routes[s][w.lid] = home.Port
+			c.net.set(s, w.lid, home.Port)
 		case c.net.inPart(s, home):
 			c.marks[s], c.open = mark{visit: c.visit, length: endless, open: true}, append(c.open, s)
 		default:
-			c.net.Routes[s][w.lid] = events.NoRoute
+			c.net.set(s, w.lid, events.NoRoute)
 		}
 	}
 }
@@ -144,7 +144,7 @@ func (c *connector) closeNearest(closed []fabric.Switch) []fabric.Switch {
 	rest := c.open[:0]
 	for _, s := range c.open {
 		if m := &c.marks[s]; m.length == shortest {
-			c.net.Routes[s][c.lid] = c.pick(s, len(closed))
+			c.net.set(s, c.lid, c.pick(s, len(closed)))
 			m.open, m.falls, closed = false, c.net.falls(s, c.lid), append(closed, s)
 		} else {
 			rest = append(rest, s)

@@ -4,42 +4,87 @@ import (
 	"slices"
 
 	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/fabric"
 	"github.com/fabricctl/fabricctl/router/internal/order"
-	"github.com/fabricctl/fabricctl/router/schedule"
 )
 
-// RepairAll is what it takes to make a net's LFTs sound. The net's loads are those of the repaired LFTs, but
-// the LFTs themselves are left as they were, since they are what the switches hold.
-type Repair struct {
-	Columns []schedule.Column
-	New     []events.LID // of servers that had no sound entry at all
+// Mend is LFTs that may hold anything, and the fabric that they are to fit.
+type Mend struct {
+	Graph     *fabric.Graph
+	Parts     []fabric.Switch // the graph's
+	Order     *order.Order
+	Reordered bool // it is not the one on record
+	Held      fabric.Routes
+	Closed    fabric.PortSet // no entry may lead into these
+	Baseline  *projector.Baseline
+	Gains     Gains
+
+	// Last, if not nil, had sound LFTs, from which the held ones differ by Drift. It saves time, and changes no result.
+	Last  *Net
+	Drift fabric.Drift
 }
 
-// RepairAll checks all the LFTs, which may hold anything. No entry may lead into a closed port.
-func RepairAll(n *Net, closed fabric.PortSet) Repair {
-	return repairDamage(n, findDamage(n, closed), n.tally)
+// Gains is what has come, or come back, since the last completed plan.
+type Gains struct {
+	Ports fabric.PortSet  // at both ends of cables between switches
+	Ends  []fabric.Switch // those that have such ports, rising
+	LIDs  []events.LID    // of hosts, rising
+	New   bool            // all the cables count as new, since a plan has begun to give them their share
 }
 
-// RepairLoss is Repair for LFTs that were sound until the touched switches lost cables. Its work grows with
-// the damage alone. The new order must allow every turn that the old one did.
-func RepairLoss(n *Net, after *fabric.Graph, parts, touched []fabric.Switch, o *order.Order) Repair {
-	damaged := applyLoss(n, after, parts, touched)
-	n.Order = o
-	return repairDamage(n, damaged, func() {
-		for _, w := range damaged {
-			if n.serves[w.lid] {
-				for _, s := range w.switches {
-					n.carry(s, w.lid, n.servers[s])
-				}
+// Growth is those gains for which the baseline has no routes.
+type Growth struct {
+	Cables bool
+	Hosts  int
+}
+
+// Do returns a net whose LFTs are sound. They are the held ones, edited in place until the net's TakeBack.
+//
+// Entries go back to the baseline where they can. Of the others only unsound ones change, and those that it takes to
+// give the gains their share.
+func (m *Mend) Do() (*Net, Growth) {
+	n := bareNet(m.Graph, m.Order, m.Held, m.Parts)
+	n.closed, n.journal = m.Closed, &journal{rerouted: map[events.LID]bool{}}
+	returns := findReturns(m)
+	var suspects []damage
+	inherited := false
+	if m.Last != nil {
+		suspects, inherited = inherit(n, m.Last, m.Drift, returns)
+	}
+	weigh := func() { n.carrySuspects(suspects) }
+	if !inherited {
+		n.lay()
+		suspects, weigh = everything(m.Graph), n.tally
+	}
+	for _, r := range returns {
+		n.set(r.Switch, r.LID, r.Is)
+	}
+	newCables := m.Gains.Ports
+	if !m.Gains.New {
+		newCables = unusedCables(m)
+	}
+	newHosts := repairDamage(n, findDamage(n, suspects), weigh)
+	share(n, m, newCables, newHosts)
+	return n, Growth{Cables: newCables != nil, Hosts: len(newHosts)}
+}
+
+// carrySuspects adds the traffic that starts at them.
+func (n *Net) carrySuspects(suspects []damage) {
+	for _, w := range suspects {
+		if len(w.switches) == len(n.Routes) {
+			n.carryAll(w.lid, 1)
+		} else if n.serves[w.lid] {
+			for _, s := range w.switches {
+				n.carry(s, w.lid, n.servers[s])
 			}
 		}
-	})
+	}
 }
 
 // repairDamage first reconnects all switches with no regard for load. Once weigh has brought the loads up to date,
-// it moves the reconnected traffic to where there is most room.
-func repairDamage(n *Net, damaged []damage, weigh func()) (repair Repair) {
+// it moves the reconnected traffic to where there is most room. It returns the servers that had no sound entry at all.
+func repairDamage(n *Net, damaged []damage, weigh func()) (newHosts []events.LID) {
 	connector := connector{net: n, marks: make([]mark, len(n.Routes))}
 	held, closed := make([][]events.Port, len(damaged)), make([][]fabric.Switch, len(damaged))
 	for i, w := range damaged {
@@ -52,21 +97,20 @@ func repairDamage(n *Net, damaged []damage, weigh func()) (repair Repair) {
 	weigh()
 	pairs, was := make([]int64, len(n.Routes)), make([]events.Port, len(n.Routes))
 	for i, w := range damaged {
-		for j, s := range w.switches {
-			was[s] = held[i][j]
+		isNew := slices.Contains(w.switches, n.Graph.Homes[w.lid].Switch)
+		if isNew {
+			n.journal.rerouted[w.lid] = true
 		}
-		if n.serves[w.lid] {
-			rebalanceEntries(n, w.lid, closed[i], was, pairs)
-			if slices.Contains(w.switches, n.Graph.Homes[w.lid].Switch) {
-				repair.New = append(repair.New, w.lid)
+		if isNew && n.serves[w.lid] {
+			newHosts = append(newHosts, w.lid)
+		} else if n.serves[w.lid] {
+			for j, s := range w.switches {
+				was[s] = held[i][j]
 			}
-		}
-		column := takeBack(n, w, was)
-		if len(column.Changes) > 0 {
-			repair.Columns = append(repair.Columns, column)
+			rebalanceEntries(n, w.lid, closed[i], was, pairs)
 		}
 	}
-	return repair
+	return newHosts
 }
 
 // rebalanceEntries makes the best move of each reconnected entry that carries traffic. One that is still as the switch
@@ -82,16 +126,4 @@ func rebalanceEntries(n *Net, lid events.LID, nearestFirst []fabric.Switch, held
 			commit(n, m)
 		}
 	}
-}
-
-// takeBack restores the damaged entries, and returns how they had changed.
-func takeBack(n *Net, w damage, held []events.Port) schedule.Column {
-	column := schedule.Column{LID: w.lid, Changes: make([]schedule.Change, 0, len(w.switches))}
-	for _, s := range w.switches {
-		if entry := &n.Routes[s][w.lid]; *entry != held[s] {
-			column.Changes = append(column.Changes, schedule.Change{Switch: s, Port: *entry})
-			*entry = held[s]
-		}
-	}
-	return column
 }

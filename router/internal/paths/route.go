@@ -26,12 +26,12 @@ type Fresh struct {
 	Roots []fabric.Switch
 }
 
-// Regular returns LFTs for a fabric so even that arithmetic alone serves its compute hosts, if it is one.
-func (q Request) Regular() (Fresh, bool) {
+// regular returns LFTs for a fabric so even that arithmetic alone serves its compute hosts, if it is one.
+func (q Request) regular() (Fresh, bool) {
 	fresh, regular := q.start(q.Candidates[0])
 	if regular {
 		balance(fresh.Net, q.Lineup[q.Compute:], q.passes())
-		SpreadAllLMC(fresh.Net)
+		SpreadLMC(fresh.Net, fresh.lidsInUse())
 	}
 	return fresh, regular
 }
@@ -40,7 +40,7 @@ func (q Request) Regular() (Fresh, bool) {
 // Under each it spreads by host order, which is optimal on a regular tree, reroutes every destination up to four
 // times over, and trims. SHARP nodes are routed, but count as no load.
 func (q Request) Route() Fresh {
-	best, regular := q.Regular()
+	best, regular := q.regular()
 	if regular {
 		return best
 	}
@@ -55,7 +55,7 @@ func (q Request) Route() Fresh {
 			best = other
 		}
 	}
-	SpreadAllLMC(best.Net)
+	SpreadLMC(best.Net, best.lidsInUse())
 	return best
 }
 
@@ -76,7 +76,8 @@ func (q Request) passes() int {
 
 // start spreads the LFTs under one order, and says whether that serves the compute hosts evenly.
 func (q Request) start(candidate order.Candidate) (fresh Fresh, regular bool) {
-	n := NewNet(q.Graph, candidate.Order, q.Graph.BlankRoutes())
+	n := bareNet(q.Graph, candidate.Order, q.Graph.BlankRoutes(), q.Graph.Parts())
+	n.lay()
 	runsJobs := make([]bool, len(q.Graph.Homes))
 	for _, host := range q.Lineup[:q.Compute] {
 		runsJobs[host.LID] = true

@@ -2,6 +2,7 @@ package paths
 
 import (
 	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/fabric"
 )
 
@@ -29,6 +30,9 @@ type trimmer struct {
 	net   *Net
 	list  []fabric.Switch
 	pairs []int64
+
+	anyGain   bool                // it takes a move that helps, even if the new path is over the limit too
+	detoursOf *projector.Baseline // if not nil, only entries that have moved from it move again
 }
 
 // enforce says whether it brought every channel down to the limit.
@@ -55,17 +59,20 @@ func (t *trimmer) relieve(s fabric.Switch, port events.Port, limit int64) bool {
 
 // divert moves one destination's traffic off a channel of switch s, the largest flows first.
 func (t *trimmer) divert(s fabric.Switch, busy *channel, lid events.LID, limit int64) {
+	if t.detoursOf != nil && len(t.detoursOf.Entries[lid]) == 0 {
+		return
+	}
 	t.list = t.net.upstream(append(t.list[:0], s), lid)
 	t.net.flows(t.list, lid, t.pairs)
 	for _, from := range t.list {
 		if from != s && t.pairs[t.net.next(from, lid)] == 0 {
 			t.pairs[from] = 0 // its traffic has left with that of its next hop
 		}
-		if t.pairs[from] == 0 {
+		if t.pairs[from] == 0 || !t.mayMove(from, lid) {
 			continue
 		}
 		m, found := bestMove(t.net, from, lid, t.pairs[from])
-		if found && m.is.peak <= limit && m.was.peak > limit {
+		if found && (t.anyGain || m.is.peak <= limit) && m.was.peak > limit {
 			commit(t.net, m)
 			t.pairs[from] = 0
 		}
@@ -73,4 +80,9 @@ func (t *trimmer) divert(s fabric.Switch, busy *channel, lid events.LID, limit i
 			return
 		}
 	}
+}
+
+func (t *trimmer) mayMove(s fabric.Switch, lid events.LID) bool {
+	port := t.net.Routes[s][lid]
+	return t.detoursOf == nil || t.detoursOf.Port(t.net.Graph.Switches[s].GUID, lid, port) != port
 }
