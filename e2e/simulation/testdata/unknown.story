@@ -138,7 +138,9 @@ run 1s
 cut S:3
 cut S:4
 run 1s
-reboot host1
+cut L:1
+run 1s
+restore L:1
 run 11s
 routed-by ftree
 restore S
