@@ -40,11 +40,15 @@ func share(n *Net, m *Mend, newCables fabric.PortSet, newHosts []events.LID) {
 	for _, lid := range newHosts {
 		bundles = append(bundles, bundle{n.Graph.Homes[lid].Switch, 1})
 	}
-	straighten(n, m.Gains.Ends, newCables)
+	straightened := straighten(n, m.Gains.Ends, newCables)
 	slices.SortFunc(bundles, func(a, b bundle) int { return cmp.Or(cmp.Compare(a.tier, b.tier), cmp.Compare(a.at, b.at)) })
 	all := trimmer{net: n, pairs: make([]int64, len(n.servers)), anyGain: true}
 	for _, b := range slices.Compact(bundles) {
 		b.even(&all, tiers, growthSlack)
+	}
+	if straightened { // whole destinations have moved, on to cables far from the new ones too
+		floor := n.Floor()
+		TrimTo(n, floor+floor/growthSlack)
 	}
 	SpreadLMC(n, n.Rerouted())
 }
@@ -97,9 +101,9 @@ type outlet struct {
 
 // straighten reroutes the LIDs to which new cables give shorter paths. An entry that is on a way stays, unless a path
 // over a new cable is clearly cheaper.
-func straighten(n *Net, ends []fabric.Switch, cables fabric.PortSet) {
+func straighten(n *Net, ends []fabric.Switch, cables fabric.PortSet) (ofServers bool) {
 	if cables == nil {
-		return
+		return false
 	}
 	isNew := make([]bool, len(n.channels))
 	var hops [][2]fabric.Switch
@@ -125,6 +129,7 @@ func straighten(n *Net, ends []fabric.Switch, cables fabric.PortSet) {
 		b.isNew = isNew
 		b.pass(lids)
 	}
+	return slices.ContainsFunc(lids, func(lid events.LID) bool { return n.serves[lid] })
 }
 
 func (b *balancer) stickyChoice(s fabric.Switch, lid events.LID, best offer) offer {
