@@ -12,8 +12,7 @@ import (
 const localShare = 64
 
 // Gate follows the LFTs, SLs and SL2VL maps that are in force, and lets only safe changes through. It remembers what
-// it has proved, so while all unicast is on SL 0 a small change costs little however large the fabric is. With
-// several SLs, each wave costs a pass over the hosts' paths.
+// it has proved, so a small change costs little however large the fabric is.
 //
 // On SL 0 alone every entry is taken to carry traffic; with several, only those that hosts' packets can come to.
 // Packets for a host that has gone are still sent. Those for a switch are too few to deadlock, so they need only
@@ -34,6 +33,7 @@ type Gate struct {
 	bySL   bool        // proofs follow the packets of each SL, since counting turns would not be exact
 	proved bool        // if so: held has no credit loop
 	counts *turnCounts // if not; nil until it is needed
+	perSL  *slCounts   // if so, and paths have SLs; likewise
 
 	looping   unproved // every forwarding loop passes one of these
 	unreached reachProof
@@ -154,7 +154,8 @@ func (g *Gate) Complete() error {
 // Safe returns a credit loop that the held LFTs and MFTs make, or nil.
 func (g *Gate) Safe() error {
 	if g.bySL {
-		if g.proved {
+		if g.proved || g.perSL != nil && g.provedByCounts(nil) {
+			g.proved = true
 			return nil
 		}
 		err := g.proveTraffic(g.traffic(), nil)

@@ -3,6 +3,7 @@ package verify
 import (
 	"fmt"
 	"maps"
+	"slices"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/fabric"
@@ -13,6 +14,9 @@ import (
 func (g *Gate) ChangeSLs(sls fabric.SLs) error {
 	if sls == nil && g.sls == nil {
 		return nil
+	}
+	if g.HasSLs(sls) {
+		return g.Safe()
 	}
 	both := g.hosts
 	both.pathSLs, both.former = g.pathSLsFor(sls), &g.hosts.pathSLs
@@ -25,8 +29,13 @@ func (g *Gate) ChangeSLs(sls fabric.SLs) error {
 	return nil
 }
 
+// HasSLs says whether these are the SLs that the gate takes paths to have.
+func (g *Gate) HasSLs(sls fabric.SLs) bool {
+	return (sls == nil) == (g.sls == nil) && slices.EqualFunc(sls, g.sls, slices.Equal)
+}
+
 func (g *Gate) setSLs(sls fabric.SLs, pathSLs PathSLs) {
-	g.sls, g.hosts.pathSLs, g.counts, g.looping.all = sls, pathSLs, nil, true
+	g.sls, g.hosts.pathSLs, g.counts, g.perSL, g.looping.all = sls, pathSLs, nil, nil, true
 	g.chooseProof()
 }
 
@@ -105,6 +114,18 @@ func (g *Gate) formerHome(lid events.LID) fabric.Home {
 		}
 	}
 	return fabric.Home{Switch: fabric.NoSwitch}
+}
+
+// provedByCounts is the quick form of proveTraffic, for paths that have SLs. If it fails, that has the last word.
+func (g *Gate) provedByCounts(changes []change) bool {
+	if g.sls == nil {
+		return false
+	}
+	if g.perSL == nil || !g.perSL.update(g.wiring, g.held, g.hosts) {
+		g.perSL = newSLCounts(g.wiring, g.held, g.hosts)
+	}
+	g.perSL.acyclic = g.perSL.proves(changes, g.multicast, g.proved && g.perSL.acyclic)
+	return g.perSL.acyclic
 }
 
 // proveTraffic returns a credit loop that this traffic can make while a wave lands, or nil.

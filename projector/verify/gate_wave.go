@@ -66,6 +66,10 @@ func onlyDrops(wave fabric.Wave) bool {
 }
 
 func (g *Gate) drop(wave fabric.Wave, local bool) {
+	if local && g.perSL != nil {
+		g.write(g.changes(wave))
+		return
+	}
 	if local && g.counts != nil {
 		changes := g.changes(wave)
 		g.counts.rewrite(g.held, g.ofData(changes))
@@ -84,7 +88,9 @@ func (g *Gate) passSingly(wave fabric.Wave) error {
 	switch {
 	case err != nil:
 	case g.bySL:
-		err = g.proveTraffic(g.traffic(), wave)
+		if !g.provedByCounts(changes) {
+			err = g.proveTraffic(g.traffic(), wave)
+		}
 	default:
 		err = g.proveChanges(g.ofData(changes))
 	}
@@ -172,6 +178,9 @@ func (g *Gate) write(changes []change) {
 	for _, c := range changes {
 		g.held[c.at][c.lid] = c.after
 		g.unreached.add(c.entry)
+		if g.perSL != nil {
+			g.perSL.markStale(c.lid, c.at)
+		}
 	}
 }
 
@@ -179,5 +188,7 @@ func (g *Gate) writeWhole(wave fabric.Wave) {
 	for _, edit := range wave {
 		g.held[edit.Switch].Write(edit.Runs)
 	}
-	g.unreached.all = g.unreached.all || len(wave) > 0
+	if len(wave) > 0 {
+		g.unreached.all, g.perSL = true, nil
+	}
 }

@@ -118,8 +118,19 @@ func (s *turnSearch) marksByVL(c channel) []uint32 {
 	if s.oneVL != nil {
 		return s.oneVL
 	}
+	if s.vls == nil {
+		return ownVLs[:]
+	}
 	return s.vls.byChannel[c].onVL[:]
 }
+
+// ownVLs has SL n on VL n.
+var ownVLs = func() (marks [SLCount]uint32) {
+	for sl := range events.SL(SLCount) {
+		marks[sl] = uint32(slBit(sl))
+	}
+	return marks
+}()
 
 func (s *turnSearch) stateOf(b buffer) *visit { return &s.state[int(b.channel)*s.width+int(b.vl)] }
 

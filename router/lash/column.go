@@ -94,6 +94,12 @@ func (u portUse) unused(g *fabric.Graph) (ends []events.PortID) {
 	return ends
 }
 
+func (u portUse) count(s fabric.Switch, port events.Port, by int32) {
+	if int(port) < len(u[s]) {
+		u[s][port] += by
+	}
+}
+
 func (u portUse) names(s fabric.Switch, port events.Port) bool {
 	return int(port) < len(u[s]) && u[s][port] > 0
 }

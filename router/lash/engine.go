@@ -34,7 +34,7 @@ func (lashEngine) Recognise(g *fabric.Graph) engine.Match {
 	return match
 }
 
-func (lashEngine) Route(r *engine.Request) (*engine.Proposal, error) { return propose(r, renewDrained) }
+func (lashEngine) Route(r *engine.Request) (*engine.Proposal, error) { return propose(r, Renew) }
 
 func (lashEngine) Repair(r *engine.Request) (*engine.Proposal, error) {
 	p, err := propose(r, Repair)
@@ -63,18 +63,9 @@ func (lashEngine) Adopt(r *engine.Request) *engine.Proposal {
 
 type planner func(live, g *fabric.Graph, held fabric.Routes, record Record, budget int) (*Change, error)
 
-// renewDrained routes as if the drained cables were gone, and orders the waves for the traffic that is still on them.
-func renewDrained(live, g *fabric.Graph, held fabric.Routes, record Record, budget int) (*Change, error) {
-	change, err := Renew(g, held, record, budget)
-	if err == nil && live != g {
-		change.Reschedule(live, held, record)
-	}
-	return change, err
-}
-
 func propose(r *engine.Request, plan planner) (*engine.Proposal, error) {
 	s, was := r.State, r.State.Routing
-	record := Record{Rows: s.SLs, Dormant: was.Dormant, Spare: was.Spare}
+	record := Record{Rows: s.SLs, Dormant: was.Dormant, Spare: was.Spare, Axes: was.Axes, Grid: was.Grid}
 	if len(record.Rows) == 0 && r.Running {
 		record = OneVL(r.Graph)
 	}
@@ -100,6 +91,9 @@ func propose(r *engine.Request, plan planner) (*engine.Proposal, error) {
 		waves.SLs.Moved = append(waves.SLs.Moved, guids)
 	}
 	notes := append(movedNotes(s.Topology, waves.SLs.Moved), change.rebalanceNotes(r)...)
+	if change.Displaced {
+		notes = append(notes, "some paths that work have moved, to make room for the others on their SLs")
+	}
 	if change.NoRepair {
 		notes = append(notes, "no repair fits the VLs, so the routes are fresh ones, and paths that work have moved")
 	}
@@ -112,6 +106,7 @@ func (routing *Routing) record(r *engine.Request) *events.Routing {
 	record.Lanes = max(1, routing.VLs)
 	record.GroupLevel = multicastSL(r.State, record.Lanes)
 	record.Dormant, record.Spare = routing.Record.Dormant, routing.Record.Spare
+	record.Axes, record.Grid = routing.Record.Axes, routing.Record.Grid
 	return record
 }
 
@@ -163,7 +158,11 @@ func (c *Change) rebalanceNotes(r *engine.Request) (notes []string) {
 	if c.Afresh {
 		return nil
 	}
-	surplus, detours := c.Surplus(r.Graph, vlBudget(r.State))
+	var surplus int
+	var detours bool
+	if !c.noSurplus {
+		surplus, detours = c.Surplus(r.Graph, vlBudget(r.State))
+	}
 	if c.Unmoved > 0 {
 		notes = append(notes, fmt.Sprintf("%d entries stay as they are, since moving them would stop traffic "+
 			"for a moment: `rebalance` would restore the best paths", c.Unmoved))

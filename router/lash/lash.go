@@ -44,13 +44,14 @@ func Route(g *fabric.Graph, budget int) (*Routing, error) {
 	if needed > budget {
 		return nil, &BudgetError{needed, budget}
 	}
-	return newRouting(net, f.routes(), sls, Record{}), nil
-}
-
-func newRouting(net *channels.Net, routes fabric.Routes, sls pairSLs, earlier Record) *Routing {
-	record := earlier.updated(net.Graph, sls)
-	record.Spare = newPortUse(net, routes).unused(net.Graph)
-	return &Routing{routes, sls.published(), sls.vls(net), record}
+	var record Record
+	if len(f.parts) == 1 && f.parts[0].wholeGrid() && f.parts[0].grid.gave(sls, pairsAmong(f.parts[0].members)) {
+		record.Axes, record.Grid = f.parts[0].grid.Axes, f.parts[0].grid.GUIDs(nil)
+	}
+	routes := f.routes()
+	record = record.updated(g, sls)
+	record.Spare = newPortUse(net, routes).unused(g)
+	return &Routing{routes, sls.published(), sls.vls(net), record}, nil
 }
 
 // smallFabric is the size under which a tree may happen to be cabled like a grid.

@@ -36,46 +36,57 @@ type offer struct {
 }
 
 func (a offer) compare(b offer) int {
-	return cmp.Or(cmp.Compare(a.strays, b.strays), cmp.Compare(a.newTurns, b.newTurns), cmp.Compare(a.hops, b.hops),
-		cmp.Compare(a.preference, b.preference), cmp.Compare(a.load, b.load), cmp.Compare(a.channel, b.channel))
+	switch {
+	case a.strays != b.strays:
+		return int(a.strays - b.strays)
+	case a.newTurns != b.newTurns:
+		return int(a.newTurns - b.newTurns)
+	case a.hops != b.hops:
+		return int(a.hops - b.hops)
+	}
+	return cmp.Or(int(a.preference-b.preference), int(a.load-b.load), int(a.channel-b.channel))
 }
+
+func dearestFirst(a, b offer) int { return b.compare(a) }
 
 func (g *growth) offer(c channels.Channel) offer {
 	s, far := g.net.Tail[c], g.net.Head[c]
 	o := offer{price: g.paid[far], channel: c}
 	o.hops++
-	if g.example != nil && g.example.channel(s) != c {
+	if g.example != 0 && g.channel(entry{s, g.example}) != c {
 		o.strays++
 	}
-	onward := g.tree.channel(far)
-	if onward != channels.None && g.draft.prefersKnownTurns() && !g.knows(c, onward) {
+	onward := g.channel(entry{far, g.lid})
+	if onward != channels.None && g.prefersKnownTurns() && !g.knows(c, onward) {
 		o.newTurns++
 	}
-	o.port, o.preference = g.portOn(c)
-	o.load = g.draft.use[s][o.port]
-	if g.noise != nil {
-		o.strays, o.newTurns = 0, o.newTurns+g.noise.Int32N(maxNoise)
+	o.port, o.preference = g.portOn(c, g.lid)
+	o.load = g.use[s][o.port]
+	if g.noise.at[s] {
+		o.strays, o.newTurns = 0, o.newTurns+g.noise.random.Int32N(maxNoise)
 	}
 	return o
 }
 
 // portOn chooses among a channel's cables.
-func (g *growth) portOn(c channels.Channel) (events.Port, preference) {
-	s, lid := g.net.Tail[c], g.tree.lid
-	if g.draft.guide != nil && g.net.At(s, g.draft.guide.routes[s][lid]) == c {
-		return g.draft.guide.routes[s][lid], asGuided
+func (d *draft) portOn(c channels.Channel, lid events.LID) (events.Port, preference) {
+	s, ports := d.net.Tail[c], d.usable[c]
+	if d.guide != nil && slices.Contains(ports, d.guide.routes[s][lid]) {
+		return d.guide.routes[s][lid], asGuided
 	}
-	if g.net.At(s, g.draft.start.held[s][lid]) == c {
-		return g.draft.start.held[s][lid], asHeld
+	if slices.Contains(ports, d.before[s][lid]) {
+		return d.before[s][lid], asHeld
 	}
-	lighter := func(a, b events.Port) int { return cmp.Compare(g.draft.use[s][a], g.draft.use[s][b]) }
-	return slices.MinFunc(g.net.Ports[c], lighter), noPreference
+	lighter := func(a, b events.Port) int { return cmp.Compare(d.use[s][a], d.use[s][b]) }
+	return slices.MinFunc(ports, lighter), noPreference
 }
 
-// prefersKnownTurns is false in every other draft, since on an irregular fabric a short path may fit where
-// one of known turns does not.
-func (d *draft) prefersKnownTurns() bool { return d.attempt%2 == 0 }
+// prefersKnownTurns is false in every other draft off a grid, since there a short path may fit where one of known
+// turns does not.
+func (d *draft) prefersKnownTurns() bool { return d.grid != nil || d.attempt%2 == 0 }
 
-func (g *growth) knows(in, out channels.Channel) bool {
-	return g.draft.knownTurns[g.net.Turn(in, out)] || g.draft.guide != nil && g.draft.guide.allows(in, out)
+func (d *draft) knows(in, out channels.Channel) bool {
+	from, via, to := d.net.Tail[in], d.net.Head[in], d.net.Head[out]
+	return d.vls.makes(d.net.Turn(in, out)) || d.grid != nil && d.grid.inOrder(from, via, to) ||
+		d.guide != nil && d.guide.allows(from, via, to)
 }

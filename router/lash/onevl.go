@@ -36,6 +36,7 @@ func RescheduleOnOneVL(r *engine.Request, waves []fabric.Wave) schedule.Schedule
 	}
 	sls := record.SLs(r.Live)
 	change := &Change{Routing: Routing{Routes: target, SLs: sls, VLs: 1}, Before: sls}
-	change.Reschedule(r.Live, r.Held, record)
+	s := newStart(newCabling(r.Live, r.Live, 1), r.Held, record, nil)
+	scheduleAll(s, target, s.sls).finish(change)
 	return change.schedule(r, nil)
 }

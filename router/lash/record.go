@@ -15,13 +15,21 @@ type Record struct {
 	Dormant []events.GUID
 	// Spare lists, rising, the ports that the routing left unused, to tell them from those of a returning cable.
 	Spare []events.PortID
+	// Axes and Grid are the mesh or torus whose SLs these are, if any. While those stay, every path may go back to
+	// its place on the whole grid.
+	Axes []events.Axis
+	Grid []events.GUID
 }
 
 // OneVL returns the record of a fabric whose hosts all use SL 0, as they do under the other engines.
 func OneVL(g *fabric.Graph) Record {
 	sls := newPairSLs(len(g.Switches))
-	for _, row := range sls {
-		clear(row)
+	for a := range fabric.Switch(len(sls)) {
+		for b := range a + 1 {
+			if hasHosts(g, a) && hasHosts(g, b) {
+				sls.set(pairOf(a, b), 0)
+			}
+		}
 	}
 	return Record{}.updated(g, sls)
 }
@@ -72,13 +80,11 @@ func (l Record) at(i, j int) events.SL {
 // updated returns a record with these SLs, and with this record's for pairs that the graph lacks.
 func (l Record) updated(g *fabric.Graph, sls pairSLs) (next Record) {
 	guids := l.switchesWith(g, sls)
+	next.Axes, next.Grid = l.Axes, l.Grid
 	present, former := make([]fabric.Switch, len(guids)), make([]int, len(guids))
 	for i, guid := range guids {
 		present[i], former[i] = g.Find(guid), l.Rows.Row(guid)
 		a, digits := present[i], make([]byte, i)
-		if a == fabric.NoSwitch || !hasHosts(g, a) {
-			next.Dormant = append(next.Dormant, guid)
-		}
 		for j, b := range present[:i] {
 			sl := l.Rows.At(former[i], former[j])
 			if a != fabric.NoSwitch && b != fabric.NoSwitch {
@@ -88,7 +94,17 @@ func (l Record) updated(g *fabric.Graph, sls pairSLs) (next Record) {
 		}
 		next.Rows = append(next.Rows, events.SLRow{Switch: guid, Digits: string(digits)})
 	}
+	next.Dormant = next.dormantIn(g)
 	return next
+}
+
+func (l Record) dormantIn(g *fabric.Graph) (guids []events.GUID) {
+	for i, s := range l.findIn(g) {
+		if s == fabric.NoSwitch || !hasHosts(g, s) {
+			guids = append(guids, l.Rows[i].Switch)
+		}
+	}
+	return guids
 }
 
 // keepUnseen restores what an earlier record says of switches that are out of sight. Their hosts may well be running,

@@ -1,6 +1,7 @@
 package lash
 
 import (
+	"maps"
 	"math/rand/v2"
 	"slices"
 
@@ -9,140 +10,137 @@ import (
 	"github.com/fabricctl/fabricctl/router/lash/internal/channels"
 )
 
-// A growth joins the unsettled switches to one LID's tree.
+// A growth joins the switches that miss an entry for one LID to its tree.
 type growth struct {
-	draft   *draft
-	net     *channels.Net
-	tree    column
-	example *column // or nil
-	paid    []price // by settled switch
-	offers  []offer // cheapest last
+	*draft
+	lid     events.LID
+	example events.LID // of the same switch, or 0
+	left    int        // entries still missing
+	offers  []offer    // cheapest last
 	unsafe  []offer
-	joined  []fabric.Switch
-	noise   *rand.Rand // or nil
+	joined  []entry
+	noise   noise
 }
 
-// maxRegrowths bounds the trees that are tried for one LID before a pair has to give up its VL.
+// noise perturbs the prices at some switches, so that they choose differently.
+type noise struct {
+	at     map[fabric.Switch]bool
+	seed   uint64
+	random *rand.Rand
+}
+
+// maxRegrowths bounds the trees that are tried for one LID before a remedy is needed.
 const maxRegrowths = 8
 
-// maxNoise bounds the random count of new turns that is added to each hop of those trees.
+// maxNoise bounds the random count of new turns that is added to a hop.
 const maxNoise = 3
 
-// regrow finds a LID's missing entries, and frees from its VL any pair for which no path fits.
-func (d *draft) regrow(lid events.LID) {
-	best := d.regrowOnVLs(lid)
-	if d.missing[lid] == 0 {
-		return
-	}
-	d.blocked = append(d.blocked, lid)
-	g := d.newGrowth(lid, best)
-	for g.grow(); d.missing[lid] > 0; g.grow() {
-		g.unsafe = slices.DeleteFunc(g.unsafe, g.taken)
-		o := slices.MinFunc(g.unsafe, offer.compare)
-		d.unbind(pairOf(d.net.Tail[o.channel], g.tree.home().Switch))
-		g.take(o)
-	}
-}
-
-// regrowOnVLs finds all of a LID's missing entries, or finds none and returns the retry that came closest.
-// A switch can be blocked by the choices of those nearer the tree, so it tries again with prices perturbed.
-func (d *draft) regrowOnVLs(lid events.LID) (best int) {
-	fewest := len(d.routes)
-	for retry := 0; retry < maxRegrowths && d.missing[lid] > 0; retry++ {
-		g := d.newGrowth(lid, retry)
+// regrow finds all of a LID's missing entries. Otherwise it finds none, and returns the growth that came closest,
+// ready to begin again. A switch can be blocked by the choices of those nearer the tree, so it retries with noise
+// around the blocked ones.
+func (d *draft) regrow(lid events.LID) *growth {
+	var closest noise
+	fewest, restless := len(d.routes), map[fabric.Switch]bool{}
+	for retry := range maxRegrowths {
+		if len(d.missing[lid]) == 0 {
+			return nil
+		}
+		g := d.newGrowth(lid, noise{at: restless, seed: uint64(retry)})
 		g.grow()
-		if d.missing[lid] == 0 {
-			g.learn()
-			break
+		if g.left == 0 {
+			delete(d.missing, lid)
+			return nil
 		}
-		if d.missing[lid] < fewest {
-			fewest, best = d.missing[lid], retry
+		if g.left < fewest {
+			fewest, closest = g.left, g.noise
 		}
+		restless = g.aroundBlocked()
 		g.undo()
 	}
-	return best
+	return d.newGrowth(lid, closest)
+}
+
+func (d *draft) newGrowth(lid events.LID, noise noise) *growth {
+	g := &growth{draft: d, lid: lid, left: len(d.missing[lid]), noise: noise}
+	if noise.seed > 0 {
+		g.noise.random = rand.New(rand.NewPCG(noise.seed, uint64(d.attempt)))
+	}
+	fewest := g.left
+	for _, sibling := range d.lids[d.net.Homes[lid].Switch] {
+		if len(d.missing[sibling]) < fewest {
+			fewest, g.example = len(d.missing[sibling]), sibling
+		}
+	}
+	clear(d.open)
+	var room [usualHops]channels.Channel
+	for _, e := range d.missing[lid] {
+		d.open[e.at] = true
+		for c := range d.net.Out(e.at) {
+			if far := (entry{d.net.Head[c], lid}); d.settled(far) && len(d.usable[c]) > 0 {
+				d.paid[far.at] = price{hops: int32(len(d.path(room[:0], far)))}
+				g.offers = append(g.offers, g.offer(c))
+			}
+		}
+	}
+	slices.SortFunc(g.offers, dearestFirst)
+	return g
 }
 
 // grow is Dijkstra's search from the settled switches outwards, in which a switch takes the cheapest offer
 // that is safe on its own VL.
 func (g *growth) grow() {
-	for len(g.offers) > 0 {
-		o := g.cheapest()
+	for len(g.offers) > 0 && g.left > 0 {
+		o := g.offers[len(g.offers)-1]
+		g.offers = g.offers[:len(g.offers)-1]
 		if !g.taken(o) && !g.take(o) {
 			g.unsafe = append(g.unsafe, o)
 		}
 	}
 }
 
-// learn makes the tree's turns known, so that later trees pass the damage on the same side. One way round a
-// hole in a mesh is safe on a single VL, and both ways are not.
-func (g *growth) learn() {
-	for _, s := range g.joined {
-		in := g.tree.channel(s)
-		out := g.tree.channel(g.net.Head[in])
-		if out != channels.None {
-			g.draft.knownTurns[g.net.Turn(in, out)] = true
-		}
-	}
-}
-
-func (g *growth) undo() {
-	for _, s := range slices.Backward(g.joined) {
-		g.draft.use[s][g.tree.port(s)]--
-		g.draft.unsettle(s, g.tree.lid)
-	}
-}
-
-func (d *draft) newGrowth(lid events.LID, retry int) *growth {
-	g := &growth{draft: d, net: d.net, tree: d.column(lid), paid: make([]price, len(d.routes))}
-	if retry > 0 {
-		g.noise = rand.New(rand.NewPCG(uint64(retry), uint64(d.attempt)))
-	}
-	fewest := d.missing[lid]
-	for _, sibling := range d.start.lids[g.tree.home().Switch] {
-		if d.missing[sibling] < fewest {
-			fewest, g.example = d.missing[sibling], &column{d.net, d.routes, sibling}
-		}
-	}
-	order, hops := g.tree.trace()
-	for _, s := range order {
-		g.paid[s].hops = hops[s]
-		g.offerToNeighbours(s)
-	}
-	return g
-}
-
-// offerToNeighbours makes an offer to each unsettled neighbour of a settled switch.
-func (g *growth) offerToNeighbours(settled fabric.Switch) {
-	first, end := g.net.Span(settled)
-	for _, c := range g.net.Back[first:end] {
-		if !g.draft.settled(g.net.Tail[c], g.tree.lid) && len(g.net.Ports[c]) > 0 {
-			g.push(g.offer(c))
-		}
-	}
-}
-
-func (g *growth) taken(o offer) bool { return g.draft.settled(g.net.Tail[o.channel], g.tree.lid) }
+func (g *growth) taken(o offer) bool { return !g.open[g.net.Tail[o.channel]] }
 
 func (g *growth) take(o offer) bool {
-	s := g.net.Tail[o.channel]
-	if !g.draft.settle(s, g.tree.lid, o.port) {
+	e := entry{g.net.Tail[o.channel], g.lid}
+	if !g.settle(e, o.port) {
 		return false
 	}
-	g.paid[s], g.joined = o.price, append(g.joined, s)
-	g.paid[s].newTurns = 0 // the turn is made now, and others may as well share it
-	g.draft.use[s][o.port]++
-	g.offerToNeighbours(s)
+	g.open[e.at], g.paid[e.at], g.joined, g.left = false, o.price, append(g.joined, e), g.left-1
+	g.paid[e.at].newTurns = 0 // the turn is made now, and others may as well share it
+	first, end := g.net.Span(e.at)
+	for _, c := range g.net.Back[first:end] {
+		if g.open[g.net.Tail[c]] && len(g.usable[c]) > 0 {
+			next := g.offer(c)
+			at, _ := slices.BinarySearchFunc(g.offers, next, dearestFirst)
+			g.offers = slices.Insert(g.offers, at, next)
+		}
+	}
 	return true
 }
 
-func (g *growth) push(o offer) {
-	at, _ := slices.BinarySearchFunc(g.offers, o, func(a, b offer) int { return b.compare(a) })
-	g.offers = slices.Insert(g.offers, at, o)
+func (g *growth) cheapestUnsafe() offer {
+	g.unsafe = slices.DeleteFunc(g.unsafe, g.taken)
+	return slices.MinFunc(g.unsafe, offer.compare)
 }
 
-func (g *growth) cheapest() offer {
-	o := g.offers[len(g.offers)-1]
-	g.offers = g.offers[:len(g.offers)-1]
-	return o
+// aroundBlocked returns the switches that have noise, those that are blocked, and those on the paths they were offered.
+func (g *growth) aroundBlocked() map[fabric.Switch]bool {
+	around := maps.Clone(g.noise.at)
+	for _, o := range slices.DeleteFunc(g.unsafe, g.taken) {
+		for _, c := range g.offered(o) {
+			around[g.net.Tail[c]] = true
+		}
+	}
+	return around
+}
+
+// offered returns the whole path of an offer.
+func (g *growth) offered(o offer) path {
+	return g.path(path{o.channel}, entry{g.net.Head[o.channel], g.lid})
+}
+
+func (g *growth) undo() {
+	for _, e := range slices.Backward(g.joined) {
+		g.unsettle(e)
+	}
 }

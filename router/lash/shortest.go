@@ -74,7 +74,7 @@ func (f *shortestPaths) path(p path, from, to fabric.Switch) path {
 	return p
 }
 
-// routes writes the trees as LFTs. Where cables are parallel, hosts take them in turn, and so do the LIDs of each.
+// routes writes the trees as LFTs.
 func (f *shortestPaths) routes() fabric.Routes {
 	routes, dealt := f.net.BlankRoutes(), make([]int, len(f.net.Head))
 	for to, tree := range f.next {
@@ -82,22 +82,25 @@ func (f *shortestPaths) routes() fabric.Routes {
 			home := f.net.Homes[lid]
 			routes[to][lid] = home.Port
 			for s, c := range tree {
-				if c == channels.None {
-					continue
-				}
-				ports := f.net.Ports[c]
-				if f.net.IsAlias(lid) {
-					routes[s][lid] = ports[(slices.Index(ports, routes[s][lid-1])+1)%len(ports)]
-					continue
-				}
-				routes[s][lid] = ports[dealt[c]%len(ports)]
-				if home.IsHost() {
-					dealt[c]++
+				if c != channels.None {
+					routes[s][lid] = deal(f.net, routes[s], lid, f.net.Ports[c], &dealt[c])
 				}
 			}
 		}
 	}
 	return routes
+}
+
+// deal chooses among parallel cables. Hosts take them in turn, and so do the LIDs of each.
+func deal(net *channels.Net, lft fabric.LFT, lid events.LID, ports []events.Port, dealt *int) events.Port {
+	if net.IsAlias(lid) {
+		return ports[(slices.Index(ports, lft[lid-1])+1)%len(ports)]
+	}
+	port := ports[*dealt%len(ports)]
+	if net.Homes[lid].IsHost() {
+		*dealt++
+	}
+	return port
 }
 
 // lidsOf returns the LIDs of a switch's hosts, and then its own. A LID that two ports claim has only one home.

@@ -1,72 +1,148 @@
 package lash
 
 import (
+	"maps"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/fabricctl/fabricctl/events"
-	"github.com/fabricctl/fabricctl/projector/fabric"
+	"github.com/fabricctl/fabricctl/router/lash/internal/channels"
 )
 
-// maxSidesteps bounds the detours that are tried on the way to a change's routes.
-const maxSidesteps = 6
+// The detours that are tried on the way to a change's routes are bounded in all, and since the last that helped.
+const (
+	maxSidesteps     = 64
+	maxIdleSidesteps = 16
+)
 
-// scheduleByDetours orders a change so that it stops no working path, and says whether it could.
+// sidestepping returns the schedule that comes closest to a goal without a pause.
 //
 // When a ring closes again, the paths that went the long way round and those that are to replace them often make a
 // credit loop together, so that none can move first. A third path, such as through the next ring, can fit beside both.
-func scheduleByDetours(s *start, change *Change) bool {
-	sc := moveLive(s, change)
-	for attempt := 0; attempt < maxSidesteps && sc.stuck(); attempt++ {
-		sc.moveTowards(sc.sidestep(attempt))
-		sc.moveTowards(change.Routes)
+func sidestepping(best *scheduler, goal *traffic) *scheduler {
+	sc, maxIdle := best, maxIdleSidesteps
+	if best.stuck() && goal.wholeGrid() {
+		maxIdle = maxSidesteps // no later gain will try again
 	}
-	sc.finish()
-	return change.Paused == 0
-}
-
-func (sc *scheduler) moveTowards(routes fabric.Routes) {
-	sc.aim = routes
-	sc.findPending()
-	live := newTraffic(sc)
-	if live != nil {
-		live.move()
-	}
-}
-
-// sidestep returns the present LFTs with other paths in place of the pending ones, for each LID that has paths which
-// fit on their VLs both beside the present ones and beside the change's.
-func (sc *scheduler) sidestep(attempt int) fabric.Routes {
-	released := map[events.LID][]bool{}
-	for _, e := range sc.pending {
-		if released[e.lid] == nil {
-			released[e.lid] = make([]bool, len(sc.now))
+	for attempt, end := 0, maxIdle; attempt < end && best.stuck(); attempt++ {
+		if attempt%8 == 0 || sc == best {
+			sc = best.fork()
 		}
-		released[e.lid][e.at] = true
+		detours := sc.sidestep(goal, attempt)
+		differing := slices.Concat(sc.pending, detours.written)
+		sc.pending = slices.Clone(differing)
+		sc.moveTowards(detours.routes)
+		sc.pending = differing
+		sc.moveTowards(goal.routes)
+		if !sc.stuck() || len(sc.pending) < len(best.pending) {
+			best, end = sc, min(attempt+1+maxIdle, maxSidesteps)
+		}
 	}
-	d := newDraft(sc.midway(), nil, attempt)
-	d.later = &vlStack{net: sc.net}
-	load(sc.start, d.later, sc.change.Routes, sc.change.SLs) // they fit, or the change would not have been made
-	d.keep(released)
-	d.regrowBeside(sc.now)
-	routes := make(fabric.Routes, len(sc.now))
-	for at := range routes {
-		routes[at] = slices.Clone(sc.now[at])
-		for lid := range released {
-			if d.missing[lid] == 0 {
-				routes[at][lid] = d.routes[at][lid]
+	return best
+}
+
+func (sc *scheduler) fork() *scheduler {
+	fork := *sc
+	fork.now, fork.pending = sc.now.fork(), slices.Clone(sc.pending)
+	return &fork
+}
+
+// sidestep returns the present LFTs with other paths in place of some that are in the way. The new ones fit on their
+// VLs both beside the present ones and beside those that are to come.
+func (sc *scheduler) sidestep(goal *traffic, attempt int) *draft {
+	d, random := newDraft(sc.start, sc.now, attempt), rand.New(rand.NewPCG(uint64(attempt), 0))
+	var inTheWay []entry
+	if attempt%4 < 2 {
+		inTheWay, d.later = sc.stream(random), &goal.fork().vls
+	} else {
+		inTheWay, d.later = sc.blockers(goal, random)
+	}
+	d.before = sc.now.routes
+	moving := map[events.LID][]entry{}
+	for _, e := range inTheWay {
+		moving[e.lid] = append(moving[e.lid], sc.now.upstream(e)...)
+	}
+	for _, lid := range d.inOrder(slices.Collect(maps.Keys(moving))) {
+		d.regrowBeside(lid, moving[lid], sc.now)
+	}
+	return d
+}
+
+// stream returns the live pending entries that flow along with one of them. It is enough to clear one direction of a
+// ring, and detours for both would be in each other's way.
+func (sc *scheduler) stream(random *rand.Rand) []entry {
+	live := slices.DeleteFunc(slices.Clone(sc.pending), func(e entry) bool { return !sc.now.settled(e) })
+	first := live[random.IntN(len(live))]
+	lids, used := map[events.LID]bool{first.lid: true}, map[channels.Channel]bool{}
+	for size := 0; size < len(lids)+len(used); {
+		size = len(lids) + len(used)
+		for _, e := range live {
+			if c := sc.now.channel(e); lids[e.lid] || used[c] {
+				lids[e.lid], used[c] = true, true
 			}
 		}
 	}
-	return routes
+	return slices.DeleteFunc(live, func(e entry) bool { return !lids[e.lid] })
 }
 
-// midway returns the start as the waves so far leave it, with every pair bound to the change's SL.
-func (sc *scheduler) midway() *start {
-	s := *sc.start
-	s.held, s.sls = sc.now, pairSLs(sc.change.SLs)
-	s.active, s.untrusted = make([]bool, len(s.held)), make([]bool, len(s.held))
-	for at := range fabric.Switch(len(s.held)) {
-		s.active[at] = hasHosts(s.net.Graph, at)
+// blockers returns the entries whose paths keep one ready entry from changing, and the VLs as they would be with that
+// change and without those paths.
+func (sc *scheduler) blockers(goal *traffic, random *rand.Rand) ([]entry, *vlStack) {
+	d := newDisplacer(newDraft(sc.start, sc.now, 0))
+	d.goal, d.blanks = &goal.vls, nil
+	ready := slices.DeleteFunc(slices.Clone(sc.pending), func(e entry) bool { return !sc.ready(e) })
+	if len(ready) > 0 {
+		e := ready[random.IntN(len(ready))]
+		for _, f := range through(sc.now, e, sc.target(e)) {
+			if d.clear(f.path, f.sl) {
+				d.vls.on(f.sl).add(f.path)
+			}
+		}
 	}
-	return &s
+	return d.blanks, &d.vls
+}
+
+// regrowBeside gives entries new paths, or else leaves them. Their old paths stay on their VLs. If they find none, the
+// paths of their neighbours may move too.
+func (d *draft) regrowBeside(lid events.LID, entries []entry, old *traffic) {
+	const rounds = 2
+	for range rounds {
+		d.missing[lid] = distinct(entries)
+		entries = slices.Clone(d.missing[lid])
+		for _, e := range entries {
+			d.set(e, events.NoRoute)
+		}
+		g := d.regrow(lid)
+		if g == nil {
+			return
+		}
+		g.grow()
+		for _, o := range slices.DeleteFunc(g.unsafe, g.taken) {
+			if far := d.net.Head[o.channel]; far != d.net.Homes[lid].Switch {
+				entries = append(entries, old.upstream(entry{far, lid})...)
+			}
+		}
+		g.undo()
+	}
+	for _, e := range d.missing[lid] {
+		d.set(e, old.port(e))
+	}
+	delete(d.missing, lid)
+}
+
+// stopShort ends the schedule where it is, in place of a pause, and says whether it could. No entry may be left on a
+// drained cable, and those that are blank must find paths beside the present ones.
+func (sc *scheduler) stopShort() bool {
+	if len(sc.start.mustLeave(sc.now)) > 0 {
+		return false
+	}
+	d := newDraft(sc.start, sc.now, 0)
+	d.before = sc.aim
+	blanks := slices.Clone(d.blanks)
+	if !d.complete(giveUp, nil) {
+		return false
+	}
+	sc.now, sc.aim, sc.pending = d.traffic, d.routes, nil
+	sc.write(blanks, d.routes)
+	return true
 }

@@ -29,7 +29,7 @@ func pairsAmong(rising []fabric.Switch) iter.Seq[Pair] {
 	}
 }
 
-// pairSLs is a symmetric LFT of SLs, some of them unassigned.
+// pairSLs is a symmetric matrix of SLs, some of them unassigned.
 type pairSLs [][]events.SL
 
 func newPairSLs(switches int) pairSLs {
@@ -80,4 +80,17 @@ func (l pairSLs) published() fabric.SLs {
 		}
 	}
 	return fabric.SLs(sls)
+}
+
+// or returns these SLs, with those of another matrix for the unassigned pairs.
+func (l pairSLs) or(other pairSLs) pairSLs {
+	sls := l.clone()
+	for a, row := range sls {
+		for b, sl := range row {
+			if sl == unassigned {
+				row[b] = other[a][b]
+			}
+		}
+	}
+	return sls
 }

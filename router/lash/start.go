@@ -1,66 +1,115 @@
 package lash
 
 import (
-	"iter"
 	"slices"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/fabric"
-	"github.com/fabricctl/fabricctl/router/lash/internal/channels"
 )
 
-// A start is what a repair starts from. It does not change.
+// A start is what a change starts from.
 type start struct {
-	net    *channels.Net
+	*cabling
 	held   fabric.Routes
-	budget int
-	sls    pairSLs
-	active []bool // by switch: whether its SLs may be in use
-	spare  []events.PortID
+	record Record
+	sls    pairSLs // as recorded
+	active []bool  // by switch: whether its SLs may be in use
 
-	parts      [][]fabric.Switch
-	partOf     []int          // by switch
-	lids       [][]events.LID // by switch
-	use        portUse        // of held
-	knownTurns []bool         // by turn: whether held makes it, on any VL
 	// untrusted says, by switch, that no neighbour sends it anything. It is new or was away, so that its own
 	// LFT, however complete, is not to be trusted.
 	untrusted []bool
+	idle      map[events.PortID]bool // ports between switches that no entry names, and that were not spare before
+
+	sound    *traffic // the held entries that arrive and are safe
+	broken   []entry  // the other held entries
+	unplaced []Pair   // pairs with hosts that have no SL in force, or one past the budget
+	recalled *Memory  // nil if the held LFTs were read
+	// unreserved says that some pair of a grid that has no connections has no room on the whole grid's SL.
+	unreserved bool
 }
 
-func newStart(net *channels.Net, held fabric.Routes, record Record, budget int) *start {
-	s := &start{
-		net: net, held: held, budget: budget, sls: record.sls(net.Graph), active: record.active(net.Graph),
-		spare: record.Spare, parts: net.Parts(), partOf: make([]int, len(held)), use: newPortUse(net, held),
-		knownTurns: make([]bool, net.Turns()),
+// newStart reads all the held LFTs, unless a memory of them serves.
+func newStart(c *cabling, held fabric.Routes, record Record, memory *Memory) *start {
+	s := &start{cabling: c, held: held, record: record, active: record.active(c.net.Graph)}
+	if !memory.recall(s) {
+		s.read()
 	}
-	for i, members := range s.parts {
-		for _, member := range members {
-			s.partOf[member] = i
-		}
-	}
-	for at := range fabric.Switch(len(held)) {
-		inbound := func(link fabric.Link) bool { return s.use.names(link.To, link.ToPort) }
-		s.untrusted = append(s.untrusted, !slices.ContainsFunc(net.Switches[at].Links, inbound))
-		s.lids = append(s.lids, lidsOf(net.Graph, at))
-	}
-	s.learnTurns()
 	return s
 }
 
-func (s *start) learnTurns() {
-	for at, lft := range s.held {
-		if s.untrusted[at] {
-			continue
+func (s *start) read() {
+	s.sls, s.sound, s.broken = s.record.sls(s.net.Graph), newTraffic(s.cabling), nil
+	s.judgePorts(newPortUse(s.net, s.held))
+	for _, members := range s.parts {
+		for pair := range pairsAmong(members) {
+			if s.inForce(pair) {
+				s.sound.setSL(pair, s.sls.of(pair))
+			}
 		}
+	}
+	for _, ofHosts := range []bool{true, false} { // hosts' paths must not give way to those of switches
+		for _, lid := range slices.Concat(s.lids...) {
+			if s.net.Homes[lid].IsHost() == ofHosts {
+				s.keep(lid)
+			}
+		}
+	}
+	if s.grid != nil {
+		s.reserve()
+	}
+	for pair := range s.hostPairs() {
+		if int(s.sound.sls.of(pair)) >= s.budget {
+			s.unplaced = append(s.unplaced, pair)
+		}
+	}
+	for at, lft := range s.held {
 		for lid, port := range lft {
-			in := s.net.At(fabric.Switch(at), port)
-			if in != channels.None {
-				far := s.net.Head[in]
-				out := s.net.At(far, s.held[far][lid])
-				if out != channels.None {
-					s.knownTurns[s.net.Turn(in, out)] = true
-				}
+			if e := (entry{fabric.Switch(at), events.LID(lid)}); port != s.sound.port(e) {
+				s.broken = append(s.broken, e)
+			}
+		}
+	}
+}
+
+// judgePorts finds the untrusted switches and the idle ports, from how the held LFTs use the ports.
+func (s *start) judgePorts(use portUse) {
+	s.untrusted, s.idle = make([]bool, len(s.held)), map[events.PortID]bool{}
+	inbound := func(link fabric.Link) bool { return use.names(link.To, link.ToPort) }
+	for at, v := range s.net.Switches {
+		s.untrusted[at] = !slices.ContainsFunc(v.Links, inbound)
+	}
+	for _, port := range use.unused(s.allowed) {
+		_, spare := slices.BinarySearchFunc(s.record.Spare, port, events.PortID.Compare)
+		if !spare {
+			s.idle[port] = true
+		}
+	}
+}
+
+// keep takes over the held entries for a LID that arrive and are safe.
+func (s *start) keep(lid events.LID) {
+	held, t := column{s.net, s.held, lid}, s.sound
+	t.set(entry{held.home().Switch, lid}, held.home().Port)
+	order, _ := held.trace()
+	for _, at := range order[1:] {
+		if !s.untrusted[at] && t.settled(entry{s.net.Head[held.channel(at)], lid}) {
+			t.settle(entry{at, lid}, held.port(at))
+		}
+	}
+	t.blanks, t.written = append(t.blanks, slices.DeleteFunc(s.column(lid), t.settled)...), t.written[:0]
+}
+
+// reserve binds the pairs of a grid that have no connections to the whole grid's SLs. So detours leave room for hosts
+// and switches that are away, and those return on the VLs that fresh routes would give them.
+func (s *start) reserve() {
+	for _, members := range s.parts {
+		for pair := range pairsAmong(members) {
+			if s.inForce(pair) {
+				continue
+			}
+			sl := s.grid.sl(pair)
+			if int(sl) >= s.budget || !s.sound.bind(pair, sl) {
+				s.unreserved = true
 			}
 		}
 	}
@@ -71,75 +120,29 @@ func (s *start) inForce(p Pair) bool {
 	return s.active[p.A] && s.active[p.B] && s.sls.of(p) != unassigned
 }
 
-// hostPairs yields the pairs of switches with hosts that can reach each other.
-func (s *start) hostPairs() iter.Seq[Pair] {
-	return func(yield func(Pair) bool) {
-		for _, members := range s.parts {
-			for pair := range pairsAmong(withHosts(s.net.Graph, members)) {
-				if !yield(pair) {
-					return
-				}
-			}
-		}
-	}
-}
-
-// idle returns the ports between switches that no entry names, and that were not spare before.
-func (s *start) idle() map[events.PortID]bool {
-	idle := map[events.PortID]bool{}
-	for _, end := range s.use.unused(s.net.Graph) {
-		_, spare := slices.BinarySearchFunc(s.spare, end, events.PortID.Compare)
-		if !spare {
-			idle[end] = true
-		}
-	}
-	return idle
-}
-
-// unchangedGrid says whether a part is a whole grid that still has a fresh route's SLs, so that all of that
-// route is safe to go back to.
-func (s *start) unchangedGrid(p part) bool {
-	if !p.wholeGrid() {
-		return false
-	}
-	for pair := range pairsAmong(p.members) {
-		if s.inForce(pair) && s.sls.of(pair) != p.grid.sl(pair) {
-			return false
-		}
-	}
-	return true
-}
-
-func (s *start) detoursNeedlessly(members []fabric.Switch) bool {
-	return largeWholeGrid(s.net, members) && hasDetours(s.net, s.held, members)
-}
-
-// carriesBeyond says whether any entry names a cable that g lacks.
-func (s *start) carriesBeyond(g *fabric.Graph) bool {
-	for at, v := range s.net.Switches {
-		for _, link := range v.Links {
-			if s.use.names(fabric.Switch(at), link.Port) && g.Next(fabric.Switch(at), link.Port) == fabric.NoSwitch {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// confinedTo returns a start with the same channels, in which no entry names a cable that g lacks, and none may.
-func (s *start) confinedTo(g *fabric.Graph) *start {
-	confined, net := *s, *s.net
-	confined.net, confined.held, net.Ports = &net, s.net.BlankRoutes(), nil
-	for c, ports := range s.net.Ports {
-		lacking := func(port events.Port) bool { return g.Next(net.Tail[c], port) == fabric.NoSwitch }
-		net.Ports = append(net.Ports, slices.DeleteFunc(slices.Clone(ports), lacking))
+// mustLeave returns the entries that name a drained cable.
+func (s *start) mustLeave(t *traffic) (entries []entry) {
+	if s.net.Graph == s.allowed {
+		return nil
 	}
 	for at := range fabric.Switch(len(s.held)) {
-		for lid, port := range s.held[at] {
-			if g.Next(at, port) == s.net.Next(at, port) {
-				confined.held[at][lid] = port
+		for _, link := range s.net.Switches[at].Links {
+			if s.drained(at, link.Port) {
+				entries = append(entries, t.entriesOn(at, link.Port)...)
 			}
 		}
 	}
-	return &confined
+	return entries
+}
+
+// worked says whether a held entry delivers its packets through other switches.
+func (s *start) worked(e entry) bool {
+	home := s.net.Homes[e.lid].Switch
+	for hops := range len(s.held) {
+		if e.at == home || e.at == fabric.NoSwitch || s.untrusted[e.at] {
+			return hops > 0 && e.at == home && home != fabric.NoSwitch
+		}
+		e.at = s.net.Next(e.at, s.held[e.at][e.lid])
+	}
+	return false
 }

@@ -1,6 +1,9 @@
 package lash
 
 import (
+	"iter"
+	"slices"
+
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/fabric"
 	"github.com/fabricctl/fabricctl/router/lash/internal/channels"
@@ -13,6 +16,7 @@ import (
 type gridPlan struct {
 	*grid.Grid
 	rings    *rings.Plan
+	budget   int
 	ringAxis []int        // by axis: its number among the long rings, or -1
 	cell     []rings.Cell // by switch
 }
@@ -23,7 +27,21 @@ func planGrid(net *channels.Net, part []fabric.Switch, budget int) *gridPlan {
 	if found == nil {
 		return nil
 	}
-	p := &gridPlan{Grid: found, cell: make([]rings.Cell, len(net.Switches))}
+	return newGridPlan(found, len(net.Switches), budget, nil)
+}
+
+// recordedGrid returns nil unless a record has a grid that explains all the cables.
+func recordedGrid(net *channels.Net, record Record, budget int, earlier *gridPlan) *gridPlan {
+	found := grid.Recall(net, record.Axes, record.Grid)
+	if found == nil {
+		return nil
+	}
+	return newGridPlan(found, len(net.Switches), budget, earlier)
+}
+
+// newGridPlan saves itself the search if an earlier plan, which may be nil, is for the same shape.
+func newGridPlan(found *grid.Grid, switches, budget int, earlier *gridPlan) *gridPlan {
+	p := &gridPlan{Grid: found, budget: budget, cell: make([]rings.Cell, switches)}
 	var sides []int
 	for axis, a := range p.Axes {
 		p.ringAxis = append(p.ringAxis, -1)
@@ -31,11 +49,15 @@ func planGrid(net *channels.Net, part []fabric.Switch, budget int) *gridPlan {
 			continue
 		}
 		p.ringAxis[axis], sides = len(sides), append(sides, a.Side)
-		for _, s := range part {
+		for _, s := range found.Members() {
 			p.cell[s] = p.cell[s]*rings.Cell(a.Side) + rings.Cell(p.Point(s)[axis])
 		}
 	}
-	p.rings = rings.Solve(sides, budget)
+	if earlier != nil && earlier.budget == budget && slices.Equal(earlier.Axes, p.Axes) {
+		p.rings = earlier.rings
+	} else {
+		p.rings = rings.Solve(sides, budget)
+	}
 	return p
 }
 
@@ -58,5 +80,17 @@ func (p *gridPlan) sl(pair Pair) events.SL {
 	return p.rings.SL(p.cell[pair.A], p.cell[pair.B])
 }
 
-// inOrder says whether a turn keeps to the order of the axes.
-func (p *gridPlan) inOrder(in, out channels.Channel) bool { return p.Axis(in) <= p.Axis(out) }
+// gave says whether all these pairs that have an SL have the grid's.
+func (p *gridPlan) gave(sls pairSLs, pairs iter.Seq[Pair]) bool {
+	for pair := range pairs {
+		if sl := sls.of(pair); sl != unassigned && sl != p.sl(pair) {
+			return false
+		}
+	}
+	return true
+}
+
+// inOrder says whether passing through three switches keeps to the order of the axes.
+func (p *gridPlan) inOrder(from, via, to fabric.Switch) bool {
+	return p.FirstAxis(from, via) <= p.FirstAxis(via, to)
+}

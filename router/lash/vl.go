@@ -23,7 +23,8 @@ type vl struct {
 	rank   []int32            // by channel
 	ranked []channels.Channel // by rank
 
-	visited       []int32 // by channel: the last search that came to it
+	visited       []int32            // by channel: the last search that came to it
+	via           []channels.Channel // by channel: from where
 	search        int32
 	ahead, behind []channels.Channel
 	ranks         []int32
@@ -31,10 +32,50 @@ type vl struct {
 
 func newVL(net *channels.Net) *vl {
 	l := &vl{net: net, uses: make([]int32, net.Turns()), generation: 1, visited: make([]int32, len(net.Head))}
+	l.rank, l.ranked = make([]int32, len(net.Head)), make([]channels.Channel, len(net.Head))
+	l.via = make([]channels.Channel, len(net.Head))
 	for c := range net.Head {
-		l.rank, l.ranked = append(l.rank, int32(c)), append(l.ranked, channels.Channel(c))
+		l.rank[c], l.ranked[c] = int32(c), channels.Channel(c)
 	}
 	return l
+}
+
+// onto returns a copy for another net of the same switches. renumbered gives each channel's number there.
+func (l *vl) onto(net *channels.Net, renumbered []channels.Channel) *vl {
+	next := newVL(net)
+	next.generation = l.generation + 1
+	if net == l.net {
+		copy(next.uses, l.uses)
+		copy(next.rank, l.rank)
+		copy(next.ranked, l.ranked)
+		return next
+	}
+	// New channels make no turn yet, so they may as well come first.
+	for c := range next.rank {
+		next.rank[c] = -1
+	}
+	free := len(next.ranked)
+	for _, c := range slices.Backward(l.ranked) {
+		in := renumbered[c]
+		if in == channels.None {
+			continue
+		}
+		free--
+		next.rank[in], next.ranked[free] = int32(free), in
+		first, end := l.net.Span(l.net.Head[c])
+		for j, uses := range l.uses[l.net.Turn(c, first):][:end-first] {
+			if uses > 0 {
+				next.uses[net.Turn(in, renumbered[int(first)+j])] = uses
+			}
+		}
+	}
+	for c, rank := range next.rank {
+		if rank < 0 {
+			free--
+			next.rank[c], next.ranked[free] = int32(free), channels.Channel(c)
+		}
+	}
+	return next
 }
 
 // add takes all of the paths, or none if they would close a cycle.
@@ -96,6 +137,25 @@ func (l *vl) release(paths ...path) {
 	}
 }
 
+// obstacle returns channels whose turns would close a cycle with those of a path, or nil if the path fits.
+func (l *vl) obstacle(p path) (chain path) {
+	for j := 1; j < len(p); j++ {
+		if l.add(p[j-1 : j+1]) {
+			continue
+		}
+		l.search++
+		l.leadsTo(p[j], p[j-1])
+		for c := p[j-1]; c != p[j]; c = l.via[c] {
+			chain = append(chain, c)
+		}
+		chain = append(chain, p[j])
+		slices.Reverse(chain)
+		p = p[:j]
+	}
+	l.remove(p)
+	return chain
+}
+
 // admit ranks in below out, unless turns already lead from out to in.
 func (l *vl) admit(in, out channels.Channel) bool {
 	if l.rank[in] < l.rank[out] {
@@ -140,6 +200,7 @@ func (l *vl) leadsTo(start, goal channels.Channel) bool {
 			if uses <= 0 || l.rank[next] > l.rank[goal] || l.visited[next] == l.search {
 				continue
 			}
+			l.via[next] = l.ahead[i]
 			if next == goal {
 				return true
 			}
@@ -175,6 +236,24 @@ func (s *vlStack) on(sl events.SL) *vl {
 	return s.vls[sl]
 }
 
+// onto returns a copy for a net of the same switches, which has all the channels that are in use.
+func (s *vlStack) onto(net *channels.Net) vlStack {
+	var renumbered []channels.Channel
+	for c := 0; net != s.net && c < len(s.net.Head); c++ {
+		renumbered = append(renumbered, net.Between(s.net.Tail[c], s.net.Head[c]))
+	}
+	next := vlStack{net: net}
+	for _, l := range s.vls {
+		next.vls = append(next.vls, l.onto(net, renumbered))
+	}
+	return next
+}
+
+// makes says whether a path on any VL makes a turn.
+func (s *vlStack) makes(turn channels.Turn) bool {
+	return slices.ContainsFunc(s.vls, func(l *vl) bool { return l.uses[turn] > 0 })
+}
+
 // place adds paths to a VL under the limit and returns its SL, or unassigned. It first tries the VL on
 // which they make the fewest new turns, since each new turn shuts others out.
 func (s *vlStack) place(limit int, paths ...path) events.SL {
@@ -194,4 +273,27 @@ func (s *vlStack) place(limit int, paths ...path) events.SL {
 		}
 	}
 	return unassigned
+}
+
+// A flow is a path on its SL.
+type flow struct {
+	sl   events.SL
+	path path
+}
+
+// add adds all the flows, or none.
+func (s *vlStack) add(flows []flow) bool {
+	for i, f := range flows {
+		if !s.on(f.sl).add(f.path) {
+			s.remove(flows[:i])
+			return false
+		}
+	}
+	return true
+}
+
+func (s *vlStack) remove(flows []flow) {
+	for _, f := range flows {
+		s.on(f.sl).remove(f.path)
+	}
 }

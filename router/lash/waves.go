@@ -1,21 +1,11 @@
 package lash
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/fabric"
-	"github.com/fabricctl/fabricctl/router/lash/internal/channels"
 )
-
-// maxLiveWaves bounds the waves that are spent on moving live traffic without a pause.
-const maxLiveWaves = 16
-
-type entry struct {
-	at  fabric.Switch
-	lid events.LID
-}
 
 // A scheduler takes the LFTs from what is held to a target.
 //
@@ -25,123 +15,165 @@ type entry struct {
 // the rest are dropped and written too.
 type scheduler struct {
 	start   *start
-	net     *channels.Net
-	change  *Change
-	now     fabric.Routes
-	aim     fabric.Routes // the target: the change's routes, or a detour on the way to them
-	pending []entry       // in which now differs from the target
+	now     *traffic      // as the waves so far leave it
+	aim     fabric.Routes // the target, or a detour on the way to it
+	pending []entry       // in which now differs from the aim
+	broken  []entry       // in which the held LFTs differ from the traffic before the first wave
+	waves   [][]write
+	// liveFirst leaves blank entries to the end, unless a live one needs them. Their paths are then in nobody's way.
+	liveFirst bool
 }
 
-// Reschedule orders the change again, for a fabric in which some cables that it does without still carry traffic.
-func (c *Change) Reschedule(live *fabric.Graph, held fabric.Routes, record Record) {
-	moveLive(newStart(channels.New(live), held, record, maxVLs), c).finish()
+type write struct {
+	entry
+	port events.Port
 }
 
-// moveLive starts the waves of a change, and goes as far as it can without a pause.
-func moveLive(s *start, change *Change) *scheduler {
-	change.Waves, change.Paused = nil, 0
-	sc := &scheduler{start: s, net: s.net, change: change, now: s.net.BlankRoutes(), aim: change.Routes}
-	for at := range s.held {
-		copy(sc.now[at], s.held[at])
-	}
-	dropped := sc.dropBroken()
-	dropped = append(dropped, sc.dropSLChanged()...)
-	sc.findPending()
-	var live *traffic
-	if sc.stuck() {
-		live = newTraffic(sc)
-		if live == nil {
-			dropped = append(dropped, sc.dropPending()...)
-		}
-	}
-	change.Drop = waveOf(dropped, sc.now)
-	if live != nil {
-		live.move()
-	}
+// newScheduler has no waves yet. The lists must have all the entries and pairs that change.
+func newScheduler(s *start, target fabric.Routes, sls pairSLs, entries []entry, pairs []Pair) *scheduler {
+	sc := &scheduler{start: s, now: s.sound.fork(), aim: target, broken: slices.Clone(s.broken)}
+	sc.changeSLs(sls, pairs)
+	sc.pending = slices.Concat(entries, sc.broken)
 	return sc
 }
 
-// stuck says whether some entry that forwards packets is still to be changed.
-func (sc *scheduler) stuck() bool { return slices.ContainsFunc(sc.pending, sc.forwards) }
-
-func (sc *scheduler) finish() {
-	sc.emit(sc.dropPending())
-	sc.write(sc.pending)
-	sc.emit(sc.pending)
-}
-
-// dropBroken drops the entries that must change and that carry nothing to its destination. One that names a
-// dead port drops packets as it is, so it can wait to be overwritten.
-func (sc *scheduler) dropBroken() (dropped []entry) {
-	for lid := range events.LID(len(sc.net.Homes)) {
-		var hops []int32
-		for at := range fabric.Switch(len(sc.now)) {
-			e := entry{at, lid}
-			if sc.done(e) || !sc.forwards(e) && sc.target(e) != events.NoRoute {
-				continue
-			}
-			if hops == nil {
-				_, hops = column{sc.net, sc.now, lid}.trace()
-			}
-			if hops[at] <= 0 || sc.start.untrusted[at] {
-				sc.now[at][lid], dropped = events.NoRoute, append(dropped, e)
+// scheduleAll goes as far as it can without a pause, towards a target that may differ anywhere.
+func scheduleAll(s *start, target fabric.Routes, sls pairSLs) *scheduler {
+	var entries []entry
+	for at, lft := range target {
+		for lid, port := range lft {
+			if e := (entry{fabric.Switch(at), events.LID(lid)}); port != s.sound.port(e) {
+				entries = append(entries, e)
 			}
 		}
 	}
-	return dropped
+	sc := newScheduler(s, target, sls, entries, slices.Collect(s.hostPairs()))
+	sc.moveTowards(target)
+	return sc
 }
 
-func (sc *scheduler) dropPending() (dropped []entry) {
-	for _, e := range sc.pending {
-		if sc.forwards(e) {
-			sc.now[e.at][e.lid], dropped = events.NoRoute, append(dropped, e)
-		}
-	}
-	sc.change.Paused += len(dropped)
-	return dropped
-}
-
-func (sc *scheduler) findPending() {
-	sc.pending = nil
-	for at, lft := range sc.now {
-		for lid := range lft {
-			if e := (entry{fabric.Switch(at), events.LID(lid)}); !sc.done(e) {
-				sc.pending = append(sc.pending, e)
+// changeSLs binds pairs to their new SLs. The traffic of a pair that changes SL is stopped at its source. That also
+// stops whoever else passes through there, so a path that is to stay goes on, if it is safe on both SLs.
+func (sc *scheduler) changeSLs(sls pairSLs, pairs []Pair) {
+	t := sc.now
+	pairs = slices.DeleteFunc(slices.Clone(pairs), func(p Pair) bool { return sls.of(p) == t.sls.of(p) })
+	stop := func(e entry) { sc.broken = append(sc.broken, t.release(e)...) }
+	for _, pair := range pairs {
+		for _, e := range t.sources(pair) {
+			moves := !slices.Equal(t.path(nil, e), column{t.net, sc.aim, e.lid}.path(nil, e.at))
+			if moves && sc.start.inForce(pair) {
+				stop(e)
 			}
 		}
 	}
+	var old []flow
+	for _, pair := range pairs {
+		was, paths := t.sls.of(pair), t.paths(pair)
+		if sls.of(pair) == unassigned {
+			t.unbind(pair)
+		} else if !t.bind(pair, sls.of(pair)) {
+			for _, e := range t.sources(pair) {
+				stop(e)
+			}
+			t.setSL(pair, sls.of(pair))
+		} else if was != unassigned {
+			for _, p := range paths {
+				old = append(old, flow{was, p})
+			}
+		}
+	}
+	t.vls.remove(old)
 }
 
 func (sc *scheduler) target(e entry) events.Port { return sc.aim[e.at][e.lid] }
 
-func (sc *scheduler) done(e entry) bool { return sc.now[e.at][e.lid] == sc.target(e) }
+func (sc *scheduler) done(e entry) bool { return sc.now.port(e) == sc.target(e) }
 
-// forwards says whether an entry sends packets on to a switch.
-func (sc *scheduler) forwards(e entry) bool {
-	return sc.net.Next(e.at, sc.now[e.at][e.lid]) != fabric.NoSwitch
-}
+// stuck says whether some entry that forwards packets is still to be changed.
+func (sc *scheduler) stuck() bool { return slices.ContainsFunc(sc.pending, sc.now.settled) }
 
-func (sc *scheduler) write(entries []entry) {
+// write adds a wave that gives entries the ports of some routes, or drops them if those are nil.
+func (sc *scheduler) write(entries []entry, routes fabric.Routes) {
+	var wave []write
 	for _, e := range entries {
-		sc.now[e.at][e.lid] = sc.target(e)
+		w := write{e, events.NoRoute}
+		if routes != nil {
+			w.port = routes[e.at][e.lid]
+		}
+		wave = append(wave, w)
+	}
+	if len(wave) > 0 {
+		sc.waves = append(slices.Clip(sc.waves), wave)
 	}
 }
 
-func (sc *scheduler) emit(changed []entry) {
-	if len(changed) > 0 {
-		sc.change.Waves = append(sc.change.Waves, waveOf(changed, sc.now))
+// finish writes what is pending, with a pause for the entries that are live, and puts the waves in a change.
+func (sc *scheduler) finish(change *Change) {
+	var live, rest []entry
+	for _, e := range sc.pending {
+		if sc.now.settled(e) {
+			live = append(live, e)
+		}
+		if sc.target(e) != events.NoRoute {
+			rest = append(rest, e)
+		}
+	}
+	sc.write(live, nil)
+	sc.write(rest, sc.aim)
+	if len(sc.waves) == 0 {
+		sc.waves = [][]write{nil}
+	}
+	drop := sc.dropBroken(len(change.SLChanged) > 0)
+	change.Drop, change.Paused = waveOf(drop), len(live)
+	for _, w := range drop {
+		if sc.start.worked(w.entry) {
+			change.Paused++
+		}
+	}
+	for _, wave := range sc.waves {
+		if len(wave) > 0 {
+			change.Waves = append(change.Waves, waveOf(wave))
+		}
 	}
 }
 
-// waveOf returns the wave that gives entries their values in routes.
-func waveOf(entries []entry, routes fabric.Routes) (wave fabric.Wave) {
-	slices.SortFunc(entries, func(a, b entry) int { return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(a.lid, b.lid)) })
-	for _, e := range entries {
-		if len(wave) == 0 || wave[len(wave)-1].Switch != e.at {
-			wave = append(wave, fabric.Edit{Switch: e.at})
+// dropBroken returns the wave that drops the broken entries. One that names a dead port drops packets as it is, so it
+// can wait to be overwritten. One that the first wave would write as it is can stay, unless SLs change before that.
+func (sc *scheduler) dropBroken(slsChange bool) (drop []write) {
+	s, first := sc.start, map[entry]events.Port{}
+	for _, w := range sc.waves[0] {
+		first[w.entry] = w.port
+	}
+	stays := map[entry]bool{}
+	for _, e := range distinct(sc.broken) {
+		held, home := s.held[e.at][e.lid], s.net.Homes[e.lid].Switch
+		port, written := first[e]
+		forwards := s.net.Next(e.at, held) != fabric.NoSwitch
+		switch {
+		case written && port == held && !slsChange, home == fabric.NoSwitch && held == sc.target(e):
+			stays[e] = true
+		case forwards, held != events.NoRoute && sc.target(e) == events.NoRoute:
+			drop = append(drop, write{e, events.NoRoute})
+		}
+		if e.at == home {
+			sc.waves[0] = append(sc.waves[0], write{e, sc.target(e)})
+		}
+	}
+	for i, wave := range sc.waves {
+		needless := func(w write) bool { return stays[w.entry] && (i == 0 || s.net.Homes[w.lid].Switch == fabric.NoSwitch) }
+		sc.waves[i] = slices.DeleteFunc(wave, needless)
+	}
+	return drop
+}
+
+func waveOf(writes []write) (wave fabric.Wave) {
+	slices.SortFunc(writes, func(a, b write) int { return a.compare(b.entry) })
+	for _, w := range writes {
+		if len(wave) == 0 || wave[len(wave)-1].Switch != w.at {
+			wave = append(wave, fabric.Edit{Switch: w.at})
 		}
 		edit := &wave[len(wave)-1]
-		edit.Runs = edit.Runs.Add(e.lid, routes[e.at][e.lid])
+		edit.Runs = edit.Runs.Add(w.lid, w.port)
 	}
 	return wave
 }

@@ -10,15 +10,13 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/fabric"
 	"github.com/fabricctl/fabricctl/router/lash/internal/channels"
 )
 
 // Axis is one dimension. A ring of four switches is the same cabling as two axes of side 2, and appears as those.
-type Axis struct {
-	Side int
-	Ring bool
-}
+type Axis = events.Axis
 
 // Grid places the switches of one part in a mesh or torus. The lowest GUID and its neighbours fix the origin
 // and the axes, so a lost cable does not turn the grid round.
@@ -101,6 +99,9 @@ func (g *Grid) FirstAxis(a, b fabric.Switch) (axis int) {
 
 // Point returns a switch's coordinate on each axis.
 func (g *Grid) Point(s fabric.Switch) []int { return g.points[s] }
+
+// Members returns the switches that are present.
+func (g *Grid) Members() []fabric.Switch { return g.members }
 
 // Whole says whether every switch is there, with at least one cable to each neighbour.
 func (g *Grid) Whole() bool { return g.damage() == 0 }

@@ -8,14 +8,14 @@ import (
 	"github.com/fabricctl/fabricctl/router/lash/internal/channels"
 )
 
-// grid turns directions into coordinates, and returns nil unless they make a grid that is mostly there.
+// grid turns directions into coordinates, and returns nil unless they make a grid with three quarters of its cables.
 func (c *orientation) grid() *Grid {
 	points, periods := c.walk()
 	g := &Grid{net: c.net, members: c.part, points: points}
 	for axis, period := range periods {
 		g.Axes = append(g.Axes, g.fold(axis, period))
 	}
-	if !g.fillCells() || !g.explainsCables() {
+	if !g.fillCells() || !g.explainsCables() || 6*g.missingChannels > g.channels() {
 		return nil
 	}
 	g.normalise()
@@ -92,11 +92,10 @@ func (g *Grid) fillCells() bool {
 	return true
 }
 
-// explainsCables fails if a cable joins cells that are not neighbours, or over a quarter of them are missing.
+// explainsCables fails if a cable joins cells that are not neighbours.
 func (g *Grid) explainsCables() bool {
-	present, explained := 0, 0
+	explained := 0
 	for _, s := range g.members {
-		present += g.net.Degree(s)
 		for axis := range g.Axes {
 			if g.Step(s, axis, 1) != channels.None {
 				explained++
@@ -105,7 +104,14 @@ func (g *Grid) explainsCables() bool {
 			}
 		}
 	}
-	return 2*explained == present && 3*g.missingChannels <= explained
+	return 2*explained == g.channels()
+}
+
+func (g *Grid) channels() (count int) {
+	for _, s := range g.members {
+		count += g.net.Degree(s)
+	}
+	return count
 }
 
 // normalise points each axis from the first switch to its lower neighbour, and sorts the axes.

@@ -47,6 +47,14 @@ func Solve(sides []int, budget int) *Plan {
 	return p
 }
 
+// VLs returns how many VLs the plan may take.
+func (p *Plan) VLs() int {
+	if p.found == nil {
+		return 1 << len(p.sides)
+	}
+	return bits.Len16(uint16(p.found.all))
+}
+
 // Up says whether the path from a cell to a coordinate on an axis goes in the rising direction.
 func (p *Plan) Up(from Cell, axis, to int) bool {
 	if p.found != nil {
