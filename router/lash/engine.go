@@ -3,6 +3,7 @@ package lash
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/fabricctl/fabricctl/events"
@@ -38,10 +39,14 @@ func (lashEngine) Route(r *engine.Request) (*engine.Proposal, error) { return pr
 
 func (lashEngine) Repair(r *engine.Request) (*engine.Proposal, error) {
 	p, err := propose(r, Repair)
-	if err == nil {
-		p.Routing.Renewed = r.State.Routing.Renewed
+	if err != nil {
+		return nil, err
 	}
-	return p, err
+	p.Routing.Renewed = r.State.Routing.Renewed
+	if reflect.DeepEqual(*p.Routing, r.State.Routing) {
+		p.Routing = nil
+	}
+	return p, nil
 }
 
 // Adopt takes the held LFTs if they are LASH's fresh routes, which depend on the cabling alone, as do their SLs.
