@@ -2,17 +2,21 @@
 package e2e
 
 import (
+	"flag"
 	"log"
 	"os"
 	"runtime/debug"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/fabricctl/fabricctl/e2e/internal/rig"
 )
 
 func TestMain(m *testing.M) {
 	rig.ActAsHost()
+	flag.Parse()
+	rig.Timeout *= time.Duration(1 + *hostCount/1000)
 	folder, err := os.MkdirTemp("", "fabricctl-e2e-")
 	if err != nil {
 		log.Fatal(err)

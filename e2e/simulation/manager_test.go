@@ -91,7 +91,7 @@ func (m *manager) step() (crashed bool) {
 		return false
 	}
 	w.decide()
-	m.wire.beginStep(w.resting && m.logged == len(w.log))
+	m.wire.oversleeps = w.resting && m.logged == len(w.log)
 	m.logged = len(w.log)
 	err := m.bridge.Step()
 	if m.lease != nil && refusesToStart(err) {

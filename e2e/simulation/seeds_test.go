@@ -28,7 +28,7 @@ func runSeed(t failer, seed uint64) *world {
 	w := newWorld(t, shapes.Shuffle(shape.build(random), seed), someEngine(random), seed)
 	defer endSecondManager(w, random)
 	w.has(shape.kind)
-	w.thorough = seed/10%5 == 0
+	w.thorough = *thorough || seed/10%5 == 0
 	for _, setup := range setups {
 		setup(w, random)
 	}

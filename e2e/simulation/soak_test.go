@@ -19,6 +19,7 @@ var (
 	seeds     = flag.Uint64("seeds", 50, "how many seeds TestSeeds runs")
 	firstSeed = flag.Uint64("first-seed", 0, "and from which")
 	only      = flag.String("only", "", "of those, only the small or the large")
+	thorough  = flag.Bool("thorough", false, "compare plans and states with a restart's in every seed, not in a fifth")
 )
 
 // TestSeeds runs each seed, on all cores, and goes on past one that fails. With -v it tells what the seeds did.

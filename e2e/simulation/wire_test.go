@@ -24,7 +24,7 @@ type wire struct {
 	alarms    []func() bool  // called before each wait, until they say that they are done
 	injected  []mad.Packet
 
-	oversleeps bool // in the next wait, if that is an idle one
+	oversleeps bool // if the next wait is an idle one, as only the first of a step can be
 
 	sent      int     // SMPs that expect an answer
 	repressed int     // traps
@@ -37,9 +37,6 @@ func (w *wire) reopen() {
 		w.sa.restarted()
 	}
 }
-
-// beginStep comes before the one wait of a step that may be idle, which is its first.
-func (w *wire) beginStep(oversleeps bool) { w.oversleeps = oversleeps }
 
 func (w *wire) Send(packet *mad.Packet, timeout time.Duration) error {
 	w.oversleeps = false
