@@ -2,6 +2,7 @@ package simulation
 
 import (
 	"errors"
+	"fmt"
 	"log/slog"
 	"strings"
 	"time"
@@ -95,6 +96,7 @@ func (m *manager) step() (crashed bool) {
 	m.logged = len(w.log)
 	err := m.bridge.Step()
 	if m.lease != nil && refusesToStart(err) {
+		fmt.Fprintln(&w.said, err)
 		panic(crash{sweep})
 	}
 	w.must(err)
@@ -104,7 +106,8 @@ func (m *manager) step() (crashed bool) {
 // refusesToStart holds for a manager that finds none of the switches that the other has logged so far, or cannot read
 // what it should keep of the other's settings. Its supervisor starts it again.
 func refusesToStart(err error) bool {
-	return errors.Is(err, hwbridge.ErrOtherFabric) || err != nil && strings.Contains(err.Error(), "so nothing was written")
+	cannotKeep := err != nil && strings.Contains(err.Error(), "so nothing was written")
+	return cannotKeep || errors.Is(err, hwbridge.ErrOtherFabric)
 }
 
 func (m *manager) awaitStart() {

@@ -25,7 +25,9 @@ var smallShapes = []shape{
 
 // largeShapes have from 200 to 216 hosts, and so LFTs of four blocks.
 var largeShapes = []shape{
-	{"tree of two levels", func(r *rand.Rand) *fabric.Topology { return shapes.Tree2(10, 2+r.IntN(3), 20, 1+r.IntN(2)) }},
+	{"tree of two levels", func(r *rand.Rand) *fabric.Topology {
+		return shapes.Tree2(10, 2+r.IntN(3), 20, 1+r.IntN(2))
+	}},
 	{"tree of three levels", func(r *rand.Rand) *fabric.Topology { return taperedTree(3+r.IntN(2), 3, 200) }},
 	{"irregular", func(r *rand.Rand) *fabric.Topology { return shapes.Random(20, 3+r.IntN(2), 10, r.Uint64()) }},
 	{"torus", func(r *rand.Rand) *fabric.Topology {

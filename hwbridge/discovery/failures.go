@@ -33,6 +33,11 @@ func (f failures) add(p *subnet.Port, now time.Time) bool {
 	return record.count >= maxFailures
 }
 
+// persist says whether a switch port goes on failing though its cable is out of use, which leaves only its switch.
+func (f failures) persist(p *subnet.Port) bool {
+	return p.Node.IsSwitch() && p.Peer == nil && f[p.ID()].count >= 2*maxFailures
+}
+
 // exclude says whether the cable between two ports must stay out of use.
 func (f failures) exclude(a, b *subnet.Port, now time.Time) bool {
 	for _, p := range []*subnet.Port{a, b, a.EndPort(), b.EndPort()} {
@@ -55,6 +60,10 @@ func (d *Discoverer) AfterFailure(failed []*subnet.Port) *Sweep {
 		s.recheckPathTo(n)
 		s.queue.add(n, Heavy)
 		excluded := d.failures.add(p, d.Now())
+		if d.failures.persist(p) {
+			p = &p.Node.Ports[0]
+			d.failures[p.ID()] = failure{maxFailures, d.Now().Add(excludedFor)}
+		}
 		switch {
 		case excluded && p.Number == 0:
 			s.unlinkAll(p.Node)

@@ -81,7 +81,8 @@ func (n *Node) hasWildTop() bool {
 // not, whatever was last read from its peer.
 func (n *Node) Forwards() bool {
 	return slices.ContainsFunc(n.Ports[1:], func(p Port) bool {
-		return p.Info.State == mad.Active || p.Info.State == mad.Armed && p.Peer != nil && p.Peer.Info.State == mad.Active
+		peerSends := p.Peer != nil && p.Peer.Info.State == mad.Active
+		return p.Info.State == mad.Active || p.Info.State == mad.Armed && peerSends
 	})
 }
 
