@@ -25,6 +25,7 @@ type manager struct {
 	unread   int    // its place in the log
 
 	downUntil time.Time // zero while it runs
+	stranger  bool      // at its last start the log had none of its switches
 	logged    int       // events as its last step began
 }
 
@@ -95,6 +96,7 @@ func (m *manager) step() (crashed bool) {
 	m.wire.oversleeps = w.resting && m.logged == len(w.log)
 	m.logged = len(w.log)
 	err := m.bridge.Step()
+	m.stranger = errors.Is(err, hwbridge.ErrOtherFabric)
 	if m.lease != nil && refusesToStart(err) {
 		fmt.Fprintln(&w.said, err)
 		panic(crash{sweep})

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector/fabric"
 )
 
 // A second is another real manager on the same log. It runs as a coroutine whenever the first one waits, so a seed
@@ -115,13 +116,17 @@ func endSecondManager(w *world, _ *rand.Rand) {
 	w.second, w.wire.onSend = nil, nil
 }
 
-// requireOneMaster holds at rest: the log has a master, and any other manager stands by.
+// requireOneMaster holds at rest: the log has a master, and any other manager stands by. It may refuse to start
+// only in a part of the fabric that the master has never seen.
 func requireOneMaster(w *world) {
 	if w.lease == nil {
 		return
 	}
 	for _, m := range w.managers() {
 		leads := m == w.leader()
+		if m.stranger && !leads && !reachesLeader(w, m) {
+			continue
+		}
 		if m.isDown() || m.isMaster() != leads || m.lease.held != leads {
 			w.fail("the manager at %s is down: %t, master: %t, and holds the lease: %t",
 				m.at, m.isDown(), m.isMaster(), m.lease.held)
@@ -130,6 +135,11 @@ func requireOneMaster(w *world) {
 	if w.router.State().Topology.Origin != w.leader().at {
 		w.fail("the log does not have the master at %s", w.leader().at)
 	}
+}
+
+func reachesLeader(w *world, m *manager) bool {
+	cable := fabric.CableAt(w.cabling.Port(m.at))
+	return w.leader().wire.port.Reachable([]fabric.Cable{cable})[cable]
 }
 
 // A lease is a manager's right to write to the log, as the server keeps it over NATS.
