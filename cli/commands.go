@@ -61,9 +61,11 @@ type investigateCommands struct {
 
 type maintainCommands struct {
 	Whatif    whatifCommand    `cmd:"" help:"Say who would be hurt if cables or nodes failed."`
-	Drain     drainCommand     `cmd:"" help:"Move host traffic off a cable or a switch."`
+	Drain     drainCommand     `cmd:"" help:"Move host traffic off cables or switches."`
 	Undrain   undrainCommand   `cmd:"" help:"Let traffic back."`
-	Release   releaseCommand   `cmd:"" help:"End the quarantine of a flapping cable."`
+	Port      portCommands     `cmd:"" help:"Disable, enable or reset a port."`
+	Replace   replaceCommand   `cmd:"" help:"Give a new switch or adapter the LID, routes and partitions of an old one."`
+	Release   releaseCommand   `cmd:"" help:"End the quarantine of a cable."`
 	Accept    acceptCommand    `cmd:"" help:"Live with a fault, such as a retired host, and record why."`
 	Unaccept  unacceptCommand  `cmd:"" help:"Open an accepted fault again."`
 	Rebalance rebalanceCommand `cmd:"" help:"Preview, and with --apply write, routes computed afresh."`
@@ -89,6 +91,7 @@ type fileCommands struct {
 type simCommands struct {
 	Cut     simCut     `cmd:"" help:"Cut a cable, or all of a node's."`
 	Restore simRestore `cmd:"" help:"Plug them back in."`
+	Swap    simSwap    `cmd:"" help:"Put a device with another GUID in a node's place."`
 	Flap    simFlap    `cmd:"" help:"Cut and restore them again and again."`
 	Narrow  simNarrow  `cmd:"" help:"Retrain a link to a smaller width."`
 	Errors  simErrors  `cmd:"" help:"Make a port count symbol errors."`

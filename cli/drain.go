@@ -7,6 +7,7 @@ import (
 	"os/user"
 
 	"github.com/fabricctl/fabricctl/cli/internal/api"
+	"github.com/fabricctl/fabricctl/router/whatif"
 )
 
 type placeFlags struct {
@@ -29,28 +30,60 @@ func operator() string {
 	return fmt.Sprint("user ", os.Getuid())
 }
 
+type previewFlag struct {
+	DryRun bool `help:"Only say what it would do."`
+}
+
+func previewRows(p *whatif.Preview) []row {
+	rows := []row{
+		{"would move", pairs(p.Moved) + " of hosts, in " + counted(p.Waves, "wave", "waves")},
+		{"would stop", pairs(p.Interrupted) + " for a moment"},
+		{"busiest link", fmt.Sprintf("%s before, %s after", pairs(p.LoadBefore), count(p.LoadAfter))},
+	}
+	return append(append(rows, listed("notes", p.Notes)...), row{"outcome", "this is a preview"})
+}
+
+type placesFlags struct {
+	Places []string `arg:"" name:"place" sep:"none" predictor:"node" help:"NODE:PORT for one cable, or NODE for all that it has. Several make one plan."`
+	Why    string   `help:"The reason, for the log."`
+	previewFlag
+}
+
+func (f placesFlags) request() api.UndrainRequest {
+	first := api.PlaceRequest{Place: f.Places[0], User: operator(), Why: f.Why}
+	return api.UndrainRequest{PlaceRequest: first, Places: f.Places[1:]}
+}
+
 type drainCommand struct {
-	placeFlags
+	placesFlags
 	Force bool `help:"Record it even if some host has no other way, or pairs must stop for a moment."`
 }
 
 func (d drainCommand) Run(c *call) error {
-	r, err := api.Drain.Call(c.ctx, c.client, api.DrainRequest{PlaceRequest: d.request(), Force: d.Force})
+	method := api.Drain
+	if d.DryRun {
+		method = api.PreviewDrain
+	}
+	r, err := method.Call(c.ctx, c.client, api.DrainRequest{UndrainRequest: d.request(), Force: d.Force})
 	if err != nil {
 		return err
 	}
 	err = cmp.Or(c.print(drainReport(r)), api.RequireConverged(r.Status))
-	if err != nil || r.Carried == 0 {
+	if err != nil || r.Carried == 0 || d.DryRun {
 		return err
 	}
 	const inUse = "the drain is recorded, but %s of hosts still use %s, and pulling it would cut them off"
 	return api.Fault(fmt.Errorf(inUse, pairs(r.Carried), r.Place))
 }
 
-type undrainCommand struct{ placeFlags }
+type undrainCommand struct{ placesFlags }
 
 func (u undrainCommand) Run(c *call) error {
-	r, err := api.Undrain.Call(c.ctx, c.client, u.request())
+	method := api.Undrain
+	if u.DryRun {
+		method = api.PreviewUndrain
+	}
+	r, err := method.Call(c.ctx, c.client, u.request())
 	if err != nil {
 		return err
 	}
@@ -60,12 +93,16 @@ func (u undrainCommand) Run(c *call) error {
 type drainReport api.DrainResult
 
 func (r drainReport) rows() []row {
-	verb := "undrained"
+	verb := "undrain"
 	if r.Drained {
-		verb = "drained"
+		verb = "drain"
+	}
+	if r.Preview != nil {
+		rows := []row{{"would " + verb, r.Place}, {"would carry", pairs(r.Carried) + " of hosts"}}
+		return append(rows, previewRows(r.Preview)...)
 	}
 	rows := []row{
-		{verb, fmt.Sprintf("%s, by event %d", r.Place, r.Asked)},
+		{verb + "ed", fmt.Sprintf("%s, by event %d", r.Place, r.Asked)},
 		{"carries", pairs(r.Carried) + " of hosts"},
 		{"still drained", api.Some(r.Remaining)},
 	}

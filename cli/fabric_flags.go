@@ -114,7 +114,7 @@ func (f planFlags) addCabling(config *events.Config) (err error) {
 }
 
 type flapFlags struct {
-	Flaps      int           `default:"10" help:"Quarantine a cable between switches once it has failed so often within --flap-window. 0 for never."`
+	Flaps      int           `default:"10" help:"Quarantine a cable between switches once it has failed so often within --flap-window. 0 for never, not even for errors."`
 	FlapWindow time.Duration `default:"5m" help:"The time in which --flaps counts."`
 	FlapHold   time.Duration `default:"10m" help:"Release a quarantined cable when it has not failed for so long."`
 }

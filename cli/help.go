@@ -33,13 +33,18 @@ var examples = map[string][]string{
 	"report":    {"42", "--since 7d -o week.html"},
 
 	"whatif":    {"spine0", "leaf1:5 leaf1:6 --hosts 'gpu[001-064]'"},
-	"drain":     {"spine0 --why 'new firmware'"},
+	"drain":     {"spine0 --why 'new firmware'", "leaf1:5 leaf2:5 --dry-run"},
 	"undrain":   {"spine0"},
 	"release":   {"leaf1:5 --why 'cable replaced'"},
 	"accept":    {"gpu017 --why retired"},
 	"unaccept":  {"gpu017"},
 	"rebalance": {"", "--apply"},
 	"sweep":     {""},
+
+	"port disable": {"leaf1:5 --why 'bad cable'", "gpu017 --force --dry-run"},
+	"port enable":  {"leaf1:5"},
+	"port reset":   {"leaf1:5 --why 'came up at 1x'"},
+	"replace":      {"spine0 0x0002c90300c0ffee --why 'RMA 4711'"},
 
 	"events":  {"--since 1h --kind observed.traps", "--follow --after 42"},
 	"watch":   {"--state --node leaf1"},
@@ -58,6 +63,7 @@ var examples = map[string][]string{
 
 	"sim cut":     {"leaf1:5 --wait"},
 	"sim restore": {"leaf1:5 --wait"},
+	"sim swap":    {"spine0 0x0002c90300c0ffee --wait"},
 	"sim flap":    {"leaf1:5 12 --wait"},
 	"sim narrow":  {"leaf1:5 1"},
 	"sim errors":  {"leaf1:5 500"},

@@ -22,6 +22,7 @@ type (
 	linksCommand struct {
 		Node     string `arg:"" optional:"" predictor:"node" help:"Only this node's."`
 		Drained  bool   `help:"Only those that are drained."`
+		Disabled bool   `help:"Only those whose port is disabled, by anyone."`
 		Degraded bool   `name:"ailing" help:"Only those that are quarantined, slow or unresponsive."`
 		atFlag
 		csvFlag
@@ -45,7 +46,7 @@ func (l hostsCommand) Run(c *call) error {
 }
 
 func (l linksCommand) Run(c *call) error {
-	request := api.LinksRequest{Drained: l.Drained, Degraded: l.Degraded}
+	request := api.LinksRequest{Drained: l.Drained, Disabled: l.Disabled, Degraded: l.Degraded}
 	request.At, request.Node = l.At.point(), l.Node
 	list, err := api.Links.Call(c.ctx, c.client, request)
 	if err != nil {
@@ -97,6 +98,14 @@ func linkState(link history.Link) string {
 	}
 	if link.Duplicate != 0 {
 		state = "left out for the duplicate GUID " + link.Duplicate.String()
+	}
+	switch {
+	case link.Disabled && link.Request == events.DisablePort:
+		state = fmt.Sprintf("disabled by event %d", link.RequestedBy)
+	case link.Disabled && link.Request == "":
+		state = "disabled by somebody else"
+	case link.Request != "":
+		state += fmt.Sprintf(", drained for the %s of event %d", link.Request, link.RequestedBy)
 	}
 	if link.Drained != 0 {
 		state += fmt.Sprintf(", drained by event %d", link.Drained)

@@ -33,6 +33,11 @@ type (
 		Node string `arg:"" help:"Its name, GUID or LID."`
 	}
 	simMend simHang
+	simSwap struct {
+		Node string      `arg:"" help:"Its name, GUID or LID."`
+		GUID events.GUID `arg:"" name:"guid" help:"The node GUID of the new device."`
+		Wait bool        `help:"Return once the fabric has converged."`
+	}
 	simSlow struct {
 		Node  string        `arg:"" help:"Its name, GUID or LID."`
 		Delay time.Duration `arg:"" optional:"" default:"250ms" help:"How long each answer takes, up to 1m."`
@@ -54,6 +59,7 @@ func (s simNarrow) Run(c *call) error { return degrade(c, api.SimNarrow, api.Nar
 func (s simStorm) Run(c *call) error  { return degrade(c, api.SimStorm, api.StormRequest(s)) }
 func (s simHang) Run(c *call) error   { return degrade(c, api.SimHang, api.SMARequest(s)) }
 func (s simSlow) Run(c *call) error   { return degrade(c, api.SimSlow, api.SlowRequest(s)) }
+func (s simSwap) Run(c *call) error   { return degrade(c, api.SimSwap, api.SwapRequest(s)) }
 func (s simMend) Run(c *call) error   { return degrade(c, api.SimMend, api.SMARequest(s)) }
 
 func (s simFlap) Run(c *call) error {

@@ -203,6 +203,8 @@ func (b *Bridge) applyWave(plan *projector.Progress) error {
 		return err
 	}
 	switch {
+	case len(began.Ports) > 0:
+		return b.runSweep(b.discovery.AfterPortWrites(began.Ports), events.OnRequest, b.State.Seq)
 	case len(failed) > 0 && began.Background:
 		b.discovery.SweepSoon()
 	case len(failed) > 0:

@@ -51,6 +51,7 @@ func ErrorBudget(s *State) (spent, most int) {
 }
 
 // CanSpare says whether both switches of a cable would still use half of their cables to other switches without it.
+// A host's cable can never be spared.
 func CanSpare(s *State, cable fabric.Cable) bool {
 	for _, id := range cable {
 		trunks, unused := trunksOf(s, s.Topology.Nodes[id.Node])

@@ -49,6 +49,24 @@ func (all Replacements) Predecessors() map[events.GUID]events.GUID {
 	return predecessors
 }
 
+// HeirOf returns the node that has replaced one that is away, or has come in its place, or 0.
+func HeirOf(s *State, old events.GUID) (heir events.GUID) {
+	if s.Topology.Nodes[old] != nil {
+		return 0
+	}
+	for _, r := range s.Maintenance.Replacements {
+		if r.Done != 0 && r.Old == old {
+			heir = r.New
+		}
+	}
+	for guid, successor := range s.Troubles.Lost.Successors {
+		if successor.Old.GUID == old {
+			heir = max(heir, guid)
+		}
+	}
+	return heir
+}
+
 // Unsettled says whether a node has inherited LIDs that no plan has yet given it.
 func (all Replacements) Unsettled(guid events.GUID, marks *Marks) bool {
 	return slices.ContainsFunc(all, func(r Replacement) bool { return r.New == guid && r.Done > marks.Settled })
@@ -113,6 +131,7 @@ func (r *Replacement) carryOut(s *State) {
 	}
 	slices.SortFunc(r.Unseen, func(a, b OldPort) int { return cmp.Compare(a.Number, b.Number) })
 	renamePorts(s.LIDs, rename)
+	s.Unsettled = Unsettled{}
 	maps.DeleteFunc(s.ForeignLIDs, func(id events.PortID, _ ForeignLID) bool { return id.Node == r.Old })
 	moveDrains(s, rename)
 	renamePorts(s.Maintenance.Ports, rename)
@@ -140,7 +159,7 @@ func (r *Replacement) passOnPartitions(s *State) (raised Reasons) {
 			known.Port = port.GUID
 			s.LIDs[id] = known
 		}
-		raised |= Replaced
+		raised |= Replaced | PassPartitions(s, old.GUID, port.GUID)
 		return true
 	})
 	return raised

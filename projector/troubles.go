@@ -138,6 +138,14 @@ const (
 	ErrorGap     = time.Hour
 )
 
+// Total adds up all the counters.
+func (e ErrorCounts) Total() (total uint64) {
+	for _, count := range e.Counts {
+		total += count
+	}
+	return total
+}
+
 // Persist says whether the cable keeps making errors.
 func (e ErrorCounts) Persist(now time.Time) bool {
 	return e.Reports >= ErrorReports && now.Sub(e.Latest) <= ErrorGap

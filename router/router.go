@@ -41,6 +41,7 @@ type Router struct {
 	cache      cache
 	multicast  multicast.Planner
 	quarantine policy.Quarantiner
+	ports      policy.PortPlanner
 	vls        policy.VLPlanner
 }
 
@@ -71,9 +72,12 @@ func (r *Router) Next(now time.Time) (decision events.Body, cause events.Seq) {
 	if s.Config.Observe || s.Master != 0 {
 		return nil, 0
 	}
-	quarantine, cause := r.quarantine.Next(s, now)
+	quarantine, cause := r.quarantine.Next(s, now, r.isSeamless)
 	if quarantine != nil {
 		return quarantine, cause
+	}
+	if plan := r.ports.Urgent(s); plan != nil {
+		return plan, s.Need()
 	}
 	// An observation ends the trees under way, so only what an operator asks for waits for them.
 	if s.AwaitsPlan() && !s.MFTPlan.Live {
@@ -87,6 +91,9 @@ func (r *Router) Next(now time.Time) (decision events.Body, cause events.Seq) {
 	}
 	if trees != nil {
 		return trees, s.Seq
+	}
+	if plan := r.ports.Next(s); plan != nil {
+		return plan, s.Maintenance.Ports[plan.Ports[0].PortID].Seq
 	}
 	return nil, 0
 }

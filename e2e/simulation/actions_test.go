@@ -29,6 +29,9 @@ var requests = []action{
 	drainACable,
 	undrainAll,
 	someQoS,
+	changeAPort,
+	enablePorts,
+	replaceANode,
 	somePartitions,
 	someHandover,
 }
@@ -37,6 +40,7 @@ var requests = []action{
 var restorations = []action{
 	endSecondManager,
 	func(w *world, _ *rand.Rand) { w.wire.loseTraps = false },
+	restorePorts,
 	restoreAll,
 }
 
@@ -51,6 +55,7 @@ var restInvariants = []func(*world){
 // writeInvariants hold after every Set, in stories too, so each must return at once if nothing of its own has changed.
 var writeInvariants = []func(*world){
 	requireSafe,
+	requireSeamless,
 }
 
 func drainACable(w *world, random *rand.Rand) {

@@ -38,7 +38,9 @@ type world struct {
 	second   *second  // or nil
 	running  *manager // whose step is under way, or nil
 
-	t       failer
+	t        failer
+	seamless bool // no pair may be cut off
+
 	cabling *fabric.Topology
 	wired   []fabric.Cable  // all of the cabling's
 	hosts   []events.PortID // likewise

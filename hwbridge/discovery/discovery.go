@@ -201,7 +201,7 @@ func (d *Discoverer) Sweeps() int { return d.sweeps }
 func (d *Discoverer) SincePublished() time.Duration { return d.Now().Sub(d.published) }
 
 // Publish logs a sweep's observation if it tells anything, behind the traps that led to it. That of a start or of
-// a failed write is always logged, so that each has its plan.
+// a wave that ended its plan is always logged, so that each has its plan.
 func (d *Discoverer) Publish(s *Sweep, seen *events.Observation, cause events.Seq) error {
 	if seen.Trigger == events.OnSweep || seen.Trigger == events.OnFailure {
 		seen.Since = d.lastSweep.UTC()
@@ -209,7 +209,7 @@ func (d *Discoverer) Publish(s *Sweep, seen *events.Observation, cause events.Se
 	if !s.began.IsZero() {
 		d.lastSweep = s.began
 	}
-	changed := changesLog(seen, d.State) || seen.Trigger == events.OnStart || seen.Trigger == events.OnFailure
+	changed := changesLog(seen, d.State) || seen.Trigger == events.OnStart || d.State.WaveFailed
 	traps, err := d.publishTraps(changed)
 	if err != nil || !changed {
 		return err

@@ -166,6 +166,9 @@ func (s *Sweep) readOrigin() {
 
 // followPort records a port that SMPs can leave by, and probes it unless nothing can have changed behind it.
 func (s *Sweep) followPort(p *subnet.Port, info mad.PortInfo, depth Depth) {
+	if info.PhysicalState == mad.Disabled || info.PhysicalState == mad.Polling {
+		info.State = mad.Down // which follows, though ibsim leaves it at Init
+	}
 	was := p.State()
 	s.touch(p.Node)
 	s.subnet.SetPortInfo(p, info)

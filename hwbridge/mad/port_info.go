@@ -17,6 +17,7 @@ const (
 // Physical states that matter here.
 const (
 	Polling  = 2
+	Disabled = 3
 	Training = 4 // PortConfigurationTraining
 	LinkUp   = 5
 )

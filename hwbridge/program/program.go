@@ -61,6 +61,8 @@ func (pr *Programmer) ApplyWave(interrupted func() bool) (ack projector.Ack, fai
 		keepUnsettled(w, err)
 	case events.PauseMulticast, events.TrimMulticast, events.PruneMFTs, events.GraftMFTs:
 		err = writeMFTs(w, plan.NextMFTs(), interrupted)
+	case events.SetPorts:
+		err = writePortStates(w, plan.Ports)
 	case events.Fence:
 		err = fencePorts(w)
 	default:

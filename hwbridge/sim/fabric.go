@@ -45,7 +45,7 @@ func New(topology *fabric.Topology) (*Fabric, error) {
 		for i := range n.ports {
 			n.ports[i] = port{node: n, spec: &spec.Ports[i]}
 		}
-		f.nodes[guid] = n
+		f.nodes[guid], n.fabric = n, f
 		implyVendor(n)
 		n.powerOn()
 	}
@@ -114,6 +114,9 @@ func (f *Fabric) Resume(topology *fabric.Topology, lfts fabric.LFTs) {
 			p.touch()
 			p.spec.LID, p.spec.LMC = status.LID, status.LMC
 			p.info.LID, p.info.LMC, p.info.MasterSMLID = status.LID, status.LMC, status.Manager
+			if status.Disabled {
+				f.setPhysicalState(p, mad.Disabled)
+			}
 			if status.State == events.Active && p.info.State == mad.Init {
 				p.info.State, p.info.GIDPrefix = mad.Active, mad.SubnetPrefix
 				p.info.NeighborMTU, p.info.OperationalVLs = p.info.MTUCap, p.info.VLCap

@@ -32,7 +32,8 @@ func (m *SMPort) Reachable(cables []fabric.Cable) map[fabric.Cable]bool {
 	reachable := map[fabric.Cable]bool{}
 	for _, cable := range cables {
 		a, b := f.port(cable[0]).addressed(), f.port(cable[1]).addressed()
-		reachable[cable] = !f.cuts[cable] && reached[a] && reached[b]
+		enabled := !f.port(cable[0]).disabled() && !f.port(cable[1]).disabled()
+		reachable[cable] = enabled && !f.cuts[cable] && reached[a] && reached[b]
 	}
 	return reachable
 }

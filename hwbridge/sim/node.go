@@ -12,6 +12,7 @@ import (
 
 type node struct {
 	*fabric.Node
+	fabric    *Fabric
 	ports     []port
 	fault     Fault
 	sma       smaQueue
@@ -93,14 +94,17 @@ func (n Node) Reboot() {
 	var noticed []*port
 	for i := range n.ports {
 		p := &n.ports[i]
-		far := p.farEnd()
+		far := n.f.cabledTo(p)
 		if far == nil {
 			continue
 		}
 		if n.f.conditions.Training > 0 && unplug(p) {
 			noticed = append(noticed, far)
 		}
-		connect(n.f, p, far)
+		wasDown := p.peer == nil
+		if connect(n.f, p, far) && wasDown {
+			noticed = append(noticed, far)
+		}
 	}
 	n.f.raiseAt(noticed...)
 }

@@ -37,7 +37,7 @@ func servePortInfo(p *port, set bool, modifier mad.Modifier, key mad.Key, data *
 func setPortInfo(p *port, want mad.PortInfo) bool {
 	info := &p.info
 	validVLs := 0 < want.OperationalVLs && want.OperationalVLs <= info.VLCap
-	if want.PhysicalState != 0 || want.NeighborMTU > info.MTUCap || !validVLs || !mayBecome(p, want) {
+	if !mayTakePhysicalState(p, want) || want.NeighborMTU > info.MTUCap || !validVLs || !mayBecome(p, want) {
 		return false
 	}
 	p.touch()
@@ -58,7 +58,9 @@ func setPortInfo(p *port, want mad.PortInfo) bool {
 	}
 	info.NeighborMTU, info.OperationalVLs, info.HOQLife = want.NeighborMTU, want.OperationalVLs, want.HOQLife
 	info.VLHighLimit = want.VLHighLimit
-	if want.State > mad.Init {
+	if want.PhysicalState != 0 {
+		p.node.fabric.setPhysicalState(p, want.PhysicalState)
+	} else if want.State > mad.Init {
 		info.State = want.State
 	} else if want.State == mad.Down && p.peer != nil {
 		plug(p, p.peer) // the link starts again

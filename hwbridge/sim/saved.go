@@ -21,17 +21,19 @@ import (
 
 const (
 	cablingFile = "cabling.json"
+	swapsFile   = "swaps.json"
 	cutsFile    = "cuts.json"
 )
 
 // ErrOtherCabling means that a folder holds a simulated fabric other than the one given.
 var ErrOtherCabling = errors.New("holds another simulated fabric")
 
-// Saved is a Fabric whose cabling and cuts outlive the process.
+// Saved is a Fabric whose cabling, swaps and cuts outlive the process.
 type Saved struct {
 	*Fabric
 	folder string
 	saving sync.Mutex
+	swaps  []Swap
 }
 
 // Open resumes the fabric in a folder, or begins one there. With no topology given it takes the folder's,
@@ -41,6 +43,16 @@ func Open(folder string, given *fabric.Topology, logged *projector.State) (*Save
 	cabling, err := s.chooseCabling(given, logged.LastKnown())
 	if err != nil {
 		return nil, err
+	}
+	err = s.load(swapsFile, &s.swaps)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	for _, swap := range s.swaps {
+		if cabling.Nodes[swap.Old] == nil {
+			return nil, fmt.Errorf("%s names a node that the fabric does not have", filepath.Join(folder, swapsFile))
+		}
+		swap.Recable(cabling)
 	}
 	s.Fabric, err = New(cabling)
 	if err != nil {
@@ -123,6 +135,26 @@ func (s *Saved) SetCut(cables []fabric.Cable, cut bool) (changed []fabric.Cable,
 		return nil, err
 	}
 	return s.Fabric.SetCut(cables, cut), nil
+}
+
+// Swap is Fabric.Swap for a node other than the manager's, and is kept on disk.
+func (s *Saved) Swap(name string, guid events.GUID) error {
+	s.saving.Lock()
+	defer s.saving.Unlock()
+	old, err := s.OtherNode(name)
+	if err != nil {
+		return err
+	}
+	if guid == 0 || s.nodes[guid] != nil {
+		return fmt.Errorf("the new node needs a GUID of its own, and not %v", guid)
+	}
+	swap := Swap{old.GUID, guid}
+	if err := s.save(swapsFile, append(s.swaps, swap)); err != nil {
+		return err
+	}
+	s.swaps = append(s.swaps, swap)
+	s.Fabric.Swap(swap)
+	return s.save(cutsFile, slices.SortedFunc(maps.Keys(s.cuts), fabric.Cable.Compare))
 }
 
 func (s *Saved) load(name string, into any) error {

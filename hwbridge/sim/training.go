@@ -11,6 +11,9 @@ type training struct{ a, b *port }
 // connect starts a link, and says whether that is up at once. If not, its ports poll until they hear each other,
 // then train, and in the end raise their traps.
 func connect(f *Fabric, a, b *port) (up bool) {
+	if a.disabled() || b.disabled() {
+		return false
+	}
 	most := f.conditions.Training
 	if most == 0 {
 		plug(a, b)
@@ -54,6 +57,9 @@ func (p *port) farEnd() *port {
 
 // unplug ends a link or its training, and says whether it was up.
 func unplug(a *port) (wasUp bool) {
+	if a.farEnd() == nil {
+		return false
+	}
 	wasUp = a.peer != nil
 	for _, p := range []*port{a, a.farEnd()} {
 		p.peer, p.training, p.info.State, p.info.PhysicalState = nil, nil, mad.Down, mad.Polling

@@ -3,7 +3,10 @@ package subnet
 import "github.com/fabricctl/fabricctl/hwbridge/mad"
 
 // FindPaths gives each switch that can be reached a shortest directed route. Hosts do not forward.
-func (s *Subnet) FindPaths() {
+func (s *Subnet) FindPaths() { s.FindPathsAround(func(*Port) bool { return false }) }
+
+// FindPathsAround is FindPaths with no route that leaves by some ports.
+func (s *Subnet) FindPathsAround(avoid func(*Port) bool) {
 	s.PathsStale = false
 	for _, n := range s.Switches {
 		n.Reached = false
@@ -11,7 +14,7 @@ func (s *Subnet) FindPaths() {
 	var queue []*Node
 	cross := func(p *Port) {
 		far := p.Peer
-		if far != nil && far.Node.IsSwitch() && !far.Node.Reached && p.WithinHopLimit() {
+		if far != nil && far.Node.IsSwitch() && !far.Node.Reached && p.WithinHopLimit() && !avoid(p) {
 			far.EnterSwitch()
 			queue = append(queue, far.Node)
 		}

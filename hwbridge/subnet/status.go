@@ -26,6 +26,7 @@ func (p *Port) State() events.PortState {
 func (p *Port) Status() events.PortStatus {
 	status := events.PortStatus{PortID: p.ID(), State: p.State()}
 	if status.State == events.Down {
+		status.Disabled = p.Info.PhysicalState == mad.Disabled
 		return status
 	}
 	status.Duplicate, status.Loopback = p.Duplicate, p.Loopback

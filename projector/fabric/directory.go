@@ -197,5 +197,11 @@ func (t *Topology) PortIDs(place string) (portIDs []events.PortID, err error) {
 	if len(portIDs) == 0 {
 		_, _, err = t.Locate(place)
 	}
+	for i := 0; i < len(portIDs); i++ {
+		former := events.PortID{Node: t.Predecessors[portIDs[i].Node], Port: portIDs[i].Port}
+		if t.Port(former) != nil && !slices.Contains(portIDs, former) {
+			portIDs = append(portIDs, former)
+		}
+	}
 	return portIDs, err
 }

@@ -17,6 +17,8 @@ type Topology struct {
 	Nodes   map[events.GUID]*Node
 	Origin  events.PortID          // the port from which it was seen, if known
 	Aliases map[events.GUID]string // the node name map, also for nodes that are away; replaced, never edited
+
+	Predecessors map[events.GUID]events.GUID // the node that each has replaced, where past nodes are listed too
 }
 
 // Node is a device and its ports.

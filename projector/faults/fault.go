@@ -66,6 +66,9 @@ const (
 	UnevenUplinks    Kind = "uneven_uplinks"
 	DuplicateName    Kind = "duplicate_name"
 	FirmwareMismatch Kind = "firmware_mismatch"
+
+	NodeReplaced       Kind = "node_replaced"
+	ReplacementWaiting Kind = "replacement_waiting"
 )
 
 // Kinds has them all. Of two faults with one severity, the earlier kind is the worse.
@@ -73,7 +76,7 @@ var Kinds = []Kind{
 	CreditLoop, NoRoute, SwitchDown, Unreachable, Unresponsive, DuplicateGUID, HostDown,
 	LinkDown, LinkFlapping, LinkErrors, LinkSlow, Congestion,
 	CableMiswired, CableMissing, CableUnplanned, PlanUnclear,
-	Loopback, UnevenUplinks, DuplicateName, FirmwareMismatch,
+	Loopback, UnevenUplinks, DuplicateName, FirmwareMismatch, NodeReplaced, ReplacementWaiting,
 }
 
 // Severity is how much a fault matters.

@@ -50,6 +50,7 @@ var checks = []check{
 	unevenUplinks,
 	duplicateNames,
 	mixedFirmware,
+	replacements,
 }
 
 // Find returns the faults of a fabric, the worst first. Those that were accepted are among them.

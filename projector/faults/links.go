@@ -54,10 +54,29 @@ func linksWithErrors(f *Fabric) (found []Fault) {
 		if joins(f.Topology, cable) && !errors.Over(f.Now) {
 			fault := errorFault(f, cable, errors.Counts)
 			fault.Since = &errors.Since
+			addQuarantine(f, &fault, cable)
 			found = append(found, fault)
 		}
 	}
 	return found
+}
+
+// addQuarantine says whether routes avoid a cable between switches that keeps making errors, or why not.
+func addQuarantine(f *Fabric, fault *Fault, cable fabric.Cable) {
+	s := f.State
+	decides := s.Config.Flaps.Failures > 0 && !s.Config.Observe && s.Master == 0
+	drained := projector.IsDrained(s, cable[0]) || projector.IsDrained(s, cable[1])
+	switch {
+	case s.Quarantined[cable].Seq != 0:
+		fault.Summary += ", and is quarantined"
+		fault.Advice = "Clean and reseat the cable, or replace it. `fabricctl release` lets traffic back at once."
+	case decides && !drained && !fault.TakeOut && s.Troubles.Errors[cable].Persist(f.Now):
+		if spent, most := projector.ErrorBudget(s); spent >= most {
+			fault.Summary += fmt.Sprintf(", and stays in use, since the budget of %d quarantines is spent", most)
+		} else {
+			fault.Summary += ", and stays in use, since routes cannot spare it"
+		}
+	}
 }
 
 // A dump's counters may be months old. This is the threshold of ibqueryerrors' sample file.

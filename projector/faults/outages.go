@@ -252,6 +252,9 @@ func (t tally) reachedHosts() (hosts []string) {
 
 // explain looks at the ports that led to what was lost, which may show that it is not simply down.
 func (t tally) explain(fault *Fault, o outage, what string) {
+	if t.explainByPorts(fault, o, what) {
+		return
+	}
 	lost, planned := 0, 0
 	for _, id := range o.ports {
 		cable, found := t.lost.Cables[id]

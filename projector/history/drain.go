@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/dustin/go-humanize/english"
 
@@ -12,23 +13,49 @@ import (
 	"github.com/fabricctl/fabricctl/projector/fabric"
 )
 
-// PortsToDrain returns the ports to drain for a place. Unless forced, it refuses those that some host needs.
-func PortsToDrain(s *projector.State, place string, force bool) ([]events.PortID, error) {
-	portIDs, err := portsAt(s.Topology, place)
-	if err != nil || force {
-		return portIDs, err
+// DrainOf returns the request that drains some places together. Unless forced, it refuses what some host needs.
+func DrainOf(s *projector.State, places []string, force bool) (*events.Drain, error) {
+	asked := &events.Drain{Place: strings.Join(places, ", "), Stays: true}
+	for _, place := range places {
+		portIDs, whole, err := PortsAt(s.Topology, s.Topology, place)
+		if err != nil {
+			return nil, err
+		}
+		asked.Ends = appendNew(asked.Ends, portIDs)
+		if !whole && len(places) > 1 {
+			asked.Singly = appendNew(asked.Singly, portIDs)
+		}
 	}
-	hosts := isolated(s, portIDs)
+	if force {
+		return asked, nil
+	}
+	hosts := isolated(s, asked.Ends)
 	if len(hosts) > 0 {
 		return nil, fmt.Errorf("draining %s would isolate %s, such as %v; --force records it all the same",
-			place, english.Plural(len(hosts), "host port", "host ports"), hosts[0])
+			asked.Place, english.Plural(len(hosts), "host port", "host ports"), hosts[0])
 	}
-	return portIDs, nil
+	return asked, nil
 }
 
-// portsAt counts a node's empty ports too, since cables come back.
-func portsAt(t *fabric.Topology, place string) (portIDs []events.PortID, err error) {
-	nodes, number, err := t.Locate(place)
+func appendNew(list, more []events.PortID) []events.PortID {
+	for _, id := range more {
+		if !slices.Contains(list, id) {
+			list = append(list, id)
+		}
+	}
+	return list
+}
+
+// PortsAt returns the ports at a place that is present, or else was known, and whether that is a whole node. It counts
+// a node's empty ports too, since cables come back.
+func PortsAt(present, known *fabric.Topology, place string) (portIDs []events.PortID, whole bool, err error) {
+	nodes, number, err := present.Locate(place)
+	if err != nil {
+		nodes, number, _ = known.Locate(place)
+	}
+	if len(nodes) == 0 {
+		return nil, false, err
+	}
 	for _, node := range nodes {
 		for _, port := range node.Ports[1:] {
 			if number == 0 || port.Port == number {
@@ -36,33 +63,43 @@ func portsAt(t *fabric.Topology, place string) (portIDs []events.PortID, err err
 			}
 		}
 	}
-	return portIDs, err
+	return portIDs, number == 0, nil
 }
 
-// PortsToUndrain returns the drained ports at a place. One cable may be named by either end. If a node was
-// drained as a whole, that is lifted, and the drains of its single ports stay.
-func PortsToUndrain(s *projector.State, known *fabric.Topology, place string) ([]events.PortID, error) {
-	portIDs, err := portsAt(s.Topology, place)
-	if err != nil {
-		portIDs, _ = portsAt(known, place)
-		if portIDs == nil {
+// UndrainOf returns the request that lifts the drains at some places together.
+func UndrainOf(s *projector.State, known *fabric.Topology, places []string) (*events.Drain, error) {
+	asked := &events.Drain{Place: strings.Join(places, ", "), Undo: true}
+	for _, place := range places {
+		portIDs, err := portsToUndrain(s, known, place)
+		if err != nil {
 			return nil, err
 		}
+		asked.Ends = appendNew(asked.Ends, portIDs)
+	}
+	return asked, nil
+}
+
+// portsToUndrain returns the drained ports at a place. One cable may be named by either end, and a switch by the one
+// in whose place it came. If a node was drained as a whole, that is lifted, and the drains of its single ports stay.
+func portsToUndrain(s *projector.State, known *fabric.Topology, place string) ([]events.PortID, error) {
+	portIDs, _, err := PortsAt(s.Topology, known, place)
+	if err != nil {
+		return nil, err
 	}
 	if len(portIDs) == 1 {
 		portIDs = append(portIDs, known.Port(portIDs[0]).Peer)
+	}
+	for _, id := range portIDs {
+		if heir := projector.HeirOf(s, id.Node); heir != 0 {
+			portIDs = append(portIDs, events.PortID{Node: heir, Port: id.Port})
+		}
 	}
 	portIDs = slices.DeleteFunc(portIDs, func(id events.PortID) bool { return s.Drained[id] == 0 })
 	if len(portIDs) == 0 {
 		return nil, fmt.Errorf("%s is not drained: `fabricctl links --drained` lists what is", place)
 	}
-	requests := map[events.Seq]int{}
-	for _, id := range portIDs {
-		requests[s.Drained[id]]++
-	}
-	single := func(id events.PortID) bool { return requests[s.Drained[id]] == 1 }
-	whole := slices.DeleteFunc(slices.Clone(portIDs), single)
-	if len(whole) > 0 {
+	whole := slices.DeleteFunc(slices.Clone(portIDs), func(id events.PortID) bool { return s.Maintenance.Singly[id] })
+	if len(whole) > 1 {
 		return whole, nil
 	}
 	return portIDs, nil

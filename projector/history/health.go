@@ -108,8 +108,8 @@ func QuarantinedAt(s *projector.State, known *fabric.Topology, place string) (ca
 		return nil, err
 	}
 	at := func(id events.PortID) bool { return among(portIDs, id) }
-	for _, cable := range projector.Flapping(s, s.Time) {
-		if slices.ContainsFunc(cable[:], at) {
+	for _, cable := range append(projector.Flapping(s, s.Time), s.Quarantined.Cables()...) {
+		if slices.ContainsFunc(cable[:], at) && !slices.Contains(cables, [2]events.PortID(cable)) {
 			cables = append(cables, cable)
 		}
 	}

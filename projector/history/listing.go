@@ -55,7 +55,7 @@ func Switches(s *projector.State) []Switch {
 	return list
 }
 
-// A Link is a cable, or a drained or quarantined port that has none.
+// A Link is a cable, or a drained, disabled or quarantined port that has none.
 type Link struct {
 	NamedPort
 	LID     events.LID       `json:"lid,omitzero"` // of a host's port
@@ -67,6 +67,10 @@ type Link struct {
 
 	Quarantined events.Seq `json:"quarantined,omitzero"`   // by this decision
 	Expected    string     `json:"expected_rate,omitzero"` // if the link is slower than that
+
+	Disabled    bool              `json:"disabled,omitzero"`     // by anyone
+	Request     events.PortAction `json:"port_request,omitzero"` // that is in force or under way
+	RequestedBy events.Seq        `json:"port_request_by,omitzero"`
 
 	Duplicate events.GUID `json:"duplicate_guid,omitzero"` // for which the node behind the port is left out
 }
@@ -87,7 +91,7 @@ func Links(s *projector.State, of []events.PortID) []Link {
 	s = s.WithUnknown()
 	held := quarantinedPorts(s)
 	return links(s, func(port *events.PortStatus) bool {
-		unused := s.Drained[port.PortID] != 0 || held[port.PortID] != 0
+		unused := projector.IsDrained(s, port.PortID) || port.Disabled || held[port.PortID] != 0
 		listed := port.Cabled() || port.State == events.Unresponsive || unused
 		if len(of) > 0 {
 			return listed && among(of, port.PortID)
@@ -107,6 +111,12 @@ func links(s *projector.State, wanted func(*events.PortStatus) bool) []Link {
 			link := Link{NamedPort: named(t, port.PortID), LID: port.LID, Rate: rateOf(port)}
 			link.State = cmp.Or(port.State, "down")
 			link.Drained = max(s.Drained[port.PortID], s.Drained[port.Peer])
+			request := cmp.Or(s.Maintenance.Ports[port.PortID], s.Maintenance.Ports[port.Peer])
+			link.Disabled, link.Request, link.RequestedBy = port.Disabled, request.Action, request.Seq
+			far := projector.FarPort(s, port.PortID)
+			if !port.Cabled() && far.Node != 0 && (link.Disabled || request.Seq != 0) {
+				link.Peer = namedOrLost(s, far)
+			}
 			if port.Cabled() {
 				link.Peer = named(t, port.Peer)
 			}

@@ -69,6 +69,7 @@ func (c *Recorder) applyInfiniBand(event events.Event) *Record {
 			c.trap = new(stepOf(c.state, event, nil))
 		}
 	case *events.Observation, *events.Config, *events.PartitionEdit, *events.Rebalance, *events.Drain,
+		*events.PortChange, *events.Replace,
 		*events.Counters, *events.Congestion, *events.Quarantine, *events.Release, *events.Accept:
 		if c.open == nil && (c.state.LastObservation() > 0 || event.Kind == events.KindObservation) {
 			c.begin(event)

@@ -22,6 +22,7 @@ func changesBy(s *projector.State, event events.Event) (changes []Change) {
 		after, nodes := before.after(body)
 		if s.LastObservation() > 0 {
 			changes = compareKnown(before, after, nodes)
+			markIntended(s, changes)
 		}
 		return append(changes, slowLinks(s.WithUnknown(), after.Topology, body)...)
 	case *events.Counters:
@@ -40,6 +41,10 @@ func changesBy(s *projector.State, event events.Event) (changes []Change) {
 		return reloadChanges(s, body)
 	case *events.Applied:
 		return qosChanges(s, body)
+	case *events.PortChange:
+		return portChanges(s, body)
+	case *events.Replace:
+		return replaceChanges(s, body)
 	case *events.Drain:
 		return drainChanges(s.Topology, body)
 	case *events.Ethernet:
@@ -63,14 +68,7 @@ func drainChanges(t *fabric.Topology, asked *events.Drain) (changes []Change) {
 		}
 		changes = append(changes, change)
 	}
-	if len(changes) > 1 {
-		for i := range changes {
-			changes[i].Minor = true
-		}
-		node := named(t, events.PortID{Node: asked.Ends[0].Node})
-		changes = slices.Insert(changes, 0, Change{What: what, At: node, Detail: detail})
-	}
-	return changes
+	return byNode(t, changes, asked.Singly)
 }
 
 func byWhom(user, why string) string {
@@ -98,7 +96,8 @@ func stepOf(s *projector.State, event events.Event, changes []Change) Step {
 		text = cmp.Or(Summarise(changes), text)
 	case *events.Rebalance:
 		text = "a rebalance was asked for " + byWhom(body.User, body.Why)
-	case *events.PartitionEdit, *events.Drain, *events.Quarantine, *events.Release:
+	case *events.PartitionEdit, *events.Drain, *events.Quarantine, *events.Release,
+		*events.PortChange, *events.Replace:
 		text = Summarise(changes)
 	case *events.Accept:
 		text = describeAccept(body)
@@ -197,6 +196,8 @@ func describePlan(plan *events.Plan) string {
 	text := entries + " in " + english.Plural(len(plan.Waves), "wave", "waves")
 	if plan.Refused {
 		text = "no safe plan: " + plan.Reason
+	} else if len(plan.Ports) > 0 {
+		text = plan.Reason
 	} else if len(plan.Waves) == 0 {
 		text = "nothing to write"
 	}
@@ -211,6 +212,7 @@ var stepTexts = map[events.Step]string{
 	events.Activate:       "links became active",
 	events.PauseMulticast: "multicast between switches was stopped",
 	events.TrimMulticast:  "multicast into unresponsive ports was stopped",
+	events.SetPorts:       "ports changed their state",
 	events.Fence:          "unresponsive switches were shut out",
 }
 

@@ -19,7 +19,11 @@ import (
 
 // Known returns every node that the fabric ever had. One that is away is as it was when it left.
 func (p *Projection) Known(ctx context.Context) (known *fabric.Topology, err error) {
-	if err := p.View(ctx, func(state *projector.State) { known = state.LastKnown().Clone() }); err != nil {
+	err = p.View(ctx, func(state *projector.State) {
+		known = state.LastKnown().Clone()
+		known.Predecessors = state.Maintenance.Replacements.Predecessors()
+	})
+	if err != nil {
 		return nil, err
 	}
 	if err := p.writeIndex(false); err != nil {

@@ -104,7 +104,7 @@ func (a *Allocation) keepThoseInUse(claims []projector.Claim) {
 		}
 	}
 	for _, port := range a.ports {
-		if inUse(t, port) {
+		if inUse(t, port) && !a.state.Maintenance.Replacements.Unsettled(port.Node, &a.state.Marks) {
 			a.grant(port.PortID, fabric.HeldLID(port).Aligned())
 		}
 	}

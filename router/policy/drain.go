@@ -4,6 +4,7 @@ package policy
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/fabricctl/fabricctl/events"
@@ -86,7 +87,7 @@ func (t trunk) cable(g *fabric.Graph) fabric.Cable {
 
 // drainedTrunks lists first the cables that lead highest, since keeping those leaves the order as it is.
 func drainedTrunks(g *fabric.Graph, s *projector.State) (drained []trunk) {
-	for id := range s.Drained {
+	for _, id := range slices.AppendSeq(s.Maintenance.Ports.Sorted(), maps.Keys(s.Drained)) {
 		t, found := trunkAt(g, id)
 		if found {
 			drained = append(drained, t)
@@ -142,6 +143,9 @@ func Reasons(s *projector.State) (reasons []string) {
 	}
 	if pending.Has(projector.Drain) {
 		reasons = append(reasons, "a drain was asked for")
+	}
+	if pending.Has(projector.Replaced) {
+		reasons = append(reasons, "a node was replaced")
 	}
 	if pending.Has(projector.Quarantine) {
 		reasons = append(reasons, "a cable was quarantined")

@@ -1,7 +1,9 @@
 package policy
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -10,15 +12,20 @@ import (
 	"github.com/fabricctl/fabricctl/projector/fabric"
 )
 
-// Quarantiner takes flapping cables out of use, and lets them back. It is ready for use when it is zero.
+// Quarantiner takes cables that flap or keep making errors out of use, and lets them back. It is ready for use when
+// it is zero.
 type Quarantiner struct {
-	reviewed events.Seq // the plan after which quarantined cables were last found not to be needed
+	reviewed events.Seq                 // the plan after which quarantined cables were last found not to be needed
+	spared   map[fabric.Cable]time.Time // the report of errors after which each was left in use
 }
 
 // Next returns the decision that is due, if any, and its cause.
 // A cable is judged as it comes back, when no traffic is on it and no repair waits for it; and quarantines end only
 // at rest. A cable that becomes a last path does not wait for that, since no plan excludes one.
-func (q *Quarantiner) Next(s *projector.State, now time.Time) (*events.Quarantine, events.Seq) {
+// One that makes errors carries traffic, so it is judged at rest, and seamless says whether that can leave it.
+func (q *Quarantiner) Next(
+	s *projector.State, now time.Time, seamless func(fabric.Cable) bool,
+) (*events.Quarantine, events.Seq) {
 	switch {
 	case s.AwaitsPlan():
 		held := toHold(s)
@@ -35,7 +42,51 @@ func (q *Quarantiner) Next(s *projector.State, now time.Time) (*events.Quarantin
 			return &events.Quarantine{Freed: freed}, s.Quarantined[freed[0].Cable].Seq
 		}
 	}
+	if len(s.Troubles.Errors) > 0 && s.Converged() && s.UnderWay() == nil && s.Config.Flaps.Failures > 0 {
+		held := q.toHoldForErrors(s, now, seamless)
+		if len(held) > 0 {
+			return &events.Quarantine{Held: held}, s.Seq
+		}
+	}
 	return nil, 0
+}
+
+// toHoldForErrors returns at most one cable, the one with the most errors first. Each is judged once for each report.
+func (q *Quarantiner) toHoldForErrors(
+	s *projector.State, now time.Time, seamless func(fabric.Cable) bool,
+) []events.Verdict {
+	errors := s.Troubles.Errors
+	maps.DeleteFunc(q.spared, func(cable fabric.Cable, at time.Time) bool { return !errors[cable].Latest.Equal(at) })
+	var erring []fabric.Cable
+	for cable, counts := range errors {
+		if counts.Persist(now) && s.Quarantined[cable].Seq == 0 && q.spared[cable].IsZero() {
+			erring = append(erring, cable)
+		}
+	}
+	if len(erring) == 0 {
+		return nil
+	}
+	slices.SortFunc(erring, func(a, b fabric.Cable) int {
+		return cmp.Or(cmp.Compare(errors[b].Total(), errors[a].Total()), a.Compare(b))
+	})
+	if q.spared == nil {
+		q.spared = map[fabric.Cable]time.Time{}
+	}
+	spent, most := projector.ErrorBudget(s)
+	for _, cable := range erring {
+		if spent < most && projector.CanSpare(s, cable) && joinsNothing(s, cable) && seamless(cable) {
+			why := fmt.Sprintf("it has counted errors in %d reports in a row", errors[cable].Reports)
+			return []events.Verdict{{Cable: cable, Why: why, Errors: true}}
+		}
+		q.spared[cable] = errors[cable].Latest
+	}
+	return nil
+}
+
+// joinsNothing says whether routes could do without a cable, and still without all those that they avoid now.
+func joinsNothing(s *projector.State, cable fabric.Cable) bool {
+	held := s.Quarantined.Cables()
+	return len(Unused(s, append(held, cable))) > len(Unused(s, held))
 }
 
 func toHold(s *projector.State) (verdicts []events.Verdict) {
@@ -98,8 +149,15 @@ func toFreeInTime(s *projector.State, now time.Time) (verdicts []events.Verdict)
 	for _, cable := range s.Quarantined.Cables() {
 		if policy := s.Config.Flaps; policy.Failures <= 0 {
 			verdicts = append(verdicts, events.Verdict{Cable: cable, Why: "quarantines are turned off"})
-		} else if now.Sub(s.Quarantined[cable].Failed) >= policy.Hold {
+		} else if hold := s.Quarantined[cable]; now.Sub(hold.Failed) >= policy.Hold {
 			why := fmt.Sprintf("it has not failed for %v", policy.Hold)
+			counts, erring := s.Troubles.Errors[cable]
+			if hold.Errors && erring && !counts.Over(now) {
+				continue
+			}
+			if hold.Errors {
+				why = "its errors have stopped"
+			}
 			verdicts = append(verdicts, events.Verdict{Cable: cable, Why: why})
 		}
 	}

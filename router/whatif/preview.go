@@ -3,8 +3,6 @@ package whatif
 import (
 	"cmp"
 	"errors"
-	"fmt"
-	"slices"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector"
@@ -12,7 +10,6 @@ import (
 	"github.com/fabricctl/fabricctl/projector/history"
 	"github.com/fabricctl/fabricctl/projector/verify"
 	"github.com/fabricctl/fabricctl/router"
-	"github.com/fabricctl/fabricctl/router/policy"
 )
 
 // Preview is what the router would do about an event, measured as an incident is.
@@ -59,26 +56,6 @@ func PreviewFor(focus *history.Focus, state *projector.State, body events.Body, 
 		return Preview{}, stopped
 	}
 	return Preview{history.Measure(frames, focus), before, maxLoad(state), len(plan.Waves), plan.Notes}, err
-}
-
-// RequireSeamless returns an error if a drain would cut a pair off, even for one wave, or put traffic on a
-// quarantined cable. It uses up the state.
-func RequireSeamless(state *projector.State, drain *events.Drain) error {
-	held := state.Quarantined.Cables()
-	unused := policy.Unused(state, held)
-	preview, err := PreviewOf(state, drain)
-	stillUnused := policy.Unused(state, held)
-	for _, cable := range held {
-		if err == nil && slices.Contains(unused, cable) && !slices.Contains(stillUnused, cable) {
-			return fmt.Errorf("without %s, traffic would need the quarantined cable %s; "+
-				"--force does that, and ends the quarantine", drain.Place, state.Topology.CableName(cable))
-		}
-	}
-	if err == nil && preview.Interrupted > 0 {
-		return fmt.Errorf("there is no safe order in which to move traffic off %s without stopping "+
-			"%d pairs of hosts for a moment; --force does that", drain.Place, preview.Interrupted)
-	}
-	return err
 }
 
 func maxLoad(state *projector.State) int {

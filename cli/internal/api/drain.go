@@ -12,12 +12,18 @@ import (
 
 // Each of these answers once the fabric is at rest.
 var (
-	// Drain moves host traffic off a cable or a switch.
-	Drain = command("drain", drain)
+	// Drain moves host traffic off cables or switches, in one plan.
+	Drain = command("drain", changeDrains(DrainRequest.prepare))
 	// Undrain lets it back.
-	Undrain = command("undrain", undrain)
-	// Release ends the quarantine of a flapping cable.
+	Undrain = command("undrain", changeDrains(UndrainRequest.prepare))
+	// Release ends the quarantine of a cable.
 	Release = command("release", release)
+)
+
+// These say what Drain and Undrain would do, or why they would be refused.
+var (
+	PreviewDrain   = query("drain", previewDrains(DrainRequest.prepare))
+	PreviewUndrain = query("undrain", previewDrains(UndrainRequest.prepare))
 )
 
 // PlaceRequest names a NODE or a NODE:PORT, and says who asks and why, for the log.
@@ -27,9 +33,22 @@ type PlaceRequest struct {
 	Why   string `json:"why,omitzero"`
 }
 
+// UndrainRequest has one Place, or several Places, of which all or none are taken.
+type UndrainRequest struct {
+	PlaceRequest
+	Places []string `json:"places,omitempty"`
+}
+
+func (r UndrainRequest) places() []string {
+	if r.Place == "" && len(r.Places) > 0 {
+		return r.Places
+	}
+	return append([]string{r.Place}, r.Places...)
+}
+
 // DrainRequest with Force is recorded even if some host has no other way, or pairs must stop for a moment.
 type DrainRequest struct {
-	PlaceRequest
+	UndrainRequest
 	Force bool `json:"force,omitzero"`
 }
 
@@ -41,66 +60,127 @@ type DrainResult struct {
 	Carried   int              `json:"pairs_carried"`           // whose path leads through the place
 	Remaining []string         `json:"still_drained,omitempty"` // after an undrain, on the same node
 	Status    projector.Status `json:"status"`
+	Preview   *whatif.Preview  `json:"preview,omitzero"` // only in a preview, whose Status is of the rehearsal
 }
 
-func drain(ctx context.Context, s *Service, r DrainRequest) (DrainResult, error) {
-	event := &events.Drain{Place: r.Place, User: r.User, Why: r.Why}
-	return changeDrains(ctx, s.Manager, event, func(state *projector.State) (err error) {
-		event.Ends, err = history.PortsToDrain(state, r.Place, r.Force)
-		if err != nil || r.Force {
-			return err
-		}
-		return whatif.RequireSeamless(state, event)
-	})
+// A drainMaker returns the event for a request, or refuses it. It may use up the state, as a dry run's preview does.
+type drainMaker[Request any] func(
+	r Request, ctx context.Context, s *Service, state *projector.State, dryRun bool,
+) (*events.Drain, whatif.Preview, error)
+
+func (r DrainRequest) prepare(_ context.Context, _ *Service, state *projector.State, dryRun bool) (
+	event *events.Drain, preview whatif.Preview, err error,
+) {
+	event, err = history.DrainOf(state, r.places(), r.Force)
+	if err != nil {
+		return nil, preview, err
+	}
+	event.User, event.Why = r.User, r.Why
+	if dryRun || !r.Force {
+		preview, err = whatif.PreviewDrain(state, event, event.Place, r.Force)
+	}
+	return event, preview, err
 }
 
-func undrain(ctx context.Context, s *Service, r PlaceRequest) (DrainResult, error) {
-	event := &events.Drain{Place: r.Place, User: r.User, Why: r.Why, Undo: true}
-	return changeDrains(ctx, s.Manager, event, func(state *projector.State) error {
-		known, err := s.Projection.Known(ctx)
+func (r UndrainRequest) prepare(ctx context.Context, s *Service, state *projector.State, dryRun bool) (
+	event *events.Drain, preview whatif.Preview, err error,
+) {
+	known, err := s.Projection.Known(ctx)
+	if err != nil {
+		return nil, preview, err
+	}
+	event, err = history.UndrainOf(state, known, r.places())
+	if err != nil {
+		return nil, preview, err
+	}
+	event.User, event.Why = r.User, r.Why
+	if dryRun {
+		preview, err = whatif.PreviewOf(state, event)
+	}
+	return event, preview, err
+}
+
+func previewDrains[Request any](prepare drainMaker[Request]) handler[Request, DrainResult] {
+	return func(ctx context.Context, s *Service, r Request) (result DrainResult, err error) {
+		err = rehearse(ctx, s, func(state *projector.State) (events.Body, error) {
+			event, preview, err := prepare(r, ctx, s, state, true)
+			if err == nil {
+				result = drainResult(state, event)
+				result.Preview = &preview
+			}
+			return event, err
+		})
+		return result, err
+	}
+}
+
+func changeDrains[Request any](prepare drainMaker[Request]) handler[Request, DrainResult] {
+	return func(ctx context.Context, s *Service, r Request) (result DrainResult, err error) {
+		var event *events.Drain
+		asked, err := s.Manager.appendChecked(ctx, func(state *projector.State) (_ events.Body, err error) {
+			event, _, err = prepare(r, ctx, s, state, false)
+			return event, err
+		})
 		if err != nil {
-			return err
+			return result, err
 		}
-		event.Ends, err = history.PortsToUndrain(state, known, r.Place)
-		return err
-	})
+		status, err := s.Manager.settleAfter(ctx, asked)
+		if err != nil {
+			return result, err
+		}
+		state, err := s.Projection.At(ctx, projector.When{Seq: status.Seq})
+		if err != nil {
+			return result, err
+		}
+		result = drainResult(state, event)
+		result.Asked = asked
+		return result, nil
+	}
 }
 
-// A drainCheck finds an event's ports in the present state, or refuses it.
-type drainCheck func(*projector.State) error
-
-func changeDrains(ctx context.Context, m *Manager, event *events.Drain, check drainCheck) (r DrainResult, err error) {
-	r = DrainResult{Place: event.Place, Drained: !event.Undo}
-	r.Asked, err = appendDrain(ctx, m, event, check)
-	if err != nil {
-		return r, err
-	}
-	r.Status, err = m.settleAfter(ctx, r.Asked)
-	if err != nil {
-		return r, err
-	}
-	state, err := m.Projection.At(ctx, projector.When{Seq: r.Status.Seq})
-	if err != nil {
-		return r, err
-	}
-	r.Carried = history.Carried(state, event.Ends)
+// drainResult describes the state after a drain or an undrain.
+func drainResult(state *projector.State, event *events.Drain) DrainResult {
+	result := DrainResult{Place: event.Place, Drained: !event.Undo, Status: state.Status()}
+	result.Carried = history.Carried(state, event.Ends)
 	if event.Undo {
-		r.Remaining = history.StillDrained(state, event.Ends)
+		result.Remaining = history.StillDrained(state, event.Ends)
 	}
-	return r, nil
+	return result
 }
 
-func appendDrain(ctx context.Context, m *Manager, event *events.Drain, check drainCheck) (events.Seq, error) {
+// A maintenanceCheck returns the event for a request in the present state, or refuses it. It may use up the state.
+type maintenanceCheck func(*projector.State) (events.Body, error)
+
+// appendChecked logs the event of a check, before any other check begins.
+func (m *Manager) appendChecked(ctx context.Context, check maintenanceCheck) (events.Seq, error) {
 	m.drains.Lock()
 	defer m.drains.Unlock()
 	state, err := m.Projection.At(ctx, projector.When{})
 	if err != nil {
 		return 0, err
 	}
-	if err := check(state); err != nil {
+	event, err := check(state)
+	if err != nil {
 		return 0, err
 	}
 	return m.Append(ctx, event)
+}
+
+// rehearse runs a check, and logs nothing.
+func rehearse(ctx context.Context, s *Service, check maintenanceCheck) error {
+	end, err := s.beginPreview(ctx)
+	if err != nil {
+		return err
+	}
+	defer end()
+	if err := s.yield(ctx); err != nil {
+		return err
+	}
+	state, err := s.fabricAt(ctx, projector.When{})
+	if err == nil {
+		_, err = check(state)
+	}
+	return err
 }
 
 // ReleaseResult is the answer of Release.

@@ -69,6 +69,7 @@ func hosts(ctx context.Context, s *Service, r ListRequest) ([]history.Link, erro
 type LinksRequest struct {
 	ListRequest
 	Drained  bool `json:"drained,omitzero"`
+	Disabled bool `json:"disabled,omitzero"`
 	Degraded bool `json:"degraded,omitzero"` // quarantined, slow or unresponsive
 }
 
@@ -79,6 +80,7 @@ func links(ctx context.Context, s *Service, r LinksRequest) ([]history.Link, err
 	}
 	return slices.DeleteFunc(history.Links(state, places), func(link history.Link) bool {
 		healthy := link.Quarantined == 0 && link.Expected == "" && link.State != events.Unresponsive
-		return r.Drained && link.Drained == 0 || r.Degraded && healthy
+		enabled := !link.Disabled && link.Request != events.DisablePort
+		return r.Disabled && enabled || r.Drained && link.Drained == 0 || r.Degraded && healthy
 	}), nil
 }
