@@ -38,7 +38,7 @@ var maintenanceCommands = commands{
 			usual := c.AfterSet
 			c.AfterSet = func() {
 				c.AfterSet = usual
-				s.w.crash(0)
+				s.w.crashFor(0)
 			}
 		})
 	},
