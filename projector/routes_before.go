@@ -11,11 +11,13 @@ import (
 )
 
 // RoutesBefore are the routes as they were before some of the drains, the oldest first, for an undrain to go back to.
+// The Baseline does that for the engines on one VL, until a switch is replaced. These are for the other cases.
 type RoutesBefore []FormerRoutes
 
 // FormerRoutes are the routes of a converged fabric.
 type FormerRoutes struct {
-	Cables  uint64 // a digest of those that routes could use
+	Seq     events.Seq // of the drain
+	Cables  uint64     // a digest of those that routes could use
 	Routing events.Routing
 	SLs     events.SLs
 	LFTs    fabric.LFTs // only those that changed before the next record was made, so that a record costs the damage
@@ -29,7 +31,7 @@ func (b *RoutesBefore) remember(s *State) {
 	if !s.Converged() || s.Config.Observe || s.Master != 0 {
 		return
 	}
-	records := append(*b, FormerRoutes{Cables: usableCables(s), Routing: s.Routing, SLs: s.SLs})
+	records := append(*b, FormerRoutes{Seq: s.Seq, Cables: usableCables(s), Routing: s.Routing, SLs: s.SLs})
 	if len(records) > maxFormerRoutes {
 		for guid, lft := range records[1].LFTs {
 			records[:1].keep(guid, lft)
@@ -57,7 +59,7 @@ func (b RoutesBefore) keep(guid events.GUID, lft fabric.LFT) {
 // nil. They have the LFT of every switch, which the caller must not change.
 func RoutesToPutBack(s *State) *FormerRoutes {
 	records := s.Maintenance.Before
-	if len(records) == 0 {
+	if len(records) == 0 || s.Routing.Engine != events.LASH && s.Marks.Latest(Replaced) < records[0].Seq {
 		return nil
 	}
 	cables, lfts := usableCables(s), fabric.LFTs{}

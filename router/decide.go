@@ -47,6 +47,9 @@ func (r *Router) decide(gentle bool) (*events.Plan, error) {
 		_, err := j.proveOnVLs(&r.vls, &j.State.Routing, schedule.Schedule{}, nil)
 		return j.assemble(r.changes.reason(r.state), &engine.Proposal{}, schedule.Schedule{}, false), err
 	}
+	if plan := r.putBack(j); plan != nil {
+		return plan, nil
+	}
 	notes := j.addresses.Notes
 	for attempt := range r.Engines.attempts(j) {
 		r.enter(PhaseRoute)

@@ -27,6 +27,7 @@ func (r *Router) putBack(j *job) *events.Plan {
 	}
 	plan, err := r.prove(j, proposal)
 	if err != nil || plan.Stopped+len(plan.Relevelled) > 0 {
+		r.cache = cache{}
 		return nil
 	}
 	return plan
