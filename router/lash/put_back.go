@@ -4,14 +4,19 @@ import (
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/fabric"
 	"github.com/fabricctl/fabricctl/router/engine"
-	"github.com/fabricctl/fabricctl/router/lash/internal/channels"
 )
 
 // PutBack proposes the LFTs and SLs that the fabric had before a drain.
 func PutBack(r *engine.Request, routes fabric.Routes, rows events.SLs) (*engine.Proposal, error) {
-	p, err := propose(r, func(live, g *fabric.Graph, held fabric.Routes, record Record, _ int) (*Change, error) {
-		routing := newRouting(channels.New(g), routes, Record{Rows: rows}.sls(g), record)
-		return changeTo(newStart(channels.New(live), held, record, maxVLs), routing, false), nil
+	p, err := propose(r, func(live, g *fabric.Graph, held fabric.Routes, record Record, budget int) (*Change, error) {
+		s := newStart(newCabling(live, g, budget), held, record, nil)
+		sls := Record{Rows: rows}.sls(g).or(s.sls)
+		record = record.updated(g, sls)
+		record.Spare = newPortUse(s.net, routes).unused(g)
+		change := &Change{Routing: Routing{routes, sls.published(), sls.vls(s.net), record}}
+		s.listSLChanges(change)
+		scheduleAll(s, routes, pairSLs(change.SLs)).finish(change)
+		return change, nil
 	})
 	if err == nil {
 		p.Routing.Renewed = r.State.Routing.Renewed
