@@ -73,7 +73,7 @@ func (s *site) time(args ...string) time.Duration {
 	command, began := exec.Command("fabricctl", args...), time.Now()
 	command.Env = append(os.Environ(), "FABRICCTL_DATA="+s.path("data"))
 	text, err := command.CombinedOutput()
-	if err != nil && (args[0] != "path" && args[0] != "faults" || command.ProcessState.ExitCode() != 1) {
+	if err != nil && (args[0] != "path" || command.ProcessState.ExitCode() != 1) {
 		s.Fatalf("%q: %v: %s", args, err, text)
 	}
 	return time.Since(began)

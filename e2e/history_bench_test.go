@@ -8,8 +8,8 @@ import (
 	"log/slog"
 	"math/rand/v2"
 	"os"
+	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -28,10 +28,13 @@ import (
 
 var historyFolder = flag.String("history", "", "where BenchmarkLongHistory keeps its logs for the next run")
 
-const incidentPause = 24 * time.Hour / 100
+const (
+	incidentPause = 24 * time.Hour / 100
+	turns         = 5 // of each query
+)
 
-// BenchmarkLongHistory times whole commands at 3,888 hosts with 100 and with 10,000 incidents, turn by turn so that
-// both meet the same machine, and gives the disk that a year takes. Run it with -benchtime 1x.
+// BenchmarkLongHistory gives the CPU time of whole commands and their server, at 3,888 hosts with 100 and with 10,000
+// incidents, and the disk that a year takes. Run it with -benchtime 1x.
 func BenchmarkLongHistory(b *testing.B) {
 	rig.Timeout = 10 * time.Minute
 	folder, sizes := cmp.Or(*historyFolder, b.TempDir()), []int{100, 10_000}
@@ -49,22 +52,18 @@ func BenchmarkLongHistory(b *testing.B) {
 		sites = append(sites, s)
 	}
 	compare := func(name string, took func(s *site, turn int) time.Duration) {
-		const turns = 9
-		var all [2][]time.Duration
+		var short, long time.Duration
 		for turn := range turns {
-			for i, s := range sites {
-				all[i] = append(all[i], took(s, turn))
-			}
+			short, long = short+took(sites[0], turn)/turns, long+took(sites[1], turn)/turns
 		}
-		short, long := slices.Sorted(slices.Values(all[0]))[turns/2], slices.Sorted(slices.Values(all[1]))[turns/2]
 		fmt.Printf("%-32s %5d ms %5d ms  ratio %.2f\n", name, short.Milliseconds(), long.Milliseconds(),
 			long.Seconds()/short.Seconds())
 	}
 	// Each turn asks about the same failure of the cycle, at a place far from the last.
 	asked := map[*site][]history.Incident{}
 	for i, s := range sites {
-		for turn := range 9 {
-			cycles := turn * 4 % 9 * (sizes[i] / 100) / 9
+		for turn := range turns {
+			cycles := turn * 2 % turns * (sizes[i] / 100) / turns
 			began := logBegins.Add(time.Duration(100*cycles+turn*44%96+3) * incidentPause)
 			found := result[[]history.Incident](s, "incidents", "--until", began.Add(time.Minute).Format(time.RFC3339),
 				"--last", "1")
@@ -77,7 +76,7 @@ func BenchmarkLongHistory(b *testing.B) {
 				i := asked[s][turn]
 				words := strings.NewReplacer("ID", fmt.Sprint(i.ID), "LAST", fmt.Sprint(i.Last),
 					"TIME", i.Began.Format(time.RFC3339), "NODE", i.Changes[0].At.Node.String(), "FILE", s.path("out"))
-				return s.time(strings.Fields(words.Replace(query.words))...)
+				return s.cpuTime(mode == "running", strings.Fields(words.Replace(query.words))...)
 			})
 		}
 		for _, s := range sites {
@@ -85,16 +84,28 @@ func BenchmarkLongHistory(b *testing.B) {
 		}
 	}
 	compare("restart", func(s *site, _ int) time.Duration {
-		began := time.Now()
 		s.restart()
 		defer s.server.Stop()
-		return time.Since(began)
+		return must(s.server.CPUTime())
 	})
 	long := sites[1]
 	long.run("export", long.path("export.log"))
 	for unit, path := range map[string]string{"log": "data/log", "cache": "data/pebble", "archive": "export.log"} {
 		b.ReportMetric(float64(bytesUnder(long.path(path)))/1e6*365*100/float64(sizes[1]), unit+"-MB/year")
 	}
+}
+
+func (s *site) cpuTime(served bool, args ...string) (took time.Duration) {
+	if served {
+		before := must(s.server.CPUTime())
+		defer func() { took += must(s.server.CPUTime()) - before }()
+	}
+	command := exec.Command("fabricctl", append(args, "--data", s.path("data"))...)
+	text, err := command.CombinedOutput()
+	if err != nil && (args[0] != "faults" || command.ProcessState.ExitCode() != 1) {
+		s.Fatalf("%q: %v: %s", args, err, text)
+	}
+	return command.ProcessState.UserTime() + command.ProcessState.SystemTime()
 }
 
 var historyQueries = []struct{ name, words string }{

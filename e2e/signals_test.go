@@ -69,11 +69,8 @@ func TestReadersLeaveNoCopyOfTheLog(t *testing.T) {
 	endings := map[string]syscall.Signal{"closed pipe": 0, "hangup": syscall.SIGHUP, "kill": syscall.SIGKILL}
 	for name, signal := range endings {
 		temporary := t.TempDir()
-		// With --node, it also builds an index.
+		// With --node, it borrows the cache.
 		reader := exec.Command("fabricctl", "events", "--data", data, "--node", "spine0")
-		if signal != syscall.SIGKILL {
-			reader.Args = reader.Args[:4]
-		}
 		reader.Env, reader.SysProcAttr = append(os.Environ(), "TMPDIR="+temporary), &syscall.SysProcAttr{Setpgid: true}
 		output, full := pipeOfOnePage(t)
 		var complaints strings.Builder

@@ -14,7 +14,7 @@ import (
 	"github.com/fabricctl/fabricctl/projector/store"
 )
 
-// A Service answers the methods for one fabric, in a running server or on a copy of its log.
+// A Service answers the methods for one fabric, in a running server or from its log alone.
 type Service struct {
 	Log        *stream.Log
 	Projection Projection

@@ -3,6 +3,7 @@
 package monitor
 
 import (
+	"compress/gzip"
 	"context"
 	"net"
 	"net/http"
@@ -48,8 +49,9 @@ func (m Manager) Handler(ctx context.Context) http.Handler {
 		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
 		&collector{ctx, check, newRepairs(ctx, m.Projection)},
 	)
+	compress, _ := gzhttp.NewWrapper(gzhttp.CompressionLevel(gzip.BestSpeed)) // the level is valid
 	mux := http.NewServeMux()
-	mux.Handle("GET /metrics", gzhttp.GzipHandler(scraper{check, registry, make(chan struct{}, mostScrapes)}))
+	mux.Handle("GET /metrics", compress(scraper{check, registry, make(chan struct{}, mostScrapes)}))
 	mux.Handle("GET /healthz", check)
 	mux.HandleFunc("GET /healthz/fabric", m.serveFabricHealth)
 	return mux

@@ -1,10 +1,12 @@
 package monitor
 
 import (
+	"bufio"
 	"fmt"
-	"iter"
-
-	dto "github.com/prometheus/client_model/go"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/hwbridge/mad"
@@ -34,9 +36,9 @@ var counterNames = [mad.NumCounters]string{
 	mad.ExcessiveBufferOverrunErrors: "excessive_buffer_overrun_errors",
 }
 
-// portMetrics yields the metrics of every port, a family at a time. A large fabric has over a million values, which
-// a registry would hold and sort all at once.
-func portMetrics(t *fabric.Topology, readings *perfmgr.Readings) iter.Seq[*dto.MetricFamily] {
+// writePorts writes the metrics of every port as text. A large fabric has over a million values, for which a registry
+// and its encoder would take seconds.
+func writePorts(w io.Writer, t *fabric.Topology, readings *perfmgr.Readings) error {
 	switches, hcas := &devices{kind: "switch", topology: t}, &devices{kind: "hca", topology: t}
 	kindOf := map[bool]*devices{true: switches, false: hcas}
 	read := map[events.PortID]*perfmgr.Reading{}
@@ -46,15 +48,10 @@ func portMetrics(t *fabric.Topology, readings *perfmgr.Readings) iter.Seq[*dto.M
 	for _, node := range t.Sorted() {
 		kindOf[node.IsSwitch()].add(node, read)
 	}
-	return func(yield func(*dto.MetricFamily) bool) {
-		for _, d := range []*devices{switches, hcas} {
-			for family := range d.families {
-				if len(family.Metric) > 0 && !yield(family) {
-					return
-				}
-			}
-		}
-	}
+	out := bufio.NewWriterSize(w, 1<<16)
+	switches.write(out)
+	hcas.write(out)
+	return out.Flush()
 }
 
 // devices are the switches, or the adapters' ports.
@@ -62,13 +59,18 @@ type devices struct {
 	kind     string
 	topology *fabric.Topology
 
-	infos, uplinks, rates, rawRates []*dto.Metric
+	infos, uplinks, rates, rawRates []sample
 	counted                         []countedPort
 }
 
 type countedPort struct {
 	*perfmgr.Reading
-	labels []*dto.LabelPair
+	labels string
+}
+
+type sample struct {
+	labels string // as they are written, with their braces
+	value  float64
 }
 
 func (d *devices) add(node *fabric.Node, read map[events.PortID]*perfmgr.Reading) {
@@ -113,42 +115,39 @@ var signalling = map[events.Speed]float64{
 	"EDR": 25_781.25, "HDR": 53_125, "NDR": 106_250, "XDR": 212_500,
 }
 
-func (d *devices) families(yield func(*dto.MetricFamily) bool) {
+func (d *devices) write(out *bufio.Writer) {
 	link := map[string]string{"switch": "port_", "hca": ""}[d.kind]
-	for _, gauges := range []*dto.MetricFamily{
-		d.family("info", "Always 1.", dto.MetricType_GAUGE, d.infos),
-		d.family("uplink_info", "Always 1, for the far port of each cable.", dto.MetricType_GAUGE, d.uplinks),
-		d.family(link+"rate_bytes_per_second", "The link's data rate.", dto.MetricType_GAUGE, d.rates),
-		d.family(link+"raw_rate_bytes_per_second", "The link's signalling rate.", dto.MetricType_GAUGE, d.rawRates),
-	} {
-		if !yield(gauges) {
-			return
-		}
-	}
-	series := make([]*dto.Metric, len(d.counted)) // used again for each counter
-	for i := range series {
-		series[i] = &dto.Metric{Counter: &dto.Counter{Value: new(float64)}}
-	}
+	d.writeFamily(out, "info", "Always 1.", "gauge", d.infos)
+	d.writeFamily(out, "uplink_info", "Always 1, for the far port of each cable.", "gauge", d.uplinks)
+	d.writeFamily(out, link+"rate_bytes_per_second", "The link's data rate.", "gauge", d.rates)
+	d.writeFamily(out, link+"raw_rate_bytes_per_second", "The link's signalling rate.", "gauge", d.rawRates)
+	var samples []sample // used again for each counter
 	for counter := range mad.NumCounters {
-		unit, n := 1.0, 0
+		unit := 1.0
 		if counter == mad.PortXmitData || counter == mad.PortRcvData {
 			unit = 4 // bytes in a word
 		}
+		samples = samples[:0]
 		for _, port := range d.counted {
 			if port.Has(counter) {
-				series[n].Label, *series[n].Counter.Value = port.labels, float64(port.Totals[counter])*unit
-				n++
+				samples = append(samples, sample{port.labels, float64(port.Totals[counter]) * unit})
 			}
 		}
-		name := "port_" + counterNames[counter] + "_total"
-		if !yield(d.family(name, "The device's own count.", dto.MetricType_COUNTER, series[:n])) {
-			return
-		}
+		d.writeFamily(out, "port_"+counterNames[counter]+"_total", "The device's own count.", "counter", samples)
 	}
 }
 
-func (d *devices) family(name, help string, kind dto.MetricType, series []*dto.Metric) *dto.MetricFamily {
-	return &dto.MetricFamily{Name: new("infiniband_" + d.kind + "_" + name), Help: &help, Type: &kind, Metric: series}
+// writeFamily leaves a failure in the writer.
+func (d *devices) writeFamily(out *bufio.Writer, name, help, kind string, samples []sample) {
+	if len(samples) == 0 {
+		return
+	}
+	name = "infiniband_" + d.kind + "_" + name
+	fmt.Fprintf(out, "# HELP %s %s\n# TYPE %s %s\n", name, help, name, kind)
+	for _, s := range samples {
+		line := append(append(append(out.AvailableBuffer(), name...), s.labels...), ' ')
+		_, _ = out.Write(append(strconv.AppendFloat(line, s.value, 'g', -1, 64), '\n'))
+	}
 }
 
 // addressOf returns the port that has the GUID and the LID for a node's port.
@@ -159,15 +158,18 @@ func addressOf(node *fabric.Node, port events.Port) *events.PortStatus {
 	return &node.Ports[port]
 }
 
-func gauge(value float64, labels ...string) *dto.Metric {
-	return &dto.Metric{Label: labelPairs(labels...), Gauge: &dto.Gauge{Value: &value}}
-}
+func gauge(value float64, labels ...string) sample { return sample{labelPairs(labels...), value} }
 
-func labelPairs(namesAndValues ...string) (pairs []*dto.LabelPair) {
-	for i := 0; i < len(namesAndValues); i += 2 {
-		pairs = append(pairs, &dto.LabelPair{Name: &namesAndValues[i], Value: &namesAndValues[i+1]})
+var labelEscaper = strings.NewReplacer(`\`, `\\`, "\n", `\n`, `"`, `\"`)
+
+func labelPairs(namesAndValues ...string) string {
+	text := append(make([]byte, 0, 256), '{')
+	for pair := range slices.Chunk(namesAndValues, 2) {
+		text = append(append(text, pair[0]...), `="`...)
+		text = append(append(text, labelEscaper.Replace(pair[1])...), `",`...)
 	}
-	return pairs
+	text[len(text)-1] = '}'
+	return string(text)
 }
 
-func decimal[N events.LID | events.Port](n N) string { return fmt.Sprintf("%d", n) }
+func decimal[N events.LID | events.Port](n N) string { return strconv.Itoa(int(n)) }

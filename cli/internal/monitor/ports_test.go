@@ -1,14 +1,20 @@
 package monitor
 
 import (
+	"bytes"
 	"context"
+	"errors"
 	"net/http"
 	"net/http/httptest"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/prometheus/common/expfmt"
+	"github.com/prometheus/common/model"
+
 	"github.com/fabricctl/fabricctl/hwbridge"
+	"github.com/fabricctl/fabricctl/hwbridge/perfmgr"
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/faults"
 	"github.com/fabricctl/fabricctl/projector/shapes"
@@ -37,5 +43,22 @@ func TestOnlyTheManagerThatReadsPortsHasTheirMetrics(t *testing.T) {
 		if strings.Contains(answer.Body.String(), "infiniband_switch_uplink_info") != observes {
 			t.Errorf("as %s it serves\n%s", checker{Manager: m}.role(), answer.Body)
 		}
+	}
+}
+
+func TestADescriptionCannotBreakALine(t *testing.T) {
+	topology := shapes.Tree2(1, 1, 1, 1)
+	for _, node := range topology.Nodes {
+		node.Description = `a "b" \ c},d`
+	}
+	var text bytes.Buffer
+	parser := expfmt.NewTextParser(model.UTF8Validation)
+	written := writePorts(&text, topology, new(perfmgr.Readings))
+	families, err := parser.TextToMetricFamilies(&text)
+	if err := errors.Join(written, err); err != nil {
+		t.Fatal(err)
+	}
+	if name := families["infiniband_switch_info"].Metric[0].Label[1].GetValue(); name != `a "b" \ c},d` {
+		t.Errorf("the switch is called %q", name)
 	}
 }

@@ -1,12 +1,9 @@
 package monitor
 
 import (
-	"iter"
 	"net/http"
-	"slices"
 
 	"github.com/prometheus/client_golang/prometheus"
-	dto "github.com/prometheus/client_model/go"
 	"github.com/prometheus/common/expfmt"
 
 	"github.com/fabricctl/fabricctl/hwbridge/mad"
@@ -37,19 +34,16 @@ func (s scraper) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	w.Header().Set("Content-Type", string(expfmt.NewFormat(expfmt.TypeTextPlain)))
-	write := func(families iter.Seq[*dto.MetricFamily]) {
-		for family := range families {
-			if _, err := expfmt.MetricFamilyToText(w, family); err != nil {
-				return // the scraper has left
-			}
+	for _, family := range own {
+		if _, err := expfmt.MetricFamilyToText(w, family); err != nil {
+			return // the scraper has left
 		}
 	}
-	write(slices.Values(own))
 	// A standby's copy of the cables would make every join on GUID and port ambiguous.
 	readsPorts := s.role() == observer || s.role() == roles[mad.Master]
 	if readsPorts && r.FormValue("ports") != "0" {
 		var topology *fabric.Topology
 		peek(r.Context(), s.Projection, func(state *projector.State) { topology = state.Topology.Clone() })
-		write(portMetrics(topology, &s.Bridge.Readings))
+		_ = writePorts(w, topology, &s.Bridge.Readings) // the scraper may have left
 	}
 }

@@ -19,7 +19,7 @@ const (
 // The states of the disk, in the words of the server's log.
 const (
 	diskRoomy = "the disk has room again"
-	diskLow   = "the disk is filling: free some space, or retire the log"
+	diskLow   = "the disk is filling: free some space, or archive old events"
 	diskFull  = "the disk is full, and the log lives on its reserve"
 	diskSpent = "the disk is full, and the log waits for room"
 )
