@@ -84,7 +84,7 @@ func (r *Router) prove(j *job, proposal *engine.Proposal) (*events.Plan, error) 
 			return nil, err
 		}
 		r.cache = j.cache(proposal.Memory, waves.Waves)
-		if waves.SLs == nil {
+		if waves.SLs == nil || proposal.Memory != nil {
 			r.cache.gate = proof.Gate
 		}
 		if waves.Stopped > 0 && waves.SLs == nil && j.canWait() {

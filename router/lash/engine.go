@@ -38,7 +38,8 @@ func (lashEngine) Recognise(g *fabric.Graph) engine.Match {
 func (lashEngine) Route(r *engine.Request) (*engine.Proposal, error) { return propose(r, Renew) }
 
 func (lashEngine) Repair(r *engine.Request) (*engine.Proposal, error) {
-	p, err := propose(r, Repair)
+	memory, _ := r.Memory.(*Memory)
+	p, err := propose(r, memory.Repair)
 	if err != nil {
 		return nil, err
 	}
@@ -82,6 +83,9 @@ func propose(r *engine.Request, plan planner) (*engine.Proposal, error) {
 		return nil, errors.New("some link has only one VL, and under LASH multicast needs one of its own")
 	}
 	held, drop := dropUnresponsive(r)
+	if memory, ours := r.Memory.(*Memory); ours && len(r.Drift)+len(drop) > 0 {
+		memory.traffic = nil // it is of other LFTs
+	}
 	change, err := plan(r.Live, r.Graph, held, record, budget)
 	if err != nil && budget < vlLimit(s) {
 		return nil, fmt.Errorf("%w, since multicast needs a VL of its own", err)
@@ -102,7 +106,9 @@ func propose(r *engine.Request, plan planner) (*engine.Proposal, error) {
 	if change.NoRepair {
 		notes = append(notes, "no repair fits the VLs, so the routes are fresh ones, and paths that work have moved")
 	}
-	return &engine.Proposal{Schedules: schedule.Only(waves), Routing: change.record(r), Notes: notes}, nil
+	return &engine.Proposal{
+		Schedules: schedule.Only(waves), Routing: change.record(r), Notes: notes, Memory: change.Memory,
+	}, nil
 }
 
 // record returns what the log is to remember of a routing.
@@ -134,14 +140,18 @@ func dropUnresponsive(r *engine.Request) (held fabric.Routes, wave fabric.Wave) 
 	if r.Unresponsive == nil {
 		return r.Held, nil
 	}
+	held = slices.Clone(r.Held)
 	for s, lft := range r.Held {
+		if !r.Live.Switches[s].Unresponsive {
+			continue
+		}
 		edit := fabric.Edit{Switch: fabric.Switch(s)}
 		for lid, port := range lft {
 			if r.Unresponsive.Has(edit.Switch, port) {
 				edit.Runs = edit.Runs.Add(events.LID(lid), events.NoRoute)
 			}
 		}
-		held = append(held, slices.Clone(lft).Write(edit.Runs))
+		held[s] = slices.Clone(lft).Write(edit.Runs)
 		if len(edit.Runs) > 0 {
 			wave = append(wave, edit)
 		}

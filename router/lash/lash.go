@@ -20,6 +20,8 @@ type Routing struct {
 	SLs    fabric.SLs // symmetric and never nil
 	VLs    int        // one more than the highest SL between switches with hosts
 	Record Record     // to be kept for the next Repair
+
+	grid *gridPlan // or nil
 }
 
 // BudgetError says that the fabric takes more VLs than it was allowed.
@@ -44,14 +46,13 @@ func Route(g *fabric.Graph, budget int) (*Routing, error) {
 	if needed > budget {
 		return nil, &BudgetError{needed, budget}
 	}
-	var record Record
+	r := &Routing{Routes: f.routes(), SLs: sls.published(), VLs: sls.vls(net), Record: Record{}.updated(g, sls)}
+	r.Record.Spare = newPortUse(net, r.Routes).unused(g)
 	if len(f.parts) == 1 && f.parts[0].wholeGrid() && f.parts[0].grid.gave(sls, pairsAmong(f.parts[0].members)) {
-		record.Axes, record.Grid = f.parts[0].grid.Axes, f.parts[0].grid.GUIDs(nil)
+		r.grid = f.parts[0].grid
+		r.Record.Axes, r.Record.Grid = r.grid.Axes, r.grid.GUIDs(nil)
 	}
-	routes := f.routes()
-	record = record.updated(g, sls)
-	record.Spare = newPortUse(net, routes).unused(g)
-	return &Routing{routes, sls.published(), sls.vls(net), record}, nil
+	return r, nil
 }
 
 // smallFabric is the size under which a tree may happen to be cabled like a grid.

@@ -10,14 +10,16 @@ import (
 // Memory is what a repair knew of the routing that it made. While the switches hold that routing, the next repair
 // need not read their LFTs. It decides the same either way.
 type Memory struct {
+	graph *fabric.Graph
+	grid  *gridPlan // or nil
+
+	traffic *traffic // nil if the rest is not known
 	routing Routing
-	sls     pairSLs  // as recorded
-	traffic *traffic // or nil, if there is only the plan of the grid to remember
-	cabling *cabling
+	sls     pairSLs // as recorded
 }
 
 // Graph returns the fabric that the routing was for.
-func (m *Memory) Graph() *fabric.Graph { return m.cabling.net.Graph }
+func (m *Memory) Graph() *fabric.Graph { return m.graph }
 
 // recall fills in a start as reading the LFTs would, or returns false. It uses up the memory's traffic.
 func (m *Memory) recall(s *start) bool {
@@ -38,7 +40,7 @@ func (m *Memory) recall(s *start) bool {
 	s.broken = releaseLost(t, s.net.Graph)
 	t = t.forkOnto(s.cabling)
 	for i, home := range s.net.Homes {
-		if lid := events.LID(i); home != m.cabling.net.Homes[lid] && home.Switch != fabric.NoSwitch {
+		if lid := events.LID(i); home != m.graph.Homes[lid] && home.Switch != fabric.NoSwitch {
 			t.set(entry{home.Switch, lid}, home.Port)
 			t.blanks, s.broken = append(t.blanks, s.column(lid)...), append(s.broken, entry{home.Switch, lid})
 		}
@@ -49,18 +51,18 @@ func (m *Memory) recall(s *start) bool {
 
 // serves says whether the switches, their parts and their SLs are as they were, and only cables and hosts differ.
 func (m *Memory) serves(s *start) bool {
-	was, now, record := m.cabling.net, s.net, m.routing.Record
+	was, now, record := m.graph, s.net, m.routing.Record
 	sameSwitch := func(a, b fabric.Vertex) bool {
 		return a.GUID == b.GUID && a.Range() == b.Range() && len(a.Far) == len(b.Far)
 	}
 	cameOrWent := func(a, b fabric.Home) bool {
 		return a == b || a.Switch == fabric.NoSwitch || b.Switch == fabric.NoSwitch
 	}
-	return slices.EqualFunc(was.Switches, now.Switches, sameSwitch) && slices.Equal(m.cabling.partOf, s.partOf) &&
-		slices.EqualFunc(was.Homes, now.Homes, cameOrWent) && m.cabling.budget == s.budget &&
-		(m.cabling.grid == nil) == (s.grid == nil) && slices.Equal(record.Grid, s.record.Grid) &&
+	return slices.EqualFunc(was.Switches, now.Switches, sameSwitch) && slices.Equal(m.traffic.partOf, s.partOf) &&
+		slices.EqualFunc(was.Homes, now.Homes, cameOrWent) && m.traffic.budget == s.budget &&
+		(m.grid == nil) == (s.grid == nil) && slices.Equal(record.Grid, s.record.Grid) &&
 		slices.Equal(record.Rows, s.record.Rows) && slices.Equal(record.Dormant, s.record.Dormant) &&
-		!recabled(was.Graph, now.Graph, m.traffic.use)
+		!recabled(was, now.Graph, m.traffic.use)
 }
 
 // recabled says whether a port that some entry names leads to a switch that it did not lead to before.

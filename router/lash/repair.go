@@ -30,7 +30,7 @@ type Change struct {
 	Afresh bool
 	// NoRepair says that it was the latter.
 	NoRepair bool
-	// Memory makes the next repair quicker. It may be nil.
+	// Memory makes the next repair quicker.
 	Memory *Memory
 
 	noSurplus bool // Surplus is known to find nothing
@@ -72,7 +72,7 @@ func (m *Memory) Repair(live, g *fabric.Graph, held fabric.Routes, record Record
 func (m *Memory) start(c *cabling, held fabric.Routes, record Record) *start {
 	var earlier *gridPlan
 	if m != nil {
-		earlier = m.cabling.grid
+		earlier = m.grid
 	}
 	c.grid = recordedGrid(c.net, record, c.budget, earlier)
 	if c.grid != nil {
@@ -183,7 +183,7 @@ func (s *start) schedule(d *draft, liveFirst bool) *scheduler {
 
 // describe fills in a change's routing and memory from the traffic that it ends with.
 func (s *start) describe(change *Change, end *traffic, rebound bool) {
-	g, memory := s.allowed, &Memory{sls: s.sls, cabling: s.cabling}
+	g, memory := s.allowed, &Memory{graph: s.net.Graph, grid: s.grid, sls: s.sls}
 	if s.recalled != nil && !rebound {
 		change.Routing = s.recalled.routing
 		change.Before, change.Record.Dormant = change.SLs, s.record.dormantIn(g)
@@ -197,7 +197,7 @@ func (s *start) describe(change *Change, end *traffic, rebound bool) {
 		s.listSLChanges(change)
 	}
 	change.Routes, change.Record.Spare = end.lend(), end.use.unused(g)
-	change.noSurplus = s.grid != nil && (!s.wholeGrid() || change.VLs <= s.grid.rings.VLs() && len(end.astray()) == 0)
+	change.noSurplus = s.grid != nil && (!s.wholeGrid() || change.VLs <= s.grid.rings.plan().VLs() && len(end.astray()) == 0)
 	if s.grid == nil || !s.unreserved && !rebound {
 		memory.traffic = end
 	}
@@ -225,7 +225,7 @@ func renew(s *start) (*Change, error) {
 	if err != nil {
 		return nil, err
 	}
-	change := &Change{Routing: *fresh, Afresh: true}
+	change := &Change{Routing: *fresh, Afresh: true, Memory: &Memory{graph: s.net.Graph, grid: fresh.grid}}
 	s.listSLChanges(change)
 	scheduleAll(s, fresh.Routes, pairSLs(fresh.SLs)).finish(change)
 	return change, nil

@@ -15,10 +15,23 @@ import (
 // Only its long rings can hold a credit loop, so every layer across the other axes shares one plan for those.
 type gridPlan struct {
 	*grid.Grid
-	rings    *rings.Plan
-	budget   int
+	rings    *ringSearch
 	ringAxis []int        // by axis: its number among the long rings, or -1
 	cell     []rings.Cell // by switch
+}
+
+// A ringSearch runs when its plan is first wanted. On a large torus that takes long, and a loss seldom needs it.
+type ringSearch struct {
+	sides  []int
+	budget int
+	found  *rings.Plan
+}
+
+func (s *ringSearch) plan() *rings.Plan {
+	if s.found == nil {
+		s.found = rings.Solve(s.sides, s.budget)
+	}
+	return s.found
 }
 
 // planGrid returns nil for a part that is no grid.
@@ -41,7 +54,7 @@ func recordedGrid(net *channels.Net, record Record, budget int, earlier *gridPla
 
 // newGridPlan saves itself the search if an earlier plan, which may be nil, is for the same shape.
 func newGridPlan(found *grid.Grid, switches, budget int, earlier *gridPlan) *gridPlan {
-	p := &gridPlan{Grid: found, budget: budget, cell: make([]rings.Cell, switches)}
+	p := &gridPlan{Grid: found, cell: make([]rings.Cell, switches)}
 	var sides []int
 	for axis, a := range p.Axes {
 		p.ringAxis = append(p.ringAxis, -1)
@@ -53,10 +66,9 @@ func newGridPlan(found *grid.Grid, switches, budget int, earlier *gridPlan) *gri
 			p.cell[s] = p.cell[s]*rings.Cell(a.Side) + rings.Cell(p.Point(s)[axis])
 		}
 	}
-	if earlier != nil && earlier.budget == budget && slices.Equal(earlier.Axes, p.Axes) {
+	p.rings = &ringSearch{sides: sides, budget: budget}
+	if earlier != nil && earlier.rings.budget == budget && slices.Equal(earlier.rings.sides, sides) {
 		p.rings = earlier.rings
-	} else {
-		p.rings = rings.Solve(sides, budget)
 	}
 	return p
 }
@@ -66,7 +78,7 @@ func (p *gridPlan) hop(from, to fabric.Switch) channels.Channel {
 	here, there, axis := p.Point(from), p.Point(to), p.FirstAxis(from, to)
 	up := there[axis] > here[axis]
 	if ring := p.ringAxis[axis]; ring >= 0 {
-		up = p.rings.Up(p.cell[from], ring, there[axis])
+		up = p.rings.plan().Up(p.cell[from], ring, there[axis])
 	} else if a := p.Axes[axis]; a.Ring && 2*max(there[axis]-here[axis], here[axis]-there[axis]) > a.Side {
 		up = !up
 	}
@@ -77,7 +89,7 @@ func (p *gridPlan) hop(from, to fabric.Switch) channels.Channel {
 }
 
 func (p *gridPlan) sl(pair Pair) events.SL {
-	return p.rings.SL(p.cell[pair.A], p.cell[pair.B])
+	return p.rings.plan().SL(p.cell[pair.A], p.cell[pair.B])
 }
 
 // gave says whether all these pairs that have an SL have the grid's.

@@ -48,7 +48,7 @@ func (s Schedule) Prove(state *projector.State, live *fabric.Graph, gate *verify
 		proof, err := proveWithTrees(state, live, nil, HostTraffic, (*verify.Gate).Safe)
 		return Proof{PauseMulticast: proof.PauseMulticast || err != nil}, nil
 	case s.SLs != nil:
-		return proveWithTrees(state, live, nil, s.SLs.Before, pass)
+		return proveWithTrees(state, live, gate, s.SLs.Before, pass)
 	}
 	return proveWithTrees(state, live, gate, nil, pass)
 }
@@ -72,7 +72,7 @@ func setSL2VLs(gate *verify.Gate, state *projector.State, sls fabric.SLs) {
 func proveWithTrees(
 	state *projector.State, live *fabric.Graph, gate *verify.Gate, sls fabric.SLs, check func(*verify.Gate) error,
 ) (Proof, error) {
-	if gate == nil {
+	if gate == nil || !gate.HasSLs(sls) {
 		gate = NewGate(state, live, sls)
 	} else {
 		setSL2VLs(gate, state, sls)
