@@ -64,8 +64,12 @@ func (s *start) read() {
 	}
 	for at, lft := range s.held {
 		for lid, port := range lft {
-			if e := (entry{fabric.Switch(at), events.LID(lid)}); port != s.sound.port(e) {
+			e := entry{fabric.Switch(at), events.LID(lid)}
+			if port != s.sound.port(e) {
 				s.broken = append(s.broken, e)
+			}
+			if !s.sound.settled(e) && s.reaches(e) {
+				s.sound.blanks = append(s.sound.blanks, e)
 			}
 		}
 	}
@@ -96,7 +100,7 @@ func (s *start) keep(lid events.LID) {
 			t.settle(entry{at, lid}, held.port(at))
 		}
 	}
-	t.blanks, t.written = append(t.blanks, slices.DeleteFunc(s.column(lid), t.settled)...), t.written[:0]
+	t.written = t.written[:0]
 }
 
 // reserve binds the pairs of a grid that have no connections to the whole grid's SLs. So detours leave room for hosts

@@ -19,7 +19,7 @@ type scheduler struct {
 	aim     fabric.Routes // the target, or a detour on the way to it
 	pending []entry       // in which now differs from the aim
 	broken  []entry       // in which the held LFTs differ from the traffic before the first wave
-	waves   [][]write
+	waves   [][]write     // each sorted
 	// liveFirst leaves blank entries to the end, unless a live one needs them. Their paths are then in nobody's way.
 	liveFirst bool
 }
@@ -94,8 +94,8 @@ func (sc *scheduler) stuck() bool { return slices.ContainsFunc(sc.pending, sc.no
 
 // write adds a wave that gives entries the ports of some routes, or drops them if those are nil.
 func (sc *scheduler) write(entries []entry, routes fabric.Routes) {
-	var wave []write
-	for _, e := range entries {
+	wave := make([]write, 0, len(entries))
+	for _, e := range distinct(entries) {
 		w := write{e, events.NoRoute}
 		if routes != nil {
 			w.port = routes[e.at][e.lid]
@@ -109,7 +109,7 @@ func (sc *scheduler) write(entries []entry, routes fabric.Routes) {
 
 // finish writes what is pending, with a pause for the entries that are live, and puts the waves in a change.
 func (sc *scheduler) finish(change *Change) {
-	var live, rest []entry
+	live, rest := []entry{}, make([]entry, 0, len(sc.pending))
 	for _, e := range sc.pending {
 		if sc.now.settled(e) {
 			live = append(live, e)
@@ -140,34 +140,41 @@ func (sc *scheduler) finish(change *Change) {
 // dropBroken returns the wave that drops the broken entries. One that names a dead port drops packets as it is, so it
 // can wait to be overwritten. One that the first wave would write as it is can stay, unless SLs change before that.
 func (sc *scheduler) dropBroken(slsChange bool) (drop []write) {
-	s, first := sc.start, map[entry]events.Port{}
-	for _, w := range sc.waves[0] {
-		first[w.entry] = w.port
-	}
-	stays := map[entry]bool{}
+	s, first, stays := sc.start, sc.waves[0], map[entry]bool{}
+	var homes []write
 	for _, e := range distinct(sc.broken) {
 		held, home := s.held[e.at][e.lid], s.net.Homes[e.lid].Switch
-		port, written := first[e]
+		i, written := slices.BinarySearchFunc(first, e, write.compare)
 		forwards := s.net.Next(e.at, held) != fabric.NoSwitch
 		switch {
-		case written && port == held && !slsChange, home == fabric.NoSwitch && held == sc.target(e):
+		case written && first[i].port == held && !slsChange, home == fabric.NoSwitch && held == sc.target(e):
 			stays[e] = true
 		case forwards, held != events.NoRoute && sc.target(e) == events.NoRoute:
 			drop = append(drop, write{e, events.NoRoute})
 		}
 		if e.at == home {
-			sc.waves[0] = append(sc.waves[0], write{e, sc.target(e)})
+			homes = append(homes, write{e, sc.target(e)})
 		}
 	}
-	for i, wave := range sc.waves {
-		needless := func(w write) bool { return stays[w.entry] && (i == 0 || s.net.Homes[w.lid].Switch == fabric.NoSwitch) }
-		sc.waves[i] = slices.DeleteFunc(wave, needless)
+	for i := 0; len(stays) > 0 && i < len(sc.waves); i++ {
+		needless := func(w write) bool { return stays[w.entry] && (i == 0 || !s.reaches(w.entry)) }
+		sc.waves[i] = slices.DeleteFunc(sc.waves[i], needless)
 	}
+	sc.waves[0] = merge(sc.waves[0], homes)
 	return drop
 }
 
+// merge joins two sorted lists, of which the second is short.
+func merge(long, short []write) []write {
+	merged := make([]write, 0, len(long)+len(short))
+	for _, w := range short {
+		i, _ := slices.BinarySearchFunc(long, w.entry, write.compare)
+		merged, long = append(append(merged, long[:i]...), w), long[i:]
+	}
+	return append(merged, long...)
+}
+
 func waveOf(writes []write) (wave fabric.Wave) {
-	slices.SortFunc(writes, func(a, b write) int { return a.compare(b.entry) })
 	for _, w := range writes {
 		if len(wave) == 0 || wave[len(wave)-1].Switch != w.at {
 			wave = append(wave, fabric.Edit{Switch: w.at})
