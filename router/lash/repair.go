@@ -7,6 +7,7 @@ import (
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/fabric"
+	"github.com/fabricctl/fabricctl/router/schedule"
 )
 
 // Change is a new routing and a safe way to it: first Drop, then the new SLs, then each of Waves.
@@ -217,7 +218,11 @@ func (s *start) listSLChanges(change *Change) {
 
 // Renew is Repair, but to the routes and SLs that Route gives, whatever that moves.
 func Renew(live, g *fabric.Graph, held fabric.Routes, record Record, budget int) (*Change, error) {
-	return renew(newStart(newCabling(live, g, budget), held, record, nil))
+	c := newCabling(live, g, budget)
+	if schedule.Blank(held) {
+		return renew(&start{cabling: c, sls: record.sls(g), active: record.active(g)})
+	}
+	return renew(newStart(c, held, record, nil))
 }
 
 func renew(s *start) (*Change, error) {
@@ -227,6 +232,10 @@ func renew(s *start) (*Change, error) {
 	}
 	change := &Change{Routing: *fresh, Afresh: true, Memory: &Memory{graph: s.net.Graph, grid: fresh.grid}}
 	s.listSLChanges(change)
-	scheduleAll(s, fresh.Routes, pairSLs(fresh.SLs)).finish(change)
+	if s.held == nil { // all LFTs are blank
+		change.Waves = schedule.Load(fresh.Routes).Waves
+	} else {
+		scheduleAll(s, fresh.Routes, pairSLs(fresh.SLs)).finish(change)
+	}
 	return change, nil
 }

@@ -43,8 +43,8 @@ func Blank(routes fabric.Routes) bool {
 
 func isRoute(port events.Port) bool { return port != events.NoRoute }
 
-// load is the schedule that fills blank LFTs. It shares the memory of the routes, which may be large.
-func load(routes fabric.Routes) Schedule {
+// Load is the schedule that fills blank LFTs. It shares the memory of the routes, which may be large.
+func Load(routes fabric.Routes) Schedule {
 	var wave fabric.Wave
 	for s, lft := range routes {
 		var runs events.Runs

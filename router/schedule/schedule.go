@@ -75,7 +75,7 @@ func Only(s Schedule) iter.Seq[Schedule] { return slices.Values([]Schedule{s}) }
 func (s Start) To(routes fabric.Routes, turns Turns) iter.Seq[Schedule] {
 	return func(yield func(Schedule) bool) {
 		if Blank(s.Held) {
-			yield(load(routes))
+			yield(Load(routes))
 		} else {
 			s.Write(diff(s.Held, routes), turns)(yield)
 		}
