@@ -13,7 +13,8 @@ func PutBack(r *engine.Request, routes fabric.Routes, rows events.SLs) (*engine.
 		sls := Record{Rows: rows}.sls(g).or(s.sls)
 		record = record.updated(g, sls)
 		record.Spare = newPortUse(s.net, routes).unused(g)
-		change := &Change{Routing: Routing{routes, sls.published(), sls.vls(s.net), record}}
+		routing := Routing{Routes: routes, SLs: sls.published(), VLs: sls.vls(s.net), Record: record}
+		change := &Change{Routing: routing, Memory: &Memory{graph: live}}
 		s.listSLChanges(change)
 		scheduleAll(s, routes, pairSLs(change.SLs)).finish(change)
 		return change, nil
