@@ -7,12 +7,14 @@ import (
 	"reflect"
 	"runtime"
 	"runtime/pprof"
+	"slices"
 	"testing"
 	"time"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/fabric"
 	"github.com/fabricctl/fabricctl/projector/shapes"
+	"github.com/fabricctl/fabricctl/router"
 	"github.com/fabricctl/fabricctl/router/whatif"
 )
 
@@ -24,9 +26,19 @@ func BenchmarkBringUp(b *testing.B) {
 	}{{"regular", tree}, {"damaged", shapes.Shuffle(shapes.Cut(tree, 78, 1), 1)}} {
 		b.Run(test.name, func(b *testing.B) {
 			r := whatif.Rehearse(test.tree, auto)
+			var began time.Time
+			var routing []time.Duration
+			r.OnPhase = func(next router.Phase) {
+				if next == router.PhaseWaves {
+					routing = append(routing, time.Since(began))
+				}
+				began = time.Now()
+			}
 			for b.Loop() {
 				r.Decide()
 			}
+			slices.Sort(routing)
+			b.ReportMetric(routing[len(routing)/2].Seconds()*1e3, "route-ms")
 		})
 	}
 }
@@ -34,7 +46,7 @@ func BenchmarkBringUp(b *testing.B) {
 // BenchmarkDecide times Decide alone, after a place has failed and after it is back, in trees of 3,888 and 11,664
 // hosts. A new place is one that the router has never seen. In a damaged tree, 2% of the cables have failed before.
 func BenchmarkDecide(b *testing.B) {
-	places := []string{"leaf5-%d:1", "leaf5-%d:19", "agg5-%d:19", "leaf5-%d", "agg5-%d", "core5-%d", "leaf0-0:2%d"}
+	places := []string{"leaf5-%d:1", "leaf5-%d:19", "agg5-%d:19", "leaf6-%d", "agg7-%d", "core9-%d", "leaf0-0:2%d"}
 	for _, pods := range []int{12, 36} {
 		for _, condition := range []string{"whole", "damaged", "new"} {
 			b.Run(fmt.Sprint(pods*18*18, "/", condition), func(b *testing.B) {

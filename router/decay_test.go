@@ -1,6 +1,7 @@
 package router_test
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -136,9 +137,11 @@ func BenchmarkDecay(b *testing.B) {
 			g := w.graph()
 			churn(w, rand.New(rand.NewPCG(1, 2)), 1000, w.settleUnchecked)
 			report("1,000 changes", w)
-			byServers := func(x, y fabric.Vertex) int { return 256*(x.Servers()-y.Servers()) - len(x.Links) + len(y.Links) }
-			report("new leaf", grown(b, whole, slices.MaxFunc(g.Switches, byServers)))
-			report("new top switch", grown(b, whole, slices.MinFunc(g.Switches, byServers)))
+			byServers := func(x, y fabric.Vertex) int {
+				return cmp.Or(x.Servers()-y.Servers(), len(y.Links)-len(x.Links))
+			}
+			report("new leaf", grown(b, whole, slices.MaxFunc(g.Switches, byServers).GUID, false))
+			report("new top switch", grown(b, whole, slices.MinFunc(g.Switches, byServers).GUID, false))
 		})
 	}
 }
@@ -155,16 +158,17 @@ func unconfigured(t *fabric.Topology) *fabric.Topology {
 	return t
 }
 
-// grown returns a world that was routed without a switch, and has then gained it and one by one its hosts.
-func grown(t tester, whole *fabric.Topology, v fabric.Vertex) *world {
+// grown returns a world that was routed without a switch, and has then gained it and one by one its hosts, or all its
+// cables one by one.
+func grown(t tester, whole *fabric.Topology, guid events.GUID, bitByBit bool) *world {
 	w := newWorld(t, whole, auto)
-	cables := w.at(v.GUID.String())
+	cables, trunks := w.at(guid.String()), w.cables(true)
 	w.set(true, cables...)
 	w.settleUnchecked()
-	trunks := w.cables(true)
-	w.set(false, slices.DeleteFunc(slices.Clone(cables), func(c fabric.Cable) bool { return !slices.Contains(trunks, c) })...)
-	w.settleUnchecked()
 	for _, cable := range cables {
+		w.cut[cable] = bitByBit || !slices.Contains(trunks, cable)
+	}
+	for _, cable := range slices.Backward(cables) {
 		w.set(false, cable)
 		w.settleUnchecked()
 	}
@@ -231,6 +235,8 @@ func TestANewSwitchTakesItsShareAndLeavesTheRestAlone(t *testing.T) {
 		w.settleUnchecked()
 		w.set(false, w.at(name)...)
 		plan, a := w.settle()
+		node, _ := w.whole.Find(name)
+		requireBalanced(t, grown(t, w.whole, node.GUID, true))
 		requireBalanced(t, w)
 		hosts, leaves := 6*6*6, 6*6
 		if len(a.dropped) > 0 || len(a.moved) > hosts*leaves/10 || name == "leaf2-1" && len(a.moved) > 0 {

@@ -21,9 +21,8 @@ func (r *Router) Decide() *events.Plan {
 		return r.decidePKeys()
 	}
 	plan, err := r.decide(false)
-	reorders := err == nil && plan.Routing != nil && len(plan.Routing.Order) > 0
-	if reorders && plan.Stopped > 0 && s.Pending().Has(projector.Undrain|projector.Release) {
-		plan, err = r.decide(true) // better balance is no reason for an undrain to cut anyone off
+	if err == nil && stopsForBalance(s, plan) {
+		plan, err = r.decide(true)
 	}
 	if err != nil {
 		return &events.Plan{Basis: s.Seq, Refused: true, Reason: err.Error()}
@@ -32,6 +31,16 @@ func (r *Router) Decide() *events.Plan {
 		return r.weighRebalance(plan)
 	}
 	return plan
+}
+
+// stopsForBalance says whether a gain has brought a new order that drops traffic. Better balance is no reason for that
+// at an undrain, nor while other cables are still lost.
+func stopsForBalance(s *projector.State, plan *events.Plan) bool {
+	if plan.Stopped == 0 || plan.Routing == nil || len(plan.Routing.Order) == 0 {
+		return false
+	}
+	returns := slices.Contains(plan.Waves, events.Activate) && !freshDue(s)
+	return s.Pending().Has(projector.Undrain|projector.Release) || returns && len(s.Troubles.Lost.Cables) > 0
 }
 
 // decide assigns LIDs, and takes the first proposal for LFTs that is proved safe.

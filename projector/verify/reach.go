@@ -89,25 +89,47 @@ func (p *reachProof) addJoined(parts []part, homes []fabric.Home) {
 	}
 }
 
+// reachFrom takes the entries LID by LID, so that a walk can end at a switch that an earlier one passed.
 func (c reachCheck) reachFrom(entries []entry, parts []part) error {
-	for _, e := range entries {
+	passed := make([]events.LID, len(c.held)) // by switch: the last LID for which a walk did, plus 1
+	for _, e := range byLID(entries, len(c.homes)) {
 		home := c.homes[e.lid]
-		if home.Switch != fabric.NoSwitch && parts[e.at] == parts[home.Switch] && !c.arrives(e, home) {
+		if home.Switch != fabric.NoSwitch && parts[e.at] == parts[home.Switch] && !c.arrives(e, home, passed) {
 			return c.reachError(e)
 		}
 	}
 	return nil
 }
 
-func (c reachCheck) arrives(e entry, home fabric.Home) bool {
-	for s, hops := e.at, 0; s != fabric.NoSwitch && hops < len(c.held); hops++ {
-		port := c.held[s][e.lid]
-		if (fabric.Home{Switch: s, Port: port}) == home {
-			return true
+// arrives marks the switches of a path that does.
+func (c reachCheck) arrives(e entry, home fabric.Home, passed []events.LID) bool {
+	s := e.at
+	for hops := 0; passed[s] != e.lid+1 && home != (fabric.Home{Switch: s, Port: c.held[s][e.lid]}); hops++ {
+		s = c.next(s, c.held[s][e.lid])
+		if s == fabric.NoSwitch || hops == len(c.held) {
+			return false
 		}
-		s = c.next(s, port)
 	}
-	return false
+	for at := e.at; at != s; at = c.next(at, c.held[at][e.lid]) {
+		passed[at] = e.lid + 1
+	}
+	return true
+}
+
+// byLID is a counting sort.
+func byLID(entries []entry, lids int) []entry {
+	starts, sorted := make([]int32, lids+1), make([]entry, len(entries))
+	for _, e := range entries {
+		starts[e.lid+1]++
+	}
+	for lid := range lids {
+		starts[lid+1] += starts[lid]
+	}
+	for _, e := range entries {
+		sorted[starts[e.lid]] = e
+		starts[e.lid]++
+	}
+	return sorted
 }
 
 func (c reachCheck) reachFromAll(parts []part) error {

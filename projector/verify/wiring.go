@@ -24,6 +24,7 @@ type wiring struct {
 	first  []channel       // by switch, and one past the last
 	far    []fabric.Switch // by channel
 	inputs [][]outlet      // by switch: the ports that lead to it
+	parted []part          // by switch; nil until it is needed
 	vls    *vlMaps         // nil if SL n is VL n everywhere
 }
 
@@ -69,7 +70,7 @@ func (w *wiring) replug(out outlet, far fabric.Switch) {
 	if old := w.far[c]; old != fabric.NoSwitch {
 		w.inputs[old] = slices.DeleteFunc(w.inputs[old], func(o outlet) bool { return o == out })
 	}
-	w.far[c] = far
+	w.far[c], w.parted = far, nil
 	if far != fabric.NoSwitch {
 		w.inputs[far] = append(w.inputs[far], out)
 	}
@@ -80,6 +81,13 @@ type part fabric.Switch
 
 // parts returns the part of each switch.
 func (w *wiring) parts() []part {
+	if w.parted == nil {
+		w.parted = w.findParts()
+	}
+	return w.parted
+}
+
+func (w *wiring) findParts() []part {
 	const unseen = part(fabric.NoSwitch)
 	parts := slices.Repeat([]part{unseen}, w.switches())
 	todo := make([]fabric.Switch, 0, len(parts))

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/sourcegraph/conc"
+
 	"github.com/fabricctl/fabricctl/projector/fabric"
 	"github.com/fabricctl/fabricctl/router/internal/order"
 )
@@ -24,7 +26,11 @@ func orders(g *fabric.Graph, roots []fabric.Switch) []order.Candidate {
 	}
 	central, tiered := order.Central(g), order.Above(g, leaves(g))
 	roots = central.LocalTops(g)
-	first, second := fromLeaves(g, central, roots), fromLeaves(g, tiered, tiered.LocalTops(g))
+	var second []order.Candidate
+	var ordering conc.WaitGroup
+	ordering.Go(func() { second = fromLeaves(g, tiered, tiered.LocalTops(g)) })
+	first := fromLeaves(g, central, roots)
+	ordering.Wait()
 	var candidates []order.Candidate
 	for i := range first {
 		candidates = append(candidates, first[i])

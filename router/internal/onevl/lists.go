@@ -36,8 +36,10 @@ func givenRoots(g *fabric.Graph, config events.Config) []fabric.Switch {
 // Without a list of them, every server is one that is not listed for I/O.
 func Lineup(g *fabric.Graph, config events.Config) (hosts []fabric.Host, compute int) {
 	computes, serves := setOf(config.Compute), setOf(config.IO)
+	all := paths.Lineup(g)
+	hosts = all[:0]
 	var others []fabric.Host
-	for _, host := range paths.Lineup(g) {
+	for _, host := range all {
 		if computes.names(host) || len(computes) == 0 && !serves.names(host) {
 			hosts = append(hosts, host)
 		} else {

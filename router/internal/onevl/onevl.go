@@ -3,6 +3,8 @@
 package onevl
 
 import (
+	"github.com/sourcegraph/conc"
+
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/fabric"
 	"github.com/fabricctl/fabricctl/router/engine"
@@ -35,8 +37,12 @@ func (e Engine) Route(r *engine.Request) (*engine.Proposal, error) {
 }
 
 func (e Engine) search(r *engine.Request) paths.Request {
-	hosts, compute := Lineup(r.Graph, r.State.Config)
-	return paths.Request{Graph: r.Graph, Candidates: e.Orders(r), Lineup: hosts, Compute: compute}
+	q := paths.Request{Graph: r.Graph}
+	var lining conc.WaitGroup
+	lining.Go(func() { q.Lineup, q.Compute = Lineup(r.Graph, r.State.Config) })
+	q.Candidates = e.Orders(r)
+	lining.Wait()
+	return q
 }
 
 func (e Engine) propose(r *engine.Request, fresh paths.Fresh, notes ...string) *engine.Proposal {
@@ -46,7 +52,7 @@ func (e Engine) propose(r *engine.Request, fresh paths.Fresh, notes ...string) *
 	p := &engine.Proposal{Schedules: r.To(fresh.Routes, fresh.Order), Memory: memory{fresh.Net}, Notes: notes}
 	fresh.Routes = r.Held
 	p.Routing = r.NewRouting(e.name)
-	p.Routing.Cables = countCables(r.Graph)
+	p.Routing.Cables, p.Routing.Peak = countCables(r.Graph), fresh.Peak()
 	p.Routing.Roots = order.GUIDs(r.Graph, fresh.Roots)
 	p.Routing.Order = order.GUIDs(r.Graph, fresh.Order.Switches)
 	return p

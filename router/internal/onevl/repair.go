@@ -13,9 +13,8 @@ import (
 	"github.com/fabricctl/fabricctl/router/schedule"
 )
 
-// growthShare is the part of a fabric, as one in so many, by which it grows before its routes are compared with fresh
-// ones. That reads all of it, and so the cost of each new cable stays the same however large the fabric is.
-const growthShare = 32
+// fewCables is the size up to which a fabric is routed in a moment, so that any new cable is reason to compare.
+const fewCables = 1024
 
 // Repair implements engine.Engine.
 func (e Engine) Repair(r *engine.Request) (*engine.Proposal, error) {
@@ -33,12 +32,15 @@ func (e Engine) Repair(r *engine.Request) (*engine.Proposal, error) {
 	}
 	if growth != (paths.Growth{}) {
 		cables := countCables(r.Graph)
-		if growthShare*max(cables-routing.Cables, growth.Hosts) >= cables {
+		much := paths.GrowthShare*max(cables-routing.Cables, growth.Hosts) >= cables
+		if much || growth.Cables && cables <= fewCables {
 			fresh := e.outdo(r, net)
 			if fresh != nil {
 				return fresh, nil
 			}
-			routing.Cables, changed = cables, true
+			routing.Cables, routing.Peak, changed = cables, net.Peak(), true
+		} else if r.State.Baseline.Moved == 0 { // else the peak may be that of a failure
+			trim(net, tolerated(max(routing.Peak, net.Floor())))
 		}
 	}
 	p, _ := ProposeEdits(r, net)
@@ -55,19 +57,22 @@ func (e Engine) Repair(r *engine.Request) (*engine.Proposal, error) {
 // NewMend returns the repair that a request asks for, but for its order.
 func NewMend(r *engine.Request) *paths.Mend {
 	m := &paths.Mend{
-		Graph: r.Graph, Parts: r.Graph.Parts(), Held: r.Held, Closed: r.Closed,
-		Baseline: &r.State.Baseline, Gains: gainsOf(r), Drift: r.Drift,
+		Graph: r.Graph, Held: r.Held, Closed: r.Closed, Baseline: &r.State.Baseline, Gains: gainsOf(r), Drift: r.Drift,
 	}
 	last, ours := r.Memory.(memory)
 	if ours {
 		m.Last, r.Memory = last.net, nil
 	}
+	m.Parts = m.Last.PartsOf(r.Graph)
+	m.Gains.New = m.UnusedCables()
+	if r.State.Pending().Has(projector.NewCables) { // a plan has begun to use them
+		m.Gains.New = slices.Clone(m.Gains.Ports)
+	}
 	return m
 }
 
-func gainsOf(r *engine.Request) paths.Gains {
-	g, gains := r.Graph, paths.Gains{New: r.State.Pending().Has(projector.NewCables)}
-	ports := slices.Clone(r.Waiting)
+func gainsOf(r *engine.Request) (gains paths.Gains) {
+	g, ports := r.Graph, slices.Clone(r.Waiting)
 	for id := range r.State.Baseline.Gained {
 		s := g.Find(id.Node)
 		if s != fabric.NoSwitch {
@@ -75,13 +80,12 @@ func gainsOf(r *engine.Request) paths.Gains {
 		}
 	}
 	for s := range fabric.Switch(len(ports)) {
-		if ports.At(s) == (events.PortMask{}) {
+		if ports.At(s).Empty() {
 			continue
 		}
 		for _, link := range g.Switches[s].Links {
 			if ports.Has(s, link.Port) {
-				gains.Ports = gains.Ports.With(g, s, link.Port).With(g, link.To, link.ToPort)
-				gains.Ends = append(gains.Ends, s, link.To)
+				gains.Add(g, s, link)
 			}
 		}
 		for _, host := range g.Switches[s].Hosts {
@@ -90,9 +94,7 @@ func gainsOf(r *engine.Request) paths.Gains {
 			}
 		}
 	}
-	slices.Sort(gains.Ends)
 	slices.Sort(gains.LIDs)
-	gains.Ends = slices.Compact(gains.Ends)
 	return gains
 }
 
@@ -102,11 +104,16 @@ func gainsOf(r *engine.Request) paths.Gains {
 // all losses, since the baseline's paths keep to that.
 func Reorder(m *paths.Mend, routing *events.Routing, known []fabric.Switch, gentle bool) (kept bool) {
 	g, regained := m.Graph, len(m.Gains.Ends) > 0 && !gentle
-	present := order.Extend(g, known)
+	misplaced := takeMisplaced(m, known, gentle)
+	extend := func(known []fabric.Switch) *order.Order {
+		isMisplaced := func(s fabric.Switch) bool { return slices.Contains(misplaced, s) }
+		return order.Extend(g, slices.DeleteFunc(slices.Clone(known), isMisplaced))
+	}
+	present := extend(known)
 	m.Order, kept = present.Reconnect(g, m.Parts)
 	base, baseRecord := present, routing.Order
 	if len(routing.BaseOrder) > 0 && (regained || !slices.Equal(m.Order.Switches, known)) {
-		base, baseRecord = order.Extend(g, order.Switches(g, routing.BaseOrder)), routing.BaseOrder
+		base, baseRecord = extend(order.Switches(g, routing.BaseOrder)), routing.BaseOrder
 	}
 	if regained && base != present {
 		connected, allows := base.Reconnect(g, m.Parts)
@@ -125,6 +132,24 @@ func Reorder(m *paths.Mend, routing *events.Routing, known []fabric.Switch, gent
 	return kept
 }
 
+// takeMisplaced returns the switches with no servers whose new cables show that they belong elsewhere in the order, as
+// happens to one that is cabled bit by bit. All their cables then count as new.
+func takeMisplaced(m *paths.Mend, known []fabric.Switch, gentle bool) []fabric.Switch {
+	if m.Gains.New == nil || gentle {
+		return nil
+	}
+	g := m.Graph
+	hasServers := func(s fabric.Switch) bool { return g.Switches[s].Servers() > 0 }
+	misplaced := order.Misplaced(g, known, slices.DeleteFunc(slices.Clone(m.Gains.Ends), hasServers), m.Gains.New)
+	for _, s := range misplaced {
+		for _, link := range g.Switches[s].Links {
+			m.Gains.Add(g, s, link)
+			m.Gains.New = m.Gains.New.With(g, s, link.Port).With(g, link.To, link.ToPort)
+		}
+	}
+	return misplaced
+}
+
 // outdo returns fresh routes if a repaired net stays clearly worse than those, even with its busiest channels relieved.
 // It prefers routes under the present order, which drop nothing.
 func (e Engine) outdo(r *engine.Request, net *paths.Net) *engine.Proposal {
@@ -138,8 +163,7 @@ func (e Engine) outdo(r *engine.Request, net *paths.Net) *engine.Proposal {
 	}
 	fresh := search.Route()
 	if !within(net.Peak(), fresh.Peak()) {
-		paths.Trim(net)
-		paths.SpreadLMC(net, net.Rerouted())
+		trim(net, 0)
 	}
 	peak := net.Peak()
 	if within(peak, fresh.Peak()) {
@@ -155,8 +179,17 @@ func (e Engine) outdo(r *engine.Request, net *paths.Net) *engine.Proposal {
 	return e.propose(r, fresh, fmt.Sprintf("routed afresh, which takes %d%% off the busiest cable", relief))
 }
 
-// within says whether a peak is at most 3% above the best.
-func within(peak, best int64) bool { return peak <= best+best/34 }
+func trim(net *paths.Net, goal int64) {
+	if net.Peak() > goal {
+		paths.TrimTo(net, goal-goal/32)
+		paths.SpreadLMC(net, net.Rerouted())
+	}
+}
+
+// tolerated returns a peak that is 3% higher.
+func tolerated(peak int64) int64 { return peak + peak/34 }
+
+func within(peak, best int64) bool { return peak <= tolerated(best) }
 
 func countCables(g *fabric.Graph) int {
 	ends := 0

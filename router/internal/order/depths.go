@@ -2,10 +2,10 @@ package order
 
 import (
 	"cmp"
+	"math/bits"
 	"slices"
 
 	"github.com/fabricctl/fabricctl/projector/fabric"
-	"github.com/fabricctl/fabricctl/router/internal/cores"
 )
 
 // Depths says how far below the top of the fabric each switch is. Only their order means anything.
@@ -40,8 +40,8 @@ func Central(g *fabric.Graph) Depths {
 		}
 	}
 	depths := make(Depths, len(g.Switches))
-	for _, sums := range cores.Split(len(homes), func(from, to int) []int64 { return summed(g, homes[from:to]) }) {
-		for s, sum := range sums {
+	for some := range slices.Chunk(homes, 64) {
+		for s, sum := range summed(g, some) {
 			depths[s] += sum * int64(len(depths))
 		}
 	}
@@ -51,12 +51,28 @@ func Central(g *fabric.Graph) Depths {
 	return depths
 }
 
+// summed returns each switch's summed distance to the servers of up to 64 homes. It searches from them all at once,
+// with a bit for each.
 func summed(g *fabric.Graph, homes []fabric.Switch) []int64 {
-	sums := make([]int64, len(g.Switches))
-	for _, home := range homes {
-		servers := int64(g.Switches[home].Servers())
-		for s, hops := range g.Distances(home) {
-			sums[s] += servers * int64(max(hops, 0))
+	size := len(g.Switches)
+	sums, seen, ring, outer := make([]int64, size), make([]uint64, size), make([]uint64, size), make([]uint64, size)
+	var servers [64]int64
+	for bit, home := range homes {
+		servers[bit], seen[home], ring[home] = int64(g.Switches[home].Servers()), 1<<bit, 1<<bit
+	}
+	for hops, more := int64(1), true; more; hops++ {
+		for s, reached := range ring {
+			for i := 0; reached != 0 && i < len(g.Switches[s].Links); i++ {
+				outer[g.Switches[s].Links[i].To] |= reached
+			}
+		}
+		more = false
+		for s, reached := range outer {
+			reached &^= seen[s]
+			seen[s], ring[s], outer[s], more = seen[s]|reached, reached, 0, more || reached != 0
+			for ; reached != 0; reached &= reached - 1 {
+				sums[s] += hops * servers[bits.TrailingZeros64(reached)]
+			}
 		}
 	}
 	return sums

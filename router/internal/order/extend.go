@@ -15,8 +15,7 @@ func Extend(g *fabric.Graph, known []fabric.Switch) *Order {
 	if len(known) == len(g.Switches) {
 		return New(known)
 	}
-	e := extension{g: g, depths: map[fabric.Switch]int64{}, rank: slices.Repeat([]int{unplaced}, len(g.Switches))}
-	e.insert(0, known...)
+	e := newExtension(g, known)
 	var missing []fabric.Switch
 	for s, rank := range e.rank {
 		if rank == unplaced {
@@ -31,13 +30,45 @@ func Extend(g *fabric.Graph, known []fabric.Switch) *Order {
 	return New(e.order)
 }
 
+// Misplaced returns those of some known switches that have a new cable up, and come after several lower neighbours.
+// Those cannot reach each other through such a switch.
+func Misplaced(g *fabric.Graph, known, some []fabric.Switch, newCables fabric.PortSet) (misplaced []fabric.Switch) {
+	e := newExtension(g, known)
+	for _, s := range some {
+		goesUp := func(link fabric.Link) bool { return newCables.Has(s, link.Port) && e.rank[link.To] < e.rank[s] }
+		if e.rank[s] == unplaced || !slices.ContainsFunc(g.Switches[s].Links, goesUp) {
+			continue
+		}
+		lower := map[fabric.Switch]bool{}
+		for _, link := range g.Switches[s].Links {
+			if e.rank[link.To] < e.rank[s] && e.depth(link.To) > e.depth(s) {
+				lower[link.To] = true
+			}
+		}
+		if len(lower) > 1 {
+			misplaced = append(misplaced, s)
+		}
+	}
+	return misplaced
+}
+
 const unplaced = math.MaxInt
 
 type extension struct {
-	g      *fabric.Graph
-	order  []fabric.Switch
-	rank   []int // by switch
-	depths map[fabric.Switch]int64
+	g       *fabric.Graph
+	order   []fabric.Switch
+	rank    []int   // by switch
+	servers []int64 // by switch
+	depths  map[fabric.Switch]int64
+}
+
+func newExtension(g *fabric.Graph, known []fabric.Switch) *extension {
+	e := &extension{g: g, depths: map[fabric.Switch]int64{}, rank: slices.Repeat([]int{unplaced}, len(g.Switches))}
+	for s := range g.Switches {
+		e.servers = append(e.servers, int64(g.Switches[s].Servers()))
+	}
+	e.insert(0, known...)
+	return e
 }
 
 func (e *extension) insert(at int, switches ...fabric.Switch) {
@@ -53,8 +84,8 @@ func (e *extension) depth(s fabric.Switch) int64 {
 	if !found {
 		nearest := int64(len(e.rank))
 		for home, hops := range e.g.Distances(s) {
-			if servers := e.g.Switches[home].Servers(); servers > 0 && hops != fabric.Unreached {
-				depth, nearest = depth+int64(servers)*int64(hops), min(nearest, int64(hops))
+			if e.servers[home] > 0 && hops != fabric.Unreached {
+				depth, nearest = depth+e.servers[home]*int64(hops), min(nearest, int64(hops))
 			}
 		}
 		depth = depth*int64(len(e.rank)) - nearest

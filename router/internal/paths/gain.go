@@ -17,7 +17,8 @@ const (
 
 // share gives the gains their part of the traffic. A cable that is back has had that of the baseline, and takes only
 // detours besides. New cables and hosts move any entry, for good.
-func share(n *Net, m *Mend, newCables fabric.PortSet, newHosts []events.LID) {
+func share(n *Net, m *Mend, routed []fabric.Switch, newHosts []events.LID) {
+	newCables := m.Gains.New
 	if len(m.Gains.Ends)+len(newHosts) == 0 {
 		return
 	}
@@ -40,13 +41,22 @@ func share(n *Net, m *Mend, newCables fabric.PortSet, newHosts []events.LID) {
 	for _, lid := range newHosts {
 		bundles = append(bundles, bundle{n.Graph.Homes[lid].Switch, 1})
 	}
-	straightened := straighten(n, m.Gains.Ends, newCables)
-	slices.SortFunc(bundles, func(a, b bundle) int { return cmp.Or(cmp.Compare(a.tier, b.tier), cmp.Compare(a.at, b.at)) })
+	straightened := straighten(n, routed, newCables)
+	slices.SortFunc(bundles, func(a, b bundle) int {
+		return cmp.Or(cmp.Compare(a.tier, b.tier), cmp.Compare(a.at, b.at))
+	})
 	all := trimmer{net: n, pairs: make([]int64, len(n.servers)), anyGain: true}
-	for _, b := range slices.Compact(bundles) {
+	bundles = slices.Compact(bundles)
+	if straightened { // whole destinations have moved, which loads the cables beyond the new ones too
+		for _, s := range m.Gains.Ends {
+			bundles = append(bundles, bundle{s, tiers[s] + 1})
+		}
+		bundles = slices.Repeat(bundles, 2)
+	}
+	for _, b := range bundles {
 		b.even(&all, tiers, growthSlack)
 	}
-	if straightened { // whole destinations have moved, on to cables far from the new ones too
+	if straightened {
 		floor := n.Floor()
 		TrimTo(n, floor+floor/growthSlack)
 	}
@@ -99,37 +109,61 @@ type outlet struct {
 	port events.Port
 }
 
-// straighten reroutes the LIDs to which new cables give shorter paths. An entry that is on a way stays, unless a path
-// over a new cable is clearly cheaper.
+// GrowthShare is the part of a fabric, as one in so many, that must be new before all its routes are weighed again.
+// So the cost of each new cable stays the same however large the fabric is.
+const GrowthShare = 32
+
+// straighten reroutes the LIDs to which new cables give some of their ends shorter paths, and says whether any is a
+// server's. If the cables are many it reroutes all. An entry that is on a way stays, unless a path over a new cable is
+// clearly cheaper.
 func straighten(n *Net, ends []fabric.Switch, cables fabric.PortSet) (ofServers bool) {
 	if cables == nil {
 		return false
 	}
 	isNew := make([]bool, len(n.channels))
-	var hops [][2]fabric.Switch
+	var outlets []outlet
 	for _, s := range ends {
 		for _, link := range n.Graph.Switches[s].Links {
 			if cables.Has(s, link.Port) {
-				isNew[n.first[s]+channelID(link.Port)], hops = true, append(hops, [2]fabric.Switch{s, link.To})
+				isNew[n.first[s]+channelID(link.Port)], isNew[n.first[link.To]+channelID(link.ToPort)] = true, true
+				outlets = append(outlets, outlet{s, link.Port})
 			}
 		}
 	}
-	paths := n.newJudge()
-	shortens := func(hop [2]fabric.Switch) bool {
-		other := paths.via(hop[0], hop[1])
-		return other.sound && other.length < paths.from(hop[0]).length
+	paths, many := n.newJudge(), 2*GrowthShare*len(outlets) >= len(n.channels)
+	var lids []events.LID
+	for _, lid := range n.lidsInUse() {
+		shorter := takeShortcuts(n, paths, lid, outlets)
+		if shorter || many {
+			lids, ofServers = append(lids, lid), ofServers || shorter && n.serves[lid]
+		}
 	}
-	lids := slices.DeleteFunc(n.lidsInUse(), func(lid events.LID) bool {
-		paths.begin(lid)
-		return !slices.ContainsFunc(hops, shortens)
-	})
 	if len(lids) > 0 {
 		sortByHome(n.Graph, lids)
 		b := newBalancer(n)
 		b.isNew = isNew
 		b.pass(lids)
 	}
-	return slices.ContainsFunc(lids, func(lid events.LID) bool { return n.serves[lid] })
+	return ofServers
+}
+
+// takeShortcuts shortens the paths to a LID that nothing takes, and says whether another can be shorter.
+// The outlets are tried from one that depends on the LID, so that idle entries are spread.
+func takeShortcuts(n *Net, paths *judge, lid events.LID, outlets []outlet) (more bool) {
+	paths.begin(lid)
+	for i := range outlets {
+		o := outlets[(i+int(lid)*7)%len(outlets)]
+		other := paths.via(o.at, n.channel(o.at, o.port).to)
+		if !other.sound || other.length >= paths.from(o.at).length {
+			continue
+		}
+		if n.servers[o.at] > 0 || len(n.upstream([]fabric.Switch{o.at}, lid)) > 1 {
+			return true
+		}
+		n.set(o.at, lid, o.port)
+		paths.begin(lid)
+	}
+	return false
 }
 
 func (b *balancer) stickyChoice(s fabric.Switch, lid events.LID, best offer) offer {

@@ -21,11 +21,35 @@ func (n *Net) carry(s fabric.Switch, lid events.LID, pairs int64) {
 	}
 }
 
-// carryFrom adds pairs to the paths from a switch to every server.
+// carryFrom adds pairs to the paths from a switch to every server. It takes all a hop at a time, so that the reads
+// of memory overlap.
 func (n *Net) carryFrom(s fabric.Switch, pairs int64) {
-	for lid, serves := range n.serves {
-		if serves {
-			n.carry(s, events.LID(lid), pairs)
+	type flow struct {
+		at, home fabric.Switch
+		lid      events.LID
+		port     events.Port
+	}
+	const batch = 256
+	flows := make([]flow, 0, batch)
+	for lid := 0; lid < len(n.serves); {
+		for ; lid < len(n.serves) && len(flows) < batch; lid++ {
+			if home := n.Graph.Homes[lid].Switch; n.serves[lid] && home != s && n.parts[home] == n.parts[s] {
+				flows = append(flows, flow{at: s, home: home, lid: events.LID(lid)})
+			}
+		}
+		for len(flows) > 0 {
+			for i := range flows {
+				flows[i].port = n.Routes[flows[i].at][flows[i].lid]
+			}
+			onward := flows[:0]
+			for _, f := range flows {
+				c := n.channel(f.at, f.port)
+				c.load, f.at = c.load+pairs, c.to
+				if f.at != f.home {
+					onward = append(onward, f)
+				}
+			}
+			flows = onward
 		}
 	}
 }
@@ -60,17 +84,53 @@ func (n *Net) tally() {
 	for id := range n.channels {
 		n.channels[id].load = 0
 	}
-	shares := cores.Split(len(n.serves), func(from, to int) []channel {
-		share := *n
-		share.channels, share.passing, share.queue = slices.Clone(n.channels), slices.Clone(n.passing), nil
-		for lid := from; lid < to; lid++ {
-			share.carryAll(events.LID(lid), 1)
+	shares := cores.Split((len(n.serves)+tallyBlock-1)/tallyBlock, func(from, to int) []channel {
+		share, passing := *n, make([][tallyBlock]int32, len(n.servers))
+		share.channels = slices.Clone(n.channels)
+		for block := from; block < to; block++ {
+			share.carryBlock(block*tallyBlock, passing)
 		}
 		return share.channels
 	})
 	for _, share := range shares {
 		for id := range share {
 			n.channels[id].load += share[id].load
+		}
+	}
+}
+
+const tallyBlock = 64
+
+// carryBlock is carryAll for a block of LIDs. It reads each sender's LFT along the row, as it lies in memory, and
+// follows the flows on from where they have met. Passing is all 0 before and after.
+func (n *Net) carryBlock(first int, passing [][tallyBlock]int32) {
+	var homes, parts [tallyBlock]fabric.Switch
+	serves := n.serves[first:min(first+tallyBlock, len(n.serves))]
+	for i := range serves {
+		parts[i] = fabric.NoSwitch
+		if serves[i] {
+			homes[i] = n.Graph.Homes[first+i].Switch
+			parts[i] = n.parts[homes[i]]
+		}
+	}
+	met := make([]bool, len(passing))
+	for _, s := range n.senders {
+		channels, servers, part := n.channels[n.first[s]:], n.servers[s], n.parts[s]
+		for i, port := range n.Routes[s][first:][:len(serves)] {
+			if parts[i] == part && homes[i] != s {
+				c := &channels[port]
+				c.load += servers
+				passing[c.to][i] += int32(servers)
+				met[c.to] = true
+			}
+		}
+	}
+	for s := range fabric.Switch(len(met)) {
+		for i := 0; met[s] && i < len(serves); i++ {
+			if passing[s][i] != 0 {
+				n.carry(s, events.LID(first+i), int64(passing[s][i]))
+				passing[s][i] = 0
+			}
 		}
 	}
 }
@@ -135,15 +195,15 @@ func (n *Net) score() float64 {
 // even says whether all channels between the same two tiers bear the same strain, so that no search can help.
 func (n *Net) even() bool {
 	tiers := n.Graph.Distances(n.senders...)
-	strains := map[[2]int32]int64{}
+	strains := make([][3]int64, len(tiers)+1) // plus 1, by tier and then down, across or up
 	for s, v := range n.Graph.Switches {
 		for _, link := range v.Links {
-			between, strain := [2]int32{tiers[s], tiers[link.To]}, n.channel(fabric.Switch(s), link.Port).strain()
-			if usual, known := strains[between]; !known {
-				strains[between] = strain
-			} else if strain != usual {
+			usual := &strains[tiers[s]+1][tiers[link.To]-tiers[s]+1]
+			strain := n.channel(fabric.Switch(s), link.Port).strain() + 1
+			if *usual != 0 && *usual != strain {
 				return false
 			}
+			*usual = strain
 		}
 	}
 	return true

@@ -59,6 +59,19 @@ func bareNet(g *fabric.Graph, o *order.Order, routes fabric.Routes, parts []fabr
 	return n
 }
 
+// PartsOf returns those of a graph, which are the net's if it has the same cables. The net may be nil.
+func (n *Net) PartsOf(g *fabric.Graph) []fabric.Switch {
+	if n == nil || len(g.Switches) != len(n.parts) {
+		return g.Parts()
+	}
+	for s := range g.Switches {
+		if !g.Switches[s].SameCables(&n.Graph.Switches[s]) {
+			return g.Parts()
+		}
+	}
+	return n.parts
+}
+
 // lay gives a net its channels, with no load.
 func (n *Net) lay() {
 	n.channels = make([]channel, n.first[len(n.Graph.Switches)])

@@ -7,6 +7,7 @@ import (
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/fabric"
 	"github.com/fabricctl/fabricctl/router/internal/order"
+	"github.com/fabricctl/fabricctl/router/schedule"
 )
 
 // Mend is LFTs that may hold anything, and the fabric that they are to fit.
@@ -30,7 +31,18 @@ type Gains struct {
 	Ports fabric.PortSet  // at both ends of cables between switches
 	Ends  []fabric.Switch // those that have such ports, rising
 	LIDs  []events.LID    // of hosts, rising
-	New   bool            // all the cables count as new, since a plan has begun to give them their share
+	New   fabric.PortSet  // those of Ports that the baseline has never used
+}
+
+// Add takes in a cable.
+func (gains *Gains) Add(g *fabric.Graph, s fabric.Switch, link fabric.Link) {
+	gains.Ports = gains.Ports.With(g, s, link.Port).With(g, link.To, link.ToPort)
+	for _, end := range []fabric.Switch{s, link.To} {
+		at, listed := slices.BinarySearch(gains.Ends, end)
+		if !listed {
+			gains.Ends = slices.Insert(gains.Ends, at, end)
+		}
+	}
 }
 
 // Growth is those gains for which the baseline has no routes.
@@ -47,6 +59,8 @@ func (m *Mend) Do() (*Net, Growth) {
 	n := bareNet(m.Graph, m.Order, m.Held, m.Parts)
 	n.closed, n.journal = m.Closed, &journal{rerouted: map[events.LID]bool{}}
 	returns := findReturns(m)
+	isBlank := func(s fabric.Switch) bool { return schedule.Blank(m.Held[s : s+1]) }
+	routed := slices.DeleteFunc(slices.Clone(m.Gains.Ends), isBlank) // the others are about to get shortest paths
 	var suspects []damage
 	inherited := false
 	if m.Last != nil {
@@ -60,13 +74,9 @@ func (m *Mend) Do() (*Net, Growth) {
 	for _, r := range returns {
 		n.set(r.Switch, r.LID, r.Is)
 	}
-	newCables := m.Gains.Ports
-	if !m.Gains.New {
-		newCables = unusedCables(m)
-	}
 	newHosts := repairDamage(n, findDamage(n, suspects), weigh)
-	share(n, m, newCables, newHosts)
-	return n, Growth{Cables: newCables != nil, Hosts: len(newHosts)}
+	share(n, m, routed, newHosts)
+	return n, Growth{Cables: m.Gains.New != nil, Hosts: len(newHosts)}
 }
 
 // carrySuspects adds the traffic that starts at them.

@@ -13,6 +13,7 @@ type returner struct {
 	paths  *judge
 	lfts   []fabric.LFT                // by switch: its whole baseline, if that is kept
 	kept   []fabric.Switch             // those for which it is
+	lower  []fabric.Switch             // the ends from which a gained cable goes up
 	column map[events.GUID]events.Port // the moved entries of the LID in hand
 
 	walked  []int32 // by switch: the judge's visit in which it was
@@ -39,6 +40,12 @@ func findReturns(m *Mend) fabric.Drift {
 		}
 		return r.returns
 	}
+	for _, s := range m.Gains.Ends {
+		goesUp := func(link fabric.Link) bool { return m.Gains.Ports.Has(s, link.Port) && m.Order.Up(s, link.To) }
+		if slices.ContainsFunc(g.Switches[s].Links, goesUp) {
+			r.lower = append(r.lower, s)
+		}
+	}
 	all := m.Reordered || m.Baseline.Moved <= 4*len(g.Homes)
 	for lid := range events.LID(len(g.Homes)) {
 		_, gained := slices.BinarySearch(m.Gains.LIDs, lid)
@@ -62,7 +69,7 @@ func (r *returner) entry(s fabric.Switch, lid events.LID) events.Port {
 	return port
 }
 
-// search tries a LID's entries at the gained ports, and all that have moved if some path there may be longer.
+// search tries a LID's paths that start with a gained cable, and all that have moved if others lead into those.
 func (r *returner) search(lid events.LID, all bool) {
 	r.column = r.Baseline.Entries[lid]
 	if len(r.column)+len(r.kept) == 0 || r.Graph.Homes[lid].Switch == fabric.NoSwitch {
@@ -72,18 +79,32 @@ func (r *returner) search(lid events.LID, all bool) {
 	for _, s := range r.kept {
 		r.try(s, lid)
 	}
-	for i := 0; i < len(r.Gains.Ends) && len(r.column) > 0 && !all; i++ {
-		s := r.Gains.Ends[i]
-		if r.Gains.Ports.Has(s, r.entry(s, lid)) && r.try(s, lid) {
-			leadsHere := func(link fabric.Link) bool { return r.entry(link.To, lid) == link.ToPort }
-			all = slices.ContainsFunc(r.Graph.Switches[s].Links, leadsHere)
-		}
+	for i := 0; i < len(r.lower) && len(r.column) > 0 && !all; i++ {
+		all = r.tryAt(r.lower[i], lid)
 	}
 	if all {
 		for guid := range r.column {
 			r.try(r.Graph.Find(guid), lid)
 		}
 	}
+}
+
+// tryAt tries the path up a gained cable from its lower end. It says whether other paths lead through that end's gains.
+func (r *returner) tryAt(s fabric.Switch, lid events.LID) (others bool) {
+	port := r.entry(s, lid)
+	next := r.Graph.Next(s, port)
+	climbs := next != fabric.NoSwitch && r.Order.Up(s, next)
+	if climbs && !(r.Gains.Ports.Has(s, port) && r.try(s, lid)) {
+		return false
+	}
+	for _, link := range r.Graph.Switches[s].Links {
+		// Only a path that has not come down yet may climb.
+		mayLead := climbs && r.Order.Up(link.To, s) || !climbs && r.Gains.Ports.Has(s, link.Port)
+		if mayLead && r.entry(link.To, lid) == link.ToPort {
+			return true
+		}
+	}
+	return false
 }
 
 // try takes the baseline's path from a switch, if that is sound.
@@ -101,8 +122,8 @@ func (r *returner) try(s fabric.Switch, lid events.LID) (sound bool) {
 	return true
 }
 
-// unusedCables returns both ports of each gained cable that, at either end, neither the LFTs nor the baseline use.
-func unusedCables(m *Mend) (unused fabric.PortSet) {
+// UnusedCables returns both ports of each gained cable that, at either end, neither the LFTs nor the baseline use.
+func (m *Mend) UnusedCables() (unused fabric.PortSet) {
 	for _, s := range m.Gains.Ends {
 		guid := m.Graph.Switches[s].GUID
 		var used [256]bool

@@ -23,25 +23,44 @@ type destination struct {
 // and roughly even.
 func spread(n *Net, lineup []fabric.Host) {
 	exits, destinations, strides := exitsOf(n), destinationsOf(n, lineup), stridesOf(n)
-	cores.Each(len(destinations), func(from, to int) {
-		w := newWays(exits)
-		for home := fabric.Switch(from); int(home) < to; home++ {
+	homes := allSwitches(n.Graph)
+	slices.SortStableFunc(homes, func(a, b fabric.Switch) int { return exits[a].compare(exits[b]) }) // twins together
+	cores.Each(len(homes), 32, func() func(int) {
+		w, f := newWays(exits), filler{net: n}
+		return func(i int) {
+			home := homes[i]
 			w.find(home)
-			for _, destination := range destinations[home] {
+			f.destinations, f.stride = destinations[home], 0
+			for _, destination := range f.destinations {
 				n.Routes[home][destination.lid] = n.Graph.Homes[destination.lid].Port
 			}
 			for _, s := range w.near[1:] {
-				fill(n, s, w.from[s].safest(), destinations[home], strides[s])
+				f.fill(s, w.from[s].safest(), strides[s])
 			}
 		}
 	})
 }
 
-// fill sets one switch's entries for the LIDs of one home.
-func fill(n *Net, s fabric.Switch, options []hop, destinations []destination, stride uint32) {
-	lft, first := n.Routes[s], n.first[s]
-	for _, destination := range destinations {
-		lft[destination.lid] = events.Port(options[destination.number/stride%uint32(len(options))].channel - first)
+// A filler sets the entries for the LIDs of one home. Switches of one level choose alike, so it keeps the last choices.
+type filler struct {
+	net          *Net
+	destinations []destination
+
+	stride  uint32
+	options int
+	choices []uint8 // by destination
+}
+
+func (f *filler) fill(s fabric.Switch, options []hop, stride uint32) {
+	if stride != f.stride || len(options) != f.options {
+		f.stride, f.options, f.choices = stride, len(options), f.choices[:0]
+		for _, destination := range f.destinations {
+			f.choices = append(f.choices, uint8(destination.number/stride%uint32(len(options))))
+		}
+	}
+	lft, first, choices := f.net.Routes[s], f.net.first[s], f.choices[:len(f.destinations)]
+	for i, destination := range f.destinations {
+		lft[destination.lid] = events.Port(options[choices[i]].channel - first)
 	}
 }
 

@@ -43,6 +43,10 @@ func newWays(all []exits) *ways {
 
 // find searches breadth first, backwards from the home. In a connected order it reaches the whole part.
 func (w *ways) find(home fabric.Switch) {
+	if len(w.near) > 1 && w.near[0] != home && w.exits[home].compare(w.exits[w.near[0]]) == 0 {
+		w.swap(home)
+		return
+	}
 	for s := range w.grades {
 		w.grades[s] = ungraded
 	}
@@ -53,6 +57,18 @@ func (w *ways) find(home fabric.Switch) {
 		down := w.below(s, free)
 		up := w.above(s, free[down:])
 		w.from[s], free = exits{free[:down], free[down : down+up]}, free[down+up:]
+	}
+}
+
+// swap moves on to a twin of the home: a switch with the same neighbours, such as another leaf of its pod. Only those
+// neighbours and the two themselves have other ways then.
+func (w *ways) swap(twin fabric.Switch) {
+	former, others := w.near[0], w.from[twin]
+	w.near[slices.Index(w.near, twin)], w.near[0] = former, twin
+	w.from[twin], w.from[former] = exits{}, w.exits[former].where(others.leadTo)
+	isTwin := func(s fabric.Switch) bool { return s == twin }
+	for _, h := range slices.Concat(w.exits[twin].down, w.exits[twin].up) {
+		w.from[h.to] = w.exits[h.to].where(isTwin)
 	}
 }
 
