@@ -19,6 +19,7 @@ var setups = []action{
 	someHardware,
 	sometimes(3, somePartitions),
 	sometimes(4, someQoS),
+	sometimes(4, someTenants),
 	watchSAs,
 }
 
@@ -33,6 +34,8 @@ var requests = []action{
 	enablePorts,
 	replaceANode,
 	somePartitions,
+	changeTenants,
+	changeTenants,
 	someHandover,
 }
 
@@ -56,6 +59,7 @@ var restInvariants = []func(*world){
 var writeInvariants = []func(*world){
 	requireSafe,
 	requireSeamless,
+	requireTenantsApart,
 }
 
 func drainACable(w *world, random *rand.Rand) {

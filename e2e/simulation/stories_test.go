@@ -55,7 +55,7 @@ func allCommands() commands {
 	for _, some := range []commands{
 		basicCommands, addressCommands, electionCommands, healthCommands, multicastCommands, partitionCommands,
 		preflightCommands, trafficCommands, saCommands, conditionCommands, timingCommands,
-		faultCommands, maintenanceCommands,
+		faultCommands, tenantCommands, maintenanceCommands,
 	} {
 		maps.Copy(all, some)
 	}

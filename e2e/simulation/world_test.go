@@ -66,8 +66,9 @@ type world struct {
 	crashChance float64 // just before an event is stored, and just after
 	thorough    bool    // it makes the checks that cost as much as the work that they check
 	resting     bool
-	hostsAsk    bool // the SA, if a wire has an saWatch
-	foreignMFTs bool // someone else has written MFT entries
+	hostsAsk    bool     // the SA, if a wire has an saWatch
+	foreignMFTs bool     // someone else has written MFT entries
+	tenants     *tenants // or nil
 	unplugged   []piece
 }
 

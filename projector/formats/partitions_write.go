@@ -136,11 +136,13 @@ func (r rule) write(out *bufio.Writer, names map[events.GUID]string) {
 			how = "full"
 		}
 		if i == len(r.members)-1 {
-			end = ""
+			end = ";" // OpenSM takes none on a line of its own
 		}
 		fmt.Fprintf(out, "\t%s=%s%s%s\n", who, how, end, names[member.Port])
 	}
-	out.WriteString(";\n")
+	if len(r.members) == 0 {
+		out.WriteString("\tNONE;\n")
+	}
 }
 
 func groupFlagsOf(g events.Group) string {

@@ -163,7 +163,7 @@ func checkPKeyTables(after *projector.State, ports []projector.PKeyChange) (move
 			if gains && len(want.LeftOut) > 0 {
 				full = append(full, fmt.Sprintf("%s (%d entries)", name, port.Node.Keys))
 			} else if gains && want.Unenforced {
-				const format = "%s (%d entries), which faces %s"
+				const format = "%s (%d entries, facing %s)"
 				full = append(full, fmt.Sprintf(format, after.Topology.PortName(want.Port.Peer), len(want.Facing.Keys), name))
 			}
 			if port.Before[0].Number() != port.After[0].Number() {
