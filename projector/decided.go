@@ -12,6 +12,7 @@ type Decided struct {
 	Routing     events.Routing
 	Baseline    Baseline
 	Quarantined Quarantined
+	Newcomers   Newcomers
 	QoS         QoSProgress
 
 	// At most one of these is live.

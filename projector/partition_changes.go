@@ -60,7 +60,7 @@ func PassPartitions(s *State, from, to events.GUID) (raised Reasons) {
 	return raised
 }
 
-// expel ends the memberships and ServiceRecords that ports have in some partitions, if they are no longer in those.
+// expel ends the memberships that ports have in the groups of some partitions, if they are no longer in those.
 // A host does not leave by itself: without the PKey it has nothing to leave with.
 func expel(s *State, in func(events.PKey) bool) {
 	isOutside := outsider(s)
@@ -74,9 +74,6 @@ func expel(s *State, in func(events.PKey) bool) {
 			}
 		}
 	}
-	s.Services = s.Services.without(func(service *Service) bool {
-		return service.PKey.Number() != 0 && in(service.PKey.Number()) && isOutside(service.By, service.PKey)
-	})
 }
 
 // stillAllowed drops the joins that the SA granted just before it learnt that their ports had left a partition.

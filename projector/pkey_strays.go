@@ -23,10 +23,12 @@ func Strays(s *State) (strays []Stray) {
 	if len(s.Troubles.Lost.Cables)+len(s.Unknown.Nodes) == 0 {
 		return nil
 	}
-	facing, linked := map[events.PortID]events.PortID{}, false
+	facing, unresponsive := map[events.PortID]events.PortID{}, []events.PortID{}
 	for id, lost := range s.Troubles.Lost.Cables {
 		port := s.Topology.Port(id)
-		linked = linked || port != nil && port.State == events.Unresponsive
+		if port != nil && port.State == events.Unresponsive {
+			unresponsive = append(unresponsive, lost.Peer)
+		}
 		if node := s.Unknown.Nodes[id.Node]; port == nil && node != nil && int(id.Port) < len(node.Ports) {
 			port = &node.Ports[id.Port]
 		}
@@ -39,19 +41,20 @@ func Strays(s *State) (strays []Stray) {
 			facing[port.PortID] = port.Peer
 		}
 	}
-	pkeys := s.PKeys()
+	pkeys, behind := s.PKeys(), switchesBehind(&s.Unknown, unresponsive)
 	for id, at := range facing {
 		own, port := s.PKeyTables[id], s.Topology.Port(id)
 		if own.GUID == 0 || own.Kind == events.Switch || port != nil && port.Cabled() {
 			continue
 		}
-		stray := Stray{PortID: id, GUID: own.GUID, Facing: at, Linked: linked}
+		stray := Stray{PortID: id, GUID: own.GUID, Facing: at}
 		stray.Given = pkeys.Keys(own.Kind, &events.PortStatus{PortID: id, GUID: own.GUID})
 		enforcer, switchPort := s.PKeyTables[at], s.Topology.Port(at)
-		stray.Lost = own.Lost(stray.Given)
+		isUnresponsive := switchPort != nil && switchPort.State == events.Unresponsive
+		stray.Lost, stray.Linked = own.Lost(stray.Given), isUnresponsive || behind[at.Node]
 		if enforcer.Inbound && enforcer.Outbound {
 			stray.Lost = enforcer.Lost(stray.Given)
-			stray.Enforced = switchPort != nil && switchPort.State == events.Unresponsive
+			stray.Enforced = isUnresponsive
 		}
 		if len(stray.Lost) > 0 {
 			strays = append(strays, stray)
@@ -59,4 +62,54 @@ func Strays(s *State) (strays []Stray) {
 	}
 	slices.SortFunc(strays, func(a, b Stray) int { return a.Compare(b.PortID) })
 	return strays
+}
+
+// switchesBehind returns the switches out of reach to which some of their ports lead.
+func switchesBehind(u *Unknown, ports []events.PortID) map[events.GUID]bool {
+	behind := map[events.GUID]bool{}
+	for ; len(ports) > 0; ports = ports[1:] {
+		node := u.Nodes[ports[0].Node]
+		if node == nil || !node.IsSwitch() || behind[node.GUID] {
+			continue
+		}
+		behind[node.GUID] = true
+		for i := range node.Ports {
+			ports = append(ports, node.Ports[i].Peer)
+		}
+	}
+	return behind
+}
+
+// Newcomers are the ports that got into a partition while a Stray of it was cut off. They must give the PKey up again
+// if that comes back behind an unresponsive link.
+type Newcomers map[events.PKey]map[events.PortID]bool
+
+// noteNewcomers follows the adoption of a plan.
+func noteNewcomers(s *State) {
+	if len(s.Plan.PKeys)+len(s.Newcomers) == 0 {
+		return
+	}
+	var next Newcomers
+	for _, stray := range Strays(s) {
+		for _, partition := range stray.Lost {
+			if next == nil {
+				next = Newcomers{}
+			}
+			next[partition] = s.Newcomers[partition]
+			if next[partition] == nil {
+				next[partition] = map[events.PortID]bool{}
+			}
+		}
+	}
+	for partition, ports := range next {
+		for _, write := range s.Plan.PKeys {
+			at := slices.IndexFunc(write.Table.Keys, func(key events.PKey) bool { return key.Number() == partition })
+			for _, port := range write.Ports {
+				if at >= 0 && !PKeyTable(s.PKeyTables[port].Keys).Covers(write.Table.Keys[at]) {
+					ports[port] = true
+				}
+			}
+		}
+	}
+	s.Newcomers = next
 }

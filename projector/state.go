@@ -262,6 +262,7 @@ func (s *State) applyPlan(plan Progress) {
 		s.QoS.adopt(plan.Plan, QoSOf(s.Config), s.Seq)
 	}
 	if !plan.Background {
+		noteNewcomers(s)
 		s.Troubles.Onsets.Refused = onset(s.Troubles.Onsets.Refused, plan.Refused, s.Time.UTC())
 	}
 	s.Plan.settle(&s.Marks) // it may have no waves

@@ -51,13 +51,20 @@ func common(keys []events.PKey, others projector.PKeyTable) (both []events.PKey)
 	return both
 }
 
-// usable returns the PKeys that a port is known to have, and its switch port to let through.
+// usable returns the PKeys that a port is known to have, and its switch port to let through. A newcomer's do not
+// count while the partition is blocked.
 func (o *pkeyOrder) usable(p PortPKeys) projector.PKeyTable {
 	own, enforcer := o.state.PKeyTables[p.Port.PortID], o.state.PKeyTables[p.Port.Peer]
+	keys := own.Keys
 	if p.Facing != nil && enforcer.Inbound {
-		return common(own.Keys, enforcer.Keys)
+		keys = common(keys, enforcer.Keys)
 	}
-	return own.Keys
+	for partition := range o.blocked {
+		if o.state.Newcomers[partition][p.Port.PortID] {
+			keys = slices.DeleteFunc(slices.Clone(keys), func(key events.PKey) bool { return key.Number() == partition })
+		}
+	}
+	return keys
 }
 
 // without returns a port's tables, less what it would gain in the partitions that are barred. It stays at least a

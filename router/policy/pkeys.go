@@ -61,11 +61,11 @@ func (p PortPKeys) isDue(logged projector.PKeyTables) bool {
 
 // ChangePKeys returns the tables that the ports of some nodes are not known to hold.
 func ChangePKeys(s *projector.State, nodes []*fabric.Node) (changes PKeyChanges) {
-	if s.Plan.Plan != nil && len(s.Plan.Withheld) > 0 {
+	order, configured := newPKeyOrder(s), s.Pending().Has(projector.Configured)
+	if len(order.blocked) > 0 || s.Plan.Plan != nil && len(s.Plan.Withheld) > 0 {
 		nodes = s.Topology.Sorted()
 	}
 	var due, full, unenforced []PortPKeys
-	order, configured := newPKeyOrder(s), s.Pending().Has(projector.Configured)
 	for want := range DecidePKeys(s, nodes) {
 		want = order.withhold(want)
 		isDue := want.isDue(s.PKeyTables)
