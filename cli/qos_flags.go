@@ -66,8 +66,8 @@ func (f qosFlags) addQoSFiles(config *events.Config) (warnings []string, err err
 	if err != nil || !namesFile(path) {
 		return warnings, err
 	}
-	if options.Off {
-		return append(warnings, fmt.Sprintf("%s has qos FALSE, so %s is not used", f.QoS, path)), nil
+	if options.Off || f.QoS == none {
+		return append(warnings, fmt.Sprintf("--qos %s turns QoS off, so %s is not used", f.QoS, path)), nil
 	}
 	policy, err := formats.LoadQoSPolicy(path)
 	config.QoSRules, config.PortGroups = policy.Rules, policy.Groups

@@ -8,6 +8,7 @@ import (
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector"
+	"github.com/fabricctl/fabricctl/projector/qos"
 	"github.com/fabricctl/fabricctl/router/whatif"
 )
 
@@ -95,7 +96,7 @@ func previewReload(
 	after := projector.WithConfig(state, read.Config)
 	r.Notes = append(append([]string{}, read.Notes...), projector.Overrides(&after.Intent)...)
 	r.Repartition, err = whatif.RepartitionOf(state, after)
-	err = cmp.Or(state.PartitionEdits.Conflict(&read.Config), err)
+	err = cmp.Or(state.PartitionEdits.Conflict(&read.Config), err, qos.CheckChange(state, after))
 	routed := slices.ContainsFunc(read.Changed, func(flag string) bool { return !slices.Contains(unrouted, flag) })
 	if err != nil || !routed || !plans {
 		return r, err

@@ -28,24 +28,12 @@ var loggedSettings = []loggedSetting{
 	{"node-name-map", false, func(to, from *events.Config) { to.Names = from.Names }},
 	{"plan", false, func(to, from *events.Config) { to.Cabling = from.Cabling }},
 	{"partitions", false, func(to, from *events.Config) { to.Partitions = from.Partitions }},
-	{"qos", false, copyQoS},
+	{"qos", false, copyQoSOptions},
 	{"qos-policy", false, copyQoSPolicy},
-	{"qos-class", false, func(to, from *events.Config) { to.QoS = from.QoS; copyQoSPolicy(to, from) }},
+	{"qos-class", false, copyQoSClasses},
 	{"flaps", false, func(to, from *events.Config) { to.Flaps.Failures = from.Flaps.Failures }},
 	{"flap-window", false, func(to, from *events.Config) { to.Flaps.Within = from.Flaps.Within }},
 	{"flap-hold", false, func(to, from *events.Config) { to.Flaps.Hold = from.Flaps.Hold }},
-}
-
-// copyQoS leaves a policy alone, unless the options name another or turn QoS off, or the rules came from classes.
-func copyQoS(to, from *events.Config) {
-	if len(from.QoSRules) > 0 || len(from.QoS.Tables) == 0 || len(to.QoS.Classes) > 0 {
-		copyQoSPolicy(to, from)
-	}
-	to.QoS = from.QoS
-}
-
-func copyQoSPolicy(to, from *events.Config) {
-	to.QoSRules, to.PortGroups = from.QoSRules, from.PortGroups
 }
 
 func (s loggedSetting) differs(a, b events.Config) bool {

@@ -4,10 +4,35 @@ import (
 	"context"
 	"errors"
 
+	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/qos"
 	"github.com/fabricctl/fabricctl/router/whatif"
 )
+
+// copyQoSOptions leaves a policy alone, unless the options name another or turn QoS off, or it came from classes.
+func copyQoSOptions(to, from *events.Config) {
+	if len(from.QoS.Classes) > 0 {
+		return
+	}
+	if len(from.QoSRules) > 0 || len(from.QoS.Tables) == 0 || len(to.QoS.Classes) > 0 {
+		to.QoSRules, to.PortGroups = from.QoSRules, from.PortGroups
+	}
+	to.QoS = from.QoS
+}
+
+func copyQoSPolicy(to, from *events.Config) {
+	if len(from.QoS.Classes) == 0 {
+		to.QoSRules, to.PortGroups = from.QoSRules, from.PortGroups
+	}
+}
+
+// copyQoSClasses replaces all of QoS, since classes stand for both tables and rules.
+func copyQoSClasses(to, from *events.Config) {
+	if len(from.QoS.Classes)+len(to.QoS.Classes) > 0 {
+		to.QoS, to.QoSRules, to.PortGroups = from.QoS, from.QoSRules, from.PortGroups
+	}
+}
 
 // checkQoS stops a start with new settings of QoS that the router would refuse, as far as the fabric is known.
 func checkQoS(ctx context.Context, s *server, logged *projector.State) error {
