@@ -70,6 +70,9 @@ func (f qosFlags) addQoSFiles(config *events.Config) (warnings []string, err err
 		return append(warnings, fmt.Sprintf("--qos %s turns QoS off, so %s is not used", f.QoS, path)), nil
 	}
 	policy, err := formats.LoadQoSPolicy(path)
+	if err == nil && len(policy.Rules) == 0 && path == f.QoSPolicy {
+		err = fmt.Errorf("%s: the QoS policy is empty; --qos-policy none takes one away", path)
+	}
 	config.QoSRules, config.PortGroups = policy.Rules, policy.Groups
 	return append(warnings, policy.Warnings...), err
 }

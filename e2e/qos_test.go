@@ -311,7 +311,8 @@ func ibdmchkFiles(t *fabric.Topology, lfts fabric.LFTs, sl2vl [2]int) map[string
 			}
 		}
 		if node.IsSwitch() {
-			fmt.Fprintf(&fdbs, "osm_ucast_mgr_dump_ucast_routes: Switch %v\nLID    : Port : Hops : Optimal\n", node.GUID)
+			fmt.Fprintf(&fdbs, "osm_ucast_mgr_dump_ucast_routes: Switch %v\n", node.GUID)
+			fmt.Fprintln(&fdbs, "LID    : Port : Hops : Optimal")
 		}
 		for lid, port := range lfts[node.GUID] {
 			if port != events.NoRoute {

@@ -70,6 +70,6 @@ func describeLoop(t *fabric.Topology, err error) string {
 	for _, port := range ports {
 		names = append(names, t.PortName(port))
 	}
-	return fmt.Sprintf("its SL2VL map lets LASH's SLs meet, so traffic can deadlock in a credit loop on VL %d through %s",
-		vl, strings.Join(names, ", "))
+	const format = "its SL2VL map lets LASH's SLs meet, so traffic can deadlock in a credit loop on VL %d through %s"
+	return fmt.Sprintf(format, vl, strings.Join(names, ", "))
 }

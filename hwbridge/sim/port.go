@@ -158,3 +158,21 @@ func (p Port) MasterSMSL() events.SL {
 	info, _ := p.Settings()
 	return info.MasterSMSL
 }
+
+// VLs returns the VLs on which each SL leaves the port, and the weight of each VL in both VLArb tables together.
+func (p Port) VLs() (sets VLSets, weights [16]int) {
+	p.f.mu.Lock()
+	defer p.f.mu.Unlock()
+	for priority, room := range map[mad.Modifier]uint8{
+		mad.LowPriority: p.info.VLArbLowCap, mad.HighPriority: p.info.VLArbHighCap,
+	} {
+		var data mad.Data
+		serveVLArb(p.port, false, priority|mad.Modifier(p.spec.Port), &data)
+		entries := mad.DecodeVLArb(&data)
+		for _, entry := range entries[:min(int(room), len(entries))] {
+			weights[entry.VL] += int(entry.Weight)
+		}
+	}
+	weights[events.DropVL] = 0
+	return vlSetsOf(p.port), weights
+}

@@ -64,3 +64,21 @@ func mapsSLsToVLs(p *port, vls mad.VL) bool {
 	}
 	return true
 }
+
+// VLSets has, for each SL, bit n set if its packets leave a port on VL n from any input port.
+type VLSets [16]uint16
+
+func vlSetsOf(p *port) (sets VLSets) {
+	add := func(sl2vl mad.SL2VL) {
+		for sl, vl := range sl2vl {
+			sets[sl] |= 1 << vl
+		}
+	}
+	if len(p.sl2vl) == 0 || p.node.IsSwitch() && len(p.sl2vl) < len(p.node.ports) {
+		add(mad.SL2VL{})
+	}
+	for _, sl2vl := range p.sl2vl {
+		add(sl2vl)
+	}
+	return sets
+}

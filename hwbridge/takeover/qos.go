@@ -25,7 +25,7 @@ type foundTables struct {
 
 // keepQoS returns a configuration with the QoS that running ports have, if that was left out. Tables that tell of no
 // QoS take none away.
-func (t *Takeover) keepQoS(config events.Config, running []*subnet.Port) (events.Config, error) {
+func keepQoS(t *Takeover, config events.Config, running []*subnet.Port) (events.Config, error) {
 	found, err := readQoS(t.MADs, t.Subnet, running)
 	t.Found = found
 	if err != nil || !t.leftOut().QoS {
@@ -68,13 +68,17 @@ func (f FoundQoS) Is(q projector.QoS) bool {
 }
 
 func (f FoundQoS) isOpenSMs() bool {
-	return f.Is(projector.QoS{QoS: events.QoS{Tables: []events.KindTables{{Kind: events.CAPort, VLTables: qos.Defaults()}}}})
+	return len(f) > 0 && !slices.ContainsFunc(f, func(found foundTables) bool { return !found.areOpenSMs() })
+}
+
+func (f foundTables) areOpenSMs() bool {
+	return f.are(qos.Wrap(qos.Defaults(), f.vls())) || f.are(inEffect(qos.Defaults(), f.vls()))
 }
 
 // unusual says whether the tables of links are other than those of a new device, or of an SM with no QoS.
 func (f FoundQoS) unusual() bool {
 	return slices.ContainsFunc(f, func(found foundTables) bool {
-		usual := found.are(qos.Wrap(qos.Defaults(), found.vls())) || found.treatSLsAlike()
+		usual := found.areOpenSMs() || found.treatSLsAlike()
 		return found.Kind != events.SwitchPort0 && !usual
 	})
 }
@@ -116,7 +120,7 @@ func readQoS(mads *madclient.Client, s *subnet.Subnet, running []*subnet.Port) (
 		err := madclient.Each(mads, ports, func(p *subnet.Port, done func()) {
 			readVLTables(mads, s, p, func(read *events.VLTables) {
 				if read != nil {
-					tables[p] = *read
+					tables[p] = inEffect(*read, p.Info.OperationalVLs.Count())
 				}
 				done()
 			})
@@ -145,6 +149,18 @@ func readQoS(mads *madclient.Client, s *subnet.Subnet, running []*subnet.Port) (
 	return found, nil
 }
 
+// inEffect leaves out what tables say of VLs that the link lacks, as those of a new device may.
+func inEffect(t events.VLTables, vls uint8) events.VLTables {
+	for _, entries := range [][]events.VLWeight{t.Low, t.High} {
+		for i := range entries {
+			if entries[i].VL >= events.VL(vls) {
+				entries[i].Weight = 0
+			}
+		}
+	}
+	return qos.Wrap(t, vls)
+}
+
 // samplePorts returns ports of a kind from all over the fabric. They have the most VLs, so that no VL was wrapped.
 func samplePorts(running []*subnet.Port, kind events.PortKind) (sample []*subnet.Port) {
 	var ports []*subnet.Port
@@ -153,7 +169,8 @@ func samplePorts(running []*subnet.Port, kind events.PortKind) (sample []*subnet
 		for p := range end.Node.AllPorts {
 			maps := p.Node.IsSwitch() || p.Info.CapabilityMask&mad.IsSLMappingSupported != 0
 			inUse := p.EndPort() == end && p.Info.State == mad.Active && (p.Peer != nil || p.Node.Enhanced && p == end)
-			if !maps || !inUse || qos.KindOf(p.Node.Kind, p.Number) != kind || p.Info.OperationalVLs.Count() < most.Count() {
+			fewer := p.Info.OperationalVLs.Count() < most.Count()
+			if !maps || !inUse || fewer || qos.KindOf(p.Node.Kind, p.Number) != kind {
 				continue
 			}
 			if p.Info.OperationalVLs > most {

@@ -224,7 +224,7 @@ func (t *Takeover) FabricConfig() (config events.Config, problems []Problem, err
 		config.Prefix = subnet.Majority(prefixes, config.Prefix)
 	}
 	if foreign && err == nil {
-		config, err = t.keepQoS(config, running)
+		config, err = keepQoS(t, config, running)
 	}
 	return config, problems, err
 }

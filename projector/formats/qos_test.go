@@ -72,7 +72,10 @@ func TestMatchRulesGoBeforeULPsAndTheDefaultLast(t *testing.T) {
 		"end-qos-match-rules\nqos-levels\nqos-level\nname: a B\nsl: 3\npacket-life: 0\nend-qos-level\nend-qos-levels"))
 	want := []events.QoSRule{
 		{QoSClasses: []events.Interval{{First: 3, Last: 3}}, Level: events.QoSLevel{Name: "a B", SL: 3, HasLife: true}},
-		{PKeys: []events.Interval{{First: 0x7ffe, Last: 0x7fff}, {Last: 1}}, Level: events.QoSLevel{Name: "any", SL: 2}},
+		{
+			PKeys: []events.Interval{{First: 0x7ffe, Last: 0x7fff}, {Last: 1}},
+			Level: events.QoSLevel{Name: "any", SL: 2},
+		},
 		{Level: events.QoSLevel{Name: "default", SL: 1}},
 	}
 	if err != nil || !reflect.DeepEqual(got.Rules, want) {
@@ -81,7 +84,8 @@ func TestMatchRulesGoBeforeULPsAndTheDefaultLast(t *testing.T) {
 }
 
 func TestWrongQoSPoliciesAreRefused(t *testing.T) {
-	const rule = "qos-match-rules\nqos-match-rule\nqos-level-name: default\n%\nend-qos-match-rule\nend-qos-match-rules\n"
+	const rule = "qos-match-rules\nqos-match-rule\nqos-level-name: default\n%\n" +
+		"end-qos-match-rule\nend-qos-match-rules\n"
 	const level = "qos-levels\nqos-level\nname: DEFAULT\nsl: 0\nend-qos-level\nend-qos-levels\n"
 	for text, want := range map[string]string{
 		"qos-ulps\niser : 1\nend-qos-ulps":                 "no qos-level named DEFAULT",

@@ -180,7 +180,8 @@ func (g *portGroup) has(port EndPort, manager events.PortID) bool {
 		return false
 	}
 	guid := uint64(port.GUID)
-	at, _ := slices.BinarySearchFunc(g.guids, guid, func(i events.Interval, n uint64) int { return cmp.Compare(i.Last, n) })
+	byLast := func(i events.Interval, n uint64) int { return cmp.Compare(i.Last, n) }
+	at, _ := slices.BinarySearchFunc(g.guids, guid, byLast)
 	ofClass := func(c events.PortClass) bool {
 		return c == events.AllPorts || c == classOf[port.Node.Kind] || c == events.ManagerPort && port.PortID == manager
 	}

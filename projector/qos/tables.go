@@ -231,7 +231,7 @@ func UsersOf(q projector.QoS, partitions []events.Partition) (users Users) {
 	return users
 }
 
-// CheckChange returns an error if new settings of QoS or of the partitions would drop or starve an SL that they hand out.
+// CheckChange returns an error if new QoS or new partitions would drop or starve an SL that they hand out.
 func CheckChange(before, after *projector.State) error {
 	was, q := projector.QoSOf(before.Config), projector.QoSOf(after.Config)
 	users := UsersOf(q, after.Partitions())

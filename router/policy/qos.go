@@ -96,7 +96,8 @@ func (c QoSChoice) Notes(s *projector.State, routing *events.Routing) (notes []s
 		for _, name := range class.Partitions {
 			named := func(p events.Partition) bool { return projector.NamesPartition(name, p) }
 			if !slices.ContainsFunc(s.Partitions(), named) {
-				notes = append(notes, fmt.Sprintf("class %s names the partition %s, which is not there", class.Name, name))
+				const format = "class %s names the partition %s, which is not there"
+				notes = append(notes, fmt.Sprintf(format, class.Name, name))
 			}
 		}
 	}
