@@ -117,6 +117,9 @@ func (m *manager) awaitStart() {
 	for end := w.now.Add(longWait); w.now.Before(end); {
 		_, _ = m.wire.port.Receive(new(mad.Packet), end.Sub(w.now)) // which lets the devices' time pass
 	}
+	for ; m.unread < len(w.log); m.unread++ { // the invariants read the first manager's state, even while it is down
+		m.bridge.State.Apply(w.log[m.unread])
+	}
 	if !w.now.Before(m.downUntil) {
 		m.start()
 	}
