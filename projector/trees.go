@@ -25,13 +25,29 @@ func (m *Multicast) observeMFTs(t *fabric.Topology, seen *events.Observation, le
 		m.Trees.Write(entry)
 	}
 	isSwitch := func(node events.Node) bool { return node.Kind == events.Switch }
-	if len(left.switches) == 0 && !slices.ContainsFunc(seen.Nodes, isSwitch) {
-		return
+	if len(left.switches) > 0 || slices.ContainsFunc(seen.Nodes, isSwitch) || seen.Unknown != nil {
+		m.findCapacity(t, seen)
+	}
+}
+
+// findCapacity stops at a switch whose MFT is as small as any can be, which is usually the first.
+func (m *Multicast) findCapacity(t *fabric.Topology, seen *events.Observation) {
+	floor := m.Capacity
+	if seen.Unknown != nil {
+		floor = 0
+	}
+	for _, node := range seen.Nodes {
+		if node.Groups > 0 {
+			floor = min(floor, node.Groups)
+		}
 	}
 	m.Capacity = 0
 	for _, node := range t.Nodes {
 		if node.Groups > 0 && (m.Capacity == 0 || node.Groups < m.Capacity) {
 			m.Capacity = node.Groups
+		}
+		if floor > 0 && m.Capacity == floor {
+			return
 		}
 	}
 }

@@ -39,20 +39,25 @@ var changeList = []change{
 // changes times each kind from the console's line to SUBNET UP, beside OpenSM and beside as many SMPs with no manager.
 func changes(folder string) (rows []row) {
 	t := newTrial(folder, shapes.Tree3(12, 18), events.FatTree, "")
+	rows = t.ourChanges()
 	theirs := t.startRun(t.openSMCommand(false))
-	for _, c := range changeList {
-		first, _ := theirs.make(c, func() {})
-		rows = append(rows, row{figure: c.name + ", s", reference: first})
+	defer theirs.stop()
+	for i, c := range changeList {
+		rows[i].reference, _ = theirs.make(c, func() {})
 	}
-	theirs.stop()
+	return rows
+}
 
+// ourChanges returns a row for each change that awaits OpenSM's figure, and then the other rows.
+func (t trial) ourChanges() []row {
+	rows := make([]row, len(changeList))
 	ours := t.startRun(t.serve("--umad", "--sweep", "1h", "--counters", "0", "--metrics", "127.0.0.1:0"))
 	defer ours.stop()
 	perSMP := must(strconv.ParseFloat(must(ours.simulator.Run(must(os.Executable()), "-"+bareFlag)), 64))
 	for i, c := range changeList {
 		before, blocks, smps := ours.smpsSent(), t.blocksSent(), 0.0
 		_, last := ours.make(c, func() { smps = ours.smpsSent() - before })
-		rows[i].ours = last
+		rows[i] = row{figure: c.name + ", s", ours: last}
 		rows = append(rows, row{fmt.Sprintf("%s, %.0f SMPs alone", c.name, smps), smps * perSMP, last})
 		if c.place == newLeaf {
 			rows = append(rows, row{"a new leaf, blocks that must change", t.blocksForLeaf(), t.blocksSent() - blocks})
@@ -104,7 +109,7 @@ func (r *run) make(c change, onUp func()) (first, last float64) {
 
 // awaitRest waits for SUBNET UP, and then until the manager has been all but idle for a second.
 func (r *run) awaitRest(onUp func()) (ups []time.Time) {
-	const idleTicks = 5
+	const idleTicks = 15
 	for used := r.ticks(); ; {
 		select {
 		case at, running := <-r.ups:

@@ -186,10 +186,7 @@ func startTrial(b *testing.B, tree tree, condition string, absent []string) *tri
 	}
 	awaitQuiet(2 * time.Second)
 	runtime.GC()
-	t.idle = 1
-	for range 5 {
-		t.idle = min(t.idle, busyShare(200*time.Millisecond))
-	}
+	t.idle = busyShare(checkInterval)
 	return t
 }
 
