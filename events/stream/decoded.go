@@ -1,6 +1,7 @@
 package stream
 
 import (
+	"slices"
 	"sync"
 	"weak"
 
@@ -44,8 +45,36 @@ func (l *latest[T, Body]) decode(entry wire.Entry) (events.Event, error) {
 		return event, nil
 	}
 	event, err := decode(entry)
+	if plan, ok := event.Body.(*events.Plan); ok {
+		sharePages(plan.Tables)
+	}
 	if body, ok := event.Body.(Body); ok {
 		l.sum, l.body = entry.Sum, weak.Make((*T)(body))
 	}
 	return event, err
+}
+
+// sharePages cuts very long runs, as of whole LFTs, into pages, and stores equal pages once. The switches of a tree
+// have most of theirs in common.
+func sharePages(changes []events.TableChange) {
+	const pageSize, longRun = 1024, 16 * 1024
+	pages := map[string][]events.Port{}
+	for i, change := range changes {
+		if !slices.ContainsFunc(change.Runs, func(run events.Run) bool { return len(run.Ports) >= longRun }) {
+			continue
+		}
+		var paged events.Runs
+		for _, run := range change.Runs {
+			first := run.First
+			for ports := range slices.Chunk(run.Ports, pageSize) {
+				page := pages[string(ports)]
+				if page == nil {
+					page = slices.Clip(slices.Clone(ports))
+					pages[string(ports)] = page
+				}
+				paged, first = append(paged, events.Run{First: first, Ports: page}), first+pageSize
+			}
+		}
+		changes[i].Runs = paged
+	}
 }
