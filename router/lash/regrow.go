@@ -123,7 +123,7 @@ func (g *growth) cheapestUnsafe() offer {
 	return slices.MinFunc(g.unsafe, offer.compare)
 }
 
-// aroundBlocked returns the switches that have noise, those that are blocked, and those on the paths they were offered.
+// aroundBlocked returns the switches that have noise, and those on the paths that the blocked ones were offered.
 func (g *growth) aroundBlocked() map[fabric.Switch]bool {
 	around := maps.Clone(g.noise.at)
 	for _, o := range slices.DeleteFunc(g.unsafe, g.taken) {

@@ -198,7 +198,10 @@ func (s *start) describe(change *Change, end *traffic, rebound bool) {
 		s.listSLChanges(change)
 	}
 	change.Routes, change.Record.Spare = end.lend(), end.use.unused(g)
-	change.noSurplus = s.grid != nil && (!s.wholeGrid() || change.VLs <= s.grid.rings.plan().VLs() && len(end.astray()) == 0)
+	change.noSurplus = s.grid != nil
+	if s.wholeGrid() {
+		change.noSurplus = change.VLs <= s.grid.rings.plan().VLs() && len(end.astray()) == 0
+	}
 	if s.grid == nil || !s.unreserved && !rebound {
 		memory.traffic = end
 	}
