@@ -36,23 +36,23 @@ func (d *displacer) makeRoom(lid events.LID, g *growth) bool {
 	if g.left > 0 {
 		o := g.cheapestUnsafe()
 		e, p := entry{d.net.Tail[o.channel], lid}, g.offered(o)
-		if !d.clear(p, d.slOf(e)) || !d.settle(e, o.port) {
+		if !d.clear(p, d.lfts.slOf(e)) || !d.lfts.settle(e, o.port) {
 			return false
 		}
 	}
-	d.missing[lid] = slices.DeleteFunc(d.missing[lid], d.settled)
+	d.missing[lid] = slices.DeleteFunc(d.missing[lid], d.lfts.settled)
 	return true
 }
 
 func (d *displacer) clear(p path, sl events.SL) bool {
-	for cycle := d.vls.on(sl).obstacle(p); cycle != nil; cycle = d.vls.on(sl).obstacle(p) {
+	for cycle := d.lfts.vls.on(sl).obstacle(p); cycle != nil; cycle = d.lfts.vls.on(sl).obstacle(p) {
 		if d.left == 0 {
 			return false
 		}
 		d.left--
 		in, out := d.cheapestTurn(cycle, p, sl)
 		for _, e := range d.makers(in, out, sl) {
-			d.release(e)
+			d.lfts.release(e)
 		}
 	}
 	for j := 1; j < len(p); j++ {
@@ -74,7 +74,7 @@ func (d *displacer) cheapestTurn(cycle, p path, sl events.SL) (in, out channels.
 		if d.goal != nil && d.goal.on(sl).uses[turn] > 0 {
 			wins = maxDisplacements
 		}
-		if cost := int(d.vls.on(sl).uses[turn]) * (1 + 3*wins*wins); cost < lowest {
+		if cost := int(d.lfts.vls.on(sl).uses[turn]) * (1 + 3*wins*wins); cost < lowest {
 			lowest, in, out = cost, cycle[j-1], cycle[j]
 		}
 	}
@@ -84,11 +84,11 @@ func (d *displacer) cheapestTurn(cycle, p path, sl events.SL) (in, out channels.
 // makers returns the entries at which the paths of an SL start that make a turn.
 func (d *displacer) makers(in, out channels.Channel, sl events.SL) (sources []entry) {
 	for _, port := range d.net.Ports[in] {
-		for _, e := range d.entriesOn(d.net.Tail[in], port) {
-			if d.channel(entry{d.net.Head[in], e.lid}) == out {
-				sources = append(sources, d.upstream(e)...)
+		for _, e := range d.lfts.entriesOn(d.net.Tail[in], port) {
+			if d.lfts.channel(entry{d.net.Head[in], e.lid}) == out {
+				sources = append(sources, d.lfts.upstream(e)...)
 			}
 		}
 	}
-	return slices.DeleteFunc(sources, func(e entry) bool { return d.slOf(e) != sl })
+	return slices.DeleteFunc(sources, func(e entry) bool { return d.lfts.slOf(e) != sl })
 }

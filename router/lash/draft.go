@@ -21,7 +21,8 @@ const (
 
 // A draft is one attempt to fill in the blank entries of some traffic.
 type draft struct {
-	*traffic
+	*cabling
+	lfts    *traffic
 	start   *start
 	before  fabric.Routes // hops to keep, other things being equal
 	guide   *guide        // or nil
@@ -39,8 +40,8 @@ type draft struct {
 
 func newDraft(s *start, from *traffic, attempt int) *draft {
 	return &draft{
-		traffic: from.fork(), start: s, before: s.held, attempt: attempt, missing: map[events.LID][]entry{},
-		paid: make([]price, len(s.held)), open: make([]bool, len(s.held)),
+		cabling: s.cabling, lfts: from.fork(), start: s, before: s.held, attempt: attempt,
+		missing: map[events.LID][]entry{}, paid: make([]price, len(s.held)), open: make([]bool, len(s.held)),
 	}
 }
 
@@ -49,10 +50,10 @@ func (s *start) draft(guide *guide, attempt int) *draft {
 	d := newDraft(s, s.sound, attempt)
 	d.guide, d.unplaced = guide, slices.Clone(s.unplaced)
 	for _, pair := range s.unplaced {
-		d.unbind(pair)
+		d.lfts.unbind(pair)
 	}
-	for _, e := range s.mustLeave(d.traffic) {
-		d.release(e)
+	for _, e := range s.mustLeave(d.lfts) {
+		d.lfts.release(e)
 	}
 	return d
 }
@@ -82,13 +83,13 @@ func (d *draft) complete(remedy remedy, urgent []events.LID) bool {
 // gather books the entries that have become blank as missing, and returns their LIDs in the order to regrow them.
 func (d *draft) gather() []events.LID {
 	lids := map[events.LID]bool{}
-	for _, e := range d.stillBlank() {
+	for _, e := range d.lfts.stillBlank() {
 		d.missing[e.lid], lids[e.lid] = append(d.missing[e.lid], e), true
 	}
 	for lid := range lids {
-		d.missing[lid] = distinct(slices.DeleteFunc(d.missing[lid], d.settled))
+		d.missing[lid] = distinct(slices.DeleteFunc(d.missing[lid], d.lfts.settled))
 	}
-	d.blanks = nil
+	d.lfts.blanks = nil
 	return d.inOrder(slices.Collect(maps.Keys(lids)))
 }
 
@@ -98,12 +99,12 @@ func (d *draft) gather() []events.LID {
 func (d *draft) inOrder(lids []events.LID) []events.LID {
 	turn := func(lid events.LID) int { return int(d.net.Homes[lid].Switch) }
 	if d.attempt > 1 {
-		shuffled := rand.New(rand.NewPCG(uint64(d.attempt), 0)).Perm(len(d.routes))
+		shuffled := rand.New(rand.NewPCG(uint64(d.attempt), 0)).Perm(len(d.lfts.routes))
 		turn = func(lid events.LID) int { return shuffled[d.net.Homes[lid].Switch] }
 	}
 	effort := func(lid events.LID) int {
 		if !d.counts(lid) {
-			return len(d.routes)
+			return len(d.lfts.routes)
 		}
 		return len(d.missing[lid])
 	}
@@ -118,7 +119,7 @@ func (d *draft) regrowFreely(lid events.LID, g *growth) {
 	for g.grow(); g.left > 0; g.grow() {
 		o := g.cheapestUnsafe()
 		pair := pairOf(d.net.Tail[o.channel], d.net.Homes[lid].Switch)
-		d.unbind(pair)
+		d.lfts.unbind(pair)
 		d.unplaced = append(d.unplaced, pair)
 		g.take(o)
 	}
@@ -135,16 +136,16 @@ func (d *draft) place() bool {
 			sl = d.guide.sl(pair)
 		}
 		hosts := d.sends(pair.A) && d.sends(pair.B)
-		if hosts && (int(sl) >= d.budget || !d.bind(pair, sl)) {
+		if hosts && (int(sl) >= d.budget || !d.lfts.bind(pair, sl)) {
 			rest = append(rest, pair)
 		}
 	}
 	for _, pair := range rest {
-		sl := d.vls.place(d.budget, d.paths(pair)...)
+		sl := d.lfts.vls.place(d.budget, d.lfts.paths(pair)...)
 		if sl == unassigned {
 			return false
 		}
-		d.setSL(pair, sl)
+		d.lfts.setSL(pair, sl)
 		if d.start.inForce(pair) {
 			d.slChanges++
 		}
@@ -155,7 +156,7 @@ func (d *draft) place() bool {
 // hops sums the lengths of the paths to all LIDs.
 func (d *draft) hops() (sum int) {
 	for _, lid := range slices.Concat(d.lids...) {
-		order, hops := column{d.net, d.routes, lid}.trace()
+		order, hops := column{d.net, d.lfts.routes, lid}.trace()
 		for _, s := range order {
 			sum += int(hops[s])
 		}

@@ -23,10 +23,10 @@ func draftHoming(s *start, attempt int) *draft {
 	d := s.draft(nil, attempt)
 	for _, e := range s.sound.astray() {
 		if attempt > 0 || s.gridPathWorks(e) {
-			d.release(e)
+			d.lfts.release(e)
 		}
 	}
-	for _, e := range d.stillBlank() {
+	for _, e := range d.lfts.stillBlank() {
 		if s.gridPathWorks(e) && !d.goBack(e) && attempt == 0 {
 			return nil
 		}
@@ -41,18 +41,18 @@ func draftHoming(s *start, attempt int) *draft {
 
 // goBack settles an entry, and those after it, as on the whole grid.
 func (d *draft) goBack(e entry) bool {
-	if d.settled(e) {
+	if d.lfts.settled(e) {
 		return true
 	}
 	hop := d.gridHop(e)
 	port, _ := d.portOn(hop, e.lid)
-	return d.goBack(entry{d.net.Head[hop], e.lid}) && d.settle(e, port)
+	return d.goBack(entry{d.net.Head[hop], e.lid}) && d.lfts.settle(e, port)
 }
 
 // redeal shares out parallel cables as fresh routes do, at the switches that have changed or have an idle port.
 func (d *draft) redeal() {
 	var switches []fabric.Switch
-	for _, e := range d.written {
+	for _, e := range d.lfts.written {
 		switches = append(switches, e.at)
 	}
 	for port := range d.start.idle {
@@ -65,8 +65,8 @@ func (d *draft) redeal() {
 			continue
 		}
 		for _, lid := range lids {
-			if c := d.channel(entry{s, lid}); c != channels.None {
-				d.set(entry{s, lid}, deal(d.net, d.routes[s], lid, d.usable[c], &dealt[c]))
+			if c := d.lfts.channel(entry{s, lid}); c != channels.None {
+				d.lfts.set(entry{s, lid}, deal(d.net, d.lfts.routes[s], lid, d.usable[c], &dealt[c]))
 			}
 		}
 	}

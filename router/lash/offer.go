@@ -53,15 +53,15 @@ func (g *growth) offer(c channels.Channel) offer {
 	s, far := g.net.Tail[c], g.net.Head[c]
 	o := offer{price: g.paid[far], channel: c}
 	o.hops++
-	if g.example != 0 && g.channel(entry{s, g.example}) != c {
+	if g.example != 0 && g.lfts.channel(entry{s, g.example}) != c {
 		o.strays++
 	}
-	onward := g.channel(entry{far, g.lid})
+	onward := g.lfts.channel(entry{far, g.lid})
 	if onward != channels.None && g.prefersKnownTurns() && !g.knows(c, onward) {
 		o.newTurns++
 	}
 	o.port, o.preference = g.portOn(c, g.lid)
-	o.load = g.use[s][o.port]
+	o.load = g.lfts.use[s][o.port]
 	if g.noise.at[s] {
 		o.strays, o.newTurns = 0, o.newTurns+g.noise.random.Int32N(maxNoise)
 	}
@@ -77,7 +77,7 @@ func (d *draft) portOn(c channels.Channel, lid events.LID) (events.Port, prefere
 	if slices.Contains(ports, d.before[s][lid]) {
 		return d.before[s][lid], asHeld
 	}
-	lighter := func(a, b events.Port) int { return cmp.Compare(d.use[s][a], d.use[s][b]) }
+	lighter := func(a, b events.Port) int { return cmp.Compare(d.lfts.use[s][a], d.lfts.use[s][b]) }
 	return slices.MinFunc(ports, lighter), noPreference
 }
 
@@ -87,6 +87,6 @@ func (d *draft) prefersKnownTurns() bool { return d.grid != nil || d.attempt%2 =
 
 func (d *draft) knows(in, out channels.Channel) bool {
 	from, via, to := d.net.Tail[in], d.net.Head[in], d.net.Head[out]
-	return d.vls.makes(d.net.Turn(in, out)) || d.grid != nil && d.grid.inOrder(from, via, to) ||
+	return d.lfts.vls.makes(d.net.Turn(in, out)) || d.grid != nil && d.grid.inOrder(from, via, to) ||
 		d.guide != nil && d.guide.allows(from, via, to)
 }

@@ -69,7 +69,7 @@ func reclaim(s *start, guide *guide, plain *draft) *draft {
 		d := s.draft(guide, 0)
 		for _, lid := range slices.Sorted(maps.Keys(claims)) {
 			for _, e := range claims[lid] {
-				d.release(e)
+				d.lfts.release(e)
 			}
 		}
 		if d.complete(changeSLs, nil) && (plain == nil || d.slChanges <= plain.slChanges && d.hops() <= plain.hops()) {

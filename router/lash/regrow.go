@@ -40,7 +40,7 @@ const maxNoise = 3
 // around the blocked ones.
 func (d *draft) regrow(lid events.LID) *growth {
 	var closest noise
-	fewest, restless := len(d.routes), map[fabric.Switch]bool{}
+	fewest, restless := len(d.lfts.routes), map[fabric.Switch]bool{}
 	for retry := range maxRegrowths {
 		if len(d.missing[lid]) == 0 {
 			return nil
@@ -60,6 +60,34 @@ func (d *draft) regrow(lid events.LID) *growth {
 	return d.newGrowth(lid, closest)
 }
 
+// regrowBeside gives entries new paths, or else leaves them. Their old paths stay on their VLs. If they find none, the
+// paths of their neighbours may move too.
+func (d *draft) regrowBeside(lid events.LID, entries []entry, old *traffic) {
+	const rounds = 2
+	for range rounds {
+		d.missing[lid] = distinct(entries)
+		entries = slices.Clone(d.missing[lid])
+		for _, e := range entries {
+			d.lfts.set(e, events.NoRoute)
+		}
+		g := d.regrow(lid)
+		if g == nil {
+			return
+		}
+		g.grow()
+		for _, o := range slices.DeleteFunc(g.unsafe, g.taken) {
+			if far := d.net.Head[o.channel]; far != d.net.Homes[lid].Switch {
+				entries = append(entries, old.upstream(entry{far, lid})...)
+			}
+		}
+		g.undo()
+	}
+	for _, e := range d.missing[lid] {
+		d.lfts.set(e, old.port(e))
+	}
+	delete(d.missing, lid)
+}
+
 func (d *draft) newGrowth(lid events.LID, noise noise) *growth {
 	g := &growth{draft: d, lid: lid, left: len(d.missing[lid]), noise: noise}
 	if noise.seed > 0 {
@@ -76,8 +104,8 @@ func (d *draft) newGrowth(lid events.LID, noise noise) *growth {
 	for _, e := range d.missing[lid] {
 		d.open[e.at] = true
 		for c := range d.net.Out(e.at) {
-			if far := (entry{d.net.Head[c], lid}); d.settled(far) && len(d.usable[c]) > 0 {
-				d.paid[far.at] = price{hops: int32(len(d.path(room[:0], far)))}
+			if far := (entry{d.net.Head[c], lid}); d.lfts.settled(far) && len(d.usable[c]) > 0 {
+				d.paid[far.at] = price{hops: int32(len(d.lfts.path(room[:0], far)))}
 				g.offers = append(g.offers, g.offer(c))
 			}
 		}
@@ -102,7 +130,7 @@ func (g *growth) taken(o offer) bool { return !g.open[g.net.Tail[o.channel]] }
 
 func (g *growth) take(o offer) bool {
 	e := entry{g.net.Tail[o.channel], g.lid}
-	if !g.settle(e, o.port) {
+	if !g.lfts.settle(e, o.port) {
 		return false
 	}
 	g.open[e.at], g.paid[e.at], g.joined, g.left = false, o.price, append(g.joined, e), g.left-1
@@ -136,11 +164,11 @@ func (g *growth) aroundBlocked() map[fabric.Switch]bool {
 
 // offered returns the whole path of an offer.
 func (g *growth) offered(o offer) path {
-	return g.path(path{o.channel}, entry{g.net.Head[o.channel], g.lid})
+	return g.lfts.path(path{o.channel}, entry{g.net.Head[o.channel], g.lid})
 }
 
 func (g *growth) undo() {
 	for _, e := range slices.Backward(g.joined) {
-		g.unsettle(e)
+		g.lfts.unsettle(e)
 	}
 }

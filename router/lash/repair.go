@@ -164,7 +164,7 @@ func (s *start) changeTo(d *draft) *Change {
 			sc = other
 		}
 	}
-	end := d.traffic
+	end := d.lfts
 	change := &Change{Displaced: d.displaced}
 	if left := len(sc.pending); sc.stuck() && sc.stopShort() {
 		end, change.Unmoved = sc.now, left
@@ -176,10 +176,10 @@ func (s *start) changeTo(d *draft) *Change {
 
 // schedule goes as far towards a draft as it can without a pause.
 func (s *start) schedule(d *draft, liveFirst bool) *scheduler {
-	sc := newScheduler(s, d.routes, d.sls, slices.Concat(d.written, s.sound.blanks), d.unplaced)
+	sc := newScheduler(s, d.lfts.routes, d.lfts.sls, slices.Concat(d.lfts.written, s.sound.blanks), d.unplaced)
 	sc.liveFirst = liveFirst
-	sc.moveTowards(d.routes)
-	return sidestepping(sc, d.traffic)
+	sc.moveTowards(d.lfts.routes)
+	return sidestepping(sc, d.lfts)
 }
 
 // describe fills in a change's routing and memory from the traffic that it ends with.

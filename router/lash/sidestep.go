@@ -29,9 +29,9 @@ func sidestepping(best *scheduler, goal *traffic) *scheduler {
 			sc = best.fork()
 		}
 		detours := sc.sidestep(goal, attempt)
-		differing := slices.Concat(sc.pending, detours.written)
+		differing := slices.Concat(sc.pending, detours.lfts.written)
 		sc.pending = slices.Clone(differing)
-		sc.moveTowards(detours.routes)
+		sc.moveTowards(detours.lfts.routes)
 		sc.pending = differing
 		sc.moveTowards(goal.routes)
 		if !sc.stuck() || len(sc.pending) < len(best.pending) {
@@ -53,9 +53,9 @@ func (sc *scheduler) sidestep(goal *traffic, attempt int) *draft {
 	d, random := newDraft(sc.start, sc.now, attempt), rand.New(rand.NewPCG(uint64(attempt), 0))
 	var inTheWay []entry
 	if attempt%4 < 2 {
-		inTheWay, d.later = sc.stream(random), &goal.fork().vls
+		inTheWay, d.lfts.later = sc.stream(random), &goal.fork().vls
 	} else {
-		inTheWay, d.later = sc.blockers(goal, random)
+		inTheWay, d.lfts.later = sc.blockers(goal, random)
 	}
 	d.before = sc.now.routes
 	moving := map[events.LID][]entry{}
@@ -89,45 +89,17 @@ func (sc *scheduler) stream(random *rand.Rand) []entry {
 // change and without those paths.
 func (sc *scheduler) blockers(goal *traffic, random *rand.Rand) ([]entry, *vlStack) {
 	d := newDisplacer(newDraft(sc.start, sc.now, 0))
-	d.goal, d.blanks = &goal.vls, nil
+	d.goal, d.lfts.blanks = &goal.vls, nil
 	ready := slices.DeleteFunc(slices.Clone(sc.pending), func(e entry) bool { return !sc.ready(e) })
 	if len(ready) > 0 {
 		e := ready[random.IntN(len(ready))]
 		for _, f := range through(sc.now, e, sc.target(e)) {
 			if d.clear(f.path, f.sl) {
-				d.vls.on(f.sl).add(f.path)
+				d.lfts.vls.on(f.sl).add(f.path)
 			}
 		}
 	}
-	return d.blanks, &d.vls
-}
-
-// regrowBeside gives entries new paths, or else leaves them. Their old paths stay on their VLs. If they find none, the
-// paths of their neighbours may move too.
-func (d *draft) regrowBeside(lid events.LID, entries []entry, old *traffic) {
-	const rounds = 2
-	for range rounds {
-		d.missing[lid] = distinct(entries)
-		entries = slices.Clone(d.missing[lid])
-		for _, e := range entries {
-			d.set(e, events.NoRoute)
-		}
-		g := d.regrow(lid)
-		if g == nil {
-			return
-		}
-		g.grow()
-		for _, o := range slices.DeleteFunc(g.unsafe, g.taken) {
-			if far := d.net.Head[o.channel]; far != d.net.Homes[lid].Switch {
-				entries = append(entries, old.upstream(entry{far, lid})...)
-			}
-		}
-		g.undo()
-	}
-	for _, e := range d.missing[lid] {
-		d.set(e, old.port(e))
-	}
-	delete(d.missing, lid)
+	return d.lfts.blanks, &d.lfts.vls
 }
 
 // stopShort ends the schedule where it is, in place of a pause, and says whether it could. No entry may be left on a
@@ -138,11 +110,11 @@ func (sc *scheduler) stopShort() bool {
 	}
 	d := newDraft(sc.start, sc.now, 0)
 	d.before = sc.aim
-	blanks := slices.Clone(d.blanks)
+	blanks := slices.Clone(d.lfts.blanks)
 	if !d.complete(giveUp, nil) {
 		return false
 	}
-	sc.now, sc.aim, sc.pending = d.traffic, d.routes, nil
-	sc.write(blanks, d.routes)
+	sc.now, sc.aim, sc.pending = d.lfts, d.lfts.routes, nil
+	sc.write(blanks, d.lfts.routes)
 	return true
 }
