@@ -22,7 +22,8 @@ func (r replaceCommand) Run(c *call) error {
 	if r.DryRun {
 		method = api.PreviewReplace
 	}
-	request := api.ReplaceRequest{Old: r.Old, New: r.New, Cancel: r.Cancel, Force: r.Force, User: operator(), Why: r.Why}
+	request := api.ReplaceRequest{Old: r.Old, New: r.New, Cancel: r.Cancel, Force: r.Force}
+	request.User, request.Why = operator(), r.Why
 	result, err := method.Call(c.ctx, c.client, request)
 	if err != nil {
 		return err

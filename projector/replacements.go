@@ -72,17 +72,6 @@ func (all Replacements) Unsettled(guid events.GUID, marks *Marks) bool {
 	return slices.ContainsFunc(all, func(r Replacement) bool { return r.New == guid && r.Done > marks.Settled })
 }
 
-// Extend returns a list of node or port GUIDs from the settings, in which each new node stands for its old one too.
-func (all Replacements) Extend(list []events.GUID) []events.GUID {
-	for _, r := range all {
-		at := slices.Index(list, r.Old)
-		if r.Done != 0 && at >= 0 && !slices.Contains(list, r.New) {
-			list = slices.Insert(slices.Clone(list), at, r.New)
-		}
-	}
-	return list
-}
-
 // passOnNames gives each new node that the node name map lacks the name of its old one.
 func (all Replacements) passOnNames(s *State) {
 	names := s.Config.Names
@@ -118,7 +107,8 @@ func (all Replacements) advance(s *State) (raised Reasons) {
 func (r *Replacement) due(s *State) bool {
 	node := s.Topology.Nodes[r.New]
 	_, wasSwitch := s.LIDs[events.PortID{Node: r.Old}]
-	return node != nil && node.IsSwitch() == wasSwitch && s.Topology.Nodes[r.Old] == nil && s.Unknown.Nodes[r.Old] == nil
+	left := s.Topology.Nodes[r.Old] == nil && s.Unknown.Nodes[r.Old] == nil
+	return left && node != nil && node.IsSwitch() == wasSwitch
 }
 
 func (r *Replacement) carryOut(s *State) {
@@ -193,7 +183,7 @@ func renamePorts[Map ~map[events.PortID]Value, Value any](byPort Map, r renaming
 
 func (r renaming) routing(routing events.Routing) events.Routing {
 	routing.Roots, routing.Order = r.guids(routing.Roots), r.guids(routing.Order)
-	routing.BaseOrder = r.guids(routing.BaseOrder)
+	routing.BaseOrder, routing.Grid = r.guids(routing.BaseOrder), r.guids(routing.Grid)
 	routing.Dormant, routing.Spare = r.guids(routing.Dormant), slices.Clone(routing.Spare)
 	for i := range routing.Spare {
 		routing.Spare[i].Node = r.guid(routing.Spare[i].Node)

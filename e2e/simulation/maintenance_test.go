@@ -195,6 +195,7 @@ func withoutHostsAt(t *fabric.Topology, name string) *fabric.Topology {
 
 // TestReplacingADrainedSpine ends on the LFTs and SLs from before the drain, and cuts no pair off after any Set.
 func TestReplacingADrainedSpine(t *testing.T) {
+	small := withoutHostsAt(shapes.Torus([]int{4, 4}, 1), "sw1-2")
 	for _, c := range []struct {
 		name, spine string
 		engine      events.Engine
@@ -205,7 +206,7 @@ func TestReplacingADrainedSpine(t *testing.T) {
 		{"the middle level", "agg1-0", events.UpDown, shapes.Shuffle(shapes.Tree3(3, 2), 2)},
 		{"a damaged tree", "spine2", events.Auto, shapes.Shuffle(shapes.Cut(shapes.Tree2(5, 4, 3, 1), 2, 1), 3)},
 		{"a torus", "sw2-2", events.LASH, withoutHostsAt(shapes.Torus([]int{5, 5}, 1), "sw2-2")},
-		{"a shuffled torus", "sw1-2", events.LASH, shapes.Shuffle(withoutHostsAt(shapes.Torus([]int{4, 4}, 1), "sw1-2"), 4)},
+		{"a shuffled torus", "sw1-2", events.LASH, shapes.Shuffle(small, 4)},
 	} {
 		for i, steps := range []string{"replace swap", "swap replace", "cut restart replace swap restore restart"} {
 			t.Run(c.name+": "+steps, func(t *testing.T) {

@@ -47,7 +47,8 @@ func (t tally) explainByPorts(fault *Fault, o outage, what string) bool {
 		fault.Severity = Info
 		fault.Summary = fmt.Sprintf("%s is down, since %s was disabled by event %d", what, name, request.Seq)
 	default:
-		fault.Summary = fmt.Sprintf("%s has no link since the %s of %s by event %d", what, request.Action, name, request.Seq)
+		const format = "%s has no link since the %s of %s by event %d"
+		fault.Summary = fmt.Sprintf(format, what, request.Action, name, request.Seq)
 		fault.Advice = "If it does not come up, reseat the cable, or replace it."
 		if t.Now.Sub(request.Time) < linkTraining {
 			fault.Severity = Info

@@ -73,7 +73,7 @@ func markIntended(s *projector.State, changes []Change) {
 	}
 }
 
-// byNode puts a change of the node before those of its several ports, which become minor, unless they were named singly.
+// byNode puts a node's change before those of its ports, which become minor, unless they were named singly.
 func byNode(t *fabric.Topology, ofPorts []Change, singly []events.PortID) (changes []Change) {
 	ports := map[events.GUID]int{}
 	for _, change := range ofPorts {
@@ -86,7 +86,8 @@ func byNode(t *fabric.Topology, ofPorts []Change, singly []events.PortID) (chang
 		node := change.At.Node
 		change.Minor = ports[node] > 1 && !slices.Contains(singly, change.At.PortID)
 		if change.Minor && !told[node] {
-			changes = append(changes, Change{What: change.What, At: named(t, events.PortID{Node: node}), Detail: change.Detail})
+			whole := named(t, events.PortID{Node: node})
+			changes = append(changes, Change{What: change.What, At: whole, Detail: change.Detail})
 			told[node] = true
 		}
 		changes = append(changes, change)
