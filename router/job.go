@@ -151,7 +151,7 @@ const growthRoom = 32
 func (j *job) takeGate() *verify.Gate {
 	gate := j.gate
 	j.gate = nil
-	if gate == nil || !gate.Follow(j.Live, j.Held, j.Drift) {
+	if gate == nil || !verify.Follow(gate, j.Live, j.Held, j.Drift) {
 		return nil
 	}
 	return gate

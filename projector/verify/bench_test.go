@@ -60,7 +60,7 @@ func BenchmarkRepair(b *testing.B) {
 			must(b, gate.Wave(dropAgain), gate.Wave(restore), gate.Complete())
 			b.StartTimer()
 		}
-		entries, _ := gate.measure(write)
+		entries, _ := measure(gate, write)
 		b.ReportMetric(float64(entries), "entries/wave")
 	})
 }

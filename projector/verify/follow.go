@@ -7,11 +7,11 @@ import (
 	"github.com/fabricctl/fabricctl/projector/fabric"
 )
 
-// Follow moves on to any graph and its LFTs, and keeps what is proved of all that they leave as it was. The drift is
+// Follow moves a gate on to any graph and its LFTs, and keeps the proofs of all that they leave as it was. The drift is
 // how the gate's own rows differ from what it last wrote in them. Rows of the same switch must otherwise be equal.
 //
 // It returns false, and the gate is then of no more use, if it would have to start afresh.
-func (g *Gate) Follow(graph *fabric.Graph, held fabric.Routes, drift fabric.Drift) bool {
+func Follow(g *Gate, graph *fabric.Graph, held fabric.Routes, drift fabric.Drift) bool {
 	to := fabric.Renumbering(g.graph, graph)
 	resized := !to.Keep(graph) || len(graph.Homes) != len(g.homes)
 	if len(graph.Homes) < len(g.homes) || resized && g.sls != nil {
@@ -23,28 +23,25 @@ func (g *Gate) Follow(graph *fabric.Graph, held fabric.Routes, drift fabric.Drif
 		}
 	}
 	g.setMulticast(multicast{})
-	g.takeDrift(drift)
+	takeDrift(g, drift)
 	g.held = held
 	if resized {
-		g.widen(graph)
+		widen(g, graph)
 	}
 	if !to.Keep(graph) {
-		g.renumber(graph, to)
+		renumber(g, graph, to)
 	}
 	g.Recable(graph)
 	for lid, home := range g.homes { // a new gate could not tell that such a LID was a switch's
 		if home.Switch == fabric.NoSwitch && lid > 0 {
-			g.want(events.LID(lid), true)
+			setWanted(g, events.LID(lid), true)
 		}
 	}
 	return true
 }
 
-// Held returns the LFTs in which the gate writes.
-func (g *Gate) Held() fabric.Routes { return g.held }
-
 // takeDrift takes entries as they are, safe or not.
-func (g *Gate) takeDrift(drift fabric.Drift) {
+func takeDrift(g *Gate, drift fabric.Drift) {
 	if len(drift) == 0 {
 		return
 	}
@@ -57,7 +54,7 @@ func (g *Gate) takeDrift(drift fabric.Drift) {
 	}
 	drift.Undo(g.held)
 	if g.counts != nil {
-		g.counts.rewrite(g.held, g.ofData(changes))
+		g.counts.rewrite(g.held, ofData(g, changes))
 		g.counts.dropRetired()
 	}
 	g.write(changes)
@@ -65,7 +62,7 @@ func (g *Gate) takeDrift(drift fabric.Drift) {
 }
 
 // widen adds the graph's further LIDs, as ones that have no home and whose turns are not counted yet.
-func (g *Gate) widen(graph *fabric.Graph) {
+func widen(g *Gate, graph *fabric.Graph) {
 	for lid := len(g.homes); lid < len(graph.Homes); lid++ {
 		none := fabric.Home{Switch: fabric.NoSwitch}
 		g.homes, g.last, g.hosts.wanted = append(g.homes, none), append(g.last, none), append(g.hosts.wanted, false)
@@ -75,8 +72,8 @@ func (g *Gate) widen(graph *fabric.Graph) {
 	g.looping.limit, g.unreached.limit = g.limit, g.limit
 }
 
-// want says whether a LID's packets bear on credit loops.
-func (g *Gate) want(lid events.LID, wanted bool) {
+// setWanted says whether a LID's packets bear on credit loops.
+func setWanted(g *Gate, lid events.LID, wanted bool) {
 	if wanted == g.hosts.wanted[lid] {
 		return
 	}
@@ -97,7 +94,7 @@ func (g *Gate) want(lid events.LID, wanted bool) {
 }
 
 // renumber takes the switches of a graph, and has each channel that leads elsewhere now read again.
-func (g *Gate) renumber(graph *fabric.Graph, to fabric.Numbers) {
+func renumber(g *Gate, graph *fabric.Graph, to fabric.Numbers) {
 	old, back := g.wiring, fabric.Renumbering(graph, g.graph)
 	g.wiring = newWiring(graph)
 	g.vls = newVLMaps(g.wiring, old.vls.alternatives()...)

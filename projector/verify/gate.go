@@ -60,6 +60,9 @@ func carriesData(lid events.LID, last fabric.Home) bool {
 	return lid.Valid() && (last.IsHost() || last.Switch == fabric.NoSwitch)
 }
 
+// Held returns the LFTs in which the gate writes.
+func (g *Gate) Held() fabric.Routes { return g.held }
+
 // rewire takes the cabling afresh and forgets all proofs.
 func (g *Gate) rewire(graph *fabric.Graph) {
 	maps := g.vls.alternatives()
@@ -73,7 +76,7 @@ func (g *Gate) Recable(graph *fabric.Graph) {
 	g.setMulticast(multicast{})
 	defer g.chooseProof()
 	g.graph, g.hosts.senders, g.proved = graph, sendersOf(graph), false
-	g.moveLIDs(graph.Homes)
+	moveLIDs(g, graph.Homes)
 	for s := range fabric.Switch(len(graph.Switches)) {
 		now, known := graph.Switches[s].Far, g.neighbours(s)
 		if len(now) > len(known) {
@@ -91,7 +94,7 @@ func (g *Gate) Recable(graph *fabric.Graph) {
 	}
 }
 
-func (g *Gate) moveLIDs(homes []fabric.Home) {
+func moveLIDs(g *Gate, homes []fabric.Home) {
 	moved := false
 	for i, home := range homes {
 		if home == g.homes[i] {
@@ -104,7 +107,7 @@ func (g *Gate) moveLIDs(homes []fabric.Home) {
 		lid := events.LID(i)
 		g.unreached.addColumn(lid, g.switches())
 		moved, g.last[lid] = moved || g.last[lid].Switch != home.Switch, home
-		g.want(lid, carriesData(lid, home))
+		setWanted(g, lid, carriesData(lid, home))
 	}
 	if moved {
 		g.hosts.pathSLs = g.pathSLsFor(g.sls)

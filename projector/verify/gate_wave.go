@@ -11,7 +11,7 @@ import (
 // Wave writes a wave into the held LFTs, unless some mix of old and new entries has a credit loop or a
 // forwarding loop. A wave that only takes routes away always passes, since it can make nothing worse.
 func (g *Gate) Wave(wave fabric.Wave) error {
-	size, err := g.measure(wave)
+	size, err := measure(g, wave)
 	if err != nil {
 		return err
 	}
@@ -34,7 +34,7 @@ func (g *Gate) Wave(wave fabric.Wave) error {
 }
 
 // measure counts the entries of a wave that is well formed.
-func (g *Gate) measure(wave fabric.Wave) (entries int, err error) {
+func measure(g *Gate, wave fabric.Wave) (entries int, err error) {
 	previous := fabric.NoSwitch
 	for _, edit := range wave {
 		if edit.Switch <= previous || int(edit.Switch) >= len(g.held) {
@@ -67,12 +67,12 @@ func onlyDrops(wave fabric.Wave) bool {
 
 func (g *Gate) drop(wave fabric.Wave, local bool) {
 	if local && g.perSL != nil {
-		g.write(g.changes(wave))
+		g.write(changesOf(g, wave))
 		return
 	}
 	if local && g.counts != nil {
-		changes := g.changes(wave)
-		g.counts.rewrite(g.held, g.ofData(changes))
+		changes := changesOf(g, wave)
+		g.counts.rewrite(g.held, ofData(g, changes))
 		g.counts.dropRetired()
 		g.write(changes)
 		return
@@ -83,7 +83,7 @@ func (g *Gate) drop(wave fabric.Wave, local bool) {
 
 // passSingly checks a small wave by looking only around its entries.
 func (g *Gate) passSingly(wave fabric.Wave) error {
-	changes := g.changes(wave)
+	changes := changesOf(g, wave)
 	err := g.loops().forwardingLoopAround(changes, &g.looping)
 	switch {
 	case err != nil:
@@ -92,7 +92,7 @@ func (g *Gate) passSingly(wave fabric.Wave) error {
 			err = g.proveTraffic(g.traffic(), wave)
 		}
 	default:
-		err = g.proveChanges(g.ofData(changes))
+		err = g.proveChanges(ofData(g, changes))
 	}
 	if err == nil {
 		g.write(changes)
@@ -158,7 +158,7 @@ func onlyAdds(held fabric.Routes, wave fabric.Wave) bool {
 	return true
 }
 
-func (g *Gate) changes(wave fabric.Wave) (changes []change) {
+func changesOf(g *Gate, wave fabric.Wave) (changes []change) {
 	for _, edit := range wave {
 		for lid, after := range edit.Runs.All() {
 			if before := g.held[edit.Switch][lid]; before != after {
@@ -170,7 +170,7 @@ func (g *Gate) changes(wave fabric.Wave) (changes []change) {
 }
 
 // ofData returns the changes that bear on credit loops.
-func (g *Gate) ofData(changes []change) []change {
+func ofData(g *Gate, changes []change) []change {
 	return slices.DeleteFunc(slices.Clone(changes), func(c change) bool { return !g.hosts.wanted[c.lid] })
 }
 

@@ -79,6 +79,19 @@ func (n *Net) carryAll(lid events.LID, sign int64) {
 	n.queue = queue
 }
 
+// carrySuspects adds the traffic that starts at them.
+func (n *Net) carrySuspects(suspects []damage) {
+	for _, w := range suspects {
+		if len(w.switches) == len(n.Routes) {
+			n.carryAll(w.lid, 1)
+		} else if n.serves[w.lid] {
+			for _, s := range w.switches {
+				n.carry(s, w.lid, n.servers[s])
+			}
+		}
+	}
+}
+
 // tally counts the loads anew. The routes must be sound.
 func (n *Net) tally() {
 	for id := range n.channels {

@@ -79,19 +79,6 @@ func (m *Mend) Do() (*Net, Growth) {
 	return n, Growth{Cables: m.Gains.New != nil, Hosts: len(newHosts)}
 }
 
-// carrySuspects adds the traffic that starts at them.
-func (n *Net) carrySuspects(suspects []damage) {
-	for _, w := range suspects {
-		if len(w.switches) == len(n.Routes) {
-			n.carryAll(w.lid, 1)
-		} else if n.serves[w.lid] {
-			for _, s := range w.switches {
-				n.carry(s, w.lid, n.servers[s])
-			}
-		}
-	}
-}
-
 // repairDamage first reconnects all switches with no regard for load. Once weigh has brought the loads up to date,
 // it moves the reconnected traffic to where there is most room. It returns the servers that had no sound entry at all.
 func repairDamage(n *Net, damaged []damage, weigh func()) (newHosts []events.LID) {
