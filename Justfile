@@ -14,7 +14,7 @@ test *args:
 test-kernel *args:
     e2e/kernel/run.sh {{args}}
 
-# gofmt, go vet and staticcheck; shellcheck; clang-format.
+# gofmt, go vet and staticcheck; shellcheck; clang-format; Biome and tsc, which need Node.
 lint:
     e2e/lint.sh
 
@@ -22,6 +22,11 @@ lint:
 fmt:
     gofmt -w .
     PATH=$(e2e/fetch.sh linters)/usr/bin:$PATH clang-format -i e2e/kernel/simhca/*.[ch]
+    cd cli/internal/web && npm ci --silent --no-audit && npx --no biome check --write
+
+# Bundle the console after a change to its source.
+console:
+    go test ./cli/internal/web -update
 
 # Build ./fabricctl.
 build:

@@ -40,6 +40,7 @@ type runCommands struct {
 }
 
 type listCommands struct {
+	Console    consoleCommand    `cmd:"" help:"Serve the console and the HTTP API, for a log, an export or a dump."`
 	Switches   switchesCommand   `cmd:"" help:"List the switches."`
 	Hosts      hostsCommand      `cmd:"" help:"List the hosts' ports, and where they are plugged in."`
 	Links      linksCommand      `cmd:"" help:"List the cables."`

@@ -72,7 +72,7 @@ func nodeWords(ctx context.Context, line []string) (words []string) {
 		return nil
 	}
 	defer source.Close()
-	names, _ := api.Names.Call(ctx, source, api.None{}) // a shell has no use for an error
+	names, _ := api.Names.Call(ctx, source, api.AtRequest{}) // a shell has no use for an error
 	for _, name := range names {
 		word, _, _ := strings.Cut(name, " ")
 		if plainWord.MatchString(word) {

@@ -10,6 +10,7 @@ import (
 var examples = map[string][]string{
 	"preflight": {"--umad --port mlx5_0:1 --partitions /etc/opensm/partitions.conf"},
 	"serve":     {"--sim", "--umad --observe", "--umad --port mlx5_0:1 --priority 10"},
+	"console":   {"", "fabric.topo", "backup.log --http 127.0.0.1:14281"},
 	"status":    {"--json"},
 	"reload":    {"--dry-run", "--why 'new tenant'"},
 	"handover":  {"0x0002c90300a1b2c3"},

@@ -7,6 +7,7 @@ import (
 
 	"github.com/fabricctl/fabricctl/cli/internal/api"
 	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/events/embedded"
 	"github.com/fabricctl/fabricctl/events/stream"
 	"github.com/fabricctl/fabricctl/projector/history/archive"
 )
@@ -26,20 +27,23 @@ func (i importCommand) Run(c *call) error {
 	if err != nil {
 		return err
 	}
-	names, err := i.names()
-	if err != nil {
-		return err
-	}
-	progress := api.Progress(c.ctx)
-	err = c.Data.Compose(c.ctx, cmp.Or(c.Fabric, events.DefaultFabric), func(log *stream.Log) error {
-		reading := func(next archive.Snapshot) { progress("reading " + next.Topology) }
-		return archive.Write(c.ctx, log, snapshots, names, reading)
-	})
-	if err != nil {
+	if err := importInto(c, c.Data, snapshots, i.nameFlags); err != nil {
 		return err
 	}
 	c.client.BuildCache(c.ctx)
 	return c.show(snapshotList(snapshots))
+}
+
+func importInto(c *call, data embedded.Dir, snapshots []archive.Snapshot, flags nameFlags) error {
+	names, err := flags.names()
+	if err != nil {
+		return err
+	}
+	progress := api.Progress(c.ctx)
+	return data.Compose(c.ctx, cmp.Or(c.Fabric, events.DefaultFabric), func(log *stream.Log) error {
+		reading := func(next archive.Snapshot) { progress("reading " + next.Topology) }
+		return archive.Write(c.ctx, log, snapshots, names, reading)
+	})
 }
 
 func (list snapshotList) write(s *sheet) {

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/fabricctl/fabricctl/cli/internal/api"
-	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector"
 )
 
@@ -42,7 +41,7 @@ type periodFlags struct {
 
 // Validate is called by Kong.
 func (p periodFlags) Validate() error {
-	if p.Until.Excludes(events.Event{Seq: p.Since.Seq, Header: events.Header{Time: p.Since.Time}}) {
+	if p.Until.Before(p.Since.When) {
 		return errors.New("--since is later than --until")
 	}
 	return nil

@@ -18,7 +18,7 @@ func (r rebalanceCommand) Run(c *call) error {
 	if r.Apply {
 		result, err = api.Rebalance.Call(c.ctx, c.client, api.UserRequest{User: operator()})
 	} else {
-		result, err = api.PreviewRebalance.Call(c.ctx, c.client, api.None{})
+		result, err = api.PreviewRebalance.Call(c.ctx, c.client, api.AtRequest{})
 	}
 	if err != nil {
 		return err

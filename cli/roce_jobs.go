@@ -51,7 +51,7 @@ type roceForget struct {
 	Names []string `arg:"" help:"Stop their bridges first, or they will report again."`
 }
 
-func (f roceForget) Run(c *call) error { return steer(c, api.RoCEForget, api.NodesRequest(f)) }
+func (f roceForget) Run(c *call) error { return steer(c, api.RoCEForget, api.ForgetRequest(f)) }
 
 func steer[Request any](c *call, method api.Method[Request, api.SteerResult], request Request) error {
 	r, err := method.Call(c.ctx, c.client, request)

@@ -30,6 +30,7 @@ type serveCommand struct {
 	flapFlags
 	logFlags
 	Metrics string `placeholder:"ADDR" help:"Serve Prometheus's /metrics and /healthz here, such as 127.0.0.1:14280. Port 0 picks a free one."`
+	HTTP    string `placeholder:"ADDR" help:"Serve the console and the HTTP API here, such as 127.0.0.1:14281, or with none nowhere. With --sim the default is a free port on loopback."`
 	loggerFlags
 
 	given server.Given
@@ -86,7 +87,9 @@ func (s *serveCommand) Run(c *call, line *kong.Context) error {
 	}
 	if s.Sim && !c.JSON {
 		var first sync.Once
-		options.Bridge.OnUp = func(state *projector.State) { first.Do(func() { suggest(c, state) }) }
+		var console string
+		options.OnConsole = func(link string) { console = link }
+		options.Bridge.OnUp = func(state *projector.State) { first.Do(func() { suggest(c, state, console) }) }
 	}
 	return c.untilStopped(server.Run(c.ctx, options))
 }
@@ -94,6 +97,10 @@ func (s *serveCommand) Run(c *call, line *kong.Context) error {
 // options reads the files that the flags name.
 func (s *serveCommand) options(logger *slog.Logger) (o server.Options, err error) {
 	o = server.Options{Mode: s.mode(), Given: s.given, Metrics: s.Metrics, Version: version(), Logger: logger}
+	o.HTTP = s.HTTP
+	if s.Sim && s.HTTP == "" && !s.given["http"] {
+		o.HTTP = freeLoopbackPort
+	}
 	o.Log = server.LogOptions{
 		Listen: s.Listen, AcceptUnsynced: s.AcceptUnsynced,
 		Reserve: int64(s.Reserve) * humanize.MiByte, LowSpace: int64(s.LowSpace) * humanize.MiByte,

@@ -11,12 +11,12 @@ import (
 	"github.com/fabricctl/fabricctl/projector/faults"
 )
 
-type statusCommand struct{}
+type statusCommand struct{ atFlag }
 
 type statusReport api.StatusResult
 
-func (statusCommand) Run(c *call) error {
-	r, err := c.client.Status(c.ctx)
+func (s statusCommand) Run(c *call) error {
+	r, err := c.client.Status(c.ctx, api.AtRequest{At: s.At.point()})
 	if err != nil {
 		return err
 	}

@@ -14,7 +14,7 @@ import (
 )
 
 // suggest prints commands to try on the built-in fabric.
-func suggest(c *call, state *projector.State) {
+func suggest(c *call, state *projector.State, console string) {
 	status, place, program := state.Status(), quoted(someCable(state.Topology)), programName()
 	if (c.Data != defaultData() || hasMachineConfig()) && string(c.Data) != os.Getenv("FABRICCTL_DATA") {
 		program += " --data " + quoted(string(c.Data))
@@ -34,6 +34,9 @@ func suggest(c *call, state *projector.State) {
 	}
 	fmt.Fprintln(table)
 	table.Flush()
+	if console != "" {
+		fmt.Fprintf(c.log, "Watch it in the console. This link signs you in once:\n\n  %s\n\n", console)
+	}
 }
 
 // someCable returns the place of a cable, between two switches if there is one.

@@ -31,7 +31,7 @@ func (r whatifReport) rows() []row {
 		losing = api.Some(r.Cables)
 	}
 	return slices.Concat(
-		[]row{{"as of", asOf(r.AsOf)}, {"losing", losing}},
+		[]row{{"as of", asOf(r.AsOf)}, {"losing", losing}, {"hosts cut off", r.Hosts.List}},
 		impactRows(r.Impact, "", lftEntries(r.Impact.Entries)),
 		[]row{{"busiest link", fmt.Sprintf("%s before, %s after", pairs(r.LoadBefore), count(r.LoadAfter))}},
 		listed("notes", r.Notes),

@@ -1,20 +1,11 @@
 package e2e
 
 import (
-	"context"
 	"os"
 	"os/exec"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"testing"
-	"time"
-
-	"github.com/chromedp/cdproto/log"
-	requests "github.com/chromedp/cdproto/network"
-	"github.com/chromedp/cdproto/page"
-	"github.com/chromedp/cdproto/runtime"
-	"github.com/chromedp/chromedp"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/fabric"
@@ -55,12 +46,26 @@ func TestHostileNamesStayText(t *testing.T) {
 	}
 
 	s.run("report", "--out", s.path("report.html"))
-	text, drawn := s.browse("file://" + s.path("report.html"))
+	b := newBrowser(t)
+	b.open("file://" + s.path("report.html"))
+	text := evaluate[string](b, `document.body.innerText`)
+	drawn := evaluate[[]string](b, `[...document.querySelectorAll("svg title")].map(e => e.textContent.split(", ")[0])`)
+	b.require(`!document.querySelector("script, img")`)
+	b.review("report")
 	for _, name := range []string{scriptName, leafName} {
 		if !strings.Contains(text, name) || !slices.Contains(drawn, name) {
 			t.Errorf("%q is not both in the text and in the drawing:\n%s\n%q", name, text, drawn)
 		}
 	}
+
+	b.open(linkOf(s.server))
+	b.shows("#faults", leafName)
+	b.shows("#map", leafName)
+	b.click("#faults a")
+	b.shows("#panel", scriptName)
+	b.typeInto("#search", "<script")
+	b.shows(".matches", scriptName)
+	b.require(`document.querySelectorAll("script, img").length == 2`) // the console's own
 }
 
 // renamed returns a topology file with descriptions as a device might give them, which our writer would mend.
@@ -72,44 +77,4 @@ func renamed(topology *fabric.Topology, names map[*fabric.Node]string) []byte {
 		text = strings.ReplaceAll(text, `"`+node.Description+`"`, `"`+name+`"`)
 	}
 	return []byte(text)
-}
-
-// browse opens a page, and returns its text and the names in its drawing. Any script, complaint or request for
-// something else fails the test.
-func (s *site) browse(url string) (text string, drawn []string) {
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(must(exec.LookPath("chromium"))),
-		chromedp.DisableGPU, chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0))
-	ctx, stop := context.WithTimeout(s.Context(), 2*time.Minute)
-	defer stop()
-	ctx, release := chromedp.NewExecAllocator(ctx, options...)
-	defer release()
-	ctx, closeTab := chromedp.NewContext(ctx)
-	defer closeTab()
-
-	var requested atomic.Bool
-	s.check(chromedp.Listen(ctx, func(event any) {
-		switch e := event.(type) {
-		case *requests.EventRequestWillBeSent:
-			if e.Request.URL == url {
-				requested.Store(true)
-			} else if !strings.HasPrefix(e.Request.URL, "data:") {
-				s.Errorf("the page asks for %s", e.Request.URL)
-			}
-		case *log.EventEntryAdded:
-			s.Errorf("the browser complains: %s", e.Entry.Text)
-		case *runtime.EventExceptionThrown, *runtime.EventConsoleAPICalled, *page.EventJavascriptDialogOpening:
-			s.Errorf("a script ran: %+v", e)
-		}
-	}))
-	s.check(chromedp.Do(ctx, chromedp.Navigate(url)))
-	if !requested.Load() {
-		s.Error("the browser does not tell of its requests")
-	}
-	if n := must(chromedp.Run(ctx, chromedp.Evaluate[int](`document.querySelectorAll("script, img").length`))); n > 0 {
-		s.Errorf("%d scripts and images got into the page", n)
-	}
-	names := `[...document.querySelectorAll("svg text.name")].map(e => e.textContent)`
-	return must(chromedp.Run(ctx, chromedp.Evaluate[string](`document.body.innerText`))),
-		must(chromedp.Run(ctx, chromedp.Evaluate[[]string](names)))
 }

@@ -211,3 +211,26 @@ func (l *Losses) replaceHosts(seen *events.Observation) {
 		}
 	}
 }
+
+// Restored returns a topology with what it has l. It shares the other nodes.
+func (l *Losses) Restored(t *fabric.Topology) *fabric.Topology {
+	if len(l.Cables) == 0 {
+		return t
+	}
+	whole := &fabric.Topology{Nodes: maps.Clone(t.Nodes), Origin: t.Origin, Aliases: t.Aliases}
+	for guid, node := range l.Nodes {
+		if t.Nodes[guid] == nil {
+			whole.Put(node.Node)
+		}
+	}
+	for id, cable := range l.Cables {
+		if whole.Port(id) == nil {
+			continue
+		}
+		if whole.Nodes[id.Node] == t.Nodes[id.Node] {
+			whole.Nodes[id.Node] = t.Nodes[id.Node].Clone()
+		}
+		whole.Port(id).Peer = cable.Peer
+	}
+	return whole
+}

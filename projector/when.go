@@ -145,6 +145,22 @@ func (w When) Excludes(event events.Event) bool {
 	return w.Seq != 0 && event.Seq > w.Seq || !w.Time.IsZero() && event.When().After(w.Time)
 }
 
+// Before says whether a moment is known to be earlier than another: both have a sequence, or both a time.
+func (w When) Before(other When) bool {
+	return w.Excludes(events.Event{Seq: other.Seq, Header: events.Header{Time: other.Time}})
+}
+
+// NoLaterThan returns the moment that excludes all that either does.
+func (w When) NoLaterThan(other When) When {
+	if w.Seq == 0 || other.Seq != 0 && other.Seq < w.Seq {
+		w.Seq = other.Seq
+	}
+	if w.Time.IsZero() || !other.Time.IsZero() && other.Time.Before(w.Time) {
+		w.Time = other.Time
+	}
+	return w
+}
+
 // Within returns an error if the moment is a sequence that a log ending at last has not reached.
 func (w When) Within(last events.Seq) error {
 	if w.Seq > last {

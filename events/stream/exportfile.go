@@ -22,6 +22,9 @@ const (
 	maxBytesBetween = 16 << 20 // bytes between two events
 )
 
+// ErrNotExport means that a file is of some other kind.
+var ErrNotExport = errors.New("this is not a log written by `fabricctl export`")
+
 // errEnough ends a scan whose caller wants no more.
 var errEnough = errors.New("the caller wants no more")
 
@@ -101,7 +104,7 @@ func (f *exportFile) open() (err error) {
 	for head.Format != exportFormat {
 		line, err = f.next()
 		if err != nil || f.number > maxLinesAbove {
-			return errors.New("this is not a log written by `fabricctl export`")
+			return ErrNotExport
 		}
 		if _, err := wire.UnsealLine(line, 1); err == nil {
 			return f.damage("or the opening line before it is changed or missing")

@@ -1,6 +1,10 @@
 package mad
 
-import "github.com/fabricctl/fabricctl/events"
+import (
+	"strings"
+
+	"github.com/fabricctl/fabricctl/events"
+)
 
 // The attributes of performance management. Their data begins where an SMP's does.
 const (
@@ -39,6 +43,16 @@ const (
 
 	NumCounters
 )
+
+var counterNames = strings.Fields(`PortXmitData PortRcvData PortXmitPkts PortRcvPkts
+	PortUnicastXmitPkts PortUnicastRcvPkts PortMulticastXmitPkts PortMulticastRcvPkts
+	SymbolErrorCounter LinkErrorRecoveryCounter LinkDownedCounter
+	PortRcvErrors PortRcvRemotePhysicalErrors PortRcvSwitchRelayErrors
+	PortXmitDiscards PortXmitConstraintErrors PortRcvConstraintErrors
+	LocalLinkIntegrityErrors ExcessiveBufferOverrunErrors VL15Dropped PortXmitWait QP1Dropped`)
+
+// String returns the counter's name in the specification.
+func (c Counter) String() string { return counterNames[c] }
 
 // Counters are one port's, since it started or since somebody last reset them.
 type Counters [NumCounters]uint64

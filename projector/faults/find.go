@@ -3,7 +3,6 @@ package faults
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -57,7 +56,7 @@ var checks = []check{
 func Find(f *Fabric) []Fault {
 	f.whole = f.Topology
 	if f.State != nil {
-		f.whole = restored(f.Topology, &f.State.Troubles.Lost)
+		f.whole = f.State.Troubles.Lost.Restored(f.Topology)
 	}
 	found := []Fault{}
 	for _, check := range checks {
@@ -207,27 +206,4 @@ func (f *Fabric) cableFault(kind Kind, cable fabric.Cable, what string) Fault {
 func (f *Fabric) isSwitch(guid events.GUID) bool {
 	node := f.whole.Nodes[guid]
 	return node != nil && node.IsSwitch()
-}
-
-// restored returns a topology with what it has lost. It shares the other nodes.
-func restored(t *fabric.Topology, lost *projector.Losses) *fabric.Topology {
-	if len(lost.Cables) == 0 {
-		return t
-	}
-	whole := &fabric.Topology{Nodes: maps.Clone(t.Nodes), Origin: t.Origin, Aliases: t.Aliases}
-	for guid, node := range lost.Nodes {
-		if t.Nodes[guid] == nil {
-			whole.Put(node.Node)
-		}
-	}
-	for id, cable := range lost.Cables {
-		if whole.Port(id) == nil {
-			continue
-		}
-		if whole.Nodes[id.Node] == t.Nodes[id.Node] {
-			whole.Nodes[id.Node] = t.Nodes[id.Node].Clone()
-		}
-		whole.Port(id).Peer = cable.Peer
-	}
-	return whole
 }

@@ -88,19 +88,7 @@ func newTiers(topology *fabric.Topology) tiers {
 			}
 		}
 	}
-	var leaves []fabric.Switch
-	for s, v := range g.Switches {
-		busier := 0 // a spine may have a few hosts too
-		for _, link := range v.Links {
-			if t.hosts[link.To] > t.hosts[s] {
-				busier++
-			}
-		}
-		if t.hosts[s] > 0 && 2*busier <= len(v.Links) {
-			leaves = append(leaves, fabric.Switch(s))
-		}
-	}
-	t.levels = g.Distances(leaves...)
+	t.levels = fabric.Levels(g, t.hosts)
 	return t
 }
 

@@ -61,20 +61,24 @@ const smallFabric = 16
 // Shape says whether the largest part of a fabric is a mesh or a torus, and if so describes it, as in
 // "6x6x6 torus, 2 cables missing".
 func Shape(g *fabric.Graph) (description string, ok bool) {
-	if len(g.Switches) == 0 || grid.Unlike(g) {
+	found, _ := largestGrid(g)
+	if found == nil {
 		return "", false
+	}
+	return found.String(), true
+}
+
+func largestGrid(g *fabric.Graph) (_ *grid.Grid, part []fabric.Switch) {
+	if len(g.Switches) == 0 || grid.Unlike(g) {
+		return nil, nil
 	}
 	net := channels.New(g)
-	part := slices.MaxFunc(net.Parts(), func(a, b []fabric.Switch) int { return len(a) - len(b) })
+	part = slices.MaxFunc(net.Parts(), func(a, b []fabric.Switch) int { return len(a) - len(b) })
 	// Two leaves under two spines are a ring of four. What tells them from one is that spines have no hosts.
 	if len(part) < 3 || len(part) < smallFabric && 3*len(withHosts(g, part)) <= 2*len(part) {
-		return "", false
+		return nil, nil
 	}
-	found := grid.Find(net, part)
-	if found != nil {
-		return found.String(), true
-	}
-	return "", false
+	return grid.Find(net, part), part
 }
 
 func hasHosts(g *fabric.Graph, s fabric.Switch) bool { return g.Switches[s].Sends() }

@@ -56,9 +56,6 @@ func (m Method[Request, Result]) Call(ctx context.Context, via Caller, request R
 	return result, err
 }
 
-// None is the request of a method that takes nothing.
-type None struct{}
-
 type handler[Request, Result any] func(context.Context, *Service, Request) (Result, error)
 
 func query[Request, Result any](name string, handle handler[Request, Result]) Method[Request, Result] {

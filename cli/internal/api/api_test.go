@@ -48,7 +48,7 @@ func TestACommandNeedsAManager(t *testing.T) {
 }
 
 func TestABugInAMethodFailsOnlyThatCall(t *testing.T) {
-	_, err := Names.Call(t.Context(), &Service{Projection: routedTree{}}, None{})
+	_, err := Names.Call(t.Context(), &Service{Projection: routedTree{}}, AtRequest{})
 	if !IsFault(err) || !strings.Contains(err.Error(), "a bug in names") {
 		t.Errorf("got %v", err)
 	}

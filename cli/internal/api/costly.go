@@ -68,6 +68,11 @@ func (s *Service) beginSearch(ctx context.Context) (end func(), err error) {
 	return s.Manager.searches.enter(ctx, mostCostly)
 }
 
+// Yield lets a repair that is under way go first.
+func (s *Service) Yield(ctx context.Context) {
+	_ = s.yield(ctx) // the caller knows if its context has ended
+}
+
 // yield comes between the steps of costly work. It lets a repair go first, and fails once the caller has gone.
 func (s *Service) yield(ctx context.Context) error {
 	if s.Manager != nil {

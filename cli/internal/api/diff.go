@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/fabricctl/fabricctl/projector"
@@ -14,6 +15,7 @@ var Diff = query("diff", diff)
 type DiffRequest struct {
 	From projector.When `json:"from,omitzero"`
 	To   projector.When `json:"to,omitzero"`
+	At   projector.When `json:"at,omitzero"` // in the place of now
 }
 
 // DiffResult is the answer of Diff.
@@ -33,11 +35,11 @@ func diff(ctx context.Context, s *Service, r DiffRequest) (DiffResult, error) {
 		return DiffResult{}, err
 	}
 	defer end()
-	from, err := s.fabricAt(ctx, r.From)
+	from, err := s.fabricAt(ctx, cmp.Or(r.From, r.At))
 	if err != nil {
 		return DiffResult{}, err
 	}
-	to, err := s.fabricAt(ctx, r.To)
+	to, err := s.fabricAt(ctx, cmp.Or(r.To, r.At))
 	if err != nil {
 		return DiffResult{}, err
 	}

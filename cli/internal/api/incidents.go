@@ -38,6 +38,8 @@ type IncidentsRequest struct {
 	Focus
 	All  bool `json:"all,omitzero"`  // also restores, drains, rebalances and starts
 	Last uint `json:"last,omitzero"` // only so many, the latest
+
+	At projector.When `json:"at,omitzero"` // leaves out those that began later
 }
 
 const aroundSpan = 15 * time.Minute
@@ -55,6 +57,7 @@ func (r IncidentsRequest) filter() (history.Filter, error) {
 	case r.ID != 0:
 		filter.Since.Seq, filter.Until.Seq = r.ID, r.ID
 	}
+	filter.Until = filter.Until.NoLaterThan(r.At)
 	return filter, nil
 }
 
@@ -149,7 +152,8 @@ func tellOfGap(ctx context.Context, gap store.Gap, filter history.Filter) error 
 type HistoryRequest struct {
 	Place string `json:"place"`
 	Period
-	Last uint `json:"last,omitzero"`
+	Last uint           `json:"last,omitzero"`
+	At   projector.When `json:"at,omitzero"` // leaves out what began later
 }
 
 func placeHistory(ctx context.Context, s *Service, r HistoryRequest) ([]history.Incident, error) {
@@ -162,6 +166,7 @@ func placeHistory(ctx context.Context, s *Service, r HistoryRequest) ([]history.
 		return nil, err
 	}
 	filter := history.Filter{Since: r.Since, Until: r.Until, Place: r.Place, All: true, Last: int(r.Last)}
+	filter.Until = filter.Until.NoLaterThan(r.At)
 	found, err := search(ctx, s, filter, nil)
 	found = history.OnInfiniBand(found)
 	for n := range found {

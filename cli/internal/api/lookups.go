@@ -6,12 +6,13 @@ import (
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/ethernet"
+	"github.com/fabricctl/fabricctl/projector/fabric"
 )
 
 var (
 	// Moment finds the last event at a time.
 	Moment = query("moment", moment)
-	// Config returns the settings that the log has now.
+	// Config returns the settings that the log has.
 	Config = query("config", config)
 	// Names lists the name of every node that the fabric ever had.
 	Names = query("names", names)
@@ -33,13 +34,13 @@ func moment(ctx context.Context, s *Service, r AtRequest) (at AsOf, err error) {
 	return at, err
 }
 
-func config(ctx context.Context, s *Service, _ None) (now events.Config, err error) {
-	err = s.Projection.Read(ctx, projector.When{}, func(state *projector.State) { now = state.Config })
-	return now, err
+func config(ctx context.Context, s *Service, r AtRequest) (then events.Config, err error) {
+	err = s.Projection.Read(ctx, r.At, func(state *projector.State) { then = state.Config })
+	return then, err
 }
 
-func names(ctx context.Context, s *Service, _ None) ([]string, error) {
-	known, err := s.Projection.Known(ctx)
+func names(ctx context.Context, s *Service, r AtRequest) ([]string, error) {
+	known, err := s.knownAt(ctx, r.At)
 	if err != nil {
 		return nil, err
 	}
@@ -50,9 +51,22 @@ func names(ctx context.Context, s *Service, _ None) ([]string, error) {
 	return list, nil
 }
 
+// knownAt returns the nodes of a moment, or with none those of all times.
+func (s *Service) knownAt(ctx context.Context, at projector.When) (*fabric.Topology, error) {
+	if at == (projector.When{}) {
+		return s.Projection.Known(ctx)
+	}
+	v, err := s.viewAt(ctx, at)
+	if err != nil {
+		return nil, err
+	}
+	return v.whole(), nil
+}
+
 // NodesRequest has names, GUIDs or LIDs.
 type NodesRequest struct {
-	Names []string `json:"names"`
+	Names []string       `json:"names"`
+	At    projector.When `json:"at,omitzero"`
 }
 
 // NodesResult is the answer of Nodes.
@@ -63,7 +77,7 @@ type NodesResult struct {
 
 func nodes(ctx context.Context, s *Service, r NodesRequest) (NodesResult, error) {
 	found := NodesResult{[]events.GUID{}, ethernet.Directory{}}
-	known, err := s.Projection.Known(ctx)
+	known, err := s.knownAt(ctx, r.At)
 	if err != nil {
 		return found, err
 	}

@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/hwbridge/perfmgr"
 	"github.com/fabricctl/fabricctl/hwbridge/sim"
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/store"
@@ -16,7 +17,8 @@ type Manager struct {
 	Append     func(context.Context, events.Body) (events.Seq, error)
 	LogHealth  func() error
 	Faults     *FaultCache
-	Sim        *sim.Saved // nil unless the fabric is the built-in one
+	Readings   *perfmgr.Readings // nil unless the bridge is in this process
+	Sim        *sim.Saved        // nil unless the fabric is the built-in one
 	Reread     func(logged *projector.Intent, overwrite bool) (Reading, error)
 	RoCEOnly   bool
 

@@ -89,7 +89,12 @@ func roceEnd(ctx context.Context, s *Service, r EndRequest) (SteerResult, error)
 	})
 }
 
-func roceForget(ctx context.Context, s *Service, r NodesRequest) (SteerResult, error) {
+// ForgetRequest has the names of Ethernet devices.
+type ForgetRequest struct {
+	Names []string `json:"names"`
+}
+
+func roceForget(ctx context.Context, s *Service, r ForgetRequest) (SteerResult, error) {
 	return steer(ctx, s.Manager, "", func(state *ethernet.State) (events.Body, error) {
 		forgotten, directory := &events.Ethernet{}, state.Directory()
 		for _, typed := range r.Names {

@@ -8,6 +8,7 @@ import (
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/events/stream"
 	"github.com/fabricctl/fabricctl/projector"
+	"github.com/fabricctl/fabricctl/projector/drawing"
 	"github.com/fabricctl/fabricctl/projector/ethernet"
 	"github.com/fabricctl/fabricctl/projector/fabric"
 	"github.com/fabricctl/fabricctl/projector/history"
@@ -20,6 +21,9 @@ type Service struct {
 	Projection Projection
 	Manager    *Manager // nil outside a running server
 	Incomplete string   // where the answers end, if Log is the sound part of a damaged one
+
+	views   recent[viewKey, *view]
+	layouts recent[uint64, *drawing.Layout] // by a hash of the cabling
 }
 
 // Projection is the part of store.Projection that queries need.

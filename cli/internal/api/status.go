@@ -24,16 +24,15 @@ type StatusResult struct {
 	projector.Status
 }
 
-func status(ctx context.Context, s *Service, _ None) (StatusResult, error) {
-	if s.Manager != nil {
+func status(ctx context.Context, s *Service, asked AtRequest) (StatusResult, error) {
+	if s.Manager != nil && asked.At == (projector.When{}) {
 		return liveStatus(ctx, s)
 	}
-	state, err := s.Projection.At(ctx, projector.When{})
+	v, err := s.viewAt(ctx, asked.At)
 	if err != nil {
 		return StatusResult{}, err
 	}
-	found := faults.Find(faults.Live(state, state.Time))
-	r := StatusResult{s.Log.Fabric(), false, faults.Summarise(found), router.Status(state)}
+	r := StatusResult{s.Log.Fabric(), s.Manager != nil, faults.Summarise(v.faults()), router.Status(v.state)}
 	if s.Incomplete != "" {
 		r.LogTrouble = "the log is damaged: " + s.Incomplete
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/fabric"
+	"github.com/fabricctl/fabricctl/projector/faults"
 	"github.com/fabricctl/fabricctl/projector/history"
 	"github.com/fabricctl/fabricctl/router/whatif"
 )
@@ -32,6 +33,7 @@ type WhatIfResult struct {
 	AsOf
 	Cables []string `json:"cables"`
 	whatif.Preview
+	Hosts HostSet `json:"hosts_cut_off"` // that would lose a port, or their way to the others
 }
 
 func whatIf(ctx context.Context, s *Service, r WhatIfRequest) (result WhatIfResult, err error) {
@@ -62,7 +64,12 @@ func whatIf(ctx context.Context, s *Service, r WhatIfRequest) (result WhatIfResu
 			}
 		}
 	}
+	before := hostsCutOff(state)
 	result.Preview, err = whatif.PreviewFor(focus, state, known.Severing(cables), func() error { return s.yield(ctx) })
+	result.Hosts = hostSet(slices.DeleteFunc(hostsCutOff(state), func(host string) bool {
+		_, already := slices.BinarySearch(before, host)
+		return already
+	}))
 	if result.Unknown > 0 {
 		const note = "the manager would lose sight of hosts that keep their paths: nobody would repair those"
 		result.Notes = append(result.Notes, note)
@@ -72,6 +79,16 @@ func whatIf(ctx context.Context, s *Service, r WhatIfRequest) (result WhatIfResu
 		result.Notes = append(result.Notes, note)
 	}
 	return result, Fault(err)
+}
+
+// hostsCutOff returns them sorted.
+func hostsCutOff(state *projector.State) (hosts []string) {
+	for _, fault := range faults.Find(faults.Live(state, state.Time)) {
+		if fault.Severity == faults.Critical && fault.TakeOut {
+			hosts = append(hosts, fault.Hosts...)
+		}
+	}
+	return slices.Sorted(slices.Values(hosts))
 }
 
 // UserRequest says who asks, for the log.
@@ -86,13 +103,13 @@ type RebalanceResult struct {
 	Applied bool `json:"applied"`
 }
 
-func previewRebalance(ctx context.Context, s *Service, _ None) (result RebalanceResult, err error) {
+func previewRebalance(ctx context.Context, s *Service, r AtRequest) (result RebalanceResult, err error) {
 	end, err := s.beginPreview(ctx)
 	if err != nil {
 		return result, err
 	}
 	defer end()
-	state, err := s.Projection.At(ctx, projector.When{})
+	state, err := s.Projection.At(ctx, r.At)
 	if err != nil {
 		return result, err
 	}
@@ -102,7 +119,7 @@ func previewRebalance(ctx context.Context, s *Service, _ None) (result Rebalance
 }
 
 func rebalance(ctx context.Context, s *Service, r UserRequest) (RebalanceResult, error) {
-	result, err := previewRebalance(ctx, s, None{})
+	result, err := previewRebalance(ctx, s, AtRequest{})
 	if err != nil || result.Kept {
 		return result, err
 	}

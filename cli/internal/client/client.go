@@ -38,12 +38,12 @@ func (c *Client) Call(ctx context.Context, endpoint *api.Endpoint, request []byt
 }
 
 // Status first asks the master without opening the log, since that takes a quorum of the NATS servers.
-func (c *Client) Status(ctx context.Context) (api.StatusResult, error) {
+func (c *Client) Status(ctx context.Context, r api.AtRequest) (api.StatusResult, error) {
 	status, err := c.askMaster(ctx)
-	if err == nil && status.LogTrouble != "" {
+	if err == nil && status.LogTrouble != "" && r == (api.AtRequest{}) {
 		return status, nil
 	}
-	return api.Status.Call(ctx, c, api.None{})
+	return api.Status.Call(ctx, c, r)
 }
 
 func (c *Client) askMaster(ctx context.Context) (status api.StatusResult, err error) {
@@ -56,7 +56,7 @@ func (c *Client) askMaster(ctx context.Context) (status api.StatusResult, err er
 		return status, err
 	}
 	defer conn.Close()
-	return api.Status.Call(ctx, natsapi.Client{Conn: conn, Fabric: name}, api.None{})
+	return api.Status.Call(ctx, natsapi.Client{Conn: conn, Fabric: name}, api.AtRequest{})
 }
 
 // Read opens the log for a command that changes nothing.

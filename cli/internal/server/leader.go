@@ -15,6 +15,7 @@ import (
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/events/embedded"
 	"github.com/fabricctl/fabricctl/events/stream"
+	"github.com/fabricctl/fabricctl/hwbridge/perfmgr"
 	"github.com/fabricctl/fabricctl/hwbridge/sim"
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/store"
@@ -33,6 +34,7 @@ type leaderTasks struct {
 	sim        *sim.Saved
 	calls      *natsapi.Server
 	faults     *api.FaultCache
+	readings   *perfmgr.Readings
 	logger     *slog.Logger
 
 	writer  atomic.Pointer[writer]      // of the latest start
@@ -92,7 +94,7 @@ func (l *leaderTasks) start() error {
 func (l *leaderTasks) service(w *writer) *api.Service {
 	manager := &api.Manager{
 		Projection: l.projection, Append: w.request, LogHealth: l.keeper.health, Faults: l.faults,
-		Sim: l.sim, RoCEOnly: l.settings.mode == RoCEOnly, Reread: l.settings.reread,
+		Readings: l.readings, Sim: l.sim, RoCEOnly: l.settings.mode == RoCEOnly, Reread: l.settings.reread,
 	}
 	return &api.Service{Log: l.keeper.log, Projection: l.projection, Manager: manager}
 }

@@ -37,12 +37,14 @@ type Options struct {
 	Bridge  BridgeOptions
 	Log     LogOptions
 	Metrics string // an address, or none
+	HTTP    string // for the console and the API: an address, or none
 	Version string
 	Logger  *slog.Logger
 
 	Reload ReloadOptions
 
-	OnAccepted func() // called once the data directory is known to be this fabric's
+	OnAccepted func()            // called once the data directory is known to be this fabric's
+	OnConsole  func(link string) // called with the link that signs in
 }
 
 // ReloadOptions say how a server reads its settings again.

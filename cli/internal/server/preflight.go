@@ -50,7 +50,7 @@ func loggedConfig(ctx context.Context, c *client.Client) events.Config {
 	if _, err := c.Data.Fabric(); errors.Is(err, embedded.ErrNoFabric) && c.NATS == "" {
 		return events.Config{}
 	}
-	config, err := api.Config.Call(ctx, c, api.None{})
+	config, err := api.Config.Call(ctx, c, api.AtRequest{})
 	if err != nil {
 		c.Logger.Warn("the log's settings cannot be read, so this is as for an empty data directory", "why", err)
 	}

@@ -36,6 +36,7 @@ type server struct {
 	keeper     *logKeeper
 	projection *store.Projection
 	probes     net.Listener // for metrics and health, if asked for
+	console    *console     // nil unless asked for
 	gauges     hwbridge.Gauges
 	faults     api.FaultCache
 }
@@ -58,6 +59,13 @@ func (s *server) serve(ctx context.Context) (err error) {
 		defer s.probes.Close()
 	}
 	limitGarbage(ctx)
+	if s.HTTP != "" {
+		s.console, err = listenForConsole(s.Options)
+		if err != nil {
+			return fmt.Errorf("--http: %w", err)
+		}
+		defer s.console.Close()
+	}
 	defer s.devices.close()
 	_, noLog := s.Target.Data.Fabric()
 	if !s.settings.mayGoOnObserving() || noLog != nil && s.Target.NATS == "" {
@@ -98,7 +106,7 @@ func (s *server) openPort() error {
 func requireAlone(ctx context.Context, conn *nats.Conn, name events.Fabric) error {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
-	_, err := api.Status.Call(ctx, natsapi.Client{Conn: conn, Fabric: name}, api.None{})
+	_, err := api.Status.Call(ctx, natsapi.Client{Conn: conn, Fabric: name}, api.AtRequest{})
 	if errors.Is(err, nats.ErrNoResponders) {
 		return nil
 	}
@@ -145,7 +153,7 @@ func (s *server) manage(ctx context.Context, group *errgroup.Group) error {
 	leaderCtx, cancel := context.WithCancel(ctx)
 	leader := &leaderTasks{
 		ctx: leaderCtx, group: group, keeper: s.keeper, projection: s.projection, settings: s.settings,
-		sim: s.devices.sim, calls: calls, faults: &s.faults, logger: s.Logger,
+		sim: s.devices.sim, calls: calls, faults: &s.faults, readings: &s.gauges.Readings, logger: s.Logger,
 	}
 	defer leader.stop()
 	defer cancel() // first, since the tasks may be waiting for the log
@@ -159,6 +167,11 @@ func (s *server) manage(ctx context.Context, group *errgroup.Group) error {
 		return err
 	}
 	group.Go(func() error { leader.reloadOnSignal(leaderCtx); return nil })
+	if s.console != nil {
+		if err := s.console.start(ctx, group, leader); err != nil {
+			return err
+		}
+	}
 	source := cmp.Or(s.settings.own.Source, "roce")
 	s.Logger.Info("started", "source", source, "data", s.Target.Data, "nats", s.keeper.shownURL(), "seq", state.Seq)
 	if s.Mode == NoBridge {

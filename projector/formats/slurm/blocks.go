@@ -37,6 +37,6 @@ func (s *treeSwitch) leaves() []*treeSwitch {
 	for _, child := range s.children {
 		below = append(below, child.leaves())
 	}
-	slices.SortFunc(below, func(a, b []*treeSwitch) int { return compareNames(a[0].name, b[0].name) })
+	slices.SortFunc(below, func(a, b []*treeSwitch) int { return CompareNames(a[0].name, b[0].name) })
 	return slices.Concat(below...)
 }

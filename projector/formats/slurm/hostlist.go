@@ -23,8 +23,8 @@ func split(name string) numbered {
 	return numbered{stem, name[len(stem):], number}
 }
 
-// compareNames puts n9 before n10.
-func compareNames(one, other string) int {
+// CompareNames puts n9 before n10.
+func CompareNames(one, other string) int {
 	a, b := split(one), split(other)
 	byWidth := cmp.Compare(len(a.digits), len(b.digits))
 	return cmp.Or(cmp.Compare(a.stem, b.stem), byWidth, cmp.Compare(a.number, b.number))
@@ -33,7 +33,7 @@ func compareNames(one, other string) int {
 // Hostlist writes distinct names as Slurm does, such as gpu[01-04,07],login.
 func Hostlist(names []string) string {
 	var items []string
-	for names = slices.SortedFunc(slices.Values(names), compareNames); len(names) > 0; {
+	for names = slices.SortedFunc(slices.Values(names), CompareNames); len(names) > 0; {
 		first, set := split(names[0]), []numbered{}
 		for len(set) < len(names) && first.digits != "" && split(names[len(set)]).stem == first.stem {
 			set = append(set, split(names[len(set)]))

@@ -37,7 +37,7 @@ func Arrange(t *fabric.Topology) *Topology {
 			tree.treeSwitches, tree.Hosts = append(tree.treeSwitches, leaf), tree.Hosts+len(leaf.hosts)
 		}
 	}
-	slices.SortFunc(tree.treeSwitches, func(a, b *treeSwitch) int { return compareNames(a.name, b.name) })
+	slices.SortFunc(tree.treeSwitches, func(a, b *treeSwitch) int { return CompareNames(a.name, b.name) })
 	for _, gap := range gapsBetween(g, standsFor) {
 		gap.close()
 	}

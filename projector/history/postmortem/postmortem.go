@@ -12,6 +12,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector/drawing"
 	"github.com/fabricctl/fabricctl/projector/history"
 )
 
@@ -22,6 +23,7 @@ type Subject struct {
 	Hosts, Peers string // as they were typed
 	Zone         *time.Location
 	Incomplete   string // where the history ends, if the log is damaged
+	FindGrid     drawing.GridFinder
 }
 
 // mostDrawn keeps the file for a busy period small. Every incident is listed all the same.
@@ -32,6 +34,7 @@ var pageText string
 
 var page = template.Must(template.New("").Funcs(template.FuncMap{
 	"count": func(n int) string { return humanize.Comma(int64(n)) },
+	"style": func() template.CSS { return template.CSS(drawing.Style) },
 	"add":   func(a, b int) int { return a + b },
 	"time":  func(t time.Time) string { return t.Format(history.TimeLayout) },
 	"after": func(began, t time.Time) string { return history.Span(t.Sub(began)) },
@@ -47,7 +50,7 @@ type document struct {
 // A chapter tells one incident.
 type chapter struct {
 	history.Incident
-	Drawing drawing
+	Drawing drawing.Drawing
 	Routes  []route
 	Load    loadChart
 }
@@ -67,17 +70,17 @@ func Write(w io.Writer, log history.Log, subject Subject, incidents []history.In
 			return err
 		}
 		at := slices.IndexFunc(worst, func(i history.Incident) bool { return i.ID == record.ID })
-		d.Chapters, d.Drawn[record.ID] = append(d.Chapters, tell(record, worst[at].In(subject.Zone))), true
+		d.Chapters, d.Drawn[record.ID] = append(d.Chapters, subject.tell(record, worst[at].In(subject.Zone))), true
 	}
 	return page.Execute(w, d)
 }
 
-func tell(record *history.Record, incident history.Incident) chapter {
+func (s Subject) tell(record *history.Record, incident history.Incident) chapter {
 	c := chapter{Incident: incident}
 	before, after := record.Frames[0], record.Frames[len(record.Frames)-1]
 	for _, pair := range c.Examples {
 		c.Routes = append(c.Routes, route{before.Trace(pair), after.Trace(pair)})
 	}
-	c.Drawing, c.Load = draw(before, after, c.Changes, c.Routes), chartLoad(before, after)
+	c.Drawing, c.Load = draw(before, after, c.Changes, c.Routes, s.FindGrid), chartLoad(before, after)
 	return c
 }

@@ -1,0 +1,108 @@
+package api
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector/faults"
+	"github.com/fabricctl/fabricctl/projector/formats/slurm"
+	"github.com/fabricctl/fabricctl/projector/history"
+)
+
+// BriefFaults lists the worst open faults, with their hosts as Slurm lists and a command for each.
+var BriefFaults = query("faults.brief", briefFaults)
+
+// BriefFaultsResult is the answer of BriefFaults.
+type BriefFaultsResult struct {
+	AsOf
+	Faults    []BriefFault `json:"faults"`
+	More      int          `json:"more"`      // that are left out
+	TakeOut   HostSet      `json:"take_out"`  // cut off, or with the bad cable
+	Suffering HostSet      `json:"suffering"` // the other hosts of faults that call for action
+}
+
+// A HostSet is some hosts as a Slurm list.
+type HostSet struct {
+	Count int    `json:"count"`
+	List  string `json:"list"`
+}
+
+func hostSet(names []string) HostSet {
+	names = slices.Compact(slices.Sorted(slices.Values(names)))
+	return HostSet{len(names), slurm.Hostlist(names)}
+}
+
+// A BriefFault is a fault whose size does not grow with the fabric.
+type BriefFault struct {
+	ID       string          `json:"id"`
+	Kind     faults.Kind     `json:"kind"`
+	Severity faults.Severity `json:"severity"`
+	Summary  string          `json:"summary"`
+	Since    *time.Time      `json:"since"`
+	Advice   string          `json:"advice"`
+	Hosts    HostSet         `json:"hosts"`
+	Place    faults.Place    `json:"place,omitzero"` // the first
+	Commands []string        `json:"commands,omitempty"`
+}
+
+func briefFaults(ctx context.Context, s *Service, r AtRequest) (BriefFaultsResult, error) {
+	v, err := s.viewAt(ctx, r.At)
+	if err != nil {
+		return BriefFaultsResult{}, err
+	}
+	return v.inBrief(faults.Open(v.faults())), nil
+}
+
+func (v *view) inBrief(open []faults.Fault) BriefFaultsResult {
+	const most = 100
+	result := BriefFaultsResult{AsOf: asOf(v.state), Faults: []BriefFault{}, More: max(0, len(open)-most)}
+	for _, f := range open[:min(len(open), most)] {
+		brief := BriefFault{ID: f.ID, Kind: f.Kind, Severity: f.Severity, Summary: f.Summary, Advice: f.Advice}
+		brief.Hosts = hostSet(f.Hosts)
+		if len(f.Places) > 0 {
+			brief.Place = f.Places[0]
+		}
+		if v.state.Config.Source != history.Imported { // a file has no past, and nothing to command
+			brief.Since, brief.Commands = f.Since, v.commandsFor(f)
+		}
+		result.Faults = append(result.Faults, brief)
+	}
+	named, unnamed := faults.ToTakeOut(open)
+	out := slices.Sorted(slices.Values(append(named, unnamed...)))
+	var others []string
+	for _, f := range open {
+		for _, host := range f.Hosts {
+			if _, isOut := slices.BinarySearch(out, host); !isOut && f.Severity != faults.Info {
+				others = append(others, host)
+			}
+		}
+	}
+	result.TakeOut, result.Suffering = hostSet(out), hostSet(others)
+	return result
+}
+
+// commandsFor names a place by its GUID, which is unique and which no shell expands.
+func (v *view) commandsFor(f faults.Fault) []string {
+	accept := "fabricctl accept " + f.ID + " --why REASON"
+	if len(f.Places) == 0 {
+		return []string{accept}
+	}
+	first, place := events.PortID(f.Places[0]), f.Places[0].String()
+	port := v.state.Topology.Port(first)
+	quarantined := false
+	for cable := range v.state.Quarantined {
+		quarantined = quarantined || slices.Contains(cable[:], first)
+	}
+	inUse := port != nil && port.Cabled() && v.state.Drained[first] == 0 && !f.TakeOut
+	switch {
+	case quarantined:
+		return []string{"fabricctl release " + place, accept}
+	case f.Kind == faults.Congestion:
+		return []string{"fabricctl top " + place, accept}
+	case inUse && slices.Contains([]faults.Kind{faults.LinkErrors, faults.LinkSlow, faults.LinkFlapping}, f.Kind):
+		return []string{"fabricctl drain " + place + " --why " + string(f.Kind), accept}
+	}
+	return []string{"fabricctl history " + place, accept}
+}

@@ -1,0 +1,104 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/fabricctl/fabricctl/projector"
+	"github.com/fabricctl/fabricctl/projector/history"
+)
+
+// Job says in one sentence whether the fabric hurt some hosts in a period.
+var Job = query("job", job)
+
+// JobRequest has the job's hosts, and when it ran.
+type JobRequest struct {
+	At projector.When `json:"at,omitzero"`
+	Focus
+	Period
+}
+
+// JobResult is the answer of Job.
+type JobResult struct {
+	Period
+	Verdict   string          `json:"verdict"`
+	Hurt      bool            `json:"hurt"`
+	Worst     *BriefIncident  `json:"worst,omitzero"`
+	Incidents []BriefIncident `json:"incidents"`       // the oldest first
+	Notes     []string        `json:"notes,omitempty"` // what the verdict does not cover
+}
+
+func job(ctx context.Context, s *Service, r JobRequest) (result JobResult, err error) {
+	if r.Hosts == "" {
+		return result, errors.New("give the job's hosts, such as gpu[001-064]")
+	}
+	if r.Until.Before(r.Since) {
+		return result, errors.New("the period ends before it begins")
+	}
+	result.Period = r.Period
+	_, err = r.Focus.resolve(WithNotices(ctx, func(line string) { result.Notes = append(result.Notes, line) }), s)
+	if err != nil {
+		return result, err
+	}
+	first, err := s.beginning(ctx)
+	if err != nil {
+		return result, err
+	}
+	if r.Until.Before(projector.When(first)) {
+		return result, Unread(ctx, s.Log)
+	}
+	if !r.Since.Time.IsZero() && r.Since.Time.Before(first.Time) {
+		result.Notes = append(result.Notes, "the log begins later than the period, and says nothing of the time before")
+	}
+	found, err := incidents(ctx, s, IncidentsRequest{At: r.At, Period: r.Period, Focus: r.Focus})
+	if err != nil {
+		return result, err
+	}
+	result.Incidents = inBrief(found)
+	if len(found) == 0 {
+		result.Verdict = "No incident cut off, moved or degraded a pair of these hosts in that period."
+		return result, nil
+	}
+	worst := slices.MaxFunc(found, func(a, b history.Incident) int {
+		return cmp.Or(slices.Compare(harmOf(a), harmOf(b)), cmp.Compare(a.ID, b.ID))
+	})
+	result.Worst, result.Verdict = &inBrief([]history.Incident{worst})[0], verdict(worst, len(found)-1)
+	result.Hurt = worst.Lost+worst.Affected+worst.Interrupted+worst.Degraded > 0
+	return result, nil
+}
+
+// harmOf returns counts of pairs, the worst kind first.
+func harmOf(i history.Incident) []int {
+	return []int{i.Lost, i.Affected + i.Interrupted, i.Degraded, i.Unknown, i.Moved}
+}
+
+func verdict(i history.Incident, others int) string {
+	pairs := func(n int) string { return humanize.Comma(int64(n)) + english.PluralWord(n, " pair", " pairs") }
+	var what string
+	link := "when"
+	switch {
+	case i.Lost > 0 && !i.Healed.IsZero():
+		what = fmt.Sprintf("This job was hit: %s had no path for %s", pairs(i.Lost), i.Lasted())
+	case i.Lost > 0:
+		what, link = "This job was hit: there has been no path for "+pairs(i.Lost), "since"
+	case i.Affected+i.Interrupted > 0:
+		what = fmt.Sprintf("This job was hit: %s had no path for %s", pairs(i.Affected+i.Interrupted), i.Repaired())
+	case i.Degraded > 0:
+		what = fmt.Sprintf("This job may have been slowed: %s used a degraded link", pairs(i.Degraded))
+	case i.Unknown > 0:
+		what = fmt.Sprintf("The log cannot tell: %s went out of the manager's sight", pairs(i.Unknown))
+	default:
+		what = "This job was not cut off, but some of its paths moved"
+	}
+	if others > 0 {
+		return fmt.Sprintf("%s %s %s, and %s touched it too.", what, link, i.Summary,
+			english.Plural(others, "other incident", "other incidents"))
+	}
+	return fmt.Sprintf("%s %s %s.", what, link, i.Summary)
+}

@@ -1,0 +1,213 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector"
+	"github.com/fabricctl/fabricctl/projector/congestion"
+	"github.com/fabricctl/fabricctl/projector/drawing"
+	"github.com/fabricctl/fabricctl/projector/ethernet"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+	"github.com/fabricctl/fabricctl/projector/faults"
+	"github.com/fabricctl/fabricctl/projector/history"
+)
+
+// Map draws the fabric with its faults.
+var Map = query("map", drawMap)
+
+// MapRequest says what else is to stand out.
+type MapRequest struct {
+	At       projector.When `json:"at,omitzero"`
+	Ethernet bool           `json:"ethernet,omitzero"` // where there is InfiniBand too
+	Place    string         `json:"place,omitzero"`    // as Search gives it; its group is opened
+	Load     bool           `json:"load,omitzero"`
+	Failing  []faults.Place `json:"failing,omitempty"`
+
+	From   string         `json:"from,omitzero"` // a path, at this moment and at an earlier one
+	To     string         `json:"to,omitzero"`
+	Before projector.When `json:"before,omitzero"`
+}
+
+// MapResult is the answer of Map.
+type MapResult struct {
+	AsOf
+	Ethernet bool             `json:"ethernet"`
+	Both     bool             `json:"both"` // the log has InfiniBand and Ethernet
+	Drawing  drawing.Drawing  `json:"drawing"`
+	Group    []drawing.Member `json:"group,omitempty"`
+	Failing  []string         `json:"failing,omitempty"` // the names of those places
+	NoLoad   string           `json:"no_load,omitzero"`  // why none is drawn
+
+	Before *Trace `json:"before,omitzero"`
+	After  *Trace `json:"after,omitzero"`
+}
+
+// A Trace is a path in words, on either kind of fabric.
+type Trace struct {
+	Hops  []string `json:"hops"`
+	Broke string   `json:"broke,omitzero"`
+
+	stops []drawing.Stop
+}
+
+func drawMap(ctx context.Context, s *Service, r MapRequest) (result MapResult, err error) {
+	v, err := s.fabricViewAt(ctx, r.At)
+	if err != nil {
+		return result, err
+	}
+	roce := v.state.Ethernet
+	result = MapResult{AsOf: asOf(v.state), Both: v.state.LastObservation() > 0 && len(roce.Switches) > 0}
+	onEthernet, _, _ := strings.Cut(r.Place, ":")
+	result.Ethernet = v.state.LastObservation() == 0 || result.Both && r.Ethernet ||
+		roce.Switches[events.Name(onEthernet)] != nil
+	var layout *drawing.Layout
+	var overlay *drawing.Overlay
+	if result.Ethernet {
+		layout, overlay = drawing.OfEthernet(roce), ethernetOverlay(roce)
+		overlay.Selected, result.NoLoad = drawing.ID(onEthernet), "the counters of Ethernet switches are not read"
+	} else {
+		layout, overlay = s.layoutOf(v.whole()), r.overlay(v)
+		for _, place := range r.Failing {
+			result.Failing = append(result.Failing, placeName(v.whole(), events.PortID(place)))
+		}
+	}
+	if r.Load && !result.Ethernet {
+		samples, err := samplesAt(ctx, s, r.At)
+		if err != nil {
+			result.NoLoad = err.Error()
+		} else {
+			overlay.Loads = loadsOf(v.state.Topology, samples)
+		}
+	}
+	if r.From != "" {
+		result.Before, result.After = r.trace(ctx, s, v, r.Before, result.Ethernet), r.trace(ctx, s, v, r.At, result.Ethernet)
+		overlay.Before, overlay.After = result.Before.stops, result.After.stops
+	}
+	result.Drawing, result.Group = layout.Draw(overlay), layout.Group(overlay.Selected, overlay)
+	return result, nil
+}
+
+func (r MapRequest) overlay(v *view) *drawing.Overlay {
+	t, marks := v.whole(), maps.Clone(v.marks())
+	for _, place := range r.Failing {
+		for _, id := range markedBy(t, events.PortID(place)) {
+			marks[id] = drawing.Picked
+		}
+	}
+	o := &drawing.Overlay{Switches: map[drawing.ID]drawing.Mark{}}
+	for _, id := range slices.SortedFunc(maps.Keys(marks), events.PortID.Compare) {
+		switch port := t.Port(id); {
+		case port == nil:
+		case id.Port == 0:
+			o.Switches[drawing.IDOf(id.Node)] = marks[id]
+		case !port.Cabled(): // there is no cable to draw
+			whole := drawing.IDOf(id.Node)
+			if marks[id] == drawing.Failed || marks[id] == drawing.Warning {
+				o.Switches[whole] = drawing.Worse(o.Switches[whole], drawing.Warning)
+			}
+		case id.Compare(port.Peer) < 0:
+			o.Cables = append(o.Cables, drawing.CableOf(t, fabric.CableAt(port), marks[id]))
+		}
+	}
+	var selected faults.Place
+	if selected.UnmarshalText([]byte(r.Place)) == nil {
+		o.Selected = drawing.StopAt(t, events.PortID(selected)).Switch
+	}
+	return o
+}
+
+func placeName(t *fabric.Topology, id events.PortID) string {
+	if id.Port == 0 {
+		return t.Name(id.Node)
+	}
+	return t.PortName(id)
+}
+
+func ethernetOverlay(state *ethernet.State) *drawing.Overlay {
+	o := &drawing.Overlay{Switches: map[drawing.ID]drawing.Mark{}}
+	_, down := state.Wiring().Cables()
+	for _, cable := range down {
+		ends := [2]drawing.Stop{{Switch: drawing.ID(cable[0].Switch)}, {Switch: drawing.ID(cable[1].Switch)}}
+		o.Cables = append(o.Cables, drawing.Cable{Ends: ends, Mark: drawing.Failed})
+	}
+	for name, sw := range state.Switches {
+		if sw.Blind != "" {
+			o.Switches[drawing.ID(name)] = drawing.Unknown
+		}
+	}
+	return o
+}
+
+func loadsOf(t *fabric.Topology, samples *congestion.Samples) (loads []drawing.Load) {
+	for guid, node := range t.Nodes {
+		for i := 1; i < len(node.Ports) && node.IsSwitch(); i++ {
+			load, peer := samples.At(node.Ports[i].PortID), t.Nodes[node.Ports[i].Peer.Node]
+			if peer != nil && peer.IsSwitch() && (load.Xmit > 0 || load.Wait > 0) {
+				from, to := drawing.IDOf(guid), drawing.IDOf(peer.GUID)
+				loads = append(loads, drawing.Load{From: from, To: to, Xmit: percent(load.Xmit), Wait: percent(load.Wait)})
+			}
+		}
+	}
+	return loads
+}
+
+// percent is 0 for a share that is not known.
+func percent(share congestion.Share) int {
+	return (100*int(max(0, share)) + int(congestion.Whole)/2) / int(congestion.Whole)
+}
+
+// trace tells why there is no path in the place of one, so that the map is drawn all the same.
+func (r MapRequest) trace(ctx context.Context, s *Service, v *view, at projector.When, onEthernet bool) *Trace {
+	found, err := path(ctx, s, PathRequest{From: r.From, To: r.To, At: at})
+	switch {
+	case err != nil:
+		return &Trace{Hops: []string{}, Broke: err.Error()}
+	case len(found.Paths) == 0, onEthernet && len(found.Flows) > 0:
+		return traceOfFlow(found.Flows[0])
+	}
+	return traceOfPath(v.whole(), found.Paths[0])
+}
+
+func traceOfPath(t *fabric.Topology, path history.Path) *Trace {
+	trace := &Trace{Hops: []string{path.From.String()}, Broke: path.Broke, stops: drawing.StopsOf(t, path)}
+	for _, hop := range path.Hops {
+		trace.Hops = append(trace.Hops, hop.Name+inAndOut(fmt.Sprint(hop.In), fmt.Sprint(hop.Out), hop.Out != events.NoRoute))
+	}
+	if path.Arrives || path.Unknown {
+		trace.Hops = append(trace.Hops, path.To.String())
+	}
+	if path.Unknown {
+		trace.Broke = "it was out of the manager's sight, and arrived when last seen"
+	}
+	return trace
+}
+
+func traceOfFlow(flow ethernet.Route) *Trace {
+	from, to := cmp.Or(string(flow.FromHost), flow.From.String()), cmp.Or(string(flow.ToHost), flow.To.String())
+	trace := &Trace{Hops: []string{from}, Broke: cmp.Or(flow.Way.Broke, flow.Way.Unknown)}
+	for i, hop := range flow.Way.Hops {
+		stop := drawing.Stop{Switch: drawing.ID(hop.Switch)}
+		if i == 0 {
+			trace.stops = append(trace.stops, drawing.Stop{Switch: stop.Switch, Host: from})
+		}
+		trace.stops = append(trace.stops, stop)
+		trace.Hops = append(trace.Hops, hop.Switch.String()+inAndOut(hop.In.String(), hop.Out.String(), hop.Out != ""))
+		if i == len(flow.Way.Hops)-1 && trace.Broke == "" {
+			trace.stops, trace.Hops = append(trace.stops, drawing.Stop{Switch: stop.Switch, Host: to}), append(trace.Hops, to)
+		}
+	}
+	return trace
+}
+
+func inAndOut(in, out string, leaves bool) string {
+	if !leaves {
+		return ""
+	}
+	return fmt.Sprintf(", in %s, out %s", cmp.Or(in, "unknown"), out)
+}

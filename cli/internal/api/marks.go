@@ -1,0 +1,79 @@
+package api
+
+import (
+	"slices"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector"
+	"github.com/fabricctl/fabricctl/projector/drawing"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+	"github.com/fabricctl/fabricctl/projector/faults"
+)
+
+// marksOf returns how the ports of a fabric stand out, and with port 0 its switches.
+func marksOf(state *projector.State, whole *fabric.Topology, found []faults.Fault) map[events.PortID]drawing.Mark {
+	marks := map[events.PortID]drawing.Mark{}
+	mark := func(id events.PortID, how drawing.Mark) {
+		for _, port := range markedBy(whole, id) {
+			marks[port] = drawing.Worse(marks[port], how)
+		}
+	}
+	for guid := range state.Troubles.Lost.Nodes {
+		mark(events.PortID{Node: guid}, drawing.Absent)
+	}
+	for id := range state.Troubles.Lost.Cables {
+		mark(id, drawing.Absent)
+	}
+	for guid, node := range state.Unknown.Nodes {
+		if node.IsSwitch() {
+			mark(events.PortID{Node: guid}, drawing.Unknown)
+		}
+	}
+	for id := range state.Drained {
+		mark(id, drawing.Drained)
+	}
+	for cable := range state.Quarantined {
+		mark(cable[0], drawing.Drained)
+	}
+	for _, fault := range found {
+		if how := markOf(fault); how != "" {
+			for _, place := range fault.Places {
+				mark(events.PortID(place), how)
+			}
+		}
+	}
+	return marks
+}
+
+// markedBy returns a switch itself, or both ends of the cables of a port or of a host.
+func markedBy(t *fabric.Topology, id events.PortID) (ports []events.PortID) {
+	node := t.Nodes[id.Node]
+	if node == nil || int(id.Port) >= len(node.Ports) {
+		return nil
+	}
+	if id.Port == 0 && node.IsSwitch() {
+		return []events.PortID{id}
+	}
+	for _, port := range node.Ports[1:] {
+		if port.Cabled() && (id.Port == 0 || id.Port == port.Port) {
+			ports = append(ports, port.PortID, port.Peer)
+		} else if id.Port == port.Port {
+			ports = append(ports, id)
+		}
+	}
+	return ports
+}
+
+// markOf leaves out the faults that are not at any one place of the hardware.
+func markOf(fault faults.Fault) drawing.Mark {
+	down := []faults.Kind{faults.SwitchDown, faults.HostDown, faults.LinkDown, faults.CableMissing}
+	switch {
+	case fault.Accepted != nil, fault.Severity == faults.Info:
+		return ""
+	case fault.Kind == faults.DuplicateName, fault.Kind == faults.FirmwareMismatch:
+		return ""
+	case fault.Severity == faults.Critical, slices.Contains(down, fault.Kind):
+		return drawing.Failed
+	}
+	return drawing.Warning
+}

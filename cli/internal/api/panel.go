@@ -1,0 +1,183 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/hwbridge/mad"
+	"github.com/fabricctl/fabricctl/projector"
+	"github.com/fabricctl/fabricctl/projector/congestion"
+	"github.com/fabricctl/fabricctl/projector/drawing"
+	"github.com/fabricctl/fabricctl/projector/ethernet"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+	"github.com/fabricctl/fabricctl/projector/faults"
+	"github.com/fabricctl/fabricctl/projector/history"
+)
+
+// Panel shows the ports of a switch or an adapter, and the counters of one.
+var Panel = query("panel", panel)
+
+// PanelRequest has a place as Search gives it.
+type PanelRequest struct {
+	At    projector.When `json:"at,omitzero"`
+	Place string         `json:"place"`
+}
+
+// PanelResult is the answer of Panel.
+type PanelResult struct {
+	AsOf
+	Place    string       `json:"place"` // of the node
+	Name     string       `json:"name"`
+	Ethernet bool         `json:"ethernet,omitzero"`
+	Mark     drawing.Mark `json:"mark,omitzero"`
+	Facts    []Fact       `json:"facts"`
+	Ports    []PanelPort  `json:"ports"`
+
+	Counters   []Fact `json:"counters,omitempty"` // of the port that was asked for
+	NoCounters string `json:"no_counters,omitzero"`
+}
+
+// A Fact is a name and a value, for people.
+type Fact struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
+}
+
+// A PanelPort is a port, with the cable that it has or has lost.
+type PanelPort struct {
+	Place    string       `json:"place"`
+	Number   string       `json:"number"`
+	Label    string       `json:"label,omitzero"` // on the panel, if that differs
+	State    string       `json:"state"`
+	Rate     string       `json:"rate,omitzero"`
+	Mark     drawing.Mark `json:"mark,omitzero"`
+	Peer     string       `json:"peer,omitzero"`
+	PeerName string       `json:"peer_name,omitzero"`
+	ToHost   bool         `json:"to_host,omitzero"`
+}
+
+func panel(ctx context.Context, s *Service, r PanelRequest) (PanelResult, error) {
+	v, err := s.fabricViewAt(ctx, r.At)
+	if err != nil {
+		return PanelResult{}, err
+	}
+	name, _, _ := strings.Cut(r.Place, ":")
+	if sw := v.state.Ethernet.Switches[events.Name(name)]; sw != nil {
+		return ethernetPanel(v.state, sw), nil
+	}
+	var place faults.Place
+	if err := place.UnmarshalText([]byte(r.Place)); err != nil {
+		return PanelResult{}, fmt.Errorf("%q is neither 0xGUID, 0xGUID:PORT nor an Ethernet switch", r.Place)
+	}
+	t, id := v.whole(), events.PortID(place)
+	if t.Port(id) == nil {
+		return PanelResult{}, fmt.Errorf("%v was not in the fabric at that moment", place)
+	}
+	node := t.Nodes[id.Node]
+	result := PanelResult{AsOf: asOf(v.state), Place: id.Node.String(), Name: node.Name(), Facts: factsOf(node)}
+	result.Mark = v.marks()[events.PortID{Node: id.Node}]
+	for i := range node.Ports[1:] {
+		result.Ports = append(result.Ports, v.panelPort(&node.Ports[i+1]))
+	}
+	if id.Port != 0 {
+		result.Counters, result.NoCounters = countersOf(ctx, s, v, r.At, t.Port(id))
+	}
+	return result, nil
+}
+
+func factsOf(node *fabric.Node) []Fact {
+	facts := []Fact{{"GUID", node.GUID.String()}}
+	for port := range node.Addressed() {
+		if port.LID.Valid() {
+			facts = append(facts, Fact{"LID", fmt.Sprint(port.LID)})
+		}
+	}
+	facts = append(facts, Fact{"Model", node.Model()}, Fact{"Firmware", fabric.Printable(node.Firmware)})
+	if node.Label() != node.Name() {
+		facts = append(facts, Fact{"Description", node.Label()})
+	}
+	return slices.DeleteFunc(facts, func(f Fact) bool { return f.Value == "" })
+}
+
+func (v *view) panelPort(port *events.PortStatus) PanelPort {
+	t := v.whole()
+	p := PanelPort{Place: port.PortID.String(), Number: fmt.Sprint(port.Port), Label: t.PortLabel(port.PortID)}
+	p.State, p.Mark = cmp.Or(string(port.State), "down"), v.marks()[port.PortID]
+	if port.State == events.Unresponsive {
+		p.State = "unresponsive"
+	}
+	if port.State != events.Down && v.state.Unknown.Has(port.PortID) {
+		p.State = string(history.StateUnknown)
+	}
+	if port.State != events.Down && port.Width != 0 {
+		p.Rate = fmt.Sprintf("%dx%s", port.Width, port.Speed)
+	}
+	if peer := t.Nodes[port.Peer.Node]; peer != nil {
+		p.Peer, p.PeerName, p.ToHost = port.Peer.String(), t.PortName(port.Peer), !peer.IsSwitch()
+	}
+	return p
+}
+
+// countersOf gives the devices' own totals only for the present, since the log keeps just the errors.
+func countersOf(
+	ctx context.Context, s *Service, v *view, at projector.When, port *events.PortStatus,
+) (facts []Fact, lacking string) {
+	if samples, err := samplesAt(ctx, s, at); err == nil && samples.At(port.PortID).Xmit != congestion.Unknown {
+		load := samples.At(port.PortID)
+		facts = append(facts, Fact{"Sending", fmt.Sprintf("%d%% of the time", percent(load.Xmit))})
+		if load.Wait != congestion.Unknown {
+			facts = append(facts, Fact{"Waiting for credits", fmt.Sprintf("%d%% of the time", percent(load.Wait))})
+		}
+	}
+	counted := v.state.Troubles.Errors[fabric.CableAt(port)].Counts
+	for _, counter := range slices.Sorted(maps.Keys(counted)) {
+		facts = append(facts, Fact{fmt.Sprint(counter, ", logged for the cable"), humanize.Comma(int64(counted[counter]))})
+	}
+	if s.Manager == nil || s.Manager.Readings == nil || at != (projector.When{}) {
+		return facts, "Only a running manager has the port's own totals, and only for the present."
+	}
+	for reading := range s.Manager.Readings.All {
+		if reading.PortID != port.PortID {
+			continue
+		}
+		for counter := range mad.NumCounters {
+			if reading.Has(counter) {
+				facts = append(facts, Fact{counter.String(), humanize.Comma(int64(reading.Totals[counter]))})
+			}
+		}
+		return facts, ""
+	}
+	return facts, "This manager has no reading of the port. It reads active ports, as --counters sets."
+}
+
+func ethernetPanel(state *projector.State, sw *ethernet.Switch) PanelResult {
+	result := PanelResult{AsOf: asOf(state), Place: string(sw.Name), Name: sw.Name.String(), Ethernet: true}
+	result.Facts = []Fact{{"Known from", map[bool]string{true: "its bridge", false: "an imported table"}[sw.Bridged]}}
+	if sw.Blind != "" {
+		result.Facts = append(result.Facts, Fact{"Cannot be sampled", fabric.Printable(sw.Blind)})
+	}
+	result.NoCounters = "The counters of Ethernet switches are not read."
+	cables, down := state.Ethernet.Wiring().Cables()
+	for _, link := range sw.Links {
+		end := events.LinkEnd{Switch: sw.Name, Link: link.Name}
+		port := PanelPort{Place: end.String(), Number: link.Name.String(), State: "active", ToHost: true}
+		for _, cable := range cables {
+			if side := slices.Index(cable[:], end); side >= 0 {
+				port.Peer, port.PeerName, port.ToHost = cable[1-side].String(), cable[1-side].String(), false
+				link.Up = link.Up && !slices.Contains(down, cable)
+			}
+		}
+		if !link.Up {
+			port.State, port.Mark = "down", drawing.Failed
+		}
+		result.Ports = append(result.Ports, port)
+	}
+	return result
+}

@@ -1,0 +1,123 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector"
+	"github.com/fabricctl/fabricctl/projector/ethernet"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+	"github.com/fabricctl/fabricctl/projector/faults"
+	"github.com/fabricctl/fabricctl/projector/formats/slurm"
+)
+
+// Search finds hosts, switches and ports by name, GUID, LID or cage label.
+var Search = query("search", searchPlaces)
+
+// SearchRequest has a place as commands take it, a part of a name, or a cage label alone.
+type SearchRequest struct {
+	At   projector.When `json:"at,omitzero"`
+	Text string         `json:"text"`
+}
+
+// A Match is a place that fits.
+type Match struct {
+	Place string `json:"place"` // 0xGUID or 0xGUID:PORT, and on Ethernet a switch's name
+	Name  string `json:"name"`
+	What  string `json:"what"`
+}
+
+const mostMatches = 12
+
+func searchPlaces(ctx context.Context, s *Service, r SearchRequest) ([]Match, error) {
+	v, err := s.fabricViewAt(ctx, r.At)
+	if err != nil {
+		return nil, err
+	}
+	t, text, matches := v.whole(), strings.TrimSpace(r.Text), []Match{}
+	if text == "" {
+		return matches, nil
+	}
+	places, _ := t.PortIDs(text) // what is no whole name may be part of one
+	// People also write a space before the port.
+	if space := strings.LastIndexByte(text, ' '); len(places) == 0 && space > 0 {
+		places, _ = t.PortIDs(text[:space] + ":" + text[space+1:])
+	}
+	for _, id := range append(places, partMatches(t, text)...) {
+		if match := matchAt(t, id); len(matches) < mostMatches && !slices.Contains(matches, match) {
+			matches = append(matches, match)
+		}
+	}
+	matches = append(matches, ethernetMatches(v.state.Ethernet, strings.ToLower(text))...)
+	return matches[:min(len(matches), mostMatches)], nil
+}
+
+// partMatches returns the nodes whose names have a text in them, and the ports of switches that have it as a label.
+func partMatches(t *fabric.Topology, text string) (places []events.PortID) {
+	folded := strings.ToLower(text)
+	var nodes []*fabric.Node
+	for _, node := range t.Nodes {
+		if strings.Contains(strings.ToLower(node.Label()), folded) || node.IsSwitch() && isLabel(text) {
+			nodes = append(nodes, node)
+		}
+	}
+	slices.SortFunc(nodes, func(a, b *fabric.Node) int {
+		return cmp.Or(slurm.CompareNames(a.Label(), b.Label()), cmp.Compare(a.GUID, b.GUID))
+	})
+	for _, node := range nodes {
+		if len(places) == mostMatches {
+			break
+		}
+		if strings.Contains(strings.ToLower(node.Label()), folded) {
+			places = append(places, events.PortID{Node: node.GUID})
+		} else if port, found := node.PortByLabel(text); found {
+			places = append(places, events.PortID{Node: node.GUID, Port: port})
+		}
+	}
+	return places
+}
+
+// isLabel fits such as 1/4/2 and sw4p2.
+func isLabel(text string) bool {
+	return strings.ContainsAny(text, "/pP") && strings.Trim(strings.ToLower(text), "0123456789/ibswp") == ""
+}
+
+func matchAt(t *fabric.Topology, id events.PortID) Match {
+	match, node := Match{faults.Place(id).String(), placeName(t, id), "switch"}, t.Nodes[id.Node]
+	if id.Port != 0 {
+		match.What = "port"
+	} else if !node.IsSwitch() {
+		match.What = "host"
+	}
+	for _, port := range node.Ports[1:] {
+		if port.Cabled() && (port.Port == id.Port || id.Port == 0 && !node.IsSwitch()) {
+			match.What += ", cabled to " + t.PortName(port.Peer)
+			break
+		}
+	}
+	return match
+}
+
+func ethernetMatches(state *ethernet.State, folded string) (matches []Match) {
+	if state.Empty() {
+		return nil
+	}
+	for _, name := range slices.Sorted(maps.Keys(state.Switches)) {
+		if strings.Contains(strings.ToLower(string(name)), folded) {
+			matches = append(matches, Match{string(name), name.String(), "Ethernet switch"})
+		}
+	}
+	wiring := state.Wiring()
+	for _, name := range slices.Sorted(maps.Keys(state.Hosts)) {
+		address := state.Hosts[name].Address
+		fits := strings.Contains(strings.ToLower(string(name)), folded) || address.String() == folded
+		if leaf := wiring.Leaf(address); fits && leaf != nil {
+			matches = append(matches, Match{string(leaf.Name), name.String(), "Ethernet host, on " + leaf.Name.String()})
+		}
+	}
+	return matches
+}

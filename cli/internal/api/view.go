@@ -1,0 +1,123 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"hash/maphash"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector"
+	"github.com/fabricctl/fabricctl/projector/drawing"
+	"github.com/fabricctl/fabricctl/projector/fabric"
+	"github.com/fabricctl/fabricctl/projector/faults"
+	"github.com/fabricctl/fabricctl/router/lash"
+)
+
+// A view is one moment, as the several queries of one screen share it. Nothing in it may be changed.
+type view struct {
+	state  *projector.State
+	faults func() []faults.Fault
+	whole  func() *fabric.Topology // with all that was lost put back
+	marks  func() map[events.PortID]drawing.Mark
+}
+
+func newView(state *projector.State, now time.Time) *view {
+	v := &view{state: state}
+	v.faults = sync.OnceValue(func() []faults.Fault { return faults.Find(faults.Live(state, now)) })
+	v.whole = sync.OnceValue(func() *fabric.Topology { return state.Troubles.Lost.Restored(state.LastKnown()) })
+	v.marks = sync.OnceValue(func() map[events.PortID]drawing.Mark { return marksOf(state, v.whole(), v.faults()) })
+	return v
+}
+
+// A recent keeps the last few values that were made. The zero recent is ready.
+type recent[Key comparable, Value any] struct {
+	mu     sync.Mutex
+	keys   []Key
+	values []Value
+}
+
+func (r *recent[Key, Value]) get(key Key, create func() (Value, error)) (Value, error) {
+	const most = 3
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if at := slices.Index(r.keys, key); at >= 0 {
+		return r.values[at], nil
+	}
+	value, err := create()
+	if err == nil {
+		old := max(0, len(r.keys)+1-most)
+		r.keys, r.values = append(slices.Delete(r.keys, 0, old), key), append(slices.Delete(r.values, 0, old), value)
+	}
+	return value, err
+}
+
+// A viewKey has the clock, since faults end by it.
+type viewKey struct {
+	seq   events.Seq
+	clock int64
+}
+
+// viewAt may return a view in which the fabric had not been read.
+func (s *Service) viewAt(ctx context.Context, at projector.When) (*view, error) {
+	const freshFor = 5 * time.Second
+	key, now := viewKey{seq: at.Seq}, time.Now()
+	if !at.Time.IsZero() && at.Time.Before(now) {
+		now = at.Time
+	}
+	if at.Seq == 0 {
+		last, err := s.Log.Last(ctx)
+		if err != nil {
+			return nil, err
+		}
+		key = viewKey{last, now.UnixNano()}
+	}
+	if at == (projector.When{}) {
+		key.clock = now.Truncate(freshFor).UnixNano()
+	}
+	return s.views.get(key, func() (*view, error) {
+		state, err := s.Projection.At(ctx, at)
+		if err != nil {
+			return nil, err
+		}
+		if s.Manager == nil || at.Seq != 0 { // nobody watched the cables after a log's end
+			now = state.Time
+		}
+		return newView(state, now), nil
+	})
+}
+
+// fabricViewAt refuses a moment at which neither InfiniBand nor Ethernet was known.
+func (s *Service) fabricViewAt(ctx context.Context, at projector.When) (*view, error) {
+	v, err := s.viewAt(ctx, at)
+	switch {
+	case err != nil || v.state.LastObservation() > 0 || !v.state.Ethernet.Empty():
+		return v, err
+	case at == projector.When{}:
+		return nil, errors.New("no bridge has reported a switch or a host yet")
+	}
+	return nil, Unread(ctx, s.Log)
+}
+
+var cablingSeed = maphash.MakeSeed()
+
+// layoutOf lays a fabric out only when its cabling or its names differ from those seen lately.
+func (s *Service) layoutOf(whole *fabric.Topology) *drawing.Layout {
+	var sum uint64
+	for guid, node := range whole.Nodes {
+		if !node.IsSwitch() {
+			continue
+		}
+		own := maphash.Comparable(cablingSeed, [2]string{node.Alias, node.Description}) + uint64(guid)
+		for i := range node.Ports {
+			own = maphash.Comparable(cablingSeed, [2]uint64{own, uint64(node.Ports[i].Peer.Node)})
+		}
+		sum += own
+	}
+	layout, _ := s.layouts.get(sum, func() (*drawing.Layout, error) {
+		return drawing.OfInfiniBand(whole, lash.Points), nil
+	})
+	return layout
+}
