@@ -17,7 +17,10 @@ import (
 	"github.com/fabricctl/fabricctl/projector/shapes"
 )
 
-var consoleDump = flag.String("console-dump", "", "a `file` to show in the place of the large tree")
+var (
+	consoleDump = flag.String("console-dump", "", "a `file` to show in the place of the large tree")
+	consoleHost = flag.String("console-host", "host00003", "a `host` in it")
+)
 
 const switchBoxes = `[...document.querySelectorAll("#map .switch")].map(e => e.getAttribute("d"))`
 
@@ -213,7 +216,7 @@ func TestTheConsoleNeedsNoManager(t *testing.T) {
 		b.typeInto("#search", "1/4/2"+kb.Enter)
 		b.shows("#panel", "Port 8 (1/4/2)")
 	}
-	tour("dump", "host00003")
+	tour("dump", *consoleHost)
 	if _, err := os.Stat(s.path("absent")); err == nil {
 		t.Error("a console for a file made a data directory")
 	}

@@ -18,7 +18,7 @@ func TestEverySwitchHasAPlaceOfItsOwnInsideTheDrawing(t *testing.T) {
 		return append(points, nil, nil)
 	}
 	for name, l := range map[string]*Layout{
-		"no switch":    OfInfiniBand(shapes.FromCables("a b"), noGrid),
+		"no switch":    OfInfiniBand(shapes.FromCables("host0:host1"), noGrid),
 		"one switch":   OfInfiniBand(shapes.Tree2(1, 0, 4, 1), noGrid),
 		"two levels":   OfInfiniBand(shapes.Tree2(36, 18, 2, 1), noGrid),
 		"many leaves":  OfInfiniBand(shapes.Tree2(200, 4, 1, 1), noGrid),
