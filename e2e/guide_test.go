@@ -41,7 +41,7 @@ func (s *script) guide(args []string) error {
 	return nil
 }
 
-// runExample requires the lines that are shown, in their order. A command must fail if an error is shown, and only then.
+// runExample requires the lines that are shown, in their order. A command must fail just if an error is shown.
 func (s *script) runExample(command, shown string) error {
 	failure := s.Exec("sh", "-c", "exec 2>&1; "+command)
 	if (failure != nil) != strings.Contains("\n"+shown, "\nfabricctl: ") {

@@ -30,7 +30,8 @@ func tenantsOf(s *State) string {
 	for _, p := range s.Partitions()[1:] {
 		text := p.Name + ":"
 		for port := range events.GUID(10) {
-			if PKeyTable(s.PKeys().Keys(events.Host, &events.PortStatus{PortID: events.PortID{Node: 1}, GUID: port})).Has(p.Key) {
+			keys := s.PKeys().Keys(events.Host, &events.PortStatus{PortID: events.PortID{Node: 1}, GUID: port})
+			if PKeyTable(keys).Has(p.Key) {
 				text += fmt.Sprint(uint64(port))
 			}
 		}

@@ -69,7 +69,8 @@ func editTenant(w *world, random *rand.Rand) {
 	if remove && random.IntN(2) == 0 {
 		p.Members = nil
 	}
-	w.Append(w.now, 0, &events.PartitionEdit{Name: p.Name, Key: p.Key, Remove: remove, Members: p.Members, Groups: p.Groups})
+	edit := events.PartitionEdit{Name: p.Name, Key: p.Key, Remove: remove, Members: p.Members, Groups: p.Groups}
+	w.Append(w.now, 0, &edit)
 }
 
 func reloadTenants(w *world, random *rand.Rand) {
@@ -87,10 +88,10 @@ func reloadTenants(w *world, random *rand.Rand) {
 func (t *tenants) follow(w *world) {
 	for ; t.read < len(w.log); t.read++ {
 		event := w.log[t.read]
-		if event.Kind != events.KindConfig && event.Kind != events.KindPartitionEdit {
+		t.intent.Apply(event) // any event, since a replacement's partitions pass when its port is seen
+		if t.intent.Marks.Latest(projector.PartitionSettings) != event.Seq {
 			continue
 		}
-		t.intent.Apply(event)
 		for _, pair := range t.talks(func(id events.PortID) projector.PKeyTable { return t.given(w, id) }) {
 			t.allowed[pair] = true
 		}
