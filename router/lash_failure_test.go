@@ -14,7 +14,7 @@ import (
 
 // fork returns a world that goes on from the same state.
 func fork(w *world) *world {
-	return &world{whatif.RehearseFrom(cloneState(w.State())), w.t, w.whole, maps.Clone(w.cut)}
+	return &world{whatif.RehearseFrom(w.State().Clone()), w.t, w.whole, maps.Clone(w.cut)}
 }
 
 func TestNoCutOfATorusTouchesAHealthyPathNorDoesItsReturnStopOne(t *testing.T) {
