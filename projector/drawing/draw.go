@@ -9,7 +9,7 @@ import (
 )
 
 // So that a large failure neither fills the drawing with names nor makes it large.
-const mostLabels, mostStrokes = 12, 600
+const mostNamed, mostLabels, mostSigns, mostStrokes = 4, 16, 40, 600
 
 // A pen makes one drawing.
 type pen struct {
@@ -19,11 +19,19 @@ type pen struct {
 	above  []Shape // signs and names, which go over all else
 	taken  []box   // by those names
 	told   map[Stop]bool
+	counts map[Mark]int // of switches and cables
 }
 
 // Draw returns the fabric, in which only what the overlay names has a colour.
 func (l *Layout) Draw(o *Overlay) Drawing {
 	p := &pen{Layout: l, Overlay: o, shapes: slices.Clone(l.cables), told: map[Stop]bool{}}
+	p.counts = map[Mark]int{}
+	for _, mark := range o.Switches {
+		p.counts[mark]++
+	}
+	for _, cable := range o.Cables {
+		p.counts[cable.Mark]++
+	}
 	p.drawLoads()
 	for _, u := range l.units {
 		if u.folded {
@@ -104,7 +112,7 @@ func (p *pen) drawSwitch(s fabric.Switch) {
 		at = at.grown(max(0, smallestMarked-at.w) / 2)
 		p.sign(own, point{at.x + at.w/2, at.y - at.h/2})
 	}
-	if signed && own != Unknown {
+	if signed && own != Unknown && p.counts[own] <= mostNamed {
 		p.name(Stop{Switch: id}, own)
 	}
 	shape.Path = at.path()
@@ -165,7 +173,7 @@ func (p *pen) drawMarkedCables() {
 				continue
 			}
 			paths = append(paths, path)
-			if signs[mark] != "" && signed < mostLabels {
+			if signs[mark] != "" && signed < mostSigns {
 				p.signCable(cable)
 				signed++
 			}
@@ -189,8 +197,10 @@ func (p *pen) signCable(cable Cable) {
 		at = point{from.x + from.w/2, from.y - from.h/2}
 	}
 	p.sign(cable.Mark, at)
-	p.name(a, cable.Mark)
-	p.name(b, cable.Mark)
+	if p.counts[cable.Mark] <= mostNamed {
+		p.name(a, cable.Mark)
+		p.name(b, cable.Mark)
+	}
 }
 
 // name labels a stop once, in the nearest line beside it that is free.

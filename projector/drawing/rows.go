@@ -68,10 +68,27 @@ func levelsOf(n network) []int32 {
 	if len(levels) > 2 && (2*among > all || all == 0) {
 		levels = n.Distances(0)
 	}
+	if top := lastFullLevel(levels); top >= 2 && 2*among <= all {
+		for s, level := range levels {
+			levels[s] = min(level, 2*top-level)
+		}
+	}
 	for s := range levels {
 		levels[s] = max(0, levels[s])
 	}
 	return levels
+}
+
+// lastFullLevel finds the top of a tree. The few switches beyond it belong below it: they lead to leaves with no hosts.
+func lastFullLevel(levels []int32) (top int32) {
+	counts := map[int32]int{}
+	for _, level := range levels {
+		counts[level]++
+	}
+	for counts[top+1] > 0 && (top < 2 || 16*counts[top+1] > counts[top]) {
+		top++
+	}
+	return top
 }
 
 func joinRows(a, b box) (path string, always bool) {
@@ -215,9 +232,12 @@ func (r rows) finishRow(units []unit, top float64, switches int) (bottom float64
 }
 
 func (r rows) countHosts(leaves []unit, y float64) {
-	hosts, stems := 0, ""
+	hosts, stems, crowded := 0, "", false
 	for _, u := range leaves {
-		if count := r.hostsOn(u.members); count > 0 {
+		crowded = crowded || textWidth(strconv.Itoa(r.hostsOn(u.members)))+8 > rowWidth/float64(len(leaves))
+	}
+	for _, u := range leaves {
+		if count := r.hostsOn(u.members); count > 0 && !crowded {
 			r.labels = append(r.labels, text("count", strconv.Itoa(count), point{u.x, u.bottom().y + 20}))
 			stems += straight(u.bottom(), point{u.x, u.bottom().y + 11})
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"iter"
 	"maps"
+	"slices"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/fabric"
@@ -42,8 +43,6 @@ type link struct {
 	near, far *fabric.Node
 }
 
-func (l link) class() [2]model { return [2]model{modelOf(l.near), modelOf(l.far)} }
-
 func (l link) mode() events.LinkMode { return events.LinkMode{Width: l.Width, Speed: l.Speed} }
 
 // linksOf yields those of a switch whose rate is known, but for loopbacks and what is inside it.
@@ -65,22 +64,65 @@ func linksOf(t *fabric.Topology, node *fabric.Node) iter.Seq[link] {
 // modes counts links by their width and speed.
 type modes map[events.LinkMode]int
 
+// classes has the modes of the links between each two models.
+type classes struct {
+	modes    map[[2]model]modes
+	switches map[*fabric.Node]model
+}
+
+func (c classes) modelOf(node *fabric.Node) model {
+	if !node.IsSwitch() || node.Device != 0 {
+		return modelOf(node)
+	}
+	m, known := c.switches[node]
+	if !known {
+		m = modelOf(node)
+		c.switches[node] = m
+	}
+	return m
+}
+
+// A run is a switch's neighbouring links of one class and one mode. Most switches have two.
+type run struct {
+	class modes
+	links []link
+}
+
+func (c classes) runsOf(links []link) (runs []run) {
+	for len(links) > 0 {
+		first, n := links[0], 1
+		key := [2]model{c.modelOf(first.near), c.modelOf(first.far)}
+		for n < len(links) && links[n].mode() == first.mode() && c.modelOf(links[n].far) == key[1] {
+			n++
+		}
+		if c.modes[key] == nil {
+			c.modes[key] = modes{}
+		}
+		c.modes[key][first.mode()] += n
+		runs, links = append(runs, run{c.modes[key], links[:n]}), links[n:]
+	}
+	return runs
+}
+
 func slowLinks(f *Fabric) (found []Fault) {
-	classes := map[[2]model]modes{}
+	var runs []run
+	all := classes{map[[2]model]modes{}, map[*fabric.Node]model{}}
 	for _, node := range f.Topology.Nodes {
-		for l := range linksOf(f.Topology, node) {
-			if classes[l.class()] == nil {
-				classes[l.class()] = modes{}
-			}
-			classes[l.class()][l.mode()]++
+		if node.IsSwitch() {
+			runs = append(runs, all.runsOf(slices.AppendSeq(make([]link, 0, node.PortCount), linksOf(f.Topology, node)))...)
 		}
 	}
-	for _, node := range f.Topology.Nodes {
-		for l := range linksOf(f.Topology, node) {
+	for _, r := range runs {
+		allAlike := len(r.class) == 1 && r.class[r.links[0].mode()] > 2*fewestPeers
+		for _, l := range r.links {
 			if l.far.IsSwitch() && l.Compare(l.Peer) > 0 {
 				continue
 			}
-			if why := whySlow(f, l, classes[l.class()]); why != "" {
+			why := slowerThanItWas(f, l)
+			if why == "" && !allAlike {
+				why = whySlow(f, l, r.class)
+			}
+			if why != "" {
 				found = append(found, slowFault(f, l, why))
 			}
 		}
@@ -88,21 +130,27 @@ func slowLinks(f *Fabric) (found []Fault) {
 	return found
 }
 
-// whySlow compares a link with its own past, with its peers and with what its ports can do. It returns "" if the link
-// is as fast as it is meant to be.
-func whySlow(f *Fabric, l link, class modes) string {
-	const fewestPeers = 2
-	if f.State != nil && len(f.State.Health.Best) > 0 {
-		own := *l.PortStatus
-		own.Able = events.LinkMode{}
-		best, slower := f.State.Health.Shortfall(f.Topology, &own)
-		if slower {
-			return "ran at " + modeName(best)
-		}
-	}
-	if len(class) == 1 && class[l.mode()] > 2*fewestPeers {
+func slowerThanItWas(f *Fabric, l link) (why string) {
+	if f.State == nil {
 		return ""
 	}
+	health := &f.State.Health
+	if health.Best[l.PortID].Peer != l.Peer && health.Best[l.Peer].Peer != l.PortID {
+		return ""
+	}
+	own := *l.PortStatus
+	own.Able = events.LinkMode{}
+	if best, slower := health.Shortfall(f.Topology, &own); slower {
+		return "ran at " + modeName(best)
+	}
+	return ""
+}
+
+const fewestPeers = 2
+
+// whySlow compares a link with its peers and with what its ports can do. It returns "" if the link is as fast as it is
+// meant to be.
+func whySlow(f *Fabric, l link, class modes) string {
 	peers := peersOf(f, l)
 	oneLane := l.Width == 1 && l.Speed != "XDR" // which nobody builds, however many of a switch's links are so
 	if peers.above(0) < fewestPeers || oneLane {

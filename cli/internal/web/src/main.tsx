@@ -54,7 +54,7 @@ function Moment({ status }: { status?: StatusResult }) {
   if (param("at")) {
     return (
       <a class="button moment past" id="moment" href={href({ at: "", incident: "" })}>
-        {status ? `The past, at event ${count(status.seq)}` : "The past"} · Back to{" "}
+        {status ? `The past: event ${count(status.seq)}` : "The past"} · Back to{" "}
         {status?.running ? "now" : "the end"}
       </a>
     );

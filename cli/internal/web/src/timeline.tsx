@@ -201,10 +201,10 @@ export function Timeline({ period, status }: { period: Period; status: StatusRes
     <>
       {incident > 0 && <Steps id={incident} seq={status.seq} />}
       <div class="controls">
-        <button type="button" id="earlier" onClick={earlier}>
-          ‹ Earlier incident
+        <button type="button" id="earlier" title="The incident before" onClick={earlier}>
+          ‹ Earlier
         </button>
-        <button type="button" id="later" onClick={later} disabled={!param("at")}>
+        <button type="button" id="later" title="The next incident" onClick={later} disabled={!param("at")}>
           Later ›
         </button>
         <Slider period={period} status={status} />
