@@ -39,13 +39,16 @@ func (r *recentStates) read(s *store, seq events.Seq, read func(*projector.State
 	if err := r.startFor(s, seq); err != nil {
 		return err
 	}
+	if back && len(r.forks) == 0 { // the checkpoint costs many forks to restore
+		r.forks, r.own = []*projector.State{r.state.Fork()}, projector.OwnLFTs{}
+	}
 	for _, distance := range forkDistances {
 		if back && seq-r.state.Seq > 2*distance {
 			if err := r.foldTo(s, seq-distance); err != nil {
 				return err
 			}
-			older := r.forks[max(0, len(r.forks)-len(forkDistances)):]
-			r.forks, r.own = append(slices.Clone(older), r.state.Fork()), projector.OwnLFTs{}
+			older := slices.Delete(r.forks, 1, max(1, len(r.forks)+1-len(forkDistances)))
+			r.forks, r.own = append(older, r.state.Fork()), projector.OwnLFTs{}
 		}
 	}
 	if err := r.foldTo(s, seq); err != nil {
