@@ -26,13 +26,22 @@ func CableOf(t *fabric.Topology, cable fabric.Cable, mark Mark) Cable {
 }
 
 // StopsOf returns a path as far as its packets came.
-func StopsOf(t *fabric.Topology, path history.Path) []Stop {
-	stops := []Stop{StopAt(t, path.From.PortID)}
+func StopsOf(path history.Path) (stops []Stop) {
+	if len(path.Hops) == 0 {
+		return nil
+	}
+	hostOn := func(hop history.Hop, end history.NamedPort) Stop {
+		if hop.GUID == end.Node {
+			return Stop{Switch: IDOf(hop.GUID)}
+		}
+		return Stop{IDOf(hop.GUID), end.Name}
+	}
+	stops = append(stops, hostOn(path.Hops[0], path.From))
 	for _, hop := range path.Hops {
 		stops = append(stops, Stop{Switch: IDOf(hop.GUID)})
 	}
 	if path.Arrives || path.Unknown {
-		stops = append(stops, StopAt(t, path.To.PortID))
+		stops = append(stops, hostOn(path.Hops[len(path.Hops)-1], path.To))
 	}
 	return stops
 }

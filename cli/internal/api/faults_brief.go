@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/faults"
 	"github.com/fabricctl/fabricctl/projector/formats/slurm"
 	"github.com/fabricctl/fabricctl/projector/history"
@@ -52,20 +53,20 @@ func briefFaults(ctx context.Context, s *Service, r AtRequest) (BriefFaultsResul
 	if err != nil {
 		return BriefFaultsResult{}, err
 	}
-	return v.inBrief(faults.Open(v.faults())), nil
+	return v.brief, nil
 }
 
-func (v *view) inBrief(open []faults.Fault) BriefFaultsResult {
+func faultsInBrief(state *projector.State, open []faults.Fault) BriefFaultsResult {
 	const most = 100
-	result := BriefFaultsResult{AsOf: asOf(v.state), Faults: []BriefFault{}, More: max(0, len(open)-most)}
+	result := BriefFaultsResult{AsOf: asOf(state), Faults: []BriefFault{}, More: max(0, len(open)-most)}
 	for _, f := range open[:min(len(open), most)] {
 		brief := BriefFault{ID: f.ID, Kind: f.Kind, Severity: f.Severity, Summary: f.Summary, Advice: f.Advice}
 		brief.Hosts = hostSet(f.Hosts)
 		if len(f.Places) > 0 {
 			brief.Place = f.Places[0]
 		}
-		if v.state.Config.Source != history.Imported { // a file has no past, and nothing to command
-			brief.Since, brief.Commands = f.Since, v.commandsFor(f)
+		if state.Config.Source != history.Imported { // a file has no past, and nothing to command
+			brief.Since, brief.Commands = f.Since, commandsFor(state, f)
 		}
 		result.Faults = append(result.Faults, brief)
 	}
@@ -84,18 +85,18 @@ func (v *view) inBrief(open []faults.Fault) BriefFaultsResult {
 }
 
 // commandsFor names a place by its GUID, which is unique and which no shell expands.
-func (v *view) commandsFor(f faults.Fault) []string {
+func commandsFor(state *projector.State, f faults.Fault) []string {
 	accept := "fabricctl accept " + f.ID + " --why REASON"
 	if len(f.Places) == 0 {
 		return []string{accept}
 	}
 	first, place := events.PortID(f.Places[0]), f.Places[0].String()
-	port := v.state.Topology.Port(first)
+	port := state.Topology.Port(first)
 	quarantined := false
-	for cable := range v.state.Quarantined {
+	for cable := range state.Quarantined {
 		quarantined = quarantined || slices.Contains(cable[:], first)
 	}
-	inUse := port != nil && port.Cabled() && v.state.Drained[first] == 0 && !f.TakeOut
+	inUse := port != nil && port.Cabled() && state.Drained[first] == 0 && !f.TakeOut
 	switch {
 	case quarantined:
 		return []string{"fabricctl release " + place, accept}

@@ -56,11 +56,11 @@ func (s *Service) knownAt(ctx context.Context, at projector.When) (*fabric.Topol
 	if at == (projector.When{}) {
 		return s.Projection.Known(ctx)
 	}
-	v, err := s.viewAt(ctx, at)
+	state, err := s.Projection.At(ctx, at)
 	if err != nil {
 		return nil, err
 	}
-	return v.whole(), nil
+	return wholeOf(state), nil
 }
 
 // NodesRequest has names, GUIDs or LIDs.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
 
 	"github.com/fabricctl/fabricctl/events"
@@ -61,65 +60,56 @@ func drawMap(ctx context.Context, s *Service, r MapRequest) (result MapResult, e
 	if err != nil {
 		return result, err
 	}
-	roce := v.state.Ethernet
-	result = MapResult{AsOf: asOf(v.state), Both: v.state.LastObservation() > 0 && len(roce.Switches) > 0}
-	onEthernet, _, _ := strings.Cut(r.Place, ":")
-	result.Ethernet = v.state.LastObservation() == 0 || result.Both && r.Ethernet ||
-		roce.Switches[events.Name(onEthernet)] != nil
-	var layout *drawing.Layout
-	var overlay *drawing.Overlay
+	result = MapResult{AsOf: v.asOf(), Both: v.infiniBand != nil && v.ethernet != nil}
+	name, _, _ := strings.Cut(r.Place, ":")
+	result.Ethernet = v.infiniBand == nil || result.Both && (r.Ethernet || v.ethernet.layout.Has(drawing.ID(name)))
+	var shown scene
 	if result.Ethernet {
-		layout, overlay = drawing.OfEthernet(roce), ethernetOverlay(roce)
-		overlay.Selected, result.NoLoad = drawing.ID(onEthernet), "the counters of Ethernet switches are not read"
+		shown = *v.ethernet
+		shown.overlay.Selected, result.NoLoad = drawing.ID(name), "the counters of Ethernet switches are not read"
 	} else {
-		layout, overlay = s.layoutOf(v.whole()), r.overlay(v)
-		for _, place := range r.Failing {
-			result.Failing = append(result.Failing, placeName(v.whole(), events.PortID(place)))
-		}
-	}
-	if r.Load && !result.Ethernet {
-		samples, err := samplesAt(ctx, s, r.At)
-		if err != nil {
-			result.NoLoad = err.Error()
-		} else {
-			overlay.Loads = loadsOf(v.state.Topology, samples)
-		}
+		shown = *v.infiniBand
+		err = r.addLayers(ctx, s, v, &shown.overlay, &result)
 	}
 	if r.From != "" {
-		result.Before, result.After = r.trace(ctx, s, v, r.Before, result.Ethernet), r.trace(ctx, s, v, r.At, result.Ethernet)
-		overlay.Before, overlay.After = result.Before.stops, result.After.stops
+		result.Before, result.After = r.trace(ctx, s, r.Before, result.Ethernet), r.trace(ctx, s, r.At, result.Ethernet)
+		shown.overlay.Before, shown.overlay.After = result.Before.stops, result.After.stops
 	}
-	result.Drawing, result.Group = layout.Draw(overlay), layout.Group(overlay.Selected, overlay)
-	return result, nil
+	result.Drawing = shown.layout.Draw(&shown.overlay)
+	result.Group = shown.layout.Group(shown.overlay.Selected, &shown.overlay)
+	return result, err
 }
 
-func (r MapRequest) overlay(v *view) *drawing.Overlay {
-	t, marks := v.whole(), maps.Clone(v.marks())
-	for _, place := range r.Failing {
-		for _, id := range markedBy(t, events.PortID(place)) {
-			marks[id] = drawing.Picked
+// addLayers adds what is selected, what is picked to fail, and the load.
+func (r MapRequest) addLayers(ctx context.Context, s *Service, v *view, o *drawing.Overlay, result *MapResult) error {
+	var samples *congestion.Samples
+	if r.Load {
+		var err error
+		samples, err = samplesAt(ctx, s, r.At)
+		if err != nil {
+			samples, result.NoLoad = nil, err.Error()
 		}
 	}
-	o := &drawing.Overlay{Switches: map[drawing.ID]drawing.Mark{}}
-	for _, id := range slices.SortedFunc(maps.Keys(marks), events.PortID.Compare) {
-		switch port := t.Port(id); {
-		case port == nil:
-		case id.Port == 0:
-			o.Switches[drawing.IDOf(id.Node)] = marks[id]
-		case !port.Cabled(): // there is no cable to draw
-			whole := drawing.IDOf(id.Node)
-			if marks[id] == drawing.Failed || marks[id] == drawing.Warning {
-				o.Switches[whole] = drawing.Worse(o.Switches[whole], drawing.Warning)
+	if samples == nil && r.Place == "" && len(r.Failing) == 0 {
+		return nil
+	}
+	return s.readWhole(ctx, r.At, func(state *projector.State, t *fabric.Topology) {
+		marks := maps.Clone(v.marks)
+		for _, place := range r.Failing {
+			result.Failing = append(result.Failing, placeName(t, events.PortID(place)))
+			for _, id := range markedBy(t, events.PortID(place)) {
+				marks[id] = drawing.Picked
 			}
-		case id.Compare(port.Peer) < 0:
-			o.Cables = append(o.Cables, drawing.CableOf(t, fabric.CableAt(port), marks[id]))
 		}
-	}
-	var selected faults.Place
-	if selected.UnmarshalText([]byte(r.Place)) == nil {
-		o.Selected = drawing.StopAt(t, events.PortID(selected)).Switch
-	}
-	return o
+		*o = overlayOf(t, marks)
+		var selected faults.Place
+		if selected.UnmarshalText([]byte(r.Place)) == nil {
+			o.Selected = drawing.StopAt(t, events.PortID(selected)).Switch
+		}
+		if samples != nil {
+			o.Loads = loadsOf(state.Topology, samples)
+		}
+	})
 }
 
 func placeName(t *fabric.Topology, id events.PortID) string {
@@ -127,21 +117,6 @@ func placeName(t *fabric.Topology, id events.PortID) string {
 		return t.Name(id.Node)
 	}
 	return t.PortName(id)
-}
-
-func ethernetOverlay(state *ethernet.State) *drawing.Overlay {
-	o := &drawing.Overlay{Switches: map[drawing.ID]drawing.Mark{}}
-	_, down := state.Wiring().Cables()
-	for _, cable := range down {
-		ends := [2]drawing.Stop{{Switch: drawing.ID(cable[0].Switch)}, {Switch: drawing.ID(cable[1].Switch)}}
-		o.Cables = append(o.Cables, drawing.Cable{Ends: ends, Mark: drawing.Failed})
-	}
-	for name, sw := range state.Switches {
-		if sw.Blind != "" {
-			o.Switches[drawing.ID(name)] = drawing.Unknown
-		}
-	}
-	return o
 }
 
 func loadsOf(t *fabric.Topology, samples *congestion.Samples) (loads []drawing.Load) {
@@ -163,7 +138,7 @@ func percent(share congestion.Share) int {
 }
 
 // trace tells why there is no path in the place of one, so that the map is drawn all the same.
-func (r MapRequest) trace(ctx context.Context, s *Service, v *view, at projector.When, onEthernet bool) *Trace {
+func (r MapRequest) trace(ctx context.Context, s *Service, at projector.When, onEthernet bool) *Trace {
 	found, err := path(ctx, s, PathRequest{From: r.From, To: r.To, At: at})
 	switch {
 	case err != nil:
@@ -171,11 +146,11 @@ func (r MapRequest) trace(ctx context.Context, s *Service, v *view, at projector
 	case len(found.Paths) == 0, onEthernet && len(found.Flows) > 0:
 		return traceOfFlow(found.Flows[0])
 	}
-	return traceOfPath(v.whole(), found.Paths[0])
+	return traceOfPath(found.Paths[0])
 }
 
-func traceOfPath(t *fabric.Topology, path history.Path) *Trace {
-	trace := &Trace{Hops: []string{path.From.String()}, Broke: path.Broke, stops: drawing.StopsOf(t, path)}
+func traceOfPath(path history.Path) *Trace {
+	trace := &Trace{Hops: []string{path.From.String()}, Broke: path.Broke, stops: drawing.StopsOf(path)}
 	for _, hop := range path.Hops {
 		trace.Hops = append(trace.Hops, hop.Name+inAndOut(fmt.Sprint(hop.In), fmt.Sprint(hop.Out), hop.Out != events.NoRoute))
 	}

@@ -1,11 +1,13 @@
 package api
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/drawing"
+	"github.com/fabricctl/fabricctl/projector/ethernet"
 	"github.com/fabricctl/fabricctl/projector/fabric"
 	"github.com/fabricctl/fabricctl/projector/faults"
 )
@@ -76,4 +78,38 @@ func markOf(fault faults.Fault) drawing.Mark {
 		return drawing.Failed
 	}
 	return drawing.Warning
+}
+
+func overlayOf(t *fabric.Topology, marks map[events.PortID]drawing.Mark) drawing.Overlay {
+	o := drawing.Overlay{Switches: map[drawing.ID]drawing.Mark{}}
+	for _, id := range slices.SortedFunc(maps.Keys(marks), events.PortID.Compare) {
+		switch port := t.Port(id); {
+		case port == nil:
+		case id.Port == 0:
+			o.Switches[drawing.IDOf(id.Node)] = marks[id]
+		case !port.Cabled(): // there is no cable to draw
+			whole := drawing.IDOf(id.Node)
+			if marks[id] == drawing.Failed || marks[id] == drawing.Warning {
+				o.Switches[whole] = drawing.Worse(o.Switches[whole], drawing.Warning)
+			}
+		case id.Compare(port.Peer) < 0:
+			o.Cables = append(o.Cables, drawing.CableOf(t, fabric.CableAt(port), marks[id]))
+		}
+	}
+	return o
+}
+
+func ethernetOverlay(state *ethernet.State) drawing.Overlay {
+	o := drawing.Overlay{Switches: map[drawing.ID]drawing.Mark{}}
+	_, down := state.Wiring().Cables()
+	for _, cable := range down {
+		ends := [2]drawing.Stop{{Switch: drawing.ID(cable[0].Switch)}, {Switch: drawing.ID(cable[1].Switch)}}
+		o.Cables = append(o.Cables, drawing.Cable{Ends: ends, Mark: drawing.Failed})
+	}
+	for name, sw := range state.Switches {
+		if sw.Blind != "" {
+			o.Switches[drawing.ID(name)] = drawing.Unknown
+		}
+	}
+	return o
 }

@@ -63,33 +63,45 @@ type PanelPort struct {
 	ToHost   bool         `json:"to_host,omitzero"`
 }
 
-func panel(ctx context.Context, s *Service, r PanelRequest) (PanelResult, error) {
+func panel(ctx context.Context, s *Service, r PanelRequest) (result PanelResult, err error) {
 	v, err := s.fabricViewAt(ctx, r.At)
 	if err != nil {
-		return PanelResult{}, err
-	}
-	name, _, _ := strings.Cut(r.Place, ":")
-	if sw := v.state.Ethernet.Switches[events.Name(name)]; sw != nil {
-		return ethernetPanel(v.state, sw), nil
+		return result, err
 	}
 	var place faults.Place
-	if err := place.UnmarshalText([]byte(r.Place)); err != nil {
-		return PanelResult{}, fmt.Errorf("%q is neither 0xGUID, 0xGUID:PORT nor an Ethernet switch", r.Place)
+	malformed := place.UnmarshalText([]byte(r.Place))
+	name, _, _ := strings.Cut(r.Place, ":")
+	err = s.readWhole(ctx, r.At, func(state *projector.State, whole *fabric.Topology) {
+		if sw := state.Ethernet.Switches[events.Name(name)]; sw != nil {
+			result = ethernetPanel(state, sw)
+		} else if port := whole.Port(events.PortID(place)); port != nil && malformed == nil {
+			result = v.panel(state, whole, port)
+		}
+	})
+	if err == nil && result.Place == "" {
+		return result, fmt.Errorf("%.80q was not in the fabric at that moment", r.Place)
 	}
-	t, id := v.whole(), events.PortID(place)
-	if t.Port(id) == nil {
-		return PanelResult{}, fmt.Errorf("%v was not in the fabric at that moment", place)
+	if !result.Ethernet && place.Port != 0 {
+		counters, lacking := countersOf(ctx, s, r.At, events.PortID(place))
+		result.Counters, result.NoCounters = append(result.Counters, counters...), lacking
 	}
-	node := t.Nodes[id.Node]
-	result := PanelResult{AsOf: asOf(v.state), Place: id.Node.String(), Name: node.Name(), Facts: factsOf(node)}
-	result.Mark = v.marks()[events.PortID{Node: id.Node}]
+	return result, err
+}
+
+// panel has, of a port's counters, the errors that the log has for its cable.
+func (v *view) panel(state *projector.State, t *fabric.Topology, port *events.PortStatus) PanelResult {
+	node := t.Nodes[port.Node]
+	result := PanelResult{AsOf: v.asOf(), Place: node.GUID.String(), Name: node.Name(), Facts: factsOf(node)}
+	result.Mark, result.Ports = v.marks[events.PortID{Node: node.GUID}], []PanelPort{}
 	for i := range node.Ports[1:] {
-		result.Ports = append(result.Ports, v.panelPort(&node.Ports[i+1]))
+		result.Ports = append(result.Ports, v.panelPort(state, t, &node.Ports[i+1]))
 	}
-	if id.Port != 0 {
-		result.Counters, result.NoCounters = countersOf(ctx, s, v, r.At, t.Port(id))
+	counted := state.Troubles.Errors[fabric.CableAt(port)].Counts
+	for _, counter := range slices.Sorted(maps.Keys(counted)) {
+		logged := Fact{fmt.Sprint(counter, ", logged for the cable"), humanize.Comma(int64(counted[counter]))}
+		result.Counters = append(result.Counters, logged)
 	}
-	return result, nil
+	return result
 }
 
 func factsOf(node *fabric.Node) []Fact {
@@ -106,14 +118,13 @@ func factsOf(node *fabric.Node) []Fact {
 	return slices.DeleteFunc(facts, func(f Fact) bool { return f.Value == "" })
 }
 
-func (v *view) panelPort(port *events.PortStatus) PanelPort {
-	t := v.whole()
+func (v *view) panelPort(state *projector.State, t *fabric.Topology, port *events.PortStatus) PanelPort {
 	p := PanelPort{Place: port.PortID.String(), Number: fmt.Sprint(port.Port), Label: t.PortLabel(port.PortID)}
-	p.State, p.Mark = cmp.Or(string(port.State), "down"), v.marks()[port.PortID]
+	p.State, p.Mark = cmp.Or(string(port.State), "down"), v.marks[port.PortID]
 	if port.State == events.Unresponsive {
 		p.State = "unresponsive"
 	}
-	if port.State != events.Down && v.state.Unknown.Has(port.PortID) {
+	if port.State != events.Down && state.Unknown.Has(port.PortID) {
 		p.State = string(history.StateUnknown)
 	}
 	if port.State != events.Down && port.Width != 0 {
@@ -126,25 +137,19 @@ func (v *view) panelPort(port *events.PortStatus) PanelPort {
 }
 
 // countersOf gives the devices' own totals only for the present, since the log keeps just the errors.
-func countersOf(
-	ctx context.Context, s *Service, v *view, at projector.When, port *events.PortStatus,
-) (facts []Fact, lacking string) {
-	if samples, err := samplesAt(ctx, s, at); err == nil && samples.At(port.PortID).Xmit != congestion.Unknown {
-		load := samples.At(port.PortID)
+func countersOf(ctx context.Context, s *Service, at projector.When, port events.PortID) (facts []Fact, lacking string) {
+	if samples, err := samplesAt(ctx, s, at); err == nil && samples.At(port).Xmit != congestion.Unknown {
+		load := samples.At(port)
 		facts = append(facts, Fact{"Sending", fmt.Sprintf("%d%% of the time", percent(load.Xmit))})
 		if load.Wait != congestion.Unknown {
 			facts = append(facts, Fact{"Waiting for credits", fmt.Sprintf("%d%% of the time", percent(load.Wait))})
 		}
 	}
-	counted := v.state.Troubles.Errors[fabric.CableAt(port)].Counts
-	for _, counter := range slices.Sorted(maps.Keys(counted)) {
-		facts = append(facts, Fact{fmt.Sprint(counter, ", logged for the cable"), humanize.Comma(int64(counted[counter]))})
-	}
 	if s.Manager == nil || s.Manager.Readings == nil || at != (projector.When{}) {
 		return facts, "Only a running manager has the port's own totals, and only for the present."
 	}
 	for reading := range s.Manager.Readings.All {
-		if reading.PortID != port.PortID {
+		if reading.PortID != port {
 			continue
 		}
 		for counter := range mad.NumCounters {

@@ -33,14 +33,20 @@ type Match struct {
 
 const mostMatches = 12
 
-func searchPlaces(ctx context.Context, s *Service, r SearchRequest) ([]Match, error) {
-	v, err := s.fabricViewAt(ctx, r.At)
-	if err != nil {
+func searchPlaces(ctx context.Context, s *Service, r SearchRequest) (matches []Match, err error) {
+	if _, err := s.fabricViewAt(ctx, r.At); err != nil {
 		return nil, err
 	}
-	t, text, matches := v.whole(), strings.TrimSpace(r.Text), []Match{}
+	err = s.readWhole(ctx, r.At, func(state *projector.State, whole *fabric.Topology) {
+		matches = matchesOf(whole, state.Ethernet, strings.TrimSpace(r.Text))
+	})
+	return matches, err
+}
+
+func matchesOf(t *fabric.Topology, roce *ethernet.State, text string) []Match {
+	matches := []Match{}
 	if text == "" {
-		return matches, nil
+		return matches
 	}
 	places, _ := t.PortIDs(text) // what is no whole name may be part of one
 	// People also write a space before the port.
@@ -52,8 +58,8 @@ func searchPlaces(ctx context.Context, s *Service, r SearchRequest) ([]Match, er
 			matches = append(matches, match)
 		}
 	}
-	matches = append(matches, ethernetMatches(v.state.Ethernet, strings.ToLower(text))...)
-	return matches[:min(len(matches), mostMatches)], nil
+	matches = append(matches, ethernetMatches(roce, strings.ToLower(text))...)
+	return matches[:min(len(matches), mostMatches)]
 }
 
 // partMatches returns the nodes whose names have a text in them, and the ports of switches that have it as a label.

@@ -32,7 +32,7 @@ func status(ctx context.Context, s *Service, asked AtRequest) (StatusResult, err
 	if err != nil {
 		return StatusResult{}, err
 	}
-	r := StatusResult{s.Log.Fabric(), s.Manager != nil, faults.Summarise(v.faults()), router.Status(v.state)}
+	r := StatusResult{s.Log.Fabric(), s.Manager != nil, v.summary, v.status}
 	if s.Incomplete != "" {
 		r.LogTrouble = "the log is damaged: " + s.Incomplete
 	}

@@ -78,7 +78,7 @@ func timeline(ctx context.Context, s *Service, r TimelineRequest) (result Timeli
 	}
 	wanted := IncidentsRequest{At: r.At, Period: r.Period, Place: r.Place, All: true, Last: uint(most + 1)}
 	found, err := eachIncident(ctx, s, wanted)
-	result.Last, result.More = asOf(v.state), len(found) > most
+	result.Last, result.More = v.asOf(), len(found) > most
 	result.Incidents = inBrief(history.Filter{Last: most}.Trim(found))
 	return result, err
 }

@@ -13,22 +13,44 @@ import (
 	"github.com/fabricctl/fabricctl/projector/drawing"
 	"github.com/fabricctl/fabricctl/projector/fabric"
 	"github.com/fabricctl/fabricctl/projector/faults"
+	"github.com/fabricctl/fabricctl/router"
 	"github.com/fabricctl/fabricctl/router/lash"
 )
 
-// A view is one moment, as the several queries of one screen share it. Nothing in it may be changed.
+// A view is what every screen of the console needs of one moment. It has no state, so it is small, and many are kept
+// for those who go back and forth in time. Nothing in it may be changed.
 type view struct {
-	state  *projector.State
-	faults func() []faults.Fault
-	whole  func() *fabric.Topology // with all that was lost put back
-	marks  func() map[events.PortID]drawing.Mark
+	status  projector.Status
+	summary faults.Summary
+	brief   BriefFaultsResult
+	marks   map[events.PortID]drawing.Mark
+
+	infiniBand, ethernet *scene // nil if none was known
 }
 
-func newView(state *projector.State, now time.Time) *view {
-	v := &view{state: state}
-	v.faults = sync.OnceValue(func() []faults.Fault { return faults.Find(faults.Live(state, now)) })
-	v.whole = sync.OnceValue(func() *fabric.Topology { return state.Troubles.Lost.Restored(state.LastKnown()) })
-	v.marks = sync.OnceValue(func() map[events.PortID]drawing.Mark { return marksOf(state, v.whole(), v.faults()) })
+// A scene is a fabric's layout, with its faults.
+type scene struct {
+	layout  *drawing.Layout
+	overlay drawing.Overlay
+}
+
+func (v *view) asOf() AsOf { return v.brief.AsOf }
+
+// wholeOf returns a state's topology with all that was lost put back.
+func wholeOf(state *projector.State) *fabric.Topology {
+	return state.Troubles.Lost.Restored(state.LastKnown())
+}
+
+func (s *Service) newView(state *projector.State, now time.Time) *view {
+	found, whole := faults.Find(faults.Live(state, now)), wholeOf(state)
+	v := &view{status: router.Status(state), summary: faults.Summarise(found), marks: marksOf(state, whole, found)}
+	v.brief = faultsInBrief(state, faults.Open(found))
+	if state.LastObservation() > 0 {
+		v.infiniBand = &scene{s.layoutOf(whole), overlayOf(whole, v.marks)}
+	}
+	if !state.Ethernet.Empty() {
+		v.ethernet = &scene{drawing.OfEthernet(state.Ethernet), ethernetOverlay(state.Ethernet)}
+	}
 	return v
 }
 
@@ -40,7 +62,7 @@ type recent[Key comparable, Value any] struct {
 }
 
 func (r *recent[Key, Value]) get(key Key, create func() (Value, error)) (Value, error) {
-	const most = 3
+	const most = 32
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if at := slices.Index(r.keys, key); at >= 0 {
@@ -77,15 +99,14 @@ func (s *Service) viewAt(ctx context.Context, at projector.When) (*view, error) 
 	if at == (projector.When{}) {
 		key.clock = now.Truncate(freshFor).UnixNano()
 	}
-	return s.views.get(key, func() (*view, error) {
-		state, err := s.Projection.At(ctx, at)
-		if err != nil {
-			return nil, err
-		}
-		if s.Manager == nil || at.Seq != 0 { // nobody watched the cables after a log's end
-			now = state.Time
-		}
-		return newView(state, now), nil
+	return s.views.get(key, func() (v *view, err error) {
+		err = s.Projection.Read(ctx, at, func(state *projector.State) {
+			if s.Manager == nil || at.Seq != 0 { // nobody watched the cables after a log's end
+				now = state.Time
+			}
+			v = s.newView(state, now)
+		})
+		return v, err
 	})
 }
 
@@ -93,12 +114,21 @@ func (s *Service) viewAt(ctx context.Context, at projector.When) (*view, error) 
 func (s *Service) fabricViewAt(ctx context.Context, at projector.When) (*view, error) {
 	v, err := s.viewAt(ctx, at)
 	switch {
-	case err != nil || v.state.LastObservation() > 0 || !v.state.Ethernet.Empty():
+	case err != nil || v.infiniBand != nil || v.ethernet != nil:
 		return v, err
 	case at == projector.When{}:
 		return nil, errors.New("no bridge has reported a switch or a host yet")
 	}
 	return nil, Unread(ctx, s.Log)
+}
+
+// readWhole shows a function the state of a moment, and its topology with all that was lost. It may keep neither.
+func (s *Service) readWhole(
+	ctx context.Context, at projector.When, read func(*projector.State, *fabric.Topology),
+) error {
+	return s.Projection.Read(ctx, at, func(state *projector.State) {
+		read(state, wholeOf(state))
+	})
 }
 
 var cablingSeed = maphash.MakeSeed()

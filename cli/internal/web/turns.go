@@ -12,7 +12,7 @@ var errBusy = errors.New("too many requests are waiting: ask again later")
 const (
 	mostCostly   = 2                      // previews and searches at a time, which yield to a repair between their steps
 	longestYield = 100 * time.Millisecond // so that a fabric which never converges can still be shown
-	shareOfTime  = 5                      // beside a manager, other queries get one part in so many of one processor,
+	shareOfTime  = 3                      // beside a manager, other queries get one part in so many of one processor,
 	freeTime     = 2 * time.Second        // after this much at full speed
 )
 
