@@ -35,14 +35,15 @@ func siteWithAPast(b *testing.B, tree *fabric.Topology) (s *site, uplinks []stri
 	return s, uplinks
 }
 
-// BenchmarkConsoleScales times in a browser the first view, and steps back to moments that it has not shown before.
+// BenchmarkConsoleScales times in a browser the first view, jumps back to moments that the server has not shown before,
+// and steps from incident to incident, one a second, which the page prepares.
 func BenchmarkConsoleScales(b *testing.B) {
 	const drawn = `const drawn = async seq => {
 		const parts = () => [...document.querySelectorAll("[data-seq]")].filter(e => !seq || e.dataset.seq == seq);
 		while (parts().length < 3) await new Promise(done => setTimeout(done, 1));
 		await new Promise(done => requestAnimationFrame(() => setTimeout(done)));
 		return performance.now() * 1e6 };`
-	var first, step [2]time.Duration
+	var first, jump, step [2]time.Duration
 	for i, tree := range []*fabric.Topology{shapes.Tree2(36, 18, 18, 1), shapes.Tree3(36, 18)} {
 		s, uplinks := siteWithAPast(b, tree)
 		page := newBrowser(b)
@@ -51,7 +52,7 @@ func BenchmarkConsoleScales(b *testing.B) {
 			return time.Duration(evaluate[float64](page, "(async () => {"+drawn+script+"})()"))
 		}
 		b.Log("the very first view:", timed("return drawn()"))
-		var loads, steps []time.Duration
+		var loads, jumps, steps []time.Duration
 		for _, place := range uplinks[:5] {
 			page.open("data:,")
 			s.run("sim", "cut", place, "--wait") // so that no answer is kept
@@ -60,17 +61,27 @@ func BenchmarkConsoleScales(b *testing.B) {
 		}
 		bytes := evaluate[[2]int](page, `performance.getEntries().reduce(
 			(sum, e) => [sum[0] + (e.transferSize ?? 0), sum[1] + (e.decodedBodySize ?? 0)], [0, 0])`)
-		for _, incident := range slices.Backward(result[[]history.Incident](s, "incidents", "--all")[1:]) {
-			steps = append(steps, timed(fmt.Sprintf(`const began = performance.now() * 1e6;
-				history.pushState(null, "", "/?at=%[1]d"); dispatchEvent(new Event("popstate"));
-				return await drawn(%[1]d) - began`, incident.ID)))
+		for n, incident := range slices.Backward(result[[]history.Incident](s, "incidents", "--all")[1:]) {
+			time.Sleep(time.Second)
+			times, move := &steps, `document.querySelector("#earlier").click()`
+			if n >= 10 {
+				times, move = &jumps, `history.pushState(null, "", "/?at=" + at); dispatchEvent(new Event("popstate"))`
+			}
+			const script = `const at = %d, began = performance.now() * 1e6; %s; return await drawn(at) - began`
+			if n == 9 { // which opens the incident that the last jump led to
+				page.click("#earlier")
+				page.has(".steps")
+			}
+			*times = append(*times, timed(fmt.Sprintf(script, incident.ID, move)))
 		}
-		first[i], step[i] = median(loads), median(steps)
-		b.Logf("%d nodes: %d bytes sent, %d unpacked; first view %v; step %v", len(tree.Nodes), bytes[0], bytes[1], first[i], step[i])
+		first[i], jump[i], step[i] = median(loads), median(jumps), median(steps)
+		b.Logf("%d nodes: %d bytes sent, %d unpacked; first view %v; jump %v; step %v",
+			len(tree.Nodes), bytes[0], bytes[1], first[i], jump[i], step[i])
 		page.open("data:,")
 		s.server.Kill()
 	}
 	b.ReportMetric(float64(first[1])/float64(first[0]), "first-view-ratio")
+	b.ReportMetric(float64(jump[1])/float64(jump[0]), "jump-ratio")
 	b.ReportMetric(float64(step[1])/float64(step[0]), "step-ratio")
 }
 

@@ -54,8 +54,7 @@ function Moment({ status }: { status?: StatusResult }) {
   if (param("at")) {
     return (
       <a class="button moment past" id="moment" href={href({ at: "", incident: "" })}>
-        {status ? `The past: event ${count(status.seq)}` : "The past"} · Back to{" "}
-        {status?.running ? "now" : "the end"}
+        {status ? `The past: event ${count(status.seq)}` : "The past"} · Back to {status?.running ? "now" : "the end"}
       </a>
     );
   }

@@ -81,3 +81,20 @@ export function useQuery<N extends Name>(name: N, request: Request<N> | null, ag
     ? { result: answer.result, error: answer.error, outdated: answer.url !== url || answer.again !== again }
     : { outdated: false };
 }
+
+/** Has the server work out the moments that are one click away, once the page has rested. It keeps what it finds. */
+export function usePrepared(moments: (number | undefined)[]) {
+  const wanted = moments.filter(Boolean).join();
+  useEffect(() => {
+    const left = new AbortController();
+    const timer = setTimeout(async () => {
+      for (const at of wanted ? wanted.split(",") : []) {
+        await get(urlOf("status", { at }), left.signal).catch(() => {}); // the click will say what is wrong
+      }
+    }, 250);
+    return () => {
+      clearTimeout(timer);
+      left.abort();
+    };
+  }, [wanted]);
+}

@@ -2,7 +2,7 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import type { BriefIncident, StatusResult, TimelineResult } from "./api";
 import { counted, inOwnZone, sentence, shortTime, time } from "./format";
 import { levelOf, Pending } from "./parts";
-import { type Answer, ask, useQuery } from "./query";
+import { type Answer, ask, usePrepared, useQuery } from "./query";
 import { go, href, param } from "./store";
 
 const hour = 3600_000;
@@ -55,8 +55,10 @@ function open(incident: BriefIncident, how?: "replace") {
   go(href({ at: `${incident.id}`, incident: `${incident.id}` }), how);
 }
 
-function Steps({ id, seq }: { id: number; seq: number }) {
+function Steps({ id, seq, incidents }: { id: number; seq: number; incidents: BriefIncident[] }) {
   const { result } = useQuery("steps", { id });
+  const neighbours = [incidents.findLast((one) => one.id < id)?.id, incidents.find((one) => one.id > id)?.id];
+  usePrepared([result?.steps.find((step) => step.seq > seq)?.seq, ...neighbours]);
   const current = useRef<HTMLAnchorElement>(null);
   useEffect(() => {
     const item = current.current?.parentElement;
@@ -199,7 +201,7 @@ export function Timeline({ period, status }: { period: Period; status: StatusRes
   };
   return (
     <>
-      {incident > 0 && <Steps id={incident} seq={status.seq} />}
+      {incident > 0 && <Steps id={incident} seq={status.seq} incidents={found.incidents} />}
       <div class="controls">
         <button type="button" id="earlier" title="The incident before" onClick={earlier}>
           ‹ Earlier
