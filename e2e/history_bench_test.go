@@ -185,7 +185,7 @@ func failuresOf(whole *fabric.Topology, rounds int) (cycle []incidentEvents) {
 		}
 	}
 	heal(&events.Config{Source: events.FromSim, Engine: events.Auto}, whole.Observation(), nil)
-	fresh := state.Clone()
+	fresh := projector.Clone(state)
 	var ofHosts, ofSwitches []fabric.Cable
 	for _, node := range whole.Sorted() {
 		for _, port := range node.Ports {

@@ -37,7 +37,7 @@ func newLiveSite(b *testing.B, cabling *fabric.Topology, changes ...func(*hwbrid
 	config := &events.Config{Source: events.FromSim, Engine: events.Auto}
 	must(must(s.log.Writer(ctx, events.ByServer)).Append(ctx, time.Now(), 0, config))
 	options := hwbridge.Options{
-		Transport: s.devices, Log: must(hwbridge.Attach(ctx, s.log, 0)), Now: time.Now,
+		Transport: s.devices.SMPort, Log: must(hwbridge.Attach(ctx, s.log, 0)), Now: time.Now,
 		State: projector.NewState(), Logger: logger,
 		Window: 4, SweepInterval: 10 * time.Second, Gauges: &s.gauges,
 		OnUp: func(*projector.State) { s.up <- struct{}{} },

@@ -10,7 +10,9 @@ func TestAGroupThatChangesDuringAnAddressWaveStillHasItsMembersTold(t *testing.T
 	s, _ := settled(t)
 	host, mgid := s.Topology.Origin, events.MGID{0xff, 0x12, 15: 7}
 	withMTU := func(mtu uint16) *events.Config {
-		return &events.Config{Partitions: []events.Partition{{Key: 1, Groups: []events.Group{{MGID: mgid, MTU: mtu}}}}}
+		members := []events.Member{{Class: events.AllPorts, Full: true}}
+		groups := []events.Group{{MGID: mgid, Key: 1 | events.Full, MTU: mtu}}
+		return &events.Config{Partitions: []events.Partition{{Key: 1, Members: members, Groups: groups}}}
 	}
 	address := func(meanwhile ...events.Body) {
 		feed(s, &events.Plan{Basis: s.Seq, Waves: []events.Step{events.Address}})

@@ -11,25 +11,26 @@ import (
 	"github.com/fabricctl/fabricctl/projector/fabric"
 )
 
-// Clone returns a state that is folded on by itself.
-func (s *State) Clone() *State {
-	clone := s.Fork()
+// Clone returns a copy of a state that is folded on by itself.
+func Clone(s *State) *State {
+	clone := new(OwnLFTs).Fork(s)
 	for guid, lft := range clone.LFTs {
 		clone.LFTs[guid] = slices.Clone(lft)
 	}
 	return clone
 }
 
-// Fork is Clone, but shares the LFTs. Whichever of the two is folded on needs new OwnLFTs.
-func (s *State) Fork() *State {
+// OwnLFTs are the switches whose LFTs a state shares with nothing. The fold writes in place, so it must copy any
+// other first.
+type OwnLFTs map[events.GUID]bool
+
+// Fork returns a copy of a state that shares all its LFTs, so that none is either's own. One of them may be folded on.
+func (own *OwnLFTs) Fork(s *State) *State {
+	*own = OwnLFTs{}
 	fork := new(State)
 	copyValue(reflect.ValueOf(fork).Elem(), reflect.ValueOf(s).Elem())
 	return fork
 }
-
-// OwnLFTs are the switches whose LFTs a state shares with nothing. The fold writes in place, so it must copy any
-// other first.
-type OwnLFTs map[events.GUID]bool
 
 // Prepare copies the shared LFTs that the next event writes.
 func (own OwnLFTs) Prepare(s *State, event events.Event) {

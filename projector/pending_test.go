@@ -71,6 +71,7 @@ func TestEachSettingBelongsToOnePart(t *testing.T) {
 		"Roots": RoutingSettings, "Compute": RoutingSettings, "IO": RoutingSettings,
 		"LMC": AddressSettings, "Prefix": AddressSettings, "LIDs": AddressSettings,
 		"Partitions": PartitionSettings, "Names": NameSettings, "Flaps": FlapSettings,
+		"QoS": QoSSettings, "QoSRules": QoSSettings, "PortGroups": QoSSettings,
 	}
 	all := reflect.ValueOf(events.Config{
 		Source: events.FromSim, Observe: true, Engine: events.LASH, Lanes: 2,
@@ -78,6 +79,8 @@ func TestEachSettingBelongsToOnePart(t *testing.T) {
 		LMC: 1, Prefix: 1, LIDs: []events.KnownLID{{}},
 		Partitions: OpenPartitions(), Names: []events.NodeName{{}}, Flaps: events.FlapPolicy{Failures: 1},
 		Cabling: []events.PlannedCable{{}},
+		QoS:     events.QoS{Tables: []events.KindTables{{}}}, QoSRules: []events.QoSRule{{}},
+		PortGroups: []events.PortGroup{{}},
 	})
 	for field, value := range all.Fields() {
 		var config events.Config

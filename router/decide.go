@@ -110,3 +110,26 @@ func freshDue(s *projector.State) bool {
 	return s.Pending().Has(projector.Rebalance|projector.FreshRoutes) ||
 		s.Pending().Has(projector.Configured) && !s.Routing.Found && engine.ListsDigest(s.Config) != s.Routing.Lists
 }
+
+// putBack returns the plan that ends a drain on the routes from before it. It returns nil if the cables are no longer
+// the same, or if going back would stop a pair or change its SL.
+func (r *Router) putBack(j *job) *events.Plan {
+	s := r.state
+	if !s.Pending().Has(projector.Undrain) || freshDue(s) || j.Unresponsive != nil {
+		return nil
+	}
+	former := projector.RoutesToPutBack(s)
+	if former == nil || former.Routing.Engine != s.Routing.Engine {
+		return nil
+	}
+	proposal, err := proposeFormer(&j.Request, former)
+	if err != nil {
+		return nil
+	}
+	plan, err := r.prove(j, proposal)
+	if err != nil || plan.Stopped+len(plan.Relevelled) > 0 {
+		r.cache = cache{}
+		return nil
+	}
+	return plan
+}

@@ -7,6 +7,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/fabric"
 	"github.com/fabricctl/fabricctl/projector/shapes"
 	"github.com/fabricctl/fabricctl/router/whatif"
@@ -14,7 +15,7 @@ import (
 
 // fork returns a world that goes on from the same state.
 func fork(w *world) *world {
-	return &world{whatif.RehearseFrom(w.State().Clone()), w.t, w.whole, maps.Clone(w.cut)}
+	return &world{whatif.RehearseFrom(projector.Clone(w.State())), w.t, w.whole, maps.Clone(w.cut)}
 }
 
 func TestNoCutOfATorusTouchesAHealthyPathNorDoesItsReturnStopOne(t *testing.T) {

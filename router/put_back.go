@@ -10,29 +10,6 @@ import (
 	"github.com/fabricctl/fabricctl/router/schedule"
 )
 
-// putBack returns the plan that ends a drain on the routes from before it. It returns nil if the cables are no longer
-// the same, or if going back would stop a pair or change its SL.
-func (r *Router) putBack(j *job) *events.Plan {
-	s := r.state
-	if !s.Pending().Has(projector.Undrain) || freshDue(s) || j.Unresponsive != nil {
-		return nil
-	}
-	former := projector.RoutesToPutBack(s)
-	if former == nil || former.Routing.Engine != s.Routing.Engine {
-		return nil
-	}
-	proposal, err := proposeFormer(&j.Request, former)
-	if err != nil {
-		return nil
-	}
-	plan, err := r.prove(j, proposal)
-	if err != nil || plan.Stopped+len(plan.Relevelled) > 0 {
-		r.cache = cache{}
-		return nil
-	}
-	return plan
-}
-
 func proposeFormer(r *engine.Request, former *projector.FormerRoutes) (*engine.Proposal, error) {
 	routes := formerLFTs(r, former.LFTs)
 	if former.Routing.Engine == events.LASH {
@@ -67,11 +44,4 @@ func formerLFTs(r *engine.Request, lfts fabric.LFTs) fabric.Routes {
 		}
 	}
 	return routes
-}
-
-// isSeamless says whether routes can leave a cable with no pause for any pair, and no change of SL.
-func (r *Router) isSeamless(cable fabric.Cable) bool {
-	trial := &Router{Engines: r.Engines, state: projector.WithQuarantine(r.state, cable)}
-	plan := trial.Decide()
-	return !plan.Refused && plan.Stopped+len(plan.Relevelled) == 0
 }

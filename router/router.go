@@ -98,6 +98,13 @@ func (r *Router) Next(now time.Time) (decision events.Body, cause events.Seq) {
 	return nil, 0
 }
 
+// isSeamless says whether routes can leave a cable with no pause for any pair, and no change of SL.
+func (r *Router) isSeamless(cable fabric.Cable) bool {
+	trial := &Router{Engines: r.Engines, state: projector.WithQuarantine(r.state, cable)}
+	plan := trial.Decide()
+	return !plan.Refused && plan.Stopped+len(plan.Relevelled) == 0
+}
+
 // HostOrder returns the servers' ports in the order in which MPI jobs should take them, compute hosts first.
 // It is nil unless the engine in use has such an order.
 func (r *Router) HostOrder() []events.PortID {

@@ -70,7 +70,7 @@ func (p *dataPlane) takeGains() (gained gains, changed bool) {
 
 func (p *dataPlane) update() {
 	lids := len(p.homes)
-	for _, guid := range p.devices.TakeChanged() {
+	for _, guid := range p.devices.Changed.Take() {
 		p.read(p.byGUID[guid])
 	}
 	if len(p.homes) > lids {

@@ -112,9 +112,9 @@ func blankLFT(s *story, name string) bool {
 	blank := mad.Data(bytes.Repeat([]byte{byte(events.NoRoute)}, events.LFTBlockSize))
 	packet := mad.Packet{MAD: mad.NewSMP(mad.SubnDirectedRoute, mad.Set, mad.AttrLFT, 0, blank)}
 	packet.SetDRPath(queue[0].path)
-	s.must(s.w.devices.Send(&packet, time.Millisecond))
+	s.must(s.w.devices.SMPort.Send(&packet, time.Millisecond))
 	for came := true; came && !packet.Lost && !packet.IsAnswer(); {
-		came, _ = s.w.devices.Receive(&packet, time.Millisecond)
+		came, _ = s.w.devices.SMPort.Receive(&packet, time.Millisecond)
 	}
 	return packet.IsAnswer()
 }

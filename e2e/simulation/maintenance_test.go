@@ -122,7 +122,7 @@ func disabledPorts(w *world) (ids []events.PortID) {
 
 // swap changes the devices, and all that the world knows of them.
 func swap(w *world, s sim.Swap) {
-	w.devices.Swap(s)
+	s.CarryOut(w.devices)
 	s.Recable(w.cabling)
 	w.wired, w.hosts, w.plane = nil, nil, newDataPlane(w.devices, w.cabling)
 	w.listCabling()

@@ -49,7 +49,7 @@ func TestHostsNeverWaitForTheLoop(t *testing.T) {
 		w.devices.SetConditions(func(c *sim.Conditions) { c.AfterSet = nil })
 		log, gauges := &sharedLog{w: w}, new(hwbridge.Gauges)
 		bridge := hwbridge.New(hwbridge.Options{
-			Transport: w.devices, Log: log, Now: time.Now, State: projector.NewState(), Gauges: gauges,
+			Transport: w.devices.SMPort, Log: log, Now: time.Now, State: projector.NewState(), Gauges: gauges,
 			Logger: slog.New(slog.DiscardHandler), Window: 4, SweepInterval: sweep, OnUp: func(*projector.State) {},
 		})
 		ctx, cancel := context.WithCancel(t.Context())

@@ -120,7 +120,7 @@ func cutHealsBesideAHungSwitch(w *world, random *rand.Rand) {
 	cable := pick(random, w.cables())
 	w.devices.SetCut([]fabric.Cable{cable}, true)
 	var hosts []events.PortID // by the switch ports that they are on
-	reachable := w.devices.Reachable(w.wired)
+	reachable := w.devices.SMPort.Reachable(w.wired)
 	for _, id := range w.hosts {
 		if reachable[fabric.CableAt(w.cabling.Port(id))] {
 			hosts = append(hosts, w.cabling.Port(id).Peer)

@@ -146,6 +146,21 @@ func (d *Discoverer) SweepAll(depth Depth) *Sweep {
 	return s
 }
 
+// AfterPortWrites returns a sweep of ports that were disabled, enabled or reset. They send no trap for that.
+func (d *Discoverer) AfterPortWrites(writes []events.PortWrite) *Sweep {
+	s := newSweep(d)
+	s.urgent = true
+	for _, write := range writes {
+		p := &d.Subnet.Nodes[write.Node].Ports[write.Port]
+		if !p.IsUp() {
+			s.unlink(p)
+		}
+		s.recheckPathTo(p.Node)
+		s.queue.add(p.Node, Ports)
+	}
+	return s
+}
+
 // addLightSweep seeks what no trap told. It takes turns at reading switches in full, and at unresponsive ports.
 func (d *Discoverer) addLightSweep(s *Sweep) {
 	d.ScheduleSweep()

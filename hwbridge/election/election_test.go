@@ -134,7 +134,7 @@ func (w *handoverWatch) Send(packet *mad.Packet, timeout time.Duration) error {
 func TestNoSetIsRetriedAfterAHandover(t *testing.T) {
 	for _, other := range []mad.SMState{mad.Standby, mad.Master} {
 		e, s, peer := elect(t, mad.Standby, priority-1)
-		watch := &handoverWatch{Transport: s.Devices, site: s}
+		watch := &handoverWatch{Transport: s.Devices.SMPort, site: s}
 		s.MADs.Transport = watch
 		s.Devices.Port(peer).SetSM(other)
 		s.Devices.Port(peer).SetSMRank(priority+1, mad.DefaultKey)

@@ -21,11 +21,11 @@ func (f firmware) Send(packet *mad.Packet, timeout time.Duration) error {
 	if f.request != nil && packet.Method() == mad.Set {
 		f.request(packet)
 	}
-	return f.Devices.Send(packet, timeout)
+	return f.Devices.SMPort.Send(packet, timeout)
 }
 
 func (f firmware) Receive(packet *mad.Packet, wait time.Duration) (bool, error) {
-	came, err := f.Devices.Receive(packet, wait)
+	came, err := f.Devices.SMPort.Receive(packet, wait)
 	if came && f.response != nil && packet.IsAnswer() {
 		f.response(packet)
 	}

@@ -103,3 +103,15 @@ func (f *Fabric) raiseAt(ports ...*port) {
 		}
 	}
 }
+
+// raise sends a trap. It follows the LFTs and is sent once, so a broken way loses it.
+func (f *Fabric) raise(from *port, number events.TrapNumber) {
+	lid, manager := from.info.LID, from.info.MasterSMLID
+	switch {
+	case !lid.Valid() || manager == 0 || from.node.fault == Unresponsive:
+	case f.wire != nil:
+		f.wire.sendTrap(from, number)
+	case managerAt(from, manager) != nil:
+		managerAt(from, manager).toManager(Trap(number, lid, 0))
+	}
+}

@@ -1,13 +1,18 @@
 package sim
 
 import (
+	"sync"
+
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/hwbridge/mad"
 	"github.com/fabricctl/fabricctl/projector/fabric"
 )
 
-// changed is the switches that may forward data otherwise than when they were last read.
-type changed struct{ switches []*node }
+// Changed is the switches that may forward data otherwise than when they were last read.
+type Changed struct {
+	mu       *sync.Mutex // the fabric's
+	switches []*node
+}
 
 func (n *node) touch() {
 	if n.IsSwitch() && !n.touched {
@@ -23,14 +28,14 @@ func (p *port) touch() {
 	}
 }
 
-// TakeChanged returns the switches whose Forwarding may have changed since the last call, and at first all.
-func (f *Fabric) TakeChanged() (guids []events.GUID) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	for _, n := range f.changed.switches {
+// Take returns the switches whose Forwarding may have changed since the last call, and at first all.
+func (c *Changed) Take() (guids []events.GUID) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, n := range c.switches {
 		n.touched, guids = false, append(guids, n.GUID)
 	}
-	f.changed.switches = f.changed.switches[:0]
+	c.switches = c.switches[:0]
 	return guids
 }
 

@@ -16,7 +16,8 @@ import (
 
 // Fabric is simulated devices, and the manager's port on them. It is safe for concurrent use.
 type Fabric struct {
-	*SMPort // at the origin
+	SMPort  *SMPort // at the origin
+	Changed Changed
 
 	mu      sync.Mutex
 	cabling *fabric.Topology // every cable, cut or not, with the LIDs that ports have now
@@ -28,7 +29,6 @@ type Fabric struct {
 
 	conditions Conditions
 	time       timeline
-	changed    changed
 	wire       *Wire // if not nil, the manager is one of its hosts
 }
 
@@ -40,8 +40,9 @@ type Writes struct{ Sets, Blocks int }
 func New(topology *fabric.Topology) (*Fabric, error) {
 	f := &Fabric{cabling: topology.Clone(), nodes: map[events.GUID]*node{}, cuts: map[fabric.Cable]bool{}}
 	f.time.changed, f.conditions.Random = make(chan struct{}, 1), rand.New(rand.NewPCG(0, 0))
+	f.Changed.mu = &f.mu
 	for guid, spec := range f.cabling.Nodes {
-		n := &node{Node: spec, ports: make([]port, len(spec.Ports)), changed: &f.changed}
+		n := &node{Node: spec, ports: make([]port, len(spec.Ports)), changed: &f.Changed}
 		for i := range n.ports {
 			n.ports[i] = port{node: n, spec: &spec.Ports[i]}
 		}
@@ -53,7 +54,7 @@ func New(topology *fabric.Topology) (*Fabric, error) {
 		return nil, errors.New("the topology has no port for the manager")
 	}
 	f.SMPort = newSMPort(f, topology.Origin)
-	f.origin.info.CapabilityMask |= mad.IsSM
+	f.SMPort.origin.info.CapabilityMask |= mad.IsSM
 	for _, n := range f.nodes {
 		for i := range n.ports {
 			if p := &n.ports[i]; p.spec.Cabled() && p.peer == nil {
@@ -90,7 +91,7 @@ func (f *Fabric) OtherNode(name string) (Node, error) {
 	if err != nil {
 		return Node{}, err
 	}
-	if found.GUID == f.origin.node.GUID {
+	if found.GUID == f.SMPort.origin.node.GUID {
 		return Node{}, fmt.Errorf("the manager runs on %s: choose another node", found.Name())
 	}
 	return f.Node(found.GUID), nil
@@ -115,7 +116,7 @@ func (f *Fabric) Resume(topology *fabric.Topology, lfts fabric.LFTs) {
 			p.spec.LID, p.spec.LMC = status.LID, status.LMC
 			p.info.LID, p.info.LMC, p.info.MasterSMLID = status.LID, status.LMC, status.Manager
 			if status.Disabled {
-				f.setPhysicalState(p, mad.Disabled)
+				setPhysicalState(f, p, mad.Disabled)
 			}
 			if status.State == events.Active && p.info.State == mad.Init {
 				p.info.State, p.info.GIDPrefix = mad.Active, mad.SubnetPrefix

@@ -23,7 +23,7 @@ type node struct {
 	mft  map[int]mad.MFTBlock
 	vendorFeatures
 
-	changed *changed // the fabric's
+	changed *Changed // the fabric's
 	touched bool     // it is among those
 }
 
@@ -94,7 +94,7 @@ func (n Node) Reboot() {
 	var noticed []*port
 	for i := range n.ports {
 		p := &n.ports[i]
-		far := n.f.cabledTo(p)
+		far := cabledTo(n.f, p)
 		if far == nil {
 			continue
 		}

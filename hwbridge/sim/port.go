@@ -108,10 +108,10 @@ func (p Port) offerTrap(number events.TrapNumber) (queued bool) {
 	const maxQueued = 512
 	p.f.mu.Lock()
 	defer p.f.mu.Unlock()
-	if len(p.f.agent.inbox) >= maxQueued {
+	if len(p.f.SMPort.agent.inbox) >= maxQueued {
 		return false
 	}
-	p.f.push(Trap(number, p.addressed().info.LID, p.spec.Port))
+	p.f.SMPort.push(Trap(number, p.addressed().info.LID, p.spec.Port))
 	return true
 }
 
@@ -175,4 +175,17 @@ func (p Port) VLs() (sets VLSets, weights [16]int) {
 	}
 	weights[events.DropVL] = 0
 	return vlSetsOf(p.port), weights
+}
+
+func (p *port) disabled() bool { return p.info.PhysicalState == mad.Disabled }
+
+// SetDisabled disables a port or enables it, as ibportstate does.
+func (p Port) SetDisabled(disabled bool) {
+	p.f.mu.Lock()
+	defer p.f.mu.Unlock()
+	if disabled {
+		setPhysicalState(p.f, p.port, mad.Disabled)
+	} else {
+		setPhysicalState(p.f, p.port, mad.Polling)
+	}
 }

@@ -59,7 +59,7 @@ func setPortInfo(p *port, want mad.PortInfo) bool {
 	info.NeighborMTU, info.OperationalVLs, info.HOQLife = want.NeighborMTU, want.OperationalVLs, want.HOQLife
 	info.VLHighLimit = want.VLHighLimit
 	if want.PhysicalState != 0 {
-		p.node.fabric.setPhysicalState(p, want.PhysicalState)
+		setPhysicalState(p.node.fabric, p, want.PhysicalState)
 	} else if want.State > mad.Init {
 		info.State = want.State
 	} else if want.State == mad.Down && p.peer != nil {

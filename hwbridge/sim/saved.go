@@ -153,7 +153,7 @@ func (s *Saved) Swap(name string, guid events.GUID) error {
 		return err
 	}
 	s.swaps = append(s.swaps, swap)
-	s.Fabric.Swap(swap)
+	swap.CarryOut(s.Fabric)
 	return s.save(cutsFile, slices.SortedFunc(maps.Keys(s.cuts), fabric.Cable.Compare))
 }
 

@@ -3,6 +3,7 @@ package sim
 import (
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/hwbridge/mad"
+	"github.com/fabricctl/fabricctl/projector/fabric"
 )
 
 // A training is a link on its way up. Both its ports point to it, until it is up or its cable is cut.
@@ -70,4 +71,32 @@ func unplug(a *port) (wasUp bool) {
 		}
 	}
 	return wasUp
+}
+
+// mayTakePhysicalState allows a Set no more than to disable a port that can have a cable, or to have it poll.
+func mayTakePhysicalState(p *port, want mad.PortInfo) bool {
+	known := want.PhysicalState == mad.Disabled || want.PhysicalState == mad.Polling
+	return want.PhysicalState == 0 || known && p.spec.Port != 0 && want.State <= mad.Down
+}
+
+// setPhysicalState ends a port's link, which trains again unless either port is disabled. Only the far port sends a
+// trap for its fall.
+func setPhysicalState(f *Fabric, p *port, state uint8) {
+	far := p.farEnd()
+	if unplug(p) {
+		f.raiseAt(far)
+	}
+	p.info.PhysicalState = state
+	far = cabledTo(f, p)
+	if far != nil && connect(f, p, far) {
+		f.raiseAt(p, far)
+	}
+}
+
+// cabledTo returns the port at the other end of a cable that is not cut, or nil.
+func cabledTo(f *Fabric, p *port) *port {
+	if !p.spec.Cabled() || f.cuts[fabric.CableAt(p.spec)] {
+		return nil
+	}
+	return f.port(p.spec.Peer)
 }

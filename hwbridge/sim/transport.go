@@ -113,18 +113,6 @@ func (m *SMPort) deliverToHost(packet *mad.Packet) {
 	}
 }
 
-// raise sends a trap. It follows the LFTs and is sent once, so a broken way loses it.
-func (f *Fabric) raise(from *port, number events.TrapNumber) {
-	lid, manager := from.info.LID, from.info.MasterSMLID
-	switch {
-	case !lid.Valid() || manager == 0 || from.node.fault == Unresponsive:
-	case f.wire != nil:
-		f.wire.sendTrap(from, number)
-	case managerAt(from, manager) != nil:
-		managerAt(from, manager).toManager(Trap(number, lid, 0))
-	}
-}
-
 // Trap returns the one that the device at a LID sends about one of its ports.
 func Trap(number events.TrapNumber, lid events.LID, port events.Port) mad.Packet {
 	notice := mad.Notice{Generic: true, Number: number, Issuer: lid, LID: lid, Port: port}

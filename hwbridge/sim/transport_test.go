@@ -42,7 +42,7 @@ func (b *bench) send(tid mad.TID, method mad.Method, attribute mad.Attribute, m 
 	packet := mad.Packet{MAD: mad.NewSMP(mad.SubnDirectedRoute, method, attribute, m, data), Retries: 3}
 	packet.SetDRPath(b.path)
 	packet.SetTID(tid)
-	return b.Send(&packet, timeout)
+	return b.SMPort.Send(&packet, timeout)
 }
 
 func (b *bench) getNodeInfo(tid mad.TID) error {
@@ -52,7 +52,7 @@ func (b *bench) getNodeInfo(tid mad.TID) error {
 func (b *bench) ask(method mad.Method, attribute mad.Attribute, modifier mad.Modifier, data mad.Data) *mad.Packet {
 	var answer mad.Packet
 	err := b.send(1, method, attribute, modifier, data)
-	came, _ := b.Receive(&answer, 0)
+	came, _ := b.SMPort.Receive(&answer, 0)
 	if err != nil || !came {
 		b.t.Fatalf("attribute %#x has no answer: %v", attribute, err)
 	}
@@ -67,7 +67,7 @@ type arrival struct {
 func (b *bench) arrivals() (all []arrival) {
 	var packet mad.Packet
 	for began := b.now; ; {
-		came, _ := b.Receive(&packet, time.Minute)
+		came, _ := b.SMPort.Receive(&packet, time.Minute)
 		if !came {
 			return all
 		}
@@ -136,7 +136,7 @@ func TestALinkPollsAndTrainsBeforeItIsUp(t *testing.T) {
 	var seen []states
 	began := b.now
 	for len(seen) == 0 || seen[len(seen)-1].logical == mad.Down && b.now.Sub(began) < time.Minute {
-		_, _ = b.Receive(new(mad.Packet), 10*ms)
+		_, _ = b.SMPort.Receive(new(mad.Packet), 10*ms)
 		info, _ := b.Port(events.PortID{Node: b.leaf.GUID, Port: 1}).Settings()
 		seen = append(seen, states{info.State, info.PhysicalState})
 	}

@@ -45,7 +45,7 @@ type Wire struct {
 func NewWire(f *Fabric) *Wire {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.origin.info.CapabilityMask &^= mad.IsSM
+	f.SMPort.origin.info.CapabilityMask &^= mad.IsSM
 	f.wire = &Wire{f: f, hosts: map[*port]func(Datagram){}}
 	return f.wire
 }

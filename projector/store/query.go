@@ -86,7 +86,7 @@ func (p *Projection) Read(ctx context.Context, when projector.When, read func(*p
 
 // At returns the state at a moment, for the caller to keep.
 func (p *Projection) At(ctx context.Context, when projector.When) (kept *projector.State, err error) {
-	err = p.Read(ctx, when, func(state *projector.State) { kept = state.Clone() })
+	err = p.Read(ctx, when, func(state *projector.State) { kept = projector.Clone(state) })
 	return kept, err
 }
 

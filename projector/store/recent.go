@@ -40,7 +40,7 @@ func (r *recentStates) read(s *store, seq events.Seq, read func(*projector.State
 		return err
 	}
 	if back && len(r.forks) == 0 { // the checkpoint costs many forks to restore
-		r.forks, r.own = []*projector.State{r.state.Fork()}, projector.OwnLFTs{}
+		r.forks = []*projector.State{r.own.Fork(r.state)}
 	}
 	for _, distance := range forkDistances {
 		if back && seq-r.state.Seq > 2*distance {
@@ -48,7 +48,7 @@ func (r *recentStates) read(s *store, seq events.Seq, read func(*projector.State
 				return err
 			}
 			older := slices.Delete(r.forks, 1, max(1, len(r.forks)+1-len(forkDistances)))
-			r.forks, r.own = append(older, r.state.Fork()), projector.OwnLFTs{}
+			r.forks = append(older, r.own.Fork(r.state))
 		}
 	}
 	if err := r.foldTo(s, seq); err != nil {
@@ -85,7 +85,7 @@ func (r *recentStates) startFor(s *store, seq events.Seq) (err error) {
 			r.state = start
 		}
 	case start != r.state:
-		r.state, r.own = start.Fork(), projector.OwnLFTs{}
+		r.state = r.own.Fork(start)
 	}
 	return err
 }

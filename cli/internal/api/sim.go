@@ -86,7 +86,7 @@ func setCut(ctx context.Context, m *Manager, r CutRequest, cut bool) (CutResult,
 		return result, err
 	}
 	status, err := m.settle(ctx, func(state *projector.State) bool {
-		return hasJust(state.Topology, m.Sim.Reachable(cables))
+		return hasJust(state.Topology, m.Sim.SMPort.Reachable(cables))
 	})
 	result.Status, result.Waited = &status, time.Since(began).Seconds()
 	return result, err

@@ -27,7 +27,7 @@ func simSwap(ctx context.Context, m *Manager, r SwapRequest) (SimResult, error) 
 	if err != nil || !r.Wait {
 		return result, err
 	}
-	seen := func(state *projector.State) bool { return hasJust(state.Topology, m.Sim.Reachable(cables)) }
+	seen := func(state *projector.State) bool { return hasJust(state.Topology, m.Sim.SMPort.Reachable(cables)) }
 	_, err = m.settle(ctx, seen)
 	return result, err
 }

@@ -48,8 +48,17 @@ func (d *devices) openSim(
 		return err
 	}
 	d.sim.SetNames(names)
-	d.transport = d.sim
+	d.transport = d.sim.SMPort
 	return nil
+}
+
+// simulate powers on a fabric of which nothing is saved.
+func (d *devices) simulate(cabling *fabric.Topology) error {
+	simulated, err := sim.New(cabling)
+	if err == nil {
+		d.transport = simulated.SMPort
+	}
+	return err
 }
 
 func (d *devices) close() {

@@ -10,7 +10,6 @@ import (
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/events/embedded"
 	"github.com/fabricctl/fabricctl/hwbridge"
-	"github.com/fabricctl/fabricctl/hwbridge/sim"
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/preflight"
 	"github.com/fabricctl/fabricctl/router/whatif"
@@ -24,7 +23,7 @@ func Preflight(ctx context.Context, c *client.Client, o Options) (*preflight.Rep
 	if o.Mode == Umad {
 		err = devices.openPort(o.Bridge.Port, true)
 	} else {
-		devices.transport, err = sim.New(o.Cabling)
+		err = devices.simulate(o.Cabling)
 	}
 	if err != nil {
 		return nil, err

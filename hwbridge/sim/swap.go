@@ -2,50 +2,8 @@ package sim
 
 import (
 	"github.com/fabricctl/fabricctl/events"
-	"github.com/fabricctl/fabricctl/hwbridge/mad"
 	"github.com/fabricctl/fabricctl/projector/fabric"
 )
-
-func (p *port) disabled() bool { return p.info.PhysicalState == mad.Disabled }
-
-// mayTakePhysicalState allows a Set no more than to disable a port that can have a cable, or to have it poll.
-func mayTakePhysicalState(p *port, want mad.PortInfo) bool {
-	known := want.PhysicalState == mad.Disabled || want.PhysicalState == mad.Polling
-	return want.PhysicalState == 0 || known && p.spec.Port != 0 && want.State <= mad.Down
-}
-
-// setPhysicalState ends a port's link, which trains again unless either port is disabled. Only the far port sends a
-// trap for its fall.
-func (f *Fabric) setPhysicalState(p *port, state uint8) {
-	far := p.farEnd()
-	if unplug(p) {
-		f.raiseAt(far)
-	}
-	p.info.PhysicalState = state
-	far = f.cabledTo(p)
-	if far != nil && connect(f, p, far) {
-		f.raiseAt(p, far)
-	}
-}
-
-// cabledTo returns the port at the other end of a cable that is not cut, or nil.
-func (f *Fabric) cabledTo(p *port) *port {
-	if !p.spec.Cabled() || f.cuts[fabric.CableAt(p.spec)] {
-		return nil
-	}
-	return f.port(p.spec.Peer)
-}
-
-// SetDisabled disables a port or enables it, as ibportstate does.
-func (p Port) SetDisabled(disabled bool) {
-	p.f.mu.Lock()
-	defer p.f.mu.Unlock()
-	if disabled {
-		p.f.setPhysicalState(p.port, mad.Disabled)
-	} else {
-		p.f.setPhysicalState(p.port, mad.Polling)
-	}
-}
 
 // A Swap puts a device of the same model and description in the place of another.
 type Swap struct{ Old, New events.GUID }
@@ -75,8 +33,8 @@ func (s Swap) Recable(t *fabric.Topology) {
 	}
 }
 
-// Swap switches a device off, and another on in its place. Cables that were cut stay so.
-func (f *Fabric) Swap(s Swap) {
+// CarryOut switches a device off, and another on in its place. Cables that were cut stay so.
+func (s Swap) CarryOut(f *Fabric) {
 	f.mu.Lock()
 	n := f.nodes[s.Old]
 	var cut, noticed []*port
