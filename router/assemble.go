@@ -49,15 +49,19 @@ func (j *job) assemble(reason string, p *engine.Proposal, waves schedule.Schedul
 	}
 	step(events.Fence, j.fences(waves))
 	step(events.RevokePKeys, len(plan.Revoked) > 0)
-	step(events.Address, j.address)
 	written, setsVLs := 0, j.vls.addTo(plan)
+	if waves.SLs != nil && j.readdressesActiveHost() {
+		written = waves.SLs.At
+		write(waves.Waves[:written])
+	}
+	step(events.Address, j.address)
 	if sls := waves.SLs; sls != nil {
 		plan.NewLevels = !slices.Equal(sls.Rows, s.SLs)
 		if plan.NewLevels {
 			plan.Levels, plan.Relevelled = sls.Rows, sls.Moved
 		}
+		write(waves.Waves[written:sls.At])
 		written = sls.At
-		write(waves.Waves[:written])
 		// The step also sets each port's MasterSMSL, which the log does not hold, so it may be due with no changes.
 		step(events.SetVLs, setsVLs || plan.NewLevels || cmp.Or(p.Routing, &s.Routing).MapsVLs() || s.Multicast.SL != 0)
 	}
@@ -75,6 +79,19 @@ func (j *job) assemble(reason string, p *engine.Proposal, waves schedule.Schedul
 		step(events.SetVLs, true)
 	}
 	return plan
+}
+
+// readdressesActiveHost says whether a LID comes into use as soon as its port has it. Entries that lead to where it
+// was must be dropped first, since they were proved on the SLs to there.
+func (j *job) readdressesActiveHost() bool {
+	for _, node := range j.Touched {
+		for port := range node.Addressed() {
+			if !node.IsSwitch() && port.State == events.Active && fabric.HeldLID(port) != j.addresses.Of(port) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // stopMulticast returns the wave, if any, that takes out of the MFTs what no proof covers: all routes between switches

@@ -54,3 +54,22 @@ func TestMulticastOutlivesTheLossOfItsVL(t *testing.T) {
 		})
 	}
 }
+
+// The entries for a LID lead to where it was, and on the SLs to where it is going they can close a credit loop.
+func TestALIDPassesToARunningHostWithNoCreditLoop(t *testing.T) {
+	w := newWorld(t, shapes.Torus([]int{5, 5}, 1), events.LASH, 1)
+	w.rest(time.Second)
+	for _, pair := range [][2]int{{1, 13}, {7, 20}, {18, 5}, {24, 11}} {
+		old, heir := w.hosts[pair[0]], w.hosts[pair[1]]
+		lid, cables := w.router.State().LIDs[old].LID, cablesOf(w.cabling.Nodes[old.Node])
+		w.Append(w.now, 0, &events.Replace{Old: old.Node, New: heir.Node})
+		w.devices.SetCut(cables, true)
+		w.rest(time.Second)
+		if info, _ := w.devices.Port(heir).Settings(); info.LID != lid {
+			t.Errorf("%v has LID %d, not %d", heir, info.LID, lid)
+		}
+		w.devices.SetCut(cables, false)
+		w.rest(time.Second)
+		requireSound(w)
+	}
+}
