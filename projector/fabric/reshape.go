@@ -105,13 +105,8 @@ func (n Numbers) Keep(to *Graph) bool {
 	return len(n) == len(to.Switches) && !slices.Contains(n, NoSwitch)
 }
 
-// Same says whether two vertices are equal. That is quick for one that a graph has taken from another.
-func (v *Vertex) Same(other *Vertex) bool {
-	return v.GUID == other.GUID && v.Range() == other.Range() && v.Unresponsive == other.Unresponsive &&
-		same(v.Hosts, other.Hosts) && v.SameCables(other)
-}
-
-// SameCables is Same for the cables between switches alone.
+// SameCables says whether two vertices have the same cables to switches. That is quick for one that a graph has taken
+// from another.
 func (v *Vertex) SameCables(other *Vertex) bool {
 	return same(v.Links, other.Links) && same(v.Far, other.Far)
 }

@@ -60,7 +60,7 @@ func BenchmarkRepair(b *testing.B) {
 			must(b, gate.Wave(dropAgain), gate.Wave(restore), gate.Complete())
 			b.StartTimer()
 		}
-		entries, _ := measure(gate, write)
+		entries, _ := measure(write, gate.guids, len(gate.homes.now))
 		b.ReportMetric(float64(entries), "entries/wave")
 	})
 }

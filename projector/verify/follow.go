@@ -13,8 +13,8 @@ import (
 // It returns false, and the gate is then of no more use, if it would have to start afresh.
 func Follow(g *Gate, graph *fabric.Graph, held fabric.Routes, drift fabric.Drift) bool {
 	to := fabric.Renumbering(g.graph, graph)
-	resized := !to.Keep(graph) || len(graph.Homes) != len(g.homes)
-	if len(graph.Homes) < len(g.homes) || resized && g.sls != nil {
+	resized := !to.Keep(graph) || len(graph.Homes) != len(g.homes.now)
+	if len(graph.Homes) < len(g.homes.now) || resized && g.sls != nil {
 		return false
 	}
 	for s, now := range to {
@@ -32,7 +32,7 @@ func Follow(g *Gate, graph *fabric.Graph, held fabric.Routes, drift fabric.Drift
 		renumber(g, graph, to)
 	}
 	g.Recable(graph)
-	for lid, home := range g.homes { // a new gate could not tell that such a LID was a switch's
+	for lid, home := range g.homes.now { // a new gate could not tell that such a LID was a switch's
 		if home.Switch == fabric.NoSwitch && lid > 0 {
 			setWanted(g, events.LID(lid), true)
 		}
@@ -54,7 +54,7 @@ func takeDrift(g *Gate, drift fabric.Drift) {
 	}
 	drift.Undo(g.held)
 	if g.counts != nil {
-		g.counts.rewrite(g.held, ofData(g, changes))
+		g.counts.rewrite(g.held, ofData(g.hosts.wanted, changes))
 		g.counts.dropRetired()
 	}
 	g.write(changes)
@@ -63,9 +63,9 @@ func takeDrift(g *Gate, drift fabric.Drift) {
 
 // widen adds the graph's further LIDs, as ones that have no home and whose turns are not counted yet.
 func widen(g *Gate, graph *fabric.Graph) {
-	for lid := len(g.homes); lid < len(graph.Homes); lid++ {
-		none := fabric.Home{Switch: fabric.NoSwitch}
-		g.homes, g.last, g.hosts.wanted = append(g.homes, none), append(g.last, none), append(g.hosts.wanted, false)
+	for lid := len(g.homes.now); lid < len(graph.Homes); lid++ {
+		g.homes.add()
+		g.hosts.wanted = append(g.hosts.wanted, false)
 		g.looping.addColumn(events.LID(lid), g.switches())
 	}
 	g.limit = len(graph.Switches) * len(graph.Homes) / localShare
@@ -98,9 +98,7 @@ func renumber(g *Gate, graph *fabric.Graph, to fabric.Numbers) {
 	old, back := g.wiring, fabric.Renumbering(graph, g.graph)
 	g.wiring = newWiring(graph)
 	g.vls = newVLMaps(g.wiring, old.vls.alternatives()...)
-	for lid := range g.homes {
-		g.homes[lid], g.last[lid] = to.Home(g.homes[lid]), to.Home(g.last[lid])
-	}
+	g.homes.renumber(to)
 	g.looping.renumber(to)
 	g.unreached.renumber(to, len(back))
 
@@ -108,7 +106,7 @@ func renumber(g *Gate, graph *fabric.Graph, to fabric.Numbers) {
 	var moved []outlet
 	for s := range fabric.Switch(len(back)) {
 		if back[s] == fabric.NoSwitch {
-			g.looping.addRow(s, len(g.homes))
+			g.looping.addRow(s, len(g.homes.now))
 		}
 		for port, far := range g.neighbours(s) {
 			out, was := outlet{s, events.Port(port)}, fabric.NoSwitch

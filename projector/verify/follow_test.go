@@ -52,7 +52,7 @@ func (s *story) reshape() fabric.Routes {
 
 // driftTo writes LFTs into a gate's rows behind its back.
 func driftTo(gate *Gate, routes fabric.Routes) (drift fabric.Drift) {
-	for lid := range events.LID(len(gate.homes)) {
+	for lid := range events.LID(len(gate.homes.now)) {
 		for at, row := range gate.held {
 			if is := routes[at][lid]; is != row[lid] {
 				drift = append(drift, fabric.Rewrite{Switch: fabric.Switch(at), LID: lid, Was: row[lid], Is: is})

@@ -23,8 +23,7 @@ type Gate struct {
 	*wiring
 	graph *fabric.Graph
 	held  fabric.Routes
-	homes []fabric.Home // by LID, as in the graph
-	last  []fabric.Home // by LID: its home now, or when it last had one
+	homes lidHomes
 
 	sls       fabric.SLs
 	hosts     traffic
@@ -44,7 +43,7 @@ type Gate struct {
 // They must have the graph's dimensions.
 func NewGate(g *fabric.Graph, held fabric.Routes, sls fabric.SLs) *Gate {
 	gate := &Gate{
-		wiring: new(wiring), graph: g, held: held, homes: slices.Clone(g.Homes), last: slices.Clone(g.Homes),
+		wiring: new(wiring), graph: g, held: held, homes: newLIDHomes(g),
 		hosts: traffic{senders: sendersOf(g), wanted: make([]bool, len(g.Homes))},
 		limit: len(g.Switches) * len(g.Homes) / localShare,
 	}
@@ -52,7 +51,7 @@ func NewGate(g *fabric.Graph, held fabric.Routes, sls fabric.SLs) *Gate {
 		gate.hosts.wanted[lid] = carriesData(events.LID(lid), home)
 	}
 	gate.rewire(g)
-	gate.setSLs(sls, gate.pathSLsFor(sls))
+	gate.setSLs(sls, gate.homes.pathSLs(sls, gate.wiring, held))
 	return gate
 }
 
@@ -76,7 +75,7 @@ func (g *Gate) Recable(graph *fabric.Graph) {
 	g.setMulticast(multicast{})
 	defer g.chooseProof()
 	g.graph, g.hosts.senders, g.proved = graph, sendersOf(graph), false
-	moveLIDs(g, graph.Homes)
+	g.moveLIDs(graph.Homes)
 	for s := range fabric.Switch(len(graph.Switches)) {
 		now, known := graph.Switches[s].Far, g.neighbours(s)
 		if len(now) > len(known) {
@@ -94,23 +93,21 @@ func (g *Gate) Recable(graph *fabric.Graph) {
 	}
 }
 
-func moveLIDs(g *Gate, homes []fabric.Home) {
+func (g *Gate) moveLIDs(homes []fabric.Home) {
 	moved := false
 	for i, home := range homes {
-		if home == g.homes[i] {
-			continue
-		}
-		g.homes[i] = home
-		if home.Switch == fabric.NoSwitch {
+		if home == g.homes.now[i] {
 			continue
 		}
 		lid := events.LID(i)
-		g.unreached.addColumn(lid, g.switches())
-		moved, g.last[lid] = moved || g.last[lid].Switch != home.Switch, home
-		setWanted(g, lid, carriesData(lid, home))
+		moved = g.homes.move(lid, home) || moved
+		if home.Switch != fabric.NoSwitch {
+			g.unreached.addColumn(lid, g.switches())
+			setWanted(g, lid, carriesData(lid, home))
+		}
 	}
 	if moved {
-		g.hosts.pathSLs = g.pathSLsFor(g.sls)
+		g.hosts.pathSLs = g.homes.pathSLs(g.sls, g.wiring, g.held)
 	}
 }
 
@@ -137,7 +134,7 @@ func (g *Gate) moveCable(out outlet, far fabric.Switch) {
 // Complete returns nil if every switch reaches every LID of its connected part, no SL2VL map drops packets between
 // hosts, and there is no credit loop.
 func (g *Gate) Complete() error {
-	err := g.unreached.prove(reachCheck{g.wiring, g.held, g.homes})
+	err := g.unreached.prove(reachCheck{g.wiring, g.held, g.homes.now})
 	if err != nil {
 		return err
 	}

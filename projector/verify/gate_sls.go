@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/fabric"
 )
 
@@ -19,7 +18,7 @@ func (g *Gate) ChangeSLs(sls fabric.SLs) error {
 		return g.Safe()
 	}
 	both := g.hosts
-	both.pathSLs, both.former = g.pathSLsFor(sls), &g.hosts.pathSLs
+	both.pathSLs, both.former = g.homes.pathSLs(sls, g.wiring, g.held), &g.hosts.pathSLs
 	err := g.proveTraffic(both, nil)
 	if err != nil {
 		return fmt.Errorf("old and new SLs together can make %w", err)
@@ -92,28 +91,6 @@ func (g *Gate) traffic() traffic {
 		}
 	}
 	return hosts
-}
-
-func (g *Gate) pathSLsFor(sls fabric.SLs) PathSLs {
-	if sls == nil {
-		return nil
-	}
-	for lid, home := range g.last {
-		if home.Switch == fabric.NoSwitch {
-			g.last[lid] = g.formerHome(events.LID(lid))
-		}
-	}
-	return pathSLsTo(g.last, sls)
-}
-
-// formerHome tells from the LFTs where a LID was before the gate's time, and so which SLs lead to it.
-func (g *Gate) formerHome(lid events.LID) fabric.Home {
-	for s := range fabric.Switch(len(g.held)) {
-		if port := g.held[s][lid]; port != events.NoRoute && g.next(s, port) == fabric.NoSwitch {
-			return fabric.Home{Switch: s, Port: port}
-		}
-	}
-	return fabric.Home{Switch: fabric.NoSwitch}
 }
 
 // provedByCounts is the quick form of proveTraffic, for paths that have SLs. If it fails, that has the last word.

@@ -11,7 +11,7 @@ import (
 // Wave writes a wave into the held LFTs, unless some mix of old and new entries has a credit loop or a
 // forwarding loop. A wave that only takes routes away always passes, since it can make nothing worse.
 func (g *Gate) Wave(wave fabric.Wave) error {
-	size, err := measure(g, wave)
+	size, err := measure(wave, g.guids, len(g.homes.now))
 	if err != nil {
 		return err
 	}
@@ -34,17 +34,17 @@ func (g *Gate) Wave(wave fabric.Wave) error {
 }
 
 // measure counts the entries of a wave that is well formed.
-func measure(g *Gate, wave fabric.Wave) (entries int, err error) {
+func measure(wave fabric.Wave, switches []events.GUID, lids int) (entries int, err error) {
 	previous := fabric.NoSwitch
 	for _, edit := range wave {
-		if edit.Switch <= previous || int(edit.Switch) >= len(g.held) {
+		if edit.Switch <= previous || int(edit.Switch) >= len(switches) {
 			return 0, fmt.Errorf("the wave's switch %d is out of order or unknown", edit.Switch)
 		}
 		free := 0
 		for _, run := range edit.Runs {
 			end := int(run.First) + len(run.Ports)
-			if int(run.First) < free || end > len(g.homes) {
-				guid := g.guids[edit.Switch]
+			if int(run.First) < free || end > lids {
+				guid := switches[edit.Switch]
 				return 0, fmt.Errorf("the wave's LIDs for switch %v are out of order or out of range", guid)
 			}
 			free, entries = end, entries+len(run.Ports)
@@ -67,12 +67,12 @@ func onlyDrops(wave fabric.Wave) bool {
 
 func (g *Gate) drop(wave fabric.Wave, local bool) {
 	if local && g.perSL != nil {
-		g.write(changesOf(g, wave))
+		g.write(changesOf(g.held, wave))
 		return
 	}
 	if local && g.counts != nil {
-		changes := changesOf(g, wave)
-		g.counts.rewrite(g.held, ofData(g, changes))
+		changes := changesOf(g.held, wave)
+		g.counts.rewrite(g.held, ofData(g.hosts.wanted, changes))
 		g.counts.dropRetired()
 		g.write(changes)
 		return
@@ -83,7 +83,7 @@ func (g *Gate) drop(wave fabric.Wave, local bool) {
 
 // passSingly checks a small wave by looking only around its entries.
 func (g *Gate) passSingly(wave fabric.Wave) error {
-	changes := changesOf(g, wave)
+	changes := changesOf(g.held, wave)
 	err := g.loops().forwardingLoopAround(changes, &g.looping)
 	switch {
 	case err != nil:
@@ -92,7 +92,7 @@ func (g *Gate) passSingly(wave fabric.Wave) error {
 			err = g.proveTraffic(g.traffic(), wave)
 		}
 	default:
-		err = g.proveChanges(ofData(g, changes))
+		err = g.proveChanges(ofData(g.hosts.wanted, changes))
 	}
 	if err == nil {
 		g.write(changes)
@@ -158,10 +158,10 @@ func onlyAdds(held fabric.Routes, wave fabric.Wave) bool {
 	return true
 }
 
-func changesOf(g *Gate, wave fabric.Wave) (changes []change) {
+func changesOf(held fabric.Routes, wave fabric.Wave) (changes []change) {
 	for _, edit := range wave {
 		for lid, after := range edit.Runs.All() {
-			if before := g.held[edit.Switch][lid]; before != after {
+			if before := held[edit.Switch][lid]; before != after {
 				changes = append(changes, change{entry{edit.Switch, lid}, before, after})
 			}
 		}
@@ -170,8 +170,8 @@ func changesOf(g *Gate, wave fabric.Wave) (changes []change) {
 }
 
 // ofData returns the changes that bear on credit loops.
-func ofData(g *Gate, changes []change) []change {
-	return slices.DeleteFunc(slices.Clone(changes), func(c change) bool { return !g.hosts.wanted[c.lid] })
+func ofData(wanted []bool, changes []change) []change {
+	return slices.DeleteFunc(slices.Clone(changes), func(c change) bool { return !wanted[c.lid] })
 }
 
 func (g *Gate) write(changes []change) {
