@@ -102,7 +102,7 @@ type Routing struct {
 	Order  []GUID `json:"order,omitempty"` // of the switches: a hop to an earlier one goes up
 	Lists  string `json:"lists,omitzero"`  // a digest of the root, compute and I/O lists that the routes follow
 	Found  bool   `json:"found,omitzero"`  // the LFTs are from a takeover, and are only repaired until a rebalance
-	Peak   int64  `json:"peak,omitzero"`   // the load on their busiest channel then, in the engine's own units
+	Peak   int64  `json:"peak,omitzero"`   // the busiest channel's load when they were last as good as fresh
 
 	BaseOrder []GUID `json:"base_order,omitempty"` // the order to return to, while failures have changed it
 	Cables    int    `json:"cables,omitzero"`      // how many the fabric had when its routes were last as good as fresh

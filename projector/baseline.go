@@ -40,7 +40,8 @@ func (b *Baseline) forget() { b.Entries, b.Moved, b.LFTs = nil, 0, nil }
 
 // before takes note of an event that is about to be folded, and of the LFT entries that it changes.
 func (b *Baseline) before(s *State, body events.Body, changes []events.TableChange) {
-	if s.Routing.Engine == "" || s.Routing.Renewed > s.Marks.Settled || s.Master != 0 || s.Config.Observe {
+	onOneVL := s.Routing.Engine != "" && s.Routing.Engine != events.LASH // LASH finds its own way back
+	if !onOneVL || s.Routing.Renewed > s.Marks.Settled || s.Master != 0 || s.Config.Observe {
 		return
 	}
 	seen, observed := body.(*events.Observation)
@@ -170,6 +171,10 @@ func (b *Baseline) after(s *State, settled events.Seq) {
 	}
 	if s.Marks.Settled == settled {
 		return
+	}
+	// Earlier releases gave new cables their share without saying which entries had moved for good.
+	if s.Routing.Grown > settled && s.Routing.Cables == 0 && len(s.Plan.Rerouted) == 0 {
+		b.forget()
 	}
 	maps.DeleteFunc(b.Gained, func(_ events.PortID, seq events.Seq) bool { return seq <= s.Marks.Settled })
 	if len(b.Gained) == 0 {
