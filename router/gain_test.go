@@ -9,16 +9,20 @@ import (
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/fabric"
 	"github.com/fabricctl/fabricctl/projector/shapes"
+	"github.com/fabricctl/fabricctl/router"
 )
 
 // The order starts at the first leaf, so the loss of one of its uplinks changes the order most.
 func TestARestoreOnADamagedTreeDropsNothing(t *testing.T) {
-	for seed := range uint64(8) {
+	for seed := range uint64(16) {
 		random, tree := rand.New(rand.NewPCG(seed, 0)), shapes.Tree3(4, 3)
 		if seed%2 == 0 {
 			tree = shapes.Cut(tree, 6, seed) // routed with the damage
 		}
 		w := upWorld(t, tree, auto)
+		g := w.graph()
+		router.SetQuickEntries(t, len(g.Switches)*len(g.Homes)/2)
+		load := w.maxLoad()
 		trunks, first := w.cables(true), w.State().Routing.Order[0]
 		random.Shuffle(len(trunks), func(i, j int) { trunks[i], trunks[j] = trunks[j], trunks[i] })
 		damage := trunks[:seed%2*6]
@@ -42,6 +46,9 @@ func TestARestoreOnADamagedTreeDropsNothing(t *testing.T) {
 		}
 		for _, cable := range damage {
 			restore(cable)
+		}
+		if w.maxLoad() != load {
+			t.Errorf("seed %d: the busiest link had %d pairs, and has %d after all restores", seed, load, w.maxLoad())
 		}
 	}
 }

@@ -165,13 +165,19 @@ func (j *job) cache(memory engine.Memory, waves []fabric.Wave) cache {
 	}
 }
 
+// quickEntries is the size of a fabric whose LFTs are read in a moment.
+var quickEntries = 8 << 20
+
 // canWait says whether there is time to look for waves that stop less traffic: for a change that an operator asked
-// for, and for a gain on a fabric whose LFTs are read in a moment. Behind an unresponsive port anyone may be sending,
-// so then no entry can be taken for idle.
+// for, and for a gain on a fabric that is not too large. Behind an unresponsive port anyone may be sending, so then no
+// entry can be taken for idle.
 func (j *job) canWait() bool {
-	const quickEntries = 8 << 20
+	limit := quickEntries
+	if len(j.State.Troubles.Lost.Cables) == 0 { // then stopsForBalance offers no other way
+		limit *= 4
+	}
 	asked := j.State.Pending().Has(projector.Exclusions|projector.Rebalance) || takeover.Due(&j.Request)
-	small := len(j.Graph.Switches)*len(j.Graph.Homes) <= quickEntries
+	small := len(j.Graph.Switches)*len(j.Graph.Homes) <= limit
 	return j.Unresponsive == nil && (asked || j.activate && small)
 }
 
