@@ -14,6 +14,7 @@ import (
 	"github.com/fabricctl/fabricctl/router/engine"
 	"github.com/fabricctl/fabricctl/router/ftree"
 	"github.com/fabricctl/fabricctl/router/lash"
+	"github.com/fabricctl/fabricctl/router/policy"
 	"github.com/fabricctl/fabricctl/router/takeover"
 	"github.com/fabricctl/fabricctl/router/updn"
 )
@@ -83,19 +84,26 @@ func (l EngineList) recognise(g *fabric.Graph, oneVL bool) choice {
 	return best
 }
 
-// chooseFreely is choose for a fabric on which nothing runs.
-func (l EngineList) chooseFreely(g *fabric.Graph, config events.Config) choice {
-	if asked := config.Engine; asked != events.Auto && asked != "" {
+// chooseFreely is choose for a fabric on which nothing runs. A path has one SL, so QoS and the engine cannot both
+// choose it.
+func (l EngineList) chooseFreely(g *fabric.Graph, s *projector.State) choice {
+	if asked := s.Config.Engine; asked != events.Auto && asked != "" {
 		return choice{asked, engine.Match{Why: "it was asked for"}}
 	}
-	return l.recognise(g, false)
+	best := l.recognise(g, false)
+	if best.MultiVL && policy.GivesSLs(projector.QoSOf(s.Config), s) {
+		why := fmt.Sprintf("%s, but %s would override the SLs of QoS", best.Why, best.name)
+		best = l.recognise(g, true)
+		best.Why = why
+	}
+	return best
 }
 
 // choose returns the engine for fresh routes. Connections keep the SL that they were opened with, so it moves a
 // running fabric on to other VLs only when a rebalance is asked for.
 func (l EngineList) choose(r *engine.Request) choice {
 	s := r.State
-	best := l.chooseFreely(r.Graph, s.Config)
+	best := l.chooseFreely(r.Graph, s)
 	// Hosts that are out of sight keep their SLs too, and the rest of the fabric does not show its shape.
 	unseenSLs := len(s.Unknown.Nodes) > 0 && s.Routing.Engine == events.LASH && beyondSL0(s.SLs)
 	free := !r.Running || s.Pending().Has(projector.Rebalance)

@@ -73,7 +73,7 @@ func slowerLinks(then, now verify.Load) string {
 func (r *Router) needOf(fresh, present events.Routing) string {
 	s := r.state
 	noRoom, _ := multicast.Check(s)
-	chosen := r.Engines.chooseFreely(fabric.NewGraph(s.Topology, s.DecidedLID), s.Config)
+	chosen := r.Engines.chooseFreely(fabric.NewGraph(s.Topology, s.DecidedLID), s)
 	switch {
 	case noRoom || r.multicast.NeedsFreshRoutes(s):
 		return multicast.NoRoom

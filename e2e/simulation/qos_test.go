@@ -13,6 +13,7 @@ import (
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/qos"
 	"github.com/fabricctl/fabricctl/projector/shapes"
+	"github.com/fabricctl/fabricctl/router"
 )
 
 // tablesFor gives all kinds of port a map, and a weight to just the VLs in that.
@@ -213,7 +214,7 @@ func TestAPortHasItsQoSBeforeItIsActiveWhateverTheSizeOfTheFabric(t *testing.T) 
 }
 
 func TestLASHKeepsItsRoutesAndItsQoSWhenAMapIsRefused(t *testing.T) {
-	w := newWorld(t, shapes.Torus([]int{5, 5}, 1), events.Auto, 1)
+	w := newWorld(t, shapes.Torus([]int{5, 5}, 1), events.LASH, 1)
 	sound := tablesFor(events.SL2VL{3, 4, 7: 5})
 	setQoS(w, sound, allOn(2))
 	w.run(time.Second)
@@ -251,4 +252,31 @@ func TestLASHKeepsItsRoutesAndItsQoSWhenAMapIsRefused(t *testing.T) {
 	if status := w.router.State().Status(); status.QoSRefusal != "" || !strings.Contains(status.QoS, "a on SL 1") {
 		t.Errorf("under up/down the status is %+v", status)
 	}
+}
+
+func TestAutoLeavesTheSLsToQoS(t *testing.T) {
+	w := newWorld(t, shapes.Torus([]int{5, 5}, 1), events.Auto, 1)
+	expect := func(when string, engine events.Engine, overridden bool) {
+		t.Helper()
+		w.run(time.Second)
+		requireSound(w)
+		status := router.Status(w.router.State())
+		saysSo := strings.Contains(status.QoS, "LASH overrides")
+		if status.Engine != engine || saysSo != overridden || (slOfPath(w) == 5) == overridden {
+			t.Fatalf("%s, a path has SL %d, and the status is %+v", when, slOfPath(w), status)
+		}
+	}
+	w.run(time.Second)
+	setQoS(w, events.QoS{}, allOn(5))
+	expect("while connections have LASH's SLs", events.LASH, true)
+	w.Append(w.now, 0, &events.Rebalance{})
+	expect("after a rebalance", events.UpDown, false)
+
+	w = newWorld(t, shapes.Torus([]int{5, 5}, 1), events.Auto, 1)
+	classes, err := qos.OfClasses([]events.QoSClass{{Name: "a", SL: 5, Share: 50, Partitions: []string{"Default"}}})
+	w.must(err)
+	setQoS(w, classes)
+	expect("with classes from the start", events.UpDown, false)
+	w.Append(w.now, 0, &events.Rebalance{})
+	expect("with classes, after a rebalance", events.UpDown, false)
 }

@@ -9,8 +9,13 @@ import (
 // checkQoS compares the QoS that a takeover would run with to the tables that ports hold.
 func (i *inspection) checkQoS() {
 	q := projector.QoSOf(i.State.Config)
-	if q.On() && !i.Takeover.Found.Is(q) {
+	switch odd := i.Takeover.Found.OddPorts(); {
+	case !q.On():
+	case !i.Takeover.Found.Is(q):
 		i.report.Changes.Add(preflight.QoS, "ports get other SL2VL or VLArb tables")
+	case len(odd) > 0:
+		const what = "ports get the SL2VL and VLArb tables that most of their kind hold; of a sample, these differ"
+		i.report.Changes.Add(preflight.QoS, what, odd...)
 	}
 	if !q.Kept {
 		return

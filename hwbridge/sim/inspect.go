@@ -152,7 +152,7 @@ func (f *Fabric) HoldsVLs(id events.PortID, want *events.VLTables) bool {
 		}
 	}
 	low := p.vlArb.read().low
-	for i, entry := range want.Low {
+	for i, entry := range want.Low[:min(len(want.Low), int(p.info.VLArbLowCap))] {
 		if events.VL(low[i].VL) != entry.VL || low[i].Weight != entry.Weight {
 			return false
 		}

@@ -20,7 +20,18 @@ type FoundQoS []foundTables
 
 type foundTables struct {
 	events.KindTables
-	port *subnet.Port // one that holds them
+	port *subnet.Port   // one that holds them
+	odd  []*subnet.Port // of the sample, which hold others
+}
+
+// OddPorts names the ports that were read and hold other tables than most of their kind.
+func (f FoundQoS) OddPorts() (names []string) {
+	for _, found := range f {
+		for _, p := range found.odd {
+			names = append(names, p.Name())
+		}
+	}
+	return names
 }
 
 // keepQoS returns a configuration with the QoS that running ports have, if that was left out. Tables that tell of no
@@ -128,25 +139,29 @@ func readQoS(mads *madclient.Client, s *subnet.Subnet, running []*subnet.Port) (
 		if err != nil {
 			return nil, err
 		}
-		var best foundTables
-		most := 0
+		var read []foundTables
 		for _, p := range ports {
-			held, read := tables[p]
-			same := 0
-			for _, other := range tables {
-				if read && other.Equal(held) {
-					same++
-				}
-			}
-			if same > most {
-				best, most = foundTables{events.KindTables{Kind: kind, VLTables: held}, p}, same
+			if held, answered := tables[p]; answered {
+				read = append(read, foundTables{KindTables: events.KindTables{Kind: kind, VLTables: held}, port: p})
 			}
 		}
-		if most > 0 {
-			found = append(found, best)
+		if len(read) > 0 {
+			found = append(found, commonest(read))
 		}
 	}
 	return found, nil
+}
+
+// commonest returns the tables that leave the fewest ports with others.
+func commonest(read []foundTables) foundTables {
+	for i := range read {
+		for _, other := range read {
+			if !other.are(read[i].VLTables) {
+				read[i].odd = append(read[i].odd, other.port)
+			}
+		}
+	}
+	return slices.MinFunc(read, func(a, b foundTables) int { return cmp.Compare(len(a.odd), len(b.odd)) })
 }
 
 // inEffect leaves out what tables say of VLs that the link lacks, as those of a new device may.

@@ -35,6 +35,13 @@ func QoSChoices(s *projector.State) (choices []QoSChoice) {
 	return choices
 }
 
+// GivesSLs says whether a QoS tells any traffic to use an SL of its choice.
+func GivesSLs(q projector.QoS, s *projector.State) bool {
+	users := qos.UsersOf(q, s.Partitions())
+	users[0] = ""
+	return len(q.Classes) > 0 || users != qos.Users{}
+}
+
 // Carries returns an error if ports would drop or starve an SL that hosts are told to use.
 func (c QoSChoice) Carries(s *projector.State, routing *events.Routing) error {
 	var users qos.Users
@@ -89,8 +96,8 @@ func (c QoSChoice) Notes(s *projector.State, routing *events.Routing) (notes []s
 	if c.Change != events.QoSAsConfigured {
 		return nil
 	}
-	if c.On() && routing.Engine == events.LASH {
-		notes = append(notes, "LASH gives each path and group its SL, so those of QoS are not used")
+	if routing.Engine == events.LASH && GivesSLs(c.QoS, s) {
+		notes = append(notes, "LASH gives each path and group its SL, so those of QoS count only with --engine updn")
 	}
 	for _, class := range c.Classes {
 		for _, name := range class.Partitions {
