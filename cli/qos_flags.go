@@ -59,8 +59,9 @@ func (f qosFlags) addQoSFiles(config *events.Config) (warnings []string, err err
 	config.QoS, warnings = options.QoS, options.Warnings
 	path := f.QoSPolicy
 	if path == "" && options.PolicyFile != "" {
-		if _, missing := os.Stat(options.PolicyFile); !errors.Is(missing, fs.ErrNotExist) {
-			path = options.PolicyFile
+		path = options.PolicyFile
+		if _, missing := os.Stat(path); errors.Is(missing, fs.ErrNotExist) {
+			return append(warnings, fmt.Sprintf("%s names the QoS policy %s, which is not there", f.QoS, path)), err
 		}
 	}
 	if err != nil || !namesFile(path) {

@@ -260,6 +260,7 @@ func (s *State) applyPlan(plan Progress) {
 	s.adopt(plan, &s.Observed)
 	if plan.Live && !plan.Background {
 		s.QoS.adopt(plan.Plan, QoSOf(s.Config), s.Seq)
+		s.Troubles.Onsets.QoSRefused = onset(s.Troubles.Onsets.QoSRefused, s.QoS.Refusal != "", s.Time.UTC())
 	}
 	if !plan.Background {
 		noteNewcomers(s)

@@ -202,6 +202,7 @@ type Onsets struct {
 	Finding        events.Finding // the latest, which stands while another master's LFTs are changing
 	Unrouted, Loop time.Time      // zero while the finding has none
 	Refused        time.Time      // zero unless the router finds no safe plan
+	QoSRefused     time.Time      // zero unless the configured QoS is refused
 }
 
 // Of returns since when a port has had its cable and rate, or a node its description.

@@ -107,7 +107,8 @@ func holdsQoS(w *world, id events.PortID, q projector.QoS) bool {
 	for sl, vl := range want.SL2VL {
 		sets[sl] ^= 1 << vl
 	}
-	for _, entry := range slices.Concat(want.Low, want.High) {
+	low, high := min(len(want.Low), int(info.VLArbLowCap)), min(len(want.High), int(info.VLArbHighCap))
+	for _, entry := range slices.Concat(want.Low[:low], want.High[:high]) {
 		weights[entry.VL] -= int(entry.Weight)
 	}
 	return sets == sim.VLSets{} && weights == [16]int{} && (len(want.High) == 0 || info.VLHighLimit == want.HighLimit)
@@ -242,14 +243,16 @@ func TestLASHKeepsItsRoutesAndItsQoSWhenAMapIsRefused(t *testing.T) {
 		requireSound(w)
 		state := w.router.State()
 		kept := state.Routing.Engine == events.LASH && state.QoS.InForce.SameTables(projector.QoS{QoS: sound})
-		if refusal := state.Status().QoSRefusal; !kept || !strings.Contains(refusal, c.want) {
+		refusal := faultLines(faultsOf(w)...)
+		if !kept || !strings.Contains(refusal, "qos_refused") || !strings.Contains(refusal, c.want) {
 			t.Fatalf("want %q, have %q, on %s with %+v", c.want, refusal, state.Routing.Engine, state.QoS.InForce)
 		}
 	}
 	w.configure(func(config *events.Config) { config.Engine = events.UpDown })
 	w.run(time.Second)
 	requireSound(w)
-	if status := w.router.State().Status(); status.QoSRefusal != "" || !strings.Contains(status.QoS, "a on SL 1") {
+	status := w.router.State().Status()
+	if status.QoSRefusal != "" || len(faultsOf(w)) > 0 || !strings.Contains(status.QoS, "a on SL 1") {
 		t.Errorf("under up/down the status is %+v", status)
 	}
 }

@@ -169,7 +169,7 @@ func (t *Takeover) keepRunning(touched iter.Seq[*subnet.Node]) (events.Config, e
 			"why", problems[0].Why, "first", problems[0].Port.Name(), "ports", len(problems))
 	}
 	if odd := t.Found.OddPorts(); len(odd) > 0 && config.QoS.Kept {
-		t.Logger.Warn("ports of one kind hold different SL2VL or VLArb tables, and all get the commonest", "first", odd[0])
+		t.Logger.Warn("ports of one kind hold different SL2VL or VLArb tables: all get the commonest", "first", odd[0])
 	}
 	if t.leftOut().Partitions && anothers {
 		t.arrivals.agreed = config.Partitions

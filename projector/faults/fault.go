@@ -51,6 +51,7 @@ const (
 	Unresponsive     Kind = "unresponsive"
 	NoRoute          Kind = "no_route"
 	CreditLoop       Kind = "credit_loop"
+	QoSRefused       Kind = "qos_refused"
 	HostDown         Kind = "host_down"
 	LinkDown         Kind = "link_down"
 	DuplicateGUID    Kind = "duplicate_guid"
@@ -74,7 +75,7 @@ const (
 // Kinds has them all. Of two faults with one severity, the earlier kind is the worse.
 var Kinds = []Kind{
 	CreditLoop, NoRoute, SwitchDown, Unreachable, Unresponsive, DuplicateGUID, HostDown,
-	LinkDown, LinkFlapping, LinkErrors, LinkSlow, Congestion,
+	LinkDown, LinkFlapping, LinkErrors, LinkSlow, Congestion, QoSRefused,
 	CableMiswired, CableMissing, CableUnplanned, PlanUnclear,
 	Loopback, UnevenUplinks, DuplicateName, FirmwareMismatch, NodeReplaced, ReplacementWaiting,
 }

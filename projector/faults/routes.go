@@ -7,8 +7,8 @@ import (
 	"github.com/fabricctl/fabricctl/projector/history"
 )
 
-// unsafeRoutes reports another master's LFTs if they failed verification, and our router if it finds no safe plan.
-// Any other plan of ours is proved to join all hosts that cables join.
+// unsafeRoutes reports another master's LFTs if they failed verification, and our router if it finds no safe plan
+// or refuses the QoS. Any other plan of ours is proved to join all hosts that cables join.
 func unsafeRoutes(f *Fabric) (found []Fault) {
 	s := f.State
 	if s == nil {
@@ -34,6 +34,12 @@ func unsafeRoutes(f *Fabric) (found []Fault) {
 		fault.Summary = "nothing is repaired, since the router finds no safe plan: " + fabric.Printable(s.Plan.Reason)
 		fault.Hosts = f.hostsAt(history.FrameOf(s).Unrouted()...)
 		fault.Advice = "Undo the latest change of cables or settings, or choose another --engine."
+		found = append(found, fault)
+	}
+	if !s.Config.Observe && s.Master == 0 && !onsets.QoSRefused.IsZero() {
+		fault := Fault{Kind: QoSRefused, Severity: Warning, Since: &onsets.QoSRefused}
+		fault.Summary = "the configured QoS is not in force: " + fabric.Printable(s.QoS.Refusal)
+		fault.Advice = "Mend the QoS settings, or give --engine updn, and reload."
 		found = append(found, fault)
 	}
 	return found

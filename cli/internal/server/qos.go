@@ -21,9 +21,14 @@ func copyQoSOptions(to, from *events.Config) {
 	to.QoS = from.QoS
 }
 
+// copyQoSPolicy replaces classes whole, and only with a policy: their rules are not one that could be taken away.
 func copyQoSPolicy(to, from *events.Config) {
-	if len(from.QoS.Classes) == 0 {
+	switch {
+	case len(from.QoS.Classes) > 0:
+	case len(to.QoS.Classes) == 0:
 		to.QoSRules, to.PortGroups = from.QoSRules, from.PortGroups
+	case len(from.QoSRules) > 0:
+		copyQoSClasses(to, from)
 	}
 }
 
