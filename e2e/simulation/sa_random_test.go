@@ -80,6 +80,9 @@ func membershipRequest(w *world, method mad.Method, id events.PortID, mgid event
 	usual := events.DefaultPartition.Broadcast()
 	record := mad.MCMemberRecord{MGID: mad.GroupGID(mgid), PortGID: gidAt(w, id), JoinState: join}
 	record.PKey, record.QKey = usual.Key, usual.QKey
+	if broadcast := w.bridge.State.Multicast.Groups[usual.MGID]; broadcast != nil {
+		record.SL = broadcast.Level // as IPoIB does
+	}
 	return mad.NewQuery(method, mad.AttrMCMemberRecord, record.Encode(), mad.ToCreate)
 }
 
