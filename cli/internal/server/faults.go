@@ -29,8 +29,9 @@ func (l *leaderTasks) publishFaults(ctx context.Context) {
 	var searched time.Time
 	var unheard unheard
 	for pause := faultPause; sleep(ctx, pause); {
+		latest := unheard.renewed(ctx, l.projection) // first, or it could be later than a subscription
 		if server := l.keeper.embedded; server != nil && !server.HasFaultSubscribers(l.keeper.fabric) {
-			unheard.note(ctx, l.projection)
+			unheard = latest
 			continue
 		}
 		if unheard.seq != 0 {
@@ -61,22 +62,22 @@ type unheard struct {
 	at  time.Time
 }
 
-func (u *unheard) note(ctx context.Context, projection *store.Projection) {
+func (u unheard) renewed(ctx context.Context, projection *store.Projection) unheard {
 	_ = projection.Await(ctx, func(state *projector.State) bool { // it never waits
 		if state.AtRest() {
-			*u = unheard{state.Seq, time.Now()}
+			u = unheard{state.Seq, time.Now()}
 		}
 		return true
 	})
+	return u
 }
 
 // faults returns none if that state cannot be read, so that every open one is raised.
-func (u unheard) faults(ctx context.Context, projection *store.Projection) []faults.Fault {
-	state, err := projection.At(ctx, projector.When{Seq: u.seq})
-	if err != nil {
-		return nil
-	}
-	return faults.Find(faults.Live(state, u.at))
+func (u unheard) faults(ctx context.Context, projection *store.Projection) (open []faults.Fault) {
+	_ = projection.Read(ctx, projector.When{Seq: u.seq}, func(state *projector.State) {
+		open = faults.Find(faults.Live(state, u.at))
+	})
+	return open
 }
 
 // publishChange leaves out the lists of a fault that has too many places for one message.

@@ -26,7 +26,8 @@ func keepLIDFile(ctx context.Context, projection *store.Projection, path string,
 		var lids []events.KnownLID
 		var at events.Seq
 		stopped := projection.Await(ctx, func(s *projector.State) bool {
-			at = max(s.Marks.Latest(projector.Restart|projector.OtherMaster|projector.Configured), s.LIDsChanged)
+			const mayMoveLIDs = projector.Restart | projector.OtherMaster | projector.Configured | projector.Replaced
+			at = max(s.Marks.Latest(mayMoveLIDs), s.LIDsChanged)
 			if at > savedAt {
 				lids = projector.KnownLIDs(s)
 			}
