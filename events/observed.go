@@ -155,12 +155,12 @@ type PortStatus struct {
 	MTU     uint16    `json:"mtu,omitzero"`     // in bytes, that the link has or will once active; 0 if unknown
 	Lanes   uint8     `json:"lanes,omitzero"`   // data VLs that the link has or will once active; 0 if unknown
 
-	Able LinkMode `json:"able,omitzero"` // what both ports support and have enabled, if the link has less
-
 	Disabled bool `json:"disabled,omitzero"` // PortPhysicalState is Disabled
 
-	Duplicate GUID `json:"duplicate,omitzero"` // the node behind it is left out, as another has this GUID
 	Loopback  bool `json:"loopback,omitzero"`  // it leads back to itself, and is left out as an unresponsive port is
+	Duplicate GUID `json:"duplicate,omitzero"` // the node behind it is left out, as another has this GUID
+
+	Able LinkMode `json:"able,omitzero"` // what both ports support and have enabled, if the link has less
 }
 
 // Cabled says whether the port leads to a known port.

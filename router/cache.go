@@ -58,7 +58,7 @@ func (c *cache) after(s *projector.State, event events.Event) {
 		case s.Plan.Seq == event.Seq && s.Plan.Basis != c.basis:
 			*c = cache{}
 		case s.Marks.SettledOn(c.basis) && s.LastObservation() <= c.basis:
-			c.touched, c.drift.waves = touched{}, nil
+			c.touched, c.drift.waves, c.drift.planned = touched{}, nil, 0
 		}
 	}
 }

@@ -100,6 +100,7 @@ func (r *Router) prove(j *job, proposal *engine.Proposal) (*events.Plan, error) 
 			waves, proof = j.reschedule(waves, proof)
 			r.cache.drift.waves = slices.Concat(r.cache.drift.waves, waves.Waves)
 		}
+		r.cache.drift.count(j.Live)
 		return j.assemble(r.changes.reason(r.state), proposal, waves, proof.PauseMulticast), nil
 	}
 	return nil, refusal

@@ -12,7 +12,8 @@ import (
 // found to hold something else.
 type drift struct {
 	held     fabric.Routes         // the state's own rows, in that plan's graph
-	waves    []fabric.Wave         // its own, until it is completed
+	waves    []fabric.Wave         // its own, until it is completed, unless they are beyond the limit
+	planned  int                   // the entries of those
 	observed map[entry]events.Port // what entries were before they were first read otherwise
 	tooLarge bool
 }
@@ -24,6 +25,18 @@ type entry struct {
 
 // limit is the number of entries beyond which it is quicker to read all LFTs again.
 func (d *drift) limit(g *fabric.Graph) int { return len(g.Switches)*len(g.Homes)/16 + 4096 }
+
+// count lets go of waves that list would not read. Those of a first plan are as large as all LFTs.
+func (d *drift) count(g *fabric.Graph) {
+	for _, wave := range d.waves {
+		for _, edit := range wave {
+			d.planned += edit.Runs.Len()
+		}
+	}
+	if d.planned > d.limit(g) {
+		d.waves = nil
+	}
+}
 
 // observe takes entries that are about to be folded.
 func (d *drift) observe(g *fabric.Graph, changes []events.TableChange) {
@@ -52,14 +65,8 @@ func (d *drift) note(e entry) {
 
 // list returns the entries, by LID and switch, unless there are too many. It is called once.
 func (d *drift) list(g *fabric.Graph, lfts fabric.LFTs) (list fabric.Drift, few bool) {
-	planned := 0
-	for _, wave := range d.waves {
-		for _, edit := range wave {
-			planned += edit.Runs.Len()
-		}
-	}
 	for s := range fabric.Switch(len(d.held)) {
-		if d.tooLarge || planned+len(d.observed) > d.limit(g) {
+		if d.tooLarge || d.planned+len(d.observed) > d.limit(g) {
 			return nil, false
 		}
 		d.catchUp(s, lfts[g.Switches[s].GUID])

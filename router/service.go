@@ -38,6 +38,7 @@ func Serve(ctx context.Context, log *stream.Log, state *projector.State, since e
 	group.Go(func() error {
 		for event, err := range log.Follow(ctx, after) {
 			if err == nil {
+				event.Data = nil // 40 MB of a first observation would be held while it is planned
 				err = s.step(ctx, &event)
 			}
 			if err != nil {

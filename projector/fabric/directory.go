@@ -11,8 +11,10 @@ import (
 )
 
 // Find returns the one node that a name, GUID or LID stands for.
-func (t *Topology) Find(text string) (*Node, error) {
-	nodes, err := t.findAll(text)
+func (t *Topology) Find(text string) (*Node, error) { return t.Directory().find(text) }
+
+func (d *Directory) find(text string) (*Node, error) {
+	nodes, err := d.findAll(text)
 	if err != nil {
 		return nil, err
 	}
@@ -23,8 +25,8 @@ func (t *Topology) Find(text string) (*Node, error) {
 }
 
 // findAll is Find, but lets a host's name stand for all its adapters.
-func (t *Topology) findAll(text string) ([]*Node, error) {
-	matches := t.Directory().Matching(text)
+func (d *Directory) findAll(text string) ([]*Node, error) {
+	matches := d.Matching(text)
 	names := map[string]bool{}
 	for _, node := range matches {
 		if names[node.Name()] || node.IsSwitch() && len(matches) > 1 {
@@ -35,8 +37,8 @@ func (t *Topology) findAll(text string) ([]*Node, error) {
 	if len(matches) > 0 {
 		return matches, nil
 	}
-	similar := slices.DeleteFunc(t.Sorted(), func(n *Node) bool {
-		return !strings.Contains(strings.ToLower(n.Alias+"\n"+n.Description), strings.ToLower(text))
+	similar := d.where(func(n *Node) bool {
+		return strings.Contains(strings.ToLower(n.Alias+"\n"+n.Description), strings.ToLower(text))
 	})
 	if len(similar) > 0 {
 		return nil, fmt.Errorf("no node is called %q; these are close:%s", text, list(similar))
@@ -143,12 +145,13 @@ func list(nodes []*Node) string {
 
 // Locate reads a place: NODE:PORT, or with port 0 a NODE, which may be a host with several adapters.
 func (t *Topology) Locate(place string) ([]*Node, events.Port, error) {
-	nodes, err := t.findAll(place)
+	directory := t.Directory()
+	nodes, err := directory.findAll(place)
 	name, label, hasPort := splitPlace(place)
 	if err == nil || !hasPort {
 		return nodes, 0, err
 	}
-	node, err := t.Find(name)
+	node, err := directory.find(name)
 	if err != nil {
 		return nil, 0, err
 	}

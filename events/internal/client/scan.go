@@ -57,7 +57,8 @@ func (c Client) scanFrom(ctx context.Context, after, last wire.Seq, yield func(w
 		if err != nil {
 			return err
 		}
-		for _, entry := range done {
+		for i, entry := range done {
+			done[i] = wire.Entry{} // a reader may take long over a large event, and need only its body
 			if !yield(entry) {
 				return nil
 			}
