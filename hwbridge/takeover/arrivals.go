@@ -82,7 +82,12 @@ func (t *Takeover) Admit(partitions []events.Partition, ports []*subnet.Port) ([
 		case isPowerOn(keys):
 			blank = append(blank, p.Name())
 		}
-		if !isPowerOn(keys) && !slices.Equal(keys, p.Partitions(pkeys)) {
+		given := p.Partitions(pkeys)
+		// The file says who is in its partitions. This port may have been removed from one while it was unplugged.
+		keys = slices.DeleteFunc(keys, func(key events.PKey) bool {
+			return isConfigured(partitions, key) && !slices.Contains(given, key)
+		})
+		if !isPowerOn(keys) && !slices.Equal(keys, given) {
 			held = append(held, projector.HeldPKeys{Port: p.GUID, Kind: p.Node.Kind, Keys: keys})
 		}
 	}
@@ -101,6 +106,12 @@ func (t *Takeover) Admit(partitions []events.Partition, ports []*subnet.Port) ([
 		t.Logger.Warn("new ports have no PKeys to keep, so they are in no tenant's partition; "+Advice, "ports", blank)
 	}
 	return partitions, nil
+}
+
+// isConfigured says whether an operator gave the members of a tenant's partition.
+func isConfigured(partitions []events.Partition, key events.PKey) bool {
+	has := func(p events.Partition) bool { return p.Key == key.Number() && !p.Kept }
+	return key.Number() != events.DefaultPartition && slices.ContainsFunc(partitions, has)
 }
 
 // witnessedPKeys returns the PKeys that both an end port and its switch port have, and whether neither has more.

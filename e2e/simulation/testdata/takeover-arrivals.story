@@ -73,3 +73,27 @@ restore host00003
 run 2s
 pkeys host00003 ffff
 sound
+
+# So is a standby's file that agrees with the ports, for the partitions that it has. One host was removed from a while
+# it was unplugged, and another is in a partition that the file lacks.
+fabric
+partitions Default,ipoib: ALL, SELF=full; a=0x10: @host00002=full, @host00003=full; b=0x20: @host00004=full;
+run 1s
+cut host00003
+cut host00004
+run 1s
+new-log
+partitions Default,ipoib: ALL, SELF=full; a=0x10: @host00002=full;
+sm host00001 master
+sm-rank host00001 5 1
+run 2s
+role we standby
+sm host00001 gone
+run 5s
+restore host00004
+run 2s
+restore host00003
+run 2s
+pkeys host00004 7fff 8020
+pkeys host00003 7fff
+sound
