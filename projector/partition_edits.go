@@ -191,12 +191,13 @@ func (edits PartitionEdits) Conflict(config *events.Config) error {
 	}
 	const conflict = "the file has the partition %s=%v, but event %d was a command about %s=%v; " +
 		"`fabricctl partitions --conf` prints a file that agrees with the commands"
-	configured, edited, byName := byPKey(config.Partitions), map[events.PKey]bool{}, map[string]*events.Partition{}
+	configured, byName := byPKey(config.Partitions), map[string]*events.Partition{}
+	edited := map[events.PKey]PartitionEdit{}
 	for _, edit := range edits {
-		edited[edit.Key] = true
+		edited[edit.Key] = edit
 	}
 	for i, p := range config.Partitions {
-		if !edited[p.Key] {
+		if edit := edited[p.Key]; p.Name != edit.Name && p.Name != edit.Removed {
 			byName[p.Name] = &config.Partitions[i]
 		}
 	}

@@ -94,3 +94,13 @@ func TestAFileMayNotMeanAnotherPartitionThanACommand(t *testing.T) {
 		}
 	}
 }
+
+func TestAFileMayNotUndoRemovalsByExchangingPKeys(t *testing.T) {
+	s := NewState()
+	feed(s, file(tenant("a", 1, "12"), tenant("b", 2, "34")))
+	feed(s, command(true, tenant("a", 1, "2")))
+	feed(s, command(true, tenant("b", 2, "4")))
+	if s.PartitionEdits.Conflict(file(tenant("b", 1, "34"), tenant("a", 2, "12"))) == nil {
+		t.Error("the file is taken, and with it the hosts that were removed")
+	}
+}
