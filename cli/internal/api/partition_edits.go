@@ -315,8 +315,9 @@ func requireMaster(s *projector.State) error {
 
 func previewEdit(s *projector.State, edit *events.PartitionEdit, force bool) (r PartitionResult, err error) {
 	after := projector.WithEdit(s, edit)
-	r.Name, r.PKey, r.Notes = edit.Name, edit.Key, []string{}
+	r.Name, r.PKey, r.Notes, r.edit = edit.Name, edit.Key, []string{}, edit
 	r.Repartition, err = whatif.RepartitionOf(s, after)
+	err = cmp.Or(err, checkOwnPort(after, edit))
 	if err == nil && len(r.MovedPKeys) > 0 && !force {
 		err = fmt.Errorf("another PKey would move to index 0 on %s, which breaks the connections in it and takes ib0 "+
 			"into that partition; --force does that", Some(r.MovedPKeys))
@@ -329,4 +330,19 @@ func previewEdit(s *projector.State, edit *events.PartitionEdit, force bool) (r 
 			"`partition add Default "+allHosts+" --limited` ends that")
 	}
 	return r, err
+}
+
+// checkOwnPort refuses a command that would do nothing to the manager's port, since the file's SELF stands for that.
+func checkOwnPort(after *projector.State, edit *events.PartitionEdit) error {
+	port := after.Topology.Port(after.Topology.Origin)
+	if port == nil || edit.Key == events.DefaultPartition {
+		return nil
+	}
+	at := slices.IndexFunc(edit.Members, func(m events.Member) bool { return m.Port == port.GUID })
+	keys := projector.PKeyTable(after.PKeys().Keys(after.Topology.Nodes[port.Node].Kind, port))
+	if at < 0 || keys.Has(edit.Key) != edit.Remove && keys.Covers(edit.Key|events.Full) == edit.Members[at].Full {
+		return nil
+	}
+	const format = "%s is the manager's port, and in %s as SELF: change that in the file, and reload"
+	return fmt.Errorf(format, after.Topology.PortName(port.PortID), edit.Name)
 }

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -18,8 +19,8 @@ type hostFinder struct {
 	state *projector.State
 	known *fabric.Topology // with the nodes that have left, if any of those can be meant
 
-	directory *fabric.Directory
-	byGUID    map[events.GUID]*fabric.Node
+	byHost map[string][]*fabric.Node // by the host's name, in lower case and with no domain
+	byGUID map[events.GUID]*fabric.Node
 }
 
 // ports returns those of a host's name, of an adapter's name or NodeGUID, or a PortGUID itself.
@@ -36,13 +37,17 @@ func (f *hostFinder) ports(word string, every bool) (ports []events.GUID, _ erro
 	} else {
 		nodes = f.named(word, every)
 	}
-	names := map[string]bool{}
+	names, domain := map[string]bool{}, ""
 	for _, node := range nodes {
+		own := domainOf(node.Name())
+		domain = cmp.Or(domain, own)
 		switch {
 		case node.Kind != events.Host:
 			return nil, fmt.Errorf("%s is no host: only a file gives a %s its partitions", node.Name(), node.Kind)
 		case names[node.Name()] && !every:
 			return nil, fmt.Errorf("several adapters are called %q: give the GUIDs of those that you mean", node.Name())
+		case own != "" && own != domain && !every:
+			return nil, fmt.Errorf("hosts in %s and in %s are called %q: give the whole name", domain, own, word)
 		}
 		names[node.Name()], ports = true, append(ports, f.portsOf(node)...)
 	}
@@ -82,10 +87,15 @@ func (f *hostFinder) nodeOf(guid events.GUID) *fabric.Node {
 
 // named passes over an adapter that has left if one with its name is here, unless every one is wanted.
 func (f *hostFinder) named(word string, every bool) []*fabric.Node {
-	if f.directory == nil {
-		f.directory = f.known.Directory()
+	if f.byHost == nil {
+		f.byHost = make(map[string][]*fabric.Node, len(f.known.Nodes))
+		for _, node := range f.known.Sorted() {
+			host := fabric.HostName(strings.ToLower(node.Name()))
+			f.byHost[host] = append(f.byHost[host], node)
+		}
 	}
-	nodes, here := f.directory.Matching(word), map[string]bool{}
+	nodes, here := slices.Clone(f.byHost[fabric.HostName(strings.ToLower(word))]), map[string]bool{}
+	nodes = slices.DeleteFunc(nodes, func(n *fabric.Node) bool { return !isCalled(n, word) })
 	isHere := func(n *fabric.Node) bool {
 		return f.state.Topology.Nodes[n.GUID] != nil || f.state.Unknown.Nodes[n.GUID] != nil
 	}
@@ -93,6 +103,22 @@ func (f *hostFinder) named(word string, every bool) []*fabric.Node {
 		here[node.Name()] = here[node.Name()] || isHere(node)
 	}
 	return slices.DeleteFunc(nodes, func(n *fabric.Node) bool { return !every && here[n.Name()] && !isHere(n) })
+}
+
+// isCalled says whether a word that has a node's host name means that node. It is stricter than a fabric.Directory,
+// which also takes a LID, another domain, and the name that a node with an alias gives itself.
+func isCalled(n *fabric.Node, word string) bool {
+	if strings.Contains(word, " ") {
+		return strings.EqualFold(word, n.Name())
+	}
+	asked, own := domainOf(word), domainOf(n.Name())
+	return asked == "" || own == "" || asked == own
+}
+
+// domainOf returns that of the host in a node's name, in lower case, or "".
+func domainOf(name string) string {
+	host, _, _ := strings.Cut(strings.ToLower(name), " ")
+	return strings.TrimPrefix(host[len(fabric.HostName(host)):], ".")
 }
 
 // portsOf includes a port that is down, if it has ever had a PKey table.

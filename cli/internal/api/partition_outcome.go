@@ -9,6 +9,7 @@ import (
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector"
+	"github.com/fabricctl/fabricctl/router/policy"
 	"github.com/fabricctl/fabricctl/router/whatif"
 )
 
@@ -21,6 +22,8 @@ type Outcome struct {
 	Asked   events.Seq        `json:"asked,omitzero"`
 	Status  *projector.Status `json:"status,omitempty"`
 	Lacking []string          `json:"lacking,omitempty"` // what is recorded, but not yet in force
+
+	edit *events.PartitionEdit // nil for a reload
 }
 
 // pruneTimeout is how long a command waits for a switch that does not take its MFT entries.
@@ -31,7 +34,7 @@ func (o *Outcome) await(ctx context.Context, m *Manager) error {
 	var status projector.Status
 	var unpruned bool
 	check := func(s *projector.State) {
-		status, o.Lacking, unpruned = s.Status(), lackingOf(s, o.Ports), isUnpruned(s, o.Ports)
+		status, o.Lacking, unpruned = s.Status(), o.lacking(s), isUnpruned(s, o.Ports)
 	}
 	err := m.Projection.Await(ctx, func(s *projector.State) bool {
 		settled := s.Seq >= o.Asked && s.AtRest()
@@ -53,20 +56,36 @@ func (o *Outcome) await(ctx context.Context, m *Manager) error {
 	return err
 }
 
-// lackingOf says which of some ports are left with more than they should have, or less.
-func lackingOf(s *projector.State, ports []projector.PKeyChange) (lacking []string) {
+// lacking says which ports are left with more than they should have, or less. Besides those that changed, it takes
+// all that the command names, so that one which is given again does not succeed before it is in force.
+func (o *Outcome) lacking(s *projector.State) (lacking []string) {
+	named, all := map[events.GUID]bool{}, false
+	if o.edit != nil {
+		all = len(o.edit.Members) == 0
+		for _, member := range o.edit.Members {
+			named[member.Port], all = true, all || member.Class != ""
+		}
+	}
+	concerns := func(id events.PortID, guid events.GUID, partition events.PKey) bool {
+		_, changed := slices.BinarySearchFunc(o.Ports, id, projector.PKeyChange.Compare)
+		return changed || o.edit != nil && o.edit.Key == partition && (all || named[guid])
+	}
 	var strays, waiting []string
 	for _, stray := range projector.Strays(s) {
-		_, changed := slices.BinarySearchFunc(ports, stray.PortID, projector.PKeyChange.Compare)
-		if changed {
+		if slices.ContainsFunc(stray.Lost, func(key events.PKey) bool { return concerns(stray.PortID, stray.GUID, key) }) {
 			strays = append(strays, whatif.HostOf(s, stray.PortID, stray.GUID))
 		}
 	}
-	for _, port := range ports {
-		held := projector.PKeyTable(s.PKeyTables[port.PortID].Keys)
-		waits := func(key events.PKey) bool { return slices.Contains(s.Plan.Withheld, key.Number()) && !held.Covers(key) }
-		if s.Plan.Plan != nil && port.Node != nil && slices.ContainsFunc(port.After, waits) {
-			waiting = append(waiting, whatif.HostOf(s, port.PortID, port.GUID))
+	if s.Plan.Plan != nil && len(s.Plan.Withheld) > 0 {
+		for want := range policy.DecidePKeys(s, s.Topology.Sorted()) {
+			port, held := want.Port, projector.PKeyTable(s.PKeyTables[want.Port.PortID].Keys)
+			waits := func(key events.PKey) bool {
+				withheld := slices.Contains(s.Plan.Withheld, key.Number()) && !held.Covers(key)
+				return withheld && concerns(port.PortID, port.GUID, key.Number())
+			}
+			if slices.ContainsFunc(want.Table.Keys, waits) {
+				waiting = append(waiting, whatif.HostOf(s, port.PortID, port.GUID))
+			}
 		}
 	}
 	if len(strays) > 0 {

@@ -67,6 +67,9 @@ func appendReload(ctx context.Context, s *Service, r ReloadRequest) (result Relo
 	if standby {
 		read.Config, read.Changed, read.Notes = state.Config, nil, append(read.Notes, StandbyReload)
 	}
+	if state.Config.Observe {
+		read.Notes = append(read.Notes, "this manager only observes: it records its settings, and no device gets them")
+	}
 	plans = requireMaster(state) == nil
 	result, err = previewReload(ctx, s, state, read, plans)
 	if err != nil {

@@ -28,10 +28,14 @@ func Preflight(ctx context.Context, c *client.Client, o Options) (*preflight.Rep
 	if err != nil {
 		return nil, err
 	}
-	if o.Mode == Umad {
-		o.Config = o.Given.Overlay(loggedConfig(ctx, c), o.Config)
-	}
 	state := projector.NewState()
+	if o.Mode == Umad {
+		logged := loggedState(ctx, c)
+		if err := newSettings(o).checkEdits(logged); err != nil {
+			return nil, err
+		}
+		o.Config, state.PartitionEdits = o.Given.Overlay(logged.Config, o.Config), logged.PartitionEdits
+	}
 	state.Apply(events.Event{Seq: 1, Body: &o.Config})
 	options := o.Bridge.Options
 	options.Transport, options.State, options.LeftOut = devices.transport, state, o.Given.LeftOut()
@@ -44,17 +48,22 @@ func Preflight(ctx context.Context, c *client.Client, o Options) (*preflight.Rep
 	return report, nil
 }
 
-// loggedConfig returns the settings that a server would find in its log, if that is of a real fabric.
-func loggedConfig(ctx context.Context, c *client.Client) events.Config {
+// loggedState returns what a server would find in its log, if that is of a real fabric.
+func loggedState(ctx context.Context, c *client.Client) *projector.State {
 	if _, err := c.Data.Fabric(); errors.Is(err, embedded.ErrNoFabric) && c.NATS == "" {
-		return events.Config{}
+		return projector.NewState()
 	}
-	config, err := api.Config.Call(ctx, c, api.AtRequest{})
+	var state *projector.State
+	source, err := c.Read(ctx)
+	if err == nil {
+		defer source.Close()
+		state, err = source.State(ctx, projector.When{})
+	}
 	if err != nil {
 		c.Logger.Warn("the log's settings cannot be read, so this is as for an empty data directory", "why", err)
 	}
-	if err != nil || config.Source != events.FromUmad {
-		return events.Config{}
+	if err != nil || state.Config.Source != events.FromUmad {
+		return projector.NewState()
 	}
-	return config
+	return state
 }
