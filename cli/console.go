@@ -37,6 +37,7 @@ func (o consoleCommand) Run(c *call) error {
 	defer listener.Close()
 	if c.NATS == "" { // the certificate is for browsers, and the directory's own server asks for none
 		c.client.TLSCert, c.client.TLSKey = "", ""
+		defer func() { c.client.TLSCert, c.client.TLSKey = c.TLSCert, c.TLSKey }() // a damaged log takes a second run
 	}
 	session := &client.Session{Client: c.client, Life: c.ctx}
 	if len(o.Files) > 0 {
@@ -64,12 +65,7 @@ func (o consoleCommand) token(c *call) string {
 	if _, absent := os.Stat(string(c.Data)); absent != nil {
 		return rand.Text()
 	}
-	token, err := c.Data.Token()
-	if err != nil {
-		c.logger().Warn("there is no token, so only the link signs in", "why", err)
-		return rand.Text()
-	}
-	return token
+	return web.TokenOf(c.Data, c.logger())
 }
 
 // fill makes a log of the files.

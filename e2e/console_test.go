@@ -103,6 +103,12 @@ func TestTheConsoleDoesItsFiveJobs(t *testing.T) {
 	b.has(fmt.Sprintf(`#map[data-seq="%d"] .cable.failed`, cut.Last))
 	b.click("#moment")
 
+	b.require(`(() => { let changes = 0; const replace = history.replaceState.bind(history);
+		const slider = document.querySelector("#slider");
+		history.replaceState = (...args) => { changes++; replace(...args) };
+		for (let at = 700; at <= 1000; at++) { slider.value = at; slider.dispatchEvent(new Event("input")) }
+		return changes < 100 })()`) // browsers ignore more in 10 s
+
 	t.Log("job")
 	b.click(`nav a[href^="/job"]`)
 	b.typeInto(`input[name=hosts]`, "host[00000-00007]"+kb.Tab+"2h"+kb.Enter)
@@ -150,6 +156,8 @@ func TestTheConsoleDoesItsFiveJobs(t *testing.T) {
 	b.open("/")
 	b.shows("#faults", "leaf0:5")
 	b.review("now-narrow")
+	b.open("/job?at=soon")
+	b.shows("#doubts", "is no moment")
 }
 
 func TestTheConsoleNeedsNoManager(t *testing.T) {
@@ -177,6 +185,7 @@ func TestTheConsoleNeedsNoManager(t *testing.T) {
 		b.review(name + "-job")
 		b.open("/whatif")
 		b.typeInto("#search", host+kb.Enter)
+		b.require(`document.querySelector("#panel") && !document.body.innerText.includes("Loading…")`)
 		b.click("#panel .button")
 		b.has(".figures")
 		b.review(name + "-whatif")

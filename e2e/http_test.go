@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"crypto/tls"
 	"crypto/x509"
@@ -92,7 +93,12 @@ var httpQueries = [][2]string{
 func TestHTTPGivesTheJSONOfTheCommandsAndFitsItsDocument(t *testing.T) {
 	t.Parallel()
 	s := &site{TB: t, folder: t.TempDir()}
-	s.serve(exec.Command("fabricctl", s.serveArgs("--sim", "--counters", "100ms")...))
+	inZone := func(args ...string) *exec.Cmd {
+		command := exec.Command("fabricctl", args...)
+		command.Env = append(os.Environ(), "TZ=Asia/Kolkata")
+		return command
+	}
+	s.serve(inZone(s.serveArgs("--sim", "--counters", "100ms")...))
 	s.run("sim", "cut", "leaf0:5", "--wait")
 	s.run("roce", "import", "../docs/roce-table.txt")
 	s.run("roce", "add", "train", "--ring", "gpu[1-8]")
@@ -115,11 +121,16 @@ func TestHTTPGivesTheJSONOfTheCommandsAndFitsItsDocument(t *testing.T) {
 			t.Errorf("%s does not fit the document: %v", use[0], err)
 		}
 		if use[1] != "" {
-			_, printed, _ := s.try(append(strings.Fields(use[1]), "--json")...)
-			if diff := gocmp.Diff(must(jsonschema.UnmarshalJSON(strings.NewReader(printed))), got); diff != "" {
+			printed, _ := inZone(append(strings.Fields(use[1]), "--json", "--data", s.path("data"))...).Output()
+			if diff := gocmp.Diff(must(jsonschema.UnmarshalJSON(bytes.NewReader(printed))), got); diff != "" {
 				t.Errorf("%s differs from `%s`:\n%s", use[0], use[1], diff)
 			}
 		}
+	}
+	_, streamed, _ := strings.Cut(r.get("events?after=0&at=1"), "data: ")
+	printed := must(inZone("events", "--until", "1", "--data", s.path("data")).Output())
+	if streamed != string(printed)+"\n" {
+		t.Errorf("the stream has %s, and `events` prints %s", streamed, printed)
 	}
 	var document struct {
 		Paths map[string]struct {
@@ -237,4 +248,41 @@ func TestServerSentEventsResumeAcrossARestart(t *testing.T) {
 	if diff := gocmp.Diff(s.run("events", "--until", end), strings.Join(got, "\n")+"\n"); diff != "" {
 		t.Error(diff)
 	}
+}
+
+func TestABadTokenFileStopsNoManagerAndLetsNobodyIn(t *testing.T) {
+	t.Parallel()
+	s := simulatedSite(t, shapes.Tree2(2, 1, 1, 1))
+	s.check(s.server.Stop())
+	s.check(os.WriteFile(s.path("data/keys/reader.token"), []byte("short"), 0o600))
+	s.serve(exec.Command("fabricctl", s.serveArgs("--sim")...))
+	r := s.httpReader(s.server)
+	r.requireStatus(401, "GET", "/api/v1/status")
+	r.requireStatus(401, "GET", "/api/v1/status", "Authorization", "Bearer ")
+	if !strings.Contains(s.server.Output(), "reader.token has fewer") {
+		t.Errorf("the log does not say why:\n%s", s.server.Output())
+	}
+}
+
+func TestHTTPWithNoManagerKnowsWhereTheLogEnds(t *testing.T) {
+	t.Parallel()
+	s := simulatedSite(t, shapes.Tree2(2, 2, 1, 1))
+	s.check(s.server.Stop())
+	r := s.httpReader(started(t, exec.Command("fabricctl", "console", "--data", s.path("data")), "/signin/"))
+	require := func(query, want string) {
+		t.Helper()
+		if got := r.get(query); !strings.Contains(got, want) {
+			t.Errorf("%s lacks %s: %s", query, want, got)
+		}
+	}
+	require("job?hosts=host00000&since=now", "The log cannot tell")
+	require("job?hosts=host00000&until=now", "the log ends earlier")
+	require("events?after=2&at=2", "") // it ends
+
+	s.serve(exec.Command("fabricctl", s.serveArgs("--sim")...)) // and is gone again before the console is next asked
+	s.run("port", "disable", "leaf1:2")
+	leaf := result[[]history.Switch](s, "switches", "leaf1")[0]
+	s.check(s.server.Stop())
+	require("faults", "was disabled")
+	require("panel?place="+leaf.GUID.String(), `"disabled":true`)
 }

@@ -67,6 +67,19 @@ func TestAPreviewEndsWithItsCaller(t *testing.T) {
 	}
 }
 
+func TestAPreviewNamesTheHostsThatAreCutOffWhereverTheManagerIs(t *testing.T) {
+	for places, want := range map[string]string{
+		"leaf0": "host[00000-00001]", "leaf1": "host[00002-00003]", "host00000": "host00000", "spine0": "",
+		"spine0 spine1": "host[00002-00003]", "host00000 leaf0:3 leaf0:4": "host[00000-00001]",
+	} {
+		request := WhatIfRequest{Places: strings.Fields(places)}
+		result, err := WhatIf.Call(t.Context(), &Service{Projection: routedTree{}}, request)
+		if err != nil || result.Hosts.List != want {
+			t.Errorf("%s cuts off %q, and not %q: %v", places, result.Hosts.List, want, err)
+		}
+	}
+}
+
 func TestPreviewsWaitOnlyForEachOther(t *testing.T) {
 	service := &Service{Projection: routedTree{}, Manager: &Manager{}}
 	for range mostCostly {

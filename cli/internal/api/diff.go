@@ -46,7 +46,7 @@ func diff(ctx context.Context, s *Service, r DiffRequest) (DiffResult, error) {
 	before, after := history.FrameOf(from), history.FrameOf(to)
 	impact := history.Measure([]history.Frame{before, after}, nil)
 	return DiffResult{
-		From: asOf(from), To: asOf(to),
+		From: asOf(from).local(), To: asOf(to).local(),
 		Changes:  append([]history.Change{}, history.CompareStates(from, to)...),
 		Switches: history.Rewrites(before, after),
 		Entries:  impact.Entries, Lost: impact.Lost, Moved: impact.Moved,

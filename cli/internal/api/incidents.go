@@ -18,10 +18,21 @@ import (
 
 var (
 	// Incidents lists failures and who was hurt.
-	Incidents = query("incidents", incidents)
+	Incidents = query("incidents", inLocalZone(incidents))
 	// History lists all that happened to a node or a cable.
-	History = query("history", placeHistory)
+	History = query("history", inLocalZone(placeHistory))
 )
+
+// inLocalZone gives a list's times the zone in which its command prints them.
+func inLocalZone[Request any](list handler[Request, []history.Incident]) handler[Request, []history.Incident] {
+	return func(ctx context.Context, s *Service, r Request) ([]history.Incident, error) {
+		found, err := list(ctx, s, r)
+		for n := range found {
+			found[n] = found[n].In(time.Local)
+		}
+		return found, err
+	}
+}
 
 // A Period runs from one moment to another. A zero moment leaves that side open.
 type Period struct {

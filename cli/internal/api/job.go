@@ -42,10 +42,6 @@ func job(ctx context.Context, s *Service, r JobRequest) (result JobResult, err e
 		return result, errors.New("the period ends before it begins")
 	}
 	result.Period = r.Period
-	_, err = r.Focus.resolve(WithNotices(ctx, func(line string) { result.Notes = append(result.Notes, line) }), s)
-	if err != nil {
-		return result, err
-	}
 	first, err := s.beginning(ctx)
 	if err != nil {
 		return result, err
@@ -56,13 +52,32 @@ func job(ctx context.Context, s *Service, r JobRequest) (result JobResult, err e
 	if !r.Since.Time.IsZero() && r.Since.Time.Before(first.Time) {
 		result.Notes = append(result.Notes, "the log begins later than the period, and says nothing of the time before")
 	}
-	found, err := incidents(ctx, s, IncidentsRequest{At: r.At, Period: r.Period, Focus: r.Focus})
+	last, err := moment(ctx, s, AtRequest{})
+	if err != nil {
+		return result, err
+	}
+	unwatched := func(when projector.When) bool { return s.Manager == nil && when.Time.After(last.Time) }
+	if unwatched(r.Since) || unwatched(r.Until) {
+		result.Notes = append(result.Notes, "the log ends earlier than the period, and says nothing of the time after")
+	}
+	if s.Incomplete != "" {
+		result.Notes = append(result.Notes, "the log is damaged: "+s.Incomplete)
+	}
+	noting := WithNotices(ctx, func(line string) {
+		if !IsProgress(line) {
+			result.Notes = append(result.Notes, line)
+		}
+	})
+	found, err := incidents(noting, s, IncidentsRequest{At: r.At, Period: r.Period, Focus: r.Focus})
 	if err != nil {
 		return result, err
 	}
 	result.Incidents = inBrief(found)
 	if len(found) == 0 {
 		result.Verdict = "No incident cut off, moved or degraded a pair of these hosts in that period."
+		if unwatched(r.Since) {
+			result.Verdict = "The log cannot tell: it ends before the period begins."
+		}
 		return result, nil
 	}
 	worst := slices.MaxFunc(found, func(a, b history.Incident) int {

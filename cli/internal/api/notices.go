@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"iter"
+	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -34,6 +35,9 @@ func Progress(ctx context.Context) func(doing string) {
 		}
 	}
 }
+
+// IsProgress tells such a line from a warning.
+func IsProgress(line string) bool { return strings.HasSuffix(line, "...") }
 
 // EventProgress is Progress for work on one event after another.
 func EventProgress(ctx context.Context, doing string) func(events.Event) {

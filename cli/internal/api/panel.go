@@ -56,6 +56,7 @@ type PanelPort struct {
 	Number   string       `json:"number"`
 	Label    string       `json:"label,omitzero"` // on the panel, if that differs
 	State    string       `json:"state"`
+	Disabled bool         `json:"disabled,omitzero"`
 	Rate     string       `json:"rate,omitzero"`
 	Mark     drawing.Mark `json:"mark,omitzero"`
 	Peer     string       `json:"peer,omitzero"`
@@ -121,6 +122,7 @@ func factsOf(node *fabric.Node) []Fact {
 func (v *view) panelPort(state *projector.State, t *fabric.Topology, port *events.PortStatus) PanelPort {
 	p := PanelPort{Place: port.PortID.String(), Number: fmt.Sprint(port.Port), Label: t.PortLabel(port.PortID)}
 	p.State, p.Mark = cmp.Or(string(port.State), "down"), v.marks[port.PortID]
+	p.Disabled = port.Disabled
 	if port.State == events.Unresponsive {
 		p.State = "unresponsive"
 	}

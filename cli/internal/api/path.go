@@ -42,7 +42,7 @@ func path(ctx context.Context, s *Service, r PathRequest) (PathResult, error) {
 	flows, noFlows := r.onEthernet(state.Ethernet)
 	paths, noPaths := r.onInfiniBand(ctx, s, state)
 	if noFlows == nil || noPaths == nil {
-		return PathResult{asOf(state), append([]history.Path{}, paths...), flows}, nil
+		return PathResult{asOf(state).local(), append([]history.Path{}, paths...), flows}, nil
 	}
 	_, address, _ := state.Ethernet.Directory().Find(r.From)
 	if !state.Ethernet.Empty() && (address.IsValid() || state.LastObservation() == 0) {

@@ -55,6 +55,9 @@ type AsOf struct {
 
 func asOf(state *projector.State) AsOf { return AsOf{state.Seq, state.Time} }
 
+// local is for the results whose commands print the local zone.
+func (a AsOf) local() AsOf { return AsOf{a.Seq, a.Time.Local()} }
+
 // A past is a service as a history.Log, for one call.
 type past struct {
 	ctx      context.Context

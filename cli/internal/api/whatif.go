@@ -1,13 +1,14 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/fabric"
-	"github.com/fabricctl/fabricctl/projector/faults"
+	"github.com/fabricctl/fabricctl/projector/formats/slurm"
 	"github.com/fabricctl/fabricctl/projector/history"
 	"github.com/fabricctl/fabricctl/router/whatif"
 )
@@ -50,7 +51,7 @@ func whatIf(ctx context.Context, s *Service, r WhatIfRequest) (result WhatIfResu
 	if err != nil {
 		return result, err
 	}
-	result = WhatIfResult{AsOf: asOf(state), Cables: []string{}}
+	result = WhatIfResult{AsOf: asOf(state).local(), Cables: []string{}}
 	known := state.LastKnown()
 	var cables []fabric.Cable
 	for _, place := range r.Places {
@@ -64,12 +65,8 @@ func whatIf(ctx context.Context, s *Service, r WhatIfRequest) (result WhatIfResu
 			}
 		}
 	}
-	before := hostsCutOff(state)
+	result.Hosts = hostsCutOff(known, cables)
 	result.Preview, err = whatif.PreviewFor(focus, state, known.Severing(cables), func() error { return s.yield(ctx) })
-	result.Hosts = hostSet(slices.DeleteFunc(hostsCutOff(state), func(host string) bool {
-		_, already := slices.BinarySearch(before, host)
-		return already
-	}))
 	if result.Unknown > 0 {
 		const note = "the manager would lose sight of hosts that keep their paths: nobody would repair those"
 		result.Notes = append(result.Notes, note)
@@ -81,14 +78,39 @@ func whatIf(ctx context.Context, s *Service, r WhatIfRequest) (result WhatIfResu
 	return result, Fault(err)
 }
 
-// hostsCutOff returns them sorted.
-func hostsCutOff(state *projector.State) (hosts []string) {
-	for _, fault := range faults.Find(faults.Live(state, state.Time)) {
-		if fault.Severity == faults.Critical && fault.TakeOut {
-			hosts = append(hosts, fault.Hosts...)
+// hostsCutOff goes by the cables alone, since the manager may itself be among the hosts that lose the rest.
+func hostsCutOff(t *fabric.Topology, cables []fabric.Cable) HostSet {
+	after := t.Clone()
+	after.Observe(t.Losing(cables))
+	staying := inLargestPart(after)
+	var names []string
+	for id := range inLargestPart(t) {
+		if node := t.Nodes[id.Node]; !staying[id] && node.IsHost() {
+			names = append(names, cmp.Or(slurm.NodeName(node), node.GUID.String()))
 		}
 	}
-	return slices.Sorted(slices.Values(hosts))
+	return hostSet(names)
+}
+
+// inLargestPart returns the hosts' ports in the part of a fabric that has the most, and of equal parts the manager's.
+func inLargestPart(t *fabric.Topology) (largest map[events.PortID]bool) {
+	anyLID := func(*events.PortStatus) fabric.Range { return fabric.Range{LID: 1} } // hosts may have none yet
+	g := fabric.NewGraph(t, anyLID)
+	parts := make([]map[events.PortID]bool, len(g.Switches))
+	for s, part := range g.Parts() {
+		if parts[part] == nil {
+			parts[part] = map[events.PortID]bool{}
+		}
+		for _, host := range g.Switches[s].Hosts {
+			parts[part][host.PortID] = true
+		}
+	}
+	for _, ports := range parts {
+		if len(ports) > len(largest) || len(ports) == len(largest) && ports[t.Origin] {
+			largest = ports
+		}
+	}
+	return largest
 }
 
 // UserRequest says who asks, for the log.

@@ -74,5 +74,8 @@ func whyEntries(ctx context.Context, s *Service, r WhyRequest) (found []Chain, e
 
 func chain(ctx context.Context, s *Service, entry string, seq events.Seq) (Chain, error) {
 	steps, err := history.Why(pastOf(ctx, s), seq)
+	for n := range steps {
+		steps[n].Time = steps[n].Time.Local()
+	}
 	return Chain{entry, append([]history.Step{}, steps...)}, err
 }

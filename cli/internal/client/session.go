@@ -16,6 +16,7 @@ type Session struct {
 
 	mu     sync.RWMutex // read-held while the source is in use
 	source *Source
+	head   stream.Head // the directory's, when the source was opened
 
 	building sync.Mutex
 	service  *api.Service // that answers here, once no manager has
@@ -36,12 +37,17 @@ func (s *Session) use(work func(*Source) error) error {
 	return work(s.source)
 }
 
+// outdated says whether the server has gone, or one has come since the files were opened. That may have gone again.
 func (s *Session) outdated() bool {
-	if s.source == nil || s.source.Running && s.source.Conn.IsClosed() {
+	if s.source == nil {
 		return true
 	}
+	if s.source.Running {
+		return s.source.Conn.IsClosed()
+	}
 	_, stopped := s.Client.Data.URL()
-	return !s.source.Running && stopped == nil
+	head, _ := s.Client.Data.Head() // opening the log reports a failure
+	return stopped == nil || head.Seq != s.head.Seq
 }
 
 func (s *Session) reopen() (err error) {
@@ -51,6 +57,7 @@ func (s *Session) reopen() (err error) {
 		return nil
 	}
 	s.drop()
+	s.head, _ = s.Client.Data.Head()
 	s.source, err = s.Client.Read(s.Life)
 	return err
 }

@@ -43,19 +43,15 @@ func listenForConsole(o Options) (*console, error) {
 	return &console{listener, o}, err
 }
 
-// start serves until ctx ends. If that fails, the fabric is still managed.
-func (c *console) start(ctx context.Context, group *errgroup.Group, leader *leaderTasks) error {
+// start serves until ctx ends. Whatever fails here, the fabric is still managed.
+func (c *console) start(ctx context.Context, group *errgroup.Group, leader *leaderTasks) {
 	data, logger := c.options.Target.Data, c.options.Logger
-	token, err := data.Token()
-	if err != nil {
-		return err
-	}
 	_, port, _ := net.SplitHostPort(c.Addr().String())
 	if last, _ := os.ReadFile(data.Path(portFile)); string(last) != port {
 		_ = files.WriteBytes(data.Path(portFile), files.Private, []byte(port)) // a full disk must not stop a manager
 	}
 	standby := &api.Service{Log: leader.keeper.log, Projection: leader.projection}
-	server := web.New(c.Listener, consoleSource{leader, standby}, token, c.options.Version)
+	server := web.New(c.Listener, consoleSource{leader, standby}, web.TokenOf(data, logger), c.options.Version)
 	logger.Info(web.Serving, "link", server.Link())
 	if c.options.OnConsole != nil {
 		c.options.OnConsole(server.Link())
@@ -66,7 +62,6 @@ func (c *console) start(ctx context.Context, group *errgroup.Group, leader *lead
 		}
 		return nil
 	})
-	return nil
 }
 
 // A consoleSource answers as the master. A standby asks the master, or with none reads the log itself.

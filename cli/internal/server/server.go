@@ -168,9 +168,7 @@ func (s *server) manage(ctx context.Context, group *errgroup.Group) error {
 	}
 	group.Go(func() error { leader.reloadOnSignal(leaderCtx); return nil })
 	if s.console != nil {
-		if err := s.console.start(ctx, group, leader); err != nil {
-			return err
-		}
+		s.console.start(ctx, group, leader)
 	}
 	source := cmp.Or(s.settings.own.Source, "roce")
 	s.Logger.Info("started", "source", source, "data", s.Target.Data, "nats", s.keeper.shownURL(), "seq", state.Seq)

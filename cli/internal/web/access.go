@@ -6,11 +6,14 @@ import (
 	"crypto/sha256"
 	"crypto/subtle"
 	"encoding/hex"
+	"log/slog"
 	"net/http"
 	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
+
+	"github.com/fabricctl/fabricctl/events/embedded"
 )
 
 const (
@@ -25,6 +28,16 @@ type access struct {
 	codeEnds    time.Time
 	codeUsed    atomic.Bool
 	secure      bool
+}
+
+// TokenOf returns a data directory's token. If that can be neither read nor made, it returns one that nobody knows.
+func TokenOf(data embedded.Dir, logger *slog.Logger) string {
+	token, err := data.Token()
+	if err != nil {
+		logger.Warn("there is no token, so only the link signs in", "why", err)
+		return rand.Text()
+	}
+	return token
 }
 
 func newAccess(token string, secure bool) *access {

@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 	"time"
 
@@ -93,7 +92,7 @@ func (a *answers) ask(ctx context.Context, q question) (found answer, err error)
 func (a *answers) call(ctx context.Context, q question) (found answer, err error) {
 	const mostNotices = 8
 	ctx = api.WithNotices(ctx, func(line string) {
-		if progress := strings.HasSuffix(line, "..."); !progress && len(found.notices) < mostNotices {
+		if !api.IsProgress(line) && len(found.notices) < mostNotices {
 			found.notices = append(found.notices, strconv.QuoteToASCII(line))
 		}
 	})

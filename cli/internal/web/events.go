@@ -62,6 +62,12 @@ type eventsRequest struct {
 	Brief bool           `json:"brief,omitzero"` // only how far the log has come
 }
 
+// endsAt says whether no event after one is wanted, though the log may have none to show that.
+func (r eventsRequest) endsAt(after, last events.Seq) bool {
+	passed := !r.At.Time.IsZero() && time.Since(r.At.Time) > heartbeat // events of that time have been stored
+	return r.At.Seq != 0 && after >= r.At.Seq || passed && after == last
+}
+
 // A follower sends the log as server-sent events, each with its sequence as its ID.
 type follower struct {
 	source  Source
@@ -93,14 +99,16 @@ func (f *follower) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		} else if time.Since(sent) > heartbeat {
 			text = []byte(": nothing new\n\n")
 		}
-		if len(text) > 0 {
+		if err != nil && sent.IsZero() && len(text) == 0 {
+			respond(w, answer{}, err)
+		} else if len(text) > 0 {
 			sent = time.Now()
 			_ = control.SetWriteDeadline(sent.Add(writeTimeout))
 			_, _ = w.Write(text) // Flush reports a failure
 			err = cmp.Or(err, control.Flush())
 		}
-		if err != nil || after >= last && !pause(ctx) {
-			return // the reader resumes after the last ID that it has
+		if err != nil || request.endsAt(after, last) || after >= last && !pause(ctx) {
+			return // the reader resumes after the last ID that it has, and is then told of any error
 		}
 	}
 }
@@ -150,6 +158,7 @@ func (f *follower) page(
 			if ended = err == nil && until.Excludes(event); ended || err != nil {
 				return err
 			}
+			event.Time = event.Time.Local()
 			line, err := json.Marshal(event)
 			if err != nil {
 				return err

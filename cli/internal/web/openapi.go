@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"path"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -12,9 +13,11 @@ import (
 	"github.com/fabricctl/fabricctl/events"
 )
 
+const schemasPath = "#/components/schemas/"
+
 // describe makes the OpenAPI document from the types of the queries.
 func describe(version string) *huma.OpenAPI {
-	schemas := huma.NewMapRegistry("#/components/schemas/", schemaName)
+	schemas := huma.NewMapRegistry(schemasPath, schemaName)
 	// These have JSON of their own making.
 	schemas.RegisterTypeAlias(reflect.TypeFor[events.PortMask](), reflect.TypeFor[[]uint16]())
 	document := &huma.OpenAPI{
@@ -46,7 +49,31 @@ func describe(version string) *huma.OpenAPI {
 		add(query.Name, query.Request, content("application/json", query.Result))
 	}
 	add("events", reflect.TypeFor[eventsRequest](), content("text/event-stream", reflect.TypeFor[string]()))
+	for name, schema := range schemas.Map() {
+		fitToJSON(schema, schemas.TypeFromRef(schemasPath+name))
+	}
 	return document
+}
+
+// fitToJSON mends the fields of a struct that huma describes otherwise than encoding/json writes them.
+func fitToJSON(schema *huma.Schema, of reflect.Type) {
+	for _, field := range reflect.VisibleFields(of) {
+		name, options, _ := strings.Cut(field.Tag.Get("json"), ",")
+		property := schema.Properties[name]
+		switch {
+		case property == nil:
+			continue
+		case strings.Contains(options, "string"):
+			*property = huma.Schema{Type: huma.TypeString}
+		case field.Type.Kind() == reflect.Array && property.ContentEncoding != "": // only slices are in base64
+			*property = huma.Schema{Type: huma.TypeArray, Items: &huma.Schema{Type: huma.TypeInteger}}
+		case field.Type.Kind() == reflect.Map:
+			property.Nullable = true
+		}
+		if _, err := reflect.Zero(of).FieldByIndexErr(field.Index); err != nil { // it is of an embedded pointer
+			schema.Required = slices.DeleteFunc(schema.Required, func(other string) bool { return other == name })
+		}
+	}
 }
 
 // schemaName begins with the package, since several have a Status or a Change.

@@ -174,6 +174,7 @@ export interface Match {
 }
 
 export interface PanelPort {
+  disabled?: boolean;
   label?: string;
   mark?: string;
   number: string;

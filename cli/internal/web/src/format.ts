@@ -27,10 +27,14 @@ export function shortTime(when: string | number): string {
   return time(when).replace(`${time(Date.now()).slice(0, 10)} `, "");
 }
 
-/** Gives a typed time the browser's zone, since the server would read it in its own. */
+/** Gives a typed time the browser's day and zone, since the server would read it in its own. */
 export function inOwnZone(typed: string): string {
-  const text = typed.trim();
-  const isAgeOrSequence = !/\d:\d\d|\d-\d\d-\d\d|(to|yester)day|\d ?[ap]m/i.test(text);
+  const dayOf = (word: string) => {
+    const day = new Date();
+    return time(day.setDate(day.getDate() - (/^y/i.test(word) ? 1 : 0))).slice(0, 10);
+  };
+  const text = typed.trim().replace(/(to|yester)day/i, dayOf);
+  const isAgeOrSequence = !/\d:\d\d|\d-\d\d-\d\d|\d ?[ap]m/i.test(text);
   const hasZone = /(z|utc|:\d\d(\.\d+)? ?[+-]\d\d:?\d\d)$/i.test(text);
   if (isAgeOrSequence || hasZone) return text;
   const east = -new Date(Date.parse(text.replace(" ", "T")) || Date.now()).getTimezoneOffset();

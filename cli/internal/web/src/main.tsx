@@ -4,9 +4,9 @@ import type { StatusResult } from "./api";
 import { count, counted, sentence, shortTime, time } from "./format";
 import { JobScreen } from "./job";
 import { MapScreen } from "./map";
-import { NowScreen } from "./now";
+import { isStalled, NowScreen } from "./now";
 import { CopyButton, type Level, Pending, Sign } from "./parts";
-import { useQuery } from "./query";
+import { type Answer, useQuery } from "./query";
 import { Search } from "./search";
 import { SignIn } from "./signin";
 import { connection, follow, href, onChange, param, type Screen } from "./store";
@@ -25,8 +25,10 @@ function Banner({ level, children }: { level: Level; children: ComponentChildren
 }
 
 /** Says why the page may not show the fabric as it is. */
-function Doubts({ status }: { status?: StatusResult }) {
+function Doubts({ answer }: { answer: Answer<StatusResult> }) {
+  const status = answer.result;
   const unknown = status?.unknown;
+  const blind = status?.ethernet?.blind ?? [];
   return (
     <div role="alert" id="doubts">
       {connection.lost > 0 && (
@@ -35,12 +37,21 @@ function Doubts({ status }: { status?: StatusResult }) {
           keeps trying.
         </Banner>
       )}
+      {answer.late && !connection.lost && (
+        <Banner level="warning">The server is slow to answer. What you see may be out of date.</Banner>
+      )}
+      {answer.error && <Banner level="critical">{sentence(answer.error)}</Banner>}
       {status?.log_trouble && <Banner level="critical">{sentence(status.log_trouble)}</Banner>}
       {status?.cut_off && <Banner level="critical">The manager's own port is down, so the fabric is unknown.</Banner>}
       {unknown && (
         <Banner level="unknown">
           {counted(unknown.hosts, "host")} and {counted(unknown.switches, "switch", "switches")} have been out of the
           manager's sight since {shortTime(unknown.since)}. They are shown as they last were.
+        </Banner>
+      )}
+      {blind.length > 0 && (
+        <Banner level="unknown">
+          {counted(blind.length, "Ethernet switch", "Ethernet switches")} cannot be sampled: {blind[0]}
         </Banner>
       )}
       {status && !status.running && status.seq > 0 && status.source !== "import" && !param("at") && (
@@ -50,15 +61,24 @@ function Doubts({ status }: { status?: StatusResult }) {
   );
 }
 
-function Moment({ status }: { status?: StatusResult }) {
+function stateOf({ result: status, error, late }: Answer<StatusResult>): string {
+  if (connection.lost) return "Not connected";
+  if (!status) return error ? "Unknown" : "Connecting";
+  if (!status.running) return "Recorded";
+  return late || isStalled(status) ? "Out of date" : "Live";
+}
+
+function Moment({ answer }: { answer: Answer<StatusResult> }) {
+  const status = answer.result;
   if (param("at")) {
     return (
       <a class="button moment past" id="moment" href={href({ at: "", incident: "" })}>
-        {status ? `The past: event ${count(status.seq)}` : "The past"} · Back to {status?.running ? "now" : "the end"}
+        {status ? `The past: event ${count(status.seq)}` : "The past"} · Back to{" "}
+        {status?.running === false ? "the end" : "now"}
       </a>
     );
   }
-  const state = connection.lost ? "Not connected" : status?.running ? "Live" : status ? "Recorded" : "Connecting";
+  const state = stateOf(answer);
   return (
     <span class={`moment ${state === "Live" ? "live" : ""}`} id="moment">
       {state}
@@ -93,17 +113,17 @@ function Console() {
             ))}
           </nav>
           <Search />
-          <Moment status={status} />
+          <Moment answer={answer} />
           <CopyButton text={link} label="Copy link" />
         </div>
-        <Doubts status={status} />
+        <Doubts answer={answer} />
       </header>
       <main class="stack" data-seq={status?.seq}>
-        {screen === "/" && <Pending answer={answer} />}
-        {screen === "/" && status && <NowScreen status={status} incidents={period.answer.result?.incidents ?? []} />}
+        {screen === "/" && !answer.error && <Pending answer={answer} />}
+        {screen === "/" && status && <NowScreen status={status} timeline={period.answer} />}
         {screen === "/map" && <MapScreen />}
         {screen === "/job" && <JobScreen />}
-        {screen === "/whatif" && <WhatIfScreen />}
+        {screen === "/whatif" && <WhatIfScreen status={status} />}
       </main>
       <footer>{status && <Timeline period={period} status={status} />}</footer>
     </>

@@ -33,7 +33,7 @@ const strokes = {
   "cable failed": "down",
   "cable warning": "has a fault",
   "cable drained": "drained or quarantined",
-  "cable absent": "gone with its switch, or accepted",
+  "cable absent": "down on purpose, accepted, or gone with its switch",
   "cable picked": "picked to fail",
   "path before": "path before",
   "path after": "path at this moment",

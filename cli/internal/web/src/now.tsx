@@ -1,12 +1,17 @@
-import type { BriefFault, BriefIncident, StatusResult } from "./api";
+import type { BriefFault, StatusResult, TimelineResult } from "./api";
 import { count, counted, shortTime } from "./format";
 import { MapCard, useMap } from "./map";
 import { Card, Copyable, Facts, Headline, Hosts, Incidents, type Level, Pending, Sign } from "./parts";
-import { useQuery } from "./query";
-import { href, param } from "./store";
+import { type Answer, useQuery } from "./query";
+import { connection, href, param } from "./store";
 
 function isRead(status: StatusResult): boolean {
   return status.hosts + status.switches + (status.ethernet?.switches ?? 0) > 0 || !!status.unknown;
+}
+
+/** What the bridge finds does not reach the log, and so not this page. */
+export function isStalled(status: StatusResult): boolean {
+  return !!status.log_trouble && !status.converged;
 }
 
 function Verdict({ status }: { status: StatusResult }) {
@@ -14,6 +19,9 @@ function Verdict({ status }: { status: StatusResult }) {
   const warnings = warning + (status.ethernet?.down?.length ?? 0);
   if (!isRead(status))
     return <Headline level="unknown">The fabric has not been read, so nothing is known of it.</Headline>;
+  const unwatched = connection.lost || isStalled(status) || (!status.running && status.source !== "import");
+  if (critical + warnings === 0 && unwatched && !param("at"))
+    return <Headline level="unknown">Nothing was broken at {shortTime(status.time)}. Nothing later is known.</Headline>;
   if (critical + warnings === 0) return <Headline level="good">Nothing is broken.</Headline>;
   const counts = [critical && counted(critical, "critical fault"), warnings && counted(warnings, "warning")];
   return <Headline level={critical ? "critical" : "warning"}>{counts.filter(Boolean).join(" and ")}</Headline>;
@@ -57,7 +65,7 @@ function DownOnEthernet({ cable }: { cable: string }) {
 
 function stateOf(status: StatusResult): string {
   if (status.source === "import") return "none: this was read from files";
-  if (!status.running) return "not running";
+  if (!status.running && !param("at")) return "not running";
   if (!status.converged) return `waiting for ${status.waiting}`;
   return status.observing ? "only observing" : "converged";
 }
@@ -81,11 +89,12 @@ function Manager({ status }: { status: StatusResult }) {
   );
 }
 
-export function NowScreen({ status, incidents }: { status: StatusResult; incidents: BriefIncident[] }) {
+export function NowScreen({ status, timeline }: { status: StatusResult; timeline: Answer<TimelineResult> }) {
   const answer = useQuery("faults.brief", { at: param("at") });
   const map = useMap({ place: "" });
   const found = answer.result;
   const down = status.ethernet?.down ?? [];
+  const incidents = timeline.result?.incidents ?? [];
   const recent = incidents.filter((incident) => incident.id <= status.seq).slice(-6);
   return (
     <>
@@ -127,7 +136,8 @@ export function NowScreen({ status, incidents }: { status: StatusResult; inciden
           <MapCard map={map} screen="/map" />
           <div class="halves">
             <Card title="Recent incidents">
-              {recent.length === 0 && <p class="note">None.</p>}
+              <Pending answer={timeline} />
+              {timeline.result && recent.length === 0 && <p class="note">None.</p>}
               <Incidents incidents={recent} />
             </Card>
             <Manager status={status} />

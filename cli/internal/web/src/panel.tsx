@@ -44,10 +44,14 @@ function portName(port: PanelPort): string {
   return port.label ? `${port.number} (${port.label})` : port.number;
 }
 
+function stateOf(port: PanelPort): string {
+  return port.disabled ? "disabled" : port.mark === "drained" ? `${port.state}, drained or quarantined` : port.state;
+}
+
 function Port({ port, chosen }: { port: PanelPort; chosen: boolean }) {
   const shown = port.label?.replace(/^1\//, "") ?? port.number;
   const leadsTo = port.to_host ? "host" : port.peer ? "switch" : "nothing";
-  const title = `Port ${portName(port)}, ${port.state}${port.peer_name ? `, to ${port.peer_name}` : ""}`;
+  const title = `Port ${portName(port)}, ${stateOf(port)}${port.peer_name ? `, to ${port.peer_name}` : ""}`;
   return (
     <li>
       <a
@@ -79,7 +83,7 @@ function History({ place }: { place: string }) {
 function PortCard({ node, port }: { node: PanelResult; port: PanelPort }) {
   const tools = port.peer && !node.ethernet && port.state !== "down" && <WhatIfLink place={port.place} what="cable" />;
   const facts = [
-    { name: "State", value: port.mark === "drained" ? `${port.state}, drained or quarantined` : port.state },
+    { name: "State", value: stateOf(port) },
     { name: "Rate", value: port.rate ?? "" },
     { name: "Place", value: port.place },
   ];

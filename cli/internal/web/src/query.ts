@@ -31,10 +31,14 @@ export function ask<N extends Name>(name: N, request: Request<N>): Promise<Resul
   return get(urlOf(name, request));
 }
 
+const lateAfter = 10000;
+
 export interface Answer<T> {
   /** It stays while the next is on its way, so that nothing flashes. */
   result?: T;
   error?: string;
+  /** The next has been on its way for too long. */
+  late?: boolean;
   /** The result is of an earlier request. */
   outdated: boolean;
 }
@@ -47,10 +51,12 @@ export function useQuery<N extends Name>(name: N, request: Request<N> | null, ag
   const url = request ? urlOf(name, request) : "";
   const costly = again !== undefined;
   const present = !costly && !(request && "at" in request && request.at);
-  const key = `${url} ${again} ${connection.returns} ${present && connection.version}`;
-  const [answer, setAnswer] = useState<{ url: string; again?: string; result?: Result<N>; error?: string }>({
+  const [answer, setAnswer] = useState<Omit<Answer<Result<N>>, "outdated"> & { url: string; again?: string }>({
     url: "",
   });
+  const failed = useRef(""); // the URL that is asked again with each heartbeat, until it has a result
+  const follows = present || (!costly && failed.current === url);
+  const key = `${url} ${again} ${connection.returns} ${follows && connection.version}`;
   const task = useRef<{ key: string; url: string; again?: string; asked?: string; running?: AbortController }>({
     key,
     url,
@@ -62,12 +68,16 @@ export function useQuery<N extends Name>(name: N, request: Request<N> | null, ag
       const { key, url, again } = task;
       const running = new AbortController();
       Object.assign(task, { running, asked: key });
+      const timer = setTimeout(() => setAnswer((last) => ({ ...last, late: true })), lateAfter);
       try {
         setAnswer({ url, again, result: url ? await get<Result<N>>(url, running.signal) : undefined });
+        failed.current = "";
       } catch (error) {
+        failed.current = url;
         // With no server the last result stays, under the banner that says so.
         if (error instanceof Refusal) setAnswer({ url, again, error: error.message });
       }
+      clearTimeout(timer);
       task.running = undefined;
       if (task.key !== key) run();
     };
@@ -77,9 +87,7 @@ export function useQuery<N extends Name>(name: N, request: Request<N> | null, ag
   }, [key, costly, task]);
   useEffect(() => () => task.running?.abort(), [task]);
 
-  return url
-    ? { result: answer.result, error: answer.error, outdated: answer.url !== url || answer.again !== again }
-    : { outdated: false };
+  return url ? { ...answer, outdated: answer.url !== url || answer.again !== again } : { outdated: false };
 }
 
 /** Has the server work out the moments that are one click away, once the page has rested. It keeps what it finds. */

@@ -24,13 +24,17 @@ export interface View {
   until: string;
 }
 
+// A browser takes only about ten changes of its URL a second, and a drag makes more. So the address bar lags a little.
+let search = location.search;
+let lag = 0;
+
 export function param(name: keyof View): string {
-  return new URLSearchParams(location.search).get(name) ?? "";
+  return new URLSearchParams(search).get(name) ?? "";
 }
 
 /** The present URL with some changes. An empty value takes a parameter away. */
 export function href(changes: Partial<View>, screen?: Screen): string {
-  const params = new URLSearchParams(location.search);
+  const params = new URLSearchParams(search);
   for (const [name, value] of Object.entries(changes)) {
     if (value) params.set(name, value);
     else params.delete(name);
@@ -39,13 +43,28 @@ export function href(changes: Partial<View>, screen?: Screen): string {
   return (screen ?? location.pathname) + (query && `?${query}`);
 }
 
+function showURL() {
+  clearTimeout(lag);
+  lag = 0;
+  history.replaceState(null, "", location.pathname + search);
+}
+
+/** Only a push may change the screen. */
 export function go(url: string, how: "push" | "replace" = "push") {
-  if (how === "push") history.pushState(null, "", url);
-  else history.replaceState(null, "", url);
+  if (how === "push") {
+    if (lag) showURL();
+    history.pushState(null, "", url);
+  } else {
+    lag ||= setTimeout(showURL, 350);
+  }
+  search = new URL(url, location.href).search;
   redraw();
 }
 
-addEventListener("popstate", () => redraw());
+addEventListener("popstate", () => {
+  search = location.search;
+  redraw();
+});
 
 addEventListener("click", (event) => {
   const link = event.target instanceof Element ? event.target.closest("a[href^='/']") : null;

@@ -1,5 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
-import type { WhatIfResult } from "./api";
+import type { StatusResult, WhatIfResult } from "./api";
 import { count, counted, sentence, shortTime } from "./format";
 import { Explorer, useMap } from "./map";
 import { failing, hrefToggling } from "./panel";
@@ -59,11 +59,13 @@ function Harm({ result }: { result: WhatIfResult }) {
   );
 }
 
-export function WhatIfScreen() {
+export function WhatIfScreen({ status }: { status?: StatusResult }) {
   const places = failing();
   const map = useMap({ failing: places });
   const at = useSettled(param("at"));
-  const answer = useQuery("whatif", places.length ? { places, at } : null, "");
+  // It is worked out again when cables or routes have changed, and not for every event.
+  const fabric = useSettled(param("at") ? "past" : status ? `${status.cables} ${status.change}` : "");
+  const answer = useQuery("whatif", places.length && fabric ? { places, at } : null, fabric);
   const outdated = answer.outdated || at !== param("at");
   const result = outdated ? undefined : answer.result;
   return (
@@ -91,7 +93,7 @@ export function WhatIfScreen() {
               ))}
             </ul>
             {places.length > 0 && places.every((place) => /^0x[\da-f]+(:\d+)?$/.test(place)) && (
-              <Copyable text={`fabricctl whatif ${places.join(" ")}`} />
+              <Copyable text={`fabricctl whatif ${places.join(" ")}${at && result ? ` --at ${result.seq}` : ""}`} />
             )}
           </Card>
           {result && <Harm result={result} />}
