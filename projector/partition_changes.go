@@ -39,7 +39,7 @@ func editPartition(s *State, asked *events.PartitionEdit) Reasons {
 }
 
 // PassPartitions gives a port the memberships that name another, which loses them. That counts as commands do, so it
-// outlasts a file that still names the old port.
+// outlasts a file that still names the old port. With 0 for a port, nobody gets them.
 func PassPartitions(s *State, from, to events.GUID) (raised Reasons) {
 	for _, p := range s.Partitions() {
 		given := rosterOf(p.Members)
@@ -52,7 +52,9 @@ func PassPartitions(s *State, from, to events.GUID) (raised Reasons) {
 				Name: p.Name, Key: p.Key, Remove: how == noMember, Members: []events.Member{member},
 			})
 		}
-		pass(to, given.of(from), s.PKeys().First(from, p.Key))
+		if to != 0 {
+			pass(to, given.of(from), s.PKeys().First(from, p.Key))
+		}
 		if given.of(from) > given.rest {
 			pass(from, given.rest, 0)
 		}

@@ -50,12 +50,33 @@ func (p PortRequests) apply(s *State, asked *events.PortChange) Reasons {
 	for _, id := range asked.Ports {
 		request := PortRequest{Action: asked.Action, Seq: s.Seq, Time: s.Time.UTC(), Force: asked.Force}
 		request.Peer = FarPort(s, id)
+		if port := s.Topology.Port(id); port != nil && asked.Action == events.DisablePort {
+			request.Done = port.Disabled // the next observation may be the one of its switch's reboot
+		}
 		p[id] = request
 	}
 	if asked.Action != events.EnablePort {
 		return Drain
 	}
+	if writing := s.Plan.Plan != nil && len(s.Plan.Ports) > 0; writing && bridgesTurn(s) {
+		return 0 // the ports may no longer be as the log has them, and an observation follows
+	}
 	return p.observe(s, false)
+}
+
+// outdate says whether a plan writes a port whose request was withdrawn or changed while the plan was made.
+func (p PortRequests) outdate(plan *events.Plan) bool {
+	return slices.ContainsFunc(plan.Ports, func(write events.PortWrite) bool {
+		return p[write.PortID].Action != write.Action
+	})
+}
+
+func (p PortRequests) rename(r renaming) {
+	renamePorts(p, r)
+	for id, request := range p {
+		request.Peer.Node = r.guid(request.Peer.Node)
+		p[id] = request
+	}
 }
 
 // FarPort returns the port that a cable leads to, or last led to, or else the zero PortID.

@@ -96,11 +96,23 @@ func (all Replacements) advance(s *State) (raised Reasons) {
 		if r.Done == 0 && r.due(s) {
 			r.carryOut(s)
 			all.passOnNames(s)
+			all.keepPartitionsOf(r.New)
 			raised |= Replaced
 		}
-		raised |= r.passOnPartitions(s)
+	}
+	for i := range all {
+		raised |= all[i].passOnPartitions(s)
 	}
 	return raised
+}
+
+// keepPartitionsOf leaves a node that has been put back those that it had not yet passed on.
+func (all Replacements) keepPartitionsOf(guid events.GUID) {
+	for i := range all {
+		if all[i].Old == guid {
+			all[i].Unseen = nil
+		}
+	}
 }
 
 // due says whether the new node is here, the old one is not, and both are switches or neither is.
@@ -124,7 +136,7 @@ func (r *Replacement) carryOut(s *State) {
 	s.Unsettled = Unsettled{}
 	maps.DeleteFunc(s.ForeignLIDs, func(id events.PortID, _ ForeignLID) bool { return id.Node == r.Old })
 	moveDrains(s, rename)
-	renamePorts(s.Maintenance.Ports, rename)
+	s.Maintenance.Ports.rename(rename)
 	s.Troubles.Lost.forget(r.Old, r.New)
 
 	// A node that came before the request may have routes and SLs already, on which traffic depends.
@@ -137,22 +149,31 @@ func (r *Replacement) carryOut(s *State) {
 	}
 }
 
-// passOnPartitions moves the memberships of the old node's ports to those of the new one that have been seen.
+// passOnPartitions moves the memberships of the old node's ports to those of the new one that have been seen. An old
+// port that comes back before that loses them all the same, since it may be in another tenant's host by now.
 func (r *Replacement) passOnPartitions(s *State) (raised Reasons) {
 	r.Unseen = slices.DeleteFunc(r.Unseen, func(old OldPort) bool {
 		id := events.PortID{Node: r.New, Port: old.Number}
-		port := s.Topology.Port(id)
-		if port == nil || port.GUID == 0 {
+		heir := portGUID(s, id)
+		if heir == 0 && portGUID(s, events.PortID{Node: r.Old, Port: old.Number}) == 0 {
 			return false
 		}
 		if known, has := s.LIDs[id]; has {
-			known.Port = port.GUID
+			known.Port = heir
 			s.LIDs[id] = known
 		}
-		raised |= Replaced | PassPartitions(s, old.GUID, port.GUID)
+		raised |= Replaced | PassPartitions(s, old.GUID, heir)
 		return true
 	})
 	return raised
+}
+
+// portGUID returns 0 for a port that has not been seen.
+func portGUID(s *State, id events.PortID) events.GUID {
+	if port := s.Topology.Port(id); port != nil {
+		return port.GUID
+	}
+	return 0
 }
 
 // A renaming gives a node another GUID. It copies lists, which belong to events.

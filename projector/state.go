@@ -243,6 +243,7 @@ func (s *State) release(cable fabric.Cable) Reasons {
 // only another of its kind.
 func (s *State) isVoid(plan Progress) bool {
 	changed := plan.Basis < s.Marks.Latest(News|QoSSettings|Replaced) || s.WaveFailed
+	changed = changed || s.Maintenance.Ports.outdate(plan.Plan)
 	return changed || s.Plan.outdates(plan.Basis) || plan.Background && s.MFTPlan.outdates(plan.Basis)
 }
 

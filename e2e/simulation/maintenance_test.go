@@ -12,6 +12,7 @@ import (
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/hwbridge/mad"
 	"github.com/fabricctl/fabricctl/hwbridge/sim"
+	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/fabric"
 	"github.com/fabricctl/fabricctl/projector/history"
 	"github.com/fabricctl/fabricctl/projector/shapes"
@@ -30,6 +31,7 @@ import (
 //	seamless on|off                    meanwhile, require after every Set that all pairs connect
 //	link-downs PORT N                  require that the log has seen its link fall so often
 //	crash-after-set                    end the manager as soon as it has sent its next Set
+//	step-until-port-plan               stop as soon as the latest plan is one that writes ports
 //	erring PORT N                      have it count errors until they have been reported so often
 //	fault TEXT                         require it among the faults
 var maintenanceCommands = commands{
@@ -41,6 +43,13 @@ var maintenanceCommands = commands{
 				s.w.crashFor(0)
 			}
 		})
+	},
+	"step-until-port-plan": func(s *story, _ []string) {
+		for end := s.w.now.Add(sweep); len(s.w.router.State().Plan.Ports) == 0; s.w.step(1) {
+			if s.w.now.After(end) {
+				s.t.Fatalf("no plan writes a port")
+			}
+		}
 	},
 	"erring": func(s *story, args []string) {
 		for range s.number(args[1]) {
@@ -127,6 +136,78 @@ func swap(w *world, s sim.Swap) {
 	w.wired, w.hosts, w.plane = nil, nil, newDataPlane(w.devices, w.cabling)
 	w.listCabling()
 	w.waits = waits{plane: w.plane}
+	if w.tenants != nil {
+		for i, id := range w.tenants.hosts {
+			if id.Node == s.Old {
+				w.tenants.hosts[i].Node = s.New
+			}
+		}
+	}
+}
+
+// swapKeepsAddresses swaps a node while the manager is killed now and then, with the command before or after.
+func swapKeepsAddresses(w *world, random *rand.Rand) {
+	node := someNode(w, random)
+	if hasManager(w, node) || w.cabling.Port(w.at).Peer.Node == node.GUID {
+		return
+	}
+	w.has("a swapped " + roleOf(w, node))
+	asked := &events.Replace{Old: node.GUID, New: events.GUID(random.Uint64()>>2) &^ 0xff}
+	addresses := func() (all []string) {
+		for port := range node.Addressed() {
+			info, _ := w.devices.Port(port.PortID).Settings()
+			pkeys, _ := w.devices.Port(port.PortID).PKeyTable()
+			pkeys = slices.DeleteFunc(pkeys, func(key events.PKey) bool { return key.Number() == 0 })
+			all = append(all, fmt.Sprint(info.LID, slices.Sorted(slices.Values(pkeys))))
+		}
+		return all
+	}
+	before, steps := addresses(), []func(){
+		func() { w.Append(w.now, 0, asked) },
+		func() { swap(w, sim.Swap{Old: asked.Old, New: asked.New}); watchSAs(w, random) },
+	}
+	if random.IntN(2) == 0 {
+		slices.Reverse(steps)
+	}
+	w.crashChance = pick(random, []float64{0, 0.1})
+	for _, step := range steps {
+		step()
+		w.step(random.IntN(8))
+		w.rest(pick(random, []time.Duration{0, sweep}))
+	}
+	requireRecovery(w, random)
+	if after := addresses(); !slices.Equal(before, after) {
+		w.fail("%s had the LIDs and PKeys %v, and its replacement has %v", node.Name(), before, after)
+	}
+}
+
+// errorsStayInBudget has some cables keep making errors, and then changes the fabric around their quarantines.
+func errorsStayInBudget(w *world, random *rand.Rand) {
+	w.configure(func(config *events.Config) {
+		config.Flaps = events.FlapPolicy{Failures: 10, Within: time.Minute, Hold: time.Hour}
+	})
+	w.counting, w.hostsAsk = sweep/2, false
+	w.restart()
+	w.rest(sweep)
+	erring := someOf(random, w.cables())
+	erring = erring[max(0, len(erring)-12):]
+	for range projector.ErrorReports {
+		for _, cable := range erring {
+			w.devices.Port(cable[random.IntN(2)]).AddErrors(events.SymbolErrors, 100)
+		}
+		w.rest(sweep)
+	}
+	spent, most := projector.ErrorBudget(w.router.State())
+	if spent > most {
+		w.fail("%d cables are quarantined for errors, and the budget is %d", spent, most)
+	}
+	if spent > 0 {
+		w.has("a quarantine for errors")
+	}
+	w.counting = 0
+	w.restart()
+	requireRecovery(w, random)
+	makeChanges(w, random)
 }
 
 // requireSeamless holds after every Set while the world is told so: the devices connect all hosts.

@@ -17,6 +17,7 @@ type trial func(w *world, random *rand.Rand)
 
 var trials = []trial{
 	slowSwitchIsServed, upOnlyAfterTraining, bystandersAreLeftAlone, cutHealsBesideAHungSwitch, sweepsFindNothing,
+	swapKeepsAddresses, errorsStayInBudget,
 }
 
 // sweepsFindNothing lasts long enough for the light sweeps to read a dozen switches in full.

@@ -37,7 +37,7 @@ func (p *PortPlanner) Next(s *projector.State) *events.Plan {
 		return r.Action == events.EnablePort || r.Force || !port.Cabled()
 	})
 	if len(writes) > 0 || p.reviewed == s.Plan.Seq {
-		return portPlan(s, writes)
+		return portPlan(s, ofOldestRequest(s, writes))
 	}
 	byRequest := map[events.Seq][]events.PortID{}
 	waiting := unmet(s, func(projector.PortRequest, *events.PortStatus) bool { return true })
@@ -54,6 +54,16 @@ func (p *PortPlanner) Next(s *projector.State) *events.Plan {
 	}
 	p.reviewed = s.Plan.Seq
 	return nil
+}
+
+// ofOldestRequest keeps the writes of one command, since a later one may take away the way to their ports.
+func ofOldestRequest(s *projector.State, writes []events.PortWrite) []events.PortWrite {
+	oldest := s.Seq
+	for _, write := range writes {
+		oldest = min(oldest, s.Maintenance.Ports[write.PortID].Seq)
+	}
+	later := func(write events.PortWrite) bool { return s.Maintenance.Ports[write.PortID].Seq > oldest }
+	return slices.DeleteFunc(writes, later)
 }
 
 // unmet returns the writes that ports have yet to take, of the requests that pass a test.

@@ -74,11 +74,16 @@ func (q *Quarantiner) toHoldForErrors(
 	}
 	spent, most := projector.ErrorBudget(s)
 	for _, cable := range erring {
-		if spent < most && projector.CanSpare(s, cable) && joinsNothing(s, cable) && seamless(cable) {
+		if spent >= most || !projector.CanSpare(s, cable) {
+			q.spared[cable] = errors[cable].Latest
+			continue
+		}
+		if joinsNothing(s, cable) && seamless(cable) {
 			why := fmt.Sprintf("it has counted errors in %d reports in a row", errors[cable].Reports)
 			return []events.Verdict{{Cable: cable, Why: why, Errors: true}}
 		}
 		q.spared[cable] = errors[cable].Latest
+		break // each trial reads the whole fabric, and a repair must not wait for one of every cable
 	}
 	return nil
 }

@@ -91,7 +91,7 @@ func PortsToWrite(s *projector.State, known *fabric.Topology, place string, acti
 		named = slices.DeleteFunc(named, func(id events.PortID) bool { return projector.FarPort(s, id).Node == 0 })
 	}
 	var ports []events.PortID
-	inReach := policy.InReach(s.Topology, named)
+	inReach := policy.InReach(s.Topology, slices.Concat(named, toBeDisabled(s)))
 	for _, id := range named {
 		far := projector.FarPort(s, id)
 		if action == events.ResetPort && (isDisabled(s, id) || isDisabled(s, far)) {
@@ -112,6 +112,14 @@ func PortsToWrite(s *projector.State, known *fabric.Topology, place string, acti
 		return nil, fmt.Errorf("%s has no cable that the manager can reach", place)
 	}
 	return ports, nil
+}
+
+// toBeDisabled returns the ports that are disabled on request, or will be once routes have left them.
+func toBeDisabled(s *projector.State) []events.PortID {
+	requests := s.Maintenance.Ports
+	return slices.DeleteFunc(requests.Sorted(), func(id events.PortID) bool {
+		return requests[id].Action != events.DisablePort || requests[id].GivenUp()
+	})
 }
 
 // isDisabled says whether a port is disabled, by anyone, or is to be.

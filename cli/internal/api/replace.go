@@ -144,6 +144,9 @@ func checkReplacement(state *projector.State, known *fabric.Topology, asked *eve
 		return fmt.Errorf("both name %v: give the new node by its GUID", asked.Old)
 	case next != nil && next.Kind != old.Kind:
 		return fmt.Errorf("%s is a %s, and %s a %s", old.Name(), old.Kind, next.Name(), next.Kind)
+	case present[asked.Old] != nil && present[asked.New] != nil && state.Topology.Nodes[asked.Old] == nil:
+		return fmt.Errorf("%s (%v) is out of reach, and may still run: if it is gone, `fabricctl accept %[2]v` first",
+			old.Name(), asked.Old)
 	case present[asked.Old] != nil && present[asked.New] != nil:
 		return fmt.Errorf("%s and %s are both in the fabric: take the old one out first", old.Name(), next.Name())
 	case len(inheritance(state, asked.Old).LIDs) == 0:
