@@ -1,6 +1,8 @@
 package projector
 
 import (
+	"slices"
+
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/fabric"
 )
@@ -9,6 +11,7 @@ import (
 type Decided struct {
 	LIDs        AssignedLIDs
 	LIDsChanged events.Seq // the latest plan that changed those, or took account of ForeignLIDs
+	SMLIDs      SMLIDs
 	Routing     events.Routing
 	Baseline    Baseline
 	Quarantined Quarantined
@@ -58,6 +61,17 @@ func (d *Decided) adopt(plan Progress, observed *Observed) {
 	}
 	observed.PKeyTables.send(observed.Topology, plan.PKeys)
 	d.LIDs.assign(plan.LIDs, observed)
+	d.SMLIDs.add(d.LIDs[observed.Topology.Origin].LID)
 	observed.Unsettled.assign(observed.Topology, plan.LIDs)
 	observed.ForeignLIDs = nil // the plan has taken account of them
+}
+
+// SMLIDs are the MasterSMLIDs that ports may hold from this log's plans. After a failover they are several, until an
+// Address wave has reached every port.
+type SMLIDs []events.LID
+
+func (l *SMLIDs) add(lid events.LID) {
+	if lid != 0 && !slices.Contains(*l, lid) {
+		*l = append(*l, lid)
+	}
 }

@@ -153,6 +153,9 @@ func (o *Observed) acknowledge(step events.Step, failed failures, decided *Decid
 	case events.Address:
 		o.Addressed = seq
 		setLIDs(o, decided.LIDs, failed)
+		if len(failed) == 0 && len(o.Unknown.Nodes) == 0 {
+			decided.SMLIDs = SMLIDs{decided.LIDs[o.Topology.Origin].LID}
+		}
 		o.PKeyTables.write(o.Topology, decided.Plan.PKeys, len(failed) > 0)
 	case events.RevokePKeys:
 		o.PKeyTables.write(o.Topology, decided.Plan.Revoked, len(failed) > 0)

@@ -5,6 +5,7 @@ import (
 	"iter"
 	"math/rand/v2"
 	"slices"
+	"testing"
 	"time"
 
 	"github.com/fabricctl/fabricctl/events"
@@ -31,17 +32,22 @@ func someSecondManager(w *world, random *rand.Rand) {
 	}
 	w.has("two managers")
 	at := pick(random, slices.DeleteFunc(w.cabledHosts(), func(id events.PortID) bool { return id.Node == w.at.Node }))
+	addSecondManager(w, at, uint8(random.IntN(3)))
+	if random.IntN(2) == 0 {
+		w.second.stop(time.Second)
+	}
+}
+
+// addSecondManager gives the first priority 1.
+func addSecondManager(w *world, at events.PortID, priority uint8) {
 	s := &second{manager: newManager(w, at, w.devices.AddSMPort(at))}
-	w.second, w.priority, s.priority = s, 1, uint8(random.IntN(3))
+	w.second, w.priority, s.priority = s, 1, priority
 	w.lease, s.lease = &lease{own: w.manager, other: s.manager}, &lease{own: s.manager, other: w.manager}
 	s.resume, s.end = iter.Pull(s.run)
 	w.wire.onSend = func() { s.ran = false }
 	w.devices.SetSleep(w.sleep)
 	w.start()
 	s.start()
-	if random.IntN(2) == 0 {
-		s.stop(time.Second)
-	}
 }
 
 // ended unwinds the second manager's coroutine.
@@ -167,4 +173,29 @@ func (l *lease) LastHeard(events.GUID) time.Time {
 		return time.Time{}
 	}
 	return l.own.world.now
+}
+
+// Until a new master has told them, ports name the old one. If it took that for another SM's work, it would keep their
+// PKeys, and undo what an operator has asked for meanwhile.
+func TestANewMasterThatRestartsAtOnceKnowsItsOwnFabric(t *testing.T) {
+	s := newStory(t, "")
+	s.do("fabric", nil)
+	w, at := s.w, s.node("host00005")
+	addSecondManager(w, at, 0)
+	defer endSecondManager(w, nil)
+	w.rest(time.Second)
+	s.do("add-members", []string{"host00001", "host00002", "host00003"})
+	w.rest(sweep)
+	wire := w.second.wire
+	wire.onSend = func() {
+		if w.router.State().Topology.Origin == at {
+			wire.onSend = nil
+			s.do("remove-members", []string{"host00003"})
+			w.crashFor(0)
+		}
+	}
+	w.stop(time.Hour)
+	w.rest(time.Minute)
+	s.do("talk", []string{"host00001", "host00002", "yes"})
+	s.do("talk", []string{"host00001", "host00003", "no"})
 }

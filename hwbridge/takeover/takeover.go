@@ -7,6 +7,7 @@ import (
 	"iter"
 	"log/slog"
 	"reflect"
+	"slices"
 	"time"
 
 	"github.com/fabricctl/fabricctl/events"
@@ -275,6 +276,5 @@ func (t *Takeover) ranUnderAnother(running []*subnet.Port) bool {
 }
 
 func (t *Takeover) wasOurs(p *subnet.Port) bool {
-	lids := t.State.LIDs
-	return p.Info.LID == lids[p.ID()].LID && p.Info.MasterSMLID == lids[t.State.Topology.Origin].LID
+	return p.Info.LID == t.State.LIDs[p.ID()].LID && slices.Contains(t.State.SMLIDs, p.Info.MasterSMLID)
 }
