@@ -65,7 +65,8 @@ func (a archiveCommand) write(c *call, source *client.Source, r api.ArchiveReque
 	if a.Until == (moment{}) {
 		return fmt.Errorf("there is no file %s: give --until to make it", a.File)
 	}
-	after, err := source.Log.ArchivedUpTo(c.ctx)
+	archives, err := source.Log.Archives(c.ctx)
+	after := archives.Last()
 	switch {
 	case err != nil:
 		return err
@@ -74,7 +75,7 @@ func (a archiveCommand) write(c *call, source *client.Source, r api.ArchiveReque
 	case r.Last <= after:
 		return fmt.Errorf("the events up to %d are archived already: `fabricctl check` lists the files", after)
 	}
-	return files.Write(r.File, files.Private, func(w io.Writer) error {
+	return files.Create(r.File, files.Private, func(w io.Writer) error {
 		_, err := source.Log.ExportBetween(c.ctx, w, after, r.Last, api.EventProgress(c.ctx, "exporting"))
 		return err
 	})
@@ -99,8 +100,8 @@ func requireNoArchive(c *call, source *client.Source, path string) error {
 	if absent != nil {
 		return nil
 	}
-	archived, err := source.Log.Archived(c.ctx)
-	for _, archive := range archived.Archives {
+	archives, err := source.Log.Archives(c.ctx)
+	for _, archive := range archives.List {
 		if file, err := os.Stat(archive.File); err == nil && os.SameFile(file, target) {
 			const refusal = "%s is the archive of events %d to %d: give another file"
 			return fmt.Errorf(refusal, path, archive.First, archive.Last)

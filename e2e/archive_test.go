@@ -117,6 +117,11 @@ func TestArchivesAndTheLogAreOneHistory(t *testing.T) {
 	s.cutAndRestore("leaf1:3")
 }
 
+func archivalOf(file string, last events.Seq) stream.Archival {
+	snapshot := projector.NewState().Snapshot
+	return stream.Archival{File: file, Last: last, Snapshot: snapshot, Progress: func(events.Event) {}}
+}
+
 // A crashingKeeper ends an archival just before one of its appends, or just after.
 type crashingKeeper struct{ steps *int }
 
@@ -146,9 +151,7 @@ func TestAnArchivalThatEndsAtAnyStepLosesNothing(t *testing.T) {
 		log := must(stream.Open(t.Context(), own.Conn, events.DefaultFabric))
 		func() {
 			defer func() { _ = recover().(crashingKeeper) }()
-			must(log.KeptBy(crashingKeeper{new(min(steps, purgeBegun-1))}).Archive(t.Context(), stream.Archival{
-				File: file, Last: last, Snapshot: projector.NewState().Snapshot, Progress: func(events.Event) {},
-			}))
+			must(archivalOf(file, last).Run(t.Context(), log.KeptBy(crashingKeeper{new(min(steps, purgeBegun-1))})))
 		}()
 		own.Close()
 		if steps == purgeBegun { // JetStream removes whole blocks first

@@ -57,6 +57,7 @@ func TestTwoManagersOnACluster(t *testing.T) {
 	s.check(leader.Start())
 	must(cluster.Leader(events.DefaultFabric))
 
+	s.run("archive", s.path("one.log"), "--until", "now", "--nats", cluster.URL()) // the standby goes on from there
 	s.server = b
 	s.injectFault("the master is killed", func() { s.check(s.ibsim.Crash(a)) }, second)
 	a = manager(first, "2")
@@ -96,6 +97,8 @@ func TestBridgesAsProcessesOfTheirOwn(t *testing.T) {
 	defer disconnect()
 	defer s.follow(log)()
 	s.await(s.verified)
+
+	s.run("archive", s.path("one.log"), "--until", "now") // so that the stream has no event of either bridge
 
 	// A standby that is cut off thinks itself master, but must leave the log alone.
 	last := must(log.Last(t.Context()))

@@ -29,6 +29,7 @@ func (own *OwnLFTs) Fork(s *State) *State {
 	*own = OwnLFTs{}
 	fork := new(State)
 	copyValue(reflect.ValueOf(fork).Elem(), reflect.ValueOf(s).Elem())
+	indexPartitions(&fork.Intent)
 	return fork
 }
 

@@ -16,13 +16,14 @@ const SnapshotVersion = 8
 
 // A snapshot holds LFTs packed, one switch at a time, since all together they can be 160 MB.
 type snapshot struct {
-	State  State
-	Packed map[events.GUID]events.Runs
+	Version int // gob would read another version's, and silently drop each field that was renamed
+	State   State
+	Packed  map[events.GUID]events.Runs
 }
 
 // Snapshot returns the state as bytes. They are for caches and queries, and no format to keep.
 func (s *State) Snapshot() ([]byte, error) {
-	whole := snapshot{*s, map[events.GUID]events.Runs{}}
+	whole := snapshot{SnapshotVersion, *s, map[events.GUID]events.Runs{}}
 	whole.State.LFTs = nil
 	for guid, lft := range s.LFTs {
 		if len(lft) > 0 {
@@ -38,7 +39,7 @@ func (s *State) Snapshot() ([]byte, error) {
 	return out.Bytes(), err
 }
 
-// Restore undoes Snapshot.
+// Restore undoes the Snapshot of this version.
 func Restore(packed []byte) (*State, error) {
 	unpacker, err := zstd.NewReader(bytes.NewReader(packed), zstd.WithDecoderConcurrency(1))
 	if err != nil {
@@ -48,6 +49,9 @@ func Restore(packed []byte) (*State, error) {
 	whole := snapshot{State: *NewState()}
 	if err := gob.NewDecoder(unpacker).Decode(&whole); err != nil {
 		return nil, err
+	}
+	if whole.Version != SnapshotVersion {
+		return nil, errors.New("another version of fabricctl wrote it")
 	}
 	for guid, runs := range whole.Packed {
 		whole.State.LFTs[guid] = fabric.LFT(runs[0].Ports)

@@ -49,7 +49,11 @@ func NewState() *State {
 
 // Apply folds the next event into the state. It keeps pointers into the event's body, and never changes it.
 func (s *State) Apply(event events.Event) {
-	s.Seq, s.Time, s.Stamp = event.Seq, event.When(), event.Time
+	s.Seq = event.Seq
+	if event.Kind == events.KindArchived || event.Kind == events.KindCheckpoint {
+		return // no manager need be running, so their time does not say that the fabric was as the state has it
+	}
+	s.Time, s.Stamp = event.When(), event.Time
 	s.Ethernet.Apply(event)
 	s.Multicast.endGrace(event)
 	changes, settled := s.LFTChanges(event), s.Marks.Settled

@@ -5,18 +5,23 @@ import (
 	"context"
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 
 	"github.com/nats-io/nats-server/v2/server"
+	"golang.org/x/sys/unix"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/events/files"
 	"github.com/fabricctl/fabricctl/events/stream"
 )
 
-// Archive is stream.Log.Archive for a directory that has no server.
+// Archive runs an archival on a directory that has no server.
 func (d Dir) Archive(ctx context.Context, archival stream.Archival) (archive events.Archive, err error) {
+	if err := requireOwner(d); err != nil {
+		return archive, err
+	}
 	fabric, release, err := d.Claim("")
 	if err != nil {
 		return archive, err
@@ -37,7 +42,7 @@ func (d Dir) Archive(ctx context.Context, archival stream.Archival) (archive eve
 	failure := own.closeOnFailure(done)
 	log, err := stream.Create(ctx, own.Conn, fabric)
 	if err == nil {
-		archive, err = log.Archive(ctx, archival)
+		archive, err = archival.Run(ctx, log)
 	}
 	close(done)
 	if err := errors.Join(<-failure, err); err != nil {
@@ -48,6 +53,18 @@ func (d Dir) Archive(ctx context.Context, archival stream.Archival) (archive eve
 		return archive, err
 	}
 	return archive, d.SaveHead(head)
+}
+
+// requireOwner keeps root from leaving files in a log that its server could not open.
+func requireOwner(d Dir) error {
+	var about unix.Stat_t
+	if err := unix.Stat(d.Path(logFolder), &about); err != nil {
+		return fmt.Errorf("%s: %w", d.Path(logFolder), err)
+	}
+	if int(about.Uid) != os.Geteuid() {
+		return fmt.Errorf("the log in %s belongs to user %d, who must own the archive and run this", d, about.Uid)
+	}
+	return nil
 }
 
 // allowPurge lifts deny_purge from a stream that was made with it, as an archive needs. JetStream refuses that change,

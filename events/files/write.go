@@ -26,6 +26,27 @@ const (
 // replaced. A file that exists keeps its mode, owner and ACL; mode is for a new one, and for the folders it needs.
 // A device, a pipe or a descriptor such as /dev/stdout is written as it is.
 func Write(path string, mode fs.FileMode, write func(io.Writer) error) error {
+	return replace(path, mode, write, func(*os.File) error { return nil })
+}
+
+// Create is Write for a new file. It fails if the path is taken, also if that happens while it writes.
+func Create(path string, mode fs.FileMode, write func(io.Writer) error) error {
+	requireAbsent := func() error {
+		if _, err := os.Lstat(path); err == nil {
+			return &fs.PathError{Op: "create", Path: path, Err: fs.ErrExist}
+		}
+		return nil
+	}
+	if err := requireAbsent(); err != nil {
+		return err
+	}
+	return replace(path, mode, write, func(file *os.File) error {
+		return errors.Join(file.Sync(), requireAbsent()) // in this order, since the sync can take long
+	})
+}
+
+// replace calls approve with the finished file, just before that takes the path.
+func replace(path string, mode fs.FileMode, write func(io.Writer) error, approve func(*os.File) error) error {
 	old, err := os.Stat(path) // this also lets the kernel refuse a stranger's symlink in a shared folder
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
@@ -57,6 +78,9 @@ func Write(path string, mode fs.FileMode, write func(io.Writer) error) error {
 		if err := copyAccess(target, old, file.File); err != nil {
 			return fmt.Errorf("keep the permissions of %s: %w", path, err)
 		}
+	}
+	if err := approve(file.File); err != nil {
+		return err
 	}
 	if err := file.CloseAtomicallyReplace(); err != nil {
 		return err

@@ -3,7 +3,6 @@ package stream
 import (
 	"bytes"
 	"context"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -21,48 +20,8 @@ import (
 	"github.com/fabricctl/fabricctl/events/internal/wire"
 )
 
-// An archive is made in steps, after each of which every event can be read: its file is written and synced; the file
-// is compared with the log; a Checkpoint and then an Archived are appended; and only then is the stream purged.
-
-// ArchiveError is the error for events that have left the log, and whose file cannot be read.
-type ArchiveError = wire.ArchiveError
-
-// Archived returns the archives whose events have left the stream. A note may also list one whose purge was
-// interrupted, and in a log that was replayed it lists those of the original.
-func (l *Log) Archived(ctx context.Context) (archived events.Archived, err error) {
-	first, err := l.client.First(ctx)
-	if err != nil || first == 1 {
-		return archived, err
-	}
-	note, err := l.client.ArchiveNote(ctx)
-	if err == nil {
-		err = json.Unmarshal(note, &archived)
-	}
-	archived.Archives = slices.DeleteFunc(archived.Archives, func(a events.Archive) bool { return a.First >= first })
-	return archived, err
-}
-
-// ArchivedUpTo returns the last event of the archives, or 0.
-func (l *Log) ArchivedUpTo(ctx context.Context) (events.Seq, error) {
-	archived, err := l.Archived(ctx)
-	return archivedUpTo(archived), err
-}
-
-func archivedUpTo(archived events.Archived) events.Seq {
-	if len(archived.Archives) == 0 {
-		return 0
-	}
-	return archived.Archives[len(archived.Archives)-1].Last
-}
-
-func chainEnd(archived events.Archived, author events.Author) events.Sum {
-	for _, end := range archived.Chains {
-		if end.Author == author {
-			return end.Sum
-		}
-	}
-	return ""
-}
+// An archive is made in steps, after each of which every event can be read: its file is written, and compared with
+// the log; a Checkpoint is appended; the file is synced; an Archived is appended; and only then is the stream purged.
 
 // ExportedRange reads a whole export, and returns the last event that it leaves out and the last that it has.
 func ExportedRange(path string) (after events.Seq, end Head, err error) {
@@ -71,7 +30,11 @@ func ExportedRange(path string) (after events.Seq, end Head, err error) {
 		return 0, end, err
 	}
 	defer r.Close()
-	file := newExportFile(path, r)
+	return exportedRange(r)
+}
+
+func exportedRange(r *os.File) (after events.Seq, end Head, err error) {
+	file := newExportFile(r.Name(), r)
 	err = file.open()
 	if err == nil {
 		err = file.scan(func(events.Event, []wire.Message) error { return nil })
@@ -102,9 +65,9 @@ type Archival struct {
 	Progress func(events.Event)
 }
 
-// Archive takes an export's events out of the stream. It must hold just those from the end of the earlier archives up
-// to Last. If it is one of those archives instead, its new place is noted.
-func (l *Log) Archive(ctx context.Context, a Archival) (events.Archive, error) {
+// Run takes the export's events out of a log's stream. It must hold just those from the end of the earlier archives
+// up to Last. If it is one of those archives instead, its new place is noted.
+func (a Archival) Run(ctx context.Context, l *Log) (events.Archive, error) {
 	stream, err := purgeable(ctx, l.client)
 	if err != nil {
 		return events.Archive{}, err
@@ -113,28 +76,50 @@ func (l *Log) Archive(ctx context.Context, a Archival) (events.Archive, error) {
 	if err != nil {
 		return events.Archive{}, err
 	}
-	note, err := l.Archived(ctx)
+	archives, err := l.Archives(ctx)
 	if err != nil {
 		return events.Archive{}, err
 	}
-	at := slices.IndexFunc(note.Archives, func(known events.Archive) bool { return known.Last == a.Last })
+	file, err := openRegular(a.File)
+	if err != nil {
+		return events.Archive{}, fmt.Errorf("the server must be able to read an archive: %w", err)
+	}
+	defer file.Close()
+	at := slices.IndexFunc(archives.List, func(known events.Archive) bool { return known.Last == a.Last })
 	if at >= 0 {
-		err = a.relocate(&note.Archives[at])
+		err = a.relocate(file, &archives.List[at])
 	} else {
-		at, err = len(note.Archives), a.add(ctx, writer, &note)
+		at, err = len(archives.List), a.add(ctx, file, writer, &archives)
 	}
 	if err != nil {
 		return events.Archive{}, err
 	}
-	if text, _ := json.Marshal(note); len(Escape(text)) > wire.PartSize {
-		return events.Archive{}, errors.New("the list of archives and authors no longer fits in one message")
+	if err := file.Sync(); err != nil { // it may have been copied here a moment ago
+		return events.Archive{}, err
 	}
-	if _, err := writer.Append(ctx, time.Now(), 0, &note); err != nil {
+	if err := archives.note(ctx, writer); err != nil {
 		return events.Archive{}, err
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, client.OutageTimeout, ErrOutage)
 	defer cancel()
-	return note.Archives[at], stream.Purge(ctx, jetstream.WithPurgeSequence(uint64(note.Archives[at].Last+1)))
+	return archives.List[at], stream.Purge(ctx, jetstream.WithPurgeSequence(uint64(a.Last+1)))
+}
+
+// note appends the list, unless the stream was purged since it was read: it would then leave out that archive.
+func (a Archives) note(ctx context.Context, writer *Writer) error {
+	note := &events.Archived{Archives: a.List, Chains: a.chains}
+	if text, _ := json.Marshal(note); len(Escape(text)) > wire.PartSize {
+		return errors.New("the list of archives and authors no longer fits in one message")
+	}
+	first, err := a.log.client.First(ctx)
+	if err != nil {
+		return err
+	}
+	if first != a.first {
+		return errors.New("another archive was made meanwhile")
+	}
+	_, err = writer.Append(ctx, time.Now(), 0, note)
+	return err
 }
 
 func purgeable(ctx context.Context, c client.Client) (jetstream.Stream, error) {
@@ -146,8 +131,8 @@ func purgeable(ctx context.Context, c client.Client) (jetstream.Stream, error) {
 	return stream, err
 }
 
-func (a Archival) relocate(known *events.Archive) error {
-	after, end, err := ExportedRange(a.File)
+func (a Archival) relocate(file *os.File, known *events.Archive) error {
+	after, end, err := exportedRange(file)
 	if err == nil && (after+1 != known.First || end != Head{known.Last, known.Sum}) {
 		err = fmt.Errorf("%s is not this log's archive of events %d to %d", a.File, known.First, known.Last)
 	}
@@ -155,32 +140,21 @@ func (a Archival) relocate(known *events.Archive) error {
 	return err
 }
 
-// add compares the file with a second export, appends the checkpoint, and puts both in a note.
-func (a Archival) add(ctx context.Context, writer *Writer, note *events.Archived) error {
-	added := events.Archive{File: a.File, First: archivedUpTo(*note) + 1, Last: a.Last}
-	file, err := openRegular(a.File)
-	if err != nil {
-		return fmt.Errorf("the server must be able to read an archive: %w", err)
-	}
-	defer file.Close()
-	written, wanted, ends := sha256.New(), sha256.New(), map[events.Author]events.Sum{}
-	for _, end := range note.Chains {
+// add compares the file with a second export, appends the checkpoint, and lists both.
+func (a Archival) add(ctx context.Context, file *os.File, writer *Writer, archives *Archives) error {
+	added, ends := events.Archive{File: a.File, First: archives.Last() + 1, Last: a.Last}, map[events.Author]events.Sum{}
+	for _, end := range archives.chains {
 		ends[end.Author] = end.Sum
 	}
-	last, err := writer.log.ExportBetween(ctx, wanted, added.First-1, added.Last, func(event events.Event) {
+	same := comparer{file}
+	last, err := archives.log.ExportBetween(ctx, same, added.First-1, added.Last, func(event events.Event) {
 		ends[event.Author], added.Sum = event.Sum, event.Sum
 		a.Progress(event)
 	})
-	if err != nil {
-		return err
-	}
-	if _, err := io.Copy(written, file); err != nil {
-		return err
-	}
-	if last != added.Last || last < added.First || !bytes.Equal(written.Sum(nil), wanted.Sum(nil)) {
+	if errors.Is(err, errDiffers) || err == nil && (last != added.Last || last < added.First || !same.ended()) {
 		return fmt.Errorf("%s is not an export of this log from event %d on: give a new file", a.File, added.First)
 	}
-	if err := file.Sync(); err != nil { // it may have been copied here a moment ago
+	if err != nil {
 		return err
 	}
 	snapshot, err := a.Snapshot()
@@ -189,22 +163,30 @@ func (a Archival) add(ctx context.Context, writer *Writer, note *events.Archived
 	}
 	checkpoint := &events.Checkpoint{Packed: slices.Collect(slices.Chunk(snapshot, wire.PartSize/2))}
 	added.Checkpoint, err = writer.Append(ctx, time.Now(), 0, checkpoint)
-	note.Archives, note.Chains = append(note.Archives, added), nil
+	archives.List, archives.chains = append(archives.List, added), nil
 	for _, author := range slices.Sorted(maps.Keys(ends)) {
-		note.Chains = append(note.Chains, events.ChainEnd{Author: author, Sum: ends[author]})
+		archives.chains = append(archives.chains, events.ChainEnd{Author: author, Sum: ends[author]})
 	}
 	return err
 }
 
-// Snapshot returns the state at the end of an archive, which lies in the log behind that.
-func (l *Log) Snapshot(ctx context.Context, archive events.Archive) ([]byte, error) {
-	for event, err := range l.Between(ctx, archive.Checkpoint-1, archive.Checkpoint) {
-		if err != nil {
-			return nil, err
-		}
-		if checkpoint, ok := event.Body.(*events.Checkpoint); ok {
-			return bytes.Join(checkpoint.Packed, nil), nil
-		}
+var errDiffers = errors.New("the file has other bytes")
+
+// A comparer takes only what a file has next, so of a wrong file, however long, little is read.
+type comparer struct{ file io.Reader }
+
+func (c comparer) Write(wanted []byte) (int, error) {
+	found, err := io.ReadAll(io.LimitReader(c.file, int64(len(wanted))))
+	if err != nil {
+		return 0, err
 	}
-	return nil, fmt.Errorf("event %d is no checkpoint", archive.Checkpoint)
+	if !bytes.Equal(found, wanted) {
+		return 0, errDiffers
+	}
+	return len(wanted), nil
+}
+
+func (c comparer) ended() bool {
+	_, err := c.file.Read(make([]byte, 1))
+	return err == io.EOF
 }

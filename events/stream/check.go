@@ -79,11 +79,11 @@ func (l *Log) Verify(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	archived, err := l.Archived(ctx)
+	archives, err := l.Archives(ctx)
 	if err != nil {
 		return err
 	}
-	for _, err := range l.client.Scan(ctx, archivedUpTo(archived), last) {
+	for _, err := range l.client.Scan(ctx, archives.Last(), last) {
 		if err != nil {
 			return err
 		}

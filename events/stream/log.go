@@ -172,5 +172,8 @@ func (l *Log) Writer(ctx context.Context, author events.Author) (*Writer, error)
 	}
 }
 
+// Archives returns those whose events have left the stream.
+func (l *Log) Archives(ctx context.Context) (Archives, error) { return readArchives(ctx, l) }
+
 // Samples returns the stream of traffic beside the log, which need not exist.
 func (l *Log) Samples() Samples { return Samples{l.client.JS, l.Fabric()} }

@@ -42,13 +42,13 @@ func headOf(ctx context.Context, l *Log, author events.Author) (Head, error) {
 	if err == nil && m.Author == author || err != nil && !errors.Is(err, jetstream.ErrMsgNotFound) {
 		return Head{m.Seq, m.Sum}, err
 	}
-	archived, err := l.Archived(ctx)
+	archives, err := l.Archives(ctx)
 	if err != nil {
 		return Head{}, err
 	}
 	// If the stream has a message there, that is a stray, and JetStream cannot search backwards.
-	head := Head{m.Seq, chainEnd(archived, author)}
-	for e, err := range l.client.Scan(ctx, archivedUpTo(archived), m.Seq) {
+	head := Head{m.Seq, archives.chainEnd(author)}
+	for e, err := range l.client.Scan(ctx, archives.Last(), m.Seq) {
 		if err != nil {
 			return Head{}, err
 		}
@@ -150,15 +150,15 @@ func (w *Writer) try(ctx context.Context, event *draft, timeout time.Duration) (
 
 // followArchive lets the chain go on if its head has left the stream, where the author then has no message at all.
 func (w *Writer) followArchive(ctx context.Context) error {
-	archived, err := w.log.Archived(ctx)
-	if err != nil || len(archived.Archives) == 0 || w.head.Seq > archivedUpTo(archived) {
+	archives, err := w.log.Archives(ctx)
+	if err != nil || len(archives.List) == 0 || w.head.Seq > archives.Last() {
 		return err
 	}
 	_, err = w.log.client.NextBy(ctx, w.author, 0)
 	if !errors.Is(err, jetstream.ErrMsgNotFound) {
 		return err
 	}
-	if chainEnd(archived, w.author) != w.head.Sum {
+	if archives.chainEnd(w.author) != w.head.Sum {
 		return backoff.Permanent(ErrFenced)
 	}
 	w.head.Seq = 0

@@ -2,6 +2,7 @@ package history
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
@@ -44,6 +45,7 @@ func (r *Record) show(frames []Frame) {
 // soFar returns a copy of an open record, which the events that follow leave alone.
 func (r *Record) soFar() *Record {
 	copied := *r
+	copied.givenUp = maps.Clone(r.givenUp)
 	if r.flows != nil {
 		copied.flows = &flowPaths{names: r.flows.names}
 		for _, path := range r.flows.paths {

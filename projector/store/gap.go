@@ -3,10 +3,12 @@ package store
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/events/stream"
+	"github.com/fabricctl/fabricctl/projector"
 )
 
 // Gap returns the part of the log that the projection cannot answer for.
@@ -18,28 +20,34 @@ func (p *Projection) skipArchive(ctx context.Context, why error, logger *slog.Lo
 	if !errors.As(why, new(*stream.ArchiveError)) && !errors.As(why, new(*events.Damage)) {
 		return why
 	}
-	archived, err := p.log.Archived(ctx)
+	archives, err := p.log.Archives(ctx)
 	if err != nil {
 		return errors.Join(why, err)
 	}
-	for _, archive := range archived.Archives {
+	var unusable error
+	for _, archive := range archives.List {
 		if archive.Last <= p.state.Seq {
 			continue
 		}
-		snapshot, err := p.log.Snapshot(ctx, archive)
+		snapshot, err := archives.Snapshot(ctx, archive)
 		if err != nil {
 			continue // it lies in another archive that is missing
 		}
+		state, err := projector.Restore(snapshot)
+		if err != nil {
+			unusable = fmt.Errorf("the checkpoint at event %d cannot stand in for it: %w", archive.Checkpoint, err)
+			continue
+		}
 		logger.Warn("the history begins behind an archive that cannot be read", "after", archive.Last, "why", why)
 		err = p.beginAnew(p.store.folder.path, logger, func(s *store) error {
-			return s.beginAfter(archive, snapshot, why)
+			return s.beginAfter(archive, state, snapshot, why)
 		})
 		if err != nil {
 			return errors.Join(why, err)
 		}
 		return nil
 	}
-	return why
+	return errors.Join(why, unusable)
 }
 
 // gapCanClose says whether the archive that ends the gap is back.

@@ -106,11 +106,7 @@ func open(folder *folder) (*store, error) {
 }
 
 // beginAfter makes an empty store go on from the state at the end of an archive.
-func (s *store) beginAfter(archive events.Archive, snapshot []byte, why error) error {
-	state, err := projector.Restore(snapshot)
-	if err != nil {
-		return fmt.Errorf("the checkpoint at event %d is of another version of fabricctl: %w", archive.Checkpoint, err)
-	}
+func (s *store) beginAfter(archive events.Archive, state *projector.State, snapshot []byte, why error) error {
 	s.gap = Gap{archive.Last, state.Time, why.Error()}
 	s.Head, s.Clock.Latest, s.Gap = stream.Head{Seq: archive.Last, Sum: archive.Sum}, state.Time, s.gap
 	last := extend(nil, archive.Last)

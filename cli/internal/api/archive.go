@@ -24,7 +24,7 @@ func archive(ctx context.Context, s *Service, r ArchiveRequest) (events.Archive,
 		return events.Archive{}, errors.New("the export has no event")
 	}
 	at := func(when projector.When) (*projector.State, error) { return s.Projection.At(ctx, when) }
-	return s.Log.Archive(ctx, r.Archival(ctx, at))
+	return r.Archival(ctx, at).Run(ctx, s.Log)
 }
 
 // Archival returns the request as a log takes it, given the states of that log.

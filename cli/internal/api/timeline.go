@@ -83,9 +83,16 @@ func timeline(ctx context.Context, s *Service, r TimelineRequest) (result Timeli
 	return result, err
 }
 
-// beginning returns the log's first event, or the zero AsOf if it is empty.
+// beginning returns the first event that the projection can answer for, or the zero AsOf if the log is empty.
 func (s *Service) beginning(ctx context.Context) (AsOf, error) {
-	for first, err := range s.Log.History(ctx, 0) {
+	var last events.Seq // reading it also makes a projection go on behind an archive that is missing
+	if err := s.Projection.Read(ctx, projector.When{}, func(state *projector.State) { last = state.Seq }); err != nil {
+		return AsOf{}, err
+	}
+	if gap := s.Projection.Gap(); gap.Last > 0 {
+		return AsOf{gap.Last, gap.Time}, nil
+	}
+	for first, err := range s.Projection.Events(ctx, 0, min(last, 1)) {
 		return AsOf{first.Seq, first.When()}, err
 	}
 	return AsOf{}, nil

@@ -28,7 +28,7 @@ func (c *Client) Archive(ctx context.Context, s *Source, r api.ArchiveRequest) (
 			return events.Archive{}, err
 		}
 		defer manager.Close()
-		return manager.Log.Archive(ctx, archival)
+		return archival.Run(ctx, manager.Log)
 	}
 	s.answerHere()
 	s.local.borrow(ctx) // while the directory is not yet ours

@@ -100,11 +100,11 @@ func (c *Client) Check(ctx context.Context) (*Checked, error) {
 
 // readAll reads the archives and the log as one, and goes on behind an archive that is missing.
 func (r *Checked) readAll(ctx context.Context, log *stream.Log) error {
-	archived, err := log.Archived(ctx)
+	archives, err := log.Archives(ctx)
 	if err != nil {
 		return err
 	}
-	r.Archives = archived.Archives
+	r.Archives = archives.List
 	for after := events.Seq(0); ; {
 		err := r.read(ctx, api.WithProgress(ctx, log.History(ctx, after)))
 		missing, ok := errors.AsType[*stream.ArchiveError](err)

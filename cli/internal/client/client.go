@@ -61,6 +61,7 @@ func (c *Client) askMaster(ctx context.Context) (status api.StatusResult, err er
 
 // Read opens the log for a command that changes nothing.
 func (c *Client) Read(ctx context.Context) (*Source, error) {
+	head, unread := c.Data.Head() // first, since a server that starts now would take it past the files that we open
 	s, err := c.Connect(ctx, embedded.Reader)
 	if errors.Is(err, embedded.ErrNoServer) {
 		s, err = c.openFiles(ctx)
@@ -68,7 +69,7 @@ func (c *Client) Read(ctx context.Context) (*Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	err = c.checkHead(ctx, s)
+	err = c.checkHead(ctx, s, head, unread)
 	if err == nil && c.salvage.again {
 		err = c.keepToSoundPart(ctx, s)
 	}

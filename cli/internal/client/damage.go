@@ -7,6 +7,7 @@ import (
 
 	"github.com/fabricctl/fabricctl/cli/internal/api"
 	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/events/stream"
 )
 
 type salvage struct {
@@ -48,13 +49,12 @@ func (c *Client) keepToSoundPart(ctx context.Context, s *Source) error {
 	return nil
 }
 
-// checkHead compares the log with how far the data directory saw it come.
-func (c *Client) checkHead(ctx context.Context, s *Source) error {
+// checkHead compares the log with how far the data directory saw it come, or reports why that is unknown.
+func (c *Client) checkHead(ctx context.Context, s *Source, head stream.Head, err error) error {
 	held, _ := c.Data.Fabric()
 	if held != s.Log.Fabric() || c.NATS != "" && c.Data.HoldsLog() {
 		return nil // the directory may be of another log
 	}
-	head, err := c.Data.Head()
 	if err == nil {
 		err = s.Log.Holds(ctx, head)
 	}
