@@ -23,7 +23,7 @@ func (k checkCommand) Run(c *call) error {
 
 func (k checkCommand) check(c *call) (*client.Checked, error) {
 	if k.File == "" {
-		return c.client.Check(c.ctx)
+		return client.Check(c.ctx, c.client)
 	}
 	file, err := openInput(k.File)
 	if err != nil {

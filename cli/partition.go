@@ -52,7 +52,7 @@ func (p partitionAdd) Run(c *call) error {
 	if err != nil {
 		return err
 	}
-	return c.printOutcome(partitionReport(r), r.Outcome)
+	return printOutcome(c, partitionReport(r), r.Outcome)
 }
 
 type partitionRemove struct {
@@ -72,11 +72,11 @@ func (p partitionRemove) Run(c *call) error {
 	if err != nil {
 		return err
 	}
-	return c.printOutcome(partitionReport(r), r.Outcome)
+	return printOutcome(c, partitionReport(r), r.Outcome)
 }
 
 // printOutcome prints a report, and then fails if the devices do not have all that was recorded.
-func (c *call) printOutcome(r report, o api.Outcome) error {
+func printOutcome(c *call, r report, o api.Outcome) error {
 	err := c.print(r)
 	if o.Status != nil {
 		err = cmp.Or(err, api.RequireConverged(*o.Status))

@@ -26,7 +26,7 @@ func (r reloadCommand) Run(c *call) error {
 	if err != nil {
 		return err
 	}
-	return c.printOutcome(reloadReport(result), result.Outcome)
+	return printOutcome(c, reloadReport(result), result.Outcome)
 }
 
 type reloadReport api.ReloadResult

@@ -23,7 +23,7 @@ import (
 )
 
 // withLog lends a stopped site's log, with every right.
-func (s *site) withLog(use func(*stream.Log, jetstream.Stream)) {
+func withLog(s *site, use func(*stream.Log, jetstream.Stream)) {
 	own := must(embedded.Serve(embedded.Dir(s.path("data")), events.DefaultFabric, "127.0.0.1:0",
 		slog.New(slog.DiscardHandler)))
 	defer own.Close()
@@ -50,7 +50,7 @@ func TestACheckpointOfAnotherVersionIsNeverTakenForTheState(t *testing.T) {
 		}{projector.SnapshotVersion - 1, formerState{last, "drains"}})
 		return must(zstd.NewWriter(nil)).EncodeAll(out.Bytes(), nil), err
 	}
-	s.withLog(func(log *stream.Log, _ jetstream.Stream) { must(archival.Run(t.Context(), log)) })
+	withLog(s, func(log *stream.Log, _ jetstream.Stream) { must(archival.Run(t.Context(), log)) })
 	s.check(os.RemoveAll(s.path("data/pebble")))
 	s.check(os.Rename(file, s.path("away")))
 	s.refuses(1, "another version", "status")
@@ -74,7 +74,7 @@ func TestAnArchivalTakesOnlyItsExportAndDropsNoOther(t *testing.T) {
 	s.run("export", padded, "--until", fmt.Sprint(first))
 	s.check(os.Truncate(padded, 1<<40))
 	want := s.run("export", "-", "--until", fmt.Sprint(second))
-	s.withLog(func(log *stream.Log, stored jetstream.Stream) {
+	withLog(s, func(log *stream.Log, stored jetstream.Stream) {
 		for _, wrong := range []string{padded, long} {
 			_, err := archivalOf(wrong, first).Run(t.Context(), log)
 			if err == nil || !strings.Contains(err.Error(), "is not an export") {
@@ -108,7 +108,7 @@ func TestOnlyItsOwnerArchivesAStoppedLog(t *testing.T) {
 		succeed(t, os.Chown(foreign, 1, 1))
 	}
 	succeed(t, os.Symlink(foreign, dir.Path("log")))
-	_, err := dir.Archive(t.Context(), archivalOf(dir.Path("one.log"), 1))
+	_, err := embedded.Archive(t.Context(), dir, archivalOf(dir.Path("one.log"), 1))
 	if err == nil || !strings.Contains(err.Error(), "belongs to user") {
 		t.Errorf("it ends with %v", err)
 	}
@@ -127,7 +127,7 @@ func TestAnArchiveChangesNoAnswer(t *testing.T) {
 	if restart := all[len(all)-1]; restart.Earliest.IsZero() || restart.Earliest.After(stopped) {
 		t.Errorf("the fabric was not watched from %v on, but the restart says from %v", stopped, restart.Earliest)
 	}
-	answer := s.httpReader(s.server).send("GET", "/api/v1/timeline")
+	answer := newHTTPReader(s, s.server).send("GET", "/api/v1/timeline")
 	defer answer.Body.Close()
 	if answer.StatusCode != 200 {
 		t.Errorf("the cache has every event, but the timeline gets %s", answer.Status)

@@ -56,7 +56,7 @@ func BenchmarkConsoleScales(b *testing.B) {
 		for _, place := range uplinks[:5] {
 			page.open("data:,")
 			s.run("sim", "cut", place, "--wait") // so that no answer is kept
-			page.open(s.httpReader(s.server).origin)
+			page.open(newHTTPReader(s, s.server).origin)
 			loads = append(loads, timed("return drawn()"))
 		}
 		bytes := evaluate[[2]int](page, `performance.getEntries().reduce(
@@ -90,7 +90,7 @@ func BenchmarkConsoleScales(b *testing.B) {
 func BenchmarkRepairBesideConsoles(b *testing.B) {
 	const consoles, rounds, cuts = 50, 4, 8
 	s, uplinks := siteWithAPast(b, shapes.Tree3(12, 18))
-	r := s.httpReader(s.server)
+	r := newHTTPReader(s, s.server)
 	r.Client = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 4 * consoles}}
 	var status struct{ Seq int }
 	s.check(json.Unmarshal([]byte(r.get("status")), &status))

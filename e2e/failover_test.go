@@ -115,7 +115,7 @@ func TestBridgesAsProcessesOfTheirOwn(t *testing.T) {
 	}
 
 	// A master that is cut off loses it. Its cable stays out, so it is no longer among those that come and go.
-	own := s.pieceAt("host00000").cables
+	own := pieceAt(s, "host00000").cables
 	s.cables = slices.DeleteFunc(slices.Clone(s.cables), func(cable fabric.Cable) bool { return cable == own[0] })
 	cut := func() { s.check(s.ibsim.Type(must(s.ibsim.Line("Unlink", "host00000")))) }
 	s.injectFault("the master's cable is cut", cut, "host00020")

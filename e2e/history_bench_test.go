@@ -46,7 +46,7 @@ func BenchmarkLongHistory(b *testing.B) {
 			if cycle == nil {
 				cycle = failuresOf(shapes.Tree3(12, 18), 25)
 			}
-			s.repeat(cycle, size)
+			repeatCycle(s, cycle, size)
 		}
 		s.restart()
 		sites = append(sites, s)
@@ -76,7 +76,7 @@ func BenchmarkLongHistory(b *testing.B) {
 				i := asked[s][turn]
 				words := strings.NewReplacer("ID", fmt.Sprint(i.ID), "LAST", fmt.Sprint(i.Last),
 					"TIME", i.Began.Format(time.RFC3339), "NODE", i.Changes[0].At.Node.String(), "FILE", s.path("out"))
-				return s.cpuTime(mode == "running", strings.Fields(words.Replace(query.words))...)
+				return cpuTime(s, mode == "running", strings.Fields(words.Replace(query.words))...)
 			})
 		}
 		for _, s := range sites {
@@ -95,7 +95,7 @@ func BenchmarkLongHistory(b *testing.B) {
 	}
 }
 
-func (s *site) cpuTime(served bool, args ...string) (took time.Duration) {
+func cpuTime(s *site, served bool, args ...string) (took time.Duration) {
 	if served {
 		before := must(s.server.CPUTime())
 		defer func() { took += must(s.server.CPUTime()) - before }()
@@ -127,7 +127,7 @@ var historyQueries = []struct{ name, words string }{
 func BenchmarkStepInTime(b *testing.B) {
 	for hosts, topology := range map[int]*fabric.Topology{648: shapes.Tree3(2, 18), 11_664: shapes.Tree3(36, 18)} {
 		s := &site{TB: b, folder: b.TempDir()}
-		s.repeat(failuresOf(topology, 2), 200)
+		repeatCycle(s, failuresOf(topology, 2), 200)
 		stored := must(embedded.OpenFiles(embedded.Dir(s.path("data")), events.DefaultFabric))
 		defer stored.Close()
 		log, noHead := stream.OpenFiles(events.DefaultFabric, stored), func(stream.Head) error { return nil }
@@ -213,8 +213,8 @@ func failuresOf(whole *fabric.Topology, rounds int) (cycle []incidentEvents) {
 	return cycle
 }
 
-// repeat writes a log of the first incident, and then of the others in turn, a hundred a day.
-func (s *site) repeat(cycle []incidentEvents, incidents int) {
+// repeatCycle writes a log of the first incident, and then of the others in turn, a hundred a day.
+func repeatCycle(s *site, cycle []incidentEvents, incidents int) {
 	s.check(embedded.Dir(s.path("data")).Compose(s.Context(), events.DefaultFabric, func(log *stream.Log) error {
 		writer := must(log.Writer(s.Context(), "benchmark"))
 		var last, plan events.Seq

@@ -34,7 +34,7 @@ type httpReader struct {
 	origin, token string
 }
 
-func (s *site) httpReader(server *rig.Process) httpReader {
+func newHTTPReader(s *site, server *rig.Process) httpReader {
 	origin, _, _ := strings.Cut(linkOf(server), "/signin")
 	token := string(must(os.ReadFile(s.path("data/keys/reader.token"))))
 	return httpReader{s.TB, &http.Client{Timeout: rig.Timeout}, origin, token}
@@ -107,7 +107,7 @@ func TestHTTPGivesTheJSONOfTheCommandsAndFitsItsDocument(t *testing.T) {
 			break
 		}
 	}
-	r := s.httpReader(s.server)
+	r := newHTTPReader(s, s.server)
 	text := r.get("openapi.json")
 	compiler := jsonschema.NewCompiler()
 	s.check(compiler.AddResource("urn:api", must(jsonschema.UnmarshalJSON(strings.NewReader(text)))))
@@ -151,7 +151,7 @@ func TestHTTPGivesTheJSONOfTheCommandsAndFitsItsDocument(t *testing.T) {
 func TestHTTPRefusesStrangersAndOnlyReads(t *testing.T) {
 	t.Parallel()
 	s := simulatedSite(t, shapes.Tree2(2, 1, 1, 1))
-	r, status := s.httpReader(s.server), "/api/v1/status"
+	r, status := newHTTPReader(s, s.server), "/api/v1/status"
 	for _, path := range []string{status, "/api/v1/events", "/api/v1/openapi.json", "/api/v1/nothing"} {
 		r.requireStatus(401, "GET", path, "Authorization", "")
 		r.requireStatus(401, "GET", path, "Authorization", "Bearer "+r.token[1:])
@@ -209,7 +209,7 @@ func TestHTTPNeedsTLSOffLoopback(t *testing.T) {
 		pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...)
 	s.check(os.WriteFile(s.path("pair.pem"), pair, 0o600))
 	args := []string{"console", "--data", s.path("data"), "--tls-cert", s.path("pair.pem"), "--tls-key", s.path("pair.pem")}
-	r, trusted := s.httpReader(started(t, exec.Command("fabricctl", args...), "/signin/")), x509.NewCertPool()
+	r, trusted := newHTTPReader(s, started(t, exec.Command("fabricctl", args...), "/signin/")), x509.NewCertPool()
 	trusted.AddCert(example.Certificate())
 	r.Transport = &http.Transport{TLSClientConfig: &tls.Config{RootCAs: trusted}}
 	r.requireStatus(200, "GET", "/api/v1/status", "Host", "example.com")
@@ -219,7 +219,7 @@ func TestHTTPNeedsTLSOffLoopback(t *testing.T) {
 func TestServerSentEventsResumeAcrossARestart(t *testing.T) {
 	t.Parallel()
 	s := simulatedSite(t, shapes.Tree2(2, 2, 1, 1))
-	r := s.httpReader(s.server)
+	r := newHTTPReader(s, s.server)
 	var got []string
 	last := "0"
 	readUntil := func(response *http.Response, until string) {
@@ -256,7 +256,7 @@ func TestABadTokenFileStopsNoManagerAndLetsNobodyIn(t *testing.T) {
 	s.check(s.server.Stop())
 	s.check(os.WriteFile(s.path("data/keys/reader.token"), []byte("short"), 0o600))
 	s.serve(exec.Command("fabricctl", s.serveArgs("--sim")...))
-	r := s.httpReader(s.server)
+	r := newHTTPReader(s, s.server)
 	r.requireStatus(401, "GET", "/api/v1/status")
 	r.requireStatus(401, "GET", "/api/v1/status", "Authorization", "Bearer ")
 	if !strings.Contains(s.server.Output(), "reader.token has fewer") {
@@ -268,7 +268,7 @@ func TestHTTPWithNoManagerKnowsWhereTheLogEnds(t *testing.T) {
 	t.Parallel()
 	s := simulatedSite(t, shapes.Tree2(2, 2, 1, 1))
 	s.check(s.server.Stop())
-	r := s.httpReader(started(t, exec.Command("fabricctl", "console", "--data", s.path("data")), "/signin/"))
+	r := newHTTPReader(s, started(t, exec.Command("fabricctl", "console", "--data", s.path("data")), "/signin/"))
 	require := func(query, want string) {
 		t.Helper()
 		if got := r.get(query); !strings.Contains(got, want) {

@@ -25,7 +25,7 @@ type piece struct {
 }
 
 // changeCable cuts a cable between switches, or restores one.
-func (s *ibsimSite) changeCable() { s.toggle(s.someTrunk()) }
+func (s *ibsimSite) changeCable() { toggle(s, someTrunk(s)) }
 
 // changeAnything mostly changes a cable or a host, and now and then a leaf or a top switch. It spares the hosts that
 // tests name, and their leaves.
@@ -38,28 +38,28 @@ func (s *ibsimSite) changeAnything() {
 	})
 	switch n := s.random.IntN(20); {
 	case n == 0:
-		s.toggle(s.pieceAt(fmt.Sprintf("core%d-%d", s.random.IntN(3), s.random.IntN(3))))
+		toggle(s, pieceAt(s, fmt.Sprintf("core%d-%d", s.random.IntN(3), s.random.IntN(3))))
 	case n == 1 && !spared:
-		s.toggle(s.pieceAt(leaf.Name()))
+		toggle(s, pieceAt(s, leaf.Name()))
 	case n < 10 && !spared:
-		s.toggle(s.pieceAt(host.Name()))
+		toggle(s, pieceAt(s, host.Name()))
 	default:
 		s.changeCable()
 	}
 }
 
-func (s *ibsimSite) someTrunk() piece {
+func someTrunk(s *ibsimSite) piece {
 	cable := s.trunks[s.random.IntN(len(s.trunks))]
 	return piece{cable[0].String(), []fabric.Cable{cable}}
 }
 
-func (s *ibsimSite) pieceAt(place string) piece {
+func pieceAt(s *ibsimSite, place string) piece {
 	return piece{place, must(s.ibsim.Topology.Cables(place))}
 }
 
 // toggle takes a piece out, or else puts the oldest back. At most two are out, so that a tree of three uplinks stays
 // whole.
-func (s *ibsimSite) toggle(p piece) {
+func toggle(s *ibsimSite, p piece) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	verb := "Unlink"

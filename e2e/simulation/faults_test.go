@@ -172,14 +172,14 @@ func (p *planter) plant() (fault planted, done bool) {
 	switch {
 	case node != other && node.IsHost() && other.IsHost() && p.claim(node.GUID, other.GUID):
 		return p.copyHost(node, other), true
-	case p.random.IntN(4) == 0 && p.isSpare(node) && p.claim(node.GUID):
+	case p.random.IntN(4) == 0 && isSpare(p, node) && p.claim(node.GUID):
 		return p.breakNode(node), true
 	}
 	return fault, false
 }
 
 // isSpare says whether a node has at most one neighbouring switch that is taken, so that its loss strands no other.
-func (p *planter) isSpare(node *fabric.Node) bool {
+func isSpare(p *planter, node *fabric.Node) bool {
 	return len(slices.DeleteFunc(slices.Clone(node.Ports), func(port events.PortStatus) bool {
 		return !p.used[port.Peer.Node]
 	})) < 2

@@ -24,14 +24,14 @@ func (w *world) traceMAD(way string, p *mad.Packet) {
 	}
 	to := fmt.Sprint("LID ", p.Peer.LID)
 	if p.Class() == mad.SubnDirectedRoute && !p.Lost {
-		to = w.nameAt(p.DRPath())
+		to = nameAt(w, p.DRPath())
 	}
 	w.trace("%s %d %s: method %#x, attribute %#x/%#x, status %#x, lost %t, %x", way, p.TID(), to, p.Method(),
 		p.Attribute(), uint32(p.Modifier()), uint16(p.Status()), p.Lost, p.Data()[:])
 }
 
 // nameAt goes by the cabling that the world began with.
-func (w *world) nameAt(path mad.DRPath) string {
+func nameAt(w *world, path mad.DRPath) string {
 	node := w.cabling.Nodes[w.cabling.Origin.Node]
 	for _, port := range path {
 		if int(port) >= len(node.Ports) || !node.Ports[port].Cabled() {

@@ -18,7 +18,7 @@ import (
 )
 
 // Archive runs an archival on a directory that has no server.
-func (d Dir) Archive(ctx context.Context, archival stream.Archival) (archive events.Archive, err error) {
+func Archive(ctx context.Context, d Dir, archival stream.Archival) (archive events.Archive, err error) {
 	if err := requireOwner(d); err != nil {
 		return archive, err
 	}

@@ -28,7 +28,7 @@ func Inspect(d Dir, fabric events.Fabric) error {
 }
 
 // LastServed returns when a server last noted the log's head, or the zero time. It had inspected the files by then.
-func (d Dir) LastServed() time.Time {
+func LastServed(d Dir) time.Time {
 	about, err := os.Stat(d.Path(headFile))
 	if err != nil || d.MarkedDamaged() {
 		return time.Time{}

@@ -47,7 +47,7 @@ func TestFollowingTheDamageMissesNothing(t *testing.T) {
 			if want := history.Measure(frames, nil); !reflect.DeepEqual(got.Impact, want) {
 				t.Fatalf("seed %d, %s: %+v, but from whole copies %+v", seed, got.Summary, got.Impact, want)
 			}
-			kept, traced := record.Drops()
+			kept, traced := history.Drops(record)
 			if !maps.Equal(kept, traced) {
 				t.Fatalf("seed %d, %s: the drops are %v, not %v", seed, got.Summary, kept, traced)
 			}

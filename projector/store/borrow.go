@@ -83,6 +83,3 @@ func link(from, to string) (tables []*os.File, err error) {
 	}
 	return tables, nil
 }
-
-// Damaged says whether reading has shown that the cache's own files are damaged.
-func (p *Projection) Damaged() bool { return p.store.folder.markedDamaged() }

@@ -11,12 +11,9 @@ import (
 	"github.com/fabricctl/fabricctl/projector"
 )
 
-// Gap returns the part of the log that the projection cannot answer for.
-func (p *Projection) Gap() Gap { return p.store.gap }
-
 // skipArchive takes the error that ended the reading of the log. If that was in an archive, it begins the store anew
 // from the checkpoint at the archive's end, or from a later one. Else it returns the error.
-func (p *Projection) skipArchive(ctx context.Context, why error, logger *slog.Logger) error {
+func skipArchive(ctx context.Context, p *Projection, why error, logger *slog.Logger) error {
 	if !errors.As(why, new(*stream.ArchiveError)) && !errors.As(why, new(*events.Damage)) {
 		return why
 	}
@@ -51,7 +48,7 @@ func (p *Projection) skipArchive(ctx context.Context, why error, logger *slog.Lo
 }
 
 // gapCanClose says whether the archive that ends the gap is back.
-func (p *Projection) gapCanClose(ctx context.Context) bool {
+func gapCanClose(ctx context.Context, p *Projection) bool {
 	last := p.store.gap.Last
 	for _, err := range p.log.Between(ctx, max(last, 1)-1, last) {
 		return err == nil

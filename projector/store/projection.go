@@ -63,7 +63,7 @@ func Open(
 		if failure := p.store.db.Close(); failure != nil {
 			return nil, errors.Join(err, failure)
 		}
-		if err := p.skipArchive(ctx, err, logger); err != nil {
+		if err := skipArchive(ctx, p, err, logger); err != nil {
 			return nil, err
 		}
 	}
@@ -79,7 +79,7 @@ func (p *Projection) load(ctx context.Context, folder *folder) (err error) {
 		return err
 	}
 	err = p.log.Holds(ctx, p.store.Head)
-	if err == nil && p.gapCanClose(ctx) {
+	if err == nil && gapCanClose(ctx, p) {
 		err = errors.New("an archive that it lacks can be read again")
 	}
 	if err == nil {

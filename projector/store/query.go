@@ -122,3 +122,9 @@ func (p *Projection) stored(ctx context.Context) (last events.Seq, err error) {
 	defer p.mu.Unlock()
 	return last, p.commit()
 }
+
+// Damaged says whether reading has shown that the cache's own files are damaged.
+func (p *Projection) Damaged() bool { return p.store.folder.markedDamaged() }
+
+// Gap returns the part of the log that the projection cannot answer for.
+func (p *Projection) Gap() Gap { return p.store.gap }

@@ -42,7 +42,7 @@ func job(ctx context.Context, s *Service, r JobRequest) (result JobResult, err e
 		return result, errors.New("the period ends before it begins")
 	}
 	result.Period = r.Period
-	first, err := s.beginning(ctx)
+	first, err := beginning(ctx, s)
 	if err != nil {
 		return result, err
 	}

@@ -40,7 +40,7 @@ func config(ctx context.Context, s *Service, r AtRequest) (then events.Config, e
 }
 
 func names(ctx context.Context, s *Service, r AtRequest) ([]string, error) {
-	known, err := s.knownAt(ctx, r.At)
+	known, err := knownAt(ctx, s, r.At)
 	if err != nil {
 		return nil, err
 	}
@@ -52,7 +52,7 @@ func names(ctx context.Context, s *Service, r AtRequest) ([]string, error) {
 }
 
 // knownAt returns the nodes of a moment, or with none those of all times.
-func (s *Service) knownAt(ctx context.Context, at projector.When) (*fabric.Topology, error) {
+func knownAt(ctx context.Context, s *Service, at projector.When) (*fabric.Topology, error) {
 	if at == (projector.When{}) {
 		return s.Projection.Known(ctx)
 	}
@@ -77,7 +77,7 @@ type NodesResult struct {
 
 func nodes(ctx context.Context, s *Service, r NodesRequest) (NodesResult, error) {
 	found := NodesResult{[]events.GUID{}, ethernet.Directory{}}
-	known, err := s.knownAt(ctx, r.At)
+	known, err := knownAt(ctx, s, r.At)
 	if err != nil {
 		return found, err
 	}

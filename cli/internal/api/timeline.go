@@ -64,7 +64,7 @@ func inBrief(incidents []history.Incident) []BriefIncident {
 
 func timeline(ctx context.Context, s *Service, r TimelineRequest) (result TimelineResult, err error) {
 	const usual = 200
-	result.First, err = s.beginning(ctx)
+	result.First, err = beginning(ctx, s)
 	if err != nil {
 		return result, err
 	}
@@ -84,7 +84,7 @@ func timeline(ctx context.Context, s *Service, r TimelineRequest) (result Timeli
 }
 
 // beginning returns the first event that the projection can answer for, or the zero AsOf if the log is empty.
-func (s *Service) beginning(ctx context.Context) (AsOf, error) {
+func beginning(ctx context.Context, s *Service) (AsOf, error) {
 	var last events.Seq // reading it also makes a projection go on behind an archive that is missing
 	if err := s.Projection.Read(ctx, projector.When{}, func(state *projector.State) { last = state.Seq }); err != nil {
 		return AsOf{}, err

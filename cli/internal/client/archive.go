@@ -32,7 +32,7 @@ func (c *Client) Archive(ctx context.Context, s *Source, r api.ArchiveRequest) (
 	}
 	s.answerHere()
 	s.local.borrow(ctx) // while the directory is not yet ours
-	return c.Data.Archive(ctx, archival)
+	return embedded.Archive(ctx, c.Data, archival)
 }
 
 // BuildCache gives a directory that was just filled the cache that a server would build, so that queries need not

@@ -77,7 +77,7 @@ func CheckExport(ctx context.Context, name string, file io.Reader) (*Checked, er
 }
 
 // Check is CheckExport for the target's log.
-func (c *Client) Check(ctx context.Context) (*Checked, error) {
+func Check(ctx context.Context, c *Client) (*Checked, error) {
 	r := &Checked{Unknown: map[events.Kind]int{}}
 	s, err := c.Read(ctx)
 	if err != nil {

@@ -91,7 +91,7 @@ func (c *Client) openFiles(ctx context.Context) (*Source, error) {
 		return nil, err
 	}
 	s := &Source{Log: stream.OpenFiles(name, stored), data: c.Data, logger: c.Logger, disconnect: stored.Close}
-	if err := c.noteDamage(ctx, s, stored.Inspect(c.Data.LastServed())); err != nil {
+	if err := c.noteDamage(ctx, s, stored.Inspect(embedded.LastServed(c.Data))); err != nil {
 		s.Close()
 		return nil, err
 	}
