@@ -7,6 +7,8 @@ import (
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/hwbridge/mad"
+	"github.com/fabricctl/fabricctl/hwbridge/madclient"
+	"github.com/fabricctl/fabricctl/hwbridge/sim"
 )
 
 const randomGroups = 3
@@ -53,7 +55,16 @@ func requireServed(w *world, random *rand.Rand) {
 	if group == nil || group.MLID != joined.MLID || !group.Members[from].Receives() {
 		w.t.Fatalf("%s was answered %+v, but the log has %+v", w.cabling.PortName(from), joined, group)
 	}
+	if w.router.State().MFTPlan.Live && dropsSMPs(w) { // the MFTs wait for a sweep, and that for a retry
+		w.run(madclient.MinAttempts * madclient.Timeout)
+	}
 	requireSoundTrees(w)
+}
+
+// dropsSMPs says whether even healthy devices may, since their VL15 buffers can overflow.
+func dropsSMPs(w *world) (drops bool) {
+	w.devices.SetConditions(func(c *sim.Conditions) { drops = c.VL15Buffer > 0 && c.SMATime > 0 })
+	return drops
 }
 
 // askSA returns the record that answers a request, and passes over earlier answers.
