@@ -33,8 +33,11 @@ func (own *OwnLFTs) Fork(s *State) *State {
 	return fork
 }
 
-// Prepare copies the shared LFTs that the next event writes.
+// Prepare copies the shared LFTs that the next event writes, unless a pool is about to.
 func (own OwnLFTs) Prepare(s *State, event events.Event) {
+	if s.pool != nil {
+		return
+	}
 	for _, change := range s.LFTChanges(event) {
 		if !own[change.Switch] {
 			s.LFTs[change.Switch], own[change.Switch] = slices.Clone(s.LFTs[change.Switch]), true

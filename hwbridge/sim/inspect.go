@@ -1,6 +1,8 @@
 package sim
 
 import (
+	"sync"
+
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/hwbridge/mad"
 	"github.com/fabricctl/fabricctl/projector/fabric"
@@ -18,24 +20,29 @@ func (m *SMPort) Reachable(cables []fabric.Cable) map[fabric.Cable]bool {
 	f := m.f
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	reached := map[*port]bool{m.origin: true}
-	for queue := []*port{m.origin}; len(queue) > 0; queue = queue[1:] {
+	reached := sync.OnceValue(func() map[*port]bool { return reachedFrom(m.origin) }) // SMPs wait meanwhile
+	reachable := map[fabric.Cable]bool{}
+	for _, cable := range cables {
+		a, b := f.port(cable[0]), f.port(cable[1])
+		whole := !a.disabled() && !b.disabled() && !f.cuts[cable]
+		reachable[cable] = whole && reached()[a.addressed()] && reached()[b.addressed()]
+	}
+	return reachable
+}
+
+func reachedFrom(origin *port) map[*port]bool {
+	reached := map[*port]bool{origin: true}
+	for queue := []*port{origin}; len(queue) > 0; queue = queue[1:] {
 		n := queue[0].node
 		for i := range n.ports {
 			p := &n.ports[i]
 			answers := p.peer != nil && p.peer.node.fault != Unresponsive
-			if answers && (n.IsSwitch() || p == m.origin) && !reached[p.peer.addressed()] {
+			if answers && (n.IsSwitch() || p == origin) && !reached[p.peer.addressed()] {
 				reached[p.peer.addressed()], queue = true, append(queue, p.peer)
 			}
 		}
 	}
-	reachable := map[fabric.Cable]bool{}
-	for _, cable := range cables {
-		a, b := f.port(cable[0]).addressed(), f.port(cable[1]).addressed()
-		enabled := !f.port(cable[0]).disabled() && !f.port(cable[1]).disabled()
-		reachable[cable] = enabled && !f.cuts[cable] && reached[a] && reached[b]
-	}
-	return reachable
+	return reached
 }
 
 // Traffic returns what data packets would find now: the links that are active at both ends, and the LFT

@@ -29,6 +29,7 @@ type console struct {
 }
 
 func listenForConsole(o Options) (*console, error) {
+	o.Cabling = nil // it is large, and the console would keep it
 	certificate, err := o.Target.Certificate()
 	if err != nil {
 		return nil, err
