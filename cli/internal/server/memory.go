@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"time"
 
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/fabric"
@@ -26,23 +27,47 @@ func shareLFTs(ctx context.Context, projection *store.Projection, bridge *projec
 // Go lets the heap grow to twice what is live before it collects. That suits a small fabric, but a large one would
 // hold a gigabyte of garbage.
 const (
-	heapBudget     = 1 << 30 // what live data and garbage may take together, unless that leaves garbage too little
-	leastGCPercent = 8
-	usualGCPercent = 100
+	memoryBudget = 1232 << 20 // for all that the runtime holds, unless that leaves garbage too little
+	garbageShare = 8          // garbage may always take one part in so many of what is live
+	memoryPoll   = 250 * time.Millisecond
+	quietBytes   = 1 << 20 // a server that allocates less between two polls is at rest
 )
 
-func gcPercent(live uint64) int {
-	spare := heapBudget - min(live, heapBudget)
-	return int(min(max(leastGCPercent, 100*spare/max(1, live)), usualGCPercent))
+// heapUse is in bytes.
+type heapUse struct {
+	live      int64 // at the latest collection
+	overhead  int64 // stacks, the collector's own data and the gaps between objects
+	allocated int64 // since the start
 }
 
-// limitGarbage sets the collector's pace after each collection until ctx ends, unless the operator has set it.
+func readHeapUse() heapUse {
+	read := func(name string) int64 {
+		sample := []metrics.Sample{{Name: name + ":bytes"}}
+		metrics.Read(sample)
+		return int64(sample[0].Value.Uint64())
+	}
+	const class = "/memory/classes/"
+	overhead := read(class+"heap/unused") + read(class+"heap/stacks") + read(class+"metadata/other")
+	overhead += read(class+"metadata/mspan/inuse") + read(class+"other")
+	return heapUse{read("/gc/heap/live"), overhead, read("/gc/heap/allocs")}
+}
+
+// limitGarbage keeps to the budget until ctx ends, unless the operator has set the collector's pace. That leaves a
+// large heap so little room that a repair would start a collection and be slowed by it, so room is made at rest.
 func limitGarbage(ctx context.Context) {
-	if ctx.Err() != nil || os.Getenv("GOGC") != "" {
+	if os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") != "" {
 		return
 	}
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(live)
-	debug.SetGCPercent(gcPercent(live[0].Value.Uint64()))
-	runtime.AddCleanup(new(*byte), limitGarbage, ctx)
+	var polled, collected heapUse
+	for sleep(ctx, memoryPoll) {
+		now := readHeapUse()
+		room := now.live / garbageShare
+		debug.SetMemoryLimit(max(memoryBudget, now.live+now.overhead+room))
+		large, atRest := 2*now.live > memoryBudget, now.allocated-polled.allocated < quietBytes
+		if large && atRest && now.allocated-collected.allocated > room/4 {
+			runtime.GC()
+			collected = now
+		}
+		polled = now
+	}
 }

@@ -58,7 +58,6 @@ func (s *server) serve(ctx context.Context) (err error) {
 		}
 		defer s.probes.Close()
 	}
-	limitGarbage(ctx)
 	if s.HTTP != "" {
 		s.console, err = listenForConsole(s.Options)
 		if err != nil {
@@ -118,6 +117,9 @@ func requireAlone(ctx context.Context, conn *nats.Conn, name events.Fabric) erro
 }
 
 func (s *server) run(ctx context.Context) (err error) {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	go limitGarbage(ctx)
 	data := s.Target.Data
 	s.projection, err = store.Open(ctx, data.Cache(), s.keeper.log, data.SaveHead, s.Logger)
 	if err != nil {
