@@ -12,7 +12,7 @@ import (
 )
 
 // SnapshotVersion changes whenever State or the fold does, so that older snapshots are thrown away.
-const SnapshotVersion = 8
+const SnapshotVersion = 9
 
 // A snapshot holds LFTs packed, one switch at a time, since all together they can be 160 MB.
 type snapshot struct {
