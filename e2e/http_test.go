@@ -8,6 +8,7 @@ import (
 	"crypto/x509"
 	"encoding/json"
 	"encoding/pem"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -23,6 +24,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/fabricctl/fabricctl/e2e/internal/rig"
+	"github.com/fabricctl/fabricctl/events/embedded"
 	"github.com/fabricctl/fabricctl/projector/history"
 	"github.com/fabricctl/fabricctl/projector/shapes"
 )
@@ -285,4 +287,11 @@ func TestHTTPWithNoManagerKnowsWhereTheLogEnds(t *testing.T) {
 	s.check(s.server.Stop())
 	require("faults", "was disabled")
 	require("panel?place="+leaf.GUID.String(), `"disabled":true`)
+
+	s.run("archive", s.path("old.log"), "--until", "6")
+	s.check(errors.Join(os.Remove(s.path("old.log")), os.RemoveAll(embedded.Dir(s.path("data")).Cache())))
+	r = newHTTPReader(s, started(t, exec.Command("fabricctl", "console", "--data", s.path("data")), "/signin/"))
+	require("timeline?since=7d", "is to be disabled")
+	require("job?hosts=host00000", "the history up to event 6 is unknown")
+	r.requireStatus(500, "GET", "/api/v1/events?after=0")
 }

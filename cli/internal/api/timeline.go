@@ -72,6 +72,9 @@ func timeline(ctx context.Context, s *Service, r TimelineRequest) (result Timeli
 	if err != nil {
 		return result, err
 	}
+	if r.Since.Seq == 0 && !r.Since.Time.After(result.First.Time) { // it may lie in an archive that is missing
+		r.Since = projector.When{}
+	}
 	most := int(r.Last)
 	if most == 0 {
 		most = usual

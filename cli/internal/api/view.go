@@ -78,8 +78,9 @@ func (r *recent[Key, Value]) get(key Key, create func() (Value, error)) (Value, 
 
 // A viewKey has the clock, since faults end by it.
 type viewKey struct {
-	seq   events.Seq
-	clock int64
+	seq     events.Seq
+	clock   int64
+	present bool // a past time can equal its clock
 }
 
 // viewAt may return a view in which the fabric had not been read.
@@ -94,10 +95,10 @@ func (s *Service) viewAt(ctx context.Context, at projector.When) (*view, error) 
 		if err != nil {
 			return nil, err
 		}
-		key = viewKey{last, now.UnixNano()}
+		key = viewKey{seq: last, clock: now.UnixNano()}
 	}
 	if at == (projector.When{}) {
-		key.clock = now.Truncate(freshFor).UnixNano()
+		key.clock, key.present = now.Truncate(freshFor).UnixNano(), true
 	}
 	return s.views.get(key, func() (v *view, err error) {
 		err = s.Projection.Read(ctx, at, func(state *projector.State) {
