@@ -139,6 +139,18 @@ func usablePKeys(w *world, id events.PortID) (usable projector.PKeyTable) {
 	return usable
 }
 
+// passedPKeys returns those that a host could use if it wrote its own table, as it may.
+func passedPKeys(w *world, id events.PortID) projector.PKeyTable {
+	if info, _ := w.devices.Port(id).Settings(); info.State != mad.Active {
+		return nil
+	}
+	table, enforced := w.devices.Port(w.cabling.Port(id).Peer).PKeyTable()
+	if !enforced {
+		table, _ = w.devices.Port(id).PKeyTable()
+	}
+	return slices.DeleteFunc(table, func(key events.PKey) bool { return !slices.Contains(tenantKeys, key.Number()) })
+}
+
 // requireTenantsApart holds after every Set: two hosts can talk in a partition only if some one intent let them.
 // It takes any path of active links for a route.
 func requireTenantsApart(w *world) {
@@ -147,7 +159,7 @@ func requireTenantsApart(w *world) {
 		return
 	}
 	t.follow(w)
-	for _, pair := range t.talks(func(id events.PortID) projector.PKeyTable { return usablePKeys(w, id) }) {
+	for _, pair := range t.talks(func(id events.PortID) projector.PKeyTable { return passedPKeys(w, id) }) {
 		if !t.allowed[pair] && areLinked(w, pair.a, pair.b) {
 			w.fail("%s reaches %s in %v, as no intent has allowed",
 				w.cabling.PortName(pair.a), w.cabling.PortName(pair.b), pair.partition)

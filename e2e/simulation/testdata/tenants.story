@@ -27,11 +27,22 @@ add-limited host00004
 run 100ms
 pkeys host00004 ffff 0100 0020
 
-# The PKey passes to another tenant in one plan, and the two never meet. That holds after each Set of any story.
+# The PKey passes to another tenant, and the two never meet. That holds after each Set of any story.
 remove-members
 add-members host00000 host00003
 run 100ms
 talk host00000 host00003 yes
 talk host00001 host00002 no
 mft-entries 0
+sound
+
+# Nor do they when one file passes it on, and the new member's SMPs would go first.
+fabric
+run 2s
+partitions Default,ipoib: ALL=full; blue=0x100: @host00004=full, @host00005=full;
+add-members host00005
+run 1s
+partitions Default,ipoib: ALL=full; blue=0x100: @host00001=full;
+run 1s
+talk host00001 host00005 no
 sound
