@@ -14,7 +14,8 @@ func TestAHostsNameStandsForItsAdaptersAndNoOthers(t *testing.T) {
 	state := projector.NewState()
 	state.Topology = shapes.Tree2(2, 2, 4, 1)
 	hosts := slices.DeleteFunc(state.Topology.Sorted(), func(n *fabric.Node) bool { return !n.IsHost() })
-	for i, name := range []string{"gpu1.a.example mlx5_0", "gpu1.b.example mlx5_0", "gpu2", "gpu2 mlx5_1", "gpu3", "7 mlx5_0"} {
+	names := []string{"gpu1.a.example mlx5_0", "gpu1.b.example mlx5_0", "gpu2", "gpu2 mlx5_1", "gpu3", "7 mlx5_0"}
+	for i, name := range names {
 		hosts[i].Description = name
 	}
 	hosts[4].Alias, hosts[6].Ports[1].LID, hosts[7].Ports[1].LID = "guest", 7, 8
