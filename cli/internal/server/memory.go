@@ -29,6 +29,8 @@ func shareLFTs(ctx context.Context, projection *store.Projection, bridge *projec
 const (
 	memoryBudget = 1232 << 20 // for all that the runtime holds, unless that leaves garbage too little
 	garbageShare = 8          // garbage may always take one part in so many of what is live
+	repairShare  = 5          // and this much after a collection at rest
+	restShare    = 32         // which is due at this much
 	memoryPoll   = 250 * time.Millisecond
 	quietBytes   = 1 << 20 // a server that allocates less between two polls is at rest
 )
@@ -61,13 +63,17 @@ func limitGarbage(ctx context.Context) {
 	var polled, collected heapUse
 	for sleep(ctx, memoryPoll) {
 		now := readHeapUse()
-		room := now.live / garbageShare
-		debug.SetMemoryLimit(max(memoryBudget, now.live+now.overhead+room))
 		large, atRest := 2*now.live > memoryBudget, now.allocated-polled.allocated < quietBytes
-		if large && atRest && now.allocated-collected.allocated > room/4 {
+		if large && atRest && now.allocated-collected.allocated > now.live/restShare {
 			runtime.GC()
+			now = readHeapUse()
 			collected = now
 		}
+		room := now.live / garbageShare
+		if now.live == collected.live { // there has been no collection since
+			room = now.live / repairShare
+		}
+		debug.SetMemoryLimit(max(memoryBudget, now.live+now.overhead+room))
 		polled = now
 	}
 }
