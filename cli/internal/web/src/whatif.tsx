@@ -32,11 +32,12 @@ function Verdict({ result }: { result: WhatIfResult }) {
 }
 
 function Harm({ result }: { result: WhatIfResult }) {
+  const before = result.max_load_before ? `${count(result.max_load_before)} → ` : ""; // a dump may have no LFTs
   const figures = [
     [count(result.pairs_affected + result.pairs_interrupted), "pairs cut off at first"],
     [count(result.pairs_lost), "left with no path"],
     [count(result.pairs_moved), "moved"],
-    [`${count(result.max_load_before)} → ${count(result.max_load_after)}`, "pairs on the busiest link"],
+    [`${before}${count(result.max_load_after)}`, "pairs on the busiest link"],
   ];
   return (
     <Card title="Who would be hurt">
@@ -61,6 +62,10 @@ function Harm({ result }: { result: WhatIfResult }) {
 
 export function WhatIfScreen({ status }: { status?: StatusResult }) {
   const places = failing();
+  const picked = param("fail");
+  useEffect(() => {
+    if (picked) scrollTo(0, 0); // to the verdict
+  }, [picked]);
   const map = useMap({ failing: places });
   const at = useSettled(param("at"));
   // It is worked out again when cables or routes have changed, and not for every event.
