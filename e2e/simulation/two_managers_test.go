@@ -118,6 +118,7 @@ func endSecondManager(w *world, _ *rand.Rand) {
 		return
 	}
 	w.second.end()
+	w.running = nil // which the end of its step has set
 	w.second.crash(time.Hour)
 	w.second, w.wire.onSend = nil, nil
 }
