@@ -283,3 +283,23 @@ func TestAutoLeavesTheSLsToQoS(t *testing.T) {
 	w.Append(w.now, 0, &events.Rebalance{})
 	expect("with classes, after a rebalance", events.UpDown, false)
 }
+
+func TestAHostThatBeginsToIgnoreSetsGetsAllOfItsQoSInTheEnd(t *testing.T) {
+	for sets, whole := 1, false; !whole; sets++ {
+		w := newWorld(t, shapes.Tree2(2, 1, 1, 1), events.Auto, 1)
+		w.rest(time.Second)
+		host, left := w.devices.Node(w.hosts[1].Node), sets
+		w.devices.SetConditions(func(c *sim.Conditions) { c.AfterSet = func() { left-- } })
+		w.wire.onSend = func() {
+			if left == 0 {
+				host.SetFault(sim.IgnoresSets)
+			}
+		}
+		setQoS(w, tablesFor(events.SL2VL{1, 2}))
+		w.rest(time.Second)
+		whole, w.wire.onSend = left > 0, nil
+		w.rest(sweep)
+		host.SetFault(sim.Healthy)
+		w.settle(recoveryLimit, requireRested)
+	}
+}

@@ -50,14 +50,19 @@ func writePortVLs(w *wave, p *subnet.Port, path mad.DRPath, want events.VLTables
 	}
 	writes = append(writes, vlArbWrites(p, mad.HighPriority, want.High)...)
 	writes = append(writes, vlArbWrites(p, mad.LowPriority, want.Low)...)
-	setAll(w.MADs, path, writes, func(err error) {
-		if err != nil || p.Info.VLHighLimit == want.HighLimit || len(want.High) == 0 || !hasVLTables(p) {
+	if p.Info.VLHighLimit == want.HighLimit || len(want.High) == 0 || !hasVLTables(p) {
+		setAll(w.MADs, path, writes, done)
+		return
+	}
+	// VLHighLimit goes first. Not every device stores it, so only the tables can show that a port ignores Sets.
+	info := p.Info.AsIs()
+	info.VLHighLimit = want.HighLimit
+	setPortInfo(w, p, path, info, func(err error) {
+		if err != nil {
 			done(err)
 			return
 		}
-		info := p.Info.AsIs()
-		info.VLHighLimit = want.HighLimit
-		setPortInfo(w, p, path, info, done)
+		setAll(w.MADs, path, writes, done)
 	})
 }
 
