@@ -28,6 +28,7 @@ type saWatch struct {
 
 type waitingQuery struct {
 	tid   mad.TID
+	from  events.LID
 	path  *mad.PathRecord // nil unless it asks for one that the log has had ever since
 	since time.Time
 }
@@ -64,7 +65,7 @@ func (s *saWatch) received(packet *mad.Packet) {
 	if packet.Class() != mad.SubnAdm || packet.Lost || !packet.IsQuery() || !s.serving {
 		return
 	}
-	query := waitingQuery{tid: packet.TID(), since: s.w.now}
+	query := waitingQuery{tid: packet.TID(), from: packet.Peer.LID, since: s.w.now}
 	if packet.Attribute() == mad.AttrPathRecord {
 		query.path = new(mad.DecodePathRecord(packet.Records()[0]))
 	}
@@ -88,7 +89,7 @@ func (s *saWatch) requirePrompt() {
 	for i := range s.waiting {
 		query := &s.waiting[i]
 		limit, waited := pathLimit, s.w.now.Sub(query.since)
-		if query.path == nil || !s.logHasPath(query.path) {
+		if query.path == nil || !s.logHasPath(query.path, query.from) {
 			query.path, limit = nil, queryLimit
 		}
 		if waited > limit {
@@ -97,7 +98,8 @@ func (s *saWatch) requirePrompt() {
 	}
 }
 
-func (s *saWatch) logHasPath(path *mad.PathRecord) bool {
+// logHasPath does not hold for a host that asks from a new LID, until the wave that gave it that is logged.
+func (s *saWatch) logHasPath(path *mad.PathRecord, asker events.LID) bool {
 	state := s.manager.bridge.State
 	from, to := state.Topology.Port(s.ports[path.SGID.GUID]), state.Topology.Port(s.ports[path.DGID.GUID])
 	forwarding := fabric.Forwarding{
@@ -108,7 +110,7 @@ func (s *saWatch) logHasPath(path *mad.PathRecord) bool {
 		at, outcome := forwarding.Trace(from.PortID, to.LID, func(fabric.Hop) {})
 		return outcome == fabric.Delivered && at == to.PortID
 	}
-	return from != nil && to != nil && delivers(from, to) && delivers(to, from)
+	return from != nil && to != nil && from.LID == asker && delivers(from, to) && delivers(to, from)
 }
 
 func (s *saWatch) restarted() { s.serving, s.waiting = false, nil }
