@@ -29,6 +29,7 @@ type LostCable struct {
 	Link    events.LinkMode
 	Since   time.Time
 	Planned bool // it was drained first
+	Fell    bool // the port has been seen down, so it carries no data until the manager activates it
 }
 
 // A LostNode is one that left.
@@ -67,8 +68,12 @@ func (l *Losses) observe(s *State, seen *events.Observation, now time.Time) {
 	l.replaceSwitches(t, seen)
 	l.replaceHosts(seen)
 	for _, port := range seen.Ports {
+		lost, found := l.Cables[port.PortID]
 		if port.Cabled() {
 			l.mend(t, port)
+		} else if found && port.State == events.Down {
+			lost.Fell = true
+			l.Cables[port.PortID] = lost
 		}
 	}
 	for _, node := range seen.Nodes {
@@ -86,8 +91,8 @@ func (l *Losses) lose(s *State, port *events.PortStatus, now time.Time) {
 	}
 	link := events.LinkMode{Width: port.Width, Speed: port.Speed}
 	planned := IsDrained(s, port.PortID) || IsDrained(s, port.Peer)
-	l.Cables[port.PortID] = LostCable{port.Peer, link, now, planned}
-	l.Cables[port.Peer] = LostCable{port.PortID, link, now, planned}
+	l.Cables[port.PortID] = LostCable{Peer: port.Peer, Link: link, Since: now, Planned: planned}
+	l.Cables[port.Peer] = LostCable{Peer: port.PortID, Link: link, Since: now, Planned: planned}
 }
 
 // mend takes a port that has a cable, wherever that leads. A host stays lost though its switch's port serves another.
@@ -181,7 +186,7 @@ func (l *Losses) inherit(old, successor events.Node) {
 		l.drop(was)
 		if found && is.Port <= successor.PortCount && lost.Peer.Node != old.GUID {
 			l.Cables[is] = lost
-			l.Cables[lost.Peer] = LostCable{is, lost.Link, lost.Since, lost.Planned}
+			l.Cables[lost.Peer] = LostCable{Peer: is, Link: lost.Link, Since: lost.Since, Planned: lost.Planned}
 		}
 	}
 }

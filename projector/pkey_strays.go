@@ -41,7 +41,12 @@ func Strays(s *State) (strays []Stray) {
 			facing[port.PortID] = port.Peer
 		}
 	}
-	pkeys, behind := s.PKeys(), switchesBehind(&s.Unknown, unresponsive)
+	pkeys, behind := s.PKeys(), switchesBehind(s, unresponsive)
+	for id, lost := range s.Troubles.Lost.Cables {
+		if behind[id.Node] && s.Unknown.Nodes[id.Node] == nil && !lost.Fell {
+			facing[lost.Peer] = id
+		}
+	}
 	for id, at := range facing {
 		own, port := s.PKeyTables[id], s.Topology.Port(id)
 		if own.GUID == 0 || own.Kind == events.Switch || port != nil && port.Cabled() {
@@ -64,17 +69,29 @@ func Strays(s *State) (strays []Stray) {
 	return strays
 }
 
-// switchesBehind returns the switches out of reach to which some of their ports lead.
-func switchesBehind(u *Unknown, ports []events.PortID) map[events.GUID]bool {
+// switchesBehind returns the switches to which some ports lead, and that may be forwarding: they are out of reach, or
+// were left out of the fabric for taking no Sets.
+func switchesBehind(s *State, ports []events.PortID) map[events.GUID]bool {
 	behind := map[events.GUID]bool{}
 	for ; len(ports) > 0; ports = ports[1:] {
-		node := u.Nodes[ports[0].Node]
-		if node == nil || !node.IsSwitch() || behind[node.GUID] {
+		guid := ports[0].Node
+		node, left := s.Unknown.Nodes[guid], s.Troubles.Lost.Nodes[guid]
+		last := left.Node
+		if node != nil {
+			last = node.Node
+		}
+		if last.Kind != events.Switch || left.Forgotten || behind[guid] {
 			continue
 		}
-		behind[node.GUID] = true
-		for i := range node.Ports {
-			ports = append(ports, node.Ports[i].Peer)
+		behind[guid] = true
+		for number := range last.PortCount {
+			id := events.PortID{Node: guid, Port: number + 1}
+			lost, found := s.Troubles.Lost.Cables[id]
+			if found && !lost.Fell {
+				ports = append(ports, lost.Peer)
+			} else if node != nil {
+				ports = append(ports, node.Ports[id.Port].Peer)
+			}
 		}
 	}
 	return behind
