@@ -84,9 +84,11 @@ func TestTheConsoleDoesItsFiveJobs(t *testing.T) {
 
 	t.Log("time: by dragging, by keys, by incident and by step")
 	b.click(`nav a:first-child`)
-	b.drag("#slider", 0.999, 0.01)
+	// The ticks are of the start, the cut and the lost host.
+	b.drag("#slider", 0.999, evaluate[float64](b, `[...document.querySelectorAll(".ticks i")].slice(0, 2)
+		.reduce((sum, tick) => sum + parseFloat(tick.style.left), 0) / 200`))
 	b.shows("#moment", "The past")
-	b.shows(".headline", "Nothing is broken")
+	b.require(`!document.querySelector("#faults").textContent.includes("host00009")`)
 	b.typeInto("#slider", kb.End)
 	b.shows("#moment", "Live")
 	b.click("#earlier")

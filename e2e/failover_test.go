@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"errors"
+	"math/rand/v2"
 	"os/exec"
 	"slices"
 	"syscall"
@@ -20,7 +21,7 @@ func (s *ibsimSite) injectFault(what string, fault func(), master string) {
 	stop := s.keepChangingCables()
 	defer stop()
 	s.changeCable()
-	time.Sleep(time.Duration(s.random.Int64N(int64(10 * time.Millisecond)))) // perhaps into its repair
+	time.Sleep(rand.N(10 * time.Millisecond)) // perhaps into its repair
 	began := time.Now()
 	fault()
 	s.changeCable()

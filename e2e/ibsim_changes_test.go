@@ -49,6 +49,8 @@ func (s *ibsimSite) changeAnything() {
 }
 
 func someTrunk(s *ibsimSite) piece {
+	s.mu.Lock() // keepChangingCables draws too
+	defer s.mu.Unlock()
 	cable := s.trunks[s.random.IntN(len(s.trunks))]
 	return piece{cable[0].String(), []fabric.Cable{cable}}
 }

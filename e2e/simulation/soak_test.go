@@ -36,7 +36,7 @@ func TestSeeds(t *testing.T) {
 	}
 	if len(run.failed) > 0 {
 		slices.Sort(run.failed)
-		t.Errorf("%d seeds failed: %v\nagain: go test ./e2e/simulation -run TestSeeds -seeds 1 -trace -first-seed %d",
+		t.Errorf("%d seeds failed: %v\nagain: go test ./e2e/simulation -run TestSeeds -seeds 1 -first-seed %d -args -trace",
 			len(run.failed), run.failed, run.failed[0])
 	}
 }
