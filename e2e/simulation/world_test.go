@@ -23,6 +23,7 @@ const (
 	sweep     = 10 * time.Second
 	maxEvents = 50_000
 	maxSteps  = 100_000
+	maxStarts = 50
 )
 
 // The worlds are small and make much garbage, so by default the collector would never stop.
@@ -188,8 +189,10 @@ func (w *world) Append(at time.Time, cause events.Seq, body events.Body) (events
 	return event.Seq, nil
 }
 
+// nearAppend may crash the manager, but not for ever: a restart takes no time here, and forgets which ports have
+// failed, so work that takes many events might never end.
 func (w *world) nearAppend() {
-	if w.running != nil && w.crashChance > 0 && w.random.Float64() < w.crashChance {
+	if w.running != nil && w.crashChance > 0 && w.tally.starts < maxStarts && w.random.Float64() < w.crashChance {
 		w.crashFor(0)
 	}
 }
