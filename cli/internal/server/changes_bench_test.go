@@ -243,10 +243,11 @@ func (t *trial) join(host events.PortID, guid events.GUID) {
 	t.devices.sim.Port(host).Ask(mad.NewQuery(mad.Set, mad.AttrMCMemberRecord, member.Encode(), mad.ToJoin))
 }
 
+// awaitQuiet gives up in the end, since what a server uses at rest differs from machine to machine.
 func awaitQuiet(atLeast time.Duration) {
-	const slice, quiet = 100 * time.Millisecond, 0.02
+	const slice, quiet, longest = 100 * time.Millisecond, 0.06, 5 * time.Second
 	time.Sleep(atLeast - slice)
-	for busyShare(slice) > quiet {
+	for began := time.Now(); busyShare(slice) > quiet && time.Since(began) < longest; {
 	}
 }
 
