@@ -18,7 +18,7 @@ type Kind int
 
 // The kinds.
 const (
-	Query   Kind = iota // changes nothing, and can be answered from a copy of the log
+	Query   Kind = iota // changes nothing, and can be answered from the log alone
 	Command             // needs an operator's rights and a running manager
 )
 
