@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: fetch.sh ibsim|opensm|ibutils|browser|promtool|linters|qemu|kernel
+# Usage: fetch.sh ibsim|opensm|ibutils|browser|promtool|linters|qemu|kernel|verbs
 # Makes sure that a set of programs can be run, and prints the folder into which Debian's packages were
 # unpacked for that. Nothing is installed, so this needs no root, and OpenSM's service never starts.
 set -euo pipefail
@@ -37,7 +37,11 @@ kernel)
   programs=() # these are for a guest, so the machine's own will not do
   packages=(linux-image-amd64 linux-headers-amd64 busybox-static libelf1)
   ;;
-*) echo "usage: $0 ibsim|opensm|ibutils|browser|promtool|linters|qemu|kernel" >&2 && exit 2 ;;
+verbs)
+  programs=() # for the guest too
+  packages=(perftest rdmacm-utils ibverbs-utils ibverbs-providers libibverbs1 libibverbs-dev librdmacm1 iproute2)
+  ;;
+*) echo "usage: $0 ibsim|opensm|ibutils|browser|promtool|linters|qemu|kernel|verbs" >&2 && exit 2 ;;
 esac
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/fabricctl
@@ -113,6 +117,7 @@ kernel)
   mapfile -t tools < <(needed_by "${current[@]}" | grep -E '^linux-(headers|kbuild)-')
   unpack "${packages[@]}" "${current[@]}" "${tools[@]}"
   ;;
+verbs) unpack_apart "${packages[@]}" ;;
 esac
 mv -T root "$root" || [[ -d $root ]]
 echo "$root"
