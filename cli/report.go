@@ -9,6 +9,7 @@ import (
 
 	"github.com/fabricctl/fabricctl/cli/internal/api"
 	"github.com/fabricctl/fabricctl/events/files"
+	"github.com/fabricctl/fabricctl/events/stream"
 )
 
 type reportCommand struct {
@@ -30,10 +31,27 @@ func (r reportCommand) Run(c *call) error {
 	if r.Out == "" && r.ID != 0 && len(page.Incidents) > 0 {
 		written.File = fmt.Sprintf("incident-%d.html", page.Incidents[0])
 	}
+	if holdsEvents(written.File) {
+		return fmt.Errorf("%s is an export or an archive of a log: give another file", written.File)
+	}
 	if err := files.WriteBytes(written.File, files.Public, []byte(page.HTML)); err != nil {
 		return err
 	}
 	return c.print(written)
+}
+
+// holdsEvents guards against a slip in --out, since an archive is the only copy of its events.
+func holdsEvents(path string) bool {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	return stream.IsExport(file)
 }
 
 // localZone names this machine's zone for a server on another, which needs it for the days across a change of clocks.

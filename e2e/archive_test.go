@@ -67,6 +67,7 @@ func TestArchivesAndTheLogAreOneHistory(t *testing.T) {
 	s.refuses(2, "exists", "archive", one, "--until", fmt.Sprint(second))
 	s.refuses(2, "archived already", "archive", two, "--until", "3")
 	s.refuses(2, "is the archive", "export", one)
+	s.refuses(2, "an archive of a log", "report", "--out", one)
 	s.run("archive", two, "--until", "now") // so that the stream has no event of the running writers
 	s.cutAndRestore("leaf3:3")
 	same("after a second archive")

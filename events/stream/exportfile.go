@@ -48,6 +48,9 @@ func Exported(name string, r io.Reader) iter.Seq2[events.Event, error] {
 	}
 }
 
+// IsExport says whether a file begins as an export does, even a damaged one.
+func IsExport(r io.Reader) bool { return newExportFile("", r).open() != ErrNotExport }
+
 type exportFile struct {
 	name    string
 	lines   *bufio.Scanner
