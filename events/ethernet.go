@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/fabricctl/fabricctl/events/internal/wire"
 )
@@ -56,18 +57,25 @@ type Ethernet struct {
 // Kind is KindEthernet.
 func (*Ethernet) Kind() Kind { return KindEthernet }
 
-// EthernetHost names the address from which a host speaks RoCE.
+// EthernetHost names the addresses from which a host speaks RoCE.
 type EthernetHost struct {
 	Name    Name       `json:"name"`    // the host
-	Address netip.Addr `json:"address"` // its IP address
+	Address netip.Addr `json:"address"` // its IP address, or that of its first rail
+
+	Rails   []netip.Addr `json:"rails,omitempty"`  // the addresses of its other rails
+	NoFile  bool         `json:"no_file,omitzero"` // its bridge keeps no file of ports, so nothing is delivered to it
+	Unheard time.Time    `json:"unheard,omitzero"` // since when the server has not heard its bridge
 }
 
-// EthernetSwitch is a leaf or a spine.
+// EthernetSwitch is a switch of any tier.
 type EthernetSwitch struct {
 	Name   Name           `json:"name"`             // the switch
 	Links  []Link         `json:"links"`            // by name
 	Groups []NextHopGroup `json:"groups,omitempty"` // its ECMP groups
 	Blind  string         `json:"blind,omitzero"`   // why it cannot be sampled; its samples are then void
+
+	// Revision: raised by a bridge that answers the router's questions, whenever its answers may have changed
+	Revision uint64 `json:"revision,omitzero"`
 }
 
 // Link is a switch's network interface.

@@ -53,6 +53,8 @@ const (
 	KindJob       Kind = "asked.job"         // server
 	KindSteering  Kind = "decided.ports"     // roce
 	KindDelivered Kind = "applied.ports"     // eth-DEVICE
+
+	KindConnections Kind = "decided.connections" // roce
 )
 
 func emptyBody(kind Kind) Body {
@@ -121,6 +123,8 @@ func emptyBody(kind Kind) Body {
 		return new(Steering)
 	case KindDelivered:
 		return new(Delivered)
+	case KindConnections:
+		return new(Connections)
 	}
 	return nil
 }

@@ -32,6 +32,8 @@ type Steering struct {
 	Basis   Seq      `json:"basis"`             // the last event that the router had read
 	Moved   int      `json:"moved"`             // flows that had a port and get another
 	Choices []Choice `json:"choices,omitempty"` // new or changed
+
+	Unresponsive []Name `json:"unresponsive,omitempty"` // all the switches whose bridges do not answer
 }
 
 // Kind is KindSteering.
@@ -44,6 +46,8 @@ type Choice struct {
 	Port      UDPPort   `json:"port"`               // the UDP source port
 	Uplink    LinkEnd   `json:"uplink,omitzero"`    // by which the flow leaves its first leaf
 	Unplanned Unplanned `json:"unplanned,omitzero"` // why the path is not known
+	Path      Path      `json:"path,omitzero"`      // where the port leads
+	InUse     Course    `json:"in_use,omitzero"`    // another port that the host still has, or a connection's own
 }
 
 // Unplanned is why a flow's path is left to chance.
@@ -52,9 +56,11 @@ type Unplanned string
 // The reasons for which a flow has no plan.
 const (
 	NoLeaf      Unplanned = "no-leaf"      // an address is on no known switch, or on several
-	NoSample    Unplanned = "no-sample"    // the first leaf's hash was not measured for this pair
-	StaleSample Unplanned = "stale-sample" // it was, but that leaf has since lost an uplink
-	NoPath      Unplanned = "no-path"      // no measured port leads to a spine that reaches the second leaf
+	NoSample    Unplanned = "no-sample"    // a switch's hash was not measured for this pair
+	StaleSample Unplanned = "stale-sample" // it was, but that switch has since lost a link
+	NoPath      Unplanned = "no-path"      // no measured port leads to the last leaf
+	NoAnswer    Unplanned = "no-answer"    // a switch's bridge did not answer
+	Unasked     Unplanned = "unasked"      // the connection was made with a port of its own
 )
 
 // Delivered says that a host's file has the source ports of all its flows.

@@ -36,7 +36,7 @@ func (b Host) Run(f *feed.Feed) error {
 	if err := b.deliver(f); err != nil { // first, so that a host that cannot write is not waited for
 		return err
 	}
-	if f.Hosts[b.Name] != (ethernet.Host{Address: b.Address, Bridged: true}) {
+	if logged := f.Hosts[b.Name]; logged.Address != b.Address || !logged.Bridged {
 		hosts := []events.EthernetHost{{Name: b.Name, Address: b.Address}}
 		if err := f.Append(0, &events.Ethernet{Hosts: hosts}); err != nil {
 			return err
@@ -56,11 +56,11 @@ func (b Host) Run(f *feed.Feed) error {
 }
 
 func (b Host) deliver(f *feed.Feed) error {
-	flows := f.List("", b.Address)
+	flows := f.Ports(b.Address)
 	if err := b.write(portsFile{b.Name, b.Address, flows}); err != nil {
 		return err
 	}
-	for flow := range f.Flows() {
+	for flow := range f.Registered() {
 		if flow.From == b.Address && flow.Changed > f.Delivered[b.Address] {
 			b.Logger.Info("delivered", "seq", f.Steered, "flows", len(flows))
 			return f.Append(f.Steered, &events.Delivered{Host: b.Address, Steering: f.Steered})

@@ -9,7 +9,9 @@ import (
 )
 
 // Kinds are those that Apply folds.
-var Kinds = []events.Kind{events.KindEthernet, events.KindJob, events.KindSteering, events.KindDelivered}
+var Kinds = []events.Kind{
+	events.KindEthernet, events.KindJob, events.KindSteering, events.KindDelivered, events.KindConnections,
+}
 
 // Apply folds the next event. It keeps pointers into the event's body, and never changes it.
 func (s *State) Apply(event events.Event) {
@@ -18,7 +20,9 @@ func (s *State) Apply(event events.Event) {
 	}
 	switch body := event.Body.(type) {
 	case *events.Ethernet:
-		s.Need = event.Seq
+		if event.Author != events.ByServer || len(body.Hosts) == 0 { // the hosts that it hears change no path
+			s.Need = event.Seq
+		}
 		if body.Imported {
 			s.Imported = event.When()
 		}
@@ -31,12 +35,19 @@ func (s *State) Apply(event events.Event) {
 		s.steer(event.Seq, body)
 	case *events.Delivered:
 		s.Delivered[body.Host] = body.Steering
+	case *events.Connections:
+		foldConnections(s, body)
 	}
 }
 
 func (s *State) forget(seen *events.Ethernet) {
 	for _, name := range seen.Gone {
-		delete(s.Delivered, s.Hosts[name].Address)
+		for _, address := range s.Hosts[name].Addresses() {
+			delete(s.Delivered, address)
+		}
+		for id := range s.Open[name] {
+			closeConnection(s, events.ConnectionKey{Host: name, ID: id})
+		}
 		delete(s.Hosts, name)
 		delete(s.Switches, name)
 	}
@@ -50,13 +61,13 @@ func (s *State) observe(seq events.Seq, seen *events.Ethernet) {
 	bridged := !seen.Imported
 	for _, host := range seen.Hosts {
 		if bridged || !s.Hosts[host.Name].Bridged {
-			s.Hosts[host.Name] = Host{host.Address, bridged}
+			s.Hosts[host.Name] = Host{host.Address, bridged, host.Rails, host.NoFile, host.Unheard}
 		}
 	}
 	for _, facts := range seen.Switches {
 		sw := &Switch{facts, bridged, seq, map[events.Pair][]events.Exit{}}
 		old := s.Switches[facts.Name]
-		if old != nil && old.Bridged && facts.Blind == "" {
+		if old != nil && old.Bridged && facts.Blind == "" && !sw.Answers() {
 			sw.Samples = old.Samples
 		}
 		if bridged || old == nil {
@@ -80,9 +91,10 @@ func (s *State) register(seq events.Seq, asked *events.Job) {
 	}
 	if old := s.Jobs[asked.Name]; old != nil {
 		s.release(old)
+		job.Connections = old.Connections
 	}
 	s.Jobs[asked.Name] = job
-	if len(job.Flows) == 0 {
+	if job.empty() {
 		delete(s.Jobs, asked.Name)
 	}
 }
@@ -103,6 +115,7 @@ func (s *State) release(job *Job) {
 
 func (s *State) steer(seq events.Seq, steering *events.Steering) {
 	s.Basis, s.Steered, s.Moved = steering.Basis, seq, steering.Moved
+	s.Unresponsive = steering.Unresponsive
 	for _, choice := range steering.Choices {
 		if flow := s.chosen(steering, choice); flow != nil {
 			if choice.Port != flow.Port {

@@ -15,13 +15,28 @@ type Entry struct {
 	events.Pair
 	FromHost events.Name `json:"from_host,omitzero"`
 	ToHost   events.Name `json:"to_host,omitzero"`
+
+	Connection events.ConnectionKey `json:"connection,omitzero"`
+	User       string               `json:"user,omitzero"`
 }
 
-// List returns the flows that have a port. A job and a source, where given, narrow them down.
+// List returns the connections, and the flows that have a port. A job and a source, where given, narrow them down.
 func (s *State) List(job events.Name, from netip.Addr) []Entry {
 	entries, names := []Entry{}, s.Names()
 	for flow := range s.Flows() {
-		if flow.Port != 0 && (job == "" || job == flow.Job) && (!from.IsValid() || from == flow.From) {
+		listed := flow.Port != 0 || flow.Fixed()
+		if listed && (job == "" || job == flow.Job) && (!from.IsValid() || from == flow.From) {
+			entries = append(entries, names.entry(flow))
+		}
+	}
+	return entries
+}
+
+// Ports returns what belongs in a host's file: the registered flows from an address that have a port.
+func (s *State) Ports(from netip.Addr) []Entry {
+	entries, names := []Entry{}, s.Names()
+	for flow := range s.Registered() {
+		if flow.Port != 0 && flow.From == from {
 			entries = append(entries, names.entry(flow))
 		}
 	}
@@ -40,7 +55,11 @@ func (s *State) Steers(steering *events.Steering) (entries []Entry) {
 }
 
 func (n Names) entry(flow *Flow) Entry {
-	return Entry{flow.Choice, LabelFor(flow.Port), flow.Pair, n[flow.From], n[flow.To]}
+	entry := Entry{flow.Choice, 0, flow.Pair, n[flow.From], n[flow.To], flow.Connection, flow.User}
+	if flow.Port != 0 {
+		entry.FlowLabel = LabelFor(flow.Port)
+	}
+	return entry
 }
 
 // A Route is a flow and its way.
@@ -77,8 +96,10 @@ func (s *State) Address(host string) (netip.Addr, error) {
 func (s *State) Names() Names {
 	names := Names{}
 	for name, host := range s.Hosts {
-		if other, taken := names[host.Address]; !taken || name < other {
-			names[host.Address] = name
+		for _, address := range host.Addresses() {
+			if other, taken := names[address]; !taken || name < other {
+				names[address] = name
+			}
 		}
 	}
 	return names

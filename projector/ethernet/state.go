@@ -3,6 +3,7 @@
 package ethernet
 
 import (
+	"cmp"
 	"iter"
 	"maps"
 	"net/netip"
@@ -18,7 +19,13 @@ type State struct {
 	Hosts    map[events.Name]Host
 	Jobs     map[events.Name]*Job
 
-	Wanted    map[events.Pair]int       // how many flows each pair has
+	Open      map[events.Name]map[events.ConnectionID]events.Name // by host: the job of each connection
+	Load      map[events.LinkEnd]int                              // connections whose Course has the link
+	Unplanned map[events.Unplanned]int                            // connections, by their Unplanned; all of them are counted
+
+	Unresponsive []events.Name // switches whose bridges did not answer the router, in order
+
+	Wanted    map[events.Pair]int       // how many registered flows each pair has
 	Delivered map[netip.Addr]events.Seq // the latest steering in each host's file
 
 	Imported time.Time // the latest table
@@ -42,32 +49,70 @@ type Switch struct {
 type Host struct {
 	Address netip.Addr
 	Bridged bool
+	Rails   []netip.Addr // its other addresses
+	NoFile  bool
+	Unheard time.Time
 }
 
-// Job is the flows that were registered together.
+// Addresses returns that of each rail.
+func (h Host) Addresses() []netip.Addr { return append([]netip.Addr{h.Address}, h.Rails...) }
+
+// Job is the flows that were registered together, and the connections that were made under their name.
 type Job struct {
-	Asked events.Seq
-	Flows []Flow
+	Asked       events.Seq // 0 if it was never registered
+	Flows       []Flow
+	Connections map[events.ConnectionKey]*Flow
 }
 
-// Flow is one connection. Its Port is 0 until it has been steered.
+// Flow is a registered flow or an open connection. Its Port is what was planned, or 0.
 type Flow struct {
 	events.Pair
 	events.Choice
 	Changed events.Seq     // the steering that gave it this port
 	Before  events.UDPPort // what its host held until then
+	Takers  int            // connections that count in its place
+
+	Connection events.ConnectionKey
+	User       string
+	Takes      events.JobFlow
+	Closed     bool // for those who still hold it
 }
+
+// Fixed says whether the flow is a connection, and so keeps its port.
+func (f *Flow) Fixed() bool { return f.Connection.Host != "" }
 
 // NewState returns the state before the first event.
 func NewState() *State {
 	return &State{
 		Switches: map[events.Name]*Switch{}, Hosts: map[events.Name]Host{}, Jobs: map[events.Name]*Job{},
 		Wanted: map[events.Pair]int{}, Delivered: map[netip.Addr]events.Seq{},
+		Open: map[events.Name]map[events.ConnectionID]events.Name{},
+		Load: map[events.LinkEnd]int{}, Unplanned: map[events.Unplanned]int{},
 	}
 }
 
-// Flows yields every flow, by job and then in the job's order.
+// Flows yields, job by job, the registered flows that no connection has taken over, and then the connections.
 func (s *State) Flows() iter.Seq[*Flow] {
+	return func(yield func(*Flow) bool) {
+		for _, name := range slices.Sorted(maps.Keys(s.Jobs)) {
+			job := s.Jobs[name]
+			for i := range job.Flows {
+				if job.Flows[i].Takers == 0 && !yield(&job.Flows[i]) {
+					return
+				}
+			}
+			byKey := func(a, b *Flow) int { return a.Connection.Compare(b.Connection) }
+			for _, flow := range slices.SortedFunc(maps.Values(job.Connections), byKey) {
+				if !yield(flow) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Registered yields the flows that were registered, by job and then in the job's order.
+func (s *State) Registered() iter.Seq[*Flow] {
 	return func(yield func(*Flow) bool) {
 		for _, name := range slices.Sorted(maps.Keys(s.Jobs)) {
 			for i, flows := 0, s.Jobs[name].Flows; i < len(flows); i++ {
@@ -87,6 +132,24 @@ func (s *State) Held(flow *Flow) events.UDPPort {
 	return flow.Port
 }
 
+// Course returns the port that a flow uses, and where that leads: a connection's own, or the port in a host's file.
+// Where the host has never told, that is the planned one.
+func (s *State) Course(flow *Flow) events.Course {
+	port := flow.Port
+	if flow.Fixed() {
+		port = cmp.Or(flow.InUse.Port, port)
+	} else if s.Delivered[flow.From] != 0 {
+		port = s.Held(flow)
+	}
+	switch port {
+	case flow.InUse.Port:
+		return flow.InUse
+	case flow.Port:
+		return events.Course{Port: port, Path: flow.Path, Unknown: flow.Unplanned}
+	}
+	return events.Course{Port: port}
+}
+
 // Has says whether a job is registered with just these flows.
 func (s *State) Has(asked *events.Job) bool {
 	job := s.Jobs[asked.Name]
@@ -96,6 +159,9 @@ func (s *State) Has(asked *events.Job) bool {
 
 // AwaitsSteering says whether it is the router's turn.
 func (s *State) AwaitsSteering() bool { return s.Basis < s.Need }
+
+// Answers says whether the switch's bridge takes questions. Of any other switch, only the samples are known.
+func (s *Switch) Answers() bool { return s.Bridged && s.Revision > 0 }
 
 func (s *Switch) sample(pair events.Pair) ([]events.Exit, bool) {
 	if exits, measured := s.Samples[pair]; measured {

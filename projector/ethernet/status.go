@@ -1,6 +1,7 @@
 package ethernet
 
 import (
+	"cmp"
 	"iter"
 	"maps"
 	"net/netip"
@@ -23,6 +24,7 @@ type Status struct {
 
 	Jobs        int                      `json:"jobs"`
 	Flows       int                      `json:"flows"`
+	Connections int                      `json:"connections,omitzero"` // of those flows
 	Unplanned   map[events.Unplanned]int `json:"unplanned,omitempty"`
 	Undelivered int                      `json:"undelivered"`  // flows whose host has a bridge, and not yet their port
 	Busiest     int                      `json:"busiest_link"` // planned flows on it
@@ -50,6 +52,9 @@ func (s *State) Status() Status {
 	}
 	for flow := range s.Flows() {
 		status.Flows++
+		if flow.Fixed() {
+			status.Connections++
+		}
 		if flow.Unplanned != "" {
 			status.Unplanned[flow.Unplanned]++
 		}
@@ -81,10 +86,12 @@ func (s *State) Converged() bool {
 func (s *State) undelivered() iter.Seq[*Flow] {
 	bridged := map[netip.Addr]bool{}
 	for _, host := range s.Hosts {
-		bridged[host.Address] = bridged[host.Address] || host.Bridged
+		for _, address := range host.Addresses() {
+			bridged[address] = bridged[address] || host.Bridged && !host.NoFile
+		}
 	}
 	return func(yield func(*Flow) bool) {
-		for flow := range s.Flows() {
+		for flow := range s.Registered() {
 			if bridged[flow.From] && s.Held(flow) != flow.Port && !yield(flow) {
 				return
 			}
@@ -92,19 +99,42 @@ func (s *State) undelivered() iter.Seq[*Flow] {
 	}
 }
 
-// busiest takes parallel cables from a spine to a leaf to share their flows evenly, though the spine's hash decides.
+// busiest takes parallel cables that were not measured to share their flows evenly.
 func (w *Wiring) busiest() (most int) {
-	up, down := map[events.LinkEnd]int{}, map[[2]events.Name]int{}
+	links, bundles := map[events.LinkEnd]int{}, map[[2]events.Name]int{}
 	for flow := range w.state.Flows() {
-		if uplink, last := w.iface(flow.Uplink), w.Leaf(flow.To); uplink != nil && uplink.live() && last != nil {
-			up[flow.Uplink]++
-			down[[2]events.Name{last.Name, uplink.peer.of.Name}]++
-			most = max(most, up[flow.Uplink])
+		path, last := w.counted(flow), w.Leaf(flow.To)
+		if len(path) == 0 || last == nil {
+			continue
+		}
+		path = append(path, events.LinkEnd{Switch: last.Name})
+		for i, end := range path[:len(path)-1] {
+			if end.Link == events.AnyLink {
+				bundles[[2]events.Name{path[i+1].Switch, end.Switch}]++
+			} else if link := w.iface(end); link != nil && link.live() {
+				links[end]++
+				most = max(most, links[end])
+			} else {
+				break
+			}
 		}
 	}
-	for ends, flows := range down {
+	for ends, flows := range bundles {
 		cables := max(1, len(w.between(ends[0], ends[1])))
 		most = max(most, (flows+cables-1)/cables)
 	}
 	return most
+}
+
+// counted returns the links on which a flow is load. Older logs have only its uplink, to a spine.
+func (w *Wiring) counted(flow *Flow) []events.LinkEnd {
+	path := flow.Path
+	if flow.Fixed() {
+		path = w.state.Course(flow).Path
+	}
+	uplink := w.iface(flow.Uplink)
+	if cmp.Or(path, flow.Path) == "" && uplink != nil && uplink.peer != nil {
+		return []events.LinkEnd{flow.Uplink, {Switch: uplink.peer.of.Name, Link: events.AnyLink}}
+	}
+	return slices.Collect(path.Links())
 }

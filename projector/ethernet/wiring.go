@@ -151,6 +151,20 @@ func (w *Wiring) between(near, far events.Name) (ifaces []iface) {
 	return ifaces
 }
 
+// cabled says whether a cable joins a switch to a leaf, working or not.
+func (w *Wiring) cabled(sw, leaf *Switch) bool {
+	reaches := func(link iface) bool { return link.peer != nil && link.peer.of == sw }
+	return slices.ContainsFunc(w.ifaces[leaf.Name], reaches)
+}
+
+// Attachment returns the one link to which an address is attached, if there is one.
+func (w *Wiring) Attachment(address netip.Addr) (events.LinkEnd, bool) {
+	if link := w.attachment(address); link != nil {
+		return link.end(), true
+	}
+	return events.LinkEnd{}, false
+}
+
 // Leaf returns the one switch to which an address is attached, or nil.
 func (w *Wiring) Leaf(address netip.Addr) *Switch {
 	if link := w.attachment(address); link != nil {
@@ -171,14 +185,14 @@ func (w *Wiring) attachment(address netip.Addr) *iface {
 	return nil
 }
 
-// Exits returns what is known of a leaf's hash for a pair, or why nothing is.
-func (w *Wiring) Exits(leaf *Switch, pair events.Pair) ([]events.Exit, events.Unplanned) {
-	exits, measured := leaf.sample(pair)
+// Exits returns what is known of a switch's hash for a pair, or why nothing is.
+func (w *Wiring) Exits(sw *Switch, pair events.Pair) ([]events.Exit, events.Unplanned) {
+	exits, measured := sw.sample(pair)
 	if !measured {
 		return nil, events.NoSample
 	}
 	// With one uplink fewer, a switch may send any port another way.
-	for _, link := range w.lost[leaf.Name] {
+	for _, link := range w.lost[sw.Name] {
 		if slices.ContainsFunc(exits, func(exit events.Exit) bool { return exit.Link == link }) {
 			return nil, events.StaleSample
 		}

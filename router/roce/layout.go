@@ -43,7 +43,7 @@ func (s *layout) planeCount() balance.Plane { return balance.Plane(len(s.planes)
 
 func (s *layout) candidates() []candidate {
 	candidates := make([]candidate, 0, len(s.state.Wanted))
-	for flow := range s.state.Flows() {
+	for flow := range s.state.Registered() {
 		c := candidate{Flow: flow, from: s.leafOf(flow.From), to: s.leafOf(flow.To)}
 		if c.from == nil || c.to == nil {
 			c.unplanned = events.NoLeaf

@@ -13,9 +13,6 @@ import (
 	"github.com/fabricctl/fabricctl/projector/history"
 )
 
-// MostFlows is how many flows all jobs may have together.
-const MostFlows = 250_000
-
 // Request asks for a job's flows. A host is a name or an address, and a list of them is written as for Slurm.
 type Request struct {
 	Job         events.Name `json:"job"`
@@ -48,7 +45,7 @@ func (r Request) Expand(state *ethernet.State) (*events.Job, error) {
 	for pair := range pairs {
 		if each > room-len(job.Flows) {
 			return nil, fmt.Errorf("all jobs together may have %d flows, which leaves %d for this one: "+
-				"register only its large flows", MostFlows, room)
+				"register only its large flows", ethernet.MostFlows, room)
 		}
 		job.Flows = append(job.Flows, slices.Repeat([]events.Pair{pair}, each)...)
 	}
@@ -59,7 +56,7 @@ func (r Request) Expand(state *ethernet.State) (*events.Job, error) {
 }
 
 func (r Request) room(state *ethernet.State) int {
-	room := MostFlows
+	room := ethernet.MostFlows
 	for name, job := range state.Jobs {
 		if name != r.Job {
 			room -= len(job.Flows)

@@ -18,8 +18,24 @@ const (
 	maxWait = 3 * time.Second
 )
 
+// Ask puts a question to a switch's bridge, and returns its answer.
+type Ask func(ctx context.Context, sw events.Name, question []byte) ([]byte, error)
+
+// Router chooses source ports, for one run of Serve.
+type Router struct {
+	logger *slog.Logger
+}
+
+// NewRouter returns a router that measures paths by asking.
+func NewRouter(_ Ask, logger *slog.Logger) *Router { return &Router{logger} }
+
+// Report takes what a host tells, and returns a port for each of its asks, or 0 to go ahead unchanged.
+func (r *Router) Report(_ context.Context, _ events.Name, report ethernet.HostReport) ([]events.UDPPort, error) {
+	return make([]events.UDPPort, len(report.Asks)), nil
+}
+
 // Serve follows a log from a state, and appends ports whenever they are awaited, until ctx ends.
-func Serve(ctx context.Context, log *stream.Log, state *ethernet.State, seq events.Seq, logger *slog.Logger) error {
+func (r *Router) Serve(ctx context.Context, log *stream.Log, state *ethernet.State, seq events.Seq) error {
 	f, err := feed.Follow(ctx, log, events.ByRoCE, state, seq)
 	if err != nil {
 		return err
@@ -32,7 +48,7 @@ func Serve(ctx context.Context, log *stream.Log, state *ethernet.State, seq even
 		if err := f.Append(state.Need, steering); err != nil {
 			return err
 		}
-		logSteering(logger, state.Steered, steering)
+		logSteering(r.logger, state.Steered, steering)
 	}
 }
 

@@ -151,7 +151,8 @@ func (l *leaderTasks) route(ctx context.Context, state *projector.State, since e
 	// RoCE has a loop of its own, and the two that heal InfiniBand do not even fold its events.
 	flows, seq := state.Ethernet, state.Seq
 	state.Ethernet = nil
-	group.Go(func() error { return roce.Serve(ctx, l.keeper.log, flows, seq, l.logger) })
+	ports := roce.NewRouter(nil, l.logger)
+	group.Go(func() error { return ports.Serve(ctx, l.keeper.log, flows, seq) })
 	if l.settings.mode != RoCEOnly {
 		group.Go(func() error { return router.Serve(ctx, l.keeper.log, state, since, l.logger) })
 	}
