@@ -1,6 +1,6 @@
 /*
  * What the library needs of libibverbs' ABI, version IBVERBS_1.1, so that it builds without rdma-core's headers.
- * ../testdata/layout.c compares it with them.
+ * e2e/testdata/preload/layout.c compares it with them.
  */
 #ifndef VERBS_H
 #define VERBS_H
