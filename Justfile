@@ -14,14 +14,14 @@ test *args:
 test-kernel *args:
     e2e/kernel/run.sh {{args}}
 
-# gofmt, go vet and staticcheck; shellcheck; clang-format; Biome and tsc, which need Node.
+# gofmt, go vet and staticcheck; shellcheck; clang-format and gcc's analyser; Biome and tsc, which need Node.
 lint:
     e2e/lint.sh
 
 # Format the code.
 fmt:
     gofmt -w .
-    PATH=$(e2e/fetch.sh linters)/usr/bin:$PATH clang-format -i e2e/kernel/simhca/*.[ch]
+    PATH=$(e2e/fetch.sh linters)/usr/bin:$PATH clang-format -i $(find e2e hwbridge -name '*.[ch]')
     cd cli/internal/web && npm ci --silent --no-audit && npx --no biome check --write
 
 # Bundle the console after a change to its source.

@@ -20,6 +20,7 @@ import (
 	"github.com/fabricctl/fabricctl/cli/internal/client"
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/events/embedded"
+	"github.com/fabricctl/fabricctl/hwbridge/ethernet/preload"
 	"github.com/fabricctl/fabricctl/router"
 )
 
@@ -96,6 +97,9 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		err = api.Fault(errors.New("interrupted"))
 	}
 	fmt.Fprintf(stderr, "fabricctl: %v\n", root.file.Explain(err))
+	if failure, is := errors.AsType[notRun](err); is {
+		return failure.status
+	}
 	if api.IsFault(err) {
 		return faulty
 	}
@@ -107,7 +111,7 @@ func (root *commands) parser(options ...kong.Option) *kong.Kong {
 		kong.Name("fabricctl"),
 		kong.Description("An event-sourced InfiniBand subnet manager. To try it: fabricctl serve --sim"),
 		kong.Vars{"data": string(defaultData()), "config": machineConfig, "version": "fabricctl " + version()},
-		kong.Vars{"engines": strings.Join(router.Engines.Names(), ",")},
+		kong.Vars{"engines": strings.Join(router.Engines.Names(), ","), "socket": preload.DefaultSocket},
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 		kong.PostBuild(addExamples),
 	)...)

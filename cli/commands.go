@@ -104,6 +104,9 @@ type simCommands struct {
 }
 
 type roceCommands struct {
+	Run     roceRun     `cmd:"" help:"Run a verbs program with its RoCEv2 connections steered, and exit as it does."`
+	Library roceLibrary `cmd:"" help:"Print the path of the library that steers programs, and build it if there is none."`
+
 	Add   roceAdd   `cmd:"" help:"Register a job's flows, and give each a source port."`
 	End   roceEnd   `cmd:"" help:"Take a job's flows away."`
 	Flows roceFlows `cmd:"" help:"List flows with their ports and flow labels."`

@@ -19,6 +19,9 @@ const machineConfig = "/etc/fabricctl/fabricctl.toml"
 // managers are the commands that take every setting for which they have a flag. Others take only the global ones.
 var managers = []string{"serve", "preflight", "bridge"}
 
+// unconfigured are the commands that read no settings. A job must run even if its user cannot read the machine's.
+var unconfigured = []string{"help", "version", "roce run", "roce library"}
+
 // displaces lists the settings that a flag overrides beside its own, since they would contradict it.
 var displaces = map[string][]string{
 	"umad":      {"sim", "roce", "no-bridge", "topology"},
@@ -33,7 +36,7 @@ var displaces = map[string][]string{
 func (root *commands) BeforeResolve(line *kong.Context) (err error) {
 	given, command, all := givenValues(line), line.Selected(), line.Model.Children
 	path := configPath(given)
-	if path == "" || command == nil || command.Name == "help" || command.Name == "version" {
+	if path == "" || command == nil || slices.Contains(unconfigured, command.Path()) {
 		return nil
 	}
 	serve := all[slices.IndexFunc(all, func(n *kong.Node) bool { return n.Name == "serve" })]

@@ -74,6 +74,8 @@ var examples = map[string][]string{
 	"sim slow":    {"leaf2 250ms"},
 	"sim mend":    {"spine1"},
 
+	"roce run":     {"-- ib_write_bw -x 3 gpu02"},
+	"roce library": {""},
 	"roce add":     {"train --ring 'gpu[01-32]' --connections 2"},
 	"roce end":     {"train"},
 	"roce flows":   {"train --from gpu01"},

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: fetch.sh ibsim|opensm|ibutils|browser|promtool|linters|qemu|kernel|verbs
+# Usage: fetch.sh ibsim|opensm|ibutils|browser|promtool|linters|qemu|kernel|verbs|cross
 # Makes sure that a set of programs can be run, and prints the folder into which Debian's packages were
 # unpacked for that. Nothing is installed, so this needs no root, and OpenSM's service never starts.
 set -euo pipefail
@@ -41,7 +41,12 @@ verbs)
   programs=() # for the guest too
   packages=(perftest rdmacm-utils ibverbs-utils ibverbs-providers libibverbs1 libibverbs-dev librdmacm1 iproute2)
   ;;
-*) echo "usage: $0 ibsim|opensm|ibutils|browser|promtool|linters|qemu|kernel|verbs" >&2 && exit 2 ;;
+cross) # gcc for the other architecture of the packages
+  [[ $(uname -m) == x86_64 ]] && other=(aarch64 arm64) || other=(x86_64 amd64)
+  programs=("${other[0]}-linux-gnu-gcc")
+  packages=("gcc-${other[0]/_/-}-linux-gnu" "libc6-dev-${other[1]}-cross")
+  ;;
+*) echo "usage: $0 ibsim|opensm|ibutils|browser|promtool|linters|qemu|kernel|verbs|cross" >&2 && exit 2 ;;
 esac
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/fabricctl
@@ -118,6 +123,11 @@ kernel)
   unpack "${packages[@]}" "${current[@]}" "${tools[@]}"
   ;;
 verbs) unpack_apart "${packages[@]}" ;;
+cross)
+  unpack_apart "${packages[@]}"
+  wrap "${programs[0]}" "usr/bin/${programs[0]}"
+  sed -i "s/\"\$@\"/--sysroot=\"\$own\" &/" "root/usr/bin/${programs[0]}"
+  ;;
 esac
 mv -T root "$root" || [[ -d $root ]]
 echo "$root"

@@ -11,7 +11,10 @@ fi
 
 PATH=$(e2e/fetch.sh linters)/usr/bin:$PATH
 grep -rlIZE -m1 --exclude-dir={.git,dist,testdata,node_modules} --exclude='*.go' '^#!.*sh$' . | xargs -0 shellcheck
-clang-format --dry-run --Werror e2e/kernel/simhca/*.[ch]
+find e2e hwbridge -name '*.[ch]' -print0 | xargs -0 clang-format --dry-run --Werror
+for file in hwbridge/ethernet/preload/c/*.c; do
+  gcc -std=gnu11 -O2 -fanalyzer -Wall -Wextra -Wshadow -Wformat=2 -Werror -c -o /dev/null "$file"
+done
 
 # Only this needs Node.
 (cd cli/internal/web && npm ci --silent --no-audit && npx --no biome ci --error-on-warnings && npx --no tsc)

@@ -5,6 +5,7 @@ import (
 	"flag"
 	"log"
 	"os"
+	"path/filepath"
 	"runtime/debug"
 	"slices"
 	"testing"
@@ -28,6 +29,7 @@ func TestMain(m *testing.M) {
 		}
 	}
 	os.Setenv("FABRICCTL_CONFIG", os.DevNull) // not the machine's own, which may name a real port
+	os.Setenv("FABRICCTL_ROCE_SOCKET", filepath.Join(folder, "socket"))
 	var flags []string
 	info, _ := debug.ReadBuildInfo()
 	if slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {

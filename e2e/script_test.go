@@ -61,6 +61,7 @@ func TestScripts(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("FABRICCTL_DATA", env.WorkDir+"/data")
 			env.Setenv("FABRICCTL_CONFIG", os.DevNull)
+			env.Setenv("FABRICCTL_ROCE_SOCKET", env.WorkDir+"/socket")
 			env.Setenv("GORACE", os.Getenv("GORACE"))
 			env.Values[scriptKey{}] = &script{}
 			return nil

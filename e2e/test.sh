@@ -8,6 +8,7 @@ e2e/fetch.sh opensm >/dev/null
 e2e/fetch.sh ibutils >/dev/null
 e2e/fetch.sh browser >/dev/null
 e2e/fetch.sh promtool >/dev/null
+e2e/fetch.sh verbs >/dev/null
 
 race=(-race)
 if [[ $(go env CGO_ENABLED) != 1 && -z ${CI-} ]]; then

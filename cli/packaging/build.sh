@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: [ARCHES="amd64 arm64"] [OUT=dist] build.sh [VERSION]
-# Builds an archive, a Debian package and an RPM for each architecture. It needs Go and GNU tar, and no C compiler:
-# libibumad is loaded when a port is opened.
+# Builds an archive, a Debian package and an RPM for each architecture. It needs Go, GNU tar, and gcc for the library
+# that RoCE jobs preload. The program itself has no C: libibumad is loaded when a port is opened.
 set -euo pipefail
 umask 022
 out=$(realpath -m "${OUT:-$(dirname "$0")/../../dist}")
@@ -25,16 +25,30 @@ GOBIN=$work go install -trimpath "$nfpm"
 # The archive is this folder, and nfpm.yaml says where the packages put each part of it.
 stage=$work/stage
 mkdir -p "$out" "$stage/completion"
-cp -r README.md LICENSE docs cli/packaging/{fabricctl.{service,toml.example},alerts.yaml,dashboard.json} "$stage"
+cp -r README.md LICENSE docs cli/packaging/{*.{service,mount},fabricctl.toml.example,alerts.yaml,dashboard.json} "$stage"
+go build -trimpath -o "$work" ./cli/fabricctl
+fabricctl=("$work/fabricctl" --config /dev/null)
 for shell in bash zsh fish; do
-  go run -trimpath ./cli/fabricctl --config /dev/null completion $shell >"$stage/completion/fabricctl.$shell"
+  "${fabricctl[@]}" completion $shell >"$stage/completion/fabricctl.$shell"
 done
+
+# compiler ARCH prints the C compiler for an architecture.
+compiler() {
+  local -A names=([amd64]=x86_64-linux-gnu-gcc [arm64]=aarch64-linux-gnu-gcc)
+  if [[ $1 == "$(go env GOHOSTARCH)" ]]; then
+    echo gcc
+  else
+    PATH=$(e2e/fetch.sh cross)/usr/bin:$PATH type -P "${names[$1]}"
+  fi
+}
 
 recipe=$PWD/cli/packaging/nfpm.yaml
 rm -f "$out"/fabricctl[-_]*.{tar.gz,deb,rpm}
 for arch in ${ARCHES:-amd64 arm64}; do
   GOOS=linux GOARCH=$arch go build -trimpath -o "$stage/fabricctl" \
     -ldflags "-s -X github.com/fabricctl/fabricctl/cli.packagedVersion=$VERSION" ./cli/fabricctl
+  cc=$(compiler "$arch")
+  CC=$cc "${fabricctl[@]}" roce library --output "$stage/libfabricctl-roce.so" >/dev/null
   name=fabricctl-$VERSION-linux-$arch
   tar -C "$work" -czf "$out/$name.tar.gz" --transform "s/^stage/$name/" \
     --sort=name --owner=0 --group=0 --numeric-owner --mtime "@$SOURCE_DATE_EPOCH" stage

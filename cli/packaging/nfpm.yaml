@@ -24,6 +24,10 @@ overrides:
 contents:
   - {src: fabricctl, dst: /usr/bin/fabricctl}
   - {src: fabricctl.service, dst: /usr/lib/systemd/system/fabricctl.service}
+  - {src: fabricctl-roce-host.service, dst: /usr/lib/systemd/system/fabricctl-roce-host.service}
+  - {src: run-fabricctl-roce.mount, dst: /usr/lib/systemd/system/run-fabricctl-roce.mount}
+  - {dst: /usr/lib/fabricctl, type: dir}
+  - {src: libfabricctl-roce.so, dst: /usr/lib/fabricctl/libfabricctl-roce.so}
   - {dst: /etc/fabricctl, type: dir}
   - {src: fabricctl.toml.example, dst: /etc/fabricctl/fabricctl.toml.example, type: config}
   - {src: completion/fabricctl.bash, dst: /usr/share/bash-completion/completions/fabricctl}

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Usage: [OUT=dist] try.sh
 # Unpacks this machine's archive and Debian package outside the checkout, and runs the README's first job with each.
+# Each must also find its own library, and preload it.
 set -euo pipefail
 out=$(realpath "${OUT:-$(dirname "$0")/../../dist}")
 arch=$(go env GOHOSTARCH)
@@ -26,6 +27,11 @@ first_job() {
   kill "$server"
   wait "$server"
   server=
+
+  local library
+  library=$("${program[@]}" roce library)
+  [[ $library == "${1%/bin}"/* ]]
+  "${program[@]}" roce run --socket "$work/no-bridge" -- grep -qF "$library" /proc/self/maps
 }
 
 tar -xzf "$out"/fabricctl-*-linux-"$arch".tar.gz
@@ -38,4 +44,5 @@ dpkg-deb --raw-extract "$out"/fabricctl_*_"$arch".deb debian
 if compgen -G 'debian/DEBIAN/p*' || [[ -e debian/etc/systemd ]]; then
   echo "$0: installing must run and enable nothing" >&2 && exit 1
 fi
+ls debian/usr/lib/systemd/system/{fabricctl.service,fabricctl-roce-host.service,run-fabricctl-roce.mount}
 first_job "$work/debian/usr/bin"

@@ -134,8 +134,12 @@ static void look_up_all(typeof(look_up_in_program) *look_up)
 {
 	void *handles[] = {RTLD_DEFAULT, RTLD_NEXT, dlopen(NULL, RTLD_NOW), dlopen("libc.so.6", RTLD_NOW)};
 	const char *names[][2] = {
-		{"getpid"},	   {"linked"},	       {"nothing"},
-		{"ibv_modify_qp"}, {"ibv_query_port"}, {"ibv_query_port", "IBVERBS_1.1"},
+		{"getpid"},
+		{"linked"},
+		{"nothing"},
+		{"ibv_modify_qp"},
+		{"ibv_query_port"},
+		{"ibv_query_port", "IBVERBS_1.1"},
 		{"ibv_modify_qp", "IBVERBS_1.0"},
 	};
 	for (size_t h = 0; h < sizeof handles / sizeof *handles; h++) {
@@ -146,7 +150,8 @@ static void look_up_all(typeof(look_up_in_program) *look_up)
 			bool has_error = dlerror();
 			dladdr(found, &in);
 			bool is_wrapped = is(names[n][0], "ibv_modify_qp") && !names[n][1];
-			printf("%zu,%s:%d,%d,%s ", h, names[n][0], found != NULL, has_error, is_wrapped ? "" : in.dli_fname);
+			printf("%zu,%s:%d,%d,%s ", h, names[n][0], found != NULL, has_error,
+			       is_wrapped ? "" : in.dli_fname);
 		}
 	}
 }

@@ -186,7 +186,8 @@ static int create_file(void)
 	process.mapping = mapping;
 
 	table.header.magic = MAGIC;
-	snprintf(table.header.job, sizeof table.header.job, "%s", setting("FABRICCTL_JOB", setting("SLURM_JOB_ID", "")));
+	snprintf(table.header.job, sizeof table.header.job, "%s",
+		 setting("FABRICCTL_JOB", setting("SLURM_JOB_ID", "")));
 	snprintf(table.header.program, sizeof table.header.program, "%s", program_invocation_short_name);
 	return fd;
 }

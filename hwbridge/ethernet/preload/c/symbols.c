@@ -111,7 +111,8 @@ static void *meant(const char *name, const struct context *context)
 {
 	void *found = find((struct search){.name = name, .before_libc = true});
 	if (!found && context)
-		found = find((struct search){.name = name, .sibling = "ibv_query_port", .address = context->query_port});
+		found = find(
+			(struct search){.name = name, .sibling = "ibv_query_port", .address = context->query_port});
 	return found ? found : find((struct search){.name = name});
 }
 
