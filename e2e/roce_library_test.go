@@ -213,7 +213,8 @@ func TestLibraryChangesNoOtherLookup(t *testing.T) {
 	job := startVerbsJob(t, socket, "job-linked", "linked", both)
 	job.expect("connect 0", steeredLabel)
 	job.expect("passed 0", 1)
-	job.expect("old", 10)
+
+	startVerbsJob(t, socket, "job-linked", "linked").expect("old", 10)
 }
 
 func TestLibraryKeepsWhatIsNotItsToChange(t *testing.T) {
@@ -256,6 +257,7 @@ func TestLibraryReleasesWithTheQueuePairOrTheProcess(t *testing.T) {
 	router := serveMockRouter(t, socket)
 	for _, ending := range []string{"modify 0 state=0", "modify 0 state=6", "exec", "kill"} {
 		job := startVerbsJob(t, socket, "job", "dlvsym")
+		job.do("closeall") // what it inherited
 		job.expect("connect 0", steeredLabel)
 		job.expect("modify 0 state=3", 0)
 		job.expect("fork", 0)
