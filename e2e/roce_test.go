@@ -229,11 +229,12 @@ func TestRoCEInNamespaces(t *testing.T) {
 	}
 }
 
-// The manual's first block is commands, and its second what the last of them prints.
+// The section's first block is commands, and its second what the last of them prints.
 func TestRoCEManualWithoutRoot(t *testing.T) {
 	manual, err := os.ReadFile("../docs/roce.md")
 	succeed(t, err)
-	blocks := strings.Split(string(manual), "```")
+	_, section, _ := strings.Cut(string(manual), "## Register flows by hand")
+	blocks := strings.Split(section, "```")
 	commands := strings.Split(strings.TrimSpace(strings.TrimPrefix(blocks[1], "sh")), "\n")
 
 	folder, err := os.MkdirTemp("", "fabricctl-user-") // the test's own is closed to others
