@@ -112,7 +112,8 @@ type roceCommands struct {
 	Flows roceFlows `cmd:"" help:"List flows with their ports and flow labels."`
 
 	Switch roceSwitch `cmd:"" help:"Run the bridge on a Linux router, which reports its links and its hash."`
-	Host   roceHost   `cmd:"" help:"Run the bridge on a host, which keeps its ports in a file."`
+	Host   roceHost   `cmd:"" help:"Run the bridge on a host, which gets the ports of its connections."`
+	Key    roceKey    `cmd:"" help:"Make a key for each of some hosts, which speaks only for that host."`
 	Import roceImport `cmd:"" help:"Import a measured table, for switches that hash in their own chip."`
 	Forget roceForget `cmd:"" help:"Forget switches or hosts that were taken out."`
 

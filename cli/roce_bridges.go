@@ -3,10 +3,11 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"net/netip"
 	"os"
 	"strings"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/fabricctl/fabricctl/cli/internal/api"
 	"github.com/fabricctl/fabricctl/cli/internal/server"
@@ -14,7 +15,6 @@ import (
 	"github.com/fabricctl/fabricctl/events/embedded"
 	bridge "github.com/fabricctl/fabricctl/hwbridge/ethernet"
 	"github.com/fabricctl/fabricctl/projector/ethernet"
-	"github.com/fabricctl/fabricctl/projector/ethernet/feed"
 	"github.com/fabricctl/fabricctl/projector/ethernet/table"
 )
 
@@ -59,33 +59,32 @@ func (s roceSwitch) Run(c *call) error {
 
 type roceHost struct {
 	deviceFlags
-	File    string `arg:"" type:"path" help:"The file to keep, as JSON."`
-	Address string `placeholder:"IP" help:"The address from which it speaks RoCE. Needed unless the log knows it."`
+	File    string   `arg:"" optional:"" type:"path" help:"A file to keep, as JSON, with the ports of registered jobs."`
+	Address []string `placeholder:"IP" help:"An address from which it speaks RoCE; one for each rail (default: those in the log, and those of its RoCE ports)."`
 }
 
-func (h roceHost) Run(c *call) (err error) {
-	host := bridge.Host{File: h.File, Logger: c.logger()}
-	host.Name, err = h.name()
+func (h roceHost) Run(c *call) error {
+	options := bridge.HostOptions{File: h.File, Sysfs: "/sys/class/infiniband", Logger: c.logger()}
+	name, err := h.name()
 	if err != nil {
 		return err
 	}
-	if h.Address != "" {
-		host.Address, err = ethernet.ParseAddress(h.Address)
+	options.Name, options.Dial = name, server.HostDialer(c.client, name)
+	for _, text := range h.Address {
+		address, err := ethernet.ParseAddress(text)
 		if err != nil {
 			return err
 		}
+		options.Addresses = append(options.Addresses, address)
 	}
-	run := func(f *feed.Feed) error {
-		if host.Address == (netip.Addr{}) {
-			host.Address = f.Hosts[host.Name].Address
-			if !host.Address.IsValid() {
-				const advice = "give its --address, or the --name that it has there"
-				return fmt.Errorf("the log knows no host called %s: %s", host.Name, advice)
-			}
-		}
-		return host.Run(f)
+	host := bridge.NewHost(options)
+	group, ctx := errgroup.WithContext(c.ctx)
+	group.Go(func() error { return host.Run(ctx) })
+	err = group.Wait()
+	if errors.Is(err, bridge.ErrReplaced) {
+		err = api.Fault(err)
 	}
-	return c.untilStopped(server.RunEthernetBridge(c.ctx, c.client, host.Name, run))
+	return c.untilStopped(err)
 }
 
 type roceImport struct {

@@ -28,6 +28,8 @@ const (
 	Bridge   Role = "bridge"    // reads, and appends what Ethernet switches and hosts report
 	IBBridge Role = "ib-bridge" // reads, and appends what an InfiniBand fabric reports
 	Manager  Role = "manager"   // may do all; on the embedded server its key is never stored
+
+	hostRole Role = "host" // speaks for one RoCE host, and so has a key for each
 )
 
 var (
@@ -51,10 +53,14 @@ func (d Dir) Credentials(role Role) (nats.Option, error) {
 // Settings returns what a stock nats-server must be told to give each role the rights that it has on the embedded
 // one. It makes the keys that the directory lacks.
 func (d Dir) Settings(fabric events.Fabric) (string, error) {
-	return d.settings(fabric, map[Role]string{})
+	hosts, err := d.hostKeys()
+	if err != nil {
+		return "", err
+	}
+	return d.settings(fabric, map[Role]string{}, hosts)
 }
 
-func (d Dir) settings(fabric events.Fabric, keys map[Role]string) (_ string, err error) {
+func (d Dir) settings(fabric events.Fabric, keys map[Role]string, hosts hostKeys) (_ string, err error) {
 	for _, role := range Roles {
 		if keys[role] == "" {
 			keys[role], err = d.publicKey(role)
@@ -63,7 +69,7 @@ func (d Dir) settings(fabric events.Fabric, keys map[Role]string) (_ string, err
 			}
 		}
 	}
-	return accounts(fabric, keys)
+	return accounts(fabric, keys, hosts)
 }
 
 func (d Dir) publicKey(role Role) (string, error) {

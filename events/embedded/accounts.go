@@ -3,6 +3,7 @@ package embedded
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -16,6 +17,9 @@ import (
 // ManagerInbox is the prefix of a manager's inboxes. Clients may listen to the usual ones.
 const ManagerInbox = "_SERVER"
 
+// importedReplies is where NATS takes the answers to another account's requests.
+const importedReplies = "_R_.>"
+
 // The settings of nats-server, as far as they are used here.
 type (
 	account struct {
@@ -23,6 +27,10 @@ type (
 		Users     []user     `json:"users,omitempty"`
 		Exports   []export   `json:"exports,omitempty"`
 		Imports   []imported `json:"imports,omitempty"`
+		Limits    limits     `json:"limits,omitzero"`
+	}
+	limits struct {
+		Subscriptions int `json:"max_subscriptions"` // of each connection
 	}
 	user struct {
 		NKey        string           `json:"nkey"`
@@ -42,6 +50,7 @@ type (
 	imported struct {
 		Stream  *origin `json:"stream,omitempty"`
 		Service *origin `json:"service,omitempty"`
+		To      string  `json:"to,omitempty"`
 	}
 	origin struct {
 		Account string `json:"account"`
@@ -88,14 +97,14 @@ func rights(fabric events.Fabric) []right {
 // accounts returns the settings that give each role's public key its rights. Permissions alone would not do:
 // JetStream answers on any subject that a request names, the log's too. So each role has an account of its own,
 // where such an answer stays, and imports from the log's account just what it may use.
-func accounts(fabric events.Fabric, keys map[Role]string) (string, error) {
+func accounts(fabric events.Fabric, keys map[Role]string, hosts hostKeys) (string, error) {
 	home := account{JetStream: true, Users: []user{{NKey: keys[Manager]}}}
 	subscribable := []string{nats.InboxPrefix + ">", fmt.Sprintf("fabric.%s.>", fabric)} // inboxes: for push consumers
 	subscribable = append(subscribable, FaultSubject(fabric))
 	all := map[string]*account{fabric.Stream(): &home}
 	names := func(roles ...Role) (names []string) {
 		for _, role := range roles {
-			names = append(names, fabric.Stream()+"_"+string(role))
+			names = append(names, accountName(fabric, role))
 		}
 		return names
 	}
@@ -112,6 +121,11 @@ func accounts(fabric events.Fabric, keys map[Role]string) (string, error) {
 	report := export{Service: jetStreamReport, ResponseType: "stream", Accounts: []string{fabric.Stream()}}
 	all[server.DEFAULT_SYSTEM_ACCOUNT] = &account{Exports: []export{report}}
 	home.Imports = []imported{{Service: &origin{server.DEFAULT_SYSTEM_ACCOUNT, jetStreamReport}}}
+	all[accountName(fabric, hostRole)] = hostAccount(fabric, hosts)
+	connectHosts(fabric, all)
+	bridges, probes := accountName(fabric, Bridge), ProbeSubject(fabric, "*")
+	all[bridges].Exports = append(all[bridges].Exports, export{Service: probes, Accounts: []string{fabric.Stream()}})
+	home.Imports = append(home.Imports, imported{Service: &origin{bridges, probes}})
 	var text strings.Builder
 	settings := json.NewEncoder(&text)
 	settings.SetEscapeHTML(false)
@@ -140,12 +154,42 @@ func roleAccount(fabric events.Fabric, role Role, key, name string, offered []ex
 		for _, author := range stream.Managers {
 			publish.Deny = append(publish.Deny, fabric.Subject(author, ">"))
 		}
+		publish.Allow = append(publish.Allow, FromHostSubject(fabric, EveryHost), importedReplies)
+		subscribe.Allow = append(subscribe.Allow, ToHostSubject(fabric, EveryHost), ProbeSubject(fabric, "*"))
 	case IBBridge: // these ask and answer each other, within their account
 		publish.Allow = append(publish.Allow, TurnSubject(fabric), nats.InboxPrefix+">")
 		subscribe.Allow = append(subscribe.Allow, TurnSubject(fabric))
 	}
 	permissions := map[string]rules{"publish": publish, "subscribe": subscribe}
 	return &account{Imports: imports, Users: []user{{key, permissions}}}
+}
+
+func accountName(fabric events.Fabric, role Role) string { return fabric.Stream() + "_" + string(role) }
+
+// hostAccount has nothing of the log, and lets each key use the two subjects of its own host.
+func hostAccount(fabric events.Fabric, keys hostKeys) *account {
+	hosts := &account{Limits: limits{Subscriptions: 4}}
+	for _, host := range slices.Sorted(maps.Keys(keys)) {
+		hosts.Users = append(hosts.Users, user{keys[host], map[string]rules{
+			"publish":   {Allow: []string{FromHostSubject(fabric, host)}},
+			"subscribe": {Allow: []string{ToHostSubject(fabric, host)}},
+		}})
+	}
+	return hosts
+}
+
+// connectHosts carries messages between the server and the hosts' bridges, which have a host's key or the Bridge's.
+func connectHosts(fabric events.Fabric, all map[string]*account) {
+	home, from, to := fabric.Stream(), FromHostSubject(fabric, EveryHost), ToHostSubject(fabric, EveryHost)
+	hosts, bridges := accountName(fabric, hostRole), accountName(fabric, Bridge)
+	all[home].Exports = append(all[home].Exports, export{Stream: to, Accounts: []string{hosts, bridges}})
+	all[home].Imports = append(all[home].Imports,
+		imported{Stream: &origin{hosts, from}},
+		imported{Stream: &origin{bridges, from}, To: FromBridgeKeySubject(fabric, EveryHost)})
+	for _, name := range []string{hosts, bridges} {
+		all[name].Exports = append(all[name].Exports, export{Stream: from, Accounts: []string{home}})
+		all[name].Imports = append(all[name].Imports, imported{Stream: &origin{home, to}})
+	}
 }
 
 // QuerySubject is where the server answers a question that changes nothing.
@@ -160,6 +204,11 @@ func CommandSubject(fabric events.Fabric, name string) string {
 
 // FaultSubject is where the master tells of each fault that is raised or cleared.
 func FaultSubject(fabric events.Fabric) string { return fmt.Sprintf("fabricctl.%s.faults", fabric) }
+
+// ProbeSubject is where the bridge of an Ethernet switch, named as an author, answers the router's questions.
+func ProbeSubject(fabric events.Fabric, author string) string {
+	return fmt.Sprintf("fabricctl.%s.probe.%s", fabric, author)
+}
 
 // TurnSubject is where the InfiniBand bridge that holds the log's lease answers the others.
 func TurnSubject(fabric events.Fabric) string { return fmt.Sprintf("fabricctl.%s.turn", fabric) }

@@ -55,6 +55,7 @@ func Serve(
 		if err != nil {
 			return nil, err
 		}
+		options.CustomClientAuthentication, options.AlwaysEnableNonce = newSignIn(d, fabric, log, options.Nkeys), true
 		options.StoreDir, options.SyncAlways, options.Host, options.Port = d.Path(logFolder), true, host, port
 		if len(certificate) > 0 {
 			options.TLSConfig = &tls.Config{Certificates: certificate, MinVersion: tls.VersionTLS12}
@@ -69,7 +70,7 @@ func Serve(
 }
 
 func accountOptions(d Dir, fabric events.Fabric, manager string) (*server.Options, error) {
-	settings, err := d.settings(fabric, map[Role]string{Manager: manager})
+	settings, err := d.settings(fabric, map[Role]string{Manager: manager}, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -138,6 +139,9 @@ func (s *Server) start() error {
 	started, err := server.NewServer(options)
 	if err != nil {
 		return err
+	}
+	if keys, ours := options.CustomClientAuthentication.(*signIn); ours {
+		keys.attach(started)
 	}
 	logger := &serverLog{s.log, make(chan error, 1)}
 	started.SetLogger(logger, false, false)

@@ -116,6 +116,13 @@ func (l *Log) Shared() *Log {
 	return &shared
 }
 
+// Unshared undoes Shared, for authors whose writers need no Claim.
+func (l *Log) Unshared() *Log {
+	alone := *l
+	alone.shared = false
+	return &alone
+}
+
 // Stalled says why an Append has to try again, if one does now.
 func (l *Log) Stalled() error { return l.stalls.any() }
 

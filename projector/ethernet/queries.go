@@ -32,12 +32,12 @@ func (s *State) List(job events.Name, from netip.Addr) []Entry {
 	return entries
 }
 
-// Ports returns what belongs in a host's file: the registered flows from an address that have a port.
-func (s *State) Ports(from netip.Addr) []Entry {
-	entries, names := []Entry{}, s.Names()
+// Ports returns what belongs in the hosts' files: the registered flows that have a port, by their source.
+func (s *State) Ports() map[netip.Addr][]Entry {
+	entries, names := map[netip.Addr][]Entry{}, s.Names()
 	for flow := range s.Registered() {
-		if flow.Port != 0 && flow.From == from {
-			entries = append(entries, names.entry(flow))
+		if flow.Port != 0 {
+			entries[flow.From] = append(entries[flow.From], names.entry(flow))
 		}
 	}
 	return entries

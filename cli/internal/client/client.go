@@ -100,11 +100,7 @@ func (c *Client) openFiles(ctx context.Context) (*Source, error) {
 
 // Connect finds the running server.
 func (c *Client) Connect(ctx context.Context, role embedded.Role) (*Source, error) {
-	url, err := c.url()
-	if err != nil {
-		return nil, err
-	}
-	name, err := c.fabricName()
+	url, name, err := c.Locate()
 	if err != nil {
 		return nil, err
 	}
@@ -123,6 +119,15 @@ func (c *Client) Connect(ctx context.Context, role embedded.Role) (*Source, erro
 		return nil, c.explainAbsence(name, err)
 	}
 	return &Source{Log: log, Conn: conn, Running: true, data: c.Data, logger: c.Logger, disconnect: conn.Close}, nil
+}
+
+// Locate returns where the running server is, and the name of its fabric.
+func (c *Client) Locate() (url string, name events.Fabric, err error) {
+	url, err = c.url()
+	if err == nil {
+		name, err = c.fabricName()
+	}
+	return url, name, err
 }
 
 func (c *Client) url() (string, error) {

@@ -153,6 +153,7 @@ func (l *leaderTasks) route(ctx context.Context, state *projector.State, since e
 	state.Ethernet = nil
 	ports := roce.NewRouter(nil, l.logger)
 	group.Go(func() error { return ports.Serve(ctx, l.keeper.log, flows, seq) })
+	group.Go(func() error { return l.serveHosts(ctx, ports) })
 	if l.settings.mode != RoCEOnly {
 		group.Go(func() error { return router.Serve(ctx, l.keeper.log, state, since, l.logger) })
 	}

@@ -1,0 +1,142 @@
+package hosts
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/netip"
+	"slices"
+	"time"
+
+	"github.com/fabricctl/fabricctl/events"
+	bridge "github.com/fabricctl/fabricctl/hwbridge/ethernet"
+	"github.com/fabricctl/fabricctl/projector/ethernet"
+)
+
+// A session is what one bridge has told since its Hello.
+type session struct {
+	id        uint64
+	addresses []netip.Addr
+	open      map[events.ConnectionID]struct{}
+	gathering bool // its whole set is still arriving
+	gathered  []ethernet.Connection
+}
+
+func verdict(v bridge.Verdict, why error) bridge.HostAnswer {
+	return bridge.HostAnswer{Verdict: v, Why: why.Error()}
+}
+
+// take does what a request says.
+func (s *service) take(ctx context.Context, h *host, r bridge.HostRequest, bridgeKey bool) (answer bridge.HostAnswer) {
+	switch {
+	case r.Session == h.former:
+		return bridge.HostAnswer{Verdict: bridge.Replaced}
+	case max(len(r.Asks), len(r.InUse), len(r.Closed)) > bridge.MostPerRequest:
+		return verdict(bridge.Refused, fmt.Errorf("a request may have %d connections", bridge.MostPerRequest))
+	case r.Hello != nil:
+		answer = s.greet(ctx, h, r, bridgeKey)
+	case h.session == nil || h.session.id != r.Session || h.stale.Load():
+		answer.Verdict = bridge.Unknown
+	}
+	if answer.Verdict != bridge.Taken {
+		return answer
+	}
+	report, asked, leftOut := h.session.check(r)
+	answer.Ports = make([]events.UDPPort, len(r.Asks))
+	if leftOut != nil {
+		answer.Why = cmp.Or(answer.Why, leftOut.Error())
+	}
+	if !report.Whole && len(report.Asks)+len(report.InUse)+len(report.Closed) == 0 {
+		return answer
+	}
+	ports, err := s.Report(ctx, h.name, report)
+	if err != nil {
+		h.stale.Store(true)
+		return verdict(bridge.Failed, err)
+	}
+	for i, port := range ports {
+		answer.Ports[asked[i]] = port
+	}
+	return answer
+}
+
+// greet begins a session once the log has the host's addresses.
+func (s *service) greet(ctx context.Context, h *host, r bridge.HostRequest, bridgeKey bool) bridge.HostAnswer {
+	admitted, err := s.registry.admit(ctx, h.name, *r.Hello, bridgeKey)
+	switch {
+	case err != nil:
+		return verdict(bridge.Failed, err)
+	case admitted.refusal != nil:
+		return verdict(bridge.Refused, admitted.refusal)
+	case admitted.logged:
+		h.budget.ReserveN(time.Now(), helloCharge)
+	}
+	if h.session != nil && h.session.id != r.Session {
+		h.former = h.session.id
+		s.send(h.name, bridge.HostAnswer{Session: h.former, Verdict: bridge.Replaced})
+	}
+	h.session = &session{id: r.Session, addresses: admitted.addresses, gathering: true}
+	h.session.open = map[events.ConnectionID]struct{}{}
+	h.stale.Store(false)
+	h.file.Store(nil)
+	if r.Hello.File {
+		s.files.add(ctx, h)
+	}
+	return bridge.HostAnswer{Addresses: admitted.addresses, Why: admitted.warning}
+}
+
+// check returns what the router is to hear of a request now, the place in the request of each of its asks, and why
+// anything was left out. One user's bad connection must not cost the others theirs.
+func (s *session) check(r bridge.HostRequest) (report ethernet.HostReport, asked []int, leftOut error) {
+	admit := func(c ethernet.Connection) bool {
+		err := s.admit(c)
+		leftOut = cmp.Or(leftOut, err)
+		return err == nil
+	}
+	if s.gathering {
+		s.gathering = r.More
+		for _, c := range r.InUse {
+			if _, twice := s.open[c.ID]; !twice && admit(c) {
+				s.gathered = append(s.gathered, c)
+			}
+		}
+		if !r.More {
+			report.Whole, report.InUse, s.gathered = true, s.gathered, nil
+		}
+		return report, nil, leftOut
+	}
+	for _, id := range r.Closed {
+		if _, open := s.open[id]; open {
+			report.Closed = append(report.Closed, id)
+			delete(s.open, id)
+		}
+	}
+	for _, c := range r.InUse {
+		if admit(c) {
+			report.InUse = append(report.InUse, c)
+		}
+	}
+	for i, c := range r.Asks {
+		if admit(c) {
+			report.Asks, asked = append(report.Asks, c), append(asked, i)
+		}
+	}
+	return report, asked, leftOut
+}
+
+var errTooMany = errors.New("the host has as many connections as it may")
+
+func (s *session) admit(c ethernet.Connection) error {
+	if err := bridge.CheckConnection(c); err != nil {
+		return err
+	}
+	if !slices.Contains(s.addresses, c.From) {
+		return fmt.Errorf("a connection is from %v, which is not one of this host's addresses", c.From)
+	}
+	if _, open := s.open[c.ID]; !open && len(s.open) >= bridge.MostConnections {
+		return errTooMany
+	}
+	s.open[c.ID] = struct{}{}
+	return nil
+}
