@@ -10,6 +10,7 @@ import (
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/hwbridge/mad"
 	"github.com/fabricctl/fabricctl/hwbridge/sim"
+	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/shapes"
 	"github.com/fabricctl/fabricctl/router/multicast"
 )
@@ -140,4 +141,29 @@ func TestNoTopRisesOverTheLIDOfAnActiveHost(t *testing.T) {
 		}
 	}
 	t.Fatal("every LFT grew before the new host was activated")
+}
+
+// No trap tells of a cut before ports have LIDs, and the first sweep clears PortStateChange after it has read them.
+func TestACutAtAnyMomentOfTheFirstSweepIsFound(t *testing.T) {
+	for smps := 1; ; smps += 4 {
+		s := newStory(t, "")
+		s.do("fabric", nil)
+		s.do("wild", nil) // so that a link's MTU and VLs are set before it is armed
+		s.do("power-cycle", nil)
+		w, late := s.w, false
+		w.wire.triggers[smps] = func() {
+			late = w.router.State().LastObservation() > 0
+			s.do("cut", []string{"leaf2:4"})
+		}
+		w.run(2 * time.Second)
+		requireRested(w)
+		state := projector.NewState()
+		for _, event := range w.log {
+			state.Apply(event)
+			requireWholeCables(w, state.LastKnown())
+		}
+		if late {
+			return
+		}
+	}
 }

@@ -66,9 +66,7 @@ func requireTrue(w *world) {
 	w.require(restInvariants)
 }
 
-// requireComplete holds at rest while no device misbehaves: the log has every cable that is in reach.
-func requireComplete(w *world) {
-	known := w.bridge.State.LastKnown()
+func requireWholeCables(w *world, known *fabric.Topology) {
 	for _, node := range known.Nodes {
 		for _, port := range node.Ports {
 			far := known.Port(port.Peer)
@@ -77,6 +75,11 @@ func requireComplete(w *world) {
 			}
 		}
 	}
+}
+
+// requireComplete holds at rest while no device misbehaves: the log has every cable that is in reach.
+func requireComplete(w *world) {
+	requireWholeCables(w, w.bridge.State.LastKnown())
 	for cable, inReach := range w.leader().wire.port.Reachable(w.wired) {
 		port := w.bridge.State.Topology.Port(cable[0])
 		if inReach != (port != nil && port.Peer == cable[1]) {

@@ -1,6 +1,7 @@
 package program
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/fabricctl/fabricctl/events"
@@ -17,6 +18,8 @@ const (
 	vlStallCount    = 7
 	errorLimits     = 8<<4 | 8
 )
+
+var errLinkDown = errors.New("its link is down")
 
 // addressPorts gives ports their LIDs and arms the links that are new. An armed link carries no traffic yet.
 func addressPorts(w *wave) error {
@@ -202,6 +205,10 @@ func setPortInfo(w *wave, p *subnet.Port, path mad.DRPath, want mad.PortInfo, do
 		w.Subnet.SetPortInfo(p, got)
 		if stayedActive && got.LID != 0 {
 			p.PKeys = pkeys // a new MasterSMLID is our own doing, and no sign of another SM
+		}
+		if got.State == mad.Down && want.State != mad.Down && p.Node.IsSwitch() && p.Peer != nil {
+			done(errLinkDown) // nothing else may tell, since the first sweep clears PortStateChange last
+			return
 		}
 		if !tookPortInfo(p, want, got) {
 			done(errIgnored)
