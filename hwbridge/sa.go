@@ -180,6 +180,9 @@ func (l *saLink) serve(publish func(events.Seq, events.Body) error) (more bool, 
 	}
 	l.update()
 	answering := !l.async && server.Turn()
+	for answering && l.stalled { // as its goroutine would, since the loop does not come back at once
+		answering = server.Turn()
+	}
 	committed, err := server.Commit(func(granted events.Body) error {
 		defer l.update()
 		return publish(0, granted)

@@ -3,6 +3,7 @@ package simulation
 import (
 	"math/rand/v2"
 	"slices"
+	"testing"
 	"time"
 
 	"github.com/fabricctl/fabricctl/events"
@@ -114,3 +115,28 @@ func (s *saWatch) logHasPath(path *mad.PathRecord, asker events.LID) bool {
 }
 
 func (s *saWatch) restarted() { s.serving, s.waiting = false, nil }
+
+// A hung switch keeps the loop in one sweep, and the SA must not answer only a turn's worth each time that looks up.
+func TestABurstOfQueriesIsAnsweredDuringASweep(t *testing.T) {
+	s := newStory(t, "")
+	s.do("fabric", nil)
+	w, from, to := s.w, s.node("host00001"), s.node("host00004")
+	w.run(time.Second)
+	watchSAs(w, w.random)
+	askSA(w, from, pathRequest(w, from, to))
+	s.do("unresponsive", []string{"leaf1"})
+	w.Append(w.now, 0, &events.Sweep{})
+	w.wire.triggers[w.wire.sent+1] = func() {
+		for range 500 {
+			w.devices.Port(from).Ask(pathRequest(w, from, from))
+		}
+	}
+	w.run(time.Second)
+	answers := 0
+	for w.devices.Port(from).NextAnswer() != nil {
+		answers++
+	}
+	if answers < 500 {
+		t.Errorf("%d queries were answered", answers)
+	}
+}
