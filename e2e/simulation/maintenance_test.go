@@ -152,6 +152,11 @@ func swapKeepsAddresses(w *world, random *rand.Rand) {
 		return
 	}
 	w.has("a swapped " + roleOf(w, node))
+	for _, earlier := range slices.Clone(w.router.State().Maintenance.Replacements) {
+		if earlier.Done == 0 && earlier.Old == node.GUID { // it would rightly take effect as the node leaves
+			w.Append(w.now, 0, &events.Replace{Old: earlier.Old, New: earlier.New, Undo: true})
+		}
+	}
 	asked := &events.Replace{Old: node.GUID, New: events.GUID(random.Uint64()>>2) &^ 0xff}
 	addresses := func() (all []string) {
 		for port := range node.Addressed() {
