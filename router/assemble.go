@@ -50,8 +50,9 @@ func (j *job) assemble(reason string, p *engine.Proposal, waves schedule.Schedul
 	step(events.Fence, j.fences(waves))
 	step(events.RevokePKeys, len(plan.Revoked) > 0)
 	written, setsVLs := 0, j.vls.addTo(plan)
-	if waves.SLs != nil && j.readdressesActiveHost() {
-		written = waves.SLs.At
+	hadSLs := len(j.Graph.Switches) > 0 && (len(s.SLs) > 0 || s.Multicast.SL != 0)
+	if (waves.SLs != nil || hadSLs) && j.readdressesActiveHost() {
+		written = waves.Drops()
 		write(waves.Waves[:written])
 	}
 	step(events.Address, j.address)
@@ -67,7 +68,6 @@ func (j *job) assemble(reason string, p *engine.Proposal, waves schedule.Schedul
 	}
 	// Links are activated last, or just before the first wave that moves working traffic on to one.
 	write(waves.Waves[written:waves.Activate])
-	hadSLs := len(j.Graph.Switches) > 0 && (len(s.SLs) > 0 || s.Multicast.SL != 0)
 	if waves.SLs == nil && setsVLs { // by now the LFTs have no loop on one VL, and so none under any maps
 		plan.NewLevels = hadSLs
 		step(events.SetVLs, true)

@@ -3,6 +3,7 @@ package router
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/fabricctl/fabricctl/events"
@@ -43,7 +44,7 @@ func (j *job) proveOnVLs(
 		}
 		j.vls = vlDecision{planner.Changes(s, choice.QoS, routing), choice.Change, refusal, choice.Notes(s, routing)}
 		if waves.SLs != nil {
-			waves.SLs.VLs = j.vls.changes
+			waves.SLs.VLs, waves.SLs.Idle = j.vls.changes, j.idleSwitches()
 		}
 		if len(j.Graph.Switches) > 0 {
 			proof, err = waves.Prove(s, j.Live, gate)
@@ -58,6 +59,18 @@ func (j *job) proveOnVLs(
 		refusal, gate = cmp.Or(refusal, describeLoop(s.Topology, err)), nil
 	}
 	return proof, err
+}
+
+// idleSwitches returns those whose hosts all wait to be activated.
+func (j *job) idleSwitches() (idle []fabric.Switch) {
+	for s := range fabric.Switch(len(j.Waiting)) {
+		v := &j.Live.Switches[s]
+		active := func(host fabric.Host) bool { return !j.Waiting.Has(s, host.SwitchPort) }
+		if len(v.Hosts) > 0 && !v.Unresponsive && !slices.ContainsFunc(v.Hosts, active) {
+			idle = append(idle, s)
+		}
+	}
+	return idle
 }
 
 // describeLoop names the ports of a credit loop. Any other error stays as it is.

@@ -57,19 +57,61 @@ func TestMulticastOutlivesTheLossOfItsVL(t *testing.T) {
 
 // The entries for a LID lead to where it was, and on the SLs to where it is going they can close a credit loop.
 func TestALIDPassesToARunningHostWithNoCreditLoop(t *testing.T) {
-	w := newWorld(t, shapes.Torus([]int{5, 5}, 1), events.LASH, 1)
-	w.rest(time.Second)
-	for _, pair := range [][2]int{{1, 13}, {7, 20}, {18, 5}, {24, 11}} {
-		old, heir := w.hosts[pair[0]], w.hosts[pair[1]]
-		lid, cables := w.router.State().LIDs[old].LID, cablesOf(w.cabling.Nodes[old.Node])
-		w.Append(w.now, 0, &events.Replace{Old: old.Node, New: heir.Node})
-		w.devices.SetCut(cables, true)
-		w.rest(time.Second)
-		if info, _ := w.devices.Port(heir).Settings(); info.LID != lid {
-			t.Errorf("%v has LID %d, not %d", heir, info.LID, lid)
+	for name, engines := range map[string][2]events.Engine{
+		"under LASH":    {events.LASH, events.LASH},
+		"leaving LASH":  {events.LASH, events.UpDown},
+		"entering LASH": {events.UpDown, events.LASH},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, shapes.Torus([]int{5, 5}, 1), engines[0], 1)
+			w.rest(time.Second)
+			for _, pair := range [][2]int{{1, 13}, {7, 20}, {18, 5}, {24, 11}} {
+				old, heir := w.hosts[pair[0]], w.hosts[pair[1]]
+				lid, cables := w.router.State().LIDs[old].LID, cablesOf(w.cabling.Nodes[old.Node])
+				w.Append(w.now, 0, &events.Replace{Old: old.Node, New: heir.Node})
+				w.devices.SetCut(cables, true)
+				w.configure(func(config *events.Config) { config.Engine = engines[1] })
+				w.restart() // so that one plan does all
+				w.rest(time.Second)
+				if info, _ := w.devices.Port(heir).Settings(); info.LID != lid {
+					t.Errorf("%v has LID %d, not %d", heir, info.LID, lid)
+				}
+				w.devices.SetCut(cables, false)
+				w.configure(func(config *events.Config) { config.Engine = engines[0] })
+				w.rest(time.Second)
+				requireSound(w)
+			}
+		})
+	}
+}
+
+// A map that puts all of LASH's SLs on one VL is safe while few switches have hosts. Then it must go, and LASH stay.
+func TestQoSGivesWayToANewHostUnderLASH(t *testing.T) {
+	for seed := range uint64(4) {
+		w := newWorld(t, shapes.Torus([]int{5, 2}, 1), events.LASH, seed)
+		var late [][]fabric.Cable
+		for _, i := range w.random.Perm(len(w.hosts)) {
+			if id := w.hosts[i]; id != w.at {
+				late = append(late, cablesOf(w.cabling.Nodes[id.Node]))
+				w.devices.SetCut(late[len(late)-1], true)
+			}
 		}
-		w.devices.SetCut(cables, false)
+		setQoS(w, tablesFor(events.SL2VL{7: 1}))
 		w.rest(time.Second)
+		state := w.router.State()
+		if !state.QoS.InForce.On() {
+			w.fail("seed %d: the QoS is refused from the start", seed)
+		}
+		for _, cables := range late {
+			w.devices.SetCut(cables, false)
+			w.rest(time.Second)
+			if state.Routing.Engine != events.LASH {
+				w.fail("seed %d: the engine is %s", seed, state.Routing.Engine)
+			}
+		}
+		if state.QoS.InForce.On() {
+			w.fail("seed %d: the QoS is still in force", seed)
+		}
 		requireSound(w)
 	}
 }

@@ -93,6 +93,18 @@ type Edit struct {
 // Wave is edits that may land in any order, at most one for each switch, by rising switch.
 type Wave []Edit
 
+// OnlyDrops says whether a wave does nothing but take routes away.
+func (w Wave) OnlyDrops() bool {
+	for _, edit := range w {
+		for _, port := range edit.Runs.All() {
+			if port != events.NoRoute {
+				return false
+			}
+		}
+	}
+	return true
+}
+
 // SLs gives the SL of host traffic from one switch to another: SLs[from][to].
 // Nil means that all traffic is on SL 0.
 type SLs [][]events.SL

@@ -43,20 +43,28 @@ func (g *Gate) setSLs(sls fabric.SLs, pathSLs PathSLs) {
 func (g *Gate) SetSL2VLs(held ...fabric.SL2VLs) { g.setVLs(newVLMaps(g.wiring, held...)) }
 
 // ChangeSL2VLs changes the maps, unless the held LFTs and MFTs can deadlock while any port holds either its old map
-// or its new one, and packets that were sent under the old are still on their way.
-func (g *Gate) ChangeSL2VLs(next fabric.SL2VLs) error {
+// or its new one, and packets that were sent under the old are still on their way. The hosts of idle switches
+// start only after that, so what they send need be safe only under the new maps, which is left to the next proof.
+func (g *Gate) ChangeSL2VLs(next fabric.SL2VLs, idle ...fabric.Switch) error {
 	old := g.vls
 	if len(old.alternatives()) == 1 && maps.Equal(old.given(), next) {
 		return nil
 	}
 	g.setVLs(newVLMaps(g.wiring, append(old.alternatives(), next)...))
 	err := g.Safe()
+	safeForAll := err == nil
+	if !safeForAll && g.sls != nil && len(idle) > 0 {
+		running := g.hosts
+		isIdle := func(s fabric.Switch) bool { return slices.Contains(idle, s) }
+		running.senders = slices.DeleteFunc(slices.Clone(running.senders), isIdle)
+		err = g.proveTraffic(running, nil)
+	}
 	if err != nil {
 		g.setVLs(old)
 		return fmt.Errorf("old and new SL2VL maps together can make %w", err)
 	}
 	g.SetSL2VLs(next)
-	g.proved = true
+	g.proved = safeForAll
 	return nil
 }
 

@@ -17,7 +17,7 @@ func (g *Gate) Wave(wave fabric.Wave) error {
 	}
 	local := size <= g.limit
 	switch {
-	case onlyDrops(wave):
+	case wave.OnlyDrops():
 		g.drop(wave, local)
 		return nil
 	case local:
@@ -52,17 +52,6 @@ func measure(wave fabric.Wave, switches []events.GUID, lids int) (entries int, e
 		previous = edit.Switch
 	}
 	return entries, nil
-}
-
-func onlyDrops(wave fabric.Wave) bool {
-	for _, edit := range wave {
-		for _, port := range edit.Runs.All() {
-			if port != events.NoRoute {
-				return false
-			}
-		}
-	}
-	return true
 }
 
 func (g *Gate) drop(wave fabric.Wave, local bool) {

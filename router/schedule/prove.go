@@ -93,7 +93,7 @@ func (s Schedule) pass(gate *verify.Gate, held projector.HeldVLs) error {
 			return err
 		}
 		if len(s.SLs.VLs) > 0 {
-			if err := gate.ChangeSL2VLs(held.SL2VLs(s.SLs.VLs...)); err != nil {
+			if err := gate.ChangeSL2VLs(held.SL2VLs(s.SLs.VLs...), s.SLs.Idle...); err != nil {
 				return fmt.Errorf("%w: %w", ErrUnsafeOrder, err)
 			}
 		}

@@ -59,6 +59,18 @@ type Schedule struct {
 	verified bool // it has no waves, and Keep has checked the held LFTs
 }
 
+// Drops returns how many waves at the start only take routes away, before any new SL or link is used.
+func (s Schedule) Drops() int {
+	if s.SLs != nil {
+		return s.SLs.At
+	}
+	drops := 0
+	for drops < s.Activate && s.Waves[drops].OnlyDrops() {
+		drops++
+	}
+	return drops
+}
+
 // SLChange is the moment among the waves at which new SLs take over.
 type SLChange struct {
 	At            int // waves that go before it; they only drop entries
@@ -66,6 +78,7 @@ type SLChange struct {
 	Rows          events.SLs        // After, as the log records it
 	Moved         [][2]events.GUID  // pairs of switches whose SL changes while they may have open connections
 	VLs           []events.VLChange // are written just before
+	Idle          []fabric.Switch   // send nothing until later, since their hosts wait to be activated
 }
 
 // Only returns the schedules of a change for which there is just one.
