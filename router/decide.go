@@ -22,7 +22,7 @@ func (r *Router) Decide() *events.Plan {
 	}
 	plan, err := r.decide(false)
 	if err == nil && stopsForBalance(s, plan) {
-		plan, err = r.decide(true)
+		plan, err = r.decideGently()
 	}
 	if err != nil {
 		return &events.Plan{Basis: s.Seq, Refused: true, Reason: err.Error()}
@@ -34,13 +34,24 @@ func (r *Router) Decide() *events.Plan {
 }
 
 // stopsForBalance says whether a gain has brought a new order that drops traffic. Better balance is no reason for that
-// at an undrain, nor while other cables are still lost.
+// at an undrain, nor while other cables are lost or a loss has changed the order.
 func stopsForBalance(s *projector.State, plan *events.Plan) bool {
 	if plan.Stopped == 0 || plan.Routing == nil || len(plan.Routing.Order) == 0 {
 		return false
 	}
 	returns := slices.Contains(plan.Waves, events.Activate) && !freshDue(s)
-	return s.Pending().Has(projector.Undrain|projector.Release) || returns && len(s.Troubles.Lost.Cables) > 0
+	damaged := len(s.Troubles.Lost.Cables) > 0 || len(s.Routing.BaseOrder) > 0
+	return s.Pending().Has(projector.Undrain|projector.Release) || returns && damaged
+}
+
+// decideGently keeps the present order, and says so if no later return will bring the former one back.
+func (r *Router) decideGently() (*events.Plan, error) {
+	plan, err := r.decide(true)
+	if err == nil && len(r.state.Troubles.Lost.Cables) == 0 && slices.Contains(plan.Waves, events.Activate) {
+		plan.Notes = append(plan.Notes, "the switches keep their up/down order, since the former one would stop "+
+			"traffic for a moment: `rebalance` may spread the load better")
+	}
+	return plan, err
 }
 
 // decide assigns LIDs, and takes the first proposal for LFTs that is proved safe.

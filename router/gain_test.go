@@ -2,6 +2,7 @@ package router_test
 
 import (
 	"math/rand/v2"
+	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -14,14 +15,19 @@ import (
 
 // The order starts at the first leaf, so the loss of one of its uplinks changes the order most.
 func TestARestoreOnADamagedTreeDropsNothing(t *testing.T) {
-	for seed := range uint64(16) {
+	for run := range uint64(26) {
+		seed := run % 16
 		random, tree := rand.New(rand.NewPCG(seed, 0)), shapes.Tree3(4, 3)
 		if seed%2 == 0 {
 			tree = shapes.Cut(tree, 6, seed) // routed with the damage
 		}
 		w := upWorld(t, tree, auto)
 		g := w.graph()
-		router.SetQuickEntries(t, len(g.Switches)*len(g.Homes)/2)
+		entries, large := len(g.Switches)*len(g.Homes), run >= 16
+		if large { // too large for a search of all LFTs
+			entries /= 8
+		}
+		router.SetQuickEntries(t, entries)
 		load := w.maxLoad()
 		trunks, first := w.cables(true), w.State().Routing.Order[0]
 		random.Shuffle(len(trunks), func(i, j int) { trunks[i], trunks[j] = trunks[j], trunks[i] })
@@ -30,9 +36,11 @@ func TestARestoreOnADamagedTreeDropsNothing(t *testing.T) {
 			w.set(true, cable)
 			w.settleUnchecked()
 		}
+		advised := false
 		restore := func(cable fabric.Cable) {
 			w.set(false, cable)
 			plan, a := w.settle()
+			advised = advised || strings.Contains(strings.Join(plan.Notes, " "), "`rebalance`")
 			if len(a.dropped)+plan.Stopped > 0 {
 				t.Errorf("seed %d: %s drops %d paths: %q", seed, plan.Reason, len(a.dropped), plan.Notes)
 			}
@@ -46,6 +54,10 @@ func TestARestoreOnADamagedTreeDropsNothing(t *testing.T) {
 		}
 		for _, cable := range damage {
 			restore(cable)
+		}
+		if large && advised {
+			w.Feed(&events.Rebalance{})
+			w.settle()
 		}
 		if w.maxLoad() != load {
 			t.Errorf("seed %d: the busiest link had %d pairs, and has %d after all restores", seed, load, w.maxLoad())

@@ -172,12 +172,8 @@ var quickEntries = 8 << 20
 // for, and for a gain on a fabric that is not too large. Behind an unresponsive port anyone may be sending, so then no
 // entry can be taken for idle.
 func (j *job) canWait() bool {
-	limit := quickEntries
-	if len(j.State.Troubles.Lost.Cables) == 0 { // then stopsForBalance offers no other way
-		limit *= 4
-	}
 	asked := j.State.Pending().Has(projector.Exclusions|projector.Rebalance) || takeover.Due(&j.Request)
-	small := len(j.Graph.Switches)*len(j.Graph.Homes) <= limit
+	small := len(j.Graph.Switches)*len(j.Graph.Homes) <= quickEntries
 	return j.Unresponsive == nil && (asked || j.activate && small)
 }
 
