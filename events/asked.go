@@ -25,6 +25,7 @@ type Config struct {
 
 	Reload     *Reload `json:"reload,omitempty"`    // present if a running manager read its files again
 	Overwrites bool    `json:"overwrites,omitzero"` // Partitions win over the earlier `asked.partition` events
+	Basis      Seq     `json:"basis,omitzero"`      // if present, this is void when other settings came after that event
 }
 
 // Reload says who had a configuration read again.

@@ -4,6 +4,7 @@ import (
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/hwbridge/discovery"
 	"github.com/fabricctl/fabricctl/hwbridge/subnet"
+	"github.com/fabricctl/fabricctl/projector"
 )
 
 // discover reads the whole fabric afresh, and holds an election.
@@ -11,12 +12,16 @@ func (b *Bridge) discover() error {
 	if err := b.election.BeginDiscovery(); err != nil {
 		return err
 	}
+	began := wavesOf(b.State)
 	sweep, err := b.discovery.Restart()
 	if err != nil {
 		return err
 	}
 	b.election.AnswerDeferred()
 	if err := sweep.Walk(); err != nil {
+		return err
+	}
+	if err := b.log.Fold(0); err != nil { // the election goes by who has the log now
 		return err
 	}
 	if err := b.discovery.CheckSameFabric(); err != nil {
@@ -28,6 +33,13 @@ func (b *Bridge) discover() error {
 		}
 	}
 	b.discovery.ScheduleSweep()
+	if err := b.election.Elect(); err != nil {
+		return err
+	}
+	succeeds := b.election.IsMaster() && b.State.Topology.Origin != b.subnet.Origin.ID()
+	if succeeds && wavesOf(b.State) != began { // the last master wrote to devices that we had read
+		sweep.ReadAgain()
+	}
 	err = b.runSweep(sweep, events.OnStart, 0)
 	if err != nil || b.Observe {
 		return err
@@ -37,6 +49,16 @@ func (b *Bridge) discover() error {
 		master = other.Port
 	}
 	return b.takeover.CheckGroups(master)
+}
+
+// waves is how far the plans in a log have come.
+type waves struct {
+	plan, mftPlan events.Seq
+	done, mftDone events.Wave
+}
+
+func wavesOf(s *projector.State) waves {
+	return waves{s.Plan.Seq, s.MFTPlan.Seq, s.Plan.Done, s.MFTPlan.Done}
 }
 
 // sweepIfDue has a master read whatever traps and the clock call for.
@@ -90,13 +112,23 @@ func (b *Bridge) recordSettings(sweep *discovery.Sweep) error {
 	if err := b.callOnMaster(); err != nil {
 		return err
 	}
+	return b.keepSettings(sweep)
+}
+
+// keepSettings logs those that a takeover keeps, and starts again if a reload came first.
+func (b *Bridge) keepSettings(sweep *discovery.Sweep) error {
 	kept, err := b.takeover.Keep(sweep.Touched())
 	if kept == nil {
 		return err
 	}
 	done := b.sa.answerWith(*kept)
 	defer done()
-	return b.log.Publish(0, kept)
+	err = b.log.Publish(0, kept)
+	if err != nil || b.State.LastConfig() == b.State.Seq {
+		return err
+	}
+	b.takeover.Retract()
+	return b.keepSettings(sweep)
 }
 
 func (b *Bridge) callOnMaster() error {

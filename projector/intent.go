@@ -32,11 +32,16 @@ func (i *Intent) Partitions() []events.Partition {
 // GivesPartitions says whether a file, a takeover or a command has said anything of them.
 func (i *Intent) GivesPartitions() bool { return len(i.Config.Partitions)+len(i.PartitionEdits) > 0 }
 
+// IsVoidConfig says whether settings were made from others than the latest, and so would undo those.
+func IsVoidConfig(s *State, config *events.Config) bool {
+	return config.Basis != 0 && config.Basis < s.LastConfig()
+}
+
 // configure takes new settings, and returns a reason for each part of them that changed.
 func (i *Intent) configure(now *events.Config) Reasons {
 	was, partitions := i.Config, i.Partitions()
 	i.Config, i.PartitionEdits = *now, i.PartitionEdits.under(now)
-	i.Config.Reload, i.Config.Overwrites = nil, false // they are of this event alone
+	i.Config.Reload, i.Config.Overwrites, i.Config.Basis = nil, false, 0 // they are of this event alone
 	indexPartitions(i)
 	raised := Configured
 	sameLists := slices.Equal(was.Roots, now.Roots) && slices.Equal(was.Compute, now.Compute) &&

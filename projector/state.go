@@ -65,6 +65,9 @@ func (s *State) Apply(event events.Event) {
 	var raised Reasons
 	switch body := event.Body.(type) {
 	case *events.Config:
+		if IsVoidConfig(s, body) {
+			break
+		}
 		raised = s.Intent.configure(body)
 		s.Observed.configure(body)
 		if raised.Has(PartitionSettings) {

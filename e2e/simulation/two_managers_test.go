@@ -200,3 +200,32 @@ func TestANewMasterThatRestartsAtOnceKnowsItsOwnFabric(t *testing.T) {
 	s.do("talk", []string{"host00001", "host00002", "yes"})
 	s.do("talk", []string{"host00001", "host00003", "no"})
 }
+
+// The master raises MulticastFDBTop after the other has read SwitchInfo, and stops before that has found all.
+func TestANewMasterReadsAgainWhatTheLastWroteDuringItsDiscovery(t *testing.T) {
+	s := newStory(t, "")
+	s.do("fabric", nil)
+	w := s.w
+	addSecondManager(w, s.node("host00005"), 0)
+	defer endSecondManager(w, nil)
+	w.second.stop(5 * time.Second)
+	w.rest(4 * time.Second)
+	w.devices.Node(s.node("host00001").Node).SetDelay(600 * time.Millisecond)
+	w.run(1300 * time.Millisecond)
+	recordJoins(w, someGroup(0), events.FullMember, w.hostPorts()...)
+	w.run(100 * time.Millisecond)
+	if !w.isMaster() || w.second.isDown() || len(w.router.State().Multicast.Trees) == 0 {
+		t.Fatal("the first manager has not written the MFTs while the second runs")
+	}
+	before := len(w.log)
+	w.stop(time.Hour)
+	w.rest(time.Minute)
+	for _, event := range w.log[before:] {
+		if seen, ok := event.Body.(*events.Observation); ok && len(seen.Branches) > 0 {
+			t.Errorf("event %d has other MFTs than the switches: %v", event.Seq, seen.Branches)
+		}
+	}
+	if !w.second.isMaster() {
+		t.Error("the second manager has not taken over")
+	}
+}

@@ -113,6 +113,15 @@ func (s *Sweep) Walk() error {
 	}
 }
 
+// ReadAgain has the sweep read every node anew, since somebody else may have written to them.
+func (s *Sweep) ReadAgain() {
+	clear(s.probed)
+	s.readOrigin()
+	for _, n := range s.subnet.Switches {
+		s.queue.addAgain(n, Heavy)
+	}
+}
+
 // recheckPathTo has every switch between the SM and this one read again.
 func (s *Sweep) recheckPathTo(n *subnet.Node) {
 	for entry := n.Entry; entry != nil && entry.Peer != nil; entry = entry.Peer.Node.Entry {

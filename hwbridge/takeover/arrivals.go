@@ -17,6 +17,7 @@ const powerOn = events.DefaultPartition | events.Full
 type arrivals struct {
 	generation int
 	seen       map[events.GUID]bool
+	latest     []events.GUID      // first seen by the latest Keep
 	agreed     []events.Partition // that were in the log, and that the ports agreed with at the takeover
 }
 
@@ -26,7 +27,9 @@ func (a *arrivals) first(s *subnet.Subnet, p *subnet.Port) bool {
 		a.generation, a.seen = s.Generation, map[events.GUID]bool{}
 	}
 	known := a.seen[p.GUID]
-	a.seen[p.GUID] = true
+	if !known {
+		a.seen[p.GUID], a.latest = true, append(a.latest, p.GUID)
+	}
 	return !known
 }
 

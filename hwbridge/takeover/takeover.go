@@ -46,11 +46,12 @@ type Takeover struct {
 	// Found is what FabricConfig last read of another master's QoS.
 	Found FoundQoS
 
-	checked    bool // the first discovery is over
-	compared   int  // the generation of the subnet whose settings have been compared with the log's
-	declining  bool // to take over from the running master, since broadcast groups would change
-	broadcasts broadcasts
-	arrivals   arrivals
+	checked        bool // the first discovery is over
+	compared       int  // the generation of the subnet whose settings have been compared with the log's
+	comparedBefore int  // the latest Keep
+	declining      bool // to take over from the running master, since broadcast groups would change
+	broadcasts     broadcasts
+	arrivals       arrivals
 }
 
 // New returns a Takeover that has checked nothing.
@@ -124,6 +125,8 @@ func (t *Takeover) MayRefuse() bool {
 // Keep follows each sweep of a master, and is given the nodes that it touched. It returns the configuration that
 // keeps the fabric's settings, if the log has another.
 func (t *Takeover) Keep(touched iter.Seq[*subnet.Node]) (*events.Config, error) {
+	basis := t.State.Seq
+	t.comparedBefore, t.arrivals.latest = t.compared, nil
 	config, err := t.keepRunning(touched)
 	if err != nil {
 		return nil, err
@@ -142,7 +145,16 @@ func (t *Takeover) Keep(touched iter.Seq[*subnet.Node]) (*events.Config, error) 
 		t.Logger.Warn("no master told of the IPoIB broadcast groups of some partitions, so each gets one with the "+
 			"default Q_Key, MTU and rate; "+GroupAdvice, "partitions", unknown)
 	}
+	config.Basis = basis
 	return &config, nil
+}
+
+// Retract forgets what the latest Keep has dealt with, since its configuration was void.
+func (t *Takeover) Retract() {
+	t.compared = t.comparedBefore
+	for _, guid := range t.arrivals.latest {
+		delete(t.arrivals.seen, guid)
+	}
 }
 
 // keepRunning returns the log's configuration, or the FabricConfig if that is due. It waits for the first running

@@ -33,7 +33,7 @@ func editChanges(s *projector.State, asked *events.PartitionEdit) []Change {
 
 func reloadChanges(s *projector.State, config *events.Config) []Change {
 	asked := config.Reload
-	if asked == nil {
+	if asked == nil || projector.IsVoidConfig(s, config) {
 		return nil
 	}
 	detail := fmt.Sprintf("(%s) %s", fabric.Printable(strings.Join(asked.Changed, ", ")), byWhom(asked.User, asked.Why))

@@ -93,6 +93,9 @@ func stepOf(s *projector.State, event events.Event, changes []Change) Step {
 		if body.Observe {
 			text = "the manager was configured only to observe"
 		}
+		if projector.IsVoidConfig(s, body) {
+			text = "new settings had no effect, since others came first"
+		}
 		text = cmp.Or(Summarise(changes), text)
 	case *events.Rebalance:
 		text = "a rebalance was asked for " + byWhom(body.User, body.Why)

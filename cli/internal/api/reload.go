@@ -3,6 +3,7 @@ package api
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -45,6 +46,9 @@ var unrouted = []string{"partitions", "node-name-map", "plan"}
 
 func reload(ctx context.Context, s *Service, r ReloadRequest) (ReloadResult, error) {
 	result, plans, err := appendReload(ctx, s, r)
+	for errors.Is(err, errVoidReload) {
+		result, plans, err = appendReload(ctx, s, r)
+	}
 	if err != nil || result.Asked == 0 || !plans {
 		return result, err
 	}
@@ -70,7 +74,7 @@ func appendReload(ctx context.Context, s *Service, r ReloadRequest) (result Relo
 	if state.Config.Observe {
 		read.Notes = append(read.Notes, "this manager only observes: it records its settings, and no device gets them")
 	}
-	plans = requireMaster(state) == nil
+	plans, read.Config.Basis = requireMaster(state) == nil, state.Seq
 	result, err = previewReload(ctx, s, state, read, plans)
 	if err != nil {
 		return result, false, fmt.Errorf("nothing is changed: %w", err)
@@ -80,12 +84,27 @@ func appendReload(ctx context.Context, s *Service, r ReloadRequest) (result Relo
 	}
 	if len(read.Changed) > 0 {
 		read.Config.Reload = &events.Reload{Changed: read.Changed, User: r.User, Why: r.Why}
-		result.Asked, err = s.Manager.Append(ctx, &read.Config)
+		result.Asked, err = appendConfig(ctx, s.Manager, &read.Config)
 	}
 	if err == nil {
 		read.Accept(!standby)
 	}
 	return result, plans, err
+}
+
+var errVoidReload = errors.New("a takeover has kept some of the fabric's settings meanwhile")
+
+func appendConfig(ctx context.Context, m *Manager, config *events.Config) (events.Seq, error) {
+	seq, err := m.Append(ctx, config)
+	if err != nil {
+		return 0, err
+	}
+	var void bool
+	err = m.Projection.Read(ctx, projector.When{Seq: seq}, func(s *projector.State) { void = s.LastConfig() != seq })
+	if void {
+		return 0, errVoidReload
+	}
+	return seq, err
 }
 
 // StandbyReload is what a standby says of its reload.
