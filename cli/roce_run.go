@@ -75,11 +75,10 @@ func (r roceRun) setEnvironment() error {
 	if err != nil {
 		return err
 	}
-	const separators = ": "
-	if strings.ContainsAny(library, separators) {
+	if strings.ContainsAny(library, ": ") {
 		return fmt.Errorf("LD_PRELOAD cannot hold %q, which has a space or a colon", library)
 	}
-	others := strings.FieldsFunc(os.Getenv("LD_PRELOAD"), func(c rune) bool { return strings.ContainsRune(separators, c) })
+	others := strings.Fields(strings.ReplaceAll(os.Getenv("LD_PRELOAD"), ":", " "))
 	others = slices.DeleteFunc(others, func(other string) bool { return other == library })
 	// Ours comes first, since another preload's dlsym does not find it.
 	os.Setenv("LD_PRELOAD", strings.Join(append([]string{library}, others...), ":"))

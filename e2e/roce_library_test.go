@@ -37,9 +37,8 @@ var mockVerbs = sync.OnceValue(func() string {
 		fabricctl roce library --output "$0/libfabricctl-roce.so"
 		$cc -fsyntax-only layout.c
 		$cc -fPIC -c mock.c -o "$0/mock.o"
-		for name in libibverbs.so.1 libibverbs-copy.so; do
-			$cc -shared "$0/mock.o" -Wl,--version-script=mock.map,-soname=$name -o "$0/$name"
-		done
+		mock() { $cc -shared "$0/mock.o" -Wl,--version-script=mock.map,-soname=$1,--hash-style=$2 -o "$0/$1"; }
+		mock libibverbs.so.1 sysv && mock libibverbs-copy.so gnu
 		$cc -fPIC -shared other.c -o "$0/other.so"
 		$cc -fPIC -c plugin.c -o "$0/plugin.o"
 		$cc -fPIC -c job.c -o "$0/job.o"
@@ -182,7 +181,8 @@ func TestLibrarySteersHoweverVerbsAreLoaded(t *testing.T) {
 	router := serveMockRouter(t, socket)
 	for _, how := range [][2]string{
 		{"job-linked", "linked"}, {"job-linked", "dlvsym"}, {"job-sanitized", "linked"}, {"job-sanitized", "dlsym"},
-		{"job", "dlvsym"}, {"job", "dlsym"}, {"job", "global"}, {"job", "reloaded"}, {"job", "plugin"}, {"job", "second"},
+		{"job", "dlvsym"}, {"job", "dlsym"}, {"job", "global"}, {"job", "reloaded"},
+		{"job", "plugin"}, {"job", "second"},
 	} {
 		t.Run(how[0]+" "+how[1], func(t *testing.T) {
 			job := startVerbsJob(t, socket, how[0], how[1], "SLURM_JOB_ID=1234")

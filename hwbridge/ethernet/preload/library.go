@@ -69,7 +69,8 @@ func CachedLibrary() (string, error) {
 		text, _ := source.ReadFile(name) // it is embedded
 		sum.Write(text)
 	}
-	return filepath.Join(cache, "fabricctl", fmt.Sprintf("roce-%s-%.4x", runtime.GOARCH, sum.Sum(nil)), libraryName), nil
+	build := fmt.Sprintf("roce-%s-%.4x", runtime.GOARCH, sum.Sum(nil))
+	return filepath.Join(cache, "fabricctl", build, libraryName), nil
 }
 
 // BuildLibrary compiles the library with $CC, or cc. It replaces the file whole, since programs may have it loaded.

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"maps"
 	"os"
@@ -114,7 +115,7 @@ func (u *user) read(name string) {
 			u.update(p, nil)
 			delete(u.processes, name)
 		}
-		if before != nil && owner(before) == u.uid && (before.Size() > 0 || time.Since(before.ModTime()) > maxEmptyAge) {
+		if before != nil && owner(before) == u.uid && !mayBeNew(before) {
 			_ = os.Remove(path) // or the next sweep tries again
 		}
 	case err != nil: // the next sweep tries again
@@ -128,6 +129,8 @@ func (u *user) read(name string) {
 		u.update(p, content)
 	}
 }
+
+func mayBeNew(file fs.FileInfo) bool { return file.Size() == 0 && time.Since(file.ModTime()) < maxEmptyAge }
 
 func (u *user) update(p *process, content table) {
 	for slot := range max(p.table.slots(), content.slots()) {

@@ -33,33 +33,65 @@ static const void *section(const struct link_map *object, Elf64_Sxword tag)
 	return NULL;
 }
 
-/* Returns the default version of a function that an object exports, by its GNU hash table. */
-static void *function_in(const struct link_map *object, const char *name)
+/* Returns the address of an object's symbol, if that is the default version of a function of this name. */
+static void *match(const struct link_map *object, uint32_t index, const char *name)
 {
-	const struct {
-		uint32_t buckets, first_symbol, bloom_words, bloom_shift;
-		uint64_t bloom[];
-	} *table = section(object, DT_GNU_HASH);
-	const Elf64_Sym *symbols = section(object, DT_SYMTAB);
+	const Elf64_Sym *symbol = (const Elf64_Sym *)section(object, DT_SYMTAB) + index;
 	const Elf64_Versym *versions = section(object, DT_VERSYM);
 	const char *names = section(object, DT_STRTAB);
-	if (!table || !table->buckets || !symbols || !names)
+	bool defined = symbol->st_shndx != SHN_UNDEF && ELF64_ST_TYPE(symbol->st_info) == STT_FUNC;
+	bool hidden = versions && (versions[index] & 0x8000);
+	if (!defined || hidden || !names || !same(names + symbol->st_name, name))
 		return NULL;
+	return (void *)(object->l_addr + symbol->st_value);
+}
 
+struct gnu_hash {
+	uint32_t buckets, first_symbol, bloom_words, bloom_shift;
+	uint64_t bloom[]; /* and then the buckets and the chains */
+};
+
+static void *by_gnu_hash(const struct link_map *object, const struct gnu_hash *table, const char *name)
+{
 	uint32_t hash = 5381;
 	for (const char *c = name; *c; c++)
 		hash = hash * 33 + (uint8_t)*c;
 	const uint32_t *buckets = (const uint32_t *)(table->bloom + table->bloom_words);
 	const uint32_t *chains = buckets + table->buckets;
 	for (uint32_t i = buckets[hash % table->buckets]; i; i++) {
-		bool defined = symbols[i].st_shndx != SHN_UNDEF && ELF64_ST_TYPE(symbols[i].st_info) == STT_FUNC;
-		bool hidden = versions && (versions[i] & 0x8000);
-		if (defined && !hidden && same(names + symbols[i].st_name, name))
-			return (void *)(object->l_addr + symbols[i].st_value);
-		if (chains[i - table->first_symbol] & 1)
-			break;
+		uint32_t entry = chains[i - table->first_symbol]; /* a hash, whose lowest bit ends the chain */
+		void *found = entry >> 1 == hash >> 1 ? match(object, i, name) : NULL;
+		if (found || (entry & 1))
+			return found;
 	}
 	return NULL;
+}
+
+struct sysv_hash {
+	uint32_t buckets, chains, entries[];
+};
+
+static void *by_sysv_hash(const struct link_map *object, const struct sysv_hash *table, const char *name)
+{
+	uint32_t hash = 0;
+	for (const char *c = name; *c; c++) {
+		hash = hash * 16 + (uint8_t)*c;
+		hash = (hash ^ (hash >> 24 & 0xF0)) & 0x0FFFFFFF;
+	}
+	void *found = NULL;
+	for (uint32_t i = table->entries[hash % table->buckets]; i && !found; i = table->entries[table->buckets + i])
+		found = match(object, i, name);
+	return found;
+}
+
+/* Returns a function that an object exports. */
+static void *function_in(const struct link_map *object, const char *name)
+{
+	const struct gnu_hash *gnu = section(object, DT_GNU_HASH);
+	if (gnu)
+		return gnu->buckets ? by_gnu_hash(object, gnu, name) : NULL;
+	const struct sysv_hash *sysv = section(object, DT_HASH);
+	return sysv && sysv->buckets ? by_sysv_hash(object, sysv, name) : NULL;
 }
 
 /* A search for a function, among the objects that were loaded after this one. */
@@ -181,13 +213,17 @@ static const struct verb {
 static void *(*_Atomic next_dlsym)(void *, const char *);
 static void *(*_Atomic next_dlvsym)(void *, const char *, const char *);
 
-/* This needs no lock, since the search ends among the objects that came with the program, which stay. */
-static NOT_INLINED void find_next_lookups(void)
+/*
+ * This needs no lock, since the search ends among the objects that came with the program, which stay.
+ * Before glibc 2.34, a program that refers to dlsym only weakly may have none.
+ */
+static NOT_INLINED bool find_next_lookups(void)
 {
 	if (next_dlsym)
-		return;
+		return true;
 	next_dlvsym = run_search(&(struct search){.name = "dlvsym"});
 	next_dlsym = run_search(&(struct search){.name = "dlsym"});
+	return next_dlsym;
 }
 
 static void *look_up(void *handle, const char *name, const char *version)
@@ -230,7 +266,8 @@ static NOT_INLINED void *wrap(const struct verb *verb, void *handle, const char 
 
 EXPORT void *dlsym(void *handle, const char *name)
 {
-	find_next_lookups();
+	if (!find_next_lookups())
+		return NULL;
 	const struct verb *verb = verb_for(handle, name, NULL);
 	if (verb)
 		return wrap(verb, handle, NULL);
@@ -239,7 +276,8 @@ EXPORT void *dlsym(void *handle, const char *name)
 
 EXPORT void *dlvsym(void *handle, const char *name, const char *version)
 {
-	find_next_lookups();
+	if (!find_next_lookups())
+		return NULL;
 	const struct verb *verb = verb_for(handle, name, version);
 	if (verb)
 		return wrap(verb, handle, version);
