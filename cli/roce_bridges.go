@@ -14,6 +14,7 @@ import (
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/events/embedded"
 	bridge "github.com/fabricctl/fabricctl/hwbridge/ethernet"
+	"github.com/fabricctl/fabricctl/hwbridge/ethernet/preload"
 	"github.com/fabricctl/fabricctl/projector/ethernet"
 	"github.com/fabricctl/fabricctl/projector/ethernet/table"
 )
@@ -61,6 +62,7 @@ type roceHost struct {
 	deviceFlags
 	File    string   `arg:"" optional:"" type:"path" help:"A file to keep, as JSON, with the ports of registered jobs."`
 	Address []string `placeholder:"IP" help:"An address from which it speaks RoCE; one for each rail (default: those in the log, and those of its RoCE ports)."`
+	socketFlag
 }
 
 func (h roceHost) Run(c *call) error {
@@ -79,6 +81,15 @@ func (h roceHost) Run(c *call) error {
 	}
 	host := bridge.NewHost(options)
 	group, ctx := errgroup.WithContext(c.ctx)
+	programs, err := preload.Listen(h.Socket, host, options.Logger) // first, so that what survived is in the whole set
+	switch {
+	case err == nil:
+		group.Go(func() error { return programs.Serve(ctx) })
+	case h.File != "":
+		options.Logger.Warn("only the file is kept, and no program is steered", "why", err)
+	default:
+		return fmt.Errorf("%w (--socket names another place)", err)
+	}
 	group.Go(func() error { return host.Run(ctx) })
 	err = group.Wait()
 	if errors.Is(err, bridge.ErrReplaced) {
