@@ -33,7 +33,8 @@ import (
 var mockVerbs = sync.OnceValue(func() string {
 	folder := filepath.Dir(must(exec.LookPath("fabricctl")))
 	build := exec.Command("sh", "-ec", `
-		cc="cc -Werror -I$(./fetch.sh verbs)/own/usr/include -L$0 -Wl,-rpath,$0" && cd testdata/preload
+		cc="cc -Werror -I$(./fetch.sh verbs)/own/usr/include -L$0 -Wl,-rpath,$0,--disable-new-dtags"
+		cd testdata/preload
 		fabricctl roce library --output "$0/libfabricctl-roce.so"
 		$cc -fsyntax-only layout.c
 		$cc -fPIC -c mock.c -o "$0/mock.o"

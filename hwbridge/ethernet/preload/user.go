@@ -130,7 +130,9 @@ func (u *user) read(name string) {
 	}
 }
 
-func mayBeNew(file fs.FileInfo) bool { return file.Size() == 0 && time.Since(file.ModTime()) < maxEmptyAge }
+func mayBeNew(file fs.FileInfo) bool {
+	return file.Size() == 0 && time.Since(file.ModTime()) < maxEmptyAge
+}
 
 func (u *user) update(p *process, content table) {
 	for slot := range max(p.table.slots(), content.slots()) {

@@ -254,8 +254,11 @@ static bool is_loaded(const struct verb *verb, const void *function)
 static NOT_INLINED void *wrap(const struct verb *verb, void *handle, const char *version)
 {
 	void *found = look_up(handle, verb->name, version);
-	if (found == verb->linked)
+	if (found == verb->linked) {
 		found = look_up(RTLD_NEXT, verb->name, version);
+		if (!found) /* in an old glibc, RTLD_NEXT fails with nothing for dlerror */
+			return look_up(handle, verb->name, "NONE");
+	}
 	if (!is_loaded(verb, found))
 		return found;
 	void *before = *verb->real;
