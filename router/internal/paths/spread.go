@@ -23,27 +23,30 @@ type destination struct {
 // and roughly even.
 func spread(n *Net, lineup []fabric.Host) {
 	exits, destinations, strides := exitsOf(n), destinationsOf(n, lineup), stridesOf(n)
-	homes := allSwitches(n.Graph)
-	slices.SortStableFunc(homes, func(a, b fabric.Switch) int { return exits[a].compare(exits[b]) }) // twins together
-	cores.Each(len(homes), 32, func() func(int) {
-		w, f := newWays(exits), filler{net: n}
-		return func(i int) {
-			home := homes[i]
-			w.find(home)
-			f.destinations, f.stride = destinations[home], 0
-			for _, destination := range f.destinations {
-				n.Routes[home][destination.lid] = n.Graph.Homes[destination.lid].Port
-			}
-			for _, s := range w.near[1:] {
-				f.fill(s, w.from[s].safest(), strides[s])
-			}
-		}
+	groups := twinsOf(n.Graph, exits)
+	cores.Each(len(groups), 6, func() func(int) {
+		f := filler{net: n, ways: newWays(exits), strides: strides}
+		return func(i int) { f.fillTwins(groups[i], destinations) }
 	})
 }
 
-// A filler sets the entries for the LIDs of one home. Switches of one level choose alike, so it keeps the last choices.
+// twinsOf groups the switches that have the same neighbours. One with none is alone.
+func twinsOf(g *fabric.Graph, all []exits) (groups [][]fabric.Switch) {
+	switches, first := allSwitches(g), 0
+	slices.SortStableFunc(switches, func(a, b fabric.Switch) int { return all[a].compare(all[b]) })
+	for i, s := range switches {
+		if i == len(switches)-1 || len(g.Switches[s].Links) == 0 || all[s].compare(all[switches[i+1]]) != 0 {
+			groups, first = append(groups, switches[first:i+1]), i+1
+		}
+	}
+	return groups
+}
+
+// A filler sets the entries for some LIDs. Switches of one level choose alike, so it keeps the last choices.
 type filler struct {
 	net          *Net
+	ways         *ways
+	strides      []uint32 // by switch
 	destinations []destination
 
 	stride  uint32
@@ -51,7 +54,34 @@ type filler struct {
 	choices []uint8 // by destination
 }
 
-func (f *filler) fill(s fabric.Switch, options []hop, stride uint32) {
+// fillTwins sets the entries for all their LIDs. A switch that is not their neighbour has the same ways to each, so
+// its LFT is written in one go. The first twin and the neighbours are then put right for each of the others.
+func (f *filler) fillTwins(twins []fabric.Switch, destinations [][]destination) {
+	f.ways.find(twins[0])
+	f.destinations, f.stride = f.destinations[:0], 0
+	for _, home := range twins {
+		f.destinations = append(f.destinations, destinations[home]...)
+	}
+	for _, s := range f.ways.near[1:] {
+		f.fill(s)
+	}
+	for _, home := range twins {
+		for _, destination := range destinations[home] {
+			f.net.Routes[home][destination.lid] = f.net.Graph.Homes[destination.lid].Port
+		}
+	}
+	for _, home := range twins[1:] {
+		f.ways.find(home)
+		f.destinations, f.stride = append(f.destinations[:0], destinations[home]...), 0
+		f.fill(twins[0])
+		for _, link := range f.net.Graph.Switches[home].Links {
+			f.fill(link.To)
+		}
+	}
+}
+
+func (f *filler) fill(s fabric.Switch) {
+	options, stride := f.ways.from[s].safest(), f.strides[s]
 	if stride != f.stride || len(options) != f.options {
 		f.stride, f.options, f.choices = stride, len(options), f.choices[:0]
 		for _, destination := range f.destinations {
