@@ -53,11 +53,22 @@ func (t *Takeover) newPorts(nodes iter.Seq[*subnet.Node]) (ports []*subnet.Port)
 		}
 	}
 	hasLID := func(p *subnet.Port) bool { return p.Info.LID.Valid() }
-	if len(ports) == 0 || !slices.ContainsFunc(ports, hasLID) && len(t.runningPorts()) == 0 {
+	if len(ports) == 0 || !slices.ContainsFunc(ports, hasLID) && !anyRunning(t.Subnet) {
 		return nil // the whole fabric has just been powered on
 	}
 	slices.SortFunc(ports, func(a, b *subnet.Port) int { return a.ID().Compare(b.ID()) })
 	return ports
+}
+
+func anyRunning(s *subnet.Subnet) bool {
+	for _, n := range s.Nodes {
+		for p := range n.AllPorts {
+			if p.Running() {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // Admit returns partitions in which more ports have the PKeys that they come with. It changes none that an operator

@@ -60,9 +60,13 @@ func (f Frame) layoutFor(next Frame, changed []events.GUID) *layout {
 	stale := map[events.GUID]bool{}
 	for _, guid := range changed {
 		stale[guid] = true
-		for _, node := range []*fabric.Node{f.Topology.Nodes[guid], next.Topology.Nodes[guid]} {
+		was, is := f.Topology.Nodes[guid], next.Topology.Nodes[guid]
+		same := was != nil && is != nil && was.Node == is.Node
+		for _, node := range []*fabric.Node{was, is} {
 			for i := 0; node != nil && i < len(node.Ports); i++ {
-				stale[node.Ports[i].Peer.Node] = true
+				if !same || was.Ports[i] != is.Ports[i] {
+					stale[node.Ports[i].Peer.Node] = true
+				}
 			}
 		}
 	}
