@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"flag"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"runtime/pprof"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -26,7 +28,7 @@ import (
 )
 
 var (
-	rounds   = flag.Int("rounds", 3, "how often BenchmarkChanges makes each change, each time at another place")
+	rounds   = flag.Int("rounds", 5, "how often BenchmarkChanges makes each change, each time at another place")
 	profiles = flag.String("profiles", "", "a folder for a CPU profile of each change")
 )
 
@@ -47,8 +49,12 @@ var trees = []tree{
 // change, also as a multiple of that on the smallest tree. A pattern picks rows: Changes/^(648|11664)$/whole/host.
 //
 // The time is all that the process uses until it is quiet again, less what it uses when idle. The SMPs are those up to
-// SUBNET UP, so a sweep that follows adds to the time alone. A damaged fabric lacks 2% of its cables between switches.
-// In a hung one a top switch is unresponsive, and in a joined one every host joins the broadcast group when it is up.
+// SUBNET UP, so a sweep that follows adds to the time alone. A whole collection of garbage, or a periodic check of the
+// log's files, can cost more than a change and falls into it by chance. So each change is charged its share of a
+// collection, by what it allocates, and a row is the median of its rounds.
+//
+// A damaged fabric lacks 2% of its cables between switches. In a hung one a top switch is unresponsive, and in a
+// joined one every host joins the broadcast group when it is up.
 func BenchmarkChanges(b *testing.B) {
 	smallest := map[string]cost{}
 	for _, tree := range trees {
@@ -81,13 +87,13 @@ func measureChanges(b *testing.B, tree tree, condition string, report func(strin
 			if shared == nil {
 				shared = startTrial(owner, tree, condition, nil)
 			}
-			var loss, gain cost
+			var loss, gain []cost
 			for _, place := range places(kind.place) {
-				loss.add(shared.change(b, kind.loss, place, true))
-				gain.add(shared.change(b, kind.gain, place, false))
+				loss = append(loss, shared.change(b, kind.loss, place, true))
+				gain = append(gain, shared.change(b, kind.gain, place, false))
 			}
-			report(kind.loss, loss)
-			report(kind.gain, gain)
+			report(kind.loss, median(loss))
+			report(kind.gain, median(gain))
 		})
 	}
 	if shared != nil {
@@ -95,11 +101,11 @@ func measureChanges(b *testing.B, tree tree, condition string, report func(strin
 	}
 	b.Run("new", func(b *testing.B) {
 		t := startTrial(b, tree, condition, places(tree.leaf))
-		var gain cost
+		var gain []cost
 		for _, place := range places(tree.leaf) {
-			gain.add(t.change(b, "new switch", place, false))
+			gain = append(gain, t.change(b, "new switch", place, false))
 		}
-		report("new switch", gain)
+		report("new switch", median(gain))
 	})
 }
 
@@ -112,18 +118,20 @@ func places(format string) (names []string) {
 }
 
 type cost struct {
-	cpu           time.Duration
-	smps, changes uint64
+	cpu  time.Duration
+	smps uint64
 }
 
-func (c *cost) add(more cost) { *c = cost{c.cpu + more.cpu, c.smps + more.smps, c.changes + 1} }
+func median(costs []cost) cost {
+	slices.SortFunc(costs, func(a, b cost) int { return cmp.Compare(a.perSMP(), b.perSMP()) })
+	return costs[len(costs)/2]
+}
 
 func (c cost) perSMP() float64 { return c.cpu.Seconds() / float64(c.smps) }
 
 func (c cost) beside(smallest cost) string {
-	text := fmt.Sprintf("%9.1f ms %7d SMPs %8.1f µs each",
-		c.cpu.Seconds()*1e3/float64(c.changes), c.smps/c.changes, c.perSMP()*1e6)
-	if smallest.changes == 0 || smallest == c {
+	text := fmt.Sprintf("%9.1f ms %7d SMPs %8.1f µs each", c.cpu.Seconds()*1e3, c.smps, c.perSMP()*1e6)
+	if smallest.smps == 0 || smallest == c {
 		return text
 	}
 	return fmt.Sprintf("%s %6.1f times", text, c.perSMP()/smallest.perSMP())
@@ -186,7 +194,12 @@ func startTrial(b *testing.B, tree tree, condition string, absent []string) *tri
 	}
 	awaitQuiet(2 * time.Second)
 	runtime.GC()
-	t.idle = busyShare(checkInterval)
+	var shares []float64
+	for range 5 {
+		shares = append(shares, busyShare(700*time.Millisecond))
+	}
+	slices.Sort(shares)
+	t.idle = shares[len(shares)/2]
 	return t
 }
 
@@ -211,6 +224,7 @@ func (t *trial) change(b *testing.B, name, place string, cut bool) cost {
 	case <-t.ups:
 	default:
 	}
+	collection, heap := collect()
 	if *profiles != "" {
 		row := strings.NewReplacer("/", "-", " ", "-").Replace(filepath.Dir(b.Name()) + "-" + name)
 		file := must(os.CreateTemp(*profiles, strings.TrimPrefix(row, "BenchmarkChanges-")+".*.pprof"))
@@ -232,7 +246,18 @@ func (t *trial) change(b *testing.B, name, place string, cut bool) cost {
 	}
 	awaitQuiet(700 * time.Millisecond) // longer than any part puts off its work
 	idle := time.Duration(t.idle * float64(time.Since(began)))
-	return cost{cpu: cpuTime() - used - idle, smps: t.sentByUp.Load() - sent}
+	spent := cpuTime() - used - idle
+	garbage := float64(readHeapUse().allocated-heap.allocated) / float64(heap.live) // as a part of what starts one
+	return cost{cpu: spent + time.Duration(garbage*float64(collection)), smps: t.sentByUp.Load() - sent}
+}
+
+// collect returns the time that a collection of garbage takes, and the heap after it.
+func collect() (time.Duration, heapUse) {
+	used := cpuTime()
+	runtime.GC()
+	took := cpuTime() - used
+	awaitQuiet(200 * time.Millisecond)
+	return took, readHeapUse()
 }
 
 func (t *trial) join(host events.PortID, guid events.GUID) {
