@@ -2,6 +2,7 @@ package projector
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/fabric"
@@ -32,7 +33,16 @@ type Observed struct {
 	Finding     *events.Finding // on its LFTs; nil while they may be changing
 	ForeignLIDs ForeignLIDs     // since the latest plan
 
-	pool *fabric.LFTPool // if not nil, it has the LFTs
+	pool  *fabric.LFTPool  // if not nil, it has the LFTs
+	ports *fabric.PortPool // likewise
+}
+
+// SharePorts has a state keep its nodes' ports in a pool from now on.
+func SharePorts(s *State, pool *fabric.PortPool) {
+	s.ports = pool
+	for _, node := range s.Topology.Nodes {
+		pool.Share(s.Seq, node)
+	}
 }
 
 // ShareLFTs has a state keep its LFTs in a pool from now on. Nothing may then write to them in place.
@@ -66,7 +76,7 @@ func (o *Observed) configure(config *events.Config) {
 	o.Topology.Rename(config.Names)
 }
 
-func (o *Observed) observe(seen *events.Observation) Reasons {
+func (o *Observed) observe(seen *events.Observation, seq events.Seq) Reasons {
 	raised := News
 	o.Master, o.Finding, o.WaveFailed = seen.Master, seen.Finding, false
 	o.Prefix = cmp.Or(seen.Prefix, o.Prefix)
@@ -76,6 +86,11 @@ func (o *Observed) observe(seen *events.Observation) Reasons {
 	}
 	answering := answeringAgain(o.Topology, seen)
 	o.Topology.Observe(seen)
+	for i, port := range seen.Ports {
+		if i == 0 || port.Node != seen.Ports[i-1].Node {
+			o.ports.Share(seq, o.Topology.Nodes[port.Node])
+		}
+	}
 	o.PKeyTables.observe(o.Topology, seen)
 	for _, guid := range answering {
 		if node := o.Topology.Nodes[guid]; node != nil && node.IsSwitch() {
@@ -152,7 +167,7 @@ func (o *Observed) acknowledge(step events.Step, failed failures, decided *Decid
 	switch step {
 	case events.Address:
 		o.Addressed = seq
-		setLIDs(o, decided.LIDs, failed)
+		setLIDs(o, decided.LIDs, failed, seq)
 		if len(failed) == 0 && len(o.Unknown.Nodes) == 0 {
 			decided.SMLIDs = SMLIDs{decided.LIDs[o.Topology.Origin].LID}
 		}
@@ -168,27 +183,40 @@ func (o *Observed) acknowledge(step events.Step, failed failures, decided *Decid
 			o.SLs = decided.Plan.Levels
 		}
 	case events.Activate:
-		activate(o, failed)
+		activate(o, failed, seq)
 	}
 }
 
-func setLIDs(o *Observed, lids AssignedLIDs, failed failures) {
+func setLIDs(o *Observed, lids AssignedLIDs, failed failures, seq events.Seq) {
 	smLID := lids[o.Topology.Origin].LID
-	for node := range o.Unsettled.In(o.Topology) {
+	editUnsettled(o, seq, func(node *fabric.Node) {
 		for port := range node.Addressed() {
 			if given := lids[port.PortID]; given.LID != 0 && !failed.at(port.PortID) {
 				port.LID, port.LMC, port.Manager = given.LID, given.LMC, smLID
 			}
 		}
-	}
+	})
 }
 
-func activate(o *Observed, failed failures) {
-	for node := range o.Unsettled.In(o.Topology) {
+func activate(o *Observed, failed failures, seq events.Seq) {
+	editUnsettled(o, seq, func(node *fabric.Node) {
 		for i := range node.Ports {
 			if port := &node.Ports[i]; port.State == events.Waiting && !failed.at(port.PortID) {
 				port.State = events.Active
 			}
+		}
+	})
+}
+
+// editUnsettled has a copy of each unsettled node edited, and replaces the node's ports if the copy's then differ.
+func editUnsettled(o *Observed, seq events.Seq, edit func(*fabric.Node)) {
+	var draft fabric.Node
+	for node := range o.Unsettled.In(o.Topology) {
+		draft.Node, draft.Ports = node.Node, append(draft.Ports[:0], node.Ports...)
+		edit(&draft)
+		if !slices.Equal(draft.Ports, node.Ports) {
+			node.Ports = slices.Clone(draft.Ports)
+			o.ports.Share(seq, node)
 		}
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/gob"
 	"errors"
+	"maps"
+	"slices"
 
 	"github.com/klauspost/compress/zstd"
 
@@ -14,7 +16,8 @@ import (
 // SnapshotVersion changes whenever State or the fold does, so that older snapshots are thrown away.
 const SnapshotVersion = 9
 
-// A snapshot holds LFTs packed, one switch at a time, since all together they can be 160 MB.
+// A snapshot holds LFTs packed, one switch at a time, since all together they can be 160 MB. Gob keeps a whole value
+// in memory, so the nodes and the LFTs come first, in pieces, which decoding adds to the same maps.
 type snapshot struct {
 	Version int // gob would read another version's, and silently drop each field that was renamed
 	State   State
@@ -23,20 +26,43 @@ type snapshot struct {
 
 // Snapshot returns the state as bytes. They are for caches and queries, and no format to keep.
 func (s *State) Snapshot() ([]byte, error) {
-	whole := snapshot{SnapshotVersion, *s, map[events.GUID]events.Runs{}}
-	whole.State.LFTs = nil
-	for guid, lft := range s.LFTs {
-		if len(lft) > 0 {
-			whole.Packed[guid] = events.Runs{{Ports: lft}}
-		}
-	}
 	var out bytes.Buffer
 	packer, err := zstd.NewWriter(&out, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1))
 	if err != nil {
 		return nil, err
 	}
-	err = errors.Join(gob.NewEncoder(packer).Encode(&whole), packer.Close())
+	encoder := gob.NewEncoder(packer)
+	for _, piece := range piecesOf(s) {
+		err = errors.Join(err, encoder.Encode(piece))
+	}
+	err = errors.Join(err, packer.Close())
 	return out.Bytes(), err
+}
+
+// piecesOf returns snapshots that add up to a state. Only the last has the version.
+func piecesOf(s *State) (pieces []*snapshot) {
+	const pieceSize = 256
+	for guids := range slices.Chunk(slices.Collect(maps.Keys(s.Topology.Nodes)), pieceSize) {
+		piece := new(snapshot)
+		piece.State.Topology = fabric.NewTopology()
+		for _, guid := range guids {
+			piece.State.Topology.Nodes[guid] = s.Topology.Nodes[guid]
+		}
+		pieces = append(pieces, piece)
+	}
+	for guids := range slices.Chunk(slices.Collect(maps.Keys(s.LFTs)), pieceSize) {
+		piece := &snapshot{Packed: map[events.GUID]events.Runs{}}
+		for _, guid := range guids {
+			if len(s.LFTs[guid]) > 0 {
+				piece.Packed[guid] = events.Runs{{Ports: s.LFTs[guid]}}
+			}
+		}
+		pieces = append(pieces, piece)
+	}
+	rest := &snapshot{Version: SnapshotVersion, State: *s}
+	rest.State.Topology, rest.State.LFTs = new(*s.Topology), nil
+	rest.State.Topology.Nodes = nil
+	return append(pieces, rest)
 }
 
 // Restore undoes the Snapshot of this version.
@@ -46,9 +72,11 @@ func Restore(packed []byte) (*State, error) {
 		return nil, err
 	}
 	defer unpacker.Close()
-	whole := snapshot{State: *NewState()}
-	if err := gob.NewDecoder(unpacker).Decode(&whole); err != nil {
-		return nil, err
+	whole, decoder := snapshot{State: *NewState()}, gob.NewDecoder(unpacker)
+	for whole.Version == 0 {
+		if err := decoder.Decode(&whole); err != nil {
+			return nil, err
+		}
 	}
 	if whole.Version != SnapshotVersion {
 		return nil, errors.New("another version of fabricctl wrote it")

@@ -186,7 +186,7 @@ func (s *State) applyObservation(seen *events.Observation) Reasons {
 	left := departureOf(s.Topology, seen)
 	becameMaster := seen.Master == 0 && (s.Master != 0 || seen.Trigger == events.OnStart)
 
-	raised |= s.Observed.observe(seen)
+	raised |= s.Observed.observe(seen, s.Seq)
 	if raised.Has(OtherMaster) {
 		s.ForeignLIDs.note(seen.Ports, s.Seq)
 	}

@@ -242,9 +242,7 @@ func (b *Builder) copyNode(guid events.GUID) {
 	case held == nil:
 		b.nodes.Delete(guid)
 	case old == nil || old.Node != held.Node || old.Alias != held.Alias || !slices.Equal(old.Ports, held.Ports):
-		clone := *held
-		clone.Ports = slices.Clone(held.Ports)
-		b.nodes.Set(guid, &clone)
+		b.nodes.Set(guid, new(*held))
 	}
 }
 

@@ -15,7 +15,7 @@ type port struct {
 	info         mad.PortInfo
 	peer         *port // nil while it has no cable, or that is cut or training
 	training     *training
-	sm           mad.SMInfo
+	sm           lazy[mad.SMInfo]
 	manager      *SMPort // or nil
 	reregistered int     // times that it was told to register again
 
@@ -23,9 +23,10 @@ type port struct {
 	vlArb    lazy[vlArbTables]
 	pkeys    []events.PKey // nil until it is first used
 	counters lazy[portCounters]
-
-	answers, reports []mad.Packet // that have come from the SA
+	fromSA   lazy[delivered]
 }
+
+type delivered struct{ answers, reports []mad.Packet }
 
 type vlArbTables struct{ low, high mad.VLArb }
 
@@ -137,19 +138,20 @@ func (p Port) Ask(query mad.MAD) bool {
 func (p Port) NextAnswer() *mad.Packet {
 	p.f.mu.Lock()
 	defer p.f.mu.Unlock()
-	if len(p.answers) == 0 {
+	answers := p.fromSA.read().answers
+	if len(answers) == 0 {
 		return nil
 	}
-	answer := &p.answers[0]
-	p.answers = p.answers[1:]
-	return answer
+	p.fromSA.edit().answers = answers[1:]
+	return &answers[0]
 }
 
 // Reports takes those that have reached the port. The port answers one by Ask.
 func (p Port) Reports() (reports []mad.Packet) {
 	p.f.mu.Lock()
 	defer p.f.mu.Unlock()
-	reports, p.reports = p.reports, nil
+	come := p.fromSA.edit()
+	reports, come.reports = come.reports, nil
 	return reports
 }
 

@@ -11,13 +11,13 @@ func serveSMInfo(p *port, set bool, what mad.Modifier, data *mad.Data) (_ mad.St
 	if p.info.CapabilityMask&mad.IsSM == 0 || p.node.fault == Hung {
 		return 0, false
 	}
-	from, own := mad.DecodeSMInfo(data), p.sm
+	from, own := mad.DecodeSMInfo(data), p.sm.read()
 	switch {
 	case !set:
 	case from.SMKey != own.SMKey:
 		own.SMKey = 0
 	case what == mad.Handover && from.State == mad.Master:
-		p.sm.State = mad.Master
+		p.sm.edit().State = mad.Master
 	case what != mad.Acknowledge || from.State != mad.Standby:
 		return mad.BadValue, true
 	}
@@ -31,7 +31,8 @@ func (p Port) SetSM(state mad.SMState) {
 	p.f.mu.Lock()
 	defer p.f.mu.Unlock()
 	own := p.addressed()
-	own.sm.GUID, own.sm.State, own.sm.SMKey = own.guid(), state, cmp.Or(own.sm.SMKey, 1)
+	sm := own.sm.edit()
+	sm.GUID, sm.State, sm.SMKey = own.guid(), state, cmp.Or(sm.SMKey, 1)
 	own.info.CapabilityMask |= mad.IsSM
 	if state == mad.NotActive {
 		own.info.CapabilityMask &^= mad.IsSM
@@ -43,13 +44,13 @@ func (p Port) SetSM(state mad.SMState) {
 func (p Port) SetSMRank(priority uint8, key mad.Key) {
 	p.f.mu.Lock()
 	defer p.f.mu.Unlock()
-	own := p.addressed()
-	own.sm.Priority, own.sm.SMKey = priority, key
+	sm := p.addressed().sm.edit()
+	sm.Priority, sm.SMKey = priority, key
 }
 
 // SMInfo returns what the SM on the port says of itself.
 func (p Port) SMInfo() mad.SMInfo {
 	p.f.mu.Lock()
 	defer p.f.mu.Unlock()
-	return p.addressed().sm
+	return p.addressed().sm.read()
 }

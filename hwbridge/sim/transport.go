@@ -107,9 +107,9 @@ func (m *SMPort) deliverToHost(packet *mad.Packet) {
 	switch {
 	case p == nil:
 	case packet.IsAnswer():
-		p.answers = append(p.answers, *packet)
+		p.fromSA.edit().answers = append(p.fromSA.read().answers, *packet)
 	default:
-		p.reports = append(p.reports, *packet)
+		p.fromSA.edit().reports = append(p.fromSA.read().reports, *packet)
 	}
 }
 

@@ -21,7 +21,8 @@ type Topology struct {
 	Predecessors map[events.GUID]events.GUID // the node that each has replaced, where past nodes are listed too
 }
 
-// Node is a device and its ports.
+// Node is a device and its ports. States, frames and the SA's snapshots share their Ports, so once a topology is
+// built they are replaced, never edited.
 type Node struct {
 	events.Node
 	Ports []events.PortStatus // by number, from 0 to PortCount; a host's port 0 is unused
@@ -63,7 +64,9 @@ func (t *Topology) Put(facts events.Node) *Node {
 	node.Node = facts
 	node.Alias = t.AliasOf(node)
 	want := int(facts.PortCount) + 1
-	node.Ports = slices.Grow(node.Ports, max(0, want-len(node.Ports)))
+	if len(node.Ports) < want {
+		node.Ports = append(make([]events.PortStatus, 0, want), node.Ports...)
+	}
 	for number := len(node.Ports); number < want; number++ {
 		id := events.PortID{Node: facts.GUID, Port: events.Port(number)}
 		node.Ports = append(node.Ports, events.PortStatus{PortID: id})
@@ -81,7 +84,7 @@ func (t *Topology) Port(id events.PortID) *events.PortStatus {
 	return &node.Ports[id.Port]
 }
 
-// Connect joins two ports by a cable that is waiting to be activated.
+// Connect joins two ports of a topology that is being built, by a cable that is waiting to be activated.
 func (t *Topology) Connect(a, b events.PortID, width events.Width, speed events.Speed) {
 	for _, portIDs := range [][2]events.PortID{{a, b}, {b, a}} {
 		port := t.Port(portIDs[0])
@@ -141,11 +144,19 @@ func (t *Topology) Observe(seen *events.Observation) {
 	for _, facts := range seen.Nodes {
 		t.Put(facts)
 	}
+	var copied *Node // the ports of a node come together
 	for _, status := range seen.Ports {
-		if port := t.Port(status.PortID); port != nil {
-			*port = status
+		node := t.Nodes[status.Node]
+		if node == nil {
+			continue
 		}
-		if node := t.Nodes[status.Node]; node != nil && t.Aliases[status.GUID] != "" {
+		if node != copied {
+			node.Ports, copied = slices.Clone(node.Ports), node
+		}
+		if int(status.Port) < len(node.Ports) {
+			node.Ports[status.Port] = status
+		}
+		if t.Aliases[status.GUID] != "" {
 			node.Alias = t.AliasOf(node)
 		}
 	}

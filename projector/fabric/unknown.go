@@ -46,6 +46,7 @@ func (t *Topology) Split(switches []events.GUID) (taken map[events.GUID]*Node) {
 		}
 		for i, port := range node.Ports {
 			if part[port.Peer.Node] && !node.IsSwitch() {
+				node.Ports = slices.Clone(node.Ports)
 				out.Put(node.Node).Ports[i], node.Ports[i] = port, events.PortStatus{PortID: port.PortID}
 			}
 		}

@@ -53,7 +53,7 @@ func copyUnlessSame(kept, node *fabric.Node) *fabric.Node {
 	if kept != nil && kept.Node == node.Node && kept.Alias == node.Alias && slices.Equal(kept.Ports, node.Ports) {
 		return kept
 	}
-	return &fabric.Node{Node: node.Node, Ports: slices.Clone(node.Ports), Alias: node.Alias}
+	return &fabric.Node{Node: node.Node, Ports: node.Ports, Alias: node.Alias}
 }
 
 // FrameOf returns a frame that copies nothing, and lasts only while the state stays as it is.

@@ -18,6 +18,7 @@ import (
 	"github.com/fabricctl/fabricctl/hwbridge/perfmgr"
 	"github.com/fabricctl/fabricctl/hwbridge/sim"
 	"github.com/fabricctl/fabricctl/projector"
+	"github.com/fabricctl/fabricctl/projector/fabric"
 	"github.com/fabricctl/fabricctl/projector/store"
 	"github.com/fabricctl/fabricctl/router"
 	"github.com/fabricctl/fabricctl/router/roce"
@@ -35,6 +36,7 @@ type leaderTasks struct {
 	calls      *natsapi.Server
 	faults     *api.FaultCache
 	readings   *perfmgr.Readings
+	ports      *fabric.PortPool
 	logger     *slog.Logger
 
 	writer  atomic.Pointer[writer]      // of the latest start
@@ -129,6 +131,7 @@ func (l *leaderTasks) onMaster(ctx context.Context, stoodBy bool) (recorded even
 // who is master, so only the bridge may stop the tasks.
 func (l *leaderTasks) keepRouting(ctx context.Context, state *projector.State) error {
 	const pause = 100 * time.Millisecond
+	projector.SharePorts(state, l.ports)
 	since := state.Seq
 	if l.settings.mode == NoBridge {
 		since = 0 // the bridge may have been waiting for a router

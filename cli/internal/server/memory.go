@@ -13,21 +13,23 @@ import (
 	"github.com/fabricctl/fabricctl/projector/store"
 )
 
-// shareLFTs has the bridge and the projection hold one copy between them. The router keeps its own, in which it tries
-// out changes.
-func shareLFTs(ctx context.Context, projection *store.Projection, bridge *projector.State) {
-	pool := new(fabric.LFTPool)
-	projector.ShareLFTs(bridge, pool)
-	_ = projection.Await(ctx, func(state *projector.State) bool { // it never waits
-		projector.ShareLFTs(state, pool)
+// shareMemory has the bridge and the projection hold one copy of the LFTs and the ports between them. The router
+// shares only the ports, since it tries out changes in its LFTs.
+func shareMemory(ctx context.Context, projection *store.Projection, bridge *projector.State, ports *fabric.PortPool) {
+	lfts := new(fabric.LFTPool)
+	share := func(state *projector.State) bool {
+		projector.ShareLFTs(state, lfts)
+		projector.SharePorts(state, ports)
 		return true
-	})
+	}
+	share(bridge)
+	_ = projection.Await(ctx, share) // it never waits
 }
 
 // Go lets the heap grow to twice what is live before it collects. That suits a small fabric, but a large one would
 // hold a gigabyte of garbage.
 const (
-	memoryBudget = 1232 << 20 // for all that the runtime holds, unless that leaves garbage too little
+	memoryBudget = 1152 << 20 // for all that the runtime holds, unless that leaves garbage too little
 	garbageShare = 8          // garbage may always take one part in so many of what is live
 	repairShare  = 5          // and this much after a collection at rest
 	restShare    = 32         // which is due at this much

@@ -19,6 +19,7 @@ import (
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/hwbridge"
 	"github.com/fabricctl/fabricctl/projector"
+	"github.com/fabricctl/fabricctl/projector/fabric"
 	"github.com/fabricctl/fabricctl/projector/store"
 )
 
@@ -39,6 +40,7 @@ type server struct {
 	console    *console     // nil unless asked for
 	gauges     hwbridge.Gauges
 	faults     api.FaultCache
+	ports      fabric.PortPool
 }
 
 // Run manages a fabric until ctx ends or a part fails.
@@ -156,6 +158,7 @@ func (s *server) manage(ctx context.Context, group *errgroup.Group) error {
 	leader := &leaderTasks{
 		ctx: leaderCtx, group: group, keeper: s.keeper, projection: s.projection, settings: s.settings,
 		sim: s.devices.sim, calls: calls, faults: &s.faults, readings: &s.gauges.Readings, logger: s.Logger,
+		ports: &s.ports,
 	}
 	defer leader.stop()
 	defer cancel() // first, since the tasks may be waiting for the log
@@ -235,7 +238,7 @@ func (s *server) lead(ctx context.Context, leader *leaderTasks, state *projector
 }
 
 func (s *server) runBridge(ctx context.Context, leader *leaderTasks, state *projector.State) error {
-	shareLFTs(ctx, s.projection, state)
+	shareMemory(ctx, s.projection, state, &s.ports)
 	options := s.Bridge.Options
 	options.Transport, options.State, options.Logger, options.Gauges = s.devices.transport, state, s.Logger, &s.gauges
 	options.Observe, options.LeftOut, options.LogError = s.settings.own.Observe, s.Given.LeftOut(), s.keeper.trouble
