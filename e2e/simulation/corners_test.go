@@ -167,3 +167,23 @@ func TestACutAtAnyMomentOfTheFirstSweepIsFound(t *testing.T) {
 		}
 	}
 }
+
+// A slow switch drops many SMPs, so a sweep gives up on it while some of its own ports are still being probed.
+func TestASwitchIsNeverLoggedWithPortsThatWereNotRead(t *testing.T) {
+	for _, seed := range []uint64{25, 125, 137, 144} {
+		w := newWorld(t, shapes.Shuffle(shapes.Random(6, 4, 10, seed), seed), events.UpDown, seed)
+		w.devices.SetConditions(func(c *sim.Conditions) { c.SMATime, c.VL15Buffer = 200*time.Microsecond, 3 })
+		slow := pick(w.random, otherSwitches(w))
+		setNodeDelay(w, slow, 430*time.Millisecond)
+		w.rest(time.Minute)
+		state := projector.NewState()
+		for _, event := range w.log {
+			state.Apply(event)
+			for _, port := range slow.Ports {
+				if logged := state.Topology.Port(port.PortID); logged != nil && logged.State == events.Down {
+					t.Fatalf("seed %d: event %d has %s down", seed, event.Seq, w.cabling.PortName(port.PortID))
+				}
+			}
+		}
+	}
+}

@@ -119,7 +119,8 @@ func (s *Sweep) accept(p *subnet.Port, info mad.NodeInfo) {
 		return
 	}
 	far := s.subnet.SetNodeInfo(n, info)
-	if s.queue.gaveUpOn(n) || s.d.failures.exclude(p, far, s.d.Now()) || !p.IsUp() {
+	givenUp := s.queue.gaveUpOn(n) || s.queue.gaveUpOn(p.Node) // whose other ports may not have been read
+	if givenUp || s.d.failures.exclude(p, far, s.d.Now()) || !p.IsUp() {
 		s.unlink(p)
 		return
 	}
