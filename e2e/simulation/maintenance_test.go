@@ -152,11 +152,7 @@ func swapKeepsAddresses(w *world, random *rand.Rand) {
 		return
 	}
 	w.has("a swapped " + roleOf(w, node))
-	for _, earlier := range slices.Clone(w.router.State().Maintenance.Replacements) {
-		if earlier.Done == 0 && earlier.Old == node.GUID { // it would rightly take effect as the node leaves
-			w.Append(w.now, 0, &events.Replace{Old: earlier.Old, New: earlier.New, Undo: true})
-		}
-	}
+	withdrawReplacement(w, node.GUID)
 	asked := &events.Replace{Old: node.GUID, New: events.GUID(random.Uint64()>>2) &^ 0xff}
 	addresses := func() (all []string) {
 		for port := range node.Addressed() {
@@ -183,6 +179,16 @@ func swapKeepsAddresses(w *world, random *rand.Rand) {
 	requireRecovery(w, random)
 	if after := addresses(); !slices.Equal(before, after) {
 		w.fail("%s had the LIDs and PKeys %v, and its replacement has %v", node.Name(), before, after)
+	}
+}
+
+// withdrawReplacement is for a trial that takes a node away and expects LIDs to stay. A replacement that still waits
+// for it to leave would rightly give its LID to another.
+func withdrawReplacement(w *world, old events.GUID) {
+	for _, earlier := range slices.Clone(w.router.State().Maintenance.Replacements) {
+		if earlier.Done == 0 && earlier.Old == old {
+			w.Append(w.now, 0, &events.Replace{Old: earlier.Old, New: earlier.New, Undo: true})
+		}
 	}
 }
 

@@ -71,6 +71,10 @@ func bystandersAreLeftAlone(w *world, random *rand.Rand) {
 	recordJoins(w, group, events.FullMember, hosts...)
 	w.run(time.Second)
 	away := pick(random, [][]fabric.Cable{nil, managersCables(w), {pick(random, w.cables())}})
+	for _, cable := range away {
+		withdrawReplacement(w, cable[0].Node)
+		withdrawReplacement(w, cable[1].Node)
+	}
 	bystanders := joinedWithout(w, hosts, away)
 	told := map[events.PortID]int{}
 	for _, id := range bystanders {

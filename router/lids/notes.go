@@ -54,6 +54,9 @@ func (a *Allocation) describeChange(port *events.PortStatus) string {
 	if a.holdsTooFew(port) {
 		return change + ", as --lmc asks"
 	}
+	if a.state.Maintenance.Replacements.Unsettled(port.Node, &a.state.Marks) {
+		return change + ", since it has replaced another node"
+	}
 	return change + ", since " + a.whyNot(port.PortID, had)
 }
 
