@@ -54,8 +54,8 @@ func (s roceSwitch) Run(c *call) error {
 		return err
 	}
 	defer kernel.Close()
-	router := bridge.Switch{Name: name, Kernel: kernel, Sweep: s.Sweep, Logger: c.logger()}
-	return c.untilStopped(server.RunEthernetBridge(c.ctx, c.client, name, router.Run))
+	router := &bridge.Switch{Name: name, Kernel: kernel, Sweep: s.Sweep, Logger: c.logger()}
+	return c.untilStopped(server.RunSwitchBridge(c.ctx, c.client, router))
 }
 
 type roceHost struct {

@@ -14,7 +14,7 @@ const AnyLink Name = "*"
 
 // PathOf joins links. Linux allows neither a space nor a colon in their names.
 func PathOf(links ...LinkEnd) Path {
-	var text []byte
+	text := make([]byte, 0, 128)
 	for i, end := range links {
 		if i > 0 {
 			text = append(text, ' ')
@@ -37,6 +37,14 @@ func (p Path) Links() iter.Seq[LinkEnd] {
 			}
 		}
 	}
+}
+
+// First returns the link by which it leaves the first leaf, if it does.
+func (p Path) First() LinkEnd {
+	for end := range p.Links() {
+		return end
+	}
+	return LinkEnd{}
 }
 
 // Course is a source port, and where it was measured to lead.

@@ -92,10 +92,14 @@ func (k *Kernel) listen() {
 		if err != nil && !errors.Is(err, unix.ENOBUFS) {
 			return
 		}
-		select {
-		case k.changed <- struct{}{}:
-		default:
-		}
+		k.nudge()
+	}
+}
+
+func (k *Kernel) nudge() {
+	select {
+	case k.changed <- struct{}{}:
+	default:
 	}
 }
 

@@ -3,6 +3,7 @@ package ethernet
 import (
 	"cmp"
 	"fmt"
+	"hash/fnv"
 	"maps"
 	"net"
 	"net/netip"
@@ -17,20 +18,18 @@ import (
 // A reading is what a router had at one moment.
 type reading struct {
 	*Kernel
-	links    map[linkIndex]*events.Link
-	groups   []events.NextHopGroup
-	attached []attachment // the longest networks first
+	links   map[linkIndex]*events.Link
+	names   []events.Name // of those
+	indexes []linkIndex   // in the same order
+	groups  []events.NextHopGroup
+	routes  uint64 // a checksum of them all
+	blind   string
 }
 
 type linkIndex int
 
-type attachment struct {
-	network netip.Prefix
-	link    linkIndex
-}
-
 func (k *Kernel) readRouter() (*reading, error) {
-	r := &reading{Kernel: k, links: map[linkIndex]*events.Link{}}
+	r := &reading{Kernel: k, links: map[linkIndex]*events.Link{}, blind: k.whyUnpredictable()}
 	for _, read := range []func() error{r.readLinks, r.readAddresses, r.readRoutes} {
 		if err := read(); err != nil {
 			return nil, err
@@ -46,6 +45,7 @@ func (r *reading) readLinks() error {
 		if facts.Flags&net.FlagLoopback == 0 {
 			const up = unix.IFF_UP | unix.IFF_LOWER_UP
 			r.links[linkIndex(facts.Index)] = &events.Link{Name: events.Name(facts.Name), Up: facts.RawFlags&up == up}
+			r.names, r.indexes = append(r.names, events.Name(facts.Name)), append(r.indexes, linkIndex(facts.Index))
 		}
 	}
 	return err
@@ -57,12 +57,9 @@ func (r *reading) readAddresses() error {
 	for _, address := range addresses {
 		index := linkIndex(address.LinkIndex)
 		if r.links[index] != nil {
-			network := prefixOf(address.IPNet)
-			r.links[index].Networks = append(r.links[index].Networks, network)
-			r.attached = append(r.attached, attachment{network, index})
+			r.links[index].Networks = append(r.links[index].Networks, prefixOf(address.IPNet))
 		}
 	}
-	slices.SortStableFunc(r.attached, func(a, b attachment) int { return b.network.Bits() - a.network.Bits() })
 	return err
 }
 
@@ -70,7 +67,9 @@ func (r *reading) readRoutes() error {
 	groups := map[string]*events.NextHopGroup{}
 	everyTable := &netlink.Route{Table: unix.RT_TABLE_UNSPEC}
 	routes, err := r.handle.RouteListFiltered(netlink.FAMILY_V4, everyTable, netlink.RT_FILTER_TABLE)
+	sum := fnv.New64a()
 	for _, route := range routes {
+		fmt.Fprintln(sum, route.Table, route.Dst, route.Priority, route.Type, nextHops(route))
 		r.noteGateways(route)
 		members := r.members(route)
 		if len(route.MultiPath) > 0 && len(members) > 0 {
@@ -81,6 +80,7 @@ func (r *reading) readRoutes() error {
 			groups[key].To = append(groups[key].To, prefixOf(route.Dst))
 		}
 	}
+	r.routes = sum.Sum64()
 	for _, key := range slices.Sorted(maps.Keys(groups)) {
 		slices.SortFunc(groups[key].To, netip.Prefix.Compare)
 		r.groups = append(r.groups, *groups[key])
@@ -123,7 +123,7 @@ func nextHops(route netlink.Route) []*netlink.NexthopInfo {
 
 // facts describes the router. A link that is down keeps what the kernel forgets of it, so that its cable stays known.
 func (r *reading) facts(name events.Name, before func(events.Name) *events.Link) events.EthernetSwitch {
-	facts := events.EthernetSwitch{Name: name, Groups: r.groups, Blind: r.whyUnpredictable()}
+	facts := events.EthernetSwitch{Name: name, Groups: r.groups, Blind: r.blind}
 	for _, link := range r.links {
 		slices.SortFunc(link.Networks, netip.Prefix.Compare)
 		was := before(link.Name)
@@ -139,16 +139,6 @@ func (r *reading) facts(name events.Name, before func(events.Name) *events.Link)
 	}
 	slices.SortFunc(facts.Links, func(a, b events.Link) int { return cmp.Compare(a.Name, b.Name) })
 	return facts
-}
-
-// behind returns the link to which an address is attached.
-func (r *reading) behind(address netip.Addr) (linkIndex, bool) {
-	for _, a := range r.attached {
-		if a.network.Contains(address) {
-			return a.link, true
-		}
-	}
-	return 0, false
 }
 
 func addressOf(ip net.IP) netip.Addr {

@@ -1,126 +1,134 @@
 package ethernet
 
 import (
+	"context"
 	"errors"
 	"log/slog"
 	"reflect"
-	"slices"
+	"sync"
 	"time"
 
 	"github.com/vishvananda/netlink"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/ethernet"
-	"github.com/fabricctl/fabricctl/projector/ethernet/feed"
+	"github.com/fabricctl/fabricctl/projector/ethernet/probe"
 )
 
-// Switch is the bridge on a Linux router.
+// SwitchLog is the log, as far as one switch's bridge needs it.
+type SwitchLog interface {
+	// Logged returns the switch's last report, or nothing.
+	Logged(context.Context) (events.EthernetSwitch, error)
+	Append(context.Context, *events.Ethernet) (events.Seq, error)
+}
+
+// Switch is the bridge on a Linux router. It reports the router's links, and answers where source ports lead.
 type Switch struct {
 	Name   events.Name
 	Kernel *Kernel
 	Sweep  time.Duration // finds what netlink does not tell, such as a new seed for the hash
 	Logger *slog.Logger
+
+	mu        sync.Mutex // not held while the log is awaited
+	latest    *reading
+	witnesses witnesses
+	reported  chan struct{} // closed when the next report has been made
 }
 
-// Run reports whatever differs from the log: at first, when the kernel or the jobs change, and at each sweep.
-func (b Switch) Run(f *feed.Feed) error {
-	var cause events.Seq
+var errCannotTell = errors.New("the kernel cannot tell where ports lead")
+
+// Run reports whatever differs from the log: when the kernel changes, and at each sweep. It always reports at first,
+// since the hash may have changed while nobody watched.
+func (b *Switch) Run(ctx context.Context, log SwitchLog) error {
 	for first := true; ; first = false {
-		asked := f.Asked
-		if err := b.report(f, cause); err != nil {
+		if err := b.report(ctx, log, first); err != nil {
 			return err
 		}
 		if first {
 			b.Logger.Info("watching", "switch", b.Name)
 		}
-		jobsChanged := func() bool { return f.Asked != asked }
-		if err := f.Wait(feed.Until{State: jobsChanged, Nudge: b.Kernel.changed, After: b.Sweep}); err != nil {
-			return err
-		}
-		cause = 0
-		if f.Asked != asked {
-			cause = f.Asked
+		select {
+		case <-b.Kernel.changed:
+		case <-time.After(b.Sweep):
+		case <-ctx.Done():
+			return context.Cause(ctx)
 		}
 	}
 }
 
-func (b Switch) report(f *feed.Feed, cause events.Seq) error {
-	news, err := b.changes(f.State)
-	for errors.Is(err, netlink.ErrDumpInterrupted) {
-		news, err = b.changes(f.State)
-	}
-	if err != nil || len(news.Switches)+len(news.Samples) == 0 {
-		return err
-	}
-	if len(news.Switches) > 0 && news.Switches[0].Blind != "" {
-		b.Logger.Warn("no flow that begins here can be planned", "why", news.Switches[0].Blind)
-	}
-	if err := f.Append(cause, news); err != nil {
-		return err
-	}
-	b.Logger.Info("reported", "seq", f.Seq, "links", len(news.Switches) > 0, "samples", len(news.Samples))
-	return nil
-}
-
-func (b Switch) changes(state *ethernet.State) (*events.Ethernet, error) {
-	r, err := b.Kernel.readRouter()
+func (b *Switch) report(ctx context.Context, log SwitchLog, first bool) error {
+	logged, err := log.Logged(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	logged := state.Switches[b.Name]
-	if logged == nil || !logged.Bridged {
-		logged = &ethernet.Switch{}
+	r, rerouted, reported, err := b.read()
+	if err != nil {
+		return err
 	}
-	news, facts := &events.Ethernet{}, r.facts(b.Name, logged.Link)
-	if !reflect.DeepEqual(facts, logged.EthernetSwitch) {
-		news.Switches = []events.EthernetSwitch{facts}
+	if reported != nil {
+		defer close(reported)
+	}
+	facts := r.facts(b.Name, (&ethernet.Switch{EthernetSwitch: logged}).Link)
+	facts.Revision = logged.Revision
+	if !first && !rerouted && reflect.DeepEqual(facts, logged) {
+		return nil
 	}
 	if facts.Blind != "" {
-		return news, nil
+		b.Logger.Warn("no flow that has a choice of links here can be planned", "why", facts.Blind)
 	}
-	for _, w := range r.wanted(state, logged) {
-		exits, err := r.sample(w.Pair, w.in, w.known)
-		if err != nil {
-			return nil, err
-		}
-		if was, measured := logged.Samples[w.Pair]; !measured || !reflect.DeepEqual(exits, was) {
-			news.Samples = append(news.Samples, events.Sample{Switch: b.Name, Pair: w.Pair, Exits: exits})
-		}
+	facts.Revision++
+	seq, err := log.Append(ctx, &events.Ethernet{Switches: []events.EthernetSwitch{facts}})
+	if err == nil {
+		b.Logger.Info("reported", "seq", seq)
 	}
-	return news, nil
+	return err
 }
 
-// A want is a pair to sample, and the ports that its flows have or may just be getting.
-type want struct {
-	events.Pair
-	in    linkIndex
-	known []events.UDPPort
+// read also says whether answers that were given since the last reading may no longer hold.
+func (b *Switch) read() (r *reading, rerouted bool, reported chan struct{}, err error) {
+	r, err = b.Kernel.readRouter()
+	for errors.Is(err, netlink.ErrDumpInterrupted) {
+		r, err = b.Kernel.readRouter()
+	}
+	if err != nil {
+		return nil, false, nil, err
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	rerouted = b.latest == nil || b.latest.routes != r.routes || !b.witnesses.agree(r)
+	if rerouted {
+		b.witnesses = witnesses{}
+	}
+	b.latest, reported, b.reported = r, b.reported, nil
+	return r, rerouted, reported, nil
 }
 
-// wanted returns the pairs whose flows begin at this router and go on to another.
-func (r *reading) wanted(state *ethernet.State, logged *ethernet.Switch) (wants []*want) {
-	byPair := map[events.Pair]*want{}
-	for flow := range state.Flows() {
-		in, begins := r.behind(flow.From)
-		if !begins {
-			continue
-		}
-		_, ends := r.behind(flow.To)
-		if ends || !flow.From.Is4() || !flow.To.Is4() {
-			continue
-		}
-		if byPair[flow.Pair] == nil {
-			byPair[flow.Pair] = &want{Pair: flow.Pair, in: in}
-			wants = append(wants, byPair[flow.Pair])
-		}
-		byPair[flow.Pair].known = append(byPair[flow.Pair].known, flow.Port, state.Held(flow))
+// Answer takes a message of package probe. It may be called while Run runs.
+func (b *Switch) Answer(question []byte) ([]byte, error) {
+	b.awaitSettings()
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.latest == nil || b.latest.blind != "" {
+		return nil, errCannotTell
 	}
-	for _, w := range wants {
-		for _, exit := range logged.Samples[w.Pair] {
-			w.known = append(w.known, exit.Ports...)
-		}
-		slices.Sort(w.known)
-		w.known = slices.DeleteFunc(slices.Compact(w.known), func(port events.UDPPort) bool { return port == 0 })
+	return probe.Answer(witnessed{b.latest, b.witnesses}, question)
+}
+
+// awaitSettings has a change of the hash policy reported before it is acted on, since netlink does not tell of one.
+func (b *Switch) awaitSettings() {
+	const timeout = 400 * time.Millisecond
+	b.mu.Lock()
+	same := b.latest == nil || b.latest.blind == b.Kernel.whyUnpredictable()
+	if !same && b.reported == nil {
+		b.reported = make(chan struct{})
 	}
-	return wants
+	reported := b.reported
+	b.mu.Unlock()
+	if !same {
+		b.Kernel.nudge()
+		select {
+		case <-reported:
+		case <-time.After(timeout):
+		}
+	}
 }

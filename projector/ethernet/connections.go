@@ -55,10 +55,7 @@ func openConnection(s *State, c *events.OpenConnection) {
 	flow.User, flow.Takes = c.User, c.Takes
 	flow.Choice = events.Choice{
 		Job: c.Job, Flow: c.Takes.Flow, Port: c.Planned.Port, Path: c.Planned.Path, Unplanned: c.Unplanned,
-		InUse: c.InUse,
-	}
-	for flow.Uplink = range flow.Path.Links() {
-		break
+		Uplink: c.Planned.Path.First(), InUse: c.InUse,
 	}
 	if c.InUse == (events.Course{Port: c.Planned.Port}) {
 		flow.InUse = c.Planned

@@ -1,5 +1,5 @@
-// Package roce chooses the UDP source ports of RoCEv2 flows, and with them their paths across a leaf-spine
-// fabric. All but Serve is pure.
+// Package roce chooses the UDP source ports of RoCEv2 flows, and with them their paths across a Clos
+// fabric. All but Router is pure.
 package roce
 
 import (

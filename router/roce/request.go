@@ -7,6 +7,7 @@ import (
 	"iter"
 	"net/netip"
 	"slices"
+	"strings"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/ethernet"
@@ -14,6 +15,7 @@ import (
 )
 
 // Request asks for a job's flows. A host is a name or an address, and a list of them is written as for Slurm.
+// Two named hosts get a flow on each rail that both have.
 type Request struct {
 	Job         events.Name `json:"job"`
 	User        string      `json:"user,omitzero"`
@@ -36,6 +38,9 @@ func (r Request) Expand(state *ethernet.State) (*events.Job, error) {
 	}
 	if r.Connections < 0 {
 		return nil, errors.New("the number of connections cannot be negative")
+	}
+	if len(state.Jobs) >= ethernet.MostJobs && state.Jobs[r.Job] == nil {
+		return nil, fmt.Errorf("there may be %d jobs: end one first", ethernet.MostJobs)
 	}
 	pairs, err := r.pairs(state)
 	if err != nil {
@@ -76,14 +81,14 @@ func (r Request) pairs(state *ethernet.State) (iter.Seq[events.Pair], error) {
 	}
 	var listed []events.Pair
 	for i, from := range ring {
-		listed = append(listed, events.Pair{From: from, To: ring[(i+1)%len(ring)]})
+		listed = slices.AppendSeq(listed, from.to(ring[(i+1)%len(ring)]))
 	}
 	for _, flow := range r.Flows {
 		ends, err := addresses(state, flow.From, flow.To)
 		if err != nil {
 			return nil, err
 		}
-		listed = append(listed, events.Pair{From: ends[0], To: ends[1]})
+		listed = slices.AppendSeq(listed, ends[0].to(ends[1]))
 	}
 	// An all-to-all is not written out here, since it may be far too large.
 	return func(yield func(events.Pair) bool) {
@@ -94,15 +99,30 @@ func (r Request) pairs(state *ethernet.State) (iter.Seq[events.Pair], error) {
 		}
 		for _, from := range everyone {
 			for _, to := range everyone {
-				if from != to && !yield(events.Pair{From: from, To: to}) {
-					return
+				for pair := range from.to(to) {
+					if pair.From != pair.To && !yield(pair) {
+						return
+					}
 				}
 			}
 		}
 	}, nil
 }
 
-func hostList(state *ethernet.State, list string) ([]netip.Addr, error) {
+// rails is the addresses of one host.
+type rails []netip.Addr
+
+func (r rails) to(other rails) iter.Seq[events.Pair] {
+	return func(yield func(events.Pair) bool) {
+		for i := range min(len(r), len(other)) {
+			if !yield(events.Pair{From: r[i], To: other[i]}) {
+				return
+			}
+		}
+	}
+}
+
+func hostList(state *ethernet.State, list string) ([]rails, error) {
 	hosts, err := history.ExpandHosts(list)
 	if err != nil {
 		return nil, err
@@ -113,17 +133,24 @@ func hostList(state *ethernet.State, list string) ([]netip.Addr, error) {
 	return addresses(state, hosts...)
 }
 
-func addresses(state *ethernet.State, hosts ...string) (list []netip.Addr, err error) {
+func addresses(state *ethernet.State, hosts ...string) (list []rails, err error) {
 	seen := map[netip.Addr]bool{}
 	for _, host := range hosts {
 		address, err := state.Address(host)
 		if err != nil {
 			return nil, err
 		}
-		if seen[address] {
+		own := rails{address}
+		if named, known := state.Hosts[events.Name(strings.ToLower(host))]; known {
+			own = named.Addresses()
+		}
+		if slices.ContainsFunc(own, func(address netip.Addr) bool { return seen[address] }) {
 			return nil, fmt.Errorf("%s is given twice; for several flows between two hosts, ask for connections", host)
 		}
-		list, seen[address] = append(list, address), true
+		for _, address := range own {
+			seen[address] = true
+		}
+		list = append(list, own)
 	}
 	return list, nil
 }

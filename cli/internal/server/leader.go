@@ -154,7 +154,7 @@ func (l *leaderTasks) route(ctx context.Context, state *projector.State, since e
 	// RoCE has a loop of its own, and the two that heal InfiniBand do not even fold its events.
 	flows, seq := state.Ethernet, state.Seq
 	state.Ethernet = nil
-	ports := roce.NewRouter(nil, l.logger)
+	ports := roce.NewRouter(AskSwitches(l.keeper.conn, l.keeper.fabric), l.logger)
 	group.Go(func() error { return ports.Serve(ctx, l.keeper.log, flows, seq) })
 	group.Go(func() error { return l.serveHosts(ctx, ports) })
 	if l.settings.mode != RoCEOnly {
