@@ -15,7 +15,7 @@ first_job() {
   local program=(env -i "HOME=$(mktemp -d -p "$work")" FABRICCTL_CONFIG=/dev/null "$1/fabricctl")
   "${program[@]}" --version
   : >log
-  timeout 60 "${program[@]}" serve --sim --listen 127.0.0.1:0 2>log &
+  timeout --foreground 60 "${program[@]}" serve --sim --listen 127.0.0.1:0 2>log & # or it passes a signal on twice
   server=$!
   until grep -q 'SUBNET UP' log; do
     kill -0 "$server" 2>/dev/null || { cat log >&2 && server= && exit 1; }
