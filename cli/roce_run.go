@@ -44,7 +44,7 @@ func (r roceRun) Run(c *call) error {
 	if len(command) == 0 {
 		return errors.New("give a command after --")
 	}
-	program, err := exec.LookPath(command[0])
+	program, err := lookPath(command[0])
 	if err != nil && !errors.Is(err, exec.ErrDot) {
 		return cannotRun(err)
 	}
@@ -60,6 +60,15 @@ func (r roceRun) Run(c *call) error {
 		err = syscall.Exec("/bin/sh", append([]string{"sh", program}, command[1:]...), os.Environ())
 	}
 	return cannotRun(&fs.PathError{Op: "run", Path: program, Err: err})
+}
+
+// lookPath searches where execvp does when there is no PATH.
+func lookPath(name string) (string, error) {
+	if _, set := os.LookupEnv("PATH"); !set {
+		os.Setenv("PATH", "/bin:/usr/bin")
+		defer os.Unsetenv("PATH")
+	}
+	return exec.LookPath(name)
 }
 
 func cannotRun(err error) error {

@@ -31,6 +31,7 @@ func TestRoCERunBecomesTheCommand(t *testing.T) {
 		{`trap '' HUP INT; fabricctl roce run -- sh -c 'kill -HUP $$; kill -INT $$; echo on'`, "on", ""},
 		{`FABRICCTL_CONFIG=/nowhere fabricctl roce run -- echo --help --json --`, "--help --json --", ""},
 		{`fabricctl roce run -- ./script word`, "word", ""},
+		{`env -u PATH ` + folder + `/fabricctl roce run -- printenv PATH`, "", "exit status 1"},
 		{`fabricctl roce run -- no-such-program`, "not found", "exit status 127"},
 		{`fabricctl roce run -- /dev/null`, "permission denied", "exit status 126"},
 		{`LD_PRELOAD=libm.so.6 fabricctl roce run -- fabricctl roce run -- printenv LD_PRELOAD`,

@@ -15,7 +15,8 @@ first_job() {
   local program=(env -i "HOME=$(mktemp -d -p "$work")" FABRICCTL_CONFIG=/dev/null "$1/fabricctl")
   "${program[@]}" --version
   : >log
-  timeout --foreground 60 "${program[@]}" serve --sim --listen 127.0.0.1:0 2>log & # or it passes a signal on twice
+  # Without --foreground a signal is passed on twice, and the second ends the server at once.
+  timeout --foreground 60 "${program[@]}" serve --sim --listen 127.0.0.1:0 2>log &
   server=$!
   until grep -q 'SUBNET UP' log; do
     kill -0 "$server" 2>/dev/null || { cat log >&2 && server= && exit 1; }
@@ -31,7 +32,7 @@ first_job() {
   local library
   library=$("${program[@]}" roce library)
   [[ $library == "${1%/bin}"/* ]]
-  "${program[@]}" roce run --socket "$work/no-bridge" -- grep -qF "$library" /proc/self/maps
+  "${program[@]}" roce run --socket "$work/no-bridge" -- "$(type -P grep)" -qF "$library" /proc/self/maps
 }
 
 tar -xzf "$out"/fabricctl-*-linux-"$arch".tar.gz

@@ -63,7 +63,7 @@ func newTable(job, program string, connected int) table {
 }
 
 // hold makes a file that is locked until it is closed.
-func hold(t *testing.T, folder, name string, content []byte) *os.File {
+func hold(t testing.TB, folder, name string, content []byte) *os.File {
 	file := must(os.Create(filepath.Join(folder, name)))
 	t.Cleanup(func() { file.Close() })
 	must(0, unix.FcntlFlock(file.Fd(), unix.F_OFD_SETLK, &unix.Flock_t{Type: unix.F_WRLCK}))
@@ -163,6 +163,11 @@ func TestAUsersLimits(t *testing.T) {
 	if open.count() != maxConnections-1 || !strings.Contains(log.String(), "connections=8192") {
 		t.Errorf("%d are in use, and the log says %q", open.count(), &log)
 	}
+	must(first.WriteAt(make([]byte, recordSize), headerSize+4000*recordSize))
+	u.refresh("first1")
+	if open.count() != maxConnections-2 {
+		t.Errorf("%d are in use after one was closed", open.count())
+	}
 	first.Close()
 	u.refresh("first1")
 	for n := range maxProcesses {
@@ -215,5 +220,18 @@ func TestListenTakesNothingThatIsInUse(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v", name, err)
 		}
+	}
+}
+
+func BenchmarkReadTable(b *testing.B) {
+	for _, slots := range []int{8, maxSlots} {
+		b.Run(fmt.Sprint(slots), func(b *testing.B) {
+			u := newUser(me, b.TempDir(), new(openIDs), discard)
+			hold(b, u.folder, "table1", newTable("", "", slots-1))
+			u.refresh("table1")
+			for b.Loop() {
+				u.refresh("table1")
+			}
+		})
 	}
 }

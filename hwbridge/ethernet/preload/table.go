@@ -34,8 +34,8 @@ type table []byte
 // errNotLive says that a file is no running process's table.
 var errNotLive = errors.New("not the table of a running process")
 
-// readTable reads a user's table, if its process still holds the lock.
-func readTable(path string, uid uint32) (table, error) {
+// readTable reads a user's table into a buffer, if its process still holds the lock.
+func readTable(path string, uid uint32, buffer *[maxTableSize]byte) (table, error) {
 	file, err := os.OpenFile(path, os.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK, 0)
 	if errors.Is(err, unix.EMFILE) || errors.Is(err, unix.ENFILE) || errors.Is(err, unix.ENOMEM) {
 		return nil, err
@@ -55,7 +55,7 @@ func readTable(path string, uid uint32) (table, error) {
 	if !about.Mode().IsRegular() || owner(about) != uid || about.Size() > maxTableSize || lock.Type == unix.F_UNLCK {
 		return nil, errNotLive
 	}
-	content := make(table, about.Size())
+	content := buffer[:about.Size()]
 	_, err = io.ReadFull(file, content)
 	return content, err
 }
@@ -76,6 +76,24 @@ func (t table) record(slot int) record {
 		return record{}
 	}
 	return record(t[headerSize+slot*recordSize:])
+}
+
+// changedSlots compares many records at a time, since few differ.
+func changedSlots(before, after table) (slots []int) {
+	const block = 64
+	both, either := min(before.slots(), after.slots()), max(before.slots(), after.slots())
+	for first := 0; first < either; first += block {
+		from, to := headerSize+first*recordSize, headerSize+(first+block)*recordSize
+		if first+block <= both && bytes.Equal(before[from:to], after[from:to]) {
+			continue
+		}
+		for slot := first; slot < first+block; slot++ {
+			if before.record(slot) != after.record(slot) {
+				slots = append(slots, slot)
+			}
+		}
+	}
+	return slots
 }
 
 var notInName = regexp.MustCompile(`[^A-Za-z0-9_./-]+`)

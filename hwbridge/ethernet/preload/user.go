@@ -105,10 +105,14 @@ func (u *user) refresh(names ...string) {
 	}
 }
 
+var buffers = sync.Pool{New: func() any { return new([maxTableSize]byte) }}
+
 func (u *user) read(name string) {
 	path, p := filepath.Join(u.folder, name), u.processes[name]
+	buffer := buffers.Get().(*[maxTableSize]byte)
+	defer buffers.Put(buffer)
 	before, _ := os.Lstat(path) // first: what has content was locked by now
-	content, err := readTable(path, u.uid)
+	content, err := readTable(path, u.uid, buffer)
 	switch {
 	case errors.Is(err, errNotLive):
 		if p != nil {
@@ -135,13 +139,10 @@ func mayBeNew(file fs.FileInfo) bool {
 }
 
 func (u *user) update(p *process, content table) {
-	for slot := range max(p.table.slots(), content.slots()) {
-		was, is := p.table.record(slot), content.record(slot)
-		if was != is {
-			u.change(p, slot, was, is)
-		}
+	for _, slot := range changedSlots(p.table, content) {
+		u.change(p, slot, p.table.record(slot), content.record(slot))
 	}
-	p.table = content
+	p.table = append(p.table[:0], content...)
 }
 
 func (u *user) change(p *process, slot int, was, is record) {
@@ -152,16 +153,15 @@ func (u *user) change(p *process, slot int, was, is record) {
 		u.connections--
 		open = false
 	}
-	if is.serial() == 0 {
-		return
-	}
-	if !open && u.connections >= maxConnections {
-		u.warnOfLimit(maxConnections, "connections")
+	if is.serial() == 0 || !open && u.connections == maxConnections {
 		return
 	}
 	if !open {
 		c = ethernet.Connection{ID: u.id(p, slot, is), Job: p.job, User: u.name(), Pair: is.pair()}
 		u.connections++
+	}
+	if u.connections == maxConnections {
+		u.warnOfLimit(maxConnections, "connections")
 	}
 	c.Port = is.port()
 	p.open[slot] = c
