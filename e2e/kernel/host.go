@@ -1,13 +1,9 @@
 package main
 
 import (
-	"errors"
 	"fmt"
-	"os"
-	"runtime"
 
 	"github.com/vishvananda/netlink"
-	"github.com/vishvananda/netns"
 	"golang.org/x/sys/unix"
 
 	"github.com/fabricctl/fabricctl/events"
@@ -16,9 +12,9 @@ import (
 // A host is an HCA, and a network namespace that holds its IPoIB interfaces.
 type host struct {
 	*adapter
-	number    int
-	guid      events.GUID // the port's
-	namespace netns.NsHandle
+	number int
+	guid   events.GUID // the port's
+	namespace
 }
 
 // boot gives the host its namespace, and moves its ib0 there: Linux gives each new HCA the lowest free name.
@@ -27,14 +23,11 @@ func (h *host) boot() error {
 	if err != nil {
 		return err
 	}
-	err = onOwnThread(func() (err error) {
-		h.namespace, err = netns.New()
-		return err
-	})
+	h.namespace, err = newNamespace()
 	if err != nil {
 		return err
 	}
-	if err := netlink.LinkSetNsFd(link, int(h.namespace)); err != nil {
+	if err := netlink.LinkSetNsFd(link, int(h.NsHandle)); err != nil {
 		return err
 	}
 	return h.inside(func() error { return h.bringUp("ib0", 0) })
@@ -42,7 +35,7 @@ func (h *host) boot() error {
 
 func (h *host) shutDown() {
 	h.unplug()
-	h.namespace.Close()
+	h.namespace.close()
 }
 
 // addInterface adds the child interface for a partition.
@@ -96,33 +89,10 @@ func (h *host) hasCarrier(name string) error {
 
 // answerBroadcasts makes the host answer broadcast pings, which Linux ignores by default.
 func (h *host) answerBroadcasts() error {
-	return h.inside(func() error {
-		return os.WriteFile("/proc/sys/net/ipv4/icmp_echo_ignore_broadcasts", []byte("0"), 0)
-	})
+	return h.inside(func() error { return setIPv4("icmp_echo_ignore_broadcasts", 0) })
 }
 
 // command returns the words that run a program in the host's namespace.
 func (h *host) command(words ...string) []string {
-	return append([]string{"nsenter", fmt.Sprintf("-n/proc/%d/fd/%d", os.Getpid(), int(h.namespace))}, words...)
-}
-
-func (h *host) inside(do func() error) error {
-	return onOwnThread(func() error {
-		if err := netns.Set(h.namespace); err != nil {
-			return err
-		}
-		return do()
-	})
-}
-
-// onOwnThread runs a function that changes its thread's network namespace.
-func onOwnThread(do func() error) error {
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	home, err := netns.Get()
-	if err != nil {
-		return err
-	}
-	defer home.Close()
-	return errors.Join(do(), netns.Set(home))
+	return append([]string{"nsenter", "-n" + h.path()}, words...)
 }

@@ -1,8 +1,9 @@
-// Kernel runs the scenarios beside it against Linux's own InfiniBand stack. It runs only inside the guest that run.sh
-// boots, where the module simhca gives Linux its HCAs and the built-in fabric is their wire.
+// Kernel runs the scenarios beside it against Linux's own RDMA stack. It runs only inside the guest that run.sh boots.
+// For InfiniBand, the module simhca gives Linux its HCAs and the built-in fabric is their wire. Scenarios named roce-*
+// have soft RoCE and Linux routers instead.
 //
-// To add a scenario, put a testscript file in scenarios/. verbs.go lists what it can say, and run.sh the programs and
-// kernel modules that the guest has.
+// To add a scenario, put a testscript file in scenarios/. verbs.go or roce.go lists what it can say, and run.sh the
+// programs and kernel modules that the guest has.
 package main
 
 import (
@@ -23,6 +24,7 @@ import (
 
 var (
 	rounds  = flag.Int("rounds", 10, "run each scenario so many times, each from power-on")
+	runs    = flag.Int("runs", 20, "run the job of each RoCE trial so many times")
 	only    = flag.String("run", "", "run only the scenarios whose names match this regular expression")
 	verbose = flag.Bool("v", false, "show the steps and the logs of rounds that pass, too")
 )
@@ -44,7 +46,7 @@ func main() {
 		name := strings.TrimSuffix(filepath.Base(file), ".txtar")
 		if wanted.MatchString(name) {
 			passed, ran := runRounds(name, file)
-			summary = append(summary, fmt.Sprintf("%-14s passed %d of %d", name, passed, ran))
+			summary = append(summary, fmt.Sprintf("%-16s passed %d of %d", name, passed, ran))
 			failed = failed || passed < ran
 		}
 	}
@@ -59,9 +61,12 @@ func main() {
 
 func runRounds(name, file string) (passed, ran int) {
 	for number := 1; number <= *rounds; number++ {
-		began, r := time.Now(), &round{}
+		began, r, commands := time.Now(), &round{testbed: &scenario{}}, verbs
+		if strings.HasPrefix(name, "roce-") {
+			r.testbed, commands = &roceScenario{}, roceVerbs
+		}
 		testscript.RunT(r, testscript.Params{
-			Files: []string{file}, Cmds: verbs, Setup: r.setUp, Deadline: began.Add(longestRound),
+			Files: []string{file}, Cmds: commands, Setup: r.setUp, Deadline: began.Add(longestRound),
 		})
 		verdict := "ok"
 		if r.failed {
@@ -74,10 +79,10 @@ func runRounds(name, file string) (passed, ran int) {
 			fmt.Print(r.log.String())
 		}
 		fmt.Printf("%-4s %s, round %d, %.1f s\n", verdict, name, number, time.Since(began).Seconds())
-		for _, figure := range r.scenario.figures {
+		for _, figure := range r.testbed.progress().figures {
 			fmt.Println("      ", figure)
 		}
-		if r.scenario.once {
+		if r.testbed.progress().once {
 			break
 		}
 	}
@@ -86,15 +91,15 @@ func runRounds(name, file string) (passed, ran int) {
 
 // A round is one run of a scenario. To testscript it stands in for a testing.T.
 type round struct {
-	scenario scenario
-	log      strings.Builder
-	failed   bool
+	testbed testbed
+	log     strings.Builder
+	failed  bool
 }
 
 func (r *round) setUp(env *testscript.Env) error {
-	env.Values[scenarioKey{}] = &r.scenario
-	env.Defer(func() { r.scenario.end(&r.log) })
-	return r.scenario.begin(env)
+	env.Values[testbedKey{}] = r.testbed
+	env.Defer(func() { r.testbed.end(&r.log) })
+	return r.testbed.begin(env)
 }
 
 func (r *round) Run(_ string, body func(testscript.T)) {

@@ -17,9 +17,9 @@ import (
 	"github.com/fabricctl/fabricctl/events"
 )
 
-// verbs are what a scenario has beside testscript's own commands. See cluster.go for the hosts and switches, and
-// host.go for the IP addresses. An HCA has its host's name, and $host0 is the GUID of host0's port.
-var verbs = map[string]func(*testscript.TestScript, bool, []string){
+// verbs are what an InfiniBand scenario has beside testscript's own commands. See cluster.go for the hosts and
+// switches, and host.go for the IP addresses. An HCA has its host's name, and $host0 is the GUID of host0's port.
+var verbs = map[string]verb{
 	// once: one round of this scenario is enough
 	"once": step(0, (*scenario).runOnce),
 	// serve HOST ARG...: start `fabricctl serve --umad` on a host, with its data in the folder HOST
@@ -49,36 +49,17 @@ var verbs = map[string]func(*testscript.TestScript, bool, []string){
 	"undisturbed": step(0, (*scenario).undisturbed),
 }
 
-type scenarioKey struct{}
-
-// A scenario is what one round has started.
+// A scenario is what one round on the InfiniBand cluster has started.
 type scenario struct {
-	*testscript.TestScript
-	negated  bool
+	script
 	cluster  cluster
 	managers []manager
 	watched  *watch
-	figures  []string // are shown also when the round passes
-	once     bool
 }
 
 type manager struct {
 	*rig.Process
 	host string
-}
-
-func step(leastArgs int, do func(*scenario, []string) error) func(*testscript.TestScript, bool, []string) {
-	return func(ts *testscript.TestScript, negated bool, args []string) {
-		if len(args) < leastArgs {
-			ts.Fatalf("too few arguments")
-		}
-		s := ts.Value(scenarioKey{}).(*scenario)
-		s.TestScript, s.negated = ts, negated
-		ts.Check(do(s, args))
-		if s.negated {
-			ts.Fatalf("this command cannot be negated")
-		}
-	}
 }
 
 func (s *scenario) begin(env *testscript.Env) error {
@@ -96,11 +77,6 @@ func (s *scenario) end(log io.Writer) {
 		fmt.Fprintf(log, "--- the manager on %s\n%s", m.host, m.Output())
 	}
 	s.cluster.powerOff()
-}
-
-func (s *scenario) runOnce([]string) error {
-	s.once = true
-	return nil
 }
 
 func (s *scenario) serve(args []string) error {
@@ -185,16 +161,6 @@ func (s *scenario) carrier(args []string) error {
 		}
 		return err
 	})
-}
-
-// eventually tries until it succeeds, or for so long as rig waits for a manager.
-func eventually(try func() error) error {
-	for deadline := time.Now().Add(rig.Timeout); ; time.Sleep(50 * time.Millisecond) {
-		err := try()
-		if err == nil || time.Now().After(deadline) {
-			return err
-		}
-	}
 }
 
 func (s *scenario) forge(args []string) error {

@@ -34,7 +34,10 @@ func Start(command *exec.Cmd) (*Process, error) {
 		return nil, err
 	}
 	defer writer.Close()
-	command.Stdout, command.Stderr = writer, writer
+	command.Stderr = writer
+	if command.Stdout == nil {
+		command.Stdout = writer
+	}
 	command.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	if err := command.Start(); err != nil {
 		return nil, errors.Join(err, reader.Close())
@@ -113,6 +116,11 @@ func (p *Process) tail() string {
 // Stop asks the program to end, and returns an error unless it does so with status 0.
 func (p *Process) Stop() error {
 	_ = p.command.Process.Signal(syscall.SIGTERM) // it may have ended
+	return p.Wait()
+}
+
+// Wait returns an error unless the program ends with status 0. One that takes too long is killed.
+func (p *Process) Wait() error {
 	select {
 	case <-p.ended:
 	case <-time.After(Timeout):
