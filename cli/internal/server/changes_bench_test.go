@@ -144,7 +144,6 @@ type trial struct {
 	ups      chan struct{}
 	sentByUp atomic.Uint64
 	hosts    map[events.PortID]events.GUID // that join, with their PortGUIDs
-	idle     float64                       // the share of a processor that it uses at rest
 }
 
 // startTrial returns once the subnet is up. Nothing is cabled to the absent nodes.
@@ -193,13 +192,6 @@ func startTrial(b *testing.B, tree tree, condition string, absent []string) *tri
 		}
 	}
 	awaitQuiet(2 * time.Second)
-	runtime.GC()
-	var shares []float64
-	for range 5 {
-		shares = append(shares, busyShare(700*time.Millisecond))
-	}
-	slices.Sort(shares)
-	t.idle = shares[len(shares)/2]
 	return t
 }
 
@@ -217,6 +209,9 @@ func damage(t *fabric.Topology) {
 	}
 }
 
+// settleTime is longer than any part puts off its work.
+const settleTime = 700 * time.Millisecond
+
 // change cuts or restores the cables of a place.
 func (t *trial) change(b *testing.B, name, place string, cut bool) cost {
 	cables := must(t.devices.sim.Cables(place))
@@ -225,6 +220,7 @@ func (t *trial) change(b *testing.B, name, place string, cut bool) cost {
 	default:
 	}
 	collection, heap := collect()
+	idleShare := busyShare(settleTime) // anew each time, since it varies with the machine's load
 	if *profiles != "" {
 		row := strings.NewReplacer("/", "-", " ", "-").Replace(filepath.Dir(b.Name()) + "-" + name)
 		file := must(os.CreateTemp(*profiles, strings.TrimPrefix(row, "BenchmarkChanges-")+".*.pprof"))
@@ -244,8 +240,8 @@ func (t *trial) change(b *testing.B, name, place string, cut bool) cost {
 			}
 		}
 	}
-	awaitQuiet(700 * time.Millisecond) // longer than any part puts off its work
-	idle := time.Duration(t.idle * float64(time.Since(began)))
+	awaitQuiet(settleTime)
+	idle := time.Duration(idleShare * float64(time.Since(began)))
 	spent := cpuTime() - used - idle
 	garbage := float64(readHeapUse().allocated-heap.allocated) / float64(heap.live) // as a part of what starts one
 	return cost{cpu: spent + time.Duration(garbage*float64(collection)), smps: t.sentByUp.Load() - sent}
@@ -256,7 +252,7 @@ func collect() (time.Duration, heapUse) {
 	used := cpuTime()
 	runtime.GC()
 	took := cpuTime() - used
-	awaitQuiet(200 * time.Millisecond)
+	awaitQuiet(100 * time.Millisecond)
 	return took, readHeapUse()
 }
 
