@@ -38,7 +38,7 @@ func (b *Bridge) discover() error {
 	}
 	succeeds := b.election.IsMaster() && b.State.Topology.Origin != b.subnet.Origin.ID()
 	if succeeds && wavesOf(b.State) != began { // the last master wrote to devices that we had read
-		sweep.ReadAgain()
+		discovery.ReadAgain(sweep)
 	}
 	err = b.runSweep(sweep, events.OnStart, 0)
 	if err != nil || b.Observe {

@@ -113,8 +113,8 @@ func (s *Sweep) Walk() error {
 	}
 }
 
-// ReadAgain has the sweep read every node anew, since somebody else may have written to them.
-func (s *Sweep) ReadAgain() {
+// ReadAgain has a sweep read every node anew, since somebody else may have written to them.
+func ReadAgain(s *Sweep) {
 	clear(s.probed)
 	s.readOrigin()
 	for _, n := range s.subnet.Switches {
