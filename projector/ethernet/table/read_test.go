@@ -21,7 +21,7 @@ ports l1:up2 * * 49152
 `
 
 func TestATableReadsTheSameHoweverItWasSaved(t *testing.T) {
-	want, err := read("t", strings.NewReader(sample))
+	want, err := readStream("t", strings.NewReader(sample))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -42,8 +42,43 @@ func TestATableReadsTheSameHoweverItWasSaved(t *testing.T) {
 		"backwards":   strings.Join(backwards, ""),
 		"twice":       sample + sample,
 	} {
-		if got, err := read("t", strings.NewReader(text)); err != nil || !reflect.DeepEqual(got, want) {
+		if got, err := readStream("t", strings.NewReader(text)); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: %v\n%+v", name, err, got)
+		}
+	}
+}
+
+func TestATableHasTiersAndRails(t *testing.T) {
+	const tall = sample + `host a 10.1.1.1 l3:p1
+cable l3:up1 s1:p3
+cable l3:up2 s1:p4
+cable s1:up1 c1:p1
+cable s1:up2 c2:p1
+ports s1:up1 * * 49152
+ports s1:up2 * * 49153
+ports s1:p3 * * 49153
+ports s1:p4 * * 49152
+ports s1:up2 10.1.1.1 b 49152
+`
+	_, err := readStream("t", strings.NewReader(tall))
+	if !strings.Contains(fmt.Sprint(err), "t:6: a has 2 addresses") {
+		t.Error(err)
+	}
+	byAddress := strings.ReplaceAll(strings.ReplaceAll(tall, "up1 a", "up1 10.0.1.1"), "up2 a", "up2 10.0.1.1")
+	all, err := readStream("t", strings.NewReader(byAddress))
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := fmt.Sprint(all.Hosts[:2], all.Samples[2].Exits, all.Samples[3])
+	const want = "[{a 10.0.1.1} {a 10.1.1.1}] [{p3 [49153]} {p4 [49152]} {up1 [49152]} {up2 [49153]}] " +
+		"{s1 {10.1.1.1 10.0.2.1} [{up2 [49152]}]}"
+	if got != want {
+		t.Error(got)
+	}
+	for _, line := range []string{"ports s1:up2 * * 49152", "ports s1:p4 * * 49153", "ports s1:p4 10.1.1.1 b 49152"} {
+		_, err := readStream("t", strings.NewReader(byAddress+line))
+		if !strings.Contains(fmt.Sprint(err), "t:19: port 4915") {
+			t.Errorf("%s: %v", line, err)
 		}
 	}
 }
@@ -55,7 +90,6 @@ func TestABadLineIsNamed(t *testing.T) {
 		"cable l2:up1 s1":          "not SWITCH:LINK",
 		"cable l2:up1 s1:p1":       "something else of s1:p1",
 		"cable l2:up1 l2:up2":      "both ends",
-		"host a 10.0.1.2 l1:p2":    "already has the address",
 		"host c 10.0.1.1 l1:p2":    "already a host's address",
 		"host c 10.0.1 l1:p2":      "not a host's IP address",
 		"host c 10.0.1.3 l1:up1":   "already has a cable",
@@ -68,12 +102,12 @@ func TestABadLineIsNamed(t *testing.T) {
 		"ports l1:up9 a b 49160":   "no line gives l1:up9 a cable",
 		strings.Repeat("x", 1<<20): "longer than the limit",
 	} {
-		_, err := read("t", strings.NewReader(sample+line))
+		_, err := readStream("t", strings.NewReader(sample+line))
 		if got := fmt.Sprint(err); !strings.HasPrefix(got, "t:9: ") || !strings.Contains(got, says) {
 			t.Errorf("%.40s: %s", line, got)
 		}
 	}
-	_, err := read("t", strings.NewReader("something else\n"))
+	_, err := readStream("t", strings.NewReader("something else\n"))
 	if !strings.Contains(fmt.Sprint(err), "no host and no cable") {
 		t.Error(err)
 	}

@@ -2,7 +2,6 @@ package table
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"net/netip"
@@ -14,28 +13,25 @@ import (
 )
 
 type table struct {
-	hosts    map[events.Name]netip.Addr
-	places   map[netip.Addr]events.LinkEnd
+	hosts    map[events.Name][]netip.Addr // one for each rail
+	places   map[netip.Addr]place
 	links    map[events.LinkEnd]*events.Link
 	spelling map[string]events.LinkEnd // by the end in lower case
-
-	measured  []measurement // they are checked last, since lines may come in any order
-	portCount int
-	samples   map[sampled][]events.Exit
+	measured []measurement             // they are checked last, since lines may come in any order
 }
 
-type sampled struct {
-	leaf events.Name
-	events.Pair
+// A place is where an address is attached, and whose it is.
+type place struct {
+	events.LinkEnd
+	host events.Name
 }
 
 func newTable() *table {
 	return &table{
-		hosts:    map[events.Name]netip.Addr{},
-		places:   map[netip.Addr]events.LinkEnd{},
+		hosts:    map[events.Name][]netip.Addr{},
+		places:   map[netip.Addr]place{},
 		links:    map[events.LinkEnd]*events.Link{},
 		spelling: map[string]events.LinkEnd{},
-		samples:  map[sampled][]events.Exit{},
 	}
 }
 
@@ -54,24 +50,21 @@ func (t *table) end(word string) (events.LinkEnd, error) {
 	return end, nil
 }
 
-func (t *table) host(words []string) error {
-	if len(words) != 3 {
-		return errors.New("expected `host NAME ADDRESS SWITCH:LINK`")
-	}
-	name, badName := ethernet.DeviceName(words[0])
-	address, badAddress := ethernet.ParseAddress(words[1])
-	end, badEnd := t.end(words[2])
+func (t *table) host(typedName, typedAddress, typedEnd string) error {
+	name, badName := ethernet.DeviceName(typedName)
+	address, badAddress := ethernet.ParseAddress(typedAddress)
+	end, badEnd := t.end(typedEnd)
 	if err := cmp.Or(badName, badAddress, badEnd); err != nil {
 		return err
 	}
-	if had, known := t.hosts[name]; known && had != address {
-		return fmt.Errorf("%s already has the address %s; give each adapter a name of its own", name, had)
-	}
-	if place, known := t.places[address]; known {
-		if place != end || t.hosts[name] != address {
-			return fmt.Errorf("%s is already a host's address, at %s", address, place)
+	if had, known := t.places[address]; known {
+		if had != (place{end, name}) {
+			return fmt.Errorf("%s is already a host's address, at %s", address, had.LinkEnd)
 		}
 		return nil
+	}
+	if len(t.hosts[name]) == maxRails {
+		return fmt.Errorf("%s has more addresses than the limit of %d", name, maxRails)
 	}
 	if t.links[end] == nil {
 		t.links[end] = &events.Link{Name: end.Link, Up: true}
@@ -80,18 +73,14 @@ func (t *table) host(words []string) error {
 	if link.Peer.Link != "" {
 		return fmt.Errorf("%s already has a cable to %s", end, link.Peer)
 	}
-	t.hosts[name], t.places[address] = address, end
+	t.hosts[name], t.places[address] = append(t.hosts[name], address), place{end, name}
 	link.Networks = append(link.Networks, netip.PrefixFrom(address, address.BitLen()))
 	return nil
 }
 
-func (t *table) cable(words []string) error {
-	down := len(words) == 3 && strings.EqualFold(words[2], "down")
-	if len(words) != 2 && !down {
-		return errors.New("expected `cable SWITCH:LINK SWITCH:LINK`, and `down` if it is")
-	}
-	one, badOne := t.end(words[0])
-	other, badOther := t.end(words[1])
+func (t *table) cable(typedOne, typedOther string, down bool) error {
+	one, badOne := t.end(typedOne)
+	other, badOther := t.end(typedOther)
 	if err := cmp.Or(badOne, badOther); err != nil {
 		return err
 	}
@@ -109,11 +98,13 @@ func (t *table) plug(near, far events.LinkEnd, up bool) error {
 	return nil
 }
 
-// event sorts everything, so that the order of the lines makes no difference.
-func (t *table) event() *events.Ethernet {
+// devices sorts everything, so that the order of the lines makes no difference.
+func (t *table) devices() *events.Ethernet {
 	all := &events.Ethernet{Imported: true}
 	for _, name := range slices.Sorted(maps.Keys(t.hosts)) {
-		all.Hosts = append(all.Hosts, events.EthernetHost{Name: name, Address: t.hosts[name]})
+		for _, address := range slices.SortedFunc(slices.Values(t.hosts[name]), netip.Addr.Compare) {
+			all.Hosts = append(all.Hosts, events.EthernetHost{Name: name, Address: address})
+		}
 	}
 	for _, end := range slices.SortedFunc(maps.Keys(t.links), events.LinkEnd.Compare) {
 		if n := len(all.Switches); n == 0 || all.Switches[n-1].Name != end.Switch {
@@ -123,12 +114,5 @@ func (t *table) event() *events.Ethernet {
 		slices.SortFunc(t.links[end].Networks, netip.Prefix.Compare)
 		sw.Links = append(sw.Links, *t.links[end])
 	}
-	for key, exits := range t.samples {
-		slices.SortFunc(exits, func(a, b events.Exit) int { return cmp.Compare(a.Link, b.Link) })
-		all.Samples = append(all.Samples, events.Sample{Switch: key.leaf, Pair: key.Pair, Exits: exits})
-	}
-	slices.SortFunc(all.Samples, func(a, b events.Sample) int {
-		return cmp.Or(cmp.Compare(a.Switch, b.Switch), a.From.Compare(b.From), a.To.Compare(b.To))
-	})
 	return all
 }
