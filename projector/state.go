@@ -54,6 +54,7 @@ func (s *State) Apply(event events.Event) {
 		return // no manager need be running, so their time does not say that the fabric was as the state has it
 	}
 	s.Time, s.Stamp = event.When(), event.Time
+	s.Troubles.Ethernet.observe(s, event)
 	s.Ethernet.Apply(event)
 	s.Multicast.endGrace(event)
 	changes, settled := s.LFTChanges(event), s.Marks.Settled

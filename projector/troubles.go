@@ -18,6 +18,8 @@ type Troubles struct {
 	Errors map[fabric.Cable]ErrorCounts
 	Onsets Onsets
 
+	Ethernet EthernetTroubles
+
 	JoinFlaps bool // as the latest start said
 }
 
@@ -27,6 +29,8 @@ func newTroubles() Troubles {
 		Flaps:  map[fabric.Cable]Series{},
 		Errors: map[fabric.Cable]ErrorCounts{},
 		Onsets: Onsets{Changed: map[events.PortID]time.Time{}, Unresponsive: map[events.PortID]time.Time{}},
+
+		Ethernet: EthernetTroubles{},
 	}
 }
 
@@ -64,6 +68,18 @@ func flapPolicy(config events.Config) events.FlapPolicy {
 		return config.Flaps
 	}
 	return events.FlapPolicy{Failures: 10, Within: 5 * time.Minute, Hold: 10 * time.Minute}
+}
+
+// with returns the series after one more failure.
+func (s Series) with(policy events.FlapPolicy, seq events.Seq, now time.Time) Series {
+	if s.Count == 0 {
+		s.First, s.Since = seq, now
+	}
+	s.Count++
+	s.Latest = append(s.Latest[max(0, len(s.Latest)+1-policy.Failures):], now)
+	quick := len(s.Latest) == policy.Failures && now.Sub(s.Latest[0]) <= policy.Within
+	s.Flapping = s.Flapping || quick
+	return s
 }
 
 // over says whether the cable has been steady for long enough to end the series.
@@ -113,15 +129,7 @@ func (r *Troubles) countFailures(s *State, seen *events.Observation, now time.Ti
 		if explained(cable[0]) || explained(cable[1]) {
 			continue
 		}
-		series := r.Flaps[cable]
-		if series.Count == 0 {
-			series.First, series.Since = s.Seq, now
-		}
-		series.Count++
-		series.Latest = append(series.Latest[max(0, len(series.Latest)+1-policy.Failures):], now)
-		quick := len(series.Latest) == policy.Failures && now.Sub(series.Latest[0]) <= policy.Within
-		series.Flapping = series.Flapping || quick
-		r.Flaps[cable] = series
+		r.Flaps[cable] = r.Flaps[cable].with(policy, s.Seq, now)
 	}
 }
 

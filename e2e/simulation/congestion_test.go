@@ -169,7 +169,7 @@ func TestTheRootOfCongestionIsNamedFirst(t *testing.T) {
 				w.must(w.devices.Hosts().Send(append(flows, s.background()...)...))
 				w.run(5 * countingEvery)
 				found := congestionFaults(w)
-				if len(found) > 0 && found[0].Places[0] == faults.Place(root) {
+				if len(found) > 0 && found[0].Places[0].PortID == root {
 					first++
 					alone += 1 / len(found)
 					requireSomeSender(t, w, found[0], flows)
@@ -237,7 +237,7 @@ func TestABusyJobOnSomeLeavesRaisesNothing(t *testing.T) {
 		w.must(hosts.Slow(job[5], 0.1))
 		w.run(6 * countingEvery)
 		found := congestionFaults(w)
-		if len(found) != 1 || found[0].Places[1] != faults.Place(job[5]) {
+		if len(found) != 1 || found[0].Places[1].PortID != job[5] {
 			t.Errorf("with %d uplinks and one host slower than the others, the faults are %v", uplinks, found)
 		}
 	}

@@ -70,12 +70,17 @@ const (
 
 	NodeReplaced       Kind = "node_replaced"
 	ReplacementWaiting Kind = "replacement_waiting"
+
+	// Only on Ethernet.
+	SwitchUnmeasured Kind = "switch_unmeasured"
+	BridgeUnheard    Kind = "bridge_unheard"
+	LinkShared       Kind = "link_shared"
 )
 
 // Kinds has them all. Of two faults with one severity, the earlier kind is the worse.
 var Kinds = []Kind{
 	CreditLoop, NoRoute, SwitchDown, Unreachable, Unresponsive, DuplicateGUID, HostDown,
-	LinkDown, LinkFlapping, LinkErrors, LinkSlow, Congestion, QoSRefused,
+	LinkDown, LinkFlapping, LinkErrors, LinkSlow, Congestion, LinkShared, QoSRefused, SwitchUnmeasured, BridgeUnheard,
 	CableMiswired, CableMissing, CableUnplanned, PlanUnclear,
 	Loopback, UnevenUplinks, DuplicateName, FirmwareMismatch, NodeReplaced, ReplacementWaiting,
 }
@@ -93,14 +98,21 @@ const (
 // Severities has them all, the worst first.
 var Severities = []Severity{Critical, Warning, Info}
 
-// A Place is a port, or with port 0 a node. Its text is 0xGUID:PORT or 0xGUID.
-type Place events.PortID
+// A Place is a port, or with port 0 a node. Its text is 0xGUID:PORT or 0xGUID, and on Ethernet SWITCH:LINK or the
+// name of a switch or a host.
+type Place struct {
+	events.PortID
+	Ethernet string // in place of the PortID
+}
 
 func (p Place) String() string {
-	if p.Port == 0 {
+	switch {
+	case p.Ethernet != "":
+		return p.Ethernet
+	case p.Port == 0:
 		return p.Node.String()
 	}
-	return events.PortID(p).String()
+	return p.PortID.String()
 }
 
 // MarshalText is String.
@@ -109,21 +121,24 @@ func (p Place) MarshalText() ([]byte, error) { return []byte(p.String()), nil }
 // UnmarshalText undoes MarshalText.
 func (p *Place) UnmarshalText(text []byte) error {
 	node, port, _ := strings.Cut(string(text), ":")
-	number, err := strconv.ParseUint(cmp.Or(port, "0"), 10, 8)
-	if err != nil {
-		return fmt.Errorf("%q is not a place", text)
+	guid, notGUID := events.ParseGUID(node)
+	number, notPort := strconv.ParseUint(cmp.Or(port, "0"), 10, 8)
+	*p = Place{Ethernet: string(text)}
+	if strings.HasPrefix(node, "0x") && notGUID == nil && notPort == nil {
+		*p = Place{PortID: events.PortID{Node: guid, Port: events.Port(number)}}
 	}
-	p.Port = events.Port(number)
-	return p.Node.UnmarshalText([]byte(node))
+	return nil
 }
 
-func (p Place) compare(other Place) int { return events.PortID(p).Compare(events.PortID(other)) }
+func (p Place) compare(other Place) int {
+	return cmp.Or(p.PortID.Compare(other.PortID), cmp.Compare(p.Ethernet, other.Ethernet))
+}
 
 // At returns ports as places.
 func At(ports ...events.PortID) []Place {
 	places := make([]Place, len(ports))
 	for i, port := range ports {
-		places[i] = Place(port)
+		places[i] = Place{PortID: port}
 	}
 	return places
 }
@@ -155,7 +170,15 @@ func worstFirst(a, b Fault) int {
 // IsAt says whether the fault has one of some places, in which port 0 stands for a whole node.
 func (f Fault) IsAt(places []events.PortID) bool {
 	return slices.ContainsFunc(f.Places, func(place Place) bool {
-		return slices.Contains(places, events.PortID(place)) || slices.Contains(places, events.PortID{Node: place.Node})
+		return slices.Contains(places, place.PortID) || slices.Contains(places, events.PortID{Node: place.Node})
+	})
+}
+
+// IsAtDevice says whether the fault is at an Ethernet host, at SWITCH:LINK, or anywhere on SWITCH.
+func (f Fault) IsAtDevice(name string) bool {
+	return slices.ContainsFunc(f.Places, func(place Place) bool {
+		device, _, _ := strings.Cut(place.Ethernet, ":")
+		return device != "" && (strings.EqualFold(device, name) || strings.EqualFold(place.Ethernet, name))
 	})
 }
 
@@ -164,7 +187,9 @@ func (f Fault) Acceptance(user, why string, undo bool) *events.Accept {
 	asked := &events.Accept{Fault: f.ID, Summary: f.Summary, Away: f.Away, Forget: f.Forget}
 	asked.User, asked.Why, asked.Undo = user, why, undo
 	for _, place := range f.Places {
-		asked.Places = append(asked.Places, events.PortID(place))
+		if place.Ethernet == "" {
+			asked.Places = append(asked.Places, place.PortID)
+		}
 	}
 	return asked
 }

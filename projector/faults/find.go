@@ -62,7 +62,7 @@ func Find(f *Fabric) []Fault {
 	for _, check := range checks {
 		found = append(found, check(f)...)
 	}
-	found = withPlan(f, found)
+	found = append(withPlan(f, found), onEthernet(f)...)
 	for i := range found {
 		f.complete(&found[i])
 	}
@@ -78,7 +78,7 @@ func (f *Fabric) complete(fault *Fault) {
 	if fault.Names == nil {
 		fault.Names = []string{}
 		for _, place := range fault.Places {
-			fault.Names = append(fault.Names, f.givenName(events.PortID(place)))
+			fault.Names = append(fault.Names, f.placeName(place))
 		}
 	}
 	if f.State == nil {
@@ -97,7 +97,7 @@ func (f *Fabric) changed(places []Place) time.Time {
 	onsets := &f.State.Troubles.Onsets
 	latest := onsets.First
 	for _, place := range places {
-		id := events.PortID(place)
+		id := place.PortID
 		latest = slices.MaxFunc([]time.Time{latest, onsets.Of(id), onsets.Unresponsive[id]}, time.Time.Compare)
 	}
 	return latest
@@ -144,6 +144,13 @@ func (f *Fabric) cableName(cable fabric.Cable) string {
 	return f.name(cable[0]) + " - " + f.name(cable[1])
 }
 
+func (f *Fabric) placeName(place Place) string {
+	if place.Ethernet != "" {
+		return place.Ethernet
+	}
+	return f.givenName(place.PortID)
+}
+
 func (f *Fabric) givenName(id events.PortID) string {
 	if id.Port == 0 {
 		return f.whole.Name(id.Node)
@@ -154,7 +161,7 @@ func (f *Fabric) givenName(id events.PortID) string {
 // some names the first few places, and counts the rest.
 func (f *Fabric) some(places []events.PortID) string { return someOf(places, f.name) }
 
-func someOf(places []events.PortID, name func(events.PortID) string) string {
+func someOf[P any](places []P, name func(P) string) string {
 	const most = 3
 	var names []string
 	for _, id := range places[:min(most, len(places))] {

@@ -62,7 +62,7 @@ func (e explanations) add(f *Fabric, d cabling.Difference) {
 		return
 	}
 	for _, id := range d.Ports {
-		e.ports[Place(id)] = d.Kind
+		e.ports[Place{PortID: id}] = d.Kind
 		peer := f.whole.Port(id).Peer
 		toHost := len(d.Absent) > 0 || len(f.hostsAt(peer)) > 0
 		e.trunks[id.Node] = e.trunks[id.Node] || !toHost

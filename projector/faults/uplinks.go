@@ -28,14 +28,36 @@ type sibling struct {
 	bundle  int // the cables that it has to most of the switches above it, or 0 if that differs
 }
 
-// unevenUplinks finds the switches that lack cables which at least half of their peers have. It counts lost cables
-// as present, since those are faults already.
+// A shortfall is the cables that a switch lacks, which at least half of its peers have.
+type shortfall struct {
+	sibling
+	usual   int // uplinks
+	lacks   int
+	lacksTo []fabric.Switch
+}
+
+// unevenUplinks counts lost cables as present, since those are faults already.
 func unevenUplinks(f *Fabric) (found []Fault) {
 	t := newTiers(f.whole)
 	groups := t.groups()
 	if isGrid(groups) {
 		return nil
 	}
+	for _, short := range t.shortfalls(groups) {
+		place := events.PortID{Node: t.Switches[short.Switch].GUID}
+		var above []events.PortID
+		for _, to := range short.lacksTo {
+			above = append(above, events.PortID{Node: t.Switches[to].GUID})
+		}
+		fault := short.fault(f.name(place), f.some(above))
+		fault.Places, fault.Hosts = At(place), f.hostsOn(place.Node)
+		fault.Variant, fault.lacksTo = fmt.Sprint(short.lacks, above), above
+		found = append(found, fault)
+	}
+	return append(found, t.missingSwitches(f, groups)...)
+}
+
+func (t tiers) shortfalls(groups [][]sibling) (found []shortfall) {
 	for _, siblings := range groups {
 		most := slices.MaxFunc(siblings, func(a, b sibling) int { return cmp.Compare(a.total, b.total) }).total
 		for _, s := range siblings {
@@ -43,12 +65,17 @@ func unevenUplinks(f *Fabric) (found []Fault) {
 				continue
 			}
 			usual := usualOf(s.peersAmong(siblings))
-			if missing := t.missing(s, usual); len(missing) > 0 {
-				found = append(found, t.fault(f, s, usual.total, missing))
+			missing := t.missing(s, usual)
+			short := shortfall{sibling: s, usual: usual.total, lacksTo: slices.Sorted(maps.Keys(missing))}
+			for _, count := range missing {
+				short.lacks += count
+			}
+			if short.lacks > 0 {
+				found = append(found, short)
 			}
 		}
 	}
-	return append(found, t.missingSwitches(f, groups)...)
+	return found
 }
 
 // isGrid tells a torus or a mesh, in which switches with fewer hosts only look like spines. Many of its cables stay on
@@ -256,20 +283,14 @@ func evenlySpread(uplinks map[fabric.Switch]int) bool {
 	return len(counts) == 0 || slices.Min(counts) == slices.Max(counts)
 }
 
-func (t tiers) fault(f *Fabric, s sibling, usual int, missing map[fabric.Switch]int) Fault {
-	place := events.PortID{Node: t.Switches[s.Switch].GUID}
-	var above []events.PortID
-	lacks := 0
-	for _, to := range slices.Sorted(maps.Keys(missing)) {
-		above, lacks = append(above, events.PortID{Node: t.Switches[to].GUID}), lacks+missing[to]
-	}
-	fault := Fault{Kind: UnevenUplinks, Severity: Warning, Places: At(place), Hosts: f.hostsOn(place.Node)}
-	has := fmt.Sprintf("has %s where its peers have %d", english.Plural(s.total, "uplink", "uplinks"), usual)
-	if s.total == usual {
+func (s shortfall) fault(name, above string) Fault {
+	has := fmt.Sprintf("has %s where its peers have %d", english.Plural(s.total, "uplink", "uplinks"), s.usual)
+	if s.total == s.usual {
 		has = "has its uplinks spread otherwise than its peers"
 	}
-	fault.Summary = fmt.Sprintf("%s %s, and lacks %d to %s", f.name(place), has, lacks, f.some(above))
-	fault.Variant, fault.lacksTo = fmt.Sprint(lacks, above), above
-	fault.Advice = "Look for cables that are dead, unplugged or in the wrong port."
-	return fault
+	return Fault{
+		Kind: UnevenUplinks, Severity: Warning,
+		Summary: fmt.Sprintf("%s %s, and lacks %d to %s", name, has, s.lacks, above),
+		Advice:  "Look for cables that are dead, unplugged or in the wrong port.",
+	}
 }

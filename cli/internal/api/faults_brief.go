@@ -90,7 +90,7 @@ func commandsFor(state *projector.State, f faults.Fault) []string {
 	if len(f.Places) == 0 {
 		return []string{accept}
 	}
-	first, place := events.PortID(f.Places[0]), f.Places[0].String()
+	first, place := f.Places[0].PortID, f.Places[0].String()
 	port := state.Topology.Port(first)
 	quarantined := false
 	for cable := range state.Quarantined {

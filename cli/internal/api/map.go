@@ -96,15 +96,15 @@ func (r MapRequest) addLayers(ctx context.Context, s *Service, v *view, o *drawi
 	return s.readWhole(ctx, r.At, func(state *projector.State, t *fabric.Topology) {
 		marks := maps.Clone(v.marks)
 		for _, place := range r.Failing {
-			result.Failing = append(result.Failing, placeName(t, events.PortID(place)))
-			for _, id := range markedBy(t, events.PortID(place)) {
+			result.Failing = append(result.Failing, placeName(t, place.PortID))
+			for _, id := range markedBy(t, place.PortID) {
 				marks[id] = drawing.Picked
 			}
 		}
 		*o = overlayOf(t, marks)
 		var selected faults.Place
 		if selected.UnmarshalText([]byte(r.Place)) == nil {
-			o.Selected = drawing.StopAt(t, events.PortID(selected)).Switch
+			o.Selected = drawing.StopAt(t, selected.PortID).Switch
 		}
 		if samples != nil {
 			o.Loads = loadsOf(state.Topology, samples)

@@ -40,7 +40,7 @@ func marksOf(state *projector.State, whole *fabric.Topology, found []faults.Faul
 	for _, fault := range found {
 		if how := markOf(fault); how != "" {
 			for _, place := range fault.Places {
-				mark(events.PortID(place), how)
+				mark(place.PortID, how)
 			}
 		}
 	}

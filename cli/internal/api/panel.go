@@ -75,7 +75,7 @@ func panel(ctx context.Context, s *Service, r PanelRequest) (result PanelResult,
 	err = s.readWhole(ctx, r.At, func(state *projector.State, whole *fabric.Topology) {
 		if sw := state.Ethernet.Switches[events.Name(name)]; sw != nil {
 			result = ethernetPanel(state, sw)
-		} else if port := whole.Port(events.PortID(place)); port != nil && malformed == nil {
+		} else if port := whole.Port(place.PortID); port != nil && malformed == nil {
 			result = v.panel(state, whole, port)
 		}
 	})
@@ -83,7 +83,7 @@ func panel(ctx context.Context, s *Service, r PanelRequest) (result PanelResult,
 		return result, fmt.Errorf("%.80q was not in the fabric at that moment", r.Place)
 	}
 	if !result.Ethernet && place.Port != 0 {
-		counters, lacking := countersOf(ctx, s, r.At, events.PortID(place))
+		counters, lacking := countersOf(ctx, s, r.At, place.PortID)
 		result.Counters, result.NoCounters = append(result.Counters, counters...), lacking
 	}
 	return result, err

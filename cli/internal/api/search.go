@@ -93,7 +93,7 @@ func isLabel(text string) bool {
 }
 
 func matchAt(t *fabric.Topology, id events.PortID) Match {
-	match, node := Match{faults.Place(id).String(), placeName(t, id), "switch"}, t.Nodes[id.Node]
+	match, node := Match{faults.Place{PortID: id}.String(), placeName(t, id), "switch"}, t.Nodes[id.Node]
 	if id.Port != 0 {
 		match.What = "port"
 	} else if !node.IsSwitch() {

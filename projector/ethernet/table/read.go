@@ -158,8 +158,12 @@ type portRange struct{ first, last events.UDPPort }
 
 // parsePort returns 0 for what is no port.
 func parsePort(word string) events.UDPPort {
-	port, err := strconv.ParseUint(word, 0, 16)
+	port, err := strconv.Atoi(word) // the faster by far
 	if err != nil {
+		hexadecimal, _ := strconv.ParseUint(word, 0, 31)
+		port = int(hexadecimal)
+	}
+	if port < 0 || port > int(events.LastUDPPort) {
 		return 0
 	}
 	return events.UDPPort(port)
