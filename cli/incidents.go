@@ -18,8 +18,9 @@ type incidentFlags struct {
 	Around moment `placeholder:"TIME" help:"Within 15 minutes of this time."`
 	Place  string `predictor:"node" help:"Only where this NODE or NODE:PORT changed."`
 	focusFlags
-	All  bool `help:"Also restores, drains, rebalances and starts."`
-	Last uint `placeholder:"N" help:"Only the latest N."`
+	Job  events.Name `help:"Count only the flows of this RoCE job, while it ran."`
+	All  bool        `help:"Also restores, drains, rebalances and starts."`
+	Last uint        `placeholder:"N" help:"Only the latest N."`
 }
 
 type focusFlags struct {
@@ -30,7 +31,7 @@ type focusFlags struct {
 func (f incidentFlags) request() api.IncidentsRequest {
 	return api.IncidentsRequest{
 		ID: f.ID, Around: f.Around.When, Period: f.period(), Place: f.Place, Focus: api.Focus(f.focusFlags),
-		All: f.All, Last: f.Last,
+		Job: f.Job, All: f.All, Last: f.Last,
 	}
 }
 
@@ -53,6 +54,9 @@ func (i incidentsCommand) Run(c *call) error {
 		return err
 	case len(incidents) == 0 && i.Hosts != "" && !c.JSON && !i.CSV:
 		_, err = fmt.Fprintln(c.out, "No incident cut off, moved or degraded a pair of these hosts.")
+		return err
+	case len(incidents) == 0 && i.Job != "" && !c.JSON && !i.CSV:
+		_, err = fmt.Fprintln(c.out, "No incident cut off or moved a flow of this job.")
 		return err
 	case i.ID != 0:
 		return c.show(incidentDetails(inLocalZone(incidents)))
@@ -139,9 +143,6 @@ func (list incidentDetails) write(s *sheet) {
 			from, to := quoted(i.Examples[0].From.String()), quoted(i.Examples[0].To.String())
 			s.line()
 			s.line("next", fmt.Sprintf("fabricctl path %s %s --at %d", from, to, i.ID))
-			if i.Ethernet {
-				continue
-			}
 			if i.Lost > 0 && len(i.Changes) > 0 {
 				s.line("", "fabricctl history "+quoted(i.Changes[0].At.String()))
 			}

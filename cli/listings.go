@@ -62,32 +62,90 @@ type (
 )
 
 func (list switchList) write(s *sheet) {
-	s.line("SWITCH", "GUID", "LID", "PORTS", "HOSTS", "MODEL", "FIRMWARE", "LINKS")
+	s.line("SWITCH", "GUID", "LID", "PORTS", "HOSTS", "MODEL", "FIRMWARE", "LINKS", "TIER", "STATE")
 	s.spare("GUID", "PORTS", "LID")
+	var has fabricKinds
 	for _, one := range list {
-		links := count(one.Links)
+		links, state := count(one.Links), "-"
 		if one.Unknown {
 			links += " when last seen; now unknown"
 		}
-		s.line(one.Name, one.GUID.String(), number(one.LID), number(one.Ports), count(one.Hosts),
-			dash(one.Model), dash(one.Firmware), links)
+		guid, lid := has.add(one.Ethernet, one.GUID, one.LID)
+		tier := "-"
+		if one.Tier > 0 {
+			tier = count(one.Tier)
+		}
+		if one.Ethernet {
+			state = switchState(one)
+		}
+		s.line(one.Name, guid, lid, count(one.Ports), count(one.Hosts),
+			dash(one.Model), dash(one.Firmware), links, tier, state)
 	}
+	has.trim(s, "TIER", "STATE")
+}
+
+func switchState(one history.Switch) string {
+	state := "active"
+	if one.Down {
+		state = "down"
+	}
+	if one.Imported {
+		state += ", as imported"
+	}
+	if one.Blind != "" {
+		state += ", not measured: " + one.Blind
+	}
+	return state
 }
 
 func (list hostList) write(s *sheet) {
-	s.line("HOST", "GUID", "LID", "SWITCH", "RATE", "MODEL", "FIRMWARE", "STATE")
+	s.line("HOST", "GUID", "LID", "ADDRESS", "SWITCH", "RATE", "MODEL", "FIRMWARE", "BRIDGE", "STATE")
 	s.spare("GUID", "LID", "MODEL", "FIRMWARE")
+	var has fabricKinds
 	for _, link := range list {
-		host, peer := link.NamedPort.String(), link.Peer.String()
-		s.line(host, link.Node.String(), number(link.LID), peer, dash(link.Rate),
-			dash(link.Model), dash(link.Firmware), linkState(link))
+		guid, lid := has.add(link.Ethernet, link.Node, link.LID)
+		address := "-"
+		if link.Ethernet {
+			address = link.Address.String()
+		}
+		s.line(link.NamedPort.String(), guid, lid, address, dash(link.Peer.String()), dash(link.Rate),
+			dash(link.Model), dash(link.Firmware), dash(link.Bridge), linkState(link))
 	}
+	has.trim(s, "ADDRESS", "BRIDGE")
 }
 
 func (list linkList) write(s *sheet) {
-	s.line("FROM", "TO", "RATE", "STATE")
+	s.line("FROM", "TO", "RATE", "FLOWS", "BACK", "STATE")
+	var has fabricKinds
 	for _, link := range list {
-		s.line(link.NamedPort.String(), dash(link.Peer.String()), dash(link.Rate), linkState(link))
+		has.add(link.Ethernet, 0, 0)
+		flows, back := "-", "-"
+		if link.Ethernet && !link.Address.IsValid() {
+			flows, back = count(link.Flows), count(link.Back)
+		}
+		s.line(link.NamedPort.String(), dash(link.Peer.String()), dash(link.Rate), flows, back, linkState(link))
+	}
+	has.trim(s, "FLOWS", "BACK")
+}
+
+// fabricKinds says of which fabrics a listing has rows.
+type fabricKinds struct{ infiniBand, ethernet bool }
+
+// add takes a row, and returns its cells that only InfiniBand fills.
+func (k *fabricKinds) add(ethernet bool, guid events.GUID, lid events.LID) (guidCell, lidCell string) {
+	k.infiniBand, k.ethernet = k.infiniBand || !ethernet, k.ethernet || ethernet
+	if ethernet {
+		return "-", "-"
+	}
+	return guid.String(), number(lid)
+}
+
+// trim leaves out the columns of a fabric that has no row.
+func (k *fabricKinds) trim(s *sheet, ofEthernet ...string) {
+	if !k.ethernet {
+		s.drop(ofEthernet...)
+	} else if !k.infiniBand {
+		s.drop("GUID", "LID", "RATE", "MODEL", "FIRMWARE")
 	}
 }
 

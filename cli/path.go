@@ -12,10 +12,11 @@ import (
 )
 
 type pathCommand struct {
-	From      string `arg:"" predictor:"node" help:"A name, GUID or LID. A host's name stands for all its adapters."`
-	To        string `arg:"" predictor:"node" help:"Another."`
-	PKey      string `name:"pkey" placeholder:"PARTITION" help:"The partition that the hosts use, by name or PKey. It may decide the SL."`
-	ServiceID string `name:"service-id" placeholder:"ID" help:"The ServiceID that they ask for. It may decide the SL."`
+	From      string      `arg:"" predictor:"node" help:"A name, GUID or LID. A host's name stands for all its adapters."`
+	To        string      `arg:"" predictor:"node" help:"Another."`
+	PKey      string      `name:"pkey" placeholder:"PARTITION" help:"The partition that the hosts use, by name or PKey. It may decide the SL."`
+	ServiceID string      `name:"service-id" placeholder:"ID" help:"The ServiceID that they ask for. It may decide the SL."`
+	Job       events.Name `help:"Only the flows of this RoCE job. If it has ended, as they last were."`
 	atFlag
 }
 
@@ -23,6 +24,7 @@ type pathReport api.PathResult
 
 func (p pathCommand) Run(c *call) error {
 	request := api.PathRequest{From: p.From, To: p.To, At: p.At.point(), PKey: p.PKey, ServiceID: p.ServiceID}
+	request.Job = p.Job
 	r, err := api.Path.Call(c.ctx, c.client, request)
 	if err != nil {
 		return err
@@ -85,12 +87,19 @@ func withLID(port history.NamedPort, lid events.LID) string {
 }
 
 func writeRoute(s *sheet, route ethernet.Route) {
-	from, to := hostsOf(route.Entry)
+	from, to := route.Hosts()
+	which := fmt.Sprintf("flow %d", route.Flow)
+	if route.Connection.Host != "" {
+		from, to = fmt.Sprintf("%s (%v)", from, route.From), fmt.Sprintf("%s (%v)", to, route.To)
+		which = "a connection"
+	}
 	s.line()
-	s.line(fmt.Sprintf("%s to %s, flow %d of job %v, from UDP port %d",
-		from, to, route.Flow, route.Job, route.Way.Port))
+	s.line(fmt.Sprintf("%s to %s, %s of job %v, from UDP port %d", from, to, which, route.Job, route.Way.Port))
 	for _, hop := range route.Way.Hops {
 		s.line("", hop.Switch.String(), "in "+dash(hop.In.String()), "out "+dash(hop.Out.String()))
+	}
+	if route.OffPlan() {
+		s.line(fmt.Sprintf("  planned: port %d, by %s", route.Port, plannedPath(route.Entry)))
 	}
 	if route.Way.Broke != "" {
 		s.line("  BROKEN: " + route.Way.Broke)

@@ -71,9 +71,11 @@ func (r steerReport) rows() []row { return ethernetRows(&r.Ethernet) }
 
 var unplannedBecause = map[events.Unplanned]string{
 	events.NoLeaf:      "an address is on no known switch, or on several",
-	events.NoSample:    "the first switch's hash is not known for their addresses",
-	events.StaleSample: "the first switch has lost an uplink since it was measured",
-	events.NoPath:      "no measured port leads to a spine that reaches the far leaf",
+	events.NoSample:    "a switch's hash is not known for their addresses",
+	events.StaleSample: "a switch has lost a link since it was measured",
+	events.NoPath:      "no measured port leads to the far leaf",
+	events.NoAnswer:    "a switch's bridge did not answer",
+	events.Unasked:     "the program set its own label, or got no answer in time",
 }
 
 func ethernetRows(s *ethernet.Status) []row {
@@ -84,14 +86,25 @@ func ethernetRows(s *ethernet.Status) []row {
 	devices := row{"ethernet", switches + ", " + cables + ", " + counted(s.Hosts, "named host", "named hosts")}
 	rows := slices.Concat([]row{devices}, listed("cables down", s.Down), listed("not measured", s.Blind))
 	rows = append(rows, row{"flows", count(s.Flows) + " in " + counted(s.Jobs, "job", "jobs")})
+	busiest := counted(s.Busiest, "planned flow", "planned flows")
+	if s.Connections > 0 {
+		open := count(s.Connections) + " of those flows"
+		if s.OffPlan > 0 {
+			open += fmt.Sprintf("; %s not as planned: see `fabricctl roce flows`", count(s.OffPlan))
+		}
+		rows, busiest = append(rows, row{"connections", open}), counted(s.Busiest, "flow", "flows")
+	}
 	if s.Busiest > 0 {
-		rows = append(rows, row{"busiest link", counted(s.Busiest, "planned flow", "planned flows")})
+		rows = append(rows, row{"busiest link", busiest})
 	}
 	if s.Moved > 0 {
 		rows = append(rows, row{"last change", counted(s.Moved, "flow", "flows") + " got another port"})
 	}
 	for _, why := range slices.Sorted(maps.Keys(s.Unplanned)) {
 		flows := counted(s.Unplanned[why], "flow has", "flows have") + " a port by mix, or an earlier one: "
+		if s.Connections > 0 {
+			flows = counted(s.Unplanned[why], "flow has", "flows have") + " no planned port: "
+		}
 		rows = append(rows, row{"left to chance", flows + unplannedBecause[why]})
 	}
 	if s.Undelivered > 0 {

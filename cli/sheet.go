@@ -46,6 +46,15 @@ func (s *sheet) rows(rows ...row) {
 // spare names the columns that a narrow terminal goes without, the least needed first.
 func (s *sheet) spare(headings ...string) { s.spares = headings }
 
+// drop takes columns out of the first table.
+func (s *sheet) drop(headings ...string) {
+	for _, heading := range headings {
+		if column := slices.Index(s.tables[0][0], heading); column >= 0 {
+			s.tables[0] = s.tables[0].without(column)
+		}
+	}
+}
+
 // ifEmpty gives the sentence that people get in place of a heading with no rows.
 func (s *sheet) ifEmpty(sentence string) { s.empty = sentence }
 

@@ -52,7 +52,7 @@ func (r statusReport) rows() []row {
 	}
 	if !r.InfiniBand() {
 		rows := []row{{"fabric", fabric}, {"state", state}, {"trouble", r.LogTrouble}, last}
-		return append(rows, ethernetRows(r.Ethernet)...)
+		return slices.Concat(faultRows(r.Faults), rows, ethernetRows(r.Ethernet))
 	}
 	return slices.Concat(faultRows(r.Faults), []row{
 		{"fabric", fabric},

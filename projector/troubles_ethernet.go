@@ -20,6 +20,8 @@ type SwitchTroubles struct {
 	Changed time.Time // a link went down or came up; zero if none has
 	Blind   time.Time // zero unless it cannot be measured
 
+	Unresponsive time.Time // zero unless its bridge does not answer the router
+
 	Down     map[events.Name]time.Time
 	Flaps    map[events.Name]Series
 	Vanished map[events.Name]events.Link // that its bridge no longer finds; they count as down
@@ -27,10 +29,22 @@ type SwitchTroubles struct {
 
 // observe takes an event that the state does not have yet.
 func (t EthernetTroubles) observe(s *State, event events.Event) {
-	seen, ok := event.Body.(*events.Ethernet)
-	if !ok || s.Ethernet == nil {
+	if s.Ethernet == nil {
 		return
 	}
+	switch body := event.Body.(type) {
+	case *events.Ethernet:
+		t.observeSwitches(s, body)
+	case *events.Steering:
+		for _, name := range slices.Concat(s.Ethernet.Unresponsive, body.Unresponsive) {
+			if sw := t[name]; sw != nil {
+				sw.Unresponsive = onset(sw.Unresponsive, slices.Contains(body.Unresponsive, name), s.Time.UTC())
+			}
+		}
+	}
+}
+
+func (t EthernetTroubles) observeSwitches(s *State, seen *events.Ethernet) {
 	for _, name := range seen.Gone {
 		delete(t, name)
 	}

@@ -33,6 +33,7 @@ func (l *Layout) Draw(o *Overlay) Drawing {
 		p.counts[cable.Mark]++
 	}
 	p.drawLoads()
+	p.drawUsed()
 	for _, u := range l.units {
 		if u.folded {
 			p.drawGroup(u)
@@ -78,6 +79,22 @@ func (p *pen) drawLoads() {
 		p.stroke(fmt.Sprintf("load load%d", quarter), paths...)
 	}
 	p.stroke("load blocked", waiting...)
+}
+
+func (p *pen) drawUsed() {
+	used := map[bundle]bool{}
+	for _, ends := range p.Used {
+		from, first := p.index[ends[0]]
+		if to, second := p.index[ends[1]]; first && second {
+			used[p.bundleOf(from, to)] = true
+		}
+	}
+	var paths []string
+	for _, b := range sortedBundles(used) {
+		path, _ := p.join(p.units[b[0]].box, p.units[b[1]].box)
+		paths = append(paths, path)
+	}
+	p.stroke("load used", paths...)
 }
 
 func (p *pen) drawGroup(u unit) {

@@ -48,12 +48,6 @@ func newLayout(n network) *Layout {
 	return l
 }
 
-// Has says whether a switch is in the layout.
-func (l *Layout) Has(id ID) bool {
-	_, found := l.index[id]
-	return found
-}
-
 func (l *Layout) add(u unit) {
 	for _, s := range u.members {
 		l.unitOf[s] = len(l.units)

@@ -1,11 +1,7 @@
 package drawing
 
 import (
-	"maps"
-	"slices"
-
 	"github.com/fabricctl/fabricctl/events"
-	"github.com/fabricctl/fabricctl/projector/ethernet"
 	"github.com/fabricctl/fabricctl/projector/fabric"
 )
 
@@ -21,6 +17,8 @@ type network struct {
 	ids   []ID
 	names []string
 	hosts []int
+
+	extraRails int // by which the sum of hosts exceeds their number
 }
 
 // A GridFinder returns each switch's coordinates if the graph is a mesh or a torus, and otherwise nil.
@@ -35,28 +33,6 @@ func OfInfiniBand(t *fabric.Topology, findGrid GridFinder) *Layout {
 	}
 	if points := findGrid(n.Graph); points != nil {
 		return arrangeGrid(n, points)
-	}
-	return arrangeRows(n)
-}
-
-// OfEthernet lays out the switches of a RoCE fabric.
-func OfEthernet(state *ethernet.State) *Layout {
-	names, wiring := slices.Sorted(maps.Keys(state.Switches)), state.Wiring()
-	n := network{Graph: &fabric.Graph{Switches: make([]fabric.Vertex, len(names))}, hosts: make([]int, len(names))}
-	index := map[events.Name]fabric.Switch{}
-	for s, name := range names {
-		index[name], n.ids, n.names = fabric.Switch(s), append(n.ids, ID(name)), append(n.names, name.String())
-	}
-	cables, _ := wiring.Cables()
-	for _, cable := range cables {
-		a, b := index[cable[0].Switch], index[cable[1].Switch]
-		n.Switches[a].Links = append(n.Switches[a].Links, fabric.Link{To: b})
-		n.Switches[b].Links = append(n.Switches[b].Links, fabric.Link{To: a})
-	}
-	for _, host := range state.Hosts {
-		if leaf := wiring.Leaf(host.Address); leaf != nil {
-			n.hosts[index[leaf.Name]]++
-		}
 	}
 	return arrangeRows(n)
 }

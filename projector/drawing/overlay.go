@@ -35,7 +35,8 @@ type Overlay struct {
 	Cables        []Cable
 	Before, After []Stop // a path
 	Loads         []Load
-	Selected      ID // a switch, whose group is selected too
+	Used          [][2]ID // the switches between which a job's flows go
+	Selected      ID      // a switch, whose group is selected too
 }
 
 // A Stop is a switch, or a host on it.

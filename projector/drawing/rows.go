@@ -245,7 +245,7 @@ func (r rows) countHosts(leaves []unit, y float64) {
 	for _, count := range r.hosts {
 		hosts += count
 	}
-	caption := text("caption", counted(hosts, "host", "hosts"), point{0, y - r.hostDrop + 20})
+	caption := text("caption", counted(hosts-r.extraRails, "host", "hosts"), point{0, y - r.hostDrop + 20})
 	r.labels = append(r.labels, Shape{Class: "cables density0", Path: stems}, caption)
 }
 

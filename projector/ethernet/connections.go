@@ -102,6 +102,7 @@ func countConnection(s *State, flow *Flow, by int) {
 		job.Flows[takes.Flow].Takers += by
 	}
 	add(s.Unplanned, flow.Unplanned, by)
+	s.OffPlan.count(flow, by)
 	for link := range s.Course(flow).Path.Links() {
 		add(s.Load, link, by)
 	}

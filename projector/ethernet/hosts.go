@@ -34,16 +34,19 @@ func (n Names) Of(address netip.Addr) string {
 	return address.String()
 }
 
-// A Directory has the name of every host with its address, and of every switch with none.
-type Directory map[events.Name]netip.Addr
+// A Directory has the name of every host with its addresses, and of every switch with none.
+type Directory map[events.Name][]netip.Addr
 
 // Find returns the device that a name or an address stands for. Any address will do for a host.
-func (d Directory) Find(typed string) (name events.Name, address netip.Addr, found bool) {
+func (d Directory) Find(typed string) (name events.Name, addresses []netip.Addr, found bool) {
 	name = events.Name(strings.ToLower(typed))
-	address, found = d[name]
+	addresses, found = d[name]
 	if found {
-		return name, address, true
+		return name, addresses, true
 	}
 	address, err := ParseAddress(typed)
-	return name, address, err == nil
+	if err != nil {
+		return name, nil, false
+	}
+	return name, []netip.Addr{address}, true
 }

@@ -1,8 +1,12 @@
 package ethernet
 
 import (
+	"cmp"
 	"fmt"
+	"iter"
+	"maps"
 	"net/netip"
+	"slices"
 	"strings"
 
 	"github.com/fabricctl/fabricctl/events"
@@ -20,16 +24,52 @@ type Entry struct {
 	User       string               `json:"user,omitzero"`
 }
 
+// Hosts returns the names of its two hosts, or else their addresses.
+func (e Entry) Hosts() (from, to string) {
+	return cmp.Or(e.FromHost.String(), e.From.String()), cmp.Or(e.ToHost.String(), e.To.String())
+}
+
+// OffPlan says whether the flow is known to use another port than was planned, or its port to lead elsewhere.
+func (e Entry) OffPlan() bool { return isOffPlan(e.Choice) }
+
+func isOffPlan(c events.Choice) bool {
+	return c.Port != 0 && c.InUse.Port != 0 && (c.InUse.Port != c.Port || isRerouted(c))
+}
+
+func isRerouted(c events.Choice) bool {
+	return c.InUse.Port == c.Port && c.InUse.Path != c.Path && c.InUse.Unknown == "" && c.Unplanned == ""
+}
+
+// FlowsOf is Flows for one job, or with no name for all.
+func (s *State) FlowsOf(job events.Name) iter.Seq[*Flow] {
+	if job == "" {
+		return s.Flows()
+	}
+	only := State{Jobs: map[events.Name]*Job{job: cmp.Or(s.Jobs[job], &Job{})}}
+	return only.Flows()
+}
+
 // List returns the connections, and the flows that have a port. A job and a source, where given, narrow them down.
 func (s *State) List(job events.Name, from netip.Addr) []Entry {
 	entries, names := []Entry{}, s.Names()
-	for flow := range s.Flows() {
-		listed := flow.Port != 0 || flow.Fixed()
-		if listed && (job == "" || job == flow.Job) && (!from.IsValid() || from == flow.From) {
-			entries = append(entries, names.entry(flow))
+	for flow := range s.FlowsOf(job) {
+		if (flow.Port != 0 || flow.Fixed()) && (!from.IsValid() || from == flow.From) {
+			entries = append(entries, names.inUse(s, flow))
 		}
 	}
 	return entries
+}
+
+// inUse is Entry, in which a registered flow has an InUse only while its host's file has another port.
+func (n Names) inUse(s *State, flow *Flow) Entry {
+	entry := n.Entry(flow)
+	if !flow.Fixed() {
+		entry.InUse = events.Course{}
+		if course := s.Course(flow); course.Port != flow.Port {
+			entry.InUse = course
+		}
+	}
+	return entry
 }
 
 // Ports returns what belongs in the hosts' files: the registered flows that have a port, by their source.
@@ -37,7 +77,7 @@ func (s *State) Ports() map[netip.Addr][]Entry {
 	entries, names := map[netip.Addr][]Entry{}, s.Names()
 	for flow := range s.Registered() {
 		if flow.Port != 0 {
-			entries[flow.From] = append(entries[flow.From], names.entry(flow))
+			entries[flow.From] = append(entries[flow.From], names.Entry(flow))
 		}
 	}
 	return entries
@@ -48,13 +88,14 @@ func (s *State) Steers(steering *events.Steering) (entries []Entry) {
 	names := s.Names()
 	for _, choice := range steering.Choices {
 		if flow := s.chosen(steering, choice); flow != nil {
-			entries = append(entries, names.entry(flow))
+			entries = append(entries, names.Entry(flow))
 		}
 	}
 	return entries
 }
 
-func (n Names) entry(flow *Flow) Entry {
+// Entry describes a flow.
+func (n Names) Entry(flow *Flow) Entry {
 	entry := Entry{flow.Choice, 0, flow.Pair, n[flow.From], n[flow.To], flow.Connection, flow.User}
 	if flow.Port != 0 {
 		entry.FlowLabel = LabelFor(flow.Port)
@@ -68,15 +109,36 @@ type Route struct {
 	Way Way `json:"way"`
 }
 
-// Routes traces the flows between two hosts, in both directions.
-func (s *State) Routes(one, other netip.Addr) (routes []Route) {
+// Routes traces a job's flows, or with no name all, between the rails of two hosts, in both directions.
+func (s *State) Routes(job events.Name, one, other []netip.Addr) (routes []Route) {
 	wiring, names := s.Wiring(), s.Names()
-	for flow := range s.Flows() {
-		if flow.Pair == (events.Pair{From: one, To: other}) || flow.Pair == (events.Pair{From: other, To: one}) {
-			routes = append(routes, Route{names.entry(flow), wiring.Trace(flow)})
+	leads := func(flow *Flow, from, to []netip.Addr) bool {
+		return slices.Contains(from, flow.From) && slices.Contains(to, flow.To)
+	}
+	for flow := range s.FlowsOf(job) {
+		if leads(flow, one, other) || leads(flow, other, one) {
+			routes = append(routes, Route{names.inUse(s, flow), wiring.Trace(flow)})
 		}
 	}
 	return routes
+}
+
+// RailsOf returns the addresses of a host that is given by its name, or else the address that is given.
+func RailsOf(s *State, host string) ([]netip.Addr, error) {
+	if known, ok := s.Hosts[events.Name(strings.ToLower(host))]; ok {
+		return known.Addresses(), nil
+	}
+	address, err := s.Address(host)
+	return []netip.Addr{address}, err
+}
+
+// HostsOf names the hosts of a job's flows. One with no name goes by its address.
+func HostsOf(s *State, job events.Name) []string {
+	hosts, names := map[string]bool{}, s.Names()
+	for flow := range s.FlowsOf(job) {
+		hosts[names.Of(flow.From)], hosts[names.Of(flow.To)] = true, true
+	}
+	return slices.Sorted(maps.Keys(hosts))
 }
 
 // Address returns the address of a host that is given by its name or its address.
@@ -109,10 +171,10 @@ func (s *State) Names() Names {
 func (s *State) Directory() Directory {
 	directory := Directory{}
 	for name := range s.Switches {
-		directory[name] = netip.Addr{}
+		directory[name] = nil
 	}
 	for name, host := range s.Hosts {
-		directory[name] = host.Address
+		directory[name] = host.Addresses()
 	}
 	return directory
 }

@@ -22,6 +22,7 @@ type State struct {
 	Open      map[events.Name]map[events.ConnectionID]events.Name // by host: the job of each connection
 	Load      map[events.LinkEnd]int                              // connections whose Course has the link
 	Unplanned map[events.Unplanned]int                            // connections, by their Unplanned; all of them are counted
+	OffPlan   OffPlan
 
 	Unresponsive []events.Name // switches whose bridges did not answer the router, in order
 

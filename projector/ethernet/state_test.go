@@ -61,15 +61,16 @@ func TestCablesAndWaysFollowFromSeparateReports(t *testing.T) {
 	l.steer(l.seq, 50000)
 	cables, _ := l.Wiring().Cables()
 	expect(t, cables, "[a:up - s:2 b:up - s:1]")
-	expect(t, l.Routes(pair.To, pair.From)[0].Way, "{50000 [{a hosts up} {s 2 1} {b up hosts}]  }")
+	from, to := []netip.Addr{pair.From}, []netip.Addr{pair.To}
+	expect(t, l.Routes("", to, from)[0].Way, "{50000 [{a hosts up} {s 2 1} {b up hosts}]  }")
 
 	cut := report("b", link("hosts", "10.0.2.1/24", ""), link("up", "fe80::b/64", "fe80::5"))
 	cut.Switches[0].Links[1].Up = false
 	expect(t, l.LinkChanges(cut), "[{b:up - s:1 false}]")
 	l.feed(cut)
-	expect(t, l.Routes(pair.From, pair.To)[0].Way.Broke, "s had no working cable to b")
+	expect(t, l.Routes("", from, to)[0].Way.Broke, "s had no working cable to b")
 	l.steer(l.seq, 50001)
-	expect(t, l.Routes(pair.From, pair.To)[0].Way.Unknown, "it was not measured where a sent port 50001")
+	expect(t, l.Routes("", from, to)[0].Way.Unknown, "it was not measured where a sent port 50001")
 }
 
 func TestAHostHoldsWhatItLastTook(t *testing.T) {

@@ -1,7 +1,6 @@
 package ethernet
 
 import (
-	"cmp"
 	"iter"
 	"maps"
 	"net/netip"
@@ -25,16 +24,17 @@ type Status struct {
 	Jobs        int                      `json:"jobs"`
 	Flows       int                      `json:"flows"`
 	Connections int                      `json:"connections,omitzero"` // of those flows
+	OffPlan     int                      `json:"off_plan,omitzero"`    // connections that do not go as was planned
 	Unplanned   map[events.Unplanned]int `json:"unplanned,omitempty"`
 	Undelivered int                      `json:"undelivered"`  // flows whose host has a bridge, and not yet their port
-	Busiest     int                      `json:"busiest_link"` // planned flows on it
+	Busiest     int                      `json:"busiest_link"` // flows on it
 	Moved       int                      `json:"moved"`        // by the latest steering
 }
 
 // Empty says whether the log has no Ethernet device and no job.
 func (s *State) Empty() bool { return len(s.Switches)+len(s.Hosts)+len(s.Jobs) == 0 }
 
-// Status sums the state up.
+// Status sums the state up. It reads no connection, since every scrape calls it.
 func (s *State) Status() Status {
 	wiring := s.Wiring()
 	cables, down := wiring.Cables()
@@ -50,15 +50,20 @@ func (s *State) Status() Status {
 			status.Blind = append(status.Blind, name.String()+": "+fabric.Printable(why))
 		}
 	}
-	for flow := range s.Flows() {
-		status.Flows++
-		if flow.Fixed() {
-			status.Connections++
-		}
-		if flow.Unplanned != "" {
+	for _, name := range s.Unresponsive {
+		status.Blind = append(status.Blind, name.String()+": its bridge does not answer")
+	}
+	for why, connections := range s.Unplanned {
+		status.Connections, status.Unplanned[why] = status.Connections+connections, connections
+	}
+	status.Flows, status.OffPlan = status.Connections, s.OffPlan.Connections
+	for flow := range s.Registered() {
+		if flow.Takers == 0 {
+			status.Flows++
 			status.Unplanned[flow.Unplanned]++
 		}
 	}
+	delete(status.Unplanned, "")
 	for range s.undelivered() {
 		status.Undelivered++
 	}
@@ -99,25 +104,11 @@ func (s *State) undelivered() iter.Seq[*Flow] {
 	}
 }
 
-// busiest takes parallel cables that were not measured to share their flows evenly.
+// busiest takes parallel cables that were not measured to share their registered flows evenly.
 func (w *Wiring) busiest() (most int) {
-	links, bundles := map[events.LinkEnd]int{}, map[[2]events.Name]int{}
-	for flow := range w.state.Flows() {
-		path, last := w.counted(flow), w.Leaf(flow.To)
-		if len(path) == 0 || last == nil {
-			continue
-		}
-		path = append(path, events.LinkEnd{Switch: last.Name})
-		for i, end := range path[:len(path)-1] {
-			if end.Link == events.AnyLink {
-				bundles[[2]events.Name{path[i+1].Switch, end.Switch}]++
-			} else if link := w.iface(end); link != nil && link.live() {
-				links[end]++
-				most = max(most, links[end])
-			} else {
-				break
-			}
-		}
+	links, bundles := w.loads()
+	for _, flows := range links {
+		most = max(most, flows)
 	}
 	for ends, flows := range bundles {
 		cables := max(1, len(w.between(ends[0], ends[1])))
@@ -126,15 +117,73 @@ func (w *Wiring) busiest() (most int) {
 	return most
 }
 
-// counted returns the links on which a flow is load. Older logs have only its uplink, to a spine.
-func (w *Wiring) counted(flow *Flow) []events.LinkEnd {
-	path := flow.Path
-	if flow.Fixed() {
-		path = w.state.Course(flow).Path
+// Loads returns how many flows leave by each working link between switches, as far as that was measured.
+func (w *Wiring) Loads() map[events.LinkEnd]int {
+	links, _ := w.loads()
+	return links
+}
+
+func (w *Wiring) loads() (links map[events.LinkEnd]int, bundles map[[2]events.Name]int) {
+	links, bundles = maps.Clone(w.state.Load), map[[2]events.Name]int{}
+	for flow := range w.state.Registered() {
+		path, last := w.planned(flow), w.Leaf(flow.To)
+		if flow.Takers > 0 || len(path) == 0 || last == nil {
+			continue
+		}
+		path = append(path, events.LinkEnd{Switch: last.Name})
+		for i, end := range path[:len(path)-1] {
+			if end.Link == events.AnyLink {
+				if cables := w.between(end.Switch, path[i+1].Switch); len(cables) == 1 {
+					links[cables[0].end()]++
+				} else {
+					bundles[[2]events.Name{path[i+1].Switch, end.Switch}]++
+				}
+			} else if w.carries(end) {
+				links[end]++
+			} else {
+				break
+			}
+		}
 	}
+	maps.DeleteFunc(links, func(end events.LinkEnd, _ int) bool { return !w.carries(end) })
+	return links, bundles
+}
+
+func (w *Wiring) carries(end events.LinkEnd) bool {
+	link := w.iface(end)
+	return link != nil && link.live()
+}
+
+// planned returns the links of a registered flow. Older logs have only its uplink, to a spine.
+func (w *Wiring) planned(flow *Flow) []events.LinkEnd {
 	uplink := w.iface(flow.Uplink)
-	if cmp.Or(path, flow.Path) == "" && uplink != nil && uplink.peer != nil {
+	if flow.Path == "" && uplink != nil && uplink.peer != nil {
 		return []events.LinkEnd{flow.Uplink, {Switch: uplink.peer.of.Name, Link: events.AnyLink}}
 	}
-	return slices.Collect(path.Links())
+	return slices.Collect(flow.Path.Links())
+}
+
+// OffPlan counts the connections that do not go as was planned.
+type OffPlan struct {
+	Connections int
+	Rerouted    map[events.LinkEnd]int // by link: those that switches have moved onto it
+}
+
+func (o *OffPlan) count(flow *Flow, by int) {
+	if !isOffPlan(flow.Choice) {
+		return
+	}
+	o.Connections += by
+	if !isRerouted(flow.Choice) {
+		return
+	}
+	if o.Rerouted == nil {
+		o.Rerouted = map[events.LinkEnd]int{}
+	}
+	planned := slices.Collect(flow.Path.Links())
+	for link := range flow.InUse.Path.Links() {
+		if !slices.Contains(planned, link) {
+			add(o.Rerouted, link, by)
+		}
+	}
 }

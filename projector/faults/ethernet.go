@@ -129,14 +129,18 @@ func (e ethernetFabric) unevenUplinks() (found []Fault) {
 func (e ethernetFabric) unmeasuredSwitches() (found []Fault) {
 	isChoice := func(group events.NextHopGroup) bool { return len(group.Links) > 1 }
 	for i, device := range e.Switches {
-		if device.Blind == "" || device.Isolated() || !slices.ContainsFunc(device.Groups, isChoice) {
+		troubles := e.troubles[device.Name]
+		why, since, advice := "its bridge does not answer", troubles.Unresponsive, "Start `fabricctl roce switch` there."
+		if device.Blind != "" {
+			why, since, advice = fabric.Printable(device.Blind), troubles.Blind, "Set that on the switch."
+		}
+		if since.IsZero() || device.Isolated() || !slices.ContainsFunc(device.Groups, isChoice) {
 			continue
 		}
 		found = append(found, Fault{
-			Kind: SwitchUnmeasured, Severity: Warning, Places: atDevices(device.Name),
-			Summary: fmt.Sprintf("%v cannot be measured: %s", device.Name, fabric.Printable(device.Blind)),
-			Hosts:   e.HostsBelow(&e.Switches[i]), Since: new(e.troubles[device.Name].Blind),
-			Advice: "Mend that. Until then the paths through it are left to chance.",
+			Kind: SwitchUnmeasured, Severity: Warning, Places: atDevices(device.Name), Since: &since,
+			Summary: fmt.Sprintf("%v cannot be measured: %s", device.Name, why), Hosts: e.HostsBelow(&e.Switches[i]),
+			Advice: advice + " Until then the paths through it are left to chance.",
 		})
 	}
 	return found
@@ -172,4 +176,56 @@ func (e ethernetFabric) unheardBridges(outages []Fault) (found []Fault) {
 		found, names = append(found, fault), names[n:]
 	}
 	return found
+}
+
+// sharedLinks finds the switches that have moved a connection onto a link that another uses, while a link of the same
+// ECMP group is idle. Neither can be given another port while it is open.
+func (e ethernetFabric) sharedLinks() (found []Fault) {
+	rerouted := e.state.Ethernet.OffPlan.Rerouted
+	if len(rerouted) == 0 {
+		return nil
+	}
+	loads := e.state.Ethernet.Wiring().Loads()
+	for i, device := range e.Switches {
+		var shared []events.LinkEnd
+		var idle events.LinkEnd
+		since := e.troubles[device.Name].Cabled
+		for _, cable := range device.Cables {
+			near, far := cable.Cable[0], cable.Cable[1]
+			changes := []time.Time{since, e.troubles[near.Switch].Changed, e.troubles[far.Switch].Changed}
+			since = slices.MaxFunc(changes, time.Time.Compare)
+			if rerouted[near] == 0 || loads[near] < 2 {
+				continue
+			}
+			isIdle := func(other ethernet.CableState) bool {
+				return loads[other.Cable[0]] == 0 && e.isAlternative(cable, other)
+			}
+			if at := slices.IndexFunc(device.Cables, isIdle); at >= 0 {
+				shared, idle = append(shared, near), cmp.Or(idle, device.Cables[at].Cable[0])
+			}
+		}
+		if shared == nil {
+			continue
+		}
+		found = append(found, Fault{
+			Kind: LinkShared, Severity: Warning, Places: atDevices(shared...), identity: atDevices(device.Name),
+			Summary: fmt.Sprintf("connections that were rerouted share %s, while %v is idle",
+				someOf(shared, events.LinkEnd.String), idle),
+			Hosts: e.HostsBelow(&e.Switches[i]), Since: &since,
+			Advice: "An open connection keeps its port. `fabricctl roce flows` shows whose they are: restart that job, " +
+				"or let it run slower.",
+		})
+	}
+	return found
+}
+
+// isAlternative says whether another cable of a switch works and leads where one does: to the same switch, or up to
+// one that has lost no cable itself.
+func (e ethernetFabric) isAlternative(cable, other ethernet.CableState) bool {
+	own, far, otherFar := e.Device(cable.Cable[0].Switch), e.Device(cable.Cable[1].Switch), e.Device(other.Cable[1].Switch)
+	if !other.Up || far == otherFar {
+		return other.Up
+	}
+	isDown := func(c ethernet.CableState) bool { return !c.Up }
+	return far.Tier > own.Tier && otherFar.Tier > own.Tier && !slices.ContainsFunc(otherFar.Cables, isDown)
 }

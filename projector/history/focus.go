@@ -16,6 +16,8 @@ type Focus struct {
 	roles     map[events.GUID]role
 	addresses map[netip.Addr]role // on Ethernet
 	rest      role                // of the nodes that are not listed
+
+	Job events.Name // if given, only its flows count on Ethernet
 }
 
 type role uint8
@@ -40,10 +42,11 @@ func NewFocus(t *fabric.Topology, devices ethernet.Directory, hosts, peers []str
 	assign := func(names []string, r role) {
 		for _, name := range names {
 			nodes := slices.DeleteFunc(directory.Matching(name), func(n *fabric.Node) bool { return !n.IsHost() })
-			_, address, _ := devices.Find(name)
-			if address.IsValid() {
+			_, addresses, _ := devices.Find(name)
+			for _, address := range addresses {
 				focus.addresses[address] |= r
-			} else if len(nodes) == 0 {
+			}
+			if len(addresses)+len(nodes) == 0 {
 				unknown = append(unknown, name)
 			}
 			for _, node := range nodes {
@@ -83,6 +86,13 @@ func (f *Focus) roleAt(address netip.Addr) role {
 		return asHost | asPeer
 	}
 	return cmp.Or(f.addresses[address], f.rest)
+}
+
+func (f *Focus) hasFlow(job events.Name, pair events.Pair) bool {
+	if f != nil && f.Job != "" {
+		return job == f.Job
+	}
+	return f.roleAt(pair.From).talksTo(f.roleAt(pair.To))
 }
 
 func (r role) talksTo(other role) bool {

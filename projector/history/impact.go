@@ -40,6 +40,9 @@ func named(t *fabric.Topology, id events.PortID) NamedPort {
 }
 
 func (e NamedPort) String() string {
+	if e.Node == 0 && e.Label != "" { // on Ethernet
+		return e.Name + ":" + e.Label
+	}
 	if e.Port == 0 {
 		return e.Name
 	}

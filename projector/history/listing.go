@@ -2,6 +2,7 @@ package history
 
 import (
 	"cmp"
+	"net/netip"
 	"slices"
 
 	"github.com/fabricctl/fabricctl/events"
@@ -12,14 +13,20 @@ import (
 // A Switch is one line of a listing.
 type Switch struct {
 	Name  string      `json:"name"`
-	GUID  events.GUID `json:"guid"`
+	GUID  events.GUID `json:"guid,omitzero"`
 	LID   events.LID  `json:"lid"`
-	Ports events.Port `json:"ports"`
+	Ports int         `json:"ports"`
 	Hosts int         `json:"hosts"`
 	Links int         `json:"links"` // to other switches
 	Device
 
 	Unknown bool `json:"unknown,omitzero"` // it is out of the manager's sight, and listed as it last was
+
+	Ethernet bool   `json:"ethernet,omitzero"`
+	Tier     int    `json:"tier,omitzero"` // 1 for a leaf
+	Imported bool   `json:"imported,omitzero"`
+	Down     bool   `json:"down,omitzero"`       // all its cables to other switches are
+	Blind    string `json:"unmeasured,omitzero"` // why its hash cannot be measured
 }
 
 // Device is what a switch or an adapter is, as far as that is known.
@@ -40,7 +47,7 @@ func Switches(s *projector.State) []Switch {
 		if !node.IsSwitch() {
 			continue
 		}
-		one := Switch{Name: node.Name(), GUID: node.GUID, LID: node.Ports[0].LID, Ports: node.PortCount}
+		one := Switch{Name: node.Name(), GUID: node.GUID, LID: node.Ports[0].LID, Ports: int(node.PortCount)}
 		one.Device, one.Unknown = deviceOf(node), s.Unknown.Has(node.Ports[0].PortID)
 		for _, port := range node.Ports {
 			if peer := s.Topology.Nodes[port.Peer.Node]; peer != nil && peer.IsSwitch() {
@@ -73,6 +80,13 @@ type Link struct {
 	RequestedBy events.Seq        `json:"port_request_by,omitzero"`
 
 	Duplicate events.GUID `json:"duplicate_guid,omitzero"` // for which the node behind the port is left out
+
+	// On Ethernet, a port's name is that of its host or switch, and its label that of the link.
+	Ethernet bool       `json:"ethernet,omitzero"`
+	Address  netip.Addr `json:"address,omitzero"`    // of a host's rail
+	Bridge   string     `json:"bridge,omitzero"`     // of a host that has one: heard or unheard
+	Flows    int        `json:"flows,omitzero"`      // between switches, towards the peer
+	Back     int        `json:"flows_back,omitzero"` // from the peer
 }
 
 // Hosts lists the cabled ports of hosts by name.

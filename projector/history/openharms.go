@@ -6,7 +6,6 @@ import (
 	"sync"
 
 	"github.com/fabricctl/fabricctl/events"
-	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/fabric"
 )
 
@@ -27,14 +26,6 @@ func unknownHosts(frame Frame) (hosts []Cause) {
 		}
 	}
 	return hosts
-}
-
-func brokenFlows(s *projector.State) map[events.Pair]bool {
-	broken, wiring := map[events.Pair]bool{}, s.Ethernet.Wiring()
-	for flow := range s.Ethernet.Flows() {
-		broken[flow.Pair] = broken[flow.Pair] || wiring.Trace(flow).Broke != ""
-	}
-	return broken
 }
 
 // OpenHarms follows the harms that outlast their incidents, by ID.

@@ -47,10 +47,7 @@ func (r *Record) soFar() *Record {
 	copied := *r
 	copied.givenUp = maps.Clone(r.givenUp)
 	if r.flows != nil {
-		copied.flows = &flowPaths{names: r.flows.names}
-		for _, path := range r.flows.paths {
-			copied.flows.paths = append(copied.flows.paths, new(*path))
-		}
+		copied.flows = r.flows.soFar()
 	}
 	return &copied
 }

@@ -48,7 +48,7 @@ func (c *Recorder) apply(event events.Event) *Record {
 		c.quiet = c.state.Seq
 	}
 	switch event.Body.(type) {
-	case *events.Ethernet, *events.Job, *events.Steering, *events.Delivered:
+	case *events.Ethernet, *events.Job, *events.Steering, *events.Delivered, *events.Connections:
 		return c.applyEthernet(event)
 	}
 	closed := c.applyInfiniBand(event)

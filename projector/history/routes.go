@@ -30,13 +30,17 @@ type RouteChange struct {
 
 	// On Ethernet, it is what one event did to links or to flows.
 	Links []Change         `json:"links,omitempty"`
-	Flows []ethernet.Entry `json:"flows,omitempty"` // with a new port or uplink
+	Flows []ethernet.Entry `json:"flows,omitempty"` // with a new port or path
 	Ended events.Name      `json:"ended,omitzero"`  // a job whose flows are gone
+
+	// Connections come and go too often to be told one by one.
+	JobsBegun []events.Name `json:"jobs_begun,omitempty"` // by their first connection
+	JobsEnded []events.Name `json:"jobs_ended,omitempty"` // with their last
 }
 
 // Empty says whether there is nothing to tell.
 func (c RouteChange) Empty() bool {
-	return len(c.Switches)+len(c.Links)+len(c.Flows) == 0 && c.Ended == ""
+	return len(c.Switches)+len(c.Links)+len(c.Flows)+len(c.JobsBegun)+len(c.JobsEnded) == 0 && c.Ended == ""
 }
 
 // A SwitchChange is one switch's part of a RouteChange.
@@ -76,7 +80,7 @@ func (w Watch) Whole() RouteChange {
 // Apply folds the next event.
 func (w Watch) Apply(event events.Event) RouteChange {
 	switch event.Body.(type) {
-	case *events.Ethernet, *events.Job, *events.Steering:
+	case *events.Ethernet, *events.Job, *events.Steering, *events.Connections:
 		return w.applyEthernet(event)
 	}
 	s := w.State
@@ -106,20 +110,53 @@ func (w Watch) applyEthernet(event events.Event) RouteChange {
 	change.Reason = stepOf(s, event, links).Text
 	unwanted := func(link Change) bool { return !w.wantsDevice(link.At.device(), link.Peer.device()) }
 	change.Links = slices.DeleteFunc(links, unwanted)
-	if job, ok := event.Body.(*events.Job); ok && s.Ethernet.Jobs[job.Name] != nil {
-		change.Ended = job.Name
+	var rerouted []*ethernet.Flow
+	switch body := event.Body.(type) {
+	case *events.Job:
+		if job := s.Ethernet.Jobs[body.Name]; job != nil && len(job.Flows) > 0 {
+			change.Ended = body.Name
+		}
+	case *events.Connections:
+		for _, news := range body.Open {
+			if flow := s.Ethernet.Connection(news.ConnectionKey); flow != nil && reroutes(s.Ethernet, flow, news) {
+				rerouted = append(rerouted, flow)
+			}
+		}
 	}
+	before := JobSizes(s.Ethernet, event)
 	s.Apply(event)
-	if steering, ok := event.Body.(*events.Steering); ok {
-		change.Flows = w.wantedFlows(s.Ethernet.Steers(steering))
+	for _, job := range slices.Sorted(maps.Keys(before)) {
+		switch after := JobSize(s.Ethernet, job); {
+		case event.Kind == events.KindJob || w.Devices != nil:
+		case before[job] == 0 && after > 0:
+			change.JobsBegun = append(change.JobsBegun, job)
+		case before[job] > 0 && after == 0:
+			change.JobsEnded = append(change.JobsEnded, job)
+		}
 	}
+	if steering, ok := event.Body.(*events.Steering); ok {
+		change.Flows = s.Ethernet.Steers(steering)
+	}
+	if len(rerouted) > 0 {
+		names := s.Ethernet.Names()
+		for _, flow := range rerouted {
+			change.Flows = append(change.Flows, names.Entry(flow))
+		}
+	}
+	change.Flows = w.wantedFlows(change.Flows)
 	return change
 }
 
 func (w Watch) wantedFlows(flows []ethernet.Entry) []ethernet.Entry {
 	return slices.DeleteFunc(flows, func(flow ethernet.Entry) bool {
 		from, to := events.Name(flow.From.String()), events.Name(flow.To.String())
-		return !w.wantsDevice(flow.Uplink.Switch, flow.FromHost, flow.ToHost, from, to)
+		devices := []events.Name{flow.Uplink.Switch, flow.FromHost, flow.ToHost, from, to}
+		for _, path := range []events.Path{flow.Path, flow.InUse.Path} {
+			for link := range path.Links() {
+				devices = append(devices, link.Switch)
+			}
+		}
+		return !w.wantsDevice(devices...)
 	})
 }
 
@@ -174,8 +211,10 @@ func (w Watch) toHosts(runs events.Runs) (kept events.Runs) {
 // Mentions says whether an event names any of some nodes or devices. Whatever its kind, it spells their GUIDs one way.
 func Mentions(event events.Event, nodes []events.GUID, devices ethernet.Directory) bool {
 	has := func(text string) bool { return bytes.Contains(event.Data, []byte(text)) }
-	for name, address := range devices {
-		if has(fmt.Sprintf("%q", name)) || has(fmt.Sprintf("%q", address)) {
+	hasAddress := func(address netip.Addr) bool { return has(fmt.Sprintf("%q", address)) }
+	for name, addresses := range devices {
+		inPath := has(`"`+string(name)+":") || has(" "+string(name)+":")
+		if has(fmt.Sprintf("%q", name)) || inPath && addresses == nil || slices.ContainsFunc(addresses, hasAddress) {
 			return true
 		}
 	}

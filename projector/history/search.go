@@ -58,7 +58,7 @@ func affecting(log Log, candidates []Incident, filter Filter, focus *Focus) ([]I
 		return !filter.overlaps(i) && !exposures[i.ID].affected
 	})
 	touched := []Incident{}
-	for _, oneFabric := range [][]Incident{OnInfiniBand(candidates), onEthernet(candidates)} {
+	for _, oneFabric := range ByFabric(candidates) {
 		for record, err := range Replay(log, oneFabric) {
 			if err != nil {
 				return nil, err
@@ -144,13 +144,12 @@ func expose(log Log, incidents []Incident, filter Filter, focus *Focus) (map[eve
 // Within this many events, folding on is cheaper than fetching a state.
 const near = 1000
 
-// OnInfiniBand leaves out the incidents on Ethernet.
-func OnInfiniBand(incidents []Incident) []Incident {
-	return slices.DeleteFunc(slices.Clone(incidents), func(i Incident) bool { return i.Ethernet })
-}
-
-func onEthernet(incidents []Incident) []Incident {
-	return slices.DeleteFunc(slices.Clone(incidents), func(i Incident) bool { return !i.Ethernet })
+// ByFabric parts incidents into those on InfiniBand and those on Ethernet.
+func ByFabric(incidents []Incident) [2][]Incident {
+	return [2][]Incident{
+		slices.DeleteFunc(slices.Clone(incidents), func(i Incident) bool { return i.Ethernet }),
+		slices.DeleteFunc(slices.Clone(incidents), func(i Incident) bool { return !i.Ethernet }),
+	}
 }
 
 // Replay folds the log through some incidents again, and yields their records, which have the frames.

@@ -128,6 +128,8 @@ func stepOf(s *projector.State, event events.Event, changes []Change) Step {
 		text = describeJob(body)
 	case *events.Steering:
 		text = describeSteering(body)
+	case *events.Connections:
+		text = describeConnections(s.Ethernet, body)
 	case *events.Delivered:
 		text = s.Ethernet.Names().Of(body.Host) + " took its ports"
 	}

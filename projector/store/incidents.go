@@ -38,6 +38,7 @@ const maxTrapLag = 256
 type search struct {
 	*times
 	filter history.Filter
+	links  []string // what its place stands for on Ethernet
 	now    time.Time
 	found  map[events.Seq]history.Incident
 
@@ -120,7 +121,7 @@ func (q *search) read(id events.Seq) history.Incident {
 }
 
 func (q *search) consider(recorded history.Incident, place events.PortID) (admitted bool) {
-	if q.filter.Place != "" && place.Node == 0 && !recorded.Involves(q.filter.Place) {
+	if q.filter.Place != "" && place.Node == 0 && !recorded.Involves(q.links) {
 		return false
 	}
 	for _, incident := range q.possibleDates(recorded, q.now) {

@@ -64,9 +64,11 @@ func (u *unindexed) add(event events.Event) {
 			}
 		}
 	}
+	jobs := history.JobSizes(u.state.Ethernet, event)
 	for _, record := range u.recorder.Apply(event) {
 		u.closed = append(u.closed, closing{record, event.Seq})
 	}
+	u.addJobs(event, jobs)
 }
 
 func (p *Projection) keepIndex(ctx context.Context) error {

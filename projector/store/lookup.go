@@ -8,7 +8,6 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector"
@@ -41,7 +40,7 @@ func (p *Projection) Known(ctx context.Context) (known *fabric.Topology, err err
 
 // Incidents returns those that a filter picks, oldest first. The work grows with the answer, not with the log.
 func (p *Projection) Incidents(ctx context.Context, filter history.Filter) ([]history.Incident, error) {
-	places, err := p.places(ctx, filter.Place)
+	places, links, err := p.places(ctx, filter.Place)
 	if err != nil {
 		return nil, err
 	}
@@ -53,6 +52,7 @@ func (p *Projection) Incidents(ctx context.Context, filter history.Filter) ([]hi
 		return nil, err
 	}
 	q := newSearch(p.store, filter, end)
+	q.links = links
 	for _, place := range places {
 		q.gather(place)
 	}
@@ -67,25 +67,25 @@ func (p *Projection) Incidents(ctx context.Context, filter history.Filter) ([]hi
 	return filter.Trim(incidents), nil
 }
 
-// places returns where the index lists a place's incidents. The zero PortID lists all, and Ethernet's only there.
-func (p *Projection) places(ctx context.Context, place string) ([]events.PortID, error) {
+// places returns where the index lists a place's incidents. The zero PortID lists all, and Ethernet's only there, so
+// for an Ethernet device it also returns the switch or the links by which to pick those.
+func (p *Projection) places(ctx context.Context, place string) (ports []events.PortID, links []string, err error) {
 	if place == "" {
-		return []events.PortID{{}}, nil
+		return []events.PortID{{}}, nil, nil
 	}
 	known, err := p.Known(ctx)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	devices, err := p.Devices(ctx)
+	err = p.View(ctx, func(state *projector.State) { links = history.EthernetPlaces(state, place) })
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	ports, err := known.PortIDs(place)
-	device, _, _ := strings.Cut(place, ":")
-	if _, _, found := devices.Find(device); found {
-		return append(ports, events.PortID{}), nil
+	ports, err = known.PortIDs(place)
+	if links != nil {
+		return append(ports, events.PortID{}), links, nil
 	}
-	return ports, err
+	return ports, nil, err
 }
 
 // Devices returns the Ethernet switches and hosts that there are now.

@@ -34,6 +34,7 @@ const (
 	departedKey prefix = 'd' // by GUID: a node as it was when it last left
 	spanKey     prefix = 's' // by ID: a span
 	reachKey    prefix = 'v' // by the scale of a span's length, its first event and its ID: the ID
+	jobKey      prefix = 'j' // by a RoCE job's name and a sequence: a jobChange
 	spannedKey  prefix = 'y' // one key: the sequence up to which spans are written
 )
 

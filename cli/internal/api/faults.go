@@ -60,7 +60,7 @@ func faultsAt(ctx context.Context, s *Service, r FaultsRequest) (found []faults.
 	if err != nil {
 		return nil, err
 	}
-	if state.LastObservation() == 0 && at != (projector.When{}) {
+	if !isRead(state) && at != (projector.When{}) {
 		return nil, Unread(ctx, s.Log)
 	}
 	now := state.Time // nobody watched the cables after a log's end
@@ -135,7 +135,7 @@ func pickFault(ctx context.Context, s *Service, name string, accepted bool) (fau
 		return faults.Fault{}, err
 	}
 	places, _ := known.PortIDs(name) // what names no place has no fault
-	found = slices.DeleteFunc(found, func(f faults.Fault) bool { return !f.IsAt(places) })
+	found = slices.DeleteFunc(found, func(f faults.Fault) bool { return !f.IsAt(places) && !f.IsAtDevice(name) })
 	switch {
 	case len(found) == 0 && accepted:
 		return faults.Fault{}, fmt.Errorf("%q names no accepted fault: `fabricctl faults --accepted` lists them", name)

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/faults"
 	"github.com/fabricctl/fabricctl/projector/formats/slurm"
@@ -89,6 +88,9 @@ func commandsFor(state *projector.State, f faults.Fault) []string {
 	accept := "fabricctl accept " + f.ID + " --why REASON"
 	if len(f.Places) == 0 {
 		return []string{accept}
+	}
+	if f.Kind == faults.LinkShared {
+		return []string{"fabricctl roce flows", accept}
 	}
 	first, place := f.Places[0].PortID, f.Places[0].String()
 	port := state.Topology.Port(first)

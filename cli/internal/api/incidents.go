@@ -12,6 +12,7 @@ import (
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector"
+	"github.com/fabricctl/fabricctl/projector/ethernet"
 	"github.com/fabricctl/fabricctl/projector/history"
 	"github.com/fabricctl/fabricctl/projector/store"
 )
@@ -47,8 +48,9 @@ type IncidentsRequest struct {
 	Period
 	Place string `json:"place,omitzero"`
 	Focus
-	All  bool `json:"all,omitzero"`  // also restores, drains, rebalances and starts
-	Last uint `json:"last,omitzero"` // only so many, the latest
+	Job  events.Name `json:"job,omitzero"`  // on RoCE, in place of the Focus and the Period
+	All  bool        `json:"all,omitzero"`  // also restores, drains, rebalances and starts
+	Last uint        `json:"last,omitzero"` // only so many, the latest
 
 	At projector.When `json:"at,omitzero"` // leaves out those that began later
 }
@@ -113,7 +115,12 @@ func eachIncident(ctx context.Context, s *Service, r IncidentsRequest) ([]histor
 	if err != nil {
 		return nil, err
 	}
-	focus, err := r.Focus.resolve(ctx, s)
+	var focus *history.Focus
+	if r.Job == "" {
+		focus, err = r.Focus.resolve(ctx, s)
+	} else {
+		focus, err = r.focusOnJob(ctx, s, &filter)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -126,6 +133,28 @@ func eachIncident(ctx context.Context, s *Service, r IncidentsRequest) ([]histor
 		return nil, fmt.Errorf("event %d is part of no incident: `fabricctl incidents` lists them", r.ID)
 	}
 	return found, nil
+}
+
+// focusOnJob also narrows a filter that has no period down to the job's.
+func (r IncidentsRequest) focusOnJob(ctx context.Context, s *Service, filter *history.Filter) (*history.Focus, error) {
+	if r.Focus != (Focus{}) {
+		return nil, errors.New("give --job or --hosts, not both")
+	}
+	run, err := jobRun(ctx, s, r.Job, projector.When{})
+	if err != nil {
+		return nil, err
+	}
+	if filter.Since == (projector.When{}) {
+		filter.Since.Seq = run.First
+	}
+	filter.Until = filter.Until.NoLaterThan(projector.When{Seq: run.Last})
+	var focus *history.Focus
+	err = s.Projection.Read(ctx, projector.When{Seq: run.Fullest}, func(state *projector.State) {
+		hosts := ethernet.HostsOf(state.Ethernet, r.Job)
+		focus, _ = history.NewFocus(state.LastKnown(), state.Ethernet.Directory(), hosts, nil)
+		focus.Job = r.Job
+	})
+	return focus, err
 }
 
 func search(ctx context.Context, s *Service, filter history.Filter, focus *history.Focus) ([]history.Incident, error) {
@@ -168,20 +197,21 @@ type HistoryRequest struct {
 }
 
 func placeHistory(ctx context.Context, s *Service, r HistoryRequest) ([]history.Incident, error) {
+	if r.Place == "" {
+		return nil, errors.New("give a node or a cable")
+	}
 	known, err := s.Projection.Known(ctx)
 	if err != nil {
 		return nil, err
 	}
-	places, err := known.PortIDs(r.Place)
-	if err != nil {
-		return nil, err
-	}
+	places, _ := known.PortIDs(r.Place) // the search refuses what is on neither fabric
 	filter := history.Filter{Since: r.Since, Until: r.Until, Place: r.Place, All: true, Last: int(r.Last)}
 	filter.Until = filter.Until.NoLaterThan(r.At)
 	found, err := search(ctx, s, filter, nil)
-	found = history.OnInfiniBand(found)
 	for n := range found {
-		found[n] = found[n].At(places)
+		if !found[n].Ethernet {
+			found[n] = found[n].At(places)
+		}
 	}
 	return found, err
 }

@@ -5,23 +5,28 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/netip"
 	"slices"
+	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector"
+	"github.com/fabricctl/fabricctl/projector/ethernet"
 	"github.com/fabricctl/fabricctl/projector/history"
 )
 
 // Job says in one sentence whether the fabric hurt some hosts in a period.
 var Job = query("job", job)
 
-// JobRequest has the job's hosts, and when it ran.
+// JobRequest has the job's hosts and when it ran, or the name of one on RoCE.
 type JobRequest struct {
 	At projector.When `json:"at,omitzero"`
 	Focus
 	Period
+	Job events.Name `json:"job,omitzero"`
 }
 
 // JobResult is the answer of Job.
@@ -32,11 +37,44 @@ type JobResult struct {
 	Worst     *BriefIncident  `json:"worst,omitzero"`
 	Incidents []BriefIncident `json:"incidents"`       // the oldest first
 	Notes     []string        `json:"notes,omitempty"` // what the verdict does not cover
+
+	RoCE *RoCEJob `json:"roce,omitzero"` // if it was given by its name
+}
+
+// A RoCEJob is a job's flows as they are, or as they last were.
+type RoCEJob struct {
+	AsOf
+	Ended time.Time        `json:"ended,omitzero"`
+	Hosts HostSet          `json:"hosts"`
+	Flows []ethernet.Entry `json:"flows"` // the first few, and first those that are not as planned
+	More  int              `json:"more"`
+}
+
+func roceJob(ctx context.Context, s *Service, name events.Name) (*RoCEJob, error) {
+	const most = 50
+	run, err := jobRun(ctx, s, name, projector.When{})
+	if err != nil {
+		return nil, err
+	}
+	found := &RoCEJob{Ended: run.Ended}
+	err = s.Projection.Read(ctx, projector.When{Seq: run.Fullest}, func(state *projector.State) {
+		found.AsOf, found.Flows = asOf(state), state.Ethernet.List(name, netip.Addr{})
+		found.Hosts = hostSet(ethernet.HostsOf(state.Ethernet, name))
+	})
+	rank := map[bool]int{true: -1}
+	slices.SortStableFunc(found.Flows, func(a, b ethernet.Entry) int { return rank[a.OffPlan()] - rank[b.OffPlan()] })
+	found.Flows, found.More = found.Flows[:min(most, len(found.Flows))], max(0, len(found.Flows)-most)
+	return found, err
 }
 
 func job(ctx context.Context, s *Service, r JobRequest) (result JobResult, err error) {
-	if r.Hosts == "" {
-		return result, errors.New("give the job's hosts, such as gpu[001-064]")
+	if r.Job != "" {
+		result.RoCE, err = roceJob(ctx, s, r.Job)
+	} else if r.Hosts == "" {
+		err = errors.New("give the job's hosts, such as gpu[001-064], or the name of a RoCE job")
+	}
+	if err != nil {
+		return result, err
 	}
 	if r.Until.Before(r.Since) {
 		return result, errors.New("the period ends before it begins")
@@ -68,13 +106,16 @@ func job(ctx context.Context, s *Service, r JobRequest) (result JobResult, err e
 			result.Notes = append(result.Notes, line)
 		}
 	})
-	found, err := incidents(noting, s, IncidentsRequest{At: r.At, Period: r.Period, Focus: r.Focus})
+	found, err := incidents(noting, s, IncidentsRequest{At: r.At, Period: r.Period, Focus: r.Focus, Job: r.Job})
 	if err != nil {
 		return result, err
 	}
 	result.Incidents = inBrief(found)
 	if len(found) == 0 {
 		result.Verdict = "No incident cut off, moved or degraded a pair of these hosts in that period."
+		if r.Job != "" {
+			result.Verdict = "No incident cut off or moved a flow of this job."
+		}
 		if unwatched(r.Since) {
 			result.Verdict = "The log cannot tell: it ends before the period begins."
 		}

@@ -1,9 +1,11 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector"
@@ -25,7 +27,8 @@ type ListRequest struct {
 	Node string         `json:"node,omitzero"`
 }
 
-// resolve returns the state, and the ports that the node stands for: none if it is left out, port 0 for a whole node.
+// resolve returns the state of InfiniBand, and the ports that the node stands for: none if it is left out, port 0 for
+// a whole node.
 func (r ListRequest) resolve(ctx context.Context, s *Service) (*projector.State, []events.PortID, error) {
 	state, err := s.fabricAt(ctx, r.At)
 	if err != nil || r.Node == "" {
@@ -35,34 +38,70 @@ func (r ListRequest) resolve(ctx context.Context, s *Service) (*projector.State,
 	return state, places, err
 }
 
+// list answers from both fabrics, since a host may have the same name on each.
+func list[Item any](
+	ctx context.Context, s *Service, r ListRequest,
+	onInfiniBand func(*projector.State, []events.PortID) []Item, onEthernet func(*projector.State) []Item,
+) ([]Item, error) {
+	items, read := []Item{}, false
+	var unknown error
+	err := s.Projection.Read(ctx, r.At, func(state *projector.State) {
+		read = isRead(state)
+		var places []events.PortID
+		if r.Node != "" {
+			places, unknown = state.LastKnown().PortIDs(r.Node)
+		}
+		if unknown == nil {
+			items = append(items, onInfiniBand(state, places)...)
+		}
+		if !state.Ethernet.Empty() && (r.Node == "" || history.EthernetPlaces(state, r.Node) != nil) {
+			items, unknown = append(items, onEthernet(state)...), nil
+		} else if unknown != nil && state.LastObservation() == 0 {
+			unknown = fmt.Errorf("no Ethernet switch or host is called %.70q", r.Node)
+		}
+	})
+	if err == nil && !read {
+		return nil, Unread(ctx, s.Log)
+	}
+	return items, cmp.Or(err, unknown)
+}
+
+// admits says whether a link on Ethernet is the node's.
+func (r ListRequest) admits(link history.Link) bool {
+	return r.Node == "" || link.IsAt(r.Node) || link.Peer.IsAt(r.Node) || link.Address.String() == r.Node
+}
+
 func switches(ctx context.Context, s *Service, r ListRequest) ([]history.Switch, error) {
-	state, places, err := r.resolve(ctx, s)
-	if err != nil {
-		return nil, err
+	onInfiniBand := func(state *projector.State, places []events.PortID) []history.Switch {
+		isOther := func(one history.Switch) bool { return places != nil && one.GUID != places[0].Node }
+		return slices.DeleteFunc(history.Switches(state), isOther)
 	}
-	list := history.Switches(state)
-	if places == nil {
-		return list, nil
+	onEthernet := func(state *projector.State) []history.Switch {
+		name, _, _ := strings.Cut(r.Node, ":")
+		isOther := func(one history.Switch) bool { return name != "" && !strings.EqualFold(one.Name, name) }
+		return slices.DeleteFunc(history.EthernetSwitches(state), isOther)
 	}
-	list = slices.DeleteFunc(list, func(one history.Switch) bool { return one.GUID != places[0].Node })
-	if len(list) == 0 {
+	found, err := list(ctx, s, r, onInfiniBand, onEthernet)
+	if err == nil && len(found) == 0 && r.Node != "" {
 		return nil, fmt.Errorf("%q is not a switch: `fabricctl hosts` lists the hosts", r.Node)
 	}
-	return list, nil
+	return found, err
 }
 
 func hosts(ctx context.Context, s *Service, r ListRequest) ([]history.Link, error) {
-	state, places, err := r.resolve(ctx, s)
-	if err != nil {
-		return nil, err
+	onInfiniBand := func(state *projector.State, places []events.PortID) []history.Link {
+		wanted := func(port events.PortID) bool {
+			whole := events.PortID{Node: port.Node}
+			return places == nil || slices.Contains(places, port) || slices.Contains(places, whole)
+		}
+		return slices.DeleteFunc(history.Hosts(state), func(link history.Link) bool {
+			return !wanted(link.PortID) && !wanted(link.Peer.PortID)
+		})
 	}
-	wanted := func(port events.PortID) bool {
-		whole := events.PortID{Node: port.Node}
-		return places == nil || slices.Contains(places, port) || slices.Contains(places, whole)
+	onEthernet := func(state *projector.State) []history.Link {
+		return slices.DeleteFunc(history.EthernetHosts(state), func(link history.Link) bool { return !r.admits(link) })
 	}
-	return slices.DeleteFunc(history.Hosts(state), func(link history.Link) bool {
-		return !wanted(link.PortID) && !wanted(link.Peer.PortID)
-	}), nil
+	return list(ctx, s, r, onInfiniBand, onEthernet)
 }
 
 // LinksRequest picks cables.
@@ -74,13 +113,21 @@ type LinksRequest struct {
 }
 
 func links(ctx context.Context, s *Service, r LinksRequest) ([]history.Link, error) {
-	state, places, err := r.resolve(ctx, s)
-	if err != nil {
-		return nil, err
+	onEthernet := func(state *projector.State) (found []history.Link) {
+		for _, link := range history.EthernetLinks(state) {
+			if r.Node != "" && link.Peer.IsAt(r.Node) {
+				link = link.Reversed()
+			}
+			if r.admits(link) {
+				found = append(found, link)
+			}
+		}
+		return found
 	}
-	return slices.DeleteFunc(history.Links(state, places), func(link history.Link) bool {
+	found, err := list(ctx, s, r.ListRequest, history.Links, onEthernet)
+	return slices.DeleteFunc(found, func(link history.Link) bool {
 		healthy := link.Quarantined == 0 && link.Expected == "" && link.State != events.Unresponsive
 		enabled := !link.Disabled && link.Request != events.DisablePort
 		return r.Disabled && enabled || r.Drained && link.Drained == 0 || r.Degraded && healthy
-	}), nil
+	}), err
 }

@@ -87,9 +87,9 @@ func nodes(ctx context.Context, s *Service, r NodesRequest) (NodesResult, error)
 	}
 	for _, name := range r.Names {
 		ports, err := known.PortIDs(name)
-		device, address, isDevice := directory.Find(name)
+		device, addresses, isDevice := directory.Find(name)
 		if isDevice {
-			found.Devices[device] = address
+			found.Devices[device] = addresses
 		} else if err != nil {
 			return found, err
 		}

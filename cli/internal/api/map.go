@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/fabricctl/fabricctl/events"
@@ -27,6 +28,7 @@ type MapRequest struct {
 	Place    string         `json:"place,omitzero"`    // as Search gives it; its group is opened
 	Load     bool           `json:"load,omitzero"`
 	Failing  []faults.Place `json:"failing,omitempty"`
+	Job      events.Name    `json:"job,omitzero"` // on RoCE: the links that its flows use
 
 	From   string         `json:"from,omitzero"` // a path, at this moment and at an earlier one
 	To     string         `json:"to,omitzero"`
@@ -61,12 +63,14 @@ func drawMap(ctx context.Context, s *Service, r MapRequest) (result MapResult, e
 		return result, err
 	}
 	result = MapResult{AsOf: v.asOf(), Both: v.infiniBand != nil && v.ethernet != nil}
-	name, _, _ := strings.Cut(r.Place, ":")
-	result.Ethernet = v.infiniBand == nil || result.Both && (r.Ethernet || v.ethernet.layout.Has(drawing.ID(name)))
+	var place faults.Place
+	_ = place.UnmarshalText([]byte(r.Place)) // any text will do
+	result.Ethernet = v.infiniBand == nil || result.Both && (r.Ethernet || place.Ethernet != "" || r.Job != "")
 	var shown scene
 	if result.Ethernet {
 		shown = *v.ethernet
-		shown.overlay.Selected, result.NoLoad = drawing.ID(name), "the counters of Ethernet switches are not read"
+		result.NoLoad = "the counters of Ethernet switches are not read"
+		err = r.addEthernetLayers(ctx, s, &shown.overlay)
 	} else {
 		shown = *v.infiniBand
 		err = r.addLayers(ctx, s, v, &shown.overlay, &result)
@@ -103,12 +107,36 @@ func (r MapRequest) addLayers(ctx context.Context, s *Service, v *view, o *drawi
 		}
 		*o = overlayOf(t, marks)
 		var selected faults.Place
-		if selected.UnmarshalText([]byte(r.Place)) == nil {
+		if selected.UnmarshalText([]byte(r.Place)) == nil && selected.Node != 0 {
 			o.Selected = drawing.StopAt(t, selected.PortID).Switch
 		}
 		if samples != nil {
 			o.Loads = loadsOf(state.Topology, samples)
 		}
+	})
+}
+
+// addEthernetLayers selects a switch, or the first of a host, and adds the job.
+func (r MapRequest) addEthernetLayers(ctx context.Context, s *Service, o *drawing.Overlay) error {
+	if r.Place == "" && r.Job == "" {
+		return nil
+	}
+	return s.Projection.Read(ctx, r.At, func(state *projector.State) {
+		if links := history.EthernetPlaces(state, r.Place); len(links) > 0 {
+			name, _, _ := strings.Cut(links[0], ":")
+			o.Selected = drawing.ID(name)
+		}
+		if r.Job == "" {
+			return
+		}
+		used, wiring := map[[2]drawing.ID]bool{}, state.Ethernet.Wiring()
+		for flow := range state.Ethernet.FlowsOf(r.Job) {
+			hops := wiring.Trace(flow).Hops
+			for i := 1; i < len(hops); i++ {
+				used[[2]drawing.ID{drawing.ID(hops[i-1].Switch), drawing.ID(hops[i].Switch)}] = true
+			}
+		}
+		o.Used = slices.Collect(maps.Keys(used))
 	})
 }
 
@@ -144,9 +172,18 @@ func (r MapRequest) trace(ctx context.Context, s *Service, at projector.When, on
 	case err != nil:
 		return &Trace{Hops: []string{}, Broke: err.Error()}
 	case len(found.Paths) == 0, onEthernet && len(found.Flows) > 0:
-		return traceOfFlow(found.Flows[0])
+		return traceOfFlow(r.flowAmong(found.Flows))
 	}
 	return traceOfPath(found.Paths[0])
+}
+
+// flowAmong prefers one of the job's, in the direction that was asked for.
+func (r MapRequest) flowAmong(flows []ethernet.Route) ethernet.Route {
+	fits := func(flow ethernet.Route) bool {
+		from, _ := flow.Hosts()
+		return from == r.From && (r.Job == "" || flow.Job == r.Job)
+	}
+	return flows[max(0, slices.IndexFunc(flows, fits))]
 }
 
 func traceOfPath(path history.Path) *Trace {
@@ -164,18 +201,13 @@ func traceOfPath(path history.Path) *Trace {
 }
 
 func traceOfFlow(flow ethernet.Route) *Trace {
-	from, to := cmp.Or(string(flow.FromHost), flow.From.String()), cmp.Or(string(flow.ToHost), flow.To.String())
-	trace := &Trace{Hops: []string{from}, Broke: cmp.Or(flow.Way.Broke, flow.Way.Unknown)}
-	for i, hop := range flow.Way.Hops {
-		stop := drawing.Stop{Switch: drawing.ID(hop.Switch)}
-		if i == 0 {
-			trace.stops = append(trace.stops, drawing.Stop{Switch: stop.Switch, Host: from})
-		}
-		trace.stops = append(trace.stops, stop)
+	from, to := flow.Hosts()
+	trace := &Trace{[]string{from}, cmp.Or(flow.Way.Broke, flow.Way.Unknown), drawing.StopsOfWay(from, to, flow.Way)}
+	for _, hop := range flow.Way.Hops {
 		trace.Hops = append(trace.Hops, hop.Switch.String()+inAndOut(hop.In.String(), hop.Out.String(), hop.Out != ""))
-		if i == len(flow.Way.Hops)-1 && trace.Broke == "" {
-			trace.stops, trace.Hops = append(trace.stops, drawing.Stop{Switch: stop.Switch, Host: to}), append(trace.Hops, to)
-		}
+	}
+	if trace.Broke == "" {
+		trace.Hops = append(trace.Hops, to)
 	}
 	return trace
 }

@@ -7,7 +7,6 @@ import (
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/drawing"
-	"github.com/fabricctl/fabricctl/projector/ethernet"
 	"github.com/fabricctl/fabricctl/projector/fabric"
 	"github.com/fabricctl/fabricctl/projector/faults"
 )
@@ -99,17 +98,14 @@ func overlayOf(t *fabric.Topology, marks map[events.PortID]drawing.Mark) drawing
 	return o
 }
 
-func ethernetOverlay(state *ethernet.State) drawing.Overlay {
-	o := drawing.Overlay{Switches: map[drawing.ID]drawing.Mark{}}
-	_, down := state.Wiring().Cables()
-	for _, cable := range down {
-		ends := [2]drawing.Stop{{Switch: drawing.ID(cable[0].Switch)}, {Switch: drawing.ID(cable[1].Switch)}}
-		o.Cables = append(o.Cables, drawing.Cable{Ends: ends, Mark: drawing.Failed})
-	}
-	for name, sw := range state.Switches {
-		if sw.Blind != "" {
-			o.Switches[drawing.ID(name)] = drawing.Unknown
+func ethernetMarksOf(found []faults.Fault) drawing.EthernetMarks {
+	marks := drawing.EthernetMarks{}
+	for _, fault := range found {
+		for _, place := range fault.Places {
+			if place.Ethernet != "" {
+				marks[place.Ethernet] = drawing.Worse(marks[place.Ethernet], markOf(fault))
+			}
 		}
 	}
-	return o
+	return marks
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/fabricctl/fabricctl/projector/ethernet"
 	"github.com/fabricctl/fabricctl/projector/fabric"
 	"github.com/fabricctl/fabricctl/projector/faults"
+	"github.com/fabricctl/fabricctl/projector/formats/slurm"
 	"github.com/fabricctl/fabricctl/projector/history"
 )
 
@@ -62,6 +63,7 @@ type PanelPort struct {
 	Peer     string       `json:"peer,omitzero"`
 	PeerName string       `json:"peer_name,omitzero"`
 	ToHost   bool         `json:"to_host,omitzero"`
+	Flows    int          `json:"flows,omitzero"` // that leave by it, on Ethernet
 }
 
 func panel(ctx context.Context, s *Service, r PanelRequest) (result PanelResult, err error) {
@@ -70,12 +72,12 @@ func panel(ctx context.Context, s *Service, r PanelRequest) (result PanelResult,
 		return result, err
 	}
 	var place faults.Place
-	malformed := place.UnmarshalText([]byte(r.Place))
-	name, _, _ := strings.Cut(r.Place, ":")
+	_ = place.UnmarshalText([]byte(r.Place)) // any text will do
+	name, _, _ := strings.Cut(place.Ethernet, ":")
 	err = s.readWhole(ctx, r.At, func(state *projector.State, whole *fabric.Topology) {
-		if sw := state.Ethernet.Switches[events.Name(name)]; sw != nil {
-			result = ethernetPanel(state, sw)
-		} else if port := whole.Port(place.PortID); port != nil && malformed == nil {
+		if name != "" {
+			result = v.ethernetPanel(state, events.Name(name))
+		} else if port := whole.Port(place.PortID); port != nil {
 			result = v.panel(state, whole, port)
 		}
 	})
@@ -164,27 +166,69 @@ func countersOf(ctx context.Context, s *Service, at projector.When, port events.
 	return facts, "This manager has no reading of the port. It reads active ports, as --counters sets."
 }
 
-func ethernetPanel(state *projector.State, sw *ethernet.Switch) PanelResult {
-	result := PanelResult{AsOf: asOf(state), Place: string(sw.Name), Name: sw.Name.String(), Ethernet: true}
-	result.Facts = []Fact{{"Known from", map[bool]string{true: "its bridge", false: "an imported table"}[sw.Bridged]}}
-	if sw.Blind != "" {
-		result.Facts = append(result.Facts, Fact{"Cannot be sampled", fabric.Printable(sw.Blind)})
+// ethernetPanel shows a switch's links, or a host's rails. It returns none if nothing has that name.
+func (v *view) ethernetPanel(state *projector.State, name events.Name) PanelResult {
+	inventory := projector.EthernetInventory(state)
+	result := PanelResult{AsOf: v.asOf(), Place: string(name), Name: name.String(), Ethernet: true, Ports: []PanelPort{}}
+	result.Mark, result.NoCounters = v.ethernetMarks[name.String()], "The counters of Ethernet switches are not read."
+	source := map[bool]string{true: "its bridge", false: "an imported table"}
+	if device := inventory.Device(name); device != nil {
+		result.Facts = []Fact{{"Known from", source[device.Bridged]}, {"Cannot be measured", fabric.Printable(device.Blind)}}
+		result.Ports = append(result.Ports, v.ethernetPorts(device, state.Ethernet.Wiring().Loads())...)
+		return result
 	}
-	result.NoCounters = "The counters of Ethernet switches are not read."
-	cables, down := state.Ethernet.Wiring().Cables()
-	for _, link := range sw.Links {
-		end := events.LinkEnd{Switch: sw.Name, Link: link.Name}
-		port := PanelPort{Place: end.String(), Number: link.Name.String(), State: "active", ToHost: true}
-		for _, cable := range cables {
-			if side := slices.Index(cable[:], end); side >= 0 {
-				port.Peer, port.PeerName, port.ToHost = cable[1-side].String(), cable[1-side].String(), false
-				link.Up = link.Up && !slices.Contains(down, cable)
-			}
+	host, known := state.Ethernet.Hosts[name]
+	if !known {
+		return PanelResult{}
+	}
+	var jobs []string
+	for _, job := range slices.Compact(slices.Sorted(maps.Values(state.Ethernet.Open[name]))) {
+		jobs = append(jobs, job.String())
+	}
+	result.Facts = []Fact{{"Known from", source[host.Bridged]}, {"Jobs", Some(jobs)}}
+	for _, rail := range inventory.Rails {
+		if rail.Host != name {
+			continue
 		}
-		if !link.Up {
-			port.State, port.Mark = "down", drawing.Failed
+		number := fmt.Sprint(len(result.Ports))
+		port := PanelPort{Place: name.String() + ":" + number, Number: number, State: string(history.StateUnknown)}
+		if rail.At.Switch != "" {
+			port.Peer, port.PeerName = rail.At.String(), rail.At.String()
+			port.State, port.Mark = linkState(rail.Up), v.ethernetMarks.Of(rail.Up, rail.At)
 		}
 		result.Ports = append(result.Ports, port)
+		result.Facts = append(result.Facts, Fact{"Rail " + number, rail.Address.String()})
 	}
 	return result
+}
+
+func (v *view) ethernetPorts(device *ethernet.Device, loads map[events.LinkEnd]int) (ports []PanelPort) {
+	cables, hosts := map[events.Name]ethernet.CableState{}, map[events.Name][]string{}
+	for _, cable := range device.Cables {
+		cables[cable.Cable[0].Link] = cable
+	}
+	for _, rail := range device.Rails {
+		hosts[rail.At.Link] = append(hosts[rail.At.Link], rail.Host.String())
+	}
+	for _, link := range device.Links {
+		end := events.LinkEnd{Switch: device.Name, Link: link.Name}
+		port := PanelPort{Place: end.String(), Number: link.Name.String(), State: linkState(link.Up)}
+		if cable, cabled := cables[link.Name]; cabled {
+			port.Peer, port.PeerName, port.Flows = cable.Cable[1].String(), cable.Cable[1].String(), loads[end]
+			port.State, port.Mark = linkState(cable.Up), v.ethernetMarks.Of(cable.Up, cable.Cable[:]...)
+		} else if behind := hosts[link.Name]; behind != nil {
+			port.Peer, port.PeerName, port.ToHost = behind[0], Some(slices.Compact(behind)), true
+			port.Mark = v.ethernetMarks.Of(link.Up, end)
+		}
+		ports = append(ports, port)
+	}
+	slices.SortFunc(ports, func(a, b PanelPort) int { return slurm.CompareNames(a.Number, b.Number) })
+	return ports
+}
+
+func linkState(up bool) string {
+	if up {
+		return string(events.Active)
+	}
+	return "down"
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strconv"
 
+	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/ethernet"
 	"github.com/fabricctl/fabricctl/projector/history"
@@ -24,6 +25,8 @@ type PathRequest struct {
 
 	PKey      string `json:"pkey,omitzero"`       // a partition's name or number
 	ServiceID string `json:"service_id,omitzero"` // a number, which may be too large for JSON's
+
+	Job events.Name `json:"job,omitzero"` // only its flows on Ethernet; if it has ended, as they last were
 }
 
 // PathResult is the answer of Path.
@@ -35,17 +38,27 @@ type PathResult struct {
 
 // path traces on both fabrics, since a host may have the same name on each.
 func path(ctx context.Context, s *Service, r PathRequest) (PathResult, error) {
+	if r.Job != "" {
+		run, err := jobRun(ctx, s, r.Job, r.At)
+		if err != nil {
+			return PathResult{}, err
+		}
+		r.At = lastMomentOf(ctx, r.Job, run)
+	}
 	state, err := s.Projection.At(ctx, r.At)
 	if err != nil {
 		return PathResult{}, err
 	}
 	flows, noFlows := r.onEthernet(state.Ethernet)
+	if r.Job != "" {
+		return PathResult{asOf(state).local(), []history.Path{}, flows}, noFlows
+	}
 	paths, noPaths := r.onInfiniBand(ctx, s, state)
 	if noFlows == nil || noPaths == nil {
 		return PathResult{asOf(state).local(), append([]history.Path{}, paths...), flows}, nil
 	}
-	_, address, _ := state.Ethernet.Directory().Find(r.From)
-	if !state.Ethernet.Empty() && (address.IsValid() || state.LastObservation() == 0) {
+	_, addresses, _ := state.Ethernet.Directory().Find(r.From)
+	if !state.Ethernet.Empty() && (addresses != nil || state.LastObservation() == 0) {
 		return PathResult{}, noFlows
 	}
 	return PathResult{}, noPaths
@@ -112,15 +125,18 @@ func portsOf(ctx context.Context, s *Service, state *projector.State, node strin
 }
 
 func (r PathRequest) onEthernet(state *ethernet.State) ([]ethernet.Route, error) {
-	from, badFrom := state.Address(r.From)
-	to, badTo := state.Address(r.To)
+	from, badFrom := ethernet.RailsOf(state, r.From)
+	to, badTo := ethernet.RailsOf(state, r.To)
 	if badFrom != nil || badTo != nil {
 		return nil, cmp.Or(badFrom, badTo)
 	}
-	routes := state.Routes(from, to)
+	routes := state.Routes(r.Job, from, to)
+	if len(routes) == 0 && r.Job != "" {
+		return nil, fmt.Errorf("job %v had no flow between %s and %s", r.Job, r.From, r.To)
+	}
 	if len(routes) == 0 {
 		return nil, fmt.Errorf("no flow was registered between %s and %s, and on Ethernet each flow has its own path: "+
-			"`fabricctl roce flows` lists them", r.From, r.To)
+			"`fabricctl roce flows` lists them, and --job finds those of a job that has ended", r.From, r.To)
 	}
 	return routes, nil
 }

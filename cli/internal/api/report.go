@@ -57,7 +57,7 @@ func report(ctx context.Context, s *Service, r ReportRequest) (ReportResult, err
 		found[n], ids = found[n].In(zone), append(ids, found[n].ID)
 	}
 	subject := postmortem.Subject{Fabric: s.Log.Fabric(), Filter: filter, Hosts: r.Hosts, Peers: r.Peers, Zone: zone}
-	subject.Incomplete, subject.FindGrid = s.Incomplete, lash.Points
+	subject.Job, subject.Incomplete, subject.FindGrid = r.Job, s.Incomplete, lash.Points
 	var page strings.Builder
 	err = postmortem.Write(&page, pastOf(ctx, s), subject, found)
 	return ReportResult{page.String(), ids}, err

@@ -5,11 +5,13 @@ import (
 	"context"
 	"fmt"
 	"net/netip"
+	"slices"
 	"time"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/ethernet"
+	"github.com/fabricctl/fabricctl/projector/history"
 	"github.com/fabricctl/fabricctl/router/roce"
 )
 
@@ -36,25 +38,59 @@ type FlowsRequest struct {
 	Job  events.Name    `json:"job,omitzero"`
 	From string         `json:"from,omitzero"`
 	At   projector.When `json:"at,omitzero"`
+
+	// Ended takes a job that has ended as it last was. Its ports are then of no use to a program.
+	Ended bool `json:"ended,omitzero"`
 }
 
-func roceFlows(ctx context.Context, s *Service, r FlowsRequest) ([]ethernet.Entry, error) {
-	state, err := s.Projection.At(ctx, r.At)
-	if err != nil {
+func roceFlows(ctx context.Context, s *Service, r FlowsRequest) (flows []ethernet.Entry, err error) {
+	var unknown error
+	gone := false
+	list := func(state *projector.State) {
+		flows, gone = state.Ethernet.List(r.Job, netip.Addr{}), r.Job != "" && state.Ethernet.Jobs[r.Job] == nil
+		if r.From != "" {
+			var rails []netip.Addr
+			rails, unknown = ethernet.RailsOf(state.Ethernet, r.From)
+			flows = slices.DeleteFunc(flows, func(flow ethernet.Entry) bool { return !slices.Contains(rails, flow.From) })
+		}
+	}
+	err = s.Projection.Read(ctx, r.At, list)
+	if err != nil || !gone {
+		return flows, cmp.Or(err, unknown)
+	}
+	run, err := jobRun(ctx, s, r.Job, r.At)
+	switch {
+	case err != nil:
 		return nil, err
+	case run.Last != 0 && !r.Ended:
+		return nil, fmt.Errorf("%s: `--at %d` shows its flows", endOf(r.Job, run), run.Fullest)
 	}
-	if r.Job != "" && state.Ethernet.Jobs[r.Job] == nil {
-		return nil, noSuchJob(r.Job)
+	err = s.Projection.Read(ctx, lastMomentOf(ctx, r.Job, run), list)
+	return flows, cmp.Or(err, unknown)
+}
+
+func jobRun(ctx context.Context, s *Service, job events.Name, at projector.When) (history.JobRun, error) {
+	run, found, err := s.Projection.Job(ctx, job, at)
+	if err == nil && !found {
+		err = noSuchJob(job)
 	}
-	var from netip.Addr
-	if r.From != "" {
-		from, err = state.Ethernet.Address(r.From)
+	return run, err
+}
+
+// lastMomentOf returns when a job's flows are best seen, and notifies if that is because it has ended.
+func lastMomentOf(ctx context.Context, job events.Name, run history.JobRun) projector.When {
+	if run.Last != 0 {
+		Notify(ctx, fmt.Sprintf("%s: this is how it was at event %d", endOf(job, run), run.Fullest))
 	}
-	return state.Ethernet.List(r.Job, from), err
+	return projector.When{Seq: run.Fullest}
+}
+
+func endOf(job events.Name, run history.JobRun) string {
+	return fmt.Sprintf("job %v ended at %s", job, run.Ended.Local().Format(history.TimeLayout))
 }
 
 func noSuchJob(job events.Name) error {
-	return fmt.Errorf("no job is called %q: `fabricctl roce flows` lists them", string(job))
+	return fmt.Errorf("no job is called %.70q: `fabricctl roce flows` lists them", string(job))
 }
 
 // SteerResult is the Ethernet fabric after a change.

@@ -3,7 +3,9 @@ package api
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
+	"net/netip"
 	"slices"
 	"strings"
 
@@ -15,7 +17,7 @@ import (
 	"github.com/fabricctl/fabricctl/projector/formats/slurm"
 )
 
-// Search finds hosts, switches and ports by name, GUID, LID or cage label.
+// Search finds hosts, switches and ports by name, GUID, LID or cage label, and RoCE jobs by name.
 var Search = query("search", searchPlaces)
 
 // SearchRequest has a place as commands take it, a part of a name, or a cage label alone.
@@ -26,21 +28,38 @@ type SearchRequest struct {
 
 // A Match is a place that fits.
 type Match struct {
-	Place string `json:"place"` // 0xGUID or 0xGUID:PORT, and on Ethernet a switch's name
+	Place string `json:"place"` // 0xGUID or 0xGUID:PORT, and on Ethernet a name
 	Name  string `json:"name"`
 	What  string `json:"what"`
+
+	Job events.Name `json:"job,omitzero"` // in place of a Place
 }
 
 const mostMatches = 12
 
 func searchPlaces(ctx context.Context, s *Service, r SearchRequest) (matches []Match, err error) {
-	if _, err := s.fabricViewAt(ctx, r.At); err != nil {
+	v, err := s.fabricViewAt(ctx, r.At)
+	if err != nil {
 		return nil, err
 	}
 	err = s.readWhole(ctx, r.At, func(state *projector.State, whole *fabric.Topology) {
 		matches = matchesOf(whole, state.Ethernet, strings.TrimSpace(r.Text))
 	})
-	return matches, err
+	if err != nil || v.ethernet == nil {
+		return matches, err
+	}
+	// A job, also one that has ended, comes first if this is its whole name. A Slurm ID can be a LID too.
+	name := events.Name(strings.TrimSpace(r.Text))
+	run, found, err := s.Projection.Job(ctx, name, projector.When{})
+	if !found {
+		return matches, err
+	}
+	job := Match{Job: name, Name: name.String(), What: "job"}
+	matches = slices.DeleteFunc(matches, func(other Match) bool { return other == job })
+	if run.Last != 0 {
+		job.What = "job that has ended"
+	}
+	return append([]Match{job}, matches...), err
 }
 
 func matchesOf(t *fabric.Topology, roce *ethernet.State, text string) []Match {
@@ -93,7 +112,8 @@ func isLabel(text string) bool {
 }
 
 func matchAt(t *fabric.Topology, id events.PortID) Match {
-	match, node := Match{faults.Place{PortID: id}.String(), placeName(t, id), "switch"}, t.Nodes[id.Node]
+	match, node := Match{Name: placeName(t, id), What: "switch"}, t.Nodes[id.Node]
+	match.Place = faults.Place{PortID: id}.String()
 	if id.Port != 0 {
 		match.What = "port"
 	} else if !node.IsSwitch() {
@@ -114,15 +134,27 @@ func ethernetMatches(state *ethernet.State, folded string) (matches []Match) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(state.Switches)) {
 		if strings.Contains(strings.ToLower(string(name)), folded) {
-			matches = append(matches, Match{string(name), name.String(), "Ethernet switch"})
+			matches = append(matches, Match{Place: string(name), Name: name.String(), What: "Ethernet switch"})
 		}
 	}
 	wiring := state.Wiring()
 	for _, name := range slices.Sorted(maps.Keys(state.Hosts)) {
-		address := state.Hosts[name].Address
-		fits := strings.Contains(strings.ToLower(string(name)), folded) || address.String() == folded
-		if leaf := wiring.Leaf(address); fits && leaf != nil {
-			matches = append(matches, Match{string(leaf.Name), name.String(), "Ethernet host, on " + leaf.Name.String()})
+		addresses := state.Hosts[name].Addresses()
+		isTyped := func(address netip.Addr) bool { return address.String() == folded }
+		if len(matches) >= mostMatches || !strings.Contains(string(name), folded) && !slices.ContainsFunc(addresses, isTyped) {
+			continue
+		}
+		match := Match{Place: string(name), Name: name.String(), What: "Ethernet host"}
+		if len(addresses) > 1 {
+			match.What += fmt.Sprintf(", with %d rails", len(addresses))
+		} else if leaf := wiring.Leaf(addresses[0]); leaf != nil {
+			match.What += ", on " + leaf.Name.String()
+		}
+		matches = append(matches, match)
+	}
+	for _, name := range slices.Sorted(maps.Keys(state.Jobs)) {
+		if strings.Contains(strings.ToLower(string(name)), folded) {
+			matches = append(matches, Match{Job: name, Name: name.String(), What: "job"})
 		}
 	}
 	return matches

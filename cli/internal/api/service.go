@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"errors"
 	"iter"
 	"time"
 
@@ -35,14 +36,23 @@ type Projection interface {
 	Known(context.Context) (*fabric.Topology, error)
 	Devices(context.Context) (ethernet.Directory, error)
 	Incidents(context.Context, history.Filter) ([]history.Incident, error)
+	Job(context.Context, events.Name, projector.When) (history.JobRun, bool, error)
 	Written(context.Context, store.Entry) (events.Seq, error)
 }
 
-// fabricAt returns the state at a moment, but refuses one at which nothing was known.
+// isRead says whether anything was known of either fabric.
+func isRead(state *projector.State) bool {
+	return state.LastObservation() > 0 || !state.Ethernet.Empty()
+}
+
+// fabricAt returns the state at a moment, but refuses one at which nothing was known of InfiniBand.
 func (s *Service) fabricAt(ctx context.Context, at projector.When) (*projector.State, error) {
 	state, err := s.Projection.At(ctx, at)
-	if err == nil && state.LastObservation() == 0 {
+	switch {
+	case err == nil && !isRead(state):
 		return nil, Unread(ctx, s.Log)
+	case err == nil && state.LastObservation() == 0:
+		return nil, errors.New("this is for InfiniBand, and only Ethernet was known: see `fabricctl path` and `roce flows`")
 	}
 	return state, err
 }

@@ -25,6 +25,8 @@ type view struct {
 	brief   BriefFaultsResult
 	marks   map[events.PortID]drawing.Mark
 
+	ethernetMarks drawing.EthernetMarks
+
 	infiniBand, ethernet *scene // nil if none was known
 }
 
@@ -49,7 +51,9 @@ func (s *Service) newView(state *projector.State, now time.Time) *view {
 		v.infiniBand = &scene{s.layoutOf(whole), overlayOf(whole, v.marks)}
 	}
 	if !state.Ethernet.Empty() {
-		v.ethernet = &scene{drawing.OfEthernet(state.Ethernet), ethernetOverlay(state.Ethernet)}
+		inventory := projector.EthernetInventory(state)
+		v.ethernetMarks = ethernetMarksOf(found)
+		v.ethernet = &scene{drawing.OfEthernet(inventory), v.ethernetMarks.Overlay(inventory)}
 	}
 	return v
 }

@@ -155,6 +155,13 @@ func (p *lazyProjection) Incidents(ctx context.Context, filter history.Filter) (
 	return p.store.Incidents(ctx, filter)
 }
 
+func (p *lazyProjection) Job(ctx context.Context, job events.Name, at projector.When) (history.JobRun, bool, error) {
+	if err := p.build(ctx); err != nil {
+		return history.JobRun{}, false, err
+	}
+	return p.store.Job(ctx, job, at)
+}
+
 func (p *lazyProjection) Written(ctx context.Context, entry store.Entry) (events.Seq, error) {
 	if err := p.build(ctx); err != nil {
 		return 0, err

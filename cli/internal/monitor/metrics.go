@@ -8,6 +8,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/fabricctl/fabricctl/projector"
+	"github.com/fabricctl/fabricctl/projector/ethernet"
 )
 
 // A collector reads every value afresh for each scrape.
@@ -73,9 +74,23 @@ func collectStatus(s scrape, status projector.Status) {
 	s.gauge("quarantined_cables", "Cables that are kept out of use for flapping.", float64(len(status.Quarantined)))
 	s.gauge("multicast_groups", "Multicast groups.", float64(status.Groups))
 	s.gauge("lanes", "VLs that the routes use.", float64(status.VLs))
+	if status.Ethernet != nil {
+		collectEthernet(s, status.Ethernet)
+	}
 	if status.Engine != "" {
 		s.labelled("engine_info", "Always 1.", prometheus.Labels{"engine": string(status.Engine)}, 1)
 	}
+}
+
+func collectEthernet(s scrape, status *ethernet.Status) {
+	unplanned := 0
+	for _, flows := range status.Unplanned {
+		unplanned += flows
+	}
+	s.gauge("roce_flows", "Registered flows and open connections.", float64(status.Flows))
+	s.gauge("roce_flows_unplanned", "Flows whose path is left to chance.", float64(unplanned))
+	s.gauge("roce_flows_off_plan", "Connections that do not go as was planned.", float64(status.OffPlan))
+	s.gauge("roce_busiest_link_flows", "Flows on the busiest link between switches.", float64(status.Busiest))
 }
 
 // peek shows the state as it is, without asking the log, which may be away.

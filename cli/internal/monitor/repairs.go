@@ -54,4 +54,7 @@ func (r *repairs) catchUp(ctx context.Context, latest events.Seq) {
 			r.counted = max(r.counted, incident.Last)
 		}
 	}
+	if !slices.ContainsFunc(incidents, func(i history.Incident) bool { return i.Open }) && len(incidents) > 0 {
+		r.counted = max(r.counted, incidents[len(incidents)-1].Last) // or Ethernet's would be read at every scrape
+	}
 }

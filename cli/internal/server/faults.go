@@ -39,7 +39,7 @@ func (l *leaderTasks) publishFaults(ctx context.Context) {
 		}
 		found, began := published, time.Now()
 		_ = l.projection.Await(ctx, func(state *projector.State) bool { // it never waits
-			if state.Seq > seen || !state.AtRest() || time.Since(searched) > faultRefresh {
+			if state.Seq > seen || !atRest(state) || time.Since(searched) > faultRefresh {
 				found, seen, searched = l.faults.Of(state, began), state.Seq, began
 			}
 			return true
@@ -55,6 +55,11 @@ func (l *leaderTasks) publishFaults(ctx context.Context) {
 	}
 }
 
+// atRest holds always where there is only Ethernet, whose faults no repair hides.
+func atRest(state *projector.State) bool {
+	return state.AtRest() || state.LastObservation() == 0 && !state.Ethernet.Empty()
+}
+
 // unheard is the latest moment at which the fabric was at rest and nobody listened. A subscriber hears of all that
 // has changed since.
 type unheard struct {
@@ -64,7 +69,7 @@ type unheard struct {
 
 func (u unheard) renewed(ctx context.Context, projection *store.Projection) unheard {
 	_ = projection.Await(ctx, func(state *projector.State) bool { // it never waits
-		if state.AtRest() {
+		if atRest(state) {
 			u = unheard{state.Seq, time.Now()}
 		}
 		return true

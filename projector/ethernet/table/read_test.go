@@ -69,8 +69,8 @@ ports s1:up2 10.1.1.1 b 49152
 	if err != nil {
 		t.Fatal(err)
 	}
-	got := fmt.Sprint(all.Hosts[:2], all.Samples[2].Exits, all.Samples[3])
-	const want = "[{a 10.0.1.1} {a 10.1.1.1}] [{p3 [49153]} {p4 [49152]} {up1 [49152]} {up2 [49153]}] " +
+	got := fmt.Sprint(all.Hosts[0].Address, all.Hosts[0].Rails, all.Samples[2].Exits, all.Samples[3])
+	const want = "10.0.1.1 [10.1.1.1] [{p3 [49153]} {p4 [49152]} {up1 [49152]} {up2 [49153]}] " +
 		"{s1 {10.1.1.1 10.0.2.1} [{up2 [49152]}]}"
 	if got != want {
 		t.Error(got)

@@ -102,9 +102,10 @@ func (t *table) plug(near, far events.LinkEnd, up bool) error {
 func (t *table) devices() *events.Ethernet {
 	all := &events.Ethernet{Imported: true}
 	for _, name := range slices.Sorted(maps.Keys(t.hosts)) {
-		for _, address := range slices.SortedFunc(slices.Values(t.hosts[name]), netip.Addr.Compare) {
-			all.Hosts = append(all.Hosts, events.EthernetHost{Name: name, Address: address})
-		}
+		rails := slices.SortedFunc(slices.Values(t.hosts[name]), netip.Addr.Compare)
+		host := events.EthernetHost{Name: name, Address: rails[0]}
+		host.Rails = append(host.Rails, rails[1:]...)
+		all.Hosts = append(all.Hosts, host)
 	}
 	for _, end := range slices.SortedFunc(maps.Keys(t.links), events.LinkEnd.Compare) {
 		if n := len(all.Switches); n == 0 || all.Switches[n-1].Name != end.Switch {

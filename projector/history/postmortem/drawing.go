@@ -30,7 +30,7 @@ func draw(
 		}
 	}
 	if len(routes) > 0 {
-		overlay.Before, overlay.After = drawing.StopsOf(routes[0].Old), drawing.StopsOf(routes[0].New)
+		overlay.Before, overlay.After = routes[0].Old.stops, routes[0].New.stops
 	}
 	return drawing.OfInfiniBand(t, findGrid).Draw(overlay)
 }

@@ -6,9 +6,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-
-	"github.com/fabricctl/fabricctl/events"
-	"github.com/fabricctl/fabricctl/projector/history"
 )
 
 const (
@@ -30,26 +27,28 @@ type gain struct {
 	Before, After int
 }
 
-func chartLoad(before, after history.Frame) loadChart {
-	was, is := before.Loads(), after.Loads()
+func chartLoad[Link comparable](
+	was, is map[Link]int, compare func(a, b Link) int, ends func(Link) (from, to string),
+) loadChart {
 	old, now := falling(was), falling(is)
 	c := loadChart{MaxBefore: old[0], MaxAfter: now[0], Top: max(old[0], now[0]), Channels: max(len(was), len(is))}
 	if c.Top > 0 {
 		c.Before, c.After = c.curve(old), c.curve(now)
 	}
-	portIDs := slices.SortedFunc(maps.Keys(is), func(a, b events.PortID) int {
-		return cmp.Or(cmp.Compare(is[b]-was[b], is[a]-was[a]), cmp.Compare(is[b], is[a]), a.Compare(b))
+	links := slices.SortedFunc(maps.Keys(is), func(a, b Link) int {
+		return cmp.Or(cmp.Compare(is[b]-was[b], is[a]-was[a]), cmp.Compare(is[b], is[a]), compare(a, b))
 	})
-	for _, id := range portIDs[:min(len(portIDs), mostLinks)] {
-		if t := after.Topology; is[id] > was[id] {
-			c.Gainers = append(c.Gainers, gain{t.PortName(id), t.PortName(t.Port(id).Peer), was[id], is[id]})
+	for _, id := range links[:min(len(links), mostLinks)] {
+		if is[id] > was[id] {
+			from, to := ends(id)
+			c.Gainers = append(c.Gainers, gain{from, to, was[id], is[id]})
 		}
 	}
 	return c
 }
 
 // falling returns the loads from the highest down to a closing 0.
-func falling(loads map[events.PortID]int) []int {
+func falling[Link comparable](loads map[Link]int) []int {
 	return append(slices.SortedFunc(maps.Values(loads), func(a, b int) int { return cmp.Compare(b, a) }), 0)
 }
 

@@ -2,8 +2,8 @@
 
 export interface Queries {
   "faults.brief": { request: { at?: string; }; result: BriefFaultsResult };
-  "job": { request: { at?: string; hosts?: string; peers?: string; since?: string; until?: string; }; result: JobResult };
-  "map": { request: { at?: string; ethernet?: boolean; place?: string; load?: boolean; failing?: string[]; from?: string; to?: string; before?: string; }; result: MapResult };
+  "job": { request: { at?: string; hosts?: string; peers?: string; since?: string; until?: string; job?: string; }; result: JobResult };
+  "map": { request: { at?: string; ethernet?: boolean; place?: string; load?: boolean; failing?: string[]; job?: string; from?: string; to?: string; before?: string; }; result: MapResult };
   "moment": { request: { at?: string; }; result: AsOf };
   "panel": { request: { at?: string; place: string; }; result: PanelResult };
   "search": { request: { at?: string; text: string; }; result: Match[] };
@@ -80,25 +80,60 @@ export interface DrawingShape {
   y?: number;
 }
 
+export interface EthernetEntry {
+  connection?: EventsConnectionKey;
+  flow: number;
+  flow_label: number;
+  from?: string;
+  from_host?: string;
+  in_use?: EventsCourse;
+  job: string;
+  path?: string;
+  port: number;
+  to?: string;
+  to_host?: string;
+  unplanned?: string;
+  uplink?: EventsLinkEnd;
+  user?: string;
+}
+
 export interface EthernetStatus {
   blind?: string[];
   busiest_link: number;
   cables: number;
+  connections?: number;
   converged: boolean;
   down?: string[];
   flows: number;
   hosts: number;
   jobs: number;
   moved: number;
+  off_plan?: number;
   switches: number;
   undelivered: number;
   unplanned?: Record<string, number>;
   waiting?: string;
 }
 
+export interface EventsConnectionKey {
+  host: string;
+  id: number;
+}
+
+export interface EventsCourse {
+  path?: string;
+  port: number;
+  unknown?: string;
+}
+
 export interface EventsFinding {
   loop?: EventsPortID[];
   unreachable: number;
+}
+
+export interface EventsLinkEnd {
+  link: string;
+  switch: string;
 }
 
 export interface EventsPortID {
@@ -148,6 +183,7 @@ export interface JobResult {
   hurt: boolean;
   incidents: BriefIncident[];
   notes?: string[];
+  roce?: RoCEJob;
   since?: ProjectorWhen;
   until?: ProjectorWhen;
   verdict: string;
@@ -168,6 +204,7 @@ export interface MapResult {
 }
 
 export interface Match {
+  job?: string;
   name: string;
   place: string;
   what: string;
@@ -175,6 +212,7 @@ export interface Match {
 
 export interface PanelPort {
   disabled?: boolean;
+  flows?: number;
   label?: string;
   mark?: string;
   number: string;
@@ -214,6 +252,15 @@ export interface ProjectorUnknownStatus {
 export interface ProjectorWhen {
   seq?: number;
   time?: string;
+}
+
+export interface RoCEJob {
+  ended?: string;
+  flows: EthernetEntry[];
+  hosts: HostSet;
+  more: number;
+  seq: number;
+  time: string;
 }
 
 export interface StatusResult {

@@ -1,8 +1,8 @@
 import { useEffect, useRef, useState } from "preact/hooks";
-import type { BriefIncident, ProjectorWhen, Trace } from "./api";
-import { inOwnZone, sentence, time } from "./format";
+import type { BriefIncident, EthernetEntry, ProjectorWhen, RoCEJob, Trace } from "./api";
+import { count, inOwnZone, sentence, shortTime, time } from "./format";
 import { Explorer, useMap } from "./map";
-import { Card, Headline, Incidents, Pending } from "./parts";
+import { Card, Headline, Hosts, Incidents, Pending } from "./parts";
 import { useQuery } from "./query";
 import { go, href, param } from "./store";
 
@@ -11,6 +11,7 @@ const fields = [
   { name: "since", label: "From", example: "yesterday 22:00" },
   { name: "until", label: "Until", example: "now" },
   { name: "peers", label: "Peers, such as the storage", example: "optional" },
+  { name: "job", label: "Or a RoCE job", example: "its Slurm ID" },
 ] as const;
 
 function shown(value: string): string {
@@ -23,7 +24,9 @@ function JobForm({ onAsk }: { onAsk: () => void }) {
     const form = new FormData(event.target as HTMLFormElement);
     const typed = (name: string) => String(form.get(name)).trim();
     const period = { since: inOwnZone(typed("since")), until: inOwnZone(typed("until")) };
-    go(href({ hosts: typed("hosts"), peers: typed("peers"), ...period, at: "", incident: "", place: "", group: "" }));
+    const job = typed("job") !== param("job") || !typed("hosts") ? typed("job") : "";
+    const whose = job ? { job, hosts: "", peers: "" } : { job, hosts: typed("hosts"), peers: typed("peers") };
+    go(href({ ...whose, ...period, at: "", incident: "", place: "", group: "" }));
     onAsk();
   };
   return (
@@ -31,7 +34,7 @@ function JobForm({ onAsk }: { onAsk: () => void }) {
       {fields.map(({ name, label, example }) => (
         <label key={name + param(name)}>
           {label}
-          <input name={name} defaultValue={shown(param(name))} placeholder={example} required={name === "hosts"} />
+          <input name={name} defaultValue={shown(param(name))} placeholder={example} />
         </label>
       ))}
       <button type="submit" class="primary">
@@ -57,7 +60,8 @@ function Hops({ title, trace, other }: { title: string; trace: Trace; other: Tra
 
 function PathAndMap({ incident, incidents }: { incident?: BriefIncident; incidents: BriefIncident[] }) {
   const { from, to, ethernet } = incident ?? {};
-  const map = useMap(incident && { from, to, ethernet, before: `${Math.max(1, incident.first - 1)}` });
+  const path = incident && { from, to, ethernet, before: `${Math.max(1, incident.first - 1)}` };
+  const map = useMap({ ...path, job: param("job") });
   const { before, after } = map.result ?? {};
   return (
     <div class="columns">
@@ -83,6 +87,52 @@ function PathAndMap({ incident, incidents }: { incident?: BriefIncident; inciden
   );
 }
 
+function inUse({ port, path, in_use: used, connection }: EthernetEntry): string {
+  if (!used) return connection ? "not confirmed" : "";
+  if (used.port === port && used.path === path) return "as planned";
+  return [`port ${used.port}`, used.path && `by ${used.path}`, used.unknown && "(not measured)"]
+    .filter(Boolean)
+    .join(" ");
+}
+
+function planned({ port, path, uplink, unplanned }: EthernetEntry): string {
+  if (unplanned) return `by chance: ${unplanned}`;
+  return `port ${port}, ${uplink ? `by ${path ?? `${uplink.switch}:${uplink.link}`}` : "inside one leaf"}`;
+}
+
+function Flows({ job }: { job: RoCEJob }) {
+  return (
+    <Card title={job.ended ? `Its flows before it ended, at ${shortTime(job.ended)}` : "Its flows"}>
+      <Hosts hosts={job.hosts} state="in the job" />
+      <table id="flows">
+        <tr>
+          <th>From</th>
+          <th>To</th>
+          <th>Planned</th>
+          <th>In use</th>
+        </tr>
+        {job.flows.map((flow) => (
+          <tr key={JSON.stringify(flow.connection ?? flow.flow)}>
+            <td>{flow.from_host ?? flow.from}</td>
+            <td>{flow.to_host ?? flow.to}</td>
+            <td>{planned(flow)}</td>
+            <td>{inUse(flow)}</td>
+          </tr>
+        ))}
+      </table>
+      {job.more > 0 && (
+        <p class="note">
+          <code>fabricctl roce flows</code> lists {count(job.more)} more.
+        </p>
+      )}
+    </Card>
+  );
+}
+
+function JobMap() {
+  return <Explorer map={useMap({ job: param("job") })} />;
+}
+
 function fixed(when?: ProjectorWhen): string {
   return when?.time ? new Date(when.time).toISOString() : `${when?.seq ?? ""}`;
 }
@@ -95,28 +145,30 @@ export function JobScreen() {
     period.current = { since: param("since"), until: param("until"), asFixed: "" };
   }
   const { since, until } = period.current;
-  const request = { hosts: param("hosts"), peers: param("peers"), since, until };
-  const answer = useQuery("job", request.hosts ? request : null, `${asked}`);
+  const request = { hosts: param("hosts"), peers: param("peers"), job: param("job"), since, until };
+  const named = request.hosts || request.job;
+  const answer = useQuery("job", named ? request : null, `${asked}`);
   const job = answer.outdated ? undefined : answer.result;
   useEffect(() => {
     if (!job) return;
     const worst = job.worst && !param("at") && { at: `${job.worst.last}`, incident: `${job.worst.id}` };
+    const ended = job.roce?.ended && !param("at") && { at: `${job.roce.seq}` };
     period.current.asFixed = `${asked} ${fixed(job.since)} ${fixed(job.until)}`;
-    go(href({ since: fixed(job.since), until: fixed(job.until), ...worst }), "replace");
+    go(href({ since: fixed(job.since), until: fixed(job.until), ...ended, ...worst }), "replace");
   }, [job, asked]);
   const chosen = job?.incidents.find((incident) => `${incident.id}` === param("incident")) ?? job?.worst;
   return (
     <>
       <Card title="Did the fabric hurt a job?">
         <JobForm onAsk={() => setAsked(asked + 1)} />
-        {!request.hosts && (
+        {!named && (
           <p class="note">
             Paste its hosts and times from <code>sacct -X -o nodelist%200,start,end -j JOB</code>. With no times, the
-            whole log is searched.
+            whole log is searched. A job whose RoCE flows were steered needs only its name.
           </p>
         )}
       </Card>
-      {request.hosts && <Pending answer={answer.outdated ? { outdated: true } : answer} doing="Following its pairs…" />}
+      {named && <Pending answer={answer.outdated ? { outdated: true } : answer} doing="Following its pairs…" />}
       {job && (
         <div id="verdict">
           <Headline level={job.hurt ? "critical" : job.worst || job.notes ? "info" : "good"}>{job.verdict}</Headline>
@@ -128,6 +180,8 @@ export function JobScreen() {
         </div>
       )}
       {job?.worst && <PathAndMap incident={chosen} incidents={job.incidents} />}
+      {job?.roce && !job.worst && <JobMap />}
+      {job?.roce && <Flows job={job.roce} />}
     </>
   );
 }

@@ -28,7 +28,6 @@ function Banner({ level, children }: { level: Level; children: ComponentChildren
 function Doubts({ answer }: { answer: Answer<StatusResult> }) {
   const status = answer.result;
   const unknown = status?.unknown;
-  const blind = status?.ethernet?.blind ?? [];
   return (
     <div role="alert" id="doubts">
       {connection.lost > 0 && (
@@ -47,11 +46,6 @@ function Doubts({ answer }: { answer: Answer<StatusResult> }) {
         <Banner level="unknown">
           {counted(unknown.hosts, "host")} and {counted(unknown.switches, "switch", "switches")} have been out of the
           manager's sight since {shortTime(unknown.since)}. They are shown as they last were.
-        </Banner>
-      )}
-      {blind.length > 0 && (
-        <Banner level="unknown">
-          {counted(blind.length, "Ethernet switch", "Ethernet switches")} cannot be sampled: {blind[0]}
         </Banner>
       )}
       {status && !status.running && status.seq > 0 && status.source !== "import" && !param("at") && (

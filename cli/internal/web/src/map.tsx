@@ -41,6 +41,7 @@ const strokes = {
   "load load1": "25 to 50%",
   "load load2": "50 to 75%",
   "load load3": "over 75%",
+  "load used": "carries flows of the job",
   "load blocked": "waiting for credits",
 };
 
@@ -82,7 +83,7 @@ export function MapCard({ map, screen }: { map: Answer<MapResult>; screen?: Scre
   const layers = (
     <>
       {result?.both && <Layer name="ethernet" label="Ethernet" />}
-      <Layer name="load" label="Load and congestion" />
+      {!result?.ethernet && <Layer name="load" label="Load and congestion" />}
     </>
   );
   return (

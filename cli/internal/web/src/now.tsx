@@ -15,8 +15,7 @@ export function isStalled(status: StatusResult): boolean {
 }
 
 function Verdict({ status }: { status: StatusResult }) {
-  const { critical, warning } = status.faults;
-  const warnings = warning + (status.ethernet?.down?.length ?? 0);
+  const { critical, warning: warnings } = status.faults;
   if (!isRead(status))
     return <Headline level="unknown">The fabric has not been read, so nothing is known of it.</Headline>;
   const unwatched = connection.lost || isStalled(status) || (!status.running && status.source !== "import");
@@ -44,20 +43,6 @@ function Fault({ fault }: { fault: BriefFault }) {
         {fault.commands?.map((command) => (
           <Copyable key={command} text={command} />
         ))}
-      </div>
-    </li>
-  );
-}
-
-function DownOnEthernet({ cable }: { cable: string }) {
-  return (
-    <li>
-      <Sign level="warning" />
-      <div>
-        <b>
-          <a href={href({ place: cable.split(" ")[0] }, "/map")}>{cable} is down</a>
-        </b>
-        <p class="note">warning · Ethernet</p>
       </div>
     </li>
   );
@@ -93,7 +78,6 @@ export function NowScreen({ status, timeline }: { status: StatusResult; timeline
   const answer = useQuery("faults.brief", { at: param("at") });
   const map = useMap({ place: "" });
   const found = answer.result;
-  const down = status.ethernet?.down ?? [];
   const incidents = timeline.result?.incidents ?? [];
   const recent = incidents.filter((incident) => incident.id <= status.seq).slice(-6);
   return (
@@ -103,15 +87,10 @@ export function NowScreen({ status, timeline }: { status: StatusResult; timeline
         <div class="stack">
           <Card title="Open faults">
             <Pending answer={answer} />
-            {found?.faults.length === 0 && down.length === 0 && (
-              <p class="note">{isRead(status) ? "None." : "None can be known yet."}</p>
-            )}
+            {found?.faults.length === 0 && <p class="note">{isRead(status) ? "None." : "None can be known yet."}</p>}
             <ul class="rows faults" id="faults" data-seq={found?.seq}>
               {found?.faults.map((fault) => (
                 <Fault key={fault.id} fault={fault} />
-              ))}
-              {down.map((cable) => (
-                <DownOnEthernet key={cable} cable={cable} />
               ))}
             </ul>
             {!!found?.more && (

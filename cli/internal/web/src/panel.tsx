@@ -85,6 +85,7 @@ function PortCard({ node, port }: { node: PanelResult; port: PanelPort }) {
   const facts = [
     { name: "State", value: stateOf(port) },
     { name: "Rate", value: port.rate ?? "" },
+    { name: "Flows that leave", value: port.flows ? `${port.flows}` : "" },
     { name: "Place", value: port.place },
   ];
   return (
@@ -102,7 +103,7 @@ function PortCard({ node, port }: { node: PanelResult; port: PanelPort }) {
           <Facts facts={node.counters ?? []} />
           {node.no_counters && <p class="note">{node.no_counters}</p>}
         </div>
-        <History place={port.place} />
+        <History place={node.ethernet && port.peer && !port.to_host ? port.peer : port.place} />
       </div>
     </Card>
   );

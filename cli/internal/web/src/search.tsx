@@ -1,9 +1,12 @@
 import { useEffect, useRef, useState } from "preact/hooks";
+import type { Match } from "./api";
 import { sentence } from "./format";
 import { ask, useQuery } from "./query";
 import { go, href, param } from "./store";
 
-function hrefOf(place: string): string {
+function hrefOf({ place, job }: Match): string {
+  const noOther = { hosts: "", peers: "", since: "", until: "", at: "", incident: "", place: "", group: "" };
+  if (job) return href({ job, ...noOther }, "/job");
   return href({ place, group: "" }, location.pathname === "/whatif" ? "/whatif" : "/map");
 }
 
@@ -39,7 +42,7 @@ export function Search() {
     const [first] = await ask("search", { ...request, text: typed ?? "" }).catch(() => []); // the list says why
     if (first) {
       setText("");
-      go(hrefOf(first.place));
+      go(hrefOf(first));
     }
   };
   return (
@@ -49,7 +52,7 @@ export function Search() {
           type="search"
           id="search"
           aria-label="Search"
-          placeholder="Host, switch, GUID, LID or cage"
+          placeholder="Host, switch, job, GUID or LID"
           autocomplete="off"
           spellcheck={false}
           value={text}
@@ -60,7 +63,7 @@ export function Search() {
             {!matches?.length && <li class="note">{sentence(error ?? "nothing has that name, GUID, LID or label")}</li>}
             {matches?.map((match) => (
               <li key={match.place + match.name}>
-                <a href={hrefOf(match.place)}>
+                <a href={hrefOf(match)}>
                   <b>{match.name}</b> <span class="note">{match.what}</span>
                 </a>
               </li>

@@ -18,6 +18,7 @@ export interface View {
   load: string;
   ethernet: string;
   fail: string;
+  job: string;
   hosts: string;
   peers: string;
   since: string;
