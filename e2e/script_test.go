@@ -37,6 +37,8 @@ var verbs = map[string]func(*testscript.TestScript, bool, []string){
 	"status": step((*script).status),
 	// guide PAGE [SECTION]: run the commands in a page's console blocks, and require the output that it shows
 	"guide": step((*script).guide),
+	// replace FILE OLD NEW...: edit a file
+	"replace": step(replaceInFile),
 	// ibsim FILE: start ibsim
 	"ibsim": step((*script).ibsim),
 	// console VERB PLACE: type a command such as Unlink or ReLink into it
