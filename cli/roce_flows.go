@@ -51,7 +51,8 @@ func (flows flowList) write(s *sheet) {
 			port, label = "-", "-"
 		}
 		from, to := flow.Hosts()
-		s.line(flow.Job.String(), dash(fabric.Printable(flow.User)), from, to, port, label, uplink, dash(then), inUse(flow))
+		user := dash(fabric.Printable(flow.User))
+		s.line(flow.Job.String(), user, from, to, port, label, uplink, dash(then), inUse(flow))
 		connections, offPlan = connections || flow.Connection.Host != "", offPlan || flow.OffPlan()
 		tall = tall || strings.Contains(then, " ")
 	}

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"encoding/json"
 	"fmt"
 	"log/slog"
 	"net/netip"
@@ -12,11 +13,14 @@ import (
 	"time"
 
 	"github.com/chromedp/chromedp/kb"
+	"github.com/nats-io/nats.go"
 
+	"github.com/fabricctl/fabricctl/e2e/internal/rig"
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/events/embedded"
 	"github.com/fabricctl/fabricctl/events/stream"
 	"github.com/fabricctl/fabricctl/projector/ethernet/table"
+	"github.com/fabricctl/fabricctl/projector/faults"
 	"github.com/fabricctl/fabricctl/projector/history"
 )
 
@@ -49,9 +53,11 @@ func overSpine(port events.UDPPort, spine int) events.Course {
 func siteWithADeadJob(t *testing.T) *site {
 	s := &site{TB: t, folder: t.TempDir()}
 	s.check(started(t, exec.Command("fabricctl", s.serveArgs("--roce")...), "started").Stop())
-	server := must(embedded.Serve(embedded.Dir(s.path("data")), events.DefaultFabric, "127.0.0.1:0", slog.New(slog.DiscardHandler)))
+	quiet := slog.New(slog.DiscardHandler)
+	server := must(embedded.Serve(embedded.Dir(s.path("data")), events.DefaultFabric, "127.0.0.1:0", quiet))
 	defer server.Close()
-	writer := must(must(stream.Create(t.Context(), server.Conn, events.DefaultFabric)).Writer(t.Context(), events.ByRoCE))
+	log := must(stream.Create(t.Context(), server.Conn, events.DefaultFabric))
+	writer := must(log.Writer(t.Context(), events.ByRoCE))
 	now, last := time.Now().Add(-6*time.Hour), events.Seq(0)
 	add := func(bodies ...events.Body) {
 		for _, body := range bodies {
@@ -93,32 +99,34 @@ func siteWithADeadJob(t *testing.T) *site {
 func TestAJobThatNobodyRegisteredIsFoundAfterItsEnd(t *testing.T) {
 	t.Parallel()
 	s := siteWithADeadJob(t)
-	for command, wanted := range map[string]string{
-		"roce flows 4711": `gpu1 +gpu5 +50001 +849 +pod0-rail1:up0 +pod0-spine0:up .* port 50001 by pod0-rail1:up1 .*\n` +
-			`4711 .* gpu2 .* as planned\njob 4711 ended at .*event 8\n$`,
-		"roce flows 4711 --json":             "^fabricctl: job 4711 ended at .*`--at 8` shows",
-		"roce flows --from gpu2 --at 4":      `^JOB.*\n4711 .* gpu6 .*\n$`,
-		"roce flows 4711 --at 2":             `no job is called "4711"`,
-		"roce flows":                         `^No flows`,
-		"path gpu1 gpu5 --job 4711":          `(?s)of job 4711, from UDP port 50001\n.*core1 .*\n  planned: port 50001, by pod0-rail1:up0 `,
-		"path gpu5 gpu1 --at 5":              `BROKEN: pod0-rail1:up0 was down`,
-		"incidents --job 4711":               `\n5 .* 1 +100ms +0 +1 +pod0-rail1:up0 - pod0-spine0:down1 went down\n\n`,
-		"incidents --job short":              `^No incident cut off`,
-		"incidents --hosts gpu[1,5]":         `\n5 `,
-		"incidents --all":                    `^ID.*\n5 .*\n\n`,
-		"incidents 5":                        `\n5 .*\n7 .* 1 connection was measured on another path, in job 4711\n8 `,
-		"why 3":                              `decided +2 connections were opened, in job 4711`,
-		"status --at 8":                      `(?s)^faults +2 warnings.*2 of those flows; 1 not as planned.*busiest link +2 flows`,
-		"faults --at 8":                      `link_shared .* share pod0-rail1:up1, while pod0-rail1:up2 is idle +gpu\[1-4\] `,
-		"faults":                             `^ID.*\n.*link_down.*\nfabricctl: 1 fault`,
-		"links pod0-rail1:up1 --at 8":        `\npod0-rail1:up1 +pod0-spine1:down1 +2 +0 +active\n$`,
-		"events --node core0 --until 4":      `^{"seq":1,.*\n{"seq":3,.*\n$`,
-		"watch --after 2 --node pod0-spine1": `^{"seq":7,.*"in_use":.*\n$`,
-		"watch --after 2": `^.*"jobs_begun":\["4711"\]}\n.*"jobs_begun":\["short"\]}\n.*"links".*\n` +
-			`.*"jobs_ended":\["short"\]}\n.*"flows".*\n{"seq":10,.*"jobs_ended":\["4711"\]}\n$`,
+	for _, use := range [][2]string{
+		{"roce flows 4711", `gpu1 +gpu5 +50001 +849 +pod0-rail1:up0 +pod0-spine0:up .* port 50001 by pod0-rail1:up1 `},
+		{"roce flows 4711", `\n4711 .* gpu2 .* as planned\njob 4711 ended at .*event 8\n$`},
+		{"roce flows 4711 --json", "^fabricctl: job 4711 ended at .*`--at 8` shows"},
+		{"roce flows --from gpu2 --at 4", `^JOB.*\n4711 .* gpu6 .*\n$`},
+		{"roce flows 4711 --at 2", `no job is called "4711"`},
+		{"roce flows", `^No flows`},
+		{"path gpu1 gpu5 --job 4711", `(?s)UDP port 50001\n.*core1 .*\n  planned: port 50001, by pod0-rail1:up0 `},
+		{"path gpu5 gpu1 --at 5", `BROKEN: pod0-rail1:up0 was down`},
+		{"incidents --job 4711", `\n5 .* 1 +100ms +0 +1 +pod0-rail1:up0 - pod0-spine0:down1 went down\n\n`},
+		{"incidents --job short", `^No incident cut off`},
+		{"incidents --hosts gpu[1,5]", `\n5 `},
+		{"incidents --all", `^ID.*\n5 .*\n\n`},
+		{"incidents 5", `\n5 .*\n7 .* 1 connection was measured on another path, in job 4711\n8 `},
+		{"why 3", `decided +2 connections were opened, in job 4711`},
+		{"status --at 8", `(?s)^faults +2 warnings.*2 of those flows; 1 not as planned.*busiest link +2 flows`},
+		{"faults --at 8", `link_shared .* share pod0-rail1:up1, while pod0-rail1:up2 is idle +gpu\[1-4\] `},
+		{"faults", `^ID.*\n.*link_down.*\nfabricctl: 1 fault`},
+		{"links pod0-rail1:up1 --at 8", `\npod0-rail1:up1 +pod0-spine1:down1 +2 +0 +active\n$`},
+		{"events --node core0 --until 4", `^{"seq":1,.*\n{"seq":3,.*\n$`},
+		{"watch --after 2 --node pod0-spine1", `^{"seq":7,.*"in_use":.*\nno server`},
+		{"watch --after 2", `^.*"jobs_begun":\["4711"\]}\n.*"jobs_begun":\["short"\]}\n.*"links".*\n` +
+			`.*"jobs_ended":\["short"\]}\n.*"flows".*\n{"seq":10,.*"jobs_ended":\["4711"\]}\nno server`},
 	} {
+		command, wanted := use[0], use[1]
 		_, stdout, stderr := s.try(strings.Fields(command)...)
-		if text := stdout + stderr; !regexp.MustCompile(wanted).MatchString(text) || strings.ContainsAny(text, "\x1b\u009b\a") {
+		text := stdout + stderr
+		if !regexp.MustCompile(wanted).MatchString(text) || strings.ContainsAny(text, "\x1b\u009b\a") {
 			t.Errorf("%s does not print %s, but:\n%s", command, wanted, text)
 		}
 	}
@@ -150,4 +158,30 @@ func TestTheConsoleFindsAJobOnThreeTiers(t *testing.T) {
 	b.has("#map .used")
 	b.resize(1360, 1500)
 	b.review("roce-job")
+}
+
+func TestAnEthernetFaultReachesSubscribersAndMetrics(t *testing.T) {
+	t.Parallel()
+	s := &site{TB: t, folder: t.TempDir()}
+	server := started(t, exec.Command("fabricctl", s.serveArgs("--roce", "--metrics", "127.0.0.1:0")...), "started")
+	data := embedded.Dir(s.path("data"))
+	conn := must(nats.Connect(must(data.URL()), must(data.Credentials(embedded.Reader))))
+	defer conn.Close()
+	subscription := must(conn.SubscribeSync("fabricctl.default.faults"))
+	s.check(conn.Flush())
+	cut := regexp.MustCompile(`cable pod1-rail0:.*`).ReplaceAllString(railTable(), "$0 down")
+	for i, want := range []faults.ChangeKind{faults.Raised, faults.Cleared} {
+		s.check(os.WriteFile(s.path("table"), []byte([]string{cut, railTable()}[i]), 0o600))
+		s.run("roce", "import", s.path("table"))
+		var change faults.Change
+		s.check(json.Unmarshal(must(subscription.NextMsg(rig.Timeout)).Data, &change))
+		got := fmt.Sprint(change.Places, change.Hosts)
+		if change.Change != want || got != "[pod1-rail0] [gpu5 gpu6 gpu7 gpu8]" {
+			t.Errorf("want a leaf %s, got %+v", want, change)
+		}
+		web := regexp.MustCompile(`http://\S+`).FindString(server.Output())
+		requireLines(t, web+"/metrics", "fabricctl_roce_flows 0",
+			fmt.Sprint(`fabricctl_faults\{kind="switch_down",severity="critical"\} `, 1-i),
+			fmt.Sprint("fabricctl_hosts_to_take_out ", 4-4*i))
+	}
 }

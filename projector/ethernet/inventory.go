@@ -70,10 +70,32 @@ func NewInventory(s *State) *Inventory {
 		}
 	}
 	v.Graph = v.GraphOf(func(CableState) bool { return true })
-	for i, level := range fabric.Levels(v.Graph, v.RailCounts()) {
+	for i, level := range fabric.Levels(v.Graph, v.hostCounts(wiring)) {
 		v.Switches[i].Tier = int(level) + 1
 	}
 	return v
+}
+
+// hostCounts gives one to a leaf whose hosts have no bridges: other switches have a route to a subnet of its own,
+// which leads to no router.
+func (v *Inventory) hostCounts(wiring *Wiring) []int {
+	counts, routed := make([]int, len(v.Switches)), map[netip.Prefix]bool{}
+	for i, device := range v.Switches {
+		counts[i] = len(device.Rails)
+		for _, group := range device.Groups {
+			for _, network := range group.To {
+				routed[network] = true
+			}
+		}
+	}
+	isRouted := func(network netip.Prefix) bool { return !network.IsSingleIP() && routed[network.Masked()] }
+	for _, link := range wiring.all {
+		if link.peer == nil && !link.Gateway.IsValid() && slices.ContainsFunc(link.Networks, isRouted) {
+			i := v.index[link.of.Name]
+			counts[i] = max(1, counts[i])
+		}
+	}
+	return counts
 }
 
 // Index returns a switch's place in the Graph.
@@ -98,15 +120,6 @@ func (v *Inventory) GraphOf(wanted func(CableState) bool) *fabric.Graph {
 		}
 	}
 	return g
-}
-
-// RailCounts returns how many are attached to each switch.
-func (v *Inventory) RailCounts() []int {
-	counts := make([]int, len(v.Switches))
-	for i, device := range v.Switches {
-		counts[i] = len(device.Rails)
-	}
-	return counts
 }
 
 // Hosts names those that are attached to the switch.

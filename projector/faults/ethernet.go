@@ -108,8 +108,10 @@ func (e ethernetFabric) flappingLinks() (found []Fault) {
 }
 
 func (e ethernetFabric) unevenUplinks() (found []Fault) {
-	t := tiers{Graph: e.Graph, hosts: e.RailCounts()}
-	t.levels = fabric.Levels(t.Graph, t.hosts)
+	t := tiers{Graph: e.Graph}
+	for _, device := range e.Switches {
+		t.hosts, t.levels = append(t.hosts, len(device.Rails)), append(t.levels, int32(device.Tier-1))
+	}
 	groups := t.groups()
 	if isGrid(groups) {
 		return nil
@@ -117,6 +119,9 @@ func (e ethernetFabric) unevenUplinks() (found []Fault) {
 	name := func(s fabric.Switch) string { return e.Switches[s].Name.String() }
 	for _, short := range t.shortfalls(groups) {
 		device, above := &e.Switches[short.Switch], someOf(short.lacksTo, name)
+		if device.Tier > 1 && slices.ContainsFunc(short.lacksTo, e.isOfOnePod) {
+			continue
+		}
 		fault := short.fault(device.Name.String(), above)
 		fault.Places, fault.Hosts = atDevices(device.Name), e.HostsBelow(device)
 		fault.Variant, fault.Since = fmt.Sprint(short.lacks, above), new(e.troubles[device.Name].Cabled)
@@ -125,12 +130,23 @@ func (e ethernetFabric) unevenUplinks() (found []Fault) {
 	return found
 }
 
+// isOfOnePod says whether all of a switch's neighbours lead down to the same hosts. It is then no core, but a leaf
+// whose own hosts are not known.
+func (e ethernetFabric) isOfOnePod(s fabric.Switch) bool {
+	var below [][]string
+	for _, link := range e.Graph.Switches[s].Links {
+		below = append(below, slices.Sorted(slices.Values(e.HostsBelow(&e.Switches[link.To]))))
+	}
+	return len(slices.CompactFunc(below, slices.Equal)) == 1
+}
+
 // unmeasuredSwitches leaves out those that have no choice of links, as the spines of two tiers often have none.
 func (e ethernetFabric) unmeasuredSwitches() (found []Fault) {
 	isChoice := func(group events.NextHopGroup) bool { return len(group.Links) > 1 }
 	for i, device := range e.Switches {
 		troubles := e.troubles[device.Name]
-		why, since, advice := "its bridge does not answer", troubles.Unresponsive, "Start `fabricctl roce switch` there."
+		why, advice := "its bridge does not answer", "Start `fabricctl roce switch` there."
+		since := troubles.Unresponsive
 		if device.Blind != "" {
 			why, since, advice = fabric.Printable(device.Blind), troubles.Blind, "Set that on the switch."
 		}
@@ -212,8 +228,8 @@ func (e ethernetFabric) sharedLinks() (found []Fault) {
 			Summary: fmt.Sprintf("connections that were rerouted share %s, while %v is idle",
 				someOf(shared, events.LinkEnd.String), idle),
 			Hosts: e.HostsBelow(&e.Switches[i]), Since: &since,
-			Advice: "An open connection keeps its port. `fabricctl roce flows` shows whose they are: restart that job, " +
-				"or let it run slower.",
+			Advice: "An open connection keeps its port. `fabricctl roce flows` shows whose they are: " +
+				"restart that job, or let it run slower.",
 		})
 	}
 	return found
@@ -222,7 +238,8 @@ func (e ethernetFabric) sharedLinks() (found []Fault) {
 // isAlternative says whether another cable of a switch works and leads where one does: to the same switch, or up to
 // one that has lost no cable itself.
 func (e ethernetFabric) isAlternative(cable, other ethernet.CableState) bool {
-	own, far, otherFar := e.Device(cable.Cable[0].Switch), e.Device(cable.Cable[1].Switch), e.Device(other.Cable[1].Switch)
+	own, far := e.Device(cable.Cable[0].Switch), e.Device(cable.Cable[1].Switch)
+	otherFar := e.Device(other.Cable[1].Switch)
 	if !other.Up || far == otherFar {
 		return other.Up
 	}

@@ -82,7 +82,8 @@ func (t *ethernetTally) findSwitches() {
 		}
 		t.dead[device.Name] = &Fault{
 			Kind: SwitchDown, Severity: Critical, Places: atDevices(device.Name), Since: &since, TakeOut: true,
-			Summary: device.Name.String() + " is down", Advice: "Check its power, and then its cables to other switches.",
+			Summary: device.Name.String() + " is down",
+			Advice:  "Check its power, and then its cables to other switches.",
 		}
 		t.add(t.dead[device.Name], cables...)
 	}
@@ -152,7 +153,8 @@ func (t *ethernetTally) hostFaults() (found []Fault) {
 	for end, rails := range down {
 		if reachable[rails[0].Host] {
 			fault := hostLinkFault(LinkDown, rails, "is down")
-			fault.Severity, fault.Since, fault.Advice = Critical, new(t.downSince(end)), "Reseat the cable, or replace it."
+			fault.Severity, fault.Since = Critical, new(t.downSince(end))
+			fault.Advice = "Reseat the cable, or replace it."
 			found = append(found, fault)
 		}
 	}

@@ -2,6 +2,7 @@ package faults_test
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"net/netip"
 	"slices"
 	"strings"
@@ -10,7 +11,9 @@ import (
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector"
+	"github.com/fabricctl/fabricctl/projector/fabric"
 	"github.com/fabricctl/fabricctl/projector/faults"
+	"github.com/fabricctl/fabricctl/projector/shapes"
 )
 
 // A clos is what the bridges of three leaves and two spines report. Host a has a rail on l0 and on l1, b one on l1, and
@@ -24,8 +27,9 @@ func newClos() *clos {
 	c := &clos{projector.NewState(), map[events.Name]*events.EthernetSwitch{}}
 	c.Time = time.Date(2026, 5, 17, 3, 12, 0, 0, time.UTC)
 	own := func(a, b, n int) netip.Prefix { return netip.MustParsePrefix(fmt.Sprintf("10.%d.%d.%d/24", a, b, n)) }
-	add := func(device string, link events.Link) {
-		name := events.Name(device)
+	add := func(device, linkName string, up bool, network netip.Prefix, gateway netip.Addr) {
+		name, link := events.Name(device), events.Link{Name: events.Name(linkName), Up: up, Gateway: gateway}
+		link.Networks = []netip.Prefix{network}
 		if c.switches[name] == nil {
 			c.switches[name] = &events.EthernetSwitch{Name: name}
 		}
@@ -34,12 +38,12 @@ func newClos() *clos {
 	for l := range 3 {
 		leaf := fmt.Sprint("l", l)
 		for p := range 3 {
-			add(leaf, events.Link{Name: events.Name(fmt.Sprint("p", p)), Up: p < 2, Networks: []netip.Prefix{own(l, p, 254)}})
+			add(leaf, fmt.Sprint("p", p), p < 2, own(l, p, 254), netip.Addr{})
 		}
 		for s := range 2 {
 			spine, near, far := fmt.Sprint("s", s), own(100+l, s, 1), own(100+l, s, 2)
-			add(leaf, events.Link{Name: events.Name(spine), Up: true, Networks: []netip.Prefix{near}, Gateway: far.Addr()})
-			add(spine, events.Link{Name: events.Name(leaf), Up: true, Networks: []netip.Prefix{far}, Gateway: near.Addr()})
+			add(leaf, spine, true, near, far.Addr())
+			add(spine, leaf, true, far, near.Addr())
 		}
 		c.switches[events.Name(leaf)].Groups = []events.NextHopGroup{{Links: []events.Name{"s0", "s1"}}}
 	}
@@ -55,7 +59,8 @@ func newClos() *clos {
 }
 
 func (c *clos) add(body events.Body) {
-	c.Apply(events.Event{Seq: c.Seq + 1, Header: events.Header{Kind: body.Kind(), Time: c.Time.Add(time.Second)}, Body: body})
+	header := events.Header{Kind: body.Kind(), Time: c.Time.Add(time.Second)}
+	c.Apply(events.Event{Seq: c.Seq + 1, Header: header, Body: body})
 }
 
 func (c *clos) report(name events.Name) {
@@ -151,5 +156,56 @@ func TestEthernetHasOneFaultForEachCause(t *testing.T) {
 		if changes := faults.Changes(found, faults.Find(faults.Live(c.State, c.Time)), c.Time); changes != nil {
 			t.Errorf("%s: a report with no news makes %+v", steps, changes)
 		}
+	}
+}
+
+// A host is known only if it has a bridge, so a leaf may have none that is, and then looks like a higher tier.
+func TestUnknownHostsRaiseNothing(t *testing.T) {
+	for seed := range uint64(300) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		trees := []*fabric.Topology{
+			shapes.Tree2(6, 3, 2, 1), shapes.Tree3(2, 2), shapes.Tree3(4, 2), shapes.Tree3(3, 3),
+		}
+		tree, all := trees[seed%4], &events.Ethernet{Imported: true}
+		end := func(id events.PortID) events.LinkEnd {
+			return events.LinkEnd{Switch: events.Name(tree.Name(id.Node)), Link: events.Name(fmt.Sprint(id.Port))}
+		}
+		for _, node := range tree.Sorted() {
+			sw := events.EthernetSwitch{Name: events.Name(node.Name())}
+			for _, port := range node.Ports {
+				link := events.Link{Name: end(port.PortID).Link, Up: true}
+				switch far := tree.Nodes[port.Peer.Node]; {
+				case far == nil || !node.IsSwitch():
+					continue
+				case far.IsSwitch():
+					link.Peer = end(port.Peer)
+				case random.Uint64N(8) <= seed/4%8:
+					address := netip.AddrFrom4([4]byte{10, 0, 0, byte(len(all.Hosts))})
+					all.Hosts = append(all.Hosts, events.EthernetHost{Name: events.Name(far.Name()), Address: address})
+					link.Networks = []netip.Prefix{netip.PrefixFrom(address, 32)}
+				}
+				sw.Links = append(sw.Links, link)
+			}
+			if node.IsSwitch() {
+				all.Switches = append(all.Switches, sw)
+			}
+		}
+		c := clos{State: projector.NewState()}
+		c.add(all)
+		for _, fault := range faults.Find(faults.Live(c.State, c.Time)) {
+			t.Errorf("seed %d: %s", seed, fault.Summary)
+			break
+		}
+	}
+}
+
+func TestALeafIsKnownByTheRoutesToIt(t *testing.T) {
+	c := newClos()
+	c.do("forget:c")
+	c.do("forget:d")
+	c.switches["l0"].Groups[0].To = []netip.Prefix{netip.MustParsePrefix("10.2.0.0/24")}
+	c.report("l0")
+	if tier := projector.EthernetInventory(c.State).Device("l2").Tier; tier != 1 {
+		t.Errorf("its tier is %d", tier)
 	}
 }

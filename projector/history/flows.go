@@ -3,6 +3,7 @@ package history
 import (
 	"net/netip"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/fabricctl/fabricctl/events"
@@ -89,6 +90,9 @@ func (f *flowPaths) connectionsAt(changes []Change, all bool) (found []*ethernet
 	for _, change := range changes {
 		for _, id := range []NamedPort{change.At, change.Peer} {
 			device, link, _ := strings.Cut(id.Name, ":")
+			if plain, err := strconv.Unquote(link); err == nil {
+				link = plain
+			}
 			changed[events.LinkEnd{Switch: events.Name(device), Link: events.Name(link)}] = id.Name != ""
 			changed[events.LinkEnd{Switch: events.Name(device), Link: events.AnyLink}] = id.Name != ""
 		}
@@ -114,7 +118,7 @@ func (f *flowPaths) connectionsAt(changes []Change, all bool) (found []*ethernet
 	return found
 }
 
-// retrace traces the flows again that an event, which was just folded, may have touched. It says whether it did touch one.
+// retrace traces those flows again that an event, which was just folded, may have touched, and says whether it did.
 func (f *flowPaths) retrace(event events.Event, step int) (noticed bool) {
 	paths := f.paths[:f.registered]
 	switch body := event.Body.(type) {

@@ -63,7 +63,8 @@ func EthernetLinks(s *projector.State) (list []Link) {
 }
 
 func railLink(s *ethernet.State, rail ethernet.Rail) Link {
-	link := Link{NamedPort: NamedPort{Name: rail.Host.String()}, State: StateUnknown, Ethernet: true, Address: rail.Address}
+	link := Link{NamedPort: NamedPort{Name: rail.Host.String()}, State: StateUnknown, Ethernet: true}
+	link.Address = rail.Address
 	if rail.At.Switch != "" {
 		link.Peer, link.State = namedLink(rail.At), stateOf(rail.Up)
 	}

@@ -34,7 +34,9 @@ func (u *unindexed) addJobs(event events.Event, sizes map[events.Name]int) {
 const jobEndsWithin = 15 * time.Minute
 
 // Job returns what was known of a job at a moment, and whether it had begun by then.
-func (p *Projection) Job(ctx context.Context, job events.Name, at projector.When) (run history.JobRun, found bool, err error) {
+func (p *Projection) Job(
+	ctx context.Context, job events.Name, at projector.When,
+) (run history.JobRun, found bool, err error) {
 	var seq events.Seq
 	err = p.Read(ctx, at, func(state *projector.State) { seq, found = state.Seq, state.Ethernet.Jobs[job] != nil })
 	if err != nil {

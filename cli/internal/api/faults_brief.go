@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/fabricctl/fabricctl/projector"
@@ -86,7 +87,7 @@ func faultsInBrief(state *projector.State, open []faults.Fault) BriefFaultsResul
 // commandsFor names a place by its GUID, which is unique and which no shell expands.
 func commandsFor(state *projector.State, f faults.Fault) []string {
 	accept := "fabricctl accept " + f.ID + " --why REASON"
-	if len(f.Places) == 0 {
+	if len(f.Places) == 0 || strings.Contains(f.Places[0].Ethernet, `"`) { // a name that is not plain is quoted
 		return []string{accept}
 	}
 	if f.Kind == faults.LinkShared {

@@ -169,11 +169,13 @@ func countersOf(ctx context.Context, s *Service, at projector.When, port events.
 // ethernetPanel shows a switch's links, or a host's rails. It returns none if nothing has that name.
 func (v *view) ethernetPanel(state *projector.State, name events.Name) PanelResult {
 	inventory := projector.EthernetInventory(state)
-	result := PanelResult{AsOf: v.asOf(), Place: string(name), Name: name.String(), Ethernet: true, Ports: []PanelPort{}}
+	result := PanelResult{AsOf: v.asOf(), Place: string(name), Name: name.String(), Ethernet: true}
+	result.Ports = []PanelPort{}
 	result.Mark, result.NoCounters = v.ethernetMarks[name.String()], "The counters of Ethernet switches are not read."
 	source := map[bool]string{true: "its bridge", false: "an imported table"}
 	if device := inventory.Device(name); device != nil {
-		result.Facts = []Fact{{"Known from", source[device.Bridged]}, {"Cannot be measured", fabric.Printable(device.Blind)}}
+		blind := fabric.Printable(device.Blind)
+		result.Facts = []Fact{{"Known from", source[device.Bridged]}, {"Cannot be measured", blind}}
 		result.Ports = append(result.Ports, v.ethernetPorts(device, state.Ethernet.Wiring().Loads())...)
 		return result
 	}

@@ -51,7 +51,8 @@ func roceFlows(ctx context.Context, s *Service, r FlowsRequest) (flows []etherne
 		if r.From != "" {
 			var rails []netip.Addr
 			rails, unknown = ethernet.RailsOf(state.Ethernet, r.From)
-			flows = slices.DeleteFunc(flows, func(flow ethernet.Entry) bool { return !slices.Contains(rails, flow.From) })
+			ofOther := func(flow ethernet.Entry) bool { return !slices.Contains(rails, flow.From) }
+			flows = slices.DeleteFunc(flows, ofOther)
 		}
 	}
 	err = s.Projection.Read(ctx, r.At, list)

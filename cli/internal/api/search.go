@@ -141,7 +141,8 @@ func ethernetMatches(state *ethernet.State, folded string) (matches []Match) {
 	for _, name := range slices.Sorted(maps.Keys(state.Hosts)) {
 		addresses := state.Hosts[name].Addresses()
 		isTyped := func(address netip.Addr) bool { return address.String() == folded }
-		if len(matches) >= mostMatches || !strings.Contains(string(name), folded) && !slices.ContainsFunc(addresses, isTyped) {
+		fits := strings.Contains(string(name), folded) || slices.ContainsFunc(addresses, isTyped)
+		if !fits || len(matches) >= mostMatches {
 			continue
 		}
 		match := Match{Place: string(name), Name: name.String(), What: "Ethernet host"}

@@ -52,7 +52,7 @@ func (s *Service) fabricAt(ctx context.Context, at projector.When) (*projector.S
 	case err == nil && !isRead(state):
 		return nil, Unread(ctx, s.Log)
 	case err == nil && state.LastObservation() == 0:
-		return nil, errors.New("this is for InfiniBand, and only Ethernet was known: see `fabricctl path` and `roce flows`")
+		return nil, errors.New("this is for InfiniBand: on Ethernet, see `fabricctl path` and `fabricctl roce flows`")
 	}
 	return state, err
 }

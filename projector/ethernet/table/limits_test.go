@@ -59,7 +59,9 @@ var (
 		{"lines", "more lines of ports", maxMeasurements + 1, func(n int) string {
 			return fmt.Sprintf("ports l:up %s %s 49152", address(n), address(n+1))
 		}},
-		{"ranges", "more ports than", 1025, func(n int) string { return "ports l:up a " + address(n) + " 49152-65535" }},
+		{"ranges", "more ports than", 1025, func(n int) string {
+			return "ports l:up a " + address(n) + " 49152-65535"
+		}},
 		{"ports", "more ports than", maxPorts/1000 + 1, func(n int) string {
 			return "ports l:up a " + address(n) + manyPorts
 		}},
