@@ -187,3 +187,31 @@ func TestASwitchIsNeverLoggedWithPortsThatWereNotRead(t *testing.T) {
 		}
 	}
 }
+
+func TestANodeDescriptionThatWasLostIsReadByTheNextSweep(t *testing.T) {
+	w := newWorld(t, shapes.Tree2(20, 2, 1, 1), events.Auto, 1)
+	late, _ := w.cabling.Find("leaf1")
+	w.devices.SetCut(cablesOf(late), true)
+	w.rest(2 * sweep)
+	trace := w.wire.trace
+	w.wire.trace = func(way string, packet *mad.Packet) {
+		if way == "sent" && packet.Attribute() == mad.AttrNodeDescription {
+			packet.SetDRPath(mad.DRPath{1, 99}) // which leads nowhere
+		}
+	}
+	w.devices.SetCut(cablesOf(late), false)
+	logged := w.router.State().Topology
+	for logged.Nodes[late.GUID] == nil {
+		w.step(1)
+	}
+	if logged.Nodes[late.GUID].Description != "" {
+		t.Fatal("no NodeDescription was lost")
+	}
+	w.wire.trace = trace
+	w.rest(sweep + time.Second)
+	for guid, node := range w.cabling.Nodes {
+		if description := logged.Nodes[guid].Description; description != node.Description {
+			t.Errorf("%s is logged as %q", node.Name(), description)
+		}
+	}
+}

@@ -169,7 +169,7 @@ func (d *Discoverer) addLightSweep(s *Sweep) {
 	var unresponsive []*subnet.Port
 	for i, n := range d.Subnet.Switches {
 		s.queue.add(n, Light)
-		if (i+d.sweeps)%min(heavyCycle, len(d.Subnet.Switches)) == 0 {
+		if (i+d.sweeps)%min(heavyCycle, len(d.Subnet.Switches)) == 0 || lacksDescription(n) {
 			s.routine.due = append(s.routine.due, n)
 		}
 		for p := range n.AllPorts {

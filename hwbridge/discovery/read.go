@@ -93,12 +93,17 @@ func (s *Sweep) readPort0(n *subnet.Node, then func()) {
 	}))
 }
 
-// readDescription lets a failure pass, since a node works as well without a name.
+// readDescription lets a failure pass, since a node works as well without a name. The next light sweep asks again.
 func (s *Sweep) readDescription(n *subnet.Node, path mad.DRPath) {
 	s.mads.Get(path, mad.AttrNodeDescription, 0, func(data *mad.Data, err error) {
 		if err == nil {
-			n.Description = mad.DecodeDescription(data)
-		} else if logged := loggedNode(s.d.State, n.GUID); logged != nil {
+			n.Description, n.DescriptionTimeouts = mad.DecodeDescription(data), 0
+			return
+		}
+		if err == madclient.ErrTimeout {
+			n.DescriptionTimeouts++
+		}
+		if logged := loggedNode(s.d.State, n.GUID); logged != nil {
 			n.Description = logged.Description
 		}
 	})

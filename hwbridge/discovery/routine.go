@@ -8,12 +8,24 @@ import (
 	"github.com/fabricctl/fabricctl/hwbridge/subnet"
 )
 
-// A routine is the switches that a light sweep reads in full only because it is their turn. They come last, and give
-// way to a repair, since a slow switch may take half a minute.
+// A routine is the switches that a light sweep reads in full as it is their turn, or for a name. They come last, and
+// give way to a repair, since a slow switch may take half a minute.
 type routine struct {
 	s     *Sweep
 	due   []*subnet.Node
 	began time.Time
+}
+
+// lacksDescription says whether a switch is due out of turn, since its NodeDescription or a host's was lost. A node
+// that never gives one is soon left to its turns.
+func lacksDescription(n *subnet.Node) bool {
+	lost := func(n *subnet.Node) bool { return 0 < n.DescriptionTimeouts && n.DescriptionTimeouts <= maxTimeouts }
+	for p := range n.AllPorts {
+		if p.Peer != nil && !p.Peer.Node.IsSwitch() && lost(p.Peer.Node) {
+			return true
+		}
+	}
+	return lost(n)
 }
 
 // start reads the ports of those switches, and leaves their LFTs and MFTs to readTables.

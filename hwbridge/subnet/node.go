@@ -14,6 +14,8 @@ type Node struct {
 	events.Node
 	Ports []Port // by number
 
+	DescriptionTimeouts int // in a row
+
 	// Of a switch.
 	Info    mad.SwitchInfo
 	Reached bool
