@@ -22,12 +22,19 @@ func (s *roceScenario) even(name string) error {
 		for crowded := range spines {
 			for _, other := range s.ethernet.liveSpines() {
 				if own[crowded] > 0 && all[crowded] > all[other]+1 {
+					s.logFlows()
 					return fmt.Errorf("leaf%d's uplinks carry %v, of which job %s has %v", leaf, all, name, own)
 				}
 			}
 		}
 	}
 	return nil
+}
+
+// logFlows tells a bad plan from one that was not made in time.
+func (s *roceScenario) logFlows() {
+	text, _ := s.daemons.command("roce", "flows").CombinedOutput() // a failure is in the text
+	s.Logf("%s", text)
 }
 
 func (s *roceScenario) ports(args []string) error {
@@ -119,6 +126,8 @@ func (s *roceScenario) runTrial(t *tally, name string, copies int, steered bool)
 	t.busiest += slices.Max(there[:]) + slices.Max(back[:])
 	if slices.Max(there[:]) == 1 && slices.Max(back[:]) == 1 {
 		t.even++
+	} else if steered {
+		s.logFlows()
 	}
 	if steered {
 		if err := s.listed([]string{name}); err != nil {
