@@ -19,7 +19,7 @@ import (
 // Kernel is the IPv4 routing of one network namespace. It is only ever read.
 type Kernel struct {
 	handle   *netlink.Handle
-	probes   *nl.SocketHandle
+	probes   *os.File // a netlink socket
 	notices  *nl.NetlinkSocket
 	settings map[setting]*os.File // those that this kernel has
 	changed  chan struct{}
@@ -66,11 +66,11 @@ func (k *Kernel) open(namespace string) (err error) {
 	if err != nil {
 		return err
 	}
-	socket, err := nl.Subscribe(unix.NETLINK_ROUTE)
+	socket, err := unix.Socket(unix.AF_NETLINK, unix.SOCK_RAW|unix.SOCK_CLOEXEC, unix.NETLINK_ROUTE)
 	if err != nil {
 		return err
 	}
-	k.probes = &nl.SocketHandle{Socket: socket}
+	k.probes = os.NewFile(uintptr(socket), "netlink")
 	k.notices, err = nl.Subscribe(unix.NETLINK_ROUTE, unix.RTNLGRP_LINK, unix.RTNLGRP_IPV4_IFADDR,
 		unix.RTNLGRP_IPV6_IFADDR, unix.RTNLGRP_IPV4_ROUTE, unix.RTNLGRP_IPV4_RULE, unix.RTNLGRP_NEXTHOP)
 	return err
