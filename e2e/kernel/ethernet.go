@@ -34,7 +34,7 @@ func subnet(address net.IP) *net.IPNet {
 	return &net.IPNet{IP: address.Mask(mask), Mask: mask}
 }
 
-// loadRoCEModules is not left to init, so that the InfiniBand scenarios run without them.
+// loadRoCEModules is not left to init, so that a run of InfiniBand scenarios alone need not wait for it.
 var loadRoCEModules = sync.OnceValue(func() error {
 	return run("sh", "-ec", "for module in /roce-modules/*; do insmod $module; done")
 })
