@@ -51,7 +51,7 @@ func (r roceRun) Run(c *call) error {
 	if err := r.setEnvironment(); err != nil {
 		fmt.Fprintf(c.log, "fabricctl: connections are not steered: %v\n", err)
 	}
-	signal.Reset() // so that what was ignored stays so, and no signal is lost from here on
+	signal.Reset() // so that an ignored SIGHUP or SIGINT stays so, and no signal is lost from here on
 	if err := c.ctx.Err(); err != nil {
 		return err
 	}
@@ -92,10 +92,7 @@ func (r roceRun) setEnvironment() error {
 	// Ours comes first, since another preload's dlsym does not find it.
 	os.Setenv("LD_PRELOAD", strings.Join(append([]string{library}, others...), ":"))
 	os.Setenv(preload.SocketVariable, r.Socket)
-	if err := preload.Probe(r.Socket); err != nil {
-		return fmt.Errorf("`fabricctl roce host` does not answer: %w", err)
-	}
-	return nil
+	return preload.Check(r.Socket)
 }
 
 type roceLibrary struct {

@@ -236,6 +236,8 @@ func TestLibraryKeepsWhatIsNotItsToChange(t *testing.T) {
 		{"the program's label", "label=0x4005", 0x4005, 0xC004},
 		{"the kernel's label", "rdma_cm=99", steeredLabel, steeredPort},
 		{"the program's label over the kernel's", "rdma_cm=99 label=5", 5, 0xC005},
+		{"what may be sin6_flowinfo", "ipv6=0xfd rdma_cm=99", 99, 0xC063},
+		{"IPv6 with no label", "ipv6=0xfd", steeredLabel, steeredPort},
 		{"an attribute of the future", "mask=0x10000000", 0, unsteeredPort},
 		{"a driver that takes no label", "refuse=1", 0, unsteeredPort},
 		{"a failure", "refuse=2", -1, 0},
@@ -284,6 +286,15 @@ func TestLibraryInThreadsThatFork(t *testing.T) {
 	router := serveMockRouter(t, socket)
 	startVerbsJob(t, socket, "job-linked", "linked").expect("threads", 100)
 	router.await(t, slices.Repeat([]events.UDPPort{steeredPort}, 100)...)
+}
+
+func TestLibraryInASignalHandler(t *testing.T) {
+	socket := ownSocket(t)
+	router := serveMockRouter(t, socket)
+	job := startVerbsJob(t, socket, "job", "plugin")
+	job.expect("connect 1", steeredLabel)
+	job.expect("signals", 0)
+	router.await(t)
 }
 
 func TestLibraryTellsABridgeThatStartsLater(t *testing.T) {
@@ -389,13 +400,9 @@ func TestLibraryStopsAskingASlowBridge(t *testing.T) {
 	}
 }
 
-func TestLibraryWaitsOnceForAFullBridge(t *testing.T) {
-	t.Parallel()
+func TestLibraryGoesAheadPastAFullBridge(t *testing.T) {
 	socket := ownSocket(t)
-	listener := listenAs(t, socket, os.Getuid())
-	succeed(t, preload.Probe(socket)) // this fills the backlog
-	job := startVerbsJob(t, socket, "job", "dlvsym")
-	job.expect("connect 0", 0)
-	answerAsks(listener, 0, slices.Clone)
-	job.expect("connect 1", 0)
+	listenAs(t, socket, os.Getuid())
+	succeed(t, preload.Check(socket)) // this fills the backlog
+	startVerbsJob(t, socket, "job", "dlvsym").expect("connect 0", 0)
 }

@@ -23,6 +23,7 @@ func TestRoCERunBecomesTheCommand(t *testing.T) {
 	serveMockRouter(t, socket)
 	home := t.TempDir()
 	succeed(t, os.WriteFile(filepath.Join(home, "script"), []byte("echo $1"), 0o755))
+	succeed(t, os.WriteFile(filepath.Join(home, "cc"), []byte("cp "+folder+"/libfabricctl-roce.so ."), 0o644))
 	succeed(t, os.Link(filepath.Join(folder, "fabricctl"), filepath.Join(home, "bare"))) // with no library beside it
 	const warning = "fabricctl: connections are not steered: "
 	for _, c := range []struct{ line, says, ends string }{
@@ -39,7 +40,7 @@ func TestRoCERunBecomesTheCommand(t *testing.T) {
 		{`fabricctl roce run --socket absent -- sh -c 'exit 3'`, warning + "`fabricctl roce host`", "exit status 3"},
 		{`./bare roce run -- sh -c 'exit 3'`, warning + "there is no libfabricctl-roce.so", "exit status 3"},
 		{`CC=no-such-cc ./bare roce library`, "there is no C compiler", "exit status 2"},
-		{`built=$(./bare roce library) && ./bare roce run -- grep -m1 -oF "$built" /proc/self/maps`,
+		{`built=$(CC="sh $HOME/cc" ./bare roce library) && ./bare roce run -- grep -m1 -oF "$built" /proc/self/maps`,
 			home + "/.cache/", ""},
 	} {
 		command := exec.Command("sh", "-c", c.line)

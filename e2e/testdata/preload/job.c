@@ -9,10 +9,12 @@
 #include <errno.h>
 #include <infiniband/verbs.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -76,6 +78,7 @@ static int connect_qp(unsigned n, const char *line)
 	struct ibv_qp_attr attr = {.qp_state = IBV_QPS_RTR, .dest_qp_num = 0x12, .min_rnr_timer = 12, .alt_timeout = 7};
 	attr.ah_attr = (struct ibv_ah_attr){.is_global = option(line, "global", 1), .port_num = 1};
 	attr.ah_attr.grh = (struct ibv_global_route){.dgid = destination, .sgid_index = option(line, "gid", 1)};
+	attr.ah_attr.grh.dgid.raw[0] = option(line, "ipv6", 0);
 	struct ibv_qp_attr kernels = attr, before;
 	kernels.ah_attr.grh.flow_label = option(line, "rdma_cm", 0);
 	if (kernels.ah_attr.grh.flow_label)
@@ -123,6 +126,42 @@ static int connect_in_threads(void)
 		labels += qps[n].handle != 0;
 	return labels;
 }
+
+static volatile sig_atomic_t alarms;
+
+static void destroy_in_handler(int signal)
+{
+	assert(!destroy(&qps[1]));
+	alarms++;
+}
+
+/* Has a signal handler call a verb at many moments of other calls. Returns whether a signal is left blocked. */
+static int connect_under_signals(void)
+{
+	signal(SIGALRM, destroy_in_handler);
+	for (int n = 0; n < 300; n++) {
+		setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = 1 + n}, NULL);
+		while (alarms == n)
+			assert(!connect_qp(0, "label=1") && !destroy(&qps[0]));
+	}
+	sigset_t blocked;
+	sigprocmask(SIG_BLOCK, NULL, &blocked);
+	return !sigisemptyset(&blocked);
+}
+
+static void destroy_in_child(void)
+{
+	if (destroy)
+		assert(!destroy(&(struct ibv_qp){.context = &context}));
+}
+
+/* This runs before the preload's constructor, as those of a program's libraries do. */
+static void prepare_for_fork(void)
+{
+	pthread_atfork(NULL, NULL, destroy_in_child);
+}
+
+__attribute__((section(".preinit_array"), used)) static void (*preinit)(void) = prepare_for_fork;
 
 static void look_up_in_program(void **found, void *handle, const char *name, const char *version)
 {
@@ -187,6 +226,8 @@ static int obey(const char *verb, unsigned n, const char *line)
 		return (int)(size_t)qps[n].qp_context;
 	if (is(verb, "threads"))
 		return connect_in_threads();
+	if (is(verb, "signals"))
+		return connect_under_signals();
 	if (is(verb, "exec"))
 		return execlp("sh", "sh", "-c", "echo 0; exec cat", NULL);
 	if (is(verb, "fork"))

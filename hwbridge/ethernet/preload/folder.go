@@ -46,7 +46,11 @@ func makeOpenFolders(path string) error {
 	if err := makeOpenFolders(filepath.Dir(path)); err != nil {
 		return err
 	}
-	if err := os.Mkdir(path, 0o755); err != nil && !errors.Is(err, fs.ErrExist) {
+	err = os.Mkdir(path, 0o755)
+	if errors.Is(err, fs.ErrExist) { // it may be somebody's link, which Chmod would follow
+		return nil
+	}
+	if err != nil {
 		return err
 	}
 	return os.Chmod(path, 0o755)

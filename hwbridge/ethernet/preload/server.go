@@ -33,6 +33,7 @@ const (
 const (
 	network       = "unixpacket"
 	maxSocketPath = len(unix.RawSockaddrUnix{}.Path) - 1
+	overflowUID   = 65534                  // as which a rootless container shows the host's root
 	answerTimeout = 900 * time.Millisecond // a little less than the library waits
 	acceptPause   = 10 * time.Millisecond  // after a failure, such as for lack of descriptors
 	sweepInterval = time.Second            // for what inotify did not tell
@@ -69,6 +70,7 @@ type Server struct {
 	bridge   Bridge
 	logger   *slog.Logger
 	folder   *folder
+	share    *share
 	listener *net.UnixListener
 	work     sync.WaitGroup
 
@@ -85,7 +87,7 @@ func Listen(socket string, bridge Bridge, logger *slog.Logger) (*Server, error) 
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{bridge: bridge, logger: logger, folder: tables, users: map[uint32]*user{}}
+	s := &Server{bridge: bridge, logger: logger, folder: tables, share: newShare(), users: map[uint32]*user{}}
 	err = s.sweep(func(u *user, name string) { u.refresh(name) })
 	if err == nil {
 		s.listener, err = listen(socket)
@@ -99,7 +101,7 @@ func Listen(socket string, bridge Bridge, logger *slog.Logger) (*Server, error) 
 
 func listen(socket string) (*net.UnixListener, error) {
 	left, err := os.Lstat(socket)
-	if err == nil && left.Mode().Type() == fs.ModeSocket && errors.Is(Probe(socket), unix.ECONNREFUSED) {
+	if err == nil && left.Mode().Type() == fs.ModeSocket && errors.Is(probe(socket), unix.ECONNREFUSED) {
 		_ = os.Remove(socket) // a killed bridge's; ListenUnix fails if it stays
 	}
 	listener, err := net.ListenUnix(network, &net.UnixAddr{Name: socket})
@@ -112,8 +114,23 @@ func listen(socket string) (*net.UnixListener, error) {
 	return listener, nil
 }
 
-// Probe returns why no bridge listens at a socket. It does not wait.
-func Probe(socket string) error {
+// Check returns why the library would not steer this user's connections through a socket.
+func Check(socket string) error {
+	if err := probe(socket); err != nil {
+		return fmt.Errorf("`fabricctl roce host` does not answer: %w", err)
+	}
+	tables, err := os.Stat(socket + tablesSuffix)
+	if err != nil {
+		return err
+	}
+	if !slices.Contains([]uint32{0, overflowUID, uint32(os.Geteuid())}, owner(tables)) {
+		return fmt.Errorf("the bridge at %s is user %d's, not root's or yours", socket, owner(tables))
+	}
+	return nil
+}
+
+// probe returns why no bridge listens at a socket. It does not wait.
+func probe(socket string) error {
 	conn, err := net.Dial(network, socket)
 	if err != nil {
 		return err
@@ -150,7 +167,7 @@ func (s *Server) user(uid uint32) *user {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.users[uid] == nil {
-		s.users[uid] = newUser(uid, s.folder.path, s.bridge, s.logger)
+		s.users[uid] = newUser(uid, s.folder.path, s.share, s.bridge, s.logger)
 	}
 	return s.users[uid]
 }

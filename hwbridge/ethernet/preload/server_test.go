@@ -156,16 +156,16 @@ func TestAUserSpeaksOnlyForTheirOwn(t *testing.T) {
 func TestAUsersLimits(t *testing.T) {
 	var log strings.Builder
 	open, folder := new(openIDs), t.TempDir()
-	u := newUser(me, folder, open, slog.New(slog.NewTextHandler(&log, nil)))
+	u := newUser(me, folder, newShare(), open, slog.New(slog.NewTextHandler(&log, nil)))
 	first := hold(t, folder, "first1", newTable("", "", maxSlots-1))
 	hold(t, folder, "second", newTable("", "", 5))
 	u.refresh("first1", "second")
-	if open.count() != maxConnections-1 || !strings.Contains(log.String(), "connections=8192") {
+	if open.count() != maxSlots-1 || !strings.Contains(log.String(), "connections=8192") {
 		t.Errorf("%d are in use, and the log says %q", open.count(), &log)
 	}
 	must(first.WriteAt(make([]byte, recordSize), headerSize+4000*recordSize))
 	u.refresh("first1")
-	if open.count() != maxConnections-2 {
+	if open.count() != maxSlots-2 {
 		t.Errorf("%d are in use after one was closed", open.count())
 	}
 	first.Close()
@@ -176,6 +176,60 @@ func TestAUsersLimits(t *testing.T) {
 	}
 	if open.count() != maxProcesses-1 {
 		t.Errorf("%d are in use", open.count())
+	}
+}
+
+func TestBusyUsersLeaveRoomForOthers(t *testing.T) {
+	open, folder, host := new(openIDs), t.TempDir(), newShare()
+	var users []*user
+	for n, want := range []int{8192, 4096, 2048, 1024} {
+		u := newUser(me, folder, host, open, discard)
+		hold(t, folder, fmt.Sprint(n), newTable("", "", maxSlots-1))
+		u.refresh(fmt.Sprint(n))
+		if u.connections != want {
+			t.Errorf("user %d has %d connections, want %d", n, u.connections, want)
+		}
+		users = append(users, u)
+	}
+	for n, u := range users {
+		must(0, os.Remove(filepath.Join(folder, fmt.Sprint(n))))
+		u.refresh(fmt.Sprint(n))
+	}
+	if len(host.ids) != 0 || open.count() != 0 {
+		t.Errorf("%d are taken and %d open, with no process left", len(host.ids), open.count())
+	}
+}
+
+func TestAConnectionWithAnothersIDIsNotRegistered(t *testing.T) {
+	open, folder, host := new(openIDs), t.TempDir(), newShare()
+	first, second := newUser(me, folder, host, open, discard), newUser(me, folder, host, open, discard)
+	file := hold(t, folder, "table1", newTable("", "", 1))
+	first.refresh("table1")
+	second.refresh("table1")
+	file.Close()
+	second.refresh("table1")
+	if open.count() != 1 {
+		t.Error("one user has closed another's connection")
+	}
+}
+
+func TestSparseTablesTakeBoundedMemory(t *testing.T) {
+	u := newUser(me, t.TempDir(), newShare(), new(openIDs), discard)
+	for n := range 2 * maxTableBytes / maxTableSize {
+		file := hold(t, u.folder, fmt.Sprint(n), newTable("", "", 0))
+		for _, size := range []int64{maxTableSize, headerSize + recordSize} {
+			must(0, file.Truncate(size))
+			u.refresh(fmt.Sprint(n))
+		}
+	}
+	kept := 0
+	for _, p := range u.processes {
+		kept += cap(p.table)
+	}
+	must(0, os.RemoveAll(u.folder))
+	u.refresh(u.tables()...)
+	if kept > maxTableBytes+maxTableSize || u.tableBytes != 0 {
+		t.Errorf("%d bytes were kept, and %d count after the processes ended", kept, u.tableBytes)
 	}
 }
 
@@ -223,10 +277,20 @@ func TestListenTakesNothingThatIsInUse(t *testing.T) {
 	}
 }
 
+func TestCheckNamesABridgeThatTheLibraryWouldNotTrust(t *testing.T) {
+	socket := filepath.Join(t.TempDir(), "s")
+	s, _, _ := serve(t, socket)
+	must(0, Check(socket))
+	given := os.Chown(s.folder.path, 4321, -1) == nil // only root can
+	if err := Check(socket); given != strings.Contains(fmt.Sprint(err), "user 4321's") {
+		t.Errorf("it says %v", err)
+	}
+}
+
 func BenchmarkReadTable(b *testing.B) {
 	for _, slots := range []int{8, maxSlots} {
 		b.Run(fmt.Sprint(slots), func(b *testing.B) {
-			u := newUser(me, b.TempDir(), new(openIDs), discard)
+			u := newUser(me, b.TempDir(), newShare(), new(openIDs), discard)
 			hold(b, u.folder, "table1", newTable("", "", slots-1))
 			u.refresh("table1")
 			for b.Loop() {

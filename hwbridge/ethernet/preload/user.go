@@ -22,11 +22,11 @@ import (
 	"github.com/fabricctl/fabricctl/projector/ethernet"
 )
 
-// What one user may have on a host. Connections beyond that go ahead unchanged, and are not registered.
+// What one user may have on a host, beside a share of its connections. Further connections are not registered.
 const (
-	maxConnections = 8192
-	maxProcesses   = 1024
-	maxSockets     = 512
+	maxProcesses  = 1024
+	maxSockets    = 512
+	maxTableBytes = 16 << 20 // the bridge keeps a copy of each table, and a sparse file costs its owner nothing
 )
 
 const (
@@ -40,6 +40,7 @@ const (
 type user struct {
 	uid    uint32
 	folder string // of the tables
+	share  *share
 	bridge Bridge
 	logger *slog.Logger
 
@@ -51,6 +52,7 @@ type user struct {
 	mu          sync.Mutex
 	processes   map[string]*process // by the table's name
 	connections int
+	tableBytes  int
 }
 
 // A process is a table as it was last read, and the connections in it that are registered.
@@ -61,7 +63,7 @@ type process struct {
 	open  map[int]ethernet.Connection // by slot
 }
 
-func newUser(uid uint32, folder string, bridge Bridge, logger *slog.Logger) *user {
+func newUser(uid uint32, folder string, share *share, bridge Bridge, logger *slog.Logger) *user {
 	name := func() string {
 		account, err := osuser.LookupId(fmt.Sprint(uid))
 		if err != nil || events.Name(account.Username).Validate() != nil {
@@ -70,7 +72,7 @@ func newUser(uid uint32, folder string, bridge Bridge, logger *slog.Logger) *use
 		return account.Username
 	}
 	return &user{
-		uid: uid, folder: folder, bridge: bridge, logger: logger, name: sync.OnceValue(name),
+		uid: uid, folder: folder, share: share, bridge: bridge, logger: logger, name: sync.OnceValue(name),
 		warnings: rate.Sometimes{Interval: time.Minute}, processes: map[string]*process{},
 	}
 }
@@ -117,6 +119,7 @@ func (u *user) read(name string) {
 	case errors.Is(err, errNotLive):
 		if p != nil {
 			u.update(p, nil)
+			u.tableBytes -= cap(p.table)
 			delete(u.processes, name)
 		}
 		if before != nil && owner(before) == u.uid && !mayBeNew(before) {
@@ -139,29 +142,38 @@ func mayBeNew(file fs.FileInfo) bool {
 }
 
 func (u *user) update(p *process, content table) {
+	room := cap(p.table) + max(maxTableBytes-u.tableBytes, 0)
+	if len(content) > room {
+		u.warnOfLimit(maxTableBytes, "table_bytes")
+		content = content[:room]
+	}
 	for _, slot := range changedSlots(p.table, content) {
 		u.change(p, slot, p.table.record(slot), content.record(slot))
 	}
+	u.tableBytes -= cap(p.table)
 	p.table = append(p.table[:0], content...)
+	u.tableBytes += cap(p.table)
 }
 
 func (u *user) change(p *process, slot int, was, is record) {
 	c, open := p.open[slot]
 	if open && was.identity() != is.identity() {
 		u.bridge.Close(c.ID)
+		u.share.release(c.ID)
 		delete(p.open, slot)
 		u.connections--
 		open = false
 	}
-	if is.serial() == 0 || !open && u.connections == maxConnections {
+	if is.serial() == 0 {
 		return
 	}
 	if !open {
 		c = ethernet.Connection{ID: u.id(p, slot, is), Job: p.job, User: u.name(), Pair: is.pair()}
+		if !u.share.take(c.ID, u.connections) {
+			u.warnOfLimit(u.connections, "connections")
+			return
+		}
 		u.connections++
-	}
-	if u.connections == maxConnections {
-		u.warnOfLimit(maxConnections, "connections")
 	}
 	c.Port = is.port()
 	p.open[slot] = c
@@ -170,7 +182,7 @@ func (u *user) change(p *process, slot int, was, is record) {
 	}
 }
 
-// id is the same after a restart, and no user can aim at another's. It has the 53 bits that JSON's numbers keep.
+// id is the same after a restart. It has the 53 bits that JSON's numbers keep.
 func (u *user) id(p *process, slot int, r record) events.ConnectionID {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%d/%s/%d/%x", u.uid, p.name, slot, r.identity()))
 	return events.ConnectionID(binary.BigEndian.Uint64(sum[:]) >> 11)

@@ -10,6 +10,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,7 +19,6 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
-#include <sys/time.h>
 #include <sys/un.h>
 #include <time.h>
 #include <unistd.h>
@@ -82,17 +82,30 @@ static struct {
 	bool saved;    /* the file equals the table */
 } process;
 
-static _Atomic uint64_t serial;
+_Atomic uint64_t last_serial;
 static int64_t paused_until, slow_since, slow_total;
+static sigset_t callers_signals;
+static THREAD_LOCAL unsigned lock_depth;
 
+/* A signal handler may call a verb, exit or fork, so it waits. A fork handler may call a verb, so the lock nests. */
 void lock(void)
 {
+	sigset_t all, before;
+	sigfillset(&all);
+	sigprocmask(SIG_BLOCK, &all, &before); /* this thread's, in Linux */
+	if (lock_depth++)
+		return;
 	pthread_mutex_lock(&mutex);
+	callers_signals = before;
 }
 
 void unlock(void)
 {
+	if (--lock_depth)
+		return;
+	sigset_t before = callers_signals;
 	pthread_mutex_unlock(&mutex);
+	sigprocmask(SIG_SETMASK, &before, NULL);
 }
 
 static void unlock_in_child(void)
@@ -223,7 +236,7 @@ bool add_connection(struct connection *c, const struct qp *qp, struct gid from, 
 	if (slot < MAX_CONNECTIONS) {
 		if (slot == process.slots)
 			process.slots++;
-		*c = (struct connection){++serial, slot};
+		*c = (struct connection){++last_serial, slot};
 		table.records[slot] = (struct record){.serial = c->serial, .from = from, .to = to};
 		owners[slot].qp = qp;
 		owners[slot].context = qp->context;
@@ -242,11 +255,6 @@ void confirm_connection(struct connection c, uint32_t label)
 		save(c.slot);
 	}
 	unlock();
-}
-
-uint64_t last_serial(void)
-{
-	return serial;
 }
 
 void remove_connections(const void *qp_or_context, uint64_t first, uint64_t last)
@@ -269,21 +277,6 @@ static int64_t now(void)
 	return t.tv_sec * 1000 + t.tv_nsec / 1000000;
 }
 
-/* connect waits while the bridge's backlog is full, for as long as a send may. */
-static bool connect_by(int64_t deadline, int fd, const struct sockaddr_un *bridge)
-{
-	for (int64_t left; (left = deadline - now()) > 0;) {
-		struct timeval timeout = {left / 1000, left % 1000 * 1000};
-		if (setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout))
-			return false;
-		if (!connect(fd, (const struct sockaddr *)bridge, sizeof *bridge))
-			return true;
-		if (errno != EINTR)
-			return false;
-	}
-	return false;
-}
-
 static bool readable_by(int64_t deadline, int fd)
 {
 	for (int64_t left; (left = deadline - now()) > 0;) {
@@ -298,12 +291,12 @@ static uint32_t exchange(int fd, const struct sockaddr_un *bridge, const struct 
 {
 	struct ucred peer;
 	socklen_t size = sizeof peer;
-	if (!connect_by(deadline, fd, bridge) || getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size))
+	if (connect(fd, (const void *)bridge, sizeof *bridge) || getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size))
 		return 0;
-	if (!is_trusted(peer.uid) || send(fd, request, sizeof *request, MSG_DONTWAIT | MSG_NOSIGNAL) < 0)
+	if (!is_trusted(peer.uid) || send(fd, request, sizeof *request, MSG_NOSIGNAL) < 0)
 		return 0;
 	struct answer answer;
-	if (!readable_by(deadline, fd) || recv(fd, &answer, sizeof answer, MSG_DONTWAIT | MSG_TRUNC) != sizeof answer)
+	if (!readable_by(deadline, fd) || recv(fd, &answer, sizeof answer, MSG_TRUNC) != sizeof answer)
 		return 0;
 	bool is_valid = answer.magic == MAGIC && answer.serial == request->serial && answer.label <= FLOW_LABEL_MASK;
 	return is_valid ? answer.label : 0;
@@ -337,7 +330,7 @@ uint32_t ask_label(struct connection c)
 		memcpy(request.table, process.path + strlen(process.path) - strlen(TABLE_NAME), sizeof TABLE_NAME);
 	unlock();
 
-	int fd = can_ask ? socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0) : -1;
+	int fd = can_ask ? socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0) : -1;
 	if (fd < 0)
 		return 0;
 	uint32_t label = exchange(fd, &bridge, &request, start + WAIT);

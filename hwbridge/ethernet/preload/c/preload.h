@@ -33,13 +33,14 @@ struct connection {
 	unsigned slot;
 };
 
+extern _Atomic uint64_t last_serial;
+
 bool add_connection(struct connection *c, const struct qp *qp, struct gid from, struct gid to);
 uint32_t ask_label(struct connection c);
 void confirm_connection(struct connection c, uint32_t label);
-uint64_t last_serial(void);
 void remove_connections(const void *qp_or_context, uint64_t first, uint64_t last);
 
-/* fork waits for this lock. */
+/* fork and signals wait for this lock. */
 void lock(void);
 void unlock(void);
 

@@ -97,7 +97,7 @@ static void *function_in(const struct link_map *object, const char *name)
 /* A search for a function, among the objects that were loaded after this one. */
 struct search {
 	const char *name;
-	bool before_libc;    /* only in other preloads, and in what the program itself links */
+	bool before_libc;    /* only in other preloads, and in what the program itself links: these stay */
 	const char *sibling; /* only in the object that has this function... */
 	const void *address; /* ...at this address */
 	void *found;
@@ -141,7 +141,7 @@ static void *find(struct search s)
  */
 static void *meant(const char *name, const struct context *context)
 {
-	void *found = find((struct search){.name = name, .before_libc = true});
+	void *found = run_search(&(struct search){.name = name, .before_libc = true});
 	if (!found && context)
 		found = find(
 			(struct search){.name = name, .sibling = "ibv_query_port", .address = context->query_port});

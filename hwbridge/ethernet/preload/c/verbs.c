@@ -32,9 +32,11 @@ static void return_to(struct caller caller)
 	errno = caller.error;
 }
 
+/* Over IPv6 the label may be one that either end's program gave in sin6_flowinfo, and nothing here tells. */
 void note_kernel_label(const struct qp_attr *attr)
 {
-	if (attr->ah_attr.is_global)
+	const uint8_t ipv4_prefix[] = {[10] = 0xFF, 0xFF};
+	if (attr->ah_attr.is_global && !memcmp(&attr->ah_attr.grh.dgid, ipv4_prefix, sizeof ipv4_prefix))
 		from_kernel = attr->ah_attr;
 }
 
@@ -139,7 +141,7 @@ static int end_unless_failed(int result, const void *qp_or_context, uint64_t las
 int modify_qp(modify_fn *real, struct qp *qp, struct qp_attr *attr, int mask)
 {
 	if ((mask & QP_STATE) && (attr->qp_state == QPS_RESET || attr->qp_state == QPS_ERR)) {
-		uint64_t last = last_serial();
+		uint64_t last = last_serial;
 		return end_unless_failed(real(qp, attr, mask), qp, last);
 	}
 	if (connecting || !connects(qp, attr, mask))
@@ -152,12 +154,12 @@ int modify_qp(modify_fn *real, struct qp *qp, struct qp_attr *attr, int mask)
 
 int destroy_qp(destroy_fn *real, struct qp *qp)
 {
-	uint64_t last = last_serial();
+	uint64_t last = last_serial;
 	return end_unless_failed(real(qp), qp, last);
 }
 
 int close_device(close_fn *real, struct context *context)
 {
-	uint64_t last = last_serial();
+	uint64_t last = last_serial;
 	return end_unless_failed(real(context), context, last);
 }
