@@ -25,7 +25,7 @@ GOBIN=$work go install -trimpath "$nfpm"
 # The archive is this folder, and nfpm.yaml says where the packages put each part of it.
 stage=$work/stage
 mkdir -p "$out" "$stage/completion"
-cp -r README.md LICENSE docs cli/packaging/{*.{service,mount,example},alerts.yaml,dashboard.json} "$stage"
+cp -r README.md LICENSE docs cli/packaging/{*.{service,example},alerts.yaml,dashboard.json} "$stage"
 go build -trimpath -o "$work" ./cli/fabricctl
 fabricctl=("$work/fabricctl" --config /dev/null)
 for shell in bash zsh fish; do

@@ -25,7 +25,7 @@ contents:
   - {src: fabricctl, dst: /usr/bin/fabricctl}
   - {src: fabricctl.service, dst: /usr/lib/systemd/system/fabricctl.service}
   - {src: fabricctl-roce-host.service, dst: /usr/lib/systemd/system/fabricctl-roce-host.service}
-  - {src: run-fabricctl-roce.mount, dst: /usr/lib/systemd/system/run-fabricctl-roce.mount}
+  - {src: fabricctl-roce-tables.service, dst: /usr/lib/systemd/system/fabricctl-roce-tables.service}
   - {dst: /usr/lib/fabricctl, type: dir}
   - {src: libfabricctl-roce.so, dst: /usr/lib/fabricctl/libfabricctl-roce.so}
   - {dst: /etc/fabricctl, type: dir}

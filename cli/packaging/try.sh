@@ -45,5 +45,5 @@ dpkg-deb --raw-extract "$out"/fabricctl_*_"$arch".deb debian
 if compgen -G 'debian/DEBIAN/p*' || [[ -e debian/etc/systemd ]]; then
   echo "$0: installing must run and enable nothing" >&2 && exit 1
 fi
-ls debian/usr/lib/systemd/system/{fabricctl.service,fabricctl-roce-host.service,run-fabricctl-roce.mount}
+ls debian/usr/lib/systemd/system/fabricctl{,-roce-host,-roce-tables}.service
 first_job "$work/debian/usr/bin"
