@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"os/exec"
 	"strings"
 	"testing"
 	"time"
@@ -51,6 +52,7 @@ func TestRightsOnAStockCluster(t *testing.T) {
 	t.Parallel()
 	dir := embedded.Dir(t.TempDir())
 	certificate, key := selfSigned(t)
+	exits(t, 0, "roce", "key", "gpu1", "--data", string(dir))
 	settings, _ := exits(t, 0, "access", "--data", string(dir))
 	settings += fmt.Sprintf("tls { cert_file: %q, key_file: %q }", certificate, key)
 	signIn := must(dir.Credentials(embedded.Manager))
@@ -97,7 +99,25 @@ func checkRights(t *testing.T, dir embedded.Dir, url, authority string) {
 	if !errors.Is(err, nats.ErrPermissionViolation) {
 		t.Errorf("a bridge that appends as the router gets %v", err)
 	}
+	checkHostKey(t, dir, append(elsewhere, "--tls-ca", authority))
+	as(embedded.Operator, 0, "roce", "end", "job")
 	as(embedded.Reader, 0, "check")
+}
+
+// checkHostKey has a host get its ports with its own key, which is good for no other host and no query.
+func checkHostKey(t *testing.T, dir embedded.Dir, server []string) {
+	exits(t, 0, "roce", "key", "gpu1", "--data", string(dir))
+	with := func(key string, args ...string) []string { return append(append(args, "--creds", key), server...) }
+	own, file := dir.HostKeyPath("gpu1"), t.TempDir()+"/ports"
+	_, said := exits(t, 2, with(own, "roce", "host", file, "--name=gpu2", "--address=10.0.0.2")...)
+	if !strings.Contains(said, "may not speak") {
+		t.Errorf("under another name it ends with %s", said)
+	}
+	exits(t, 2, with(own, "events")...)
+	host := exec.Command("fabricctl", with(own, "roce", "host", file, "--name=gpu1", "--address=10.0.0.1")...)
+	bridge := started(t, host, "watching")
+	exits(t, 0, with(dir.KeyPath(embedded.Operator), "roce", "add", "job", "--flow", "gpu1,10.0.0.2")...)
+	must(bridge.Await("delivered"))
 }
 
 // tryForbidden names each subject that would change the log: to publish on, for an answer, and for a consumer.
