@@ -3,6 +3,7 @@ package hosts
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"net/netip"
 	"os"
 	"strings"
@@ -130,6 +131,19 @@ func TestAHostIsHeldToItsLimits(t *testing.T) {
 	}
 	if n := len(s.has("gpu1")); n != bridge.MostConnections {
 		t.Errorf("it has %d connections", n)
+	}
+	other := s.speaker("gpu2", 2)
+	for id := range events.ConnectionID(mostJobs + 1) {
+		r.InUse = append(r.InUse, connection(id, 2))
+		r.InUse[id].Job = events.Name(fmt.Sprint(id))
+	}
+	must(other.request(r, ""))
+	if n := len(s.has("gpu2")); n != mostJobs {
+		t.Errorf("it has %d jobs", n)
+	}
+	r.Closed, r.InUse = []events.ConnectionID{0}, r.InUse[mostJobs:]
+	if answer := must(other.request(r, "")); answer.Why != "" {
+		t.Errorf("after a job has ended: %s", answer.Why)
 	}
 	for _, r := range []bridge.HostRequest{
 		{Closed: make([]events.ConnectionID, bridge.MostPerRequest+1)},

@@ -3,7 +3,6 @@ package hosts
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net/netip"
 	"slices"
@@ -14,12 +13,16 @@ import (
 	"github.com/fabricctl/fabricctl/projector/ethernet"
 )
 
+// mostJobs keeps one host from using up the fabric's.
+const mostJobs = 256
+
 // A session is what one bridge has told since its Hello.
 type session struct {
 	id        uint64
 	addresses []netip.Addr
-	open      map[events.ConnectionID]struct{}
-	gathering bool // its whole set is still arriving
+	open      map[events.ConnectionID]events.Name // the job of each
+	jobs      map[events.Name]int                 // their connections
+	gathering bool                                // its whole set is still arriving
 	gathered  []ethernet.Connection
 }
 
@@ -77,7 +80,7 @@ func (s *service) greet(ctx context.Context, h *host, r bridge.HostRequest, brid
 		s.send(h.name, bridge.HostAnswer{Session: h.former, Verdict: bridge.Replaced})
 	}
 	h.session = &session{id: r.Session, addresses: admitted.addresses, gathering: true}
-	h.session.open = map[events.ConnectionID]struct{}{}
+	h.session.open, h.session.jobs = map[events.ConnectionID]events.Name{}, map[events.Name]int{}
 	h.stale.Store(false)
 	h.file.Store(nil)
 	if r.Hello.File {
@@ -107,9 +110,8 @@ func (s *session) check(r bridge.HostRequest) (report ethernet.HostReport, asked
 		return report, nil, leftOut
 	}
 	for _, id := range r.Closed {
-		if _, open := s.open[id]; open {
+		if s.close(id) {
 			report.Closed = append(report.Closed, id)
-			delete(s.open, id)
 		}
 	}
 	for _, c := range r.InUse {
@@ -125,7 +127,15 @@ func (s *session) check(r bridge.HostRequest) (report ethernet.HostReport, asked
 	return report, asked, leftOut
 }
 
-var errTooMany = errors.New("the host has as many connections as it may")
+func (s *session) close(id events.ConnectionID) (wasOpen bool) {
+	job, wasOpen := s.open[id]
+	delete(s.open, id)
+	s.jobs[job]--
+	if s.jobs[job] <= 0 {
+		delete(s.jobs, job)
+	}
+	return wasOpen
+}
 
 func (s *session) admit(c ethernet.Connection) error {
 	if err := bridge.CheckConnection(c); err != nil {
@@ -135,8 +145,13 @@ func (s *session) admit(c ethernet.Connection) error {
 		return fmt.Errorf("a connection is from %v, which is not one of this host's addresses", c.From)
 	}
 	if _, open := s.open[c.ID]; !open && len(s.open) >= bridge.MostConnections {
-		return errTooMany
+		return fmt.Errorf("a host may have %d connections", bridge.MostConnections)
 	}
-	s.open[c.ID] = struct{}{}
+	if s.jobs[c.Job] == 0 && len(s.jobs) >= mostJobs {
+		return fmt.Errorf("a host may have connections in %d jobs", mostJobs)
+	}
+	s.close(c.ID)
+	s.open[c.ID] = c.Job
+	s.jobs[c.Job]++
 	return nil
 }
