@@ -135,11 +135,11 @@ func (f *fleet) awaitHosts(times int) {
 	f.until("every bridge is heard", func() bool { return f.synced.Load() >= int64(times*len(f.hosts)) })
 }
 
-// connection returns the n-th of all. Those of one host each go to another host, near and far.
+// connection returns the n-th of all. Those of one host each go to another host, on another leaf.
 func (f *fleet) connection(n int) (*bridge.Host, ethernet.Connection) {
-	hosts := len(f.hosts)
+	hosts, perLeaf := len(f.hosts), f.fabric.Hosts
 	from, turn := n%hosts, n/hosts
-	to := (from + 1 + (hosts/2+turn*37)%(hosts-1)) % hosts
+	to := (from + perLeaf + (hosts/2+turn*37)%(hosts-2*perLeaf+1)) % hosts
 	pair := events.Pair{From: f.fabric.Address(from), To: f.fabric.Address(to)}
 	return f.hosts[from], ethernet.Connection{ID: events.ConnectionID(n + 1), Job: "1234567", User: "alice", Pair: pair}
 }
