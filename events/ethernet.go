@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"net/netip"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -15,11 +14,20 @@ import (
 // Name is what people call an Ethernet switch, one of its links, a host or a job.
 type Name string
 
-var plainName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_./-]{0,63}$`)
+// plain is asked of every new connection's job, for which a regular expression is too slow.
+func (n Name) plain() bool {
+	for i, c := range []byte(n) {
+		letter := 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9'
+		if !letter && (i == 0 || strings.IndexByte("_./-", c) < 0) {
+			return false
+		}
+	}
+	return 0 < len(n) && len(n) <= 64
+}
 
 // Validate refuses a name that would need quoting.
 func (n Name) Validate() error {
-	if !plainName.MatchString(string(n)) {
+	if !n.plain() {
 		return fmt.Errorf("%.70q cannot be a name: use up to 64 letters, digits and _ . / -", string(n))
 	}
 	return nil
@@ -27,7 +35,7 @@ func (n Name) Validate() error {
 
 // String quotes a name that is not plain, so that it cannot act on a terminal.
 func (n Name) String() string {
-	if n != "" && !plainName.MatchString(string(n)) {
+	if n != "" && !n.plain() {
 		return strconv.QuoteToASCII(string(n))
 	}
 	return string(n)

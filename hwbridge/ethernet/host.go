@@ -18,7 +18,12 @@ import (
 )
 
 const (
-	changePause  = 10 * time.Millisecond  // for which a change waits to go with an ask, so that it does not delay one
+	// A bridge has one request open, and programs wait only for asks. So a change waits for an ask to go with, and
+	// the longer the slower the server is. After a slow answer an ask waits for others, for a share of that time.
+	changePause     = 10 * time.Millisecond
+	mostChangePause = time.Second
+	gatherShare     = 16
+
 	leastSpread  = 250 * time.Millisecond // of the pauses between tries to reach the server
 	mostSpread   = 10 * time.Second
 	findInterval = time.Second // the least between two readings of the GIDs
@@ -184,9 +189,12 @@ func (h *Host) awaitWork(c *conversation) (due bool, err error) {
 	for changed := h.changed; ; {
 		select {
 		case <-h.asked:
+			if gather := min(c.took, mostChangePause) / gatherShare; gather >= time.Millisecond {
+				return false, pause(c.ctx, gather)
+			}
 			return false, nil
 		case <-changed:
-			changed, changes = nil, time.After(changePause)
+			changed, changes = nil, time.After(min(changePause+c.took, mostChangePause))
 		case <-changes:
 			return false, nil
 		case <-c.called:

@@ -37,6 +37,7 @@ type conversation struct {
 	called   chan struct{} // the server wants a request
 	written  bool          // the next request says so
 	answered time.Time
+	took     time.Duration // that answer
 	ctx      context.Context
 	end      context.CancelCauseFunc
 }
@@ -99,6 +100,7 @@ func (c *conversation) request(r HostRequest) (HostAnswer, error) {
 	if err != nil {
 		return HostAnswer{}, err
 	}
+	sent := time.Now()
 	if err := c.Conn.PublishRequest(c.From, c.To, text); err != nil {
 		return HostAnswer{}, fmt.Errorf("%w: %w", ErrAway, err)
 	}
@@ -111,7 +113,7 @@ func (c *conversation) request(r HostRequest) (HostAnswer, error) {
 		}
 		answer.Flows = append(answer.Flows, next.Flows...)
 	}
-	c.answered = time.Now()
+	c.answered, c.took = time.Now(), time.Since(sent)
 	switch {
 	case err != nil:
 	case answer.Verdict == Unknown:

@@ -26,8 +26,8 @@ type HostRequest struct {
 
 	Hello   *Hello                `json:"hello,omitempty"` // InUse begins the host's whole set
 	More    bool                  `json:"more,omitzero"`   // the next request goes on with that
-	Asks    []ethernet.Connection `json:"asks,omitempty"`
-	InUse   []ethernet.Connection `json:"in_use,omitempty"`
+	Asks    ConnectionList        `json:"asks,omitempty"`
+	InUse   ConnectionList        `json:"in_use,omitempty"`
 	Closed  []events.ConnectionID `json:"closed,omitempty"`
 	Written bool                  `json:"written,omitzero"` // the ports file has the flows that were sent last
 }

@@ -28,6 +28,8 @@ const (
 	// Writing takes the processors from programs that wait, so while many do, it is done only once a second.
 	manyWaiting = 500
 	busyWriting = time.Second
+
+	gatherPerWaiting = 6 * time.Microsecond
 )
 
 // ErrStopped means that Serve has ended. The next router must be told all again.
@@ -123,6 +125,7 @@ type loop struct {
 	group   *errgroup.Group
 	writer  *stream.Writer
 
+	gathering  <-chan time.Time // nil unless questions are held back
 	mayRefresh time.Time
 	lastNeed   time.Time // when the log last called for a steering
 	dueSince   time.Time // zero if none is due
@@ -145,14 +148,27 @@ func (l *loop) run() error {
 			}
 		case <-ticker.C:
 			l.tick()
+		case <-l.gathering:
+			l.gathering = nil
 		case <-l.ctx.Done():
 			return context.Cause(l.ctx)
 		}
 		l.refresh()
 		l.steer()
-		for sw, message := range l.planner.network.Messages() {
-			l.group.Go(func() error { l.ask(sw, message); return nil })
-		}
+		l.sendQuestions()
+	}
+}
+
+// sendQuestions pauses between rounds while many programs wait, since a message costs as much as twenty questions.
+func (l *loop) sendQuestions() {
+	if l.gathering != nil {
+		return
+	}
+	for sw, message := range l.planner.network.Messages() {
+		l.group.Go(func() error { l.ask(sw, message); return nil })
+	}
+	if waiting := l.planner.network.Urgent(); waiting >= manyWaiting {
+		l.gathering = time.After(min(time.Duration(waiting)*gatherPerWaiting, tick))
 	}
 }
 

@@ -114,11 +114,8 @@ func (s *session) check(r bridge.HostRequest) (report ethernet.HostReport, asked
 			report.Closed = append(report.Closed, id)
 		}
 	}
-	for _, c := range r.InUse {
-		if admit(c) {
-			report.InUse = append(report.InUse, c)
-		}
-	}
+	report.InUse = slices.DeleteFunc(r.InUse, func(c ethernet.Connection) bool { return !admit(c) })
+	report.Asks, asked = r.Asks[:0], make([]int, 0, len(r.Asks))
 	for i, c := range r.Asks {
 		if admit(c) {
 			report.Asks, asked = append(report.Asks, c), append(asked, i)
