@@ -28,11 +28,11 @@ func (k roceKey) Run(c *call) error {
 		return err
 	}
 	_, noFabric := c.Data.Fabric()
-	r := keyReport{Folder: c.Data.HostKeyFolder(), stock: c.NATS != "" || noFabric == nil && !c.Data.HoldsLog()}
+	r := keyReport{Folder: string(c.Data.HostKeys()), stock: c.NATS != "" || noFabric == nil && !c.Data.HoldsLog()}
 	if k.Revoke {
-		r.Revoked, err = c.Data.RevokeHostKeys(hosts)
+		r.Revoked, err = c.Data.HostKeys().Revoke(hosts)
 	} else {
-		r.Made, err = c.Data.AddHostKeys(hosts)
+		r.Made, err = c.Data.HostKeys().Add(hosts)
 	}
 	if err != nil {
 		return err

@@ -108,7 +108,7 @@ func checkRights(t *testing.T, dir embedded.Dir, url, authority string) {
 func checkHostKey(t *testing.T, dir embedded.Dir, server []string) {
 	exits(t, 0, "roce", "key", "gpu1", "--data", string(dir))
 	with := func(key string, args ...string) []string { return append(append(args, "--creds", key), server...) }
-	own, file := dir.HostKeyPath("gpu1"), t.TempDir()+"/ports"
+	own, file := dir.HostKeys().Path("gpu1"), t.TempDir()+"/ports"
 	_, said := exits(t, 2, with(own, "roce", "host", file, "--name=gpu2", "--address=10.0.0.2")...)
 	if !strings.Contains(said, "may not speak") {
 		t.Errorf("under another name it ends with %s", said)

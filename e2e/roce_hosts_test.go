@@ -29,7 +29,8 @@ import (
 	"github.com/fabricctl/fabricctl/router/roce/rocetest"
 )
 
-const libraryWait = time.Second
+// libraryWait is the part of the library's wait that a bridge leaves to the server.
+const libraryWait = 900 * time.Millisecond
 
 // A fleet is the built server, and in this process the bridges of many hosts, each with its own key and connection.
 type fleet struct {
@@ -111,7 +112,7 @@ func (f *fleet) startHosts() {
 	logger := slog.New(slog.NewTextHandler(f, nil))
 	for n := range f.fabric.Size() {
 		name := events.Name(fmt.Sprint("gpu", n))
-		key := must(nats.NkeyOptionFromSeed(f.dir.HostKeyPath(name)))
+		key := must(nats.NkeyOptionFromSeed(f.dir.HostKeys().Path(name)))
 		dial := func() (link bridge.HostLink, err error) {
 			link.From = embedded.FromHostSubject(events.DefaultFabric, name)
 			link.To = embedded.ToHostSubject(events.DefaultFabric, name)

@@ -41,6 +41,9 @@ var (
 // KeyPath returns the file with a role's seed.
 func (d Dir) KeyPath(role Role) string { return d.Path(keyFolder, string(role)+".nk") }
 
+// HostKeys returns where the keys of RoCE hosts are.
+func (d Dir) HostKeys() HostKeys { return HostKeys(d.Path(keyFolder, "hosts")) }
+
 // Credentials returns the option that signs a client in.
 func (d Dir) Credentials(role Role) (nats.Option, error) {
 	option, err := nats.NkeyOptionFromSeed(d.KeyPath(role))
@@ -53,14 +56,14 @@ func (d Dir) Credentials(role Role) (nats.Option, error) {
 // Settings returns what a stock nats-server must be told to give each role the rights that it has on the embedded
 // one. It makes the keys that the directory lacks.
 func (d Dir) Settings(fabric events.Fabric) (string, error) {
-	hosts, err := d.hostKeys()
+	hosts, err := d.HostKeys().read()
 	if err != nil {
 		return "", err
 	}
 	return d.settings(fabric, map[Role]string{}, hosts)
 }
 
-func (d Dir) settings(fabric events.Fabric, keys map[Role]string, hosts hostKeys) (_ string, err error) {
+func (d Dir) settings(fabric events.Fabric, keys map[Role]string, hosts publicKeys) (_ string, err error) {
 	for _, role := range Roles {
 		if keys[role] == "" {
 			keys[role], err = d.publicKey(role)

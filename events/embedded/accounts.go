@@ -97,7 +97,7 @@ func rights(fabric events.Fabric) []right {
 // accounts returns the settings that give each role's public key its rights. Permissions alone would not do:
 // JetStream answers on any subject that a request names, the log's too. So each role has an account of its own,
 // where such an answer stays, and imports from the log's account just what it may use.
-func accounts(fabric events.Fabric, keys map[Role]string, hosts hostKeys) (string, error) {
+func accounts(fabric events.Fabric, keys map[Role]string, hosts publicKeys) (string, error) {
 	home := account{JetStream: true, Users: []user{{NKey: keys[Manager]}}}
 	subscribable := []string{nats.InboxPrefix + ">", fmt.Sprintf("fabric.%s.>", fabric)} // inboxes: for push consumers
 	subscribable = append(subscribable, FaultSubject(fabric))
@@ -167,7 +167,7 @@ func roleAccount(fabric events.Fabric, role Role, key, name string, offered []ex
 func accountName(fabric events.Fabric, role Role) string { return fabric.Stream() + "_" + string(role) }
 
 // hostAccount has nothing of the log, and lets each key use the two subjects of its own host.
-func hostAccount(fabric events.Fabric, keys hostKeys) *account {
+func hostAccount(fabric events.Fabric, keys publicKeys) *account {
 	hosts := &account{Limits: limits{Subscriptions: 4}}
 	for _, host := range slices.Sorted(maps.Keys(keys)) {
 		hosts.Users = append(hosts.Users, user{keys[host], map[string]rules{

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"net/url"
 	"os"
+	"path/filepath"
 
 	"github.com/gofrs/flock"
 	"github.com/nats-io/nkeys"
@@ -20,41 +21,41 @@ import (
 // MostHosts is how many hosts may have a key, and how many may have a bridge.
 const MostHosts = 60_000
 
-// hostKeys has the public key of each host that has one. The server needs no more, so seeds may be moved away.
-type hostKeys map[events.Name]string
+// publicKeys has the public key of each host that has one. The server needs no more, so seeds may be moved away.
+type publicKeys map[events.Name]string
 
-// HostKeyFolder returns where the hosts' seeds are written.
-func (d Dir) HostKeyFolder() string { return d.Path(keyFolder, "hosts") }
+// HostKeys is the folder to which the hosts' seeds are written. The list of their public keys is beside it.
+type HostKeys string
 
-// HostKeyPath returns the file to which a host's seed is written.
-func (d Dir) HostKeyPath(host events.Name) string {
-	return d.Path(keyFolder, "hosts", url.PathEscape(string(host))+".nk")
+// Path returns the file to which a host's seed is written.
+func (k HostKeys) Path(host events.Name) string {
+	return filepath.Join(string(k), url.PathEscape(string(host))+".nk")
 }
 
-func (d Dir) hostKeyList() string { return d.Path(keyFolder, "hosts.json") }
+func (k HostKeys) list() string { return string(k) + ".json" }
 
-func (d Dir) hostKeys() (hostKeys, error) {
-	text, err := os.ReadFile(d.hostKeyList())
+func (k HostKeys) read() (publicKeys, error) {
+	text, err := os.ReadFile(k.list())
 	if errors.Is(err, fs.ErrNotExist) {
-		return hostKeys{}, nil
+		return publicKeys{}, nil
 	}
-	var listed hostKeys
+	var listed publicKeys
 	if err == nil {
 		err = json.Unmarshal(text, &listed)
 	}
-	keys := hostKeys{}
+	keys := publicKeys{}
 	for host, key := range listed {
 		keys[host], err = key, cmp.Or(err, host.Validate()) // a name becomes part of a subject
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", d.hostKeyList(), err)
+		return nil, fmt.Errorf("%s: %w", k.list(), err)
 	}
 	return keys, nil
 }
 
-// AddHostKeys gives a key to each host that has none, and returns those hosts.
-func (d Dir) AddHostKeys(hosts []events.Name) (added []events.Name, err error) {
-	err = d.changeHostKeys(func(keys hostKeys) error {
+// Add gives a key to each host that has none, and returns those hosts.
+func (k HostKeys) Add(hosts []events.Name) (added []events.Name, err error) {
+	err = k.change(func(keys publicKeys) error {
 		for _, host := range hosts {
 			if _, has := keys[host]; !has {
 				added, keys[host] = append(added, host), ""
@@ -64,25 +65,25 @@ func (d Dir) AddHostKeys(hosts []events.Name) (added []events.Name, err error) {
 			return fmt.Errorf("at most %d hosts may have a key, and these would make %d", MostHosts, len(keys))
 		}
 		for _, host := range added {
-			keys[host], err = writeSeed(d.HostKeyPath(host))
+			keys[host], err = writeSeed(k.Path(host))
 			if err != nil {
 				return err
 			}
 		}
-		return syncFileSystem(d.HostKeyFolder()) // once, since a sync for each of 10,000 files takes minutes
+		return syncFileSystem(string(k)) // once, since a sync for each of 10,000 files takes minutes
 	})
 	return added, err
 }
 
-// RevokeHostKeys takes the keys of some hosts away, and returns those that had one.
-func (d Dir) RevokeHostKeys(hosts []events.Name) (revoked []events.Name, err error) {
-	err = d.changeHostKeys(func(keys hostKeys) error {
+// Revoke takes the keys of some hosts away, and returns those that had one.
+func (k HostKeys) Revoke(hosts []events.Name) (revoked []events.Name, err error) {
+	err = k.change(func(keys publicKeys) error {
 		for _, host := range hosts {
 			if _, has := keys[host]; has {
 				revoked = append(revoked, host)
 			}
 			delete(keys, host)
-			if err := os.RemoveAll(d.HostKeyPath(host)); err != nil {
+			if err := os.RemoveAll(k.Path(host)); err != nil {
 				return err
 			}
 		}
@@ -91,16 +92,16 @@ func (d Dir) RevokeHostKeys(hosts []events.Name) (revoked []events.Name, err err
 	return revoked, err
 }
 
-func (d Dir) changeHostKeys(change func(hostKeys) error) error {
-	if err := os.MkdirAll(d.HostKeyFolder(), 0o700); err != nil {
+func (k HostKeys) change(change func(publicKeys) error) error {
+	if err := os.MkdirAll(string(k), 0o700); err != nil {
 		return err
 	}
-	lock := flock.New(d.Path(keyFolder, "hosts.lock"))
+	lock := flock.New(string(k) + ".lock")
 	if err := lock.Lock(); err != nil {
 		return err
 	}
 	defer lock.Unlock()
-	keys, err := d.hostKeys()
+	keys, err := k.read()
 	if err != nil {
 		return err
 	}
@@ -111,7 +112,7 @@ func (d Dir) changeHostKeys(change func(hostKeys) error) error {
 	if err != nil {
 		return err
 	}
-	return files.WriteBytes(d.hostKeyList(), files.Private, append(text, '\n'))
+	return files.WriteBytes(k.list(), files.Private, append(text, '\n'))
 }
 
 func writeSeed(path string) (public string, err error) {

@@ -144,12 +144,12 @@ func (s *signIn) disconnect(key string, keep int) {
 
 // readKeys reads the list of the hosts' keys if it has changed. One that cannot be read changes nothing.
 func (s *signIn) readKeys() {
-	now, _ := os.Stat(s.dir.hostKeyList())
+	now, _ := os.Stat(s.dir.HostKeys().list())
 	if sameVersion(s.listed, now) {
 		return
 	}
 	s.listed = now
-	keys, err := s.dir.hostKeys()
+	keys, err := s.dir.HostKeys().read()
 	if err != nil {
 		s.log.Error("the hosts' keys stay as they were", "why", err)
 		return

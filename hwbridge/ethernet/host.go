@@ -75,6 +75,7 @@ func (h *Host) Run(ctx context.Context) error {
 	}
 	said := ""
 	for began := time.Now(); ; {
+		tried := time.Now()
 		err := h.converse(ctx)
 		h.setAway()
 		away := errors.Is(err, ErrAway)
@@ -83,15 +84,15 @@ func (h *Host) Run(ctx context.Context) error {
 			return err
 		}
 		if h.watching {
-			began, said = time.Now(), ""
+			began, tried, said = time.Now(), time.Now(), ""
 		}
 		if said == "" || !away && said != err.Error() {
 			said = err.Error()
 			h.options.Logger.Warn("waiting for the server; connections go ahead unchanged", "why", err)
 		}
 		h.watching = false
-		// The longer the outage, the more bridges may be waiting that the server has not yet counted.
-		spread := min(max(leastSpread, h.spread, time.Since(began)/10), mostSpread)
+		// A long outage and a slow failure both tell of bridges that the server has not yet counted.
+		spread := min(max(leastSpread, h.spread, time.Since(began)/10, 10*time.Since(tried)), mostSpread)
 		if !away {
 			spread = mostSpread
 		}

@@ -173,8 +173,8 @@ func TestAKeyCountsOnlyWithItsSeedAndUntilItIsRevoked(t *testing.T) {
 	if _, err := s.dial(nil); !errors.Is(err, nats.ErrAuthorization) {
 		t.Errorf("with no key: %v", err)
 	}
-	kept := must(nkeys.ParseDecoratedNKey(must(os.ReadFile(s.dir.HostKeyPath("gpu1")))))
-	must(s.dir.RevokeHostKeys([]events.Name{"gpu1"}))
+	kept := must(nkeys.ParseDecoratedNKey(must(os.ReadFile(s.dir.HostKeys().Path("gpu1")))))
+	must(s.dir.HostKeys().Revoke([]events.Name{"gpu1"}))
 	s.until("it is disconnected", k.IsClosed)
 	s.speaker("gpu1", 1) // with a new key
 	if _, err := s.dial(nats.Nkey(k.Opts.Nkey, kept.Sign)); !errors.Is(err, nats.ErrAuthorization) {

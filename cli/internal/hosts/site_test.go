@@ -135,8 +135,8 @@ func (s *site) logged(host events.Name) ethernet.Host { return s.state().Etherne
 
 // key returns a host's own.
 func (s *site) key(host events.Name) nats.Option {
-	must(s.dir.AddHostKeys([]events.Name{host}))
-	return must(nats.NkeyOptionFromSeed(s.dir.HostKeyPath(host)))
+	must(s.dir.HostKeys().Add([]events.Name{host}))
+	return must(nats.NkeyOptionFromSeed(s.dir.HostKeys().Path(host)))
 }
 
 func (s *site) dial(key nats.Option) (*nats.Conn, error) {
