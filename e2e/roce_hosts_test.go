@@ -191,15 +191,13 @@ func (f *fleet) planned(ports []events.UDPPort) (planned []bool) {
 	return planned
 }
 
-// restart kills the server, and returns how many events it took until every bridge was back.
-func (f *fleet) restart(meanwhile func()) events.Seq {
+// restart kills the server, and returns when every bridge is back.
+func (f *fleet) restart(meanwhile func()) {
 	f.server.Kill()
 	f.synced.Store(0)
 	f.serve()
-	before := f.status().Seq
 	meanwhile()
 	f.awaitHosts(1)
-	return f.status().Seq - before
 }
 
 func TestRoCEHostsWithTheirOwnKeysGetPlannedPorts(t *testing.T) {
@@ -291,7 +289,7 @@ func BenchmarkRoCEHostBridges(b *testing.B) {
 	b.ReportMetric(float64(time.Since(began)), "ns/op")
 	b.ReportMetric(float64(f.status().Seq-before), "events")
 
-	const idle = 20 * time.Second
+	const idle = 35 * time.Second // in which each bridge has a heartbeat
 	used := must(f.server.CPUTime())
 	time.Sleep(idle)
 	b.ReportMetric(100*(must(f.server.CPUTime())-used).Seconds()/idle.Seconds(), "idle-%CPU")

@@ -143,7 +143,7 @@ func (s *Server) start() error {
 	if keys, ours := options.CustomClientAuthentication.(*signIn); ours {
 		keys.attach(started)
 	}
-	logger := &serverLog{s.log, make(chan error, 1)}
+	logger := newServerLog(s.log)
 	started.SetLogger(logger, false, false)
 	started.Start()
 	select {

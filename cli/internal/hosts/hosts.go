@@ -25,12 +25,13 @@ import (
 	"github.com/fabricctl/fabricctl/projector/store"
 )
 
-// Timeout is how long a host's bridge may be unheard before its connections are released.
+// Timeout is how long a host's bridge may be unheard before its connections are released, in a small fabric.
 const Timeout = 30 * time.Second
 
 const (
 	heartbeatsPerTimeout = 3
-	spreadPerHost        = time.Millisecond // so that a thousand bridges a second return after an outage
+	timeoutPerHost       = 10 * time.Millisecond // so that there are some 300 heartbeats a second at most
+	spreadPerHost        = time.Millisecond      // so that a thousand bridges a second return after an outage
 
 	// What a host may send, in bytes. The burst holds its largest set. Past it, answers come late.
 	sendRate    = 128 << 10
@@ -107,6 +108,10 @@ func Serve(ctx context.Context, options Options) error {
 	return group.Wait()
 }
 
+func (s *service) timeout() time.Duration {
+	return max(s.Timeout, time.Duration(s.count.Load())*timeoutPerHost)
+}
+
 func (s *service) stop() {
 	s.mu.Lock()
 	s.stopped = true
@@ -166,7 +171,7 @@ func (s *service) work(ctx context.Context, h *host) {
 func (s *service) respond(ctx context.Context, h *host, r bridge.HostRequest, bridgeKey bool) {
 	answer := s.take(ctx, h, r, bridgeKey)
 	answer.Session, answer.Number = r.Session, r.Number
-	answer.Heartbeat, answer.Spread = s.Timeout/heartbeatsPerTimeout, time.Duration(s.count.Load())*spreadPerHost
+	answer.Heartbeat, answer.Spread = s.timeout()/heartbeatsPerTimeout, time.Duration(s.count.Load())*spreadPerHost
 	if answer.Verdict != bridge.Taken || h.file.Load() == nil {
 		s.send(h.name, answer)
 		return

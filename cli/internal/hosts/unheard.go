@@ -95,18 +95,19 @@ func (w *watch) matchLog(state *ethernet.State) {
 // advance counts one more interval for each host, and returns those whose time is up.
 func (w *watch) advance(listened bool) (unheard []*host) {
 	s := w.service
-	awaited, least := 0, s.Timeout
+	usual := s.timeout()
+	awaited, least := 0, usual
 	for _, h := range s.hosts {
 		if !h.released {
 			awaited, least = awaited+1, min(least, h.quiet)
 		}
 	}
-	timeout := s.Timeout
-	if awaited >= manyHosts && least > s.Timeout/heartbeatsPerTimeout {
+	timeout := usual
+	if awaited >= manyHosts && least > usual/heartbeatsPerTimeout {
 		timeout *= cutOffGrace
 	}
-	returned := w.cutOff && timeout == s.Timeout
-	w.cutOff = timeout != s.Timeout
+	returned := w.cutOff && timeout == usual
+	w.cutOff = timeout != usual
 	for _, h := range s.hosts {
 		switch {
 		case h.released:
