@@ -27,14 +27,6 @@ type HostReport struct {
 	Closed []events.ConnectionID `json:"closed,omitempty"`
 }
 
-// Connection returns an open connection, or nil.
-func (s *State) Connection(key events.ConnectionKey) *Flow {
-	if job := s.Jobs[s.Open[key.Host][key.ID]]; job != nil {
-		return job.Connections[key]
-	}
-	return nil
-}
-
 func foldConnections(s *State, news *events.Connections) {
 	for _, key := range news.Closed {
 		closeConnection(s, key)

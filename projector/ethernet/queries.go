@@ -178,3 +178,11 @@ func (s *State) Directory() Directory {
 	}
 	return directory
 }
+
+// Connection returns an open connection, or nil.
+func (s *State) Connection(key events.ConnectionKey) *Flow {
+	if job := s.Jobs[s.Open[key.Host][key.ID]]; job != nil {
+		return job.Connections[key]
+	}
+	return nil
+}

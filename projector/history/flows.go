@@ -249,15 +249,3 @@ func (f *flowPaths) touched(focus *Focus) (pairs [][]*flowPath) {
 	}
 	return pairs
 }
-
-// Ways returns how a flow of one of an Ethernet incident's Examples went, before it and afterwards.
-func (r *Record) Ways(example Pair, job events.Name) (before, after ethernet.Way) {
-	names := r.flows.names
-	for _, t := range r.flows.paths {
-		fits := t.noticed() && (job == "" || job == t.job)
-		if fits && names.Of(t.From) == example.From.Name && names.Of(t.To) == example.To.Name {
-			return t.first, t.last
-		}
-	}
-	return before, after
-}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector"
+	"github.com/fabricctl/fabricctl/projector/ethernet"
 )
 
 // A Record is an incident before it is measured.
@@ -91,4 +92,16 @@ func (r *Record) opening() string {
 		return "the fabric was first read"
 	}
 	return r.Timeline[slices.IndexFunc(r.Timeline, func(step Step) bool { return step.Seq == r.ID })].Text
+}
+
+// Ways returns how a flow of one of an Ethernet incident's Examples went, before it and afterwards.
+func (r *Record) Ways(example Pair, job events.Name) (before, after ethernet.Way) {
+	names := r.flows.names
+	for _, t := range r.flows.paths {
+		fits := t.noticed() && (job == "" || job == t.job)
+		if fits && names.Of(t.From) == example.From.Name && names.Of(t.To) == example.To.Name {
+			return t.first, t.last
+		}
+	}
+	return before, after
 }

@@ -1,12 +1,10 @@
 package store
 
 import (
-	"context"
 	"encoding/binary"
 	"time"
 
 	"github.com/fabricctl/fabricctl/events"
-	"github.com/fabricctl/fabricctl/projector"
 	"github.com/fabricctl/fabricctl/projector/history"
 )
 
@@ -33,21 +31,12 @@ func (u *unindexed) addJobs(event events.Event, sizes map[events.Name]int) {
 // One dead host can leave the others waiting for ten minutes.
 const jobEndsWithin = 15 * time.Minute
 
-// Job returns what was known of a job at a moment, and whether it had begun by then.
-func (p *Projection) Job(
-	ctx context.Context, job events.Name, at projector.When,
-) (run history.JobRun, found bool, err error) {
-	var seq events.Seq
-	err = p.Read(ctx, at, func(state *projector.State) { seq, found = state.Seq, state.Ethernet.Jobs[job] != nil })
-	if err != nil {
-		return run, false, err
-	}
-	if err := p.writeIndex(false); err != nil {
-		return run, false, err
-	}
+// jobRun reads a job's changes up to an event, after which it was running or not.
+func (s *store) jobRun(job events.Name, seq events.Seq, running bool) (run history.JobRun, found bool, err error) {
+	found = running
 	run.Fullest = seq
 	ending, most := !found, uint32(0)
-	for seq, value := range p.store.backward(jobStem(job), uint64(seq), &err) {
+	for seq, value := range s.backward(jobStem(job), uint64(seq), &err) {
 		var change jobChange
 		if _, err := binary.Decode(value, binary.BigEndian, &change); err != nil {
 			return run, false, err

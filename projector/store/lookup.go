@@ -94,6 +94,20 @@ func (p *Projection) Devices(ctx context.Context) (devices ethernet.Directory, e
 	return devices, err
 }
 
+// Job returns what was known of a RoCE job at a moment, and whether it had begun by then.
+func (p *Projection) Job(ctx context.Context, job events.Name, at projector.When) (history.JobRun, bool, error) {
+	var seq events.Seq
+	var running bool
+	err := p.Read(ctx, at, func(state *projector.State) { seq, running = state.Seq, state.Ethernet.Jobs[job] != nil })
+	if err == nil {
+		err = p.writeIndex(false)
+	}
+	if err != nil {
+		return history.JobRun{}, false, err
+	}
+	return p.store.jobRun(job, seq, running)
+}
+
 // An Entry is one entry of a switch's LFT, as it was after an event.
 type Entry struct {
 	Switch events.GUID `json:"switch"`

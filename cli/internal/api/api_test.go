@@ -28,6 +28,12 @@ func (r routedTree) At(context.Context, projector.When) (*projector.State, error
 	return rehearsal.State(), err
 }
 
+func (r routedTree) Read(ctx context.Context, at projector.When, read func(*projector.State)) error {
+	state, err := r.At(ctx, at)
+	read(state)
+	return err
+}
+
 func TestEveryEndpointIsUniqueAndRefusesAnUnknownField(t *testing.T) {
 	service, seen := &Service{Manager: &Manager{}}, map[string]bool{}
 	for _, endpoint := range Endpoints {
