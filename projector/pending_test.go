@@ -66,7 +66,7 @@ func TestAPlanDealsOnlyWithWhatCameBeforeIt(t *testing.T) {
 
 func TestEachSettingBelongsToOnePart(t *testing.T) {
 	parts := map[string]Reasons{
-		"Source": 0, "Observe": 0, "Cabling": 0, "Reload": 0, "Overwrites": 0, // nothing that a device holds
+		"Source": 0, "Observe": 0, "Cabling": 0, "Reload": 0, "Overwrites": 0, "Basis": 0, // nothing that a device holds
 		"Engine": RoutingSettings, "Lanes": RoutingSettings,
 		"Roots": RoutingSettings, "Compute": RoutingSettings, "IO": RoutingSettings,
 		"LMC": AddressSettings, "Prefix": AddressSettings, "LIDs": AddressSettings,
