@@ -208,7 +208,11 @@ func BenchmarkConnections(b *testing.B) {
 					}
 					w.answer()
 					b.ReportMetric(float64(cpuTime()-began)/1000/float64(each*w.Size()), "µs/connection")
-					b.ReportMetric(float64(w.excess()), "above-least")
+					j := newJudge(w)
+					for _, c := range w.planner.connections.all() {
+						j.add(ethernet.Connection{Pair: c.Pair, Port: c.planned.Port}, +1)
+					}
+					b.ReportMetric(float64(j.excess()), "above-least")
 				}
 			})
 		}

@@ -25,16 +25,22 @@ const (
 	unmeasured Link = -2
 )
 
-// mostCachedEdges bounds the memory of spans, at 8 bytes each.
-const mostCachedEdges = 1 << 24
+// mostCachedSpans bounds their memory, at 40 bytes each.
+const mostCachedSpans = 1 << 23
 
 type switchInfo struct {
-	name    events.Name
-	facts   *ethernet.Switch // nil once it is forgotten
-	links   map[events.Name]Link
-	live    []Link // by name
-	transit bool   // a path may lead through it
-	changed int    // the generation in which its answers last may have
+	name     events.Name
+	facts    *ethernet.Switch // nil once it is forgotten
+	links    map[events.Name]Link
+	live     []cable // by name
+	lastWays []cable // of its latest span
+	transit  bool    // a path may lead through it
+	changed  int     // the generation in which its answers last may have
+}
+
+type cable struct {
+	link Link
+	to   Switch
 }
 
 type linkInfo struct {
@@ -57,17 +63,15 @@ type graph struct {
 	numbers    map[events.Name]Switch
 	links      []linkInfo
 
-	places      map[netip.Addr]place
-	distances   map[Switch][]uint8 // by last leaf, and then by switch
-	spans       map[[2]Switch]*Span
-	cachedEdges int
+	places       map[netip.Addr]place
+	destinations map[Switch]*destination
+	uplinks      map[*Span][]Link // by which a leaf's bridge was seen to send ports, once it has been asked
 }
 
 func (g *graph) rewire(state *ethernet.State) {
 	g.wiring = state.Wiring()
 	g.generation++
-	g.places, g.distances = map[netip.Addr]place{}, map[Switch][]uint8{}
-	g.spans, g.cachedEdges = map[[2]Switch]*Span{}, 0
+	g.places, g.destinations, g.uplinks = map[netip.Addr]place{}, map[Switch]*destination{}, map[*Span][]Link{}
 	for _, name := range slices.Sorted(maps.Keys(state.Switches)) {
 		if _, known := g.numbers[name]; !known {
 			g.numbers[name] = Switch(len(g.switches))
@@ -92,7 +96,7 @@ func (g *graph) refresh(number Switch, facts *ethernet.Switch) {
 	for near, far := range g.wiring.Live(sw.name) {
 		link := g.link(number, near.Link)
 		g.links[link].to, g.links[link].in = g.numbers[far.Switch], far.Link
-		sw.live = append(sw.live, link)
+		sw.live = append(sw.live, cable{link, g.links[link].to})
 	}
 	if sw.facts != facts || !slices.Equal(sw.live, before) {
 		sw.facts, sw.changed = facts, g.generation
@@ -127,40 +131,14 @@ func (g *graph) place(address netip.Addr) place {
 	return at
 }
 
-// distancesTo returns for each switch one more than its hops to a leaf, or 0 if it has no path.
-func (g *graph) distancesTo(leaf Switch) []uint8 {
-	if known := g.distances[leaf]; known != nil {
-		return known
-	}
-	distances := make([]uint8, len(g.switches))
-	distances[leaf] = 1
-	for queue := []Switch{leaf}; len(queue) > 0; queue = queue[1:] {
-		near := queue[0]
-		if near != leaf && !g.switches[near].transit || distances[near] >= ethernet.MostHops {
-			continue
-		}
-		for _, link := range g.switches[near].live {
-			if far := g.links[link].to; distances[far] == 0 {
-				distances[far], queue = distances[near]+1, append(queue, far)
-			}
-		}
-	}
-	g.distances[leaf] = distances
-	return distances
-}
-
-// span returns the shortest paths between two leaves. It has no edges if there is none.
 func (g *graph) span(from, to Switch) *Span {
-	span := g.spans[[2]Switch{from, to}]
-	if span == nil {
-		span = newSpan(g, from, to)
-		g.cachedEdges += len(span.edges)
-		if g.cachedEdges > mostCachedEdges {
-			g.spans, g.cachedEdges = map[[2]Switch]*Span{}, 0
+	if g.destinations[to] == nil {
+		if len(g.destinations)*len(g.switches) > mostCachedSpans {
+			clear(g.destinations)
 		}
-		g.spans[[2]Switch{from, to}] = span
+		g.destinations[to] = newDestination(g, to)
 	}
-	return span
+	return g.destinations[to].from(g, from)
 }
 
 // takesQuestions says whether a switch has a bridge that can tell where ports lead.
@@ -179,13 +157,13 @@ func (g *graph) table(sw Switch, pair events.Pair) ([]events.Exit, events.Unplan
 }
 
 // lookUp fills in where a table sends some ports, of the ways that lead on, and says whether it lists any of those.
-func (g *graph) lookUp(sw Switch, table []events.Exit, ways []edge, ports []events.UDPPort, exits []Link) (lists bool) {
+func (g *graph) lookUp(sw Switch, table []events.Exit, ways []cable, ports []events.UDPPort, exits []Link) (lists bool) {
 	for i := range exits {
 		exits[i] = unmeasured
 	}
 	for _, exit := range table {
 		link := g.link(sw, exit.Link)
-		if ways != nil && !slices.ContainsFunc(ways, func(way edge) bool { return way.link == link }) {
+		if ways != nil && !slices.ContainsFunc(ways, func(way cable) bool { return way.link == link }) {
 			continue
 		}
 		lists = true
@@ -198,13 +176,13 @@ func (g *graph) lookUp(sw Switch, table []events.Exit, ways []edge, ports []even
 	return lists
 }
 
-// forced says whether the wiring alone tells the next switch, for one that cannot be asked. A bridge has routes that
-// a table does not show, so without it only the step to the last leaf is taken for granted.
-func (g *graph) forced(span *Span, at int32) bool {
-	ways, facts := span.ways(at), g.switches[span.nodes[at].sw].facts
-	elsewhere := func(way edge) bool { return way.to != ways[0].to }
-	if at == 0 || facts == nil || slices.ContainsFunc(ways, elsewhere) {
+// forced says whether the wiring alone tells the next switch, for one beyond the first that cannot be asked. A bridge
+// has routes that a table does not, so without it only the step to the last leaf is taken for granted.
+func (g *graph) forced(span *Span) bool {
+	facts := g.switches[span.sw].facts
+	elsewhere := func(way cable) bool { return way.to != span.ways[0].to }
+	if facts == nil || slices.ContainsFunc(span.ways, elsewhere) {
 		return false
 	}
-	return !facts.Bridged || ways[0].to == span.last()
+	return !facts.Bridged || span.ways[0].to == span.to.leaf
 }

@@ -12,12 +12,12 @@ import (
 type measurement struct {
 	task
 	n          *Network
-	span       *Span
 	generation int
 	port       events.UDPPort
 	done       func()
 
 	at      Switch
+	span    *Span // from there; nil once the port has left the shortest paths
 	in      events.Name
 	links   []Link
 	ends    []events.LinkEnd
@@ -53,6 +53,11 @@ func (m *measurement) hear(exits []Link) {
 	default:
 		info := m.n.graph.links[link]
 		m.ends, m.at, m.in = append(m.ends, info.LinkEnd), info.to, info.in
+		if m.span != nil && m.span.find(link) >= 0 {
+			m.span = m.span.after(m.span.ways[m.span.find(link)])
+		} else {
+			m.span = nil
+		}
 		if info.to == noSwitch {
 			m.unknown = events.NoPath
 		} else {
@@ -62,30 +67,36 @@ func (m *measurement) hear(exits []Link) {
 }
 
 func (m *measurement) unanswered(why events.Unplanned) {
-	g, at := &m.n.graph, m.span.find(m.at)
-	if at < 0 {
+	if m.span == nil {
 		m.unknown = events.NoPath
 		return
 	}
-	var ways []edge
-	if at > 0 {
-		ways = m.span.ways(at)
+	g, inner := &m.n.graph, len(m.ends) > 0
+	var ways []cable
+	if inner {
+		ways = m.span.ways
 	}
 	table, lacking := g.table(m.at, m.flow.Pair)
 	exit := []Link{unmeasured}
 	switch {
 	case g.lookUp(m.at, table, ways, m.question.Ports, exit) && (exit[0] != unmeasured || len(ways) != 1):
 		m.hear(exit)
-	case g.forced(m.span, at):
+	case inner && g.forced(m.span):
 		m.hear([]Link{m.n.loads.lightest(ways)})
 		if len(ways) > 1 {
 			m.ends[len(m.ends)-1].Link = events.AnyLink
 		}
-	case lacking == events.StaleSample:
-		m.unknown = lacking
 	default:
-		m.unknown = why
+		m.unknown = whyUnmeasured(why, lacking)
 	}
+}
+
+// whyUnmeasured chooses between why a switch gave no answer, and why it has no table.
+func whyUnmeasured(answer, table events.Unplanned) events.Unplanned {
+	if table == events.StaleSample {
+		return table
+	}
+	return answer
 }
 
 func (m *measurement) finish() {
@@ -107,19 +118,20 @@ const portsPerUplink = 16
 // An uplinkCheck finds which of a leaf's links its route to another leaf has.
 type uplinkCheck struct {
 	task
-	span *Span
-	in   events.Name
-	sent bool
+	uplinks map[*Span][]Link
+	span    *Span
+	in      events.Name
+	sent    bool
 }
 
 // CheckUplinks has a flow's first leaf asked what Offers needs to know, unless that was done for the same leaves.
 func (n *Network) CheckUplinks(f *Flow) {
 	span, _ := n.Span(f)
-	if span == nil || len(span.edges) == 0 || span.uplinks != nil || !n.graph.takesQuestions(f.from.leaf) {
+	if span == nil || len(span.ways) == 0 || n.graph.uplinks[span] != nil || !n.Asks(f) {
 		return
 	}
-	span.uplinks = []Link{}
-	check := &uplinkCheck{span: span, in: f.from.link}
+	n.graph.uplinks[span] = []Link{}
+	check := &uplinkCheck{uplinks: n.graph.uplinks, span: span, in: f.from.link}
 	check.task = task{walk: check, flow: &Flow{Pair: f.Pair}}
 	n.start(&check.task)
 }
@@ -128,22 +140,28 @@ func (c *uplinkCheck) next(q *probe.Question) Switch {
 	if c.sent {
 		return noSwitch
 	}
-	ports := portsFrom(events.FirstUDPPort, min(portsPerUplink*len(c.span.ways(0)), probe.MostPorts))
+	ports := appendPorts(nil, events.FirstUDPPort, min(portsPerUplink*len(c.span.ways), probe.MostPorts))
 	*q, c.sent = probe.Question{Pair: c.flow.Pair, In: c.in, Ports: ports}, true
-	return c.span.nodes[0].sw
+	return c.span.sw
 }
 
 func (c *uplinkCheck) hear(exits []Link) {
-	c.span.uplinks = slices.Clone(slices.Compact(slices.Sorted(slices.Values(exits))))
+	seen := make([]Link, 0, len(c.span.ways))
+	for _, way := range c.span.ways {
+		if slices.Contains(exits, way.link) {
+			seen = append(seen, way.link)
+		}
+	}
+	c.uplinks[c.span] = seen
 }
 
-func (c *uplinkCheck) unanswered(events.Unplanned) { c.span.uplinks = nil }
+func (c *uplinkCheck) unanswered(events.Unplanned) { delete(c.uplinks, c.span) }
 func (c *uplinkCheck) finish()                     {}
 
 // Offers appends the links by which a flow's first leaf is known to send some port. They may not lead to its last.
 func (n *Network) Offers(links []Link, f *Flow, span *Span) []Link {
-	if n.graph.takesQuestions(f.from.leaf) {
-		return append(links, span.uplinks...)
+	if n.Asks(f) {
+		return append(links, n.graph.uplinks[span]...)
 	}
 	table, _ := n.graph.table(f.from.leaf, f.Pair)
 	for _, exit := range table {

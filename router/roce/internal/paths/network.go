@@ -21,7 +21,7 @@ type Network struct {
 // New returns the network of a state, with no flows.
 func New(state *ethernet.State) *Network {
 	n := &Network{graph: graph{numbers: map[events.Name]Switch{}}, loads: loads{jobs: map[events.Name]*jobLoads{}}}
-	n.Questions.graph = &n.graph
+	n.Questions.graph, n.prices.loads = &n.graph, &n.loads
 	n.Rewire(state)
 	return n
 }
@@ -29,6 +29,7 @@ func New(state *ethernet.State) *Network {
 // Rewire takes up what switches have reported. Flows stay where they were counted until they are measured again.
 func (n *Network) Rewire(state *ethernet.State) {
 	n.graph.rewire(state)
+	n.loads.cover(len(n.graph.links))
 	n.Questions.rewired()
 }
 
@@ -47,8 +48,8 @@ func (n *Network) End(link Link) events.LinkEnd { return n.graph.links[link].Lin
 // Live yields a switch's links that carry traffic, by name, and the switches to which they lead.
 func (n *Network) Live(sw Switch) iter.Seq2[Link, Switch] {
 	return func(yield func(Link, Switch) bool) {
-		for _, link := range n.graph.switches[sw].live {
-			if !yield(link, n.graph.links[link].to) {
+		for _, out := range n.graph.switches[sw].live {
+			if !yield(out.link, out.to) {
 				return
 			}
 		}
@@ -63,13 +64,14 @@ type Flow struct {
 
 	from, to place
 	kin
-	links      []Link // of its course, or during a search, of the best path that it may yet get
-	generation int    // of the graph, when its course was measured
-	doubted    bool   // a switch did not answer then, and its course is an older one
+	links      []Link  // of its course, or during a search, of the best path that it may yet get
+	room       [4]Link // for those, on up to three tiers
+	generation int     // of the graph, when its course was measured
+	doubted    bool    // a switch did not answer then, and its course is an older one
 	task       *task
 }
 
-func (f *Flow) ends() [2]Switch { return [2]Switch{f.from.leaf, f.to.leaf} }
+func (f *Flow) ends() leafPair { return leafPair{f.from.leaf, f.to.leaf} }
 
 // Busy says whether the flow has a task.
 func (f *Flow) Busy() bool { return f.task != nil }
@@ -85,7 +87,7 @@ func (f *Flow) Uplink() Link {
 // Join adds a flow to a job.
 func (n *Network) Join(job events.Name, f *Flow) {
 	f.from, f.to = n.graph.place(f.From), n.graph.place(f.To)
-	f.links = make([]Link, 0, 4)
+	f.links = f.room[:0]
 	n.loads.join(job, f)
 }
 
@@ -120,10 +122,10 @@ func (n *Network) Restore(f *Flow, course events.Course) {
 		if i+1 < len(ends) {
 			next = n.graph.numbers[ends[i+1].Switch]
 		}
-		var cables []edge
+		var cables []cable
 		for link, far := range n.Live(sw) {
 			if far == next {
-				cables = append(cables, edge{link: link})
+				cables = append(cables, cable{link, far})
 			}
 		}
 		if len(cables) > 0 {
@@ -160,10 +162,11 @@ func (n *Network) Asks(f *Flow) bool { return n.graph.takesQuestions(f.from.leaf
 
 // Span returns the shortest paths of a flow, and its two leaves. It is nil unless those are known, and differ.
 func (n *Network) Span(f *Flow) (*Span, [2]Switch) {
+	leaves := [2]Switch{f.from.leaf, f.to.leaf}
 	if !n.located(f) || f.from.leaf == f.to.leaf {
-		return nil, f.ends()
+		return nil, leaves
 	}
-	return n.graph.span(f.from.leaf, f.to.leaf), f.ends()
+	return n.graph.span(f.from.leaf, f.to.leaf), leaves
 }
 
 // prepare readies a flow for a task. It returns its span, or nil and why it has none, if that is a flaw.
@@ -199,17 +202,17 @@ func (n *Network) CoreBound(f *Flow) bool {
 func (n *Network) Improve(f *Flow, seed events.UDPPort, moved func()) {
 	span, _ := n.Span(f)
 	uplink := f.Uplink()
-	if span == nil || uplink == NoLink || len(span.edges) == 0 {
+	if span == nil || uplink == NoLink || len(span.allowed(uplink)) == 0 {
 		return
 	}
 	if len(f.links) > 2 {
 		uplink = NoLink
-	} else if span.paths == len(span.ways(0)) {
+	} else if int(span.paths) == len(span.ways) {
 		return
 	}
 	course, links, generation := f.Course, slices.Clone(f.links), f.generation
 	n.loads.put(f, nil)
-	if n.prices.bottleneck(&n.loads, span, uplink) >= n.loads.peak(links) {
+	if n.prices.bottleneck(span, span.allowed(uplink)) >= n.loads.peak(links) {
 		n.loads.put(f, links)
 		return
 	}

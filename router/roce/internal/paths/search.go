@@ -42,22 +42,23 @@ type search struct {
 	began      int // tick
 	done       func(events.Course)
 
-	round   int
-	forks   []fork
-	hope    []int32 // edges
+	round int
+	forks []fork
+	ports []events.UDPPort // of all forks, one after another
+	ways  []int16          // for each, its way on from the fork, or -1 if that leads nowhere or has been followed
+	room  [5]fork          // enough for a first attempt on three tiers
+
 	found   events.UDPPort
 	unknown events.Unplanned // why it may have failed
 }
 
 type fork struct {
-	parent  int   // -1 at the first leaf
-	via     int32 // the edge from there
-	node    int32
-	depth   int
-	ports   []events.UDPPort
-	exits   []int32 // by port: an edge, or -1 if that leads nowhere or has been followed
-	bundled bool    // the exit stands for any of its parallel cables
-	cost    float64 // of the way here, when the prices were last weighed
+	*Span
+	first, end int32 // its ports
+	via        Link  // from its parent
+	parent     int16 // -1 at the first leaf
+	depth      int8
+	bundled    bool // the way on stands for any of its parallel cables
 }
 
 // Search finds the best port for a flow, and makes that its Course. Inside one leaf, and if it fails, done gets no
@@ -70,53 +71,63 @@ func (n *Network) Search(f *Flow, wish Wish, done func(events.Course)) {
 	n.start(&s.task)
 }
 
+func (s *search) lastFork() *fork { return &s.forks[len(s.forks)-1] }
+
 func (s *search) next(q *probe.Question) Switch {
 	if s.span == nil || !s.choose() {
 		return noSwitch
 	}
-	f := &s.forks[len(s.forks)-1]
-	*q = probe.Question{Pair: s.flow.Pair, In: s.flow.from.link, Ports: f.ports}
+	f := s.lastFork()
+	*q = probe.Question{Pair: s.flow.Pair, In: s.flow.from.link, Ports: s.ports[f.first:f.end]}
 	if f.parent >= 0 {
-		q.In = s.n.graph.links[s.span.edges[f.via].link].in
+		q.In = s.n.graph.links[f.via].in
 	}
-	return s.span.nodes[f.node].sw
+	return f.sw
 }
 
 // choose adds the fork that is to be asked next, and says whether there is one.
 func (s *search) choose() bool {
-	last := len(s.forks) - 1
-	switch {
-	case last < 0:
+	if s.forks == nil {
 		return s.begin()
-	case s.hope != nil && slices.Contains(s.forks[last].exits, s.hope[s.forks[last].depth]):
-		return s.follow(last, s.hope[s.forks[last].depth])
+	}
+	if f := s.lastFork(); len(s.flow.links) > 0 {
+		hoped := int16(f.find(s.flow.links[f.depth]))
+		if slices.Contains(s.ways[f.first:f.end], hoped) {
+			return s.follow(len(s.forks)-1, hoped)
+		}
 	}
 	prices := s.weigh()
-	from, via, cost := s.cheapest(prices)
-	switch {
-	case s.round < rounds && (from < 0 || prices.rest[0] < cost && !s.hurried()):
-		s.hopeFor(-1, prices.best[0])
-		return s.freshPorts()
-	case from < 0 || len(s.forks) > 2*mostForks:
+	from, way, cost := s.cheapest(prices)
+	if s.round < rounds && (from < 0 || !prices.hurried) {
+		uplinks := s.span.allowed(s.Uplink)
+		best, ideal := prices.cheapest(s.span, uplinks)
+		if ideal < cost {
+			s.hopeFor(0, uplinks[best])
+			return s.freshPorts()
+		}
+	}
+	if from < 0 || len(s.forks) > 2*mostForks {
 		return false
 	}
-	s.hopeFor(from, via)
-	return s.follow(from, via)
+	s.hopeFor(from, s.forks[from].ways[way])
+	return s.follow(from, way)
 }
 
 func (s *search) begin() bool {
-	allowed := func(way edge) bool { return s.Uplink == NoLink || s.Uplink == way.link }
-	if !slices.ContainsFunc(s.span.ways(0), allowed) {
+	uplinks := s.span.allowed(s.Uplink)
+	if len(uplinks) == 0 {
 		if !s.n.Asks(s.flow) {
 			_, s.unknown = s.n.graph.table(s.flow.from.leaf, s.flow.Pair)
 		}
 		return false
 	}
-	s.forks = make([]fork, 0, 4)
+	s.forks = s.room[:0]
+	s.freshPorts()
 	if !s.Urgent { // an urgent one saves this work, since its first answer comes soon
-		s.hopeFor(-1, s.weigh().best[0])
+		best, _ := s.weigh().cheapest(s.span, uplinks)
+		s.hopeFor(0, uplinks[best])
 	}
-	return s.freshPorts()
+	return true
 }
 
 func (s *search) hurried() bool {
@@ -126,142 +137,134 @@ func (s *search) hurried() bool {
 
 func (s *search) weigh() *prices {
 	s.n.loads.put(s.flow, nil)
-	s.n.prices.weigh(&s.n.loads, &s.n.graph, s.flow, s.span, s.Uplink)
+	s.n.prices.weigh(s.flow, s.span, s.span.allowed(s.Uplink), s.hurried())
 	return &s.n.prices
 }
 
-// cheapest returns the measured exit that promises most. Of equals, and in a hurry, it takes the furthest.
-func (s *search) cheapest(p *prices) (from int, via int32, least float64) {
+// cheapest returns the measured way that promises most. Of equals, and in a hurry, it takes one of the latest fork.
+func (s *search) cheapest(p *prices) (from int, best int16, least float64) {
 	from, least = -1, math.Inf(1)
-	depth, hurried := 0, s.hurried()
-	for i := range s.forks {
-		f := &s.forks[i]
-		if f.parent >= 0 {
-			f.cost = s.forks[f.parent].cost + p.cost[f.via]
+	for i := len(s.forks) - 1; i >= 0 && (from < 0 || !p.hurried); i-- {
+		f, before := &s.forks[i], 0.0
+		for at := f; at.parent >= 0; at = &s.forks[at.parent] {
+			before += p.cost(at.via)
 		}
-		for _, exit := range f.exits {
-			if exit < 0 || hurried && f.depth < depth {
+		var seen uint64 // saves work on the first 64 ways
+		for _, way := range s.ways[f.first:f.end] {
+			if way < 0 || seen>>way&1 == 1 {
 				continue
 			}
-			cost := f.cost + p.cost[exit] + p.rest[s.span.edges[exit].to]
-			if cost < least || f.depth > depth && (cost == least || hurried) {
-				from, via, least, depth = i, exit, cost, f.depth
+			seen |= 1 << way
+			cost := before + p.through(f.Span, f.ways[way])
+			if cost < least || cost == least && from == i && way < best {
+				from, best, least = i, way, cost
 			}
 		}
 	}
-	return from, via, least
+	return from, best, least
 }
 
-// hopeFor counts the flow on the way to a fork, one of its edges, and the cheapest way on.
-func (s *search) hopeFor(from int, via int32) {
-	s.hope = append(slices.Grow(s.hope[:0], 4), via)
-	for ; from >= 0 && s.forks[from].parent >= 0; from = s.forks[from].parent {
-		s.hope = append(s.hope, s.forks[from].via)
-	}
-	slices.Reverse(s.hope)
-	for at := s.span.edges[via].to; at != s.span.last(); at = s.span.edges[s.n.prices.best[at]].to {
-		s.hope = append(s.hope, s.n.prices.best[at])
-	}
+// hopeFor counts the flow on the links to a fork, and on the cheapest path by one of its ways.
+func (s *search) hopeFor(from int, way cable) {
 	links := make([]Link, 0, 8)
-	for _, way := range s.hope {
-		links = append(links, s.span.edges[way].link)
+	for at := &s.forks[from]; at.parent >= 0; at = &s.forks[at.parent] {
+		links = append(links, at.via)
 	}
-	s.n.loads.put(s.flow, links)
+	slices.Reverse(links)
+	s.n.loads.put(s.flow, s.n.prices.appendPath(links, s.span, way))
 }
 
 func (s *search) freshPorts() bool {
-	f := fork{parent: -1}
-	if s.n.graph.takesQuestions(s.flow.from.leaf) {
-		f.ports = portsFrom(s.From, min(max(2*s.span.paths, fewestPorts), mostFirstPorts)<<(2*s.round))
-		s.From += events.UDPPort(len(f.ports))
+	count := min(max(2*int(s.span.paths), fewestPorts), mostFirstPorts)
+	if s.hurried() {
+		count = min(count, max(mostFirstPorts/2, int(s.span.paths)/8))
 	}
-	s.round, s.forks = s.round+1, append(s.forks, f)
+	count <<= 2 * s.round
+	if !s.n.Asks(s.flow) {
+		count = 0
+	}
+	first := len(s.ports)
+	s.ports = appendPorts(slices.Grow(s.ports, count+count/2), s.From, count)
+	s.From += events.UDPPort(count)
+	s.round, s.forks = s.round+1, append(s.forks, fork{Span: s.span, parent: -1, first: int32(first), end: int32(len(s.ports))})
 	return true
 }
 
-func portsFrom(first events.UDPPort, count int) []events.UDPPort {
-	ports := make([]events.UDPPort, count)
-	for i := range ports {
-		ports[i] = events.FirstUDPPort | (first + events.UDPPort(i))
+func appendPorts(ports []events.UDPPort, first events.UDPPort, count int) []events.UDPPort {
+	for i := range events.UDPPort(count) {
+		ports = append(ports, events.FirstUDPPort|(first+i))
 	}
 	return ports
 }
 
-// follow takes the ports that leave a fork by an edge, and says whether they have yet to reach the last leaf.
-func (s *search) follow(from int, via int32) bool {
-	f := &s.forks[from]
-	next := fork{parent: from, via: via, node: s.span.edges[via].to, depth: f.depth + 1}
-	next.ports = make([]events.UDPPort, 0, min(len(f.ports), 16))
-	for i, exit := range f.exits {
-		if exit == via {
-			next.ports, f.exits[i] = append(next.ports, f.ports[i]), -1
+// follow takes the ports that leave a fork by one of its ways, and says whether they have yet to reach the last leaf.
+func (s *search) follow(from int, way int16) bool {
+	f := s.forks[from]
+	next := fork{Span: f.after(f.ways[way]), via: f.ways[way].link, parent: int16(from), depth: f.depth + 1}
+	next.first = int32(len(s.ports))
+	most := int32(probe.MostPorts)
+	if next.paths == 1 {
+		most = 1 // the rest of the way only confirms it
+	}
+	for i := f.first; i < f.end; i++ {
+		if s.ways[i] == way && int32(len(s.ports))-next.first < most {
+			s.ports = append(s.ports, s.ports[i])
+		}
+		if s.ways[i] == way {
+			s.ways[i] = -1
 		}
 	}
-	// Where the wiring leaves no choice, the rest of the way only confirms a port.
-	if s.span.unbranched(next.node) && s.n.graph.takesQuestions(s.span.nodes[next.node].sw) {
-		next.ports = next.ports[:1]
-	}
-	next.ports = next.ports[:min(len(next.ports), probe.MostPorts)]
+	next.end = int32(len(s.ports))
 	s.forks = append(s.forks, next)
-	if next.node == s.span.last() {
-		s.found = next.ports[0]
+	if next.arrived() {
+		s.found = s.ports[next.first]
 	}
 	return s.found == 0
 }
 
 func (s *search) hear(exits []Link) {
-	f := &s.forks[len(s.forks)-1]
-	first, ways := s.span.nodes[f.node].first, s.span.ways(f.node)
-	f.exits = make([]int32, len(exits))
-	for i, link := range exits {
-		f.exits[i] = -1
+	f := s.lastFork()
+	s.ways = slices.Grow(s.ways, cap(s.ports)-len(s.ways))
+	for _, link := range exits {
+		way := -1
 		if link == unmeasured {
 			s.unknown = events.NoSample
-		} else if f.node > 0 || s.Uplink == NoLink || s.Uplink == link {
-			if way := wayOf(ways, link); way >= 0 {
-				f.exits[i] = first + int32(way)
-			}
+		} else if f.parent >= 0 || s.Uplink == NoLink || s.Uplink == link {
+			way = f.find(link)
 		}
+		s.ways = append(s.ways, int16(way))
 	}
-}
-
-// wayOf first tries where a link would be if the ways' links had consecutive numbers, as they mostly do.
-func wayOf(ways []edge, link Link) int {
-	if guess := int(link - ways[0].link); guess >= 0 && guess < len(ways) && ways[guess].link == link {
-		return guess
-	}
-	return slices.IndexFunc(ways, func(way edge) bool { return way.link == link })
 }
 
 func (s *search) unanswered(why events.Unplanned) {
-	g, f := &s.n.graph, &s.forks[len(s.forks)-1]
-	sw, ways := s.span.nodes[f.node].sw, s.span.ways(f.node)
+	g, f := &s.n.graph, s.lastFork()
+	sw, ways := f.sw, f.ways
 	table, lacking := g.table(sw, s.flow.Pair)
-	if lacking == events.StaleSample {
-		why = lacking
-	}
 	if f.parent < 0 && lacking == "" {
 		s.listedPorts(table)
 		return
 	}
-	exits := make([]Link, len(f.ports))
+	exits := slices.Repeat([]Link{NoLink}, int(f.end-f.first))
 	switch {
-	case len(ways) > 1 && g.lookUp(sw, table, ways, f.ports, exits):
-		s.hear(exits)
-	case g.forced(s.span, f.node):
-		f.exits, f.bundled = slices.Repeat(s.hope[f.depth:f.depth+1], len(f.ports)), len(ways) > 1
-	case f.parent < 0:
-		s.unknown, s.round = why, rounds
+	case len(ways) > 1 && g.lookUp(sw, table, ways, s.ports[f.first:f.end], exits):
+	case f.parent >= 0 && g.forced(f.Span):
+		exits, f.bundled = slices.Repeat(s.flow.links[f.depth:][:1], len(exits)), len(ways) > 1
 	default:
-		s.unknown = why
+		s.hear(exits)
+		s.unknown = whyUnmeasured(why, lacking)
+		if f.parent < 0 {
+			s.round = rounds
+		}
+		return
 	}
+	s.hear(exits)
 }
 
 // listedPorts takes a round's ports from the first leaf's table: one for each link at first, and at last all.
 func (s *search) listedPorts(table []events.Exit) {
 	bounds := [rounds + 1]int{0, 1, 64, math.MaxInt}
-	f := &s.forks[len(s.forks)-1]
-	f.ports = nil
+	f := s.lastFork()
+	s.ports = s.ports[:f.first]
 	var exits []Link
 	for _, exit := range table {
 		if s.Uplink != NoLink && s.n.graph.links[s.Uplink].Link != exit.Link {
@@ -269,9 +272,10 @@ func (s *search) listedPorts(table []events.Exit) {
 		}
 		link := s.n.graph.link(s.flow.from.leaf, exit.Link)
 		for _, port := range exit.Ports[min(bounds[s.round-1], len(exit.Ports)):min(bounds[s.round], len(exit.Ports))] {
-			f.ports, exits = append(f.ports, port), append(exits, link)
+			s.ports, exits = append(s.ports, port), append(exits, link)
 		}
 	}
+	f.end = int32(len(s.ports))
 	s.hear(exits)
 }
 
@@ -285,8 +289,8 @@ func (s *search) finish() {
 		return
 	}
 	ends := make([]events.LinkEnd, 0, 8)
-	for f := s.forks[len(s.forks)-1]; f.parent >= 0; f = s.forks[f.parent] {
-		end := s.n.End(s.span.edges[f.via].link)
+	for f := s.lastFork(); f.parent >= 0; f = &s.forks[f.parent] {
+		end := s.n.End(f.via)
 		if s.forks[f.parent].bundled {
 			end.Link = events.AnyLink
 		}

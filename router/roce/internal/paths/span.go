@@ -1,56 +1,96 @@
 package paths
 
-import "slices"
+import (
+	"slices"
 
-// A Span is all the shortest paths from one leaf to another.
+	"github.com/fabricctl/fabricctl/projector/ethernet"
+)
+
+// A Span is all the shortest paths from a switch to a leaf. It does not change with the wiring.
 type Span struct {
-	nodes   []node // by their distance from the first leaf
-	edges   []edge // by node
-	paths   int    // how many there are, up to mostPaths
-	uplinks []Link // by which the first leaf's bridge was seen to send ports; nil until it has been asked
-}
-
-type node struct {
-	sw         Switch
-	first, end int32 // its edges
-}
-
-type edge struct {
-	link Link
-	to   int32 // a node
+	ways  []cable // that lead nearer; none at the leaf, or if it cannot be reached
+	to    *destination
+	sw    Switch
+	paths int32 // how many there are, up to mostPaths
 }
 
 const mostPaths = 1 << 20
 
-func newSpan(g *graph, from, to Switch) *Span {
-	s, distances := &Span{nodes: []node{{sw: from}}}, g.distancesTo(to)
-	numbers, paths := make([]int32, len(g.switches)), []int{1}
-	for at := 0; at < len(s.nodes); at++ {
-		near := s.nodes[at].sw
-		s.nodes[at].first = int32(len(s.edges))
-		for _, link := range g.switches[near].live {
-			far := g.links[link].to
-			if distances[far] == 0 || distances[far] != distances[near]-1 || far != to && !g.switches[far].transit {
-				continue
-			}
-			if numbers[far] == 0 {
-				numbers[far], s.nodes, paths = int32(len(s.nodes)), append(s.nodes, node{sw: far}), append(paths, 0)
-			}
-			s.edges = append(s.edges, edge{link, numbers[far]})
-			paths[numbers[far]] = min(mostPaths, paths[numbers[far]]+paths[at])
+// A destination has the spans to one leaf, as far as they have been needed.
+type destination struct {
+	leaf      Switch
+	spans     []Span  // by switch
+	distances []uint8 // by switch: one more than its hops, or 0 if it has no path
+}
+
+func newDestination(g *graph, leaf Switch) *destination {
+	d := &destination{leaf, make([]Span, len(g.switches)), make([]uint8, len(g.switches))}
+	d.distances[leaf] = 1
+	for queue := []Switch{leaf}; len(queue) > 0; queue = queue[1:] {
+		near := queue[0]
+		if !d.leadsOn(g, near) || d.distances[near] >= ethernet.MostHops {
+			continue
 		}
-		s.nodes[at].end = int32(len(s.edges))
+		for _, out := range g.switches[near].live {
+			if d.distances[out.to] == 0 {
+				d.distances[out.to], queue = d.distances[near]+1, append(queue, out.to)
+			}
+		}
 	}
-	s.paths = paths[s.last()]
+	return d
+}
+
+func (d *destination) leadsOn(g *graph, sw Switch) bool {
+	return sw == d.leaf || g.switches[sw].transit
+}
+
+// from returns a switch's span, and makes those of the switches on it.
+func (d *destination) from(g *graph, sw Switch) *Span {
+	s := &d.spans[sw]
+	if s.to != nil {
+		return s
+	}
+	*s = Span{to: d, sw: sw}
+	if sw == d.leaf {
+		s.paths = 1
+	}
+	ways := make([]cable, 0, 64)
+	for _, out := range g.switches[sw].live {
+		if d.distances[sw] > 1 && d.distances[out.to] == d.distances[sw]-1 && d.leadsOn(g, out.to) {
+			ways, s.paths = append(ways, out), min(mostPaths, s.paths+d.from(g, out.to).paths)
+		}
+	}
+	// A switch has the same ways to most leaves.
+	if !slices.Equal(ways, g.switches[sw].lastWays) {
+		g.switches[sw].lastWays = append([]cable(nil), ways...)
+	}
+	s.ways = g.switches[sw].lastWays
 	return s
 }
 
-func (s *Span) last() int32          { return int32(len(s.nodes) - 1) }
-func (s *Span) ways(at int32) []edge { return s.edges[s.nodes[at].first:s.nodes[at].end] }
+func (s *Span) after(way cable) *Span { return &s.to.spans[way.to] }
+func (s *Span) arrived() bool         { return s.sw == s.to.leaf }
 
-// find returns a switch's node, or -1.
-func (s *Span) find(sw Switch) int32 {
-	return int32(slices.IndexFunc(s.nodes, func(n node) bool { return n.sw == sw }))
+// find returns a link's place among the ways, or -1. It first tries whether their numbers are consecutive.
+func (s *Span) find(link Link) int {
+	if len(s.ways) == 0 {
+		return -1
+	}
+	if guess := int(link - s.ways[0].link); guess >= 0 && guess < len(s.ways) && s.ways[guess].link == link {
+		return guess
+	}
+	return slices.IndexFunc(s.ways, func(way cable) bool { return way.link == link })
+}
+
+// allowed returns the ways, or just that of one link.
+func (s *Span) allowed(only Link) []cable {
+	if only == NoLink {
+		return s.ways
+	}
+	if i := s.find(only); i >= 0 {
+		return s.ways[i : i+1]
+	}
+	return nil
 }
 
 // An Uplink is a first link of a span.
@@ -61,30 +101,26 @@ type Uplink struct {
 }
 
 // Uplinks returns the span's first links.
-func (s *Span) Uplinks() (uplinks []Uplink) {
-	down := make([]Switch, len(s.nodes))
-	down[s.last()] = noSwitch
-	for at := s.last() - 1; at > 0; at-- {
-		ways := s.ways(at)
-		down[at] = down[ways[0].to]
-		if ways[0].to == s.last() {
-			down[at] = s.nodes[at].sw
-		} else if slices.ContainsFunc(ways, func(way edge) bool { return down[way.to] != down[at] }) {
-			down[at] = noSwitch
-		}
-	}
-	for _, way := range s.ways(0) {
-		uplinks = append(uplinks, Uplink{way.link, s.nodes[way.to].sw, down[way.to]})
+func (s *Span) Uplinks() []Uplink {
+	uplinks := make([]Uplink, len(s.ways))
+	for i, way := range s.ways {
+		uplinks[i] = Uplink{way.link, way.to, s.after(way).down()}
 	}
 	return uplinks
 }
 
-// unbranched says whether one path alone leads on from a node.
-func (s *Span) unbranched(at int32) bool {
-	for ; at != s.last(); at = s.ways(at)[0].to {
-		if len(s.ways(at)) > 1 {
-			return false
+func (s *Span) down() Switch {
+	if s.arrived() {
+		return noSwitch
+	}
+	if s.ways[0].to == s.to.leaf {
+		return s.sw
+	}
+	down := s.after(s.ways[0]).down()
+	for i := 1; i < len(s.ways) && down != noSwitch; i++ {
+		if s.after(s.ways[i]).down() != down {
+			return noSwitch
 		}
 	}
-	return true
+	return down
 }
