@@ -185,11 +185,15 @@ func (s *roceSite) trial(c *clos, name string, targets []int, spine int, flags .
 	judge("uplink back", 0)
 }
 
-func TestRoCEInNamespaces(t *testing.T) {
+func needNamespaces(t *testing.T) {
 	if os.Geteuid() != 0 && os.Getenv("CI") == "" {
 		fmt.Fprintln(os.Stderr, "SKIPPED: the RoCE test on Linux routers needs root, to make network namespaces")
 		t.SkipNow()
 	}
+}
+
+func TestRoCEInNamespaces(t *testing.T) {
+	needNamespaces(t)
 	c, s := newClos(t), serveRoCE(t)
 	s.bridge(c)
 

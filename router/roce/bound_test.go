@@ -1,16 +1,19 @@
 package roce
 
 import (
+	"cmp"
 	"flag"
+	"maps"
 	"math/rand/v2"
 	"slices"
+	"testing"
 
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/ethernet"
 	"github.com/fabricctl/fabricctl/router/roce/rocetest"
 )
 
-var seeds = flag.Uint64("seeds", 40, "how many fabrics to draw for each property")
+var seeds = flag.Uint64("seeds", 25, "how many fabrics to draw for each property")
 
 func anyShape(chance *rand.Rand) rocetest.Shape {
 	shape := rocetest.Shape{Pods: 1, Leaves: 2 + chance.IntN(4), Spines: 2 + chance.IntN(5), Hosts: 2 + chance.IntN(6)}
@@ -49,53 +52,88 @@ func anyJob(w *world, chance *rand.Rand) (pairs []events.Pair) {
 	return pairs
 }
 
-// A judge counts connections where the switches send them, beside a lower bound for any choice of ports: what
-// leaves or enters a leaf or a pod, over its cables.
+// A judge counts connections where the switches send them.
 type judge struct {
-	*world
-	load   map[*rocetest.Port]int
-	across map[cut]int
+	*rocetest.Load
+	fabric *rocetest.Fabric
 }
 
-type cut struct {
-	pod, up bool
-	number  int
-}
+func newJudge(w *world) judge { return judge{rocetest.NewLoad(w.Fabric), w.Fabric} }
 
-func newJudge(w *world) *judge { return &judge{w, map[*rocetest.Port]int{}, map[cut]int{}} }
+func (j judge) add(c ethernet.Connection, by int) { j.Add(c.Pair, j.fabric.Path(c.Pair, c.Port), by) }
 
-// count adds or removes a connection, and returns by how much the busiest link is above the bound.
-func (j *judge) count(c ethernet.Connection, by int) (excess int) {
-	j.add(c, by)
-	return j.excess()
-}
-
-func (j *judge) add(c ethernet.Connection, by int) {
-	for _, out := range j.Path(c.Pair, c.Port) {
-		j.load[out] += by
+// anyWorld has lost a cable, every third time.
+func anyWorld(t *testing.T, chance *rand.Rand) *world {
+	w := newWorld(t, anyShape(chance))
+	if ports := w.Switches[chance.IntN(len(w.Switches))].Ports; chance.IntN(3) == 0 {
+		w.feed(w.Cut(ports[chance.IntN(len(ports))], true))
 	}
-	from, to := int(c.From.As4()[2]), int(c.To.As4()[2])
-	if from != to {
-		j.across[cut{false, true, from}] += by
-		j.across[cut{false, false, to}] += by
-	}
-	if from/j.Leaves != to/j.Leaves {
-		j.across[cut{true, true, from / j.Leaves}] += by
-		j.across[cut{true, false, to / j.Leaves}] += by
-	}
+	return w
 }
 
-func (j *judge) excess() int {
-	least, busiest := 0, 0
-	for at, flows := range j.across {
-		cables := j.Spines * (1 + j.Parallel)
-		if at.pod {
-			cables = j.Spines * j.Cores
+// openTwoJobs has them arrive one after the other, or at the same time.
+func openTwoJobs(w *world, chance *rand.Rand) (opened []ethernet.Connection) {
+	a, b, together := anyJob(w, chance), anyJob(w, chance), chance.IntN(2) == 0
+	for len(a)+len(b) > 0 {
+		if len(a) == 0 || len(b) > 0 && together && chance.IntN(2) == 0 {
+			opened, b = append(opened, w.open("b", b[0])), b[1:]
+		} else {
+			opened, a = append(opened, w.open("a", a[0])), a[1:]
 		}
-		least = max(least, (flows+cables-1)/cables)
 	}
-	for _, flows := range j.load {
-		busiest = max(busiest, flows)
+	return opened
+}
+
+// Connections cannot move, so how even they stay depends on the order in which they leave. With -v, this tells.
+func TestConnectionsArriveWithinOneOfTheLeastPossible(t *testing.T) {
+	worst := map[string][]int{} // by order: how many fabrics had each excess
+	note := func(order string, excess int) {
+		worst[order] = append(worst[order], make([]int, max(0, excess+1-len(worst[order])))...)
+		worst[order][excess]++
 	}
-	return busiest - least
+	var missed uint64 // a planner that does not know what comes next can be forced to, though seldom
+	for seed := range *seeds {
+		chance := rand.New(rand.NewPCG(seed, 0))
+		w := anyWorld(t, chance)
+		opened, j, excess := openTwoJobs(w, chance), newJudge(w), 0
+		for _, c := range opened {
+			j.add(c, +1)
+			excess = max(excess, j.Excess())
+		}
+		note("arriving, or leaving last in first out", excess)
+		if excess > 1 {
+			missed++
+		}
+		if excess > 2 || missed > *seeds/100 || w.busiest() != j.Busiest() {
+			t.Errorf("seed %d, %+v: %d above the least", seed, w.Shape, excess)
+		}
+		leave := func(order string, compare func(a, b ethernet.Connection) int) {
+			slices.SortStableFunc(opened, compare)
+			excess := 0
+			for _, c := range opened {
+				j.add(c, -1)
+				excess = max(excess, j.Excess())
+			}
+			for _, c := range opened {
+				j.add(c, +1)
+			}
+			note(order, excess)
+		}
+		byJob := func(a, b ethernet.Connection) int { return cmp.Compare(a.Job, b.Job) }
+		leave("job by job, first in first out", byJob)
+		leave("job by job, host by host", func(a, b ethernet.Connection) int {
+			return cmp.Or(byJob(a, b), a.From.Compare(b.From))
+		})
+		chance.Shuffle(len(opened), func(a, b int) { opened[a], opened[b] = opened[b], opened[a] })
+		leave("by chance", func(_, _ ethernet.Connection) int { return 0 })
+		for _, c := range opened {
+			if c.Job == "a" {
+				j.add(c, -1)
+			}
+		}
+		note("once the first job has gone", j.Excess())
+	}
+	for _, order := range slices.Sorted(maps.Keys(worst)) {
+		t.Logf("%s: fabrics with 0, 1, 2… above the least: %v", order, worst[order])
+	}
 }

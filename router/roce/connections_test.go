@@ -114,7 +114,8 @@ func TestDataAndAcknowledgementsAreEachSpread(t *testing.T) {
 	data := newJudge(w)
 	for from := range w.Size() {
 		w.open("ring", w.pair(from, from+2*w.Hosts))
-		if excess := data.count(w.open("ring", w.pair(from, from+w.Hosts)), +1); excess > 0 {
+		data.add(w.open("ring", w.pair(from, from+w.Hosts)), +1)
+		if data.Busiest() > 1 {
 			t.Fatalf("the data of host %d shares a link", from)
 		}
 	}
@@ -212,7 +213,7 @@ func BenchmarkConnections(b *testing.B) {
 					for _, c := range w.planner.connections.all() {
 						j.add(ethernet.Connection{Pair: c.Pair, Port: c.planned.Port}, +1)
 					}
-					b.ReportMetric(float64(j.excess()), "above-least")
+					b.ReportMetric(float64(j.Excess()), "above-least")
 				}
 			})
 		}

@@ -200,7 +200,7 @@ func (l *layout) fixed(c crossing) balance.Flow {
 
 func (l *layout) movable(c crossing, s *steering) balance.Flow {
 	edge := c.edge()
-	if edge.Home != balance.Nowhere && l.network.CoreBound(c.flow) {
+	if edge.Home != balance.Nowhere && c.flow.ViaCore() {
 		return l.fixed(c) // the balance of uplinks knows nothing of cores, and could make its path worse
 	}
 	edge.Allowed = make([]bool, len(l.planes))

@@ -81,7 +81,7 @@ func TestRegisteredFlowsGetTheirShareOnAnyTwoTiers(t *testing.T) {
 func TestRegisteredFlowsAreWithinOneOfTheirShareOnThreeTiers(t *testing.T) {
 	for seed := range *seeds {
 		chance := rand.New(rand.NewPCG(seed, 2))
-		w := newWorld(t, anyShape(chance))
+		w := anyWorld(t, chance)
 		w.feed(&events.Job{Name: "a", Flows: anyJob(w, chance)})
 		w.feed(&events.Job{Name: "b", Flows: anyJob(w, chance)})
 		for _, change := range []events.Body{&events.Ethernet{}, &events.Job{Name: "a"}} {
@@ -103,7 +103,7 @@ func (w *world) excess() int {
 	for flow := range w.log.Ethernet.Flows() {
 		j.add(ethernet.Connection{Pair: flow.Pair, Port: flow.Port}, +1)
 	}
-	return j.excess()
+	return j.Excess()
 }
 
 func TestATableServesForThreeTiers(t *testing.T) {

@@ -10,17 +10,19 @@ import (
 	"strings"
 
 	"github.com/nats-io/nats.go"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/fabricctl/fabricctl/cli/internal/client"
 	"github.com/fabricctl/fabricctl/cli/internal/hosts"
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/events/embedded"
 	bridge "github.com/fabricctl/fabricctl/hwbridge/ethernet"
+	"github.com/fabricctl/fabricctl/projector/ethernet"
 	"github.com/fabricctl/fabricctl/router/roce"
 )
 
-// serveHosts connects the hosts' bridges to a router, until ctx ends.
-func (l *leaderTasks) serveHosts(ctx context.Context, router *roce.Router) error {
+// routeRoCE has a connection of its own for hosts and switches, so that appends do not queue behind them.
+func (l *leaderTasks) routeRoCE(ctx context.Context, state *ethernet.State, seq events.Seq) error {
 	settings := l.keeper.conn.Opts
 	settings.DisconnectedErrCB, settings.ReconnectedCB, settings.RetryOnFailedConnect = nil, nil, true
 	conn, err := settings.Connect()
@@ -28,6 +30,15 @@ func (l *leaderTasks) serveHosts(ctx context.Context, router *roce.Router) error
 		return err
 	}
 	defer conn.Close()
+	router := roce.NewRouter(AskSwitches(conn, l.keeper.fabric), l.logger)
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return router.Serve(ctx, l.keeper.log, state, seq) })
+	group.Go(func() error { return l.serveHosts(ctx, conn, router) })
+	return group.Wait()
+}
+
+// serveHosts connects the hosts' bridges to a router, until ctx ends.
+func (l *leaderTasks) serveHosts(ctx context.Context, conn *nats.Conn, router *roce.Router) error {
 	return hosts.Serve(ctx, hosts.Options{
 		Conn: conn, Log: l.keeper.log.Unshared(), Projection: l.projection, Append: l.writer.Load().request,
 		Report: router.Report, Logger: l.logger,

@@ -21,7 +21,6 @@ import (
 	"github.com/fabricctl/fabricctl/projector/fabric"
 	"github.com/fabricctl/fabricctl/projector/store"
 	"github.com/fabricctl/fabricctl/router"
-	"github.com/fabricctl/fabricctl/router/roce"
 )
 
 // leaderTasks write to the log beside the bridge: they are the routers and the API. On a shared log they run only
@@ -154,9 +153,7 @@ func (l *leaderTasks) route(ctx context.Context, state *projector.State, since e
 	// RoCE has a loop of its own, and the two that heal InfiniBand do not even fold its events.
 	flows, seq := state.Ethernet, state.Seq
 	state.Ethernet = nil
-	ports := roce.NewRouter(AskSwitches(l.keeper.conn, l.keeper.fabric), l.logger)
-	group.Go(func() error { return ports.Serve(ctx, l.keeper.log, flows, seq) })
-	group.Go(func() error { return l.serveHosts(ctx, ports) })
+	group.Go(func() error { return l.routeRoCE(ctx, flows, seq) })
 	if l.settings.mode != RoCEOnly {
 		group.Go(func() error { return router.Serve(ctx, l.keeper.log, state, since, l.logger) })
 	}

@@ -184,6 +184,14 @@ func number(address netip.Addr) uint64 {
 	return uint64(binary.BigEndian.Uint32(bytes[:]))
 }
 
+// NextHops returns the ports by which the switch routes to a leaf.
+func (s *Switch) NextHops(leaf int) (hops []*Port) {
+	for _, exit := range s.routes[leaf] {
+		hops = append(hops, s.Ports[exit-1])
+	}
+	return hops
+}
+
 // Links returns the names of the cables' ends.
 func (s *Switch) Links() []events.Name { return s.names }
 

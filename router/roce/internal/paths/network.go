@@ -191,11 +191,8 @@ func (n *Network) settle(f *Flow, course events.Course, links []Link, generation
 	f.Course, f.generation, f.doubted = course, generation, false
 }
 
-// CoreBound says whether a flow goes above the spines, and no link of its leaves is busier than one there.
-func (n *Network) CoreBound(f *Flow) bool {
-	last := len(f.links) - 1
-	return last > 1 && n.loads.peak(f.links[1:last]) == n.loads.peak(f.links)
-}
+// ViaCore says whether a flow goes above the spines.
+func (f *Flow) ViaCore() bool { return len(f.links) > 2 }
 
 // Improve moves a flow to a path with a less busy bottleneck, if a port can be found for one. Across two tiers it
 // keeps its uplink, and so can only take another of some parallel cables.
@@ -205,7 +202,7 @@ func (n *Network) Improve(f *Flow, seed events.UDPPort, moved func()) {
 	if span == nil || uplink == NoLink || len(span.allowed(uplink)) == 0 {
 		return
 	}
-	if len(f.links) > 2 {
+	if f.ViaCore() {
 		uplink = NoLink
 	} else if int(span.paths) == len(span.ways) {
 		return

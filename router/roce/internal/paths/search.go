@@ -78,6 +78,10 @@ func (s *search) next(q *probe.Question) Switch {
 		return noSwitch
 	}
 	f := s.lastFork()
+	if f.seenOnly && f.parent >= 0 && s.hurried() {
+		s.ways = append(s.ways, make([]int16, f.end-f.first)...)
+		return s.next(q)
+	}
 	*q = probe.Question{Pair: s.flow.Pair, In: s.flow.from.link, Ports: s.ports[f.first:f.end]}
 	if f.parent >= 0 {
 		q.In = s.n.graph.links[f.via].in
@@ -231,6 +235,9 @@ func (s *search) hear(exits []Link) {
 			s.unknown = events.NoSample
 		} else if f.parent >= 0 || s.Uplink == NoLink || s.Uplink == link {
 			way = f.find(link)
+		}
+		if len(f.ways) == 1 {
+			f.seenOnly = way == 0
 		}
 		s.ways = append(s.ways, int16(way))
 	}

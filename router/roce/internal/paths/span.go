@@ -6,12 +6,14 @@ import (
 	"github.com/fabricctl/fabricctl/projector/ethernet"
 )
 
-// A Span is all the shortest paths from a switch to a leaf. It does not change with the wiring.
+// A Span is all the shortest paths from a switch to a leaf. New wiring gets new spans.
 type Span struct {
 	ways  []cable // that lead nearer; none at the leaf, or if it cannot be reached
 	to    *destination
 	sw    Switch
 	paths int32 // how many there are, up to mostPaths
+
+	seenOnly bool // it has one way, and the switch was seen to route by it
 }
 
 const mostPaths = 1 << 20
