@@ -13,7 +13,7 @@ import (
 type jobs struct {
 	network   *paths.Network
 	byName    map[events.Name]*job
-	unsettled bool // a flow that was given back needs steering
+	unsettled bool // a flow needs steering, though the log does not call for it
 }
 
 type job struct {
@@ -72,6 +72,7 @@ func (j *jobs) begin(name events.Name, logged *ethernet.Job) {
 		r.Pair, r.logged, r.job = flow.Pair, flow, added
 		j.network.Join(name, &r.Flow)
 		j.network.Restore(&r.Flow, events.Course{Port: flow.Port, Path: flow.Path, Unknown: flow.Unplanned})
+		j.unsettled = j.unsettled || flow.Uplink.Link != "" && flow.Path == "" // as in older logs
 	}
 	j.byName[name] = added
 }

@@ -238,7 +238,8 @@ func (q *Questions) Tick() {
 // Unresponsive returns the switches that have not answered for some seconds, in order.
 func (q *Questions) Unresponsive() (names []events.Name) {
 	for i := range q.lines {
-		if l := &q.lines[i]; l.unresponsive && q.ticks-l.since >= alarmTicks {
+		l := &q.lines[i]
+		if l.unresponsive && q.ticks-l.since >= alarmTicks && q.graph.takesQuestions(Switch(i)) {
 			names = append(names, q.graph.switches[i].name)
 		}
 	}
