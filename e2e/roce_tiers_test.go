@@ -43,9 +43,9 @@ type linuxFabric struct {
 
 func newLinuxFabric(t *testing.T, shape rocetest.Shape) *linuxFabric {
 	f := &linuxFabric{rocetest.New(shape), map[*rocetest.Switch]*box{}, map[*rocetest.Port]netip.Addr{}}
-	for n, sw := range f.Switches {
-		f.routers[sw] = newRouter(t, 1+n)
-		if strings.HasPrefix(string(sw.Name), "spine") { // so that the tiers hash apart on a kernel without seeds too
+	for _, sw := range f.Switches {
+		f.routers[sw] = newRouter(t, 1)
+		if strings.HasPrefix(string(sw.Name), "spine") { // so that the tiers hash apart, with one seed or none
 			f.routers[sw].set("ipv4/fib_multipath_hash_fields", 0x33)
 		}
 		f.routers[sw].set("ipv4/conf/all/rp_filter", 0)
@@ -56,7 +56,8 @@ func newLinuxFabric(t *testing.T, shape rocetest.Shape) *linuxFabric {
 		for i, port := range sw.Ports {
 			if _, cabled := f.addresses[port]; !cabled {
 				f.addresses[port], f.addresses[port.Peer] = ip(172, 16, n, 2*i), ip(172, 16, n, 2*i+1)
-				f.routers[sw].cable(string(port.Link), f.routers[port.Peer.Of], string(port.Peer.Link), f.addresses[port])
+				far := f.routers[port.Peer.Of]
+				f.routers[sw].cable(string(port.Link), far, string(port.Peer.Link), f.addresses[port])
 			}
 		}
 		if leaf := f.routers[sw]; n < shape.Pods*shape.Leaves {

@@ -21,7 +21,7 @@ type State struct {
 
 	Open      map[events.Name]map[events.ConnectionID]events.Name // by host: the job of each connection
 	Load      map[events.LinkEnd]int                              // connections whose Course has the link
-	Unplanned map[events.Unplanned]int                            // connections, by their Unplanned; all of them are counted
+	Unplanned map[events.Unplanned]int                            // all connections, by their Unplanned
 	OffPlan   OffPlan
 
 	Unresponsive []events.Name // switches whose bridges did not answer the router, in order
@@ -123,6 +123,14 @@ func (s *State) Registered() iter.Seq[*Flow] {
 			}
 		}
 	}
+}
+
+// Connection returns an open connection, or nil.
+func (s *State) Connection(key events.ConnectionKey) *Flow {
+	if job := s.Jobs[s.Open[key.Host][key.ID]]; job != nil {
+		return job.Connections[key]
+	}
+	return nil
 }
 
 // Held returns the port that a flow has in its host's file, or 0.

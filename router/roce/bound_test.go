@@ -37,7 +37,8 @@ func anyJob(w *world, chance *rand.Rand) (pairs []events.Pair) {
 	}
 	for i, from := range hosts {
 		if ring {
-			pairs = append(pairs, slices.Repeat([]events.Pair{w.pair(from, hosts[(i+1)%len(hosts)])}, 1+len(hosts)%4)...)
+			next := w.pair(from, hosts[(i+1)%len(hosts)])
+			pairs = append(pairs, slices.Repeat([]events.Pair{next}, 1+len(hosts)%4)...)
 			continue
 		}
 		for _, to := range hosts {

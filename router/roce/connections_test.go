@@ -41,6 +41,16 @@ func TestPolarisedStagesAreMeasuredAndNotAssumed(t *testing.T) {
 	expect(t, "16 connections on the 4 links that can be reached", w.busiest(), "4")
 }
 
+func TestRailsOnSeparatePlanesAreEachBalanced(t *testing.T) {
+	w := newWorld(t, rocetest.Shape{Pods: 2, Leaves: 2, Hosts: 4, Spines: 4})
+	for from := range w.Size() {
+		w.open("j", w.pair(from, from^4))
+	}
+	expect(t, "busiest link", w.busiest(), "1")
+	across := w.logged(w.open("j", w.pair(0, 8)))
+	expect(t, "from one plane to the other", fmt.Sprint(across.Port, " ", across.Unplanned), "0 no-path")
+}
+
 func TestConnectionsKeepTheirPortsAndOthersArePlannedAroundThem(t *testing.T) {
 	w := newWorld(t, twoTiers(2, 8, 8))
 	opened, uplink := w.openShift("old", 1), w.Switches[0].Ports[0]
@@ -82,7 +92,8 @@ func TestAPortOfItsOwnCountsWhereItLeads(t *testing.T) {
 	late := ethernet.Connection{ID: 101, Job: "j", Pair: own.Pair, Port: own.Port}
 	planned := w.tell(hostOf(own.Pair), ethernet.HostReport{Asks: []ethernet.Connection{late}})[0]
 	w.tell(hostOf(own.Pair), ethernet.HostReport{InUse: []ethernet.Connection{late}})
-	expect(t, "planned and in use", fmt.Sprint(w.logged(late).Port, w.logged(late).InUse.Port), fmt.Sprint(planned, 50000))
+	flow := w.logged(late)
+	expect(t, "planned and in use", fmt.Sprint(flow.Port, flow.InUse.Port), fmt.Sprint(planned, 50000))
 	expect(t, "busiest link", w.busiest(), "2")
 }
 
@@ -161,7 +172,8 @@ func TestAWholeReportMendsWhatTheLogMissed(t *testing.T) {
 	}
 	w.feed(&events.Ethernet{Gone: []events.Name{host}})
 	w.flush()
-	left := []int{len(w.log.Ethernet.Jobs), len(w.log.Ethernet.Load), w.planner.connections.count, w.planner.network.Jobs()}
+	state := w.log.Ethernet
+	left := []int{len(state.Jobs), len(state.Load), w.planner.connections.count, w.planner.network.Jobs()}
 	expect(t, "what is left of a host that is forgotten", left, "[0 0 0 0]")
 }
 
@@ -174,7 +186,8 @@ func TestConnectionsThatAreMalformedOrPastALimitGoAhead(t *testing.T) {
 	expect(t, "malformed", w.tell("h", ethernet.HostReport{Asks: asks}), "[0 0 0]")
 	asks = nil
 	for n := range ethernet.MostJobs + 1 {
-		asks = append(asks, ethernet.Connection{ID: events.ConnectionID(n), Job: events.Name(fmt.Sprint(n)), Pair: w.pair(0, 1)})
+		job := events.Name(fmt.Sprint(n))
+		asks = append(asks, ethernet.Connection{ID: events.ConnectionID(n), Job: job, Pair: w.pair(0, 1)})
 	}
 	ports := w.tell("h", ethernet.HostReport{Asks: asks})
 	if ports[ethernet.MostJobs-1] == 0 || ports[ethernet.MostJobs] != 0 {
@@ -200,7 +213,8 @@ func BenchmarkConnections(b *testing.B) {
 					w.answer()
 					reports := make([]ethernet.HostReport, w.Size())
 					for n := range each * w.Size() {
-						c := ethernet.Connection{ID: events.ConnectionID(n), Job: "j", Pair: w.pair(n/each, chance.IntN(1024))}
+						pair := w.pair(n/each, chance.IntN(w.Size()))
+						c := ethernet.Connection{ID: events.ConnectionID(n), Job: "j", Pair: pair}
 						reports[n/each].Asks = append(reports[n/each].Asks, c)
 					}
 					began := cpuTime()

@@ -161,7 +161,8 @@ func TestNothingIsPlannedOnAGuess(t *testing.T) {
 
 	// Only the spine tells, and the leaf's table is older. So only the flow into that leaf can move.
 	spine := w.Cut(w.Switches[0].Ports[1], true)
-	spine.Switches = slices.DeleteFunc(spine.Switches, func(sw events.EthernetSwitch) bool { return sw.Name != "spine1" })
+	other := func(sw events.EthernetSwitch) bool { return sw.Name != "spine1" }
+	spine.Switches = slices.DeleteFunc(spine.Switches, other)
 	w.feed(spine)
 	check(events.StaleSample, 4, 1)
 	for _, uplink := range w.Switches[0].Ports {

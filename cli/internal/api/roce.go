@@ -122,6 +122,9 @@ func roceEnd(ctx context.Context, s *Service, r EndRequest) (SteerResult, error)
 		if state.Jobs[r.Job] == nil {
 			return nil, noSuchJob(r.Job)
 		}
+		if len(state.Jobs[r.Job].Flows) == 0 {
+			return nil, fmt.Errorf("job %v has only open connections, which end with their processes", r.Job)
+		}
 		return &events.Job{Name: r.Job, User: r.User}, nil
 	})
 }

@@ -109,7 +109,8 @@ func (g *graph) link(from Switch, name events.Name) Link {
 	if !known {
 		link = Link(len(g.links))
 		sw.links[name] = link
-		g.links = append(g.links, linkInfo{LinkEnd: events.LinkEnd{Switch: sw.name, Link: name}, from: from, to: noSwitch})
+		end := events.LinkEnd{Switch: sw.name, Link: name}
+		g.links = append(g.links, linkInfo{LinkEnd: end, from: from, to: noSwitch})
 	}
 	return link
 }
@@ -157,7 +158,8 @@ func (g *graph) table(sw Switch, pair events.Pair) ([]events.Exit, events.Unplan
 }
 
 // lookUp fills in where a table sends some ports, of the ways that lead on, and says whether it lists any of those.
-func (g *graph) lookUp(sw Switch, table []events.Exit, ways []cable, ports []events.UDPPort, exits []Link) (lists bool) {
+func (g *graph) lookUp(sw Switch, table []events.Exit, ways []cable, ports []events.UDPPort, exits []Link) bool {
+	lists := false
 	for i := range exits {
 		exits[i] = unmeasured
 	}

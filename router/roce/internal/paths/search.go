@@ -190,7 +190,8 @@ func (s *search) freshPorts() bool {
 	first := len(s.ports)
 	s.ports = appendPorts(slices.Grow(s.ports, count+count/2), s.From, count)
 	s.From += events.UDPPort(count)
-	s.round, s.forks = s.round+1, append(s.forks, fork{Span: s.span, parent: -1, first: int32(first), end: int32(len(s.ports))})
+	s.round++
+	s.forks = append(s.forks, fork{Span: s.span, parent: -1, first: int32(first), end: int32(len(s.ports))})
 	return true
 }
 
