@@ -125,14 +125,6 @@ func (s *State) Registered() iter.Seq[*Flow] {
 	}
 }
 
-// Connection returns an open connection, or nil.
-func (s *State) Connection(key events.ConnectionKey) *Flow {
-	if job := s.Jobs[s.Open[key.Host][key.ID]]; job != nil {
-		return job.Connections[key]
-	}
-	return nil
-}
-
 // Held returns the port that a flow has in its host's file, or 0.
 func (s *State) Held(flow *Flow) events.UDPPort {
 	if s.Delivered[flow.From] < flow.Changed {
