@@ -10,7 +10,7 @@ run *args:
 test *args:
     e2e/test.sh {{args}}
 
-# Try the manager on Linux's own InfiniBand stack, in QEMU. It takes -rounds N, -run PATTERN and -v.
+# Try the manager on Linux's own InfiniBand stack and soft RoCE, in QEMU. It takes -rounds N, -runs N, -run PATTERN and -v.
 test-kernel *args:
     e2e/kernel/run.sh {{args}}
 
