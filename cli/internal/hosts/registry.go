@@ -43,7 +43,9 @@ type admission struct {
 func newRegistry(s *service) *registry { return &registry{s, make(chan *admission)} }
 
 // admit returns once the log has what it may have of a Hello.
-func (r *registry) admit(ctx context.Context, name events.Name, hello bridge.Hello, bridgeKey bool) (*admission, error) {
+func (r *registry) admit(
+	ctx context.Context, name events.Name, hello bridge.Hello, bridgeKey bool,
+) (*admission, error) {
 	a := &admission{name: name, hello: hello, bridgeKey: bridgeKey, done: make(chan error, 1)}
 	select {
 	case r.hellos <- a:
