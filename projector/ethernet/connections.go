@@ -7,7 +7,7 @@ const (
 	MostFlows       = 250_000   // that are registered, of all jobs together
 	MostConnections = 1_000_000 // that are open
 	MostPerHost     = 65_536    // open connections, and items in each list of a HostReport
-	MostJobs        = 10_000
+	MostJobs        = 10_000    // that are registered, and as many that have connections
 )
 
 // Connection is the sending direction of one queue pair, as its host tells of it.

@@ -16,10 +16,8 @@ type connections struct {
 	network *paths.Network
 	jobs    *jobs
 	byHost  map[events.Name]map[events.ConnectionID]*connection
-	count   int
-
-	changed []*connection
-	closed  []events.ConnectionKey
+	shares  shares
+	backlog
 }
 
 // A connection is load on its planned course until its host tells which port it has.
@@ -36,6 +34,7 @@ type connection struct {
 	waiting   []waiter // for its search
 
 	logged, changed, closed bool
+	loggedPort              events.UDPPort // inUse, as the log has it
 }
 
 // A waiter is one ask of a report.
@@ -58,7 +57,10 @@ func (a *answer) release() {
 }
 
 func newConnections(network *paths.Network, jobs *jobs) *connections {
-	return &connections{network: network, jobs: jobs, byHost: map[events.Name]map[events.ConnectionID]*connection{}}
+	return &connections{
+		network: network, jobs: jobs, byHost: map[events.Name]map[events.ConnectionID]*connection{},
+		shares: shares{byUser: map[string]*share{}}, backlog: backlog{spent: map[events.Name]int{}},
+	}
 }
 
 // restore takes a connection from the log.
@@ -66,7 +68,7 @@ func (cs *connections) restore(flow *ethernet.Flow, course events.Course) {
 	key := flow.Connection
 	c := cs.add(key.Host, ethernet.Connection{ID: key.ID, Job: flow.Job, User: flow.User, Pair: flow.Pair})
 	c.planned, c.unplanned = events.Course{Port: flow.Port, Path: flow.Path}, flow.Unplanned
-	c.inUse, c.logged = flow.InUse.Port, true
+	c.inUse, c.loggedPort, c.logged = flow.InUse.Port, flow.InUse.Port, true
 	cs.network.Restore(&c.Flow, course)
 	if cs.take(c, course.Port) != flow.Takes {
 		cs.touch(c)
@@ -112,11 +114,10 @@ func (cs *connections) find(host events.Name, told ethernet.Connection) (c *conn
 	if c != nil {
 		cs.close(c)
 	}
-	room := cs.count < ethernet.MostConnections && len(cs.byHost[host]) < ethernet.MostPerHost
+	room := cs.shares.allow(told.User, told.Job) && len(cs.byHost[host]) < ethernet.MostPerHost
 	sound := told.From.IsValid() && told.To.IsValid() && told.From.Zone()+told.To.Zone() == "" &&
-		len(told.User) <= longestUser
-	hasJob := cs.network.HasJob(told.Job) || cs.network.Jobs() < ethernet.MostJobs && told.Job.Validate() == nil
-	if !room || !sound || !hasJob {
+		len(told.User) <= longestUser && told.Job.Validate() == nil
+	if !room || !sound {
 		return nil, false
 	}
 	return cs.add(host, told), true
@@ -130,7 +131,7 @@ func (cs *connections) add(host events.Name, told ethernet.Connection) *connecti
 		cs.byHost[host] = map[events.ConnectionID]*connection{}
 	}
 	cs.byHost[host][told.ID] = c
-	cs.count++
+	cs.shares.count(c.user, c.job, +1)
 	return c
 }
 
@@ -221,7 +222,7 @@ func (cs *connections) takeOver() {
 
 // all returns the connections, by host and ID.
 func (cs *connections) all() []*connection {
-	all := make([]*connection, 0, cs.count)
+	all := make([]*connection, 0, cs.shares.all.connections)
 	for _, host := range slices.Sorted(maps.Keys(cs.byHost)) {
 		for _, id := range slices.Sorted(maps.Keys(cs.byHost[host])) {
 			all = append(all, cs.byHost[host][id])
@@ -267,42 +268,10 @@ func (cs *connections) close(c *connection) {
 		delete(cs.byHost, c.key.Host)
 	}
 	c.closed = true
-	cs.count--
+	cs.shares.count(c.user, c.job, -1)
 	if c.logged {
 		cs.closed = append(cs.closed, c.key)
 	}
-}
-
-// touch queues a connection for the log. While that is away, the queue must not grow with those that come and go.
-func (cs *connections) touch(c *connection) {
-	if len(cs.changed) > 2*cs.count+mostPerEvent {
-		cs.changed = slices.DeleteFunc(cs.changed, func(c *connection) bool { return c.closed })
-	}
-	if !c.changed {
-		c.changed, cs.changed = true, append(cs.changed, c)
-	}
-}
-
-// mostPerEvent is how many connections an event tells of.
-const mostPerEvent = 5000
-
-// news returns the next event for the log, or nil if that has all.
-func (cs *connections) news() *events.Connections {
-	news := &events.Connections{}
-	closed := min(len(cs.closed), mostPerEvent)
-	news.Closed, cs.closed = cs.closed[:closed:closed], cs.closed[closed:]
-	for ; len(cs.changed) > 0 && closed+len(news.Open) < mostPerEvent; cs.changed = cs.changed[1:] {
-		c := cs.changed[0]
-		c.changed, cs.changed[0] = false, nil
-		measuring := c.waiting != nil || c.inUse != 0 && c.inUse != c.Course.Port // it is queued again after that
-		if !c.closed && !measuring {
-			c.logged, news.Open = true, append(news.Open, c.record())
-		}
-	}
-	if closed+len(news.Open) == 0 {
-		return nil
-	}
-	return news
 }
 
 func (c *connection) record() events.OpenConnection {

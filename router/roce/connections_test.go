@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/netip"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -158,6 +159,22 @@ func TestAnAbsentBridgeCostsOnlyItsOwnFlows(t *testing.T) {
 	expect(t, "unresponsive", w.log.Ethernet.Unresponsive, "[]")
 }
 
+func TestABridgeThatMissesAQuestionAddsNothingToTheLog(t *testing.T) {
+	w := newWorld(t, twoTiers(2, 2, 2))
+	expect(t, "the log awaits a steering", w.planner.adds(w.steering()), "true")
+	w.shift("j", 1)
+	w.steer()
+	w.absent["leaf0"] = true
+	w.close(w.open("other", w.pair(0, 2)))
+	clear(w.absent)
+	w.wait(1)
+	expect(t, "a steering is due", w.planner.due(), "true")
+	expect(t, "and needed in the log", w.planner.adds(w.steering()), "false")
+	w.absent["leaf0"] = true
+	w.wait(16 * ticksPerSecond)
+	expect(t, "once the bridge has gone for good", w.planner.adds(w.steering()), "true")
+}
+
 func TestAWholeReportMendsWhatTheLogMissed(t *testing.T) {
 	w := newWorld(t, threeTiers)
 	host, pair := hostOf(w.pair(0, 8)), w.pair(0, 8)
@@ -173,27 +190,75 @@ func TestAWholeReportMendsWhatTheLogMissed(t *testing.T) {
 	w.feed(&events.Ethernet{Gone: []events.Name{host}})
 	w.flush()
 	state := w.log.Ethernet
-	left := []int{len(state.Jobs), len(state.Load), w.planner.connections.count, w.planner.network.Jobs()}
+	left := []int{len(state.Jobs), len(state.Load), len(w.planner.connections.shares.byUser), w.planner.network.Jobs()}
 	expect(t, "what is left of a host that is forgotten", left, "[0 0 0 0]")
 }
 
-func TestConnectionsThatAreMalformedOrPastALimitGoAhead(t *testing.T) {
+func TestConnectionsThatAreMalformedGoAhead(t *testing.T) {
 	w := newWorld(t, twoTiers(2, 1, 2))
 	asks := []ethernet.Connection{
 		{ID: 1, Job: "a b", Pair: w.pair(0, 1)}, {ID: 2, Job: "j"},
 		{ID: 3, Job: "j", Pair: w.pair(0, 1), User: strings.Repeat("x", 1000)},
 	}
 	expect(t, "malformed", w.tell("h", ethernet.HostReport{Asks: asks}), "[0 0 0]")
-	asks = nil
-	for n := range ethernet.MostJobs + 1 {
-		job := events.Name(fmt.Sprint(n))
-		asks = append(asks, ethernet.Connection{ID: events.ConnectionID(n), Job: job, Pair: w.pair(0, 1)})
+}
+
+func TestOneUserLeavesJobNamesToOthers(t *testing.T) {
+	w := newWorld(t, twoTiers(2, 1, 2))
+	named := func(user string, jobs int) (steered int) {
+		var asks []ethernet.Connection
+		for n := range events.ConnectionID(jobs) {
+			job := events.Name(fmt.Sprint(user, n))
+			asks = append(asks, ethernet.Connection{ID: n, Job: job, User: user, Pair: w.pair(0, 1)})
+		}
+		ports := w.tell(events.Name(user), ethernet.HostReport{Whole: true, Asks: asks})
+		return len(slices.DeleteFunc(ports, func(port events.UDPPort) bool { return port == 0 }))
 	}
-	ports := w.tell("h", ethernet.HostReport{Asks: asks})
-	if ports[ethernet.MostJobs-1] == 0 || ports[ethernet.MostJobs] != 0 {
-		t.Errorf("the last jobs get %v", ports[ethernet.MostJobs-1:])
-	}
+	expect(t, "the first user's jobs", named("ana", ethernet.MostJobs), "5000")
+	expect(t, "the second's", named("bo", ethernet.MostJobs), "2500")
 	expect(t, "an event's connections", len(w.planner.connections.news().Open), "5000")
+	named("ana", 0)
+	expect(t, "the second's, once the first has gone", named("bo", ethernet.MostJobs), "5000")
+
+	state := ethernet.NewState()
+	for n := range ethernet.MostJobs {
+		state.Jobs[events.Name(fmt.Sprint(n))] = &ethernet.Job{}
+	}
+	request := Request{Job: "j", Ring: "10.0.0.1,10.0.1.1"}
+	_, err := request.Expand(state)
+	expect(t, "registering beside jobs of connections", err, "<nil>")
+	for _, job := range state.Jobs {
+		job.Flows = make([]ethernet.Flow, 1)
+	}
+	_, err = request.Expand(state)
+	expect(t, "beside registered ones", err, "there may be 10000 jobs: end one first")
+}
+
+func TestAHostThatChurnsCannotFillTheLog(t *testing.T) {
+	w := newWorld(t, twoTiers(2, 1, 2))
+	churn := func() (logged int) {
+		report := ethernet.HostReport{Whole: true}
+		for range loggedAtOnce / 8 {
+			w.lastID++
+			c := ethernet.Connection{ID: w.lastID, Job: "j", Pair: w.pair(0, 1), Port: events.FirstUDPPort}
+			report.InUse = append(report.InUse, c)
+		}
+		w.tell("churner", report)
+		for news := w.planner.connections.news(); news != nil; news = w.planner.connections.news() {
+			logged += len(news.Open)
+		}
+		return logged
+	}
+	for range 8 {
+		expect(t, "logged at first", churn(), "4096")
+	}
+	expect(t, "logged after that", churn(), "0")
+	if w.logged(w.open("j", w.pair(1, 0))) == nil {
+		t.Error("another host's connection is not logged")
+	}
+	w.wait(3 * ticksPerSecond)
+	w.flush()
+	expect(t, "logged in 3 s", len(w.log.Ethernet.Open["churner"]), "60")
 }
 
 func cpuTime() time.Duration {

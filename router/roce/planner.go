@@ -52,6 +52,12 @@ func (p *planner) apply(event events.Event) {
 	}
 }
 
+// tick is to be called ticksPerSecond times a second.
+func (p *planner) tick() {
+	p.network.Tick()
+	p.connections.tick()
+}
+
 // outdated says whether refresh has work.
 func (p *planner) outdated() bool { return p.miswired || p.measured != p.network.Generation() }
 
@@ -94,6 +100,11 @@ func (p *planner) steer() *events.Steering {
 		}
 	}
 	return nil
+}
+
+// adds says whether the log needs a steering. A bridge that answers only now and then calls for one each time.
+func (p *planner) adds(s *events.Steering) bool {
+	return len(s.Choices) > 0 || p.state.AwaitsSteering() || !slices.Equal(p.state.Unresponsive, s.Unresponsive)
 }
 
 // portByMix stands in for the kernel's choice, from numbers that stand in for those of two queue pairs.

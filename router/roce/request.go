@@ -39,14 +39,15 @@ func (r Request) Expand(state *ethernet.State) (*events.Job, error) {
 	if r.Connections < 0 {
 		return nil, errors.New("the number of connections cannot be negative")
 	}
-	if len(state.Jobs) >= ethernet.MostJobs && state.Jobs[r.Job] == nil {
+	jobs, room := r.room(state)
+	if jobs <= 0 {
 		return nil, fmt.Errorf("there may be %d jobs: end one first", ethernet.MostJobs)
 	}
 	pairs, err := r.pairs(state)
 	if err != nil {
 		return nil, err
 	}
-	job, room, each := &events.Job{Name: r.Job, User: r.User}, r.room(state), cmp.Or(r.Connections, 1)
+	job, each := &events.Job{Name: r.Job, User: r.User}, cmp.Or(r.Connections, 1)
 	for pair := range pairs {
 		if each > room-len(job.Flows) {
 			return nil, fmt.Errorf("all jobs together may have %d flows, which leaves %d for this one: "+
@@ -60,14 +61,15 @@ func (r Request) Expand(state *ethernet.State) (*events.Job, error) {
 	return job, nil
 }
 
-func (r Request) room(state *ethernet.State) int {
-	room := ethernet.MostFlows
+// room returns what the other registered jobs leave. Connections have limits of their own.
+func (r Request) room(state *ethernet.State) (jobs, flows int) {
+	jobs, flows = ethernet.MostJobs, ethernet.MostFlows
 	for name, job := range state.Jobs {
-		if name != r.Job {
-			room -= len(job.Flows)
+		if name != r.Job && len(job.Flows) > 0 {
+			jobs, flows = jobs-1, flows-len(job.Flows)
 		}
 	}
-	return room
+	return jobs, flows
 }
 
 func (r Request) pairs(state *ethernet.State) (iter.Seq[events.Pair], error) {

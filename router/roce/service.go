@@ -16,7 +16,8 @@ import (
 )
 
 const (
-	tick = 100 * time.Millisecond
+	ticksPerSecond = 10
+	tick           = time.Second / ticksPerSecond
 
 	// A program may wait for a switch's answer, and should still get a port by another switch.
 	questionTimeout = 500 * time.Millisecond
@@ -201,7 +202,7 @@ func (l *loop) ask(sw events.Name, message []byte) {
 
 func (l *loop) tick() {
 	p := l.planner
-	p.network.Tick()
+	p.tick()
 	if l.writing {
 		return
 	}
@@ -224,7 +225,7 @@ func (l *loop) tick() {
 
 func (l *loop) steer() {
 	steering := l.planner.steer()
-	if steering == nil {
+	if steering == nil || !l.planner.adds(steering) {
 		return
 	}
 	for news := l.planner.connections.news(); news != nil; news = l.planner.connections.news() {

@@ -102,7 +102,7 @@ func (w *world) steer() ethernet.Status {
 
 func (w *world) wait(ticks int) {
 	for range ticks {
-		w.planner.network.Tick()
+		w.planner.tick()
 		w.answer()
 	}
 }

@@ -20,6 +20,9 @@ import (
 // MostPorts is how many one message may ask about.
 const MostPorts = 4096
 
+// A link's name goes into the log with each flow that it carries.
+const longestName = 64
+
 var errMalformed = errors.New("the probe is malformed or too large")
 
 // Question asks by which links a switch would send on a pair's packets, for some source ports.
@@ -122,10 +125,14 @@ func (r *Reply) Read(answer []byte, ports int) (otherLinks bool, err error) {
 	if r.names == string(names) {
 		return false, nil
 	}
-	r.names, r.Links = string(names), nil
-	for name := range strings.SplitSeq(strings.TrimSuffix(r.names, " "), " ") {
-		r.Links = append(r.Links, events.Name(name))
+	var links []events.Name
+	for name := range strings.SplitSeq(strings.TrimSuffix(string(names), " "), " ") {
+		if len(name) > longestName {
+			return false, errMalformed
+		}
+		links = append(links, events.Name(name))
 	}
+	r.names, r.Links = string(names), links
 	return true, nil
 }
 

@@ -3,6 +3,7 @@ package probe
 import (
 	"fmt"
 	"net/netip"
+	"slices"
 	"testing"
 
 	"github.com/fabricctl/fabricctl/events"
@@ -47,5 +48,17 @@ func TestAnswersFitTheirQuestionsAndAllElseIsRefused(t *testing.T) {
 	tooMany := Question{pair, "host", make([]events.UDPPort, MostPorts+1)}
 	if _, err := Answer(byParity{}, tooMany.Append(nil)); err == nil {
 		t.Error("a question past the limit is answered")
+	}
+}
+
+func TestALinkWithALongNameIsRefused(t *testing.T) {
+	for length, sound := range map[int]bool{64: true, 65: false} {
+		answer := append([]byte{0, byte(length)}, slices.Repeat([]byte("x"), length)...)
+		var reply Reply
+		for range 2 {
+			if _, err := reply.Read(answer, 0); (err == nil) != sound {
+				t.Errorf("a name of %d bytes: %v", length, err)
+			}
+		}
 	}
 }
