@@ -1,35 +1,14 @@
 package store
 
 import (
-	"encoding/json"
 	"errors"
 	"math"
 	"slices"
 	"time"
 
-	"github.com/cockroachdb/pebble/v2"
-
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/history"
 )
-
-// incident returns one with its harms.
-func (s *store) incident(id events.Seq) (incident history.Incident, err error) {
-	text, err := s.floor(incidentKey, uint64(id))
-	err = errors.Join(err, json.Unmarshal(text, &incident))
-	if err != nil {
-		return incident, err
-	}
-	value, closer, err := s.db.Get(key(spanKey, id))
-	if errors.Is(err, pebble.ErrNotFound) {
-		return incident, nil
-	} else if err != nil {
-		return incident, err
-	}
-	defer closer.Close()
-	incident.Harms, err = span(value).harms()
-	return incident, err
-}
 
 // maxTrapLag is how many events may lie between a trap and the reading that opens its incident.
 const maxTrapLag = 256

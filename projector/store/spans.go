@@ -9,6 +9,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cockroachdb/pebble/v2"
+
 	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/history"
 )
@@ -139,4 +141,22 @@ func (w *spanWriter) write(incident history.Incident, harms []history.Harm) {
 
 func (w *spanWriter) mark(at events.Seq) {
 	w.set(key(spannedKey, uint64(0)), extend(nil, max(at, w.through)), nil)
+}
+
+// incident returns one with its harms.
+func (s *store) incident(id events.Seq) (incident history.Incident, err error) {
+	text, err := s.floor(incidentKey, uint64(id))
+	err = errors.Join(err, json.Unmarshal(text, &incident))
+	if err != nil {
+		return incident, err
+	}
+	value, closer, err := s.db.Get(key(spanKey, id))
+	if errors.Is(err, pebble.ErrNotFound) {
+		return incident, nil
+	} else if err != nil {
+		return incident, err
+	}
+	defer closer.Close()
+	incident.Harms, err = span(value).harms()
+	return incident, err
 }
