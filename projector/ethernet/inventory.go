@@ -22,7 +22,7 @@ type Inventory struct {
 // A Device is a switch in an Inventory.
 type Device struct {
 	*Switch
-	Tier   int          // 1 for a leaf, and 0 if no known host can reach it
+	Tier   int          // 1 for a leaf, and 0 if it leads to no known host
 	Cables []CableState // each with its own end first
 	Rails  []Rail
 }
@@ -70,7 +70,7 @@ func NewInventory(s *State) *Inventory {
 		}
 	}
 	v.Graph = v.GraphOf(func(CableState) bool { return true })
-	for i, level := range fabric.Levels(v.Graph, v.hostCounts(wiring)) {
+	for i, level := range fabric.TreeLevels(v.Graph, v.hostCounts(wiring)) {
 		v.Switches[i].Tier = int(level) + 1
 	}
 	return v

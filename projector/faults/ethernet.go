@@ -119,25 +119,12 @@ func (e ethernetFabric) unevenUplinks() (found []Fault) {
 	name := func(s fabric.Switch) string { return e.Switches[s].Name.String() }
 	for _, short := range t.shortfalls(groups) {
 		device, above := &e.Switches[short.Switch], someOf(short.lacksTo, name)
-		if device.Tier > 1 && slices.ContainsFunc(short.lacksTo, e.isOfOnePod) {
-			continue
-		}
 		fault := short.fault(device.Name.String(), above)
 		fault.Places, fault.Hosts = atDevices(device.Name), e.HostsBelow(device)
 		fault.Variant, fault.Since = fmt.Sprint(short.lacks, above), new(e.troubles[device.Name].Cabled)
 		found = append(found, fault)
 	}
 	return found
-}
-
-// isOfOnePod says whether all of a switch's neighbours lead down to the same hosts. It is then no core, but a leaf
-// whose own hosts are not known.
-func (e ethernetFabric) isOfOnePod(s fabric.Switch) bool {
-	var below [][]string
-	for _, link := range e.Graph.Switches[s].Links {
-		below = append(below, slices.Sorted(slices.Values(e.HostsBelow(&e.Switches[link.To]))))
-	}
-	return len(slices.CompactFunc(below, slices.Equal)) == 1
 }
 
 // unmeasuredSwitches leaves out those that have no choice of links, as the spines of two tiers often have none.

@@ -101,6 +101,7 @@ func (c *clos) do(step string) {
 
 func TestEthernetHasOneFaultForEachCause(t *testing.T) {
 	flaps := strings.Repeat("down:l0:s0 up:l0:s0 ", 10)
+	sharedFlaps := strings.Repeat("down:l2:p0 up:l2:p0 ", 10)
 	for steps, want := range map[string]string{
 		"":                      "",
 		"down:l0:p1 blind:s0":   "",
@@ -126,6 +127,11 @@ func TestEthernetHasOneFaultForEachCause(t *testing.T) {
 		flaps:                "warning link_flapping [l0:s0 s0:l0] [a]",
 		flaps + "down:l0:s0": "warning link_flapping [l0:s0 s0:l0] [a]",
 		flaps + "wait":       "",
+
+		sharedFlaps:                "warning link_flapping [l2:p0] [c d] out",
+		sharedFlaps + "down:l2:p0": "critical link_flapping [l2:p0] [c d] out",
+
+		"forget:c forget:d down:s0:l2": "warning link_down [l2:s0 s0:l2] []",
 
 		"blind:l2":                 "warning switch_unmeasured [l2] [c d]",
 		"mute:l0":                  "warning switch_unmeasured [l0] [a]",

@@ -106,20 +106,24 @@ func (f *Fabric) changed(places []Place) time.Time {
 // withoutEchoesOfFlaps folds into a flapping cable's fault that it is down just now, or has errors. One that is
 // accepted hides nothing.
 func withoutEchoesOfFlaps(found []Fault) []Fault {
+	ends := func(fault Fault) (places [2]Place) { // an Ethernet link to several hosts has only one
+		copy(places[:], fault.Places)
+		return places
+	}
 	flapping := map[[2]Place]*Fault{}
 	for i, fault := range found {
 		if fault.Kind == LinkFlapping && fault.Accepted == nil {
-			a, b := fault.Places[0], fault.Places[1]
+			a, b := ends(fault)[0], ends(fault)[1]
 			flapping[[2]Place{a, b}], flapping[[2]Place{b, a}] = &found[i], &found[i]
 		}
 	}
 	explained := map[string]bool{}
 	for _, fault := range found {
 		follows := fault.Kind == LinkDown || fault.Kind == HostDown || fault.Kind == LinkErrors
-		if !follows || len(fault.Places) != 2 || fault.Accepted != nil {
+		if !follows || len(fault.Places) > 2 || fault.Accepted != nil {
 			continue
 		}
-		if cause := flapping[[2]Place(fault.Places)]; cause != nil {
+		if cause := flapping[ends(fault)]; cause != nil {
 			explained[fault.ID] = true
 			if fault.Severity == Critical {
 				cause.Severity = Critical

@@ -115,7 +115,7 @@ func newTiers(topology *fabric.Topology) tiers {
 			}
 		}
 	}
-	t.levels = fabric.Levels(g, t.hosts)
+	t.levels = fabric.TreeLevels(g, t.hosts)
 	return t
 }
 

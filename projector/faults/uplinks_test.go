@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/projector/cabling"
 	"github.com/fabricctl/fabricctl/projector/fabric"
 	"github.com/fabricctl/fabricctl/projector/faults"
@@ -122,5 +123,39 @@ func TestAnOlderLeafOfNoKnownModelIsNotSlow(t *testing.T) {
 	}
 	if found := told(&formats.Dump{Topology: tree}); found != nil {
 		t.Errorf("found %q", found)
+	}
+}
+
+func TestLeavesWithNoHostsAreNoCores(t *testing.T) {
+	for seed := range uint64(300) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		tree := shapes.Tree3(2+random.IntN(4), 2+random.IntN(3))
+		off := map[events.GUID]bool{}
+		for _, guid := range tree.SwitchGUIDs() {
+			off[guid] = random.Uint64N(4) <= seed%3
+		}
+		for _, node := range tree.Sorted() {
+			if node.IsHost() && off[node.Ports[1].Peer.Node] {
+				unplug(tree, node.Ports[1].PortID)
+			}
+		}
+		if found := told(&formats.Dump{Topology: tree}); found != nil {
+			t.Errorf("seed %d: %q", seed, found)
+		}
+	}
+}
+
+func TestALeafWithNoHostsHidesNoMissingCable(t *testing.T) {
+	tree := shapes.Tree3(2, 3)
+	for _, node := range tree.Sorted() {
+		for _, port := range node.Ports[1:] {
+			name, peer := node.Name(), tree.Name(port.Peer.Node)
+			if node.IsHost() && peer == "leaf0-0" || name == "agg1-0" && peer == "core0-1" {
+				unplug(tree, port.PortID)
+			}
+		}
+	}
+	if got := uneven(faults.Dumped(&formats.Dump{Topology: tree})); got != "agg1-0" {
+		t.Errorf("found %q", got)
 	}
 }
