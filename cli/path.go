@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"net/netip"
 	"slices"
 
 	"github.com/fabricctl/fabricctl/cli/internal/api"
@@ -86,11 +87,18 @@ func withLID(port history.NamedPort, lid events.LID) string {
 	return fmt.Sprintf("%v (LID %d)", port, lid)
 }
 
+func withAddress(host events.Name, address netip.Addr) string {
+	if host == "" {
+		return address.String()
+	}
+	return fmt.Sprintf("%v (%v)", host, address)
+}
+
 func writeRoute(s *sheet, route ethernet.Route) {
 	from, to := route.Hosts()
 	which := fmt.Sprintf("flow %d", route.Flow)
 	if route.Connection.Host != "" {
-		from, to = fmt.Sprintf("%s (%v)", from, route.From), fmt.Sprintf("%s (%v)", to, route.To)
+		from, to = withAddress(route.FromHost, route.From), withAddress(route.ToHost, route.To)
 		which = "a connection"
 	}
 	s.line()

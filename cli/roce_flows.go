@@ -91,7 +91,9 @@ func inUse(flow ethernet.Entry) string {
 	if used.Path != "" {
 		text += " by " + fabric.Printable(string(used.Path))
 	}
-	if used.Unknown != "" {
+	if used.Unknown == events.NoPath {
+		text += ", cut off"
+	} else if used.Unknown != "" {
 		text += ", not measured: " + string(used.Unknown)
 	}
 	return text

@@ -29,11 +29,13 @@ func (e Entry) Hosts() (from, to string) {
 	return cmp.Or(e.FromHost.String(), e.From.String()), cmp.Or(e.ToHost.String(), e.To.String())
 }
 
-// OffPlan says whether the flow is known to use another port than was planned, or its port to lead elsewhere.
+// OffPlan says whether the flow is known to use another port than was planned, or its port to lead elsewhere
+// or nowhere.
 func (e Entry) OffPlan() bool { return isOffPlan(e.Choice) }
 
 func isOffPlan(c events.Choice) bool {
-	return c.Port != 0 && c.InUse.Port != 0 && (c.InUse.Port != c.Port || isRerouted(c))
+	isCutOff := c.InUse.Unknown == events.NoPath && c.Unplanned == ""
+	return c.Port != 0 && c.InUse.Port != 0 && (c.InUse.Port != c.Port || isRerouted(c) || isCutOff)
 }
 
 func isRerouted(c events.Choice) bool {

@@ -165,6 +165,9 @@ func (f *flowPaths) broken() map[events.Pair]bool {
 			judge(flow)
 		}
 	}
+	if len(f.connections) == 0 {
+		return broken
+	}
 	for _, t := range f.connections {
 		followed[t.Pair] = true
 	}

@@ -14,6 +14,7 @@ type JobRun struct {
 	Ended time.Time
 
 	// Fullest is the latest moment, near its end, at which it had the most flows. A job's hosts do not end together.
+	// It is 0 for the present.
 	Fullest events.Seq
 }
 

@@ -35,8 +35,9 @@ func EthernetSwitches(s *projector.State) (list []Switch) {
 
 // EthernetHosts lists each rail of each host.
 func EthernetHosts(s *projector.State) (list []Link) {
-	for _, rail := range projector.EthernetInventory(s).Rails {
-		list = append(list, railLink(s.Ethernet, rail))
+	inventory := projector.EthernetInventory(s)
+	for _, rail := range inventory.Rails {
+		list = append(list, railLink(s.Ethernet, inventory, rail))
 	}
 	return list
 }
@@ -56,17 +57,20 @@ func EthernetLinks(s *projector.State) (list []Link) {
 	slices.SortStableFunc(list, func(a, b Link) int { return strings.Compare(a.String(), b.String()) })
 	for _, rail := range inventory.Rails {
 		if rail.At.Switch != "" {
-			list = append(list, railLink(s.Ethernet, rail))
+			list = append(list, railLink(s.Ethernet, inventory, rail))
 		}
 	}
 	return list
 }
 
-func railLink(s *ethernet.State, rail ethernet.Rail) Link {
+func railLink(s *ethernet.State, inventory *ethernet.Inventory, rail ethernet.Rail) Link {
 	link := Link{NamedPort: NamedPort{Name: rail.Host.String()}, State: StateUnknown, Ethernet: true}
 	link.Address = rail.Address
 	if rail.At.Switch != "" {
 		link.Peer, link.State = namedLink(rail.At), stateOf(rail.Up)
+		if rail.Up && inventory.Device(rail.At.Switch).Isolated() { // a switch that is down reports nothing
+			link.State = StateUnknown
+		}
 	}
 	switch host := s.Hosts[rail.Host]; {
 	case !host.Unheard.IsZero():

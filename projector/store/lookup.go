@@ -105,7 +105,11 @@ func (p *Projection) Job(ctx context.Context, job events.Name, at projector.When
 	if err != nil {
 		return history.JobRun{}, false, err
 	}
-	return p.store.jobRun(job, seq, running)
+	run, found, err := p.store.jobRun(job, seq, running)
+	if running && at == (projector.When{}) { // seq is soon past, and its state would have to be built again
+		run.Fullest = 0
+	}
+	return run, found, err
 }
 
 // An Entry is one entry of a switch's LFT, as it was after an event.

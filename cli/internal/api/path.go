@@ -43,16 +43,13 @@ func path(ctx context.Context, s *Service, r PathRequest) (PathResult, error) {
 		if err != nil {
 			return PathResult{}, err
 		}
-		r.At = lastMomentOf(ctx, r.Job, run)
+		return r.ofJob(ctx, s, lastMomentOf(ctx, r.Job, run))
 	}
 	state, err := s.Projection.At(ctx, r.At)
 	if err != nil {
 		return PathResult{}, err
 	}
 	flows, noFlows := r.onEthernet(state.Ethernet)
-	if r.Job != "" {
-		return PathResult{asOf(state).local(), []history.Path{}, flows}, noFlows
-	}
 	paths, noPaths := r.onInfiniBand(ctx, s, state)
 	if noFlows == nil || noPaths == nil {
 		return PathResult{asOf(state).local(), append([]history.Path{}, paths...), flows}, nil
@@ -122,6 +119,17 @@ func portsOf(ctx context.Context, s *Service, state *projector.State, node strin
 		return nil, missing
 	}
 	return ports, nil
+}
+
+// ofJob copies no state, which has the connections of all other jobs.
+func (r PathRequest) ofJob(ctx context.Context, s *Service, at projector.When) (PathResult, error) {
+	result := PathResult{Paths: []history.Path{}}
+	var noFlows error
+	err := s.Projection.Read(ctx, at, func(state *projector.State) {
+		result.AsOf = asOf(state).local()
+		result.Flows, noFlows = r.onEthernet(state.Ethernet)
+	})
+	return result, cmp.Or(err, noFlows)
 }
 
 func (r PathRequest) onEthernet(state *ethernet.State) ([]ethernet.Route, error) {

@@ -90,9 +90,8 @@ function PathAndMap({ incident, incidents }: { incident?: BriefIncident; inciden
 function inUse({ port, path, in_use: used, connection }: EthernetEntry): string {
   if (!used) return connection ? "not confirmed" : "";
   if (used.port === port && used.path === path) return "as planned";
-  return [`port ${used.port}`, used.path && `by ${used.path}`, used.unknown && "(not measured)"]
-    .filter(Boolean)
-    .join(" ");
+  const note = used.unknown && (used.unknown === "no-path" ? "(cut off)" : "(not measured)");
+  return [`port ${used.port}`, used.path && `by ${used.path}`, note].filter(Boolean).join(" ");
 }
 
 function planned({ port, path, uplink, unplanned }: EthernetEntry): string {
