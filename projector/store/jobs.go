@@ -31,8 +31,8 @@ func (u *unindexed) addJobs(event events.Event, sizes map[events.Name]int) {
 // One dead host can leave the others waiting for ten minutes.
 const jobEndsWithin = 15 * time.Minute
 
-// jobRun reads a job's changes up to an event, after which it was running or not.
-func (s *store) jobRun(job events.Name, seq events.Seq, running bool) (run history.JobRun, found bool, err error) {
+// readJobRun reads a job's changes up to an event, after which it was running or not.
+func readJobRun(s *store, job events.Name, seq events.Seq, running bool) (run history.JobRun, found bool, err error) {
 	found = running
 	run.Fullest = seq
 	ending, most := !found, uint32(0)

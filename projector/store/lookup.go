@@ -105,7 +105,7 @@ func (p *Projection) Job(ctx context.Context, job events.Name, at projector.When
 	if err != nil {
 		return history.JobRun{}, false, err
 	}
-	run, found, err := p.store.jobRun(job, seq, running)
+	run, found, err := readJobRun(p.store, job, seq, running)
 	if running && at == (projector.When{}) { // seq is soon past, and its state would have to be built again
 		run.Fullest = 0
 	}
