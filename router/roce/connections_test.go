@@ -175,6 +175,17 @@ func TestABridgeThatMissesAQuestionAddsNothingToTheLog(t *testing.T) {
 	expect(t, "once the bridge has gone for good", w.planner.adds(w.steering()), "true")
 }
 
+func TestTheNextRouterPlansWhatASwitchDidNotAnswer(t *testing.T) {
+	w := newWorld(t, twoTiers(2, 2, 2))
+	w.absent["leaf0"] = true
+	w.shift("j", 1)
+	expect(t, "unplanned", w.steer().Unplanned, "map[no-answer:2]")
+	clear(w.absent)
+	w.restart()
+	expect(t, "a steering is due", w.planner.due(), "true")
+	expect(t, "unplanned", w.steer().Unplanned, "map[]")
+}
+
 func TestAWholeReportMendsWhatTheLogMissed(t *testing.T) {
 	w := newWorld(t, threeTiers)
 	host, pair := hostOf(w.pair(0, 8)), w.pair(0, 8)

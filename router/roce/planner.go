@@ -30,6 +30,11 @@ func newPlanner(state *ethernet.State, seq events.Seq) *planner {
 	p := &planner{state: state, seq: seq, network: network, jobs: newJobs(network), steered: network.Generation()}
 	p.connections = newConnections(network, p.jobs)
 	p.jobs.follow(state)
+	for _, sw := range state.Switches {
+		if sw.Answers() {
+			p.steered = 0 // the router before may have lacked its answers, and a takeover does not make it report
+		}
+	}
 	loaded := &events.Connections{}
 	for flow := range state.Flows() {
 		if flow.Fixed() {
