@@ -282,20 +282,20 @@ type limit func(least int) int
 
 func withinOne(least int) int { return least + 1 }
 
-// Connections cannot move, so one that leaves out of turn can widen a gap that arrivals had left.
-func withinTwo(least int) int { return least + 2 }
-
 // phase takes steps, and checks the busiest link after each.
 func (s *tiersTrial) phase(name string, allowed limit, steps []*judged) {
 	s.Helper()
-	steered, unsteered, most := 0, 0, 0
-	for i, c := range steps {
+	steered, unsteered, most, missed := 0, 0, 0, 0
+	for _, c := range steps {
 		s.step(c)
 		steered, unsteered = max(steered, s.steered.Excess()), max(unsteered, s.unsteered.Excess())
 		most = max(most, s.steered.Least())
-		if busiest, least := s.steered.Busiest(), s.steered.Least(); busiest > allowed(least) {
-			s.Errorf("%s, step %d: %d on the busiest link, where %d may be possible", name, i, busiest, least)
+		if s.steered.Busiest() > allowed(s.steered.Least()) {
+			missed++
 		}
+	}
+	if missed > 0 {
+		s.Errorf("%s: the busiest link had too many flows after %d steps", name, missed)
 	}
 	s.Logf("%-46s %4d steps, least up to %2d; most above it: steered %d, Linux's ports %d",
 		name, len(steps), most, steered, unsteered)
@@ -310,7 +310,7 @@ func backwards(connections []*judged) []*judged {
 
 func TestRoCEOnThreeTiers(t *testing.T) {
 	needNamespaces(t)
-	shape := rocetest.Shape{Pods: 2, Leaves: 2, Hosts: 3, Spines: 3, Cores: 2}
+	shape := rocetest.Shape{Pods: 2, Leaves: 2, Hosts: 4, Spines: 3, Cores: 2}
 	if *largeTiers {
 		shape = rocetest.Shape{Pods: 4, Leaves: 4, Hosts: 4, Spines: 4, Cores: 3}
 	}
@@ -321,7 +321,7 @@ func TestRoCEOnThreeTiers(t *testing.T) {
 	s.phase("the ring leaves, first in first out", withinOne, ring)
 	ring = s.ring("second")
 	s.phase("another ring arrives", withinOne, ring)
-	s.phase("the all-to-all leaves from under it", withinTwo, backwards(all))
+	s.phase("the all-to-all leaves from under it", withinOne, backwards(all))
 
 	uplink := s.fabric.Switches[0].Ports[1]
 	s.fabric.cut(uplink, true)

@@ -88,7 +88,11 @@ func openTwoJobs(w *world, chance *rand.Rand) (opened []ethernet.Connection) {
 // Connections cannot move, so how even they stay depends on the order in which they leave. With -v, this tells.
 func TestConnectionsArriveWithinOneOfTheLeastPossible(t *testing.T) {
 	worst := map[string][]int{} // by order: how many fabrics had each excess
+	var cut bool
 	note := func(order string, excess int) {
+		if cut {
+			order = "with a cable down, " + order
+		}
 		worst[order] = append(worst[order], make([]int, max(0, excess+1-len(worst[order])))...)
 		worst[order][excess]++
 	}
@@ -96,6 +100,7 @@ func TestConnectionsArriveWithinOneOfTheLeastPossible(t *testing.T) {
 	for seed := range *seeds {
 		chance := rand.New(rand.NewPCG(seed, 0))
 		w := anyWorld(t, chance)
+		cut = len(w.log.Ethernet.Status().Down) > 0
 		opened, j, excess := openTwoJobs(w, chance), newJudge(w), 0
 		for _, c := range opened {
 			j.add(c, +1)
@@ -105,7 +110,7 @@ func TestConnectionsArriveWithinOneOfTheLeastPossible(t *testing.T) {
 		if excess > 1 {
 			missed++
 		}
-		if excess > 2 || missed > *seeds/100 || w.busiest() != j.Busiest() {
+		if excess > 2 || excess > 1 && !cut || missed > *seeds/100 || w.busiest() != j.Busiest() {
 			t.Errorf("seed %d, %+v: %d above the least", seed, w.Shape, excess)
 		}
 		leave := func(order string, compare func(a, b ethernet.Connection) int) {
@@ -133,8 +138,39 @@ func TestConnectionsArriveWithinOneOfTheLeastPossible(t *testing.T) {
 			}
 		}
 		note("once the first job has gone", j.Excess())
+		if j.Excess() > 1 && !cut {
+			t.Errorf("seed %d, %+v: the second job alone is %d above the least", seed, w.Shape, j.Excess())
+		}
 	}
 	for _, order := range slices.Sorted(maps.Keys(worst)) {
 		t.Logf("%s: fabrics with 0, 1, 2… above the least: %v", order, worst[order])
 	}
+}
+
+func TestAnAllToAllArrivesWithinOneOnAWideFabric(t *testing.T) {
+	w := newWorld(t, rocetest.Shape{Pods: 4, Leaves: 4, Hosts: 3, Spines: 4, Cores: 3})
+	j := newJudge(w)
+	for step := 1; step < w.Size(); step++ {
+		for from := range w.Size() {
+			j.add(w.open("all", w.pair(from, from+step)), +1)
+			if excess := j.Excess(); excess > 1 {
+				t.Fatalf("%d above the least at connection %d", excess, w.lastID)
+			}
+		}
+	}
+}
+
+// They connect in turn, so that going round the uplinks would give each just one.
+func TestTheLastHostOfAJobHasAllTheUplinks(t *testing.T) {
+	w := newWorld(t, rocetest.Shape{Pods: 1, Leaves: 5, Hosts: 4, Spines: 4})
+	last := newJudge(w)
+	for to := w.Hosts; to < w.Size(); to++ {
+		for from := range w.Hosts {
+			c := w.open("job", w.pair(from, to))
+			if from == 0 {
+				last.add(c, +1)
+			}
+		}
+	}
+	expect(t, "above the least", last.Excess(), "0")
 }

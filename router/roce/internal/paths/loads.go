@@ -2,6 +2,7 @@ package paths
 
 import (
 	"hash/maphash"
+	"net/netip"
 	"slices"
 
 	"github.com/fabricctl/fabricctl/events"
@@ -9,9 +10,29 @@ import (
 
 // loads counts the flows on each link: all of them, and those that are akin to each other.
 type loads struct {
-	all  []int32 // by link
-	jobs map[events.Name]*jobLoads
+	all       []int32 // by link
+	histogram histogram
+	jobs      map[events.Name]*jobLoads
 }
+
+// A histogram follows the load of the busiest link.
+type histogram struct {
+	atLeast []int32 // how many links have 1, 2… flows or more; its length is that load
+}
+
+// step notes that a link with some load gains or loses one flow.
+func (h *histogram) step(load, by int32) {
+	at := int(min(load, load+by))
+	if at == len(h.atLeast) {
+		h.atLeast = append(h.atLeast, 0)
+	}
+	h.atLeast[at] += by
+	if h.atLeast[at] == 0 {
+		h.atLeast = h.atLeast[:at]
+	}
+}
+
+func (h *histogram) busiest() int32 { return int32(len(h.atLeast)) }
 
 // A leafPair is a first leaf and a last.
 type leafPair struct{ from, to Switch }
@@ -19,8 +40,9 @@ type leafPair struct{ from, to Switch }
 type jobLoads struct {
 	name     events.Name
 	all      counts
+	bySource map[netip.Addr]*tally // on first links only
 	byLeaves map[leafPair]*tally
-	byPair   map[uint64]*tally // by a hash, which is enough for breaking ties
+	byPair   map[uint64]*tally
 }
 
 // counts has a number for every link. It is in pages, since most jobs touch few switches.
@@ -90,11 +112,15 @@ func leaveTally[Key comparable](tallies map[Key]*tally, key Key, t *tally) {
 type kin struct {
 	job          *jobLoads
 	leaves, pair *tally
+	source       *tally // may be nil
 }
 
 var pairSeed = maphash.MakeSeed()
 
-func hashOf(pair events.Pair) uint64 { return maphash.Comparable(pairSeed, pair) }
+// hashOf is enough for telling kin, and quicker to look up than a pair.
+func hashOf(pair events.Pair) uint64 {
+	return maphash.Comparable(pairSeed, [2][16]byte{pair.From.As16(), pair.To.As16()})
+}
 
 // cover makes room for the links up to a number.
 func (l *loads) cover(links int) { l.all = append(l.all, make([]int32, max(0, links-len(l.all)))...) }
@@ -103,13 +129,23 @@ func (l *loads) join(name events.Name, f *Flow) {
 	job := l.jobs[name]
 	if job == nil {
 		job = &jobLoads{name: name, byLeaves: map[leafPair]*tally{}, byPair: map[uint64]*tally{}}
-		l.jobs[name] = job
+		job.bySource, l.jobs[name] = map[netip.Addr]*tally{}, job
 	}
-	f.kin = kin{job, joinTally(job.byLeaves, f.ends()), joinTally(job.byPair, hashOf(f.Pair))}
+	f.kin = kin{job: job, leaves: joinTally(job.byLeaves, f.ends()), pair: joinTally(job.byPair, hashOf(f.Pair))}
+}
+
+// joinSource is for a flow that is on no link. It is apart from join, so that a burst can save the work.
+func (l *loads) joinSource(f *Flow) {
+	if f.source == nil {
+		f.source = joinTally(f.job.bySource, f.From)
+	}
 }
 
 func (l *loads) leave(f *Flow) {
 	l.put(f, nil)
+	if f.source != nil {
+		leaveTally(f.job.bySource, f.From, f.source)
+	}
 	leaveTally(f.job.byLeaves, f.ends(), f.leaves)
 	leaveTally(f.job.byPair, hashOf(f.Pair), f.pair)
 	if len(f.job.byPair) == 0 {
@@ -129,10 +165,14 @@ func (l *loads) put(f *Flow, links []Link) {
 }
 
 func (l *loads) count(f *Flow, by int32) {
-	if f.job == nil {
+	if f.job == nil || len(f.links) == 0 {
 		return
 	}
+	if f.source != nil {
+		f.source.add(f.links[0], by)
+	}
 	for _, link := range f.links {
+		l.histogram.step(l.all[link], by)
 		l.all[link] += by
 		f.job.all.add(link, by)
 		f.leaves.add(link, by)

@@ -3,22 +3,25 @@ package paths
 import (
 	"math"
 	"slices"
+
+	"github.com/fabricctl/fabricctl/projector/ethernet"
 )
 
-// A link's cost rises eightfold with each flow on it, so that a path's busiest link counts most. It is 1 at the load
-// that the best path cannot avoid. Ties go to the link with fewer flows of the same job, of that job between the same
-// leaves, and of the same pair: the rest may carry only acknowledgements, and may leave first.
+// A link's cost rises fourfold with each flow on it, and is 1 at the load that the best path cannot avoid. Flows that
+// are akin cost extra, since they may leave together, or be the only ones that carry data. So each job is nearly even
+// by itself, and so are its flows from one address, of one pair, and between two leaves.
 const (
-	costPerJob    = 1.0 / 32
-	costPerLeaves = 1.0 / 64
-	costPerPair   = 1.0 / 64
+	costPerJob    = 3
+	costPerSource = 1 // on the first link
+	costPerPair   = 0.5
+	costPerLeaves = 0.25
 
 	mostExcess = 64
 )
 
 var costOfExcess = func() (costs [2*mostExcess + 1]float64) {
 	for i := range costs {
-		costs[i] = math.Ldexp(1, 3*(i-mostExcess))
+		costs[i] = math.Ldexp(1, 2*(i-mostExcess))
 	}
 	return costs
 }()
@@ -30,9 +33,10 @@ type prices struct {
 	notes []note // by switch
 
 	job         counts
-	extra       []float64 // by link, for the flow's leaves and pair
+	extra       []float64 // by link, for the flow's source, pair and leaves
 	extras      []Link    // where that is not 0
 	unavoidable int32
+	tolerated   int32 // a link with more flows costs more than any kin
 	hurried     bool
 	turn        uint // picks the ways that are looked at in a hurry
 }
@@ -71,21 +75,30 @@ func (p *prices) leastPeak(span *Span, ways []cable) int32 {
 	return least
 }
 
-// weigh sets the prices for a flow. In a hurry, they come from a few of the paths.
-func (p *prices) weigh(f *Flow, span *Span, ways []cable, hurried bool) {
+// weigh sets the prices for a flow that is on no link. In a hurry, they come from a few of the paths.
+func (p *prices) weigh(f *Flow, span *Span, ways []cable, movable, hurried bool) {
 	p.job, p.hurried = f.job.all, hurried
 	p.turn++
 	if hurried {
-		const margin = 2 // one path may be busier than the best, and ties must not outweigh loads
+		const margin = 2 // one path may be busier than the best, and kin must not outweigh loads
 		p.unavoidable = p.somePeak(span, ways) - margin
 	} else {
 		p.unavoidable = p.bottleneck(span, ways)
+	}
+	// To avoid its kin, a flow that cannot move may take a link with one flow more, if the fabric has a busier one.
+	p.tolerated = p.unavoidable
+	if !movable && p.unavoidable+1 < p.loads.histogram.busiest() {
+		p.tolerated++
 	}
 	p.newRound(span)
 	for _, link := range p.extras {
 		p.extra[link] = 0
 	}
 	p.extra, p.extras = resize(p.extra, len(p.loads.all)), p.extras[:0]
+	if !hurried && !movable {
+		p.loads.joinSource(f)
+		p.addExtra(f.source, costPerSource)
+	}
 	p.addExtra(f.leaves, costPerLeaves)
 	p.addExtra(f.pair, costPerPair)
 }
@@ -110,8 +123,12 @@ func (p *prices) addExtra(t *tally, cost float64) {
 }
 
 func (p *prices) cost(link Link) float64 {
-	excess := min(max(p.loads.all[link]-p.unavoidable, -mostExcess), mostExcess)
-	return costOfExcess[excess+mostExcess] + costPerJob*float64(p.job.of(link)) + p.extra[link]
+	load := p.loads.all[link]
+	cost := costOfExcess[min(max(load-p.unavoidable, -mostExcess), mostExcess)+mostExcess]
+	if load > p.tolerated {
+		cost *= cost * ethernet.MostConnections
+	}
+	return cost + costPerJob*float64(p.job.of(link)) + p.extra[link]
 }
 
 // through returns the cost of the cheapest path that begins with one of a span's ways.

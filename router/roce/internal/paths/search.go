@@ -14,6 +14,7 @@ const (
 	rounds         = 3
 	fewestPorts    = 8
 	mostFirstPorts = 64
+	usualPorts     = mostFirstPorts / 2
 
 	// A search makes do with the ports that it has once it is this long, this old, or one of so many.
 	mostForks   = 96
@@ -25,7 +26,7 @@ const (
 type Wish struct {
 	Uplink Link           // the only first link to take, or NoLink
 	From   events.UDPPort // the first port to try
-	Urgent bool           // a program waits
+	Urgent bool           // a program waits, and will keep the port
 }
 
 // A search is best-first. Each fork is a switch that was asked about some ports, which all came the same way. It goes
@@ -46,10 +47,16 @@ type search struct {
 	forks []fork
 	ports []events.UDPPort // of all forks, one after another
 	ways  []int16          // for each, its way on from the fork, or -1 if that leads nowhere or has been followed
-	room  [5]fork          // enough for a first attempt on three tiers
 
 	found   events.UDPPort
 	unknown events.Unplanned // why it may have failed
+
+	// Enough for a first attempt on three tiers.
+	room struct {
+		forks [5]fork
+		ports [usualPorts * 3 / 2]events.UDPPort
+		ways  [usualPorts * 3 / 2]int16
+	}
 }
 
 type fork struct {
@@ -125,7 +132,7 @@ func (s *search) begin() bool {
 		}
 		return false
 	}
-	s.forks = s.room[:0]
+	s.forks, s.ports, s.ways = s.room.forks[:0], s.room.ports[:0], s.room.ways[:0]
 	s.freshPorts()
 	if !s.Urgent { // an urgent one saves this work, since its first answer comes soon
 		best, _ := s.weigh().cheapest(s.span, uplinks)
@@ -141,7 +148,7 @@ func (s *search) hurried() bool {
 
 func (s *search) weigh() *prices {
 	s.n.loads.put(s.flow, nil)
-	s.n.prices.weigh(s.flow, s.span, s.span.allowed(s.Uplink), s.hurried())
+	s.n.prices.weigh(s.flow, s.span, s.span.allowed(s.Uplink), !s.Urgent, s.hurried())
 	return &s.n.prices
 }
 
@@ -181,7 +188,9 @@ func (s *search) hopeFor(from int, way cable) {
 func (s *search) freshPorts() bool {
 	count := min(max(2*int(s.span.paths), fewestPorts), mostFirstPorts)
 	if s.hurried() {
-		count = min(count, max(mostFirstPorts/2, int(s.span.paths)/8))
+		count = min(count, max(usualPorts, int(s.span.paths)/8))
+	} else if s.Urgent {
+		count = max(count, usualPorts) // ties then go the same way whatever the hash, which leaves fewer gaps
 	}
 	count <<= 2 * s.round
 	if !s.n.Asks(s.flow) {
