@@ -39,9 +39,6 @@ func (n *Network) Generation() int { return n.graph.generation }
 // Jobs returns how many have flows.
 func (n *Network) Jobs() int { return len(n.loads.jobs) }
 
-// HasJob says whether a job has flows.
-func (n *Network) HasJob(job events.Name) bool { return n.loads.jobs[job] != nil }
-
 // End returns a link's name.
 func (n *Network) End(link Link) events.LinkEnd { return n.graph.links[link].LinkEnd }
 

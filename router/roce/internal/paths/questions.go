@@ -56,6 +56,7 @@ type line struct {
 
 	unresponsive bool
 	since        int // the tick at which it became so
+	trialEnds    int // it has answered only a ping since; a failure before this tick is part of the same outage
 	reply        probe.Reply
 	links        []Link // by exit
 }
@@ -180,6 +181,10 @@ func (q *Questions) Answered(name events.Name, answer []byte) {
 	if l.unresponsive {
 		q.graph.generation++
 		l.unresponsive, q.graph.switches[sw].changed = false, q.graph.generation
+		l.trialEnds = q.ticks + retryTicks
+	}
+	if l.ports > 0 {
+		l.trialEnds = 0
 	}
 	q.list(sw)
 	exits := l.reply.Exits
@@ -209,9 +214,10 @@ func (q *Questions) linksOf(l *line, exits []probe.Exit) []Link {
 }
 
 func (q *Questions) giveUp(l *line, sent []*task) {
-	if !l.unresponsive {
-		l.unresponsive, l.since = true, q.ticks
+	if !l.unresponsive && q.ticks >= l.trialEnds {
+		l.since = q.ticks
 	}
+	l.unresponsive = true
 	waiting := slices.Concat(sent, l.urgent, l.background)
 	l.urgent, l.background = nil, nil
 	for _, t := range waiting {
@@ -235,11 +241,22 @@ func (q *Questions) Tick() {
 	}
 }
 
+// outage returns for how many ticks the switch has failed, or 0 if that is over.
+func (l *line) outage(now int) int {
+	switch {
+	case l.unresponsive:
+		return now - l.since
+	case now < l.trialEnds:
+		return l.trialEnds - retryTicks - l.since
+	}
+	return 0
+}
+
 // Unresponsive returns the switches that have not answered for some seconds, in order.
 func (q *Questions) Unresponsive() (names []events.Name) {
 	for i := range q.lines {
 		l := &q.lines[i]
-		if l.unresponsive && q.ticks-l.since >= alarmTicks && q.graph.takesQuestions(Switch(i)) {
+		if l.outage(q.ticks) >= alarmTicks && q.graph.takesQuestions(Switch(i)) {
 			names = append(names, q.graph.switches[i].name)
 		}
 	}
