@@ -14,7 +14,7 @@ import (
 )
 
 // SnapshotVersion changes whenever State or the fold does, so that older snapshots are thrown away.
-const SnapshotVersion = 9
+const SnapshotVersion = 10
 
 // A snapshot holds LFTs packed, one switch at a time, since all together they can be 160 MB. Gob keeps a whole value
 // in memory, so the nodes and the LFTs come first, in pieces, which decoding adds to the same maps.
