@@ -34,6 +34,7 @@ type signIn struct {
 	// Hosts sign in one at a time under mu, so that thousands of them take one processor at most.
 	mu      sync.Mutex
 	listed  os.FileInfo            // of the list that hosts was read from, or nil
+	unread  bool                   // that list could not be read
 	hosts   map[string]events.Name // by public key
 	clients map[string][]uint64    // the latest connections of each host's key
 }
@@ -63,7 +64,7 @@ func (s *signIn) attach(to *server.Server) {
 			case <-time.After(keyPollInterval):
 			}
 			s.mu.Lock()
-			s.readKeys()
+			s.readKeys(s.unread) // a revocation must not be lost to a lack of descriptors
 			s.mu.Unlock()
 		}
 	}()
@@ -81,7 +82,7 @@ func (s *signIn) Check(client server.ClientAuthentication) bool {
 func (s *signIn) checkHost(client server.ClientAuthentication) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.readKeys()
+	s.readKeys(false)
 	key := client.GetOpts().Nkey
 	host, known := s.hosts[key]
 	if !known {
@@ -142,16 +143,19 @@ func (s *signIn) disconnect(key string, keep int) {
 	}
 }
 
-// readKeys reads the list of the hosts' keys if it has changed. One that cannot be read changes nothing.
-func (s *signIn) readKeys() {
+// readKeys reads the list of the hosts' keys if it has changed, or again. One that cannot be read changes nothing.
+func (s *signIn) readKeys(again bool) {
 	now, _ := os.Stat(s.dir.HostKeys().list())
-	if sameVersion(s.listed, now) {
+	changed := !sameVersion(s.listed, now)
+	if !changed && !again {
 		return
 	}
-	s.listed = now
 	keys, err := s.dir.HostKeys().read()
-	if err != nil {
-		s.log.Error("the hosts' keys stay as they were", "why", err)
+	s.listed, s.unread = now, err != nil
+	if s.unread {
+		if changed {
+			s.log.Error("the hosts' keys stay as they were", "why", err)
+		}
 		return
 	}
 	s.hosts = make(map[string]events.Name, len(keys))

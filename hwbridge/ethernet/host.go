@@ -43,7 +43,7 @@ type HostOptions struct {
 type Host struct {
 	*Connections
 	options HostOptions
-	session uint64
+	session session
 
 	found     []netip.Addr // as of the latest Hello
 	addresses []netip.Addr // that the server took for the host's
@@ -57,7 +57,7 @@ type Host struct {
 // NewHost returns a bridge that takes calls at once, and tells the server of them when it runs.
 func NewHost(options HostOptions) *Host {
 	return &Host{
-		Connections: newConnections(), options: options, session: rand.Uint64() | 1,
+		Connections: newConnections(), options: options, session: session{id: rand.Uint64() | 1},
 		finds: rate.Sometimes{Interval: findInterval}, warnings: rate.Sometimes{Interval: time.Minute},
 	}
 }
@@ -117,7 +117,7 @@ func (h *Host) converse(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	c := newConversation(ctx, link, h.session)
+	c := newConversation(ctx, link, &h.session)
 	defer c.close()
 	if err := c.subscribe(); err != nil {
 		return err

@@ -28,11 +28,16 @@ type HostLink struct {
 	From, To string
 }
 
+// A session is one run of a bridge.
+type session struct {
+	id     uint64
+	number uint64 // of its latest request
+}
+
 // A conversation is the requests and answers on one link.
 type conversation struct {
 	HostLink
-	session  uint64
-	number   uint64
+	*session
 	inbox    chan HostAnswer
 	called   chan struct{} // the server wants a request
 	written  bool          // the next request says so
@@ -42,9 +47,8 @@ type conversation struct {
 	end      context.CancelCauseFunc
 }
 
-func newConversation(ctx context.Context, link HostLink, session uint64) *conversation {
-	c := &conversation{HostLink: link, session: session, inbox: make(chan HostAnswer), called: make(chan struct{}, 1)}
-	c.number = uint64(time.Now().UnixMicro()) // so that a late answer on the former link fits no request on this one
+func newConversation(ctx context.Context, link HostLink, s *session) *conversation {
+	c := &conversation{HostLink: link, session: s, inbox: make(chan HostAnswer), called: make(chan struct{}, 1)}
 	c.ctx, c.end = context.WithCancelCause(ctx)
 	link.Conn.SetClosedHandler(func(*nats.Conn) { c.end(fmt.Errorf("%w: the connection was closed", ErrAway)) })
 	return c
@@ -76,7 +80,7 @@ func (c *conversation) receive(message *nats.Msg) {
 		c.end(fmt.Errorf("%w: %w", ErrAway, nats.ErrNoResponders))
 		return
 	}
-	if json.Unmarshal(message.Data, &answer) != nil || answer.Session != c.session {
+	if json.Unmarshal(message.Data, &answer) != nil || answer.Session != c.id {
 		return
 	}
 	switch {
@@ -95,13 +99,13 @@ func (c *conversation) receive(message *nats.Msg) {
 // request returns the answer to a request that the server has taken.
 func (c *conversation) request(r HostRequest) (HostAnswer, error) {
 	c.number++
-	r.Session, r.Number, r.Written, c.written = c.session, c.number, c.written, false
-	text, err := json.Marshal(r)
+	r.Session, r.Number, r.Written, c.written = c.id, c.number, c.written, false
+	packed, err := r.MarshalBinary()
 	if err != nil {
 		return HostAnswer{}, err
 	}
 	sent := time.Now()
-	if err := c.Conn.PublishRequest(c.From, c.To, text); err != nil {
+	if err := c.Conn.PublishRequest(c.From, c.To, packed); err != nil {
 		return HostAnswer{}, fmt.Errorf("%w: %w", ErrAway, err)
 	}
 	answer, err := c.await()

@@ -21,15 +21,15 @@ const (
 // A HostRequest goes from a host's bridge to the server. The bridge sends the next when it has the answer.
 // One with nothing to say is a heartbeat.
 type HostRequest struct {
-	Session uint64 `json:"session"` // drawn when the bridge starts
-	Number  uint64 `json:"number"`  // rising, from 1
+	Session uint64 // drawn when the bridge starts
+	Number  uint64 // counts the session's requests from 1, over all its links
 
-	Hello   *Hello                `json:"hello,omitempty"` // InUse begins the host's whole set
-	More    bool                  `json:"more,omitzero"`   // the next request goes on with that
-	Asks    ConnectionList        `json:"asks,omitempty"`
-	InUse   ConnectionList        `json:"in_use,omitempty"`
-	Closed  []events.ConnectionID `json:"closed,omitempty"`
-	Written bool                  `json:"written,omitzero"` // the ports file has the flows that were sent last
+	Hello   *Hello // InUse begins the host's whole set
+	More    bool   // the next request goes on with that
+	Asks    []ethernet.Connection
+	InUse   []ethernet.Connection
+	Closed  []events.ConnectionID
+	Written bool // the ports file has the flows that were sent last
 }
 
 // Hello says what a host is.

@@ -1,34 +1,49 @@
 package ethernet
 
 import (
-	"encoding/base64"
+	"bytes"
 	"net/netip"
-	"slices"
+	"reflect"
 	"testing"
 
 	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/projector/ethernet"
 )
 
-func FuzzConnectionList(f *testing.F) {
+func FuzzHostRequest(f *testing.F) {
 	four := events.Pair{From: netip.MustParseAddr("10.0.0.1"), To: netip.MustParseAddr("10.0.1.1")}
 	six := events.Pair{From: netip.MustParseAddr("fd00::1"), To: netip.MustParseAddr("fd00::2")}
-	sample := ConnectionList{{ID: 1 << 63, Job: "a", User: "me", Pair: four, Port: 65535}, {ID: 2, Job: "b", Pair: six}}
-	text, _ := sample.MarshalText()
-	var read ConnectionList
-	if err := read.UnmarshalText(text); err != nil || !slices.Equal(read, sample) {
+	sample := HostRequest{
+		Session: 1 << 63, Number: 2, Hello: &Hello{Found: []netip.Addr{six.From}, File: true}, More: true,
+		InUse:  []ethernet.Connection{{ID: 1 << 63, Job: "a", User: "me", Pair: four, Port: 65535}},
+		Asks:   []ethernet.Connection{{ID: 2, Job: "b", Pair: six}, {ID: 3, Job: "b", Pair: four}},
+		Closed: []events.ConnectionID{4, 5, 6},
+	}
+	packed, _ := sample.MarshalBinary()
+	var read HostRequest
+	if err := read.UnmarshalBinary(packed); err != nil || !reflect.DeepEqual(read, sample) {
 		f.Fatalf("%v comes back as %v: %v", sample, read, err)
 	}
-	packed, _ := base64.StdEncoding.DecodeString(string(text))
+	for _, r := range []HostRequest{
+		{Closed: make([]events.ConnectionID, MostPerRequest+1)},
+		{Hello: &Hello{Found: make([]netip.Addr, longestHello)}},
+	} {
+		if long, _ := r.MarshalBinary(); read.UnmarshalBinary(long) == nil {
+			f.Fatalf("a request of %d bytes is read", len(long))
+		}
+	}
 	for n := range packed {
 		f.Add(packed[:n+1])
 	}
 	f.Fuzz(func(t *testing.T, packed []byte) {
-		var first, second ConnectionList
-		if first.UnmarshalText(base64.StdEncoding.AppendEncode(nil, packed)) != nil {
+		var first, second HostRequest
+		if first.UnmarshalBinary(packed) != nil {
 			return
 		}
-		text, _ := first.MarshalText()
-		if err := second.UnmarshalText(text); err != nil || !slices.Equal(first, second) {
+		once, _ := first.MarshalBinary()
+		err := second.UnmarshalBinary(once)
+		twice, _ := second.MarshalBinary()
+		if err != nil || !bytes.Equal(once, twice) {
 			t.Errorf("%v comes back as %v: %v", first, second, err)
 		}
 	})

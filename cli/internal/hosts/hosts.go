@@ -7,7 +7,6 @@ import (
 	"context"
 	"encoding/json"
 	"log/slog"
-	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -56,7 +55,6 @@ type service struct {
 	Options
 	registry *registry
 	files    *files
-	decoders chan struct{} // leaves processors to the SA and to repairs, however many hosts speak at once
 	workers  sync.WaitGroup
 	count    atomic.Int64 // of the hosts
 
@@ -89,7 +87,6 @@ type host struct {
 func Serve(ctx context.Context, options Options) error {
 	options.Timeout = cmp.Or(options.Timeout, Timeout)
 	s := &service{Options: options, hosts: map[events.Name]*host{}}
-	s.decoders = make(chan struct{}, max(1, runtime.GOMAXPROCS(0)/2))
 	s.registry, s.files = newRegistry(s), newFiles(s)
 	group, ctx := errgroup.WithContext(ctx)
 	defer s.stop()
@@ -158,10 +155,8 @@ func (s *service) work(ctx context.Context, h *host) {
 			continue
 		}
 		var r bridge.HostRequest
-		s.decoders <- struct{}{}
-		err := json.Unmarshal(message.Data, &r)
-		<-s.decoders
-		if err == nil && r.Session != 0 && r.Number != 0 {
+		err := r.UnmarshalBinary(message.Data)
+		if err == nil && r.Session != 0 && !h.session.hasPassed(r) {
 			bridgeKey := message.Subject == embedded.FromBridgeKeySubject(s.Log.Fabric(), h.name)
 			s.respond(ctx, h, r, bridgeKey)
 		}

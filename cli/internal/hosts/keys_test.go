@@ -4,8 +4,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"net/netip"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -22,14 +24,15 @@ import (
 // A speaker has a host's key, and none of the bridge's checks.
 type speaker struct {
 	*nats.Conn
-	name    events.Name
-	answers *nats.Subscription
+	name            events.Name
+	answers         *nats.Subscription
+	session, number uint64
 }
 
 func (s *site) speaker(name events.Name, n byte) *speaker {
 	conn := must(s.dial(s.key(name)))
 	s.Cleanup(conn.Close)
-	k := &speaker{conn, name, must(conn.SubscribeSync(embedded.ToHostSubject(fabric, name)))}
+	k := &speaker{conn, name, must(conn.SubscribeSync(embedded.ToHostSubject(fabric, name))), rand.Uint64() | 1, 0}
 	s.until("the server listens", func() bool {
 		hello := bridge.HostRequest{Hello: &bridge.Hello{Addresses: []netip.Addr{address(n)}}}
 		_, err := k.request(hello, k.answers.Subject)
@@ -38,10 +41,15 @@ func (s *site) speaker(name events.Name, n byte) *speaker {
 	return k
 }
 
-func (k *speaker) request(r bridge.HostRequest, replyTo string) (answer bridge.HostAnswer, _ error) {
-	r.Session, r.Number = 1, 1
+func (k *speaker) send(r bridge.HostRequest, number uint64, replyTo string) {
+	r.Session, r.Number = k.session, number
 	subject := embedded.FromHostSubject(fabric, k.name)
-	k.PublishMsg(&nats.Msg{Subject: subject, Reply: replyTo, Data: must(json.Marshal(r))})
+	k.PublishMsg(&nats.Msg{Subject: subject, Reply: replyTo, Data: must(r.MarshalBinary())})
+}
+
+func (k *speaker) request(r bridge.HostRequest, replyTo string) (answer bridge.HostAnswer, _ error) {
+	k.number++
+	k.send(r, k.number, replyTo)
 	message, err := k.answers.NextMsg(time.Minute)
 	if err != nil {
 		return answer, err
@@ -100,7 +108,7 @@ func TestOnlyAHostsOwnSoundConnectionsAreRegistered(t *testing.T) {
 	s := newSite(t, 0)
 	s.host("gpu2", 2)
 	k := s.speaker("gpu1", 1)
-	for _, junk := range []string{"", "{", "[]", `{"session":1,"number":1,"asks":7}`} {
+	for _, junk := range []string{"", "{", strings.Repeat("\xff", 100)} {
 		k.Publish(embedded.FromHostSubject(fabric, "gpu1"), []byte(junk))
 	}
 	bad := []ethernet.Connection{connection(2, 2), connection(3, 1), connection(4, 1), connection(5, 1), {ID: 6}}
@@ -145,18 +153,65 @@ func TestAHostIsHeldToItsLimits(t *testing.T) {
 	if answer := must(other.request(r, "")); answer.Why != "" {
 		t.Errorf("after a job has ended: %s", answer.Why)
 	}
-	for _, r := range []bridge.HostRequest{
-		{Closed: make([]events.ConnectionID, bridge.MostPerRequest+1)},
-		{Hello: &bridge.Hello{Found: make([]netip.Addr, bridge.MostAddresses+1)}},
-	} {
-		if answer := must(k.request(r, "")); answer.Verdict != bridge.Refused {
-			t.Errorf("too large a request gets %+v", answer)
-		}
+	r = bridge.HostRequest{Hello: &bridge.Hello{Found: make([]netip.Addr, bridge.MostAddresses+1)}}
+	if answer := must(k.request(r, "")); answer.Verdict != bridge.Refused {
+		t.Errorf("too many addresses get %+v", answer)
 	}
 	for range 4 {
 		t.Cleanup(must(s.dial(s.key("gpu1"))).Close)
 	}
 	s.until("its oldest connection is closed", k.IsClosed)
+}
+
+func TestAHostThatSendsTooMuchIsHeardLate(t *testing.T) {
+	s, began := newSite(t, 0), time.Now()
+	k := s.speaker("gpu1", 1)
+	long := connection(1, 1)
+	long.User = strings.Repeat("u", 255) // so that it is left out, and costs the test little
+	r := bridge.HostRequest{InUse: slices.Repeat([]ethernet.Connection{long}, 64)}
+	charged := helloCharge
+	for size := len(must(r.MarshalBinary())); charged < sendBurst+sendRate; charged += size {
+		must(k.request(r, ""))
+	}
+	if took := time.Since(began); took < time.Second {
+		t.Errorf("%d bytes were taken in %v", charged, took)
+	}
+}
+
+func TestRequestsThatComeLateOrSkipOneChangeNothing(t *testing.T) {
+	s := newSite(t, 0)
+	k := s.speaker("gpu1", 1)
+	hello := &bridge.Hello{Addresses: []netip.Addr{address(1)}}
+	with := func(id events.ConnectionID) []ethernet.Connection { return []ethernet.Connection{connection(id, 1)} }
+	k.number += 2 // these two were on links that the bridge gave up
+	must(k.request(bridge.HostRequest{Hello: hello, InUse: with(3)}, ""))
+	for i, late := range []bridge.HostRequest{{Asks: with(1)}, {Hello: hello, InUse: with(2)}} {
+		k.send(late, k.number-1-uint64(i), "")
+		if _, err := k.answers.NextMsg(100 * time.Millisecond); err == nil {
+			t.Errorf("%+v is answered", late)
+		}
+	}
+	if answer := must(k.request(bridge.HostRequest{InUse: with(4)}, "")); answer.Verdict != bridge.Taken {
+		t.Errorf("the next request gets %+v", answer)
+	}
+	k.number++
+	if answer := must(k.request(bridge.HostRequest{InUse: with(5)}, "")); answer.Verdict != bridge.Unknown {
+		t.Errorf("a request after a lost one gets %+v", answer)
+	}
+	s.untilHas("gpu1", 3, 4)
+}
+
+func TestARevocationCountsOnceTheListCanBeRead(t *testing.T) {
+	s := newSite(t, 0)
+	k, list := s.speaker("gpu1", 1), string(s.dir.HostKeys())+".json"
+	os.WriteFile(list, []byte("{?"), 0o600)
+	unreadable := must(os.Stat(list))
+	must(s.dial(nats.Nkey(k.Opts.Nkey, k.Opts.SignatureCB))).Close() // the server reads the list, and keeps its keys
+	repaired := must(os.OpenFile(list, os.O_WRONLY, 0))
+	repaired.WriteString("{}")
+	repaired.Close()
+	os.Chtimes(list, time.Time{}, unreadable.ModTime()) // as if only the reading had failed
+	s.until("it is disconnected", k.IsClosed)
 }
 
 func TestAKeyCountsOnlyWithItsSeedAndUntilItIsRevoked(t *testing.T) {

@@ -19,11 +19,22 @@ const mostJobs = 256
 // A session is what one bridge has told since its Hello.
 type session struct {
 	id        uint64
+	number    uint64 // of the latest request that was taken
 	addresses []netip.Addr
 	open      map[events.ConnectionID]events.Name // the job of each
 	jobs      map[events.Name]int                 // their connections
 	gathering bool                                // its whole set is still arriving
 	gathered  []ethernet.Connection
+}
+
+// hasPassed says whether a later request was taken. A link that the bridge has given up may still deliver its last.
+func (s *session) hasPassed(r bridge.HostRequest) bool {
+	return s != nil && s.id == r.Session && r.Number <= s.number
+}
+
+// expects says whether a request is the very next, and so a change to the set that the session has.
+func (s *session) expects(r bridge.HostRequest) bool {
+	return s != nil && s.id == r.Session && r.Number == s.number+1
 }
 
 func verdict(v bridge.Verdict, why error) bridge.HostAnswer {
@@ -35,16 +46,15 @@ func (s *service) take(ctx context.Context, h *host, r bridge.HostRequest, bridg
 	switch {
 	case r.Session == h.former:
 		return bridge.HostAnswer{Verdict: bridge.Replaced}
-	case max(len(r.Asks), len(r.InUse), len(r.Closed)) > bridge.MostPerRequest:
-		return verdict(bridge.Refused, fmt.Errorf("a request may have %d connections", bridge.MostPerRequest))
 	case r.Hello != nil:
 		answer = s.greet(ctx, h, r, bridgeKey)
-	case h.session == nil || h.session.id != r.Session || h.stale.Load():
+	case !h.session.expects(r) || h.stale.Load():
 		answer.Verdict = bridge.Unknown
 	}
 	if answer.Verdict != bridge.Taken {
 		return answer
 	}
+	h.session.number = r.Number
 	report, asked, leftOut := h.session.check(r)
 	answer.Ports = make([]events.UDPPort, len(r.Asks))
 	if leftOut != nil {
