@@ -2,6 +2,7 @@ package hosts
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"maps"
 	"net/netip"
@@ -148,6 +149,9 @@ func (s *site) bridge(key nats.Option, options bridge.HostOptions) *bridge.Host 
 	options.Logger = quiet
 	options.Dial = func() (bridge.HostLink, error) {
 		conn, err := s.dial(key)
+		if err != nil && !errors.Is(err, nats.ErrAuthorization) {
+			err = errors.Join(bridge.ErrAway, err)
+		}
 		from, to := embedded.FromHostSubject(fabric, options.Name), embedded.ToHostSubject(fabric, options.Name)
 		return bridge.HostLink{Conn: conn, From: from, To: to}, err
 	}
