@@ -146,12 +146,21 @@ func TestAHostIsHeldToItsLimits(t *testing.T) {
 		r.InUse[id].Job = events.Name(fmt.Sprint(id))
 	}
 	must(other.request(r, ""))
-	if n := len(s.has("gpu2")); n != mostJobs {
-		t.Errorf("it has %d jobs", n)
+	if n := len(s.has("gpu2")); n != mostJobs/2 {
+		t.Errorf("one user has %d jobs", n)
 	}
 	r.Closed, r.InUse = []events.ConnectionID{0}, r.InUse[mostJobs:]
 	if answer := must(other.request(r, "")); answer.Why != "" {
 		t.Errorf("after a job has ended: %s", answer.Why)
+	}
+	r.Closed, r.InUse = nil, nil
+	for id := range events.ConnectionID(mostJobs) {
+		r.InUse = append(r.InUse, connection(1000+id, 2))
+		r.InUse[id].User = fmt.Sprint("user", id)
+	}
+	must(other.request(r, ""))
+	if n := len(s.has("gpu2")); n != mostJobs {
+		t.Errorf("with other users it has %d jobs", n)
 	}
 	r = bridge.HostRequest{Hello: &bridge.Hello{Found: make([]netip.Addr, bridge.MostAddresses+1)}}
 	if answer := must(k.request(r, "")); answer.Verdict != bridge.Refused {

@@ -13,17 +13,24 @@ import (
 	"github.com/fabricctl/fabricctl/projector/ethernet"
 )
 
-// mostJobs keeps one host from using up the fabric's.
+// mostJobs keeps one host from using up the fabric's. Users name jobs freely, so each gets another only while they
+// have fewer than are free.
 const mostJobs = 256
+
+type userJob struct {
+	user string
+	job  events.Name
+}
 
 // A session is what one bridge has told since its Hello.
 type session struct {
 	id        uint64
 	number    uint64 // of the latest request that was taken
 	addresses []netip.Addr
-	open      map[events.ConnectionID]events.Name // the job of each
-	jobs      map[events.Name]int                 // their connections
-	gathering bool                                // its whole set is still arriving
+	open      map[events.ConnectionID]userJob
+	jobs      map[userJob]int // their connections
+	users     map[string]int  // their jobs
+	gathering bool            // its whole set is still arriving
 	gathered  []ethernet.Connection
 }
 
@@ -90,7 +97,8 @@ func (s *service) greet(ctx context.Context, h *host, r bridge.HostRequest, brid
 		s.send(h.name, bridge.HostAnswer{Session: h.former, Verdict: bridge.Replaced})
 	}
 	h.session = &session{id: r.Session, addresses: admitted.addresses, gathering: true}
-	h.session.open, h.session.jobs = map[events.ConnectionID]events.Name{}, map[events.Name]int{}
+	h.session.open, h.session.jobs = map[events.ConnectionID]userJob{}, map[userJob]int{}
+	h.session.users = map[string]int{}
 	h.stale.Store(false)
 	h.file.Store(nil)
 	if r.Hello.File {
@@ -136,12 +144,24 @@ func (s *session) check(r bridge.HostRequest) (report ethernet.HostReport, asked
 
 func (s *session) close(id events.ConnectionID) (wasOpen bool) {
 	job, wasOpen := s.open[id]
-	delete(s.open, id)
-	s.jobs[job]--
-	if s.jobs[job] <= 0 {
-		delete(s.jobs, job)
+	if !wasOpen {
+		return false
 	}
-	return wasOpen
+	delete(s.open, id)
+	if release(s.jobs, job) {
+		release(s.users, job.user)
+	}
+	return true
+}
+
+// release takes one from a count, and says whether that was the last.
+func release[Key comparable](counts map[Key]int, key Key) bool {
+	counts[key]--
+	if counts[key] > 0 {
+		return false
+	}
+	delete(counts, key)
+	return true
 }
 
 func (s *session) admit(c ethernet.Connection) error {
@@ -154,11 +174,15 @@ func (s *session) admit(c ethernet.Connection) error {
 	if _, open := s.open[c.ID]; !open && len(s.open) >= bridge.MostConnections {
 		return fmt.Errorf("a host may have %d connections", bridge.MostConnections)
 	}
-	if s.jobs[c.Job] == 0 && len(s.jobs) >= mostJobs {
-		return fmt.Errorf("a host may have connections in %d jobs", mostJobs)
+	job := userJob{c.User, c.Job}
+	if s.jobs[job] == 0 && s.users[c.User] >= mostJobs-len(s.jobs) {
+		return fmt.Errorf("user %q has their share of the %d jobs that a host may have", c.User, mostJobs)
 	}
 	s.close(c.ID)
-	s.open[c.ID] = c.Job
-	s.jobs[c.Job]++
+	if s.jobs[job] == 0 {
+		s.users[c.User]++
+	}
+	s.open[c.ID] = job
+	s.jobs[job]++
 	return nil
 }
