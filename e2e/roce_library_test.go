@@ -389,14 +389,16 @@ func answerAsks(listener net.Listener, delay time.Duration, spoil func(answer []
 func TestLibraryStopsAskingASlowBridge(t *testing.T) {
 	t.Parallel()
 	socket := ownSocket(t)
-	asks := answerAsks(listenAs(t, socket, os.Getuid()), 760*time.Millisecond, slices.Clone)
+	listener := listenAs(t, socket, os.Getuid())
+	roomForThreads := func(fd uintptr) { syscall.Listen(int(fd), 16) }
+	succeed(t, must(listener.(*net.UnixListener).SyscallConn()).Control(roomForThreads))
+	asks := answerAsks(listener, 300*time.Millisecond, slices.Clone)
 	job := startVerbsJob(t, socket, "job", "dlvsym")
-	for n := range 4 {
-		job.do(fmt.Sprint("connect ", n))
-	}
-	job.expect("connect 4", 0)
-	if asks.Load() > 4 {
-		t.Errorf("it asked %d times", asks.Load())
+	job.do("threads") // four, which would ask over 200 times
+	job.expect("connect 0", 0)
+	// Ten seconds allow each thread 33 asks, or all of them together if their waits were added up.
+	if n := asks.Load(); n < 55 || n > 160 {
+		t.Errorf("it asked %d times", n)
 	}
 }
 

@@ -36,10 +36,10 @@ enum { MAGIC = 0x31436f52, MAX_CONNECTIONS = 8192, OVERFLOW_UID = 65534 };
 
 /* In milliseconds. */
 enum {
-	WAIT = 1000,	   /* for one answer */
-	SLOW = 100,	   /* an answer that takes longer counts towards... */
-	SLOW_TOTAL = 3000, /* ...this much in the time of one pause */
-	PAUSE = 60000,	   /* without asking, after either ran out */
+	WAIT = 1000,	    /* for one answer */
+	SLOW = 100,	    /* an answer that takes longer counts towards... */
+	SLOW_TOTAL = 10000, /* ...this much in the time of one pause */
+	PAUSE = 60000,	    /* without asking, after either ran out */
 };
 
 struct record {
@@ -83,7 +83,7 @@ static struct {
 } process;
 
 _Atomic uint64_t last_serial;
-static int64_t paused_until, slow_since, slow_total;
+static int64_t paused_until, slow_since, slow_total, counted_until;
 static sigset_t callers_signals;
 static THREAD_LOCAL unsigned lock_depth;
 
@@ -312,7 +312,10 @@ static void count_wait(int64_t start, int64_t end, bool got_label)
 		slow_since = start;
 		slow_total = 0;
 	}
-	slow_total += end - start;
+	if (end > counted_until) { /* threads that wait side by side lose that time once */
+		slow_total += end - (start > counted_until ? start : counted_until);
+		counted_until = end;
+	}
 	if (slow_total > SLOW_TOTAL || (!got_label && end - start > WAIT / 2))
 		paused_until = end + PAUSE;
 	unlock();
