@@ -23,7 +23,7 @@ import (
 
 // routeRoCE has a connection of its own for hosts and switches, so that appends do not queue behind them.
 func (l *leaderTasks) routeRoCE(ctx context.Context, state *ethernet.State, seq events.Seq) error {
-	settings := l.keeper.conn.Opts
+	settings := l.keeper.dialled
 	settings.DisconnectedErrCB, settings.ReconnectedCB, settings.RetryOnFailedConnect = nil, nil, true
 	conn, err := settings.Connect()
 	if err != nil {

@@ -31,6 +31,7 @@ type logKeeper struct {
 	disk     *embedded.Disk
 	embedded *embedded.Server // nil if the log is on other NATS servers
 	conn     *nats.Conn
+	dialled  nats.Options // conn's at first, for a second connection; later others change them under its lock
 	url      string
 	log      *stream.Log
 	finding  atomic.Pointer[string] // of the latest periodic check, if it failed
@@ -53,6 +54,7 @@ func startLogKeeper(
 	if err != nil {
 		return nil, errors.Join(err, k.disk.Close())
 	}
+	k.dialled = k.conn.Opts
 	return k, nil
 }
 
