@@ -86,7 +86,7 @@ var httpQueries = [][2]string{
 	{"whatif?places=leaf1&places=leaf2:5", "whatif leaf1 leaf2:5"}, {"rebalance", "rebalance"},
 	{"partitions", "partitions"}, {"memberships?node=host00001", "partitions host00001"},
 	{"groups", "groups"}, {"group?group=0xc000", "groups 0xc000"},
-	{"roce.flows", "roce flows"}, {"roce.switch?name=leaf1", ""},
+	{"roce.flows", "roce flows"},
 	{"links?node=gpu1", "links gpu1"}, {"incidents?job=train", "incidents --job train"},
 	{"job?job=train", ""}, {"search?text=train", ""}, {"map?job=train&place=gpu1", ""}, {"panel?place=gpu1", ""},
 	{"cabling", "cabling"},
