@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/hwbridge/mad"
 	"github.com/fabricctl/fabricctl/projector/fabric"
 )
 
@@ -138,10 +139,21 @@ func requireOneMaster(w *world) {
 			w.fail("the manager at %s is down: %t, master: %t, and holds the lease: %t",
 				m.at, m.isDown(), m.isMaster(), m.lease.held)
 		}
+		if awaitsHandover(w, m) {
+			w.fail("the manager at %s has the higher priority, and still stands by", m.at)
+		}
 	}
 	if w.router.State().Topology.Origin != w.leader().at {
 		w.fail("the log does not have the master at %s", w.leader().at)
 	}
+}
+
+// awaitsHandover may hold for a whole sweep interval with nothing happening, if traps are lost. After `handover`,
+// the higher priority does not ask for the fabric back.
+func awaitsHandover(w *world, m *manager) bool {
+	outranks := m.priority > w.leader().priority && m.bridge.Gauges.Role() == mad.Standby
+	isHandover := func(event events.Event) bool { return event.Kind == events.KindHandover }
+	return outranks && reachesLeader(w, m) && !slices.ContainsFunc(w.log, isHandover)
 }
 
 func reachesLeader(w *world, m *manager) bool {
