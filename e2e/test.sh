@@ -16,7 +16,7 @@ if [[ $(go env CGO_ENABLED) != 1 && -z ${CI-} ]]; then
   race=()
 fi
 if ((EUID != 0)); then # go test hides what a package that passes says
-  echo "not root, so the RoCE test in network namespaces is SKIPPED" >&2
+  echo "not root, so the RoCE tests in network namespaces are SKIPPED" >&2
 fi
 # The cache cannot see that e2e depends on the binary that it builds.
 go test "${race[@]}" -count 1 -timeout 18m "$@" ./...
