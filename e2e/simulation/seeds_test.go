@@ -131,6 +131,7 @@ func requireRecovery(w *world, random *rand.Rand) {
 	w.trace("all devices are mended")
 	for _, m := range w.managers() {
 		clear(m.wire.triggers)
+		m.wire.hearsStandby = w.second != nil
 	}
 	w.devices.SetConditions(func(c *sim.Conditions) { c.Loss, c.Lateness, c.Repeats = 0, 0, 0 })
 	w.crashChance, w.hostsAsk = 0, false

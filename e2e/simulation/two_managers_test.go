@@ -148,7 +148,7 @@ func requireOneMaster(w *world) {
 	}
 }
 
-// awaitsHandover may hold for a whole sweep interval with nothing happening, if traps are lost. After `handover`,
+// awaitsHandover may hold for a whole sweep interval with nothing happening, if a trap was lost. After `handover`,
 // the higher priority does not ask for the fabric back.
 func awaitsHandover(w *world, m *manager) bool {
 	outranks := m.priority > w.leader().priority && m.bridge.Gauges.Role() == mad.Standby

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/fabricctl/fabricctl/events"
 	"github.com/fabricctl/fabricctl/hwbridge/election"
 	"github.com/fabricctl/fabricctl/hwbridge/mad"
 	"github.com/fabricctl/fabricctl/hwbridge/sim"
@@ -19,10 +20,11 @@ type wire struct {
 	sa     *saWatch // or nil
 	onSend func()   // or nil
 
-	loseTraps bool
-	triggers  map[int]func() // what happens when that many SMPs have been sent
-	alarms    []func() bool  // called before each wait, until they say that they are done
-	injected  []mad.Packet
+	loseTraps    bool
+	hearsStandby bool           // then trap 144 still comes, by which a standby asks again and again for a handover
+	triggers     map[int]func() // what happens when that many SMPs have been sent
+	alarms       []func() bool  // called before each wait, until they say that they are done
+	injected     []mad.Packet
 
 	oversleeps bool // if the next wait is an idle one, as only the first of a step can be
 
@@ -87,8 +89,15 @@ func (w *wire) Receive(packet *mad.Packet, wait time.Duration) (bool, error) {
 		if came && w.sa != nil {
 			w.sa.received(packet)
 		}
-		if !came || !w.loseTraps || packet.Method() != mad.Trap {
+		if !came || !w.loses(packet) {
 			return came, err
 		}
 	}
+}
+
+func (w *wire) loses(packet *mad.Packet) bool {
+	if !w.loseTraps || packet.Method() != mad.Trap {
+		return false
+	}
+	return !w.hearsStandby || mad.DecodeNotice(packet.Data()).Number != events.TrapLocalChange
 }
