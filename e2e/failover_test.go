@@ -55,6 +55,10 @@ func TestTwoManagersOnACluster(t *testing.T) {
 	s.server = a
 	s.await(s.verified)
 
+	must(log.Writer(t.Context(), events.ByBridge)) // as a manager that takes the lease and ends
+	must(a.Await("stepping down"))
+	s.await(s.verified)
+
 	leader := must(cluster.Leader(events.DefaultFabric))
 	s.injectFault("the log's leader is killed", leader.Kill, first)
 	s.check(leader.Start())

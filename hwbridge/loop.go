@@ -138,6 +138,9 @@ func (b *Bridge) takeRequest() (err error) {
 // manage takes turns with the router: publish a change, wait for the plan, apply a wave, sweep again. Then each
 // thing that can wait for a repair has a short turn.
 func (b *Bridge) manage() error {
+	if err := b.log.CheckLease(); err != nil {
+		return err
+	}
 	if err := b.applyWave(&b.State.Plan); err != nil {
 		return err
 	}

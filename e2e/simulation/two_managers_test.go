@@ -139,6 +139,9 @@ func requireOneMaster(w *world) {
 			w.fail("the manager at %s is down: %t, master: %t, and holds the lease: %t",
 				m.at, m.isDown(), m.isMaster(), m.lease.held)
 		}
+		if leads && m.lease.fenced {
+			w.fail("the master at %s has lost the lease, and does not know", m.at)
+		}
 		if awaitsHandover(w, m) {
 			w.fail("the manager at %s has the higher priority, and still stands by", m.at)
 		}
@@ -176,9 +179,11 @@ func (l *lease) Begin(context.Context) (events.Seq, error) {
 	if l.fenced {
 		w.has("a change of master")
 	}
-	l.held, l.fenced, l.other.lease.fenced = true, false, true
+	l.held, l.fenced = true, false
+	_, err := l.own.Append(w.now, 0, &events.Claim{})
+	l.other.lease.fenced = true
 	w.restartRouter()
-	return events.Seq(len(w.log)), nil
+	return events.Seq(len(w.log)), err
 }
 
 func (l *lease) LastHeard(events.GUID) time.Time {
@@ -239,5 +244,40 @@ func TestANewMasterReadsAgainWhatTheLastWroteDuringItsDiscovery(t *testing.T) {
 	}
 	if !w.second.isMaster() {
 		t.Error("the second manager has not taken over")
+	}
+}
+
+// The second manager reads the first's port before that has IsSM, and hears no trap. It says "discovering", and is
+// master by the time that the first acts on it. So the first takes the lease from a master. It ends before it writes.
+func TestAMasterNoticesThatItHasLostTheLease(t *testing.T) {
+	s := newStory(t, "")
+	s.do("fabric", nil)
+	w, slow := s.w, s.w.devices.Node(s.node("host00003").Node)
+	addSecondManager(w, s.node("host00005"), 1)
+	defer endSecondManager(w, nil)
+	w.stop(time.Hour)
+	w.rest(time.Second)
+	w.second.wire.loseTraps = true
+	w.second.stop(2 * time.Second)
+	w.rest(time.Second)
+	slow.SetDelay(20 * time.Millisecond)
+	for sent := w.second.wire.sent; w.second.wire.sent == sent; {
+		w.sleep(w.now.Add(time.Millisecond))
+	}
+	slow.SetDelay(0)
+	w.start()
+	onSend := w.wire.onSend
+	w.wire.onSend = func() {
+		onSend()
+		if w.lease.held && w.second.isMaster() {
+			w.crashFor(time.Hour)
+		}
+	}
+	w.rest(time.Second)
+	if !w.isDown() {
+		t.Fatal("the managers have not both been master")
+	}
+	if !w.second.isMaster() || w.second.lease.fenced {
+		t.Errorf("the second manager is master: %t, and fenced: %t", w.second.isMaster(), w.second.lease.fenced)
 	}
 }

@@ -40,9 +40,10 @@ type Client struct {
 	// Async has calls to the log run on a goroutine of their own. Without it a test that owns the clock owns all.
 	Async bool
 
-	requests []events.Event // of operators, for the bridge
-	leased   bool
-	origin   events.PortID // our own port, while we hold the lease
+	requests     []events.Event // of operators, for the bridge
+	lastByBridge events.Seq     // the latest event of any bridge
+	leased       bool
+	origin       events.PortID // our own port, while we hold the lease
 
 	blocked    time.Time // since when the log has kept us waiting
 	failing    time.Time // since when LogError has returned an error
@@ -116,6 +117,9 @@ func (c *Client) foldNext(wait time.Duration) (bool, error) {
 		c.BeforeApply(event)
 	}
 	c.State.Apply(event)
+	if event.Author == events.ByBridge {
+		c.lastByBridge = event.Seq
+	}
 	switch body := event.Body.(type) {
 	case *events.Sweep, *events.Handover:
 		if c.Lease == nil || c.leased {

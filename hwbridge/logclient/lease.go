@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/fabricctl/fabricctl/events"
+	"github.com/fabricctl/fabricctl/events/stream"
 )
 
 // Lease is the right to write to a log that several SMs share. Only the master holds it.
@@ -33,6 +34,27 @@ func (c *Client) HeldByAnother() (bool, error) {
 	if c.Lease == nil || c.leased || c.behind {
 		return false, nil
 	}
+	return c.held()
+}
+
+// CheckLease is for a master that has logged its first observation. It returns ErrFenced if another SM has taken the
+// lease since, and given it up again. Nobody writes then, and we would find out only by losing our next event.
+//
+// While the other holds it we wait for its observation. Without that the log would still show our part of a split
+// fabric, and we would take the lease back from an SM that sees more.
+func (c *Client) CheckLease() error {
+	if !c.leased || c.lastByBridge <= events.Seq(c.stored.Load()) {
+		return nil
+	}
+	c.Lease.End() // or we would answer our own question
+	held, err := c.held()
+	if held || err != nil {
+		return err
+	}
+	return stream.ErrFenced
+}
+
+func (c *Client) held() (bool, error) {
 	var held bool
 	err := c.Call(func() error {
 		held = c.Lease.Held()

@@ -68,10 +68,13 @@ func (l *lease) Begin(ctx context.Context) (events.Seq, error) {
 	defer context.AfterFunc(l.ctx, cancel)()
 	for {
 		last, err := l.begin(ctx)
-		if err == nil || ctx.Err() != nil || !l.transient(err) {
-			return last, err
+		if err == nil {
+			return last, nil
 		}
 		l.End()
+		if ctx.Err() != nil || !l.transient(err) {
+			return 0, err
+		}
 	}
 }
 
@@ -82,14 +85,15 @@ func (l *lease) transient(err error) bool {
 }
 
 func (l *lease) begin(ctx context.Context) (_ events.Seq, err error) {
+	// First, since the holder before asks whether the lease is held as soon as it reads our claim.
+	l.holding, err = l.conn.Subscribe(embedded.TurnSubject(l.log.Fabric()), l.hear)
+	if err != nil {
+		return 0, err
+	}
 	if err := l.writes.Claim(ctx); err != nil {
 		return 0, err
 	}
 	if err := l.onBegin(); err != nil {
-		return 0, err
-	}
-	l.holding, err = l.conn.Subscribe(embedded.TurnSubject(l.log.Fabric()), l.hear)
-	if err != nil {
 		return 0, err
 	}
 	return l.log.Last(ctx)
