@@ -36,8 +36,7 @@ func (b *Bridge) discover() error {
 	if err := b.election.Elect(); err != nil {
 		return err
 	}
-	succeeds := b.election.IsMaster() && b.State.Topology.Origin != b.subnet.Origin.ID()
-	if succeeds && wavesOf(b.State) != began { // the last master wrote to devices that we had read
+	if b.election.IsMaster() && b.readingsMayBeStale(began) {
 		discovery.ReadAgain(sweep)
 	}
 	err = b.runSweep(sweep, events.OnStart, 0)
@@ -49,6 +48,13 @@ func (b *Bridge) discover() error {
 		master = other.Port
 	}
 	return b.takeover.CheckGroups(master)
+}
+
+// readingsMayBeStale says whether the last master can have written to devices after we read them. A shared log shows
+// that. An SM with none may have run until a moment ago, unless we saw it end.
+func (b *Bridge) readingsMayBeStale(began waves) bool {
+	logged := b.State.Topology.Origin != b.subnet.Origin.ID() && wavesOf(b.State) != began
+	return logged || !b.election.SawMasterEnd() && b.takeover.RanUnderAnother()
 }
 
 // waves is how far the plans in a log have come.

@@ -168,6 +168,37 @@ func TestACutAtAnyMomentOfTheFirstSweepIsFound(t *testing.T) {
 	}
 }
 
+// Another SM gets the traps of a cut, clears PortStateChange and ends, all while we discover the fabric.
+func TestACutThatAnotherMasterSweptDuringOurDiscoveryIsFound(t *testing.T) {
+	for smps := 1; ; smps += 4 {
+		s := newStory(t, "")
+		s.do("fabric", nil)
+		s.do("run", []string{"1s"})
+		newLog(s)
+		w, late, cut := s.w, false, events.PortID{Node: s.node("leaf2").Node, Port: 4}
+		w.wire.loseTraps = true
+		w.wire.triggers[w.wire.sent+smps] = func() {
+			late = w.isMaster() // and so the other has ended
+			if !late {
+				s.do("cut", []string{"leaf2:4"})
+				for _, node := range w.cabling.Nodes {
+					w.devices.Node(node.GUID).ClearPortStateChange()
+				}
+			}
+		}
+		w.onUp = func() {
+			if port := w.router.State().Topology.Port(cut); !late && port.State != events.Down {
+				w.fail("after a cut at SMP %d, the subnet is up with that port %s", smps, port.State)
+			}
+		}
+		w.run(2 * time.Second)
+		requireRested(w)
+		if late {
+			return
+		}
+	}
+}
+
 // A slow switch drops many SMPs, so a sweep gives up on it while some of its own ports are still being probed.
 func TestASwitchIsNeverLoggedWithPortsThatWereNotRead(t *testing.T) {
 	for _, seed := range []uint64{25, 125, 137, 144} {

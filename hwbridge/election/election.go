@@ -49,6 +49,7 @@ type Election struct {
 	master     *subnet.Port // for which we stand by
 	rediscover bool         // the subnet as read is not to be trusted
 	retry      time.Time    // when a standby with no master tries again
+	sawEnd     bool         // of the last master's term
 	wasMaster  bool
 	disabled   bool // by the master
 
@@ -76,6 +77,9 @@ func (e *Election) IsMaster() bool { return e.state == mad.Master }
 // NeedsDiscovery says whether the whole fabric must be read before anything else is done.
 func (e *Election) NeedsDiscovery() bool { return e.rediscover }
 
+// SawMasterEnd says whether the last other master has handed over to us, or ended while we stood by.
+func (e *Election) SawMasterEnd() bool { return e.sawEnd }
+
 // Master returns the port GUID of the master that we stand by for or observe, or 0.
 func (e *Election) Master() events.GUID {
 	if e.master != nil {
@@ -99,7 +103,7 @@ func (e *Election) OtherMaster() *Peer {
 }
 
 func (e *Election) enter(state mad.SMState) {
-	e.state = state
+	e.state, e.sawEnd = state, e.sawEnd && state != mad.Standby
 	e.OnChange(state)
 }
 
@@ -229,7 +233,7 @@ func (e *Election) CheckMaster() error {
 func (e *Election) StepDown(why string) error {
 	e.Logger.Warn("stepping down", "why", why)
 	e.enter(mad.Discovering)
-	e.rediscover = true
+	e.rediscover, e.sawEnd = true, false
 	return ErrNotMaster
 }
 

@@ -121,7 +121,7 @@ func (e *Election) handleControl(what mad.Modifier, from mad.SMInfo) mad.Status 
 		e.Logger.Info("the master hands over", "guid", from.GUID)
 		from.State = mad.Standby
 		e.Peers.record(from)
-		e.predecessor, e.successor, e.rediscover = from.GUID, nil, true
+		e.predecessor, e.successor, e.rediscover, e.sawEnd = from.GUID, nil, true, true
 	case what == mad.Disable && !e.IsMaster():
 		e.disabled = true
 	case what == mad.SetStandby && !e.IsMaster():

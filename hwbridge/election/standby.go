@@ -56,7 +56,7 @@ func (e *Election) WatchMaster() error {
 		return nil
 	}
 	e.Logger.Info("the other master no longer answers as one", "port", e.master.Name())
-	e.rediscover = true
+	e.rediscover, e.sawEnd = true, true
 	return nil
 }
 

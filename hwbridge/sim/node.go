@@ -142,6 +142,13 @@ func (n Node) SetFault(fault Fault) {
 	n.fault = fault
 }
 
+// ClearPortStateChange does to a switch what the sweep of another SM does.
+func (n Node) ClearPortStateChange() {
+	n.f.mu.Lock()
+	defer n.f.mu.Unlock()
+	n.info.PortStateChange = false
+}
+
 // SetDelay makes a node take so long over each MAD that is for it, or with 0 no time again.
 func (n Node) SetDelay(delay time.Duration) {
 	n.f.mu.Lock()

@@ -276,7 +276,9 @@ func (t *Takeover) hasForeignPorts(nodes iter.Seq[*subnet.Node]) bool {
 	return false
 }
 
-// ranUnderAnother says whether most ports were last set up by an SM that does not write to this log.
+// RanUnderAnother says whether most ports were last set up by an SM that does not write to this log.
+func (t *Takeover) RanUnderAnother() bool { return t.ranUnderAnother(t.runningPorts()) }
+
 func (t *Takeover) ranUnderAnother(running []*subnet.Port) bool {
 	ours := 0
 	for _, p := range running {
