@@ -161,6 +161,13 @@ type dropCounter struct {
 	drops map[Cause]int
 }
 
+// noneIn says whether a frame has the links and LFTs of the one that was counted last, and that had no drops.
+func (c *dropCounter) noneIn(frame Frame) bool {
+	none := c.drops != nil && len(c.drops) == 0 && !c.frame.lacksLFTs
+	same := func(a, b fabric.LFT) bool { return sameSlice(a, b) }
+	return none && frame.layout == c.frame.layout && maps.EqualFunc(frame.LFTs, c.frame.LFTs, same)
+}
+
 // in returns the drops of a frame. They last until the next call.
 func (c *dropCounter) in(frame Frame) map[Cause]int {
 	if c.drops == nil {

@@ -18,6 +18,7 @@ type framePaths struct {
 	layout
 	frame       Frame
 	routes      fabric.Routes
+	deliversAll bool // that is known already
 	destination attachment
 
 	tracer *fabric.Tracer
@@ -65,7 +66,7 @@ func (f *framePaths) attached(host int) bool {
 
 // delivers says whether a host's packets come to the destination. LFTs that the log lacks are taken to be sound.
 func (f *framePaths) delivers(host int) bool {
-	return f.attached(host) && (f.frame.lacksLFTs || f.trace().Arrives(f.switchOf(host)))
+	return f.attached(host) && (f.frame.lacksLFTs || f.deliversAll || f.trace().Arrives(f.switchOf(host)))
 }
 
 // samePath says whether two frames, which both deliver from a switch, do so by the same ports.

@@ -53,17 +53,20 @@ func (e NamedPort) String() string {
 func (i Impact) touched() bool { return i.Affected+i.Interrupted+i.Moved+i.Unknown > 0 || i.detoured }
 
 // Measure follows the pairs in focus through frames, of which the first is from before the change.
-func Measure(frames []Frame, focus *Focus) Impact {
-	m := impactCounter{hostPaths: traceHosts(frames...), focused: focus != nil}
-	m.cutOff = make([]int, len(frames))
+func Measure(frames []Frame, focus *Focus) Impact { return traceHosts(frames...).measure(focus) }
+
+func (h hostPaths) measure(focus *Focus) Impact {
+	first, last := h.frames[0].frame, h.frames[len(h.frames)-1].frame
+	m := impactCounter{hostPaths: h, focused: focus != nil}
+	m.cutOff = make([]int, len(h.frames))
 	for pairs := range m.changedPairs(focus, nil) {
 		m.count(pairs)
 	}
-	examples, t := slices.Concat(m.restored, m.lost, m.moved), frames[0].Topology
+	examples, t := slices.Concat(m.restored, m.lost, m.moved), first.Topology
 	for _, pairs := range examples[:min(len(examples), mostExamples)] {
 		m.Examples = append(m.Examples, Pair{named(t, m.hosts[pairs.from]), named(t, m.hosts[pairs.to])})
 	}
-	for _, rewrite := range Rewrites(frames[0], frames[len(frames)-1]) {
+	for _, rewrite := range Rewrites(first, last) {
 		m.Entries += rewrite.Entries
 	}
 	return m.Impact

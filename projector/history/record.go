@@ -57,7 +57,9 @@ func (r *Record) impact(focus *Focus) Impact {
 	if r.Ethernet {
 		return r.flows.measure(focus, len(r.Timeline))
 	}
-	return Measure(r.Frames, focus)
+	paths := traceHosts(r.Frames...)
+	paths.frames[0].deliversAll = r.drops.noneIn(r.Frames[0]) // so a host that leaves needs no trace to every other
+	return paths.measure(focus)
 }
 
 // Measure returns the incident as the pairs in focus felt it.

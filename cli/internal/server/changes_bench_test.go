@@ -49,9 +49,10 @@ var trees = []tree{
 // change, also as a multiple of that on the smallest tree. A pattern picks rows: Changes/^(648|11664)$/whole/host.
 //
 // The time is all that the process uses until it is quiet again, less what it uses when idle. The SMPs are those up to
-// SUBNET UP, so a sweep that follows adds to the time alone. A whole collection of garbage, or a periodic check of the
-// log's files, can cost more than a change and falls into it by chance. So each change is charged its share of a
-// collection, by what it allocates, and a row is the median of its rounds.
+// SUBNET UP, so a sweep that follows adds to the time alone; a second multiple counts that sweep's SMPs too. A whole
+// collection of garbage, or a periodic check of the log's files, can cost more than a change and falls into it by
+// chance. So each change is charged its share of a collection, by what it allocates, and a row is the median of its
+// rounds.
 //
 // A damaged fabric lacks 2% of its cables between switches. In a hung one a top switch is unresponsive, and in a
 // joined one every host joins the broadcast group when it is up.
@@ -118,8 +119,8 @@ func places(format string) (names []string) {
 }
 
 type cost struct {
-	cpu  time.Duration
-	smps uint64
+	cpu       time.Duration
+	smps, all uint64 // up to SUBNET UP, and until the server is quiet
 }
 
 func median(costs []cost) cost {
@@ -134,7 +135,8 @@ func (c cost) beside(smallest cost) string {
 	if smallest.smps == 0 || smallest == c {
 		return text
 	}
-	return fmt.Sprintf("%s %6.1f times", text, c.perSMP()/smallest.perSMP())
+	ofAll := c.cpu.Seconds() / float64(c.all) / (smallest.cpu.Seconds() / float64(smallest.all))
+	return fmt.Sprintf("%s %6.1f times; %4.1f of all %d", text, c.perSMP()/smallest.perSMP(), ofAll, c.all)
 }
 
 // A trial is a running server.
@@ -244,7 +246,10 @@ func (t *trial) change(b *testing.B, name, place string, cut bool) cost {
 	idle := time.Duration(idleShare * float64(time.Since(began)))
 	spent := cpuTime() - used - idle
 	garbage := float64(readHeapUse().allocated-heap.allocated) / float64(heap.live) // as a part of what starts one
-	return cost{cpu: spent + time.Duration(garbage*float64(collection)), smps: t.sentByUp.Load() - sent}
+	return cost{
+		cpu:  spent + time.Duration(garbage*float64(collection)),
+		smps: t.sentByUp.Load() - sent, all: t.gauges.Sent.Load() - sent,
+	}
 }
 
 // collect returns the time that a collection of garbage takes, and the heap after it.
