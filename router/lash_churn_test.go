@@ -218,9 +218,10 @@ func BenchmarkLASHChanges(b *testing.B) {
 				for range rounds {
 					flap("cut", "restore", trunks[random.IntN(len(trunks))])
 					flap("leave", "return", w.at(g.Switches[random.IntN(len(g.Switches))].Hosts[0].Node.String())...)
+					flap("switch-lost", "switch-back", w.at(g.Switches[1+random.IntN(len(g.Switches)-1)].GUID.String())...)
 				}
 			}
-			for _, kind := range []string{"cut", "restore", "leave", "return"} {
+			for _, kind := range []string{"cut", "restore", "leave", "return", "switch-lost", "switch-back"} {
 				b.ReportMetric(float64(spent[kind].Microseconds())/float64(written[kind]), "µs/"+kind+"-SMP")
 				b.ReportMetric(float64(written[kind])/float64(rounds*b.N), "SMPs/"+kind)
 			}
