@@ -141,7 +141,7 @@ func (m *manager) Append(at time.Time, cause events.Seq, body events.Body) (even
 	if m.lease != nil && m.lease.fenced {
 		return 0, stream.ErrFenced
 	}
-	return m.world.appendAs(events.ByBridge, at, cause, body)
+	return appendAs(m.world, events.ByBridge, at, cause, body)
 }
 
 func (m *manager) Next(wait time.Duration) (events.Event, bool, error) {

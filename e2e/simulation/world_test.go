@@ -165,10 +165,10 @@ func (w *world) up(*projector.State) {
 
 // Append stores an event as its JSON, and lets the router answer it.
 func (w *world) Append(at time.Time, cause events.Seq, body events.Body) (events.Seq, error) {
-	return w.appendAs("", at, cause, body)
+	return appendAs(w, "", at, cause, body)
 }
 
-func (w *world) appendAs(author events.Author, at time.Time, cause events.Seq, body events.Body) (events.Seq, error) {
+func appendAs(w *world, author events.Author, at time.Time, cause events.Seq, body events.Body) (events.Seq, error) {
 	w.nearAppend()
 	header := events.Header{Schema: events.Schema, Kind: body.Kind(), Author: author, Time: at, Cause: cause}
 	event := events.Event{Seq: events.Seq(len(w.log) + 1), Header: header}
