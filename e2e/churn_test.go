@@ -50,6 +50,17 @@ var flatGauges = map[string]string{
 	"heap": "go_memstats_next_gc_bytes", "resident": "process_resident_memory_bytes",
 }
 
+// A memorySample has the flatGauges of one scrape, whose whole text is tens of megabytes on a large fabric.
+type memorySample map[string]float64
+
+func sampleOf(text metricsText) memorySample {
+	sample := memorySample{}
+	for name, metric := range flatGauges {
+		sample[name] = text.value(metric)
+	}
+	return sample
+}
+
 // BenchmarkChurn changes cables, hosts and switches for a long time, and asks about them. It fails if the server
 // holds more in the last quarter of that time than in the second.
 func BenchmarkChurn(b *testing.B) {
@@ -73,7 +84,7 @@ func BenchmarkChurn(b *testing.B) {
 		func() { s.try("faults") },
 		func() { s.await(s.spotChecked) },
 	}
-	var samples []metricsText
+	var samples []memorySample
 	began, pace, changes := time.Now(), time.Tick(*churnPace), 0
 	for nextReport := 5 * time.Minute; time.Since(began) < *churnTime; {
 		<-pace
@@ -85,11 +96,11 @@ func BenchmarkChurn(b *testing.B) {
 		}
 		const wanted = 200 // samples, evenly in time
 		if time.Since(began) > *churnTime*time.Duration(len(samples))/wanted {
-			samples = append(samples, scrape())
+			samples = append(samples, sampleOf(scrape()))
 		}
 		if last := samples[len(samples)-1]; time.Since(began) > nextReport {
 			b.Logf("%v: %d changes, %.0f goroutines, %.0f MB resident", nextReport, changes,
-				last.value(flatGauges["goroutines"]), last.value(flatGauges["resident"])/1e6)
+				last["goroutines"], last["resident"]/1e6)
 			nextReport += 5 * time.Minute
 		}
 	}
@@ -101,7 +112,7 @@ func BenchmarkChurn(b *testing.B) {
 }
 
 // requireFlat compares medians. The first quarter is left for caches to fill, and a short run is not judged at all.
-func requireFlat(b *testing.B, samples []metricsText) {
+func requireFlat(b *testing.B, samples []memorySample) {
 	const allowed, shortest = 1.1, 10 * time.Minute
 	if len(samples) < 4 {
 		b.Fatalf("there was time for only %d samples", len(samples))
@@ -111,7 +122,7 @@ func requireFlat(b *testing.B, samples []metricsText) {
 		for quarter := range 4 {
 			var values []float64
 			for _, sample := range samples[quarter*len(samples)/4 : (quarter+1)*len(samples)/4] {
-				values = append(values, sample.value(flatGauges[name]))
+				values = append(values, sample[name])
 			}
 			slices.Sort(values)
 			medians = append(medians, values[len(values)/2])
