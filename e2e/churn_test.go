@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -46,15 +47,16 @@ func (s metricsText) value(name string) float64 {
 
 // flatGauges must not grow. The resident size has all that the heap lacks, such as Pebble's cache and memtables.
 var flatGauges = map[string]string{
-	"goroutines": "go_goroutines", "files": "process_open_fds",
-	"heap": "go_memstats_next_gc_bytes", "resident": "process_resident_memory_bytes",
+	"goroutines": "go_goroutines", "heap": "go_memstats_next_gc_bytes", "resident": "process_resident_memory_bytes",
 }
 
-// A memorySample has the flatGauges of one scrape, whose whole text is tens of megabytes on a large fabric.
+// A memorySample has the flatGauges of one scrape, whose whole text is tens of megabytes on a large fabric. It also
+// counts open files, but for Pebble's tables, which grow with the log up to a limit that the store tests.
 type memorySample map[string]float64
 
-func sampleOf(text metricsText) memorySample {
-	sample := memorySample{}
+func sampleOf(text metricsText, files []string) memorySample {
+	isTable := func(name string) bool { return strings.HasSuffix(name, ".sst") }
+	sample := memorySample{"files": float64(len(slices.DeleteFunc(files, isTable)))}
 	for name, metric := range flatGauges {
 		sample[name] = text.value(metric)
 	}
@@ -96,7 +98,7 @@ func BenchmarkChurn(b *testing.B) {
 		}
 		const wanted = 200 // samples, evenly in time
 		if time.Since(began) > *churnTime*time.Duration(len(samples))/wanted {
-			samples = append(samples, sampleOf(scrape()))
+			samples = append(samples, sampleOf(scrape(), s.server.OpenFiles()))
 		}
 		if last := samples[len(samples)-1]; time.Since(began) > nextReport {
 			b.Logf("%v: %d changes, %.0f goroutines, %.0f MB resident", nextReport, changes,
@@ -117,7 +119,7 @@ func requireFlat(b *testing.B, samples []memorySample) {
 	if len(samples) < 4 {
 		b.Fatalf("there was time for only %d samples", len(samples))
 	}
-	for _, name := range slices.Sorted(maps.Keys(flatGauges)) {
+	for _, name := range slices.Sorted(maps.Keys(samples[0])) {
 		var medians []float64
 		for quarter := range 4 {
 			var values []float64

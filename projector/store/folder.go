@@ -19,6 +19,9 @@ const (
 	// While the disk is full, so many memtables of 4 MiB wait in memory before a commit has to.
 	maxMemTables      = 64
 	spacePollInterval = 250 * time.Millisecond
+	// Pebble keeps open each table that it has read. Its own limit would take nearly all the descriptors that the
+	// server keeps from the bridges.
+	maxOpenFiles = 128
 	// damageFile has the next start build the cache again.
 	damageFile = "DAMAGED"
 )
@@ -40,11 +43,13 @@ func (f *folder) options() *pebble.Options {
 		FS:                          vfs.OnDiskFull(privateFS{vfs.Default}, f.awaitSpace),
 		DisableWAL:                  true,
 		MemTableStopWritesThreshold: maxMemTables,
+		MaxOpenFiles:                maxOpenFiles,
 		EventListener: &pebble.EventListener{
 			DataCorruption:  f.markDamaged,
 			BackgroundError: f.noteFailure,
 		},
 	}
+	options.Experimental.FileCacheShards = 4 // or one for each core, and each rounds its part of the limit up
 	if f.borrowed {
 		options.DisableAutomaticCompactions, options.DisableTableStats = true, true
 		options.L0StopWritesThreshold = math.MaxInt32

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -96,4 +97,15 @@ func (p *Process) CPUTime() (time.Duration, error) {
 	var user, system time.Duration
 	_, err = fmt.Sscan(strings.Join(fields[afterName:], " "), &user, &system)
 	return (user + system) * tick, err
+}
+
+// OpenFiles returns what each descriptor of a running program leads to.
+func (p *Process) OpenFiles() (names []string) {
+	links, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", p.command.Process.Pid)) // the pattern is well formed
+	for _, link := range links {
+		if name, err := os.Readlink(link); err == nil { // or it has been closed since
+			names = append(names, name)
+		}
+	}
+	return names
 }
