@@ -14,7 +14,7 @@ import (
 
 func TestFewOfManyTablesStayOpen(t *testing.T) {
 	const tables = 3 * maxOpenFiles
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(256)) // as on a large host
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(256))                                   // as on a large host
 	f := &folder{path: t.TempDir(), log: slog.New(slog.DiscardHandler), borrowed: true} // so they are not merged
 	db, err := pebble.Open(f.path, f.options())
 	if err != nil {
